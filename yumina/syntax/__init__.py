@@ -1,0 +1,1 @@
+"""What every language stands on: spans, sources, diagnostics, limits and grammars."""

@@ -1,0 +1,178 @@
+"""Reading the fields of a JSON file, with nothing coerced and every fault collected."""
+
+from collections.abc import Collection, Iterable, Iterator
+from typing import Any
+
+from yumina.syntax.diagnostics import (
+    Diagnostic,
+    Severity,
+    YuminaError,
+    has_errors,
+    in_source_order,
+)
+from yumina.syntax.json_files import JsonDocument, JsonPath, pointer
+from yumina.syntax.literals import Number, write_json
+from yumina.syntax.phrases import either, excerpt, phrase
+from yumina.syntax.suggestions import did_you_mean, nearest
+
+
+def describe(value: object) -> str:
+    """What kind of JSON value this is, for a message."""
+    if value is None:
+        return "null"
+    if isinstance(value, bool):
+        return phrase("a boolean")
+    if isinstance(value, int | float):
+        return phrase("a number")
+    if isinstance(value, str):
+        return phrase("a string")
+    return phrase("an object") if isinstance(value, dict) else phrase("a list")
+
+
+class Fields:
+    """One object or array of a document. A faulty field is reported and reads as its default."""
+
+    def __init__(
+        self, document: JsonDocument, data: Any, path: JsonPath, found: list[Diagnostic]
+    ) -> None:
+        self.document = document
+        self.data = data
+        self.path = path
+        self.found = found
+
+    @classmethod
+    def of(cls, document: JsonDocument) -> "Fields":
+        """The document's top-level object."""
+        root = cls(document, document.data, (), list(document.repeated_keys()))
+        if not isinstance(document.data, dict):
+            root.mismatch(None, phrase("an object"))
+            root.finish()
+        return root
+
+    def finish(self) -> tuple[Diagnostic, ...]:
+        """The warnings and notes. If there is an error, raise with everything."""
+        found = in_source_order(self.found)
+        if has_errors(found):
+            raise YuminaError(found, self.document.source)
+        return found
+
+    def fault(
+        self,
+        key: str | int | None,
+        message: str,
+        code: str = "invalid-field",
+        severity: Severity = "error",
+        **details: Any,
+    ) -> None:
+        """Report a field, or this object itself if the key is `None` or absent."""
+        is_absent = key is None or (isinstance(key, str) and key not in self.data)
+        path = self.path if key is None or is_absent else (*self.path, key)
+        details.setdefault("span", self.document.span(path))
+        self.found.append(
+            Diagnostic(code, message, severity=severity, pointer=pointer(path), **details)
+        )
+
+    def faults_inside(self, key: str | int, diagnostics: Iterable[Diagnostic]) -> None:
+        """Report faults found in the text of a string field, at their places in the file."""
+        if diagnostics := tuple(diagnostics):
+            self.found += map(self.document.inside_string((*self.path, key)).place, diagnostics)
+
+    def mismatch(self, key: str | int | None, expected: str) -> None:
+        found = describe(self.data if key is None else self.data[key])
+        self.fault(
+            key, phrase("expected {expected}, found {found}", expected=expected, found=found)
+        )
+
+    def get(self, key: str | int) -> Any:
+        return self.data[key] if isinstance(key, int) else self.data.get(key)
+
+    def require(self, key: str, help: str | None = None) -> bool:
+        """Report a field that is absent or null."""
+        if key not in self.data:
+            self.fault(None, phrase("`{key}` is missing", key=key), "missing-field", help=help)
+        elif self.data[key] is None:
+            self.fault(key, phrase("`{key}` cannot be null", key=key))
+        return self.data.get(key) is not None
+
+    def _typed(self, key: str | int, example: object, default: Any, *types: type) -> Any:
+        value = self.get(key)
+        if type(value) in types:
+            return value
+        if value is not None or isinstance(key, int):
+            self.mismatch(key, describe(example))
+        return default
+
+    def string(self, key: str | int, default: str = "") -> str:
+        text: str = self._typed(key, "", default, str)
+        return text
+
+    def boolean(self, key: str, default: bool) -> bool:
+        flag: bool = self._typed(key, True, default, bool)
+        return flag
+
+    def number(self, key: str) -> Number | None:
+        number: Number | None = self._typed(key, 0, None, int, float)
+        return int(number) if isinstance(number, float) and number.is_integer() else number
+
+    def whole(self, key: str, default: int) -> int:
+        number = self.number(key)
+        if isinstance(number, float):
+            self.fault(key, phrase("`{key}` must be a whole number", key=key))
+        return number if isinstance(number, int) else default
+
+    def choice(self, key: str | int, options: Collection[str], default: str) -> str:
+        value = self.string(key, default)
+        if value in options or value is default:
+            return value
+        message = phrase(
+            "expected {expected}, found `{found}`",
+            expected=either(f"`{option}`" for option in options),
+            found=excerpt(value),
+        )
+        near = nearest(value, options)
+        self.fault(
+            key,
+            message,
+            help=did_you_mean(near),
+            fix=near and write_json(near),
+            fix_is_certain=near is not None and near.casefold() == value.strip().casefold(),
+        )
+        return default
+
+    def child(self, key: str | int) -> "Fields":
+        """The object in a field, or an empty one."""
+        return Fields(self.document, self._typed(key, {}, {}, dict), (*self.path, key), self.found)
+
+    def array(self, key: str) -> "Fields":
+        """The array in a field, or an empty one. Its keys are `indexes()`."""
+        return Fields(self.document, self._typed(key, [], [], list), (*self.path, key), self.found)
+
+    def indexes(self) -> range:
+        return range(len(self.data))
+
+    def objects(self, key: str) -> Iterator["Fields"]:
+        items = self.array(key)
+        for index in items.indexes():
+            item = items.child(index)
+            if item.data is items.data[index]:
+                yield item
+
+    def strings(self, key: str) -> tuple[str, ...]:
+        items = self.array(key)
+        return tuple(items.string(index) for index in items.indexes())
+
+    def warn_unknown(self, known: Collection[str]) -> dict[str, Any]:
+        """Warn about the fields that are not `known`, and return them."""
+        unknown = {key: value for key, value in self.data.items() if key not in known}
+        for key in unknown:
+            near = nearest(key, [name for name in known if name not in self.data])
+            self.fault(
+                key,
+                phrase("unknown field `{key}`", key=excerpt(key)),
+                "unknown-field",
+                "warning",
+                span=self.document.key_span((*self.path, key)),
+                help=did_you_mean(near),
+                fix=near and write_json(near),
+            )
+        return unknown

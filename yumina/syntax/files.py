@@ -1,0 +1,88 @@
+"""The one place where files are read as text, and where they are replaced."""
+
+import json
+import os
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import BinaryIO
+
+from yumina.syntax import limits
+from yumina.syntax.diagnostics import Diagnostic, YuminaError
+from yumina.syntax.phrases import phrase
+from yumina.syntax.spans import Span
+
+FilePath = str | os.PathLike[str]
+
+
+def read_text(path: FilePath) -> str:
+    return decode(read_bytes(path))
+
+
+def read_bytes(path: FilePath) -> bytes:
+    with faults_in(path), open(path, "rb") as file:
+        return read_whole(file)
+
+
+def read_whole(file: BinaryIO) -> bytes:
+    data = file.read(limits.FILE_BYTES + 1)
+    if len(data) > limits.FILE_BYTES:
+        raise YuminaError([file_too_large()])
+    return data
+
+
+def file_too_large() -> Diagnostic:
+    message = phrase("the file is larger than {limit} MiB", limit=limits.FILE_BYTES >> 20)
+    return Diagnostic("limit-exceeded", message)
+
+
+def decode(data: bytes) -> str:
+    """UTF-8 with or without a BOM, or UTF-16. Line endings stay as they are."""
+    try:
+        return data.decode(json.detect_encoding(data))
+    except UnicodeDecodeError as error:
+        before = error.object[: error.start].decode(error.encoding)
+        fault = undecodable(Span(len(before), len(before) + 1))
+        raise YuminaError([fault], before + "\N{REPLACEMENT CHARACTER}") from None
+
+
+def undecodable(span: Span | None = None) -> Diagnostic:
+    return Diagnostic(
+        "invalid-encoding",
+        phrase("this is not UTF-8 or UTF-16 text"),
+        span,
+        help=phrase("if the file is in GBK, Big5 or another legacy encoding, save it as UTF-8"),
+    )
+
+
+@contextmanager
+def faults_in(path: FilePath) -> Iterator[None]:
+    """Name the file in whatever goes wrong with it."""
+    try:
+        yield
+    except YuminaError as error:
+        error.path = os.fspath(path)
+        raise
+    except BrokenPipeError:
+        raise  # of the output, not of this file
+    except OSError as error:
+        message = phrase("cannot use this file: {reason}", reason=error.strerror or str(error))
+        raise YuminaError([Diagnostic("file-error", message)], path=os.fspath(path)) from error
+
+
+def write_atomically(path: FilePath, data: bytes) -> None:
+    """Replace a file so that a crash leaves either the old one or the new one, whole."""
+    target = Path(os.path.realpath(path))
+    temporary = target.with_name(f".yumina-{os.urandom(6).hex()}.tmp")
+    with faults_in(path):
+        try:
+            with temporary.open("xb") as file:
+                if target.exists():
+                    shutil.copymode(target, temporary)
+                file.write(data)
+                file.flush()
+                os.fsync(file.fileno())
+            temporary.replace(target)
+        finally:
+            temporary.unlink(missing_ok=True)

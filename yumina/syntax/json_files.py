@@ -1,0 +1,234 @@
+"""Strict JSON files, read at C speed, whose positions are worked out only when asked for."""
+
+import json
+import math
+import re
+from bisect import bisect_right
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+import attrs
+
+from yumina.syntax import limits
+from yumina.syntax.diagnostics import Diagnostic, YuminaError, too_deep
+from yumina.syntax.files import file_too_large
+from yumina.syntax.grammar import token_span
+from yumina.syntax.phrases import excerpt, phrase
+from yumina.syntax.spans import Span
+
+JsonPath = tuple[str | int, ...]
+
+_BETWEEN_VALUES = re.compile(r"[ \t\r\n,:]*")
+_SPACE = re.compile(r"[ \t\r\n\ufeff]*")
+_ESCAPE = re.compile(r"\\u[dD][89abAB]..\\u[dD][c-fC-F]..|\\u....|\\.")
+_LEXEME = re.compile(r'"(?>(?:[^"\\]+|\\.)*)"?|[-+.\w]+|[\[\]{}]', re.DOTALL)
+_skip_value = json.JSONDecoder().raw_decode
+
+
+class Member(NamedTuple):
+    key: Span
+    value: Span
+
+
+class JsonDocument:
+    """One JSON value in `source[start:end]`. Raises `YuminaError` if it is not JSON."""
+
+    def __init__(
+        self, source: str, start: int = 0, end: int | None = None, nesting: int = limits.NESTING
+    ) -> None:
+        if len(source) > limits.FILE_BYTES:
+            raise YuminaError([file_too_large()])
+        self.source = source
+        self._end = len(source) if end is None else end
+        self._start = _end_of(_SPACE, source, start, self._end)
+        self._nesting = nesting
+        self._members: dict[JsonPath, dict[str | int, Member]] = {}
+        self._repeats: dict[int, tuple[dict[str, Any], list[str]]] = {}
+        self.data = self._decode()
+
+    def _decode(self) -> Any:
+        text = self.source[self._start : self._end]
+        try:
+            data = json.loads(
+                text,
+                object_pairs_hook=self._make_object,
+                parse_constant=_finite,
+                parse_float=_finite,
+            )
+        except json.JSONDecodeError as error:
+            raise YuminaError([self._explain(error)], self.source) from None
+        except (ValueError, RecursionError):
+            raise YuminaError([self._find_excess()], self.source) from None
+        if is_deeper(data, self._nesting):
+            raise YuminaError([self._find_excess()], self.source)
+        return data
+
+    def _make_object(self, pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+        made = dict(pairs)
+        if len(made) < len(pairs):
+            self._repeats[id(made)] = made, [key for key, _ in pairs]
+        return made
+
+    def _explain(self, error: json.JSONDecodeError) -> Diagnostic:
+        position = self._start + error.pos
+        span = token_span(self.source, position, self._end)
+        found = self.source[span.start : span.end]
+        before = self.source[self._start : position].rstrip()
+        if found in ("]", "}") and before.endswith(","):
+            position = self._start + len(before) - 1
+            span, found = Span(position, position + 1), ","
+        if found == "," and self.source[position + 1 : self._end].lstrip()[:1] in ("]", "}"):
+            message = phrase("JSON allows no comma after the last item")
+            return Diagnostic("invalid-json", message, span, fix="", fix_is_certain=True)
+        if not found:
+            cut = phrase("the JSON ends too early") if before else phrase("there is no JSON here")
+            return Diagnostic("invalid-json", cut, span)
+        return Diagnostic("invalid-json", _reword(error.msg, excerpt(found)), span)
+
+    def _find_excess(self) -> Diagnostic:
+        """The first bracket past the nesting limit, or the first number that cannot be held."""
+        depth = 0
+        for lexeme in _LEXEME.finditer(self.source, self._start, self._end):
+            text, span = lexeme[0], Span(*lexeme.span())
+            depth += (text in "[{") - (text in "]}")
+            if depth > self._nesting:
+                return too_deep(span)
+            if text[0] in "-0123456789NI" and not math.isfinite(float(text)):
+                message = phrase(
+                    "`{found}` is not a number that JSON can hold", found=excerpt(text)
+                )
+                return Diagnostic("invalid-json", message, span)
+        return too_deep(Span(self._start, self._start + 1))
+
+    def repeated_keys(self) -> Iterator[Diagnostic]:
+        """A warning for each key that silently replaced an earlier one."""
+        for path, value in _containers(self.data) if self._repeats else ():
+            seen: set[str] = set()
+            for key in self._repeats.get(id(value), (value, []))[1]:
+                if key in seen:
+                    message = phrase(
+                        "`{key}` is given twice; the last one counts", key=excerpt(key)
+                    )
+                    span, at = self.key_span((*path, key)), pointer((*path, key))
+                    yield Diagnostic("duplicate-key", message, span, "warning", pointer=at)
+                seen.add(key)
+
+    def span(self, path: JsonPath) -> Span:
+        """Where a value is. For a container this is only its opening bracket."""
+        whole = self.members(path[:-1])[path[-1]].value if path else Span(self._start, self._end)
+        if self.source[whole.start] in "[{":
+            return Span(whole.start, whole.start + 1)
+        return whole
+
+    def key_span(self, path: JsonPath) -> Span:
+        return self.members(path[:-1])[path[-1]].key
+
+    def members(self, path: JsonPath) -> dict[str | int, Member]:
+        """The places of a container's members, found by letting the decoder skip each one."""
+        if path not in self._members:
+            source, position = self.source, self.span(path).start
+            is_object = source[position] == "{"
+            found: dict[str | int, Member] = {}
+            position += 1
+            while source[position := _end_of(_BETWEEN_VALUES, source, position)] not in "]}":
+                key: str | int = len(found)
+                key_start = key_end = position
+                if is_object:
+                    key, key_end = _skip_value(source, position)
+                    position = _end_of(_BETWEEN_VALUES, source, key_end)
+                start, position = position, _skip_value(source, position)[1]
+                found[key] = Member(Span(key_start, key_end), Span(start, position))
+            self._members[path] = found
+        return self._members[path]
+
+    def inside_string(self, path: JsonPath) -> "StringMap":
+        return StringMap(self.source, self.span(path), pointer(path))
+
+
+class StringMap:
+    """Maps offsets in the value of a JSON string to the file, through its escapes."""
+
+    def __init__(self, source: str, token: Span, pointer: str | None = None) -> None:
+        self.token = token
+        self._pointer = pointer
+        self._inner = [0]
+        self._outer = [token.start + 1]
+        for escape in _ESCAPE.finditer(source, token.start + 1, token.end):
+            self._inner.append(self._inner[-1] + escape.start() - self._outer[-1] + 1)
+            self._outer.append(escape.end())
+
+    def to_file(self, span: Span) -> Span:
+        return Span(*(_convert(offset, self._inner, self._outer) for offset in span.to_list()))
+
+    def to_value(self, offset: int) -> int:
+        return _convert(offset, self._outer, self._inner)
+
+    def place(self, diagnostic: Diagnostic) -> Diagnostic:
+        """A diagnostic about the value, restated about the file."""
+        moved = diagnostic.moved(self.to_file)
+        has_width = moved.span is not None and moved.span.end > moved.span.start
+        fix = moved.fix and json.dumps(moved.fix, ensure_ascii=False)[1:-1]
+        span = moved.span if has_width or fix is not None else self.token
+        return attrs.evolve(moved, span=span, pointer=self._pointer, fix=fix)
+
+
+def _convert(offset: int, marks: list[int], other_marks: list[int]) -> int:
+    index = max(bisect_right(marks, offset) - 1, 0)
+    converted = other_marks[index] + offset - marks[index]
+    return min([converted, *other_marks[index + 1 : index + 2]])
+
+
+def pointer(path: JsonPath) -> str:
+    return "".join("/" + str(key).replace("~", "~0").replace("/", "~1") for key in path)
+
+
+def _end_of(pattern: re.Pattern[str], source: str, position: int, end: int | None = None) -> int:
+    found = pattern.match(source, position, len(source) if end is None else end)
+    return found.end() if found else position
+
+
+def _finite(text: str) -> float:
+    if not math.isfinite(number := float(text)):
+        raise ValueError(text)
+    return number
+
+
+def is_deeper(data: Any, limit: int) -> bool:
+    level = [data] if isinstance(data, dict | list) else []
+    for _ in range(limit):
+        if not level:
+            break
+        level = [
+            child
+            for parent in level
+            for child in (parent.values() if isinstance(parent, dict) else parent)
+            if isinstance(child, (dict, list))
+        ]
+    return bool(level)
+
+
+def _containers(value: Any, path: JsonPath = ()) -> Iterator[tuple[JsonPath, Any]]:
+    if isinstance(value, dict | list):
+        yield path, value
+        for key, child in value.items() if isinstance(value, dict) else enumerate(value):
+            yield from _containers(child, (*path, key))
+
+
+def _reword(problem: str, found: str) -> str:
+    if problem.startswith("Unterminated"):
+        return phrase("this string is never closed")
+    if problem.startswith("Invalid control"):
+        return phrase("a JSON string cannot hold a raw line break or tab; is a quote missing?")
+    if problem.startswith("Invalid \\"):
+        return phrase("this is not a JSON escape; a backslash is written twice")
+    if problem.startswith("Expecting property"):
+        expected = phrase("a key in double quotes")
+    elif problem.startswith("Expecting ':'"):
+        expected = "`:`"
+    elif problem.startswith("Expecting ','"):
+        expected = phrase("`,` or a closing bracket")
+    elif problem.startswith("Extra"):
+        expected = phrase("the end of the JSON")
+    else:
+        expected = phrase("a JSON value")
+    return phrase("expected {expected}, found `{found}`", expected=expected, found=found)

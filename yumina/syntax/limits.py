@@ -1,0 +1,21 @@
+"""Every size limit. Input past one gets a quick `limit-exceeded`."""
+
+from typing import Final
+
+TEXT_LENGTH: Final = 8_000_000
+"""Characters in a reply, a template or one rendered output."""
+
+FILE_BYTES: Final = 64 * 1024 * 1024
+NESTING: Final = 64
+
+LARGEST_NUMBER: Final = 2**53
+"""The largest magnitude that a JavaScript host reads back exactly."""
+
+DICE_COUNT: Final = 1_000
+DICE_SIDES: Final = 1_000_000
+
+REGEX_LENGTH: Final = 4_096
+REGEX_ATOMS: Final = 10_000
+LIBRARY_REGEX_ATOMS: Final = 1_000_000
+REGEX_SECONDS: Final = 0.1
+EVALUATION_REGEX_SECONDS: Final = 2.0

@@ -1,0 +1,51 @@
+"""Asking whether the end of a growing text could still become a match."""
+
+import re
+from functools import cached_property
+from typing import Any
+
+_CLASS_OR_ESCAPE = re.compile(r"\[\^?\]?(?:\\.|[^\]\\])*\]|\\.", re.DOTALL)
+
+
+class Incomplete(Exception):
+    """What stands from `position` to the end of the text means nothing yet.
+
+    `until`, if given, matches the only characters whose arrival can change that.
+    """
+
+    def __init__(self, position: int, until: re.Pattern[str] | None = None) -> None:
+        self.position = position
+        self.until = until
+
+
+class Prefixes:
+    """The texts that more characters could turn into a match of an `re` pattern."""
+
+    def __init__(self, pattern: str) -> None:
+        self._pattern = pattern
+
+    @cached_property
+    def _partial(self) -> Any:
+        import regex  # `re` has no partial matching
+
+        return regex.compile(_CLASS_OR_ESCAPE.sub(_as_in_re, self._pattern))
+
+    def may_grow(self, source: str, position: int) -> bool:
+        """Whether `source[position:]` is the start of a match, or a match that may get longer."""
+        found = self._partial.fullmatch(source, position, partial=True)
+        if found is None:
+            return False
+        closes_a_piece = not found.partial and found.end() - position == 1 and found[0] in "]>"
+        return not closes_a_piece
+
+    def is_unfinished(self, source: str, position: int) -> bool:
+        """Whether a match at `position` needs more text than there is."""
+        found = self._partial.match(source, position, partial=True)
+        return found is not None and bool(found.partial)
+
+
+def _as_in_re(found: re.Match[str]) -> str:
+    """`re` counts ② and ½ as word characters, and `regex` does not."""
+    if found[0] == r"\w":
+        return r"[\w\p{N}]"
+    return re.sub(r"\\.", lambda e: r"\w\p{N}" if e[0] == r"\w" else e[0], found[0])

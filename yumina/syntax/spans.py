@@ -1,0 +1,61 @@
+"""Places in a source: offsets everywhere, and lines and columns only for display."""
+
+import re
+from bisect import bisect_right
+from typing import Literal
+
+import attrs
+
+Units = Literal["code-points", "utf-16", "utf-8"]
+
+_LINE_BREAK = re.compile(r"\r\n?|\n")
+_ENCODINGS = {"code-points": ("utf-32-le", 4), "utf-16": ("utf-16-le", 2), "utf-8": ("utf-8", 1)}
+
+
+@attrs.frozen(order=True, weakref_slot=False)
+class Span:
+    """The characters `source[start:end]`, counted in code points."""
+
+    start: int
+    end: int
+
+    def to_list(self) -> list[int]:
+        return [self.start, self.end]
+
+
+def width(text: str, units: Units) -> int:
+    """The length of `text` in the given units."""
+    encoding, size = _ENCODINGS[units]
+    return len(text.encode(encoding, "surrogatepass")) // size
+
+
+class LineIndex:
+    """Converts between offsets and zero-based positions. Only CR, LF and CRLF end a line."""
+
+    def __init__(self, source: str) -> None:
+        self.source = source
+        self._starts = [0, *(found.end() for found in _LINE_BREAK.finditer(source))]
+
+    def line_span(self, line: int) -> Span:
+        """Where a line is, without its line break."""
+        start = self._starts[line]
+        if line + 1 == len(self._starts):
+            return Span(start, len(self.source))
+        end = self._starts[line + 1]
+        return Span(start, end - (2 if self.source.endswith("\r\n", start, end) else 1))
+
+    def position(self, offset: int, units: Units = "code-points") -> tuple[int, int]:
+        line = bisect_right(self._starts, offset) - 1
+        start = self._starts[line]
+        if units == "code-points":
+            return line, offset - start
+        return line, width(self.source[start:offset], units)
+
+    def offset(self, line: int, column: int, units: Units = "code-points") -> int:
+        """The offset of a position. One past the end of its line or of the source is moved back."""
+        if line >= len(self._starts):
+            return len(self.source)
+        span = self.line_span(line)
+        text = self.source[span.start : span.end]
+        fitting = bisect_right(range(len(text) + 1), column, key=lambda n: width(text[:n], units))
+        return span.start + fitting - 1

@@ -1,0 +1,34 @@
+"""Finding the name that someone probably meant."""
+
+from collections.abc import Iterable
+
+from yumina.syntax.phrases import phrase
+
+_LONGEST_NAME = 64
+
+
+def nearest(name: str, candidates: Iterable[str]) -> str | None:
+    """The candidate most like `name`, if any is close."""
+    from difflib import get_close_matches
+
+    if len(name) > _LONGEST_NAME:
+        return None
+    by_folded = {candidate.casefold(): candidate for candidate in candidates}
+    close = get_close_matches(name.casefold(), by_folded, n=1, cutoff=0.6)
+    return by_folded[close[0]] if close else None
+
+
+def did_you_mean(name: str | None) -> str | None:
+    return None if name is None else phrase("did you mean `{name}`?", name=name)
+
+
+def one_typo_apart(first: str, second: str) -> bool:
+    """Whether one inserted, dropped, changed or swapped character turns one into the other."""
+    if abs(len(first) - len(second)) > 1 or first == second:
+        return False
+    same = 0
+    while first[same : same + 1] == second[same : same + 1]:
+        same += 1
+    left, right = first[same:], second[same:]
+    swapped = left[:2] == right[1::-1] and left[2:] == right[2:]
+    return swapped or left[1:] in (right, right[1:]) or left == right[1:]

@@ -1,0 +1,1 @@
+"""Values, effects and the immutable state that they apply to."""

@@ -1,0 +1,34 @@
+"""What applying an effect did."""
+
+from typing import Any, Literal
+
+import attrs
+
+from yumina.state.paths import Path
+from yumina.state.values import Value, thaw
+from yumina.syntax.spans import Span
+
+ChangeKind = Literal["changed", "added", "removed", "appended"]
+
+
+@attrs.frozen(weakref_slot=False)
+class Change:
+    """The smallest thing that changed.
+
+    What was `added` has no `old`, and what was `removed` has no `new`: they are `None`. For
+    `appended`, `new` is only the added text.
+    """
+
+    kind: ChangeKind
+    path: Path
+    old: Value
+    new: Value
+    span: Span | None = None
+
+    def to_dict(self) -> dict[str, Any]:
+        data: dict[str, Any] = {"kind": self.kind, "path": list(self.path)}
+        if self.kind in ("changed", "removed"):
+            data["old"] = thaw(self.old)
+        if self.kind != "removed":
+            data["new"] = thaw(self.new)
+        return data if self.span is None else {**data, "span": self.span.to_list()}

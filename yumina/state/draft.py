@@ -1,0 +1,101 @@
+"""The variables while effects are applied: each container is copied once, on its first write.
+
+A draft changes its own copies through the methods of `dict` and `list`, which the frozen
+containers hide from everyone else.
+"""
+
+from typing import Any
+
+from yumina.state.paths import LIST_END, Path, show, to_index
+from yumina.state.refusals import Refusal
+from yumina.state.values import MISSING, FrozenDict, FrozenList, Value
+from yumina.syntax.fields import describe
+from yumina.syntax.phrases import excerpt, phrase
+
+Container = Any
+
+
+class Draft:
+    __slots__ = ("_owned", "variables")
+
+    def __init__(self, variables: FrozenDict) -> None:
+        self.variables = FrozenDict(variables)
+        # Holding the copies keeps their ids from being used again.
+        self._owned: dict[int, Container] = {}
+
+    def look_up(self, path: Path, may_append: bool = False) -> Value:
+        """The value at a path, or `MISSING`. Refuses a path that a write could not create."""
+        value: Value = self.variables
+        for depth, segment in enumerate(path):
+            if type(value) is FrozenDict:
+                value = value.get(segment, MISSING)
+            elif type(value) is FrozenList:
+                index = len(value) if segment == LIST_END else to_index(segment)
+                if index is None:
+                    raise _not_an_index(path, depth)
+                if index >= len(value) + may_append:
+                    raise nothing_at(path[: depth + 1])
+                value = value[index] if index < len(value) else MISSING
+            elif value is not MISSING and value is not None:
+                raise _through_scalar(path, depth, value)
+            elif segment == LIST_END and not may_append:
+                raise nothing_at(path[: depth + 1])
+            else:
+                value = MISSING
+        return value
+
+    def parent_of(self, path: Path) -> Container:
+        """The draft's own copy of what holds a path that `look_up` has accepted."""
+        parent: Container = self.variables
+        for depth in range(1, len(path)):
+            empty = FrozenList if path[depth] == LIST_END else FrozenDict
+            parent = self.own(parent, path[depth - 1], empty)
+        return parent
+
+    def own(self, parent: Container, segment: str, empty: type[Container]) -> Container:
+        """The draft's own copy of a child container, which is made if there is none."""
+        if type(parent) is FrozenDict:
+            child = parent.get(segment)
+        else:
+            index = index_in(parent, segment)
+            child = parent[index] if index < len(parent) else None
+        if id(child) not in self._owned:
+            child = empty() if child is None or child is MISSING else type(child)(child)
+            self._owned[id(child)] = child
+            put(parent, segment, child)
+        return child
+
+
+def index_in(items: FrozenList, segment: str) -> int:
+    return len(items) if segment == LIST_END else int(segment)
+
+
+def put(parent: Container, segment: str, value: Value) -> None:
+    if type(parent) is FrozenDict:
+        dict.__setitem__(parent, segment, value)
+    else:
+        index = index_in(parent, segment)
+        list.__setitem__(parent, slice(index, index + 1), [value])
+
+
+def nothing_at(path: Path) -> Refusal:
+    return Refusal(phrase("there is nothing at `{path}`", path=show(path)), "missing-path")
+
+
+def _not_an_index(path: Path, depth: int) -> Refusal:
+    message = phrase(
+        "`{path}` is a list, and `{key}` is not an index",
+        path=show(path[:depth]),
+        key=excerpt(path[depth]),
+    )
+    return Refusal(message)
+
+
+def _through_scalar(path: Path, depth: int, value: Value) -> Refusal:
+    message = phrase(
+        "`{path}` is {kind}, so it has no `{key}`",
+        path=show(path[:depth]),
+        kind=describe(value),
+        key=excerpt(path[depth]),
+    )
+    return Refusal(message)

@@ -1,0 +1,222 @@
+"""One class for each thing that a reply can ask for."""
+
+from typing import Any, ClassVar
+
+import attrs
+
+from yumina.state import numbers
+from yumina.state.paths import Path, show, to_path
+from yumina.state.refusals import Refusal, wrong_type
+from yumina.state.values import MISSING, Value, freeze, is_number, thaw
+from yumina.syntax.fields import describe
+from yumina.syntax.literals import Number
+from yumina.syntax.nodes import field_names
+from yumina.syntax.phrases import excerpt, phrase
+from yumina.syntax.spans import Span
+
+_RENAMED = {"source": "from"}
+
+
+def _detail() -> Any:
+    """A field that says how an effect was written, not what it means."""
+    return attrs.field(default=None, kw_only=True, eq=False, repr=False)
+
+
+@attrs.frozen(weakref_slot=False)
+class Effect:
+    """The base of all effects. Equality ignores where an effect stood in the reply."""
+
+    op: ClassVar[str] = "effect"
+
+    start: int | None = _detail()
+    end: int | None = _detail()
+
+    def __init_subclass__(cls) -> None:
+        if cls.op in ("effect", "write", "update") and "op" not in vars(cls):
+            cls.op = cls.__name__.lower()
+
+    @property
+    def span(self) -> Span | None:
+        """Where the reply said it, or `None` if the host made it."""
+        return None if self.start is None or self.end is None else Span(self.start, self.end)
+
+    def to_dict(self) -> dict[str, Any]:
+        data = {"op": self.op, **self._fields()}
+        return data if self.span is None else {**data, "span": self.span.to_list()}
+
+    def _fields(self) -> dict[str, Any]:
+        values = {name: getattr(self, name) for name in field_names(type(self))}
+        return {_RENAMED.get(k, k): thaw(v) for k, v in values.items() if v is not MISSING}
+
+
+_set_start, _set_end = (vars(Effect)[name].__set__ for name in ("start", "end"))
+
+
+def placed(effect: Effect, start: int, end: int) -> Effect:
+    """Give its place to an effect that the parser has just made, and that nobody else holds."""
+    _set_start(effect, start)
+    _set_end(effect, end)
+    return effect
+
+
+@attrs.frozen(weakref_slot=False)
+class Write(Effect):
+    """An effect on the value at a path."""
+
+    path: Path = attrs.field(converter=to_path)
+
+
+@attrs.frozen(weakref_slot=False)
+class Update(Write):
+    """A write whose new value follows from the old one. Subclass it to add an operation.
+
+    `written` is the operand as the reply spelt it, if it was a scalar with no quotes.
+    """
+
+    value: Value = attrs.field(default=MISSING, converter=freeze)
+    written: str | None = _detail()
+
+    def update(self, old: Value) -> Value:
+        """Return the new value or raise `Refusal`. `old` is `None` if it is missing or null."""
+        raise NotImplementedError
+
+
+class Set(Update):
+    __slots__ = ()
+
+    def update(self, old: Value) -> Value:
+        new = self.value
+        if type(new) is not str or old is None or type(old) is str:
+            return new
+        if is_number(old) and (number := numbers.from_text(new, signed=False)) is not None:
+            return number
+        if self.written is not None:
+            raise Refusal(
+                phrase(
+                    "`{path}` holds {kind}, so the text `{text}` cannot replace it",
+                    path=show(self.path),
+                    kind=describe(old),
+                    text=excerpt(new),
+                )
+            )
+        return new
+
+
+class Insert(Set):
+    """Set a key of an object, or put an item before an index of a list."""
+
+    __slots__ = ()
+    op = "insert"
+
+
+def _number(operation: str, value: Value) -> Number:
+    if type(value) is int or type(value) is float:
+        return value
+    raise wrong_type(operation, 0, value)
+
+
+class Add(Update):
+    __slots__ = ()
+
+    def update(self, old: Value) -> Value:
+        return numbers.add(0 if old is None else _number("add", old), _number("add", self.value))
+
+
+class Subtract(Update):
+    __slots__ = ()
+
+    def update(self, old: Value) -> Value:
+        start = 0 if old is None else _number("subtract", old)
+        return numbers.subtract(start, _number("subtract", self.value))
+
+
+class Multiply(Update):
+    __slots__ = ()
+
+    def update(self, old: Value) -> Value:
+        if old is None:
+            message = phrase("`{path}` has no value to multiply", path=show(self.path))
+            raise Refusal(message, "missing-path")
+        return numbers.multiply(_number("multiply", old), _number("multiply", self.value))
+
+
+class Toggle(Update):
+    __slots__ = ()
+
+    def update(self, old: Value) -> Value:
+        if old is not None and type(old) is not bool:
+            raise wrong_type("toggle", True, old)
+        return not old
+
+
+class Append(Update):
+    """Add text to the end of a string."""
+
+    __slots__ = ()
+
+
+class Merge(Update):
+    """Set several keys of an object."""
+
+    __slots__ = ()
+
+
+class Push(Update):
+    """Add one item to the end of a list."""
+
+    __slots__ = ()
+
+
+class Delete(Update):
+    """Remove the key, index or item that `value` names, or with no value the path itself."""
+
+    __slots__ = ()
+
+
+@attrs.frozen(weakref_slot=False)
+class Move(Write):
+    """Take the value at `source` and insert it at `path`."""
+
+    source: Path = attrs.field(converter=to_path)
+
+
+@attrs.frozen(weakref_slot=False)
+class AudioEffect(Effect):
+    op = "audio"
+    action: ClassVar[str]
+
+    track: str
+
+    def _fields(self) -> dict[str, Any]:
+        given = {k: v for k, v in super()._fields().items() if v is not None and v != []}
+        return {"action": self.action, **given}
+
+
+@attrs.frozen(weakref_slot=False)
+class PlayAudio(AudioEffect):
+    action = "play"
+
+    seconds: Number | None = None
+    chain: tuple[str, ...] = attrs.field(default=(), converter=tuple)
+
+
+@attrs.frozen(weakref_slot=False)
+class CrossfadeAudio(AudioEffect):
+    action = "crossfade"
+
+    seconds: Number | None = None
+    chain: tuple[str, ...] = attrs.field(default=(), converter=tuple)
+
+
+@attrs.frozen(weakref_slot=False)
+class StopAudio(AudioEffect):
+    action = "stop"
+
+    seconds: Number | None = None
+
+
+@attrs.frozen(weakref_slot=False)
+class SetVolume(AudioEffect):
+    action = "volume"
+
+    volume: Number

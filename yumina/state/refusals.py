@@ -1,0 +1,40 @@
+"""Why an effect was not applied."""
+
+from yumina.syntax import limits
+from yumina.syntax.diagnostics import Diagnostic, too_deep
+from yumina.syntax.fields import describe
+from yumina.syntax.phrases import phrase
+from yumina.syntax.spans import Span
+
+
+class Refusal(Exception):
+    """Raise this from `Update.update` to leave the state alone and tell the author why."""
+
+    def __init__(self, message: str, code: str = "type-mismatch", help: str | None = None) -> None:
+        super().__init__(message)
+        self.message = message
+        self.code = code
+        self.help = help
+
+    def at(self, span: Span | None) -> Diagnostic:
+        return Diagnostic(self.code, self.message, span, help=self.help)
+
+
+def wrong_type(operation: str, example: object, found: object) -> Refusal:
+    return Refusal(
+        phrase(
+            "`{operation}` works on {expected}, not on {found}",
+            operation=operation,
+            expected=describe(example),
+            found=describe(found),
+        )
+    )
+
+
+def out_of_range() -> Refusal:
+    message = phrase("a number must stay within ±{limit:,}", limit=limits.LARGEST_NUMBER)
+    return Refusal(message, "out-of-range")
+
+
+def nested_too_deeply() -> Refusal:
+    return Refusal(too_deep(None).message, "limit-exceeded")

@@ -1,0 +1,121 @@
+"""The game's state: an immutable value that effects turn into the next one."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any, Literal
+
+import attrs
+
+from yumina.state.audio import AudioState, Mixer
+from yumina.state.changes import Change
+from yumina.state.effects import AudioEffect, Effect
+from yumina.state.refusals import Refusal
+from yumina.state.schema import HasSchema, Schema
+from yumina.state.values import FrozenDict, admit, thaw
+from yumina.state.writes import Record, Writer, method_for
+from yumina.syntax import limits
+from yumina.syntax.diagnostics import Diagnostic, YuminaError, extension_failed
+from yumina.syntax.moulds import mould
+
+FORMAT = 1
+
+
+@attrs.frozen
+class State:
+    """Make one with `World.initial_state`, `State.from_values` or `State.from_dict`."""
+
+    variables: FrozenDict = FrozenDict()
+    turn_count: int = 0
+    audio: AudioState = AudioState()
+    schema: Schema | None = attrs.field(default=None, eq=False, repr=False)
+
+    @classmethod
+    def initial(cls, schema: Schema) -> "State":
+        return cls(FrozenDict({v.id: v.default for v in schema.variables}), schema=schema)
+
+    @classmethod
+    def from_values(cls, values: Mapping[str, Any], turn_count: int = 0) -> "State":
+        """A state with no world: any root may be written, and none has a declared type."""
+        try:
+            return cls(admit(dict(values), limits.NESTING + 1), turn_count)
+        except Refusal as refusal:
+            raise YuminaError([refusal.at(None)]) from None
+
+    @classmethod
+    def from_dict(cls, data: Mapping[str, Any], world: HasSchema | None = None) -> "State":
+        """Load what `to_dict` gave. New variables get their defaults, and dropped ones are kept."""
+        from yumina.state.state_file import fields_of, read_state
+
+        fields = fields_of(data)
+        state = read_state(fields, world and world.schema)
+        fields.finish()
+        return state
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "format": FORMAT,
+            "turnCount": self.turn_count,
+            "variables": thaw(self.variables),
+            "audio": self.audio.to_dict(),
+        }
+
+    def apply(self, effects: Iterable[Effect], by: Literal["reply", "host"] = "reply") -> "Outcome":
+        """Apply effects in order. The host's own writes skip the access rules."""
+        if by != "reply" and by != "host":
+            raise ValueError(f'by must be "reply" or "host", not {by!r}')
+        schema = self.schema
+        writer = Writer(self.variables, None if schema is None else schema.names, by == "host")
+        mixer = None
+        faults = []
+        for effect in effects:
+            write = method_for(type(effect))  # type: ignore[arg-type]
+            try:
+                if write is not None:
+                    write(writer, effect)
+                elif isinstance(effect, AudioEffect):
+                    mixer = mixer or self._mixer()
+                    mixer.apply(effect)
+            except Refusal as refusal:
+                faults.append(refusal.at(effect.span))
+            except Exception as error:
+                if type(effect).__module__ == Effect.__module__:
+                    raise
+                faults.append(extension_failed(type(effect).__name__, error, effect.span))
+
+        state = _StateMould()
+        state.variables, state.turn_count, state.schema = writer.variables, self.turn_count, schema
+        state.audio = self.audio if mixer is None else mixer.result()
+        state.__class__ = State
+        return Outcome(state, tuple(faults), writer.records)
+
+    def next_turn(self) -> "State":
+        return attrs.evolve(self, turn_count=self.turn_count + 1)
+
+    def track_finished(self, track: str) -> "State":
+        """The state once a track has played to its end: the next of its chain starts."""
+        mixer = self._mixer()
+        mixer.finish(track)
+        return attrs.evolve(self, audio=mixer.result())
+
+    def _mixer(self) -> Mixer:
+        return Mixer(self.audio, {} if self.schema is None else self.schema.tracks_by_id)
+
+
+_StateMould = mould(State)
+
+
+@attrs.frozen(repr=False)
+class Outcome:
+    """The new state, what changed, and what was refused."""
+
+    state: State
+    diagnostics: tuple[Diagnostic, ...]
+    _records: list[Record] = attrs.field(hash=False)
+
+    @property
+    def changes(self) -> tuple[Change, ...]:
+        return tuple(Change(*record[:4], record[4].span) for record in self._records)
+
+    def __repr__(self) -> str:
+        return (
+            f"Outcome(state={self.state}, changes={self.changes}, diagnostics={self.diagnostics})"
+        )

@@ -1,0 +1,262 @@
+"""Applying writes. Each one checks everything before it changes anything."""
+
+from collections.abc import Callable
+from functools import cache
+from typing import Any
+
+from yumina.state.changes import ChangeKind
+from yumina.state.draft import Draft, index_in, nothing_at, put
+from yumina.state.effects import (
+    Append,
+    Delete,
+    Effect,
+    Insert,
+    Merge,
+    Move,
+    Push,
+    Set,
+    Update,
+)
+from yumina.state.paths import LIST_END, Path, show
+from yumina.state.refusals import Refusal, nested_too_deeply, wrong_type
+from yumina.state.schema import Names, Variable
+from yumina.state.values import (
+    MISSING,
+    FrozenDict,
+    FrozenList,
+    Value,
+    admit,
+    is_number,
+    same,
+    to_literal,
+    to_text,
+)
+from yumina.syntax.fields import describe
+from yumina.syntax.limits import NESTING
+from yumina.syntax.phrases import excerpt, phrase
+from yumina.syntax.suggestions import did_you_mean
+
+Record = tuple[ChangeKind, Path, Value, Value, Effect]
+"""A change before anyone has asked for it: kind, path, old, new, and its cause."""
+
+_NO_VARIABLES: dict[str, Variable] = {}
+
+
+class Writer(Draft):
+    __slots__ = ("_by_host", "_names", "_open", "records")
+
+    def __init__(self, variables: FrozenDict, names: Names | None, by_host: bool) -> None:
+        Draft.__init__(self, variables)
+        self.records: list[Record] = []
+        self._names = names
+        self._by_host = by_host
+        self._open = _NO_VARIABLES if names is None else names.by_id if by_host else names.writable
+
+    def _permit(self, path: Path) -> Path:
+        """The path with its root as an id, if this writer may change that variable."""
+        if len(path) > NESTING:
+            raise nested_too_deeply()
+        if path[0] in self._open or self._names is None:
+            return path
+        id = self._names.resolve(path[0])
+        if id is None:
+            message = phrase("the world has no variable `{name}`", name=excerpt(path[0]))
+            raise Refusal(message, "unknown-variable", did_you_mean(self._names.nearest(path[0])))
+        if id not in self._open:
+            raise Refusal(phrase("a reply may not change `{name}`", name=excerpt(id)), "read-only")
+        return (id, *path[1:])
+
+    def update(self, effect: Update) -> None:
+        path = effect.path
+        variable = self._open.get(path[0])
+        if variable is None or len(path) > 1:
+            path = self._permit(path)
+            variable = self._open.get(path[0]) if len(path) == 1 else None
+        if variable is None:
+            self._update_leaf(effect, path, effect)
+        else:
+            self._update_variable(effect, variable, effect)
+
+    def _update_variable(self, effect: Update, variable: Variable, cause: Effect) -> None:
+        id = variable.id
+        old = self.variables.get(id)
+        new = effect.update(old)
+        new = variable.fit(new, old, effect.written if new is effect.value else None)
+        if old != new or not same(old, new):
+            if old is True and variable.once_true and not self._by_host:
+                message = phrase("`{name}` stays true once it is true", name=excerpt(id))
+                raise Refusal(message, "read-only")
+            dict.__setitem__(self.variables, id, new)
+            self.records.append(("changed", (id,), old, new, cause))
+
+    def _update_leaf(self, effect: Update, path: Path, cause: Effect) -> None:
+        old = self.look_up(path, may_append=isinstance(effect, Set))
+        new = admit(effect.update(None if old is MISSING else old), _room(path))
+        if old is MISSING:
+            self._add(path, new, cause)
+        elif old != new or not same(old, new):
+            put(self.parent_of(path), path[-1], new)
+            self.records.append(("changed", path, old, new, cause))
+
+    def _add(self, path: Path, new: Value, cause: Effect) -> None:
+        parent = self.parent_of(path)
+        if type(parent) is FrozenList:
+            index = index_in(parent, path[-1])
+            list.insert(parent, index, new)
+            path = (*path[:-1], str(index))
+        else:
+            put(parent, path[-1], new)
+        self.records.append(("added", path, None, new, cause))
+
+    def _target(self, effect: Update, example: Value) -> tuple[Path, Value]:
+        """The path of an effect and what it holds, which is like `example` or is missing."""
+        path = self._permit(effect.path)
+        old = self.look_up(path)
+        if old is not MISSING and old is not None and type(old) is not type(example):
+            raise wrong_type(effect.op, example, old)
+        return path, old
+
+    def append(self, effect: Append) -> None:
+        path, text = self._target(effect, "")
+        if effect.value is None or effect.value is MISSING or isinstance(effect.value, dict | list):
+            raise _wrong_operand(effect, "")
+        added = effect.written or to_text(admit(effect.value))
+        if type(text) is not str:
+            text = ""
+        elif not added:
+            return
+        parent = self.parent_of(path)
+        # With no other reference, CPython grows the string in place, so many appends stay linear.
+        put(parent, path[-1], None)
+        text += added
+        put(parent, path[-1], text)
+        self.records.append(("appended", path, None, added, effect))
+
+    def push(self, effect: Push) -> None:
+        path, _ = self._target(effect, _A_LIST)
+        path = (*path, LIST_END)
+        self._add(path, admit(effect.value, _room(path)), effect)
+
+    def merge(self, effect: Merge) -> None:
+        path, _ = self._target(effect, _AN_OBJECT)
+        if not isinstance(effect.value, dict):
+            raise _wrong_operand(effect, _AN_OBJECT)
+        members = admit(effect.value, _room(path))
+        target = self.own(self.parent_of(path), path[-1], FrozenDict)
+        for key, new in members.items():
+            old = target.get(key, MISSING)
+            if old is MISSING:
+                self.records.append(("added", (*path, key), None, new, effect))
+            elif not same(old, new):
+                self.records.append(("changed", (*path, key), old, new, effect))
+        dict.update(target, members)
+
+    def insert(self, effect: Insert, cause: Effect | None = None) -> None:
+        path, cause = self._permit(effect.path), cause or effect
+        if len(path) == 1 and path[0] in self._open:
+            self._update_variable(effect, self._open[path[0]], cause)
+        elif type(self.look_up(path[:-1], may_append=True)) is FrozenList:
+            self.look_up(path, may_append=True)
+            self._add(path, admit(effect.value, _room(path)), cause)
+        else:
+            self._update_leaf(effect, path, cause)
+
+    def delete(self, effect: Delete) -> None:
+        path = self._permit(effect.path)
+        if effect.value is not MISSING:
+            path = (*path, self._member_named(effect, path))
+        parent, _ = self._take(path, effect)
+        if type(parent) is FrozenDict:
+            dict.__delitem__(parent, path[-1])
+
+    def _member_named(self, effect: Delete, path: Path) -> str:
+        holder, named = self.look_up(path), effect.value
+        if holder is MISSING or holder is None:
+            raise nothing_at(path)
+        if type(holder) is FrozenDict:
+            if isinstance(named, dict | list):
+                raise _wrong_operand(effect, "")
+            return effect.written or (named if isinstance(named, str) else to_literal(named))
+        if type(holder) is not FrozenList:
+            message = phrase(
+                "`delete` works on an object or a list, not on {found}", found=describe(holder)
+            )
+            raise Refusal(message)
+        if is_number(named):
+            return to_literal(admit(named))
+        for index, item in enumerate(holder):
+            if item == named and same(item, named):
+                return str(index)
+        message = phrase(
+            "`{path}` holds no {item}", path=show(path), item=excerpt(to_literal(admit(named)))
+        )
+        raise Refusal(message, "missing-path")
+
+    def _take(self, path: Path, cause: Effect) -> tuple[Any, Value]:
+        """Remove a list's item. An object's key is only blanked, to keep its place for an undo."""
+        if len(path) == 1 and self._names is not None:
+            advice = phrase("set it to an empty value instead")
+            message = phrase("`{name}` is a variable, and cannot be removed", name=show(path))
+            raise Refusal(message, help=advice)
+        old = self.look_up(path)
+        if old is MISSING:
+            raise nothing_at(path)
+        parent = self.parent_of(path)
+        if type(parent) is FrozenList:
+            list.pop(parent, int(path[-1]))
+        else:
+            put(parent, path[-1], MISSING)
+        self.records.append(("removed", path, old, None, cause))
+        return parent, old
+
+    def move(self, effect: Move) -> None:
+        source = self._permit(effect.source)
+        parent, value = self._take(source, effect)
+        try:
+            self.insert(Insert(effect.path, value), effect)
+        except Refusal:
+            self.records.pop()
+            if type(parent) is FrozenList:
+                list.insert(parent, int(source[-1]), value)
+            else:
+                put(parent, source[-1], value)
+            raise
+        if type(parent) is FrozenDict and parent[source[-1]] is MISSING:
+            dict.__delitem__(parent, source[-1])
+
+
+_A_LIST, _AN_OBJECT = FrozenList(), FrozenDict()
+_METHODS: dict[type[Effect], Callable[[Writer, Any], None]] = {
+    Update: Writer.update,
+    Append: Writer.append,
+    Push: Writer.push,
+    Merge: Writer.merge,
+    Insert: Writer.insert,
+    Delete: Writer.delete,
+    Move: Writer.move,
+}
+
+
+@cache
+def method_for(effect_class: type) -> Callable[[Writer, Any], None] | None:
+    """How effects of a class are written, if they are writes at all."""
+    if not issubclass(effect_class, Effect):
+        raise TypeError(f"expected an effect, got {effect_class.__name__}")
+    return next((_METHODS[base] for base in effect_class.__mro__ if base in _METHODS), None)
+
+
+def _room(path: Path) -> int:
+    """How many levels of containers a value at this path may have."""
+    if len(path) > NESTING + 1:
+        raise nested_too_deeply()
+    return NESTING + 1 - len(path)
+
+
+def _wrong_operand(effect: Update, example: Value) -> Refusal:
+    message = phrase(
+        "`{operation}` needs {expected}, not {found}",
+        operation=effect.op,
+        expected=describe(example),
+        found=describe(None if effect.value is MISSING else effect.value),
+    )
+    return Refusal(message)

@@ -1,0 +1,1 @@
+"""A model's reply in; clean text, reasoning, effects and diagnostics out."""

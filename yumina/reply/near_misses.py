@@ -1,0 +1,58 @@
+"""Warning about story brackets that were probably meant as directives."""
+
+import re
+
+from yumina.reply.scan import Scan
+from yumina.reply.vocabulary import Target
+from yumina.state.schema import Names
+from yumina.syntax.diagnostics import Diagnostic
+from yumina.syntax.phrases import excerpt, phrase
+from yumina.syntax.spans import Span
+from yumina.syntax.suggestions import did_you_mean
+
+
+def warn_of_near_miss(
+    scan: Scan, start: int, opening: re.Match[str] | None, target: Target | None
+) -> None:
+    names = scan.vocabulary.names
+    if names is None:
+        return
+    grammar = scan.vocabulary.table.syntax.grammar
+    if opening and target and target.misspelt:
+        lead = grammar.choice(grammar.tables["literal_action"].start_state)
+        if lead.next_token.match(scan.source, opening.end()):
+            root = Span(opening.start(1), opening.start(1) + len(target.segments[0]))
+            message = phrase(
+                "`{name}` is not a variable, so this stays in the story",
+                name=excerpt(target.segments[0]),
+            )
+            advice, fix = did_you_mean(target.misspelt), target.misspelt
+            scan.diagnostics.append(
+                Diagnostic("possible-directive", message, root, "warning", advice, fix=fix)
+            )
+            return
+    inside = grammar.terminal("SHORT_BRACKET").match(scan.source, start)
+    assert inside is not None
+    for operation in grammar.terminal("LOOSE_OPERATION").finditer(scan.source, start, inside.end()):
+        before = scan.source[start + 1 : operation.start()]
+        follows = grammar.terminal("LITERAL_START").match(scan.source, operation.end())
+        has_literal = follows is not None or not operation[0][-1].isalpha()
+        if path := _declared_path_ending(before, names, has_literal):
+            message = phrase(
+                "this looks like a write to `{path}`, but stays in the story", path=path
+            )
+            advice = phrase("a directive is written `[{path}: operation value]`", path=path)
+            scan.diagnostics.append(
+                Diagnostic("possible-directive", message, Span(*inside.span()), "warning", advice)
+            )
+            return
+
+
+def _declared_path_ending(text: str, names: Names, may_follow_a_word: bool) -> str | None:
+    last_part = re.split("[:：|｜,，]", text.rstrip(" \t:：|｜.="))[-1].strip()
+    words = last_part.split(" ")
+    for count in range(len(words), 0 if may_follow_a_word else len(words) - 1, -1):
+        path = " ".join(words[-count:])
+        if names.resolve(path.partition(".")[0].partition("[")[0]):
+            return path
+    return None

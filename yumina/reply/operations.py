@@ -1,0 +1,72 @@
+"""The operations that a directive can name."""
+
+import attrs
+
+from yumina.state import effects
+from yumina.state.effects import Update
+from yumina.state.paths import Path
+from yumina.state.values import MISSING, Value
+from yumina.syntax.moulds import mould
+
+VALUE_KINDS = ("NUMBER", "STRING", "BOOLEAN", "NULL", "OBJECT", "ARRAY", "TEXT")
+
+UpdateMould = mould(Update)
+
+
+@attrs.frozen
+class Operation:
+    """`[path: word operand]` makes `effect(path, value)`.
+
+    `takes` lists operand kinds with `|` between them: NUMBER, STRING, BOOLEAN, NULL, OBJECT, ARRAY,
+    TEXT (with no quotes), VALUE (any of those) and NOTHING. If the operation `repeats`, a lone
+    literal after a comma does it again.
+    """
+
+    word: str
+    takes: str
+    effect: type[Update]
+    help: str = ""
+    repeats: bool = attrs.field(default=False, kw_only=True)
+    signs: str = attrs.field(default="", kw_only=True)
+    kinds: frozenset[str] = attrs.field(init=False, repr=False)
+
+    @kinds.default
+    def _read_kinds(self) -> frozenset[str]:
+        named = {kind.strip() for kind in self.takes.split("|")}
+        return frozenset(named - {"VALUE"} | set(VALUE_KINDS if "VALUE" in named else ()))
+
+
+def make_update(
+    effect_class: type[Update], path: Path, value: Value, written: str | None, start: int, end: int
+) -> Update:
+    """An effect from parts that need no conversion."""
+    if effect_class not in PLAIN_UPDATES:
+        arguments = (path,) if value is MISSING else (path, value)
+        return effect_class(*arguments, written=written, start=start, end=end)
+    effect = UpdateMould()
+    effect.path = path
+    effect.value = value
+    effect.written = written
+    effect.start = start
+    effect.end = end
+    effect.__class__ = effect_class
+    return effect  # type: ignore[no-any-return]
+
+
+SET = Operation("set", "VALUE", effects.Set, "Give the path a new value.")
+
+STANDARD_OPERATIONS = (
+    SET,
+    Operation("add", "NUMBER", effects.Add, "Add to a number.", signs="+＋"),
+    Operation("subtract", "NUMBER", effects.Subtract, "Subtract from a number.", signs="-－−"),
+    Operation("multiply", "NUMBER", effects.Multiply, "Multiply a number.", signs="*＊"),
+    Operation("toggle", "NOTHING", effects.Toggle, "Flip a boolean."),
+    Operation("append", "VALUE", effects.Append, "Add text to a string.", repeats=True),
+    Operation("merge", "OBJECT", effects.Merge, "Set several keys of an object."),
+    Operation("push", "VALUE", effects.Push, "Add one item to a list.", repeats=True),
+    Operation("delete", "VALUE | NOTHING", effects.Delete, "Remove a key, an item or the path."),
+)
+
+PLAIN_UPDATES = frozenset(
+    {effects.Insert, *(operation.effect for operation in STANDARD_OPERATIONS)}
+)

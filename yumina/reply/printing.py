@@ -1,0 +1,71 @@
+"""Writing effects back as a model would have to."""
+
+from collections.abc import Iterable
+
+from yumina.reply.builders import kind_of
+from yumina.reply.table import HasReplyTable, ReplyTable
+from yumina.state.effects import Add, Delete, Effect, Insert, Move, Set, Subtract, Update, Write
+from yumina.state.paths import Path
+from yumina.state.values import MISSING, Value, is_number, same, to_literal
+from yumina.syntax.json_files import pointer
+from yumina.syntax.literals import read_number, write_json
+
+_PATCH_OPS = {Set: "replace", Insert: "insert", Add: "delta", Subtract: "delta"}
+
+
+def print_effects(effects: Iterable[Effect], language: HasReplyTable | None = None) -> str:
+    """Reply text that parses to these effects. Raises `ValueError` if no text can say one."""
+    from yumina.reply.standard import STANDARD_TABLE
+
+    table = STANDARD_TABLE if language is None else language.reply_table
+    return " ".join(print_effect(effect, table) for effect in effects)
+
+
+def print_effect(effect: Effect, table: ReplyTable) -> str:
+    for tag in table.tags:
+        if isinstance(effect, tag.effect):
+            return tag.spell(tag.values(effect))
+    operation = next((o for o in table.operations if type(effect) is o.effect), None)
+    if operation and isinstance(effect, Update) and (path := spell_path(effect.path, table)):
+        if effect.value is MISSING:
+            return f"[{path}: {operation.word}]"
+        if effect.written == effect.value and "TEXT" in operation.kinds:
+            return f"[{path}: {operation.word} {effect.written}]"
+        if kind_of(effect.value) in operation.kinds:
+            value = spell_value(effect.value, effect.written)
+            is_short = operation.signs and is_number(effect.value) and value[0].isdigit()
+            return f"[{path}: {operation.signs[0] if is_short else operation.word + ' '}{value}]"
+    if isinstance(effect, Write) and (members := _patch_members(effect)):
+        inside = ", ".join(f'"{key}": {text}' for key, text in members.items())
+        return f"<JSONPatch>[{{{inside}}}]</JSONPatch>"
+    raise ValueError(f"no reply can say {effect!r}")
+
+
+def spell_path(path: Path, table: ReplyTable) -> str | None:
+    """A path as a directive spells it, if it can."""
+    segment = table.syntax.grammar.terminal("SEGMENT")
+    return ".".join(path) if all(map(segment.fullmatch, path)) else None
+
+
+def spell_value(value: Value, written: str | None) -> str:
+    """A literal, as it was written if that still means the same."""
+    if written is None or isinstance(value, str):
+        return to_literal(value)
+    is_boolean = written[0] in "tTfF"
+    meant = written[0] in "tT" if is_boolean else read_number(written)
+    return written if same(meant, value) else to_literal(value)
+
+
+def _patch_members(effect: Write) -> dict[str, str] | None:
+    path = {"path": write_json(pointer(effect.path))}
+    if isinstance(effect, Move):
+        return {"op": '"move"', "from": write_json(pointer(effect.source)), **path}
+    if type(effect) is Delete and effect.value is MISSING:
+        return {"op": '"remove"', **path}
+    if type(effect) not in _PATCH_OPS or not isinstance(effect, Update):
+        return None
+    op, value = _PATCH_OPS[type(effect)], effect.value
+    if value is MISSING or (op == "delta" and not is_number(value)):
+        return None
+    value = -value if type(effect) is Subtract else value
+    return {"op": f'"{op}"', **path, "value": to_literal(value)}

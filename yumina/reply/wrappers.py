@@ -1,0 +1,81 @@
+"""Removing code fences, backtick spans and `**` pairs that held nothing but removed pieces.
+
+The passes here see the story as one string, in which `MARK` stands for each removed piece.
+"""
+
+from collections.abc import Iterable
+
+from yumina.reply.markup import terminal
+
+MARK = "\0"
+
+
+def mark(parts: Iterable[str]) -> str:
+    """Join the story's parts with marks. A NUL of its own is escaped, so that it stays text."""
+    return MARK.join([part.replace("\1", "\1\3").replace(MARK, "\1\2") for part in parts])
+
+
+def unescape(text: str) -> str:
+    return text.replace("\1\2", MARK).replace("\1\3", "\1") if "\1" in text else text
+
+
+class _Spans:
+    """Knows whether a span is open, so that `**a** [x: 1] **b**` keeps its middle stars."""
+
+    def __init__(self, delimiters: str) -> None:
+        self._delimiters = delimiters
+        self.open: str | None = None
+
+    def unwrap(self, text: str) -> str:
+        kept, copied = [], 0
+        for found in terminal(self._delimiters).finditer(text):
+            run, start = found[0], found.start()
+            if start < copied:
+                continue
+            if run[0] == "\n":
+                self.open = None
+            elif self.open is not None:
+                self.open = None if run == self.open or run[0] == "*" else self.open
+            elif empty := terminal("EMPTY_SPAN").match(text, start):
+                kept += text[copied:start], MARK
+                copied = empty.end()
+            elif not run.startswith("```"):
+                self.open = run
+        return "".join(kept) + text[copied:]
+
+
+class _Fences:
+    def __init__(self) -> None:
+        self._open: str | None = None
+
+    def unwrap(self, text: str) -> str:
+        kept, copied = [], 0
+        for found in terminal("FENCE_RUN").finditer(text):
+            run, start = found["run"], found.start("run")
+            if found.end() <= copied or 0 <= start < copied:
+                continue
+            if run is None:
+                self._open = None if self._open == "`" else self._open
+            elif run[0] == self._open and found["bare"] is not None:
+                self._open = None
+            elif self._open in (None, run[0]):
+                empty = terminal("EMPTY_FENCE").match(text, start)
+                self._open = None if empty else run[0]
+                if empty:
+                    kept += text[copied:start], MARK
+                    copied = empty.end()
+        return "".join(kept) + text[copied:]
+
+
+class Wrappers:
+    """The passes, innermost first. They remember what is open, for a story that comes in parts."""
+
+    def __init__(self) -> None:
+        self._spans = (_Spans("TICKS"), _Spans("STARS"), _Spans("TICKS"))
+        self._fences = _Fences()
+
+    def unwrap(self, text: str) -> str:
+        for spans, character in zip(self._spans, "`*`", strict=True):
+            if spans.open is not None or character in text:
+                text = spans.unwrap(text)
+        return self._fences.unwrap(text) if "```" in text or "~~~" in text else text

@@ -2,7 +2,7 @@
 
 import re
 
-from yumina.reply.markup import terminal
+from yumina.reply.markup import MARKUP
 from yumina.reply.scan import Cut
 from yumina.reply.wrappers import MARK, Wrappers, mark, unescape
 
@@ -20,7 +20,7 @@ def clean_story(source: str, cuts: list[Cut]) -> str:
     if not may_be_wrapped and "\r" not in source:
         return _close_gaps(source, cuts).strip(SPACE)
     text = mark(story_parts(source, cuts)).replace("\r\n", "\n")
-    if may_be_wrapped and ("``" in text or terminal("WRAPPER_END").search(text)):
+    if may_be_wrapped and ("``" in text or MARKUP.WRAPPER_END.search(text)):
         text = Wrappers().unwrap(text)
     return _close_marked_gaps(text).strip(SPACE)
 
@@ -106,7 +106,7 @@ class GrowingStory:
         return self._held.pop()
 
     def _settled_length(self, text: str) -> int:
-        tail = terminal("REVERSED_TAIL").match(text[::-1])
+        tail = MARKUP.REVERSED_TAIL.match(text[::-1])
         cut = len(text) - (tail.end() if tail else 0)
         if cut == 0 and not self._has_begun:
             return 0

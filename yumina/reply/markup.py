@@ -6,24 +6,16 @@ from functools import cache
 from typing import NamedTuple
 
 from yumina.reply.scan import Scan
-from yumina.syntax.grammar import Grammar
+from yumina.syntax.grammar import Terminals
 from yumina.syntax.prefixes import Incomplete, Prefixes
 
 
-@cache
-def terminal(name: str) -> re.Pattern[str]:
-    """A terminal of markup.lark."""
-    return _grammar().terminal(name)
-
-
-@cache
-def _grammar() -> Grammar:
-    return Grammar.named("markup", ("landmark",))
+MARKUP = Terminals("markup")
 
 
 @cache
 def _tag_prefixes() -> Prefixes:
-    return Prefixes(terminal("TAG").pattern)
+    return Prefixes(MARKUP.TAG.pattern)
 
 
 class AngleTag(NamedTuple):
@@ -37,7 +29,7 @@ class AngleTag(NamedTuple):
 
 def tag_at(scan: Scan, start: int) -> AngleTag | None:
     source, roles = scan.source, scan.vocabulary.table.angle_roles
-    found = terminal("TAG").match(source, start)
+    found = MARKUP.TAG.match(source, start)
     if found is None:
         if scan.growing and _may_become_tag(source, start, roles):
             raise Incomplete(start)
@@ -58,7 +50,7 @@ def is_in_backticks(scan: Scan, start: int, end: int) -> bool:
 
 
 def _may_become_tag(source: str, start: int, roles: dict[str, str]) -> bool:
-    begun = terminal("TAG_START").match(source, start)
+    begun = MARKUP.TAG_START.match(source, start)
     assert begun is not None
     name = begun["name"].casefold()
     if begun.end() == len(source):

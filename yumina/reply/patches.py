@@ -6,7 +6,7 @@ from functools import cache
 from yumina.reply import markup
 from yumina.reply.builders import ValueBuilder
 from yumina.reply.faults import explain
-from yumina.reply.markup import AngleTag, tag_at, tags_from
+from yumina.reply.markup import MARKUP, AngleTag, tag_at, tags_from
 from yumina.reply.nodes import PatchBlock, PatchOperation
 from yumina.reply.patch_objects import (
     BadOperation,
@@ -19,35 +19,29 @@ from yumina.reply.strict_json import read_value
 from yumina.state.effects import Effect
 from yumina.state.values import Value
 from yumina.syntax.diagnostics import Diagnostic, Severity
-from yumina.syntax.grammar import Grammar, SyntaxFault
+from yumina.syntax.grammar import Grammar, SyntaxFault, Terminals
 from yumina.syntax.phrases import phrase
 from yumina.syntax.prefixes import Incomplete, Prefixes
 from yumina.syntax.spans import Span
 
 
-@cache
-def _grammar() -> Grammar:
-    return Grammar.named("patch", ("operation", "landmark"), ValueBuilder())
-
-
-@cache
-def _terminal(name: str) -> re.Pattern[str]:
-    return _grammar().terminal(name)
+_GRAMMAR = Grammar.named("patch", ("operation", "landmark"), ValueBuilder())
+_PATCH = Terminals(_GRAMMAR)
 
 
 @cache
 def _unsettled() -> Prefixes:
     """What cannot be told from story until more of it has come."""
-    starts = (_terminal("PATCH_START"), _terminal("SEPARATORS"), markup.terminal("FENCE"))
+    starts = (_PATCH.PATCH_START, _PATCH.SEPARATORS, MARKUP.FENCE)
     return Prefixes("|".join(pattern.pattern for pattern in starts) + r"|\[?\s*\{[^{}]{0,210}")
 
 
 def take_plain_block(scan: Scan, start: int) -> int | None:
     """The fast route: the documented four tags around a flat patch."""
     source = scan.source
-    opening = _terminal("PLAIN_OPENING").match(source, start)
+    opening = _PATCH.PLAIN_OPENING.match(source, start)
     flat = opening and read_flat_patch(source, opening.end(), scan.vocabulary, None)
-    closing = flat and _terminal("PLAIN_CLOSING").match(source, flat[1])
+    closing = flat and _PATCH.PLAIN_CLOSING.match(source, flat[1])
     if not (flat and closing):
         return None
     scan.effects += flat[0]
@@ -80,7 +74,7 @@ class _BlockReader:
         self._source = scan.source
         self._opener = opener
         self._in_patch = opener.role == "patch"
-        target = opener.attributes and markup.terminal("TARGET").search(opener.attributes)
+        target = opener.attributes and MARKUP.TARGET.search(opener.attributes)
         self.root = (target[target.lastindex or 0].strip() or None) if target else None
         self.effects: list[Effect] = []
         self.diagnostics: list[Diagnostic] = []
@@ -121,11 +115,11 @@ class _BlockReader:
             return None if is_another_block else tag.end
         if self._starts_patch(position):
             return self._take_operations(position)
-        if fence := markup.terminal("FENCE").match(source, position):
+        if fence := MARKUP.FENCE.match(source, position):
             if self._in_fence or not self._has_patch or self._closer_follows(fence.end()):
                 self._in_fence = not self._in_fence
                 return fence.end()
-        elif self._has_patch and (stray := _terminal("STRAY_CLOSERS").match(source, position)):
+        elif self._has_patch and (stray := _PATCH.STRAY_CLOSERS.match(source, position)):
             return stray.end() if self._closer_follows(stray.end()) else None
         if self._has_patch and not self._is_damaged:
             return None
@@ -133,7 +127,7 @@ class _BlockReader:
 
     def _skip_space(self, position: int) -> int:
         scan = self._scan
-        position = _grammar().skip_space(self._source, position, len(self._source))
+        position = _GRAMMAR.skip_space(self._source, position, len(self._source))
         if scan.growing and _unsettled().may_grow(self._source, position):
             raise Incomplete(position)
         return position
@@ -144,10 +138,10 @@ class _BlockReader:
         return tag is not None and tag.closes and tag.role in ("patch", "wrapper")
 
     def _starts_patch(self, position: int) -> bool:
-        start = _terminal("PATCH_START").match(self._source, position)
+        start = _PATCH.PATCH_START.match(self._source, position)
         if start is None or not self._has_patch:
             return start is not None
-        return _terminal("OPERATION_START").match(self._source, start.end() - 1) is not None
+        return _PATCH.OPERATION_START.match(self._source, start.end() - 1) is not None
 
     def _find_boundary(self, position: int) -> tuple[int, bool]:
         """Where the block must end at the latest, and whether its own closer stands there."""
@@ -210,12 +204,12 @@ class _BlockReader:
 
     def _next_candidate(self, position: int, boundary: int) -> int:
         if self._candidate < position:
-            found = _terminal("OPERATION_START").search(self._source, position, boundary)
+            found = _PATCH.OPERATION_START.search(self._source, position, boundary)
             self._candidate = found.start() if found else boundary
         return self._candidate
 
     def _take_operations(self, start: int) -> int:
-        source, separators = self._source, _terminal("SEPARATORS").match
+        source, separators = self._source, _PATCH.SEPARATORS.match
         self._has_patch = True
         is_array = source[start] == "["
         may_hurry = is_array and self._scan.quick and start >= self._failed_until
@@ -258,7 +252,7 @@ class _BlockReader:
             if not is_fresh:
                 limit = self._next_candidate(start + 1, self._find_boundary(start)[0])
             try:
-                literal, end = found = scan.read(_grammar(), "operation", start, limit)
+                literal, end = found = scan.read(_GRAMMAR, "operation", start, limit)
             except SyntaxFault as fault:
                 return self._recover(start, fault)
             self.operations.append(PatchOperation(literal, start=start, end=end))
@@ -282,13 +276,11 @@ class _BlockReader:
         self._failed_until = max(self._failed_until, fault.position)
         boundary, is_closer = self._find_boundary(start)
         end = self._next_candidate(start + 1, boundary)
-        if not is_closer and (
-            last := _terminal("BROKEN_PATCH_END").search(self._source, start, end)
-        ):
+        if not is_closer and (last := _PATCH.BROKEN_PATCH_END.search(self._source, start, end)):
             end = last.end() - 1
         span = Span(start, start + len(self._source[start:end].rstrip(" \t\r\n,")))
         if fault.too_deep or (fault.position < span.end and not fault.at_end):
-            self.diagnostics.append(explain(fault, _grammar(), "invalid-patch"))
+            self.diagnostics.append(explain(fault, _GRAMMAR, "invalid-patch"))
         else:
             self._report(phrase("this operation is cut off, so it was not applied"), span)
         return end

@@ -3,9 +3,10 @@
 The passes here see the story as one string, in which `MARK` stands for each removed piece.
 """
 
+import re
 from collections.abc import Iterable
 
-from yumina.reply.markup import terminal
+from yumina.reply.markup import MARKUP
 
 MARK = "\0"
 
@@ -22,13 +23,13 @@ def unescape(text: str) -> str:
 class _Spans:
     """Knows whether a span is open, so that `**a** [x: 1] **b**` keeps its middle stars."""
 
-    def __init__(self, delimiters: str) -> None:
+    def __init__(self, delimiters: re.Pattern[str]) -> None:
         self._delimiters = delimiters
         self.open: str | None = None
 
     def unwrap(self, text: str) -> str:
         kept, copied = [], 0
-        for found in terminal(self._delimiters).finditer(text):
+        for found in self._delimiters.finditer(text):
             run, start = found[0], found.start()
             if start < copied:
                 continue
@@ -36,7 +37,7 @@ class _Spans:
                 self.open = None
             elif self.open is not None:
                 self.open = None if run == self.open or run[0] == "*" else self.open
-            elif empty := terminal("EMPTY_SPAN").match(text, start):
+            elif empty := MARKUP.EMPTY_SPAN.match(text, start):
                 kept += text[copied:start], MARK
                 copied = empty.end()
             elif not run.startswith("```"):
@@ -50,7 +51,7 @@ class _Fences:
 
     def unwrap(self, text: str) -> str:
         kept, copied = [], 0
-        for found in terminal("FENCE_RUN").finditer(text):
+        for found in MARKUP.FENCE_RUN.finditer(text):
             run, start = found["run"], found.start("run")
             if found.end() <= copied or 0 <= start < copied:
                 continue
@@ -59,7 +60,7 @@ class _Fences:
             elif run[0] == self._open and found["bare"] is not None:
                 self._open = None
             elif self._open in (None, run[0]):
-                empty = terminal("EMPTY_FENCE").match(text, start)
+                empty = MARKUP.EMPTY_FENCE.match(text, start)
                 self._open = None if empty else run[0]
                 if empty:
                     kept += text[copied:start], MARK
@@ -71,7 +72,7 @@ class Wrappers:
     """The passes, innermost first. They remember what is open, for a story that comes in parts."""
 
     def __init__(self) -> None:
-        self._spans = (_Spans("TICKS"), _Spans("STARS"), _Spans("TICKS"))
+        self._spans = (_Spans(MARKUP.TICKS), _Spans(MARKUP.STARS), _Spans(MARKUP.TICKS))
         self._fences = _Fences()
 
     def unwrap(self, text: str) -> str:

@@ -5,7 +5,14 @@ from typing import Any
 
 import attrs
 
-from yumina.state.effects import AudioEffect, CrossfadeAudio, PlayAudio, SetVolume, StopAudio
+from yumina.state.effects import (
+    AudioEffect,
+    CrossfadeAudio,
+    PlayAudio,
+    SetVolume,
+    StopAudio,
+    TrackFinished,
+)
 from yumina.state.refusals import Refusal
 from yumina.state.schema import Track
 from yumina.state.values import FrozenDict, admit, is_number
@@ -64,11 +71,10 @@ class Mixer:
                 self._playing.pop(track, None)
             case SetVolume():
                 self._set_volume(track, effect.volume)
-
-    def finish(self, track: str) -> None:
-        finished = self._playing.pop(track, None)
-        if finished is not None and finished.chain:
-            self._play(finished.chain[0], finished.chain[1:])
+            case TrackFinished():
+                finished = self._playing.pop(track, None)
+                if finished is not None and finished.chain:
+                    self._play(finished.chain[0], finished.chain[1:])
 
     def _play(self, track: str, chain: tuple[str, ...]) -> None:
         declared = self._tracks[track].volume if track in self._tracks else 1

@@ -216,6 +216,13 @@ class StopAudio(AudioEffect):
 
 
 @attrs.frozen(weakref_slot=False)
+class TrackFinished(AudioEffect):
+    """The host's word that a track has played to its end. No reply can say it."""
+
+    action = "finished"
+
+
+@attrs.frozen(weakref_slot=False)
 class SetVolume(AudioEffect):
     action = "volume"
 

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from decimal import Decimal
 
 from yumina.state.refusals import out_of_range
-from yumina.syntax.grammar import common_grammar
+from yumina.syntax.grammar import COMMON
 from yumina.syntax.literals import Number, read_number, whole_if_possible
 
 _ROUNDED = decimal.Context(prec=15, rounding=decimal.ROUND_HALF_UP, traps=[])
@@ -55,6 +55,6 @@ def round_half_away(number: Number, places: int = 0) -> Number:
 
 def from_text(text: str, signed: bool) -> Number | None:
     """The number in a numeric string such as `"50"` or `"007"`, else `None`."""
-    name = "NUMERIC_STRING" if signed else "UNSIGNED_STRING"
+    spelling = COMMON.NUMERIC_STRING if signed else COMMON.UNSIGNED_STRING
     text = text.strip()
-    return read_number(text) if common_grammar().terminal(name).fullmatch(text) else None
+    return read_number(text) if spelling.fullmatch(text) else None

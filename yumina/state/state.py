@@ -7,7 +7,7 @@ import attrs
 
 from yumina.state.audio import AudioState, Mixer
 from yumina.state.changes import Change
-from yumina.state.effects import AudioEffect, Effect
+from yumina.state.effects import AudioEffect, Effect, TrackFinished
 from yumina.state.refusals import Refusal
 from yumina.state.schema import HasSchema, Schema
 from yumina.state.values import FrozenDict, admit, thaw
@@ -72,7 +72,9 @@ class State:
                 if write is not None:
                     write(writer, effect)
                 elif isinstance(effect, AudioEffect):
-                    mixer = mixer or self._mixer()
+                    mixer = mixer or Mixer(
+                        self.audio, {} if schema is None else schema.tracks_by_id
+                    )
                     mixer.apply(effect)
             except Refusal as refusal:
                 faults.append(refusal.at(effect.span))
@@ -92,12 +94,7 @@ class State:
 
     def track_finished(self, track: str) -> "State":
         """The state once a track has played to its end: the next of its chain starts."""
-        mixer = self._mixer()
-        mixer.finish(track)
-        return attrs.evolve(self, audio=mixer.result())
-
-    def _mixer(self) -> Mixer:
-        return Mixer(self.audio, {} if self.schema is None else self.schema.tracks_by_id)
+        return self.apply([TrackFinished(track)]).state
 
 
 _StateMould = mould(State)

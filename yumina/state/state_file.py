@@ -15,7 +15,7 @@ from yumina.syntax.json_files import JsonDocument
 from yumina.syntax.literals import Number, write_json
 from yumina.syntax.phrases import phrase
 
-SAVE_NESTING = 3 * limits.NESTING
+_SAVE_NESTING = 3 * limits.NESTING
 """A save wraps values in a few levels, and keeps refused effects however deep they were."""
 
 
@@ -26,7 +26,11 @@ def fields_of(data: Mapping[str, Any]) -> Fields:
     except (TypeError, ValueError, RecursionError) as error:
         message = phrase("this is not JSON data: {reason}", reason=str(error))
         raise YuminaError([Diagnostic("invalid-json", message)]) from None
-    return Fields.of(JsonDocument(source, nesting=SAVE_NESTING))
+    return fields_of_save(source)
+
+
+def fields_of_save(source: str) -> Fields:
+    return Fields.of(JsonDocument(source, nesting=_SAVE_NESTING, size=limits.SAVE_BYTES))
 
 
 def check_format(fields: Fields) -> None:

@@ -14,26 +14,25 @@ from yumina.syntax.phrases import phrase
 from yumina.syntax.spans import Span
 
 FilePath = str | os.PathLike[str]
+_BLOCK = 1 << 20
 
 
-def read_text(path: FilePath) -> str:
-    return decode(read_bytes(path))
-
-
-def read_bytes(path: FilePath) -> bytes:
+def read_text(path: FilePath, limit: int = limits.FILE_BYTES) -> str:
     with faults_in(path), open(path, "rb") as file:
-        return read_whole(file)
+        return decode(read_whole(file, limit))
 
 
-def read_whole(file: BinaryIO) -> bytes:
-    data = file.read(limits.FILE_BYTES + 1)
-    if len(data) > limits.FILE_BYTES:
-        raise YuminaError([file_too_large()])
-    return data
+def read_whole(file: BinaryIO, limit: int = limits.FILE_BYTES) -> bytes:
+    data = bytearray()
+    while block := file.read(_BLOCK):
+        data += block
+        if len(data) > limit:
+            raise YuminaError([file_too_large(limit)])
+    return bytes(data)
 
 
-def file_too_large() -> Diagnostic:
-    message = phrase("the file is larger than {limit} MiB", limit=limits.FILE_BYTES >> 20)
+def file_too_large(limit: int) -> Diagnostic:
+    message = phrase("the file is larger than {limit} MiB", limit=limit >> 20)
     return Diagnostic("limit-exceeded", message)
 
 

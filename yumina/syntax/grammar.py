@@ -7,7 +7,7 @@ where a rule ends, or say that more input might complete a token.
 
 import re
 from collections.abc import Mapping
-from functools import cache, cached_property
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -19,6 +19,7 @@ from lark.parsers.lalr_parser_state import ParseConf, ParserState
 
 from yumina import grammars
 from yumina.syntax import limits
+from yumina.syntax.nodes import Node
 from yumina.syntax.prefixes import Incomplete, Prefixes
 from yumina.syntax.spans import Span
 
@@ -29,7 +30,8 @@ Stack = tuple[int, ...]
 
 
 class Token:
-    __slots__ = ("end", "start", "text", "type")
+    __slots__ = ("end", "node", "start", "text", "type")
+    node: Node
 
     def __init__(self, type: str, text: str, start: int, end: int) -> None:
         self.type = type
@@ -71,16 +73,10 @@ class SyntaxFault(Exception):
 
 def token_span(source: str, position: int, limit: int) -> Span:
     """The string, word or single character that starts at `position`."""
-    common = common_grammar()
-    for name in ("STRING", "WORD"):
-        if found := common.terminal(name).match(source, position, limit):
-            return Span(position, found.end())
-    return Span(position, min(position + 1, limit))
-
-
-@cache
-def common_grammar() -> "Grammar":
-    return Grammar.named("common", ("landmark",))
+    found = COMMON.STRING.match(source, position, limit) or COMMON.WORD.match(
+        source, position, limit
+    )
+    return Span(position, found.end() if found else min(position + 1, limit))
 
 
 class _NoLexer(Lexer):
@@ -90,6 +86,21 @@ class _NoLexer(Lexer):
 
     def lex(self, lexer_state: Any, parser_state: Any) -> Any:
         raise NotImplementedError
+
+
+class Terminals:
+    """The terminals of a grammar's `landmark` rule, as compiled patterns: `terminals.NAME`."""
+
+    def __init__(self, grammar: "Grammar | str") -> None:
+        self._grammar = (
+            Grammar.named(grammar, ("landmark",)) if isinstance(grammar, str) else grammar
+        )
+
+    def __getattr__(self, terminal: str) -> re.Pattern[str]:
+        if not terminal.isupper():
+            raise AttributeError(terminal)
+        pattern = vars(self)[terminal] = self._grammar.terminal(terminal)
+        return pattern
 
 
 class Choice:
@@ -220,10 +231,17 @@ class Grammar:
             )
         return self._choices[state]
 
-    def parse(self, start: str, source: str, position: int = 0, limit: int | None = None) -> Any:
+    def parse(
+        self,
+        start: str,
+        source: str,
+        position: int = 0,
+        limit: int | None = None,
+        embedded: Mapping[int, Node] | None = None,
+    ) -> Any:
         """Parse all of `source[position:limit]`. Spans count from the start of `source`."""
         limit = len(source) if limit is None else limit
-        return self.read(start, source, position, limit, to_limit=True)[0]
+        return self.read(start, source, position, limit, to_limit=True, embedded=embedded)[0]
 
     def read(
         self,
@@ -234,10 +252,12 @@ class Grammar:
         *,
         to_limit: bool = False,
         growing: bool = False,
+        embedded: Mapping[int, Node] | None = None,
     ) -> tuple[Any, int]:
         """Parse one `start` at `position`, and return it with the offset where it ends.
 
         If the text is `growing`, `Incomplete` is raised where more of it could change the result.
+        An EMBEDDED token stands for the node that `embedded` has at its offset.
         """
         parser: Any = ParserState(self.tables[start], None)  # type: ignore[arg-type]
         states, feed, choices = parser.state_stack, parser.feed_token, self._choices
@@ -256,6 +276,11 @@ class Grammar:
                 break
             kind: Any = found.lastgroup
             token = Token(kind, found[kind], found.start(kind), found.end())
+            if kind == "EMBEDDED":
+                if not embedded or token.start not in embedded:
+                    break
+                token.node = embedded[token.start]
+                token.end = token.node.end
             depth += depth_change[kind]
             if depth > limits.NESTING:
                 raise SyntaxFault(source, token.start, limit, frozenset(), last, too_deep=True)
@@ -304,3 +329,6 @@ def _pattern_of(terminal: TerminalDef) -> str:
     pattern = terminal.pattern.to_regexp()
     is_english_word = _is_keyword(terminal) and terminal.pattern.value[-1].isascii()
     return pattern + "(?![A-Za-z_-])" if is_english_word else pattern
+
+
+COMMON = Terminals("common")

@@ -34,10 +34,15 @@ class JsonDocument:
     """One JSON value in `source[start:end]`. Raises `YuminaError` if it is not JSON."""
 
     def __init__(
-        self, source: str, start: int = 0, end: int | None = None, nesting: int = limits.NESTING
+        self,
+        source: str,
+        start: int = 0,
+        end: int | None = None,
+        nesting: int = limits.NESTING,
+        size: int = limits.FILE_BYTES,
     ) -> None:
-        if len(source) > limits.FILE_BYTES:
-            raise YuminaError([file_too_large()])
+        if len(source) > size:
+            raise YuminaError([file_too_large(size)])
         self.source = source
         self._end = len(source) if end is None else end
         self._start = _end_of(_SPACE, source, start, self._end)

@@ -6,6 +6,9 @@ TEXT_LENGTH: Final = 8_000_000
 """Characters in a reply, a template or one rendered output."""
 
 FILE_BYTES: Final = 64 * 1024 * 1024
+SAVE_BYTES: Final = 1024 * 1024 * 1024
+"""A long game's save may outgrow any other file. `Chat.save` writes nothing that cannot be read."""
+
 NESTING: Final = 64
 
 LARGEST_NUMBER: Final = 2**53

@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator
 from functools import cache
-from typing import Any
+from operator import is_
+from typing import Any, get_args
 
 import attrs
 
@@ -20,13 +21,15 @@ class Node:
     def span(self) -> Span:
         return Span(self.start, self.end)
 
-    def children(self) -> Iterator["Node"]:
-        for name in field_names(type(self)):
+    def children(self) -> list["Node"]:
+        found = []
+        for name in _child_fields(type(self)):
             value = getattr(self, name)
-            if isinstance(value, Node):
-                yield value
-            elif type(value) is tuple:
-                yield from (item for item in value if isinstance(item, Node))
+            if type(value) is tuple:
+                found += value
+            elif value is not None:
+                found.append(value)
+        return found
 
     def to_source(self) -> str:
         """Source text that parses to an equal node."""
@@ -39,13 +42,26 @@ def field_names(node_class: Any) -> tuple[str, ...]:
     return tuple(field.name for field in attrs.fields(node_class) if not field.kw_only)
 
 
+@cache
+def _child_fields(node_class: Any) -> tuple[str, ...]:
+    """The fields whose type is a node, an optional node or a tuple of nodes."""
+
+    def is_node(hint: Any) -> bool:
+        return (
+            issubclass(hint, Node) if isinstance(hint, type) else any(map(is_node, get_args(hint)))
+        )
+
+    return tuple(f.name for f in attrs.fields(node_class) if not f.kw_only and is_node(f.type))
+
+
 def walk(node: Node) -> Iterator[Node]:
     """Every node of a tree, parents first, in source order."""
     waiting = [node]
     while waiting:
         current = waiting.pop()
         yield current
-        waiting += reversed(list(current.children()))
+        if _child_fields(type(current)):
+            waiting += current.children()[::-1]
 
 
 class Transformer:
@@ -56,17 +72,22 @@ class Transformer:
     """
 
     def transform(self, node: Node) -> Any:
-        changed = {}
-        for name in field_names(type(node)):
-            old = getattr(node, name)
-            if isinstance(old, Node):
-                if (new := self.transform(old)) is not old:
+        names, visit = _plan(type(self), type(node))
+        if names:
+            changed = {}
+            for name in names:
+                old = getattr(node, name)
+                if type(old) is tuple:
+                    items = list(map(self.transform, old))
+                    if not all(map(is_, items, old)):
+                        changed[name] = tuple(filter(None, items))
+                elif old is not None and (new := self.transform(old)) is not old:
                     changed[name] = new
-            elif type(old) is tuple and old and isinstance(old[0], Node):
-                items = [self.transform(item) for item in old]
-                if any(new is not item for new, item in zip(items, old, strict=True)):
-                    changed[name] = tuple(item for item in items if item is not None)
-        if changed:
-            node = attrs.evolve(node, **changed)
-        visit = getattr(self, f"visit_{type(node).__name__}", None)
-        return node if visit is None else visit(node)
+            if changed:
+                node = attrs.evolve(node, **changed)
+        return node if visit is None else visit(self, node)
+
+
+@cache
+def _plan(transformer: Any, node_class: Any) -> tuple[tuple[str, ...], Any]:
+    return _child_fields(node_class), getattr(transformer, f"visit_{node_class.__name__}", None)

@@ -1,0 +1,1 @@
+"""Macros, expressions and blocks: source to syntax tree, to render tree, to text."""

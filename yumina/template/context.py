@@ -1,0 +1,65 @@
+"""Everything that a render may read."""
+
+import random
+from collections.abc import Mapping
+from datetime import datetime
+from typing import Any
+
+import attrs
+
+from yumina.state.state import State
+from yumina.state.values import FrozenDict
+
+ROLES = ("user", "character", "system")
+
+
+def _to_role(role: str) -> str:
+    if role != "assistant" and role not in ROLES:
+        raise ValueError(f"a role is user, character, assistant or system, not {role!r}")
+    return "character" if role == "assistant" else role
+
+
+@attrs.frozen
+class Message:
+    """One message of a chat. The role `assistant` is taken as `character`."""
+
+    role: str = attrs.field(converter=_to_role)
+    text: str
+    at: datetime | None = None
+
+
+@attrs.frozen
+class Persona:
+    """Who the player is playing."""
+
+    name: str = ""
+    appearance: str = ""
+    personality: str = ""
+    backstory: str = ""
+
+
+def _to_messages(messages: "tuple[Message, ...] | list[Message]") -> tuple[Message, ...]:
+    return tuple(messages)
+
+
+def _to_extra(extra: Mapping[str, Any]) -> Mapping[str, Any]:
+    return extra if type(extra) is FrozenDict else FrozenDict(extra)
+
+
+@attrs.frozen(kw_only=True)
+class Context:
+    """With no `now` a render reads the system clock, and with no `rng` it rolls freely."""
+
+    state: State = State()
+    char: str = ""
+    user: str = "Player"
+    model: str | None = None
+    locale: str = "en"
+    now: datetime | None = None
+    rng: random.Random | None = attrs.field(default=None, eq=False)
+    persona: Persona | None = None
+    extra: Mapping[str, Any] = attrs.field(default=FrozenDict(), converter=_to_extra)
+    messages: tuple[Message, ...] = attrs.field(default=(), converter=_to_messages)
+
+    def last_message(self, role: str) -> Message | None:
+        return next((message for message in reversed(self.messages) if message.role == role), None)

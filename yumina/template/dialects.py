@@ -1,0 +1,205 @@
+"""The first pass: finding what a dialect and a language do not allow."""
+
+from collections.abc import Iterable
+from typing import Literal
+
+from yumina.syntax.diagnostics import Diagnostic, extension_failed
+from yumina.syntax.nodes import Node, Transformer, walk
+from yumina.syntax.phrases import excerpt, phrase
+from yumina.syntax.spans import Span
+from yumina.syntax.suggestions import did_you_mean, nearest
+from yumina.template import macros
+from yumina.template.expression_nodes import Call, Constant, Logic, Lookup
+from yumina.template.nodes import Branch, Broken, Comment, MacroCall, Output, Reference, Text, When
+from yumina.template.table import Macro, TemplateTable, Unfit
+
+Dialect = Literal["entry", "injection"]
+
+_FOREIGN_MACROS = {"getvar": "{{name}}", "getglobalvar": "{{name}}", "if": "{{if …}}…{{/if}}"}
+
+
+def capture_number(name: str) -> int | None:
+    """The N of `MatchN`."""
+    found = name.startswith("Match") and macros.GRAMMAR.terminal("CAPTURE").fullmatch(name)
+    return int(found[1]) if found else None
+
+
+def root_of(reference: Reference) -> str:
+    return reference.name.partition(".")[0].partition("[")[0]
+
+
+class CheckDialect(Transformer):
+    """Collects every fault in `found`, and turns each faulty tag into a `Broken` node."""
+
+    def __init__(
+        self, source: str, dialect: Dialect, groups: int | None, table: TemplateTable
+    ) -> None:
+        self.found: list[Diagnostic] = []
+        self._source = source
+        self._is_injection = dialect == "injection"
+        self._groups = groups
+        self._table = table
+        self._broken = 0
+
+    def _break(self, node: Node, fault: Diagnostic | None) -> Broken:
+        self.found += [fault] if fault else []
+        self._broken += 1
+        return Broken(self._source[node.start : node.end], start=node.start, end=node.end)
+
+    def _holds_fault(self, expression: Node | None) -> bool:
+        return bool(
+            self._broken and expression and any(type(n) is Broken for n in walk(expression))
+        )
+
+    def visit_Broken(self, node: Broken) -> Node:
+        return self._break(node, node.fault)
+
+    def visit_Reference(self, node: Reference) -> Node:
+        if self._is_injection and node.as_expression is not None:
+            self.transform(node.as_expression)
+            return node
+        return self._check_name(node, root_of(node), node.name_span.start)
+
+    def visit_Lookup(self, node: Lookup) -> Node:
+        return self._check_name(node, node.name, node.start)
+
+    def _check_name(self, node: Node, name: str, start: int) -> Node:
+        if not self._is_injection:
+            return node
+        span, number = Span(start, start + len(name)), capture_number(name)
+        macro = self._table.macro_in_any_case(name)
+        if macro is not None and macro.reads_messages:
+            message = phrase("an injection cannot use `{name}`", name=name)
+            return self._break(node, Diagnostic("unsupported-tag", message, span))
+        if number is None or (self._groups is not None and number <= self._groups):
+            return node
+        if self._groups is None:
+            message = phrase("`{name}` needs a regex condition", name=name)
+        else:
+            message = phrase("the regex has no group {number}", number=number)
+        return self._break(node, Diagnostic("invalid-capture", message, span))
+
+    def visit_Call(self, node: Call) -> Node:
+        span, function = (
+            Span(node.start, node.start + len(node.name)),
+            self._table.functions.get(node.name),
+        )
+        if function is None:
+            near = nearest(node.name, self._table.functions)
+            message = phrase("there is no function `{name}`", name=excerpt(node.name))
+            fault = Diagnostic("invalid-template", message, span, help=did_you_mean(near), fix=near)
+            return self._break(node, fault)
+        if len(node.arguments) not in function.arity:
+            return self._break(node, _wrong_count(node.name, function.arity, node.span))
+        return node
+
+    def visit_MacroCall(self, node: MacroCall) -> Node:
+        macro = self._table.macro_in_any_case(node.name)
+        if macro is None:
+            return self._break(node, self._unknown_macro(node))
+        if len(node.arguments) not in macro.arity:
+            return self._break(node, _wrong_count(node.name, macro.arity, node.span))
+        fault = _check_arguments(node, macro)
+        return (
+            self._break(node, fault)
+            if fault
+            else self._check_name(node, node.name, node.name_start)
+        )
+
+    def _unknown_macro(self, node: MacroCall) -> Diagnostic:
+        span, name = Span(node.name_start, node.name_start + len(node.name)), node.name.lower()
+        near = nearest(name, [known for known, m in self._table.macros.items() if m.arity.stop > 1])
+        advice = did_you_mean(near)
+        if name in _FOREIGN_MACROS:
+            first = node.arguments[0].to_source().strip()
+            advice = phrase(
+                "here it is written `{tag}`",
+                tag=_FOREIGN_MACROS[name].replace("name", excerpt(first)),
+            )
+        elif name.endswith("var"):
+            advice = phrase("only a reply's directives and the host change variables")
+        message = phrase("there is no macro `{name}`", name=excerpt(node.name))
+        return Diagnostic("unknown-macro", message, span, help=advice, fix=near)
+
+    def visit_Logic(self, node: Logic) -> Node:
+        for operand in node.operands:
+            if isinstance(operand, Constant) and type(operand.value) is not bool:
+                message = phrase(
+                    "this literal is a whole side of `{word}`, and is not compared",
+                    word=node.operator,
+                )
+                advice = phrase('write `mood == "a" or mood == "b"`, or `mood in ["a", "b"]`')
+                self.found.append(
+                    Diagnostic("suspicious-condition", message, operand.span, "warning", advice)
+                )
+        return node
+
+    def visit_Output(self, node: Output) -> Node:
+        if self._holds_fault(node.expression):
+            return self._break(node, None)
+        if node.has_keyword or self._is_injection:
+            return node
+        return self._break(node, needs_keyword(self._source[node.start : node.end], node.span))
+
+    def visit_Branch(self, node: Branch) -> Node:
+        if node.test is None or not self._holds_fault(node.test):
+            return node
+        return Branch(self._break(node.test, None), node.body, start=node.start, end=node.end)
+
+    def visit_When(self, node: When) -> Node:
+        for stray in _visible(node.preamble.nodes):
+            text = self._source[stray.start : stray.end]
+            span = Span(stray.end - len(text.lstrip()), stray.start + len(text.rstrip()))
+            message = phrase("only white space and comments may stand before the first `case`")
+            self.found.append(Diagnostic("invalid-template", message, span))
+            break
+        if node.subject is None or not self._holds_fault(node.subject):
+            return node
+        subject = self._break(node.subject, None)
+        return When(subject, node.preamble, node.branches, start=node.start, end=node.end)
+
+
+def needs_keyword(written: str, span: Span) -> Diagnostic:
+    fix = "{{expr " + written[2:-2].strip() + "}}"
+    message = phrase("in a world entry, an expression needs the keyword `expr`")
+    return Diagnostic("invalid-template", message, span, help=did_you_mean(excerpt(fix)), fix=fix)
+
+
+def _visible(nodes: Iterable[Node]) -> Iterable[Node]:
+    """What would be output. A broken tag has been reported already."""
+    for node in nodes:
+        if isinstance(node, Broken):
+            return
+        if not isinstance(node, Comment) and not (isinstance(node, Text) and node.text.isspace()):
+            yield node
+
+
+def _wrong_count(name: str, arity: range, span: Span) -> Diagnostic:
+    if len(arity) == 1:
+        message = phrase("`{name}` takes {count} argument(s)", name=name, count=arity.start)
+    elif len(arity) > 99:
+        message = phrase(
+            "`{name}` takes at least {count} argument(s)", name=name, count=arity.start
+        )
+    else:
+        message = phrase(
+            "`{name}` takes {least} to {most} arguments", name=name, least=arity[0], most=arity[-1]
+        )
+    return Diagnostic("invalid-template", message, span)
+
+
+def _check_arguments(node: MacroCall, macro: Macro) -> Diagnostic | None:
+    is_constant = all(isinstance(part, Text) for body in node.arguments for part in body.nodes)
+    if macro.check is None or not is_constant:
+        return None
+    span = Span(node.arguments[0].start, node.arguments[-1].end)
+    try:
+        macro.check(*(argument.to_source() for argument in node.arguments))
+    except Unfit as unfit:
+        code = "invalid-template" if unfit.code == "evaluation-error" else unfit.code
+        return Diagnostic(
+            code, unfit.message, span if span.end > span.start else node.span, help=unfit.help
+        )
+    except Exception as error:
+        return extension_failed(node.name, error, node.span)
+    return None

@@ -1,0 +1,166 @@
+"""Parsing expressions, and saying what is wrong with one in the author's words."""
+
+import unicodedata
+from collections.abc import Mapping
+from typing import Any
+
+import attrs
+
+from yumina.syntax import limits
+from yumina.syntax.diagnostics import Diagnostic, too_deep
+from yumina.syntax.grammar import Grammar, SyntaxFault, Token
+from yumina.syntax.literals import read_number, read_string
+from yumina.syntax.nodes import Node
+from yumina.syntax.phrases import excerpt, phrase
+from yumina.syntax.spans import Span
+from yumina.template import expression_nodes as nodes
+from yumina.template.nodes import Broken
+
+_SYMBOLS = {"≥": ">=", "≤": "<=", "≠": "!=", "−": "-", "||": "or", "&&": "and"}
+_CONSTANTS = {"true": True, "false": False, "null": None}
+_NEAR_OPERATORS = {"=": "==", "＝": "==", "&": "&&", "|": "||", "AND": "and", "OR": "or"}
+
+
+def _symbol(token: Token) -> str:
+    text = " ".join(unicodedata.normalize("NFKC", token.text).split())
+    return _SYMBOLS.get(text, text)
+
+
+def _extent(children: list[Any]) -> dict[str, int]:
+    return {"start": children[0].start, "end": children[-1].end}
+
+
+class _Builder:
+    def EMBEDDED(self, token: Token) -> Node:
+        return token.node
+
+    def literal(self, children: list[Token]) -> Node:
+        [token] = children
+        read = {"NUMBER": read_number, "STRING": read_string}.get(token.type)
+        value = read(token.text) if read else _CONSTANTS[token.text.casefold()]
+        return nodes.Constant(value, **_extent(children))
+
+    def key(self, children: list[Token]) -> Node:
+        return nodes.Key(children[0].text, **_extent(children))
+
+    def group(self, children: list[Any]) -> Node:
+        inner: Node = children[1]
+        is_composite = hasattr(inner, "precedence")
+        return attrs.evolve(inner, **_extent(children)) if is_composite else inner
+
+    def index(self, children: list[Any]) -> tuple[Node, Token]:
+        return children[1], children[2]
+
+    def lookup(self, children: list[Any]) -> Node:
+        name, last = children[0], children[-1]
+        steps = tuple(step[0] if type(step) is tuple else step for step in children[1:])
+        end = (last[1] if type(last) is tuple else last).end
+        return nodes.Lookup(name.text, steps, start=name.start, end=end)
+
+    def call(self, children: list[Any]) -> Node:
+        return nodes.Call(children[0].text, tuple(children[2:-1]), **_extent(children))
+
+    def signed(self, children: list[Any]) -> Node:
+        return nodes.Negative(children[1], **_extent(children))
+
+    def sum(self, children: list[Any]) -> Node:
+        operators = tuple(map(_symbol, children[1::2]))
+        return nodes.Arithmetic(tuple(children[::2]), operators, **_extent(children))
+
+    product = sum
+
+    def comparison(self, children: list[Any]) -> Node:
+        left, operator, right = children
+        return nodes.Comparison(left, _symbol(operator), right, **_extent(children))
+
+    def negation(self, children: list[Any]) -> Node:
+        return nodes.Not(children[1], **_extent(children))
+
+    def either(self, children: list[Any]) -> Node:
+        return nodes.Logic(_symbol(children[1]), tuple(children[::2]), **_extent(children))
+
+    both = either
+
+    def conditional(self, children: list[Any]) -> Node:
+        return nodes.Conditional(*children, **_extent(children))
+
+    def case_values(self, children: list[Any]) -> Node:
+        return nodes.CaseValues(tuple(children), **_extent(children))
+
+    def case_comparison(self, children: list[Any]) -> Node:
+        return nodes.CaseComparison(_symbol(children[0]), children[1], **_extent(children))
+
+    def list(self, children: Any) -> Node:
+        return nodes.ListOf(tuple(children[1:-1]), **_extent(children))
+
+
+GRAMMAR = Grammar.named("expressions", ("expression", "case"), _Builder())
+
+
+def parse_expression(
+    source: str, inside: Span, tag: Span, embedded: Mapping[int, Node], rule: str = "expression"
+) -> Node:
+    """The expression in `inside`, or a `Broken` node that says why there is none."""
+    try:
+        tree: Node = GRAMMAR.parse(rule, source, inside.start, inside.end, embedded)
+        if inside.end - inside.start <= limits.NESTING or not _is_too_tall(tree):
+            return tree
+        fault = too_deep(tree.span)
+    except SyntaxFault as syntax_fault:
+        fault = _explain(syntax_fault, tag, rule)
+    text = source[inside.start : inside.end].strip()
+    return Broken(text, fault=fault, start=inside.start, end=inside.end)
+
+
+def _is_too_tall(tree: Node) -> bool:
+    level = [tree]
+    for _ in range(limits.NESTING + 3):  # a comparison and a path at the bottom are not nesting
+        level = [child for node in level for child in node.children()]
+    return bool(level)
+
+
+def _explain(fault: SyntaxFault, tag: Span, rule: str) -> Diagnostic:
+    span = fault.span
+    if fault.too_deep:
+        return too_deep(span)
+    found, after = excerpt(fault.source[span.start : span.end]), fault.after
+    needs_value = "STRING" in fault.expected
+    advice = fix = None
+    if fault.at_end and after is None:
+        message, span = phrase("this tag needs an expression"), tag
+    elif not fault.at_end and needs_value and found in "\"'“":
+        message = phrase("this string is never closed")
+    elif rule == "case" and not (needs_value and after):
+        message = phrase("a `case` takes literals with commas between them, or one comparison")
+        advice = phrase(
+            'write `case "a", "b"` or `case > 30`; for conditions, use `when` with no subject'
+        )
+    elif fault.at_end:
+        expected = phrase("a value") if needs_value else _what_closes(fault.expected)
+        message = phrase("expected {expected} after this", expected=expected)
+    elif found == "=" and after is not None and after.text in ("==", "!="):
+        message, span = (
+            phrase("there is no `{found}`", found=after.text + "="),
+            Span(after.start, span.end),
+        )
+        return Diagnostic("invalid-template", message, span, fix=after.text, fix_is_certain=True)
+    elif needs_value:
+        message = phrase(
+            "expected {expected}, found `{found}`", expected=phrase("a value"), found=found
+        )
+    elif GRAMMAR.terminal("COMPARE").match(fault.source, span.start, fault.limit):
+        message = phrase("comparisons do not chain")
+        advice = phrase("write `a < b and b < c`")
+    else:
+        expected = phrase("a key") if "KEY" in fault.expected else phrase("an operator")
+        message = phrase("expected {expected}, found `{found}`", expected=expected, found=found)
+        if fix := _NEAR_OPERATORS.get(found):
+            advice = phrase("did you mean `{name}`?", name=fix)
+    is_certain = found in ("AND", "OR") and fix is not None
+    return Diagnostic(
+        "invalid-template", message, span, help=advice, fix=fix, fix_is_certain=is_certain
+    )
+
+
+def _what_closes(expected: frozenset[str]) -> str:
+    return phrase("a key") if "KEY" in expected else phrase("the rest of the expression")

@@ -1,0 +1,200 @@
+"""The built-in macros, registered as any extension's are."""
+
+import random
+from datetime import datetime
+from functools import lru_cache
+from typing import Any
+
+import attrs
+
+from yumina.syntax import limits
+from yumina.syntax.grammar import Grammar, SyntaxFault
+from yumina.syntax.literals import read_number
+from yumina.syntax.phrases import excerpt, phrase
+from yumina.template.context import Context, Persona
+from yumina.template.table import Macro, Unfit
+
+GRAMMAR = Grammar.named("macros", ("dice", "landmark"))
+_WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
+_IDLE_UNITS = ((86400, "day"), (3600, "hour"), (60, "minute"))
+_NO_PERSONA = Persona()
+_WORD = 2**64 - 1
+
+
+def char(context: Context) -> str:
+    return context.char
+
+
+def user(context: Context) -> str:
+    return context.user if context.persona is None else context.persona.name or context.user
+
+
+def turn_count(context: Context) -> int:
+    return context.state.turn_count
+
+
+def model(context: Context) -> str:
+    return context.model or ""
+
+
+def nothing(context: Context) -> str:
+    return ""
+
+
+def choose_at_random(context: Context, count: int, ordinal: int) -> int:
+    return (context.rng or random).randrange(count)
+
+
+def pick(context: Context, count: int, ordinal: int) -> int:
+    """SplitMix64: the same in every process, and even over any number of options."""
+    mixed = ((ordinal << 32) + context.state.turn_count + 1) * 0x9E3779B97F4A7C15 & _WORD
+    mixed = (mixed ^ mixed >> 30) * 0xBF58476D1CE4E5B9 & _WORD
+    mixed = (mixed ^ mixed >> 27) * 0x94D049BB133111EB & _WORD
+    return (mixed ^ mixed >> 31) % count
+
+
+@lru_cache(maxsize=256)
+def read_dice(text: str) -> tuple[int, int, int]:
+    """The count, the sides and the modifier of `2d6+1`."""
+    try:
+        tokens = [token.text for token in GRAMMAR.parse("dice", text).children]
+    except SyntaxFault:
+        message = phrase("`{found}` is not a roll of dice", found=excerpt(text))
+        raise Unfit(
+            message, phrase("write it as `2d6`, `d20` or `2d6+1`"), "invalid-template"
+        ) from None
+    has_modifier = len(tokens) > 2
+    modifier = read_number(tokens[-2] + tokens[-1]) if has_modifier else 0
+    count, sides = [1, *map(read_number, tokens[:-2] if has_modifier else tokens)][-2:]
+    if (
+        count > limits.DICE_COUNT
+        or sides > limits.DICE_SIDES
+        or abs(modifier) > limits.LARGEST_NUMBER
+    ):
+        message = phrase(
+            "a roll has at most {count:,} dice of {sides:,} sides",
+            count=limits.DICE_COUNT,
+            sides=limits.DICE_SIDES,
+        )
+        raise Unfit(message, code="limit-exceeded")
+    if sides == 0:
+        raise Unfit(phrase("a die needs at least one side"), code="invalid-template")
+    return int(count), int(sides), int(modifier)
+
+
+def roll(context: Context, dice: str) -> int:
+    count, sides, modifier = read_dice(dice)
+    draw = (context.rng or random).randrange
+    return sum(draw(sides) for _ in range(count)) + count + modifier
+
+
+def _now(context: Context) -> datetime:
+    assert context.now is not None, "a render sets the clock before it calls a macro"
+    return context.now
+
+
+def time(context: Context) -> str:
+    return isotime(context)[:5]
+
+
+def isotime(context: Context) -> str:
+    return _now(context).time().isoformat("seconds")
+
+
+def isodate(context: Context) -> str:
+    return _now(context).date().isoformat()
+
+
+def weekday(context: Context) -> str:
+    return _WEEKDAYS[_now(context).weekday()]
+
+
+def date(context: Context) -> str:
+    known = _date_format(context.locale)
+    return str(known[0].apply(_now(context).date(), known[1])) if known else isodate(context)
+
+
+@lru_cache(maxsize=64)
+def _date_format(name: str) -> tuple[Any, Any] | None:
+    from babel import Locale, UnknownLocaleError
+
+    try:
+        locale = Locale.parse(name.replace("-", "_"))
+    except (UnknownLocaleError, ValueError):
+        return None
+    return locale.datetime_skeletons["yMd"], locale
+
+
+def idle(context: Context) -> str:
+    message = context.last_message("user")
+    if message is None or message.at is None:
+        return "unknown"
+    seconds = _now(context).timestamp() - message.at.timestamp()
+    for size, unit in _IDLE_UNITS:
+        if (count := int(seconds // size)) > 0:
+            return f"{count} {unit}" + "s" * (count > 1)
+    return "just now"
+
+
+def last_message(context: Context) -> str:
+    return context.messages[-1].text if context.messages else ""
+
+
+def last_user_message(context: Context) -> str:
+    message = context.last_message("user")
+    return message.text if message else ""
+
+
+def last_char_message(context: Context) -> str:
+    message = context.last_message("character")
+    return message.text if message else ""
+
+
+def persona(context: Context) -> str:
+    fields = attrs.asdict(context.persona or _NO_PERSONA)
+    return "\n".join(f"{name.capitalize()}: {text}" for name, text in fields.items() if text)
+
+
+def persona_appearance(context: Context) -> str:
+    return (context.persona or _NO_PERSONA).appearance
+
+
+def persona_personality(context: Context) -> str:
+    return (context.persona or _NO_PERSONA).personality
+
+
+def persona_backstory(context: Context) -> str:
+    return (context.persona or _NO_PERSONA).backstory
+
+
+TRIM = Macro(nothing, phrase("Removes the white space on both sides of it."))
+
+STANDARD_MACROS = {
+    "char": Macro(char, phrase("The character's name."), is_cheap=True),
+    "user": Macro(user, phrase("The player's name."), is_cheap=True),
+    "turnCount": Macro(turn_count, phrase("How many messages the player has sent."), is_cheap=True),
+    "model": Macro(model, phrase("The model's name."), is_cheap=True),
+    "random": Macro(choose_at_random, phrase("One argument, drawn anew each time."), chooses=True),
+    "pick": Macro(pick, phrase("One argument, the same for a whole turn."), chooses=True),
+    "roll": Macro(roll, phrase("The total of dice such as `2d6+1`."), check=read_dice),
+    "time": Macro(time, phrase("The time, as `14:30`.")),
+    "date": Macro(date, phrase("The date, as the locale writes it.")),
+    "weekday": Macro(weekday, phrase("The day of the week, in English.")),
+    "isodate": Macro(isodate, phrase("The date, as `2026-03-23`.")),
+    "isotime": Macro(isotime, phrase("The time, as `14:30:00`.")),
+    "idle": Macro(idle, phrase("How long ago the player last wrote.")),
+    "lastMessage": Macro(last_message, phrase("The last message."), reads_messages=True),
+    "lastUserMessage": Macro(
+        last_user_message, phrase("The player's last message."), reads_messages=True
+    ),
+    "lastCharMessage": Macro(
+        last_char_message, phrase("The character's last message."), reads_messages=True
+    ),
+    "trim": TRIM,
+    "persona": Macro(persona, phrase("The persona's fields, one to a line.")),
+    "persona_name": Macro(user, phrase("The persona's name, else the player's."), is_cheap=True),
+    "persona_appearance": Macro(persona_appearance, phrase("The persona's appearance.")),
+    "persona_personality": Macro(persona_personality, phrase("The persona's personality.")),
+    "persona_backstory": Macro(persona_backstory, phrase("The persona's backstory.")),
+    "original": Macro(nothing, phrase("Nothing. Imported cards use it.")),
+}

@@ -1,0 +1,141 @@
+"""The syntax tree of a template. `angled` says that a tag was written `<<so>>`."""
+
+from typing import Any
+
+import attrs
+
+from yumina.syntax.diagnostics import Diagnostic
+from yumina.syntax.nodes import Node
+from yumina.syntax.spans import Span
+
+
+def _spelling(default: object) -> Any:
+    return attrs.field(default=default, kw_only=True, eq=False, repr=False)
+
+
+def _tag(keyword: str, inside: Node | None, angled: bool) -> str:
+    text = keyword if inside is None else f"{keyword} {inside.to_source()}".strip()
+    padded = text + " " * text.endswith(">" if angled else "}")
+    return f"<<{padded}>>" if angled else "{{" + " " * text.startswith("{") + padded + "}}"
+
+
+@attrs.frozen(weakref_slot=False)
+class Text(Node):
+    text: str
+
+    def to_source(self) -> str:
+        return self.text
+
+
+@attrs.frozen(weakref_slot=False)
+class Body(Node):
+    """A whole template, a branch or a macro's argument."""
+
+    nodes: tuple[Node, ...]
+
+    def to_source(self) -> str:
+        return "".join(node.to_source() for node in self.nodes)
+
+
+@attrs.frozen(weakref_slot=False)
+class Broken(Node):
+    """Source that does not parse. As a tag it stays as written; as a test it is false."""
+
+    text: str
+    fault: Diagnostic | None = _spelling(None)
+
+    def to_source(self) -> str:
+        return self.text
+
+
+@attrs.frozen(weakref_slot=False)
+class Comment(Node):
+    text: str
+
+    def to_source(self) -> str:
+        return "{{//" + self.text + "}}"
+
+
+@attrs.frozen(weakref_slot=False)
+class Reference(Node):
+    """`{{name}}` or `{{a.path}}`. `{{hp-10}}` is one too, and has `as_expression` to fall back on."""
+
+    name: str
+    as_expression: Node | None = _spelling(None)
+    written: str = _spelling("")
+
+    @property
+    def name_span(self) -> Span:
+        start = self.start + max(self.written.find(self.name), 0)
+        return Span(start, start + len(self.name))
+
+    def to_source(self) -> str:
+        is_unchanged = self.written[2:-2].strip() == self.name
+        return self.written if is_unchanged else "{{" + self.name + "}}"
+
+
+@attrs.frozen(weakref_slot=False)
+class MacroCall(Node):
+    """`{{name::argument::argument}}`"""
+
+    name: str
+    arguments: tuple[Body, ...]
+    name_start: int = _spelling(0)
+
+    def to_source(self) -> str:
+        return "{{" + "::".join([self.name, *(a.to_source() for a in self.arguments)]) + "}}"
+
+
+@attrs.frozen(weakref_slot=False)
+class Output(Node):
+    """`{{expr …}}`, or an expression with no keyword."""
+
+    expression: Node
+    has_keyword: bool = True
+    angled: bool = _spelling(False)
+
+    def to_source(self) -> str:
+        if self.has_keyword:
+            return _tag("expr", self.expression, self.angled)
+        return "{{(" + self.expression.to_source() + ")}}"
+
+
+@attrs.frozen(weakref_slot=False)
+class Branch(Node):
+    """A tag such as `else if` or `case`, and what follows it. An `else` has no test."""
+
+    test: Node | None
+    body: Body
+    angled: bool = _spelling(False)
+
+    def source_after(self, keyword: str) -> str:
+        tag = _tag("else" if self.test is None else keyword, self.test, self.angled)
+        return tag + self.body.to_source()
+
+    def to_source(self) -> str:
+        return self.source_after("case")
+
+
+@attrs.frozen(weakref_slot=False)
+class If(Node):
+    branches: tuple[Branch, ...]
+    angled: bool = _spelling(False)
+
+    def to_source(self) -> str:
+        first, *rest = self.branches
+        inside = first.source_after("if") + "".join(b.source_after("else if") for b in rest)
+        return inside + _tag("/if", None, self.angled)
+
+
+@attrs.frozen(weakref_slot=False)
+class When(Node):
+    """`preamble` is what stands before the first `case`. It is never rendered."""
+
+    subject: Node | None
+    preamble: Body
+    branches: tuple[Branch, ...]
+    angled: bool = _spelling(False)
+
+    def to_source(self) -> str:
+        inside = self.preamble.to_source() + "".join(b.to_source() for b in self.branches)
+        return _tag("when", self.subject, self.angled) + inside + _tag("/when", None, self.angled)

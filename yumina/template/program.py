@@ -1,0 +1,104 @@
+"""Running a render tree: its bodies become Python functions on first use."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from yumina.state.values import MISSING, to_text
+from yumina.syntax.limits import TEXT_LENGTH
+from yumina.syntax.nodes import Node
+from yumina.template import evaluator
+from yumina.template.evaluator import Fault, Run
+from yumina.template.lowering import Unusual, lower
+from yumina.template.macros import TRIM
+from yumina.template.nodes import Body, Text
+from yumina.template.operators import check_length
+from yumina.template.render_nodes import Expansion, Read
+
+Writer = Callable[[Run, list[str]], object]
+
+
+class _Trim(str):
+    """What `{{trim}}` leaves in the output: empty, and told from other strings by its type."""
+
+
+class Program:
+    def __init__(self, tree: Body, source: str) -> None:
+        # Strings up to this length need no counting: all of them together stay within the limit.
+        short = TEXT_LENGTH // (source.count("{{") + source.count("<<") + 1)
+
+        def plain(value: object) -> str:
+            text = (
+                value
+                if type(value) is str
+                else None
+                if value in (None, MISSING)
+                else to_text(value)
+            )
+            if text is None or len(text) >= short:
+                raise Unusual
+            return text
+
+        self._helpers = {"plain": plain, "show": show, "expand": self._expand}
+        self._writers: dict[int, Writer] = {}
+        self.write = self._writer(tree)
+        self.join: Callable[[list[str]], str] = (
+            _join_trimmed if "trim" in source.casefold() else "".join
+        )
+
+    def _writer(self, body: Body) -> Writer:
+        if id(body) not in self._writers:
+            self._writers[id(body)] = lower(body.nodes, self._helpers)
+        return self._writers[id(body)]
+
+    def _write(self, body: Body, run: Run, out: list[str]) -> None:
+        if len(body.nodes) == 1 and type(body.nodes[0]) is Text:
+            out.append(body.nodes[0].text)
+        elif body.nodes:
+            self._writer(body)(run, out)
+
+    def text_of(self, body: Body, run: Run) -> str:
+        out: list[str] = []
+        self._write(body, run, out)
+        return self.join(out)
+
+    def _expand(self, node: Expansion, run: Run, out: list[str]) -> None:
+        """Only the chosen argument is rendered."""
+        try:
+            index = run.choose(node)
+        except Fault as fault:
+            run.report(fault.diagnostic)
+        else:
+            self._write(node.arguments[index], run, out)
+
+
+def show(node: Node, run: Run) -> str:
+    """The text of a tag. Inserted values are never parsed again."""
+    try:
+        if type(node) is Read and node.tag is not None:
+            value: Any = evaluator.look_up_tag(node, run)
+            if node.macro == TRIM and not (
+                node.yields and node.name in run.context.state.variables
+            ):
+                return _Trim()
+            text = node.tag.written if value is MISSING else to_text(value)
+        else:
+            text = to_text(evaluator.evaluate(node, run))
+    except Fault as fault:
+        run.report(fault.diagnostic)
+        return node.written if type(node) is Expansion else ""
+    run.length += len(text)
+    check_length(run.length)
+    return text
+
+
+def _join_trimmed(pieces: Sequence[str]) -> str:
+    stretches: list[list[str]] = [[]]
+    for piece in pieces:
+        if type(piece) is _Trim:
+            stretches.append([])
+        else:
+            stretches[-1].append(piece)
+    first, *rest = map("".join, stretches)
+    if not rest:
+        return first
+    return "".join([first.rstrip(), *(text.strip() for text in rest[:-1]), rest[-1].lstrip()])

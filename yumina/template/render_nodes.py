@@ -1,0 +1,42 @@
+"""The nodes that a render tree has besides those of the syntax tree."""
+
+import attrs
+
+from yumina.syntax.nodes import Node
+from yumina.template.nodes import Body, Reference
+from yumina.template.table import Function, Macro
+
+
+@attrs.frozen(weakref_slot=False)
+class Read(Node):
+    """A variable, a macro or a capture, and a path into it.
+
+    A `macro` that `yields` was named in another case, so a variable of that name comes first. With
+    a `tag`, this is a whole `{{name}}`, which stays as written if it names nothing.
+    """
+
+    name: str
+    steps: tuple[Node, ...] = ()
+    macro: Macro | None = None
+    yields: bool = False
+    capture: int | None = None
+    tag: Reference | None = attrs.field(default=None, kw_only=True)
+    fallback: Node | None = attrs.field(default=None, kw_only=True)
+
+
+@attrs.frozen(weakref_slot=False)
+class Expansion(Node):
+    """A macro with arguments. `ordinal` counts the uses of that macro in the source."""
+
+    name: str
+    macro: Macro
+    arguments: tuple[Body, ...]
+    ordinal: int
+    written: str
+
+
+@attrs.frozen(weakref_slot=False)
+class Application(Node):
+    name: str
+    function: Function
+    arguments: tuple[Node, ...]

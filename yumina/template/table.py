@@ -1,0 +1,94 @@
+"""The template half of a `Language`: its macros and functions."""
+
+import inspect
+from collections.abc import Callable, Mapping
+from functools import cached_property
+from typing import Any, Protocol
+
+import attrs
+
+
+class Unfit(Exception):
+    """Raise this from a macro or a function to tell the author what is wrong with its arguments."""
+
+    def __init__(
+        self, message: str, help: str | None = None, code: str = "evaluation-error"
+    ) -> None:
+        super().__init__(message)
+        self.message = message
+        self.help = help
+        self.code = code
+
+
+def _arity(call: Callable[..., Any], given: int) -> range:
+    """How many more positional arguments a callable takes after the first `given`."""
+    try:
+        parameters = inspect.signature(call).parameters.values()
+    except ValueError:  # some functions of Python's own do not say
+        return range(2**31)
+    named = [p for p in parameters if p.kind in (p.POSITIONAL_ONLY, p.POSITIONAL_OR_KEYWORD)]
+    is_open = any(p.kind == p.VAR_POSITIONAL for p in parameters)
+    least = sum(p.default is p.empty for p in named)
+    return range(max(least - given, 0), 2**31 if is_open else len(named) - given + 1)
+
+
+@attrs.frozen(slots=False)
+class Macro:
+    """`{{name}}` is `call(context)`, and `{{name::a::b}}` is `call(context, "a", "b")`.
+
+    One that `chooses` is called with the context, its number of arguments and its ordinal in the
+    source, and returns the index of the one argument to render. `check` is given constant arguments
+    at compile time, and may raise `Unfit`. A macro that `is_cheap` cannot fail and has no effect, so
+    it is read once for a whole render.
+    """
+
+    call: Callable[..., Any]
+    help: str = ""
+    chooses: bool = attrs.field(default=False, kw_only=True)
+    check: Callable[..., object] | None = attrs.field(default=None, kw_only=True)
+    is_cheap: bool = attrs.field(default=False, kw_only=True)
+    reads_messages: bool = attrs.field(default=False, kw_only=True)
+
+    @cached_property
+    def arity(self) -> range:
+        return range(1, 2**31) if self.chooses else _arity(self.call, 1)
+
+
+@attrs.frozen(slots=False)
+class Function:
+    """`name(a, b)` in an expression is `call(a, b)`.
+
+    If it `takes_unknown`, an unknown variable as its first argument is null with no warning, and
+    the other arguments are evaluated only if the first is null.
+    """
+
+    call: Callable[..., Any]
+    help: str = ""
+    takes_unknown: bool = attrs.field(default=False, kw_only=True)
+
+    @cached_property
+    def arity(self) -> range:
+        return _arity(self.call, 0)
+
+
+@attrs.frozen(slots=False)
+class TemplateTable:
+    macros: Mapping[str, Macro]
+    functions: Mapping[str, Function]
+
+    @cached_property
+    def _folded(self) -> dict[str, Macro]:
+        return {name.casefold(): macro for name, macro in self.macros.items()}
+
+    def macro_in_any_case(self, name: str) -> Macro | None:
+        return self._folded.get(name.casefold())
+
+    def value_macro(self, name: str) -> Macro | None:
+        """The macro that a bare name means, in any case: one that needs no arguments."""
+        macro = self._folded.get(name.casefold())
+        return macro if macro is not None and 0 in macro.arity else None
+
+
+class HasTemplateTable(Protocol):
+    @property
+    def template_table(self) -> TemplateTable: ...

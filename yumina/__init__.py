@@ -1,7 +1,57 @@
-from yumina.chat.world import World
-from yumina.reply.reply import parse_reply
-from yumina.reply.stream import ReplyStream
-from yumina.template.template import compile_template
-from yumina.template.context import *
-from yumina.state.state import State
-from yumina.syntax.diagnostics import YuminaError
+"""The small languages of AI role-play games: replies, templates and prompt injections.
+
+Each name is imported on first use, so that a command pays only for what it needs. `__init__.pyi`
+lists the same names for type checkers.
+"""
+
+from importlib import import_module
+
+__version__ = "0.1.0"
+
+_NAMES = {
+    "chat.chat": "Chat",
+    "chat.turns": "Turn",
+    "chat.world": "World",
+    "check.checker": "check_condition check_file check_template",
+    "injection.entries": "Explanation Hit Injection InjectionEntry",
+    "injection.library": "InjectionLibrary",
+    "injection.parser": "parse_condition",
+    "language": "Language",
+    "reply.events": "EffectEvent Event ReasoningEvent RestartEvent TextEvent",
+    "reply.operations": "Operation",
+    "reply.printing": "print_effects",
+    "reply.reply": "Reply Segment parse_reply parse_reply_tree",
+    "reply.shapes": "Found Shape Site",
+    "reply.stream": "ReplyStream",
+    "reply.tags": "Tag",
+    "state.changes": "Change",
+    "state.effects": (
+        "Add Append AudioEffect CrossfadeAudio Delete Effect Insert Merge Move Multiply "
+        "PlayAudio Push Set SetVolume StopAudio Subtract Toggle TrackFinished Update Write"
+    ),
+    "state.refusals": "Refusal",
+    "state.schema": "Track Variable",
+    "state.state": "Outcome State",
+    "state.values": "MISSING",
+    "syntax.diagnostics": "Diagnostic Related YuminaError",
+    "syntax.nodes": "Node Transformer walk",
+    "syntax.spans": "Span",
+    "template.context": "Context Message Persona",
+    "template.parser": "parse_template",
+    "template.table": "Function Macro Unfit",
+    "template.template": "Template compile_template",
+}
+_MODULES = {name: module for module, names in _NAMES.items() for name in names.split()}
+
+__all__ = sorted(_MODULES)
+
+
+def __getattr__(name: str) -> object:
+    if name not in _MODULES:
+        raise AttributeError(f"module 'yumina' has no attribute {name!r}")
+    value = globals()[name] = getattr(import_module(f"yumina.{_MODULES[name]}"), name)
+    return value
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]

@@ -1,0 +1,1 @@
+"""Worlds, prompts, chats and saves."""

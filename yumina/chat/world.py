@@ -1,26 +1,89 @@
+"""A world: its variables, tracks and entries."""
+
+from collections.abc import Mapping
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
 import attrs
-from yumina.state.schema import Schema
-from yumina.state.schema_file import read_schema
+
+from yumina.chat.entries import Entry
+from yumina.chat.world_file import read_world
+from yumina.language import STANDARD, Language
+from yumina.reply.table import ReplyTable
+from yumina.state.schema import Schema, Track, Variable
 from yumina.state.state import State
+from yumina.syntax.diagnostics import Diagnostic
 from yumina.syntax.fields import Fields
+from yumina.syntax.files import FilePath, faults_in, read_text
 from yumina.syntax.json_files import JsonDocument
-from yumina.syntax.files import read_text
+from yumina.template.context import Context
+
+if TYPE_CHECKING:
+    from yumina.chat.lorebook import Lorebook
 
 
-@attrs.frozen
+@attrs.frozen(slots=False, kw_only=True)
 class World:
-    schema: Schema
+    """Make one with `load` or `from_json`. The spans of its diagnostics index `source`."""
+
+    name: str
+    schema: Schema = attrs.field(repr=False)
+    entries: tuple[Entry, ...] = attrs.field(repr=False)
+    char: str
+    player_name: str
+    locale: str
+    scan_depth: int
+    language: Language = attrs.field(repr=False)
+    diagnostics: tuple[Diagnostic, ...] = attrs.field(eq=False, repr=False)
+    source: str = attrs.field(eq=False, repr=False)
+    reply_table: ReplyTable = attrs.field(eq=False, repr=False)
 
     @classmethod
-    def from_json(cls, t):
-        f = Fields.of(JsonDocument(t))
-        s = read_schema(f)
-        f.finish()
-        return cls(s)
+    def load(cls, path: FilePath, language: Language | None = None) -> "World":
+        with faults_in(path):
+            return cls.from_json(read_text(path), language)
 
     @classmethod
-    def load(cls, p):
-        return cls.from_json(read_text(p))
+    def from_json(cls, text: str, language: Language | None = None) -> "World":
+        """All or nothing: a `YuminaError` lists every fault."""
+        root, language = Fields.of(JsonDocument(text)), language or STANDARD
+        fields = read_world(root, language)
+        return cls(
+            **fields,
+            language=language,
+            diagnostics=root.finish(),
+            source=text,
+            reply_table=language.reply_table,
+        )
 
-    def initial_state(self):
+    @property
+    def variables(self) -> Mapping[str, Variable]:
+        return self.schema.names.by_id
+
+    @property
+    def tracks(self) -> Mapping[str, Track]:
+        return self.schema.tracks_by_id
+
+    @property
+    def greetings(self) -> tuple[Entry, ...]:
+        """The enabled greetings, in file order."""
+        return tuple(entry for entry in self.entries if entry.enabled and entry.role == "greeting")
+
+    def initial_state(self) -> State:
         return State.initial(self.schema)
+
+    def context(self, **fields: Any) -> Context:
+        """A `Context` whose state, names and locale default to this world's."""
+        defaults = {"char": self.char, "user": self.player_name, "locale": self.locale}
+        state = {} if "state" in fields else {"state": self.initial_state()}
+        return Context(**{**defaults, **state, **fields})
+
+    @cached_property
+    def lorebook(self) -> "Lorebook":
+        """The entries, compiled on first use."""
+        from yumina.chat.lorebook import Lorebook
+
+        return Lorebook(self)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return World.from_json, (self.source, self.language)

@@ -1,6 +1,5 @@
 """Finding the angle-bracket tags that the language knows."""
 
-import re
 from collections.abc import Iterator
 from functools import cache
 from typing import NamedTuple
@@ -8,7 +7,6 @@ from typing import NamedTuple
 from yumina.reply.scan import Scan
 from yumina.syntax.grammar import Terminals
 from yumina.syntax.prefixes import Incomplete, Prefixes
-
 
 MARKUP = Terminals("markup")
 

@@ -1,9 +1,7 @@
 """Reading `<UpdateVariable>` and `<JSONPatch>` blocks."""
 
-import re
 from functools import cache
 
-from yumina.reply import markup
 from yumina.reply.builders import ValueBuilder
 from yumina.reply.faults import explain
 from yumina.reply.markup import MARKUP, AngleTag, tag_at, tags_from
@@ -23,7 +21,6 @@ from yumina.syntax.grammar import Grammar, SyntaxFault, Terminals
 from yumina.syntax.phrases import phrase
 from yumina.syntax.prefixes import Incomplete, Prefixes
 from yumina.syntax.spans import Span
-
 
 _GRAMMAR = Grammar.named("patch", ("operation", "landmark"), ValueBuilder())
 _PATCH = Terminals(_GRAMMAR)

@@ -14,7 +14,8 @@ from yumina.syntax.nodes import field_names
 from yumina.syntax.phrases import excerpt, phrase
 from yumina.syntax.spans import Span
 
-_RENAMED = {"source": "from"}
+RENAMED = {"source": "from"}
+"""The fields of built-in effects whose key in `to_dict` is a Python keyword."""
 
 
 def _detail() -> Any:
@@ -46,7 +47,8 @@ class Effect:
 
     def _fields(self) -> dict[str, Any]:
         values = {name: getattr(self, name) for name in field_names(type(self))}
-        return {_RENAMED.get(k, k): thaw(v) for k, v in values.items() if v is not MISSING}
+        renamed = RENAMED if type(self) is Move else {}
+        return {renamed.get(k, k): thaw(v) for k, v in values.items() if v is not MISSING}
 
 
 _set_start, _set_end = (vars(Effect)[name].__set__ for name in ("start", "end"))
@@ -227,3 +229,8 @@ class SetVolume(AudioEffect):
     action = "volume"
 
     volume: Number
+
+
+BUILT_IN: frozenset[type[Effect]] = frozenset(
+    (Set, Insert, Add, Subtract, Multiply, Toggle, Append, Merge, Push, Delete, Move)
+) | {PlayAudio, CrossfadeAudio, StopAudio, SetVolume, TrackFinished}

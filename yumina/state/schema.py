@@ -11,7 +11,7 @@ import attrs
 
 from yumina.state import numbers
 from yumina.state.refusals import Refusal, nested_too_deeply, out_of_range
-from yumina.state.values import Value, admit, to_literal
+from yumina.state.values import FrozenDict, Value, admit, to_literal
 from yumina.syntax.fields import describe
 from yumina.syntax.limits import LARGEST_NUMBER
 from yumina.syntax.literals import Number
@@ -119,7 +119,7 @@ class Names:
     """Finds the variable that a written name means."""
 
     def __init__(self, variables: tuple[Variable, ...]) -> None:
-        self.by_id = {variable.id: variable for variable in variables}
+        self.by_id: dict[str, Variable] = FrozenDict({v.id: v for v in variables})
         self.writable = {v.id: v for v in variables if v.is_writable}
         spellings = {(name, v.id) for v in variables for name in (v.id, v.name)}
         self._exact = _unambiguous(spellings) | {id: id for id in self.by_id}
@@ -179,7 +179,7 @@ class Schema:
 
     @cached_property
     def tracks_by_id(self) -> dict[str, Track]:
-        return {track.id: track for track in self.tracks}
+        return FrozenDict({track.id: track for track in self.tracks})
 
 
 class HasSchema(Protocol):

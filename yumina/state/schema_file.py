@@ -27,12 +27,9 @@ def _read_each(
 ) -> Iterator[_Declared]:
     taken: set[str] = set()
     for fields in world.objects(key):
-        id = fields.string("id") if fields.require("id") else ""
-        if isinstance(fields.get("id"), str):
-            if not id.strip():
-                fields.fault("id", phrase("`{key}` cannot be blank", key="id"))
-            elif id in taken:
-                fields.fault("id", phrase("the id `{id}` is used twice", id=excerpt(id)))
+        id = fields.text("id") if fields.require("id") else ""
+        if id.strip() and id in taken:
+            fields.fault("id", phrase("the id `{id}` is used twice", id=excerpt(id)))
         taken.add(id)
         yield read(fields, id)
 

@@ -7,7 +7,7 @@ import attrs
 
 from yumina.state.audio import AudioState, Mixer
 from yumina.state.changes import Change
-from yumina.state.effects import AudioEffect, Effect, TrackFinished
+from yumina.state.effects import BUILT_IN, AudioEffect, Effect, TrackFinished
 from yumina.state.refusals import Refusal
 from yumina.state.schema import HasSchema, Schema
 from yumina.state.values import FrozenDict, admit, thaw
@@ -79,7 +79,7 @@ class State:
             except Refusal as refusal:
                 faults.append(refusal.at(effect.span))
             except Exception as error:
-                if type(effect).__module__ == Effect.__module__:
+                if type(effect) in BUILT_IN:
                     raise
                 faults.append(extension_failed(type(effect).__name__, error, effect.span))
 

@@ -1,6 +1,6 @@
 """Reading the fields of a JSON file, with nothing coerced and every fault collected."""
 
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from typing import Any
 
 from yumina.syntax.diagnostics import (
@@ -106,6 +106,12 @@ class Fields:
         text: str = self._typed(key, "", default, str)
         return text
 
+    def text(self, key: str) -> str:
+        """A string that may not be blank."""
+        if isinstance(self.get(key), str) and not self.data[key].strip():
+            self.fault(key, phrase("`{key}` cannot be blank", key=key))
+        return self.string(key)
+
     def boolean(self, key: str, default: bool) -> bool:
         flag: bool = self._typed(key, True, default, bool)
         return flag
@@ -120,7 +126,14 @@ class Fields:
             self.fault(key, phrase("`{key}` must be a whole number", key=key))
         return number if isinstance(number, int) else default
 
-    def choice(self, key: str | int, options: Collection[str], default: str) -> str:
+    def choice(
+        self,
+        key: str | int,
+        options: Collection[str],
+        default: str,
+        aliases: Mapping[str, str] | None = None,
+    ) -> str:
+        """`aliases` are not accepted, but say which option was meant."""
         value = self.string(key, default)
         if value in options or value is default:
             return value
@@ -129,7 +142,7 @@ class Fields:
             expected=either(f"`{option}`" for option in options),
             found=excerpt(value),
         )
-        near = nearest(value, options)
+        near = (aliases or {}).get(value) or nearest(value, options)
         self.fault(
             key,
             message,
@@ -150,8 +163,9 @@ class Fields:
     def indexes(self) -> range:
         return range(len(self.data))
 
-    def objects(self, key: str) -> Iterator["Fields"]:
-        items = self.array(key)
+    def objects(self, key: str | None) -> Iterator["Fields"]:
+        """The objects in a field's array, or with no key in this array."""
+        items = self if key is None else self.array(key)
         for index in items.indexes():
             item = items.child(index)
             if item.data is items.data[index]:

@@ -5,6 +5,7 @@ import math
 import re
 from bisect import bisect_right
 from collections.abc import Iterator
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import attrs
@@ -148,6 +149,20 @@ class JsonDocument:
 
     def inside_string(self, path: JsonPath) -> "StringMap":
         return StringMap(self.source, self.span(path), pointer(path))
+
+
+class JsonSource:
+    """A file that has been read, kept so that faults found later can point into it."""
+
+    def __init__(self, source: str) -> None:
+        self._source = source
+
+    @cached_property
+    def _document(self) -> JsonDocument:
+        return JsonDocument(self._source)
+
+    def place(self, path: JsonPath, diagnostic: Diagnostic) -> Diagnostic:
+        return self._document.inside_string(path).place(diagnostic)
 
 
 class StringMap:

@@ -64,6 +64,14 @@ def walk(node: Node) -> Iterator[Node]:
             waiting += current.children()[::-1]
 
 
+def is_taller(tree: Node, height: int) -> bool:
+    """Whether a tree has more levels than this. It takes no recursion to find out."""
+    level = [tree]
+    for _ in range(height):
+        level = [child for node in level for child in node.children()]
+    return bool(level)
+
+
 class Transformer:
     """A pass over a tree, children first.
 

@@ -10,12 +10,13 @@ from yumina.syntax import limits
 from yumina.syntax.diagnostics import Diagnostic, too_deep
 from yumina.syntax.grammar import Grammar, SyntaxFault, Token
 from yumina.syntax.literals import read_number, read_string
-from yumina.syntax.nodes import Node
+from yumina.syntax.nodes import Node, is_taller
 from yumina.syntax.phrases import excerpt, phrase
 from yumina.syntax.spans import Span
 from yumina.template import expression_nodes as nodes
 from yumina.template.nodes import Broken
 
+_TALLEST = limits.NESTING + 3  # a comparison and a path at the bottom are not nesting
 _SYMBOLS = {"≥": ">=", "≤": "<=", "≠": "!=", "−": "-", "||": "or", "&&": "and"}
 _CONSTANTS = {"true": True, "false": False, "null": None}
 _NEAR_OPERATORS = {"=": "==", "＝": "==", "&": "&&", "|": "||", "AND": "and", "OR": "or"}
@@ -103,20 +104,13 @@ def parse_expression(
     """The expression in `inside`, or a `Broken` node that says why there is none."""
     try:
         tree: Node = GRAMMAR.parse(rule, source, inside.start, inside.end, embedded)
-        if inside.end - inside.start <= limits.NESTING or not _is_too_tall(tree):
+        if inside.end - inside.start <= limits.NESTING or not is_taller(tree, _TALLEST):
             return tree
         fault = too_deep(tree.span)
     except SyntaxFault as syntax_fault:
         fault = _explain(syntax_fault, tag, rule)
     text = source[inside.start : inside.end].strip()
     return Broken(text, fault=fault, start=inside.start, end=inside.end)
-
-
-def _is_too_tall(tree: Node) -> bool:
-    level = [tree]
-    for _ in range(limits.NESTING + 3):  # a comparison and a path at the bottom are not nesting
-        level = [child for node in level for child in node.children()]
-    return bool(level)
 
 
 def _explain(fault: SyntaxFault, tag: Span, rule: str) -> Diagnostic:

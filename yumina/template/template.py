@@ -6,24 +6,29 @@ from typing import Any
 
 import attrs
 
-from yumina.state.values import FrozenDict
-from yumina.syntax.diagnostics import Diagnostic, Report, YuminaError, has_errors, in_source_order
+from yumina.syntax.diagnostics import (
+    Diagnostic,
+    Report,
+    YuminaError,
+    has_errors,
+    in_source_order,
+    too_long,
+)
 from yumina.syntax.limits import TEXT_LENGTH
 from yumina.syntax.nodes import walk
+from yumina.syntax.spans import Span
 from yumina.template.context import Context
 from yumina.template.dialects import CheckDialect, Dialect
 from yumina.template.evaluator import Run
-from yumina.template.functions import STANDARD_FUNCTIONS
-from yumina.template.macros import STANDARD_MACROS
 from yumina.template.nodes import Body
 from yumina.template.operators import check_length
 from yumina.template.parser import parse_template
 from yumina.template.passes import DropLoneTagLines, FoldConstants, ResolveNames
 from yumina.template.program import Program
 from yumina.template.render_nodes import Read
+from yumina.template.standard import STANDARD_TABLE
 from yumina.template.table import HasTemplateTable, TemplateTable
 
-STANDARD_TABLE = TemplateTable(FrozenDict(STANDARD_MACROS), FrozenDict(STANDARD_FUNCTIONS))
 _EMPTY = Context()
 
 
@@ -91,6 +96,23 @@ def compile_template(
     if has_errors(template.diagnostics):
         raise YuminaError(template.diagnostics, source)
     return template
+
+
+def render_piece(
+    template: Template,
+    context: Context,
+    faults: list[Diagnostic],
+    used: int,
+    captures: Sequence[str] = (),
+) -> str:
+    """Render one of many templates that share the size limit. One that passes it gives nothing."""
+    try:
+        text = template.render(context, faults.append, captures)
+        check_length(used + len(text))
+    except YuminaError:
+        faults.append(too_long(Span(0, len(template.source))))
+        return ""
+    return text
 
 
 def table_of(language: HasTemplateTable | None) -> TemplateTable:

@@ -1,0 +1,117 @@
+"""Reading recorded chats: JSON, JSON Lines and SillyTavern exports."""
+
+import json
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from yumina.syntax.diagnostics import Diagnostic, YuminaError, has_errors, too_long
+from yumina.syntax.fields import Fields
+from yumina.syntax.json_files import JsonDocument
+from yumina.syntax.limits import TEXT_LENGTH
+from yumina.syntax.phrases import phrase
+from yumina.template.context import Message
+
+_ROLES = {
+    "user": "user",
+    "assistant": "character",
+    "character": "character",
+    "system": "system",
+    "developer": "system",
+}
+_HEADER_KEYS = {"user_name", "character_name", "chat_metadata", "create_date"}
+_LINE = re.compile(r"[^\s\ufeff][^\n]*")
+
+
+class ChatFile(NamedTuple):
+    """A SillyTavern export `has_greeting`: its first message is the one that opened it."""
+
+    messages: list[Message]
+    has_greeting: bool
+
+
+def read_chat(source: str) -> ChatFile:
+    """Raises `YuminaError` with every fault."""
+    found: list[Diagnostic] = []
+    messages, is_export = [], False
+    for record in _records(source, found):
+        is_export = is_export or "mes" in record.data
+        if message := _read_message(record):
+            messages.append(message)
+    if has_errors(found):
+        raise YuminaError(found, source)
+    return ChatFile(messages, is_export and bool(messages) and messages[0].role == "character")
+
+
+def _records(source: str, found: list[Diagnostic]) -> Iterator[Fields]:
+    lines = [line.span() for line in _LINE.finditer(source)]
+    is_json_lines = (
+        len(lines) > 1
+        and any(_is_object(source[slice(*line)]) for line in lines[:2])
+        and source[lines[0][0]] == "{"
+    )
+    is_json_lines = is_json_lines and source[slice(*lines[0])].rstrip()[-1] not in "[{,"
+    for start, end in lines if is_json_lines or not lines else [(0, len(source))]:
+        try:
+            document = JsonDocument(source, start, end)
+        except YuminaError as error:
+            found += error.diagnostics
+            continue
+        found += document.repeated_keys()
+        root = Fields(document, document.data, (), found)
+        if isinstance(root.data, list):
+            yield from root.objects(None)
+        elif not isinstance(root.data, dict):
+            root.mismatch(None, phrase("a message or a list of messages"))
+        elif "messages" in root.data:
+            yield from root.objects("messages")
+        else:
+            yield root
+
+
+def _is_object(line: str) -> bool:
+    try:
+        return isinstance(json.loads(line), dict)
+    except (ValueError, RecursionError):
+        return False
+
+
+def _read_message(fields: Fields) -> Message | None:
+    if "mes" in fields.data:
+        is_user, is_system = fields.boolean("is_user", False), fields.boolean("is_system", False)
+        role, text = (
+            "system" if is_system else "user" if is_user else "character",
+            fields.string("mes"),
+        )
+    elif "role" not in fields.data and fields.data.keys() & _HEADER_KEYS:
+        return None
+    elif "variables" in fields.data or "promptInjectionEntries" in fields.data:
+        fields.require("role", help=phrase("this looks like a world or a library, not a chat"))
+        return None
+    else:
+        fields.require("role")
+        role, text = _ROLES[fields.choice("role", _ROLES, "user")], read_content(fields)
+    if len(text) > TEXT_LENGTH:
+        fields.fault(None, too_long().message, "limit-exceeded")
+    return Message(role, text)
+
+
+def read_content(fields: Fields) -> str:
+    """A message's `content`: a string, null, or a list of parts of which those with text count."""
+    if "content" not in fields.data:
+        fields.require("content")
+    if not isinstance(fields.get("content"), list):
+        return fields.string("content")
+    parts = fields.array("content")
+    texts = []
+    for index in parts.indexes():
+        if isinstance(parts.get(index), str):
+            texts.append(parts.string(index))
+        elif (part := parts.child(index)).get("type") in (
+            "text",
+            "input_text",
+            "output_text",
+            None,
+        ):
+            texts.append(part.string("text"))
+    return "".join(texts)

@@ -1,0 +1,1 @@
+"""Conditional prompt injections: match expressions, regex conditions and libraries."""

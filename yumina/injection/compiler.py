@@ -1,0 +1,47 @@
+"""Compiling the conditions and templates inside a file. The checker extends this."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from yumina.injection.parser import parse_condition
+from yumina.injection.regexes import Regex, compile_regex
+from yumina.injection.suspicions import suspicious_regex, suspicious_terms
+from yumina.syntax.diagnostics import Diagnostic, YuminaError
+from yumina.syntax.nodes import Node
+from yumina.template.dialects import Dialect
+from yumina.template.table import TemplateTable
+from yumina.template.template import Template, build_template
+
+
+class Condition(NamedTuple):
+    """A tree or a regex; neither if it is at fault."""
+
+    tree: Node | None = None
+    regex: Regex | None = None
+    diagnostics: Sequence[Diagnostic] = ()
+
+
+class Compiler:
+    """Returns faults rather than raising them."""
+
+    def __init__(self, table: TemplateTable) -> None:
+        self.table = table
+
+    def condition(self, source: str, kind: str, case_sensitive: bool) -> Condition:
+        try:
+            if kind == "regex":
+                regex = compile_regex(source, case_sensitive)
+                return Condition(None, regex, tuple(suspicious_regex(source)))
+            tree = parse_condition(source)
+            return Condition(tree, None, tuple(suspicious_terms(tree)))
+        except YuminaError as error:
+            return Condition(diagnostics=error.diagnostics)
+
+    def template(
+        self, source: str, dialect: Dialect, groups: int | None
+    ) -> tuple[Template | None, Sequence[Diagnostic]]:
+        try:
+            template = build_template(source, dialect, groups, self.table)
+        except YuminaError as error:
+            return None, error.diagnostics
+        return template, template.diagnostics

@@ -1,0 +1,141 @@
+"""Deciding which entries of a library fire, and saying why."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from yumina.injection.entries import Explanation, Hit, Injection
+from yumina.injection.folding import FoldedText, fold
+from yumina.injection.library_file import ENTRIES, Compiled
+from yumina.injection.matcher import Matcher
+from yumina.injection.nodes import Absent, Term
+from yumina.injection.regexes import Clock, timed_out
+from yumina.injection.window import Window, Windows
+from yumina.syntax.diagnostics import Diagnostic, Report
+from yumina.syntax.json_files import JsonSource
+from yumina.syntax.nodes import Node
+from yumina.syntax.phrases import phrase
+from yumina.syntax.spans import Span
+from yumina.template.context import Context
+from yumina.template.template import render_piece
+
+
+class Plan:
+    """A library, arranged so that a turn looks only at the entries that can fire."""
+
+    def __init__(self, entries: Sequence[Compiled], file: JsonSource) -> None:
+        self.entries, self.file = entries, file
+        live = {index: each for index, each in enumerate(entries) if each.entry.enabled}
+        self.matcher = Matcher([e.condition.tree if e.entry.enabled else None for e in entries])
+        self.always_tried = [index for index, each in live.items() if each.condition.tree is None]
+        with_regex = (index for index, each in live.items() if each.condition.regex)
+        self.regex_numbers = {index: number for number, index in enumerate(with_regex)}
+        conditional = (e.entry for e in live.values() if e.entry.condition_type != "none")
+        self.most_rounds = max((entry.recent_round_count for entry in conditional), default=0)
+        self.order = [(-each.entry.depth, index) for index, each in enumerate(entries)]
+
+
+class Evaluation:
+    def __init__(self, plan: Plan, context: Context, report: Report) -> None:
+        self._plan, self._context, self._report = plan, context, report
+        self._windows = Windows(context.messages, plan.most_rounds, plan.matcher)
+        self._clock = Clock()
+        self._folded: dict[int, FoldedText] = {}
+        self._length = 0
+
+    def injections(self) -> list[Injection]:
+        plan = self._plan
+        tried = plan.matcher.candidates(self._windows.widest.terms)
+        tried.update(plan.always_tried)
+        fired = (self._try(index)[1] for index in sorted(tried, key=plan.order.__getitem__))
+        return [injection for injection in fired if injection is not None]
+
+    def _window(self, index: int) -> Window:
+        entry = self._plan.entries[index].entry
+        return self._windows.of(entry.source_types, entry.recent_round_count)
+
+    def _try(self, index: int) -> tuple[str, Injection | None, Any]:
+        """An enabled entry's status, its injection, and its regex's message and match."""
+        entry, (tree, regex, _), template = self._plan.entries[index]
+        found, captures = None, ()
+        if tree is not None and not self._plan.matcher.holds(index, self._window(index).terms):
+            return "no-match", None, None
+        if regex is not None:
+            try:
+                found = self._window(index).search(
+                    regex.pattern, self._plan.regex_numbers[index], self._clock
+                )
+            except TimeoutError:
+                self._report_in(index, "condition", timed_out(Span(0, len(entry.condition))))
+                return "timeout", None, None
+            if found is None:
+                return "no-match", None, None
+            captures = (found[1][0], *found[1].groups(""))
+        faults: list[Diagnostic] = []
+        text = render_piece(template, self._context, faults, self._length, captures)
+        for fault in faults:
+            self._report_in(index, "template", fault)
+        if not text or text.isspace():
+            return "blank", None, found
+        self._length += len(text)
+        return "fired", Injection(entry.title, entry.depth, text), found
+
+    def _report_in(self, index: int, field: str, fault: Diagnostic) -> None:
+        self._report(self._plan.file.place((ENTRIES, index, field), fault))
+
+    def explanations(self) -> list[Explanation]:
+        # In prompt order, so that dice fall as they do in `injections`.
+        explained = {index: self._explain(index) for _, index in sorted(self._plan.order)}
+        return [explained[index] for index in range(len(explained))]
+
+    def _explain(self, index: int) -> Explanation:
+        entry, (tree, _, _), _ = self._plan.entries[index]
+        if not entry.enabled:
+            return Explanation(entry.title, "disabled", phrase("it is disabled"))
+        status, injection, found = self._try(index)
+        hits, missing = [], []
+        if found is not None:
+            hits.append(Hit(entry.condition, found[0], Span(*found[1].span())))
+        for term in self._deciding_terms(tree, self._window(index)) if tree else ():
+            if hit := self._locate(term, self._window(index)):
+                hits.append(hit)
+            elif status == "no-match":
+                missing.append(term.text)
+        if status == "no-match":
+            reason = phrase(
+                "its condition does not hold in the last {rounds} round(s) of {sources}",
+                rounds=entry.recent_round_count,
+                sources=", ".join(entry.source_types),
+            )
+        elif status == "fired":
+            has_condition = entry.condition_type != "none"
+            reason = (
+                phrase("its condition holds") if has_condition else phrase("it has no condition")
+            )
+        else:
+            is_blank = status == "blank"
+            reason = (
+                phrase("its template gives no text") if is_blank else timed_out(Span(0, 0)).message
+            )
+        return Explanation(entry.title, status, reason, tuple(hits), tuple(missing), injection)
+
+    def _deciding_terms(self, node: Node, window: Window) -> Iterator[Term]:
+        """The terms whose presence or absence makes a condition come out as it does."""
+        if isinstance(node, Term):
+            yield node
+            return
+        test_for = self._plan.matcher.test_for
+        outcome = test_for(node)(window.terms)
+        for child in node.children():
+            if isinstance(node, Absent) or test_for(child)(window.terms) == outcome:
+                yield from self._deciding_terms(child, window)
+
+    def _locate(self, term: Term, window: Window) -> Hit | None:
+        number = self._plan.matcher.number_of(term)
+        for index, message, seen in window.messages:
+            if number in seen.terms:
+                if index not in self._folded:
+                    self._folded[index] = FoldedText(message.text)
+                return Hit(
+                    term.text, index, self._folded[index].locate(fold(term.text), term.whole_word)
+                )
+        return None

@@ -1,0 +1,74 @@
+"""Comparing text as a reader would: after NFKC and case folding, with `’` as `'`."""
+
+import unicodedata
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterator
+from itertools import accumulate
+
+from yumina.syntax.spans import Span
+
+# With these out of the way, most Chinese passes the quick check and needs no normalising.
+_COMMON = [(wide, unicodedata.normalize("NFKC", wide)) for wide in "，：；！？（）…～\u3000"]
+_STRETCH = 128
+_LONGEST_CLUSTER = 32
+
+
+def fold(text: str) -> str:
+    if text.isascii():
+        return text.lower()
+    for wide, narrow in _COMMON:
+        text = text.replace(wide, narrow)
+    if not unicodedata.is_normalized("NFKC", text):
+        # NFKC is quadratic on a long run of combining marks, so it gets short stretches.
+        text = "".join(unicodedata.normalize("NFKC", part) for part in _split(text, _STRETCH))
+    return text.casefold().replace("’", "'")
+
+
+def _split(text: str, size: int) -> Iterator[str]:
+    """Parts of about this size, cut where no character joins the one before it."""
+    start = 0
+    while start < len(text):
+        end = start + size
+        while end < min(len(text), start + size + _LONGEST_CLUSTER) and _joins(text[end]):
+            end += 1
+        yield text[start:end]
+        start = end
+
+
+def _joins(character: str) -> bool:
+    first = unicodedata.normalize("NFKD", character)[0]
+    return unicodedata.category(first)[0] == "M" or "\u1160" <= first <= "\u11ff"
+
+
+def _is_word_character(character: str) -> bool:
+    is_word = character.isalnum() or character == "_" or unicodedata.category(character)[0] == "M"
+    return is_word and unicodedata.east_asian_width(character) != "W"
+
+
+def find(folded: str, term: str, whole_word: bool) -> int:
+    """Where a folded term is in a folded text, or -1."""
+
+    def splits_word(at: int) -> bool:
+        return 0 < at < len(folded) and all(map(_is_word_character, folded[at - 1 : at + 1]))
+
+    start = folded.find(term)
+    while whole_word and start >= 0 and (splits_word(start) or splits_word(start + len(term))):
+        start = folded.find(term, start + 1)
+    return start
+
+
+class FoldedText:
+    """A text with the way back from its folded form."""
+
+    def __init__(self, text: str) -> None:
+        clusters = list(_split(text, 1))
+        self.folded = fold(text)
+        self._offsets = [0, *accumulate(map(len, clusters))]
+        self._folded_offsets = [0, *accumulate(len(fold(cluster)) for cluster in clusters)]
+
+    def locate(self, term: str, whole_word: bool) -> Span:
+        """Where a folded term that is known to occur stands in the original text."""
+        start = find(self.folded, term, whole_word)
+        first = bisect_right(self._folded_offsets, start) - 1
+        last = bisect_left(self._folded_offsets, start + len(term))
+        return Span(self._offsets[first], self._offsets[min(last, len(self._offsets) - 1)])

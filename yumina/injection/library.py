@@ -1,0 +1,71 @@
+"""A prompt injection library."""
+
+from collections.abc import Mapping
+from functools import cached_property
+from typing import Any
+
+import attrs
+
+from yumina.injection.compiler import Compiler
+from yumina.injection.entries import Explanation, Injection, InjectionEntry
+from yumina.injection.evaluation import Evaluation, Plan
+from yumina.injection.library_file import ENTRIES, Compiled, read_library
+from yumina.state.values import thaw
+from yumina.syntax.diagnostics import Diagnostic, Report, log_diagnostic
+from yumina.syntax.fields import Fields
+from yumina.syntax.files import FilePath, faults_in, read_text
+from yumina.syntax.json_files import JsonDocument, JsonSource
+from yumina.syntax.literals import write_json
+from yumina.template.context import Context
+from yumina.template.table import HasTemplateTable
+from yumina.template.template import table_of
+
+
+@attrs.frozen(slots=False)
+class InjectionLibrary:
+    """Make one with `load` or `from_json`. The spans of its diagnostics index `source`."""
+
+    entries: tuple[InjectionEntry, ...]
+    extra: Mapping[str, Any]
+    diagnostics: tuple[Diagnostic, ...] = attrs.field(eq=False)
+    source: str = attrs.field(eq=False, repr=False)
+    _compiled: list[Compiled] = attrs.field(eq=False, repr=False)
+    _language: HasTemplateTable | None = attrs.field(eq=False, repr=False)
+
+    @classmethod
+    def load(cls, path: FilePath, language: HasTemplateTable | None = None) -> "InjectionLibrary":
+        with faults_in(path):
+            return cls.from_json(read_text(path), language)
+
+    @classmethod
+    def from_json(cls, text: str, language: HasTemplateTable | None = None) -> "InjectionLibrary":
+        """All or nothing: a `YuminaError` lists every fault."""
+        root = Fields.of(JsonDocument(text))
+        compiled, extra = read_library(root, Compiler(table_of(language)))
+        return cls(
+            tuple(each.entry for each in compiled), extra, root.finish(), text, compiled, language
+        )
+
+    def to_json(self) -> str:
+        entries = [entry.to_dict() for entry in self.entries]
+        return write_json({"version": 1, **thaw(self.extra), ENTRIES: entries}, indent=2) + "\n"
+
+    @cached_property
+    def _plan(self) -> Plan:
+        return Plan(self._compiled, JsonSource(self.source))
+
+    @property
+    def most_rounds(self) -> int:
+        """How many rounds of a chat any of its conditions looks at."""
+        return self._plan.most_rounds
+
+    def evaluate(self, context: Context, report: Report | None = None) -> list[Injection]:
+        """What fires on `context.messages`, in prompt order. Faults go to `report`, else to the log."""
+        return Evaluation(self._plan, context, report or log_diagnostic).injections()
+
+    def explain(self, context: Context, report: Report | None = None) -> list[Explanation]:
+        """For every entry, in file order, whether it fires and why."""
+        return Evaluation(self._plan, context, report or log_diagnostic).explanations()
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return InjectionLibrary.from_json, (self.source, self._language)

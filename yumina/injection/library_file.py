@@ -1,0 +1,100 @@
+"""Importing a library: every rule and default of the format, and every fault at once."""
+
+from typing import Any, NamedTuple
+
+from yumina.injection.compiler import Compiler, Condition
+from yumina.injection.entries import CONDITION_TYPES, DEFAULT_ROUNDS, InjectionEntry
+from yumina.injection.regexes import too_many_atoms
+from yumina.state.values import FrozenDict, freeze
+from yumina.syntax import limits
+from yumina.syntax.fields import Fields
+from yumina.syntax.phrases import phrase
+from yumina.template.context import ROLES
+from yumina.template.template import Template
+
+ENTRIES = "promptInjectionEntries"
+_ENTRY_FIELDS = InjectionEntry("", "").to_dict().keys()
+_ANY_GROUP = 10**9
+_NO_CONDITION = Condition()
+
+
+class Compiled(NamedTuple):
+    entry: InjectionEntry
+    condition: Condition
+    template: Any  # a `Template`, once the import has succeeded
+
+
+def read_library(root: Fields, compiler: Compiler) -> tuple[list[Compiled], FrozenDict]:
+    """The entries and the unknown top-level fields. Faults are left in `root`."""
+    if ENTRIES not in root.data and "variables" in root.data:
+        root.require(ENTRIES, help=phrase("this looks like a world, not an injection library"))
+        return [], FrozenDict()
+    if root.require("version") and root.number("version") not in (1, None):
+        root.fault("version", phrase("`{key}` must be {value}", key="version", value=1))
+    root.require(ENTRIES)
+    entries, atoms = [], 0
+    for fields in root.objects(ENTRIES):
+        entries.append(
+            _read_entry(fields, compiler, may_compile=atoms <= limits.LIBRARY_REGEX_ATOMS)
+        )
+        if regex := entries[-1].condition.regex:
+            atoms += regex.atoms
+            if atoms > limits.LIBRARY_REGEX_ATOMS:
+                fields.fault("condition", too_many_atoms(), "limit-exceeded")
+    schema = {"$schema": root.data["$schema"]} if "$schema" in root.data else {}
+    return entries, freeze(schema | root.warn_unknown(("version", ENTRIES, "$schema")))
+
+
+def _read_entry(fields: Fields, compiler: Compiler, may_compile: bool) -> Compiled:
+    fields.require("title")
+    fields.require("template")
+    faults = len(fields.found)
+    kind = fields.choice("conditionType", CONDITION_TYPES, "none")
+    is_kind_known = len(fields.found) == faults
+    unknown = fields.warn_unknown(_ENTRY_FIELDS)
+    entry = InjectionEntry(
+        title=fields.text("title"),
+        template=fields.string("template"),
+        enabled=fields.boolean("enabled", True),
+        depth=fields.whole("depth", 0),
+        condition_type=kind,
+        source_types=_read_sources(fields),
+        recent_round_count=fields.whole("recentRoundCount", DEFAULT_ROUNDS),
+        condition=fields.string("condition"),
+        regex_case_sensitive=fields.boolean("regexCaseSensitive", False),
+        extra=freeze(unknown) if unknown else FrozenDict(),
+    )
+    condition = _NO_CONDITION
+    if (
+        kind != "none"
+        and _check_condition_fields(fields, entry)
+        and (may_compile or kind != "regex")
+    ):
+        condition = compiler.condition(entry.condition, kind, entry.regex_case_sensitive)
+        fields.faults_inside("condition", condition.diagnostics)
+    # While the condition is at fault, nobody knows which captures it would give.
+    groups = _ANY_GROUP if kind == "regex" or not is_kind_known else None
+    groups = condition.regex.pattern.groups if condition.regex else groups
+    template: Template | None
+    template, found = compiler.template(entry.template, "injection", groups)
+    fields.faults_inside("template", found)
+    return Compiled(entry, condition, template)
+
+
+def _read_sources(fields: Fields) -> tuple[str, ...]:
+    sources = fields.array("sourceTypes")
+    if sources.data is not fields.get("sourceTypes"):
+        return ROLES
+    aliases = {"assistant": "character", "char": "character", "player": "user"}
+    return tuple(sources.choice(index, ROLES, ROLES[0], aliases) for index in sources.indexes())
+
+
+def _check_condition_fields(fields: Fields, entry: InjectionEntry) -> bool:
+    if not entry.source_types:
+        fields.fault("sourceTypes", phrase("a condition needs at least one source"))
+    if entry.recent_round_count < 1:
+        key = "recentRoundCount"
+        fields.fault(key, phrase("`{key}` must be at least {least}", key=key, least=1))
+    if not entry.condition.strip() and isinstance(fields.get("condition"), str | None):
+        fields.fault("condition", phrase("`{key}` cannot be blank", key="condition"))
+    return bool(entry.condition.strip())

@@ -1,0 +1,115 @@
+"""Many conditions compiled into one automaton, so that a message is read once for all of them."""
+
+from collections import defaultdict
+from collections.abc import Callable, Sequence, Set
+
+from yumina.injection.folding import find, fold
+from yumina.injection.nodes import Absent, AllOf, AnyOf, Term
+from yumina.syntax.nodes import Node, walk
+
+Test = Callable[[Set[int]], bool]
+"""Whether a condition holds, given the numbers of the terms that are present."""
+
+_CHUNK_BYTES = 16_384
+_REMEMBERED_MESSAGES = 2048
+_REMEMBERED_CHARACTERS = 4_000_000
+
+
+def _encode(text: str) -> bytes:
+    return text.encode("utf-8", "surrogatepass")
+
+
+class Seen:
+    """What is known of one message: its terms, and the regexes that it has failed."""
+
+    __slots__ = ("missed", "terms")
+
+    def __init__(self, terms: frozenset[int]) -> None:
+        self.terms = terms
+        self.missed = 0
+
+
+class Matcher:
+    def __init__(self, conditions: Sequence[Node | None]) -> None:
+        self._numbers: dict[tuple[str, bool], int] = {}
+        self._conditions = conditions
+        self._tests: dict[int, Test] = {}
+        self._users: dict[int, list[int]] = defaultdict(list)
+        self._hold_on_nothing: list[int] = []
+        for index, condition in enumerate(conditions):
+            nodes = list(walk(condition)) if condition else []
+            for node in nodes:
+                if isinstance(node, Term):
+                    self._users[self.number_of(node)].append(index)
+            if any(isinstance(node, Absent) for node in nodes) and self.holds(index, frozenset()):
+                self._hold_on_nothing.append(index)
+        self._terms = list(self._numbers)
+        self._whole_words = {n for n, (_, whole_word) in enumerate(self._terms) if whole_word}
+        self._automaton = None
+        if self._terms:
+            from ahocorasick_rs import BytesAhoCorasick
+
+            patterns = [_encode(text) for text, _ in self._terms]
+            self._automaton = BytesAhoCorasick(patterns)
+            self._overlap = max(map(len, patterns))
+        # Two generations, so that a long chat's window is never dropped all at once.
+        self._recent: dict[str, Seen] = {}
+        self._older: dict[str, Seen] = {}
+        self._characters = 0
+
+    def number_of(self, term: Term) -> int:
+        return self._numbers.setdefault((fold(term.text), term.whole_word), len(self._numbers))
+
+    def see(self, text: str) -> Seen:
+        seen = self._recent.get(text)
+        if seen is None:
+            seen = self._older.get(text) or Seen(self._scan(text))
+            self._characters += len(text)
+            if (
+                len(self._recent) >= _REMEMBERED_MESSAGES
+                or self._characters > _REMEMBERED_CHARACTERS
+            ):
+                self._older, self._recent, self._characters = self._recent, {}, len(text)
+            self._recent[text] = seen
+        return seen
+
+    def _scan(self, text: str) -> frozenset[int]:
+        if self._automaton is None:
+            return frozenset()
+        folded = fold(text)
+        data, found = _encode(folded), set[int]()
+        # In chunks, since all the overlapping matches of a long message would not fit in memory.
+        step = max(_CHUNK_BYTES, self._overlap)
+        for start in range(0, len(data), step):
+            chunk = data[start : start + step + self._overlap]
+            found.update([hit[0] for hit in self._automaton.find_matches_as_indexes(chunk, True)])
+        for number in found & self._whole_words:
+            if find(folded, *self._terms[number]) < 0:
+                found.remove(number)
+        return frozenset(found)
+
+    def candidates(self, present: Set[int]) -> set[int]:
+        """The conditions that may hold with some of these terms present. No other does."""
+        found = set(self._hold_on_nothing)
+        for number in present:
+            found.update(self._users[number])
+        return found
+
+    def holds(self, index: int, present: Set[int]) -> bool:
+        test = self._tests.get(index)
+        if test is None:
+            test = self._tests[index] = self.test_for(self._conditions[index])
+        return test(present)
+
+    def test_for(self, node: Node | None) -> Test:
+        if isinstance(node, Absent):
+            operand = self.test_for(node.operand)
+            return lambda present: not operand(present)
+        operands = node.operands if isinstance(node, AllOf | AnyOf) else [node] * (node is not None)
+        terms = frozenset(self.number_of(each) for each in operands if isinstance(each, Term))
+        others = [self.test_for(each) for each in operands if not isinstance(each, Term)]
+        if isinstance(node, AllOf):
+            return lambda present: terms <= present and all(test(present) for test in others)
+        if not others:
+            return lambda present: not terms.isdisjoint(present)
+        return lambda present: not terms.isdisjoint(present) or any(t(present) for t in others)

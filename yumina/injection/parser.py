@@ -1,0 +1,105 @@
+"""Parsing a plain-text condition."""
+
+from typing import Any
+
+from yumina.injection.folding import fold
+from yumina.injection.nodes import Absent, AllOf, AnyOf, Term
+from yumina.syntax import limits
+from yumina.syntax.diagnostics import Diagnostic, YuminaError, too_deep, too_long
+from yumina.syntax.grammar import Grammar, SyntaxFault, Terminals, Token
+from yumina.syntax.literals import read_string
+from yumina.syntax.nodes import Node, is_taller, walk
+from yumina.syntax.phrases import excerpt, phrase
+from yumina.syntax.spans import Span
+
+
+def _term(token: Token, whole_word: bool) -> Term:
+    quoted = token.type == "QUOTED"
+    text = read_string(token.text) if quoted else token.text.rstrip()
+    end = token.end if quoted else token.start + len(text)
+    return Term(text, whole_word, quoted=quoted, start=token.start, end=end)
+
+
+class _Builder:
+    def term(self, children: list[Token]) -> Node:
+        return _term(children[0], False)
+
+    def whole_word(self, children: list[Token]) -> Node:
+        return _term(children[1], True)
+
+    def group(self, children: list[Any]) -> Any:
+        return children[1]
+
+    def negation(self, children: list[Any]) -> Node:
+        return Absent(children[1], start=children[0].start, end=children[1].end)
+
+    def all_of(self, children: list[Any]) -> Node:
+        return AllOf(tuple(children[::2]), start=children[0].start, end=children[-1].end)
+
+    def condition(self, children: list[Any]) -> Node:
+        return AnyOf(tuple(children[::2]), start=children[0].start, end=children[-1].end)
+
+
+GRAMMAR = Grammar.named("match", ("condition", "landmark"), _Builder())
+MATCH = Terminals(GRAMMAR)
+
+
+def parse_condition(source: str) -> Node:
+    """The syntax tree of a plain-text condition. Raises `YuminaError` if it has none."""
+    if len(source) > limits.TEXT_LENGTH:
+        raise YuminaError([too_long()])
+    try:
+        tree: Node = GRAMMAR.parse("condition", source)
+    except SyntaxFault as fault:
+        raise YuminaError([_explain(fault)], source) from None
+    if len(source) > limits.NESTING and is_taller(tree, limits.NESTING + 2):
+        raise YuminaError([too_deep(Span(tree.start, tree.start + 1))], source)
+    terms = (node for node in walk(tree) if isinstance(node, Term) and node.quoted)
+    message = phrase("a term cannot be empty")
+    if empty := [Diagnostic("invalid-match", message, t.span) for t in terms if not fold(t.text)]:
+        raise YuminaError(empty, source)
+    return tree
+
+
+def _explain(fault: SyntaxFault) -> Diagnostic:
+    span = fault.span
+    if fault.too_deep:
+        return too_deep(span)
+    if not fault.at_end and (
+        operator := MATCH.OR.match(fault.source, span.start)
+        or MATCH.AND.match(fault.source, span.start)
+    ):
+        span = Span(*operator.span())
+    found = excerpt(fault.source[span.start : span.end])
+    advice = None
+    if "TERM" not in fault.expected:
+        if fault.at_end:
+            return Diagnostic(
+                "invalid-match", phrase("this `(` is never closed"), _last_open(fault.source)
+            )
+        message = phrase(
+            "expected {expected}, found `{found}`", expected=phrase("`|` or `&`"), found=found
+        )
+        advice = phrase(
+            "a term that holds `|`, `&` or a parenthesis needs quotes; a term is not a regex"
+        )
+    elif fault.at_end:
+        message = phrase("expected {expected} after this", expected=phrase("a term"))
+    elif found in '"“':
+        message = phrase("this string is never closed")
+    else:
+        message = phrase(
+            "expected {expected}, found `{found}`", expected=phrase("a term"), found=found
+        )
+    return Diagnostic("invalid-match", message, span, help=advice)
+
+
+def _last_open(source: str) -> Span:
+    unquoted = MATCH.QUOTED.sub(lambda string: " " * len(string[0]), source)
+    opened = []
+    for index, character in enumerate(unquoted):
+        if character in "(（":
+            opened.append(index)
+        elif character in ")）" and opened:
+            opened.pop()
+    return Span(opened[-1], opened[-1] + 1) if opened else Span(0, len(source))

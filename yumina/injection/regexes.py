@@ -1,0 +1,152 @@
+"""Authors' regexes: measured before they are compiled, and searched against a clock."""
+
+import re
+import time
+from collections.abc import Iterable
+from typing import Any, NamedTuple
+
+from yumina.syntax import limits
+from yumina.syntax.diagnostics import Diagnostic, YuminaError, too_deep
+from yumina.syntax.grammar import Terminals
+from yumina.syntax.phrases import phrase
+from yumina.syntax.spans import Span
+
+_REGEXES = Terminals("regexes")
+
+
+class Regex(NamedTuple):
+    pattern: Any
+    atoms: int
+
+
+def compile_regex(source: str, case_sensitive: bool, flags: str = "") -> Regex:
+    """Raises `YuminaError`. `flags` may hold `m` and `s`."""
+    import regex
+
+    atoms = _measure(source)
+    options = {"m": regex.MULTILINE, "s": regex.DOTALL}
+    chosen = sum(options[flag] for flag in set(flags) & options.keys())
+    try:
+        pattern = regex.compile(
+            source, chosen | (0 if case_sensitive else regex.IGNORECASE), cache_pattern=False
+        )
+    except Exception as error:  # the package raises several kinds for a bad pattern
+        position = getattr(error, "pos", None)
+        start = min(position or 0, len(source) - 1)
+        span = Span(0, len(source)) if position is None else Span(start, start + 1)
+        reason = getattr(error, "msg", str(error))
+        if reason == "missing )" and (opened := _unclosed_groups(source)):
+            span = Span(opened[-1], opened[-1] + 1)
+        message = phrase("this regex does not compile: {reason}", reason=reason)
+        raise YuminaError([Diagnostic("invalid-regex", message, span)], source) from None
+    return Regex(pattern, atoms)
+
+
+def _unclosed_groups(source: str) -> list[int]:
+    opened = []
+    for piece in _REGEXES.PIECE.finditer(source):
+        if piece.lastgroup == "open":
+            opened.append(piece.start())
+        elif piece.lastgroup == "close" and opened:
+            opened.pop()
+    return opened
+
+
+def _refuse(message: str, span: Span, source: str) -> YuminaError:
+    return YuminaError([Diagnostic("limit-exceeded", message, span)], source)
+
+
+def _measure(source: str) -> int:
+    """The atoms of a pattern once its repeats are unrolled, which is what compiling costs."""
+    if len(source) > limits.REGEX_LENGTH:
+        message = phrase("a regex may have at most {limit:,} characters", limit=limits.REGEX_LENGTH)
+        raise _refuse(message, Span(limits.REGEX_LENGTH, len(source)), source)
+    totals, last = [0], 0
+    for piece in _REGEXES.PIECE.finditer(source):
+        kind, span = piece.lastgroup, Span(*piece.span())
+        is_in_doubt = _REGEXES.DOUBTFUL.match(source, span.start) is not None
+        has_flags = is_in_doubt or kind in ("neutral", "open")
+        if has_flags and _REGEXES.VERBOSE_FLAG.search(
+            source, span.start, len(source) if is_in_doubt else span.end
+        ):
+            raise _refuse(phrase("a regex may not use the `x` flag"), span, source)
+        if is_in_doubt:
+            totals = [_at_worst(sum(totals), source[span.start :])]
+        elif kind == "open":
+            totals.append(0)
+            if len(totals) > limits.NESTING + 1:
+                raise YuminaError([too_deep(span)], source)
+        elif kind == "close" and len(totals) > 1:
+            last = max(totals.pop(), 1)
+            totals[-1] += last
+        elif kind == "repeat":
+            totals[-1] += last * (_times(piece) - 1)
+            last *= _times(piece)
+        elif kind != "neutral" and piece[0] != "|":
+            totals[-1], last = totals[-1] + 1, 1
+        if sum(totals) > limits.REGEX_ATOMS:
+            message = phrase(
+                "unrolled, this regex has more than {limit:,} atoms", limit=limits.REGEX_ATOMS
+            )
+            raise _refuse(message, span, source)
+        if is_in_doubt:
+            break
+    return sum(totals)
+
+
+def _times(repeat: re.Match[str]) -> int:
+    """A repeat multiplies its body by its minimum, plus one if it can go on."""
+    if repeat[0][0] != "{":
+        return 2 if repeat[0][0] == "+" else 1
+    least = int(repeat["least"] or 0)
+    goes_on = repeat["comma"] is not None and repeat["most"] != repeat["least"]
+    return max(least + goes_on, 1)
+
+
+def _at_worst(atoms: int, rest: str) -> int:
+    """A bound for a pattern whose structure is in doubt: each repeat covers all before it."""
+    for position in range(len(rest)):
+        repeat = _REGEXES.REPEAT.match(rest, position)
+        is_whole = repeat and (rest[position - 1] == ")" or rest[position] == "{")
+        atoms = min(
+            atoms * _times(repeat) if repeat and is_whole else atoms + 1, limits.REGEX_ATOMS + 1
+        )
+    return atoms
+
+
+def too_many_atoms() -> str:
+    limit = limits.LIBRARY_REGEX_ATOMS
+    return phrase(
+        "unrolled, this file's regexes have more than {limit:,} atoms in all", limit=limit
+    )
+
+
+class Clock:
+    """The time left for the regexes of one evaluation."""
+
+    def __init__(self) -> None:
+        self._left = limits.EVALUATION_REGEX_SECONDS
+
+    def search(self, pattern: Any, texts: Iterable[tuple[int, str]]) -> tuple[int, Any] | None:
+        """The first numbered text that matches, with its match. Raises `TimeoutError`."""
+        began = time.perf_counter()
+        deadline = began + min(self._left, limits.REGEX_SECONDS)
+        try:
+            for number, text in texts:
+                left = deadline - time.perf_counter()
+                if left <= 0:
+                    raise TimeoutError
+                if found := pattern.search(text, None, None, False, False, left):
+                    return number, found
+        except MemoryError:
+            raise TimeoutError from None
+        finally:
+            self._left -= time.perf_counter() - began
+        return None
+
+
+def timed_out(span: Span) -> Diagnostic:
+    message = phrase("this regex ran out of time, so it did not match")
+    return Diagnostic(
+        "regex-timeout", message, span, help=phrase("avoid repeats inside repeats, such as `(a+)+`")
+    )

@@ -1,0 +1,65 @@
+"""Warning about conditions that are valid, but were most likely meant as something else."""
+
+from collections.abc import Iterator
+
+from yumina.injection.nodes import Term
+from yumina.injection.parser import MATCH
+from yumina.syntax.diagnostics import Diagnostic
+from yumina.syntax.nodes import Node, walk
+from yumina.syntax.phrases import excerpt, phrase
+from yumina.syntax.spans import Span
+from yumina.syntax.suggestions import did_you_mean
+
+_OPERATORS = {"OR": "|", "AND": "&", "NOT": "& !"}
+
+
+def _warning(
+    message: str, span: Span, fix: str | None = None, advice: str | None = None
+) -> Diagnostic:
+    advice = advice or did_you_mean(fix and excerpt(fix))
+    return Diagnostic("suspicious-condition", message, span, "warning", advice, fix=fix)
+
+
+def suspicious_terms(tree: Node) -> Iterator[Diagnostic]:
+    for term in walk(tree):
+        if isinstance(term, Term) and not term.quoted and not term.text.isalnum():
+            found = _suspicion(term, is_alone=term is tree)
+            if found is not None:
+                yield found
+
+
+def _suspicion(term: Term, is_alone: bool) -> Diagnostic | None:
+    text, span = term.text, term.span
+    if MATCH.MACRO.search(text):
+        return _warning(
+            phrase("a condition does not expand macros, so this looks for the braces"), span
+        )
+    if MATCH.WILDCARD.search(text) or MATCH.SLASHED.match(text):
+        message = phrase(
+            "a term has no wildcards and is not a regex, so this looks for these characters"
+        )
+        bare = text.removeprefix(".*").removesuffix(".*").strip("*")
+        is_clear = bare and bare != text and not MATCH.WILDCARD.search(bare)
+        return _warning(message, span, bare if is_clear else None)
+    if MATCH.WORD_OPERATOR.search(text) or MATCH.INNER_NOT.search(text):
+        meant = MATCH.INNER_NOT.sub("& !", text)
+        meant = MATCH.WORD_OPERATOR.sub(lambda word: _OPERATORS[word[0]], meant)
+        meant = meant.replace("& &", "&").replace("| &", "|").replace("! ", "!").removeprefix("& ")
+    elif MATCH.LIST_SEPARATOR.search(text):
+        meant = " | ".join(filter(None, MATCH.LIST_SEPARATOR.split(text)))
+    else:
+        return None
+    message = phrase(
+        "this is one term, found only exactly as it is written; quote it if that is meant"
+    )
+    fix = meant if is_alone or "|" not in meant else f"({meant})"
+    return _warning(message, span, fix if meant and not term.whole_word else None)
+
+
+def suspicious_regex(source: str) -> Iterator[Diagnostic]:
+    if slashed := MATCH.SLASHED.match(source):
+        message = phrase("the slashes and flags are a part of the pattern here")
+        yield _warning(message, Span(0, len(source)), slashed[1])
+    for group in MATCH.WIDE_GROUP.finditer(source):
+        message = phrase("full-width parentheses do not make a group")
+        yield _warning(message, Span(*group.span()), f"({group[0][1:-1].replace('｜', '|')})")

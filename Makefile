@@ -4,7 +4,8 @@ BIN := .venv/bin
 .PHONY: demo test lint
 
 demo: .venv/runtime
-	$(BIN)/yumina run examples/lighthouse/world.json examples/lighthouse/chat.json
+	$(BIN)/yumina run examples/lighthouse/world.json examples/lighthouse/chat.json \
+		--injections examples/lighthouse/injections.json --prompt --save .venv/demo-save.json
 
 test: lint
 	$(BIN)/pytest -q -n auto

@@ -87,7 +87,9 @@ class Language:
     @cached_property
     def effect_classes(self) -> tuple[type["Effect"], ...]:
         """The classes of the effects that it adds."""
-        return tuple(dict.fromkeys(added.effect for added in (*self.operations, *self.tags)))
+        return tuple(
+            dict.fromkeys([*(o.effect for o in self.operations), *(t.effect for t in self.tags)])
+        )
 
     def __getstate__(self) -> dict[str, Any]:
         return attrs.asdict(self, recurse=False)

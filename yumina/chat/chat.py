@@ -213,7 +213,7 @@ class Chat:
         cls, fields: Fields, world: World, library: InjectionLibrary | None, options: dict[str, Any]
     ) -> "Chat":
         save, start = saves.read_save(fields, world)
-        saved = {"seed": save.seed, "persona": save.persona, "model": save.model}
+        saved: dict[str, Any] = {"seed": save.seed, "persona": save.persona, "model": save.model}
         chat = cls(world, library, greeting=None, **(saved | options))
         chat._start = start
         for turn in save.turns:

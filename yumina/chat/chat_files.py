@@ -1,6 +1,5 @@
 """Reading recorded chats: JSON, JSON Lines and SillyTavern exports."""
 
-import json
 import re
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -45,12 +44,10 @@ def read_chat(source: str) -> ChatFile:
 
 def _records(source: str, found: list[Diagnostic]) -> Iterator[Fields]:
     lines = [line.span() for line in _LINE.finditer(source)]
-    is_json_lines = (
-        len(lines) > 1
-        and any(_is_object(source[slice(*line)]) for line in lines[:2])
-        and source[lines[0][0]] == "{"
-    )
-    is_json_lines = is_json_lines and source[slice(*lines[0])].rstrip()[-1] not in "[{,"
+    # JSON Lines starts each line with an object, and does not open as an indented file does.
+    first, second = (source[slice(*line)].rstrip() for line in [*lines, (0, 0), (0, 0)][:2])
+    is_indented = not first.startswith("{") or first.endswith(("{", "[", ","))
+    is_json_lines = not is_indented and second.startswith("{")
     for start, end in lines if is_json_lines or not lines else [(0, len(source))]:
         try:
             document = JsonDocument(source, start, end)
@@ -69,13 +66,6 @@ def _records(source: str, found: list[Diagnostic]) -> Iterator[Fields]:
             yield root
 
 
-def _is_object(line: str) -> bool:
-    try:
-        return isinstance(json.loads(line), dict)
-    except (ValueError, RecursionError):
-        return False
-
-
 def _read_message(fields: Fields) -> Message | None:
     if "mes" in fields.data:
         is_user, is_system = fields.boolean("is_user", False), fields.boolean("is_system", False)
@@ -90,13 +80,33 @@ def _read_message(fields: Fields) -> Message | None:
         return None
     else:
         fields.require("role")
-        role, text = _ROLES[fields.choice("role", _ROLES, "user")], read_content(fields)
+        role, text = _ROLES[fields.choice("role", _ROLES, "user")], _read_content(fields)
     if len(text) > TEXT_LENGTH:
         fields.fault(None, too_long().message, "limit-exceeded")
     return Message(role, text)
 
 
-def read_content(fields: Fields) -> str:
+def read_logged_reply(line: str) -> str | None:
+    """The reply on one line of a log: a JSON string, or a message. `None` if it holds no reply."""
+    if not line or line.isspace():
+        return None
+    document = JsonDocument(line)
+    if isinstance(document.data, str):
+        return document.data
+    fields = Fields.of(document)
+    key = next(
+        (key for key in ("reply", "text") if key in fields.data and "role" not in fields.data), None
+    )
+    if key or ("content" in fields.data and "role" not in fields.data):
+        text: str | None = fields.string(key) if key else _read_content(fields)
+    else:
+        message = _read_message(fields)
+        text = message.text if message and message.role == "character" else None
+    fields.finish()
+    return text
+
+
+def _read_content(fields: Fields) -> str:
     """A message's `content`: a string, null, or a list of parts of which those with text count."""
     if "content" not in fields.data:
         fields.require("content")

@@ -36,7 +36,7 @@ def read_greeting(world: World, entry: Entry, context: Context, report: Report) 
         ("entries", entry.index, "content"), entry.content, hidden, report
     )
     reply = parse_reply(source, world)
-    return reply if persona == context.persona else _translated(reply, _REVEAL)  # type: ignore[no-any-return]
+    return reply if persona == context.persona else _translated(reply, _REVEAL)
 
 
 def _translated(value: Any, table: dict[int, int]) -> Any:

@@ -5,11 +5,14 @@ from collections.abc import Callable, Iterator
 from yumina.chat.world import World
 from yumina.reply.printing import print_effect, spell_path
 from yumina.state import effects
+from yumina.state.paths import Path
 from yumina.state.schema import Variable
 from yumina.state.state import State
-from yumina.state.values import is_number, to_literal
+from yumina.state.values import Value, is_number, to_literal
 from yumina.syntax.literals import write_json
 from yumina.syntax.phrases import phrase, translate
+
+_LONGEST_EXAMPLE = 80
 
 
 def directive_guide(world: World, rules_of: Callable[[int, Variable], str]) -> str:
@@ -23,7 +26,9 @@ def directive_guide(world: World, rules_of: Callable[[int, Variable], str]) -> s
     if writable:
         say(
             phrase(
-                "When the story changes the game's state, end your reply with one directive for each change, in square brackets. The player does not see them. These are the variables:"
+                "When the story changes the game's state, end your reply with one directive for "
+                "each change, in square brackets. The player does not see them. "
+                "These are the variables:"
             )
         )
         shown: set[tuple[str, type]] = set()
@@ -72,15 +77,23 @@ def _examples(variable: Variable, needs_patch: bool) -> Iterator[effects.Effect]
     elif variable.type == "boolean":
         yield effects.Set(id, variable.once_true or not default)
     elif isinstance(default, list):
-        item = default[0] if default and len(to_literal(default[0])) < 80 else "…"
+        item = default[0] if default and len(to_literal(default[0])) < _LONGEST_EXAMPLE else "…"
         yield effects.Insert((id, "-"), item) if needs_patch else effects.Push(id, item)
     elif isinstance(default, dict):
-        key, value = next(
-            ((k, v) for k, v in default.items() if is_number(v) or type(v) is bool), ("note", "…")
-        )
-        yield effects.Set((id, key), value)
+        path, value = next(_leaves((id,), default), ((id, "note"), "…"))
+        yield effects.Add(path, 1) if is_number(value) else effects.Set(path, value)
     else:
-        yield effects.Set(id, default if default and len(to_literal(default)) < 40 else "…")
+        yield effects.Set(
+            id, default if default and len(to_literal(default)) < _LONGEST_EXAMPLE else "…"
+        )
+
+
+def _leaves(path: Path, value: Value) -> Iterator[tuple[Path, Value]]:
+    if isinstance(value, dict):
+        for key, item in value.items():
+            yield from _leaves((*path, key), item)
+    elif len(to_literal(value)) < _LONGEST_EXAMPLE:
+        yield path, value
 
 
 def state_block(state: State) -> str:

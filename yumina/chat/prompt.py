@@ -21,7 +21,7 @@ def build_prompt(
     injections: Sequence[Injection],
     report: Report,
 ) -> list[PromptMessage]:
-    """`shown` is the chat as the model should see it; `context.messages` is what keywords search."""
+    """`shown` is the chat that the model sees; `context.messages` is what keywords search."""
     lorebook, used = world.lorebook, 0
     sections: dict[str, list[PromptMessage]] = defaultdict(list)
     at_depths: list[tuple[int, PromptMessage]] = []

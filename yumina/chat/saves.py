@@ -61,7 +61,8 @@ def check_savable(effects: Iterable[Effect], language: Language) -> None:
         is_known = type(effect) in language.effect_classes and _is_data(effect)
         if type(effect) not in BUILT_IN and not is_known:
             raise TypeError(
-                f"{effect!r} could not be saved: give it JSON fields, and register its class in the Language"
+                f"{effect!r} could not be saved: it needs JSON fields, and a place in the "
+                "world's Language"
             )
 
 
@@ -105,8 +106,9 @@ def _write_turn(turn: Turn, known: frozenset[type[Effect]]) -> dict[str, Any]:
 def read_save(root: Fields, world: World) -> tuple[Save, Step]:
     """The save, and the start of its chain of states. Raises `YuminaError` if it is damaged."""
     check_format(root)
-    if not all([root.require(key) for key in ("seed", "start", "turns", "state")]):
-        root.finish()
+    for key in ("seed", "start", "turns", "state"):
+        root.require(key)
+    root.finish()
     start, state = (read_state(root.child(key), world.schema) for key in ("start", "state"))
     first = step = Step.first(start)
     classes, turns = _classes(world.language), []

@@ -31,7 +31,7 @@ class Compiler:
         try:
             if kind == "regex":
                 regex = compile_regex(source, case_sensitive)
-                return Condition(None, regex, tuple(suspicious_regex(source)))
+                return Condition(None, regex, tuple(suspicious_regex(source, case_sensitive)))
             tree = parse_condition(source)
             return Condition(tree, None, tuple(suspicious_terms(tree)))
         except YuminaError as error:

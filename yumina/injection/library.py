@@ -60,7 +60,7 @@ class InjectionLibrary:
         return self._plan.most_rounds
 
     def evaluate(self, context: Context, report: Report | None = None) -> list[Injection]:
-        """What fires on `context.messages`, in prompt order. Faults go to `report`, else to the log."""
+        """What fires on a context, in prompt order. Faults go to `report`, or the log."""
         return Evaluation(self._plan, context, report or log_diagnostic).injections()
 
     def explain(self, context: Context, report: Report | None = None) -> list[Explanation]:

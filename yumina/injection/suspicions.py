@@ -14,10 +14,13 @@ _OPERATORS = {"OR": "|", "AND": "&", "NOT": "& !"}
 
 
 def _warning(
-    message: str, span: Span, fix: str | None = None, advice: str | None = None
+    message: str, span: Span, fix: str | None = None, is_certain: bool = False
 ) -> Diagnostic:
-    advice = advice or did_you_mean(fix and excerpt(fix))
-    return Diagnostic("suspicious-condition", message, span, "warning", advice, fix=fix)
+    advice = did_you_mean(fix and excerpt(fix))
+    is_certain = is_certain and fix is not None
+    return Diagnostic(
+        "suspicious-condition", message, span, "warning", advice, fix=fix, fix_is_certain=is_certain
+    )
 
 
 def suspicious_terms(tree: Node) -> Iterator[Diagnostic]:
@@ -53,13 +56,24 @@ def _suspicion(term: Term, is_alone: bool) -> Diagnostic | None:
         "this is one term, found only exactly as it is written; quote it if that is meant"
     )
     fix = meant if is_alone or "|" not in meant else f"({meant})"
-    return _warning(message, span, fix if meant and not term.whole_word else None)
+    # A comma or a space may be a part of a phrase. These two are only ever a list.
+    is_certain = any(
+        all(map(str.isalnum, text.split(between))) for between in ("、", " OR ", " AND ")
+    )
+    return _warning(message, span, fix if meant and not term.whole_word else None, is_certain)
 
 
-def suspicious_regex(source: str) -> Iterator[Diagnostic]:
+def suspicious_regex(source: str, case_sensitive: bool) -> Iterator[Diagnostic]:
     if slashed := MATCH.SLASHED.match(source):
         message = phrase("the slashes and flags are a part of the pattern here")
-        yield _warning(message, Span(0, len(source)), slashed[1])
+        yield _warning(
+            message,
+            Span(0, len(source)),
+            slashed[1],
+            slashed[2].strip("gu") == "i" and not case_sensitive,
+        )
     for group in MATCH.WIDE_GROUP.finditer(source):
         message = phrase("full-width parentheses do not make a group")
-        yield _warning(message, Span(*group.span()), f"({group[0][1:-1].replace('｜', '|')})")
+        yield _warning(
+            message, Span(*group.span()), f"({group[0][1:-1].replace('｜', '|')})", is_certain=True
+        )

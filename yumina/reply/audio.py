@@ -6,6 +6,7 @@ from yumina.state.effects import AudioEffect, CrossfadeAudio, PlayAudio, SetVolu
 from yumina.state.values import Value
 from yumina.syntax.grammar import grammar_source
 from yumina.syntax.limits import LARGEST_NUMBER
+from yumina.syntax.phrases import phrase
 
 
 def build_audio(track: str, action: str, *rest: Value) -> AudioEffect:
@@ -25,11 +26,11 @@ def audio_values(effect: AudioEffect) -> list[Value]:
     return [track, effect.action, *rest]
 
 
-AUDIO = Tag(
+AUDIO: Tag = Tag(
     "audio",
     grammar_source("audio"),
     AudioEffect,
-    "Play, stop or crossfade a track, or set its volume.",
+    phrase("Play, stop or crossfade a track, or set its volume."),
     build=build_audio,
     values=audio_values,
 )

@@ -93,7 +93,7 @@ class ValueBuilder:
             key: to_literal_node(item) for key, item in inside.items() if type(item) is Token
         }
         start, end = children[0].start, children[-1].end
-        return Literal(self.nested(children), None, FrozenDict(scalars), start=start, end=end)
+        return Literal(self.nested(children), members=FrozenDict(scalars), start=start, end=end)
 
 
 class ActionBuilder(ValueBuilder):

@@ -216,7 +216,7 @@ class _WithWorld:
 
 _GRAMMAR = grammar_source("drift")
 
-DRIFT = (
+DRIFT: tuple[Shape, ...] = (
     Shape("wrapper tag", "<[", _GRAMMAR, _read_wrapper, opening="wrapper_opening"),
     *(
         Shape(name, opens_with, _GRAMMAR, _WithWorld(read), opening=f"{name}_opening")

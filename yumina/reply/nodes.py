@@ -19,7 +19,9 @@ class Literal(Node):
 
     value: Value
     written: str | None = attrs.field(default=None, eq=False, repr=False)
-    members: dict[str, "Literal"] = attrs.field(default=FrozenDict(), eq=False, repr=False)
+    members: dict[str, "Literal"] = attrs.field(
+        default=FrozenDict(), kw_only=True, eq=False, repr=False
+    )
 
     def to_source(self) -> str:
         from yumina.reply.printing import spell_value

@@ -7,6 +7,7 @@ from yumina.state.effects import Update
 from yumina.state.paths import Path
 from yumina.state.values import MISSING, Value
 from yumina.syntax.moulds import mould
+from yumina.syntax.phrases import phrase
 
 VALUE_KINDS = ("NUMBER", "STRING", "BOOLEAN", "NULL", "OBJECT", "ARRAY", "TEXT")
 
@@ -53,18 +54,22 @@ def make_update(
     return effect  # type: ignore[no-any-return]
 
 
-SET = Operation("set", "VALUE", effects.Set, "Give the path a new value.")
+SET = Operation("set", "VALUE", effects.Set, phrase("Give the path a new value."))
 
-STANDARD_OPERATIONS = (
+STANDARD_OPERATIONS: tuple[Operation, ...] = (
     SET,
-    Operation("add", "NUMBER", effects.Add, "Add to a number.", signs="+＋"),
-    Operation("subtract", "NUMBER", effects.Subtract, "Subtract from a number.", signs="-－−"),
-    Operation("multiply", "NUMBER", effects.Multiply, "Multiply a number.", signs="*＊"),
-    Operation("toggle", "NOTHING", effects.Toggle, "Flip a boolean."),
-    Operation("append", "VALUE", effects.Append, "Add text to a string.", repeats=True),
-    Operation("merge", "OBJECT", effects.Merge, "Set several keys of an object."),
-    Operation("push", "VALUE", effects.Push, "Add one item to a list.", repeats=True),
-    Operation("delete", "VALUE | NOTHING", effects.Delete, "Remove a key, an item or the path."),
+    Operation("add", "NUMBER", effects.Add, phrase("Add to a number."), signs="+＋"),
+    Operation(
+        "subtract", "NUMBER", effects.Subtract, phrase("Subtract from a number."), signs="-－−"
+    ),
+    Operation("multiply", "NUMBER", effects.Multiply, phrase("Multiply a number."), signs="*＊"),
+    Operation("toggle", "NOTHING", effects.Toggle, phrase("Flip a boolean.")),
+    Operation("append", "VALUE", effects.Append, phrase("Add text to a string."), repeats=True),
+    Operation("merge", "OBJECT", effects.Merge, phrase("Set several keys of an object.")),
+    Operation("push", "VALUE", effects.Push, phrase("Add one item to a list."), repeats=True),
+    Operation(
+        "delete", "VALUE | NOTHING", effects.Delete, phrase("Remove a key, an item or the path.")
+    ),
 )
 
 PLAIN_UPDATES = frozenset(

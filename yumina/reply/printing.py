@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 
 from yumina.reply.builders import kind_of
+from yumina.reply.operations import Operation
 from yumina.reply.table import HasReplyTable, ReplyTable
 from yumina.state.effects import Add, Delete, Effect, Insert, Move, Set, Subtract, Update, Write
 from yumina.state.paths import Path
@@ -29,8 +30,8 @@ def print_effect(effect: Effect, table: ReplyTable) -> str:
     if operation and isinstance(effect, Update) and (path := spell_path(effect.path, table)):
         if effect.value is MISSING:
             return f"[{path}: {operation.word}]"
-        if effect.written == effect.value and "TEXT" in operation.kinds:
-            return f"[{path}: {operation.word} {effect.written}]"
+        if _stays_unquoted(effect, operation, table):
+            return f"[{path}: {operation.word} {effect.value}]"
         if kind_of(effect.value) in operation.kinds:
             value = spell_value(effect.value, effect.written)
             is_short = operation.signs and is_number(effect.value) and value[0].isdigit()
@@ -39,6 +40,18 @@ def print_effect(effect: Effect, table: ReplyTable) -> str:
         inside = ", ".join(f'"{key}": {text}' for key, text in members.items())
         return f"<JSONPatch>[{{{inside}}}]</JSONPatch>"
     raise ValueError(f"no reply can say {effect!r}")
+
+
+def _stays_unquoted(effect: Update, operation: Operation, table: ReplyTable) -> bool:
+    """Whether text that had no quotes reads the same after an operation word, and so needs none."""
+    text, grammar = effect.value, table.syntax.grammar
+    if not isinstance(text, str) or "TEXT" not in operation.kinds:
+        return False
+    if "STRING" not in operation.kinds:
+        return True
+    is_plain = grammar.terminal("SEGMENT").fullmatch(text) and not text.startswith("'")
+    literal = grammar.choice(grammar.tables["literal_action"].start_state).next_token.match(text)
+    return effect.written is not None and bool(is_plain) and not literal
 
 
 def spell_path(path: Path, table: ReplyTable) -> str | None:

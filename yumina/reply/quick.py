@@ -23,7 +23,7 @@ from yumina.syntax.shortcuts import Route, Shortcut
 _CONTAINERS = {"OPEN_OBJECT": "OBJECT", "OPEN_ARRAY": "ARRAY"}
 
 Plan = tuple[int, int, Callable[[str], Value] | None, bool, dict[str | None, type[Update]], str]
-"""For one way through the pattern: the groups of the operator and the operand, the operand's reader
+"""For one way through the pattern: the groups of the operator and operand, the operand's reader
 if it is a plain one, whether its spelling is kept, each operator's class, and the operand's kind."""
 
 
@@ -141,7 +141,8 @@ def _take_tag(scan: Scan, tag: Tag, found: re.Match[str]) -> int:
     route = body and readers.get(body.lastindex)
     if body is None or route is None or scan.growing:
         return 0
-    end, values = body.end(), []
+    end: int = body.end()
+    values = []
     for read, group in route:
         values.append(read(body[group]) if read else body[group])
     try:

@@ -84,6 +84,12 @@ class TagSyntax:
         starts = (START, "evidence") if self._has_evidence else (START,)
         self.grammar = Grammar(with_provided_rules(source) + ending, starts, ValueBuilder())
 
+    @property
+    def keywords(self) -> list[str]:
+        """The fixed words of the grammar."""
+        fixed = map(self.fixed_text, self.grammar.patterns)
+        return [word for word in fixed if word and word.isalpha() and len(word) > 1]
+
     def shows_intent(self, source: str, start: int, end: int) -> bool:
         """Whether a bracket that does not parse was still meant as this tag."""
         if not self._has_evidence:
@@ -119,7 +125,9 @@ class TagSyntax:
                 takes_value = name in self.grammar.kept
                 if takes_value and used == len(values):
                     continue
-                token = self._spell_token(name, values[used]) if takes_value else self._fixed(name)
+                token = (
+                    self._spell_token(name, values[used]) if takes_value else self.fixed_text(name)
+                )
                 after = None if token is None else self._step(stack, name)
                 if token is not None and after is not None:
                     gap = "" if not text or token in "]:,%" or text[-1] == ":" else " "
@@ -134,7 +142,7 @@ class TagSyntax:
             return self.grammar.step(START, after, name.replace("OPEN_", "CLOSE_"))
         return after
 
-    def _fixed(self, name: str) -> str | None:
+    def fixed_text(self, name: str) -> str | None:
         pattern = self.grammar.lark.get_terminal(name).pattern
         return pattern.value if isinstance(pattern, PatternStr) else None
 

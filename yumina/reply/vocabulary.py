@@ -65,7 +65,7 @@ class Vocabulary:
         return path if id is None else (id, *path[1:])
 
     def pointer(self, written: str, root: str | None) -> Path:
-        """The path of a JSON Pointer, under the wrapper's `target` if it has one. It may be empty."""
+        """The path of a JSON Pointer, under the wrapper's `target` if any. It may be empty."""
         inside = written.removeprefix("/")
         parts = inside.split("/") if inside else []
         path = tuple(part.replace("~1", "/").replace("~0", "~") for part in parts)

@@ -28,7 +28,7 @@ class _Spans:
         self.open: str | None = None
 
     def unwrap(self, text: str) -> str:
-        kept, copied = [], 0
+        kept, copied = list[str](), 0
         for found in self._delimiters.finditer(text):
             run, start = found[0], found.start()
             if start < copied:
@@ -50,7 +50,7 @@ class _Fences:
         self._open: str | None = None
 
     def unwrap(self, text: str) -> str:
-        kept, copied = [], 0
+        kept, copied = list[str](), 0
         for found in MARKUP.FENCE_RUN.finditer(text):
             run, start = found["run"], found.start("run")
             if found.end() <= copied or 0 <= start < copied:

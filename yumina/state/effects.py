@@ -18,19 +18,14 @@ RENAMED = {"source": "from"}
 """The fields of built-in effects whose key in `to_dict` is a Python keyword."""
 
 
-def _detail() -> Any:
-    """A field that says how an effect was written, not what it means."""
-    return attrs.field(default=None, kw_only=True, eq=False, repr=False)
-
-
 @attrs.frozen(weakref_slot=False)
 class Effect:
     """The base of all effects. Equality ignores where an effect stood in the reply."""
 
     op: ClassVar[str] = "effect"
 
-    start: int | None = _detail()
-    end: int | None = _detail()
+    start: int | None = attrs.field(default=None, kw_only=True, eq=False, repr=False)
+    end: int | None = attrs.field(default=None, kw_only=True, eq=False, repr=False)
 
     def __init_subclass__(cls) -> None:
         if cls.op in ("effect", "write", "update") and "op" not in vars(cls):
@@ -76,7 +71,7 @@ class Update(Write):
     """
 
     value: Value = attrs.field(default=MISSING, converter=freeze)
-    written: str | None = _detail()
+    written: str | None = attrs.field(default=None, kw_only=True, eq=False, repr=False)
 
     def update(self, old: Value) -> Value:
         """Return the new value or raise `Refusal`. `old` is `None` if it is missing or null."""

@@ -173,6 +173,11 @@ class Schema:
     variables: tuple[Variable, ...]
     tracks: tuple[Track, ...] = ()
 
+    @property
+    def schema(self) -> "Schema":
+        """A schema can stand wherever a world is asked for."""
+        return self
+
     @cached_property
     def names(self) -> Names:
         return Names(self.variables)

@@ -46,7 +46,7 @@ class State:
         from yumina.state.state_file import fields_of, read_state
 
         fields = fields_of(data)
-        state = read_state(fields, world and world.schema)
+        state = read_state(fields, world.schema if world else None)
         fields.finish()
         return state
 

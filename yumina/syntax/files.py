@@ -1,10 +1,11 @@
 """The one place where files are read as text, and where they are replaced."""
 
+import codecs
 import json
 import os
-import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
+from io import BufferedReader
 from pathlib import Path
 from typing import BinaryIO
 
@@ -46,6 +47,28 @@ def decode(data: bytes) -> str:
         raise YuminaError([fault], before + "\N{REPLACEMENT CHARACTER}") from None
 
 
+def decode_chunks(file: BufferedReader) -> Iterator[str]:
+    """The same for a pipe or a long log: the text, as soon as it arrives."""
+    head = file.read(4)
+    decoder = codecs.getincrementaldecoder(json.detect_encoding(head))()
+    try:
+        yield decoder.decode(head)
+        while block := file.read1(_BLOCK >> 4):
+            yield decoder.decode(block)
+        yield decoder.decode(b"", final=True)
+    except UnicodeDecodeError as error:
+        yield error.object[: error.start].decode(error.encoding)
+        raise YuminaError([undecodable()]) from None
+
+
+def encode_like(original: bytes, text: str) -> bytes:
+    """Text in the encoding, byte order and BOM of the file that it came from."""
+    encoding: str = json.detect_encoding(original)
+    if encoding in ("utf-16", "utf-32"):
+        encoding, text = encoding + ("-le" if original[0] == 0xFF else "-be"), "\ufeff" + text
+    return text.encode(encoding)
+
+
 def undecodable(span: Span | None = None) -> Diagnostic:
     return Diagnostic(
         "invalid-encoding",
@@ -73,12 +96,12 @@ def faults_in(path: FilePath) -> Iterator[None]:
 def write_atomically(path: FilePath, data: bytes) -> None:
     """Replace a file so that a crash leaves either the old one or the new one, whole."""
     target = Path(os.path.realpath(path))
-    temporary = target.with_name(f".yumina-{os.urandom(6).hex()}.tmp")
+    temporary = target.parent / f".yumina-{os.urandom(6).hex()}.tmp"
     with faults_in(path):
         try:
             with temporary.open("xb") as file:
                 if target.exists():
-                    shutil.copymode(target, temporary)
+                    temporary.chmod(target.stat().st_mode)
                 file.write(data)
                 file.flush()
                 os.fsync(file.fileno())

@@ -8,6 +8,7 @@ where a rule ends, or say that more input might complete a token.
 import re
 from collections.abc import Mapping
 from functools import cached_property
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -17,13 +18,12 @@ from lark.grammar import Terminal
 from lark.lexer import Lexer, PatternStr, TerminalDef
 from lark.parsers.lalr_parser_state import ParseConf, ParserState
 
-from yumina import grammars
 from yumina.syntax import limits
 from yumina.syntax.nodes import Node
 from yumina.syntax.prefixes import Incomplete, Prefixes
 from yumina.syntax.spans import Span
 
-GRAMMARS = Path(grammars.__file__).parent
+GRAMMARS = Path(import_module("yumina.grammars").__path__[0])
 END = "$END"
 
 Stack = tuple[int, ...]
@@ -106,7 +106,7 @@ class Terminals:
 class Choice:
     """The terminals that one parser state takes, in the order that they are tried."""
 
-    def __init__(self, skip: str, patterns: Mapping[str, str], may_end: bool) -> None:
+    def __init__(self, skip: str, patterns: dict[str, str], may_end: bool) -> None:
         self.patterns = patterns
         self.expected = frozenset(patterns)
         self.must_end = may_end and not patterns

@@ -1,6 +1,6 @@
 """The base of every syntax tree, and the two ways to go through one."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cache
 from operator import is_
 from typing import Any, get_args
@@ -22,7 +22,7 @@ class Node:
         return Span(self.start, self.end)
 
     def children(self) -> list["Node"]:
-        found = []
+        found: list[Node] = []
         for name in _child_fields(type(self)):
             value = getattr(self, name)
             if type(value) is tuple:
@@ -36,14 +36,13 @@ class Node:
         raise NotImplementedError
 
 
-@cache
-def field_names(node_class: Any) -> tuple[str, ...]:
-    """The fields that a node class adds to its position."""
-    return tuple(field.name for field in attrs.fields(node_class) if not field.kw_only)
+def field_names(node_class: type) -> tuple[str, ...]:
+    """The fields that a class of nodes or effects adds to its position."""
+    names: tuple[str, ...] = getattr(node_class, "__match_args__", ())
+    return names
 
 
-@cache
-def _child_fields(node_class: Any) -> tuple[str, ...]:
+def _find_child_fields(node_class: Any) -> tuple[str, ...]:
     """The fields whose type is a node, an optional node or a tuple of nodes."""
 
     def is_node(hint: Any) -> bool:
@@ -52,6 +51,9 @@ def _child_fields(node_class: Any) -> tuple[str, ...]:
         )
 
     return tuple(f.name for f in attrs.fields(node_class) if not f.kw_only and is_node(f.type))
+
+
+_child_fields: Callable[[type], tuple[str, ...]] = cache(_find_child_fields)
 
 
 def walk(node: Node) -> Iterator[Node]:
@@ -82,7 +84,7 @@ class Transformer:
     def transform(self, node: Node) -> Any:
         names, visit = _plan(type(self), type(node))
         if names:
-            changed = {}
+            changed: dict[str, Any] = {}
             for name in names:
                 old = getattr(node, name)
                 if type(old) is tuple:
@@ -96,6 +98,8 @@ class Transformer:
         return node if visit is None else visit(self, node)
 
 
-@cache
-def _plan(transformer: Any, node_class: Any) -> tuple[tuple[str, ...], Any]:
+def _make_plan(transformer: Any, node_class: Any) -> tuple[tuple[str, ...], Any]:
     return _child_fields(node_class), getattr(transformer, f"visit_{node_class.__name__}", None)
+
+
+_plan: Callable[[type, type], tuple[tuple[str, ...], Any]] = cache(_make_plan)

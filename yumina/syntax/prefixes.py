@@ -5,6 +5,8 @@ from functools import cached_property
 from typing import Any
 
 _CLASS_OR_ESCAPE = re.compile(r"\[\^?\]?(?:\\.|[^\]\\])*\]|\\.", re.DOTALL)
+# `re` counts ② as a word character and U+001F as a space; `regex` does not.
+_WIDER_IN_RE = {r"\w": r"\w\p{N}", r"\s": r"\s\x1c-\x1f"}
 
 
 class Incomplete(Exception):
@@ -45,7 +47,7 @@ class Prefixes:
 
 
 def _as_in_re(found: re.Match[str]) -> str:
-    """`re` counts ② and ½ as word characters, and `regex` does not."""
-    if found[0] == r"\w":
-        return r"[\w\p{N}]"
-    return re.sub(r"\\.", lambda e: r"\w\p{N}" if e[0] == r"\w" else e[0], found[0])
+    text = found[0]
+    if text in _WIDER_IN_RE:
+        return f"[{_WIDER_IN_RE[text]}]"
+    return re.sub(r"\\.", lambda escape: _WIDER_IN_RE.get(escape[0], escape[0]), text)

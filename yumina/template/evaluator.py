@@ -170,7 +170,10 @@ def _read(node: Read, run: Run, may_be_unknown: bool = False) -> Value:
     for step in node.steps:
         is_key = type(step) is nodes.Key
         key = step.name if is_key else evaluate(step, run)  # type: ignore[attr-defined]
-        value = None if value is None or key is None else _step(value, key, step)
+        try:
+            value = None if value is None or key is None else step_into(value, key)
+        except Unfit as unfit:
+            raise _fault(unfit, step.span) from None
         if value is MISSING:
             if is_key and "-" in key and not may_be_unknown:
                 run.report(unknown_variable(key, step.span))
@@ -178,15 +181,16 @@ def _read(node: Read, run: Run, may_be_unknown: bool = False) -> Value:
     return value
 
 
-def _step(holder: Value, key: Value, step: Node) -> Value:
+def step_into(holder: Value, key: Value) -> Value:
     if isinstance(holder, dict):
         return holder.get(to_text(key), MISSING)
     index = operators.as_number(key)
     if isinstance(holder, list) and index is not None:
         return member(holder, to_text(index))
     message = phrase("{kind} has no `{key}`", kind=describe(holder), key=excerpt(to_text(key)))
-    advice = phrase("did you mean `{name}`?", name="len(…)") if key == "length" else None
-    raise _fault(Unfit(message, advice), step.span)
+    raise Unfit(
+        message, phrase("did you mean `{name}`?", name="len(…)") if key == "length" else None
+    )
 
 
 def _constant(node: nodes.Constant, run: Run) -> Value:

@@ -83,7 +83,8 @@ class _Builder:
     both = either
 
     def conditional(self, children: list[Any]) -> Node:
-        return nodes.Conditional(*children, **_extent(children))
+        test, then, otherwise = children
+        return nodes.Conditional(test, then, otherwise, **_extent(children))
 
     def case_values(self, children: list[Any]) -> Node:
         return nodes.CaseValues(tuple(children), **_extent(children))
@@ -95,7 +96,7 @@ class _Builder:
         return nodes.ListOf(tuple(children[1:-1]), **_extent(children))
 
 
-GRAMMAR = Grammar.named("expressions", ("expression", "case"), _Builder())
+GRAMMAR = Grammar.named("expressions", ("expression", "case", "landmark"), _Builder())
 
 
 def parse_expression(
@@ -108,9 +109,26 @@ def parse_expression(
             return tree
         fault = too_deep(tree.span)
     except SyntaxFault as syntax_fault:
-        fault = _explain(syntax_fault, tag, rule)
+        fault = _illegal_character(source, inside, embedded) or _explain(syntax_fault, tag, rule)
     text = source[inside.start : inside.end].strip()
     return Broken(text, fault=fault, start=inside.start, end=inside.end)
+
+
+def _illegal_character(
+    source: str, inside: Span, embedded: Mapping[int, Node]
+) -> Diagnostic | None:
+    position = inside.start
+    while position < inside.end:
+        if position in embedded:
+            position = embedded[position].end
+        elif legal := GRAMMAR.terminal("LEGAL").match(source, position, inside.end):
+            position = legal.end()
+        elif source[position] in "\"'“":
+            return None
+        else:
+            message = phrase("`{found}` cannot stand in a tag", found=source[position])
+            return Diagnostic("invalid-template", message, Span(position, position + 1))
+    return None
 
 
 def _explain(fault: SyntaxFault, tag: Span, rule: str) -> Diagnostic:
@@ -150,7 +168,7 @@ def _explain(fault: SyntaxFault, tag: Span, rule: str) -> Diagnostic:
         message = phrase("expected {expected}, found `{found}`", expected=expected, found=found)
         if fix := _NEAR_OPERATORS.get(found):
             advice = phrase("did you mean `{name}`?", name=fix)
-    is_certain = found in ("AND", "OR") and fix is not None
+    is_certain = fix is not None and found not in "&|"
     return Diagnostic(
         "invalid-template", message, span, help=advice, fix=fix, fix_is_certain=is_certain
     )

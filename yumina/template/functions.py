@@ -65,7 +65,7 @@ def default(value: Value, fallback: Value) -> Value:
     return fallback if value is None else value
 
 
-STANDARD_FUNCTIONS = {
+STANDARD_FUNCTIONS: dict[str, Function] = {
     "len": Function(length, phrase("The length of a string, a list or an object.")),
     "min": Function(smallest, phrase("The smallest of some numbers, or of a list.")),
     "max": Function(largest, phrase("The largest of some numbers, or of a list.")),

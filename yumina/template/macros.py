@@ -169,7 +169,7 @@ def persona_backstory(context: Context) -> str:
 
 TRIM = Macro(nothing, phrase("Removes the white space on both sides of it."))
 
-STANDARD_MACROS = {
+STANDARD_MACROS: dict[str, Macro] = {
     "char": Macro(char, phrase("The character's name."), is_cheap=True),
     "user": Macro(user, phrase("The player's name."), is_cheap=True),
     "turnCount": Macro(turn_count, phrase("How many messages the player has sent."), is_cheap=True),

@@ -1,16 +1,10 @@
 """The syntax tree of a template. `angled` says that a tag was written `<<so>>`."""
 
-from typing import Any
-
 import attrs
 
 from yumina.syntax.diagnostics import Diagnostic
 from yumina.syntax.nodes import Node
 from yumina.syntax.spans import Span
-
-
-def _spelling(default: object) -> Any:
-    return attrs.field(default=default, kw_only=True, eq=False, repr=False)
 
 
 def _tag(keyword: str, inside: Node | None, angled: bool) -> str:
@@ -42,7 +36,7 @@ class Broken(Node):
     """Source that does not parse. As a tag it stays as written; as a test it is false."""
 
     text: str
-    fault: Diagnostic | None = _spelling(None)
+    fault: Diagnostic | None = attrs.field(default=None, kw_only=True, eq=False, repr=False)
 
     def to_source(self) -> str:
         return self.text
@@ -58,11 +52,11 @@ class Comment(Node):
 
 @attrs.frozen(weakref_slot=False)
 class Reference(Node):
-    """`{{name}}` or `{{a.path}}`. `{{hp-10}}` is one too, and has `as_expression` to fall back on."""
+    """`{{name}}` or `{{a.path}}`. So is `{{hp-10}}`, with `as_expression` to fall back on."""
 
     name: str
-    as_expression: Node | None = _spelling(None)
-    written: str = _spelling("")
+    as_expression: Node | None = attrs.field(default=None, kw_only=True, eq=False, repr=False)
+    written: str = attrs.field(default="", kw_only=True, eq=False, repr=False)
 
     @property
     def name_span(self) -> Span:
@@ -80,7 +74,7 @@ class MacroCall(Node):
 
     name: str
     arguments: tuple[Body, ...]
-    name_start: int = _spelling(0)
+    name_start: int = attrs.field(default=0, kw_only=True, eq=False, repr=False)
 
     def to_source(self) -> str:
         return "{{" + "::".join([self.name, *(a.to_source() for a in self.arguments)]) + "}}"
@@ -92,7 +86,7 @@ class Output(Node):
 
     expression: Node
     has_keyword: bool = True
-    angled: bool = _spelling(False)
+    angled: bool = attrs.field(default=False, kw_only=True, eq=False, repr=False)
 
     def to_source(self) -> str:
         if self.has_keyword:
@@ -106,7 +100,7 @@ class Branch(Node):
 
     test: Node | None
     body: Body
-    angled: bool = _spelling(False)
+    angled: bool = attrs.field(default=False, kw_only=True, eq=False, repr=False)
 
     def source_after(self, keyword: str) -> str:
         tag = _tag("else" if self.test is None else keyword, self.test, self.angled)
@@ -119,7 +113,7 @@ class Branch(Node):
 @attrs.frozen(weakref_slot=False)
 class If(Node):
     branches: tuple[Branch, ...]
-    angled: bool = _spelling(False)
+    angled: bool = attrs.field(default=False, kw_only=True, eq=False, repr=False)
 
     def to_source(self) -> str:
         first, *rest = self.branches
@@ -134,7 +128,7 @@ class When(Node):
     subject: Node | None
     preamble: Body
     branches: tuple[Branch, ...]
-    angled: bool = _spelling(False)
+    angled: bool = attrs.field(default=False, kw_only=True, eq=False, repr=False)
 
     def to_source(self) -> str:
         inside = self.preamble.to_source() + "".join(b.to_source() for b in self.branches)

@@ -52,7 +52,13 @@ class _Parser:
         if not end:
             message = phrase("this tag is never closed")
             advice = phrase("end it with `{closer}`", closer=">>" if tag.angled else "}}")
-            fault = Diagnostic("invalid-template", message, Span(start, start + 2), help=advice)
+            typo = None if tag.angled else TEMPLATES.MISTYPED_CLOSER.match(self._source, start + 2)
+            span = (
+                Span(start, typo.end() if len(typo[1]) == 3 else typo.start(1) + 1)
+                if typo
+                else Span(start, start + 2)
+            )
+            fault = Diagnostic("invalid-template", message, span, help=advice)
             return self.broken(start, start + 2, fault)
         if tag.kind == "comment":
             return Comment(self._source[tag.inside : end - 2], start=start, end=end)

@@ -48,7 +48,7 @@ class DropLoneTagLines(Transformer):
                 first = start
             last = end
         self._note(source, first, last)
-        return self.transform(tree) if self._starts else tree  # type: ignore[no-any-return]
+        return self.transform(tree) if self._starts else tree
 
     def _note(self, source: str, start: int, end: int) -> None:
         if start < 0:
@@ -156,7 +156,8 @@ class FoldConstants(Transformer):
             return node
         nodes: list[Node] = []
         for is_text, group in groupby(node.nodes, lambda child: _constant_text(child) is not None):
-            nodes += [Text("".join(filter(None, map(_constant_text, group))))] if is_text else group
+            run = list(group)
+            nodes += [Text("".join(filter(None, map(_constant_text, run))))] if is_text else run
         return attrs.evolve(node, nodes=tuple(nodes))
 
 

@@ -37,9 +37,9 @@ class Macro:
     """`{{name}}` is `call(context)`, and `{{name::a::b}}` is `call(context, "a", "b")`.
 
     One that `chooses` is called with the context, its number of arguments and its ordinal in the
-    source, and returns the index of the one argument to render. `check` is given constant arguments
-    at compile time, and may raise `Unfit`. A macro that `is_cheap` cannot fail and has no effect, so
-    it is read once for a whole render.
+    source, and returns the index of the one argument to render. `check` is given constant
+    arguments at compile time, and may raise `Unfit`. A macro that `is_cheap` cannot fail and has no
+    effect, so it is read once for a whole render.
     """
 
     call: Callable[..., Any]

@@ -68,7 +68,7 @@ class Template:
     def render(
         self, context: Context = _EMPTY, report: Report | None = None, captures: Sequence[str] = ()
     ) -> str:
-        """Faults go to `report`, else to the logger `yumina`. It raises only past the size limit."""
+        """Faults go to `report`, or the logger `yumina`. It raises only past the size limit."""
         program = self._program
         out: list[str] = []
         program.write(Run(context, report, captures, program), out)

@@ -1,0 +1,1 @@
+"""Speed beside peers, measured side by side in one run. See docs/performance.md."""

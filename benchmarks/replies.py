@@ -1,0 +1,132 @@
+"""Parsing replies, whole and streamed, and applying their effects."""
+
+import json
+
+import yumina
+from benchmarks import baselines, workloads
+from benchmarks.race import chunks, load_world, race, streamed
+from examples.extension import language
+
+KINDS = {
+    "unquoted values": 3,
+    "story brackets": 3,
+    "loose JSON": 20,
+    "several clauses": 20,
+    "broken directives": 20,
+    "drifted shapes": 20,
+}
+
+
+def parser(world):
+    def parse(text):
+        parsed = yumina.parse_reply(text, world=world)
+        return parsed.text, list(parsed.effects)
+
+    return parse
+
+
+def reply(rng):
+    ours = parser(load_world())
+    for name, target, make in (
+        ("English reply", 2, lambda: workloads.reply(rng, "en")),
+        ("Chinese reply", 1.2, lambda: workloads.reply(rng, "zh")),
+        ("directives in between", 1.2, lambda: workloads.interleaved_reply(rng)),
+        ("reasoning and patch", 1.1, lambda: workloads.patch_reply(rng)),
+    ):
+        for sample in (make() for _ in range(20)):
+            (text, effects), (peer_text, peer_effects) = ours(sample), baselines.six_passes(sample)
+            assert (text.split(), len(effects)) == (peer_text.split(), len(peer_effects)), sample
+        yield race(
+            f"{name} / six regex passes",
+            target,
+            ours,
+            baselines.six_passes,
+            lambda make=make: [make() for _ in range(300)],
+        )
+
+
+def kinds(rng):
+    """Every directive of the reply is of the kind."""
+    ours = parser(load_world())
+    for kind, most in KINDS.items():
+        for size, paragraphs, count in (("small", 1, 100), ("large", 100, 1)):
+
+            def pairs(kind=kind, paragraphs=paragraphs, count=count):
+                return [
+                    [workloads.varied_reply(rng, k, paragraphs) for k in (kind, "plain")]
+                    for _ in range(count)
+                ]
+
+            yield race(
+                f"{kind}, {size} / a plain reply",
+                1 / most,
+                lambda p: ours(p[0]),
+                lambda p: ours(p[1]),
+                pairs,
+            )
+
+    extended = parser(load_world(language=language))
+
+    def worded():
+        story, numbers = workloads.prose(rng, "zh", 800), rng.sample(range(1, 999), 5)
+        return [
+            story + " ".join(f"[gold: {word} {n}]" for n in numbers)
+            for word in ("divide", "multiply")
+        ]
+
+    yield race(
+        "an added operation / a built-in one",
+        1 / 1.5,
+        lambda p: extended(p[0]),
+        lambda p: extended(p[1]),
+        lambda: [worded() for _ in range(200)],
+    )
+
+
+def state(rng):
+    world = load_world()
+    small, large = world.initial_state(), load_world(ballast=50_000).initial_state()
+    values = small.to_dict()["variables"]
+
+    def batch():
+        return [yumina.parse_reply(workloads.reply(rng, "zh"), world).effects for _ in range(200)]
+
+    assert not small.apply(batch()[0]).diagnostics
+    yield race(
+        "apply / one JSON copy of the state",
+        5,
+        small.apply,
+        lambda _: json.loads(json.dumps(values)),
+        batch,
+    )
+    yield race("apply, 50,000 more keys / apply", 0.8, large.apply, small.apply, batch)
+
+
+def stream(rng):
+    world = load_world()
+
+    def ours(pieces):
+        return streamed(pieces, world)
+
+    def parse_again(pieces):
+        text = ""
+        for piece in pieces:
+            text += piece
+            baselines.six_passes(text)
+
+    def replies(count):
+        return [chunks(workloads.reply(rng, "en")) for _ in range(count)]
+
+    sample = replies(1)[0]
+    assert ours(sample).text == baselines.six_passes("".join(sample))[0]
+    yield race(
+        "4-character chunks / parsing again per chunk", 10, ours, parse_again, lambda: replies(5)
+    )
+    yield race(
+        "one long stream / the same as 100 streams",
+        0.8,
+        lambda many: ours([piece for pieces in many for piece in pieces]),
+        lambda many: [ours(pieces) for pieces in many],
+        lambda: [replies(100)],
+        rounds=4,
+    )

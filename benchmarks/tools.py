@@ -1,0 +1,136 @@
+"""The command line and the language server, as real processes. Peaks are resident memory."""
+
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+from benchmarks import workloads
+from benchmarks.race import Row
+
+YUMINA = [sys.executable, "-m", "yumina"]
+PLAIN_LOG = """
+import json, sys
+from benchmarks.baselines import six_passes
+for line in open(sys.argv[1], encoding="utf-8"):
+    text, effects = six_passes(json.loads(line))
+    print(json.dumps({"text": text, "effects": effects}, ensure_ascii=False))
+"""
+# A child's peak counts what its parent held when it forked, so a small process starts it.
+MEASURE = """
+import resource, subprocess, sys, time
+start = time.perf_counter()
+subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, check=True)
+print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss * 1024)
+"""
+
+
+def race_processes(name, target, ours, peer, rounds):
+    environment = {k: v for k, v in os.environ.items() if k != "PYTHONDONTWRITEBYTECODE"}
+
+    def measure(command):
+        output = subprocess.check_output(
+            [sys.executable, "-c", MEASURE, *map(str, command)], env=environment
+        )
+        return tuple(map(float, output.split()))
+
+    results = [(measure(ours), measure(peer)) for _ in range(rounds)]
+    (seconds, peak), (peer_seconds, _) = (min(side) for side in zip(*results, strict=True))
+    return Row(name, seconds, peer_seconds, int(peak), target)
+
+
+def cli(rng):
+    with tempfile.TemporaryDirectory() as folder:
+        reply, log, world = (
+            Path(folder, name) for name in ("reply.txt", "log.jsonl", "world.json")
+        )
+        reply.write_text(workloads.reply(rng, "zh"), encoding="utf-8")
+        world.write_text(json.dumps(workloads.world()))
+        imports = [sys.executable, "-c", "import lark, attrs, click"]
+        yield race_processes(
+            "yumina parse / importing lark, attrs and click",
+            1 / 3,
+            [*YUMINA, "parse", reply],
+            imports,
+            9,
+        )
+        yield race_processes(
+            "yumina parse --world / the same imports",
+            1 / 3,
+            [*YUMINA, "parse", reply, "--world", world],
+            imports,
+            9,
+        )
+        for count in (1000, 100_000):
+            with log.open("w", encoding="utf-8") as file:
+                file.writelines(
+                    json.dumps(workloads.reply(rng, "zh"), ensure_ascii=False) + "\n"
+                    for _ in range(count)
+                )
+            ours, peer = [*YUMINA, "parse", "--jsonl", log], [sys.executable, "-c", PLAIN_LOG, log]
+            yield race_processes(
+                f"parse --jsonl, {count:,} replies / a script of six passes", None, ours, peer, 2
+            )
+
+
+class Editor:
+    def __init__(self):
+        self.server = subprocess.Popen(
+            [*YUMINA, "lsp"], stdin=subprocess.PIPE, stdout=subprocess.PIPE
+        )
+        self.exchange("initialize", {"capabilities": {}}, id=1)
+
+    def exchange(self, method, params, **fields):
+        """Send a message, and return the seconds until the server's next one."""
+        body = json.dumps({"jsonrpc": "2.0", "method": method, "params": params, **fields}).encode()
+        start = time.perf_counter()
+        self.server.stdin.write(b"Content-Length: %d\r\n\r\n%b" % (len(body), body))
+        self.server.stdin.flush()
+        headers = dict(
+            line.decode().split(":") for line in iter(self.server.stdout.readline, b"\r\n")
+        )
+        self.answer = json.loads(self.server.stdout.read(int(headers["Content-Length"])))
+        return time.perf_counter() - start
+
+    def close(self):
+        status = Path(f"/proc/{self.server.pid}/status")
+        lines = status.read_text().splitlines() if status.exists() else []
+        self.server.kill()
+        self.server.communicate()
+        return next((int(line.split()[1]) * 1024 for line in lines if line.startswith("VmHWM")), 0)
+
+
+def lsp(rng):
+    for entries, target in ((50, None), (2000, 5)):
+        with tempfile.TemporaryDirectory() as folder:
+            Path(folder, "world.json").write_text(json.dumps(workloads.world()))
+            data, uri = (
+                workloads.mixed_library(rng, workloads.keywords(rng, entries)),
+                Path(folder, "library.json").as_uri(),
+            )
+            editor, text = Editor(), json.dumps(data, ensure_ascii=False, indent=2)
+            document = {"uri": uri, "version": 0, "languageId": "json", "text": text}
+            first, keystrokes = (
+                editor.exchange("textDocument/didOpen", {"textDocument": document}),
+                [],
+            )
+            for typed in range(1, 12):
+                changed = text.replace(
+                    f"}} {entries // 2}{{", f"}} {{{{{'goldsmithery'[:typed]}}}}}x{{{{ {{", 1
+                )
+                change = {
+                    "textDocument": {"uri": uri, "version": typed},
+                    "contentChanges": [{"text": changed}],
+                }
+                keystrokes.append(editor.exchange("textDocument/didChange", change))
+                assert editor.answer["params"]["diagnostics"]
+            yield Row(
+                f"median keystroke, {entries:,} entries / the first check",
+                sorted(keystrokes)[5],
+                first,
+                editor.close(),
+                target,
+            )

@@ -1,0 +1,3 @@
+from yumina.cli import main
+
+main()

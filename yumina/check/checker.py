@@ -1,0 +1,200 @@
+"""Checking templates, conditions and whole files. Nothing here raises for bad input."""
+
+import json
+import re
+from collections.abc import Callable, Sequence
+from typing import Any, Literal, TypeVar, get_args
+
+from yumina.chat.lorebook import read_keyword
+from yumina.chat.world import World
+from yumina.chat.world_file import read_world
+from yumina.check.json_recovery import read_despite_slips
+from yumina.check.replies import check_greeting, check_reply
+from yumina.check.templates import WorldCheck
+from yumina.injection.compiler import Compiler, Condition
+from yumina.injection.library_file import ENTRIES, read_library
+from yumina.language import STANDARD, Language
+from yumina.state.schema import Schema
+from yumina.syntax.diagnostics import Diagnostic, YuminaError, in_source_order
+from yumina.syntax.fields import Fields
+from yumina.syntax.phrases import excerpt, phrase
+from yumina.syntax.suggestions import did_you_mean
+from yumina.template.dialects import Dialect
+from yumina.template.template import Template
+
+FileKind = Literal["library", "world", "template", "reply"]
+KINDS_BY_SUFFIX: dict[str, FileKind] = {".ytpl": "template", ".yreply": "reply"}
+_T = TypeVar("_T")
+
+
+def detect_kind(name: str, text: str) -> FileKind | None:
+    """A template or a reply by its suffix; a library or a world by its content, even half typed."""
+    for suffix, kind in KINDS_BY_SUFFIX.items():
+        if name.lower().endswith(suffix):
+            return kind
+    is_library, is_world = (
+        f'"{ENTRIES}"' in text,
+        re.search(r'"variables"\s*:\s*\[', text) is not None,
+    )
+    if is_world:
+        try:
+            data = json.loads(text.removeprefix("\ufeff"))
+        except (ValueError, RecursionError):
+            return "library" if is_library else "world"
+        is_library, is_world = (
+            isinstance(data, dict) and key in data for key in (ENTRIES, "variables")
+        )
+        # Other tools' files have `variables` too, but no `id` or `defaultValue` in them.
+        items = data["variables"] if is_world and isinstance(data["variables"], list) else []
+        is_world = is_world and (
+            not items
+            or any(isinstance(v, dict) and v.keys() & {"id", "defaultValue"} for v in items)
+        )
+    return "library" if is_library else "world" if is_world else None
+
+
+def unknown_kind(text: str) -> list[Diagnostic]:
+    """Why a file that someone asked about is of no kind."""
+    if text.lstrip()[:1] in ("{", "") and (slips := read_despite_slips(text)[1]):
+        return slips
+    message = phrase("this is not a library, a world, a template or a reply")
+    advice = phrase(
+        "a library has `promptInjectionEntries` and a world has `variables`; "
+        "templates end in .ytpl and replies in .yreply"
+    )
+    return [Diagnostic("unknown-kind", message, help=advice)]
+
+
+class Checker(Compiler):
+    """Remembers what it compiled for the last file, so that a keystroke costs one entry."""
+
+    def __init__(self, schema: Schema | None = None, language: Language = STANDARD) -> None:
+        super().__init__(language.template_table)
+        self.schema, self.language = schema, language
+        self._is_own_world = False
+        self._known: dict[object, Any] = {}
+        self._known_before: dict[object, Any] = {}
+
+    def use_schema(self, schema: Schema | None) -> None:
+        if schema != self.schema:
+            self.schema, self._known, self._known_before = schema, {}, {}
+
+    def _once(self, key: object, make: Callable[[], _T]) -> _T:
+        result: _T = self._known.get(key) or self._known_before.get(key) or make()
+        self._known[key] = result
+        return result
+
+    def condition(self, source: str, kind: str, case_sensitive: bool) -> Condition:
+        compile = super().condition
+        return self._once(
+            (source, kind, case_sensitive), lambda: compile(source, kind, case_sensitive)
+        )
+
+    def template(
+        self, source: str, dialect: Dialect, groups: int | None
+    ) -> tuple[Template | None, Sequence[Diagnostic]]:
+        def check() -> tuple[None, Sequence[Diagnostic]]:
+            template, found = Compiler.template(self, source, dialect, groups)
+            if template is not None and self.schema is not None:
+                against_world = WorldCheck(self.schema.names, self.table, not self._is_own_world)
+                found = in_source_order([*found, *against_world.run(template.resolved)])
+            return None, found
+
+        return self._once((source, dialect, groups), check)
+
+    def file(self, text: str, kind: FileKind, dialect: Dialect = "entry") -> tuple[Diagnostic, ...]:
+        if kind not in get_args(FileKind):
+            raise ValueError(f"a kind is one of {get_args(FileKind)}, not {kind!r}")
+        found: list[Diagnostic] = []
+        self._is_own_world = kind == "world"
+        try:
+            if kind == "template":
+                found += self.template(text, dialect, None)[1]
+            elif kind == "reply":
+                found += check_reply(text, self.schema, self.language)
+            else:
+                document, found = read_despite_slips(text)
+                if document is None:
+                    return tuple(found)
+                root = Fields.of(document)
+                self._check_world(root) if kind == "world" else read_library(root, self)
+                found += root.found
+        except YuminaError as error:
+            found += error.diagnostics
+        self._known, self._known_before = {}, self._known
+        return in_source_order(dict.fromkeys(found))
+
+    def _check_world(self, root: Fields) -> None:
+        schema = read_world(root, self.language)["schema"]
+        self.use_schema(schema)
+        for variable in root.objects("variables"):
+            self._check_text(variable, "behaviorRules")
+        for entry in root.objects("entries"):
+            content = self._check_text(entry, "content")
+            if entry.get("role") == "greeting":
+                entry.faults_inside("content", check_greeting(content, schema, self.language))
+            for keywords in map(entry.array, ("keywords", "secondaryKeywords")):
+                for index in keywords.indexes():
+                    keywords.faults_inside(index, self._keyword_faults(keywords.string(index)))
+            for requirement in entry.objects("conditions"):
+                _check_requirement(requirement, schema)
+
+    def _check_text(self, fields: Fields, key: str) -> str:
+        if text := fields.string(key):
+            fields.faults_inside(key, self.template(text, "entry", None)[1])
+        return text
+
+    def _keyword_faults(self, keyword: str) -> Sequence[Diagnostic]:
+        def check() -> Condition:
+            try:
+                read_keyword(keyword, False)
+            except YuminaError as error:
+                return Condition(diagnostics=error.diagnostics)
+            return Condition()
+
+        return self._once(keyword, check).diagnostics
+
+
+def _check_requirement(fields: Fields, schema: Schema) -> None:
+    name, declared = fields.string("variableId"), schema.names.by_id
+    if name and name not in declared and name.partition(".")[0] not in declared:
+        near = schema.names.nearest(name)
+        near = near and schema.names.resolve(near)
+        message = phrase("there is no variable `{name}`", name=excerpt(name))
+        fix = near and json.dumps(near, ensure_ascii=False)
+        fields.fault(
+            "variableId", message, "unknown-variable", "warning", help=did_you_mean(near), fix=fix
+        )
+
+
+def checker_for(world: World | None, language: Language | None = None) -> Checker:
+    return Checker(
+        world.schema if world else None, language or (world.language if world else STANDARD)
+    )
+
+
+def check_template(
+    source: str,
+    dialect: Dialect = "entry",
+    world: World | None = None,
+    groups: int | None = None,
+    *,
+    language: Language | None = None,
+) -> list[Diagnostic]:
+    """Every fault of a template. With a world, every branch is checked against its variables."""
+    return list(checker_for(world, language).template(source, dialect, groups)[1])
+
+
+def check_condition(
+    source: str, kind: Literal["plainText", "regex"] = "plainText"
+) -> list[Diagnostic]:
+    if kind not in ("plainText", "regex"):
+        raise ValueError(f'a kind is "plainText" or "regex", not {kind!r}')
+    return list(Checker().condition(source, kind, False).diagnostics)
+
+
+def check_file(
+    text: str, kind: FileKind, world: World | None = None, *, language: Language | None = None
+) -> list[Diagnostic]:
+    """Every fault of a file's text, in source order. A world is checked against itself."""
+    return list(checker_for(world, language).file(text, kind))

@@ -1,0 +1,48 @@
+"""Finding the templates and replies in a file, even while its JSON is half typed."""
+
+import json
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from yumina.check.checker import FileKind
+from yumina.syntax.json_files import StringMap
+from yumina.syntax.spans import Span
+
+_VALUE = r'"\s*:\s*(?P<string>"(?P<inside>(?>(?:[^"\\\n]+|\\u[0-9a-fA-F]{4}|\\["\\/bfnrt])*))"?)'
+_FIELDS = {
+    "library": re.compile('"(?:template)' + _VALUE),
+    "world": re.compile('"(?:content|behaviorRules)' + _VALUE),
+}
+
+
+class Region(NamedTuple):
+    """A text in one of our languages. `string` maps it into the JSON file that holds it, if any."""
+
+    text: str
+    has_tags: bool
+    has_directives: bool
+    string: StringMap | None = None
+
+    def to_file(self, span: Span) -> Span:
+        return span if self.string is None else self.string.to_file(span)
+
+
+def regions(source: str, kind: FileKind, at: int | None = None) -> Iterator[Region]:
+    """All the regions of a file, or only the one that holds an offset."""
+    if kind not in _FIELDS:
+        yield Region(source, kind == "template", kind == "reply")
+        return
+    for found in _FIELDS[kind].finditer(source):
+        if at is None or found.start("inside") <= at <= found.end("inside"):
+            text = json.loads(f'"{found["inside"]}"', strict=False)
+            yield Region(
+                text, True, kind == "world", StringMap(source, Span(*found.span("string")))
+            )
+
+
+def region_at(source: str, kind: FileKind, offset: int) -> tuple[Region, int] | None:
+    """The region under a cursor, and the cursor's offset in its text."""
+    for region in regions(source, kind, offset):
+        return region, offset if region.string is None else region.string.to_value(offset)
+    return None

@@ -1,0 +1,187 @@
+"""What each word of a template or a reply is, for highlighting, hovers and definitions."""
+
+import re
+from collections.abc import Iterator
+from functools import cache
+from typing import NamedTuple
+
+from yumina.check.regions import Region
+from yumina.language import Language
+from yumina.reply import nodes
+from yumina.reply.reply import parse_reply_tree
+from yumina.state.schema import Schema, Variable
+from yumina.state.values import is_number, to_literal
+from yumina.syntax.diagnostics import YuminaError
+from yumina.syntax.json_files import JsonDocument
+from yumina.syntax.nodes import walk
+from yumina.syntax.phrases import excerpt, phrase
+from yumina.syntax.spans import Span
+from yumina.template.expression_parser import GRAMMAR as EXPRESSIONS
+from yumina.template.scanner import TEMPLATES, RawTag, scan
+
+KEYWORDS = {
+    "if": phrase("Renders what follows if the condition holds."),
+    "else if": phrase("Another condition, tried if no earlier one held."),
+    "else": phrase("Renders what follows if no other branch was taken."),
+    "/if": phrase("Closes an `if`."),
+    "when": phrase("Renders the first `case` that fits."),
+    "case": phrase("Literals or one comparison; with no subject, a condition."),
+    "/when": phrase("Closes a `when`."),
+    "expr": phrase("Prints the value of an expression."),
+}
+_LEXED = {"STRING": "string", "NUMBER": "number", "CONSTANT": "keyword"}
+_LEXED |= dict.fromkeys(("NOT", "OR", "AND", "COMPARE", "PLUS", "MINUS", "TIMES"), "operator")
+
+
+class Symbol(NamedTuple):
+    """`declared` is the id of the variable or track that it names."""
+
+    span: Span
+    kind: str
+    help: str | None = None
+    declared: str | None = None
+
+
+def describe_variable(variable: Variable) -> str:
+    low, high = (
+        "…" if bound is None else str(bound) for bound in (variable.minimum, variable.maximum)
+    )
+    text = phrase(
+        "`{id}` ({name}): {type}{range}, starting at `{default}`",
+        id=variable.id,
+        name=variable.name,
+        type=variable.type,
+        range="" if low == high == "…" else phrase(" from {low} to {high}", low=low, high=high),
+        default=excerpt(to_literal(variable.default)),
+    )
+    access = "" if variable.is_writable else phrase(". A reply may not change it")
+    return phrase(
+        "{summary}{access}\n\n{description}",
+        summary=text,
+        access=access,
+        description=variable.description,
+    )
+
+
+@cache
+def _lexeme() -> re.Pattern[str]:
+    names = "|".join(f"(?P<{name}>{EXPRESSIONS.patterns[name]})" for name in _LEXED)
+    key = EXPRESSIONS.patterns["KEY"]
+    return re.compile(rf"(?<=\.)(?P<property>{key})|{names}|(?P<name>{key})(?P<call>(?=\s*[(（]))?")
+
+
+class Symbols:
+    def __init__(self, schema: Schema | None, language: Language) -> None:
+        self._schema, self._language = schema, language
+        self._table = language.template_table
+
+    def of(self, region: Region) -> list[Symbol]:
+        """In source order, and none inside another. It takes whatever is half typed."""
+        found = list(self._of_template(region.text)) if region.has_tags else []
+        try:
+            found += self._of_reply(region.text) if region.has_directives else ()
+        except YuminaError:
+            return []
+        kept: list[Symbol] = []
+        for symbol in sorted(found, key=lambda symbol: (symbol.span.start, symbol.span.end)):
+            if not kept or symbol.span.start >= kept[-1].span.end:
+                kept.append(symbol)
+        return kept
+
+    def _of_template(self, source: str) -> Iterator[Symbol]:
+        waiting = [tag for tag in scan(source) if tag.end]
+        while waiting:
+            tag = waiting.pop()
+            if tag.kind == "comment":
+                yield Symbol(Span(tag.start, tag.end), "comment")
+                continue
+            waiting += (child for child in tag.children if child.end)
+            if tag.kind == "call":
+                macro = self._table.macro_in_any_case(source[slice(*tag.word)])
+                yield Symbol(Span(*tag.word), "macro", macro.help if macro else None)
+            elif tag.kind != "plain":
+                yield Symbol(Span(*tag.word), "keyword", KEYWORDS.get(tag.kind))
+            if tag.kind != "call":
+                yield from self._of_expression(source, tag)
+
+    def _of_expression(self, source: str, tag: RawTag) -> Iterator[Symbol]:
+        whole = TEMPLATES.SEGMENT.search(source, tag.inside, tag.end - 2)
+        if tag.kind == "plain" and whole and self._schema and whole[0] in self._schema.names.by_id:
+            yield self._name(whole[0], Span(*whole.span()))
+            position = whole.end()
+        else:
+            position = tag.inside
+        for end, resume in [*((c.start, c.end) for c in tag.children if c.end), (tag.end - 2, 0)]:
+            for found in _lexeme().finditer(source, position, end):
+                span = Span(*found.span())
+                if found["call"] is not None:
+                    function = self._table.functions.get(found[0])
+                    yield Symbol(span, "function", function.help if function else None)
+                elif found["name"]:
+                    yield self._name(found[0], span)
+                else:
+                    yield Symbol(span, _LEXED.get(found.lastgroup or "", "property"))
+            position = resume
+
+    def _name(self, name: str, span: Span) -> Symbol:
+        is_declared = self._schema is not None and name in self._schema.names.by_id
+        macro = self._table.value_macro(name)
+        if macro and (name in self._table.macros or not is_declared):
+            return Symbol(span, "macro", macro.help)
+        return self._variable(name if is_declared else None, span)
+
+    def _variable(self, id: str | None, span: Span) -> Symbol:
+        if id is None or self._schema is None:
+            return Symbol(span, "variable")
+        return Symbol(span, "variable", describe_variable(self._schema.names.by_id[id]), id)
+
+    def _of_reply(self, source: str) -> Iterator[Symbol]:
+        table, tracks = (
+            self._language.reply_table,
+            self._schema.tracks_by_id if self._schema else {},
+        )
+        for node in walk(parse_reply_tree(source, self._schema, language=self._language)):
+            match node:
+                case nodes.VariablePath(segments=(root, *_)):
+                    end = node.start + len(root)
+                    yield self._variable(
+                        self._schema.names.resolve(root) if self._schema else None,
+                        Span(node.start, end),
+                    )
+                    if end < node.end:
+                        yield Symbol(Span(end, node.end), "property")
+                case nodes.Operator(text):
+                    yield Symbol(node.span, "keyword", table.by_operator[text.lower()].help)
+                case nodes.BracketTag(name):
+                    start = (
+                        node.start
+                        + 1
+                        + len(source[node.start + 1 : node.end])
+                        - len(source[node.start + 1 : node.end].lstrip())
+                    )
+                    yield Symbol(
+                        Span(start, start + len(name)),
+                        "macro",
+                        table.tags_by_name[name.casefold()].help,
+                    )
+                case nodes.Literal(str(id)) if id in tracks:
+                    yield Symbol(
+                        node.span, "track", f"`{id}` ({tracks[id].name}): {tracks[id].type}", id
+                    )
+                case nodes.Literal(value) if not isinstance(value, dict | list):
+                    yield Symbol(node.span, "number" if is_number(value) else "string")
+                case nodes.Unquoted():
+                    yield Symbol(node.span, "string")
+                case nodes.Removed("reasoning" | "echo"):
+                    yield Symbol(node.span, "comment")
+
+
+def find_declaration(world_source: str, symbol: Symbol) -> Span | None:
+    """Where the world file declares the variable or track that a symbol names."""
+    key = "audioTracks" if symbol.kind == "track" else "variables"
+    try:
+        document = JsonDocument(world_source)
+        ids = [item.get("id") if isinstance(item, dict) else None for item in document.data[key]]
+        return document.span((key, ids.index(symbol.declared), "id"))
+    except (ValueError, LookupError, TypeError):  # the file is half typed
+        return None

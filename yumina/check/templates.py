@@ -1,0 +1,196 @@
+"""Checking every branch of a template against a world, without rendering it.
+
+Types are checked by trying the real operators on sample values: an operation that fails for every
+value that its operands could hold cannot fit them.
+"""
+
+from collections.abc import Callable, Iterator
+from functools import partial
+from itertools import product
+
+import attrs
+
+from yumina.state.schema import Names, Variable
+from yumina.state.values import FrozenDict, FrozenList, Value
+from yumina.syntax.diagnostics import Diagnostic
+from yumina.syntax.fields import describe
+from yumina.syntax.nodes import Node, walk
+from yumina.syntax.phrases import excerpt, phrase
+from yumina.syntax.spans import Span
+from yumina.syntax.suggestions import did_you_mean, nearest
+from yumina.template import expression_nodes as nodes
+from yumina.template import operators
+from yumina.template.dialects import needs_keyword
+from yumina.template.evaluator import step_into, unknown_variable
+from yumina.template.functions import STANDARD_FUNCTIONS
+from yumina.template.nodes import Body, Output, When
+from yumina.template.render_nodes import Application, Read
+from yumina.template.table import TemplateTable, Unfit
+
+Samples = tuple[Value, ...] | None
+"""Values that stand for all that an expression could give, or `None` if it could give anything."""
+
+_SAMPLES: dict[str, Samples] = {"number": (1,), "string": ("a", "1"), "boolean": (True,)}
+_CONTAINERS = (FrozenList([1]), FrozenDict())
+
+
+class WorldCheck:
+    def __init__(self, names: Names, table: TemplateTable, warns_of_shadows: bool) -> None:
+        self._names, self._table, self._warns_of_shadows = names, table, warns_of_shadows
+        self._found: list[Diagnostic] = []
+        self._samples: dict[int, Samples] = {}
+
+    def run(self, tree: Body) -> list[Diagnostic]:
+        everything = list(self._walk(tree))
+        excused = {
+            id(n.arguments[0])
+            for n in everything
+            if isinstance(n, Application) and n.function.takes_unknown and n.arguments
+        }
+        for node in reversed(everything):  # children first
+            try:
+                self._samples[id(node)] = self._check(node, id(node) in excused)
+            except Unfit as unfit:
+                self._mismatch(unfit, node.span)
+        return self._found
+
+    def _walk(self, tree: Node) -> Iterator[Node]:
+        for node in walk(tree):
+            yield node
+            if isinstance(node, Read) and node.fallback and not self._variable(node):
+                yield from self._walk(node.fallback)
+
+    def _mismatch(self, unfit: Unfit, span: Span) -> None:
+        self._found.append(Diagnostic("type-mismatch", unfit.message, span, "warning", unfit.help))
+
+    def _of(self, node: Node) -> Samples:
+        return self._samples.get(id(node))
+
+    def _check(self, node: Node, may_be_unknown: bool) -> Samples:
+        match node:
+            case Read():
+                return self._read(node, may_be_unknown)
+            case nodes.Constant():
+                return (node.value,)
+            case nodes.ListOf():
+                return _CONTAINERS[:1]
+            case nodes.Negative():
+                _try(partial(operators.calculate, "-", 0), self._of(node.operand))
+                return (1,)
+            case nodes.Arithmetic():
+                result = self._of(node.operands[0])
+                for symbol, operand in zip(node.operators, node.operands[1:], strict=True):
+                    result = _try(partial(operators.calculate, symbol), result, self._of(operand))
+                return result
+            case nodes.Comparison():
+                _compare(node.operator, self._of(node.left), self._of(node.right))
+            case Application() if STANDARD_FUNCTIONS.get(node.name) == node.function:
+                if not node.function.takes_unknown and len(node.arguments) < 5:
+                    return _try(node.function.call, *map(self._of, node.arguments))
+            case When() if node.subject is not None:
+                self._check_cases(node, self._of(node.subject))
+            case Body():
+                self._note_hidden(node)
+        return (True,) if isinstance(node, nodes.Comparison | nodes.Logic | nodes.Not) else None
+
+    def _check_cases(self, block: When, subject: Samples) -> None:
+        for case in (branch.test for branch in block.branches):
+            if not isinstance(case, nodes.CaseComparison | nodes.CaseValues):
+                continue
+            for value in case.children():
+                try:
+                    _compare(getattr(case, "operator", "=="), subject, self._of(value))
+                except Unfit as unfit:
+                    self._mismatch(unfit, value.span)
+
+    def _variable(self, node: Read) -> Variable | None:
+        by_id = self._names.by_id
+        if node.capture is not None or not node.yields:
+            return None
+        return by_id.get(node.name) or (by_id.get(node.tag.name) if node.tag else None)
+
+    def _read(self, node: Read, may_be_unknown: bool) -> Samples:
+        variable, span = self._variable(node), Span(node.start, node.start + len(node.name))
+        if variable is None:
+            if node.macro and node.name in self._names.by_id and self._warns_of_shadows:
+                message = phrase(
+                    "this is the macro `{name}`, which hides the world's variable", name=node.name
+                )
+                self._found.append(Diagnostic("shadowed-variable", message, span, "warning"))
+            elif not (node.macro or node.fallback or may_be_unknown or node.capture is not None):
+                self._found.append(self._unknown(node, span))
+            return None
+        samples = _SAMPLES.get(variable.type)
+        if isinstance(variable.default, dict | list):
+            samples = _CONTAINERS
+        first = node.steps[0] if node.steps and variable.id == node.name else None
+        if first is None or samples is None:
+            return None if first else samples
+        if isinstance(first, nodes.Key) and first.name == "length":
+            step_into(variable.default, first.name)
+        _try(step_into, samples, (first.name,) if isinstance(first, nodes.Key) else self._of(first))
+        return None
+
+    def _unknown(self, node: Read, span: Span) -> Diagnostic:
+        if node.tag and node.tag.as_expression and "-" in node.tag.name:
+            return attrs.evolve(needs_keyword(node.tag.written, node.tag.span), severity="warning")
+        meant = self._names.resolve(node.name)
+        near = meant or self._names.nearest(node.name) or nearest(node.name, self._table.macros)
+        near = near and (self._names.resolve(near) or near)
+        is_difference = "-" in node.name and node.name.partition("-")[0] in self._names.by_id
+        if is_difference and not meant:
+            return unknown_variable(node.name, span)
+        found = unknown_variable(node.name, span, did_you_mean(near))
+        return attrs.evolve(found, fix=near, fix_is_certain=meant is not None and " " not in meant)
+
+    def _note_hidden(self, body: Body) -> None:
+        for child in body.nodes:
+            shown = child.expression if isinstance(child, Output) else child
+            variable = self._variable(shown) if isinstance(shown, Read) else None
+            if variable and variable.is_hidden:
+                message = phrase(
+                    "the world hides `{name}` from the model, and this shows it",
+                    name=excerpt(variable.id),
+                )
+                self._found.append(Diagnostic("hidden-variable", message, shown.span, "note"))
+
+
+def _try(operation: Callable[..., Value], *operands: Samples) -> Samples:
+    """Samples of what an operation gives. Raises `Unfit` if it fails for every sample."""
+    anything = (1, "a", *_CONTAINERS)
+    results, faults = [], []
+    for values in product(*(anything if samples is None else samples for samples in operands)):
+        try:
+            results.append(operation(*values))
+        except Unfit as unfit:
+            faults.append(unfit)
+    if not results:
+        raise faults[-1]
+    if None in operands:
+        return None
+    kinds = {
+        "number" if type(r) in (int, float) else "string" if type(r) is str else "" for r in results
+    }
+    return (
+        None
+        if "" in kinds
+        else tuple(value for kind in sorted(kinds) for value in _SAMPLES[kind] or ())
+    )
+
+
+def _compare(symbol: str, left: Samples, right: Samples) -> None:
+    _try(partial(operators.compare, symbol), left, right)
+    if (
+        symbol in ("==", "!=")
+        and left
+        and right
+        and not any(_may_equal(a, b) for a in left for b in right)
+    ):
+        raise Unfit(
+            phrase("{left} never equals {right}", left=describe(left[0]), right=describe(right[0]))
+        )
+
+
+def _may_equal(left: Value, right: Value) -> bool:
+    are_numbers = operators.as_number(left) is not None and operators.as_number(right) is not None
+    return are_numbers or type(left) is type(right) or left is None or right is None

@@ -1,0 +1,148 @@
+"""What every command shares: its options, its inputs, and how it fails."""
+
+import os
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import wraps
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from yumina.cli.excerpts import show_diagnostics
+from yumina.cli.terminal import Terminal
+from yumina.syntax.diagnostics import Diagnostic, YuminaError
+from yumina.syntax.files import decode, faults_in, read_whole
+from yumina.syntax.phrases import LOCALES, phrase
+from yumina.syntax.spans import LineIndex
+
+if TYPE_CHECKING:
+    from yumina.chat.world import World
+    from yumina.language import Language
+
+STDIN = "<stdin>"
+
+world_option = click.option(
+    "--world", "world_path", metavar="FILE", help="The world to read names and types from."
+)
+json_option = click.option(
+    "--json", "as_json", is_flag=True, help="Print one JSON document and nothing else."
+)
+
+
+class Session:
+    """One run of one command."""
+
+    def __init__(self, terminal: Terminal, as_json: bool) -> None:
+        self.terminal, self.as_json = terminal, as_json
+        self.language: Language | None = None
+
+    def world(self, path: str | None) -> "World | None":
+        from yumina.chat.world import World
+
+        return (
+            None
+            if path is None
+            else self.load(path, lambda text: World.from_json(text, self.language))
+        )
+
+    def load(self, path: str, read: Callable[[str], Any]) -> Any:
+        with open_input(path) as file:
+            return read(decode(read_whole(file)))
+
+    def to_dicts(
+        self, diagnostics: Any, source: str | None, file: str | None = None
+    ) -> list[dict[str, Any]]:
+        lines = LineIndex(source) if source is not None and diagnostics else None
+        place = {} if file is None else {"file": file}
+        return [
+            place | found.translated(self.terminal.locale).to_dict(lines) for found in diagnostics
+        ]
+
+    def fail(self, *errors: YuminaError) -> None:
+        if self.as_json:
+            found = [
+                item for e in errors for item in self.to_dicts(e.diagnostics, e.source, e.path)
+            ]
+            self.terminal.json({"diagnostics": found})
+        for error in () if self.as_json else errors:
+            show_diagnostics(
+                self.terminal.errors, error.diagnostics, error.source, error.path or ""
+            )
+        self.terminal.stream.flush()
+        sys.exit(1)
+
+    def load_all(self, *loaders: Callable[[], Any]) -> list[Any]:
+        """Load several inputs, and if any is at fault, show the faults of them all."""
+        loaded, errors = [], []
+        for load in loaders:
+            try:
+                loaded.append(load())
+            except YuminaError as error:
+                errors.append(error)
+        if errors:
+            self.fail(*errors)
+        return loaded
+
+
+def name_of(path: str) -> str:
+    return STDIN if path == "-" else path
+
+
+@contextmanager
+def open_input(path: str) -> Iterator[Any]:
+    with faults_in(name_of(path)), click.open_file(path, "rb") as file:
+        yield file
+
+
+def _system_locale() -> str:
+    settings = (os.environ.get(name) for name in ("LC_ALL", "LC_MESSAGES", "LANG"))
+    return os.environ.get("LANGUAGE") or next(filter(None, settings), "en")
+
+
+def _import_language(name: str) -> "Language":
+    from yumina.language import Language
+
+    module, _, attribute = name.partition(":")
+    if not module or not attribute:
+        raise click.BadParameter("expected module:name", param_hint="--language")
+    sys.path.append(os.getcwd())
+    try:
+        language = getattr(import_module(module), attribute)
+        if not isinstance(language, Language):
+            raise TypeError(f"{attribute} is not a yumina.Language")
+    except YuminaError as error:
+        error.path = name
+        raise
+    except Exception as error:
+        message = phrase(
+            "cannot load the language: {reason}", reason=f"{type(error).__name__}: {error}"
+        )
+        raise YuminaError([Diagnostic("invalid-language", message)], path=name) from None
+    return language
+
+
+def command(function: Callable[..., None]) -> click.Command:
+    """Make a command of a function that takes a `Session` first."""
+
+    @click.option("--language", metavar="MODULE:NAME", help="Use an extended yumina.Language.")
+    @click.option(
+        "--lang",
+        type=click.Choice(LOCALES),
+        help="The language of messages. [default: the locale's]",
+    )
+    @wraps(function)
+    def invoke(
+        language: str | None, lang: str | None, as_json: bool = False, **options: Any
+    ) -> None:
+        session = Session(Terminal(lang or _system_locale()), as_json)
+        try:
+            session.language = _import_language(language) if language else None
+            function(session, **options)
+        except YuminaError as error:
+            session.fail(error)
+        finally:
+            sys.stdout.flush()  # here, where click still handles a closed pipe
+
+    return click.command()(invoke)

@@ -1,0 +1,204 @@
+"""`yumina parse`"""
+
+import os
+import sys
+from collections.abc import Iterator
+from contextlib import ExitStack
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from yumina.cli.excerpts import show_diagnostics
+from yumina.cli.options import Session, command, json_option, name_of, open_input, world_option
+from yumina.cli.terminal import safe, safe_json
+from yumina.syntax import limits
+from yumina.syntax.diagnostics import YuminaError
+from yumina.syntax.files import decode_chunks, file_too_large
+from yumina.syntax.phrases import phrase
+
+if TYPE_CHECKING:
+    from yumina.reply.reply import Reply
+
+_LONG_LOG_BYTES = 1 << 20
+
+
+@command
+@click.argument("file", default="-")
+@world_option
+@json_option
+@click.option("--ast", is_flag=True, help="Show the syntax tree.")
+@click.option("--stream", is_flag=True, help="Show the story while it is still arriving.")
+@click.option(
+    "--jsonl", is_flag=True, help="Read a log with a reply a line, and write a result a line."
+)
+@click.option("--in-reasoning", is_flag=True, help="The reply starts inside a reasoning block.")
+def parse(
+    session: Session,
+    file: str,
+    world_path: str | None,
+    ast: bool,
+    stream: bool,
+    jsonl: bool,
+    in_reasoning: bool,
+) -> None:
+    """Split a model's reply into story, reasoning and effects."""
+    if ast + stream + jsonl > 1:
+        raise click.UsageError("choose one of --ast, --stream and --jsonl")
+    world = session.world(world_path) if world_path else None
+    parser = _Parser(
+        session, file, {"world": world, "language": session.language, "in_reasoning": in_reasoning}
+    )
+    (parser.tree if ast else parser.live if stream else parser.log if jsonl else parser.whole)()
+
+
+class _Parser:
+    def __init__(self, session: Session, file: str, options: dict[str, Any]) -> None:
+        self._session, self._terminal, self._file, self._options = (
+            session,
+            session.terminal,
+            file,
+            options,
+        )
+        self._state = options["world"] and options["world"].initial_state()
+
+    def whole(self) -> None:
+        from yumina.reply.reply import parse_reply
+
+        self._show(self._session.load(self._file, lambda text: parse_reply(text, **self._options)))
+
+    def tree(self) -> None:
+        from yumina.cli.results import show_tree, tree_to_dict
+        from yumina.reply.reply import parse_reply, parse_reply_tree
+
+        reply = self._session.load(self._file, lambda text: parse_reply(text, **self._options))
+        tree = parse_reply_tree(reply.source, **self._options)
+        if self._session.as_json:
+            self._terminal.json(self._to_dict(reply) | {"ast": tree_to_dict(tree)})
+        else:
+            show_tree(self._terminal, tree)
+            show_diagnostics(self._terminal, reply.diagnostics, reply.source, name_of(self._file))
+
+    def live(self) -> None:
+        from yumina.reply.stream import ReplyStream
+
+        stream = ReplyStream(**self._options)
+        with open_input(self._file) as file:
+            for chunk in decode_chunks(file):
+                self._show_events(stream.feed(chunk))
+        self._show_events(stream.close())
+        self._show(stream.reply, has_shown_text=True)
+
+    def _show_events(self, events: list[Any]) -> None:
+        for event in () if self._session.as_json else events:
+            if event.kind == "text":
+                self._terminal.stream.write(safe(event.text))
+            elif event.kind == "restart":
+                self._terminal.line()
+                self._terminal.heading(phrase("that was reasoning; the story starts here"))
+        self._terminal.stream.flush()
+
+    def _to_dict(self, reply: "Reply") -> dict[str, Any]:
+        outcome = self._state and self._state.apply(reply.effects)
+        found = reply.diagnostics + (outcome.diagnostics if outcome else ())
+        return {
+            "text": reply.text,
+            "reasoning": reply.reasoning,
+            "effects": [effect.to_dict() for effect in reply.effects],
+            **({"changes": [change.to_dict() for change in outcome.changes]} if outcome else {}),
+            "diagnostics": self._session.to_dicts(found, reply.source),
+        }
+
+    def _show(self, reply: "Reply", has_shown_text: bool = False) -> None:
+        from yumina.cli.results import show_changes, show_effects
+
+        terminal = self._terminal
+        if self._session.as_json:
+            terminal.json(self._to_dict(reply))
+            return
+        terminal.line("" if has_shown_text else safe(reply.text))
+        outcome = self._state and self._state.apply(reply.effects)
+        if reply.reasoning:
+            terminal.heading(phrase("reasoning"))
+            terminal.line(terminal.style(safe(reply.reasoning), dim=True))
+        if reply.effects:
+            terminal.heading(phrase("effects"))
+            show_effects(terminal, reply.effects)
+        if outcome and outcome.changes:
+            terminal.heading(phrase("changes"))
+            show_changes(terminal, outcome.changes)
+        if found := reply.diagnostics + (outcome.diagnostics if outcome else ()):
+            terminal.line()
+            show_diagnostics(terminal, found, reply.source, name_of(self._file))
+
+    def log(self) -> None:
+        """One line in, one line out. A bad line is reported in its place, and the rest go on."""
+        from yumina.chat.chat_files import read_logged_reply
+        from yumina.reply.reply import parse_reply
+
+        write, is_array, has_failed = self._terminal.stream.write, self._session.as_json, False
+        separator = "[\n" if is_array else ""
+        with open_input(self._file) as file:
+            for number, line in enumerate(_lines(_with_progress(file, self._file)), 1):
+                try:
+                    if isinstance(line, YuminaError):
+                        raise line
+                    text = read_logged_reply(line)
+                    if text is None:
+                        continue
+                    result = self._to_dict(parse_reply(text, **self._options))
+                except YuminaError as error:
+                    has_failed = True
+                    result = {
+                        "diagnostics": self._session.to_dicts(error.diagnostics, error.source)
+                    }
+                    show_diagnostics(
+                        self._terminal.errors,
+                        error.diagnostics,
+                        error.source,
+                        name_of(self._file),
+                        number,
+                    )
+                record = safe_json({"line": number, **result})
+                write(separator + record if is_array else record + "\n")
+                separator = ",\n"
+        write(("[]\n" if separator == "[\n" else "\n]\n") * is_array)
+        sys.exit(int(has_failed))
+
+
+def _lines(chunks: Iterator[str]) -> Iterator[str | YuminaError]:
+    """Lines, then the error that ended them, if one did."""
+    pending, size = list[str](), 0
+    try:
+        for chunk in chunks:
+            *ended, rest = chunk.split("\n")
+            for end in ended:
+                yield "".join([*pending, end])
+                pending, size = [], 0
+            pending.append(rest)
+            if (size := size + len(rest)) > limits.FILE_BYTES:
+                raise YuminaError([file_too_large(limits.FILE_BYTES)])
+        yield "".join(pending)
+    except YuminaError as error:
+        yield error
+
+
+def _with_progress(file: Any, path: str) -> Iterator[str]:
+    size = (
+        os.path.getsize(path)
+        if path != "-" and sys.stderr.isatty() and not sys.stdout.isatty()
+        else 0
+    )
+    with ExitStack() as stack:
+        progress = None
+        if size >= _LONG_LOG_BYTES:
+            from rich.console import Console
+            from rich.progress import Progress
+
+            progress = stack.enter_context(
+                Progress(console=Console(stderr=True), redirect_stdout=False)
+            )
+            task = progress.add_task("", total=size)
+        for chunk in decode_chunks(file):
+            yield chunk
+            if progress is not None:
+                progress.update(task, completed=file.tell())

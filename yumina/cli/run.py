@@ -1,0 +1,128 @@
+"""`yumina run`"""
+
+import os
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from yumina.cli.excerpts import show_diagnostics
+from yumina.cli.options import Session, command, json_option, name_of
+from yumina.cli.terminal import safe
+from yumina.syntax.diagnostics import Diagnostic
+from yumina.syntax.phrases import phrase
+
+if TYPE_CHECKING:
+    from yumina.chat.chat import Chat
+    from yumina.chat.turns import Turn
+
+
+@command
+@click.argument("world_path", metavar="WORLD")
+@click.argument("chat_path", metavar="CHAT", default="-")
+@click.option("--injections", "library_path", metavar="FILE", help="A prompt injection library.")
+@click.option("--prompt", "shows_prompt", is_flag=True, help="Show the next prompt.")
+@click.option("--save", "save_path", metavar="FILE", help="Save the chat.")
+@click.option("--seed", type=int, default=0, show_default=True, help="For dice and random choices.")
+@json_option
+def run(
+    session: Session,
+    world_path: str,
+    chat_path: str,
+    library_path: str | None,
+    shows_prompt: bool,
+    save_path: str | None,
+    seed: int,
+) -> None:
+    """Replay a chat: show each clean reply, what it changed, and the final state."""
+    from yumina.chat.chat_files import read_chat
+    from yumina.chat.replay import replay_chat
+    from yumina.cli.results import show_prompt, show_state
+    from yumina.injection.library import InjectionLibrary
+
+    if save_path is not None:
+        _refuse_to_overwrite(save_path, [world_path, chat_path, library_path])
+    world, recorded, library = session.load_all(
+        lambda: session.world(world_path),
+        lambda: session.load(chat_path, read_chat),
+        lambda: (
+            library_path
+            and session.load(
+                library_path, lambda t: InjectionLibrary.from_json(t, session.language)
+            )
+        ),
+    )
+    found: list[Diagnostic] = []
+    chat = replay_chat(world, recorded, library=library, seed=seed, report=found.append)
+    prompt = chat.prompt() if shows_prompt or session.as_json else []
+    if save_path is not None:
+        chat.save(save_path)
+    in_library = [
+        each for each in found if (each.pointer or "").startswith("/promptInjectionEntries")
+    ]
+    files = [
+        (
+            name_of(world_path),
+            world.source,
+            [*world.diagnostics, *(f for f in found if f not in in_library)],
+        )
+    ]
+    if library is not None:
+        files.append(
+            (name_of(library_path or ""), library.source, [*library.diagnostics, *in_library])
+        )
+
+    terminal = session.terminal
+    if session.as_json:
+        terminal.json(
+            {
+                "turns": [
+                    turn.to_dict()
+                    | {"diagnostics": session.to_dicts(turn.diagnostics, turn.source)}
+                    for turn in chat.turns
+                ],
+                "state": chat.state.to_dict(),
+                "prompt": prompt,
+                "diagnostics": [
+                    item
+                    for name, source, faults in files
+                    for item in session.to_dicts(faults, source, name)
+                ],
+            }
+        )
+        return
+    for name, source, faults in files:
+        show_diagnostics(terminal, faults, source, name)
+    for number, turn in enumerate(chat.turns, 1):
+        _show_turn(session, chat, number, turn)
+    show_state(terminal, chat.state)
+    if shows_prompt:
+        terminal.line()
+        show_prompt(terminal, prompt)
+
+
+def _refuse_to_overwrite(save_path: str, inputs: list[Any]) -> None:
+    if os.path.realpath(save_path) in (os.path.realpath(path) for path in inputs if path):
+        raise click.BadParameter("that would overwrite one of the inputs", param_hint="--save")
+
+
+def _show_turn(session: Session, chat: "Chat", number: int, turn: "Turn") -> None:
+    from yumina.cli.results import show_changes, show_effects
+    from yumina.state.effects import Write
+
+    terminal = session.terminal
+    speaker = {"user": chat.world.player_name, "character": chat.world.char}.get(turn.role)
+    terminal.heading(f"{number} · {speaker or turn.role}")
+    if turn.text:
+        terminal.line(safe(turn.text))
+    show_changes(terminal, turn.changes)
+    refused = {refusal.span for refusal in turn.refusals}
+    show_effects(
+        terminal, (e for e in turn.effects if not isinstance(e, Write) and e.span not in refused)
+    )
+    terminal.line()
+    show_diagnostics(
+        terminal,
+        turn.diagnostics,
+        turn.source,
+        terminal.say(phrase("message {number}", number=number)),
+    )

@@ -1,0 +1,286 @@
+"""Speaking the Language Server Protocol."""
+
+import os
+from pathlib import Path
+
+from lsprotocol import types as lsp
+from pygls.lsp.server import LanguageServer
+
+from yumina import __version__
+from yumina.check.completion import Completer
+from yumina.check.regions import region_at, regions
+from yumina.check.symbols import Symbol, Symbols, find_declaration
+from yumina.language import STANDARD, Language
+from yumina.lsp.documents import Document, Documents
+from yumina.syntax.diagnostics import Diagnostic
+from yumina.syntax.literals import write_json
+from yumina.syntax.phrases import excerpt, phrase, translate
+from yumina.syntax.spans import LineIndex, Span, Units, width
+
+_UNITS: dict[str, Units] = {"utf-8": "utf-8", "utf-16": "utf-16", "utf-32": "code-points"}
+_SEVERITIES = {
+    "error": lsp.DiagnosticSeverity.Error,
+    "warning": lsp.DiagnosticSeverity.Warning,
+    "note": lsp.DiagnosticSeverity.Information,
+}
+_TOKEN_TYPES = [
+    "comment",
+    "keyword",
+    "macro",
+    "function",
+    "variable",
+    "property",
+    "string",
+    "number",
+    "operator",
+    "enumMember",
+]
+_ITEM_KINDS = {
+    "keyword": lsp.CompletionItemKind.Keyword,
+    "macro": lsp.CompletionItemKind.Constant,
+    "function": lsp.CompletionItemKind.Function,
+    "variable": lsp.CompletionItemKind.Variable,
+    "property": lsp.CompletionItemKind.Property,
+    "track": lsp.CompletionItemKind.EnumMember,
+}
+
+
+class Server(LanguageServer):
+    def __init__(self, language: Language, locale: str) -> None:
+        super().__init__("yumina", __version__, lsp.TextDocumentSyncKind.Full)
+        self.documents, self.locale = Documents(language), locale
+
+    @property
+    def units(self) -> Units:
+        encoding = self.workspace.position_encoding
+        return _UNITS.get(getattr(encoding, "value", encoding) or "", "utf-16")
+
+    def range_of(self, lines: LineIndex, span: Span | None) -> lsp.Range:
+        offsets, units = span.to_list() if span else (0, 0), self.units
+        return lsp.Range(*(lsp.Position(*lines.position(offset, units)) for offset in offsets))
+
+    def offset_of(self, document: Document, position: lsp.Position) -> int:
+        return document.lines.offset(position.line, position.character, self.units)
+
+    def say(self, message: str) -> str:
+        return translate(message, self.locale).encode("utf-8", "replace").decode()
+
+    def to_lsp(self, document: Document, found: Diagnostic) -> lsp.Diagnostic:
+        advice = "\n" + self.say(phrase("help: {help}", help=found.help)) if found.help else ""
+        related = [
+            lsp.DiagnosticRelatedInformation(
+                lsp.Location(document.uri, self.range_of(document.lines, r.span)),
+                self.say(r.message),
+            )
+            for r in found.related
+        ]
+        return lsp.Diagnostic(
+            range=self.range_of(document.lines, found.span),
+            message=self.say(found.message) + advice,
+            severity=_SEVERITIES[found.severity],
+            code=found.code,
+            source="yumina",
+            related_information=related or None,
+        )
+
+    def publish(self, document: Document, version: int | None = None) -> None:
+        self.documents.check(document)
+        found = [self.to_lsp(document, each) for each in document.diagnostics]
+        self.text_document_publish_diagnostics(
+            lsp.PublishDiagnosticsParams(document.uri, found, version)
+        )
+
+    def update(self, uri: str, text: str, version: int) -> None:
+        document = self.documents.put(uri, text)
+        schema = document.checker.schema
+        self.publish(document, version)
+        if document.kind == "world" and document.checker.schema is not schema:
+            self.publish_dependants()
+
+    def publish_dependants(self) -> None:
+        for other in self.documents.open.values():
+            if other.kind not in ("world", None):
+                self.publish(other)
+
+    def symbol_at(self, uri: str, position: lsp.Position) -> tuple[Document, Symbol] | None:
+        document = self.documents.open.get(uri)
+        if document is None or document.kind is None:
+            return None
+        if found := region_at(document.text, document.kind, self.offset_of(document, position)):
+            region, offset = found
+            for symbol in Symbols(document.checker.schema, self.documents.language).of(region):
+                if symbol.span.start <= offset < symbol.span.end:
+                    return document, symbol._replace(span=region.to_file(symbol.span))
+        return None
+
+
+def initialize(server: Server, params: lsp.InitializeParams) -> None:
+    options = (
+        params.initialization_options if isinstance(params.initialization_options, dict) else {}
+    )
+    if isinstance(options.get("world"), str):
+        root = server.workspace.root_path or os.getcwd()
+        server.documents.configured_world = Path(
+            os.path.abspath(os.path.join(root, options["world"]))
+        )
+    if isinstance(options.get("lang"), str):
+        server.locale = options["lang"]
+
+
+def initialized(server: Server, params: lsp.InitializedParams) -> None:
+    world = server.documents.configured_world
+    if world is not None and not world.is_file():
+        message = server.say(phrase("the world file {path} does not exist", path=str(world)))
+        server.window_show_message(lsp.ShowMessageParams(lsp.MessageType.Warning, message))
+
+
+def did_open(server: Server, params: lsp.DidOpenTextDocumentParams) -> None:
+    server.update(params.text_document.uri, params.text_document.text, params.text_document.version)
+
+
+def did_change(server: Server, params: lsp.DidChangeTextDocumentParams) -> None:
+    uri = params.text_document.uri
+    document = server.documents.open[uri]
+    text = document.text
+    for change in params.content_changes:
+        if isinstance(change, lsp.TextDocumentContentChangePartial):
+            lines = LineIndex(text)
+            start, end = (
+                lines.offset(p.line, p.character, server.units)
+                for p in (change.range.start, change.range.end)
+            )
+            text = text[:start] + change.text + text[end:]
+        else:
+            text = change.text
+    server.update(uri, text, params.text_document.version)
+
+
+def did_close(server: Server, params: lsp.DidCloseTextDocumentParams) -> None:
+    closed = server.documents.open.pop(params.text_document.uri, None)
+    server.text_document_publish_diagnostics(
+        lsp.PublishDiagnosticsParams(params.text_document.uri, [])
+    )
+    if closed is not None and closed.kind == "world":
+        server.publish_dependants()
+
+
+def complete(server: Server, params: lsp.CompletionParams) -> list[lsp.CompletionItem]:
+    document = server.documents.open.get(params.text_document.uri)
+    if document is None or document.kind is None:
+        return []
+    found = region_at(document.text, document.kind, server.offset_of(document, params.position))
+    if found is None:
+        return []
+    region, offset = found
+    span, completions = Completer(document.checker.schema, server.documents.language).complete(
+        region, offset
+    )
+    replaced = server.range_of(document.lines, region.to_file(span))
+    return [
+        lsp.CompletionItem(
+            label=each.text,
+            kind=_ITEM_KINDS[each.kind],
+            detail=server.say(each.help).partition("\n")[0] or None,
+            text_edit=lsp.TextEdit(
+                replaced, write_json(each.text)[1:-1] if region.string else each.text
+            ),
+        )
+        for each in completions
+    ]
+
+
+def hover(server: Server, params: lsp.HoverParams) -> lsp.Hover | None:
+    found = server.symbol_at(params.text_document.uri, params.position)
+    if found is None or not found[1].help:
+        return None
+    # Plain text: a world's description must not become a link or an image.
+    content = lsp.MarkupContent(lsp.MarkupKind.PlainText, server.say(found[1].help).strip())
+    return lsp.Hover(content, server.range_of(found[0].lines, found[1].span))
+
+
+def definition(server: Server, params: lsp.DefinitionParams) -> lsp.Location | None:
+    found = server.symbol_at(params.text_document.uri, params.position)
+    world = found and found[1].declared and server.documents.world_of(found[0])
+    if not found or not world or not (span := find_declaration(world.text, found[1])):
+        return None
+    return lsp.Location(world.uri, server.range_of(LineIndex(world.text), span))
+
+
+def quick_fixes(server: Server, params: lsp.CodeActionParams) -> list[lsp.CodeAction]:
+    document = server.documents.open.get(params.text_document.uri)
+    if document is None:
+        return []
+    start, end = (
+        server.offset_of(document, position) for position in (params.range.start, params.range.end)
+    )
+    actions = []
+    for found in document.diagnostics:
+        if (
+            found.fix is not None
+            and found.span
+            and found.span.start <= end
+            and start <= found.span.end
+        ):
+            shown = server.to_lsp(document, found)
+            title = (
+                phrase("Change to `{text}`", text=excerpt(found.fix))
+                if found.fix
+                else phrase("Remove this")
+            )
+            edit = lsp.WorkspaceEdit(changes={document.uri: [lsp.TextEdit(shown.range, found.fix)]})
+            kind = lsp.CodeActionKind.QuickFix
+            actions.append(
+                lsp.CodeAction(server.say(title), kind, [shown], found.fix_is_certain, edit=edit)
+            )
+    return actions
+
+
+def semantic_tokens(server: Server, params: lsp.SemanticTokensParams) -> lsp.SemanticTokens:
+    document = server.documents.open.get(params.text_document.uri)
+    if document is None or document.kind is None:
+        return lsp.SemanticTokens([])
+    symbols, lines, units = (
+        Symbols(document.checker.schema, server.documents.language),
+        document.lines,
+        server.units,
+    )
+    data: list[int] = []
+    last_line = last_start = 0
+    for region in regions(document.text, document.kind):
+        for symbol in symbols.of(region):
+            span = region.to_file(symbol.span)
+            kind = _TOKEN_TYPES.index("enumMember" if symbol.kind == "track" else symbol.kind)
+            for line in range(lines.position(span.start)[0], lines.position(span.end)[0] + 1):
+                whole = lines.line_span(line)
+                start, end = max(span.start, whole.start), min(span.end, whole.end)
+                if start < end:
+                    gap = document.text[last_start if line == last_line else whole.start : start]
+                    data += (
+                        line - last_line,
+                        width(gap, units),
+                        width(document.text[start:end], units),
+                        kind,
+                        0,
+                    )
+                    last_line, last_start = line, start
+    return lsp.SemanticTokens(data)
+
+
+def serve(language: Language | None, locale: str) -> None:
+    server = Server(language or STANDARD, locale)
+    triggers = lsp.CompletionOptions(trigger_characters=list("{<[.:：/"))
+    server.feature(lsp.INITIALIZE)(initialize)
+    server.feature(lsp.INITIALIZED)(initialized)
+    server.feature(lsp.TEXT_DOCUMENT_DID_OPEN)(did_open)
+    server.feature(lsp.TEXT_DOCUMENT_DID_CHANGE)(did_change)
+    server.feature(lsp.TEXT_DOCUMENT_DID_CLOSE)(did_close)
+    server.feature(lsp.TEXT_DOCUMENT_COMPLETION, triggers)(complete)
+    server.feature(lsp.TEXT_DOCUMENT_HOVER)(hover)
+    server.feature(lsp.TEXT_DOCUMENT_DEFINITION)(definition)
+    server.feature(
+        lsp.TEXT_DOCUMENT_CODE_ACTION, lsp.CodeActionOptions([lsp.CodeActionKind.QuickFix])
+    )(quick_fixes)
+    server.feature(
+        lsp.TEXT_DOCUMENT_SEMANTIC_TOKENS_FULL, lsp.SemanticTokensLegend(_TOKEN_TYPES, [])
+    )(semantic_tokens)
+    server.start_io()

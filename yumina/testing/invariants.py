@@ -1,0 +1,328 @@
+"""What must hold for any input. Each function raises `AssertionError` with the broken promise."""
+
+import json
+import pickle
+import random
+import re
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from datetime import UTC, datetime
+from typing import Any
+
+import attrs
+
+from yumina.chat.world import World
+from yumina.check import checker
+from yumina.check.completion import Completer
+from yumina.check.regions import regions
+from yumina.check.symbols import Symbols
+from yumina.injection.library import InjectionLibrary
+from yumina.injection.parser import parse_condition
+from yumina.language import STANDARD, Language
+from yumina.reply.printing import print_effects
+from yumina.reply.reply import Reply, parse_reply
+from yumina.reply.stream import ReplyStream
+from yumina.state.changes import Change
+from yumina.state.effects import Effect, Write
+from yumina.state.state import State
+from yumina.state.values import same
+from yumina.syntax.diagnostics import Diagnostic, YuminaError, has_errors
+from yumina.syntax.literals import write_json
+from yumina.syntax.nodes import walk
+from yumina.template.context import Context, Message
+from yumina.template.nodes import Broken
+from yumina.template.parser import parse_template
+from yumina.template.template import compile_template
+from yumina.testing.replies import ReplyCase
+
+_NOW = datetime(2026, 3, 23, 14, 30, tzinfo=UTC)
+_TYPES = {"number": (int, float), "string": (str,), "boolean": (bool,)}
+_MAY_GO_WITH_A_PIECE = re.compile(r"[\s*`~•-]")
+_FENCE_INFO = re.compile(r"(?:```|~~~)[ \t]*[\w+#.-]+")
+
+
+def _expect(promise: str, got: object, wanted: object = True) -> None:
+    if got != wanted:
+        raise AssertionError(
+            promise if wanted is True else f"{promise}: got {got!r}, expected {wanted!r}"
+        )
+
+
+def _check_diagnostics(diagnostics: Iterable[Diagnostic], source: str | None) -> None:
+    for found in diagnostics:
+        _expect(f"no extension fails, but: {found.message}", found.code != "extension-error")
+        _expect(
+            f"a message speaks the author's language: {found.message}",
+            "__ANON" not in found.message,
+        )
+        if source is not None and found.span is not None:
+            _expect(
+                f"{found} is inside its source",
+                0 <= found.span.start <= found.span.end <= len(source),
+            )
+        json.dumps(found.translated("zh").to_dict(source, "utf-16"))
+
+
+def _exact(effects: Iterable[Effect]) -> list[tuple[object, ...]]:
+    """Effects with all that equality leaves out: spans, spellings, and `true` against 1."""
+    return [(each, each.span, getattr(each, "written", None), repr(each)) for each in effects]
+
+
+def check_reply(
+    reply: str | ReplyCase,
+    world: World | None = None,
+    chunks: Sequence[str] | None = None,
+    *,
+    in_reasoning: bool = False,
+    language: Language | None = None,
+) -> Reply:
+    """Parse a reply every way there is, and apply it. A `ReplyCase` must give its known answer."""
+    source, world = (reply, world) if isinstance(reply, str) else (reply.source, reply.world)
+    options: dict[str, Any] = {"world": world, "in_reasoning": in_reasoning, "language": language}
+    parsed = parse_reply(source, **options)
+    if isinstance(reply, ReplyCase):
+        _expect("the story", parsed.text, reply.story)
+        _expect("the reasoning", parsed.reasoning, reply.reasoning)
+        _expect("the effects", parsed.effects, reply.effects)
+        _expect(
+            "the faults", {d.code for d in parsed.diagnostics if d.severity != "note"}, reply.codes
+        )
+    _check_diagnostics(parsed.diagnostics, source)
+    _check_segments(parsed)
+    slow = parse_reply(source, fast=False, **options)
+    _expect(
+        "the fast route reads as LALR does",
+        (parsed, _exact(parsed.effects)),
+        (slow, _exact(slow.effects)),
+    )
+    for pieces in [list(source), [source]] if chunks is None else [chunks]:
+        _check_stream(parsed, pieces, ReplyStream(**options))
+    if world is not None and all(
+        e.path[0] in world.variables for e in parsed.effects if isinstance(e, Write)
+    ):
+        with suppress(ValueError):  # a shape can say what no directive can
+            printed = print_effects(parsed.effects, language or world)
+            again = parse_reply(printed, world, language=language).effects
+            _expect(f"printed effects parse back from {printed!r}", again, parsed.effects)
+    check_apply(world.initial_state() if world else State(), parsed.effects)
+    json.dumps(parsed.to_dict(), allow_nan=False, default=repr)
+    return parsed
+
+
+def _check_segments(reply: Reply) -> None:
+    source, segments = reply.source, reply.segments
+    edges = [0, *(edge for segment in segments for edge in segment.span.to_list()), len(source)]
+    _expect("segments tile the source", edges[::2], edges[1::2])
+    story = [source[s.span.start : s.span.end] for s in segments if s.kind == "story"]
+    shown = _MAY_GO_WITH_A_PIECE.sub("", reply.text)
+    at_most = iter(_MAY_GO_WITH_A_PIECE.sub("", "".join(story)))
+    _expect("the text holds nothing but story", all(character in at_most for character in shown))
+    remaining = iter(shown)
+    at_least = _MAY_GO_WITH_A_PIECE.sub("", "".join(_FENCE_INFO.sub("", part) for part in story))
+    _expect("no story is lost", all(character in remaining for character in at_least))
+    starts = [effect.start or 0 for effect in reply.effects]
+    _expect("effects come in text order", starts, sorted(starts))
+    acting = [s.span for s in segments if s.kind in ("directive", "patch", "shape")]
+    for effect in reply.effects[:50]:
+        span = effect.span
+        _expect(
+            "an effect lies in a removed piece",
+            any(span and s.start <= span.start < span.end <= s.end for s in acting),
+        )
+
+
+def _check_stream(whole: Reply, chunks: Sequence[str], stream: ReplyStream) -> None:
+    texts: dict[str, list[str]] = {"text": [], "reasoning": []}
+    effects: list[Effect] = []
+    for event in [event for chunk in chunks for event in stream.feed(chunk)] + stream.close():
+        if event.kind == "restart":
+            _expect(
+                "only a stray closer restarts",
+                any(d.code == "unopened-reasoning" for d in whole.diagnostics),
+            )
+            texts, effects = {"text": [], "reasoning": []}, []
+        elif event.kind == "effect":
+            effects.append(event.effect)
+        else:
+            texts[event.kind].append(event.text)
+    _expect("text events join to the text", "".join(texts["text"]), whole.text)
+    _expect("reasoning events join to the reasoning", "".join(texts["reasoning"]), whole.reasoning)
+    _expect("effect events are the effects", _exact(effects), _exact(whole.effects))
+    _expect("a stream gives the same reply", stream.reply, whole)
+
+
+def check_apply(state: State, effects: Sequence[Effect]) -> State:
+    """Apply effects together and one by one: types, bounds and access hold, and nothing leaks."""
+    before = write_json(state.to_dict())
+    outcome = state.apply(effects)
+    changes = write_json([change.to_dict() for change in outcome.changes])
+    _check_diagnostics(outcome.diagnostics, None)
+    stepped, step_changes = state, list[Change]()
+    for effect in effects:
+        step = stepped.apply([effect])
+        is_same = write_json(step.state.to_dict()) == write_json(stepped.to_dict())
+        _expect(
+            f"the refused {effect} changes nothing",
+            not step.diagnostics or (is_same and not step.changes),
+        )
+        stepped, step_changes = step.state, [*step_changes, *step.changes]
+    _expect(
+        "effects apply the same one by one",
+        write_json(stepped.to_dict()),
+        write_json(outcome.state.to_dict()),
+    )
+    _expect(
+        "the changes are the same one by one",
+        write_json([c.to_dict() for c in step_changes]),
+        changes,
+    )
+    _expect("the old state is left alone", write_json(state.to_dict()), before)
+    for variable in state.schema.variables if state.schema else ():
+        old, new = state.variables[variable.id], outcome.state.variables[variable.id]
+        is_container = isinstance(old, dict | list)
+        _expect(
+            f"{variable.id} keeps its type",
+            isinstance(new, dict | list)
+            if is_container
+            else type(new) in _TYPES.get(variable.type, (type(new),)),
+        )
+        if variable.type == "number":
+            low, high = (
+                new if bound is None else bound for bound in (variable.minimum, variable.maximum)
+            )
+            _expect(f"{variable.id} keeps its bounds", low <= new <= high)
+        if not variable.is_writable or (variable.once_true and old is True):
+            _expect(f"{variable.id} is read-only", same(old, new))
+    _expect(
+        "a state loads as it was saved",
+        State.from_dict(outcome.state.to_dict(), state.schema),
+        outcome.state,
+    )
+    _expect("a state pickles", pickle.loads(pickle.dumps(outcome.state)), outcome.state)
+    return outcome.state
+
+
+def _context(world: World | None, context: Context | None) -> Context:
+    """A context whose dice fall the same way each time that it is made."""
+    given = context or (world.context() if world else Context())
+    return attrs.evolve(given, now=given.now or _NOW, rng=random.Random(0))
+
+
+def check_template(
+    source: str,
+    world: World | None = None,
+    context: Context | None = None,
+    *,
+    language: Language | None = None,
+) -> str:
+    """Compile any text as an entry, and render it. Returns what it renders."""
+    language = language or (world.language if world else STANDARD)
+    template, found = compile_template(source, language=language), list[Diagnostic]()
+    text = template.render(_context(world, context), found.append)
+    _check_diagnostics(
+        [
+            *template.diagnostics,
+            *found,
+            *checker.check_template(source, world=world, language=language),
+        ],
+        source,
+    )
+    _expect(
+        "a render can be reproduced", template.render(_context(world, context), found.append), text
+    )
+    if "{{" not in source and "<<" not in source:
+        _expect("text with no tags renders as itself", text, source)
+    if not any(isinstance(node, Broken) for node in walk(template.tree)):
+        printed = template.tree.to_source()
+        _expect(f"a tree parses back from {printed!r}", parse_template(printed), template.tree)
+    try:
+        injection = compile_template(source, "injection", language=language)
+    except YuminaError as error:
+        _check_diagnostics(error.diagnostics, source)
+        _expect("a refusal has an error", has_errors(error.diagnostics))
+    else:
+        rendered = injection.render(_context(world, context), found.append)
+        if not template.diagnostics and not found and "Match" not in source:
+            _expect("both dialects render the same", rendered, text)
+    return text
+
+
+def check_condition(source: str) -> None:
+    """Any text is a condition or is refused with a place, as a match expression and as a regex."""
+    for kind in ("plainText", "regex"):
+        _check_diagnostics(checker.check_condition(source, kind), source)
+    try:
+        tree = parse_condition(source)
+    except YuminaError as error:
+        _expect(
+            "the checker agrees with the parser",
+            checker.check_condition(source),
+            list(error.diagnostics),
+        )
+    else:
+        _expect("a condition parses back", parse_condition(tree.to_source()), tree)
+
+
+def check_library(
+    source: str | dict[str, Any],
+    messages: Sequence[Message] = (),
+    world: World | None = None,
+    *,
+    language: Language | None = None,
+) -> InjectionLibrary | None:
+    """Import a library, or see it refused as the checker would; then export and evaluate it."""
+    text = source if isinstance(source, str) else json.dumps(source)
+    language = language or (world.language if world else STANDARD)
+    is_faulty = has_errors(checker.check_file(text, "library", language=language))
+    try:
+        library = InjectionLibrary.from_json(text, language)
+    except YuminaError as error:
+        _check_diagnostics(error.diagnostics, text)
+        _expect("the checker finds an error in what the importer refuses", is_faulty)
+        return None
+    _expect("the checker finds no error in what the importer takes", not is_faulty)
+    _expect(
+        "export then import is the identity",
+        InjectionLibrary.from_json(library.to_json(), language),
+        library,
+    )
+    context, found = (
+        attrs.evolve(_context(world, None), messages=tuple(messages)),
+        list[Diagnostic](),
+    )
+    injections = library.evaluate(_context(world, context), found.append)
+    explained = [
+        each.injection
+        for each in library.explain(_context(world, context), found.append)
+        if each.injection
+    ]
+    if not any(fault.code == "regex-timeout" for fault in found):
+        _expect(
+            "explain agrees with evaluate",
+            sorted(explained, key=lambda each: -each.depth),
+            injections,
+        )
+    _check_diagnostics([*library.diagnostics, *found], text)
+    return library
+
+
+def check_file(
+    text: str,
+    kind: checker.FileKind,
+    world: World | None = None,
+    *,
+    language: Language | None = None,
+) -> None:
+    """What an editor does with a file never raises, however half typed the file is."""
+    check = checker.checker_for(world, language)
+    _check_diagnostics(check.file(text, kind), text)
+    for region in regions(text, kind):
+        for symbol in Symbols(check.schema, check.language).of(region):
+            span = region.to_file(symbol.span)
+            _expect("a symbol is inside its file", 0 <= span.start <= span.end <= len(text))
+        for offset in range(0, len(region.text) + 1, len(region.text) // 16 + 1):
+            span, _ = Completer(check.schema, check.language).complete(region, offset)
+            _expect(
+                "a completion replaces text before the cursor",
+                0 <= span.start <= span.end == offset,
+            )

@@ -1,0 +1,159 @@
+"""Strategies for replies: those with a known answer, and those with any damage at all."""
+
+import re
+from itertools import pairwise
+
+import attrs
+from hypothesis import strategies as st
+
+from yumina.chat.world import World
+from yumina.language import Language
+from yumina.reply.printing import print_effect, spell_path
+from yumina.state.effects import Add, Effect, Subtract
+from yumina.testing.worlds import effects, worlds
+
+_STORY = st.sampled_from((
+    "The", "door", "creaks.", "她推开门，", "雨停了。", "“走吧”", "3 < 4", "[see map]", "[12:30]",
+    "[Act 2: Dusk]", "【gold：+5】", "*sighs*", "**Run!**", "`code`", "<b>", "😀", "well-worn",
+    "it's", '"Hello,"', "嗯~", "\0",
+))  # fmt: skip
+_FULL_WIDTH = str.maketrans("+-0123456789", "＋－０１２３４５６７８９")
+FRAGMENTS = (
+    *"[]{}<>:,\"'“”.|`*~\\ \n\t：，＋0a他\0\1\ud800②()&!",
+    "\n\n", "\r\n", "```", "```json\n", "~~~", "**", "- ", "//", "/*", "*/", "[0]", "+5", "-1",
+    "1,000", "3.50", "1e999", "true", "null", "set ", "add ", "push ", "merge ", "toggle", "delete",
+    "hp", "gold", "[hp: ", "[gold: +1]", "[x: ", "[audio: ", "rain play", "chain:", "<think>",
+    "</think>", "</thinking>", "<game-state>", "</game-state>", "<UpdateVariable>",
+    "</UpdateVariable>", "<JSONPatch>", "</JSONPatch>", "<Analysis>", "</Analysis>", '[{"op":',
+    '{"op":"delta","path":"/hp","value":1}', "[state: ", '{"hp": 5}', '{"hp": "+5"}', "[var: ",
+    "<maintext>", "{{", "}}", "::", "<<", ">>", "{{if ", "{{else}}", "{{/if}}", "{{when ",
+    "{{case ", "{{//",
+)  # fmt: skip
+
+
+@attrs.frozen
+class ReplyCase:
+    """A reply, and what was put into it. `codes` are those of the errors and warnings to expect."""
+
+    source: str
+    world: World = attrs.field(repr=False)
+    story: str
+    reasoning: str
+    effects: tuple[Effect, ...]
+    codes: frozenset[str]
+
+
+class _Writer:
+    def __init__(self, draw: st.DrawFn, world: World, damage: bool) -> None:
+        self.draw, self.world, self.damage = draw, world, damage
+        self.effects: list[Effect] = []
+        self.thoughts: list[str] = []
+        self.codes: set[str] = set()
+        table = world.reply_table
+        self.roots = [
+            v.id
+            for v in world.schema.variables
+            if spell_path((v.id,), table) and v.id.casefold() not in table.tags_by_name
+        ]
+
+    def damaged(self) -> bool:
+        return self.damage and self.draw(st.integers(0, 3)) == 3
+
+    def directive(self) -> str:
+        self.effects.append(self.draw(effects(self.world)))
+        text = print_effect(self.effects[-1], self.world.reply_table)
+        if text.startswith("<"):
+            doubled = (
+                text.replace("<JSONPatch>", "<JSONPatch><JSONPatch>", 1) if self.damaged() else text
+            )
+            return (
+                f"<UpdateVariable>{doubled}</UpdateVariable>"
+                if self.draw(st.booleans())
+                else doubled
+            )
+        if self.damaged():
+            head, _, rest = text.partition(": ")
+            is_signed = isinstance(self.effects[-1], Add | Subtract)
+            return f"{head}：{rest.translate(_FULL_WIDTH) if is_signed else rest}"
+        return text
+
+    def reasoning(self) -> str:
+        name = self.draw(st.sampled_from(self.world.reply_table.reasoning_tags))
+        self.thoughts.append(self.draw(st.sampled_from(("a plan", "也许 [hp: -99]？"))))
+        closers = f"</{name}>"
+        if self.damaged():
+            closers *= 2
+            self.codes.add("unopened-reasoning")
+        return f"<{name}> {self.thoughts[-1]}\n{closers}"
+
+    def stray_quote(self) -> str:
+        if not (self.damage and self.roots):
+            return self.directive()
+        self.codes.add("invalid-directive")
+        return f'[{self.draw(st.sampled_from(self.roots))}: set "the "old" mill"]'
+
+    def cut_off_end(self) -> str:
+        if not (self.roots and self.damaged()):
+            return ""
+        self.codes.add("unclosed-directive")
+        action = self.draw(st.sampled_from(("+1,000", 'set "a b"', 'merge {"a": [1, true]}')))
+        root, length = (
+            self.draw(st.sampled_from(self.roots)),
+            self.draw(st.integers(0, len(action))),
+        )
+        return f"\n[{root}: {action[:length]}"
+
+
+@st.composite
+def replies(
+    draw: st.DrawFn,
+    world: World | None = None,
+    language: Language | None = None,
+    damage: bool = True,
+) -> ReplyCase:
+    """Replies whose story and effects are known. With no world, each comes with a world of its own.
+
+    `damage` adds what models do: cut-off ends, full-width punctuation, stray quotes, doubled tags.
+    """
+    writer = _Writer(draw, world or draw(worlds(language)), damage)
+    pieces = (
+        writer.directive,
+        writer.directive,
+        writer.directive,
+        writer.reasoning,
+        writer.stray_quote,
+    )
+    lines, story = [], []
+    for _ in range(draw(st.integers(1, 4))):
+        parts = draw(st.lists(_STORY | st.sampled_from(pieces), max_size=5))
+        lines.append(" ".join(part if isinstance(part, str) else part() for part in parts))
+        story.append(" ".join(part for part in parts if isinstance(part, str)))
+    source = draw(st.sampled_from(("\n", "\r\n"))).join(lines) + writer.cut_off_end()
+    text = re.sub("\n{3,}", "\n\n", "\n".join(story)).strip("\n")
+    return ReplyCase(
+        source,
+        writer.world,
+        text,
+        "\n\n".join(writer.thoughts),
+        tuple(writer.effects),
+        frozenset(writer.codes),
+    )
+
+
+@st.composite
+def mangled(draw: st.DrawFn, texts: st.SearchStrategy[str] | None = None) -> str:
+    """Texts with bits of syntax put in and stretches cut out. With no `texts`, only the bits."""
+    fragments = st.sampled_from(FRAGMENTS)
+    if texts is None:
+        return "".join(draw(st.lists(fragments, max_size=14)))
+    text = draw(texts)
+    for _ in range(draw(st.integers(1, 3))):
+        start, dropped = draw(st.integers(0, len(text))), draw(st.sampled_from((0, 0, 1, 3, 1000)))
+        text = text[:start] + draw(st.just("") | fragments) + text[start + dropped :]
+    return text
+
+
+def chunkings(text: str) -> st.SearchStrategy[list[str]]:
+    """The ways that a text may arrive in a stream."""
+    cuts = st.lists(st.integers(0, len(text)), max_size=12).map(sorted)
+    return cuts.map(lambda at: [text[start:end] for start, end in pairwise([0, *at, len(text)])])

@@ -1,0 +1,136 @@
+"""Strategies for expressions and templates that compile with no fault in either dialect."""
+
+from collections.abc import Sequence
+
+from hypothesis import strategies as st
+
+from yumina.chat.world import World
+from yumina.language import STANDARD, Language
+from yumina.state.values import to_literal
+from yumina.template.expression_parser import GRAMMAR
+from yumina.template.table import TemplateTable
+from yumina.testing.worlds import IDS, NUMBERS, STRINGS
+
+_TEXT = st.sampled_from(
+    ("Rain. ", "她笑了", "\n", "  ", "a > b", "[hp: +1]", "it's", "} ", "😀", "\r\n")
+)
+_OPERATORS = st.sampled_from(
+    ["+", "-", "*", "/", "%", "==", "!=", "<", "<=", ">", ">=", "in", "not in", "contains"]
+)
+_LITERALS = (st.integers(0, 3) | NUMBERS | STRINGS | st.booleans() | st.none()).map(to_literal)
+
+
+def _vocabulary(world: World | None, language: Language | None) -> tuple[list[str], TemplateTable]:
+    table = (language or (world.language if world else STANDARD)).template_table
+    macros = [
+        name
+        for name, macro in table.macros.items()
+        if 0 in macro.arity and not macro.reads_messages
+    ]
+    variables = [
+        id for id in (world.variables if world else IDS) if GRAMMAR.terminal("NAME").fullmatch(id)
+    ]
+    return variables * 4 + macros, table
+
+
+def expressions(
+    world: World | None = None, language: Language | None = None
+) -> st.SearchStrategy[str]:
+    """Expressions over a world's variables, and the macros and functions of its language."""
+    names, table = _vocabulary(world, language)
+    lookups = st.tuples(
+        st.sampled_from(names), st.sampled_from(("", "", "", ".a", "[0]", '["rank"]'))
+    ).map("".join)
+
+    def extend(inner: st.SearchStrategy[str]) -> st.SearchStrategy[str]:
+        calls = [
+            st.lists(
+                inner,
+                min_size=function.arity.start,
+                max_size=min(function.arity.stop - 1, function.arity.start + 2),
+            )
+            .map(", ".join)
+            .map(f"{name}({{}})".format)
+            for name, function in table.functions.items()
+        ]
+        return st.one_of(
+            st.builds("({} {} {})".format, inner, _OPERATORS, inner),
+            st.builds(
+                "(not {} {} not {})".format,
+                inner,
+                st.sampled_from(("and", "or", "&&", "||")),
+                inner,
+            ),
+            st.builds("({} ? {} : {})".format, inner, inner, inner),
+            inner.map("(-{})".format),
+            st.lists(inner, max_size=2).map(", ".join).map("[{}]".format),
+            st.one_of(calls),
+        )
+
+    return st.recursive(lookups | _LITERALS, extend, max_leaves=4)
+
+
+def _tag(inside: str, angled: bool) -> str:
+    return f"<<{inside} >>" if angled else "{{" + inside + "}}"
+
+
+def _block(
+    opener: str, branches: Sequence[tuple[str, str]], otherwise: str | None, angled: bool
+) -> str:
+    is_if = opener == "if"
+    heads = [("else if" if index else "if") if is_if else "case" for index in range(len(branches))]
+    text = "" if is_if else _tag(opener, angled)
+    text += "".join(
+        _tag(f"{head} {test}", angled) + body
+        for head, (test, body) in zip(heads, branches, strict=True)
+    )
+    text += "" if otherwise is None else _tag("else", angled) + otherwise
+    return text + _tag("/if" if is_if else "/when", False)
+
+
+def templates(
+    world: World | None = None, language: Language | None = None
+) -> st.SearchStrategy[str]:
+    """Templates with every kind of tag, in both kinds of bracket."""
+    (names, table), tests = _vocabulary(world, language), expressions(world, language)
+    simple_tests = st.builds(
+        "{} {} {}".format, st.sampled_from(names), _OPERATORS, _LITERALS
+    ) | st.sampled_from(names)
+    cases = (
+        _LITERALS
+        | st.builds("{}, {}".format, _LITERALS, _LITERALS)
+        | st.builds(">= {}".format, NUMBERS)
+    )
+    leaves = st.one_of(
+        _TEXT,
+        st.sampled_from(names).map("{{{{{}}}}}".format),
+        st.builds(_tag, tests.map("expr {}".format), st.booleans()),
+        st.sampled_from(("{{roll::2d6+1}}", "{{// a note}}")),
+    )
+
+    def extend(inner: st.SearchStrategy[str]) -> st.SearchStrategy[str]:
+        def blocks(
+            openers: st.SearchStrategy[str], heads: st.SearchStrategy[str]
+        ) -> st.SearchStrategy[str]:
+            branches = st.lists(st.tuples(heads, inner), min_size=1, max_size=3)
+            return st.builds(_block, openers, branches, st.none() | inner, st.booleans())
+
+        calls = [
+            st.lists(
+                inner,
+                min_size=max(macro.arity.start, 1),
+                max_size=min(macro.arity.stop - 1, macro.arity.start + 2),
+            )
+            .map("::".join)
+            .map(f"{{{{{{{{{name}::{{}}}}}}}}}}".format)
+            for name, macro in table.macros.items()
+            if macro.arity.stop > 1 and macro.check is None
+        ]
+        return st.one_of(
+            st.lists(inner, min_size=2, max_size=4).map("".join),
+            blocks(st.sampled_from(("if", "when")), simple_tests | tests),
+            blocks((st.sampled_from(names) | tests).map("when {}".format), cases),
+            st.one_of(calls),
+        )
+
+    return st.recursive(leaves, extend, max_leaves=6)

@@ -1,5 +1,6 @@
 """The command line: a thin shell, and the only code that prints."""
 
+import gc
 import io
 import sys
 
@@ -22,6 +23,7 @@ def commands() -> None:
 
 
 def main() -> None:
+    gc.set_threshold(100_000)  # starting up makes many objects and no garbage
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")

@@ -1,5 +1,7 @@
 """The audio tag, registered as any extension's tag is."""
 
+from collections.abc import Callable
+
 from yumina.reply.tags import Tag, field_values
 from yumina.state import numbers
 from yumina.state.effects import AudioEffect, CrossfadeAudio, PlayAudio, SetVolume, StopAudio
@@ -8,17 +10,20 @@ from yumina.syntax.grammar import grammar_source
 from yumina.syntax.limits import LARGEST_NUMBER
 from yumina.syntax.phrases import phrase
 
+_ACTIONS: dict[str, Callable[..., AudioEffect]] = {
+    each.action: each for each in (PlayAudio, CrossfadeAudio, StopAudio, SetVolume)
+}
+
 
 def build_audio(track: str, action: str, *rest: Value) -> AudioEffect:
-    action = action.casefold()
-    if action == "volume":
+    effect_class = _ACTIONS.get(action) or _ACTIONS[action.casefold()]
+    if effect_class is SetVolume:
         is_percentage = len(rest) == 2 and abs(rest[0]) <= LARGEST_NUMBER
         return SetVolume(track, numbers.divide(rest[0], 100) if is_percentage else rest[0])
-    has_seconds = rest and type(rest[0]) is not str
-    seconds, chain = (rest[0], rest[1:]) if has_seconds else (None, rest)
-    if action == "stop":
-        return StopAudio(track, seconds)
-    return (PlayAudio if action == "play" else CrossfadeAudio)(track, seconds, chain)
+    if not rest or type(rest[-1]) is not str:
+        return effect_class(track, *rest)
+    has_seconds = type(rest[0]) is not str
+    return effect_class(track, rest[0] if has_seconds else None, rest[has_seconds:])
 
 
 def audio_values(effect: AudioEffect) -> list[Value]:

@@ -105,7 +105,7 @@ def _may_be_directive(scan: Scan, opening: re.Match[str], target: Target) -> boo
 
 
 def _ends_in_signed_number(scan: Scan, position: int) -> bool:
-    cut_off = scan.vocabulary.table.syntax.grammar.terminal("CUT_OFF_NUMBER")
+    cut_off = scan.vocabulary.table.syntax.terminals.CUT_OFF_NUMBER
     return not scan.growing and cut_off.fullmatch(scan.source, position) is not None
 
 

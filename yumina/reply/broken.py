@@ -52,7 +52,7 @@ def _find_extent(scan: Scan, start: int) -> tuple[int, bool]:
     """Just past the balancing `]`; else the blank line, next `[path:` or end that comes first."""
     source, syntax = scan.source, scan.vocabulary.table.syntax
     depth = 1
-    for mark in syntax.grammar.terminal("BRACKET_OR_BREAK").finditer(source, start + 1):
+    for mark in syntax.terminals.BRACKET_OR_BREAK.finditer(source, start + 1):
         if mark[0] == "]":
             depth -= 1
             if depth == 0:
@@ -81,7 +81,7 @@ def _is_cut_off(scan: Scan, start: int, reread: Reread) -> bool:
     source, syntax = scan.source, scan.vocabulary.table.syntax
     if scan.growing:
         return False
-    for mark in syntax.grammar.terminal("BRACKET_OR_BREAK").finditer(source, start + 1):
+    for mark in syntax.terminals.BRACKET_OR_BREAK.finditer(source, start + 1):
         if len(mark[0]) > 1 or syntax.opening.pattern.match(source, mark.start()):
             return False
     scan.growing = True
@@ -89,9 +89,7 @@ def _is_cut_off(scan: Scan, start: int, reread: Reread) -> bool:
         reread(len(source), False)
     except Incomplete as unfinished:
         token = source[unfinished.position :]
-        is_open_string = token[:1] in ('"', "'", "“") and not syntax.grammar.terminal(
-            "STRING"
-        ).match(token)
+        is_open_string = token[:1] in ('"', "'", "“") and not syntax.terminals.STRING.match(token)
         return not (is_open_string and "\n" in token.rstrip())
     except Malformed:
         pass

@@ -1,6 +1,7 @@
 """The transformers that Lark calls as it parses, and what each terminal means."""
 
 from collections.abc import Callable
+from functools import cache
 from operator import itemgetter
 from typing import Any
 
@@ -44,6 +45,7 @@ def kind_of(value: Value) -> str:
     return _KINDS.get(type(value)) or ("OBJECT" if isinstance(value, dict) else "ARRAY")
 
 
+@cache
 def reader_for(terminal: str) -> Callable[[str], Value]:
     """Any terminal that is not a scalar stands for its own text."""
     return SCALARS.get(plain_name(terminal), ("", str))[1]
@@ -88,12 +90,15 @@ class ValueBuilder:
         return FrozenDict({key: _value_of(inside[key]) for key in inside})
 
     def container(self, children: list[Any]) -> Literal:
-        inside = children[1] if isinstance(children[1], dict) else {}
-        scalars = {
-            key: to_literal_node(item) for key, item in inside.items() if type(item) is Token
-        }
+        tokens = children[1] if isinstance(children[1], dict) else {}
         start, end = children[0].start, children[-1].end
-        return Literal(self.nested(children), members=FrozenDict(scalars), start=start, end=end)
+        return Literal(self.nested(children), members=tokens, start=start, end=end)
+
+
+def scalar_member(container: Literal, key: str) -> Literal | None:
+    """A scalar member of an outermost object, with its place and spelling."""
+    token = container.members.get(key)
+    return to_literal_node(token) if type(token) is Token else None
 
 
 class ActionBuilder(ValueBuilder):

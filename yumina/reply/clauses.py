@@ -192,5 +192,5 @@ def opens_container(scan: Scan, position: int, needs_operator: bool) -> bool:
     if operator is None and needs_operator:
         return False
     position = syntax.grammar.skip_space(scan.source, position, len(scan.source))
-    starts = syntax.grammar.terminal("CONTAINER_START")
+    starts = syntax.terminals.CONTAINER_START
     return starts.match(scan.source, operator.end() if operator else position) is not None

@@ -12,6 +12,7 @@ _LIST_MARKERS = "-*•"
 _EXTRA_BREAKS = re.compile("\n\n\n+")
 _MARKS = re.compile(MARK + "+")
 _ALWAYS_RECHECKED = 512
+_MOST_SPACES = 64
 
 
 def clean_story(source: str, cuts: list[Cut]) -> str:
@@ -44,13 +45,16 @@ def _close_marked_gaps(text: str) -> str:
 def _close_gaps(source: str, cuts: list[Cut]) -> str:
     if cuts:
         size = len(source)
-        later_cuts = iter([*cuts, (size, size, "")])
-        start, position, _ = next(later_cuts)
+        (start, position, _), *later_cuts = cuts
+        later_cuts.append((size, size, ""))
         kept, left, starts_line, spaced = [], source[:start], True, False
         for start, end, _ in later_cuts:
+            if start == position + 1 and source[position] == " " and start < size:
+                position, spaced = end, True  # the usual row of directives
+                continue
             part = source[position:start]
             position = end
-            right = "" if part == " " else part.lstrip(" \t")
+            right = part.lstrip(" \t")
             if not right and start < size:
                 spaced = spaced or part != ""
                 continue
@@ -100,7 +104,12 @@ class GrowingStory:
 
     def release_spaces(self) -> str | None:
         """If only spaces are held, in the middle of a line, hand them over to the caller."""
-        if not self._has_begun or len(self._held) != 1 or self._held[0].strip(" "):
+        if (
+            not self._has_begun
+            or len(self._held) != 1
+            or self._size > _MOST_SPACES
+            or self._held[0].strip(" ")
+        ):
             return None
         self._size = self._checked_size = 0
         return self._held.pop()

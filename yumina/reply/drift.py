@@ -7,6 +7,7 @@ the standard spelling.
 import re
 from collections.abc import Callable, Sequence
 
+from yumina.reply.builders import scalar_member
 from yumina.reply.clauses import ClauseReader, form_of_clause
 from yumina.reply.faults import Malformed
 from yumina.reply.lowering import lower_clauses
@@ -53,7 +54,7 @@ def _read_after_path(site: Site, names: Names, allows_colon: bool) -> Found | No
         if separator and (allows_colon or separator[0][0].value in "|｜"):
             return _read_clauses(site, start, end, separator[1], _is_one_value)
     # A path may hold spaces, so the operation word was read as a part of it.
-    operations = scan.vocabulary.table.syntax.grammar.terminal("OPERATION")
+    operations = scan.vocabulary.table.syntax.terminals.OPERATION
     for word in operations.finditer(source, start + 1, min(end + 1, start + 200)):
         before = word.start() - 1
         if source[before] == " " and scan.vocabulary.target(source[start:before]).declared:
@@ -96,9 +97,9 @@ def _read_state_object(site: Site, names: Names) -> Found | None:
     paths = {key: _path_of_key(site, key) for key in literal.value}
     if not any(path[0] in names.by_id for path in paths.values()):
         return None
-    effects, signs = [], site.scan.vocabulary.table.syntax.grammar.terminal("SIGN")
+    effects, signs = [], site.scan.vocabulary.table.syntax.terminals.SIGN
     for key, value in literal.value.items():
-        member = literal.members.get(key)
+        member = scalar_member(literal, key)
         if member and member.written and signs.match(member.written):
             message = phrase("this could be a new value or a change, so nothing was applied")
             advice = phrase(
@@ -113,7 +114,7 @@ def _read_state_object(site: Site, names: Names) -> Found | None:
 
 def _path_of_key(site: Site, key: str) -> Path:
     vocabulary = site.scan.vocabulary
-    is_path = vocabulary.table.syntax.grammar.terminal("PATH").fullmatch(key)
+    is_path = vocabulary.table.syntax.terminals.PATH.fullmatch(key)
     is_id = vocabulary.names is not None and vocabulary.names.resolve(key)
     return vocabulary.target(key).path if is_path and not is_id else vocabulary.resolve((key,))
 

@@ -17,7 +17,8 @@ def warn_of_near_miss(
     names = scan.vocabulary.names
     if names is None:
         return
-    grammar = scan.vocabulary.table.syntax.grammar
+    syntax = scan.vocabulary.table.syntax
+    grammar, terminals = syntax.grammar, syntax.terminals
     if opening and target and target.misspelt:
         lead = grammar.choice(grammar.tables["literal_action"].start_state)
         if lead.next_token.match(scan.source, opening.end()):
@@ -31,11 +32,11 @@ def warn_of_near_miss(
                 Diagnostic("possible-directive", message, root, "warning", advice, fix=fix)
             )
             return
-    inside = grammar.terminal("SHORT_BRACKET").match(scan.source, start)
+    inside = terminals.SHORT_BRACKET.match(scan.source, start)
     assert inside is not None
-    for operation in grammar.terminal("LOOSE_OPERATION").finditer(scan.source, start, inside.end()):
+    for operation in terminals.LOOSE_OPERATION.finditer(scan.source, start, inside.end()):
         before = scan.source[start + 1 : operation.start()]
-        follows = grammar.terminal("LITERAL_START").match(scan.source, operation.end())
+        follows = terminals.LITERAL_START.match(scan.source, operation.end())
         has_literal = follows is not None or not operation[0][-1].isalpha()
         if path := _declared_path_ending(before, names, has_literal):
             message = phrase(

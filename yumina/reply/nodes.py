@@ -1,31 +1,38 @@
 """The syntax tree of a reply."""
 
 from collections.abc import Callable, Sequence
+from typing import Any
 
 import attrs
 
 from yumina.state.paths import Path
-from yumina.state.values import FrozenDict, Value, to_literal
-from yumina.syntax.literals import write_json
+from yumina.state.values import FrozenDict, Value, same, to_literal
+from yumina.syntax.literals import read_number, write_json
 from yumina.syntax.nodes import Node
+
+
+def spell_value(value: Value, written: str | None) -> str:
+    """A literal, as it was written if that still means the same."""
+    if written is None or isinstance(value, str):
+        return to_literal(value)
+    is_boolean = written[0] in "tTfF"
+    meant = written[0] in "tT" if is_boolean else read_number(written)
+    return written if same(meant, value) else to_literal(value)
 
 
 @attrs.frozen(weakref_slot=False)
 class Literal(Node):
     """A number, string, boolean, null or container.
 
-    `written` is the spelling of a number or boolean. `members` are those of an outermost object.
+    `written` is the spelling of a number or boolean. `members` has the tokens of an outermost
+    object.
     """
 
     value: Value
     written: str | None = attrs.field(default=None, eq=False, repr=False)
-    members: dict[str, "Literal"] = attrs.field(
-        default=FrozenDict(), kw_only=True, eq=False, repr=False
-    )
+    members: dict[str, Any] = attrs.field(default=FrozenDict(), kw_only=True, eq=False, repr=False)
 
     def to_source(self) -> str:
-        from yumina.reply.printing import spell_value
-
         return spell_value(self.value, self.written)
 
 
@@ -92,13 +99,14 @@ class BracketTag(Node):
 
 @attrs.frozen(weakref_slot=False)
 class PatchOperation(Node):
+    """`written` is the spelling of its `value`, where a string variable would keep that."""
+
     fields: Literal
+    written: str | None = attrs.field(default=None, kw_only=True, eq=False, repr=False)
 
     def to_source(self) -> str:
         members = (
-            f"{write_json(key)}: {self.fields.members[key].to_source()}"
-            if key in self.fields.members and self.fields.members[key].value is value
-            else f"{write_json(key)}: {to_literal(value)}"
+            f"{write_json(key)}: {spell_value(value, self.written if key == 'value' else None)}"
             for key, value in self.fields.value.items()
         )
         return "{" + ", ".join(members) + "}"

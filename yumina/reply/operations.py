@@ -1,5 +1,8 @@
 """The operations that a directive can name."""
 
+from functools import cache
+from typing import Any
+
 import attrs
 
 from yumina.state import effects
@@ -37,14 +40,21 @@ class Operation:
         return frozenset(named - {"VALUE"} | set(VALUE_KINDS if "VALUE" in named else ()))
 
 
+@cache
+def _mould_for(effect_class: Any) -> Any:
+    """An extension's class that adds fields or validators must be made the usual way."""
+    return mould(effect_class) if effect_class.__init__ is Update.__init__ else None
+
+
 def make_update(
     effect_class: type[Update], path: Path, value: Value, written: str | None, start: int, end: int
 ) -> Update:
     """An effect from parts that need no conversion."""
-    if effect_class not in PLAIN_UPDATES:
+    blank = UpdateMould if effect_class in PLAIN_UPDATES else _mould_for(effect_class)
+    if blank is None:
         arguments = (path,) if value is MISSING else (path, value)
         return effect_class(*arguments, written=written, start=start, end=end)
-    effect = UpdateMould()
+    effect = blank()
     effect.path = path
     effect.value = value
     effect.written = written

@@ -2,7 +2,7 @@
 
 from functools import cache
 
-from yumina.reply.builders import ValueBuilder
+from yumina.reply.builders import ValueBuilder, scalar_member
 from yumina.reply.faults import explain
 from yumina.reply.markup import MARKUP, AngleTag, tag_at, tags_from
 from yumina.reply.nodes import PatchBlock, PatchOperation
@@ -252,10 +252,15 @@ class _BlockReader:
                 literal, end = found = scan.read(_GRAMMAR, "operation", start, limit)
             except SyntaxFault as fault:
                 return self._recover(start, fault)
-            self.operations.append(PatchOperation(literal, start=start, end=end))
-            effect = self._lower(literal.value, None, start, end)
-            if effect and needs_spelling(effect, scan.vocabulary):
-                effect = self._lower(literal.value, literal.members["value"].written, start, end)
+            effect, written = self._lower(literal.value, None, start, end), None
+            if (
+                effect
+                and needs_spelling(effect, scan.vocabulary)
+                and (value := scalar_member(literal, "value"))
+            ):
+                written = value.written
+                effect = self._lower(literal.value, written, start, end)
+            self.operations.append(PatchOperation(literal, written=written, start=start, end=end))
         if effect:
             self.effects.append(effect)
         return found[1]

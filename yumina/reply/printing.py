@@ -3,13 +3,14 @@
 from collections.abc import Iterable
 
 from yumina.reply.builders import kind_of
+from yumina.reply.nodes import spell_value
 from yumina.reply.operations import Operation
 from yumina.reply.table import HasReplyTable, ReplyTable
 from yumina.state.effects import Add, Delete, Effect, Insert, Move, Set, Subtract, Update, Write
 from yumina.state.paths import Path
-from yumina.state.values import MISSING, Value, is_number, same, to_literal
+from yumina.state.values import MISSING, is_number, to_literal
 from yumina.syntax.json_files import pointer
-from yumina.syntax.literals import read_number, write_json
+from yumina.syntax.literals import write_json
 
 _PATCH_OPS = {Set: "replace", Insert: "insert", Add: "delta", Subtract: "delta"}
 
@@ -56,17 +57,8 @@ def _stays_unquoted(effect: Update, operation: Operation, table: ReplyTable) -> 
 
 def spell_path(path: Path, table: ReplyTable) -> str | None:
     """A path as a directive spells it, if it can."""
-    segment = table.syntax.grammar.terminal("SEGMENT")
+    segment = table.syntax.terminals.SEGMENT
     return ".".join(path) if all(map(segment.fullmatch, path)) else None
-
-
-def spell_value(value: Value, written: str | None) -> str:
-    """A literal, as it was written if that still means the same."""
-    if written is None or isinstance(value, str):
-        return to_literal(value)
-    is_boolean = written[0] in "tTfF"
-    meant = written[0] in "tT" if is_boolean else read_number(written)
-    return written if same(meant, value) else to_literal(value)
 
 
 def _patch_members(effect: Write) -> dict[str, str] | None:

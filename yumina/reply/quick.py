@@ -11,12 +11,14 @@ from typing import Any
 from yumina.reply.builders import KEEP_SPELLING, OPERATORS, SCALARS
 from yumina.reply.operations import PLAIN_UPDATES, SET, UpdateMould, make_update
 from yumina.reply.scan import Scan
+from yumina.reply.shapes import may_be_shape
 from yumina.reply.strict_json import read_value
 from yumina.reply.table import ReplyTable
 from yumina.reply.tags import Tag
 from yumina.reply.verdicts import form_of, is_directive, is_slice
 from yumina.reply.vocabulary import Target
 from yumina.state.effects import Push, Update
+from yumina.state.paths import Path
 from yumina.state.values import MISSING, Value
 from yumina.syntax.shortcuts import Route, Shortcut
 
@@ -28,7 +30,7 @@ if it is a plain one, whether its spelling is kept, each operator's class, and t
 
 
 @lru_cache(maxsize=64)
-def _compile(table: ReplyTable) -> tuple[Callable[..., re.Match[str] | None], dict[Any, Plan]]:
+def _compile(table: ReplyTable) -> tuple[Callable[..., Any], dict[Any, Plan]]:
     grammar = table.syntax.grammar
     shortcut = Shortcut(
         grammar,
@@ -68,24 +70,21 @@ def take_directives(scan: Scan, start: int, stop: int) -> int:
     vocabulary = scan.vocabulary
     match, plans = _compile(vocabulary.table)
     declared_paths = vocabulary.declared_paths
-    while start < stop and (found := match(source, start)):
-        operator_group, operand_group, read, is_spelt, classes, kind = plans[found.lastindex]
-        operator = found[operator_group]
-        operand = found[operand_group]
-        path = declared_paths.get(opening := found[1])
+    while start < stop:
+        found = match(source, start)
+        path = None if found is None else declared_paths.get(found[1])
         if path is None:
-            target = vocabulary.target_of_opening(opening)
-            if target is not None and target.tag is not None:
-                end = _take_tag(scan, target.tag, found)
+            path, end = _look_closer(scan, start, found, plans)
+            if path is None:
                 if not end:
                     break
                 start = source.find("[", end)
                 if start < 0:
                     break
                 continue
-            if target is None or not _is_directive(scan, target, found, operator, kind):
-                break
-            path = target.path
+        operator_group, operand_group, read, is_spelt, classes, kind = plans[found.lastindex]
+        operator = found[operator_group]
+        operand = found[operand_group]
         effect_class = classes.get(operator) or classes.get(operator and operator.lower())
         if effect_class is None:
             break
@@ -105,8 +104,11 @@ def take_directives(scan: Scan, start: int, stop: int) -> int:
             value, end = strict[0], strict[1] + 1
         if effect_class in PLAIN_UPDATES:  # `make_update`, less a call that costs 5% of a parse
             effect = UpdateMould()
-            effect.path, effect.value, effect.start = path, value, start
-            effect.end, effect.written = end, operand if is_spelt else None
+            effect.path = path
+            effect.value = value
+            effect.written = operand if is_spelt else None
+            effect.start = start
+            effect.end = end
             effect.__class__ = effect_class
         else:
             try:
@@ -123,14 +125,34 @@ def take_directives(scan: Scan, start: int, stop: int) -> int:
     return start
 
 
-def _is_directive(
-    scan: Scan, target: Target, found: re.Match[str], operator: str | None, kind: str
-) -> bool:
-    if target.declared or scan.vocabulary.names is not None:
-        return target.declared and target.ordinary
-    form = form_of(operator is not None, kind)
-    is_code = is_slice(scan.source, *found.span(1))
-    return target.ordinary and not is_code and is_directive(scan, target, form)
+def _look_closer(
+    scan: Scan, start: int, found: Any, plans: dict[Any, Plan]
+) -> tuple[Path | None, int]:
+    """The path of a directive whose opening is new or undeclared. Else where to go on, or 0."""
+    vocabulary = scan.vocabulary
+    target = None if found is None else vocabulary.target_of_opening(found[1])
+    if target is not None:
+        if target.tag is not None:
+            return None, _take_tag(scan, target.tag, found)
+        if target.declared:
+            return (target.path if target.ordinary else None), 0
+    if vocabulary.names is not None:
+        return None, start + 1 if _is_plain_story(scan, start, target) else 0
+    if target is None or not target.ordinary or is_slice(scan.source, *found.span(1)):
+        return None, 0
+    operator_group, *_, kind = plans[found.lastindex]
+    form = form_of(found[operator_group] is not None, kind)
+    return (target.path if is_directive(scan, target, form) else None), 0
+
+
+def _is_plain_story(scan: Scan, start: int, target: Target | None) -> bool:
+    """Under a world, a bracket with no operator and no name that matters needs no more thought."""
+    syntax = scan.vocabulary.table.syntax
+    bracket = syntax.terminals.INERT_BRACKET.match(scan.source, start)
+    if bracket is None or syntax.any_operator.search(scan.source, start, bracket.end()):
+        return False
+    is_unremarkable = target.misspelt is None if target else bracket[1] is None
+    return is_unremarkable and not may_be_shape(scan, start)
 
 
 def _take_tag(scan: Scan, tag: Tag, found: re.Match[str]) -> int:

@@ -9,6 +9,7 @@ import attrs
 from yumina.reply.builders import ValueBuilder, flatten
 from yumina.reply.nodes import Literal
 from yumina.reply.scan import Scan
+from yumina.reply.table import ReplyTable
 from yumina.reply.tags import with_provided_rules
 from yumina.state.effects import Effect
 from yumina.state.schema import Names
@@ -50,8 +51,18 @@ def grammar_of(source: str) -> Grammar:
 
 
 @lru_cache(maxsize=256)
-def opening_of(source: str, rule: str) -> Shortcut:
-    return Shortcut(grammar_of(source), rule)
+def opening_of(source: str, *rules: str) -> Shortcut:
+    return Shortcut(grammar_of(source), *rules)
+
+
+@lru_cache(maxsize=256)
+def _any_opening(table: ReplyTable, character: str) -> list[Shortcut]:
+    """One pattern for all the shapes of each grammar, since most places have no shape."""
+    shapes = table.shapes_by_character.get(character, ())
+    grammars = dict.fromkeys(shape.grammar for shape in shapes)
+    return [
+        opening_of(each, *(s.opening for s in shapes if s.grammar == each)) for each in grammars
+    ]
 
 
 class Site:
@@ -96,11 +107,23 @@ class Site:
         return flatten(tree), end
 
 
+def may_be_shape(scan: Scan, start: int) -> bool:
+    source = scan.source
+    for shortcut in _any_opening(scan.vocabulary.table, source[start]):
+        if shortcut.pattern.match(source, start) or (
+            scan.growing and shortcut.prefixes.is_unfinished(source, start)
+        ):
+            return True
+    return False
+
+
 def read_shape(scan: Scan, start: int) -> int | None:
     """Where the shape at `start` ends, if there is one."""
-    source = scan.source
+    if not may_be_shape(scan, start):
+        return None
+    source, table = scan.source, scan.vocabulary.table
     read_until = {}
-    for shape in scan.vocabulary.table.shapes_by_character.get(source[start], ()):
+    for shape in table.shapes_by_character[source[start]]:
         shortcut = opening_of(shape.grammar, shape.opening)
         opening = shortcut.pattern.match(source, start)
         if scan.growing and shortcut.prefixes.may_grow(source, start):
@@ -121,7 +144,7 @@ def read_shape(scan: Scan, start: int) -> int | None:
             continue
         if found is not None:
             scan.effects += (
-                attrs.evolve(effect, start=effect.start or start, end=effect.end or found.end)
+                effect if effect.end else attrs.evolve(effect, start=start, end=found.end)
                 for effect in found.effects
             )
             scan.diagnostics += found.diagnostics

@@ -25,7 +25,8 @@ _scan_plain, _scan_frozen = _scanner(), _scanner(object_hook=FrozenDict)
 
 def read_value(source: str, start: int) -> tuple[Value, int] | None:
     """The container at `start` and where it ends, or `None` if it is not strict JSON."""
-    found = read_data(source, start, _scan_frozen)
+    has_bare_key = source[start] == "{" and source[start + 1 : start + 2].isalpha()
+    found = None if has_bare_key else read_data(source, start, _scan_frozen)
     if found is None:
         return None
     value, end = found

@@ -9,7 +9,7 @@ import attrs
 from yumina.reply.builders import OPERATORS, ActionBuilder
 from yumina.reply.operations import Operation
 from yumina.reply.tags import Tag
-from yumina.syntax.grammar import Grammar, word_list
+from yumina.syntax.grammar import Grammar, Terminals, word_list
 from yumina.syntax.shortcuts import Shortcut
 
 if TYPE_CHECKING:
@@ -46,6 +46,7 @@ class DirectiveSyntax:
         self.grammar = Grammar.named(
             "directives", _RULES + _HELPER_RULES, ActionBuilder(), appendix
         )
+        self.terminals = Terminals(self.grammar)
 
     @cached_property
     def opening(self) -> Shortcut:
@@ -60,9 +61,12 @@ class DirectiveSyntax:
         return Shortcut(self.grammar, "head")
 
     @cached_property
+    def any_operator(self) -> re.Pattern[str]:
+        return re.compile("|".join(self.grammar.patterns[name] for name in OPERATORS))
+
+    @cached_property
     def operator(self) -> re.Pattern[str]:
-        options = "|".join(self.grammar.patterns[name] for name in OPERATORS)
-        return re.compile(f"{self.grammar.skip}({options}){self.grammar.skip}")
+        return re.compile(f"{self.grammar.skip}({self.any_operator.pattern}){self.grammar.skip}")
 
 
 _directive_syntax = lru_cache(maxsize=32)(DirectiveSyntax)

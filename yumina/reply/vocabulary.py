@@ -45,7 +45,7 @@ class Vocabulary:
     def target(self, written: str) -> Target:
         target = self._targets.get(written)
         if target is None:
-            segments = tuple(self.table.syntax.grammar.terminal("SEGMENT").findall(written))
+            segments = tuple(self.table.syntax.terminals.SEGMENT.findall(written))
             target = Target(segments, self.names, self.table.tags_by_name.get(written.casefold()))
             _remember(self._targets, written, target)
         return target

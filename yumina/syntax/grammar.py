@@ -6,9 +6,11 @@ where a rule ends, or say that more input might complete a token.
 """
 
 import re
+import sys
 from collections.abc import Mapping
 from functools import cached_property
 from importlib import import_module
+from operator import itemgetter
 from pathlib import Path
 from typing import Any
 
@@ -181,10 +183,11 @@ class Grammar:
 
     @cached_property
     def tables(self) -> dict[str, ParseConf[int]]:
-        return {
-            start: self.lark.parse_interactive("", start).parser_state.parse_conf
-            for start in self.starts
+        tables = {
+            s: self.lark.parse_interactive("", s).parser_state.parse_conf for s in self.starts
         }
+        _streamline(self.lark, tables[self.starts[0]])
+        return tables
 
     @cached_property
     def _depth_change(self) -> dict[str, int]:
@@ -296,6 +299,19 @@ class Grammar:
             except UnexpectedToken:
                 pass
         raise SyntaxFault(source, stop, limit, self.choice(states[-1]).expected, last)
+
+
+def _streamline(lark: Lark, table: ParseConf[int]) -> None:
+    """Take two Python calls out of each of the parser's reductions, a third of its time."""
+    for rule in lark.rules:
+        rule.origin.name = sys.intern(str(rule.origin.name))  # Lark's `Token` compares in Python
+        # Each level of precedence just passes its one child up.
+        only = rule.expansion[0] if len(rule.expansion) == 1 else None
+        is_kept = only and not only.name.startswith("_") and not getattr(only, "filter_out", False)
+        if rule.options.expand1 and not rule.alias and is_kept:
+            table.callbacks[rule] = itemgetter(0)
+    for state, actions in table.states.items():
+        table.states[state] = {sys.intern(str(name)): action for name, action in actions.items()}
 
 
 def plain_name(name: str) -> str:

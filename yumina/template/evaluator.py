@@ -58,15 +58,21 @@ class Run:
         self.length = 0
 
     def call_macro(self, name: str, macro: Macro, node: Node, *arguments: object) -> Value:
-        if self.context.now is None and not macro.chooses:
+        if self.context.now is None:
             self.context = attrs.evolve(self.context, now=datetime.now().astimezone())
         return _call(name, macro.call, node, (self.context, *arguments))
 
-    def choose(self, node: Expansion) -> int:
-        index = self.call_macro(node.name, node.macro, node, len(node.arguments), node.ordinal)
-        if type(index) is not int or not 0 <= index < len(node.arguments):
-            raise Fault(extension_failed(node.name, IndexError(index), node.span))
-        return index
+    def choose(self, node: Expansion) -> int | None:
+        """The index of the argument to render. If the macro fails, there is a report and none."""
+        count = len(node.arguments)
+        try:
+            index = node.macro.call(self.context, count, node.ordinal)
+            if type(index) is int and 0 <= index < count:
+                return index
+            raise IndexError(index)
+        except Exception as error:
+            self.report(extension_failed(node.name, error, node.span))
+            return None
 
 
 def _call(name: str, call: Callable[..., Any], node: Node, arguments: Sequence[object]) -> Value:
@@ -252,7 +258,8 @@ def _application(node: Application, run: Run) -> Value:
 def _expansion(node: Expansion, run: Run) -> Value:
     assert run.program is not None
     if node.macro.chooses:
-        return run.program.text_of(node.arguments[run.choose(node)], run)
+        index = run.choose(node)
+        return None if index is None else run.program.text_of(node.arguments[index], run)
     texts = [run.program.text_of(argument, run) for argument in node.arguments]
     return run.call_macro(node.name, node.macro, node, *texts)
 

@@ -10,19 +10,14 @@ from functools import cache, lru_cache, partial
 from types import CodeType, FunctionType
 from typing import Any, TypeGuard, TypeVar
 
-from yumina.state.values import FrozenDict, FrozenList, Value, is_number
-from yumina.syntax.limits import LARGEST_NUMBER
+from yumina.state.values import Value
 from yumina.syntax.nodes import Node
 from yumina.template import evaluator
 from yumina.template.expression_nodes import (
-    CaseComparison,
-    CaseValues,
-    Comparison,
-    Constant,
+    Arithmetic,
     Key,
-    Logic,
-    Not,
 )
+from yumina.template.inlining import KNOWN, Inliner
 from yumina.template.nodes import Branch, Broken, If, Output, Text, When
 from yumina.template.render_nodes import Expansion, Read
 
@@ -31,8 +26,6 @@ _PIECES_PER_FUNCTION = 800
 _PIECES_PER_STRING = 30  # CPython builds a longer f-string through a list
 _LONGEST_CHAIN = 16
 _DEEPEST_INDENT = 12
-_KNOWN = frozenset({bool, int, float, str, FrozenList, FrozenDict})
-_INLINED = {symbol: symbol for symbol in ("==", "!=", "<", "<=", ">", ">=")}
 
 
 @lru_cache(maxsize=256)  # many templates differ only in their data
@@ -75,7 +68,7 @@ _NAMES = {
     "int": int,
     "str": str,
     "Unusual": Unusual,
-    "KNOWN": _KNOWN,
+    "KNOWN": KNOWN,
 }
 _NAMES |= {"numeral": _NUMERALS.get, "fetch": _fetch}
 _NAMES |= {"value_of": evaluator.value_of, "holds": evaluator.holds}
@@ -223,9 +216,24 @@ class _Function:
         if isinstance(node, If | When):
             self._block(node, indent)
         elif isinstance(node, Expansion) and node.macro.chooses:
-            self._line(indent, f"expand({self._name(node)}, run, out)")
+            self._options(node, indent)
         else:
-            self._line(indent, f"out.append(show({self._name(node)}, run))")
+            inliner = Inliner(self._local, self._name)
+            is_sum = isinstance(node, Output) and isinstance(node.expression, Arithmetic)
+            number = inliner.integer(node.children()[0]) if is_sum else None
+            text = inliner.guarded(number and f"str({number[0]})", f"show({self._name(node)}, run)")
+            self._line(indent, f"out.append({text})")
+
+    def _options(self, node: Expansion, indent: int) -> None:
+        """Only the chosen argument is rendered."""
+        if len(node.arguments) > _LONGEST_CHAIN:
+            self._line(indent, f"expand({self._name(node)}, run, out)")
+            return
+        self._line(indent, f"chosen = run.choose({self._name(node)})")
+        for index, argument in enumerate(node.arguments):
+            self._pieces += 1
+            self._line(indent, f"{'elif' if index else 'if'} chosen == {index}:")
+            self.sequence(argument.nodes, indent + 1)
 
     def _block(self, node: If | When, indent: int) -> None:
         branches, subject = node.branches, None
@@ -262,48 +270,13 @@ class _Function:
             self.sequence(branch.body.nodes, indent + 1)
 
     def _test(self, test: Node, subject: str | None) -> str:
-        guards: dict[str, None] = {}
+        inliner = Inliner(self._local, self._name)
         if subject is None:
-            inlined, general = self._inline(test, guards), f"value_of({self._name(test)}, run)"
-        else:
-            inlined = self._inline_case(test, subject, guards)
-            general = f"holds({self._name(test)}, {subject}, run)"
-        return (
-            general if inlined is None else f"({inlined} if {' and '.join(guards)} else {general})"
+            return inliner.guarded(inliner.test(test), f"value_of({self._name(test)}, run)")
+        return inliner.guarded(
+            inliner.case(test, subject), f"holds({self._name(test)}, {subject}, run)"
         )
 
-    def _inline(self, test: Node, guards: dict[str, None]) -> str | None:
-        """Python for a test, which is right whenever all the `guards` hold."""
-        if isinstance(test, Not):
-            operand = self._inline(test.operand, guards)
-            return operand and f"(not {operand})"
-        if isinstance(test, Logic) and len(test.operands) <= _LONGEST_CHAIN:
-            operands = [self._inline(operand, guards) for operand in test.operands]
-            word = " or " if test.operator == "or" else " and "
-            return None if None in operands else f"({word.join(filter(None, operands))})"
-        slot = self._slot(test.left if isinstance(test, Comparison) else test)
-        if slot is None or len(guards) > _LONGEST_CHAIN:
-            return None
-        if isinstance(test, Comparison):
-            return self._compare(f"v{slot}", test.operator, test.right, guards)
-        guards[f"type(v{slot}) in KNOWN"] = None
-        return f"v{slot}"
-
-    def _inline_case(self, test: Node, subject: str, guards: dict[str, None]) -> str | None:
-        if isinstance(test, CaseComparison):
-            return self._compare(subject, test.operator, test.right, guards)
-        if not isinstance(test, CaseValues) or len(test.values) > _LONGEST_CHAIN:
-            return None
-        tests = [self._compare(subject, "==", value, guards) for value in test.values]
-        return None if None in tests else " or ".join(filter(None, tests))
-
-    def _compare(self, local: str, symbol: str, right: Node, guards: dict[str, None]) -> str | None:
-        if not isinstance(right, Constant) or symbol not in _INLINED:
-            return None
-        if is_number(right.value) and abs(right.value) <= LARGEST_NUMBER:
-            guards[f"type({local}) is int"] = None
-        elif type(right.value) is str and symbol in ("==", "!="):
-            guards[f"type({local}) is str"] = None
-        else:
-            return None
-        return f"{local} {_INLINED[symbol]} {self._name(right.value)}"
+    def _local(self, node: Node) -> str | None:
+        slot = self._slot(node)
+        return None if slot is None else f"v{slot}"

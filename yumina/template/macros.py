@@ -42,7 +42,7 @@ def nothing(context: Context) -> str:
 
 
 def choose_at_random(context: Context, count: int, ordinal: int) -> int:
-    return (context.rng or random).randrange(count)
+    return int((context.rng or random).random() * count)
 
 
 def pick(context: Context, count: int, ordinal: int) -> int:

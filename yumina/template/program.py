@@ -62,12 +62,7 @@ class Program:
         return self.join(out)
 
     def _expand(self, node: Expansion, run: Run, out: list[str]) -> None:
-        """Only the chosen argument is rendered."""
-        try:
-            index = run.choose(node)
-        except Fault as fault:
-            run.report(fault.diagnostic)
-        else:
+        if (index := run.choose(node)) is not None:
             self._write(node.arguments[index], run, out)
 
 

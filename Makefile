@@ -1,7 +1,9 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint
+FUZZ_SECONDS ?= 360
+
+.PHONY: demo test lint coverage fuzz bench
 
 demo: .venv/runtime
 	$(BIN)/yumina run examples/lighthouse/world.json examples/lighthouse/chat.json \
@@ -15,6 +17,20 @@ lint: .venv/dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+coverage: .venv/dev
+	$(BIN)/coverage run -m pytest -q
+	$(BIN)/coverage report
+
+fuzz: .venv/dev
+	FUZZ_PROFILE=long $(BIN)/pytest -q -n auto fuzz
+	$(BIN)/pip install --quiet --disable-pip-version-check --editable '.[fuzz]'
+	for target in reply stream template match file; do \
+		$(BIN)/python -m fuzz.harness $$target -max_total_time=$(FUZZ_SECONDS) || exit 1; \
+	done
+
+bench: .venv/dev
+	$(BIN)/python -m benchmarks
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

@@ -4,8 +4,6 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from lark.exceptions import LarkError, UnexpectedInput
-
 from yumina.reply.operations import VALUE_KINDS, Operation
 from yumina.reply.shapes import Shape, grammar_of, opening_of
 from yumina.reply.standard import STANDARD_TABLE as REPLIES
@@ -115,7 +113,7 @@ def _check_grammar(grammar: Grammar, written: str) -> Iterator[str]:
                 yield phrase("the terminal {name} matches empty text", name=name)
         for state in grammar.tables[grammar.starts[0]].states:
             _ = grammar.choice(state).patterns and grammar.choice(state).next_token
-    except (LarkError, re.error, OSError, ValueError, AssertionError) as error:
+    except Exception as error:  # Lark passes on whatever `re`, `regex` or an import raised
         reason = re.sub(
             r",? at line \d+,? col(?:umn)? \d+", "", str(error).strip().partition("\n")[0]
         )
@@ -131,13 +129,9 @@ def _check_grammar(grammar: Grammar, written: str) -> Iterator[str]:
 def _place_of(error: Exception, written: str) -> tuple[int, int]:
     """Lark gives a place for a syntax error, and for the rest only the name at fault."""
     lines = written.split("\n")
-    cause = error.__context__
-    if isinstance(cause, UnexpectedInput):
-        return (
-            (cause.line, cause.column)
-            if cause.line <= len(lines)
-            else (len(lines), len(lines[-1]) + 1)
-        )
+    if place := re.search(r"at line (\d+),? col(?:umn)? (\d+)", str(error)):
+        line, column = map(int, place.groups())
+        return (line, column) if line <= len(lines) else (len(lines), len(lines[-1]) + 1)
     for name in re.findall(r"'(\w+)'", str(error)):
         for number, line in enumerate(lines, 1):
             if found := re.search(rf"\b{name}\b", line):

@@ -55,7 +55,7 @@ def detect_kind(name: str, text: str) -> FileKind | None:
 
 def unknown_kind(text: str) -> list[Diagnostic]:
     """Why a file that someone asked about is of no kind."""
-    if text.lstrip()[:1] in ("{", "") and (slips := read_despite_slips(text)[1]):
+    if re.match(r"\s*(?:\{(?!\{)|\Z)", text) and (slips := read_despite_slips(text)[1]):
         return slips
     message = phrase("this is not a library, a world, a template or a reply")
     advice = phrase(

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack
 from typing import TYPE_CHECKING, Any
 
+import attrs
 import click
 
 from yumina.cli.excerpts import show_diagnostics
@@ -15,6 +16,7 @@ from yumina.syntax import limits
 from yumina.syntax.diagnostics import YuminaError
 from yumina.syntax.files import decode_chunks, file_too_large
 from yumina.syntax.phrases import phrase
+from yumina.syntax.spans import Span
 
 if TYPE_CHECKING:
     from yumina.reply.reply import Reply
@@ -179,7 +181,9 @@ def _lines(chunks: Iterator[str]) -> Iterator[str | YuminaError]:
                 raise YuminaError([file_too_large(limits.FILE_BYTES)])
         yield "".join(pending)
     except YuminaError as error:
-        yield error
+        read = "".join(pending)
+        place = Span(len(read), len(read))
+        yield YuminaError([attrs.evolve(found, span=place) for found in error.diagnostics], read)
 
 
 def _with_progress(file: Any, path: str) -> Iterator[str]:

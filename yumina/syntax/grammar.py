@@ -132,7 +132,7 @@ class Grammar:
         self.starts = starts
         self._transformer = transformer
         self._choices: dict[int, Choice] = {}
-        self._choices_by_terminals: dict[frozenset[str], Choice] = {}
+        self._choices_by_terminals: dict[object, Choice] = {}
         self._compiled: dict[str, re.Pattern[str]] = {}
 
     @classmethod
@@ -230,7 +230,7 @@ class Grammar:
             accepted = self.tables[self.starts[0]].states[state]
             patterns = {name: text for name, text in self.patterns.items() if name in accepted}
             self._choices[state] = self._choices_by_terminals.setdefault(
-                frozenset(patterns), Choice(self.skip, patterns, END in accepted)
+                (*patterns, END in accepted), Choice(self.skip, patterns, END in accepted)
             )
         return self._choices[state]
 

@@ -1,0 +1,75 @@
+import json
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+import yumina
+
+ROOT = Path(__file__).parent.parent
+LIGHTHOUSE = ROOT / "examples" / "lighthouse"
+WORLD = yumina.World.load(ROOT / "tests" / "cases" / "world.json")
+ENVIRONMENT = {
+    **{
+        k: v
+        for k, v in os.environ.items()
+        if k not in ("LANGUAGE", "LC_ALL", "LC_MESSAGES", "FORCE_COLOR")
+    },
+    "LANG": "C.UTF-8",
+    "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}",
+}
+
+
+def cli(*arguments, stdin=b"", status=0, **environment):
+    """Run the real command, and return its standard output and standard error."""
+    command = [sys.executable, "-m", "yumina", *map(str, arguments)]
+    data = stdin.encode() if isinstance(stdin, str) else stdin
+    done = subprocess.run(command, input=data, capture_output=True, env=ENVIRONMENT | environment)
+    out, errors = done.stdout.decode(), done.stderr.decode()
+    assert "Traceback" not in errors
+    assert done.returncode == status, out + errors
+    return out, errors
+
+
+def cli_json(*arguments, **options):
+    return json.loads(cli(*arguments, "--json", **options)[0])
+
+
+def library_text(*entries, **options):
+    whole = [{"title": "t", "template": "x", **entry} for entry in entries]
+    return json.dumps(
+        {"version": 1, "promptInjectionEntries": whole}, **{"ensure_ascii": False, **options}
+    )
+
+
+def library_of(*entries):
+    return yumina.InjectionLibrary.from_json(library_text(*entries))
+
+
+def world_of(*variables, language=None, **fields):
+    return yumina.World.from_json(json.dumps({"variables": variables, **fields}), language)
+
+
+def faults_of(load, *arguments, **options):
+    with pytest.raises(yumina.YuminaError) as raised:
+        load(*arguments, **options)
+    return raised.value.diagnostics
+
+
+def codes(diagnostics):
+    return [found.code for found in diagnostics]
+
+
+def underlined(diagnostics, source):
+    return [source[found.span.start : found.span.end] for found in diagnostics]
+
+
+@pytest.fixture
+def clone(tmp_path, monkeypatch):
+    """A working folder that has the examples, as a clone does."""
+    shutil.copytree(ROOT / "examples", tmp_path / "examples")
+    monkeypatch.chdir(tmp_path)
+    return tmp_path

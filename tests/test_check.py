@@ -1,0 +1,166 @@
+import json
+
+import pytest
+
+import yumina
+from tests.conftest import WORLD, cli, cli_json, codes, library_text, underlined, world_of
+
+
+@pytest.mark.parametrize(
+    ("source", "code", "at"),
+    [
+        ("{{if false}}{{helth}}{{/if}}", "unknown-variable", "helth"),
+        ("{{random::{{expr nope.x}}}}", "unknown-variable", "nope"),
+        ("{{expr gold-luck}}", "unknown-variable", "gold-luck"),
+        ("{{gold-1}}", "invalid-template", "{{gold-1}}"),
+        ("{{expr hasKey + 1}}", "type-mismatch", "hasKey + 1"),
+        ("{{expr -stats}}", "type-mismatch", "-stats"),
+        ("{{expr gold.x}}", "type-mismatch", "gold.x"),
+        ("{{expr inventory.length}}", "type-mismatch", "inventory.length"),
+        ("{{expr len(gold + 1)}}", "type-mismatch", "len(gold + 1)"),
+        ('{{if gold == "many"}}{{/if}}', "type-mismatch", 'gold == "many"'),
+        ('{{if hasKey == "true"}}{{/if}}', "type-mismatch", 'hasKey == "true"'),
+        ('{{if "a" in gold}}{{/if}}', "type-mismatch", '"a" in gold'),
+        ('{{when gold}}{{case 1, "x"}}{{/when}}', "type-mismatch", '"x"'),
+        ("{{when hasKey}}{{case > 1}}{{/when}}", "type-mismatch", "1"),
+    ],
+)
+def test_a_world_finds_faults_in_every_branch(source, code, at):
+    found = yumina.check_template(source, world=WORLD)
+    assert (codes(found), underlined(found, source)) == ([code], [at])
+    assert code not in codes(yumina.check_template(source))
+
+
+@pytest.mark.parametrize(
+    "expression",
+    ["default(nope, 1)", "log + 1 > 2", 'gold == "5"', "stats.any.thing * 2", "gold / luck", "gold % (luck - 1)", "1 / (gold - gold)",
+     "join(inventory) + gold", "{{roll::d6}} > turnCount", "User == log", "gold != null", "inventory[luck]", "stats == [1]", "gold * 9007199254740992"],
+)  # fmt: skip
+def test_what_may_fit_is_not_reported(expression):
+    assert yumina.check_template(f"{{{{expr {expression}}}}}", world=WORLD) == []
+
+
+def test_a_macro_that_hides_a_variable_is_reported_once():
+    world = world_of({"id": "time", "type": "string"}, entries=[{"content": "{{time}}"}])
+    assert codes(yumina.check_template("{{time}}", world=world)) == ["shadowed-variable"]
+    assert [found.pointer for found in yumina.check_file(world.source, "world")] == [
+        "/variables/0/id"
+    ]
+
+
+def test_a_reply_is_checked_against_the_initial_state():
+    source = (
+        '[helth: +1] [audio: rain play chain:Rain] [hasKey: +1] [stats: delete "x"] [gold: set]'
+    )
+    found = yumina.check_file(source, "reply", WORLD)
+    assert underlined(found, source) == [
+        "helth",
+        "Rain",
+        "[hasKey: +1]",
+        '[stats: delete "x"]',
+        "set",
+    ]
+    assert [(d.fix, d.fix_is_certain) for d in found[:2]] == [("health", False), ("rain", True)]
+    assert [d.severity for d in found] == ["error"] * 3 + ["warning", "error"]
+
+
+def test_a_world_is_checked_against_itself():
+    source = json.dumps(
+        {
+            "variables": [
+                {"id": "gold", "type": "number", "behaviorRules": "{{usr}}"},
+                {"id": "x", "type": "int"},
+            ],
+            "entries": [
+                {
+                    "role": "greeting",
+                    "content": "嗨 [gold: +{{roll::d6}}] {{if gold}}[glod: +1]{{/if}}",
+                },
+                {
+                    "content": "[gold: set N]",
+                    "keywords": ["/(/"],
+                    "conditions": [{"variableId": "gild", "operator": "eq"}],
+                },
+            ],
+        }
+    )
+    assert underlined(yumina.check_file(source, "world"), source) == [
+        "usr",
+        '"int"',
+        "glod",
+        "(",
+        '"gild"',
+    ]
+
+
+def test_one_run_shows_the_faults_behind_a_slip_in_the_json():
+    source = '{"version": 1, "promptInjectionEntries": [{"title": "a" "template": "{{Match1}}",},]}'
+    assert underlined(yumina.check_file(source, "library"), source) == [
+        '"template"',
+        "Match1",
+        ",",
+        ",",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("encoding", "mark"),
+    [("utf-8", ""), ("utf-8", "\ufeff"), ("utf-16-le", "\ufeff"), ("utf-16-be", "\ufeff")],
+)
+def test_fix_makes_only_certain_fixes_and_keeps_every_other_byte(encoding, mark, tmp_path):
+    def file(kind, condition, template, comma):
+        entry = f'{{"title": "\\u4e2d😀",\t"conditionType": "{kind}", "condition": "{condition}", "template": "{template}"{comma}}}'
+        return f'{mark}{{"version": 1.0,\r\n\r\n "promptInjectionEntries": [{entry}]}}'.encode(
+            encoding
+        )
+
+    path, world = tmp_path / "库 1.json", tmp_path / "world.json"
+    world.write_text(WORLD.source, encoding="utf-8")
+    path.write_bytes(
+        file(
+            "plaintext",
+            "风\\u3001雨 | 你好，世界",
+            '\\n{{#if 生命值 = \\"5\\"}}{{helth}}{{/if}}',
+            ",",
+        )
+    )
+    assert cli_json("check", path, "--world", world, "--fix")["fixed"] == 6
+    assert path.read_bytes() == file(
+        "plainText", "(风 | 雨) | 你好，世界", '\\n{{if health == \\"5\\"}}{{helth}}{{/if}}', ""
+    )
+
+
+def test_a_fix_inside_a_json_string_is_escaped():
+    source = library_text({"conditionType": "regex", "condition": '/"\\d"/i'})
+    [found] = yumina.check_file(source, "library")
+    fixed = source[: found.span.start] + found.fix + source[found.span.end :]
+    assert yumina.InjectionLibrary.from_json(fixed).entries[0].condition == '"\\d"'
+
+
+def test_a_folder_is_checked_by_content_and_other_json_is_skipped(tmp_path):
+    files = {
+        "a.json": library_text({"title": ""}),
+        "deep/b.json": '{"variables": [{"id": "x"}]}',
+        "c.ytpl": "{{if a}}",
+        "d.yreply": "[a: push {oops}]",
+        "package.json": '{"name": "x", "variables": [{"key": 1}]}',
+        "save.json": json.dumps(yumina.Chat(WORLD).to_dict()),
+        ".hidden/e.ytpl": "{{if a}}",
+    }
+    for name, text in files.items():
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        (tmp_path / name).write_text(text)
+    result = cli_json("check", tmp_path, tmp_path / "a.json", status=1)
+    assert (result["files"], [d["code"] for d in result["diagnostics"]]) == (
+        4,
+        ["invalid-field", "unclosed-block", "invalid-directive", "missing-field"],
+    )
+    assert "unknown-kind" in cli("check", tmp_path / "package.json", status=1)[0]
+    cli("check", tmp_path / "c.ytpl")
+    cli("check", tmp_path / "c.ytpl", "--strict", status=1)
+
+
+def test_a_wrong_kind_is_the_caller_s_fault():
+    for call in (lambda: yumina.check_file("", "chat"), lambda: yumina.check_condition("", "glob")):
+        with pytest.raises(ValueError, match="a kind is"):
+            call()

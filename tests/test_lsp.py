@@ -1,0 +1,252 @@
+"""The real server, over standard input and output."""
+
+import asyncio
+import sys
+from contextlib import asynccontextmanager
+
+import pytest
+from lsprotocol import types as lsp
+from pytest_lsp import ClientServerConfig
+
+from tests.conftest import ENVIRONMENT, ROOT, WORLD, library_text
+
+CURSOR = "‸"
+
+
+class Editor:
+    def __init__(self, client, folder, encoding):
+        self.client, self.folder, self.encoding, self.texts = client, folder, encoding, {}
+
+    def uri(self, name):
+        return (self.folder / name).as_uri()
+
+    def width(self, text):
+        return (
+            len(text.encode(f"{self.encoding}-le")) // 2
+            if self.encoding == "utf-16"
+            else len(text.encode())
+        )
+
+    def text_in(self, name, span):
+        line = self.texts[name].split("\n")[span.start.line]
+        offsets = {self.width(line[:n]): n for n in range(len(line) + 1)}
+        return line[offsets[span.start.character] : offsets[span.end.character]]
+
+    async def type(self, name, text):
+        """Open or change a document, and return the place of its cursor."""
+        before, uri = text.partition(CURSOR)[0].split("\n"), self.uri(name)
+        is_open, self.texts[name] = name in self.texts, text.replace(CURSOR, "")
+        self.client.diagnostics.pop(uri, None)
+        if is_open:
+            change = lsp.TextDocumentContentChangeWholeDocument(self.texts[name])
+            self.client.text_document_did_change(
+                lsp.DidChangeTextDocumentParams(
+                    lsp.VersionedTextDocumentIdentifier(1, uri), [change]
+                )
+            )
+        else:
+            self.client.text_document_did_open(
+                lsp.DidOpenTextDocumentParams(
+                    lsp.TextDocumentItem(uri, "json", 0, self.texts[name])
+                )
+            )
+        await self.settle()
+        return lsp.TextDocumentIdentifier(uri), lsp.Position(
+            len(before) - 1, self.width(before[-1])
+        )
+
+    async def settle(self):
+        """The server works in order, so after one answer all earlier diagnostics have come."""
+        nowhere = lsp.HoverParams(lsp.TextDocumentIdentifier("file:///nowhere"), lsp.Position(0, 0))
+        assert await asyncio.wait_for(self.client.text_document_hover_async(nowhere), 60) is None
+
+    def underlined(self, name):
+        return [
+            self.text_in(name, found.range) for found in self.client.diagnostics[self.uri(name)]
+        ]
+
+    async def labels(self, name, text):
+        items = await self.client.text_document_completion_async(
+            lsp.CompletionParams(*await self.type(name, text))
+        )
+        return {item.label: item for item in items}
+
+    async def hover(self, name, text):
+        answer = await self.client.text_document_hover_async(
+            lsp.HoverParams(*await self.type(name, text))
+        )
+        return answer and answer.contents.value
+
+
+@asynccontextmanager
+async def editing(folder, encoding="utf-16", options=None, arguments=()):
+    (folder / "world.json").write_text(WORLD.source, encoding="utf-8")
+    command = [sys.executable, "-m", "yumina", "lsp", *arguments]
+    client = await ClientServerConfig(
+        command, server_env=ENVIRONMENT | {"PYTHONPATH": str(ROOT)}
+    ).start()
+    capabilities = lsp.ClientCapabilities(
+        general=lsp.GeneralClientCapabilities(position_encodings=[encoding])
+    )
+    started = await client.initialize_session(
+        lsp.InitializeParams(capabilities, root_uri=folder.as_uri(), initialization_options=options)
+    )
+    editor = Editor(client, folder, encoding)
+    editor.legend = started.capabilities.semantic_tokens_provider.legend.token_types
+    try:
+        yield editor
+        assert client.messages == [] or options
+    finally:
+        await client.shutdown_session()
+        await client.stop()
+
+
+@pytest.mark.parametrize("encoding", ["utf-16", "utf-8"])
+async def test_positions_are_right_after_awkward_characters(tmp_path, encoding):
+    async with editing(tmp_path, encoding) as editor:
+        await editor.type("a.ytpl", "😀中\u2028\f{{helth}}\r\n😀{{if gold > * 2}}{{/if}}")
+        assert editor.underlined("a.ytpl") == ["helth", "*"]
+        source = library_text(
+            {"title": "😀\u2028", "template": '中\n"😀"{{金币}}{{Match1}}'}, indent=1
+        )
+        await editor.type(
+            "b.json",
+            source.replace("\n", "\r\n")
+            .replace("币", "\\u5e01")
+            .replace('"😀\\"', '"\\ud83d\\ude00\\"'),
+        )
+        assert editor.underlined("b.json") == ["金\\u5e01", "Match1"]
+        start, end = (
+            lsp.Position(0, editor.width(text))
+            for text in ("😀中\u2028\f{{he", "😀中\u2028\f{{hel")
+        )
+        change = lsp.TextDocumentContentChangePartial(lsp.Range(start, end), "al")
+        editor.client.text_document_did_change(
+            lsp.DidChangeTextDocumentParams(
+                lsp.VersionedTextDocumentIdentifier(2, editor.uri("a.ytpl")), [change]
+            )
+        )
+        await editor.settle()
+        assert editor.underlined("a.ytpl") == ["*"]
+
+
+async def test_completion_works_in_half_typed_text(tmp_path):
+    async with editing(tmp_path) as editor:
+        assert {"char", "random::", "if", "心情"} <= set(await editor.labels("a.ytpl", "😀 {{‸"))
+        found = await editor.labels("a.ytpl", "{{if len(log) > 1 and he‸")
+        assert ({"health", "max", "turnCount"} <= set(found), "if" in found) == (True, False)
+        assert editor.text_in("a.ytpl", found["health"].text_edit.range) == "he"
+        assert set(await editor.labels("a.ytpl", "{{gameState.factions.‸}}")) == {"fire"}
+        assert set(await editor.labels("a.ytpl", "<</‸")) == {"/if", "/when"}
+        assert (
+            await editor.labels("a.ytpl", "{{char}} plain‸")
+            == await editor.labels("a.ytpl", "{{// no‸")
+            == {}
+        )
+        assert "gold" in await editor.labels(
+            "b.json", '{"promptInjectionEntries": [{"template": "\\n\\u4e2d{{go‸'
+        )
+        assert await editor.labels("b.json", '{"promptInjectionEntries": [{"title": "{{go‸') == {}
+        found = await editor.labels("c.yreply", "Ow. [he‸")
+        assert ({"health", "audio"} <= set(found), "level" in found) == (True, False)
+        assert {"set", "toggle"} <= set(await editor.labels("c.yreply", "[gold: ‸"))
+        assert "gold" in await editor.labels("c.yreply", "[health: -1, ‸")
+        assert "rain" in await editor.labels("c.yreply", "[audio: intro_bgm play chain:‸")
+        assert "crossfade" in await editor.labels("c.yreply", "[audio: rain ‸")
+
+
+async def test_hover_and_definition(tmp_path):
+    async with editing(tmp_path) as editor:
+        assert "number from 0 to 100" in await editor.hover("a.ytpl", "😀{{if hea‸lth > 1}}")
+        assert "dice" in await editor.hover("a.ytpl", "{{ro‸ll::d6}}")
+        assert "may not change" in await editor.hover("c.yreply", "[lev‸el: +1]")
+        assert await editor.hover("a.ytpl", "pla‸in") is None
+        editor.texts["world.json"] = WORLD.source
+        for name, text, id in [
+            ("c.yreply", "[生命‸值: -1]", "health"),
+            ("c.yreply", "[audio: ra‸in play]", "rain"),
+            ("b.json", library_text({"template": "\n{{time-‸period}}"}), "time-period"),
+        ]:
+            place = await editor.client.text_document_definition_async(
+                lsp.DefinitionParams(*await editor.type(name, text))
+            )
+            assert (place.uri, editor.text_in("world.json", place.range)) == (
+                editor.uri("world.json"),
+                f'"{id}"',
+            )
+
+
+async def test_quick_fixes_and_semantic_tokens(tmp_path):
+    async with editing(tmp_path) as editor:
+        document, cursor = await editor.type(
+            "b.json", library_text({"template": "😀{{gl‸od}}{{helth}}"})
+        )
+        request = lsp.CodeActionParams(
+            document, lsp.Range(cursor, cursor), lsp.CodeActionContext([])
+        )
+        [action] = await editor.client.text_document_code_action_async(request)
+        [edit] = action.edit.changes[document.uri]
+        assert (editor.text_in("b.json", edit.range), edit.new_text) == ("glod", "gold")
+
+        document, _ = await editor.type("a.ytpl", "😀{{if len(stats.a) > 1}}{{// a\nb}}{{char}}")
+        data = (
+            await editor.client.text_document_semantic_tokens_full_async(
+                lsp.SemanticTokensParams(document)
+            )
+        ).data
+        line, column, tokens = 0, 0, []
+        for down, across, length, kind in zip(*(data[n::5] for n in range(4)), strict=True):
+            line, column = line + down, across if down else column + across
+            span = lsp.Range(lsp.Position(line, column), lsp.Position(line, column + length))
+            tokens.append(f"{editor.text_in('a.ytpl', span)}={editor.legend[kind]}")
+        assert tokens == [
+            "if=keyword",
+            "len=function",
+            "stats=variable",
+            "a=property",
+            ">=operator",
+            "1=number",
+            "{{// a=comment",
+            "b}}=comment",
+            "char=macro",
+        ]
+
+
+async def test_which_world_a_document_gets(tmp_path):
+    async with editing(tmp_path) as editor:
+        await editor.type("package.json", '{"name": "{{oops", }')
+        await editor.type("a.ytpl", "{{gold}}{{mana}}")
+        assert (editor.underlined("package.json"), editor.underlined("a.ytpl")) == ([], ["mana"])
+        world = '{"variables": [{"id": "mana", "type": "number"}], "entries": [{"content": "{{gold}}‸"}]}'
+        await editor.type("world.json", world)
+        assert editor.underlined("world.json") == editor.underlined("a.ytpl") == ["gold"]
+        assert "mana" in await editor.labels("world.json", world[: world.index("gold")] + CURSOR)
+        editor.client.text_document_did_close(
+            lsp.DidCloseTextDocumentParams(lsp.TextDocumentIdentifier(editor.uri("world.json")))
+        )
+        await editor.settle()
+        assert editor.underlined("a.ytpl") == ["mana"]
+        (tmp_path / "second.json").write_text(WORLD.source, encoding="utf-8")
+        await editor.type("a.ytpl", "{{mana}}")
+        assert editor.underlined("a.ytpl") == []
+
+
+async def test_options_and_an_extended_language(tmp_path):
+    options, arguments = (
+        {"world": "world.json", "lang": "zh"},
+        ("--language", "examples.extension:language"),
+    )
+    async with editing(tmp_path, options=options, arguments=arguments) as editor:
+        await editor.type("sub/a.ytpl", "{{weather}}{{mana}}")
+        assert [d.message for d in editor.client.diagnostics[editor.uri("sub/a.ytpl")]] == [
+            "没有名为 `mana` 的变量"
+        ]
+        assert "weather" in await editor.labels("a.ytpl", "{{‸")
+        assert {"image", "speaker"} <= set(await editor.labels("c.yreply", "[‸"))
+        assert "divide" in await editor.labels("c.yreply", "[gold: ‸")
+        assert (
+            await editor.hover("a.ytpl", "{{wea‸ther}}")
+            == "Today's weather, as the host reports it."
+        )
+        assert await editor.hover("c.yreply", "[gold: div‸ide 2]") == "Divide a number."
+        assert await editor.hover("c.yreply", "[ ima‸ge: x]") == "Show a picture."

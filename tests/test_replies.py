@@ -1,0 +1,126 @@
+import json
+
+import pytest
+
+import yumina
+from tests.conftest import WORLD, codes, underlined
+from yumina import testing
+from yumina.reply.standard import STANDARD_TABLE
+from yumina.syntax.grammar import Grammar
+
+
+def test_spans_index_the_original_text():
+    source = '😀\r\n[gold: +1] [luck: 1, log: a b]<JSONPatch>[{"op":"remove","path":"/stats/buff"}]'
+    spans = underlined(yumina.parse_reply(source, WORLD).effects, source)
+    assert spans == ["[gold: +1]", "luck: 1", "log: a b", '{"op":"remove","path":"/stats/buff"}']
+
+
+@pytest.mark.parametrize(
+    ("source", "message"),
+    [
+        ("[gold: +5 x]", "expected `]`, found `x`"),
+        ("[gold: add]", "expected a number after `add`"),
+        ('[stats: {"a" 1}]', "expected `:`, found `1`"),
+        ('[stats: {"a": }]', "expected a value, found `}`"),
+        ("[stats: {,}]", "expected a key, found `,`"),
+        ('[log: "a]', "this string is never closed"),
+        ("[audio: rain volume]", "expected a number, found `]`"),
+    ],
+)
+def test_messages_speak_the_author_s_language(source, message):
+    assert [found.message for found in yumina.parse_reply(source, WORLD).diagnostics] == [message]
+
+
+@pytest.mark.parametrize("items", [3, 3000])
+def test_an_effect_is_sent_with_the_chunk_that_closes_it(items):
+    source = f"Go. [inventory: set {json.dumps([[n] for n in range(items)])}]"
+    stream = yumina.ReplyStream(WORLD)
+    sent = [stream.feed(source[start : start + 4]) for start in range(0, len(source), 4)]
+    assert [event.kind for event in sent[-1]] == ["effect"]
+    assert stream.close() == []
+
+
+def test_a_restart_withdraws_what_was_sent():
+    stream = yumina.ReplyStream(WORLD)
+    assert [event.kind for event in stream.feed("Hm [gold: +1]</think>\n")] == ["text", "effect"]
+    events = [event.to_dict() for event in stream.feed("Dawn.")]
+    assert events == [
+        {"kind": "restart"},
+        {"kind": "reasoning", "text": "Hm [gold: +1]"},
+        {"kind": "text", "text": "Dawn."},
+    ]
+
+
+def test_a_stream_has_no_reply_until_it_is_closed_and_takes_no_more_after():
+    stream = yumina.ReplyStream()
+    stream.feed("a b")
+    with pytest.raises(ValueError, match="closed"):
+        _ = stream.reply
+    assert stream.feed("") == stream.close() == stream.close() == []
+    with pytest.raises(ValueError, match="closed"):
+        stream.feed("c")
+    assert stream.reply.text == "a b"
+
+
+@pytest.mark.parametrize(
+    "value", ['["' + "é" * 9000 + '"]', "[" + "1, " * 3000 + "2]", "[" + "1, " * 3000 + "]"]
+)
+def test_long_json_far_into_a_reply(value):
+    reply = testing.check_reply("x" * 5000 + f" [inventory: {value}] end", WORLD)
+    assert reply.effects[0].value == json.loads(value.replace(", ]", "]"))
+
+
+def test_more_paths_than_are_remembered():
+    reply = yumina.parse_reply("".join(f"[stats.k{n}: {n}]" for n in range(5000)), WORLD)
+    assert [effect.path[1] for effect in reply.effects] == [f"k{n}" for n in range(5000)]
+
+
+def test_drift_notes_give_the_standard_spelling_and_can_be_turned_off():
+    [note] = yumina.parse_reply("[health | -5]", WORLD).diagnostics
+    assert (note.severity, note.fix) == ("note", "[health: -5]")
+    plain = yumina.parse_reply("[health | -5]", WORLD, language=yumina.Language(drift=False))
+    assert (plain.text, codes(plain.diagnostics)) == ("[health | -5]", ["possible-directive"])
+
+
+def test_a_path_that_no_directive_can_spell_prints_as_a_patch():
+    effects = [
+        yumina.Set(["stats", "a.b"], 1),
+        yumina.Subtract(["stats", "a/b"], 2),
+        yumina.Delete(["stats", "~"]),
+    ]
+    assert list(yumina.parse_reply(yumina.print_effects(effects), WORLD).effects) == effects
+    for unsayable in (
+        yumina.Toggle(["a.b"]),
+        yumina.Add(["a.b"], "x"),
+        yumina.TrackFinished("rain"),
+    ):
+        with pytest.raises(ValueError, match=r"cannot spell|no reply can say"):
+            yumina.print_effects([unsayable])
+
+
+def test_the_grammar_file_lists_the_standard_operations():
+    words = Grammar.named("directives", ("operator",)).terminal("OPERATION")
+    assert all(words.fullmatch(operation.word) for operation in STANDARD_TABLE.operations)
+
+
+@pytest.mark.parametrize(
+    ("name", "rule", "text"),
+    [
+        ("directives", "literal_action", "merge {a: [1, 'x',], // c\n b: None}]"),
+        ("directives", "text_action", "set north gate, 2]"),
+        ("expressions", "expression", 'not a-b.c[1] + 2 * -f(x, "y") in [1] ? a : b or c'),
+        ("match", "condition", '(rain | "R&D") & !word(cat) | wow!'),
+    ],
+)
+def test_our_tokens_give_the_tree_that_lark_s_own_lexer_does(name, rule, text):
+    def shape(tree):
+        return (
+            [tree.data, *map(shape, tree.children)]
+            if hasattr(tree, "data")
+            else (tree.type, getattr(tree, "text", tree).strip())
+        )
+
+    grammar = Grammar.named(name, (rule,))
+    assert shape(grammar.parse(rule, text)) == shape(
+        grammar.build_lark(lexer="contextual").parse(text)
+    )

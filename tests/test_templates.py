@@ -1,0 +1,124 @@
+import logging
+import random
+from collections import Counter
+from datetime import UTC, datetime, timedelta
+
+import pytest
+
+import yumina
+from tests.conftest import cli, codes, faults_of
+
+NOW = datetime(2026, 3, 23, 14, 30, tzinfo=UTC)
+
+
+def render(source, turn=0, values=(), **fields):
+    state = yumina.State.from_values(dict(values), turn_count=turn)
+    return yumina.compile_template(source).render(yumina.Context(state=state, **fields))
+
+
+@pytest.mark.parametrize("count", [2, 3, 4, 5, 7, 20])
+def test_pick_is_even_across_turns_and_independent_between_tags(count):
+    tag = "{{pick::" + "::".join(map(str, range(count))) + "}}"
+    template = yumina.compile_template(f"{tag} {tag}")
+    turns = 400 * count
+    pairs = [
+        template.render(yumina.Context(state=yumina.State.from_values({}, t))).split()
+        for t in range(turns)
+    ]
+    assert all(320 < times < 480 for times in Counter(first for first, _ in pairs).values())
+    assert 320 < sum(first == second for first, second in pairs) < 480
+
+
+def test_pick_is_the_same_in_every_process():
+    source = "{{pick::a::b::c::d::e}}" * 12
+    others = {cli("render", "--turn", 9, stdin=source, PYTHONHASHSEED=seed)[0] for seed in "12"}
+    assert others == {render(source, turn=9) + "\n"}
+
+
+def test_dice_and_random_cover_their_range():
+    template, context = (
+        yumina.compile_template("{{roll::2d3-1}}{{random::a::b}}"),
+        yumina.Context(rng=random.Random(0)),
+    )
+    assert {template.render(context) for _ in range(400)} == {
+        f"{n}{c}" for n in range(1, 6) for c in "ab"
+    }
+
+
+@pytest.mark.parametrize(
+    ("seconds", "text"),
+    [
+        (-5, "just now"),
+        (59, "just now"),
+        (60, "1 minute"),
+        (3599, "59 minutes"),
+        (7200, "2 hours"),
+        (86400, "1 day"),
+    ],
+)
+def test_idle(seconds, text):
+    messages = [
+        yumina.Message("user", "a", at=NOW - timedelta(seconds=seconds)),
+        yumina.Message("assistant", "b", at=NOW),
+    ]
+    assert render("{{idle}}", now=NOW, messages=messages) == text
+
+
+def test_with_no_clock_a_render_reads_the_system_s_once():
+    language = yumina.Language(macros={"stamp": lambda context: context.now.isoformat()})
+    first, second = (
+        yumina.compile_template("{{stamp}} {{stamp}}", language=language).render().split()
+    )
+    assert first == second
+
+
+def test_without_a_report_faults_go_to_the_logger(caplog):
+    with caplog.at_level(logging.WARNING, "yumina"):
+        assert render("{{nope}}") == "{{nope}}"
+    assert [(r.name, r.levelname) for r in caplog.records] == [("yumina", "WARNING")]
+
+
+def test_a_template_lists_the_variables_of_every_branch():
+    source = "{{char}}{{if false}}{{a.x}}{{elif b[c] > d-1}}{{random::{{e}}}}{{/if}}{{a}}{{f-1}}{{Match0}}"
+    assert yumina.compile_template(source, "injection", groups=0).variables == tuple("abcdef")
+
+
+def test_an_unclosed_block_says_what_would_close_it():
+    assert (
+        faults_of(yumina.compile_template, "<<when a>>", "injection")[0].help
+        == "end it with `<</when>>`"
+    )
+
+
+def test_long_templates_and_long_chains_render_whole():
+    values = {"n": 37, "s": "x" * 5000}
+    assert render("{{n}},{{if n > 1}}{{n}}{{/if}}" * 1000, values=values) == "37,37" * 1000
+    chain = (
+        "{{if n == 0}}0" + "".join(f"{{{{elif n == {n}}}}}{n}!" for n in range(1, 99)) + "{{/if}}"
+    )
+    assert render(chain, values=values) == "37!"
+    assert render("{{random" + "::{{n}}" * 40 + "}}", values=values) == "37"
+    assert render("{{expr s" + " + n" * 50 + "}}", values=values) == "x" * 5000 + "37" * 50
+
+
+@pytest.mark.parametrize("n", [5, -(2**24), 2**40, 2.5, "5"])
+def test_inlined_arithmetic_agrees_with_the_evaluator(n):
+    for expression in ("n * n + 1", "n * n * n", "n * 2 > n", "n - 1 == m"):
+        inlined, general = (
+            f"{{{{expr {expression.replace('n', name)}}}}}|{{{{if {expression.replace('n', name)}}}}}y{{{{/if}}}}"
+            for name in ("n", "default(n, 0)")
+        )
+        assert render(inlined, values={"n": n, "m": 4}) == render(general, values={"n": n, "m": 4})
+
+
+def test_a_broken_tree_still_prints_as_it_was_written():
+    source = "{{if a >}}{{nope::x}}{{else b}}{{/if}}{{ {{when}}"
+    assert yumina.parse_template(source).to_source() == source.replace("else b", "else if b")
+    assert codes(yumina.compile_template("{{if a}}{{/if a}}").diagnostics) == ["invalid-template"]
+
+
+def test_wrong_arguments_are_the_caller_s_fault():
+    with pytest.raises(ValueError, match="dialect"):
+        yumina.compile_template("", "jinja")
+    with pytest.raises(ValueError, match="role"):
+        yumina.Message("npc", "")

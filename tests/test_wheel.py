@@ -1,0 +1,54 @@
+import json
+import shutil
+import subprocess
+import sys
+import sysconfig
+import zipfile
+from pathlib import Path
+
+from tests.conftest import ENVIRONMENT, LIGHTHOUSE, ROOT
+
+
+def test_the_wheel_is_whole_and_runs_the_main_job_outside_the_checkout(tmp_path):
+    source, site = tmp_path / "source", tmp_path / "site"
+    for name in ("yumina", "grammars"):
+        shutil.copytree(ROOT / name, source / name, ignore=shutil.ignore_patterns("__pycache__"))
+    for name in ("pyproject.toml", "README.md"):
+        shutil.copy(ROOT / name, source)
+    expected = {
+        p.relative_to(source).as_posix().replace("grammars/", "yumina/grammars/")
+        for p in source.glob("*/**/*")
+        if p.is_file()
+    }
+    subprocess.run(
+        [sys.executable, "-m", "build", "--wheel", "--no-isolation", "-o", tmp_path, source],
+        check=True,
+        capture_output=True,
+    )
+    with zipfile.ZipFile(next(tmp_path.glob("*.whl"))) as wheel:
+        assert {name for name in wheel.namelist() if name.startswith("yumina/")} == expected
+        wheel.extractall(site)
+
+    # With -S the checkout's editable install is not loaded, so only the wheel can serve.
+    environment = ENVIRONMENT | {"PYTHONPATH": f"{site}:{sysconfig.get_path('purelib')}"}
+
+    def run(*arguments):
+        return subprocess.check_output(
+            [sys.executable, "-S", *arguments], cwd=site.parent, env=environment, text=True
+        )
+
+    assert Path(run("-c", "import yumina.grammars as g; print(g.__file__)").strip()).is_relative_to(
+        site
+    )
+    inputs = [
+        LIGHTHOUSE / "world.json",
+        LIGHTHOUSE / "chat.json",
+        "--injections",
+        LIGHTHOUSE / "injections.json",
+    ]
+    assert (
+        json.loads(run("-m", "yumina", "run", *inputs, "--json", "--lang", "zh"))["state"][
+            "variables"
+        ]["hp"]
+        == 85
+    )

@@ -10,7 +10,7 @@ from benchmarks import workloads
 
 
 class Row(NamedTuple):
-    """`ratio` is the peer's time over ours, so higher is better. `peak` is our bytes for one input."""
+    """`ratio` is the peer's cost over ours. `peak` is the bytes that we need for one input."""
 
     name: str
     ours: float

@@ -1,4 +1,4 @@
-"""Texts straight from each grammar. `from_lark` fuses tokens, so many are invalid: all the better."""
+"""Texts straight from each grammar. `from_lark` fuses tokens, so many are invalid."""
 
 import json
 from functools import cache

@@ -92,7 +92,8 @@ def check_template(case):
         template = yumina.compile_template(source, dialect=case.get("dialect", "entry"))
     except yumina.YuminaError as error:
         expect("refused", True, case.get("refused", False))
-        return expect_diagnostics(case, error.diagnostics, source)
+        expect_diagnostics(case, error.diagnostics, source)
+        return
     expect("refused", False, case.get("refused", False))
     found = list(template.diagnostics)
     text = template.render(context_of(case), report=found.append)
@@ -109,7 +110,8 @@ def check_library(case):
         library = yumina.InjectionLibrary.from_json(source)
     except yumina.YuminaError as error:
         expect("refused", True, case.get("refused", False))
-        return expect_diagnostics(case, error.diagnostics, source)
+        expect_diagnostics(case, error.diagnostics, source)
+        return
     expect("refused", False, case.get("refused", False))
     expect(
         "export then import is equal",

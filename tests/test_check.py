@@ -33,9 +33,23 @@ def test_a_world_finds_faults_in_every_branch(source, code, at):
 
 @pytest.mark.parametrize(
     "expression",
-    ["default(nope, 1)", "log + 1 > 2", 'gold == "5"', "stats.any.thing * 2", "gold / luck", "gold % (luck - 1)", "1 / (gold - gold)",
-     "join(inventory) + gold", "{{roll::d6}} > turnCount", "User == log", "gold != null", "inventory[luck]", "stats == [1]", "gold * 9007199254740992"],
-)  # fmt: skip
+    [
+        "default(nope, 1)",
+        "log + 1 > 2",
+        'gold == "5"',
+        "stats.any.thing * 2",
+        "gold / luck",
+        "gold % (luck - 1)",
+        "1 / (gold - gold)",
+        "join(inventory) + gold",
+        "{{roll::d6}} > turnCount",
+        "User == log",
+        "gold != null",
+        "inventory[luck]",
+        "stats == [1]",
+        "gold * 9007199254740992",
+    ],
+)
 def test_what_may_fit_is_not_reported(expression):
     assert yumina.check_template(f"{{{{expr {expression}}}}}", world=WORLD) == []
 
@@ -109,7 +123,8 @@ def test_one_run_shows_the_faults_behind_a_slip_in_the_json():
 )
 def test_fix_makes_only_certain_fixes_and_keeps_every_other_byte(encoding, mark, tmp_path):
     def file(kind, condition, template, comma):
-        entry = f'{{"title": "\\u4e2d😀",\t"conditionType": "{kind}", "condition": "{condition}", "template": "{template}"{comma}}}'
+        entry = f'{{"title": "\\u4e2d😀",\t"conditionType": "{kind}", '
+        entry += f'"condition": "{condition}", "template": "{template}"{comma}}}'
         return f'{mark}{{"version": 1.0,\r\n\r\n "promptInjectionEntries": [{entry}]}}'.encode(
             encoding
         )

@@ -59,7 +59,8 @@ def test_the_caret_sits_under_the_fault(before):
 
 
 def test_control_characters_never_reach_the_terminal(tmp_path):
-    reply = f'{ODD_TEXT} [location: "{ODD_TEXT}"] [hp: -1 \x1b] [hp: +{"9" * 5000}] <think>{ODD_TEXT}</think>'
+    reply = f'{ODD_TEXT} [location: "{ODD_TEXT}"] [hp: -1 \x1b] '
+    reply += f"[hp: +{'9' * 5000}] <think>{ODD_TEXT}</think>"
     chat, library = tmp_path / "chat.json", tmp_path / "library.json"
     chat.write_text(
         json.dumps([{"role": "user", "content": ODD_TEXT}, {"role": "assistant", "content": reply}])
@@ -148,7 +149,8 @@ def test_ast_shows_nodes_with_spans():
 
 
 def test_a_log_goes_on_past_a_bad_line():
-    log = '"a\u2028[hp: -1]"\r\n\n{"role": "user", "content": "x"}\n{"reply": "b"}\n{oops\n{"role": "assistant", "content": "c"}'
+    log = '"a\u2028[hp: -1]"\r\n\n{"role": "user", "content": "x"}\n'
+    log += '{"reply": "b"}\n{oops\n{"role": "assistant", "content": "c"}'
     out, errors = cli("parse", "--jsonl", stdin=log, status=1)
     records = [json.loads(line) for line in out.split("\n") if line]
     assert [(r["line"], r.get("text")) for r in records] == [

@@ -24,7 +24,8 @@ def play(shared, seed):
     for turn in range(15):
         chat.say(f"去{['海边', '码头', '别处'][(seed + turn) % 3]} {turn}")
         stream = yumina.ReplyStream(world)
-        for character in f"{'风晴'[turn % 2]} [gold: +{seed}, bag: push {{n: {turn}}}] [hp: divide 1.1] [image: a]":
+        reply = f"{'风晴'[turn % 2]} [gold: +{seed}, bag: push {{n: {turn}}}]"
+        for character in reply + " [hp: divide 1.1] [image: a]":
             stream.feed(character)
         stream.close()
         chat.receive(stream.reply)

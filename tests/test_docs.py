@@ -169,7 +169,8 @@ def test_codes(code, meaning, place, wrong, right, clone):
 
 def test_every_code_is_in_the_manual():
     source = "".join(path.read_text(encoding="utf-8") for path in (ROOT / "yumina").rglob("*.py"))
-    kinds = "invalid|unclosed|unopened|unknown|missing|unsupported|possible|nonstandard|shadowed|hidden|suspicious"
+    kinds = "invalid|unclosed|unopened|unknown|missing|unsupported|"
+    kinds += "possible|nonstandard|shadowed|hidden|suspicious"
     used = {
         *re.findall(rf'"((?:{kinds})-[a-z]+)"', source),
         *re.findall(r'Diagnostic\(\s*"([a-z-]+)"', source),

@@ -104,6 +104,13 @@ def test_bad_json_is_explained(source, at, message):
     assert (underlined(found, source), message in found[0].message) == ([at], True)
 
 
+@pytest.mark.parametrize(
+    ("source", "cause"), [("```json\n{}\n```", "fence"), ("// x\n{}", "comments")]
+)
+def test_what_surrounds_pasted_json_is_named(source, cause):
+    assert cause in faults_of(yumina.InjectionLibrary.from_json, source)[0].help
+
+
 MESSAGES = [
     {"role": "user", "content": "嗨"},
     {"role": "assistant", "content": "好\u2028[hp: -1]"},

@@ -24,10 +24,13 @@ def render(source, **values):
     template.render(yumina.Context(state=yumina.State.from_values(values)), found.append)
     return [*template.diagnostics, *found]
 
+def said(text):
+    return yumina.Context(messages=[yumina.Message("user", text)])
+
 def regexes(patterns, text="a", template="x"):
     entries = ({"conditionType": "regex", "condition": p, "template": template} for p in patterns)
     found = []
-    library_of(*entries).evaluate(yumina.Context(messages=[yumina.Message("user", text)]), found.append)
+    library_of(*entries).evaluate(said(text), found.append)
     return found
 """
 EXCEEDED = [
@@ -52,10 +55,17 @@ EXCEEDED = [
     "render('{{random::' * 10**4 + '}}' * 10**4)",
     "render('{{expr ' * 200 + 'a' + '}}' * 200)",
     "render('{{expr ' + '-' * 10**4 + '1}}{{expr ' + 'a ? 1 : ' * 10**4 + '1}}')",
-    "render('{{roll::1001d6}}{{roll::1d1000001}}{{roll::{{a}}d6}}{{roll::' + '9' * 5000 + 'd6}}', a=10**9)",
+    "render('{{roll::1001d6}}{{roll::1d1000001}}{{roll::' + '9' * 5000 + 'd6}}')",
+    "render('{{roll::{{a}}d6}}', a=10**9)",
     "yumina.check_condition('(' * 65 + 'a' + ')' * 65) + yumina.check_condition('!' * 10**4 + 'a')",
-    "regexes(['a' * 4097, 'a{100000000}', '(){100000000}', '(?x) a', '(' * 65 + ')' * 65])",
-    "regexes(['(?:' * 22 + 'a' + ')+c' * 22, '(?:a{999})(?#x){999}', '(?V1)((a{999})[[a])(]){999}'])",
+    "regexes(['a' * 4097])",
+    "regexes(['a{100000000}'])",
+    "regexes(['(){100000000}'])",
+    "regexes(['(?x) a'])",
+    "regexes(['(' * 65 + ')' * 65])",
+    "regexes(['(?:' * 22 + 'a' + ')+c' * 22])",
+    "regexes(['(?:a{999})(?#x){999}'])",
+    "regexes(['(?V1)((a{999})[[a])(]){999}'])",
     "regexes([f'a{{9000}}{n}' for n in range(200)])",
     "regexes(['a+'] * 20, 'a' * 10**6, '{{Match0}}')",
 ]
@@ -94,8 +104,10 @@ def test_what_is_just_within_the_limits_works():
 print(len(yumina.parse_reply(BIG[1:]).text), len(yumina.compile_template(BIG[1:]).render()))
 print(codes(lambda: render('{{roll::1000d1000000}}{{a}}{{a}}', a='x' * 3_999_000)))
 print(codes(lambda: regexes(['a{10000}', '(' * 64 + 'a' + ')' * 64, '[[:alpha:]]+(a|b){2,9}'])))
-print(codes(lambda: WORLD.initial_state().apply(yumina.parse_reply('[stats: ' + '[' * 64 + ']' * 64 + ']', WORLD).effects).diagnostics))
-print(len(library_of({'conditionType': 'plainText', 'condition': '哈 | 哈哈'}).evaluate(yumina.Context(messages=[yumina.Message('user', '哈' * 2_000_000)]))))
+deepest = yumina.parse_reply('[stats: ' + '[' * 64 + ']' * 64 + ']', WORLD)
+print({*deepest.diagnostics, *WORLD.initial_state().apply(deepest.effects).diagnostics})
+library = library_of({'conditionType': 'plainText', 'condition': '哈 | 哈哈'})
+print(len(library.evaluate(said('哈' * 2_000_000))))
 """
     assert capped(script) == ["8000000 8000000", "set()", "set()", "set()", "1"]
 

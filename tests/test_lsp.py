@@ -217,7 +217,8 @@ async def test_which_world_a_document_gets(tmp_path):
         await editor.type("package.json", '{"name": "{{oops", }')
         await editor.type("a.ytpl", "{{gold}}{{mana}}")
         assert (editor.underlined("package.json"), editor.underlined("a.ytpl")) == ([], ["mana"])
-        world = '{"variables": [{"id": "mana", "type": "number"}], "entries": [{"content": "{{gold}}‸"}]}'
+        world = '{"variables": [{"id": "mana", "type": "number"}], '
+        world += '"entries": [{"content": "{{gold}}‸"}]}'
         await editor.type("world.json", world)
         assert editor.underlined("world.json") == editor.underlined("a.ytpl") == ["gold"]
         assert "mana" in await editor.labels("world.json", world[: world.index("gold")] + CURSOR)

@@ -79,7 +79,8 @@ def test_without_a_report_faults_go_to_the_logger(caplog):
 
 
 def test_a_template_lists_the_variables_of_every_branch():
-    source = "{{char}}{{if false}}{{a.x}}{{elif b[c] > d-1}}{{random::{{e}}}}{{/if}}{{a}}{{f-1}}{{Match0}}"
+    source = "{{char}}{{if false}}{{a.x}}{{elif b[c] > d-1}}{{random::{{e}}}}{{/if}}"
+    source += "{{a}}{{f-1}}{{Match0}}"
     assert yumina.compile_template(source, "injection", groups=0).variables == tuple("abcdef")
 
 
@@ -104,10 +105,8 @@ def test_long_templates_and_long_chains_render_whole():
 @pytest.mark.parametrize("n", [5, -(2**24), 2**40, 2.5, "5"])
 def test_inlined_arithmetic_agrees_with_the_evaluator(n):
     for expression in ("n * n + 1", "n * n * n", "n * 2 > n", "n - 1 == m"):
-        inlined, general = (
-            f"{{{{expr {expression.replace('n', name)}}}}}|{{{{if {expression.replace('n', name)}}}}}y{{{{/if}}}}"
-            for name in ("n", "default(n, 0)")
-        )
+        inlined = f"<<expr {expression} >>|<<if {expression} >>y<</if>>"
+        general = inlined.replace("n", "default(n, 0)")
         assert render(inlined, values={"n": n, "m": 4}) == render(general, values={"n": n, "m": 4})
 
 

@@ -133,7 +133,7 @@ def _place_of(error: Exception, written: str) -> tuple[int, int]:
         line, column = map(int, place.groups())
         return (line, column) if line <= len(lines) else (len(lines), len(lines[-1]) + 1)
     for name in re.findall(r"'(\w+)'", str(error)):
-        for number, line in enumerate(lines, 1):
-            if found := re.search(rf"\b{name}\b", line):
+        for number, text in enumerate(lines, 1):
+            if found := re.search(rf"\b{name}\b", text):
                 return number, found.start() + 1
     return 1, 1

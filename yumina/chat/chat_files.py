@@ -19,7 +19,7 @@ _ROLES = {
     "developer": "system",
 }
 _HEADER_KEYS = {"user_name", "character_name", "chat_metadata", "create_date"}
-_LINE = re.compile(r"[^\s\ufeff][^\n]*")
+_LINE = re.compile(r"[^\s\ufeff][^\r\n]*")
 
 
 class ChatFile(NamedTuple):

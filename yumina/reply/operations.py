@@ -50,7 +50,7 @@ def make_update(
     effect_class: type[Update], path: Path, value: Value, written: str | None, start: int, end: int
 ) -> Update:
     """An effect from parts that need no conversion."""
-    blank = UpdateMould if effect_class in PLAIN_UPDATES else _mould_for(effect_class)
+    blank = UpdateMould if effect_class in PLAIN_UPDATES else _mould_for(effect_class)  # type: ignore[arg-type]
     if blank is None:
         arguments = (path,) if value is MISSING else (path, value)
         return effect_class(*arguments, written=written, start=start, end=end)

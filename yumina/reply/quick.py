@@ -26,7 +26,7 @@ _CONTAINERS = {"OPEN_OBJECT": "OBJECT", "OPEN_ARRAY": "ARRAY"}
 
 Plan = tuple[int, int, Callable[[str], Value] | None, bool, dict[str | None, type[Update]], str]
 """For one way through the pattern: the groups of the operator and operand, the operand's reader
-if it is a plain one, whether its spelling is kept, each operator's class, and the operand's kind."""
+if it is a plain one, whether its spelling is kept, each operator's class, and its kind."""
 
 
 @lru_cache(maxsize=64)

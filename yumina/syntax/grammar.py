@@ -309,7 +309,7 @@ def _streamline(lark: Lark, table: ParseConf[int]) -> None:
         only = rule.expansion[0] if len(rule.expansion) == 1 else None
         is_kept = only and not only.name.startswith("_") and not getattr(only, "filter_out", False)
         if rule.options.expand1 and not rule.alias and is_kept:
-            table.callbacks[rule] = itemgetter(0)
+            table.callbacks[rule] = itemgetter(0)  # type: ignore[index]
     for state, actions in table.states.items():
         table.states[state] = {sys.intern(str(name)): action for name, action in actions.items()}
 

@@ -89,7 +89,12 @@ class JsonDocument:
         if not found:
             cut = phrase("the JSON ends too early") if before else phrase("there is no JSON here")
             return Diagnostic("invalid-json", cut, span)
-        return Diagnostic("invalid-json", _reword(error.msg, excerpt(found)), span)
+        advice = None
+        if found == "`":
+            advice = phrase("remove the Markdown code fence around the JSON")
+        elif found in ("/", "#"):
+            advice = phrase("JSON has no comments")
+        return Diagnostic("invalid-json", _reword(error.msg, excerpt(found)), span, help=advice)
 
     def _find_excess(self) -> Diagnostic:
         """The first bracket past the nesting limit, or the first number that cannot be held."""

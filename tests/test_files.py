@@ -95,6 +95,7 @@ def test_a_file_of_another_kind_is_named(loader, name, cause):
         ('{"a": "x}', '"', "never closed"),
         ("{} x", "x", "the end"),
         ('{"NaN": NaN}', "NaN", "not a number"),
+        ("[1e999x", "1e999", "not a number"),
         ('{"a": 1e999}', "1e999", "not a number"),
         ("[]", "[", "an object"),
     ],

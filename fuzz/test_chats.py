@@ -14,6 +14,10 @@ def clock():
     return datetime(2026, 3, 23, 14, 30, tzinfo=UTC)
 
 
+def spellings(chat):
+    return [(e.span, getattr(e, "written", None)) for turn in chat.turns for e in turn.effects]
+
+
 class Game(RuleBasedStateMachine):
     """Whatever is done to a chat, it equals a new one that is told only what still stands."""
 
@@ -43,6 +47,10 @@ class Game(RuleBasedStateMachine):
     def write(self, data):
         self.do("apply", data.draw(st.lists(testing.effects(self.world), max_size=3)))
 
+    @rule(data=st.data(), text=st.sampled_from(["3.50", "some text"]))
+    def receive_a_spelling_that_matters(self, data, text):
+        self.do("receive", f"[{data.draw(st.sampled_from(list(self.world.variables)))}: {text}]")
+
     @rule()
     def outlast_the_recent_states(self):
         for _ in range(20):
@@ -70,6 +78,7 @@ class Game(RuleBasedStateMachine):
             getattr(fresh, method)(argument)
             states.append(fresh.state)
         assert self.chat.turns == fresh.turns
+        assert spellings(self.chat) == spellings(fresh)
         assert [turn.state for turn in self.chat.turns] == states
         assert [turn.changes for turn in self.chat.turns] == [turn.changes for turn in fresh.turns]
         assert self.chat.prompt() == fresh.prompt()

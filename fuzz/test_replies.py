@@ -1,3 +1,6 @@
+from itertools import product
+
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -69,3 +72,13 @@ def test_a_tree_prints_as_a_reply_that_means_the_same(case):
 def test_an_extension_changes_nothing_that_lacks_its_words(source):
     extended = yumina.parse_reply(source, WORLD, language=language)
     assert extended == yumina.parse_reply(source, WORLD)
+
+
+OPERANDS = ["", "5", "-0", "+.5", "1,000", "1,20", "３", "007", "1e3", '"a]"', "'a'", "“a”", "True"]
+OPERANDS += ["null", "a b", "a, b", "'tis", "{}", "[1]", '{"a": [1]}', "{a: 1}", "5 x", "5, 6"]
+
+
+@pytest.mark.parametrize("operator", ["", "+", "－", "set ", "ADD ", "toggle", "push ", "delete "])
+def test_the_fast_route_reads_every_operator_and_operand_as_lalr_does(operator):
+    for root, operand, world in product(("log", "ghost"), OPERANDS, (WORLD, None)):
+        testing.check_reply(f"[{root}: {operator}{operand}] x", world)

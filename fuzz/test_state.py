@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 
 import yumina
 from examples.extension import language
+from fuzz.samples import WORLD
 from yumina import testing
 
 KEYS = st.sampled_from(["a", "b", "0", "1", "-"])
@@ -60,3 +61,25 @@ def test_decimal_amounts_add_up_exactly(hundredths):
     total = yumina.State.from_values({"n": 0}).apply(effects).state.variables["n"]
     assert Fraction(str(total)) == Fraction(sum(hundredths), 100)
     assert isinstance(total, int) == (sum(hundredths) % 100 == 0)
+
+
+@given(
+    st.lists(
+        st.tuples(
+            st.sampled_from([yumina.Set, yumina.Add, yumina.Subtract]), st.integers(-300, 300)
+        )
+    )
+)
+def test_bounds_clamp_after_each_effect(steps):
+    expected = 100
+    for kind, n in steps:
+        unclamped = {yumina.Set: n, yumina.Add: expected + n, yumina.Subtract: expected - n}[kind]
+        expected = min(max(unclamped, 0), 100)
+    state = testing.check_apply(WORLD.initial_state(), [kind("health", n) for kind, n in steps])
+    assert state.variables["health"] == expected
+
+
+@given(st.sampled_from(["a.0", "a.1", "a.1.b", "b.a", "b"]), PATHS)
+def test_a_move_is_whole_or_nothing(source, path):
+    state = yumina.State.from_values({"root": {"a": [1, {"b": []}], "b": {"a": "s", "b": 2}}})
+    testing.check_apply(state, [yumina.Move(path, ["root", *source.split(".")])])

@@ -87,7 +87,7 @@ def text_of(value):
     return {None: "", True: "true", False: "false"}.get(value, value)
 
 
-VARIABLES = {"i": 7, "z": 0, "h": 2.5, "s": "x", "e": "", "n": "10", "t": True, "u": None}
+VARIABLES = {"i": 7, "m": -4, "z": 0, "h": 2.5, "s": "x", "e": "", "n": "10", "t": True, "u": None}
 LITERALS = {
     "3": 3,
     "0": 0,
@@ -171,3 +171,27 @@ def test_when_takes_the_first_case_that_fits(subject, cases):
     fitting = (n for n, case in enumerate(cases) if equal(VARIABLES[subject], LITERALS[case]))
     context = yumina.Context(state=yumina.State.from_values(VARIABLES))
     assert yumina.compile_template(source).render(context) == str(next(fitting, "none"))
+
+
+@given(st.integers(-9, 9), st.integers(-9, 9).filter(bool), st.sampled_from([1, 2, 10]))
+def test_a_remainder_takes_the_divisor_s_sign(a, b, scale):
+    rendered = yumina.compile_template(f"<<expr {a / scale} % {b / scale}>>").render()
+    assert Fraction(rendered) == Fraction(a, scale) % Fraction(b, scale)
+
+
+OPERATORS = st.sampled_from(["-", "+", "/", "*", "==", "and", "or"])
+groupings = st.recursive(
+    st.just("a"),
+    lambda inner: (
+        st.builds("({} {} {})".format, inner, OPERATORS, inner)
+        | st.builds("({} {})".format, st.sampled_from(["-", "not"]), inner)
+        | st.builds("({} ? {} : {})".format, inner, inner, inner)
+    ),
+    max_leaves=6,
+)
+
+
+@given(st.lists(groupings, min_size=5, max_size=5))
+def test_printing_keeps_every_grouping(expressions):
+    tree = yumina.parse_template("".join(f"<<expr {each}>>" for each in expressions))
+    assert yumina.parse_template(tree.to_source()) == tree

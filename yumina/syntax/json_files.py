@@ -22,7 +22,10 @@ JsonPath = tuple[str | int, ...]
 _BETWEEN_VALUES = re.compile(r"[ \t\r\n,:]*")
 _SPACE = re.compile(r"[ \t\r\n\ufeff]*")
 _ESCAPE = re.compile(r"\\u[dD][89abAB]..\\u[dD][c-fC-F]..|\\u....|\\.")
-_LEXEME = re.compile(r'"(?>(?:[^"\\]+|\\.)*)"?|NaN|-?Infinity|-?[0-9]+(?:\.[0-9]+)?(?:[eE][-+]?[0-9]+)?|[\[\]{}]', re.DOTALL)
+_LEXEME = re.compile(
+    r'"(?>(?:[^"\\]+|\\.)*)"?|NaN|-?Infinity|-?[0-9]+(?:\.[0-9]+)?(?:[eE][-+]?[0-9]+)?|[\[\]{}]',
+    re.DOTALL,
+)
 _skip_value = json.JSONDecoder().raw_decode
 
 

@@ -77,6 +77,10 @@ class _Writer:
             return f"{head}：{rest.translate(_FULL_WIDTH) if is_signed else rest}"
         return text
 
+    def wrapped_directive(self) -> str:
+        wrapper = self.draw(st.sampled_from(("**", "`")))
+        return wrapper + self.directive() + wrapper
+
     def reasoning(self) -> str:
         name = self.draw(st.sampled_from(self.world.reply_table.reasoning_tags))
         self.thoughts.append(self.draw(st.sampled_from(("a plan", "也许 [hp: -99]？"))))
@@ -117,7 +121,7 @@ def replies(
     """
     writer = _Writer(draw, world or draw(worlds(language)), damage)
     pieces = (
-        writer.directive,
+        writer.wrapped_directive,
         writer.directive,
         writer.directive,
         writer.reasoning,

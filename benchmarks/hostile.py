@@ -34,6 +34,8 @@ REPLIES = {
     "analyses": ("<UpdateVariable>", "<Analysis><JSONPatch>", ""),
     "broken operations": ("<JSONPatch>[", '{"op":"x', "</JSONPatch>"),
     "broken operations, no closer": ("<JSONPatch>[", "{x}\n\n", ""),
+    "nested patches": ("<JSONPatch>", '[{"op":"remove","path":"/a"},', ""),
+    "junk in a patch": ("<JSONPatch>[", "x{}", "</JSONPatch>"),
     "junk in a wrapper": ("<UpdateVariable>", "x```", "</UpdateVariable>"),
     "bare patches": ("", '\n[{"op":[', ""),
     "fences": ("", "```json\n", "[gold: +1]"),

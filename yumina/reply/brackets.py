@@ -84,7 +84,7 @@ def _wait_for_more(scan: Scan, opening: re.Match[str]) -> None:
 
 
 def _may_be_directive(scan: Scan, opening: re.Match[str], target: Target) -> bool:
-    """Settles most brackets with an undeclared root by their first token, with no parse."""
+    """Settles most brackets with an undeclared root without reading their clauses."""
     source, position = scan.source, opening.end()
     if not target.well_named:
         return False
@@ -92,7 +92,8 @@ def _may_be_directive(scan: Scan, opening: re.Match[str], target: Target) -> boo
         raise Incomplete(position)
     if is_slice(source, opening.start(), position):
         return False
-    grammar = scan.vocabulary.table.syntax.grammar
+    syntax = scan.vocabulary.table.syntax
+    grammar = syntax.grammar
     if scan.vocabulary.names is None:
         lead = grammar.choice(grammar.tables["literal_action"].start_state)
     else:
@@ -101,7 +102,21 @@ def _may_be_directive(scan: Scan, opening: re.Match[str], target: Target) -> boo
         first = grammar.skip_space(source, position, len(source))
         if lead.prefixes.may_grow(source, first):
             raise Incomplete(first)
-    return lead.next_token.match(source, position) is not None
+    if lead.next_token.match(source, position) is None:
+        return False
+    takes_text = scan.vocabulary.names is None and syntax.operator.match(source, position)
+    if (
+        takes_text
+        or _ends_in_signed_number(scan, position)
+        or opens_container(scan, position, False)
+    ):
+        return True
+    try:  # only a literal can make it one, so a stream need not wait for the end of a text
+        scan.read(grammar, "literal_action", position, scan.limit_for(opening.start()))
+    except SyntaxFault as fault:
+        scan.note_failure(fault.position)
+        return False
+    return True
 
 
 def _ends_in_signed_number(scan: Scan, position: int) -> bool:

@@ -12,8 +12,8 @@ from yumina.reply.clauses import ClauseReader, form_of_clause
 from yumina.reply.faults import Malformed
 from yumina.reply.lowering import lower_clauses
 from yumina.reply.markup import is_in_backticks
-from yumina.reply.nodes import Clause, Unquoted, VariablePath
-from yumina.reply.patch_objects import BadOperation, lower_patch_object
+from yumina.reply.nodes import Clause, Literal, Unquoted, VariablePath
+from yumina.reply.patch_arrays import PatchReader
 from yumina.reply.printing import print_effect
 from yumina.reply.scan import Scan
 from yumina.reply.shapes import Found, Shape, Site
@@ -53,6 +53,8 @@ def _read_after_path(site: Site, names: Names, allows_colon: bool) -> Found | No
         separator = site.parse("separator", end)
         if separator and (allows_colon or separator[0][0].value in "|｜"):
             return _read_clauses(site, start, end, separator[1], _is_one_value)
+        if source[end - 1 : end + 1] == "] ":
+            return _read_clauses(site, start, end, end, _has_literal)
     # A path may hold spaces, so the operation word was read as a part of it.
     operations = scan.vocabulary.table.syntax.terminals.OPERATION
     for word in operations.finditer(source, start + 1, min(end + 1, start + 200)):
@@ -123,23 +125,16 @@ def _read_bare_patch(site: Site, names: Names) -> Found | None:
     if not site.scan.at_line_start(site.start) or not site.opening:
         return None
     parsed = site.parse("patch_body", site.start)
-    return _patch_effects(site, parsed[0][0].value, parsed[1]) if parsed else None
+    return _read_patch(site, parsed[0][0], parsed[1]) if parsed else None
 
 
-def _patch_effects(site: Site, items: Value, end: int) -> Found | None:
-    if not isinstance(items, list) or not all(isinstance(item, dict) for item in items):
+def _read_patch(site: Site, array: Literal, end: int) -> Found | None:
+    items = array.value
+    if not isinstance(items, list) or not all(isinstance(i, dict) and "op" in i for i in items):
         return None
-    effects, faults = [], []
-    for item in items:
-        try:
-            effects.append(
-                lower_patch_object(item, None, site.start, end, site.scan.vocabulary, None)
-            )
-        except BadOperation as bad:
-            faults.append(
-                Diagnostic("invalid-patch", bad.message, Span(site.start, end), help=bad.help)
-            )
-    return _recovered(site, end, effects, faults) if all("op" in item for item in items) else None
+    patch = PatchReader(site.scan, None, lambda _: (array.end, None))
+    patch.read(array.start)
+    return _recovered(site, end, patch.effects, patch.diagnostics)
 
 
 def _read_fence(site: Site, names: Names) -> Found | None:
@@ -152,7 +147,7 @@ def _read_fence(site: Site, names: Names) -> Found | None:
     objects = literal.value if isinstance(literal.value, list) else [literal.value]
     if not all(isinstance(item, dict) and item for item in objects):
         return None
-    if found := _patch_effects(site, literal.value, end):
+    if found := _read_patch(site, literal, end):
         return found
     effects: list[Effect] = []
     faults: list[Diagnostic] = []

@@ -11,14 +11,14 @@ ANY_REASONING = ""
 """The name of the block that a reply starts in when the prompt held its opener."""
 
 
-def _family(name: str) -> str:
+def family(name: str) -> str:
     return "think" if name == "thinking" else name
 
 
 def read_hidden_tag(scan: Scan, tag: AngleTag) -> int:
     if tag.closes:
         return _read_stray_closer(scan, tag)
-    scan.open_block, scan.block_is_nested = _family(tag.name), False
+    scan.open_block, scan.block_is_nested = family(tag.name), False
     return read_block(scan, tag.start, tag.end)
 
 
@@ -30,7 +30,7 @@ def read_block(scan: Scan, start: int, inside: int) -> int:
     stop = end = len(source)
     try:
         for tag in tags_from(scan, inside):
-            if _family(tag.name) == name or (name == ANY_REASONING and tag.role == role):
+            if family(tag.name) == name or (name == ANY_REASONING and tag.role == role):
                 if tag.closes:
                     stop, end, scan.open_block = tag.start, tag.end, None
                     break

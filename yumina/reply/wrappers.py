@@ -33,15 +33,20 @@ class _Spans:
             run, start = found[0], found.start()
             if start < copied:
                 continue
-            if run[0] == "\n":
+            # Stars that touch a word on one side only say for themselves what they do.
+            is_star = run[0] == "*"
+            after_space = is_star and not text[start - 1 : start].strip()
+            before_space = is_star and not text[found.end() : found.end() + 1].strip()
+            may_open = self.open is None or (after_space and not before_space)
+            if run[0] == "\n" or (before_space and not after_space):
                 self.open = None
-            elif self.open is not None:
-                self.open = None if run == self.open or run[0] == "*" else self.open
-            elif empty := MARKUP.EMPTY_SPAN.match(text, start):
+            elif may_open and (empty := MARKUP.EMPTY_SPAN.match(text, start)):
                 kept += text[copied:start], MARK
-                copied = empty.end()
-            elif not run.startswith("```"):
+                copied, self.open = empty.end(), None
+            elif may_open and not before_space and not run.startswith("```"):
                 self.open = run
+            elif run == self.open or (is_star and not before_space):
+                self.open = None
         return "".join(kept) + text[copied:]
 
 

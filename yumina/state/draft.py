@@ -65,6 +65,12 @@ class Draft:
             put(parent, segment, child)
         return child
 
+    def release(self, value: Value) -> None:
+        """Give up the draft's own copies in a value, because a change is about to show it."""
+        if self._owned.pop(id(value), None) is not None:
+            for child in value.values() if type(value) is FrozenDict else value:
+                self.release(child)
+
 
 def index_in(items: FrozenList, segment: str) -> int:
     return len(items) if segment == LIST_END else int(segment)

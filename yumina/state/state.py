@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any, Literal
 
 import attrs
+from attrs.validators import ge, instance_of
 
 from yumina.state.audio import AudioState, Mixer
 from yumina.state.changes import Change
@@ -19,12 +20,19 @@ from yumina.syntax.moulds import mould
 FORMAT = 1
 
 
+def _to_variables(values: Mapping[str, Any]) -> FrozenDict:
+    try:
+        return values if type(values) is FrozenDict else admit(values, limits.NESTING + 1)
+    except Refusal as refusal:
+        raise YuminaError([refusal.at(None)]) from None
+
+
 @attrs.frozen
 class State:
     """Make one with `World.initial_state`, `State.from_values` or `State.from_dict`."""
 
-    variables: FrozenDict = FrozenDict()
-    turn_count: int = 0
+    variables: FrozenDict = attrs.field(default=FrozenDict(), converter=_to_variables)
+    turn_count: int = attrs.field(default=0, validator=[instance_of(int), ge(0)])
     audio: AudioState = AudioState()
     schema: Schema | None = attrs.field(default=None, eq=False, repr=False)
 
@@ -35,10 +43,7 @@ class State:
     @classmethod
     def from_values(cls, values: Mapping[str, Any], turn_count: int = 0) -> "State":
         """A state with no world: any root may be written, and none has a declared type."""
-        try:
-            return cls(admit(dict(values), limits.NESTING + 1), turn_count)
-        except Refusal as refusal:
-            raise YuminaError([refusal.at(None)]) from None
+        return cls(dict(values), turn_count)
 
     @classmethod
     def from_dict(cls, data: Mapping[str, Any], world: HasSchema | None = None) -> "State":

@@ -54,7 +54,7 @@ def read_state(fields: Fields, schema: Schema | None) -> State:
             "turnCount", phrase("`{key}` must be at least {least}", key="turnCount", least=0)
         )
     variables = _read_variables(fields.child("variables"), schema)
-    return State(variables, turn_count, _read_audio(fields.child("audio")), schema)
+    return State(variables, max(turn_count, 0), _read_audio(fields.child("audio")), schema)
 
 
 def _read_variables(saved: Fields, schema: Schema | None) -> FrozenDict:

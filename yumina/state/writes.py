@@ -4,6 +4,7 @@ from collections.abc import Callable
 from functools import cache
 from typing import Any
 
+from yumina.state import numbers
 from yumina.state.changes import ChangeKind
 from yumina.state.draft import Draft, index_in, nothing_at, put
 from yumina.state.effects import (
@@ -32,7 +33,7 @@ from yumina.state.values import (
     to_text,
 )
 from yumina.syntax.fields import describe
-from yumina.syntax.limits import NESTING
+from yumina.syntax.limits import LARGEST_NUMBER, NESTING
 from yumina.syntax.phrases import excerpt, phrase
 from yumina.syntax.suggestions import did_you_mean
 
@@ -43,13 +44,14 @@ _NO_VARIABLES: dict[str, Variable] = {}
 
 
 class Writer(Draft):
-    __slots__ = ("_by_host", "_names", "_open", "records")
+    __slots__ = ("_by_host", "_moving", "_names", "_open", "records")
 
     def __init__(self, variables: FrozenDict, names: Names | None, by_host: bool) -> None:
         Draft.__init__(self, variables)
         self.records: list[Record] = []
         self._names = names
         self._by_host = by_host
+        self._moving: tuple[Value, int] = (MISSING, 0)
         self._open = _NO_VARIABLES if names is None else names.by_id if by_host else names.writable
 
     def _permit(self, path: Path) -> Path:
@@ -91,12 +93,17 @@ class Writer(Draft):
 
     def _update_leaf(self, effect: Update, path: Path, cause: Effect) -> None:
         old = self.look_up(path, may_append=isinstance(effect, Set))
-        new = admit(effect.update(None if old is MISSING else old), _room(path))
+        new = self._admit(effect.update(None if old is MISSING else old), path)
         if old is MISSING:
             self._add(path, new, cause)
         elif old != new or not same(old, new):
             put(self.parent_of(path), path[-1], new)
             self.records.append(("changed", path, old, new, cause))
+
+    def _admit(self, value: Value, path: Path) -> Value:
+        """A value that is only moving, and no deeper, needs neither a check nor a copy."""
+        moving, depth = self._moving
+        return value if value is moving and len(path) <= depth else admit(value, _room(path))
 
     def _add(self, path: Path, new: Value, cause: Effect) -> None:
         parent = self.parent_of(path)
@@ -145,11 +152,14 @@ class Writer(Draft):
         target = self.own(self.parent_of(path), path[-1], FrozenDict)
         for key, new in members.items():
             old = target.get(key, MISSING)
+            if type(new) is str and is_number(old):
+                number = numbers.from_text(new, signed=False)
+                new = new if number is None or abs(number) > LARGEST_NUMBER else number
             if old is MISSING:
                 self.records.append(("added", (*path, key), None, new, effect))
             elif not same(old, new):
                 self.records.append(("changed", (*path, key), old, new, effect))
-        dict.update(target, members)
+            put(target, key, new)
 
     def insert(self, effect: Insert, cause: Effect | None = None) -> None:
         path, cause = self._permit(effect.path), cause or effect
@@ -157,7 +167,7 @@ class Writer(Draft):
             self._update_variable(effect, self._open[path[0]], cause)
         elif type(self.look_up(path[:-1], may_append=True)) is FrozenList:
             self.look_up(path, may_append=True)
-            self._add(path, admit(effect.value, _room(path)), cause)
+            self._add(path, self._admit(effect.value, path), cause)
         else:
             self._update_leaf(effect, path, cause)
 
@@ -212,8 +222,12 @@ class Writer(Draft):
     def move(self, effect: Move) -> None:
         source = self._permit(effect.source)
         parent, value = self._take(source, effect)
+        self.release(value)
+        self._moving = value, len(source)
+        insert = Insert(effect.path)
+        object.__setattr__(insert, "value", value)  # its converter would copy the value
         try:
-            self.insert(Insert(effect.path, value), effect)
+            self.insert(insert, effect)
         except Refusal:
             self.records.pop()
             if type(parent) is FrozenList:

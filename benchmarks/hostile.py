@@ -53,6 +53,8 @@ TEMPLATES = {
     "open comments": ("", "{{// ", ""),
     "open angles": ("", "<<if ", ""),
     "open quotes": ("", '{{if "a ', ""),
+    "escaped quotes": ("{{if ", '\\"', "}}"),
+    "half closers": ("", "<<if a> ", ""),
     "unclosed blocks": ("", "{{if a}}", ""),
     "stray closers": ("", "{{when a}}{{/if}}", ""),
     "branches": ("{{if a}}", "{{elif a > 1}}x", "{{/if}}"),
@@ -71,6 +73,7 @@ CONDITIONS = {
     "negations": ("", "!", "a"),
     "a chain of terms": ("a", " | a", ""),
     "open quotes": ("", "“", ""),
+    "escaped quotes": ("(a", '\\"', ""),
     "spaces": ("a", " ", "b"),
     "commas": ("a", "，a", ""),
 }

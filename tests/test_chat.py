@@ -316,3 +316,11 @@ def test_a_save_keeps_its_link_and_its_permissions(tmp_path):
         2,
     )
     assert codes(faults_of(yumina.Chat(GAME).save, tmp_path / "no" / "save.json")) == ["file-error"]
+
+
+def test_a_short_prompt_still_knows_the_last_reply():
+    chat = yumina.Chat(world_of(entries=[{"content": "{{lastCharMessage}}", "alwaysSend": True}]))
+    chat.receive("old")
+    for role in ["user", "system"] * 4:
+        chat.say(role, role)
+    assert contents(chat, last=1) == ["old", "system"]

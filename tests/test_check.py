@@ -4,6 +4,8 @@ import pytest
 
 import yumina
 from tests.conftest import WORLD, cli, cli_json, codes, library_text, underlined, world_of
+from yumina.check.checker import detect_kind
+from yumina.check.fixes import fix_text
 
 
 @pytest.mark.parametrize(
@@ -179,3 +181,47 @@ def test_a_wrong_kind_is_the_caller_s_fault():
     for call in (lambda: yumina.check_file("", "chat"), lambda: yumina.check_condition("", "glob")):
         with pytest.raises(ValueError, match="a kind is"):
             call()
+
+
+@pytest.mark.parametrize(
+    ("source", "fixed"),
+    [
+        ("{{if 上限 > 0}}{{Clock}}{{/if}}", None),
+        ("{{expr hp = 5}}", None),
+        ("{{if hp => 5}}{{Else}}{{/if}}", "{{if hp >= 5}}{{else}}{{/if}}"),
+        ("{{if HP === 5 AND 1}}{{/if}}", "{{if hp == 5 and 1}}{{/if}}"),
+    ],
+)
+def test_a_fix_that_could_change_the_meaning_is_not_certain(source, fixed):
+    names = {"生命-上限": "上限", "time": "Clock", "hp": "hp"}
+    world = world_of(*({"id": id, "name": name, "type": "number"} for id, name in names.items()))
+    assert fix_text(source, lambda text: yumina.check_template(text, world=world))[0] == (
+        fixed or source
+    )
+
+
+@pytest.mark.parametrize(
+    ("kind", "source"),
+    [
+        ("regex", "[（｜）]"),
+        ("regex", "（a|b）(c)"),
+        ("regex", r"\(|（|\)|）"),
+        ("plainText", "!rain OR storm"),
+    ],
+)
+def test_a_condition_is_not_fixed_on_a_guess(kind, source):
+    assert not any(found.fix_is_certain for found in yumina.check_condition(source, kind))
+
+
+def test_a_large_world_still_gives_the_nearest_name():
+    world = world_of(
+        *({"id": f"{word}_{n}", "type": "number"} for word in ("trust", "gold") for n in range(99))
+    )
+    assert [d.fix for d in yumina.check_template("{{trsut_47}}{{gold_5x}}", world=world)] == [
+        "trust_47",
+        "gold_5",
+    ]
+
+
+def test_a_file_that_only_mentions_the_format_is_no_library():
+    assert detect_kind("a.json", '{"required": ["promptInjectionEntries"]}') is None

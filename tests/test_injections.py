@@ -128,7 +128,7 @@ def test_a_regex_sees_the_newest_message_each_time():
 
 def test_a_term_is_found_across_the_chunks_of_a_long_message():
     library = library_of(plain("灯塔 & 각"))
-    for length in range(5455, 5465):
+    for length in range(10917, 10927):
         assert library.evaluate(said("哈" * length + "灯塔\ud800\u1100\u1161\u11a8"))
 
 
@@ -187,3 +187,16 @@ def test_a_bad_condition_type_does_not_blame_the_template_too():
             {"conditionType": kind, "condition": condition, "template": "{{Match3}}"}
         )
         assert "invalid-capture" not in codes(faults_of(yumina.InjectionLibrary.from_json, text))
+
+
+@pytest.mark.parametrize(
+    "pattern", ["[[:xdigit:]]{8}-[[:xdigit:]]{99}-[[:alpha:]]{99}", r"\[[^[\]]{100}\]\d{100}"]
+)
+def test_sets_are_measured_as_one_atom(pattern):
+    assert yumina.check_condition(pattern, "regex") == []
+
+
+def test_a_comma_in_an_english_phrase_is_only_noted():
+    assert [
+        d.severity for c in ("yes, sir", "rain, storm, fog") for d in yumina.check_condition(c)
+    ] == ["note", "warning"]

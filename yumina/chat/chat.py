@@ -156,9 +156,12 @@ class Chat:
     def _recent_messages(self, last: int) -> list[Message]:
         rounds = max(self.library.most_rounds if self.library else 0, 2)
         in_rounds = sum(1 for _ in by_round(self._messages, rounds))
-        return self._messages[
-            max(len(self._messages) - max(last, in_rounds, self.world.scan_depth), 0) :
-        ]
+        start = max(len(self._messages) - max(last, in_rounds, self.world.scan_depth), 0)
+        replies = (
+            n for n in reversed(range(len(self._messages))) if self._messages[n].role == "character"
+        )
+        newest = next(replies, start)  # `{{lastCharMessage}}` needs it, however old it is
+        return self._messages[newest : newest + (newest < start)] + self._messages[start:]
 
     def prompt(self, last: int | None = None, report: Report | None = None) -> list[PromptMessage]:
         """The messages to send next, with all of the chat or only its `last` messages.

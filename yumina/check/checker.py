@@ -18,6 +18,7 @@ from yumina.state.schema import Schema
 from yumina.syntax.diagnostics import Diagnostic, YuminaError, in_source_order
 from yumina.syntax.fields import Fields
 from yumina.syntax.phrases import excerpt, phrase
+from yumina.syntax.spans import Span
 from yumina.syntax.suggestions import did_you_mean
 from yumina.template.dialects import Dialect
 from yumina.template.template import Template
@@ -32,25 +33,19 @@ def detect_kind(name: str, text: str) -> FileKind | None:
     for suffix, kind in KINDS_BY_SUFFIX.items():
         if name.lower().endswith(suffix):
             return kind
-    is_library, is_world = (
-        f'"{ENTRIES}"' in text,
-        re.search(r'"variables"\s*:\s*\[', text) is not None,
+    try:
+        data = json.loads(text.removeprefix("\ufeff"))
+    except (ValueError, RecursionError):
+        key = re.search(rf'"({ENTRIES}|variables)"\s*:\s*\[', text)
+        return None if key is None else "world" if key[1] == "variables" else "library"
+    if not isinstance(data, dict) or ENTRIES in data:
+        return "library" if isinstance(data, dict) else None
+    # Other tools' files have `variables` too, but no `id` or `defaultValue` in them.
+    items = data.get("variables")
+    is_world = isinstance(items, list) and (
+        not items or any(isinstance(v, dict) and v.keys() & {"id", "defaultValue"} for v in items)
     )
-    if is_world:
-        try:
-            data = json.loads(text.removeprefix("\ufeff"))
-        except (ValueError, RecursionError):
-            return "library" if is_library else "world"
-        is_library, is_world = (
-            isinstance(data, dict) and key in data for key in (ENTRIES, "variables")
-        )
-        # Other tools' files have `variables` too, but no `id` or `defaultValue` in them.
-        items = data["variables"] if is_world and isinstance(data["variables"], list) else []
-        is_world = is_world and (
-            not items
-            or any(isinstance(v, dict) and v.keys() & {"id", "defaultValue"} for v in items)
-        )
-    return "library" if is_library else "world" if is_world else None
+    return "world" if is_world else None
 
 
 def unknown_kind(text: str) -> list[Diagnostic]:
@@ -190,6 +185,13 @@ def check_condition(
 ) -> list[Diagnostic]:
     if kind not in ("plainText", "regex"):
         raise ValueError(f'a kind is "plainText" or "regex", not {kind!r}')
+    if not source.strip():
+        code = "invalid-regex" if kind == "regex" else "invalid-match"
+        return [
+            Diagnostic(
+                code, phrase("`{key}` cannot be blank", key="condition"), Span(0, len(source))
+            )
+        ]
     return list(Checker().condition(source, kind, False).diagnostics)
 
 

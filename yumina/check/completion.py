@@ -45,7 +45,13 @@ class Completer:
         found = list(self._in_tag(stem, parents)) if region.has_tags else []
         if not found and region.has_directives:
             found = list(self._in_bracket(stem, parents))
-        length = len(partial) + (stem.endswith("/") and any(c.text[0] == "/" for c in found))
+        unusable = [
+            n
+            for n, m in self._language.template_table.macros.items()
+            if m.reads_messages and region.is_injection
+        ]
+        found = [each for each in found if each.text and each.text not in unusable]
+        length = len(partial) + (stem.endswith("/") and any(c.text.startswith("/") for c in found))
         return Span(offset - length, offset), found
 
     def _paths(self, parents: list[str], writable_only: bool = False) -> Iterator[Completion]:

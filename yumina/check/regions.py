@@ -24,6 +24,10 @@ class Region(NamedTuple):
     has_directives: bool
     string: StringMap | None = None
 
+    @property
+    def is_injection(self) -> bool:
+        return self.string is not None and not self.has_directives
+
     def to_file(self, span: Span) -> Span:
         return span if self.string is None else self.string.to_file(span)
 

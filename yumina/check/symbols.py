@@ -67,7 +67,9 @@ def describe_variable(variable: Variable) -> str:
 def _lexeme() -> re.Pattern[str]:
     names = "|".join(f"(?P<{name}>{EXPRESSIONS.patterns[name]})" for name in _LEXED)
     key = EXPRESSIONS.patterns["KEY"]
-    return re.compile(rf"(?<=\.)(?P<property>{key})|{names}|(?P<name>{key})(?P<call>(?=\s*[(（]))?")
+    return re.compile(
+        rf"(?<=\.)(?P<property>{key})|(?<!\\)(?:{names})|(?P<name>{key})(?P<call>(?=\s*[(（]))?"
+    )
 
 
 class Symbols:

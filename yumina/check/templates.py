@@ -22,6 +22,7 @@ from yumina.template import expression_nodes as nodes
 from yumina.template import operators
 from yumina.template.dialects import needs_keyword
 from yumina.template.evaluator import step_into, unknown_variable
+from yumina.template.expression_parser import GRAMMAR
 from yumina.template.functions import STANDARD_FUNCTIONS
 from yumina.template.nodes import Body, Output, When
 from yumina.template.render_nodes import Application, Read
@@ -141,7 +142,15 @@ class WorldCheck:
         if is_difference and not meant:
             return unknown_variable(node.name, span)
         found = unknown_variable(node.name, span, did_you_mean(near))
-        return attrs.evolve(found, fix=near, fix_is_certain=meant is not None and " " not in meant)
+        # In a template, an id such as `slot-1` or `time` would mean something else.
+        is_usable = (
+            near
+            and GRAMMAR.terminal("NAME").fullmatch(near)
+            and not (near in self._names.by_id and near in self._table.macros)
+        )
+        return (
+            attrs.evolve(found, fix=near, fix_is_certain=meant is not None) if is_usable else found
+        )
 
     def _note_hidden(self, body: Body) -> None:
         for child in body.nodes:

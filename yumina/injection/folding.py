@@ -53,7 +53,10 @@ def find(folded: str, term: str, whole_word: bool) -> int:
 
     start = folded.find(term)
     while whole_word and start >= 0 and (splits_word(start) or splits_word(start + len(term))):
-        start = folded.find(term, start + 1)
+        start += 1
+        while splits_word(start):
+            start += 1
+        start = folded.find(term, start)
     return start
 
 

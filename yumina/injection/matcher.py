@@ -10,7 +10,7 @@ from yumina.syntax.nodes import Node, walk
 Test = Callable[[Set[int]], bool]
 """Whether a condition holds, given the numbers of the terms that are present."""
 
-_CHUNK_BYTES = 16_384
+_HITS_PER_CHUNK = 65_536
 _REMEMBERED_MESSAGES = 2048
 _REMEMBERED_CHARACTERS = 4_000_000
 
@@ -47,11 +47,16 @@ class Matcher:
         self._whole_words = {n for n, (_, whole_word) in enumerate(self._terms) if whole_word}
         self._automaton = None
         if self._terms:
-            from ahocorasick_rs import BytesAhoCorasick
+            from ahocorasick_rs import BytesAhoCorasick, Implementation
 
             patterns = [_encode(text) for text, _ in self._terms]
-            self._automaton = BytesAhoCorasick(patterns)
-            self._overlap = max(map(len, patterns))
+            lengths = set(map(len, patterns))
+            self._automaton = BytesAhoCorasick(
+                patterns, implementation=Implementation.ContiguousNFA
+            )
+            self._overlap = max(lengths)
+            # Terms of every length may end at each byte, and all of a chunk's hits are listed.
+            self._step = max(_HITS_PER_CHUNK // len(lengths), self._overlap)
         # Two generations, so that a long chat's window is never dropped all at once.
         self._recent: dict[str, Seen] = {}
         self._older: dict[str, Seen] = {}
@@ -79,9 +84,8 @@ class Matcher:
         folded = fold(text)
         data, found = _encode(folded), set[int]()
         # In chunks, since all the overlapping matches of a long message would not fit in memory.
-        step = max(_CHUNK_BYTES, self._overlap)
-        for start in range(0, len(data), step):
-            chunk = data[start : start + step + self._overlap]
+        for start in range(0, len(data), self._step):
+            chunk = data[start : start + self._step + self._overlap]
             found.update([hit[0] for hit in self._automaton.find_matches_as_indexes(chunk, True)])
         for number in found & self._whole_words:
             if find(folded, *self._terms[number]) < 0:

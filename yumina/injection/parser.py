@@ -8,7 +8,7 @@ from yumina.syntax import limits
 from yumina.syntax.diagnostics import Diagnostic, YuminaError, too_deep, too_long
 from yumina.syntax.grammar import Grammar, SyntaxFault, Terminals, Token
 from yumina.syntax.literals import read_string
-from yumina.syntax.nodes import Node, is_taller, walk
+from yumina.syntax.nodes import Node, depth_of, walk
 from yumina.syntax.phrases import excerpt, phrase
 from yumina.syntax.spans import Span
 
@@ -52,7 +52,7 @@ def parse_condition(source: str) -> Node:
         tree: Node = GRAMMAR.parse("condition", source)
     except SyntaxFault as fault:
         raise YuminaError([_explain(fault)], source) from None
-    if len(source) > limits.NESTING and is_taller(tree, limits.NESTING + 2):
+    if len(source) > limits.NESTING and depth_of(tree, Absent) > limits.NESTING:
         raise YuminaError([too_deep(Span(tree.start, tree.start + 1))], source)
     terms = (node for node in walk(tree) if isinstance(node, Term) and node.quoted)
     message = phrase("a term cannot be empty")

@@ -62,9 +62,11 @@ def _measure(source: str) -> int:
         message = phrase("a regex may have at most {limit:,} characters", limit=limits.REGEX_LENGTH)
         raise _refuse(message, Span(limits.REGEX_LENGTH, len(source)), source)
     totals, last = [0], 0
+    sets_nest = _REGEXES.NESTED_SETS_FLAG.search(source) is not None
     for piece in _REGEXES.PIECE.finditer(source):
         kind, span = piece.lastgroup, Span(*piece.span())
         is_in_doubt = _REGEXES.DOUBTFUL.match(source, span.start) is not None
+        is_in_doubt = is_in_doubt or (sets_nest and kind == "set" and "[" in piece[0][1:])
         has_flags = is_in_doubt or kind in ("neutral", "open")
         if has_flags and _REGEXES.VERBOSE_FLAG.search(
             source, span.start, len(source) if is_in_doubt else span.end

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator
 
+import attrs
+
 from yumina.injection.nodes import Term
 from yumina.injection.parser import MATCH
 from yumina.syntax.diagnostics import Diagnostic
@@ -56,11 +58,11 @@ def _suspicion(term: Term, is_alone: bool) -> Diagnostic | None:
         "this is one term, found only exactly as it is written; quote it if that is meant"
     )
     fix = meant if is_alone or "|" not in meant else f"({meant})"
-    # A comma or a space may be a part of a phrase. These two are only ever a list.
-    is_certain = any(
-        all(map(str.isalnum, text.split(between))) for between in ("、", " OR ", " AND ")
-    )
-    return _warning(message, span, fix if meant and not term.whole_word else None, is_certain)
+    # A comma or a space may be a part of a phrase. These are only ever a list.
+    lists = ("、", " OR ", " AND ") if is_alone else ("、",)
+    is_certain = any(all(map(str.isalnum, text.split(between))) for between in lists)
+    found = _warning(message, span, fix if meant and not term.whole_word else None, is_certain)
+    return attrs.evolve(found, severity="note") if MATCH.ENGLISH_PHRASE.fullmatch(text) else found
 
 
 def suspicious_regex(source: str, case_sensitive: bool) -> Iterator[Diagnostic]:
@@ -72,8 +74,9 @@ def suspicious_regex(source: str, case_sensitive: bool) -> Iterator[Diagnostic]:
             slashed[1],
             slashed[2].strip("gu") == "i" and not case_sensitive,
         )
-    for group in MATCH.WIDE_GROUP.finditer(source):
-        message = phrase("full-width parentheses do not make a group")
-        yield _warning(
-            message, Span(*group.span()), f"({group[0][1:-1].replace('｜', '|')})", is_certain=True
-        )
+    for found in MATCH.WIDE_GROUP.finditer(source):
+        if group := found["group"]:
+            message = phrase("full-width parentheses do not make a group")
+            fix = f"({group[1:-1].replace('｜', '|')})"
+            # One more group would give the others new numbers.
+            yield _warning(message, Span(*found.span()), fix, is_certain="(" not in source)

@@ -27,7 +27,7 @@ GRAMMAR = Grammar.named("patch", ("operation", "landmark"), ValueBuilder())
 PATCH = Terminals(GRAMMAR)
 
 FindBoundary = Callable[[int], tuple[int, AngleTag | None]]
-"""From a position: where the patch must end at the latest, and the block's closer if it is there."""
+"""From a position: where the patch must end at the latest, and the closer if one is there."""
 
 
 @cache
@@ -86,7 +86,7 @@ class PatchReader:
             else:
                 break
         if is_array and not is_damaged and self._find_boundary(position)[1] is None:
-            lacks_more = end == start + 1 or between and "," in between[0]
+            lacks_more = end == start + 1 or (between and "," in between[0])
             message = phrase("this patch is never closed, so more may have been meant")
             self.report(message, Span(start, start + 1), "error" if lacks_more else "note")
         return end + len(source[end:position].rstrip()) + source.startswith("]", position)

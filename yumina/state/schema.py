@@ -2,8 +2,9 @@
 
 import json
 import math
+from bisect import bisect_left
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import cached_property
 from typing import Protocol
 
@@ -21,6 +22,7 @@ from yumina.syntax.suggestions import nearest, one_typo_apart
 _EXAMPLES = {"number": 0, "string": "", "boolean": False}
 _SHORTEST_MISSPELT_NAME = 4
 _REMEMBERED_NAMES = 1024
+_NEIGHBOURS = 12
 
 
 @attrs.frozen
@@ -135,18 +137,32 @@ class Names:
         if name not in self._nearest:
             if len(self._nearest) >= _REMEMBERED_NAMES:
                 self._nearest = {}
-            self._nearest[name] = found = nearest(name, self._spellings)
+            self._nearest[name] = found = nearest(name, self._like(name))
             return found
         return self._nearest.get(name)
 
     def misspelt(self, name: str) -> str | None:
         """A declared name that is long enough to be recognised one typo away."""
         folded = name.casefold()
-        for spelling in self._spellings:
+        for spelling in self._like(name):
             is_long = len(spelling) >= _SHORTEST_MISSPELT_NAME
             if is_long and one_typo_apart(folded, spelling.casefold()):
                 return spelling
         return None
+
+    def _like(self, name: str) -> list[str]:
+        """In a large world, only the names that start or end most like this one are compared."""
+        if len(self._spellings) <= 4 * _NEIGHBOURS:
+            return self._spellings
+        found = []
+        for key, ordered in self._orders:
+            at = bisect_left(ordered, key(name), key=key)
+            found += ordered[max(at - _NEIGHBOURS, 0) : at + _NEIGHBOURS]
+        return found
+
+    @cached_property
+    def _orders(self) -> list[tuple[Callable[[str], str], list[str]]]:
+        return [(key, sorted(self._spellings, key=key)) for key in (str.casefold, _backwards)]
 
     def may_become(self, prefix: str) -> bool:
         """Whether more characters could make this a declared name."""
@@ -160,6 +176,10 @@ class Names:
         return _unambiguous(
             {(key, variable.id) for variable in objects for key in variable.default}
         )
+
+
+def _backwards(name: str) -> str:
+    return name.casefold()[::-1]
 
 
 def _unambiguous(pairs: Iterable[tuple[str, str]]) -> dict[str, str]:

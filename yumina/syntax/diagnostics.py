@@ -1,13 +1,14 @@
 """The one way a fault is described, and the one exception that carries faults."""
 
 from collections.abc import Callable, Iterable
+from functools import lru_cache
 from typing import Any, Literal
 
 import attrs
 
 from yumina.syntax import limits
 from yumina.syntax.phrases import phrase, translate
-from yumina.syntax.spans import LineIndex, Span, Units, width
+from yumina.syntax.spans import LineIndex, Span, Units
 
 Severity = Literal["error", "warning", "note"]
 
@@ -58,7 +59,7 @@ class Diagnostic:
         self, source: str | LineIndex | None = None, units: Units = "code-points"
     ) -> dict[str, Any]:
         """Plain data. With a source, it has 1-based lines and columns, counted in `units`."""
-        lines = LineIndex(source) if isinstance(source, str) else source
+        lines = _index_of(source) if isinstance(source, str) else source
         data: dict[str, Any] = {
             "code": self.code,
             "severity": self.severity,
@@ -79,6 +80,9 @@ class Diagnostic:
         return data
 
 
+_index_of = lru_cache(maxsize=1)(LineIndex)  # callers go through one source's diagnostics in turn
+
+
 def _place(span: Span, lines: LineIndex | None, units: Units) -> dict[str, Any]:
     place: dict[str, Any] = {"span": span.to_list()}
     if lines is not None:
@@ -87,7 +91,7 @@ def _place(span: Span, lines: LineIndex | None, units: Units) -> dict[str, Any]:
         place |= {"line": line + 1, "column": column + 1}
         place |= {"endLine": end_line + 1, "endColumn": end_column + 1}
         if units != "code-points":
-            place["offsets"] = [width(lines.source[:offset], units) for offset in span.to_list()]
+            place["offsets"] = [lines.units_before(offset, units) for offset in span.to_list()]
     return place
 
 

@@ -52,6 +52,7 @@ class JsonDocument:
         self._start = _end_of(_SPACE, source, start, self._end)
         self._nesting = nesting
         self._members: dict[JsonPath, dict[str | int, Member]] = {}
+        self._strings: dict[JsonPath, StringMap] = {}
         self._repeats: dict[int, tuple[dict[str, Any], list[str]]] = {}
         self.data = self._decode()
 
@@ -156,7 +157,9 @@ class JsonDocument:
         return self._members[path]
 
     def inside_string(self, path: JsonPath) -> "StringMap":
-        return StringMap(self.source, self.span(path), pointer(path))
+        if path not in self._strings:
+            self._strings[path] = StringMap(self.source, self.span(path), pointer(path))
+        return self._strings[path]
 
 
 class JsonSource:

@@ -66,12 +66,15 @@ def walk(node: Node) -> Iterator[Node]:
             waiting += current.children()[::-1]
 
 
-def is_taller(tree: Node, height: int) -> bool:
-    """Whether a tree has more levels than this. It takes no recursion to find out."""
-    level = [tree]
-    for _ in range(height):
-        level = [child for node in level for child in node.children()]
-    return bool(level)
+def depth_of(tree: Node, kinds: type | tuple[type, ...]) -> int:
+    """The most nodes of these kinds on any way down a tree. It takes no recursion to find out."""
+    deepest, waiting = 0, [(tree, 0)]
+    while waiting:
+        node, depth = waiting.pop()
+        depth += isinstance(node, kinds)
+        deepest = max(deepest, depth)
+        waiting += [(child, depth) for child in node.children()]
+    return deepest
 
 
 class Transformer:

@@ -2,6 +2,7 @@
 
 import re
 from bisect import bisect_right
+from itertools import accumulate
 from typing import Literal
 
 import attrs
@@ -9,6 +10,7 @@ import attrs
 Units = Literal["code-points", "utf-16", "utf-8"]
 
 _LINE_BREAK = re.compile(r"\r\n?|\n")
+_BLOCK = 1024
 _ENCODINGS = {"code-points": ("utf-32-le", 4), "utf-16": ("utf-16-le", 2), "utf-8": ("utf-8", 1)}
 
 
@@ -34,6 +36,7 @@ class LineIndex:
 
     def __init__(self, source: str) -> None:
         self.source = source
+        self._blocks: dict[Units, list[int]] = {}
         self._starts = [0, *(found.end() for found in _LINE_BREAK.finditer(source))]
 
     def line_span(self, line: int) -> Span:
@@ -49,7 +52,16 @@ class LineIndex:
         start = self._starts[line]
         if units == "code-points":
             return line, offset - start
-        return line, width(self.source[start:offset], units)
+        return line, self.units_before(offset, units) - self.units_before(start, units)
+
+    def units_before(self, offset: int, units: Units) -> int:
+        """An offset in other units. Blocks are measured once, so many offsets stay cheap."""
+        source = self.source
+        if units not in self._blocks:
+            blocks = (source[start : start + _BLOCK] for start in range(0, len(source), _BLOCK))
+            self._blocks[units] = [0, *accumulate(width(block, units) for block in blocks)]
+        whole, rest = divmod(offset, _BLOCK)
+        return self._blocks[units][whole] + width(source[offset - rest : offset], units)
 
     def offset(self, line: int, column: int, units: Units = "code-points") -> int:
         """The offset of a position. One past the end of its line or of the source is moved back."""

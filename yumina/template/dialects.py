@@ -3,13 +3,15 @@
 from collections.abc import Iterable
 from typing import Literal
 
+import attrs
+
 from yumina.syntax.diagnostics import Diagnostic, extension_failed
 from yumina.syntax.nodes import Node, Transformer, walk
 from yumina.syntax.phrases import excerpt, phrase
 from yumina.syntax.spans import Span
 from yumina.syntax.suggestions import did_you_mean, nearest
 from yumina.template import macros
-from yumina.template.expression_nodes import Call, Constant, Logic, Lookup
+from yumina.template.expression_nodes import Call, Constant, ListOf, Logic, Lookup, Negative
 from yumina.template.nodes import Branch, Broken, Comment, MacroCall, Output, Reference, Text, When
 from yumina.template.table import Macro, TemplateTable, Unfit
 
@@ -52,7 +54,7 @@ class CheckDialect(Transformer):
         )
 
     def visit_Broken(self, node: Broken) -> Node:
-        return self._break(node, node.fault)
+        return attrs.evolve(self._break(node, node.fault), test=node.test)
 
     def visit_Reference(self, node: Reference) -> Node:
         if self._is_injection and node.as_expression is not None:
@@ -123,7 +125,10 @@ class CheckDialect(Transformer):
 
     def visit_Logic(self, node: Logic) -> Node:
         for operand in node.operands:
-            if isinstance(operand, Constant) and type(operand.value) is not bool:
+            inner = operand.operand if isinstance(operand, Negative) else operand
+            if isinstance(inner, ListOf) or (
+                isinstance(inner, Constant) and type(inner.value) is not bool
+            ):
                 message = phrase(
                     "this literal is a whole side of `{word}`, and is not compared",
                     word=node.operator,

@@ -20,6 +20,7 @@ from yumina.syntax.fields import describe
 from yumina.syntax.nodes import Node
 from yumina.syntax.phrases import excerpt, phrase
 from yumina.syntax.spans import Span
+from yumina.syntax.suggestions import did_you_mean
 from yumina.template import expression_nodes as nodes
 from yumina.template import operators
 from yumina.template.context import Context
@@ -146,7 +147,9 @@ def look_up_tag(node: Read, run: Run) -> Value:
         fault = needs_keyword(node.tag.written, node.tag.span)
         run.report(attrs.evolve(fault, severity="warning"))
     elif value is MISSING:
-        run.report(unknown_variable(node.tag.name, node.span))
+        asks_length = node.tag.name.endswith(".length")
+        advice = did_you_mean("{{expr len(…)}}") if asks_length else None
+        run.report(unknown_variable(node.tag.name, node.span, advice))
     return value
 
 

@@ -10,13 +10,13 @@ from yumina.syntax import limits
 from yumina.syntax.diagnostics import Diagnostic, too_deep
 from yumina.syntax.grammar import Grammar, SyntaxFault, Token
 from yumina.syntax.literals import read_number, read_string
-from yumina.syntax.nodes import Node, is_taller
+from yumina.syntax.nodes import Node, depth_of
 from yumina.syntax.phrases import excerpt, phrase
 from yumina.syntax.spans import Span
 from yumina.template import expression_nodes as nodes
 from yumina.template.nodes import Broken
 
-_TALLEST = limits.NESTING + 3  # a comparison and a path at the bottom are not nesting
+_TALLEST = 2 * limits.NESTING + 8  # the passes recurse, so a tree of operators has a limit too
 _SYMBOLS = {"≥": ">=", "≤": "<=", "≠": "!=", "−": "-", "||": "or", "&&": "and"}
 _CONSTANTS = {"true": True, "false": False, "null": None}
 _NEAR_OPERATORS = {"=": "==", "＝": "==", "&": "&&", "|": "||", "AND": "and", "OR": "or"}
@@ -100,18 +100,26 @@ GRAMMAR = Grammar.named("expressions", ("expression", "case", "landmark"), _Buil
 
 
 def parse_expression(
-    source: str, inside: Span, tag: Span, embedded: Mapping[int, Node], rule: str = "expression"
+    source: str, inside: Span, tag: Span, embedded: Mapping[int, Node], rule: str, is_test: bool
 ) -> Node:
     """The expression in `inside`, or a `Broken` node that says why there is none."""
     try:
         tree: Node = GRAMMAR.parse(rule, source, inside.start, inside.end, embedded)
-        if inside.end - inside.start <= limits.NESTING or not is_taller(tree, _TALLEST):
+        if inside.end - inside.start <= limits.NESTING or not _is_too_deep(tree):
             return tree
         fault = too_deep(tree.span)
     except SyntaxFault as syntax_fault:
         fault = _illegal_character(source, inside, embedded) or _explain(syntax_fault, tag, rule)
+        if fault.fix == "==" and not is_test:  # `{{hp = 5}}` may well be an attempt to assign
+            fault = attrs.evolve(fault, fix_is_certain=False)
     text = source[inside.start : inside.end].strip()
     return Broken(text, fault=fault, start=inside.start, end=inside.end)
+
+
+def _is_too_deep(tree: Node) -> bool:
+    """The lexer has counted brackets. These operators nest with none."""
+    bare = (nodes.Not, nodes.Negative, nodes.Conditional)
+    return depth_of(tree, bare) > limits.NESTING or depth_of(tree, Node) > _TALLEST
 
 
 def _illegal_character(
@@ -156,6 +164,9 @@ def _explain(fault: SyntaxFault, tag: Span, rule: str) -> Diagnostic:
             Span(after.start, span.end),
         )
         return Diagnostic("invalid-template", message, span, fix=after.text, fix_is_certain=True)
+    elif (pair := fault.source[span.start : span.start + 2]) in ("=>", "=<"):
+        message, fix = phrase("there is no `{found}`", found=pair), pair[::-1]
+        span, advice = Span(span.start, span.start + 2), phrase("did you mean `{name}`?", name=fix)
     elif needs_value:
         message = phrase(
             "expected {expected}, found `{found}`", expected=phrase("a value"), found=found
@@ -168,7 +179,9 @@ def _explain(fault: SyntaxFault, tag: Span, rule: str) -> Diagnostic:
         message = phrase("expected {expected}, found `{found}`", expected=expected, found=found)
         if fix := _NEAR_OPERATORS.get(found):
             advice = phrase("did you mean `{name}`?", name=fix)
-    is_certain = fix is not None and found not in "&|"
+    is_certain = (
+        fix is not None and found not in "&|" and fault.source[span.end : span.end + 1] != "!"
+    )
     return Diagnostic(
         "invalid-template", message, span, help=advice, fix=fix, fix_is_certain=is_certain
     )

@@ -33,9 +33,13 @@ class Body(Node):
 
 @attrs.frozen(weakref_slot=False)
 class Broken(Node):
-    """Source that does not parse. As a tag it stays as written; as a test it is false."""
+    """Source that does not parse. As a tag it stays as written; as a test it is false.
+
+    `test` is that of a block tag which is in no block.
+    """
 
     text: str
+    test: Node | None = attrs.field(default=None, eq=False, repr=False)
     fault: Diagnostic | None = attrs.field(default=None, kw_only=True, eq=False, repr=False)
 
     def to_source(self) -> str:

@@ -24,6 +24,7 @@ from yumina.template.nodes import (
     When,
 )
 from yumina.template.scanner import TEMPLATES, RawTag, scan
+from yumina.template.typos import mark_typos, unclosed_tag
 
 
 def parse_template(source: str) -> Body:
@@ -39,6 +40,7 @@ class _Parser:
 
     def whole(self, tags: Sequence[RawTag], start: int, end: int, depth: int) -> Body:
         """A body in which blocks have yet to be paired."""
+        mark_typos(self._source, tags, end)
         blocks, misplaced = pair_blocks(tags) if tags else ({}, {})
         return _Siblings(self, self._source, tags, blocks, misplaced).body(
             0, len(tags), start, end, depth
@@ -50,16 +52,7 @@ class _Parser:
     def tag(self, tag: RawTag, depth: int) -> Node:
         start, end = tag.start, tag.end
         if not end:
-            message = phrase("this tag is never closed")
-            advice = phrase("end it with `{closer}`", closer=">>" if tag.angled else "}}")
-            typo = None if tag.angled else TEMPLATES.MISTYPED_CLOSER.match(self._source, start + 2)
-            span = (
-                Span(start, typo.end() if len(typo[1]) == 3 else typo.start(1) + 1)
-                if typo
-                else Span(start, start + 2)
-            )
-            fault = Diagnostic("invalid-template", message, span, help=advice)
-            return self.broken(start, start + 2, fault)
+            return self.broken(start, start + 2, unclosed_tag(self._source, tag, len(self._source)))
         if tag.kind == "comment":
             return Comment(self._source[tag.inside : end - 2], start=start, end=end)
         if depth >= limits.NESTING and (tag.children or tag.kind == "call"):
@@ -107,7 +100,7 @@ class _Parser:
             if child.end and child.kind in ("plain", "call", "expr")
         }
         inside, whole = Span(tag.inside, tag.end - 2), Span(tag.start, tag.end)
-        return parse_expression(self._source, inside, whole, embedded, rule)
+        return parse_expression(self._source, inside, whole, embedded, rule, tag.kind in BLOCK_TAGS)
 
 
 class _Siblings:
@@ -137,7 +130,7 @@ class _Siblings:
                 nodes.append(self._block(self._blocks[index], depth))
                 index = self._blocks[index][-1]
             elif tag.end and tag.kind in BLOCK_TAGS:
-                nodes.append(self._parser.broken(tag.start, tag.end, self._misplaced.get(index)))
+                nodes.append(self._unpaired(tag, self._misplaced.get(index), depth))
             else:
                 nodes.append(self._parser.tag(tag, depth))
             position = nodes[-1].end
@@ -145,6 +138,14 @@ class _Siblings:
         if end > position:
             nodes.append(Text(self._source[position:end], start=position, end=end))
         return Body(tuple(nodes), start=start, end=end)
+
+    def _unpaired(self, tag: RawTag, fault: Diagnostic | None, depth: int) -> Broken:
+        """A block tag that stays as written. The faults in its test are still worth knowing."""
+        has_test = tag.typo or tag.kind in ("if", "else if", "when")
+        test = self._test(tag, depth, "expression") if has_test else None
+        return Broken(
+            self._source[tag.start : tag.end], test, fault=fault, start=tag.start, end=tag.end
+        )
 
     def _block(self, block: Block, depth: int) -> Node:
         opener, closer = self._tags[block[0]], self._tags[block[-1]]
@@ -160,8 +161,8 @@ class _Siblings:
                 tag, depth, "case" if has_subject and tag.kind == "case" else "expression"
             )
             branches.append(Branch(test, body, angled=tag.angled, start=tag.start, end=body.end))
-        if not self._is_bare(closer):
-            branches.append(self._closer_with_extra_words(closer))
+        if closer.typo or not self._is_bare(closer):
+            branches.append(self._faulty_closer(closer))
         if opener.kind == "if":
             return If(tuple(branches), angled=opener.angled, start=start, end=end)
         first, *cases = branches
@@ -173,6 +174,8 @@ class _Siblings:
         return not self._source[tag.inside : tag.end - 2].strip()
 
     def _test(self, tag: RawTag, depth: int, rule: str) -> Node | None:
+        if tag.typo is not None:
+            return self._parser.broken(tag.inside, tag.end, tag.typo)
         if tag.kind in ("else", "when") and self._is_bare(tag):
             return None
         if tag.kind == "else":
@@ -186,7 +189,8 @@ class _Siblings:
         fault = Diagnostic("invalid-template", message, Span(start, end), help=advice)
         return self._parser.broken(start, end, fault)
 
-    def _closer_with_extra_words(self, closer: RawTag) -> Branch:
+    def _faulty_closer(self, closer: RawTag) -> Branch:
         """It still closes its block. The fault rides on a last branch that is never taken."""
         start, end = closer.start, closer.end
-        return Branch(self._extra_words(closer), Body((), start=end, end=end), start=start, end=end)
+        fault = self._test(closer, 0, "") if closer.typo else self._extra_words(closer)
+        return Branch(fault, Body((), start=end, end=end), start=start, end=end)

@@ -29,6 +29,8 @@ from yumina.template.render_nodes import Application, Expansion, Read
 from yumina.template.scanner import TEMPLATES
 from yumina.template.table import Macro, TemplateTable
 
+_INDENT = " \t\u3000"
+
 
 class DropLoneTagLines(Transformer):
     """A line that holds only block tags and comments leaves no line behind."""
@@ -43,7 +45,7 @@ class DropLoneTagLines(Transformer):
         for start, end in (
             sorted(_silent_tags(tree)) if TEMPLATES.TAG_STARTS_LINE.search(source) else ()
         ):
-            if last < 0 or source[last:start].strip(" \t"):
+            if last < 0 or source[last:start].strip(_INDENT):
                 self._note(source, first, last)
                 first = start
             last = end
@@ -53,7 +55,7 @@ class DropLoneTagLines(Transformer):
     def _note(self, source: str, start: int, end: int) -> None:
         if start < 0:
             return
-        while start and source[start - 1] in " \t":
+        while start and source[start - 1] in _INDENT:
             start -= 1
         rest = TEMPLATES.REST_OF_LINE.match(source, end)
         if rest and (start == 0 or source[start - 1] == "\n"):

@@ -1,5 +1,6 @@
 """Pairing a template's delimiters, in one pass and with no recursion."""
 
+from yumina.syntax.diagnostics import Diagnostic
 from yumina.syntax.grammar import Terminals
 
 TEMPLATES = Terminals("templates")
@@ -22,7 +23,17 @@ class RawTag:
     never closed. `separators` are the offsets of a call's later `::`.
     """
 
-    __slots__ = ("angled", "children", "end", "inside", "kind", "separators", "start", "word")
+    __slots__ = (
+        "angled",
+        "children",
+        "end",
+        "inside",
+        "kind",
+        "separators",
+        "start",
+        "typo",
+        "word",
+    )
 
     def __init__(
         self, start: int, angled: bool, kind: str, word: tuple[int, int], inside: int
@@ -33,6 +44,7 @@ class RawTag:
         self.word = word
         self.inside = inside
         self.end = 0
+        self.typo: Diagnostic | None = None
         self.children: list[RawTag] = []
         self.separators: list[int] = []
 
@@ -74,6 +86,11 @@ def scan(source: str) -> list[RawTag]:
     return tags
 
 
+def kind_of(keyword: str) -> str:
+    word = "".join(keyword.split())
+    return _KEYWORDS.get(word, word)
+
+
 def _open(source: str, start: int) -> RawTag | None:
     angled, after = source[start] == "<", start + 2
     if not angled:
@@ -82,8 +99,7 @@ def _open(source: str, start: int) -> RawTag | None:
         if found := TEMPLATES.MACRO_CALL.match(source, after):
             return RawTag(start, False, "call", found.span("name"), found.end())
     if found := TEMPLATES.KEYWORD.match(source, after):
-        word = "".join(found["word"].split())
-        return RawTag(start, angled, _KEYWORDS.get(word, word), found.span("word"), found.end())
+        return RawTag(start, angled, kind_of(found["word"]), found.span("word"), found.end())
     return None if angled else RawTag(start, False, "plain", (after, after), after)
 
 

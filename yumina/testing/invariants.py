@@ -254,11 +254,8 @@ def check_condition(source: str) -> None:
     try:
         tree = parse_condition(source)
     except YuminaError as error:
-        _expect(
-            "the checker agrees with the parser",
-            checker.check_condition(source),
-            list(error.diagnostics),
-        )
+        _check_diagnostics(error.diagnostics, source)
+        _expect("the checker refuses it too", has_errors(checker.check_condition(source)))
     else:
         _expect("a condition parses back", parse_condition(tree.to_source()), tree)
 

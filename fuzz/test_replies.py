@@ -11,7 +11,7 @@ from yumina import testing
 
 any_reply = st.one_of(
     testing.mangled(),
-    testing.mangled(st.sampled_from(REPLIES)),
+    testing.mangled(REPLIES),
     testing.mangled(testing.replies(WORLD).map(lambda case: case.source)),
 )
 

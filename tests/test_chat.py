@@ -243,6 +243,10 @@ def test_misuse_changes_nothing():
         lambda: chat.say("a", "npc"),
         lambda: chat.apply([Unknown()]),
         lambda: chat.prompt(-1),
+        lambda: chat.receive(None),
+        lambda: chat.apply("[hp: +1]"),
+        lambda: yumina.Chat(GAME, seed=1.5),
+        lambda: yumina.Chat(GAME, clock=float),
     ):
         with pytest.raises((ValueError, TypeError)):
             misuse()

@@ -57,7 +57,9 @@ def test_what_may_fit_is_not_reported(expression):
 
 
 def test_a_macro_that_hides_a_variable_is_reported_once():
-    world = world_of({"id": "time", "type": "string"}, entries=[{"content": "{{time}}"}])
+    world = world_of(
+        {"id": "time", "type": "string"}, entries=[{"content": "{{time}}", "alwaysSend": True}]
+    )
     assert codes(yumina.check_template("{{time}}", world=world)) == ["shadowed-variable"]
     assert [found.pointer for found in yumina.check_file(world.source, "world")] == [
         "/variables/0/id"
@@ -225,3 +227,29 @@ def test_a_large_world_still_gives_the_nearest_name():
 
 def test_a_file_that_only_mentions_the_format_is_no_library():
     assert detect_kind("a.json", '{"required": ["promptInjectionEntries"]}') is None
+
+
+def test_slips_that_would_pass_in_silence_are_pointed_out():
+    variable = {"id": "s", "type": "json", "default": 1, "aiaccess": "none", "category": "x"}
+    entries = [{"keyword": ["a"], "content": "x"}, {"keywords": ["你好，山"], "content": "x"}]
+    source = json.dumps({"variables": [variable], "entries": entries}, ensure_ascii=False)
+    found = yumina.check_file(source, "world")
+    assert underlined(found, source) == ['"default"', '"aiaccess"', "{", '"keyword"', "你好，山"]
+    assert codes(yumina.check_file(library_text({"condition": "雨"}), "library")) == [
+        "suspicious-condition"
+    ]
+
+
+@pytest.mark.parametrize(
+    ("kind", "source", "advice"),
+    [
+        ("template", "{{if stats.rnak}}{{/if}}", "`rank`"),
+        ("template", "{{roll:1d6}}", "`::`"),
+        ("template", "{{if location == 码头}}{{/if}}", "quotes"),
+        ("reply", "[audio: Battle play]", "`battle_bgm`"),
+        ("reply", '<JSONPatch>[{"op": "replace", "path": "gold", "value": "+5"}]', "`delta`"),
+    ],
+)
+def test_help_names_the_remedy(kind, source, advice):
+    [found] = yumina.check_file(source, kind, WORLD)
+    assert advice in found.help

@@ -145,6 +145,7 @@ def test_more_messages_than_are_remembered():
         ("plainText", "吃醋 嫉妒", "吃醋 | 嫉妒"),
         ("plainText", "rain AND NOT sun", "rain & !sun"),
         ("plainText", "rain !indoors", "rain & !indoors"),
+        ("plainText", "风 或 雨", "风 | 雨"),
         ("plainText", "drag*", "drag"),
         ("plainText", "{{char}}", None),
         ("regex", "/dragon/i", "dragon"),

@@ -218,7 +218,7 @@ async def test_which_world_a_document_gets(tmp_path):
         await editor.type("a.ytpl", "{{gold}}{{mana}}")
         assert (editor.underlined("package.json"), editor.underlined("a.ytpl")) == ([], ["mana"])
         world = '{"variables": [{"id": "mana", "type": "number"}], '
-        world += '"entries": [{"content": "{{gold}}‸"}]}'
+        world += '"entries": [{"alwaysSend": true, "content": "{{gold}}‸"}]}'
         await editor.type("world.json", world)
         assert editor.underlined("world.json") == editor.underlined("a.ytpl") == ["gold"]
         assert "mana" in await editor.labels("world.json", world[: world.index("gold")] + CURSOR)

@@ -3,6 +3,7 @@
 import random
 from collections.abc import Callable, Iterable, Mapping
 from datetime import datetime
+from types import NoneType
 from typing import Any, Literal
 
 import attrs
@@ -33,6 +34,12 @@ def _system_clock() -> datetime:
     return datetime.now().astimezone()
 
 
+def _expect(name: str, value: object, *types: type) -> None:
+    """A wrong type must fail now, and not in a save that cannot be loaded."""
+    if not isinstance(value, types) or isinstance(value, bool):
+        raise TypeError(f"{name} must be of type {types[0].__name__}, not {type(value).__name__}")
+
+
 class Chat:
     """`greeting` is the index, id or name of an enabled greeting, or `None` for no greeting.
 
@@ -53,6 +60,11 @@ class Chat:
         extra: Mapping[str, Any] = FrozenDict(),
         report: Report | None = None,
     ) -> None:
+        _expect("world", world, World)
+        _expect("library", library, InjectionLibrary, NoneType)
+        _expect("persona", persona, Persona, NoneType)
+        _expect("model", model, str, NoneType)
+        _expect("seed", seed, int, NoneType)
         self.world, self.library = world, library
         self.persona, self.model, self.extra = persona, model, dict(extra)
         self.seed = random.getrandbits(48) if seed is None else seed
@@ -80,12 +92,14 @@ class Chat:
         """Add the player's message, or the host's. It is never searched for directives."""
         if role not in ("user", "system"):
             raise ValueError(f'a role is "user" or "system", not {role!r}')
+        _expect("a message", text, str)
         if len(text) > limits.TEXT_LENGTH:
             raise YuminaError([too_long()])
         return self._add(role, text, text)
 
     def receive(self, reply: str | Reply) -> Turn:
         """Add a model's reply, as text or as a finished stream's `Reply`, and apply its effects."""
+        _expect("a reply", reply, str, Reply)
         read = parse_reply(reply, self.world) if isinstance(reply, str) else reply
         return self._add(
             "character", read.source, read.text, read.reasoning, read.effects, read.diagnostics
@@ -94,6 +108,8 @@ class Chat:
     def apply(self, effects: Iterable[Effect]) -> Turn:
         """Write as the host, which skips the access rules. The write is kept in the history."""
         effects = tuple(effects)
+        for effect in effects:
+            _expect("an effect", effect, Effect)
         saves.check_savable(effects, self.world.language)
         return self._add("host", "", "", "", effects)
 
@@ -112,8 +128,13 @@ class Chat:
         step = Step(self._last_step, role, effects)
         refusals = step.outcome().diagnostics
         return self._append(
-            Turn(role, source, text, reasoning, effects, self._clock(), faults, refusals, step)
+            Turn(role, source, text, reasoning, effects, self._now(), faults, refusals, step)
         )
+
+    def _now(self) -> datetime:
+        now = self._clock()
+        _expect("the clock's time", now, datetime)
+        return now
 
     def _append(self, turn: Turn) -> Turn:
         self._turns.append(turn)
@@ -148,7 +169,7 @@ class Chat:
             model=self.model,
             persona=self.persona,
             extra=self.extra,
-            now=self._clock(),
+            now=self._now(),
             rng=random.Random(f"{self.seed}:{state.turn_count}"),
             messages=self._messages if last is None else self._recent_messages(last),
         )

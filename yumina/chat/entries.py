@@ -15,6 +15,10 @@ OPERATORS = {
     "lte": "<=",
     "contains": "contains",
 }
+_FIELDS = frozenset(
+    {"content", "section", "position", "apiRole", "enabled", "alwaysSend", "matchWholeWords"}
+    | {"keywords", "secondaryKeywords", "secondaryKeywordLogic", "conditions", "conditionLogic"}
+)
 _SECONDARY_LOGIC = ("AND_ANY", "AND_ALL", "NOT_ANY", "NOT_ALL")
 
 
@@ -51,6 +55,7 @@ class Entry:
 
 
 def read_entry(fields: Fields) -> Entry:
+    fields.warn_misspelt(_FIELDS)
     return Entry(
         index=int(fields.path[-1]),
         id=fields.string("id"),

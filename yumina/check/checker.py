@@ -13,6 +13,8 @@ from yumina.check.replies import check_greeting, check_reply
 from yumina.check.templates import WorldCheck
 from yumina.injection.compiler import Compiler, Condition
 from yumina.injection.library_file import ENTRIES, read_library
+from yumina.injection.nodes import Term
+from yumina.injection.parser import MATCH
 from yumina.language import STANDARD, Language
 from yumina.state.schema import Schema
 from yumina.syntax.diagnostics import Diagnostic, YuminaError, in_source_order
@@ -25,6 +27,7 @@ from yumina.template.template import Template
 
 FileKind = Literal["library", "world", "template", "reply"]
 KINDS_BY_SUFFIX: dict[str, FileKind] = {".ytpl": "template", ".yreply": "reply"}
+_TRIGGERS = ("alwaysSend", "keywords", "conditions")
 _T = TypeVar("_T")
 
 
@@ -128,6 +131,11 @@ class Checker(Compiler):
             content = self._check_text(entry, "content")
             if entry.get("role") == "greeting":
                 entry.faults_inside("content", check_greeting(content, schema, self.language))
+            elif content and entry.boolean("enabled", True) and not any(map(entry.get, _TRIGGERS)):
+                message = phrase(
+                    "this entry is never sent: it has no `alwaysSend`, keyword or condition"
+                )
+                entry.fault(None, message, "suspicious-condition", "note")
             for keywords in map(entry.array, ("keywords", "secondaryKeywords")):
                 for index in keywords.indexes():
                     keywords.faults_inside(index, self._keyword_faults(keywords.string(index)))
@@ -142,9 +150,18 @@ class Checker(Compiler):
     def _keyword_faults(self, keyword: str) -> Sequence[Diagnostic]:
         def check() -> Condition:
             try:
-                read_keyword(keyword, False)
+                is_term = isinstance(read_keyword(keyword, False), Term)
             except YuminaError as error:
                 return Condition(diagnostics=error.diagnostics)
+            if is_term and MATCH.WIDE_LIST.search(keyword):
+                message = phrase("this is one keyword; for several, give each a string of its own")
+                return Condition(
+                    diagnostics=[
+                        Diagnostic(
+                            "suspicious-condition", message, Span(0, len(keyword)), "warning"
+                        )
+                    ]
+                )
             return Condition()
 
         return self._once(keyword, check).diagnostics

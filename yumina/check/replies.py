@@ -4,12 +4,12 @@ import attrs
 
 from yumina.language import Language
 from yumina.reply.reply import parse_reply
+from yumina.state.audio import nearest_track
 from yumina.state.effects import AudioEffect, Effect, Write
 from yumina.state.schema import Schema
 from yumina.state.state import State
 from yumina.syntax.diagnostics import Diagnostic
 from yumina.syntax.spans import Span
-from yumina.syntax.suggestions import nearest
 from yumina.template.scanner import scan
 
 
@@ -35,7 +35,7 @@ def _narrow(refusal: Diagnostic, effect: Effect, source: str, schema: Schema) ->
     elif refusal.code == "unknown-track" and isinstance(effect, AudioEffect):
         named = (effect.track, *getattr(effect, "chain", ()))
         name = next(track for track in named if track not in schema.tracks_by_id)
-        near = nearest(name, schema.tracks_by_id)
+        near = nearest_track(name, schema.tracks_by_id)
     after_head = (
         source.find(":", effect.start, effect.end) if isinstance(effect, AudioEffect) else -1
     )

@@ -17,7 +17,7 @@ from yumina.syntax.fields import describe
 from yumina.syntax.nodes import Node, walk
 from yumina.syntax.phrases import excerpt, phrase
 from yumina.syntax.spans import Span
-from yumina.syntax.suggestions import did_you_mean, nearest
+from yumina.syntax.suggestions import did_you_mean, nearest, one_typo_apart
 from yumina.template import expression_nodes as nodes
 from yumina.template import operators
 from yumina.template.dialects import needs_keyword
@@ -125,12 +125,29 @@ class WorldCheck:
         if isinstance(variable.default, dict | list):
             samples = _CONTAINERS
         first = node.steps[0] if node.steps and variable.id == node.name else None
+        self._note_misspelt_key(variable.default, node.steps if first else ())
         if first is None or samples is None:
             return None if first else samples
         if isinstance(first, nodes.Key) and first.name == "length":
             step_into(variable.default, first.name)
         _try(step_into, samples, (first.name,) if isinstance(first, nodes.Key) else self._of(first))
         return None
+
+    def _note_misspelt_key(self, value: Value, steps: tuple[Node, ...]) -> None:
+        """A game can add keys, so only one that is a typo away from a default's key is noted."""
+        for step in steps:
+            if not isinstance(step, nodes.Key) or not isinstance(value, dict):
+                return
+            if step.name not in value and (
+                near := next(
+                    (k for k in value if len(k) > 1 and one_typo_apart(k, step.name)), None
+                )
+            ):
+                message = phrase("the default has no key `{key}`", key=excerpt(step.name))
+                self._found.append(
+                    Diagnostic("unknown-variable", message, step.span, "note", did_you_mean(near))
+                )
+            value = value.get(step.name)
 
     def _unknown(self, node: Read, span: Span) -> Diagnostic:
         if node.tag and node.tag.as_expression and "-" in node.tag.name:
@@ -141,7 +158,11 @@ class WorldCheck:
         is_difference = "-" in node.name and node.name.partition("-")[0] in self._names.by_id
         if is_difference and not meant:
             return unknown_variable(node.name, span)
-        found = unknown_variable(node.name, span, did_you_mean(near))
+        found = unknown_variable(
+            node.name,
+            span,
+            did_you_mean(near) or (None if node.tag else phrase("text needs quotes")),
+        )
         # In a template, an id such as `slot-1` or `time` would mean something else.
         is_usable = (
             near

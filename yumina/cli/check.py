@@ -73,7 +73,7 @@ def check(
                 else summary
             )
         )
-    sys.exit(1 if counts["error"] or (strict and counts["warning"]) else 0)
+    sys.exit(1 if counts["error"] or (strict and (counts["warning"] or not results)) else 0)
 
 
 def _files(paths: Sequence[str]) -> Iterator[tuple[str, bool]]:

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 @command
 @click.argument("library_path", metavar="LIB")
-@click.argument("chat_path", metavar="CHAT", default="-")
+@click.argument("chat_path", metavar="[CHAT]", default="-")
 @world_option
 @click.option("--explain", is_flag=True, help="Say for every entry whether it fired, and why.")
 @click.option("--seed", type=int, default=0, show_default=True, help="For dice and random choices.")

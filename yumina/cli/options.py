@@ -106,7 +106,9 @@ def _import_language(name: str) -> "Language":
 
     module, _, attribute = name.partition(":")
     if not module or not attribute:
-        raise click.BadParameter("expected module:name", param_hint="--language")
+        raise click.BadParameter(
+            "expected module:name (for Chinese messages, use --lang zh)", param_hint="--language"
+        )
     sys.path.append(os.getcwd())
     try:
         language = getattr(import_module(module), attribute)

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 @command
 @click.argument("world_path", metavar="WORLD")
-@click.argument("chat_path", metavar="CHAT", default="-")
+@click.argument("chat_path", metavar="[CHAT]", default="-")
 @click.option("--injections", "library_path", metavar="FILE", help="A prompt injection library.")
 @click.option("--prompt", "shows_prompt", is_flag=True, help="Show the next prompt.")
 @click.option("--save", "save_path", metavar="FILE", help="Save the chat.")

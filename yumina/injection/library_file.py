@@ -64,6 +64,9 @@ def _read_entry(fields: Fields, compiler: Compiler, may_compile: bool) -> Compil
         regex_case_sensitive=fields.boolean("regexCaseSensitive", False),
         extra=freeze(unknown) if unknown else FrozenDict(),
     )
+    if entry.condition.strip() and fields.get("conditionType") is None:
+        message = phrase("with no `conditionType` this is ignored, and the entry always fires")
+        fields.fault("condition", message, "suspicious-condition", "note")
     condition = _NO_CONDITION
     if (
         kind != "none"

@@ -12,7 +12,16 @@ from yumina.syntax.phrases import excerpt, phrase
 from yumina.syntax.spans import Span
 from yumina.syntax.suggestions import did_you_mean
 
-_OPERATORS = {"OR": "|", "AND": "&", "NOT": "& !"}
+_OPERATORS = {
+    "OR": "|",
+    "AND": "&",
+    "NOT": "& !",
+    "或": "|",
+    "或者": "|",
+    "和": "&",
+    "与": "&",
+    "且": "&",
+}
 
 
 def _warning(

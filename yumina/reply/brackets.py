@@ -7,7 +7,7 @@ from yumina.reply.builders import flatten
 from yumina.reply.clauses import ClauseReader, form_of_clause, opens_container
 from yumina.reply.faults import Malformed
 from yumina.reply.lowering import lower_clauses
-from yumina.reply.near_misses import warn_of_near_miss
+from yumina.reply.near_misses import warn_of_buried_clauses, warn_of_near_miss
 from yumina.reply.nodes import BracketTag, Directive
 from yumina.reply.scan import Scan
 from yumina.reply.shapes import read_shape
@@ -75,6 +75,7 @@ def _read_directive(scan: Scan, opening: re.Match[str], target: Target) -> int |
     scan.effects += lower_clauses(
         directive.clauses, directive.span, scan.vocabulary, scan.diagnostics
     )
+    warn_of_buried_clauses(scan, directive)
     return scan.remove(start, directive.end, "directive", directive)
 
 

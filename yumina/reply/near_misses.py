@@ -1,7 +1,8 @@
-"""Warning about story brackets that were probably meant as directives."""
+"""Warning about story and text that were probably meant as writes."""
 
 import re
 
+from yumina.reply.nodes import Directive, Unquoted
 from yumina.reply.scan import Scan
 from yumina.reply.vocabulary import Target
 from yumina.state.schema import Names
@@ -47,6 +48,23 @@ def warn_of_near_miss(
                 Diagnostic("possible-directive", message, Span(*inside.span()), "warning", advice)
             )
             return
+
+
+def warn_of_buried_clauses(scan: Scan, directive: Directive) -> None:
+    """In `[place: the pier; gold: +3]`, the second write is a part of the first one's text."""
+    names, heads = scan.vocabulary.names, scan.vocabulary.table.syntax.terminals.BURIED_HEAD
+    for text in (clause.operand for clause in directive.clauses):
+        if names is None or not isinstance(text, Unquoted):
+            continue
+        for head in heads.finditer(scan.source, text.start, text.end):
+            if path := _declared_path_ending(head[1], names, may_follow_a_word=False):
+                message = phrase(
+                    "only a comma starts a clause, so `{path}` is a part of the text", path=path
+                )
+                span = Span(head.start(), head.start() + 1)
+                scan.diagnostics.append(
+                    Diagnostic("possible-directive", message, span, "warning", fix=",")
+                )
 
 
 def _declared_path_ending(text: str, names: Names, may_follow_a_word: bool) -> str | None:

@@ -96,6 +96,8 @@ def take_directives(scan: Scan, start: int, stop: int) -> int:
         elif kind == "TEXT":
             if scan.growing and operand[0] == "'":
                 break  # it may yet turn out to be a string that holds the bracket
+            if vocabulary.table.syntax.terminals.BURIED_HEAD.search(operand):
+                break  # it deserves a warning
             value = operand = operand.strip()
         else:
             strict = read_value(source, end - len(operand))

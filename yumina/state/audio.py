@@ -41,6 +41,12 @@ class AudioState:
         return {"playing": playing, "volumes": dict(self.volumes)}
 
 
+def nearest_track(name: str, tracks: Mapping[str, Track]) -> str | None:
+    """The id of the track whose id or display name is most like this."""
+    ids = {track.name: id for id, track in tracks.items()} | {id: id for id in tracks}
+    return ids.get(nearest(name, ids) or "")
+
+
 class Mixer:
     """An `AudioState` while effects are applied to it."""
 
@@ -57,7 +63,9 @@ class Mixer:
         for named in (track, *getattr(effect, "chain", ())):
             if self._tracks and named not in self._tracks:
                 message = phrase("the world has no track `{track}`", track=excerpt(named))
-                raise Refusal(message, "unknown-track", did_you_mean(nearest(named, self._tracks)))
+                raise Refusal(
+                    message, "unknown-track", did_you_mean(nearest_track(named, self._tracks))
+                )
         seconds = getattr(effect, "seconds", None)
         if seconds is not None and not (is_number(admit(seconds)) and seconds >= 0):
             raise Refusal(phrase("a fade takes zero seconds or more"), "out-of-range")

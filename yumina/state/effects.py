@@ -6,7 +6,7 @@ import attrs
 
 from yumina.state import numbers
 from yumina.state.paths import Path, show, to_path
-from yumina.state.refusals import Refusal, wrong_type
+from yumina.state.refusals import Refusal, ambiguous_sign, wrong_type
 from yumina.state.values import MISSING, Value, freeze, is_number, thaw
 from yumina.syntax.fields import describe
 from yumina.syntax.literals import Number
@@ -87,6 +87,8 @@ class Set(Update):
             return new
         if is_number(old) and (number := numbers.from_text(new, signed=False)) is not None:
             return number
+        if is_number(old) and numbers.from_text(new, signed=True) is not None:
+            raise ambiguous_sign(new)
         if self.written is not None:
             raise Refusal(
                 phrase(

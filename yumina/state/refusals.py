@@ -3,7 +3,7 @@
 from yumina.syntax import limits
 from yumina.syntax.diagnostics import Diagnostic, too_deep
 from yumina.syntax.fields import describe
-from yumina.syntax.phrases import phrase
+from yumina.syntax.phrases import excerpt, phrase
 from yumina.syntax.spans import Span
 
 
@@ -28,6 +28,13 @@ def wrong_type(operation: str, example: object, found: object) -> Refusal:
             expected=describe(example),
             found=describe(found),
         )
+    )
+
+
+def ambiguous_sign(text: str) -> Refusal:
+    return Refusal(
+        phrase("the string `{text}` could be a new number or a change", text=excerpt(text)),
+        help=phrase("write `[name: +5]` or `[name: set -5]`; in a patch, `delta` makes a change"),
     )
 
 

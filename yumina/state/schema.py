@@ -88,15 +88,15 @@ class Variable:
 
     def _mismatch(self, new: Value) -> Refusal:
         is_json = self.type == "json"
-        is_signed = type(new) is str and numbers.from_text(new, signed=True) is not None
-        advice = phrase("write a signed number without quotes, so that it adds or subtracts")
+        if type(new) not in (int, float):
+            admit(new)  # what is not JSON at all gets a message of its own
         message = phrase(
             "`{name}` holds {expected}, not {found}",
             name=excerpt(self.id),
             expected=phrase("an object or a list") if is_json else describe(_EXAMPLES[self.type]),
             found=describe(new),
         )
-        return Refusal(message, help=advice if is_signed and self.type == "number" else None)
+        return Refusal(message)
 
 
 def decode_json(text: str) -> Value:

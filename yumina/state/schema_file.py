@@ -12,6 +12,9 @@ from yumina.syntax.fields import Fields
 from yumina.syntax.phrases import excerpt, phrase
 
 _Declared = TypeVar("_Declared", Variable, Track)
+_VARIABLE_FIELDS = frozenset(
+    {"defaultValue", "min", "max", "behaviorRules", "aiAccess", "internal", "enabled", "onceTrue"}
+)
 _EMPTY: dict[str, Value] = {"number": 0, "string": "", "boolean": False, "json": FrozenDict()}
 
 
@@ -36,6 +39,7 @@ def _read_each(
 
 def _read_variable(fields: Fields, id: str) -> Variable:
     fields.require("type")
+    fields.warn_misspelt(_VARIABLE_FIELDS)
     kind = fields.choice("type", _EMPTY, "json")
     variable = Variable(
         id=id,

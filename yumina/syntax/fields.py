@@ -1,6 +1,7 @@
 """Reading the fields of a JSON file, with nothing coerced and every fault collected."""
 
 from collections.abc import Collection, Iterable, Iterator, Mapping
+from functools import lru_cache
 from typing import Any
 
 from yumina.syntax.diagnostics import (
@@ -13,7 +14,7 @@ from yumina.syntax.diagnostics import (
 from yumina.syntax.json_files import JsonDocument, JsonPath, pointer
 from yumina.syntax.literals import Number, write_json
 from yumina.syntax.phrases import either, excerpt, phrase
-from yumina.syntax.suggestions import did_you_mean, nearest
+from yumina.syntax.suggestions import did_you_mean, nearest, one_typo_apart
 
 
 def describe(value: object) -> str:
@@ -179,14 +180,33 @@ class Fields:
         """Warn about the fields that are not `known`, and return them."""
         unknown = {key: value for key, value in self.data.items() if key not in known}
         for key in unknown:
-            near = nearest(key, [name for name in known if name not in self.data])
-            self.fault(
-                key,
-                phrase("unknown field `{key}`", key=excerpt(key)),
-                "unknown-field",
-                "warning",
-                span=self.document.key_span((*self.path, key)),
-                help=did_you_mean(near),
-                fix=near and write_json(near),
-            )
+            self._warn_of(key, nearest(key, [name for name in known if name not in self.data]))
         return unknown
+
+    def warn_misspelt(self, known: frozenset[str]) -> None:
+        """Warn only about the unknown fields that are one slip away from an absent one."""
+        for key in self.data.keys() - known:
+            meant = _misspelt(key, known)
+            if meant is not None and meant not in self.data:
+                self._warn_of(key, meant)
+
+    def _warn_of(self, key: str, near: str | None) -> None:
+        self.fault(
+            key,
+            phrase("unknown field `{key}`", key=excerpt(key)),
+            "unknown-field",
+            "warning",
+            span=self.document.key_span((*self.path, key)),
+            help=did_you_mean(near),
+            fix=near and write_json(near),
+        )
+
+
+@lru_cache(maxsize=256)  # every entry of a world has the same few other fields
+def _misspelt(key: str, known: frozenset[str]) -> str | None:
+    plain = key.casefold().replace("_", "")
+    for name in sorted(known):
+        folded = name.casefold()
+        if folded in (plain, plain + "value") or (len(name) > 5 and one_typo_apart(plain, folded)):
+            return name
+    return None

@@ -16,6 +16,11 @@ from yumina.syntax.spans import Span
 
 FilePath = str | os.PathLike[str]
 _BLOCK = 1 << 20
+_REASONS = {
+    FileNotFoundError: phrase("it does not exist, or its folder does not"),
+    IsADirectoryError: phrase("it is a folder"),
+    PermissionError: phrase("permission is denied"),
+}
 
 
 def read_text(path: FilePath, limit: int = limits.FILE_BYTES) -> str:
@@ -89,7 +94,10 @@ def faults_in(path: FilePath) -> Iterator[None]:
     except BrokenPipeError:
         raise  # of the output, not of this file
     except OSError as error:
-        message = phrase("cannot use this file: {reason}", reason=error.strerror or str(error))
+        message = phrase(
+            "cannot use this file: {reason}",
+            reason=_REASONS.get(type(error)) or error.strerror or str(error),
+        )
         raise YuminaError([Diagnostic("file-error", message)], path=os.fspath(path)) from error
 
 

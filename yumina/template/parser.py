@@ -3,6 +3,8 @@
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
+import attrs
+
 from yumina.syntax import limits
 from yumina.syntax.diagnostics import Diagnostic, YuminaError, too_deep, too_long
 from yumina.syntax.nodes import Node
@@ -69,7 +71,15 @@ class _Parser:
             return reference
         expression = self.expression(tag, depth)
         if isinstance(expression, Broken):
-            return self.broken(start, end, expression.fault)
+            fault = expression.fault
+            if fault and TEMPLATES.ONE_COLON_CALL.match(self._source, start):
+                fault = attrs.evolve(
+                    fault,
+                    help=phrase(
+                        "a macro's arguments follow `::`, as in `{tag}`", tag="{{roll::1d6}}"
+                    ),
+                )
+            return self.broken(start, end, fault)
         return Output(expression, tag.kind == "expr", angled=tag.angled, start=start, end=end)
 
     def _arguments(self, tag: RawTag, depth: int) -> Iterator[Body]:

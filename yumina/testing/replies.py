@@ -1,6 +1,7 @@
 """Strategies for replies: those with a known answer, and those with any damage at all."""
 
 import re
+from collections.abc import Sequence
 from itertools import pairwise
 
 import attrs
@@ -145,12 +146,12 @@ def replies(
 
 
 @st.composite
-def mangled(draw: st.DrawFn, texts: st.SearchStrategy[str] | None = None) -> str:
+def mangled(draw: st.DrawFn, texts: st.SearchStrategy[str] | Sequence[str] | None = None) -> str:
     """Texts with bits of syntax put in and stretches cut out. With no `texts`, only the bits."""
     fragments = st.sampled_from(FRAGMENTS)
     if texts is None:
         return "".join(draw(st.lists(fragments, max_size=14)))
-    text = draw(texts)
+    text = draw(texts if isinstance(texts, st.SearchStrategy) else st.sampled_from(texts))
     for _ in range(draw(st.integers(1, 3))):
         start, dropped = draw(st.integers(0, len(text))), draw(st.sampled_from((0, 0, 1, 3, 1000)))
         text = text[:start] + draw(st.just("") | fragments) + text[start + dropped :]

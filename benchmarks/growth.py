@@ -5,7 +5,7 @@ import time
 from benchmarks.hostile import of_size, readers
 from benchmarks.race import Row, peak_memory
 
-SMALL = 20_000
+SMALL = 10_000
 _NOISE_BYTES = 100_000
 
 

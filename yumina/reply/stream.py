@@ -22,10 +22,10 @@ _RESCANS_PER_CHARACTER = 16
 
 
 @lru_cache(maxsize=32)
-def _finders(other_openers: str) -> tuple[re.Pattern[str], re.Pattern[str]]:
-    """Patterns for the characters that can open a piece, and for all that need any care."""
-    openers = re.escape("[" + other_openers)
-    return re.compile(f"[{openers}]"), re.compile(f"[{openers}*`~\t\n\r\f\v\0\1]")
+def _special(other_openers: str) -> tuple[frozenset[str], frozenset[str]]:
+    """The characters that can open a piece, and all that need any care."""
+    openers = frozenset("[" + other_openers)
+    return openers, openers | frozenset("*`~\t\n\r\f\v\0\1")
 
 
 class _Backlog:
@@ -76,7 +76,7 @@ class ReplyStream:
     ) -> None:
         self._vocabulary = find_vocabulary(world, language)
         self._world, self._language, self._in_reasoning = world, language, in_reasoning
-        self._opener, self._needs_care = _finders(self._vocabulary.table.other_openers)
+        self._openers, self._delicate = _special(self._vocabulary.table.other_openers)
         self._chunks: list[str] = []
         self._size = 0
         self._reply: Reply | None = None
@@ -104,7 +104,7 @@ class ReplyStream:
         self._chunks.append(chunk)
         self._size += len(chunk)
         spaces = self._spaces
-        if spaces is not None and self._size <= TEXT_LENGTH and not self._needs_care.search(chunk):
+        if spaces is not None and self._size <= TEXT_LENGTH and self._delicate.isdisjoint(chunk):
             text = chunk.rstrip(" ")
             if text:
                 self._spaces = "" if text is chunk else chunk[len(text) :]
@@ -146,7 +146,7 @@ class ReplyStream:
         spaces = self._take_spaces()
         scan, backlog = self._scan, self._backlog
         is_idle = not backlog.chunks and scan.open_block is None and not self._story_after_stray
-        if is_idle and not self._opener.search(chunk):
+        if is_idle and self._openers.isdisjoint(chunk):
             text = self._story.add([spaces + chunk])
             self._before = _context(self._before + chunk)
             self._spaces = self._story.release_spaces()

@@ -166,16 +166,12 @@ class _Function:
         """The name that holds a node's text, if that is known before the node is reached."""
         if isinstance(node, Text):
             return self._name(node.text)
-        slot = (
-            self._slot(node.expression if isinstance(node, Output) else node)
-            if self._prints_ahead
-            else None
-        )
-        if slot is None:
+        read = node.expression if isinstance(node, Output) else node
+        if not self._prints_ahead or (slot := self._slot(read)) is None:
             return None
-        self._prints[slot] = (
-            f"  t{slot} = type(v{slot}) is int and numeral(v{slot}) or plain(v{slot})"
-        )
+        is_variable = isinstance(read, Read) and read.macro is None
+        number = f"type(v{slot}) is int and numeral(v{slot}) or " if is_variable else ""
+        self._prints[slot] = f"  t{slot} = {number}plain(v{slot})"
         return f"t{slot}"
 
     def _choice(self, node: If) -> str | None:

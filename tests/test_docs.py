@@ -2,6 +2,7 @@
 
 import doctest
 import json
+import random
 import re
 import subprocess
 import tomllib
@@ -102,7 +103,7 @@ def test_texts_of_replies(reply, text, code):
     ("template", "text", "note"), rows("templates.md", "Template", "Renders as")
 )
 def test_templates(template, text, note):
-    names, found = {"yumina": yumina, "random": __import__("random")}, []
+    names, found = {"yumina": yumina, "random": random}, []
     exec(
         next(code for language, code in blocks(text_of("templates.md")) if language == "python"),
         names,

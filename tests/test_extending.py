@@ -1,3 +1,4 @@
+import math
 import pickle
 from pathlib import PurePath
 
@@ -104,7 +105,7 @@ ODD = yumina.Language(
         "one": yumina.Macro(lambda *_: 9, chooses=True),
         "vet": yumina.Macro(boom, check=boom),
     },
-    functions={"boom": boom, "hypot": __import__("math").hypot},
+    functions={"boom": boom, "hypot": math.hypot},
 )
 
 

@@ -91,7 +91,7 @@ def circular():
         (yumina.Set(["stats", "x"], circular()), "limit-exceeded"),
         (yumina.Set(["stats", *"a" * 64], 1), "limit-exceeded"),
         (yumina.Set("gold", float("nan")), "out-of-range"),
-        (yumina.Set("stats", "[" * 5000), "limit-exceeded"),
+        (yumina.Set("inventory", "[" * 5000 + "]" * 5000), "limit-exceeded"),
         (yumina.Add("gold", "5"), "type-mismatch"),
         (yumina.Append("log", [1]), "type-mismatch"),
         (yumina.Merge("stats", 1), "type-mismatch"),

@@ -124,3 +124,12 @@ def test_our_tokens_give_the_tree_that_lark_s_own_lexer_does(name, rule, text):
     assert shape(grammar.parse(rule, text)) == shape(
         grammar.build_lark(lexer="contextual").parse(text)
     )
+
+
+@pytest.mark.parametrize("text", ["}", "{", "}{", "}}", "{}", "[", "]"])
+@pytest.mark.parametrize("place", range(3))
+def test_a_bracket_in_a_patch_string_moves_no_span(text, place):
+    values = [text if index == place else "" for index in range(3)]
+    objects = [f'{{"op": "replace", "path": "/a", "value": "{value}"}}' for value in values]
+    source = f"<JSONPatch>[{', '.join(objects)}]</JSONPatch>"
+    assert [source[e.start : e.end] for e in yumina.parse_reply(source).effects] == objects

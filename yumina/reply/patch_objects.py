@@ -76,7 +76,7 @@ def read_flat_patch(
             if type(fields) is not dict:
                 return None
             opener = source.find("{", position)
-            position = source.find("}", opener) + 1
+            position = source.find("}", position) + 1
             effect = lower_patch_object(fields, None, opener, position, vocabulary, root)
             if type(effect) is not Add and needs_spelling(effect, vocabulary):
                 return None

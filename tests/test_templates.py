@@ -121,3 +121,12 @@ def test_wrong_arguments_are_the_caller_s_fault():
         yumina.compile_template("", "jinja")
     with pytest.raises(ValueError, match="role"):
         yumina.Message("npc", "")
+
+
+@pytest.mark.parametrize(
+    "inside",
+    ["a + 1", "(a)", "(-a)", "(if + 1)", "(If + 1)", " {{a}} + {{b}} ", "[" * 64 + "]" * 64],
+)
+def test_a_bare_expression_prints_with_parentheses_only_where_it_needs_them(inside):
+    source = "{{" + inside + "}}"
+    assert yumina.compile_template(source).tree.to_source() == source

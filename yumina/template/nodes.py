@@ -5,10 +5,15 @@ import attrs
 from yumina.syntax.diagnostics import Diagnostic
 from yumina.syntax.nodes import Node
 from yumina.syntax.spans import Span
+from yumina.template.scanner import TEMPLATES
 
 
 def _tag(keyword: str, inside: Node | None, angled: bool) -> str:
     text = keyword if inside is None else f"{keyword} {inside.to_source()}".strip()
+    return _enclose(text, angled)
+
+
+def _enclose(text: str, angled: bool) -> str:
     padded = text + " " * text.endswith(">" if angled else "}")
     return f"<<{padded}>>" if angled else "{{" + " " * text.startswith("{") + padded + "}}"
 
@@ -95,7 +100,13 @@ class Output(Node):
     def to_source(self) -> str:
         if self.has_keyword:
             return _tag("expr", self.expression, self.angled)
-        return "{{(" + self.expression.to_source() + ")}}"
+        text = self.expression.to_source()
+        reads_otherwise = (
+            TEMPLATES.REFERENCE.fullmatch(text)
+            or TEMPLATES.KEYWORD.match(text)
+            or TEMPLATES.MISCASED.match(text)
+        )
+        return _enclose(f"({text})" if reads_otherwise else text, angled=False)
 
 
 @attrs.frozen(weakref_slot=False)

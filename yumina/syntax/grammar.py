@@ -193,7 +193,8 @@ class Grammar:
     def _depth_change(self) -> dict[str, int]:
         """Terminals named OPEN_… and CLOSE_… count towards the nesting limit."""
         steps = {"OPEN": 1, "CLOSE": -1}
-        return {name: steps.get(plain_name(name).partition("_")[0], 0) for name in self.patterns}
+        names = map(str, self.patterns)  # Lark's `Token` compares in Python
+        return {name: steps.get(plain_name(name).partition("_")[0], 0) for name in names}
 
     @cached_property
     def kept(self) -> frozenset[str]:

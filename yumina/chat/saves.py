@@ -34,9 +34,8 @@ class Save(NamedTuple):
 
 
 def _key_of(effect_class: Any) -> tuple[str, str]:
-    return effect_class.op, getattr(
-        effect_class, "action", ""
-    ) if effect_class.op == "audio" else ""
+    action = getattr(effect_class, "action", "") if effect_class.op == "audio" else ""
+    return effect_class.op, action
 
 
 def _classes(language: Language) -> dict[tuple[str, str], type[Effect]]:

@@ -41,8 +41,10 @@ def detect_kind(name: str, text: str) -> FileKind | None:
     except (ValueError, RecursionError):
         key = re.search(rf'"({ENTRIES}|variables)"\s*:\s*\[', text)
         return None if key is None else "world" if key[1] == "variables" else "library"
-    if not isinstance(data, dict) or ENTRIES in data:
-        return "library" if isinstance(data, dict) else None
+    if not isinstance(data, dict):
+        return None
+    if ENTRIES in data:
+        return "library"
     # Other tools' files have `variables` too, but no `id` or `defaultValue` in them.
     items = data.get("variables")
     is_world = isinstance(items, list) and (

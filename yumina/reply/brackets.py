@@ -95,10 +95,7 @@ def _may_be_directive(scan: Scan, opening: re.Match[str], target: Target) -> boo
         return False
     syntax = scan.vocabulary.table.syntax
     grammar = syntax.grammar
-    if scan.vocabulary.names is None:
-        lead = grammar.choice(grammar.tables["literal_action"].start_state)
-    else:
-        lead = grammar.choice(grammar.tables["operator"].start_state)
+    lead = grammar.first_choice("literal_action" if scan.vocabulary.names is None else "operator")
     if scan.growing:
         first = grammar.skip_space(source, position, len(source))
         if lead.prefixes.may_grow(source, first):

@@ -21,7 +21,7 @@ def warn_of_near_miss(
     syntax = scan.vocabulary.table.syntax
     grammar, terminals = syntax.grammar, syntax.terminals
     if opening and target and target.misspelt:
-        lead = grammar.choice(grammar.tables["literal_action"].start_state)
+        lead = grammar.first_choice("literal_action")
         if lead.next_token.match(scan.source, opening.end()):
             root = Span(opening.start(1), opening.start(1) + len(target.segments[0]))
             message = phrase(

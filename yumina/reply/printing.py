@@ -51,7 +51,7 @@ def _stays_unquoted(effect: Update, operation: Operation, table: ReplyTable) -> 
     if "STRING" not in operation.kinds:
         return True
     is_plain = grammar.terminal("SEGMENT").fullmatch(text) and not text.startswith("'")
-    literal = grammar.choice(grammar.tables["literal_action"].start_state).next_token.match(text)
+    literal = grammar.first_choice("literal_action").next_token.match(text)
     return effect.written is not None and bool(is_plain) and not literal
 
 

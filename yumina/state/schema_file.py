@@ -9,6 +9,7 @@ from yumina.state.refusals import Refusal
 from yumina.state.schema import Schema, Track, Variable, decode_json
 from yumina.state.values import FrozenDict, Value, is_number
 from yumina.syntax.fields import Fields
+from yumina.syntax.literals import Number
 from yumina.syntax.phrases import excerpt, phrase
 
 _Declared = TypeVar("_Declared", Variable, Track)
@@ -84,12 +85,17 @@ def _read_default(fields: Fields, variable: Variable) -> Value:
 
 
 def _read_track(fields: Fields, id: str) -> Track:
-    volume = fields.number("volume")
-    if volume is not None and not 0 <= volume <= 1:
-        fields.fault("volume", phrase("a volume goes from 0 to 1"))
+    volume = read_level(fields, "volume")
     return Track(
         id=id,
         name=fields.string("name") or id,
         type=fields.choice("type", ("bgm", "sfx", "ambient"), "bgm"),
-        volume=1 if volume is None else volume,
+        volume=volume,
     )
+
+
+def read_level(fields: Fields, key: str) -> Number:
+    level = fields.number(key)
+    if level is not None and not 0 <= level <= 1:
+        fields.fault(key, phrase("a volume goes from 0 to 1"))
+    return 1 if level is None else level

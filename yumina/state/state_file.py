@@ -6,13 +6,14 @@ from typing import Any
 from yumina.state.audio import AudioState, Playing
 from yumina.state.refusals import Refusal
 from yumina.state.schema import Schema
+from yumina.state.schema_file import read_level
 from yumina.state.state import FORMAT, State
 from yumina.state.values import FrozenDict, admit
 from yumina.syntax import limits
 from yumina.syntax.diagnostics import Diagnostic, YuminaError
 from yumina.syntax.fields import Fields
 from yumina.syntax.json_files import JsonDocument
-from yumina.syntax.literals import Number, write_json
+from yumina.syntax.literals import write_json
 from yumina.syntax.phrases import phrase
 
 _SAVE_NESTING = 3 * limits.NESTING
@@ -73,14 +74,7 @@ def _read_audio(audio: Fields) -> AudioState:
     tracks = {id: playing.child(id) for id in playing.data}
     return AudioState(
         FrozenDict(
-            {id: Playing(_level(t, "volume"), t.strings("chain")) for id, t in tracks.items()}
+            {id: Playing(read_level(t, "volume"), t.strings("chain")) for id, t in tracks.items()}
         ),
-        FrozenDict({id: _level(volumes, id) for id in volumes.data}),
+        FrozenDict({id: read_level(volumes, id) for id in volumes.data}),
     )
-
-
-def _level(fields: Fields, key: str) -> Number:
-    level = fields.number(key)
-    if level is not None and not 0 <= level <= 1:
-        fields.fault(key, phrase("a volume goes from 0 to 1"))
-    return 1 if level is None else level

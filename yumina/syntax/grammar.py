@@ -235,6 +235,10 @@ class Grammar:
             )
         return self._choices[state]
 
+    def first_choice(self, start: str) -> Choice:
+        """The tokens that a rule can begin with."""
+        return self.choice(self.tables[start].start_state)
+
     def parse(
         self,
         start: str,

@@ -197,9 +197,7 @@ def step_into(holder: Value, key: Value) -> Value:
     if isinstance(holder, list) and index is not None:
         return member(holder, to_text(index))
     message = phrase("{kind} has no `{key}`", kind=describe(holder), key=excerpt(to_text(key)))
-    raise Unfit(
-        message, phrase("did you mean `{name}`?", name="len(…)") if key == "length" else None
-    )
+    raise Unfit(message, did_you_mean("len(…)") if key == "length" else None)
 
 
 def _constant(node: nodes.Constant, run: Run) -> Value:

@@ -13,6 +13,7 @@ from yumina.syntax.literals import read_number, read_string
 from yumina.syntax.nodes import Node, depth_of
 from yumina.syntax.phrases import excerpt, phrase
 from yumina.syntax.spans import Span
+from yumina.syntax.suggestions import did_you_mean
 from yumina.template import expression_nodes as nodes
 from yumina.template.nodes import Broken
 
@@ -166,7 +167,7 @@ def _explain(fault: SyntaxFault, tag: Span, rule: str) -> Diagnostic:
         return Diagnostic("invalid-template", message, span, fix=after.text, fix_is_certain=True)
     elif (pair := fault.source[span.start : span.start + 2]) in ("=>", "=<"):
         message, fix = phrase("there is no `{found}`", found=pair), pair[::-1]
-        span, advice = Span(span.start, span.start + 2), phrase("did you mean `{name}`?", name=fix)
+        span, advice = Span(span.start, span.start + 2), did_you_mean(fix)
     elif needs_value:
         message = phrase(
             "expected {expected}, found `{found}`", expected=phrase("a value"), found=found
@@ -178,7 +179,7 @@ def _explain(fault: SyntaxFault, tag: Span, rule: str) -> Diagnostic:
         expected = phrase("a key") if "KEY" in fault.expected else phrase("an operator")
         message = phrase("expected {expected}, found `{found}`", expected=expected, found=found)
         if fix := _NEAR_OPERATORS.get(found):
-            advice = phrase("did you mean `{name}`?", name=fix)
+            advice = did_you_mean(fix)
     is_certain = (
         fix is not None and found not in "&|" and fault.source[span.end : span.end + 1] != "!"
     )

@@ -27,14 +27,13 @@ class Program:
         short = TEXT_LENGTH // (source.count("{{") + source.count("<<") + 1)
 
         def plain(value: object) -> str:
-            text = (
-                value
-                if type(value) is str
-                else None
-                if value in (None, MISSING)
-                else to_text(value)
-            )
-            if text is None or len(text) >= short:
+            if type(value) is str:
+                text = value
+            elif value in (None, MISSING):
+                raise Unusual
+            else:
+                text = to_text(value)
+            if len(text) >= short:
                 raise Unusual
             return text
 

@@ -7,10 +7,13 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from hypothesis.extra.lark import from_lark
+from lark import Lark
 
 from fuzz.samples import WORLD
 from yumina import testing
-from yumina.syntax.grammar import GRAMMARS, Grammar
+from yumina.syntax.lark_adapter import GRAMMARS
+
+DECLARED = {"templates": ("FAULTY", "STRAY", "END_OTHER", "NO_END")}
 
 
 def reply(layout):
@@ -42,7 +45,7 @@ RULES = [
     ("macros", "dice", template("{{roll::…}}")),
     ("expressions", "expression", template("{{expr …}}")),
     ("expressions", "case", template("{{when gold}}{{case …}}x{{/when}}")),
-    ("templates", "landmark", template("{{…}} …")),
+    ("templates", "body", template("…")),
     ("match", "condition", testing.check_condition),
     ("regexes", "landmark", library),
 ]
@@ -50,7 +53,10 @@ RULES = [
 
 @cache
 def texts(grammar, rule):
-    return from_lark(Grammar.named(grammar, (rule,)).lark, start=rule)
+    return from_lark(
+        Lark.open(GRAMMARS / f"{grammar}.lark", parser="lalr", start=rule),
+        explicit=dict.fromkeys(DECLARED.get(grammar, ()), st.just("{{esle}}")),
+    )
 
 
 def test_every_grammar_is_fuzzed():

@@ -152,9 +152,8 @@ def test_expressions_agree_with_a_plain_model(expressions):
             value, codes = None, {"evaluation-error"}
         found = []
         template = yumina.compile_template(f"<<expr {source}>>|<<if {source}>>yes<<else>>no<</if>>")
-        assert (
-            template.render(context, found.append) == f"{text_of(value)}|{'yes' if value else 'no'}"
-        ), source
+        branch = "" if codes else "yes" if value else "no"
+        assert template.render(context, found.append) == f"{text_of(value)}|{branch}", source
         assert {fault.code for fault in found} == codes, source
 
 

@@ -23,7 +23,9 @@ def expect(what, got, wanted):
 
 def expect_diagnostics(case, diagnostics, source):
     faults = [d for d in diagnostics if d.severity != "note"]
-    if case.get("codes") != "any":
+    if case.get("codes") == "some":
+        expect("an error or a warning", bool(faults), True)
+    elif case.get("codes") != "any":
         expect("codes", sorted({d.code for d in faults}), sorted(case.get("codes", [])))
     if "pointers" in case:
         expect("pointers", sorted(d.pointer for d in faults), sorted(case["pointers"]))

@@ -1,12 +1,14 @@
 import json
 
 import pytest
+from lark import Lark
 
 import yumina
 from tests.conftest import WORLD, codes, underlined
 from yumina import testing
 from yumina.reply.standard import STANDARD_TABLE
 from yumina.syntax.grammar import Grammar
+from yumina.syntax.lark_adapter import GRAMMARS
 
 
 def test_spans_index_the_original_text():
@@ -122,7 +124,9 @@ def test_our_tokens_give_the_tree_that_lark_s_own_lexer_does(name, rule, text):
 
     grammar = Grammar.named(name, (rule,))
     assert shape(grammar.parse(rule, text)) == shape(
-        grammar.build_lark(lexer="contextual").parse(text)
+        Lark.open(
+            GRAMMARS / f"{name}.lark", parser="lalr", start=rule, maybe_placeholders=False
+        ).parse(text)
     )
 
 

@@ -6,7 +6,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 import yumina
-from tests.conftest import cli, codes, faults_of
+from tests.conftest import WORLD, cli, codes, faults_of
 
 NOW = datetime(2026, 3, 23, 14, 30, tzinfo=UTC)
 
@@ -130,3 +130,11 @@ def test_wrong_arguments_are_the_caller_s_fault():
 def test_a_bare_expression_prints_with_parentheses_only_where_it_needs_them(inside):
     source = "{{" + inside + "}}"
     assert yumina.compile_template(source).tree.to_source() == source
+
+
+def test_under_a_world_a_test_with_an_unknown_name_takes_no_branch():
+    source = "{{if glod < 5}}a{{else}}b{{/if}}{{when {{glod}}}}{{else}}c{{/when}}"
+    source += "{{if default(glod, 0) < 5}}d{{/if}}{{if stats.nope}}e{{else}}f{{/if}}"
+    found = []
+    assert yumina.compile_template(source).render(WORLD.context(), found.append) == "df"
+    assert codes(found) == ["unknown-variable"] * 2

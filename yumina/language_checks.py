@@ -14,7 +14,7 @@ from yumina.syntax.grammar import COMMON, Grammar
 from yumina.syntax.phrases import phrase
 from yumina.template.dialects import capture_number
 from yumina.template.expression_parser import GRAMMAR as EXPRESSIONS
-from yumina.template.scanner import TEMPLATES
+from yumina.template.scanner import keyword_of
 from yumina.template.standard import STANDARD_TABLE as TEMPLATE_TABLE
 
 _LITERALS = ("true", "false", "null", "not")
@@ -47,7 +47,7 @@ def _problems(language: Any) -> Iterator[tuple[str, str]]:
             yield from ((f"{field}[{name!r}]", problem) for problem in check(added))
     for field in ("macros", "functions"):
         for name, added in getattr(language, field).items():
-            is_keyword = TEMPLATES.KEYWORD.fullmatch(name) or capture_number(name) is not None
+            is_keyword = keyword_of(name) or capture_number(name) is not None
             if is_keyword or (_is_word(name) and not EXPRESSIONS.terminal("NAME").fullmatch(name)):
                 yield f"{field}[{name!r}]", phrase("templates already give this name a meaning")
             if not callable(added.call):
@@ -111,7 +111,7 @@ def _check_grammar(grammar: Grammar, written: str) -> Iterator[str]:
         for name, pattern in grammar.patterns.items():
             if re.compile(pattern).fullmatch(""):
                 yield phrase("the terminal {name} matches empty text", name=name)
-        for state in grammar.tables[grammar.starts[0]].states:
+        for state in grammar.tables.accepted:
             _ = grammar.choice(state).patterns and grammar.choice(state).next_token
     except Exception as error:  # Lark passes on whatever `re`, `regex` or an import raised
         reason = re.sub(

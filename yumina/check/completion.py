@@ -13,7 +13,7 @@ from yumina.state.values import to_literal
 from yumina.syntax.phrases import excerpt
 from yumina.syntax.spans import Span
 from yumina.template.evaluator import member
-from yumina.template.scanner import scan
+from yumina.template.scanner import HOLDS_TEXT, scan, spell_keyword
 
 _LOOK_BACK = 2000
 _LAST_WORD = re.compile(r"(?<![\w$·・.-])[\w$·・.-]*+\Z")
@@ -68,16 +68,13 @@ class Completer:
         table, opening = self._language.template_table, stem.removesuffix("/").rstrip()
         starts_tag = opening.endswith(("{{", "<<"))
         if starts_tag and not parents:
-            wanted = (word for word in KEYWORDS if word[0] == "/" or not stem.endswith("/"))
-            yield from (Completion(word, "keyword", KEYWORDS[word]) for word in wanted)
+            words = ((spell_keyword(kind), help) for kind, help in KEYWORDS.items())
+            wanted = (each for each in words if each[0][0] == "/" or not stem.endswith("/"))
+            yield from (Completion(word, "keyword", help) for word, help in wanted)
         if starts_tag and (opening.endswith("<<") or stem.endswith("/")):
             return
         unclosed = [tag for tag in scan(stem) if not tag.end]
-        if (
-            not unclosed
-            or unclosed[-1].kind in ("comment", "call")
-            or "\n\n" in stem[unclosed[-1].start :]
-        ):
+        if not unclosed or unclosed[-1].kind in HOLDS_TEXT or "\n\n" in stem[unclosed[-1].start :]:
             return
         yield from self._paths(parents)
         if not parents:

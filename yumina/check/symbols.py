@@ -20,14 +20,14 @@ from yumina.template.expression_parser import GRAMMAR as EXPRESSIONS
 from yumina.template.scanner import TEMPLATES, RawTag, scan
 
 KEYWORDS = {
-    "if": phrase("Renders what follows if the condition holds."),
-    "else if": phrase("Another condition, tried if no earlier one held."),
-    "else": phrase("Renders what follows if no other branch was taken."),
-    "/if": phrase("Closes an `if`."),
-    "when": phrase("Renders the first `case` that fits."),
-    "case": phrase("Literals or one comparison; with no subject, a condition."),
-    "/when": phrase("Closes a `when`."),
-    "expr": phrase("Prints the value of an expression."),
+    "IF": phrase("Renders what follows if the condition holds."),
+    "ELSE_IF": phrase("Another condition, tried if no earlier one held."),
+    "ELSE": phrase("Renders what follows if no other branch was taken."),
+    "END_IF": phrase("Closes an `if`."),
+    "WHEN": phrase("Renders the first `case` that fits."),
+    "CASE": phrase("Literals or one comparison; with no subject, a condition."),
+    "END_WHEN": phrase("Closes a `when`."),
+    "EXPR": phrase("Prints the value of an expression."),
 }
 _LEXED = {"STRING": "string", "NUMBER": "number", "CONSTANT": "keyword"}
 _LEXED |= dict.fromkeys(("NOT", "OR", "AND", "COMPARE", "PLUS", "MINUS", "TIMES"), "operator")
@@ -94,21 +94,21 @@ class Symbols:
         waiting = [tag for tag in scan(source) if tag.end]
         while waiting:
             tag = waiting.pop()
-            if tag.kind == "comment":
+            if tag.kind == "COMMENT":
                 yield Symbol(Span(tag.start, tag.end), "comment")
                 continue
             waiting += (child for child in tag.children if child.end)
-            if tag.kind == "call":
-                macro = self._table.macro_in_any_case(source[slice(*tag.word)])
-                yield Symbol(Span(*tag.word), "macro", macro.help if macro else None)
-            elif tag.kind != "plain":
-                yield Symbol(Span(*tag.word), "keyword", KEYWORDS.get(tag.kind))
-            if tag.kind != "call":
+            if tag.kind == "CALL":
+                macro = self._table.macro_in_any_case(source[slice(*tag.word(source))])
+                yield Symbol(Span(*tag.word(source)), "macro", macro.help if macro else None)
+            elif tag.kind != "PLAIN":
+                yield Symbol(Span(*tag.word(source)), "keyword", KEYWORDS.get(tag.kind))
+            if tag.kind != "CALL":
                 yield from self._of_expression(source, tag)
 
     def _of_expression(self, source: str, tag: RawTag) -> Iterator[Symbol]:
         whole = TEMPLATES.SEGMENT.search(source, tag.inside, tag.end - 2)
-        if tag.kind == "plain" and whole and self._schema and whole[0] in self._schema.names.by_id:
+        if tag.kind == "PLAIN" and whole and self._schema and whole[0] in self._schema.names.by_id:
             yield self._name(whole[0], Span(*whole.span()))
             position = whole.end()
         else:

@@ -53,9 +53,8 @@ def _describe_terminals(terminals: frozenset[str], grammar: Grammar) -> str:
 
 
 def _describe_terminal(terminal: str, grammar: Grammar) -> str:
-    pattern = grammar.lark.get_terminal(terminal).pattern
-    if pattern.type == "str":
-        return f"`{pattern.value}`"
+    if literal := grammar.tables.terminals[terminal].literal:
+        return f"`{literal}`"
     known = {
         "INTEGER": phrase("a number"),
         "ACTION_END": "`]`",

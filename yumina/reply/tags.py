@@ -6,13 +6,13 @@ from functools import cached_property, lru_cache
 from typing import Any
 
 import attrs
-from lark.lexer import PatternStr
 
 from yumina.reply.builders import SCALARS, ValueBuilder, flatten, reader_for
 from yumina.reply.nodes import Literal
 from yumina.state.effects import Effect, placed
 from yumina.state.values import Value, same, to_literal
-from yumina.syntax.grammar import Grammar, Stack, SyntaxFault, plain_name
+from yumina.syntax.grammar import Grammar, SyntaxFault, plain_name
+from yumina.syntax.lark_adapter import Stack
 from yumina.syntax.nodes import field_names
 from yumina.syntax.shortcuts import Shortcut
 
@@ -114,7 +114,7 @@ class TagSyntax:
 
     def spellings(self, values: Sequence[Value]) -> Iterator[str]:
         """Texts, up to the closing bracket, that parse back to the values."""
-        start = (self.grammar.tables[START].start_state,)
+        start = (self.grammar.tables.first_state(START),)
         waiting: list[tuple[Stack, int, str, frozenset[int]]] = [(start, 0, "", frozenset())]
         while waiting:
             stack, used, text, idle = waiting.pop()
@@ -122,7 +122,7 @@ class TagSyntax:
             if choice.must_end and used == len(values) and self._reads_as(text, values):
                 yield text
             for name in reversed(choice.patterns) if stack[-1] not in idle else ():
-                takes_value = name in self.grammar.kept
+                takes_value = name in self.grammar.tables.kept
                 if takes_value and used == len(values):
                     continue
                 token = (
@@ -137,14 +137,13 @@ class TagSyntax:
             waiting.sort(key=lambda option: (option[1], -len(option[2])))
 
     def _step(self, stack: Stack, name: str) -> Stack | None:
-        after = self.grammar.step(START, stack, name)
+        after = self.grammar.tables.step(START, stack, name)
         if after is not None and name in self._containers:
-            return self.grammar.step(START, after, name.replace("OPEN_", "CLOSE_"))
+            return self.grammar.tables.step(START, after, name.replace("OPEN_", "CLOSE_"))
         return after
 
     def fixed_text(self, name: str) -> str | None:
-        pattern = self.grammar.lark.get_terminal(name).pattern
-        return pattern.value if isinstance(pattern, PatternStr) else None
+        return self.grammar.tables.terminals[name].literal
 
     def _spell_token(self, name: str, value: Value) -> str | None:
         is_text = isinstance(value, str) and plain_name(name) != "STRING"

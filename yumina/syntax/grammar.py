@@ -1,34 +1,17 @@
-"""Loading a Lark grammar and running its LALR parser on part of a larger text.
-
-Lark builds the tables, drives the parser and calls the transformer. The tokens come from here,
-because Lark's own lexer cannot start in the middle of a text without counting its lines, stop
-where a rule ends, or say that more input might complete a token.
-"""
+"""A grammar, and the lexer that runs its parser on a part of a larger text."""
 
 import re
-import sys
 from collections.abc import Mapping
 from functools import cached_property
-from importlib import import_module
-from operator import itemgetter
-from pathlib import Path
 from typing import Any
 
-from lark import Lark
-from lark.exceptions import UnexpectedToken
-from lark.grammar import Terminal
-from lark.lexer import Lexer, PatternStr, TerminalDef
-from lark.parsers.lalr_parser_state import ParseConf, ParserState
+from lark import UnexpectedToken
 
 from yumina.syntax import limits
+from yumina.syntax.lark_adapter import END, GRAMMARS, Tables, Terminal, read_terminals
 from yumina.syntax.nodes import Node
 from yumina.syntax.prefixes import Incomplete, Prefixes
 from yumina.syntax.spans import Span
-
-GRAMMARS = Path(import_module("yumina.grammars").__path__[0])
-END = "$END"
-
-Stack = tuple[int, ...]
 
 
 class Token:
@@ -81,28 +64,37 @@ def token_span(source: str, position: int, limit: int) -> Span:
     return Span(position, found.end() if found else min(position + 1, limit))
 
 
-class _NoLexer(Lexer):
-    """Keeps Lark from building a lexer that would go unused."""
-
-    def __init__(self, configuration: object) -> None: ...
-
-    def lex(self, lexer_state: Any, parser_state: Any) -> Any:
-        raise NotImplementedError
-
-
 class Terminals:
-    """The terminals of a grammar's `landmark` rule, as compiled patterns: `terminals.NAME`."""
+    """The terminals of a grammar or of a file of patterns, compiled: `terminals.NAME`."""
 
     def __init__(self, grammar: "Grammar | str") -> None:
-        self._grammar = (
-            Grammar.named(grammar, ("landmark",)) if isinstance(grammar, str) else grammar
-        )
+        self._grammar = grammar
 
-    def __getattr__(self, terminal: str) -> re.Pattern[str]:
-        if not terminal.isupper():
-            raise AttributeError(terminal)
-        pattern = vars(self)[terminal] = self._grammar.terminal(terminal)
+    @cached_property
+    def defined(self) -> dict[str, Terminal]:
+        if isinstance(self._grammar, str):
+            return read_terminals(grammar_source(self._grammar))
+        return self._grammar.tables.terminals
+
+    def __getattr__(self, name: str) -> re.Pattern[str]:
+        if not plain_name(name).isupper():
+            raise AttributeError(name)
+        pattern = vars(self)[name] = re.compile(self.defined[name].pattern)
         return pattern
+
+    def spell(self, name: str) -> str:
+        """The text of a terminal that has only one."""
+        literal = self.defined[name].literal
+        assert literal is not None, name
+        return literal
+
+    def words(self, name: str) -> list[str]:
+        """The alternatives of a terminal that is a list of plain words."""
+        return re.findall(r"\w+", self.defined[name].pattern)
+
+    def any_of(self, *names: str) -> re.Pattern[str]:
+        """The first of these terminals that matches, with its name as the match's `lastgroup`."""
+        return re.compile("|".join(f"(?P<{name}>{self.defined[name].pattern})" for name in names))
 
 
 class Choice:
@@ -133,7 +125,7 @@ class Grammar:
         self._transformer = transformer
         self._choices: dict[int, Choice] = {}
         self._choices_by_terminals: dict[object, Choice] = {}
-        self._compiled: dict[str, re.Pattern[str]] = {}
+        self.terminals = Terminals(self)
 
     @classmethod
     def named(
@@ -141,38 +133,19 @@ class Grammar:
     ) -> "Grammar":
         return cls(grammar_source(name) + appendix, starts, transformer)
 
-    def build_lark(self, **options: Any) -> Lark:
-        return Lark(
-            self.source,
-            source_path=str(GRAMMARS / "grammar.lark"),  # where `%import .name` looks
-            parser="lalr",
-            start=list(self.starts),
-            maybe_placeholders=False,
-            **options,
-        )
-
     @cached_property
-    def lark(self) -> Lark:
-        return self.build_lark(lexer=_NoLexer, transformer=self._transformer)
+    def tables(self) -> Tables:
+        return Tables(self.source, self.starts, self._transformer)
 
     @cached_property
     def patterns(self) -> dict[str, str]:
-        """Each terminal as a regex, in Lark's order of preference, but with keywords first."""
-        ranked = sorted(
-            self.lark.terminals,
-            key=lambda t: (
-                -t.priority,
-                not _is_keyword(t),
-                -t.pattern.max_width,
-                -len(t.pattern.value),
-            ),
-        )
-        return {terminal.name: _pattern_of(terminal) for terminal in ranked}
+        """The regex of each terminal that a rule names, in the order that they are tried."""
+        return {name: _pattern_of(self.tables.terminals[name]) for name in self.tables.preference}
 
     @cached_property
     def skip(self) -> str:
         """A regex for what may stand between two tokens."""
-        ignored = [self.patterns[name] for name in self.lark.ignore_tokens]
+        ignored = [self.tables.terminals[name].pattern for name in self.tables.ignored]
         if len(ignored) == 1 and re.fullmatch(r"\[[^\]]*\]\+", ignored[0]):
             return ignored[0].removesuffix("+") + "*+"  # the same, and much quicker to match
         return f"(?>(?:{'|'.join(ignored)})*)" if ignored else ""
@@ -182,45 +155,14 @@ class Grammar:
         return re.compile(self.skip)
 
     @cached_property
-    def tables(self) -> dict[str, ParseConf[int]]:
-        tables = {
-            s: self.lark.parse_interactive("", s).parser_state.parse_conf for s in self.starts
-        }
-        _streamline(self.lark, tables[self.starts[0]])
-        return tables
-
-    @cached_property
     def _depth_change(self) -> dict[str, int]:
         """Terminals named OPEN_… and CLOSE_… count towards the nesting limit."""
         steps = {"OPEN": 1, "CLOSE": -1}
-        names = map(str, self.patterns)  # Lark's `Token` compares in Python
-        return {name: steps.get(plain_name(name).partition("_")[0], 0) for name in names}
-
-    @cached_property
-    def kept(self) -> frozenset[str]:
-        """The terminals whose tokens reach the tree."""
-        return frozenset(
-            symbol.name
-            for rule in self.lark.rules
-            for symbol in rule.expansion
-            if isinstance(symbol, Terminal)
-            and (rule.options.keep_all_tokens or not symbol.filter_out)
-        )
-
-    def step(self, start: str, stack: Stack, terminal: str) -> Stack | None:
-        """The parser's states after one more terminal, or `None` if it cannot come next."""
-        table = ParseConf(self.tables[start].parse_table, {}, start)
-        parser: Any = ParserState(table, None, list(stack), [None] * len(stack))  # type: ignore[arg-type]
-        try:
-            parser.feed_token(Token(terminal, "", 0, 0))
-        except UnexpectedToken:
-            return None
-        return tuple(parser.state_stack)
+        return {name: steps.get(plain_name(name).partition("_")[0], 0) for name in self.patterns}
 
     def terminal(self, name: str) -> re.Pattern[str]:
-        if name not in self._compiled:
-            self._compiled[name] = re.compile(self.patterns[name])
-        return self._compiled[name]
+        pattern: re.Pattern[str] = getattr(self.terminals, name)
+        return pattern
 
     def skip_space(self, source: str, position: int, limit: int) -> int:
         skipped = self._skipper.match(source, position, limit)
@@ -228,7 +170,7 @@ class Grammar:
 
     def choice(self, state: int) -> Choice:
         if state not in self._choices:
-            accepted = self.tables[self.starts[0]].states[state]
+            accepted = self.tables.accepted[state]
             patterns = {name: text for name, text in self.patterns.items() if name in accepted}
             self._choices[state] = self._choices_by_terminals.setdefault(
                 (*patterns, END in accepted), Choice(self.skip, patterns, END in accepted)
@@ -237,7 +179,7 @@ class Grammar:
 
     def first_choice(self, start: str) -> Choice:
         """The tokens that a rule can begin with."""
-        return self.choice(self.tables[start].start_state)
+        return self.choice(self.tables.first_state(start))
 
     def parse(
         self,
@@ -267,7 +209,7 @@ class Grammar:
         If the text is `growing`, `Incomplete` is raised where more of it could change the result.
         An EMBEDDED token stands for the node that `embedded` has at its offset.
         """
-        parser: Any = ParserState(self.tables[start], None)  # type: ignore[arg-type]
+        parser = self.tables.parser(start)
         states, feed, choices = parser.state_stack, parser.feed_token, self._choices
         depth_change, depth = self._depth_change, 0
         last: Token | None = None
@@ -298,25 +240,12 @@ class Grammar:
                 break
             last, position = token, token.end
         stop = self.skip_space(source, position, limit)
-        if END in parser.parse_conf.states[states[-1]] and (stop == limit or not to_limit):
+        if END in self.tables.accepted[states[-1]] and (stop == limit or not to_limit):
             try:
                 return feed(Token(END, "", stop, stop), True), position
             except UnexpectedToken:
                 pass
         raise SyntaxFault(source, stop, limit, self.choice(states[-1]).expected, last)
-
-
-def _streamline(lark: Lark, table: ParseConf[int]) -> None:
-    """Take two Python calls out of each of the parser's reductions, a third of its time."""
-    for rule in lark.rules:
-        rule.origin.name = sys.intern(str(rule.origin.name))  # Lark's `Token` compares in Python
-        # Each level of precedence just passes its one child up.
-        only = rule.expansion[0] if len(rule.expansion) == 1 else None
-        is_kept = only and not only.name.startswith("_") and not getattr(only, "filter_out", False)
-        if rule.options.expand1 and not rule.alias and is_kept:
-            table.callbacks[rule] = itemgetter(0)  # type: ignore[index]
-    for state, actions in table.states.items():
-        table.states[state] = {sys.intern(str(name)): action for name, action in actions.items()}
 
 
 def plain_name(name: str) -> str:
@@ -341,15 +270,10 @@ def word_list(terminal: str, words: tuple[str, ...]) -> str:
     return f"\n%override {terminal}: /(?:{options})/\n"
 
 
-def _is_keyword(terminal: TerminalDef) -> bool:
-    last = terminal.pattern.value[-1:]
-    return isinstance(terminal.pattern, PatternStr) and last.isalnum()
-
-
-def _pattern_of(terminal: TerminalDef) -> str:
-    pattern = terminal.pattern.to_regexp()
-    is_english_word = _is_keyword(terminal) and terminal.pattern.value[-1].isascii()
-    return pattern + "(?![A-Za-z_-])" if is_english_word else pattern
+def _pattern_of(terminal: Terminal) -> str:
+    last = (terminal.literal or " ")[-1]
+    is_english_word = last.isascii() and last.isalnum()
+    return terminal.pattern + "(?![A-Za-z_-])" if is_english_word else terminal.pattern
 
 
 COMMON = Terminals("common")

@@ -10,7 +10,8 @@ from collections.abc import Collection
 from functools import cached_property
 from typing import NamedTuple
 
-from yumina.syntax.grammar import Grammar, Stack
+from yumina.syntax.grammar import Grammar
+from yumina.syntax.lark_adapter import Stack
 from yumina.syntax.prefixes import Incomplete, Prefixes
 
 _DECLINE = "(?!)"
@@ -80,7 +81,7 @@ class _Unroller:
         self._first_group = groups or None
 
     def rule(self, start: str, tokens: int) -> str:
-        stack = (self._grammar.tables[start].start_state,)
+        stack = (self._grammar.tables.first_state(start),)
         return self._from(_Walk(start, stack, tokens, (), self._first_group))
 
     def _from(self, walk: _Walk) -> str:
@@ -91,7 +92,7 @@ class _Unroller:
             self.ran_out = True
             return _DECLINE
         skip = self._grammar.skip
-        if len(choice.patterns) == 1 and not self._grammar.kept & choice.expected:
+        if len(choice.patterns) == 1 and not self._grammar.tables.kept & choice.expected:
             [(name, pattern)] = choice.patterns.items()
             self.groups += _count_groups(pattern)
             committed = pattern if _ONE_CHARACTER.fullmatch(pattern) else f"(?>{pattern})"
@@ -108,10 +109,14 @@ class _Unroller:
         return number
 
     def _after(self, walk: _Walk, name: str, group: int | None) -> str:
-        stack = self._grammar.step(walk.start, walk.stack, name)
+        stack = self._grammar.tables.step(walk.start, walk.stack, name)
         if stack is None:
             return _DECLINE
-        route = (*walk.route, (name, group)) if group and name in self._grammar.kept else walk.route
+        route = (
+            (*walk.route, (name, group))
+            if group and name in self._grammar.tables.kept
+            else walk.route
+        )
         onward = _Walk(walk.start, stack, walk.tokens_left - 1, route, group or walk.last_group)
         return self._arrive(onward) if name in self._stop_at else self._from(onward)
 

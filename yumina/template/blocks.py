@@ -1,102 +1,149 @@
-"""Pairing `if` and `when` with their branches and closers."""
+"""Parsing `if` and `when` blocks by templates.lark, and going on past a misplaced tag."""
 
 from collections import Counter
-from collections.abc import Sequence
+from typing import Any
+
+import attrs
+import lark
 
 from yumina.syntax.diagnostics import Diagnostic
+from yumina.syntax.grammar import Grammar
+from yumina.syntax.lark_adapter import END
+from yumina.syntax.nodes import Node
 from yumina.syntax.phrases import phrase
 from yumina.syntax.spans import Span
-from yumina.template.scanner import RawTag
+from yumina.template.nodes import Body, Branch, Broken, If, When, Withheld
+from yumina.template.scanner import enclose, spell_keyword
+from yumina.template.typos import BRANCHES, CLOSERS, OPENERS
 
-Block = list[int]
-"""The indexes of a block's tags: its opener, each further branch, and its closer."""
-
-_FOREIGN = {"#if": "if", "#when": "when", "#unless": "if not", "#each": "expr join(…)"}
-_OPENERS = {"if", "when", *_FOREIGN}
-_CLOSERS = {"/if", "/when", "/unless", "/each"}
-_BRANCH_OF = {"else if": ("if",), "case": ("when",), "else": ("if", "when")}
-BLOCK_TAGS = frozenset({*_OPENERS, *_CLOSERS, *_BRANCH_OF})
+_CLOSED_BY = {"IF": {"END_IF"}, "WHEN": {"END_WHEN"}, "FAULTY": CLOSERS}
+_HOMES = {"ELSE_IF": "IF", "ELSE": "IF", "CASE": "WHEN", "END_IF": "IF", "END_WHEN": "WHEN"}
 
 
-def pair_blocks(tags: Sequence[RawTag]) -> tuple[dict[int, Block], dict[int, Diagnostic]]:
-    """The whole blocks by their openers, and the faults of the block tags that are in none."""
-    blocks: dict[int, Block] = {}
-    faults: dict[int, Diagnostic] = {}
-    waiting: list[Block] = []
-    awaited: Counter[str] = Counter()
+@attrs.define(weakref_slot=False)
+class Part:
+    """A token: text or a whole tag, with its `node`. A block tag's node is its test, if any."""
 
-    def close() -> Block:
-        block = waiting.pop()
-        awaited[_closer_of(tags[block[0]])] -= 1
-        return block
+    type: str
+    node: Node | None
+    start: int
+    end: int
+    text: str = ""
+    angled: bool = False
 
-    def abandon() -> None:
-        index = close()[0]
-        faults.setdefault(index, _unclosed(tags[index]))
-
-    for index, tag in enumerate(tags):
-        if not tag.end or tag.kind not in BLOCK_TAGS:
-            continue
-        if tag.kind in _OPENERS:
-            waiting.append([index])
-            awaited[_closer_of(tag)] += 1
-            if tag.kind in _FOREIGN:
-                faults[index] = _foreign(tag)
-        elif tag.kind in _CLOSERS and awaited[tag.kind]:
-            while _closer_of(tags[waiting[-1][0]]) != tag.kind:
-                abandon()
-            block = close()
-            if block[0] not in faults:
-                blocks[block[0]] = [*block, index]
-        elif tag.kind in _BRANCH_OF and waiting and tags[waiting[-1][0]].kind in _FOREIGN:
-            continue
-        elif fault := _misplaced(
-            tag, [tags[i] for i in (waiting[-1][0], waiting[-1][-1])] if waiting else []
-        ):
-            faults[index] = fault
-        else:
-            waiting[-1].append(index)
-    while waiting:
-        abandon()
-    return blocks, faults
+    def broken(self, fault: Diagnostic | None = None) -> Broken:
+        """The tag as it was written. The faults in its test are still worth knowing."""
+        return Broken(self.text, self.node, fault=fault, start=self.start, end=self.end)
 
 
-def _closer_of(opener: RawTag) -> str:
-    return "/" + opener.kind.lstrip("#")
+class _Builder(lark.Transformer[Any, Any]):
+    def body(self, children: list[Any]) -> tuple[Any, ...]:
+        return tuple([child.node if type(child) is Part else child for child in children])
+
+    def if_block(self, children: list[Any]) -> Node:
+        if children[-1].type == "NO_END":
+            return _withheld(children, _unclosed(children[0]))
+        return If(_branches(children), **_extent(children))
+
+    def when_block(self, children: list[Any]) -> Node:
+        if children[-1].type == "NO_END":
+            return _withheld(children, _unclosed(children[0]))
+        first, *cases = _branches(children)
+        return When(first.test, first.body, tuple(cases), **_extent(children))
+
+    def faulty_block(self, children: list[Any]) -> Node:
+        children[-1].node = None if children[-1].type == "END_OTHER" else children[-1].node
+        return _withheld(children, None)
 
 
-def _spell(word: str, like: RawTag) -> str:
-    return f"<<{word}>>" if like.angled else "{{" + word + "}}"
+def _extent(children: list[Any]) -> dict[str, Any]:
+    return {"angled": children[0].angled, "start": children[0].start, "end": children[-1].end}
 
 
-def _unclosed(opener: RawTag) -> Diagnostic:
-    message = phrase("this `{word}` is never closed", word=opener.kind)
-    advice = phrase("end it with `{closer}`", closer=_spell(_closer_of(opener), opener))
+def _branches(children: list[Any]) -> tuple[Branch, ...]:
+    branches = []
+    for index in range(0, len(children) - 1, 2):
+        tag, end = children[index], children[index + 2].start
+        body = Body(children[index + 1], start=tag.end, end=end)
+        branches.append(Branch(tag.node, body, angled=tag.angled, start=tag.start, end=end))
+    if (closer := children[-1]).node:  # its fault rides on a last branch, which is never taken
+        nothing = Body((), start=closer.end, end=closer.end)
+        branches.append(Branch(closer.node, nothing, start=closer.start, end=closer.end))
+    return tuple(branches)
+
+
+def _withheld(children: list[Any], fault: Diagnostic | None) -> Withheld:
+    nodes: list[Node] = [children[0].broken(fault)]
+    for child in children[1:]:
+        nodes += [child.broken()] if type(child) is Part else child
+    return Withheld(tuple(nodes), start=children[0].start, end=children[-1].end)
+
+
+def _unclosed(opener: Part) -> Diagnostic:
+    message = phrase("this `{word}` is never closed", word=spell_keyword(opener.type))
+    closer = enclose(spell_keyword(f"END_{opener.type}"), opener.angled)
+    advice = phrase("end it with `{closer}`", closer=closer)
     return Diagnostic("unclosed-block", message, Span(opener.start, opener.end), help=advice)
 
 
-def _foreign(tag: RawTag) -> Diagnostic:
-    ours = _FOREIGN[tag.kind]
-    is_same = ours == tag.kind[1:]
-    return Diagnostic(
-        "invalid-template",
-        phrase("`{word}` belongs to another template engine", word=tag.kind),
-        Span(*tag.word),
-        help=phrase(
-            "here it is written `{tag}`", tag=_spell(ours if "…" in ours else f"{ours} …", tag)
-        ),
-        fix=ours if is_same else None,
-        fix_is_certain=is_same,
-    )
-
-
-def _misplaced(tag: RawTag, opener_and_last: list[RawTag]) -> Diagnostic | None:
-    homes = _BRANCH_OF.get(tag.kind, ())
-    if not opener_and_last or opener_and_last[0].kind not in homes:
-        home = homes[0] if homes else tag.kind[1:]
-        message = phrase("this `{word}` belongs to no `{block}`", word=tag.kind, block=home)
-    elif opener_and_last[1].kind == "else":
+def _misplaced(tag: Part, after: str | None) -> Diagnostic | None:
+    if tag.type not in _HOMES or after in ("STRAY", "FAULTY"):
+        return None  # its test holds its fault, or an earlier fault is the cause
+    if after == "ELSE":
         message = phrase("no branch may follow `else`")
     else:
-        return None
+        word, block = spell_keyword(tag.type), spell_keyword(_HOMES[tag.type])
+        message = phrase("this `{word}` belongs to no `{block}`", word=word, block=block)
     return Diagnostic("invalid-template", message, Span(tag.start, tag.end))
+
+
+GRAMMAR = Grammar.named("templates", ("body",), _Builder())
+
+
+class BlockParser:
+    """Takes any parts at all. One that the grammar refuses is fed again as a faulty one."""
+
+    def __init__(self) -> None:
+        self._parser = GRAMMAR.tables.parser("body")
+        self._awaited: Counter[str] = Counter()
+        self.open: list[list[Part]] = []
+        """The opener and the latest tag of each block that is open, innermost last."""
+
+    def add(self, part: Part) -> None:
+        if part.type in OPENERS:
+            self._open(part)
+        elif part.type in CLOSERS and self._awaited[part.type]:
+            while part.type not in _CLOSED_BY[self.open[-1][0].type]:
+                self._close(Part("NO_END", None, part.start, part.start))
+            self._close(part)
+        elif part.type in BRANCHES and self.open:
+            self._branch(part)
+        elif part.type in BRANCHES | CLOSERS:
+            self.add(Part("TAG", part.broken(_misplaced(part, None)), part.start, part.end))
+            if part.type in BRANCHES:
+                self._open(Part("FAULTY", None, part.end, part.end))
+        else:
+            self._parser.feed_token(part)
+
+    def finish(self, end: int) -> tuple[Node, ...]:
+        while self.open:
+            self._close(Part("NO_END", None, end, end))
+        nodes: tuple[Node, ...] = self._parser.feed_token(Part(END, None, end, end), True)
+        return nodes
+
+    def _open(self, opener: Part) -> None:
+        self._parser.feed_token(opener)
+        self.open.append([opener, opener])
+        self._awaited.update(_CLOSED_BY[opener.type])
+
+    def _close(self, closer: Part) -> None:
+        self._parser.feed_token(closer)
+        self._awaited.subtract(_CLOSED_BY[self.open.pop()[0].type])
+
+    def _branch(self, tag: Part) -> None:
+        try:
+            self._parser.feed_token(tag)
+        except lark.UnexpectedToken:
+            tag.type, tag.node = "STRAY", tag.broken(_misplaced(tag, self.open[-1][1].type))
+            self._parser.feed_token(tag)
+        self.open[-1][1] = tag

@@ -26,7 +26,7 @@ from yumina.template import operators
 from yumina.template.context import Context
 from yumina.template.dialects import needs_keyword
 from yumina.template.nodes import Broken, Output
-from yumina.template.render_nodes import Application, Expansion, Read
+from yumina.template.render_nodes import AllKnown, Application, Expansion, Read
 from yumina.template.table import Macro, Unfit
 
 if TYPE_CHECKING:
@@ -40,10 +40,14 @@ class Fault(Exception):
         self.diagnostic = diagnostic
 
 
-class Run:
-    """One render."""
+class Undecided(Exception):
+    """A test could not be worked out, so no later branch of its block may be taken."""
 
-    __slots__ = ("captures", "context", "length", "program", "report")
+
+class Run:
+    """One render. `unknown` counts the names that it has looked for in vain."""
+
+    __slots__ = ("captures", "context", "length", "program", "report", "unknown")
 
     def __init__(
         self,
@@ -56,7 +60,7 @@ class Run:
         self.report = report or log_diagnostic
         self.captures = captures
         self.program = program
-        self.length = 0
+        self.length = self.unknown = 0
 
     def call_macro(self, name: str, macro: Macro, node: Node, *arguments: object) -> Value:
         if self.context.now is None:
@@ -101,27 +105,27 @@ def evaluate(node: Node, run: Run) -> Value:
         raise _fault(unfit, node.span) from None
 
 
-def value_of(node: Node, run: Run) -> Value:
-    """The value of a whole expression: null, with a report, if any part of it is at fault."""
-    try:
-        return evaluate(node, run)
-    except Fault as fault:
-        run.report(fault.diagnostic)
-        return None
+def decide(node: Node, run: Run, subject: Value = None) -> Value:
+    """The value of a test or a subject, or whether a `case` takes `subject`.
 
-
-def holds(case: Node, subject: Value, run: Run) -> bool:
-    """Whether a `case` takes the subject of its `when`."""
+    It raises `Undecided` after a fault, and after a name that the world does not declare.
+    """
+    unknown = run.unknown
     try:
-        if isinstance(case, nodes.CaseValues):
-            return any(operators.equal(subject, evaluate(value, run)) for value in case.values)
-        if isinstance(case, nodes.CaseComparison):
-            return operators.compare(case.operator, subject, evaluate(case.right, run))
+        if isinstance(node, nodes.CaseValues):
+            value = any(operators.equal(subject, evaluate(each, run)) for each in node.values)
+        elif isinstance(node, nodes.CaseComparison):
+            value = operators.compare(node.operator, subject, evaluate(node.right, run))
+        else:
+            value = evaluate(node, run)
     except Unfit as unfit:
-        run.report(_fault(unfit, case.span).diagnostic)
+        run.report(_fault(unfit, node.span).diagnostic)
     except Fault as fault:
         run.report(fault.diagnostic)
-    return False
+    else:
+        if run.unknown == unknown or run.context.state.schema is None:
+            return value
+    raise Undecided
 
 
 def root_value(node: Read, run: Run) -> Value:
@@ -170,10 +174,12 @@ def unknown_variable(name: str, span: Span, advice: str | None = None) -> Diagno
 def _read(node: Read, run: Run, may_be_unknown: bool = False) -> Value:
     if node.tag is not None:
         value = look_up_tag(node, run)
+        run.unknown += value is MISSING and root_value(node, run) is MISSING
         return None if value is MISSING else value
     value = root_value(node, run)
     if value is MISSING:
         if not may_be_unknown:
+            run.unknown += 1
             run.report(unknown_variable(node.name, Span(node.start, node.start + len(node.name))))
         return None
     for step in node.steps:
@@ -282,5 +288,6 @@ _EVALUATORS: dict[type, Callable[[Any, Run], Value]] = {
     Application: _application,
     Expansion: _expansion,
     Output: lambda node, run: evaluate(node.expression, run),
+    AllKnown: lambda node, run: all(look_up_tag(tag, run) is not MISSING for tag in node.tags),
     Broken: lambda node, run: None,
 }

@@ -5,17 +5,16 @@ import attrs
 from yumina.syntax.diagnostics import Diagnostic
 from yumina.syntax.nodes import Node
 from yumina.syntax.spans import Span
-from yumina.template.scanner import TEMPLATES
+from yumina.template.scanner import BRACKET, TEMPLATES, enclose, keyword_of, spell_keyword
 
 
-def _tag(keyword: str, inside: Node | None, angled: bool) -> str:
-    text = keyword if inside is None else f"{keyword} {inside.to_source()}".strip()
-    return _enclose(text, angled)
+def _tag(kind: str, inside: Node | None, angled: bool) -> str:
+    text = "" if inside is None else inside.to_source()
+    return enclose(f"{spell_keyword(kind)} {text}".strip(), angled)
 
 
-def _enclose(text: str, angled: bool) -> str:
-    padded = text + " " * text.endswith(">" if angled else "}")
-    return f"<<{padded}>>" if angled else "{{" + " " * text.startswith("{") + padded + "}}"
+def _in_braces(text: str) -> str:
+    return TEMPLATES.spell("BRACES") + text + TEMPLATES.spell("END_BRACES")
 
 
 @attrs.frozen(weakref_slot=False)
@@ -38,7 +37,7 @@ class Body(Node):
 
 @attrs.frozen(weakref_slot=False)
 class Broken(Node):
-    """Source that does not parse. As a tag it stays as written; as a test it is false.
+    """Source that does not parse. As a tag it stays as written; as a test it ends its block.
 
     `test` is that of a block tag which is in no block.
     """
@@ -52,11 +51,21 @@ class Broken(Node):
 
 
 @attrs.frozen(weakref_slot=False)
+class Withheld(Node):
+    """A block that is never closed, or whose opener is misspelt. None of it is rendered."""
+
+    nodes: tuple[Node, ...]
+
+    def to_source(self) -> str:
+        return "".join(node.to_source() for node in self.nodes)
+
+
+@attrs.frozen(weakref_slot=False)
 class Comment(Node):
     text: str
 
     def to_source(self) -> str:
-        return "{{//" + self.text + "}}"
+        return _in_braces(TEMPLATES.spell("COMMENT_MARK") + self.text)
 
 
 @attrs.frozen(weakref_slot=False)
@@ -73,8 +82,8 @@ class Reference(Node):
         return Span(start, start + len(self.name))
 
     def to_source(self) -> str:
-        is_unchanged = self.written[2:-2].strip() == self.name
-        return self.written if is_unchanged else "{{" + self.name + "}}"
+        is_unchanged = self.written[BRACKET:-BRACKET].strip() == self.name
+        return self.written if is_unchanged else enclose(self.name)
 
 
 @attrs.frozen(weakref_slot=False)
@@ -86,7 +95,8 @@ class MacroCall(Node):
     name_start: int = attrs.field(default=0, kw_only=True, eq=False, repr=False)
 
     def to_source(self) -> str:
-        return "{{" + "::".join([self.name, *(a.to_source() for a in self.arguments)]) + "}}"
+        parts = [self.name, *(argument.to_source() for argument in self.arguments)]
+        return _in_braces(TEMPLATES.spell("SEPARATOR").join(parts))
 
 
 @attrs.frozen(weakref_slot=False)
@@ -99,14 +109,10 @@ class Output(Node):
 
     def to_source(self) -> str:
         if self.has_keyword:
-            return _tag("expr", self.expression, self.angled)
+            return _tag("EXPR", self.expression, self.angled)
         text = self.expression.to_source()
-        reads_otherwise = (
-            TEMPLATES.REFERENCE.fullmatch(text)
-            or TEMPLATES.KEYWORD.match(text)
-            or TEMPLATES.MISCASED.match(text)
-        )
-        return _enclose(f"({text})" if reads_otherwise else text, angled=False)
+        reads_otherwise = TEMPLATES.REFERENCE.fullmatch(text) or keyword_of(text.lower())
+        return enclose(f"({text})" if reads_otherwise else text)
 
 
 @attrs.frozen(weakref_slot=False)
@@ -117,12 +123,14 @@ class Branch(Node):
     body: Body
     angled: bool = attrs.field(default=False, kw_only=True, eq=False, repr=False)
 
-    def source_after(self, keyword: str) -> str:
-        tag = _tag("else" if self.test is None else keyword, self.test, self.angled)
+    def source_after(self, kind: str) -> str:
+        if isinstance(self.test, Broken) and self.test.span == Span(self.start, self.body.start):
+            return self.test.text + self.body.to_source()  # the whole tag is at fault
+        tag = _tag("ELSE" if self.test is None else kind, self.test, self.angled)
         return tag + self.body.to_source()
 
     def to_source(self) -> str:
-        return self.source_after("case")
+        return self.source_after("CASE")
 
 
 @attrs.frozen(weakref_slot=False)
@@ -132,8 +140,8 @@ class If(Node):
 
     def to_source(self) -> str:
         first, *rest = self.branches
-        inside = first.source_after("if") + "".join(b.source_after("else if") for b in rest)
-        return inside + _tag("/if", None, self.angled)
+        inside = first.source_after("IF") + "".join(b.source_after("ELSE_IF") for b in rest)
+        return inside + _tag("END_IF", None, self.angled)
 
 
 @attrs.frozen(weakref_slot=False)
@@ -147,4 +155,6 @@ class When(Node):
 
     def to_source(self) -> str:
         inside = self.preamble.to_source() + "".join(b.to_source() for b in self.branches)
-        return _tag("when", self.subject, self.angled) + inside + _tag("/when", None, self.angled)
+        return (
+            _tag("WHEN", self.subject, self.angled) + inside + _tag("END_WHEN", None, self.angled)
+        )

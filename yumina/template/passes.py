@@ -3,7 +3,7 @@
 from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterator
-from itertools import groupby
+from itertools import groupby, takewhile
 
 import attrs
 
@@ -16,6 +16,7 @@ from yumina.template.evaluator import Fault, Run, evaluate
 from yumina.template.expression_nodes import Call, Constant, Key, Lookup
 from yumina.template.nodes import (
     Body,
+    Branch,
     Broken,
     Comment,
     If,
@@ -24,10 +25,12 @@ from yumina.template.nodes import (
     Reference,
     Text,
     When,
+    Withheld,
 )
-from yumina.template.render_nodes import Application, Expansion, Read
-from yumina.template.scanner import TEMPLATES
+from yumina.template.render_nodes import AllKnown, Application, Expansion, Read
+from yumina.template.scanner import PATTERNS, TEMPLATES
 from yumina.template.table import Macro, TemplateTable
+from yumina.template.typos import may_mean_else
 
 _INDENT = " \t\u3000"
 
@@ -43,12 +46,12 @@ class DropLoneTagLines(Transformer):
     def apply(self, tree: Body) -> Body:
         source, first, last = self._source, -1, -1
         for start, end in (
-            sorted(_silent_tags(tree)) if TEMPLATES.TAG_STARTS_LINE.search(source) else ()
+            sorted(_silent_tags(tree)) if PATTERNS.TAG_STARTS_LINE.search(source) else ()
         ):
             if last < 0 or source[last:start].strip(_INDENT):
                 self._note(source, first, last)
                 first = start
-            last = end
+            last = max(last, end)
         self._note(source, first, last)
         return self.transform(tree) if self._starts else tree
 
@@ -57,7 +60,7 @@ class DropLoneTagLines(Transformer):
             return
         while start and source[start - 1] in _INDENT:
             start -= 1
-        rest = TEMPLATES.REST_OF_LINE.match(source, end)
+        rest = PATTERNS.REST_OF_LINE.match(source, end)
         if rest and (start == 0 or source[start - 1] == "\n"):
             self._starts.append(start)
             self._ends.append(rest.end())
@@ -77,7 +80,7 @@ class DropLoneTagLines(Transformer):
 
 def _silent_tags(tree: Body) -> Iterator[tuple[int, int]]:
     for node in walk(tree):
-        if isinstance(node, Comment):
+        if isinstance(node, Comment | Withheld):
             yield node.start, node.end
         elif isinstance(node, If | When):
             bodies = [node.preamble] if isinstance(node, When) else []
@@ -129,6 +132,7 @@ class ResolveNames(Transformer):
         ordinal = self._uses[node.name.casefold()]
         self._uses[node.name.casefold()] += 1
         written = "" if macro.chooses else self._source[node.start : node.end]
+        written = "" if PATTERNS.HIDES_TEXT.search(written) else written
         return Expansion(
             node.name, macro, node.arguments, ordinal, written, start=node.start, end=node.end
         )
@@ -136,6 +140,45 @@ class ResolveNames(Transformer):
     def visit_Call(self, node: Call) -> Node:
         function = self._table.functions[node.name]
         return Application(node.name, function, node.arguments, start=node.start, end=node.end)
+
+
+class FailClosed(Transformer):
+    """Drops the text that a fault leaves in doubt, since it may be meant to stay hidden."""
+
+    def visit_Withheld(self, node: Withheld) -> None:
+        return None
+
+    def visit_If(self, node: If | When) -> Node | None:
+        branches = tuple(takewhile(lambda branch: type(branch.test) is not Broken, node.branches))
+        if not branches or (isinstance(node, When) and isinstance(node.subject, Broken)):
+            return None
+        return (
+            node if len(branches) == len(node.branches) else attrs.evolve(node, branches=branches)
+        )
+
+    visit_When = visit_If
+
+    def visit_Body(self, node: Body) -> Node:
+        kept = [child for child in node.nodes if not _is_faulty_with_secrets(child)]
+        return node if len(kept) == len(node.nodes) else attrs.evolve(node, nodes=tuple(kept))
+
+    def visit_Branch(self, node: Branch) -> Node:
+        """`{{elze}}` may be a variable. If it turns out not to be, the branch ends there."""
+        nodes = node.body.nodes
+        doubts = [
+            (index, child)
+            for index, child in enumerate(nodes)
+            if type(child) is Read and child.tag and may_mean_else(child.tag.name)
+        ]
+        if not doubts:
+            return node
+        first, test = doubts[0][0], AllKnown(tuple(read for _, read in doubts))
+        rest = If((Branch(test, Body(nodes[first:])),))
+        return attrs.evolve(node, body=Body((*nodes[:first], rest)))
+
+
+def _is_faulty_with_secrets(node: Node) -> bool:
+    return type(node) is Broken and PATTERNS.HIDES_TEXT.search(node.text) is not None
 
 
 class FoldConstants(Transformer):

@@ -3,12 +3,12 @@
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from yumina.state.values import MISSING, to_text
+from yumina.state.values import MISSING, Value, to_text
 from yumina.syntax.limits import TEXT_LENGTH
 from yumina.syntax.nodes import Node
 from yumina.template import evaluator
 from yumina.template.evaluator import Fault, Run
-from yumina.template.lowering import Unusual, lower
+from yumina.template.lowering import lower
 from yumina.template.macros import TRIM
 from yumina.template.nodes import Body, Text
 from yumina.template.operators import check_length
@@ -26,16 +26,10 @@ class Program:
         # Strings up to this length need no counting: all of them together stay within the limit.
         short = TEXT_LENGTH // (source.count("{{") + source.count("<<") + 1)
 
-        def plain(value: object) -> str:
-            if type(value) is str:
-                text = value
-            elif value in (None, MISSING):
-                raise Unusual
-            else:
-                text = to_text(value)
-            if len(text) >= short:
-                raise Unusual
-            return text
+        def plain(value: Value) -> str:
+            """The text of a value, or none if only the evaluator can show it."""
+            text = value if type(value) is str else "" if value is MISSING else to_text(value)
+            return text if len(text) < short else ""
 
         self._helpers = {"plain": plain, "show": show, "expand": self._expand}
         self._writers: dict[int, Writer] = {}

@@ -40,3 +40,10 @@ class Application(Node):
     name: str
     function: Function
     arguments: tuple[Node, ...]
+
+
+@attrs.frozen(weakref_slot=False)
+class AllKnown(Node):
+    """A test that holds if each of these tags names something."""
+
+    tags: tuple[Read, ...]

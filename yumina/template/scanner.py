@@ -1,79 +1,77 @@
-"""Pairing a template's delimiters, in one pass and with no recursion."""
+"""Finding a template's tags, in one pass and with no recursion."""
+
+import re
+from functools import cache
 
 from yumina.syntax.diagnostics import Diagnostic
 from yumina.syntax.grammar import Terminals
 
 TEMPLATES = Terminals("templates")
+PATTERNS = Terminals("patterns/templates")
 
-_KEYWORDS = {
-    "elseif": "else if",
-    "else-if": "else if",
-    "elif": "else if",
-    "endif": "/if",
-    "endwhen": "/when",
-}
-HOLDS_TEXT = ("comment", "call")
-_MAY_BE_EMBEDDED = ("comment", "call", "plain", "expr")
+BRACKET = 2
+"""The length of a tag's opener, of its closer, and of the separator of arguments."""
+
+HOLDS_TEXT = ("COMMENT", "CALL")
+_MAY_BE_EMBEDDED = (*HOLDS_TEXT, "PLAIN", "EXPR")
 
 
 class RawTag:
-    """A tag's extent. `kind` is its keyword, else comment, call or plain.
+    """A tag's extent. `kind` is the name of its head in templates.lark, less `_HEAD`.
 
-    `inside` is where what follows the keyword or the macro's name starts. `end` is 0 if the tag is
-    never closed. `separators` are the offsets of a call's later `::`.
+    `inside` is where its head ends, and `end` is 0 if it is never closed. `separators` are the
+    offsets of a call's later `::`. `typo` says what is wrong with a tag that is taken for a block
+    tag although it is not written as one.
     """
 
-    __slots__ = (
-        "angled",
-        "children",
-        "end",
-        "inside",
-        "kind",
-        "separators",
-        "start",
-        "typo",
-        "word",
-    )
+    __slots__ = ("angled", "children", "end", "inside", "kind", "separators", "start", "typo")
 
-    def __init__(
-        self, start: int, angled: bool, kind: str, word: tuple[int, int], inside: int
-    ) -> None:
+    def __init__(self, start: int, angled: bool, kind: str, inside: int, end: int = 0) -> None:
         self.start = start
         self.angled = angled
         self.kind = kind
-        self.word = word
         self.inside = inside
-        self.end = 0
+        self.end = end
         self.typo: Diagnostic | None = None
         self.children: list[RawTag] = []
         self.separators: list[int] = []
+
+    def word(self, source: str) -> tuple[int, int]:
+        """Where its keyword, or its macro's name, is."""
+        head = source[self.start + BRACKET : self.inside - BRACKET * (self.kind == "CALL")]
+        start = self.start + BRACKET + len(head) - len(head.lstrip())
+        return start, start + len(head.strip())
+
+
+@cache
+def _lexemes() -> tuple[re.Pattern[str], re.Pattern[str]]:
+    heads = (name for name in TEMPLATES.defined if name.endswith("_HEAD"))
+    delimiters = ("OPENERS", "END_BRACES", "END_ANGLES", "SEPARATOR", "QUOTE")
+    return TEMPLATES.any_of(*heads), TEMPLATES.any_of(*delimiters)
 
 
 def scan(source: str) -> list[RawTag]:
     """The outermost tags. What an unclosed one seemed to hold stands beside it."""
     tags: list[RawTag] = []  # every tag that has no closed parent yet, in source order
     open_tags: list[tuple[RawTag, int]] = []
-    position = 0
-    while found := (TEMPLATES.DELIMITER if open_tags else TEMPLATES.OPENER).search(
-        source, position
-    ):
-        text, (start, position) = found[0], found.span()
-        top = open_tags[-1][0] if open_tags else None
-        if text[0] in "{<":
-            for at in range(start + len(text) % 2, position, 2):
+    position, delimiters = 0, _lexemes()[1]
+    while found := (delimiters if open_tags else TEMPLATES.OPENERS).search(source, position):
+        delimiter, (start, position) = found.lastgroup or "OPENERS", found.span()
+        if delimiter == "OPENERS":
+            for at in range(start + (position - start) % BRACKET, position, BRACKET):
                 if tag := _open(source, at):
                     while open_tags and _interrupts(tag, open_tags[-1][0]):
                         open_tags.pop()
                     tags.append(tag)
                     open_tags.append((tag, len(tags)))
                     position = max(position, tag.inside)
-        elif top is None:
             continue
-        elif text == "::":
-            if top.kind == "call":
+        top = open_tags[-1][0]
+        if delimiter == "SEPARATOR":
+            if top.kind == "CALL":
                 top.separators.append(start)
-        elif text == "}}" or (text == ">>" and top.angled):
-            while open_tags and open_tags[-1][0].angled != (text == ">>"):
+        elif delimiter == "END_BRACES" or (delimiter == "END_ANGLES" and top.angled):
+            while open_tags and open_tags[-1][0].angled != (delimiter == "END_ANGLES"):
                 open_tags.pop()
             if open_tags:
                 top, first_child = open_tags.pop()
@@ -86,23 +84,32 @@ def scan(source: str) -> list[RawTag]:
     return tags
 
 
-def kind_of(keyword: str) -> str:
-    word = "".join(keyword.split())
-    return _KEYWORDS.get(word, word)
-
-
 def _open(source: str, start: int) -> RawTag | None:
-    angled, after = source[start] == "<", start + 2
-    if not angled:
-        if found := TEMPLATES.COMMENT.match(source, after):
-            return RawTag(start, False, "comment", found.span(), found.end())
-        if found := TEMPLATES.MACRO_CALL.match(source, after):
-            return RawTag(start, False, "call", found.span("name"), found.end())
-    if found := TEMPLATES.KEYWORD.match(source, after):
-        return RawTag(start, angled, kind_of(found["word"]), found.span("word"), found.end())
-    return None if angled else RawTag(start, False, "plain", (after, after), after)
+    head = _lexemes()[0].match(source, start)
+    if head is None:
+        return None
+    angled = TEMPLATES.ANGLES.match(source, start) is not None
+    return RawTag(start, angled, (head.lastgroup or "").removesuffix("_HEAD"), head.end())
 
 
 def _interrupts(tag: RawTag, outer: RawTag) -> bool:
     """An expression holds no block tag, so one that meets a block tag was never closed."""
     return tag.kind not in _MAY_BE_EMBEDDED and outer.kind not in HOLDS_TEXT
+
+
+def keyword_of(text: str) -> str | None:
+    """The kind of tag whose keyword starts this text, if one does."""
+    tag = _open(TEMPLATES.spell("ANGLES") + text, 0)
+    return tag.kind if tag else None
+
+
+def spell_keyword(kind: str) -> str:
+    return TEMPLATES.spell(f"{kind}_WORD")
+
+
+def enclose(text: str, angled: bool = False) -> str:
+    """A tag that holds this text, with a space wherever the text would run into a bracket."""
+    brackets = "ANGLES" if angled else "BRACES"
+    opener, closer = TEMPLATES.spell(brackets), TEMPLATES.spell(f"END_{brackets}")
+    before, after = " " * text.startswith(opener[0]), " " * text.endswith(closer[0])
+    return opener + before + text + after + closer

@@ -23,7 +23,7 @@ from yumina.template.evaluator import Run
 from yumina.template.nodes import Body
 from yumina.template.operators import check_length
 from yumina.template.parser import parse_template
-from yumina.template.passes import DropLoneTagLines, FoldConstants, ResolveNames
+from yumina.template.passes import DropLoneTagLines, FailClosed, FoldConstants, ResolveNames
 from yumina.template.program import Program
 from yumina.template.render_nodes import Read
 from yumina.template.standard import STANDARD_TABLE
@@ -53,7 +53,9 @@ class Template:
 
     @cached_property
     def _program(self) -> Program:
-        return Program(FoldConstants().transform(self.resolved), self.source)
+        return Program(
+            FoldConstants().transform(FailClosed().transform(self.resolved)), self.source
+        )
 
     @property
     def variables(self) -> tuple[str, ...]:

@@ -1,42 +1,167 @@
-"""Recognising a block tag in spite of a typo, so that it still hides its branch."""
+"""Recognising a block tag in spite of a typo, so that it still hides its branch.
 
-from collections.abc import Sequence
+Each such tag gets the kind that it was meant as, and a `typo`. The kinds FAULTY, STRAY and
+END_OTHER are those of templates.lark.
+"""
+
+import re
+from bisect import bisect_right
+from collections.abc import Callable, Iterator, Sequence
+from functools import lru_cache
 
 from yumina.syntax.diagnostics import Diagnostic
-from yumina.syntax.phrases import phrase
+from yumina.syntax.phrases import excerpt, phrase
 from yumina.syntax.spans import Span
-from yumina.syntax.suggestions import did_you_mean
-from yumina.template.blocks import BLOCK_TAGS
-from yumina.template.scanner import TEMPLATES, RawTag, kind_of
+from yumina.syntax.suggestions import did_you_mean, one_typo_apart
+from yumina.template.scanner import (
+    BRACKET,
+    PATTERNS,
+    TEMPLATES,
+    RawTag,
+    enclose,
+    keyword_of,
+    spell_keyword,
+)
+
+OPENERS = frozenset({"IF", "WHEN", "FAULTY"})
+BRANCHES = frozenset({"ELSE_IF", "ELSE", "CASE", "STRAY"})
+CLOSERS = frozenset({"END_IF", "END_WHEN", "END_OTHER"})
+BLOCK_TAGS = OPENERS | BRANCHES | CLOSERS
+
+_NOT_A_TAG = "OTHER_BRACKETS"
+_OUR_WAY = {"unless": "if not …", "each": "expr join(…)"}
 
 
 def unclosed_tag(source: str, tag: RawTag, limit: int) -> Diagnostic:
     """It underlines the whole tag if half a closer shows where that ends, else only the opener."""
-    closer = TEMPLATES.HALF_ANGLE_CLOSER if tag.angled else TEMPLATES.HALF_CLOSER
+    closer = PATTERNS.HALF_ANGLE_CLOSER if tag.angled else PATTERNS.HALF_CLOSER
     half = closer.match(source, tag.inside, limit)
-    span = Span(tag.start, half.end() if half else tag.start + 2)
-    advice = phrase("end it with `{closer}`", closer=">>" if tag.angled else "}}")
+    span = Span(tag.start, half.end() if half else tag.start + BRACKET)
+    advice = phrase("end it with `{closer}`", closer=enclose("", tag.angled)[BRACKET:])
     return Diagnostic("invalid-template", phrase("this tag is never closed"), span, help=advice)
 
 
-def mark_typos(source: str, tags: Sequence[RawTag], end: int) -> None:
-    """Give a block tag with half a closer its end, and one with a capital letter its kind."""
+@lru_cache(maxsize=1024)
+def _nearest_word(word: str, listed_in: str) -> str | None:
+    plain, words = re.sub(r"[\W_]", "", word.lower()), PATTERNS.words(listed_in)
+    near = (each for each in words if each.isascii() and one_typo_apart(plain, each))
+    return plain if plain in words else next(near, None)
+
+
+def may_mean_else(name: str) -> bool:
+    """Whether `{{name}}` in a branch is a misspelt branch tag, should it name no variable."""
+    is_other_word = PATTERNS.OTHER_ELSE_WORD.fullmatch(name) is not None
+    return is_other_word or _nearest_word(name, "BRANCH_WORD") is not None
+
+
+def mark_typos(
+    source: str, tags: list[RawTag], start: int, end: int, is_value: Callable[[RawTag], bool]
+) -> list[RawTag]:
+    """The tags of one level, with whatever else was meant as a block tag among them.
+
+    `is_value` says whether a tag makes sense as it stands.
+    """
+    if others := list(_in_other_brackets(source, tags, start, end)):
+        tags = sorted(tags + others, key=lambda tag: tag.start)
+    doubtful: list[tuple[RawTag, bool]] = []
     for index, tag in enumerate(tags):
-        if not tag.end and tag.kind in BLOCK_TAGS:
-            fault = unclosed_tag(
-                source, tag, tags[index + 1].start if index + 1 < len(tags) else end
-            )
-            if fault.span is not None and fault.span.end > tag.inside:
-                tag.end, tag.typo = fault.span.end, fault
-        elif (
-            tag.end
-            and tag.kind == "plain"
-            and (found := TEMPLATES.MISCASED.match(source, tag.inside))
-        ):
-            word, span = found["word"].lower(), Span(*found.span("word"))
-            if word != found["word"]:
-                message, advice = phrase("keywords are written in lower case"), did_you_mean(word)
-                tag.kind = kind_of(word)
-                tag.typo = Diagnostic(
-                    "invalid-template", message, span, help=advice, fix=word, fix_is_certain=True
-                )
+        if not tag.end:
+            _close(source, tag, tags[index + 1].start if index + 1 < len(tags) else end)
+        elif tag.kind in ("PLAIN", "CALL", _NOT_A_TAG):
+            word = PATTERNS.FIRST_WORD.match(source, tag.start, tag.end)
+            if not (word and _mark(source, tag, word, is_value)):
+                is_near = word and (word["mark"] or _nearest_word(word["word"], "OPENING_WORD"))
+                doubtful.append((tag, bool(is_near)))
+    if sum((tag.kind in CLOSERS) - (tag.kind in OPENERS) for tag in tags) > 0:
+        _find_openers(source, doubtful, is_value)
+    return [tag for tag in tags if tag.kind != _NOT_A_TAG] if others else tags
+
+
+def _in_other_brackets(
+    source: str, tags: Sequence[RawTag], start: int, end: int
+) -> Iterator[RawTag]:
+    starts = None
+    for found in PATTERNS.OTHER_BRACKETS.finditer(source, start, end):
+        starts = starts or [tag.start for tag in tags]
+        before = bisect_right(starts, found.end() - 1) - 1
+        if before < 0 or max(tags[before].end, tags[before].inside) <= found.start():
+            yield RawTag(found.start(), False, _NOT_A_TAG, found.end(), found.end())
+
+
+def _close(source: str, tag: RawTag, limit: int) -> None:
+    """End a block tag or a comment at half a closer, or else at its head."""
+    if tag.kind in BLOCK_TAGS or tag.kind == "COMMENT":
+        tag.typo = unclosed_tag(source, tag, limit)
+        tag.end = max(tag.inside, tag.typo.span.end if tag.typo.span else 0)
+        tag.kind = "FAULTY" if tag.kind == "COMMENT" and tag.end == tag.inside else tag.kind
+
+
+def _mark(
+    source: str, tag: RawTag, first: re.Match[str], is_value: Callable[[RawTag], bool]
+) -> bool:
+    """Give a tag its kind, if its first word leaves no doubt that it is a block tag."""
+    mark, word = first["mark"], first["word"]
+    span, lower = Span(first.start("mark"), first.end()), (mark + word).lower()
+    keyword, branch = keyword_of(lower), _nearest_word(word, "BRANCH_WORD")
+    is_bare = not source[first.end() : tag.end - BRACKET].strip()
+    is_doubled = source[tag.start] == source[tag.start + 1]
+    if tag.kind == "PLAIN" and not is_bare and _is_name(source, tag):
+        return False
+    if tag.kind == "PLAIN" and keyword in BLOCK_TAGS:
+        if is_bare == (keyword == "ELSE" or keyword in CLOSERS):
+            tag.kind, tag.typo = keyword, _miscased(span, lower)
+    elif tag.kind == "CALL":
+        if keyword in BRANCHES or (keyword in OPENERS and not tag.separators):
+            tag.kind = "STRAY" if keyword in BRANCHES else "FAULTY"
+    elif mark == "/" or keyword in CLOSERS:
+        if tag.kind == "PLAIN" or (is_doubled and keyword in CLOSERS):
+            tag.kind = "END_OTHER"
+    elif mark and tag.kind == "PLAIN" and PATTERNS.OPENING_WORD.fullmatch(word.lower()):
+        tag.kind, tag.typo = "FAULTY", _foreign(span, mark, word.lower())
+    elif tag.kind == _NOT_A_TAG:
+        if branch and (is_doubled or keyword in ("ELSE", "ELSE_IF")):
+            tag.kind = "STRAY"
+    elif not word or (branch and (sorted(branch) == sorted(lower) or not is_value(tag))):
+        tag.kind = "STRAY"
+    if tag.kind in BLOCK_TAGS and tag.typo is None:
+        tag.typo = _misspelt(source, tag)
+    return tag.typo is not None
+
+
+def _find_openers(
+    source: str, doubtful: list[tuple[RawTag, bool]], is_value: Callable[[RawTag], bool]
+) -> None:
+    """A closer is left over, so one of these was its opener. All that could be are taken so."""
+    suspects = [tag for tag, is_near in doubtful if is_near and not _is_name(source, tag)]
+    for tag in suspects or [t for t, _ in doubtful if t.kind == "PLAIN" and not is_value(t)]:
+        tag.kind, tag.typo = "FAULTY", _misspelt(source, tag)
+
+
+def _is_name(source: str, tag: RawTag) -> bool:
+    inside = source[tag.inside : tag.end - BRACKET].strip()
+    return tag.kind == "PLAIN" and TEMPLATES.REFERENCE.fullmatch(inside) is not None
+
+
+def _miscased(span: Span, word: str) -> Diagnostic:
+    message, advice = phrase("keywords are written in lower case"), did_you_mean(word)
+    return Diagnostic("invalid-template", message, span, help=advice, fix=word, fix_is_certain=True)
+
+
+def _foreign(span: Span, mark: str, word: str) -> Diagnostic:
+    is_same = mark == "#" and keyword_of(word) is not None
+    ours = f"{word} …" if is_same else _OUR_WAY.get(word, f"{spell_keyword('IF')} …")
+    return Diagnostic(
+        "invalid-template",
+        phrase("`{word}` belongs to another template engine", word=mark + word),
+        span,
+        help=phrase("here it is written `{tag}`", tag=enclose(ours)),
+        fix=word if is_same else None,
+        fix_is_certain=is_same,
+    )
+
+
+def _misspelt(source: str, tag: RawTag) -> Diagnostic:
+    written = excerpt(source[tag.start : tag.end])
+    message = phrase("`{tag}` looks like a block tag, but is not one", tag=written)
+    advice = phrase("blocks are written `{tag}`", tag="{{if …}}…{{else if …}}…{{else}}…{{/if}}")
+    return Diagnostic("invalid-template", message, Span(tag.start, tag.end), help=advice)

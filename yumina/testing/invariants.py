@@ -230,7 +230,7 @@ def check_template(
     _expect(
         "a render can be reproduced", template.render(_context(world, context), found.append), text
     )
-    if "{{" not in source and "<<" not in source:
+    if not any(opener in source for opener in ("{{", "<<", "｛｛")):
         _expect("text with no tags renders as itself", text, source)
     if not any(isinstance(node, Broken) for node in walk(template.tree)):
         printed = template.tree.to_source()

@@ -128,7 +128,7 @@ _TOKENS = {
 def tag_bodies(draw: st.DrawFn, tag: Tag) -> tuple[str, list[Value]]:
     """A random walk through a tag's own grammar: the text after its colon, and its values."""
     grammar = tag.syntax.grammar
-    stack: tuple[int, ...] | None = (grammar.tables[START].start_state,)
+    stack: tuple[int, ...] | None = (grammar.tables.first_state(START),)
     tokens: list[str] = []
     while stack is not None and not (choice := grammar.choice(stack[-1])).must_end:
         assume(len(tokens) < 30)
@@ -138,7 +138,7 @@ def tag_bodies(draw: st.DrawFn, tag: Tag) -> tuple[str, list[Value]]:
             plain_name(name), st.from_regex(choice.patterns[name], fullmatch=True)
         )
         tokens.append(fixed or draw(spelling))
-        stack = grammar.step(START, stack, name)
+        stack = grammar.tables.step(START, stack, name)
     try:
         return " ".join(tokens), [
             node.value for node in flatten(grammar.parse(START, " ".join(tokens)))

@@ -71,7 +71,7 @@ def test_the_prompt_is_laid_out_in_order():
         ({"keywords": ["old"]}, False),
         ({"keywords": ["cat"], "matchWholeWords": True}, False),
         ({"keywords": ["/C.ts/i"]}, True),
-        ({"keywords": ["/C.ts/"]}, False),
+        ({"keywords": ["/C.ts/"]}, True),
         ({"keywords": ["cat"], "secondaryKeywords": ["雨", "x"]}, True),
         (
             {

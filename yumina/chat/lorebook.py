@@ -9,7 +9,7 @@ from yumina.chat.world import World
 from yumina.injection.matcher import Matcher
 from yumina.injection.nodes import AnyOf, Term
 from yumina.injection.parser import MATCH
-from yumina.injection.regexes import Clock, Regex, compile_regex, timed_out, too_many_atoms
+from yumina.injection.regexes import Clock, Regex, compile_javascript, timed_out, too_many_atoms
 from yumina.injection.window import Window
 from yumina.state.values import MISSING, FrozenDict, to_text
 from yumina.syntax import limits
@@ -38,7 +38,7 @@ def read_keyword(text: str, whole_word: bool) -> Term | Regex:
     if slashed is None:
         return Term(text.strip(), whole_word)
     try:
-        return compile_regex(slashed[1], "i" not in slashed[2], slashed[2])
+        return compile_javascript(slashed[1], slashed[2])
     except YuminaError as error:
         moved = [
             d.moved(lambda span: Span(span.start + 1, span.end + 1)) for d in error.diagnostics

@@ -3,6 +3,7 @@
 import unicodedata
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
+from functools import lru_cache
 from itertools import accumulate
 
 from yumina.syntax.spans import Span
@@ -11,6 +12,10 @@ from yumina.syntax.spans import Span
 _COMMON = [(wide, unicodedata.normalize("NFKC", wide)) for wide in "，：；！？（）…～\u3000"]
 _STRETCH = 128
 _LONGEST_CLUSTER = 32
+_UNSPACED_SCRIPTS = (
+    *("THAI ", "LAO ", "KHMER ", "MYANMAR ", "TIBETAN "),
+    *("TAI ", "NEW TAI LUE ", "JAVANESE ", "BALINESE "),
+)
 
 
 def fold(text: str) -> str:
@@ -40,16 +45,22 @@ def _joins(character: str) -> bool:
     return unicodedata.category(first)[0] == "M" or "\u1160" <= first <= "\u11ff"
 
 
-def _is_word_character(character: str) -> bool:
+@lru_cache(maxsize=4096)
+def _is_in_spaced_word(character: str) -> bool:
+    """Whether it is a word character of a script that puts spaces between its words."""
     is_word = character.isalnum() or character == "_" or unicodedata.category(character)[0] == "M"
-    return is_word and unicodedata.east_asian_width(character) != "W"
+    is_unspaced = unicodedata.name(character, "").startswith(_UNSPACED_SCRIPTS)
+    return is_word and not is_unspaced and unicodedata.east_asian_width(character) != "W"
 
 
 def find(folded: str, term: str, whole_word: bool) -> int:
     """Where a folded term is in a folded text, or -1."""
 
     def splits_word(at: int) -> bool:
-        return 0 < at < len(folded) and all(map(_is_word_character, folded[at - 1 : at + 1]))
+        if not 0 < at < len(folded):
+            return False
+        is_mark = unicodedata.category(folded[at])[0] == "M" and folded[at - 1].isalpha()
+        return is_mark or all(map(_is_in_spaced_word, folded[at - 1 : at + 1]))
 
     start = folded.find(term)
     while whole_word and start >= 0 and (splits_word(start) or splits_word(start + len(term))):

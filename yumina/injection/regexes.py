@@ -5,6 +5,14 @@ import time
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
+from yumina.injection.javascript import (
+    JAVASCRIPT,
+    Translation,
+    has_code_points,
+    to_code_units,
+    translate,
+    translate_escapes,
+)
 from yumina.syntax import limits
 from yumina.syntax.diagnostics import Diagnostic, YuminaError, too_deep
 from yumina.syntax.grammar import Terminals
@@ -19,17 +27,48 @@ class Regex(NamedTuple):
     atoms: int
 
 
-def compile_regex(source: str, case_sensitive: bool, flags: str = "") -> Regex:
-    """Raises `YuminaError`. `flags` may hold `m` and `s`."""
+def compile_regex(source: str, case_sensitive: bool) -> Regex:
+    """An injection's condition. Raises `YuminaError`."""
+    _check_length(source)
+    if not JAVASCRIPT.OWN_ESCAPE.search(source):
+        return _compile(source, case_sensitive)
+    return _compile_translation(translate_escapes(source), source, case_sensitive)
+
+
+def compile_javascript(source: str, flags: str) -> Regex:
+    """An entry's keyword, which always ignores case. Raises `YuminaError`."""
+    _check_length(source)
+    regex = _compile_translation(translate(source, flags), source, case_sensitive=False)
+    return regex if has_code_points(flags) else regex._replace(pattern=_InCodeUnits(regex.pattern))
+
+
+class _InCodeUnits(NamedTuple):
+    pattern: Any
+
+    def search(self, text: str, *options: object) -> Any:
+        return self.pattern.search(to_code_units(text), *options)
+
+
+def _check_length(source: str) -> None:
+    if len(source) > limits.REGEX_LENGTH:
+        message = phrase("a regex may have at most {limit:,} characters", limit=limits.REGEX_LENGTH)
+        raise _refuse(message, Span(limits.REGEX_LENGTH, len(source)), source)
+
+
+def _compile_translation(translation: Translation, source: str, case_sensitive: bool) -> Regex:
+    try:
+        return _compile(translation.pattern, case_sensitive)
+    except YuminaError as error:
+        moved = [found.moved(translation.original) for found in error.diagnostics]
+        raise YuminaError(moved, source) from None
+
+
+def _compile(source: str, case_sensitive: bool) -> Regex:
     import regex
 
-    atoms = _measure(source)
-    options = {"m": regex.MULTILINE, "s": regex.DOTALL}
-    chosen = sum(options[flag] for flag in set(flags) & options.keys())
+    atoms, flags = _measure(source), 0 if case_sensitive else regex.IGNORECASE
     try:
-        pattern = regex.compile(
-            source, chosen | (0 if case_sensitive else regex.IGNORECASE), cache_pattern=False
-        )
+        pattern = regex.compile(source, flags, cache_pattern=False)
     except Exception as error:  # the package raises several kinds for a bad pattern
         position = getattr(error, "pos", None)
         start = min(position or 0, len(source) - 1)
@@ -58,9 +97,6 @@ def _refuse(message: str, span: Span, source: str) -> YuminaError:
 
 def _measure(source: str) -> int:
     """The atoms of a pattern once its repeats are unrolled, which is what compiling costs."""
-    if len(source) > limits.REGEX_LENGTH:
-        message = phrase("a regex may have at most {limit:,} characters", limit=limits.REGEX_LENGTH)
-        raise _refuse(message, Span(limits.REGEX_LENGTH, len(source)), source)
     totals, last = [0], 0
     sets_nest = _REGEXES.NESTED_SETS_FLAG.search(source) is not None
     for piece in _REGEXES.PIECE.finditer(source):

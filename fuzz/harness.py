@@ -16,7 +16,7 @@ with atheris.instrument_imports(include=["yumina"]):
     import yumina
     from fuzz import samples
     from yumina import testing
-    from yumina.chat.chat_files import read_chat
+    from yumina.formats.chat_file import read_chat
     from yumina.testing.replies import FRAGMENTS
 
 WORLD = samples.WORLD

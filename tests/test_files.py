@@ -6,9 +6,9 @@ import pytest
 
 import yumina
 from tests.conftest import LIGHTHOUSE, cli, cli_json, codes, faults_of, underlined
-from yumina.chat.chat_files import read_chat
 from yumina.chat.replay import replay_chat
-from yumina.syntax.files import read_text
+from yumina.files.text import read_text
+from yumina.formats.chat_file import read_chat
 
 GAME = yumina.World.load(LIGHTHOUSE / "world.json")
 LOADERS = {

@@ -9,14 +9,14 @@ from importlib import import_module
 __version__ = "0.1.0"
 
 _NAMES = {
-    "chat.chat": "Chat",
+    "chat.session": "Chat",
     "chat.turns": "Turn",
-    "chat.world": "World",
+    "world.world": "World",
     "check.checker": "check_condition check_file check_template",
     "injection.entries": "Explanation Hit Injection InjectionEntry",
     "injection.library": "InjectionLibrary",
     "injection.parser": "parse_condition",
-    "language": "Language",
+    "language.language": "Language",
     "reply.events": "EffectEvent Event ReasoningEvent RestartEvent TextEvent",
     "reply.operations": "Operation",
     "reply.printing": "print_effects",
@@ -39,7 +39,7 @@ _NAMES = {
     "template.context": "Context Message Persona",
     "template.parser": "parse_template",
     "template.table": "Function Macro Unfit",
-    "template.template": "Template compile_template",
+    "template.compile": "Template compile_template",
 }
 _MODULES = {name: module for module, names in _NAMES.items() for name in names.split()}
 

@@ -1,6 +1,5 @@
-from yumina.chat.chat import Chat as Chat
+from yumina.chat.session import Chat as Chat
 from yumina.chat.turns import Turn as Turn
-from yumina.chat.world import World as World
 from yumina.check.checker import check_condition as check_condition
 from yumina.check.checker import check_file as check_file
 from yumina.check.checker import check_template as check_template
@@ -10,7 +9,7 @@ from yumina.injection.entries import Injection as Injection
 from yumina.injection.entries import InjectionEntry as InjectionEntry
 from yumina.injection.library import InjectionLibrary as InjectionLibrary
 from yumina.injection.parser import parse_condition as parse_condition
-from yumina.language import Language as Language
+from yumina.language.language import Language as Language
 from yumina.reply.events import EffectEvent as EffectEvent
 from yumina.reply.events import Event as Event
 from yumina.reply.events import ReasoningEvent as ReasoningEvent
@@ -61,6 +60,8 @@ from yumina.syntax.nodes import Node as Node
 from yumina.syntax.nodes import Transformer as Transformer
 from yumina.syntax.nodes import walk as walk
 from yumina.syntax.spans import Span as Span
+from yumina.template.compile import Template as Template
+from yumina.template.compile import compile_template as compile_template
 from yumina.template.context import Context as Context
 from yumina.template.context import Message as Message
 from yumina.template.context import Persona as Persona
@@ -68,7 +69,6 @@ from yumina.template.parser import parse_template as parse_template
 from yumina.template.table import Function as Function
 from yumina.template.table import Macro as Macro
 from yumina.template.table import Unfit as Unfit
-from yumina.template.template import Template as Template
-from yumina.template.template import compile_template as compile_template
+from yumina.world.world import World as World
 
 __version__: str

@@ -1,1 +1,1 @@
-"""Worlds, prompts, chats and saves."""
+"""A game: its turns, its prompts and its saves."""

@@ -4,12 +4,12 @@ from typing import Any
 
 import attrs
 
-from yumina.chat.entries import Entry
-from yumina.chat.world import World
 from yumina.reply.reply import Reply, parse_reply
 from yumina.state.values import FrozenDict, FrozenList
 from yumina.syntax.diagnostics import Report
 from yumina.template.context import Context
+from yumina.world.entries import Entry
+from yumina.world.world import World
 
 # The player chooses a persona's text, so it must not be able to write a directive. While the reply
 # is read, hieroglyphs stand in for the characters that could: they are letters, and as long.

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterator
 
-from yumina.chat.world import World
 from yumina.reply.printing import print_effect, spell_path
 from yumina.state import effects
 from yumina.state.paths import Path
@@ -10,7 +9,8 @@ from yumina.state.schema import Variable
 from yumina.state.state import State
 from yumina.state.values import Value, is_number, to_literal
 from yumina.syntax.literals import write_json
-from yumina.syntax.phrases import phrase, translate
+from yumina.syntax.messages import phrase, translate
+from yumina.world.world import World
 
 _LONGEST_EXAMPLE = 80
 

@@ -4,11 +4,11 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from yumina.chat.guide import directive_guide, state_block
-from yumina.chat.world import World
 from yumina.injection.entries import Injection
 from yumina.state.schema import Variable
 from yumina.syntax.diagnostics import Report
 from yumina.template.context import Context, Message
+from yumina.world.world import World
 
 PromptMessage = dict[str, str]
 _API_ROLES = {"user": "user", "character": "assistant", "system": "system"}

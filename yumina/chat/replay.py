@@ -3,13 +3,13 @@
 import random
 from typing import Any
 
-from yumina.chat.chat import Chat
-from yumina.chat.chat_files import ChatFile
-from yumina.chat.world import World
-from yumina.language import Language
+from yumina.chat.session import Chat
+from yumina.formats.chat_file import ChatFile
+from yumina.language.language import Language
 from yumina.reply.reply import parse_reply
 from yumina.state.state import State
 from yumina.template.context import Context, Message
+from yumina.world.world import World
 
 
 def replay_chat(world: World, recorded: ChatFile, **options: Any) -> Chat:

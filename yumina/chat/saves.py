@@ -7,8 +7,8 @@ from typing import Any, NamedTuple, get_args, get_origin
 import attrs
 
 from yumina.chat.turns import Role, Step, Turn
-from yumina.chat.world import World
-from yumina.language import Language
+from yumina.files.fields import Fields
+from yumina.language.language import Language
 from yumina.reply.reply import parse_reply
 from yumina.state.effects import BUILT_IN, RENAMED, Effect, Update
 from yumina.state.refusals import Refusal
@@ -17,11 +17,11 @@ from yumina.state.state_file import check_format, read_state
 from yumina.state.values import MISSING, admit, freeze
 from yumina.syntax import limits
 from yumina.syntax.diagnostics import Diagnostic, Related, Severity
-from yumina.syntax.fields import Fields
+from yumina.syntax.messages import excerpt, phrase
 from yumina.syntax.nodes import field_names
-from yumina.syntax.phrases import excerpt, phrase
 from yumina.syntax.spans import Span
 from yumina.template.context import Persona
+from yumina.world.world import World
 
 
 class Save(NamedTuple):

@@ -5,25 +5,25 @@ import re
 from collections.abc import Callable, Sequence
 from typing import Any, Literal, TypeVar, get_args
 
-from yumina.chat.lorebook import read_keyword
-from yumina.chat.world import World
-from yumina.chat.world_file import read_world
 from yumina.check.json_recovery import read_despite_slips
 from yumina.check.replies import check_greeting, check_reply
 from yumina.check.templates import WorldCheck
+from yumina.files.fields import Fields
+from yumina.formats.world_file import read_world
 from yumina.injection.compiler import Compiler, Condition
 from yumina.injection.library_file import ENTRIES, read_library
 from yumina.injection.nodes import Term
 from yumina.injection.parser import MATCH
-from yumina.language import STANDARD, Language
+from yumina.language.language import STANDARD, Language
 from yumina.state.schema import Schema
 from yumina.syntax.diagnostics import Diagnostic, YuminaError, in_source_order
-from yumina.syntax.fields import Fields
-from yumina.syntax.phrases import excerpt, phrase
+from yumina.syntax.messages import excerpt, phrase
 from yumina.syntax.spans import Span
 from yumina.syntax.suggestions import did_you_mean
-from yumina.template.dialects import Dialect
-from yumina.template.template import Template
+from yumina.template.compile import Template
+from yumina.template.passes.check_dialect import Dialect
+from yumina.world.lorebook import read_keyword
+from yumina.world.world import World
 
 FileKind = Literal["library", "world", "template", "reply"]
 KINDS_BY_SUFFIX: dict[str, FileKind] = {".ytpl": "template", ".yreply": "reply"}

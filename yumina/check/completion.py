@@ -7,13 +7,13 @@ from typing import NamedTuple
 
 from yumina.check.regions import Region
 from yumina.check.symbols import KEYWORDS, describe_variable
-from yumina.language import Language
+from yumina.language.language import Language
 from yumina.state.schema import Schema
 from yumina.state.values import to_literal
-from yumina.syntax.phrases import excerpt
+from yumina.syntax.messages import excerpt
 from yumina.syntax.spans import Span
 from yumina.template.evaluator import member
-from yumina.template.scanner import HOLDS_TEXT, scan, spell_keyword
+from yumina.template.lexer import HOLDS_TEXT, scan, spell_keyword
 
 _LOOK_BACK = 2000
 _LAST_WORD = re.compile(r"(?<![\w$·・.-])[\w$·・.-]*+\Z")

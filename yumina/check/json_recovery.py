@@ -1,7 +1,7 @@
 """Going on past a slip in a JSON file, so that one run shows the faults behind it too."""
 
+from yumina.files.documents import JsonDocument
 from yumina.syntax.diagnostics import Diagnostic, YuminaError
-from yumina.syntax.json_files import JsonDocument
 
 _MOST_SLIPS = 20
 

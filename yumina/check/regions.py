@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from yumina.check.checker import FileKind
-from yumina.syntax.json_files import StringMap
+from yumina.files.documents import StringMap
 from yumina.syntax.spans import Span
 
 _VALUE = r'"\s*:\s*(?P<string>"(?P<inside>(?>(?:[^"\\\n]+|\\u[0-9a-fA-F]{4}|\\["\\/bfnrt])*))"?)'

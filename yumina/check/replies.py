@@ -2,7 +2,7 @@
 
 import attrs
 
-from yumina.language import Language
+from yumina.language.language import Language
 from yumina.reply.reply import parse_reply
 from yumina.state.audio import nearest_track
 from yumina.state.effects import AudioEffect, Effect, Write
@@ -10,7 +10,7 @@ from yumina.state.schema import Schema
 from yumina.state.state import State
 from yumina.syntax.diagnostics import Diagnostic
 from yumina.syntax.spans import Span
-from yumina.template.scanner import scan
+from yumina.template.lexer import scan
 
 
 def check_reply(source: str, schema: Schema | None, language: Language) -> list[Diagnostic]:

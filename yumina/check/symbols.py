@@ -6,18 +6,18 @@ from functools import cache
 from typing import NamedTuple
 
 from yumina.check.regions import Region
-from yumina.language import Language
+from yumina.files.documents import JsonDocument
+from yumina.language.language import Language
 from yumina.reply import nodes
 from yumina.reply.reply import parse_reply_tree
 from yumina.state.schema import Schema, Variable
 from yumina.state.values import is_number, to_literal
 from yumina.syntax.diagnostics import YuminaError
-from yumina.syntax.json_files import JsonDocument
+from yumina.syntax.messages import excerpt, phrase
 from yumina.syntax.nodes import walk
-from yumina.syntax.phrases import excerpt, phrase
 from yumina.syntax.spans import Span
 from yumina.template.expression_parser import GRAMMAR as EXPRESSIONS
-from yumina.template.scanner import TEMPLATES, RawTag, scan
+from yumina.template.lexer import TEMPLATES, RawTag, scan
 
 KEYWORDS = {
     "IF": phrase("Renders what follows if the condition holds."),

@@ -13,18 +13,17 @@ import attrs
 from yumina.state.schema import Names, Variable
 from yumina.state.values import FrozenDict, FrozenList, Value
 from yumina.syntax.diagnostics import Diagnostic
-from yumina.syntax.fields import describe
+from yumina.syntax.messages import describe, excerpt, phrase
 from yumina.syntax.nodes import Node, walk
-from yumina.syntax.phrases import excerpt, phrase
 from yumina.syntax.spans import Span
 from yumina.syntax.suggestions import did_you_mean, nearest, one_typo_apart
 from yumina.template import expression_nodes as nodes
 from yumina.template import operators
-from yumina.template.dialects import needs_keyword
 from yumina.template.evaluator import step_into, unknown_variable
 from yumina.template.expression_parser import GRAMMAR
 from yumina.template.functions import STANDARD_FUNCTIONS
 from yumina.template.nodes import Body, Output, When
+from yumina.template.passes.check_dialect import needs_keyword
 from yumina.template.render_nodes import Application, Read
 from yumina.template.table import TemplateTable, Unfit
 

@@ -11,12 +11,12 @@ import click
 from yumina.cli.excerpts import show_diagnostics
 from yumina.cli.options import Session, command, json_option, name_of, open_input, world_option
 from yumina.cli.render import dialect_option
+from yumina.files.text import decode, encode_like, read_whole, write_atomically
 from yumina.syntax.diagnostics import Diagnostic, YuminaError
-from yumina.syntax.files import decode, encode_like, read_whole, write_atomically
-from yumina.syntax.phrases import phrase
+from yumina.syntax.messages import phrase
 
 if TYPE_CHECKING:
-    from yumina.chat.world import World
+    from yumina.world.world import World
 
 
 class _Result(NamedTuple):

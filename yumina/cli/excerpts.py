@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from yumina.cli.terminal import Terminal, safe_line
 from yumina.syntax.diagnostics import Diagnostic
-from yumina.syntax.phrases import phrase
+from yumina.syntax.messages import phrase
 from yumina.syntax.spans import LineIndex, Span
 
 _SEVERITIES = {

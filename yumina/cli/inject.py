@@ -9,7 +9,7 @@ from yumina.cli.excerpts import show_diagnostics, underlined
 from yumina.cli.options import Session, command, json_option, name_of, world_option
 from yumina.cli.terminal import Terminal, safe, safe_line
 from yumina.syntax.diagnostics import Diagnostic
-from yumina.syntax.phrases import phrase, translate
+from yumina.syntax.messages import phrase, translate
 from yumina.syntax.spans import LineIndex
 
 if TYPE_CHECKING:
@@ -33,8 +33,8 @@ def inject(
     seed: int,
 ) -> None:
     """Show what a library would inject at the end of a chat."""
-    from yumina.chat.chat_files import read_chat
     from yumina.chat.replay import context_after
+    from yumina.formats.chat_file import read_chat
     from yumina.injection.library import InjectionLibrary
 
     library, recorded, world = session.load_all(

@@ -12,14 +12,14 @@ import click
 
 from yumina.cli.excerpts import show_diagnostics
 from yumina.cli.terminal import Terminal
+from yumina.files.text import decode, faults_in, read_whole
 from yumina.syntax.diagnostics import Diagnostic, YuminaError
-from yumina.syntax.files import decode, faults_in, read_whole
-from yumina.syntax.phrases import LOCALES, phrase
+from yumina.syntax.messages import LOCALES, phrase
 from yumina.syntax.spans import LineIndex
 
 if TYPE_CHECKING:
-    from yumina.chat.world import World
-    from yumina.language import Language
+    from yumina.language.language import Language
+    from yumina.world.world import World
 
 STDIN = "<stdin>"
 
@@ -39,7 +39,7 @@ class Session:
         self.language: Language | None = None
 
     def world(self, path: str | None) -> "World | None":
-        from yumina.chat.world import World
+        from yumina.world.world import World
 
         return (
             None
@@ -102,7 +102,7 @@ def _system_locale() -> str:
 
 
 def _import_language(name: str) -> "Language":
-    from yumina.language import Language
+    from yumina.language.language import Language
 
     module, _, attribute = name.partition(":")
     if not module or not attribute:

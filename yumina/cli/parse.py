@@ -12,10 +12,10 @@ import click
 from yumina.cli.excerpts import show_diagnostics
 from yumina.cli.options import Session, command, json_option, name_of, open_input, world_option
 from yumina.cli.terminal import safe, safe_json
+from yumina.files.text import decode_chunks, file_too_large
 from yumina.syntax import limits
 from yumina.syntax.diagnostics import YuminaError
-from yumina.syntax.files import decode_chunks, file_too_large
-from yumina.syntax.phrases import phrase
+from yumina.syntax.messages import phrase
 from yumina.syntax.spans import Span
 
 if TYPE_CHECKING:
@@ -69,7 +69,7 @@ class _Parser:
         self._show(self._session.load(self._file, lambda text: parse_reply(text, **self._options)))
 
     def tree(self) -> None:
-        from yumina.cli.results import show_tree, tree_to_dict
+        from yumina.cli.display import show_tree, tree_to_dict
         from yumina.reply.reply import parse_reply, parse_reply_tree
 
         reply = self._session.load(self._file, lambda text: parse_reply(text, **self._options))
@@ -111,7 +111,7 @@ class _Parser:
         }
 
     def _show(self, reply: "Reply", has_shown_text: bool = False) -> None:
-        from yumina.cli.results import show_changes, show_effects
+        from yumina.cli.display import show_changes, show_effects
 
         terminal = self._terminal
         if self._session.as_json:
@@ -134,7 +134,7 @@ class _Parser:
 
     def log(self) -> None:
         """One line in, one line out. A bad line is reported in its place, and the rest go on."""
-        from yumina.chat.chat_files import read_logged_reply
+        from yumina.formats.chat_file import read_logged_reply
         from yumina.reply.reply import parse_reply
 
         write, is_array, has_failed = self._terminal.stream.write, self._session.as_json, False

@@ -10,8 +10,8 @@ import click
 from yumina.cli.excerpts import show_diagnostics
 from yumina.cli.options import Session, command, json_option, name_of, world_option
 from yumina.cli.terminal import safe
+from yumina.files.text import faults_in
 from yumina.syntax.diagnostics import YuminaError
-from yumina.syntax.files import faults_in
 
 dialect_option = click.option(
     "--dialect",
@@ -67,8 +67,8 @@ def render(
     **given: Any,
 ) -> None:
     """Expand a template."""
+    from yumina.template.compile import compile_template
     from yumina.template.context import Context
-    from yumina.template.template import compile_template
 
     world, template = session.load_all(
         lambda: session.world(world_path),

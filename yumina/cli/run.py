@@ -9,10 +9,10 @@ from yumina.cli.excerpts import show_diagnostics
 from yumina.cli.options import Session, command, json_option, name_of
 from yumina.cli.terminal import safe
 from yumina.syntax.diagnostics import Diagnostic
-from yumina.syntax.phrases import phrase
+from yumina.syntax.messages import phrase
 
 if TYPE_CHECKING:
-    from yumina.chat.chat import Chat
+    from yumina.chat.session import Chat
     from yumina.chat.turns import Turn
 
 
@@ -34,9 +34,9 @@ def run(
     seed: int,
 ) -> None:
     """Replay a chat: show each clean reply, what it changed, and the final state."""
-    from yumina.chat.chat_files import read_chat
     from yumina.chat.replay import replay_chat
-    from yumina.cli.results import show_prompt, show_state
+    from yumina.cli.display import show_prompt, show_state
+    from yumina.formats.chat_file import read_chat
     from yumina.injection.library import InjectionLibrary
 
     if save_path is not None:
@@ -106,7 +106,7 @@ def _refuse_to_overwrite(save_path: str, inputs: list[Any]) -> None:
 
 
 def _show_turn(session: Session, chat: "Chat", number: int, turn: "Turn") -> None:
-    from yumina.cli.results import show_changes, show_effects
+    from yumina.cli.display import show_changes, show_effects
     from yumina.state.effects import Write
 
     terminal = session.terminal

@@ -8,7 +8,7 @@ from typing import Any, TextIO
 import click
 
 from yumina.syntax.literals import write_json
-from yumina.syntax.phrases import translate
+from yumina.syntax.messages import translate
 
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 _CONTROL_IN_JSON = re.compile("[\x7f-\x9f\u202a-\u202e\u2066-\u2069]")

@@ -3,14 +3,14 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from yumina.injection.lint import suspicious_regex, suspicious_terms
 from yumina.injection.parser import parse_condition
 from yumina.injection.regexes import Regex, compile_regex
-from yumina.injection.suspicions import suspicious_regex, suspicious_terms
 from yumina.syntax.diagnostics import Diagnostic, YuminaError
 from yumina.syntax.nodes import Node
-from yumina.template.dialects import Dialect
+from yumina.template.compile import Template, build_template
+from yumina.template.passes.check_dialect import Dialect
 from yumina.template.table import TemplateTable
-from yumina.template.template import Template, build_template
 
 
 class Condition(NamedTuple):

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+from yumina.files.documents import JsonSource
 from yumina.injection.entries import Explanation, Hit, Injection
 from yumina.injection.folding import FoldedText, fold
 from yumina.injection.library_file import ENTRIES, Compiled
@@ -11,12 +12,11 @@ from yumina.injection.nodes import Absent, Term
 from yumina.injection.regexes import Clock, timed_out
 from yumina.injection.window import Window, Windows
 from yumina.syntax.diagnostics import Diagnostic, Report
-from yumina.syntax.json_files import JsonSource
+from yumina.syntax.messages import phrase
 from yumina.syntax.nodes import Node
-from yumina.syntax.phrases import phrase
 from yumina.syntax.spans import Span
+from yumina.template.compile import render_piece
 from yumina.template.context import Context
-from yumina.template.template import render_piece
 
 
 class Plan:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from yumina.syntax.diagnostics import Diagnostic, YuminaError
 from yumina.syntax.grammar import Terminals
-from yumina.syntax.phrases import excerpt, phrase
+from yumina.syntax.messages import excerpt, phrase
 from yumina.syntax.spans import Span
 
 JAVASCRIPT = Terminals("patterns/javascript")

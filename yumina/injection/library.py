@@ -6,19 +6,19 @@ from typing import Any
 
 import attrs
 
+from yumina.files.documents import JsonDocument, JsonSource
+from yumina.files.fields import Fields
+from yumina.files.text import FilePath, faults_in, read_text
 from yumina.injection.compiler import Compiler
 from yumina.injection.entries import Explanation, Injection, InjectionEntry
 from yumina.injection.evaluation import Evaluation, Plan
 from yumina.injection.library_file import ENTRIES, Compiled, read_library
 from yumina.state.values import thaw
 from yumina.syntax.diagnostics import Diagnostic, Report, log_diagnostic
-from yumina.syntax.fields import Fields
-from yumina.syntax.files import FilePath, faults_in, read_text
-from yumina.syntax.json_files import JsonDocument, JsonSource
 from yumina.syntax.literals import write_json
+from yumina.template.compile import table_of
 from yumina.template.context import Context
 from yumina.template.table import HasTemplateTable
-from yumina.template.template import table_of
 
 
 @attrs.frozen(slots=False)

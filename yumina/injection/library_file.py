@@ -2,15 +2,15 @@
 
 from typing import Any, NamedTuple
 
+from yumina.files.fields import Fields
 from yumina.injection.compiler import Compiler, Condition
 from yumina.injection.entries import CONDITION_TYPES, DEFAULT_ROUNDS, InjectionEntry
 from yumina.injection.regexes import too_many_atoms
 from yumina.state.values import FrozenDict, freeze
 from yumina.syntax import limits
-from yumina.syntax.fields import Fields
-from yumina.syntax.phrases import phrase
+from yumina.syntax.messages import phrase
+from yumina.template.compile import Template
 from yumina.template.context import ROLES
-from yumina.template.template import Template
 
 ENTRIES = "promptInjectionEntries"
 _ENTRY_FIELDS = InjectionEntry("", "").to_dict().keys()

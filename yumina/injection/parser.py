@@ -8,8 +8,8 @@ from yumina.syntax import limits
 from yumina.syntax.diagnostics import Diagnostic, YuminaError, too_deep, too_long
 from yumina.syntax.grammar import Grammar, SyntaxFault, Terminals, Token
 from yumina.syntax.literals import read_string
+from yumina.syntax.messages import excerpt, phrase
 from yumina.syntax.nodes import Node, depth_of, walk
-from yumina.syntax.phrases import excerpt, phrase
 from yumina.syntax.spans import Span
 
 

@@ -16,7 +16,7 @@ from yumina.injection.javascript import (
 from yumina.syntax import limits
 from yumina.syntax.diagnostics import Diagnostic, YuminaError, too_deep
 from yumina.syntax.grammar import Terminals
-from yumina.syntax.phrases import phrase
+from yumina.syntax.messages import phrase
 from yumina.syntax.spans import Span
 
 _REGEXES = Terminals("regexes")

@@ -7,10 +7,10 @@ from typing import NamedTuple
 from pygls.uris import from_fs_path, to_fs_path
 
 from yumina.check.checker import Checker, FileKind, detect_kind
-from yumina.language import Language
+from yumina.files.text import read_text
+from yumina.language.language import Language
 from yumina.state.schema import Schema
 from yumina.syntax.diagnostics import Diagnostic, YuminaError
-from yumina.syntax.files import read_text
 from yumina.syntax.spans import LineIndex
 
 

@@ -10,11 +10,11 @@ from yumina import __version__
 from yumina.check.completion import Completer
 from yumina.check.regions import region_at, regions
 from yumina.check.symbols import Symbol, Symbols, find_declaration
-from yumina.language import STANDARD, Language
+from yumina.language.language import STANDARD, Language
 from yumina.lsp.documents import Document, Documents
 from yumina.syntax.diagnostics import Diagnostic
 from yumina.syntax.literals import write_json
-from yumina.syntax.phrases import excerpt, phrase, translate
+from yumina.syntax.messages import excerpt, phrase, translate
 from yumina.syntax.spans import LineIndex, Span, Units, width
 
 _UNITS: dict[str, Units] = {"utf-8": "utf-8", "utf-16": "utf-16", "utf-32": "code-points"}

@@ -8,7 +8,7 @@ from yumina.state.effects import AudioEffect, CrossfadeAudio, PlayAudio, SetVolu
 from yumina.state.values import Value
 from yumina.syntax.grammar import grammar_source
 from yumina.syntax.limits import LARGEST_NUMBER
-from yumina.syntax.phrases import phrase
+from yumina.syntax.messages import phrase
 
 _ACTIONS: dict[str, Callable[..., AudioEffect]] = {
     each.action: each for each in (PlayAudio, CrossfadeAudio, StopAudio, SetVolume)

@@ -16,7 +16,7 @@ from yumina.reply.verdicts import is_directive, is_slice, may_become_path
 from yumina.reply.vocabulary import Target
 from yumina.syntax.diagnostics import extension_failed
 from yumina.syntax.grammar import SyntaxFault
-from yumina.syntax.prefixes import Incomplete
+from yumina.syntax.partial import Incomplete
 
 # Until one of these arrives, a bracket with a declared root cannot be settled either way.
 _MAY_SETTLE = re.compile(r"[\[\]\n]")

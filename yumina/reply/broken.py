@@ -8,8 +8,8 @@ from yumina.reply.faults import Malformed
 from yumina.reply.scan import Scan
 from yumina.syntax.diagnostics import Diagnostic, Related
 from yumina.syntax.grammar import Grammar
-from yumina.syntax.phrases import phrase
-from yumina.syntax.prefixes import Incomplete
+from yumina.syntax.messages import phrase
+from yumina.syntax.partial import Incomplete
 from yumina.syntax.spans import Span
 
 Reread = Callable[[int, bool], object]

@@ -14,8 +14,8 @@ from yumina.state.effects import Push
 from yumina.syntax import limits
 from yumina.syntax.diagnostics import too_deep
 from yumina.syntax.grammar import SyntaxFault
-from yumina.syntax.phrases import phrase
-from yumina.syntax.prefixes import Incomplete
+from yumina.syntax.messages import phrase
+from yumina.syntax.partial import Incomplete
 
 
 def operand_kind(clause: Clause) -> str:

@@ -24,7 +24,7 @@ from yumina.state.schema import Names
 from yumina.state.values import Value
 from yumina.syntax.diagnostics import Diagnostic
 from yumina.syntax.grammar import grammar_source
-from yumina.syntax.phrases import phrase
+from yumina.syntax.messages import phrase
 from yumina.syntax.spans import Span
 
 _CODE = "nonstandard-directive"

@@ -4,7 +4,7 @@ from yumina.reply.nodes import Clause
 from yumina.reply.operations import Operation
 from yumina.syntax.diagnostics import Diagnostic, too_deep
 from yumina.syntax.grammar import Grammar, SyntaxFault, plain_name
-from yumina.syntax.phrases import either, excerpt, phrase
+from yumina.syntax.messages import either, excerpt, phrase
 from yumina.syntax.spans import Span
 
 

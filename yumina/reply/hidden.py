@@ -3,8 +3,8 @@
 from yumina.reply.markup import AngleTag, tags_from
 from yumina.reply.scan import Scan
 from yumina.syntax.diagnostics import Diagnostic
-from yumina.syntax.phrases import phrase
-from yumina.syntax.prefixes import Incomplete
+from yumina.syntax.messages import phrase
+from yumina.syntax.partial import Incomplete
 from yumina.syntax.spans import Span
 
 ANY_REASONING = ""

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from yumina.reply.scan import Scan
 from yumina.syntax.grammar import Terminals
-from yumina.syntax.prefixes import Incomplete, Prefixes
+from yumina.syntax.partial import Incomplete, Prefixes
 
 MARKUP = Terminals("markup")
 

@@ -7,7 +7,7 @@ from yumina.reply.scan import Scan
 from yumina.reply.vocabulary import Target
 from yumina.state.schema import Names
 from yumina.syntax.diagnostics import Diagnostic
-from yumina.syntax.phrases import excerpt, phrase
+from yumina.syntax.messages import excerpt, phrase
 from yumina.syntax.spans import Span
 from yumina.syntax.suggestions import did_you_mean
 

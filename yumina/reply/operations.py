@@ -9,8 +9,8 @@ from yumina.state import effects
 from yumina.state.effects import Update
 from yumina.state.paths import Path
 from yumina.state.values import MISSING, Value
+from yumina.syntax.messages import phrase
 from yumina.syntax.moulds import mould
-from yumina.syntax.phrases import phrase
 
 VALUE_KINDS = ("NUMBER", "STRING", "BOOLEAN", "NULL", "OBJECT", "ARRAY", "TEXT")
 

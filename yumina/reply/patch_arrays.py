@@ -19,8 +19,8 @@ from yumina.state.effects import Effect
 from yumina.state.values import Value
 from yumina.syntax.diagnostics import Diagnostic, Severity
 from yumina.syntax.grammar import Grammar, SyntaxFault, Terminals
-from yumina.syntax.phrases import phrase
-from yumina.syntax.prefixes import Incomplete, Prefixes
+from yumina.syntax.messages import phrase
+from yumina.syntax.partial import Incomplete, Prefixes
 from yumina.syntax.spans import Span
 
 GRAMMAR = Grammar.named("patch", ("operation", "landmark"), ValueBuilder())

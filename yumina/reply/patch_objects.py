@@ -9,7 +9,7 @@ from yumina.state import numbers
 from yumina.state.effects import Add, Delete, Effect, Insert, Move, Set, Subtract
 from yumina.state.paths import Path
 from yumina.state.values import MISSING, Value, freeze
-from yumina.syntax.phrases import excerpt, phrase
+from yumina.syntax.messages import excerpt, phrase
 from yumina.syntax.suggestions import did_you_mean, nearest
 
 PATCH_OPS = ("delta", "replace", "insert", "add", "remove", "move")

@@ -8,8 +8,8 @@ from yumina.reply.nodes import PatchBlock
 from yumina.reply.patch_arrays import PATCH, PatchReader, next_part
 from yumina.reply.patch_objects import read_flat_patch
 from yumina.reply.scan import Scan
-from yumina.syntax.phrases import phrase
-from yumina.syntax.prefixes import Incomplete
+from yumina.syntax.messages import phrase
+from yumina.syntax.partial import Incomplete
 from yumina.syntax.spans import Span
 
 _CLOSABLE = ("patch", "wrapper")

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 
+from yumina.files.documents import pointer
 from yumina.reply.builders import kind_of
 from yumina.reply.nodes import spell_value
 from yumina.reply.operations import Operation
@@ -9,7 +10,6 @@ from yumina.reply.table import HasReplyTable, ReplyTable
 from yumina.state.effects import Add, Delete, Effect, Insert, Move, Set, Subtract, Update, Write
 from yumina.state.paths import Path
 from yumina.state.values import MISSING, is_number, to_literal
-from yumina.syntax.json_files import pointer
 from yumina.syntax.literals import write_json
 
 _PATCH_OPS = {Set: "replace", Insert: "insert", Add: "delta", Subtract: "delta"}

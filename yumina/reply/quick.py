@@ -20,7 +20,7 @@ from yumina.reply.vocabulary import Target
 from yumina.state.effects import Push, Update
 from yumina.state.paths import Path
 from yumina.state.values import MISSING, Value
-from yumina.syntax.shortcuts import Route, Shortcut
+from yumina.syntax.unroll import Route, Shortcut
 
 _CONTAINERS = {"OPEN_OBJECT": "OBJECT", "OPEN_ARRAY": "ARRAY"}
 

@@ -9,7 +9,7 @@ from yumina.reply.patches import read_patch_tag, take_plain_block
 from yumina.reply.quick import take_directives
 from yumina.reply.scan import Scan
 from yumina.reply.shapes import read_shape
-from yumina.syntax.prefixes import Incomplete
+from yumina.syntax.partial import Incomplete
 
 
 def run(scan: Scan, position: int = 0) -> tuple[int, re.Pattern[str] | None]:

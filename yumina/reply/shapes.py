@@ -15,9 +15,9 @@ from yumina.state.effects import Effect
 from yumina.state.schema import Names
 from yumina.syntax.diagnostics import Diagnostic, extension_failed
 from yumina.syntax.grammar import Grammar, SyntaxFault
-from yumina.syntax.prefixes import Incomplete
-from yumina.syntax.shortcuts import Shortcut
+from yumina.syntax.partial import Incomplete
 from yumina.syntax.spans import Span
+from yumina.syntax.unroll import Shortcut
 
 
 @attrs.frozen

@@ -3,9 +3,9 @@
 import json
 from typing import Any, NoReturn
 
+from yumina.files.documents import is_deeper
 from yumina.state.values import FrozenDict, Value, freeze
 from yumina.syntax import limits
-from yumina.syntax.json_files import is_deeper
 from yumina.syntax.literals import read_fraction
 
 _WINDOW = 4096

@@ -10,7 +10,7 @@ from yumina.reply.builders import OPERATORS, ActionBuilder
 from yumina.reply.operations import Operation
 from yumina.reply.tags import Tag
 from yumina.syntax.grammar import Grammar, Terminals, word_list
-from yumina.syntax.shortcuts import Shortcut
+from yumina.syntax.unroll import Shortcut
 
 if TYPE_CHECKING:
     from yumina.reply.shapes import Shape

@@ -14,7 +14,7 @@ from yumina.state.values import Value, same, to_literal
 from yumina.syntax.grammar import Grammar, SyntaxFault, plain_name
 from yumina.syntax.lark_adapter import Stack
 from yumina.syntax.nodes import field_names
-from yumina.syntax.shortcuts import Shortcut
+from yumina.syntax.unroll import Shortcut
 
 START = "whole_tag"
 _PROVIDED = ("NAME", "NUMBER", "STRING", "BOOLEAN", "NULL", "TEXT", "container")

@@ -17,7 +17,7 @@ from yumina.state.refusals import Refusal
 from yumina.state.schema import Track
 from yumina.state.values import FrozenDict, admit, is_number
 from yumina.syntax.literals import Number
-from yumina.syntax.phrases import excerpt, phrase
+from yumina.syntax.messages import excerpt, phrase
 from yumina.syntax.suggestions import did_you_mean, nearest
 
 

@@ -9,8 +9,7 @@ from typing import Any
 from yumina.state.paths import LIST_END, Path, show, to_index
 from yumina.state.refusals import Refusal
 from yumina.state.values import MISSING, FrozenDict, FrozenList, Value
-from yumina.syntax.fields import describe
-from yumina.syntax.phrases import excerpt, phrase
+from yumina.syntax.messages import describe, excerpt, phrase
 
 Container = Any
 

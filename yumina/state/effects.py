@@ -8,10 +8,9 @@ from yumina.state import numbers
 from yumina.state.paths import Path, show, to_path
 from yumina.state.refusals import Refusal, ambiguous_sign, wrong_type
 from yumina.state.values import MISSING, Value, freeze, is_number, thaw
-from yumina.syntax.fields import describe
 from yumina.syntax.literals import Number
+from yumina.syntax.messages import describe, excerpt, phrase
 from yumina.syntax.nodes import field_names
-from yumina.syntax.phrases import excerpt, phrase
 from yumina.syntax.spans import Span
 
 RENAMED = {"source": "from"}

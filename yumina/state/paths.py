@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from yumina.syntax.phrases import excerpt
+from yumina.syntax.messages import excerpt
 
 Path = tuple[str, ...]
 

@@ -2,8 +2,7 @@
 
 from yumina.syntax import limits
 from yumina.syntax.diagnostics import Diagnostic, too_deep
-from yumina.syntax.fields import describe
-from yumina.syntax.phrases import excerpt, phrase
+from yumina.syntax.messages import describe, excerpt, phrase
 from yumina.syntax.spans import Span
 
 

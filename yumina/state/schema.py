@@ -13,10 +13,9 @@ import attrs
 from yumina.state import numbers
 from yumina.state.refusals import Refusal, nested_too_deeply, out_of_range
 from yumina.state.values import FrozenDict, Value, admit, to_literal
-from yumina.syntax.fields import describe
 from yumina.syntax.limits import LARGEST_NUMBER
 from yumina.syntax.literals import Number
-from yumina.syntax.phrases import excerpt, phrase
+from yumina.syntax.messages import describe, excerpt, phrase
 from yumina.syntax.suggestions import nearest, one_typo_apart
 
 _EXAMPLES = {"number": 0, "string": "", "boolean": False}

@@ -3,18 +3,18 @@
 from collections.abc import Mapping
 from typing import Any
 
+from yumina.files.documents import JsonDocument
+from yumina.files.fields import Fields
+from yumina.formats.declarations import read_level
 from yumina.state.audio import AudioState, Playing
 from yumina.state.refusals import Refusal
 from yumina.state.schema import Schema
-from yumina.state.schema_file import read_level
 from yumina.state.state import FORMAT, State
 from yumina.state.values import FrozenDict, admit
 from yumina.syntax import limits
 from yumina.syntax.diagnostics import Diagnostic, YuminaError
-from yumina.syntax.fields import Fields
-from yumina.syntax.json_files import JsonDocument
 from yumina.syntax.literals import write_json
-from yumina.syntax.phrases import phrase
+from yumina.syntax.messages import phrase
 
 _SAVE_NESTING = 3 * limits.NESTING
 """A save wraps values in a few levels, and keeps refused effects however deep they were."""

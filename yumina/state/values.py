@@ -8,7 +8,7 @@ from typing import Any, Final, NoReturn
 from yumina.state.refusals import Refusal, nested_too_deeply, out_of_range
 from yumina.syntax import limits
 from yumina.syntax.literals import whole_if_possible, write_json, write_number
-from yumina.syntax.phrases import phrase
+from yumina.syntax.messages import phrase
 
 Value = Any
 """`None`, a `bool`, an `int`, a `float`, a `str`, a `FrozenList` or a `FrozenDict`."""

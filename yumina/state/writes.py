@@ -32,9 +32,8 @@ from yumina.state.values import (
     to_literal,
     to_text,
 )
-from yumina.syntax.fields import describe
 from yumina.syntax.limits import LARGEST_NUMBER, NESTING
-from yumina.syntax.phrases import excerpt, phrase
+from yumina.syntax.messages import describe, excerpt, phrase
 from yumina.syntax.suggestions import did_you_mean
 
 Record = tuple[ChangeKind, Path, Value, Value, Effect]

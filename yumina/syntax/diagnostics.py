@@ -7,7 +7,7 @@ from typing import Any, Literal
 import attrs
 
 from yumina.syntax import limits
-from yumina.syntax.phrases import phrase, translate
+from yumina.syntax.messages import phrase, translate
 from yumina.syntax.spans import LineIndex, Span, Units
 
 Severity = Literal["error", "warning", "note"]

@@ -10,7 +10,7 @@ from lark import UnexpectedToken
 from yumina.syntax import limits
 from yumina.syntax.lark_adapter import END, GRAMMARS, Tables, Terminal, read_terminals
 from yumina.syntax.nodes import Node
-from yumina.syntax.prefixes import Incomplete, Prefixes
+from yumina.syntax.partial import Incomplete, Prefixes
 from yumina.syntax.spans import Span
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from yumina.syntax.phrases import phrase
+from yumina.syntax.messages import phrase
 
 _LONGEST_NAME = 64
 

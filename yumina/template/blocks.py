@@ -9,11 +9,11 @@ import lark
 from yumina.syntax.diagnostics import Diagnostic
 from yumina.syntax.grammar import Grammar
 from yumina.syntax.lark_adapter import END
+from yumina.syntax.messages import phrase
 from yumina.syntax.nodes import Node
-from yumina.syntax.phrases import phrase
 from yumina.syntax.spans import Span
+from yumina.template.lexer import enclose, spell_keyword
 from yumina.template.nodes import Body, Branch, Broken, If, When, Withheld
-from yumina.template.scanner import enclose, spell_keyword
 from yumina.template.typos import BRANCHES, CLOSERS, OPENERS
 
 _CLOSED_BY = {"IF": {"END_IF"}, "WHEN": {"END_WHEN"}, "FAULTY": CLOSERS}

@@ -16,21 +16,20 @@ from yumina.syntax.diagnostics import (
     extension_failed,
     log_diagnostic,
 )
-from yumina.syntax.fields import describe
+from yumina.syntax.messages import describe, excerpt, phrase
 from yumina.syntax.nodes import Node
-from yumina.syntax.phrases import excerpt, phrase
 from yumina.syntax.spans import Span
 from yumina.syntax.suggestions import did_you_mean
 from yumina.template import expression_nodes as nodes
 from yumina.template import operators
 from yumina.template.context import Context
-from yumina.template.dialects import needs_keyword
 from yumina.template.nodes import Broken, Output
+from yumina.template.passes.check_dialect import needs_keyword
 from yumina.template.render_nodes import AllKnown, Application, Expansion, Read
 from yumina.template.table import Macro, Unfit
 
 if TYPE_CHECKING:
-    from yumina.template.program import Program
+    from yumina.template.codegen.program import Program
 
 
 class Fault(Exception):

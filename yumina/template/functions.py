@@ -5,7 +5,7 @@ import math
 from yumina.state import numbers
 from yumina.state.values import Value, to_text
 from yumina.syntax.literals import Number
-from yumina.syntax.phrases import phrase
+from yumina.syntax.messages import phrase
 from yumina.template.operators import check_length, need_number, needs
 from yumina.template.table import Function
 

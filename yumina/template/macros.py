@@ -10,7 +10,7 @@ import attrs
 from yumina.syntax import limits
 from yumina.syntax.grammar import Grammar, SyntaxFault
 from yumina.syntax.literals import read_number
-from yumina.syntax.phrases import excerpt, phrase
+from yumina.syntax.messages import excerpt, phrase
 from yumina.template.context import Context, Persona
 from yumina.template.table import Macro, Unfit
 

@@ -5,7 +5,7 @@ import attrs
 from yumina.syntax.diagnostics import Diagnostic
 from yumina.syntax.nodes import Node
 from yumina.syntax.spans import Span
-from yumina.template.scanner import BRACKET, TEMPLATES, enclose, keyword_of, spell_keyword
+from yumina.template.lexer import BRACKET, TEMPLATES, enclose, keyword_of, spell_keyword
 
 
 def _tag(kind: str, inside: Node | None, angled: bool) -> str:

@@ -9,9 +9,8 @@ from yumina.state.refusals import Refusal, out_of_range
 from yumina.state.values import Value, same, to_text
 from yumina.syntax import limits
 from yumina.syntax.diagnostics import YuminaError, too_long
-from yumina.syntax.fields import describe
 from yumina.syntax.literals import Number
-from yumina.syntax.phrases import phrase
+from yumina.syntax.messages import describe, phrase
 from yumina.template.table import Unfit
 
 LONGEST_NUMERIC_STRING = 400

@@ -7,15 +7,15 @@ import attrs
 
 from yumina.syntax import limits
 from yumina.syntax.diagnostics import Diagnostic, YuminaError, too_deep, too_long
+from yumina.syntax.messages import phrase
 from yumina.syntax.nodes import Node
-from yumina.syntax.phrases import phrase
 from yumina.syntax.spans import Span
 from yumina.template.blocks import BlockParser, Part
 from yumina.template.expression_nodes import Arithmetic, Conditional, Lookup
 from yumina.template.expression_parser import GRAMMAR as EXPRESSIONS
 from yumina.template.expression_parser import parse_expression
+from yumina.template.lexer import BRACKET, PATTERNS, TEMPLATES, RawTag, scan
 from yumina.template.nodes import Body, Broken, Comment, MacroCall, Output, Reference, Text
-from yumina.template.scanner import BRACKET, PATTERNS, TEMPLATES, RawTag, scan
 from yumina.template.typos import BLOCK_TAGS, CLOSERS, OPENERS, mark_typos, unclosed_tag
 
 

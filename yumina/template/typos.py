@@ -10,10 +10,10 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import lru_cache
 
 from yumina.syntax.diagnostics import Diagnostic
-from yumina.syntax.phrases import excerpt, phrase
+from yumina.syntax.messages import excerpt, phrase
 from yumina.syntax.spans import Span
 from yumina.syntax.suggestions import did_you_mean, one_typo_apart
-from yumina.template.scanner import (
+from yumina.template.lexer import (
     BRACKET,
     PATTERNS,
     TEMPLATES,

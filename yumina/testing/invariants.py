@@ -11,14 +11,13 @@ from typing import Any
 
 import attrs
 
-from yumina.chat.world import World
 from yumina.check import checker
 from yumina.check.completion import Completer
 from yumina.check.regions import regions
 from yumina.check.symbols import Symbols
 from yumina.injection.library import InjectionLibrary
 from yumina.injection.parser import parse_condition
-from yumina.language import STANDARD, Language
+from yumina.language.language import STANDARD, Language
 from yumina.reply.printing import print_effects
 from yumina.reply.reply import Reply, parse_reply
 from yumina.reply.stream import ReplyStream
@@ -29,11 +28,12 @@ from yumina.state.values import same
 from yumina.syntax.diagnostics import Diagnostic, YuminaError, has_errors
 from yumina.syntax.literals import write_json
 from yumina.syntax.nodes import walk
+from yumina.template.compile import compile_template
 from yumina.template.context import Context, Message
 from yumina.template.nodes import Broken
 from yumina.template.parser import parse_template
-from yumina.template.template import compile_template
 from yumina.testing.replies import ReplyCase
+from yumina.world.world import World
 
 _NOW = datetime(2026, 3, 23, 14, 30, tzinfo=UTC)
 _TYPES = {"number": (int, float), "string": (str,), "boolean": (bool,)}

@@ -4,11 +4,11 @@ from typing import Any
 
 from hypothesis import strategies as st
 
-from yumina.chat.world import World
 from yumina.injection.library_file import ENTRIES
-from yumina.language import Language
+from yumina.language.language import Language
 from yumina.template.context import ROLES
 from yumina.testing.templates import templates
+from yumina.world.world import World
 
 TERMS = (
     "rain",

@@ -7,11 +7,11 @@ from itertools import pairwise
 import attrs
 from hypothesis import strategies as st
 
-from yumina.chat.world import World
-from yumina.language import Language
+from yumina.language.language import Language
 from yumina.reply.printing import print_effect, spell_path
 from yumina.state.effects import Add, Effect, Subtract
 from yumina.testing.worlds import effects, worlds
+from yumina.world.world import World
 
 _STORY = st.sampled_from((
     "The", "door", "creaks.", "她推开门，", "雨停了。", "“走吧”", "3 < 4", "[see map]", "[12:30]",

@@ -4,12 +4,12 @@ from collections.abc import Sequence
 
 from hypothesis import strategies as st
 
-from yumina.chat.world import World
-from yumina.language import STANDARD, Language
+from yumina.language.language import STANDARD, Language
 from yumina.state.values import to_literal
 from yumina.template.expression_parser import GRAMMAR
 from yumina.template.table import TemplateTable
 from yumina.testing.worlds import IDS, NUMBERS, STRINGS
+from yumina.world.world import World
 
 _TEXT = st.sampled_from(
     ("Rain. ", "她笑了", "\n", "  ", "a > b", "[hp: +1]", "it's", "} ", "😀", "\r\n")

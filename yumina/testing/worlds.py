@@ -6,8 +6,7 @@ from typing import Any
 from hypothesis import assume
 from hypothesis import strategies as st
 
-from yumina.chat.world import World
-from yumina.language import Language
+from yumina.language.language import Language
 from yumina.reply.builders import flatten
 from yumina.reply.operations import Operation
 from yumina.reply.printing import spell_path
@@ -17,6 +16,7 @@ from yumina.state.paths import Path
 from yumina.state.schema import Variable
 from yumina.state.values import Value, to_literal
 from yumina.syntax.grammar import SyntaxFault, plain_name
+from yumina.world.world import World
 
 IDS = ("hp", "gold", "mood", "has-key", "bag", "stats", "好感度", "位置", "Enemy HP", "log_2")
 KEYS = st.sampled_from(("a", "rank", "铁匠", "old mill", "0", "1"))

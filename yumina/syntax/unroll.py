@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from yumina.syntax.grammar import Grammar
 from yumina.syntax.lark_adapter import Stack
-from yumina.syntax.prefixes import Incomplete, Prefixes
+from yumina.syntax.partial import Incomplete, Prefixes
 
 _DECLINE = "(?!)"
 _ONE_CHARACTER = re.compile(r"\\?.|\[(?:\\.|[^\]\\])+\]")

@@ -13,11 +13,11 @@ from typing import Any, TypeGuard
 from yumina.state.values import Value
 from yumina.syntax.nodes import Node
 from yumina.template import evaluator
+from yumina.template.codegen.inliner import KNOWN, Inliner
 from yumina.template.expression_nodes import (
     Arithmetic,
     Key,
 )
-from yumina.template.inlining import KNOWN, Inliner
 from yumina.template.nodes import Branch, If, Output, Text, When
 from yumina.template.render_nodes import Expansion, Read
 

@@ -4,8 +4,7 @@ from collections.abc import Iterator
 from functools import reduce
 from typing import NamedTuple
 
-from yumina.chat.entries import OPERATORS, SECTIONS, Entry, Requirement
-from yumina.chat.world import World
+from yumina.files.documents import JsonPath, JsonSource
 from yumina.injection.matcher import Matcher
 from yumina.injection.nodes import AnyOf, Term
 from yumina.injection.parser import MATCH
@@ -14,13 +13,14 @@ from yumina.injection.window import Window
 from yumina.state.values import MISSING, FrozenDict, to_text
 from yumina.syntax import limits
 from yumina.syntax.diagnostics import Diagnostic, Report, YuminaError
-from yumina.syntax.json_files import JsonPath, JsonSource
 from yumina.syntax.spans import Span
+from yumina.template.compile import Template, build_template, render_piece
 from yumina.template.context import Context
 from yumina.template.evaluator import member
 from yumina.template.operators import compare
 from yumina.template.table import Unfit
-from yumina.template.template import Template, build_template, render_piece
+from yumina.world.entries import OPERATORS, SECTIONS, Entry, Requirement
+from yumina.world.world import World
 
 
 class _RegexKeyword(NamedTuple):

@@ -2,8 +2,8 @@
 
 import attrs
 
+from yumina.files.fields import Fields
 from yumina.state.values import Value, freeze
-from yumina.syntax.fields import Fields
 
 SECTIONS = ("system-presets", "examples", "chat-history", "post-history")
 OPERATORS = {

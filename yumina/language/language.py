@@ -55,7 +55,7 @@ class Language:
 
     def __attrs_post_init__(self) -> None:
         if self._adds_to_replies or self.macros or self.functions:
-            from yumina.language_checks import check_additions
+            from yumina.language.validation import check_additions
 
             check_additions(self)
 

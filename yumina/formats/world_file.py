@@ -2,12 +2,12 @@
 
 from typing import Any
 
-from yumina.chat.entries import read_entry
-from yumina.language import Language
+from yumina.files.fields import Fields
+from yumina.formats.declarations import read_schema
+from yumina.language.language import Language
 from yumina.state.schema import Schema
-from yumina.state.schema_file import read_schema
-from yumina.syntax.fields import Fields
-from yumina.syntax.phrases import phrase
+from yumina.syntax.messages import phrase
+from yumina.world.entries import read_entry
 
 _HOST_FIELDS = ("rules", "reactions", "components", "customComponents", "customUI", "rootComponent")
 _HOST_SETTINGS = (

@@ -7,8 +7,8 @@ from yumina.state.changes import Change
 from yumina.state.effects import Effect
 from yumina.state.state import State
 from yumina.state.values import Value, thaw, to_literal
+from yumina.syntax.messages import phrase
 from yumina.syntax.nodes import Node, field_names
-from yumina.syntax.phrases import phrase
 
 _MARKS = {
     "changed": ("~", "yellow"),

@@ -4,11 +4,11 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from yumina.files.documents import JsonDocument
+from yumina.files.fields import Fields
 from yumina.syntax.diagnostics import Diagnostic, YuminaError, has_errors, too_long
-from yumina.syntax.fields import Fields
-from yumina.syntax.json_files import JsonDocument
 from yumina.syntax.limits import TEXT_LENGTH
-from yumina.syntax.phrases import phrase
+from yumina.syntax.messages import phrase
 from yumina.template.context import Message
 
 _ROLES = {

@@ -17,14 +17,17 @@ from yumina.syntax.diagnostics import (
 from yumina.syntax.limits import TEXT_LENGTH
 from yumina.syntax.nodes import walk
 from yumina.syntax.spans import Span
+from yumina.template.codegen.program import Program
 from yumina.template.context import Context
-from yumina.template.dialects import CheckDialect, Dialect
 from yumina.template.evaluator import Run
 from yumina.template.nodes import Body
 from yumina.template.operators import check_length
 from yumina.template.parser import parse_template
-from yumina.template.passes import DropLoneTagLines, FailClosed, FoldConstants, ResolveNames
-from yumina.template.program import Program
+from yumina.template.passes.check_dialect import CheckDialect, Dialect
+from yumina.template.passes.drop_tag_lines import DropLoneTagLines
+from yumina.template.passes.fail_closed import FailClosed
+from yumina.template.passes.fold_constants import FoldConstants
+from yumina.template.passes.resolve_names import ResolveNames
 from yumina.template.render_nodes import Read
 from yumina.template.standard import STANDARD_TABLE
 from yumina.template.table import HasTemplateTable, TemplateTable

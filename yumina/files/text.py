@@ -11,7 +11,7 @@ from typing import BinaryIO
 
 from yumina.syntax import limits
 from yumina.syntax.diagnostics import Diagnostic, YuminaError
-from yumina.syntax.phrases import phrase
+from yumina.syntax.messages import phrase
 from yumina.syntax.spans import Span
 
 FilePath = str | os.PathLike[str]

@@ -7,8 +7,8 @@ import attrs
 from yumina.injection.nodes import Term
 from yumina.injection.parser import MATCH
 from yumina.syntax.diagnostics import Diagnostic
+from yumina.syntax.messages import excerpt, phrase
 from yumina.syntax.nodes import Node, walk
-from yumina.syntax.phrases import excerpt, phrase
 from yumina.syntax.spans import Span
 from yumina.syntax.suggestions import did_you_mean
 

@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterable, Iterator, Mapping
 from functools import lru_cache
 from typing import Any
 
+from yumina.files.documents import JsonDocument, JsonPath, pointer
 from yumina.syntax.diagnostics import (
     Diagnostic,
     Severity,
@@ -11,23 +12,9 @@ from yumina.syntax.diagnostics import (
     has_errors,
     in_source_order,
 )
-from yumina.syntax.json_files import JsonDocument, JsonPath, pointer
 from yumina.syntax.literals import Number, write_json
-from yumina.syntax.phrases import either, excerpt, phrase
+from yumina.syntax.messages import describe, either, excerpt, phrase
 from yumina.syntax.suggestions import did_you_mean, nearest, one_typo_apart
-
-
-def describe(value: object) -> str:
-    """What kind of JSON value this is, for a message."""
-    if value is None:
-        return "null"
-    if isinstance(value, bool):
-        return phrase("a boolean")
-    if isinstance(value, int | float):
-        return phrase("a number")
-    if isinstance(value, str):
-        return phrase("a string")
-    return phrase("an object") if isinstance(value, dict) else phrase("a list")
 
 
 class Fields:

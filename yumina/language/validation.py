@@ -11,10 +11,10 @@ from yumina.reply.tags import Tag
 from yumina.state.effects import BUILT_IN, Effect, Update
 from yumina.syntax.diagnostics import Diagnostic, YuminaError
 from yumina.syntax.grammar import COMMON, Grammar
-from yumina.syntax.phrases import phrase
-from yumina.template.dialects import capture_number
+from yumina.syntax.messages import phrase
 from yumina.template.expression_parser import GRAMMAR as EXPRESSIONS
-from yumina.template.scanner import keyword_of
+from yumina.template.lexer import keyword_of
+from yumina.template.passes.check_dialect import capture_number
 from yumina.template.standard import STANDARD_TABLE as TEMPLATE_TABLE
 
 _LITERALS = ("true", "false", "null", "not")

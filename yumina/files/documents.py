@@ -10,11 +10,11 @@ from typing import Any, NamedTuple
 
 import attrs
 
+from yumina.files.text import file_too_large
 from yumina.syntax import limits
 from yumina.syntax.diagnostics import Diagnostic, YuminaError, too_deep
-from yumina.syntax.files import file_too_large
 from yumina.syntax.grammar import token_span
-from yumina.syntax.phrases import excerpt, phrase
+from yumina.syntax.messages import excerpt, phrase
 from yumina.syntax.spans import Span
 
 JsonPath = tuple[str | int, ...]

@@ -61,3 +61,16 @@ def either(choices: Iterable[str]) -> str:
     for other in others[1:]:
         listed = phrase("{first}, {second}", first=listed, second=other)
     return phrase("{first} or {second}", first=listed, second=last)
+
+
+def describe(value: object) -> str:
+    """What kind of JSON value this is, for a message."""
+    if value is None:
+        return "null"
+    if isinstance(value, bool):
+        return phrase("a boolean")
+    if isinstance(value, int | float):
+        return phrase("a number")
+    if isinstance(value, str):
+        return phrase("a string")
+    return phrase("an object") if isinstance(value, dict) else phrase("a list")

@@ -6,20 +6,20 @@ from typing import TYPE_CHECKING, Any
 
 import attrs
 
-from yumina.chat.entries import Entry
-from yumina.chat.world_file import read_world
-from yumina.language import STANDARD, Language
+from yumina.files.documents import JsonDocument
+from yumina.files.fields import Fields
+from yumina.files.text import FilePath, faults_in, read_text
+from yumina.formats.world_file import read_world
+from yumina.language.language import STANDARD, Language
 from yumina.reply.table import ReplyTable
 from yumina.state.schema import Schema, Track, Variable
 from yumina.state.state import State
 from yumina.syntax.diagnostics import Diagnostic
-from yumina.syntax.fields import Fields
-from yumina.syntax.files import FilePath, faults_in, read_text
-from yumina.syntax.json_files import JsonDocument
 from yumina.template.context import Context
+from yumina.world.entries import Entry
 
 if TYPE_CHECKING:
-    from yumina.chat.lorebook import Lorebook
+    from yumina.world.lorebook import Lorebook
 
 
 @attrs.frozen(slots=False, kw_only=True)
@@ -81,7 +81,7 @@ class World:
     @cached_property
     def lorebook(self) -> "Lorebook":
         """The entries, compiled on first use."""
-        from yumina.chat.lorebook import Lorebook
+        from yumina.world.lorebook import Lorebook
 
         return Lorebook(self)
 

@@ -5,12 +5,12 @@ from typing import TypeVar
 
 import attrs
 
+from yumina.files.fields import Fields
 from yumina.state.refusals import Refusal
 from yumina.state.schema import Schema, Track, Variable, decode_json
 from yumina.state.values import FrozenDict, Value, is_number
-from yumina.syntax.fields import Fields
 from yumina.syntax.literals import Number
-from yumina.syntax.phrases import excerpt, phrase
+from yumina.syntax.messages import excerpt, phrase
 
 _Declared = TypeVar("_Declared", Variable, Track)
 _VARIABLE_FIELDS = frozenset(

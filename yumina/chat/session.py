@@ -12,7 +12,8 @@ from yumina.chat import saves
 from yumina.chat.greeting import choose_greeting, read_greeting
 from yumina.chat.prompt import PromptMessage, build_prompt
 from yumina.chat.turns import Role, Step, Turn
-from yumina.chat.world import World
+from yumina.files.fields import Fields
+from yumina.files.text import FilePath, faults_in, file_too_large, read_text, write_atomically
 from yumina.injection.library import InjectionLibrary
 from yumina.injection.window import by_round
 from yumina.reply.reply import Reply, parse_reply
@@ -22,10 +23,9 @@ from yumina.state.state_file import fields_of, fields_of_save
 from yumina.state.values import FrozenDict
 from yumina.syntax import limits
 from yumina.syntax.diagnostics import Diagnostic, Report, YuminaError, log_diagnostic, too_long
-from yumina.syntax.fields import Fields
-from yumina.syntax.files import FilePath, faults_in, file_too_large, read_text, write_atomically
 from yumina.syntax.literals import write_json
 from yumina.template.context import Context, Message, Persona
+from yumina.world.world import World
 
 Clock = Callable[[], datetime]
 

@@ -6,8 +6,8 @@ from typing import Literal
 import attrs
 
 from yumina.syntax.diagnostics import Diagnostic, extension_failed
+from yumina.syntax.messages import excerpt, phrase
 from yumina.syntax.nodes import Node, Transformer, walk
-from yumina.syntax.phrases import excerpt, phrase
 from yumina.syntax.spans import Span
 from yumina.syntax.suggestions import did_you_mean, nearest
 from yumina.template import macros

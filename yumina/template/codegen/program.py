@@ -7,8 +7,8 @@ from yumina.state.values import MISSING, Value, to_text
 from yumina.syntax.limits import TEXT_LENGTH
 from yumina.syntax.nodes import Node
 from yumina.template import evaluator
+from yumina.template.codegen.writer import lower
 from yumina.template.evaluator import Fault, Run
-from yumina.template.lowering import lower
 from yumina.template.macros import TRIM
 from yumina.template.nodes import Body, Text
 from yumina.template.operators import check_length

@@ -1,0 +1,1 @@
+"""Files: their text, their JSON with positions, and their fields."""

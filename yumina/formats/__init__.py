@@ -1,0 +1,1 @@
+"""World files and chat files: text in, values and diagnostics out."""

@@ -1,0 +1,1 @@
+"""A render tree as a Python function."""

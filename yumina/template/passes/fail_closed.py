@@ -1,0 +1,57 @@
+"""Keeping a fault from revealing hidden text."""
+
+from itertools import takewhile
+
+import attrs
+
+from yumina.syntax.nodes import Node, Transformer
+from yumina.template.lexer import PATTERNS
+from yumina.template.nodes import (
+    Body,
+    Branch,
+    Broken,
+    If,
+    When,
+    Withheld,
+)
+from yumina.template.render_nodes import AllKnown, Read
+from yumina.template.typos import may_mean_else
+
+
+class FailClosed(Transformer):
+    """Drops the text that a fault leaves in doubt, since it may be meant to stay hidden."""
+
+    def visit_Withheld(self, node: Withheld) -> None:
+        return None
+
+    def visit_If(self, node: If | When) -> Node | None:
+        branches = tuple(takewhile(lambda branch: type(branch.test) is not Broken, node.branches))
+        if not branches or (isinstance(node, When) and isinstance(node.subject, Broken)):
+            return None
+        return (
+            node if len(branches) == len(node.branches) else attrs.evolve(node, branches=branches)
+        )
+
+    visit_When = visit_If
+
+    def visit_Body(self, node: Body) -> Node:
+        kept = [child for child in node.nodes if not _is_faulty_with_secrets(child)]
+        return node if len(kept) == len(node.nodes) else attrs.evolve(node, nodes=tuple(kept))
+
+    def visit_Branch(self, node: Branch) -> Node:
+        """`{{elze}}` may be a variable. If it turns out not to be, the branch ends there."""
+        nodes = node.body.nodes
+        doubts = [
+            (index, child)
+            for index, child in enumerate(nodes)
+            if type(child) is Read and child.tag and may_mean_else(child.tag.name)
+        ]
+        if not doubts:
+            return node
+        first, test = doubts[0][0], AllKnown(tuple(read for _, read in doubts))
+        rest = If((Branch(test, Body(nodes[first:])),))
+        return attrs.evolve(node, body=Body((*nodes[:first], rest)))
+
+
+def _is_faulty_with_secrets(node: Node) -> bool:
+    return type(node) is Broken and PATTERNS.HIDES_TEXT.search(node.text) is not None

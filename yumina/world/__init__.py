@@ -1,0 +1,1 @@
+"""A world as plain values, and the choice of its entries."""

@@ -10,7 +10,7 @@ Type /again for another reply to your last message. The game is saved after ever
 import sys
 from pathlib import Path
 
-from openai import OpenAI, OpenAIError
+from openai import OpenAI
 
 import yumina
 
@@ -29,19 +29,25 @@ def show_events(events):
 
 
 def generate(client, chat):
-    stream = yumina.ReplyStream(chat.world)
+    stream, ending = yumina.ReplyStream(chat.world), None
     chunks = client.chat.completions.create(
         model=chat.model, messages=chat.prompt(last=40), stream=True
     )
     for chunk in chunks:
-        if chunk.choices:
-            show_events(stream.feed(chunk.choices[0].delta.content or ""))
+        for choice in chunk.choices or ():
+            ending = choice.finish_reason or ending
+            if choice.delta:
+                show_events(stream.feed(choice.delta.content or ""))
     show_events(stream.close())
     print()
+    if ending == "length":
+        show("(The reply was cut off at the length limit, so its directives may be missing.)")
     return stream.reply
 
 
 def main(world_path, model, save_path):
+    for stream in (sys.stdin, sys.stdout):  # a Windows code page cannot hold most stories
+        stream.reconfigure(encoding="utf-8", errors="replace")
     world, client = yumina.World.load(world_path), OpenAI()
     chat = yumina.Chat.load(save_path, world) if Path(save_path).exists() else yumina.Chat(world)
     chat.model = model
@@ -57,7 +63,7 @@ def main(world_path, model, save_path):
             chat.say(line)
         try:
             turn = chat.receive(generate(client, chat))
-        except OpenAIError as error:
+        except Exception as error:  # a connection that drops raises the HTTP library's own errors
             chat.replay(dropped)
             show(f"\n({error} Type /again to retry.)")
             continue
@@ -69,4 +75,7 @@ def main(world_path, model, save_path):
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:]) if len(sys.argv) == 4 else sys.exit(__doc__)
+    try:
+        main(*sys.argv[1:]) if len(sys.argv) == 4 else sys.exit(__doc__)
+    except yumina.YuminaError as error:
+        sys.exit(str(error))

@@ -10,7 +10,9 @@ __version__ = "0.1.0"
 
 _NAMES = {
     "chat.session": "Chat",
+    "chat.prompt": "PromptPart",
     "chat.turns": "Turn",
+    "world.entries": "Condition Entry",
     "world.world": "World",
     "check.checker": "check_condition check_file check_template",
     "injection.entries": "Explanation Hit Injection InjectionEntry",
@@ -19,8 +21,7 @@ _NAMES = {
     "language.language": "Language",
     "reply.events": "EffectEvent Event ReasoningEvent RestartEvent TextEvent",
     "reply.operations": "Operation",
-    "reply.printing": "print_effects",
-    "reply.reply": "Reply Segment parse_reply parse_reply_tree",
+    "reply.reply": "Reply Segment parse_reply parse_reply_tree print_effects",
     "reply.shapes": "Found Shape Site",
     "reply.stream": "ReplyStream",
     "reply.tags": "Tag",
@@ -30,7 +31,7 @@ _NAMES = {
         "PlayAudio Push Set SetVolume StopAudio Subtract Toggle TrackFinished Update Write"
     ),
     "state.refusals": "Refusal",
-    "state.schema": "Track Variable",
+    "state.declarations": "Track Variable",
     "state.state": "Outcome State",
     "state.values": "MISSING",
     "syntax.diagnostics": "Diagnostic Related YuminaError",

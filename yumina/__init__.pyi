@@ -1,3 +1,4 @@
+from yumina.chat.prompt import PromptPart as PromptPart
 from yumina.chat.session import Chat as Chat
 from yumina.chat.turns import Turn as Turn
 from yumina.check.checker import check_condition as check_condition
@@ -16,17 +17,19 @@ from yumina.reply.events import ReasoningEvent as ReasoningEvent
 from yumina.reply.events import RestartEvent as RestartEvent
 from yumina.reply.events import TextEvent as TextEvent
 from yumina.reply.operations import Operation as Operation
-from yumina.reply.printing import print_effects as print_effects
 from yumina.reply.reply import Reply as Reply
 from yumina.reply.reply import Segment as Segment
 from yumina.reply.reply import parse_reply as parse_reply
 from yumina.reply.reply import parse_reply_tree as parse_reply_tree
+from yumina.reply.reply import print_effects as print_effects
 from yumina.reply.shapes import Found as Found
 from yumina.reply.shapes import Shape as Shape
 from yumina.reply.shapes import Site as Site
 from yumina.reply.stream import ReplyStream as ReplyStream
 from yumina.reply.tags import Tag as Tag
 from yumina.state.changes import Change as Change
+from yumina.state.declarations import Track as Track
+from yumina.state.declarations import Variable as Variable
 from yumina.state.effects import Add as Add
 from yumina.state.effects import Append as Append
 from yumina.state.effects import AudioEffect as AudioEffect
@@ -48,8 +51,6 @@ from yumina.state.effects import TrackFinished as TrackFinished
 from yumina.state.effects import Update as Update
 from yumina.state.effects import Write as Write
 from yumina.state.refusals import Refusal as Refusal
-from yumina.state.schema import Track as Track
-from yumina.state.schema import Variable as Variable
 from yumina.state.state import Outcome as Outcome
 from yumina.state.state import State as State
 from yumina.state.values import MISSING as MISSING
@@ -69,6 +70,8 @@ from yumina.template.parser import parse_template as parse_template
 from yumina.template.table import Function as Function
 from yumina.template.table import Macro as Macro
 from yumina.template.table import Unfit as Unfit
+from yumina.world.entries import Condition as Condition
+from yumina.world.entries import Entry as Entry
 from yumina.world.world import World as World
 
 __version__: str

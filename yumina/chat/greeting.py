@@ -1,21 +1,29 @@
 """Opening a chat: a greeting's macros are expanded, then its directives are read."""
 
+import uuid
+from collections.abc import Iterator
 from typing import Any
 
 import attrs
 
 from yumina.reply.reply import Reply, parse_reply
+from yumina.state.effects import Set, Write
+from yumina.state.state import State
 from yumina.state.values import FrozenDict, FrozenList
 from yumina.syntax.diagnostics import Report
+from yumina.syntax.literals import write_json
+from yumina.syntax.nodes import Node, walk
 from yumina.template.context import Context
+from yumina.template.macros import STANDARD_MACROS
+from yumina.template.nodes import Body, If, Text, When
+from yumina.template.render_nodes import Expansion, Read
 from yumina.world.entries import Entry
 from yumina.world.world import World
 
-# The player chooses a persona's text, so it must not be able to write a directive. While the reply
-# is read, hieroglyphs stand in for the characters that could: they are letters, and as long.
-_SYNTAX = '[]<"“”\\,，'
-_STAND_INS = "".join(chr(0x13420 + offset) for offset in range(len(_SYNTAX)))
-_HIDE, _REVEAL = str.maketrans(_SYNTAX, _STAND_INS), str.maketrans(_STAND_INS, _SYNTAX)
+_PERSONA_FREE = {m.call for name, m in STANDARD_MACROS.items() if not name.startswith("persona")}
+_PERSONA_FREE -= {STANDARD_MACROS["user"].call}
+_LETTERS = range(0x13000, 0x1E900)
+"""What a reply's grammar reads as letters, and so as no syntax."""
 
 
 def choose_greeting(world: World, choice: int | str) -> Entry | None:
@@ -29,24 +37,83 @@ def choose_greeting(world: World, choice: int | str) -> Entry | None:
     return chosen[0] if chosen else None
 
 
-def read_greeting(world: World, entry: Entry, context: Context, report: Report) -> Reply:
-    persona = _translated(context.persona, _HIDE)
-    hidden = attrs.evolve(context, persona=persona)
-    source = world.lorebook.render(
-        ("entries", entry.index, "content"), entry.content, hidden, report
+def starting_state(world: World, greeting: Entry | None) -> State:
+    values = greeting.initial_variables.items() if greeting else ()
+    return (
+        world.initial_state().apply([Set(name, value) for name, value in values], by="host").state
     )
-    reply = parse_reply(source, world)
-    return reply if persona == context.persona else _translated(reply, _REVEAL)
 
 
-def _translated(value: Any, table: dict[int, int]) -> Any:
-    if isinstance(value, str):
-        return value.translate(table)
-    if isinstance(value, dict):
-        return FrozenDict({k.translate(table): _translated(v, table) for k, v in value.items()})
-    if type(value) in (tuple, FrozenList):
-        return type(value)(_translated(item, table) for item in value)
-    if attrs.has(type(value)):
-        fields = (field for field in attrs.fields(type(value)) if field.init)
-        return type(value)(**{f.alias: _translated(getattr(value, f.name), table) for f in fields})
-    return value
+def read_greeting(world: World, entry: Entry, context: Context, report: Report) -> Reply:
+    """The player wrote the persona, so its text is masked while the directives are read."""
+    path = "entries", next(n for n, each in enumerate(world.entries) if each is entry), "content"
+    if context.persona is None:
+        return parse_reply(world.lorebook.render(path, entry.content, context, report), world)
+    fence = uuid.uuid4().hex
+    rendered = world.lorebook.render(
+        path, entry.content, context, report, rewrite=lambda tree: _fenced(tree, fence)
+    )
+    masks = _Masks(rendered)
+    texts = filter(str.strip, attrs.astuple(context.persona))
+    own = [_plain(spelling) for text in texts for spelling in (text, write_json(text))]
+    pieces = rendered.split(fence)
+    for index in range(1, len(pieces), 2):
+        if any(text in _plain(pieces[index]) for text in own):
+            pieces[index] = masks.hide(pieces[index])
+    reply: Reply = masks.reveal(parse_reply("".join(pieces), world))
+    return reply
+
+
+def _plain(text: str) -> str:
+    """What is left of a text after `upper`, `lower` or `trim`."""
+    return "".join(filter(str.isalnum, text.upper().casefold()))
+
+
+def _fenced(node: Any, fence: str) -> Any:
+    """The tree with a fence on each side of every tag that may print the persona."""
+    if isinstance(node, Body):
+        return Body(tuple(part for child in node.nodes for part in _fenced_tag(child, fence)))
+    return attrs.evolve(node, body=_fenced(node.body, fence))
+
+
+def _fenced_tag(node: Node, fence: str) -> Iterator[Node]:
+    if isinstance(node, If | When):
+        yield attrs.evolve(node, branches=tuple(_fenced(each, fence) for each in node.branches))
+    elif isinstance(node, Expansion) and node.macro.chooses:
+        yield attrs.evolve(node, arguments=tuple(_fenced(each, fence) for each in node.arguments))
+    else:
+        macros = (each.macro for each in walk(node) if isinstance(each, Read | Expansion))
+        may_print = any(macro and macro.call not in _PERSONA_FREE for macro in macros)
+        yield from (Text(fence), node, Text(fence)) if may_print else (node,)
+
+
+class _Masks:
+    """A mask is a letter that stands for a text, then filler to make it as long as the text."""
+
+    def __init__(self, source: str) -> None:
+        taken = set(source)
+        self._unused = (letter for letter in map(chr, _LETTERS) if letter not in taken)
+        self._filler = next(self._unused, "_")
+        self._letters: dict[str, str] = {}
+        self._texts = {ord(self._filler): ""}
+
+    def hide(self, text: str) -> str:
+        if text not in self._letters:
+            self._letters[text] = next(self._unused, self._filler)
+            self._texts.setdefault(ord(self._letters[text]), text)
+        return self._letters[text].ljust(len(text), self._filler)
+
+    def reveal(self, value: Any) -> Any:
+        if isinstance(value, str):
+            text = value.translate(self._texts)
+            return value if text == value else text
+        if isinstance(value, dict):
+            return FrozenDict({self.reveal(k): self.reveal(v) for k, v in value.items()})
+        if type(value) in (tuple, FrozenList):
+            return type(value)(map(self.reveal, value))
+        if isinstance(value, Write) and self.reveal(value.path[0]) != value.path[0]:
+            value = attrs.evolve(value, path=("{{persona}}", *value.path[1:]))  # names no variable
+        if attrs.has(type(value)):
+            fields = (field for field in attrs.fields(type(value)) if field.init)
+            return type(value)(**{f.alias: self.reveal(getattr(value, f.name)) for f in fields})
+        return value

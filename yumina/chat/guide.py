@@ -1,55 +1,87 @@
 """What the model is told about the state: how to change it, and what it holds."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator, Mapping
 
-from yumina.reply.printing import print_effect, spell_path
+from yumina.chat.examples import examples_for
+from yumina.reply.printing import spell_effects, spell_path
 from yumina.state import effects
-from yumina.state.paths import Path
-from yumina.state.schema import Variable
+from yumina.state.declarations import Variable
 from yumina.state.state import State
-from yumina.state.values import Value, is_number, to_literal
+from yumina.state.values import same
 from yumina.syntax.literals import write_json
 from yumina.syntax.messages import phrase, translate
 from yumina.world.world import World
 
-_LONGEST_EXAMPLE = 80
+
+def directive_guide(world: World, rules: Mapping[str, str]) -> str:
+    """`rules` has the rendered rules of each variable that the model may see."""
+    lines = [*_of_variables(world, rules), *_of_tracks(world)]
+    return "\n".join(translate(line, world.locale) for line in lines)
 
 
-def directive_guide(world: World, rules_of: Callable[[int, Variable], str]) -> str:
-    """Its examples use real ids, since models copy placeholders literally."""
-    writable = [(n, v) for n, v in enumerate(world.schema.variables) if v.is_writable]
-    lines: list[str] = []
-
-    def say(message: str) -> None:
-        lines.append(translate(message, world.locale))
-
-    if writable:
-        say(
-            phrase(
-                "When the story changes the game's state, end your reply with one directive for "
-                "each change, in square brackets. The player does not see them. "
-                "These are the variables:"
-            )
+def _of_variables(world: World, rules: Mapping[str, str]) -> Iterator[str]:
+    visible = [world.variables[id] for id in rules]
+    if writable := [variable for variable in visible if variable.is_writable]:
+        yield phrase(
+            "When the story changes the game's state, end your reply with one directive for "
+            "each change, in square brackets. The player does not see them. "
+            "These are the variables:"
         )
-        shown: set[tuple[str, type]] = set()
-        for index, variable in writable:
-            name = f" ({variable.name})" if variable.name != variable.id else ""
-            rules = " ".join(rules_of(index, variable).split()) or variable.description
-            lines.append(
-                f"- {variable.id}{name}, {_type_of(variable)}" + (f". {rules}" if rules else "")
-            )
-        say(phrase("Write directives like these, and only for what has really changed:"))
-        for _, variable in writable:
-            kind = variable.type, type(variable.default) if variable.type == "json" else object
-            if kind not in shown:
-                shown.add(kind)
-                examples = _examples(
-                    variable, spell_path((variable.id,), world.reply_table) is None
-                )
-                lines.append(" ".join(print_effect(each, world.reply_table) for each in examples))
-    if tracks := world.schema.tracks:
+        yield from (_describe(variable, rules[variable.id]) for variable in writable)
+        yield phrase(
+            "A directive is a variable's id, a colon, and one of these operations: {forms}.",
+            forms=_forms(writable),
+        )
+        if examples := list(_examples(world, writable, rules)):
+            yield phrase("Write directives like these, and only for what has really changed:")
+            yield from examples
+    if read_only := [variable for variable in visible if not variable.is_writable]:
+        yield phrase("The game sets these variables itself. Follow them, but never write them:")
+        yield from (_describe(variable, rules[variable.id]) for variable in read_only)
+
+
+def _describe(variable: Variable, rules: str) -> str:
+    name = f" ({variable.name})" if variable.name != variable.id else ""
+    bounds = (("≥", variable.minimum), ("≤", variable.maximum)) * (variable.type == "number")
+    facts = [variable.type, *(f"{sign} {bound}" for sign, bound in bounds if bound is not None)]
+    about = " ".join(rules.split()) or variable.description
+    return f"- {variable.id}{name}, {', '.join(facts)}" + (f". {about}" if about else "")
+
+
+def _forms(variables: list[Variable]) -> str:
+    forms = {
+        "number": "+5, -5, set 5",
+        "string": 'set "…"',
+        "boolean": "set true, set false",
+        "json": 'push "…", delete "…", merge {"…": …}',
+    }
+    used = {variable.type for variable in variables}
+    return ", ".join(form for kind, form in forms.items() if kind in used)
+
+
+def _examples(world: World, variables: list[Variable], rules: Mapping[str, str]) -> Iterator[str]:
+    """A line for each kind of variable."""
+    table, shown = world.reply_table, set[object]()
+    for variable in variables:
+        kind = variable.type, type(variable.default) if variable.type == "json" else None
+        if kind in shown:
+            continue
+        writes = examples_for(variable, rules[variable.id], world.variables_to_ai != "none")
+        if spell_path((variable.id,), table) is None:
+            writes = [_as_patch(write) for write in writes if type(write) is not effects.Delete]
+        if writes:
+            shown.add(kind)
+            yield " ".join(spell_effects(writes, table))
+
+
+def _as_patch(write: effects.Update) -> effects.Update:
+    return effects.Insert((*write.path, "-"), write.value) if type(write) is effects.Push else write
+
+
+def _of_tracks(world: World) -> Iterator[str]:
+    if tracks := [track for track in world.tracks.values() if track.allows_ai]:
         listed = ", ".join(f"{track.id} ({track.name}, {track.type})" for track in tracks)
-        say(phrase("You can also play these tracks: {tracks}. Write:", tracks=listed))
+        yield phrase("You can also play these tracks: {tracks}. Write:", tracks=listed)
         first = tracks[0].id
         audio = (
             effects.PlayAudio(first),
@@ -57,55 +89,16 @@ def directive_guide(world: World, rules_of: Callable[[int, Variable], str]) -> s
             effects.SetVolume(first, 0.5),
             effects.StopAudio(first),
         )
-        lines.append(" ".join(print_effect(effect, world.reply_table) for effect in audio))
-    return "\n".join(lines)
+        yield " ".join(spell_effects(audio, world.reply_table))
 
 
-def _type_of(variable: Variable) -> str:
-    bounds = [
-        f"{sign} {bound}"
-        for sign, bound in (("≥", variable.minimum), ("≤", variable.maximum))
-        if bound is not None
-    ]
-    return ", ".join([variable.type, *bounds] if variable.type == "number" else [variable.type])
-
-
-def _examples(variable: Variable, needs_patch: bool) -> Iterator[effects.Effect]:
-    id, default = variable.id, variable.default
-    if variable.type == "number":
-        yield from (effects.Add(id, 5), effects.Subtract(id, 1), effects.Set(id, default))
-    elif variable.type == "boolean":
-        yield effects.Set(id, variable.once_true or not default)
-    elif isinstance(default, list):
-        item = default[0] if default and len(to_literal(default[0])) < _LONGEST_EXAMPLE else "…"
-        yield effects.Insert((id, "-"), item) if needs_patch else effects.Push(id, item)
-    elif isinstance(default, dict):
-        path, value = next(_leaves((id,), default), ((id, "note"), "…"))
-        yield effects.Add(path, 1) if is_number(value) else effects.Set(path, value)
-    else:
-        yield effects.Set(
-            id, default if default and len(to_literal(default)) < _LONGEST_EXAMPLE else "…"
-        )
-
-
-def _leaves(path: Path, value: Value) -> Iterator[tuple[Path, Value]]:
-    if isinstance(value, dict):
-        for key, item in value.items():
-            yield from _leaves((*path, key), item)
-    elif len(to_literal(value)) < _LONGEST_EXAMPLE:
-        yield path, value
-
-
-def state_block(state: State) -> str:
-    """The values that the model may see. `<` is escaped, so no value can close the block."""
-    shown = (
-        [variable.id for variable in state.schema.variables if not variable.is_hidden]
-        if state.schema
-        else []
+def visible_values(world: World, state: State) -> str:
+    """A line for each value that the model may see. `<` is escaped, so none can hold a tag."""
+    shown, values = world.variables_to_ai, state.variables
+    lines = (
+        f"{write_json(id)[1:-1]}: {write_json(values[id])}"
+        for id, variable in world.variables.items()
+        if not variable.is_hidden
+        and (shown == "all" or (shown == "changed" and not same(values[id], variable.default)))
     )
-    lines = (f"{write_json(id)[1:-1]}: {write_json(state.variables[id])}" for id in shown)
-    return (
-        "<game-state>\n" + "\n".join(lines).replace("<", "\\u003c") + "\n</game-state>"
-        if shown
-        else ""
-    )
+    return "\n".join(lines).replace("<", "\\u003c")

@@ -1,70 +1,93 @@
-"""Laying out the next prompt."""
+"""The parts of the next prompt, in order."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from typing import Literal
 
-from yumina.chat.guide import directive_guide, state_block
+import attrs
+
+from yumina.chat.examples import PROMPTS
+from yumina.chat.guide import directive_guide, visible_values
 from yumina.injection.entries import Injection
-from yumina.state.schema import Variable
 from yumina.syntax.diagnostics import Report
 from yumina.template.context import Context, Message
+from yumina.world.entries import ApiRole
 from yumina.world.world import World
 
-PromptMessage = dict[str, str]
-_API_ROLES = {"user": "user", "character": "assistant", "system": "system"}
+Label = Literal["lore", "example", "guide", "history", "injection", "state", "post-history"]
+
+_LABELS: dict[str, Label] = {"examples": "example", "post-history": "post-history"}
+_API_ROLES: dict[str, ApiRole] = {"user": "user", "character": "assistant", "system": "system"}
 
 
-def build_prompt(
+@attrs.frozen(weakref_slot=False)
+class PromptPart:
+    """`depth` is set on an injection, and on lore that is placed in the history."""
+
+    label: Label
+    role: ApiRole
+    content: str
+    depth: int | None = None
+
+
+def block(name: str, text: str) -> str:
+    return f"<{name}>\n{text}\n</{name}>"
+
+
+def _defused(text: str) -> str:
+    """Text that cannot open or close a block. Macros bring the player's words into any text."""
+    return PROMPTS.OWN_TAG.sub("&lt;", text)
+
+
+def build_parts(
     world: World,
     context: Context,
-    shown: Sequence[Message],
+    shown: Iterable[Message],
     injections: Sequence[Injection],
     report: Report,
-) -> list[PromptMessage]:
+) -> list[PromptPart]:
     """`shown` is the chat that the model sees; `context.messages` is what keywords search."""
     lorebook, used = world.lorebook, 0
-    sections: dict[str, list[PromptMessage]] = defaultdict(list)
-    at_depths: list[tuple[int, PromptMessage]] = []
-    for entry in lorebook.chosen(context, report):
-        text = lorebook.render(
-            ("entries", entry.index, "content"), entry.content, context, report, used
-        )
+    sections: dict[str, list[PromptPart]] = defaultdict(list)
+    for index, entry in lorebook.chosen(context, report):
+        text = lorebook.render(("entries", index, "content"), entry.content, context, report, used)
         used += len(text)
-        if entry.section == "chat-history":
-            at_depths.append((entry.depth, _message(entry.api_role, text)))
-        else:
-            sections[entry.section].append(_message(entry.api_role, text))
-    at_depths += [(each.depth, _message("system", each.text)) for each in injections]
-
-    def rules_of(index: int, variable: Variable) -> str:
-        path, rules = ("variables", index, "behaviorRules"), variable.behavior_rules
-        return rules and lorebook.render(path, rules, context, report)
-
-    chat = [{"role": _API_ROLES[m.role], "content": m.text} for m in shown if m.text]
-    prompt = [
+        depth = entry.depth if entry.section == "chat-history" else None
+        label = _LABELS.get(entry.section, "lore")
+        sections[entry.section].append(PromptPart(label, entry.api_role, _defused(text), depth))
+    injected = [PromptPart("injection", "system", _defused(i.text), i.depth) for i in injections]
+    rules = {
+        variable.id: variable.behavior_rules
+        and lorebook.render(
+            ("variables", index, variable.rules_key), variable.behavior_rules, context, report
+        )
+        for index, variable in enumerate(world.schema.variables)
+        if not variable.is_hidden
+    }
+    history = [
+        PromptPart(
+            "history", _API_ROLES[m.role], PROMPTS.SPECIAL_TOKEN.sub("&lt;", _defused(m.text))
+        )
+        for m in shown
+        if m.text.strip()
+    ]
+    values = visible_values(world, context.state)
+    parts = [
         *sections["system-presets"],
         *sections["examples"],
-        _message("system", directive_guide(world, rules_of)),
-        *_place(chat, at_depths),
-        _message("system", state_block(context.state)),
+        PromptPart("guide", "system", _defused(directive_guide(world, rules))),
+        *_place(history, sections["chat-history"] + injected),
+        PromptPart("state", "system", values and block("game-state", values)),
         *sections["post-history"],
     ]
-    return [
-        message for message in prompt if message["content"] and not message["content"].isspace()
-    ]
+    return [part for part in parts if part.content and not part.content.isspace()]
 
 
-def _message(role: str, content: str) -> PromptMessage:
-    return {"role": role, "content": content}
-
-
-def _place(
-    chat: list[PromptMessage], at_depths: list[tuple[int, PromptMessage]]
-) -> list[PromptMessage]:
-    """Depth N goes before the last N chat messages, and negative depths follow depth 0."""
+def _place(history: list[PromptPart], at_depths: list[PromptPart]) -> list[PromptPart]:
+    """Depth N goes before the last N messages, and negative depths follow depth 0."""
     placed, done = [], 0
-    for depth, message in sorted(at_depths, key=lambda pair: -pair[0]):
-        position = max(len(chat) - max(depth, 0), 0)
-        placed += [*chat[done:position], message]
+    for part in sorted(at_depths, key=lambda part: -(part.depth or 0)):
+        position = max(len(history) - max(part.depth or 0, 0), 0)
+        placed += [*history[done:position], part]
         done = position
-    return placed + chat[done:]
+    return placed + history[done:]

@@ -4,7 +4,7 @@ import random
 from typing import Any
 
 from yumina.chat.session import Chat
-from yumina.formats.chat_file import ChatFile
+from yumina.formats.chat_file import ChatFile, Recorded
 from yumina.language.language import Language
 from yumina.reply.reply import parse_reply
 from yumina.state.state import State
@@ -14,18 +14,24 @@ from yumina.world.world import World
 
 def replay_chat(world: World, recorded: ChatFile, **options: Any) -> Chat:
     """The world's greeting opens it, unless the recording starts with a greeting of its own."""
-    chat = Chat(world, greeting=None if recorded.has_greeting else 0, **options)
-    if chat.turns and recorded.messages and recorded.messages[0].role == "character":
-        [greeting], first = chat.turns, recorded.messages[0].text
-        if first.strip() in (greeting.text, world.greetings[0].content.strip()):
-            recorded = recorded._replace(messages=recorded.messages[1:])
-        elif parse_reply(first, world).text == greeting.text:
-            chat.rewind(1)
-    for message in recorded.messages:
-        if message.role == "character":
-            chat.receive(message.text)
-        else:
-            chat.say(message.text, "user" if message.role == "user" else "system")
+    messages = recorded.messages
+    if messages and messages[0].role == "character":
+        first, clean = messages[0].text.strip(), parse_reply(messages[0].text, world).text
+        for index, greeting in enumerate(world.greetings):
+            chat = Chat(world, greeting=index, **options)
+            if first in (chat.turns[0].text, greeting.content.strip()):
+                return _play(chat, messages[1:])
+            if clean == chat.turns[0].text:
+                chat.rewind(1)
+                return _play(chat, messages)
+    return _play(Chat(world, greeting=None if recorded.has_greeting else 0, **options), messages)
+
+
+def _play(chat: Chat, messages: list[Recorded]) -> Chat:
+    for role, text, hidden in messages:
+        chat.receive(text, hidden=hidden) if role == "character" else chat.say(
+            text, role, hidden=hidden
+        )
     return chat
 
 
@@ -36,10 +42,10 @@ def context_after(
     if world is not None:
         return replay_chat(world, recorded, seed=seed, report=lambda _: None).context()
     state, messages = State(), []
-    for message in recorded.messages:
-        if message.role == "character":
-            reply = parse_reply(message.text, language=language)
-            state, message = state.apply(reply.effects).state, Message(message.role, reply.text)
-        state = state.next_turn() if message.role == "user" else state
-        messages.append(message)
+    for role, text, hidden in recorded.messages:
+        if role == "character":
+            reply = parse_reply(text, language=language)
+            state, text = state.apply(reply.effects).state, reply.text
+        state = state.next_turn() if role == "user" else state
+        messages += [Message(role, text)] * (not hidden)
     return Context(state=state, messages=messages, rng=random.Random(seed))

@@ -8,14 +8,16 @@ from typing import Any, Literal
 
 import attrs
 
-from yumina.chat import saves
-from yumina.chat.greeting import choose_greeting, read_greeting
-from yumina.chat.prompt import PromptMessage, build_prompt
+from yumina.chat.greeting import choose_greeting, read_greeting, starting_state
+from yumina.chat.history import History
+from yumina.chat.layouts import LAYOUTS, Layout, PromptMessage
+from yumina.chat.prompt import PromptPart, build_parts
+from yumina.chat.saves.effects import EffectCodec
+from yumina.chat.saves.save import Save, read_save, write_save
 from yumina.chat.turns import Role, Step, Turn
 from yumina.files.fields import Fields
 from yumina.files.text import FilePath, faults_in, file_too_large, read_text, write_atomically
 from yumina.injection.library import InjectionLibrary
-from yumina.injection.window import by_round
 from yumina.reply.reply import Reply, parse_reply
 from yumina.state.effects import Effect, TrackFinished
 from yumina.state.state import State
@@ -24,7 +26,7 @@ from yumina.state.values import FrozenDict
 from yumina.syntax import limits
 from yumina.syntax.diagnostics import Diagnostic, Report, YuminaError, log_diagnostic, too_long
 from yumina.syntax.literals import write_json
-from yumina.template.context import Context, Message, Persona
+from yumina.template.context import Context, Persona
 from yumina.world.world import World
 
 Clock = Callable[[], datetime]
@@ -62,19 +64,24 @@ class Chat:
     ) -> None:
         _expect("world", world, World)
         _expect("library", library, InjectionLibrary, NoneType)
-        _expect("persona", persona, Persona, NoneType)
-        _expect("model", model, str, NoneType)
-        _expect("seed", seed, int, NoneType)
         self.world, self.library = world, library
         self.persona, self.model, self.extra = persona, model, dict(extra)
         self.seed = random.getrandbits(48) if seed is None else seed
+        self._check_settings()
         self._clock = clock or _system_clock
         self._report = report or log_diagnostic
-        self._start = Step.first(world.initial_state())
+        entry = None if greeting is None else choose_greeting(world, greeting)
+        self._start = Step.first(starting_state(world, entry))
         self._turns: list[Turn] = []
-        self._messages: list[Message] = []
-        if entry := None if greeting is None else choose_greeting(world, greeting):
-            self.receive(read_greeting(world, entry, self.context(), self._report))
+        self._history = History(world)
+        if entry is not None:
+            reply = read_greeting(world, entry, self.context(), self._report)
+            self.receive(reply, hidden=not world.is_for_the_model(entry))
+
+    def _check_settings(self) -> None:
+        _expect("persona", self.persona, Persona, NoneType)
+        _expect("model", self.model, str, NoneType)
+        _expect("seed", self.seed, int)
 
     @property
     def turns(self) -> tuple[Turn, ...]:
@@ -82,27 +89,35 @@ class Chat:
 
     @property
     def state(self) -> State:
-        return self._last_step.outcome().state
+        return self._last_step.state
 
     @property
     def _last_step(self) -> Step:
         return self._turns[-1].step if self._turns else self._start
 
-    def say(self, text: str, role: Literal["user", "system"] = "user") -> Turn:
+    def say(
+        self, text: str, role: Literal["user", "system"] = "user", *, hidden: bool = False
+    ) -> Turn:
         """Add the player's message, or the host's. It is never searched for directives."""
         if role not in ("user", "system"):
             raise ValueError(f'a role is "user" or "system", not {role!r}')
         _expect("a message", text, str)
         if len(text) > limits.TEXT_LENGTH:
             raise YuminaError([too_long()])
-        return self._add(role, text, text)
+        return self._add(role, text, text, hidden=hidden)
 
-    def receive(self, reply: str | Reply) -> Turn:
+    def receive(self, reply: str | Reply, *, hidden: bool = False) -> Turn:
         """Add a model's reply, as text or as a finished stream's `Reply`, and apply its effects."""
         _expect("a reply", reply, str, Reply)
         read = parse_reply(reply, self.world) if isinstance(reply, str) else reply
         return self._add(
-            "character", read.source, read.text, read.reasoning, read.effects, read.diagnostics
+            "character",
+            read.source,
+            read.text,
+            read.reasoning,
+            read.effects,
+            read.diagnostics,
+            hidden,
         )
 
     def apply(self, effects: Iterable[Effect]) -> Turn:
@@ -110,7 +125,7 @@ class Chat:
         effects = tuple(effects)
         for effect in effects:
             _expect("an effect", effect, Effect)
-        saves.check_savable(effects, self.world.language)
+        EffectCodec(self.world.language).check(effects)
         return self._add("host", "", "", "", effects)
 
     def track_finished(self, track: str) -> Turn:
@@ -124,11 +139,11 @@ class Chat:
         reasoning: str = "",
         effects: tuple[Effect, ...] = (),
         faults: tuple[Diagnostic, ...] = (),
+        hidden: bool = False,
     ) -> Turn:
-        step = Step(self._last_step, role, effects)
-        refusals = step.outcome().diagnostics
+        at, (step, refusals) = self._now(), self._last_step.then(role, effects)
         return self._append(
-            Turn(role, source, text, reasoning, effects, self._now(), faults, refusals, step)
+            Turn(role, source, text, reasoning, effects, at, bool(hidden), faults, refusals, step)
         )
 
     def _now(self) -> datetime:
@@ -138,8 +153,7 @@ class Chat:
 
     def _append(self, turn: Turn) -> Turn:
         self._turns.append(turn)
-        if turn.role != "host":
-            self._messages.append(Message(turn.role, turn.text, turn.at))
+        self._history.add(turn)
         return turn
 
     def rewind(self, count: int = 1) -> tuple[Turn, ...]:
@@ -148,22 +162,24 @@ class Chat:
             raise ValueError(f"cannot rewind {count} of {len(self._turns)} turn(s)")
         dropped = tuple(self._turns[len(self._turns) - count :])
         del self._turns[len(self._turns) - count :]
-        del self._messages[len(self._messages) - sum(turn.role != "host" for turn in dropped) :]
+        for turn in dropped:
+            self._history.drop(turn)
         return dropped
 
     def replay(self, turns: Iterable[Turn]) -> tuple[Turn, ...]:
         """Add turns again. Their effects apply to the state as it is now."""
         added = []
         for turn in turns:
-            step = Step(self._last_step, turn.role, turn.effects)
-            added.append(
-                self._append(attrs.evolve(turn, refusals=step.outcome().diagnostics, step=step))
-            )
+            step, refusals = self._last_step.then(turn.role, turn.effects)
+            added.append(self._append(attrs.evolve(turn, refusals=refusals, step=step)))
         return tuple(added)
 
     def context(self, last: int | None = None) -> Context:
         """What templates see now. With `last`, it has only the messages that matter to a prompt."""
-        state = self.state
+        state, messages = self.state, self._history.messages
+        if last is not None:
+            rounds = max(self.library.most_rounds if self.library else 0, 2)
+            messages = self._history.recent(max(last, self.world.scan_depth), rounds)
         return self.world.context(
             state=state,
             model=self.model,
@@ -171,39 +187,39 @@ class Chat:
             extra=self.extra,
             now=self._now(),
             rng=random.Random(f"{self.seed}:{state.turn_count}"),
-            messages=self._messages if last is None else self._recent_messages(last),
+            messages=messages,
         )
 
-    def _recent_messages(self, last: int) -> list[Message]:
-        rounds = max(self.library.most_rounds if self.library else 0, 2)
-        in_rounds = sum(1 for _ in by_round(self._messages, rounds))
-        start = max(len(self._messages) - max(last, in_rounds, self.world.scan_depth), 0)
-        replies = (
-            n for n in reversed(range(len(self._messages))) if self._messages[n].role == "character"
-        )
-        newest = next(replies, start)  # `{{lastCharMessage}}` needs it, however old it is
-        return self._messages[newest : newest + (newest < start)] + self._messages[start:]
-
-    def prompt(self, last: int | None = None, report: Report | None = None) -> list[PromptMessage]:
+    def prompt(
+        self,
+        last: int | None = None,
+        report: Report | None = None,
+        *,
+        layout: Layout = "alternating",
+    ) -> list[PromptMessage]:
         """The messages to send next, with all of the chat or only its `last` messages.
 
-        It changes nothing, and within one turn its dice fall the same way.
+        It changes nothing, and within one turn its dice fall the same way. The layout `roles`
+        gives each part a message of its own, which many servers refuse or cut short.
         """
+        if layout not in LAYOUTS:
+            raise ValueError(f"a layout is one of {tuple(LAYOUTS)}, not {layout!r}")
+        return LAYOUTS[layout](self.prompt_parts(last, report), self.world.locale)
+
+    def prompt_parts(
+        self, last: int | None = None, report: Report | None = None
+    ) -> list[PromptPart]:
+        """What the prompt is made of, each part with its label, for a layout of your own."""
         if last is not None and last < 0:
             raise ValueError("last cannot be negative")
         context, report = self.context(last), report or self._report
         injections = self.library.evaluate(context, report) if self.library else []
-        shown = (
-            context.messages
-            if last is None
-            else context.messages[max(len(context.messages) - last, 0) :]
-        )
-        return build_prompt(self.world, context, shown, injections, report)
+        return build_parts(self.world, context, self._history.for_prompt(last), injections, report)
 
     def to_dict(self) -> dict[str, Any]:
-        start = self._start.outcome().state
-        save = saves.Save(self.seed, self.persona, self.model, start, self._turns, self.state)
-        return saves.write_save(save, self.world.language)
+        self._check_settings()
+        save = Save(self.seed, self.persona, self.model, self._start, self._turns)
+        return write_save(save, self.world.language)
 
     def save(self, path: FilePath) -> None:
         """Write the chat so that a crash leaves the old file or the new one, whole."""
@@ -236,10 +252,10 @@ class Chat:
     def _restore(
         cls, fields: Fields, world: World, library: InjectionLibrary | None, options: dict[str, Any]
     ) -> "Chat":
-        save, start = saves.read_save(fields, world)
+        save = read_save(fields, world)
         saved: dict[str, Any] = {"seed": save.seed, "persona": save.persona, "model": save.model}
         chat = cls(world, library, greeting=None, **(saved | options))
-        chat._start = start
+        chat._start = save.start
         for turn in save.turns:
             chat._append(turn)
         return chat

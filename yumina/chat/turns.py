@@ -1,19 +1,22 @@
 """The turns of a chat, and the state after each.
 
-Keeping every state of a long game would take more memory than there is: a turn that changes one key
-of a large object copies that object. So a turn keeps its effects, and only recent turns and
-checkpoints keep their states. Any other is worked out again when it is asked for.
+A turn keeps its outcome: the edits that it made. An earlier state comes from making those edits
+again, so it does not depend on what the world or an extension would do today. Only recent turns and
+checkpoints keep their states, since every state of a long game would not fit in memory.
 """
 
 from collections import deque
+from collections.abc import Sequence
 from datetime import datetime
-from typing import Any, Literal, Self
+from typing import Any, Literal, NamedTuple, Self
 
 import attrs
 
-from yumina.state.changes import Change
+from yumina.state.audio import NO_SOUND, Sound
+from yumina.state.changes import Change, Edit
+from yumina.state.draft import Draft
 from yumina.state.effects import Effect
-from yumina.state.state import Outcome, State
+from yumina.state.state import State
 from yumina.syntax.diagnostics import Diagnostic
 from yumina.syntax.spans import LineIndex
 
@@ -23,75 +26,100 @@ _CHECKPOINT_EVERY = 128
 _RECENT = 16
 
 
+class Record(NamedTuple):
+    """What a turn did. `refused` holds the indexes of the effects that did not apply."""
+
+    edits: Sequence[Edit] = ()
+    sound: Sound = NO_SOUND
+    refused: tuple[int, ...] = ()
+    is_new_turn: bool = False
+
+
+def redo(state: State, records: Sequence[Record]) -> State:
+    draft, audio = Draft(state.variables), state.audio
+    for record in records:
+        audio = audio.changed(record.sound)
+        for edit in record.edits:
+            draft.redo(edit)
+    turn_count = state.turn_count + sum(record.is_new_turn for record in records)
+    return State(draft.variables, turn_count, audio, state.schema)
+
+
 class Step:
     """One link of the chain of states."""
 
-    __slots__ = ("_effects", "_is_pinned", "_number", "_outcome", "_previous", "_recent", "_role")
+    __slots__ = ("_number", "_previous", "_recent", "_recorded", "is_loaded", "record")
 
-    def __init__(self, previous: "Step | None", role: Role, effects: tuple[Effect, ...]) -> None:
-        self._previous, self._role, self._effects = previous, role, effects
+    def __init__(
+        self, previous: "Step | None", record: Record, state: State | None, is_loaded: bool = False
+    ) -> None:
+        self._previous, self.record, self.is_loaded = previous, record, is_loaded
         self._number: int = 0 if previous is None else previous._number + 1
         self._recent: deque[Step] = deque() if previous is None else previous._recent
-        self._outcome: Outcome | None = None
-        self._is_pinned = self._number % _CHECKPOINT_EVERY == 0
+        self._recorded: State | None = None
+        if state is not None:
+            self._remember(state)
 
     @classmethod
     def first(cls, state: State) -> Self:
-        step = cls(None, "host", ())
-        step.pin(state)
-        return step
+        return cls(None, Record(), state)
 
-    def pin(self, state: State) -> None:
-        """Take a saved state as this step's, whatever its effects would give today."""
-        self._outcome, self._is_pinned = Outcome(state, (), []), True
+    def then(self, role: Role, effects: Sequence[Effect]) -> tuple["Step", tuple[Diagnostic, ...]]:
+        """The step that applies effects after this one, and what it refused."""
+        recorded, before = self.recorded_state(), self.state
+        edits = [
+            Edit("changed", (id,), old, before.variables[id])
+            for id, old in (recorded.variables.items() if before is not recorded else ())
+            if before.variables[id] is not old
+        ]
+        before = before.next_turn() if role == "user" else before
+        outcome = before.apply(effects, by="host" if role == "host" else "reply")
+        sound = outcome.state.audio.changes_since(before.audio)
+        record = Record(edits + outcome.edits, sound, tuple(outcome.refusals), role == "user")
+        return Step(self, record, outcome.state), outcome.diagnostics
 
-    def outcome(self) -> Outcome:
+    @property
+    def state(self) -> State:
+        """A saved state may lie outside the bounds that the world has now."""
+        recorded = self.recorded_state()
+        return recorded.fitted() if self.is_loaded else recorded
+
+    def recorded_state(self) -> State:
         missing, step = [], self
-        while (outcome := step._outcome) is None:
+        while (state := step._recorded) is None:
             assert step._previous is not None
             missing.append(step)
             step = step._previous
-        for step in reversed(missing):
-            outcome = step._outcome = step._follow(outcome.state)
-            if not step._is_pinned:
-                self._recent.append(step)
-            if len(self._recent) > _RECENT:
-                oldest = self._recent.popleft()
-                oldest._outcome = oldest._outcome if oldest._is_pinned else None
-        return outcome
+        waiting = []
+        while missing:
+            step = missing.pop()
+            waiting.append(step.record)
+            if step._is_checkpoint or len(missing) < _RECENT:
+                state, waiting = redo(state, waiting), []
+                step._remember(state)
+        return state
 
-    def _follow(self, state: State) -> Outcome:
-        state = state.next_turn() if self._role == "user" else state
-        return state.apply(self._effects, by="host" if self._role == "host" else "reply")
+    @property
+    def _is_checkpoint(self) -> bool:
+        return self._number % _CHECKPOINT_EVERY == 0
 
-    def changes(self) -> tuple[Change, ...]:
-        if self._is_pinned and self._previous is not None:
-            return self._follow(self._previous.outcome().state).changes
-        return self.outcome().changes
+    def _remember(self, state: State) -> None:
+        self._recorded = state
+        if not self._is_checkpoint:
+            self._recent.append(self)
+        if len(self._recent) > _RECENT:
+            self._recent.popleft()._recorded = None
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return _restore, (self.outcome().state, self.changes())
-
-
-class _Restored(Step):
-    """A step that was pickled by itself, without the chain that led to it."""
-
-    __slots__ = ("_changes",)
-    _changes: tuple[Change, ...]
-
-    def changes(self) -> tuple[Change, ...]:
-        return self._changes
-
-
-def _restore(state: State, changes: tuple[Change, ...]) -> Step:
-    step = _Restored.first(state)
-    step._changes = changes
-    return step
+        return Step, (None, self.record, self.state)
 
 
 @attrs.frozen
 class Turn:
-    """One message, or one write by the host. The spans in it index `source`."""
+    """One message, or one write by the host. The spans in it index `source`.
+
+    A `hidden` message counts for the state, but no prompt, keyword or macro sees it.
+    """
 
     role: Role
     source: str
@@ -99,6 +127,7 @@ class Turn:
     reasoning: str
     effects: tuple[Effect, ...]
     at: datetime | None
+    hidden: bool = attrs.field(repr=False)
     reading_faults: tuple[Diagnostic, ...] = attrs.field(repr=False)
     refusals: tuple[Diagnostic, ...] = attrs.field(repr=False)
     step: Step = attrs.field(eq=False, repr=False)
@@ -110,11 +139,17 @@ class Turn:
 
     @property
     def state(self) -> State:
-        return self.step.outcome().state
+        return self.step.state
 
     @property
     def changes(self) -> tuple[Change, ...]:
-        return self.step.changes()
+        return tuple(edit.to_change() for edit in self.step.record.edits)
+
+    @property
+    def applied(self) -> tuple[Effect, ...]:
+        """The effects that were not refused."""
+        refused = set(self.step.record.refused)
+        return tuple(effect for index, effect in enumerate(self.effects) if index not in refused)
 
     def to_dict(self) -> dict[str, Any]:
         lines = LineIndex(self.source) if self.diagnostics else None
@@ -122,6 +157,7 @@ class Turn:
             "role": self.role,
             "text": self.text,
             "reasoning": self.reasoning,
+            **({"hidden": True} if self.hidden else {}),
             "effects": [effect.to_dict() for effect in self.effects],
             "changes": [change.to_dict() for change in self.changes],
             "diagnostics": [found.to_dict(lines) for found in self.diagnostics],

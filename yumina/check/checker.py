@@ -1,17 +1,17 @@
 """Checking templates, conditions and whole files. Nothing here raises for bad input."""
 
 import json
-import re
 from collections.abc import Callable, Sequence
 from typing import Any, Literal, TypeVar, get_args
 
 from yumina.check.json_recovery import read_despite_slips
+from yumina.check.kinds import FileKind
 from yumina.check.replies import check_greeting, check_reply
 from yumina.check.templates import WorldCheck
 from yumina.files.fields import Fields
 from yumina.formats.world_file import read_world
 from yumina.injection.compiler import Compiler, Condition
-from yumina.injection.library_file import ENTRIES, read_library
+from yumina.injection.library_file import read_library
 from yumina.injection.nodes import Term
 from yumina.injection.parser import MATCH
 from yumina.language.language import STANDARD, Language
@@ -25,44 +25,8 @@ from yumina.template.passes.check_dialect import Dialect
 from yumina.world.lorebook import read_keyword
 from yumina.world.world import World
 
-FileKind = Literal["library", "world", "template", "reply"]
-KINDS_BY_SUFFIX: dict[str, FileKind] = {".ytpl": "template", ".yreply": "reply"}
 _TRIGGERS = ("alwaysSend", "keywords", "conditions")
 _T = TypeVar("_T")
-
-
-def detect_kind(name: str, text: str) -> FileKind | None:
-    """A template or a reply by its suffix; a library or a world by its content, even half typed."""
-    for suffix, kind in KINDS_BY_SUFFIX.items():
-        if name.lower().endswith(suffix):
-            return kind
-    try:
-        data = json.loads(text.removeprefix("\ufeff"))
-    except (ValueError, RecursionError):
-        key = re.search(rf'"({ENTRIES}|variables)"\s*:\s*\[', text)
-        return None if key is None else "world" if key[1] == "variables" else "library"
-    if not isinstance(data, dict):
-        return None
-    if ENTRIES in data:
-        return "library"
-    # Other tools' files have `variables` too, but no `id` or `defaultValue` in them.
-    items = data.get("variables")
-    is_world = isinstance(items, list) and (
-        not items or any(isinstance(v, dict) and v.keys() & {"id", "defaultValue"} for v in items)
-    )
-    return "world" if is_world else None
-
-
-def unknown_kind(text: str) -> list[Diagnostic]:
-    """Why a file that someone asked about is of no kind."""
-    if re.match(r"\s*(?:\{(?!\{)|\Z)", text) and (slips := read_despite_slips(text)[1]):
-        return slips
-    message = phrase("this is not a library, a world, a template or a reply")
-    advice = phrase(
-        "a library has `promptInjectionEntries` and a world has `variables`; "
-        "templates end in .ytpl and replies in .yreply"
-    )
-    return [Diagnostic("unknown-kind", message, help=advice)]
 
 
 class Checker(Compiler):
@@ -96,7 +60,7 @@ class Checker(Compiler):
         def check() -> tuple[None, Sequence[Diagnostic]]:
             template, found = Compiler.template(self, source, dialect, groups)
             if template is not None and self.schema is not None:
-                against_world = WorldCheck(self.schema.names, self.table, not self._is_own_world)
+                against_world = WorldCheck(self.schema, self.table, not self._is_own_world)
                 found = in_source_order([*found, *against_world.run(template.resolved)])
             return None, found
 
@@ -125,10 +89,10 @@ class Checker(Compiler):
         return in_source_order(dict.fromkeys(found))
 
     def _check_world(self, root: Fields) -> None:
-        schema = read_world(root, self.language)["schema"]
+        schema = read_world(root, self.language).schema
         self.use_schema(schema)
         for variable in root.objects("variables"):
-            self._check_text(variable, "behaviorRules")
+            self._check_text(variable, "behaviorRules") or self._check_text(variable, "updateHints")
         for entry in root.objects("entries"):
             content = self._check_text(entry, "content")
             if entry.get("role") == "greeting":
@@ -142,7 +106,8 @@ class Checker(Compiler):
                 for index in keywords.indexes():
                     keywords.faults_inside(index, self._keyword_faults(keywords.string(index)))
             for requirement in entry.objects("conditions"):
-                _check_requirement(requirement, schema)
+                _check_path(requirement, "variableId", schema)
+                _check_path(requirement, "valueRef", schema)
 
     def _check_text(self, fields: Fields, key: str) -> str:
         if text := fields.string(key):
@@ -169,16 +134,14 @@ class Checker(Compiler):
         return self._once(keyword, check).diagnostics
 
 
-def _check_requirement(fields: Fields, schema: Schema) -> None:
-    name, declared = fields.string("variableId"), schema.names.by_id
+def _check_path(fields: Fields, key: str, schema: Schema) -> None:
+    name, declared = fields.string(key), schema.names.by_id
     if name and name not in declared and name.partition(".")[0] not in declared:
         near = schema.names.nearest(name)
         near = near and schema.names.resolve(near)
         message = phrase("there is no variable `{name}`", name=excerpt(name))
         fix = near and json.dumps(near, ensure_ascii=False)
-        fields.fault(
-            "variableId", message, "unknown-variable", "warning", help=did_you_mean(near), fix=fix
-        )
+        fields.fault(key, message, "unknown-variable", "warning", help=did_you_mean(near), fix=fix)
 
 
 def checker_for(world: World | None, language: Language | None = None) -> Checker:

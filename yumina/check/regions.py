@@ -5,14 +5,14 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from yumina.check.checker import FileKind
+from yumina.check.kinds import FileKind
 from yumina.files.documents import StringMap
 from yumina.syntax.spans import Span
 
 _VALUE = r'"\s*:\s*(?P<string>"(?P<inside>(?>(?:[^"\\\n]+|\\u[0-9a-fA-F]{4}|\\["\\/bfnrt])*))"?)'
 _FIELDS = {
     "library": re.compile('"(?:template)' + _VALUE),
-    "world": re.compile('"(?:content|behaviorRules)' + _VALUE),
+    "world": re.compile('"(?:content|behaviorRules|updateHints)' + _VALUE),
 }
 
 

@@ -10,7 +10,8 @@ from yumina.files.documents import JsonDocument
 from yumina.language.language import Language
 from yumina.reply import nodes
 from yumina.reply.reply import parse_reply_tree
-from yumina.state.schema import Schema, Variable
+from yumina.state.declarations import Variable
+from yumina.state.schema import Schema
 from yumina.state.values import is_number, to_literal
 from yumina.syntax.diagnostics import YuminaError
 from yumina.syntax.messages import excerpt, phrase

@@ -10,7 +10,8 @@ from itertools import product
 
 import attrs
 
-from yumina.state.schema import Names, Variable
+from yumina.state.declarations import Variable
+from yumina.state.schema import Schema
 from yumina.state.values import FrozenDict, FrozenList, Value
 from yumina.syntax.diagnostics import Diagnostic
 from yumina.syntax.messages import describe, excerpt, phrase
@@ -35,8 +36,9 @@ _CONTAINERS = (FrozenList([1]), FrozenDict())
 
 
 class WorldCheck:
-    def __init__(self, names: Names, table: TemplateTable, warns_of_shadows: bool) -> None:
-        self._names, self._table, self._warns_of_shadows = names, table, warns_of_shadows
+    def __init__(self, schema: Schema, table: TemplateTable, warns_of_shadows: bool) -> None:
+        self._names, self._table, self._warns_of_shadows = schema.names, table, warns_of_shadows
+        self._shows_all = schema.variables_to_ai == "all"
         self._found: list[Diagnostic] = []
         self._samples: dict[int, Samples] = {}
 
@@ -168,9 +170,9 @@ class WorldCheck:
             and GRAMMAR.terminal("NAME").fullmatch(near)
             and not (near in self._names.by_id and near in self._table.macros)
         )
-        return (
-            attrs.evolve(found, fix=near, fix_is_certain=meant is not None) if is_usable else found
-        )
+        # Until it is mended the tag is inert, and mending it must not show what the world hides.
+        is_certain = bool(meant and self._shows_all and not self._names.by_id[meant].is_hidden)
+        return attrs.evolve(found, fix=near, fix_is_certain=is_certain) if is_usable else found
 
     def _note_hidden(self, body: Body) -> None:
         for child in body.nodes:

@@ -2,15 +2,22 @@
 
 import gc
 import io
+import os
 import sys
+from contextlib import suppress
 
 import click
 
 from yumina.cli.check import check, lsp
+from yumina.cli.excerpts import show_diagnostics
 from yumina.cli.inject import inject
+from yumina.cli.options import system_locale
 from yumina.cli.parse import parse
 from yumina.cli.render import render
 from yumina.cli.run import run
+from yumina.cli.terminal import OutputError, Terminal
+from yumina.syntax.diagnostics import Diagnostic
+from yumina.syntax.messages import phrase
 
 
 @click.group(
@@ -24,7 +31,18 @@ def commands() -> None:
 
 def main() -> None:
     gc.set_threshold(100_000)  # starting up makes many objects and no garbage
+    sys.stderr = sys.stderr or io.StringIO()
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
-    commands(prog_name="yumina")
+    try:
+        if sys.stdout is None:
+            raise OutputError(phrase("it is closed"))
+        commands(prog_name="yumina")
+    except (OutputError, OSError) as error:  # click's own help raises the second
+        message = phrase("cannot write the output: {reason}", reason=error.args[-1])
+        with suppress(OutputError, OSError):
+            terminal = Terminal(system_locale(), sys.stderr)
+            show_diagnostics(terminal, [Diagnostic("file-error", message)], None, "")
+            terminal.write("", flush=True)
+        os._exit(1)  # a normal exit would try the same write again, and print its failure

@@ -3,7 +3,8 @@
 import os
 import sys
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import click
@@ -11,12 +12,13 @@ import click
 from yumina.cli.excerpts import show_diagnostics
 from yumina.cli.options import Session, command, json_option, name_of, open_input, world_option
 from yumina.cli.render import dialect_option
-from yumina.files.text import decode, encode_like, read_whole, write_atomically
+from yumina.files import png
+from yumina.files.text import encode_like, read_whole, write_atomically
 from yumina.syntax.diagnostics import Diagnostic, YuminaError
 from yumina.syntax.messages import phrase
 
 if TYPE_CHECKING:
-    from yumina.world.world import World
+    from yumina.state.schema import Schema
 
 
 class _Result(NamedTuple):
@@ -24,6 +26,7 @@ class _Result(NamedTuple):
     source: str | None
     diagnostics: Sequence[Diagnostic]
     fixed: int = 0
+    lacks_world: bool = False
 
 
 @command
@@ -44,22 +47,44 @@ def check(
     """Check libraries, worlds, templates (.ytpl) and replies (.yreply), or folders of them."""
     if options["fix"] and (not paths or "-" in paths):
         raise click.UsageError("--fix needs files, not standard input")
-    world = session.world(world_path)
+    from yumina.check.folders import Neighbours
+
+    world, neighbours = session.world(world_path), Neighbours(session.language)
+
+    def schema_for(path: str, top: str) -> "Schema | None":
+        return world.schema if world else None if path == "-" else neighbours.schema_for(path, top)
+
     checked = (
-        _check(session, path, is_named, world, **options)
-        for path, is_named in _files(paths or ("-",))
+        _check(session, path, path == top, partial(schema_for, path, top), **options)
+        for path, top in _files(paths or ("-",))
     )
     results = [result for result in checked if result is not None]
     counts = Counter(found.severity for result in results for found in result.diagnostics)
     fixed, terminal = sum(result.fixed for result in results), session.terminal
+    unchecked = [result.name for result in results if result.lacks_world]
     if session.as_json:
         found = [
             item for r in results for item in session.to_dicts(r.diagnostics, r.source, r.name)
         ]
-        terminal.json({"diagnostics": found, "files": len(results), "fixed": fixed})
+        terminal.json(
+            {
+                "diagnostics": found,
+                "files": len(results),
+                "fixed": fixed,
+                "namesUnchecked": unchecked,
+            }
+        )
     else:
         for result in results:
             show_diagnostics(terminal, result.diagnostics, result.source, result.name)
+        if unchecked:
+            note = phrase(
+                "names went unchecked in {count} file(s), such as {name}: "
+                "give their world with --world",
+                count=len(unchecked),
+                name=unchecked[0],
+            )
+            terminal.line(terminal.say(note))
         summary = phrase(
             "{files} file(s) checked: {errors} error(s), {warnings} warning(s)",
             files=len(results),
@@ -76,8 +101,8 @@ def check(
     sys.exit(1 if counts["error"] or (strict and (counts["warning"] or not results)) else 0)
 
 
-def _files(paths: Sequence[str]) -> Iterator[tuple[str, bool]]:
-    """Each file once, with whether it was named rather than found in a folder."""
+def _files(paths: Sequence[str]) -> Iterator[tuple[str, str]]:
+    """Each file once, with the path that was given for it: its own, or a folder's."""
     seen = set()
     for path in paths:
         found = [] if os.path.isdir(path) else [path]
@@ -88,41 +113,49 @@ def _files(paths: Sequence[str]) -> Iterator[tuple[str, bool]]:
             found += (
                 os.path.join(folder, n)
                 for n in sorted(names)
-                if n.lower().endswith((".json", ".ytpl", ".yreply"))
+                if n.lower().endswith((".json", ".png", ".ytpl", ".yreply"))
+                and os.path.isfile(os.path.join(folder, n))
             )
         for file in found:
             if os.path.realpath(file) not in seen:
                 seen.add(os.path.realpath(file))
-                yield file, file == path
+                yield file, path
 
 
 def _check(
     session: Session,
     path: str,
     is_named: bool,
-    world: "World | None",
+    find_schema: Callable[[], "Schema | None"],
     fix: bool,
     kind: Any,
     dialect: Any,
 ) -> _Result | None:
-    from yumina.check.checker import checker_for, detect_kind, unknown_kind
+    from yumina.check.checker import Checker
     from yumina.check.fixes import fix_text
+    from yumina.check.kinds import detect_kind, unknown_kind
+    from yumina.formats.world_file import world_text
+    from yumina.language.language import STANDARD
 
+    is_picture = path.lower().endswith(".png")
     try:
         with open_input(path) as file:
             data = read_whole(file)
-            text = decode(data)
+            text = world_text(data)
         kind = (is_named and kind) or detect_kind(path, text)
         if kind is None:
             return _Result(name_of(path), text, unknown_kind(text)) if is_named else None
-        checker, fixed = checker_for(world, session.language), 0
-        if fix:
+        schema = None if kind == "world" else find_schema()
+        checker, fixed = Checker(schema, session.language or STANDARD), 0
+        if fix and not data.startswith(png.SIGNATURE):
             text, fixed = fix_text(text, lambda current: checker.file(current, kind, dialect))
         if fixed:
             write_atomically(path, encode_like(data, text))
     except YuminaError as error:
-        return _Result(name_of(path), error.source, error.diagnostics)
-    return _Result(name_of(path), text, checker.file(text, kind, dialect), fixed)
+        is_other_picture = is_picture and not is_named
+        return None if is_other_picture else _Result(name_of(path), error.source, error.diagnostics)
+    found = checker.file(text, kind, dialect)
+    return _Result(name_of(path), text, found, fixed, kind != "world" and schema is None)
 
 
 @command
@@ -135,4 +168,4 @@ def lsp(session: Session, stdio: bool) -> None:
         message = phrase("the language server needs `{name}`", name=error.name)
         advice = phrase("install yumina with its `lsp` extra")
         raise YuminaError([Diagnostic("missing-extra", message, help=advice)]) from None
-    serve(session.language, session.terminal.locale)
+    sys.exit(serve(session.language, session.terminal.locale))

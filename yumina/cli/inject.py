@@ -35,12 +35,9 @@ def inject(
     """Show what a library would inject at the end of a chat."""
     from yumina.chat.replay import context_after
     from yumina.formats.chat_file import read_chat
-    from yumina.injection.library import InjectionLibrary
 
     library, recorded, world = session.load_all(
-        lambda: session.load(
-            library_path, lambda text: InjectionLibrary.from_json(text, session.language)
-        ),
+        lambda: session.library(library_path),
         lambda: session.load(chat_path, read_chat),
         lambda: session.world(world_path),
     )

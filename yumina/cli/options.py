@@ -1,5 +1,6 @@
 """What every command shares: its options, its inputs, and how it fails."""
 
+import errno
 import os
 import sys
 from collections.abc import Callable, Iterator
@@ -18,6 +19,7 @@ from yumina.syntax.messages import LOCALES, phrase
 from yumina.syntax.spans import LineIndex
 
 if TYPE_CHECKING:
+    from yumina.injection.library import InjectionLibrary
     from yumina.language.language import Language
     from yumina.world.world import World
 
@@ -39,13 +41,23 @@ class Session:
         self.language: Language | None = None
 
     def world(self, path: str | None) -> "World | None":
+        if path is None:
+            return None
+        from yumina.formats.world_file import world_text
         from yumina.world.world import World
 
-        return (
-            None
-            if path is None
-            else self.load(path, lambda text: World.from_json(text, self.language))
-        )
+        with open_input(path) as file:
+            return World.from_json(world_text(read_whole(file)), self.language, name_of(path))
+
+    def library(self, path: str | None) -> "InjectionLibrary | None":
+        if path is None:
+            return None
+        from yumina.injection.library import InjectionLibrary
+
+        with open_input(path) as file:
+            return InjectionLibrary.from_json(
+                decode(read_whole(file)), self.language, name_of(path)
+            )
 
     def load(self, path: str, read: Callable[[str], Any]) -> Any:
         with open_input(path) as file:
@@ -70,7 +82,7 @@ class Session:
             show_diagnostics(
                 self.terminal.errors, error.diagnostics, error.source, error.path or ""
             )
-        self.terminal.stream.flush()
+        self.terminal.write("", flush=True)
         sys.exit(1)
 
     def load_all(self, *loaders: Callable[[], Any]) -> list[Any]:
@@ -92,11 +104,14 @@ def name_of(path: str) -> str:
 
 @contextmanager
 def open_input(path: str) -> Iterator[Any]:
-    with faults_in(name_of(path)), click.open_file(path, "rb") as file:
-        yield file
+    with faults_in(name_of(path)):
+        if path == "-" and sys.stdin is None:
+            raise OSError(errno.EBADF, os.strerror(errno.EBADF))
+        with click.open_file(path, "rb") as file:
+            yield file
 
 
-def _system_locale() -> str:
+def system_locale() -> str:
     settings = (os.environ.get(name) for name in ("LC_ALL", "LC_MESSAGES", "LANG"))
     return os.environ.get("LANGUAGE") or next(filter(None, settings), "en")
 
@@ -115,7 +130,7 @@ def _import_language(name: str) -> "Language":
         if not isinstance(language, Language):
             raise TypeError(f"{attribute} is not a yumina.Language")
     except YuminaError as error:
-        error.path = name
+        error.name_file(name)
         raise
     except Exception as error:
         message = phrase(
@@ -138,13 +153,13 @@ def command(function: Callable[..., None]) -> click.Command:
     def invoke(
         language: str | None, lang: str | None, as_json: bool = False, **options: Any
     ) -> None:
-        session = Session(Terminal(lang or _system_locale()), as_json)
+        session = Session(Terminal(lang or system_locale()), as_json)
         try:
             session.language = _import_language(language) if language else None
             function(session, **options)
         except YuminaError as error:
             session.fail(error)
         finally:
-            sys.stdout.flush()  # here, where click still handles a closed pipe
+            session.terminal.write("", flush=True)  # here, where click still handles a closed pipe
 
     return click.command()(invoke)

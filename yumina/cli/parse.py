@@ -93,11 +93,11 @@ class _Parser:
     def _show_events(self, events: list[Any]) -> None:
         for event in () if self._session.as_json else events:
             if event.kind == "text":
-                self._terminal.stream.write(safe(event.text))
+                self._terminal.write(safe(event.text))
             elif event.kind == "restart":
                 self._terminal.line()
                 self._terminal.heading(phrase("that was reasoning; the story starts here"))
-        self._terminal.stream.flush()
+        self._terminal.write("", flush=True)
 
     def _to_dict(self, reply: "Reply") -> dict[str, Any]:
         outcome = self._state and self._state.apply(reply.effects)
@@ -137,7 +137,7 @@ class _Parser:
         from yumina.formats.chat_file import read_logged_reply
         from yumina.reply.reply import parse_reply
 
-        write, is_array, has_failed = self._terminal.stream.write, self._session.as_json, False
+        write, is_array, has_failed = self._terminal.write, self._session.as_json, False
         separator = "[\n" if is_array else ""
         with open_input(self._file) as file:
             for number, line in enumerate(_lines(_with_progress(file, self._file)), 1):

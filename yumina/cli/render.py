@@ -86,16 +86,16 @@ def render(
     if session.as_json:
         terminal.json({"text": text, "diagnostics": session.to_dicts(found, template.source)})
         return
-    terminal.stream.write(safe(text) + "\n" * (not text.endswith("\n")))
-    terminal.stream.flush()
+    terminal.write(safe(text) + "\n" * (not text.endswith("\n")))
+    terminal.write("", flush=True)
     show_diagnostics(terminal.errors, found, template.source, name_of(file))
 
 
 def _state_with(world: Any, assignments: tuple[tuple[str, str], ...]) -> Any:
     """A declared variable keeps its type and bounds. Any other name is simply added."""
+    from yumina.state.declarations import decode_json
     from yumina.state.effects import Set
     from yumina.state.refusals import Refusal
-    from yumina.state.schema import decode_json
     from yumina.state.state import State
 
     state = world.initial_state() if world else State()

@@ -37,39 +37,28 @@ def run(
     from yumina.chat.replay import replay_chat
     from yumina.cli.display import show_prompt, show_state
     from yumina.formats.chat_file import read_chat
-    from yumina.injection.library import InjectionLibrary
 
     if save_path is not None:
         _refuse_to_overwrite(save_path, [world_path, chat_path, library_path])
     world, recorded, library = session.load_all(
         lambda: session.world(world_path),
         lambda: session.load(chat_path, read_chat),
-        lambda: (
-            library_path
-            and session.load(
-                library_path, lambda t: InjectionLibrary.from_json(t, session.language)
-            )
-        ),
+        lambda: session.library(library_path),
     )
     found: list[Diagnostic] = []
     chat = replay_chat(world, recorded, library=library, seed=seed, report=found.append)
     prompt = chat.prompt() if shows_prompt or session.as_json else []
     if save_path is not None:
         chat.save(save_path)
-    in_library = [
-        each for each in found if (each.pointer or "").startswith("/promptInjectionEntries")
-    ]
     files = [
         (
-            name_of(world_path),
-            world.source,
-            [*world.diagnostics, *(f for f in found if f not in in_library)],
+            name_of(path),
+            read.source,
+            [*read.diagnostics, *(f for f in found if f.file == name_of(path))],
         )
+        for path, read in ((world_path, world), (library_path, library))
+        if path is not None
     ]
-    if library is not None:
-        files.append(
-            (name_of(library_path or ""), library.source, [*library.diagnostics, *in_library])
-        )
 
     terminal = session.terminal
     if session.as_json:
@@ -111,14 +100,12 @@ def _show_turn(session: Session, chat: "Chat", number: int, turn: "Turn") -> Non
 
     terminal = session.terminal
     speaker = {"user": chat.world.player_name, "character": chat.world.char}.get(turn.role)
-    terminal.heading(f"{number} · {speaker or turn.role}")
+    title = f"{number} · {speaker or turn.role}"
+    terminal.heading(phrase("{title} (hidden)", title=title) if turn.hidden else title)
     if turn.text:
         terminal.line(safe(turn.text))
     show_changes(terminal, turn.changes)
-    refused = {refusal.span for refusal in turn.refusals}
-    show_effects(
-        terminal, (e for e in turn.effects if not isinstance(e, Write) and e.span not in refused)
-    )
+    show_effects(terminal, (effect for effect in turn.applied if not isinstance(effect, Write)))
     terminal.line()
     show_diagnostics(
         terminal,

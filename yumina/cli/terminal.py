@@ -26,6 +26,10 @@ def safe_json(data: object, indent: int | None = None) -> str:
     return _CONTROL_IN_JSON.sub(lambda found: f"\\u{ord(found[0]):04x}", write_json(data, indent))
 
 
+class OutputError(Exception):
+    """The output is full or closed. It is no `OSError`, so that no input gets the blame."""
+
+
 class Terminal:
     def __init__(self, locale: str, stream: TextIO | None = None) -> None:
         self.locale = locale
@@ -45,7 +49,17 @@ class Terminal:
 
     def line(self, text: str = "") -> None:
         """Write text that is already safe."""
-        self.stream.write(text + "\n")
+        self.write(text + "\n")
+
+    def write(self, text: str, flush: bool = False) -> None:
+        try:
+            self.stream.write(text)
+            if flush:
+                self.stream.flush()
+        except BrokenPipeError:
+            raise  # the reader has all that it wants, and click ends quietly
+        except OSError as error:
+            raise OutputError(error.strerror) from None
 
     def heading(self, message: str) -> None:
         self.line(self.style(f"── {self.say(message)} ──", fg="cyan", bold=True))

@@ -162,18 +162,25 @@ class JsonDocument:
         return self._strings[path]
 
 
-class JsonSource:
-    """A file that has been read, kept so that faults found later can point into it."""
+class Origin:
+    """The file that a value was read from, kept so that faults found later can point into it.
 
-    def __init__(self, source: str) -> None:
-        self._source = source
+    A value that was built in code has no `source`. Its faults get a pointer, and their spans index
+    the string that it points at.
+    """
+
+    def __init__(self, source: str = "", file: str | None = None) -> None:
+        self.source, self.file = source, file
 
     @cached_property
     def _document(self) -> JsonDocument:
-        return JsonDocument(self._source)
+        return JsonDocument(self.source)
 
     def place(self, path: JsonPath, diagnostic: Diagnostic) -> Diagnostic:
-        return self._document.inside_string(path).place(diagnostic)
+        """A diagnostic about the string at `path`, restated about the file."""
+        if not self.source:
+            return attrs.evolve(diagnostic, pointer=pointer(path))
+        return attrs.evolve(self._document.inside_string(path).place(diagnostic), file=self.file)
 
 
 class StringMap:

@@ -104,14 +104,17 @@ class Fields:
         flag: bool = self._typed(key, True, default, bool)
         return flag
 
-    def number(self, key: str) -> Number | None:
+    def number(self, key: str | int) -> Number | None:
         number: Number | None = self._typed(key, 0, None, int, float)
         return int(number) if isinstance(number, float) and number.is_integer() else number
 
-    def whole(self, key: str, default: int) -> int:
+    def whole(self, key: str | int, default: int, least: int | None = None) -> int:
         number = self.number(key)
         if isinstance(number, float):
             self.fault(key, phrase("`{key}` must be a whole number", key=key))
+        elif number is not None and least is not None and number < least:
+            self.fault(key, phrase("`{key}` must be at least {least}", key=key, least=least))
+            return default
         return number if isinstance(number, int) else default
 
     def choice(
@@ -163,35 +166,44 @@ class Fields:
         items = self.array(key)
         return tuple(items.string(index) for index in items.indexes())
 
-    def warn_unknown(self, known: Collection[str]) -> dict[str, Any]:
+    def warn_unknown(self, known: Collection[str], hiding: frozenset[str]) -> dict[str, Any]:
         """Warn about the fields that are not `known`, and return them."""
         unknown = {key: value for key, value in self.data.items() if key not in known}
         for key in unknown:
-            self._warn_of(key, nearest(key, [name for name in known if name not in self.data]))
+            if not self._refuse_near_miss(key, hiding):
+                self._report_unknown(key, nearest(key, [k for k in known if k not in self.data]))
         return unknown
 
-    def warn_misspelt(self, known: frozenset[str]) -> None:
+    def warn_misspelt(self, known: frozenset[str], hiding: frozenset[str]) -> None:
         """Warn only about the unknown fields that are one slip away from an absent one."""
         for key in self.data.keys() - known:
             meant = _misspelt(key, known)
-            if meant is not None and meant not in self.data:
-                self._warn_of(key, meant)
+            if meant and not self._refuse_near_miss(key, hiding) and meant not in self.data:
+                self._report_unknown(key, meant)
 
-    def _warn_of(self, key: str, near: str | None) -> None:
+    def _refuse_near_miss(self, key: str, hiding: frozenset[str]) -> bool:
+        """Ignoring a field that was meant to hide something would show it, so it is an error."""
+        meant = _misspelt(key, hiding)
+        if meant is None or self.data.get(meant) == self.data[key]:
+            return False
+        self._report_unknown(key, meant, "error")
+        return True
+
+    def _report_unknown(self, key: str, near: str | None, severity: Severity = "warning") -> None:
         self.fault(
             key,
             phrase("unknown field `{key}`", key=excerpt(key)),
             "unknown-field",
-            "warning",
+            severity,
             span=self.document.key_span((*self.path, key)),
             help=did_you_mean(near),
-            fix=near and write_json(near),
+            fix=None if near is None or near in self.data else write_json(near),
         )
 
 
 @lru_cache(maxsize=256)  # every entry of a world has the same few other fields
 def _misspelt(key: str, known: frozenset[str]) -> str | None:
-    plain = key.casefold().replace("_", "")
+    plain = "".join(filter(str.isalnum, key.casefold()))
     for name in sorted(known):
         folded = name.casefold()
         if folded in (plain, plain + "value") or (len(name) > 5 and one_typo_apart(plain, folded)):

@@ -24,8 +24,13 @@ _REASONS = {
 
 
 def read_text(path: FilePath, limit: int = limits.FILE_BYTES) -> str:
+    with faults_in(path):
+        return decode(read_bytes(path, limit))
+
+
+def read_bytes(path: FilePath, limit: int = limits.FILE_BYTES) -> bytes:
     with faults_in(path), open(path, "rb") as file:
-        return decode(read_whole(file, limit))
+        return read_whole(file, limit)
 
 
 def read_whole(file: BinaryIO, limit: int = limits.FILE_BYTES) -> bytes:
@@ -89,7 +94,7 @@ def faults_in(path: FilePath) -> Iterator[None]:
     try:
         yield
     except YuminaError as error:
-        error.path = os.fspath(path)
+        error.name_file(os.fspath(path))
         raise
     except BrokenPipeError:
         raise  # of the output, not of this file
@@ -106,6 +111,9 @@ def write_atomically(path: FilePath, data: bytes) -> None:
     target = Path(os.path.realpath(path))
     temporary = target.parent / f".yumina-{os.urandom(6).hex()}.tmp"
     with faults_in(path):
+        if os.path.exists(path) and not os.path.isfile(path) and not os.path.isdir(path):
+            message = phrase("this is a device or a pipe, so it is left alone")
+            raise YuminaError([Diagnostic("file-error", message)])
         try:
             with temporary.open("xb") as file:
                 if target.exists():

@@ -2,30 +2,38 @@
 
 import re
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from yumina.files.documents import JsonDocument
 from yumina.files.fields import Fields
 from yumina.syntax.diagnostics import Diagnostic, YuminaError, has_errors, too_long
 from yumina.syntax.limits import TEXT_LENGTH
 from yumina.syntax.messages import phrase
-from yumina.template.context import Message
 
-_ROLES = {
+_ROLES: dict[str, Literal["user", "character", "system"]] = {
     "user": "user",
     "assistant": "character",
     "character": "character",
     "system": "system",
     "developer": "system",
 }
+_TOOL_ROLES, _TOOL_ITEMS = ("tool", "function"), ("function_call", "function_call_output")
 _HEADER_KEYS = {"user_name", "character_name", "chat_metadata", "create_date"}
 _LINE = re.compile(r"[^\s\ufeff][^\r\n]*")
+
+
+class Recorded(NamedTuple):
+    """A message of a file. A `hidden` one counts for the state, but is kept out of the prompt."""
+
+    role: Literal["user", "character", "system"]
+    text: str
+    hidden: bool = False
 
 
 class ChatFile(NamedTuple):
     """A SillyTavern export `has_greeting`: its first message is the one that opened it."""
 
-    messages: list[Message]
+    messages: list[Recorded]
     has_greeting: bool
 
 
@@ -66,24 +74,35 @@ def _records(source: str, found: list[Diagnostic]) -> Iterator[Fields]:
             yield root
 
 
-def _read_message(fields: Fields) -> Message | None:
+def _read_message(fields: Fields) -> Recorded | None:
     if "mes" in fields.data:
-        is_user, is_system = fields.boolean("is_user", False), fields.boolean("is_system", False)
-        role, text = (
-            "system" if is_system else "user" if is_user else "character",
-            fields.string("mes"),
-        )
+        message = _read_exported(fields)
     elif "role" not in fields.data and fields.data.keys() & _HEADER_KEYS:
         return None
     elif "variables" in fields.data or "promptInjectionEntries" in fields.data:
         fields.require("role", help=phrase("this looks like a world or a library, not a chat"))
         return None
+    elif fields.get("role") in _TOOL_ROLES or fields.get("type") in _TOOL_ITEMS:
+        return None
     else:
         fields.require("role")
-        role, text = _ROLES[fields.choice("role", _ROLES, "user")], _read_content(fields)
-    if len(text) > TEXT_LENGTH:
+        calls_tools = fields.get("tool_calls") or fields.get("function_call")
+        if calls_tools and not fields.get("content"):
+            return None
+        message = Recorded(_ROLES[fields.choice("role", _ROLES, "user")], _read_content(fields))
+    if len(message.text) > TEXT_LENGTH:
         fields.fault(None, too_long().message, "limit-exceeded")
-    return Message(role, text)
+    return message
+
+
+def _read_exported(fields: Fields) -> Recorded:
+    """SillyTavern marks a message that the player has hidden as `is_system`."""
+    is_user, hidden = (
+        fields.get(key) != "" and fields.boolean(key, False) for key in ("is_user", "is_system")
+    )
+    if fields.child("extra").get("type") == "narrator":
+        return Recorded("system", fields.string("mes"), hidden)
+    return Recorded("user" if is_user else "character", fields.string("mes"), hidden)
 
 
 def read_logged_reply(line: str) -> str | None:

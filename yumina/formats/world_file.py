@@ -1,50 +1,83 @@
-"""Reading a world export. Fields that are not used are accepted and ignored."""
+"""Reading a world export. Fields that mean nothing here are kept as they are."""
 
-from typing import Any
+import base64
+from typing import Any, get_args
 
+from yumina.files import png
+from yumina.files.documents import JsonDocument, Origin
 from yumina.files.fields import Fields
-from yumina.formats.declarations import read_schema
+from yumina.files.text import decode
+from yumina.formats.declarations import read_tracks, read_variables
+from yumina.formats.entries import read_entry
+from yumina.formats.unevaluated import note_unevaluated
 from yumina.language.language import Language
-from yumina.state.schema import Schema
+from yumina.state.schema import Schema, Shown
+from yumina.syntax.diagnostics import Diagnostic, YuminaError, in_file
 from yumina.syntax.messages import phrase
-from yumina.world.entries import read_entry
+from yumina.world.world import World
 
-_HOST_FIELDS = ("rules", "reactions", "components", "customComponents", "customUI", "rootComponent")
-_HOST_SETTINGS = (
-    "lorebookRecursionDepth",
-    "lorebookTokenBudget",
-    "lorebookBudgetPercent",
-    "lorebookBudgetCap",
-)
-_DEFAULT_SCAN_DEPTH = 2
+_HIDING = frozenset({"loreUiBindings", "variablesToAi"})
+_SETTINGS = frozenset({"playerName", "lorebookScanDepth", "variablesToAi"})
+_CONTENTS = frozenset({"variables", "entries", "audioTracks"})
+_FIELDS = _CONTENTS | {"name", "language", "settings", "loreUiBindings"}
+_OTHER_CONTENTS = frozenset({"rules", "reactions", "worldbooks"})
 
 
-def read_world(root: Fields, language: Language) -> dict[str, Any]:
-    """The fields of a `World`. Faults are left in `root`."""
-    is_library = "promptInjectionEntries" in root.data
-    root.require(
-        "variables",
-        help=phrase("this looks like an injection library, not a world") if is_library else None,
+def world_text(data: bytes) -> str:
+    """The JSON of a world file, which may be a PNG export."""
+    if not data.startswith(png.SIGNATURE):
+        return decode(data)
+    chunk = dict(png.text_chunks(data)).get(b"yumina")
+    message = phrase("this picture holds no world: it has no `yumina` text chunk")
+    try:
+        if chunk is not None:
+            return decode(base64.b64decode(chunk))
+    except ValueError:
+        message = phrase("the world in this picture is damaged")
+    raise YuminaError([Diagnostic("invalid-json", message)])
+
+
+def load_world(text: str, language: Language, file: str | None) -> World:
+    root = Fields.of(JsonDocument(text))
+    world = read_world(root, language)
+    vars(world).update(diagnostics=in_file(root.finish(), file), origin=Origin(text, file))
+    return world
+
+
+def read_world(root: Fields, language: Language) -> World:
+    """As much of a world as can be read. Faults are left in `root`."""
+    if not root.data.keys() & (_CONTENTS | _OTHER_CONTENTS):
+        advice = phrase("this looks like an injection library, not a world")
+        root.require("variables", help=advice if "promptInjectionEntries" in root.data else None)
+    settings = root.child("settings")
+    root.warn_misspelt(_FIELDS, _HIDING)
+    settings.warn_misspelt(_SETTINGS, _HIDING)
+    variables = tuple(read_variables(root))
+    names = Schema(variables).names
+    shown: Any = settings.choice("variablesToAi", get_args(Shown), "all")
+    extra = {key: value for key, value in root.data.items() if key not in _FIELDS}
+    if other_settings := {k: v for k, v in settings.data.items() if k not in _SETTINGS}:
+        extra["settings"] = other_settings
+    world = World(
+        name=root.string("name"),
+        variables=variables,
+        tracks=read_tracks(root),
+        entries=[read_entry(fields, names) for fields in root.objects("entries")],
+        ui_bindings=tuple(map(_read_binding, root.objects("loreUiBindings"))),
+        player_name=settings.string("playerName") or "Player",
+        locale=root.string("language") or "en",
+        scan_depth=settings.whole("lorebookScanDepth", 2, least=0),
+        variables_to_ai=shown,
+        language=language,
+        extra=extra,
     )
-    schema, settings = read_schema(root), root.child("settings")
-    entries = tuple(map(read_entry, root.objects("entries")))
-    name = root.string("name")
-    characters = (entry.name for entry in entries if entry.enabled and entry.role == "character")
-    scan_depth = settings.whole("lorebookScanDepth", _DEFAULT_SCAN_DEPTH)
-    if scan_depth < 0:
-        key = "lorebookScanDepth"
-        settings.fault(key, phrase("`{key}` must be at least {least}", key=key, least=0))
     _warn_of_shadows(root, language)
-    _note_host_features(root, settings, schema)
-    return {
-        "name": name,
-        "schema": schema,
-        "entries": entries,
-        "char": next(characters, "") or name,
-        "player_name": settings.string("playerName") or "Player",
-        "locale": root.string("language") or "en",
-        "scan_depth": scan_depth,
-    }
+    note_unevaluated(root, world)
+    return world
+
+
+def _read_binding(fields: Fields) -> tuple[str, str]:
+    return fields.string("slotId"), fields.text("entryId") if fields.require("entryId") else ""
 
 
 def _warn_of_shadows(root: Fields, language: Language) -> None:
@@ -57,16 +90,3 @@ def _warn_of_shadows(root: Fields, language: Language) -> None:
             variable.fault(
                 "id", message, "shadowed-variable", "warning", help=phrase("give it another id")
             )
-
-
-def _note_host_features(root: Fields, settings: Fields, schema: Schema) -> None:
-    used = [key for key in _HOST_FIELDS if root.get(key)]
-    first = used[0] if used else None
-    used += [key for key in _HOST_SETTINGS if settings.get(key)]
-    used += ["formula"] * any(variable.formula for variable in schema.variables)
-    entries = root.get("entries") if isinstance(root.get("entries"), list) else []
-    used += ["useFuzzyMatch"] * any(isinstance(e, dict) and e.get("useFuzzyMatch") for e in entries)
-    if used:
-        message = phrase("these are left to the host application: {names}", names=", ".join(used))
-        span = root.document.key_span((first,)) if first else root.document.span(())
-        root.fault(first, message, "not-evaluated", "note", span=span)

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from yumina.files.documents import JsonSource
+from yumina.files.documents import Origin
 from yumina.injection.entries import Explanation, Hit, Injection
 from yumina.injection.folding import FoldedText, fold
 from yumina.injection.library_file import ENTRIES, Compiled
@@ -22,7 +22,7 @@ from yumina.template.context import Context
 class Plan:
     """A library, arranged so that a turn looks only at the entries that can fire."""
 
-    def __init__(self, entries: Sequence[Compiled], file: JsonSource) -> None:
+    def __init__(self, entries: Sequence[Compiled], file: Origin) -> None:
         self.entries, self.file = entries, file
         live = {index: each for index, each in enumerate(entries) if each.entry.enabled}
         self.matcher = Matcher([e.condition.tree if e.entry.enabled else None for e in entries])

@@ -1,12 +1,13 @@
 """A prompt injection library."""
 
+import os
 from collections.abc import Mapping
 from functools import cached_property
 from typing import Any
 
 import attrs
 
-from yumina.files.documents import JsonDocument, JsonSource
+from yumina.files.documents import JsonDocument, Origin
 from yumina.files.fields import Fields
 from yumina.files.text import FilePath, faults_in, read_text
 from yumina.injection.compiler import Compiler
@@ -14,7 +15,7 @@ from yumina.injection.entries import Explanation, Injection, InjectionEntry
 from yumina.injection.evaluation import Evaluation, Plan
 from yumina.injection.library_file import ENTRIES, Compiled, read_library
 from yumina.state.values import thaw
-from yumina.syntax.diagnostics import Diagnostic, Report, log_diagnostic
+from yumina.syntax.diagnostics import Diagnostic, Report, in_file, log_diagnostic
 from yumina.syntax.literals import write_json
 from yumina.template.compile import table_of
 from yumina.template.context import Context
@@ -28,23 +29,28 @@ class InjectionLibrary:
     entries: tuple[InjectionEntry, ...]
     extra: Mapping[str, Any]
     diagnostics: tuple[Diagnostic, ...] = attrs.field(eq=False)
-    source: str = attrs.field(eq=False, repr=False)
+    _origin: Origin = attrs.field(eq=False, repr=False)
     _compiled: list[Compiled] = attrs.field(eq=False, repr=False)
     _language: HasTemplateTable | None = attrs.field(eq=False, repr=False)
 
     @classmethod
     def load(cls, path: FilePath, language: HasTemplateTable | None = None) -> "InjectionLibrary":
         with faults_in(path):
-            return cls.from_json(read_text(path), language)
+            return cls.from_json(read_text(path), language, os.fspath(path))
 
     @classmethod
-    def from_json(cls, text: str, language: HasTemplateTable | None = None) -> "InjectionLibrary":
-        """All or nothing: a `YuminaError` lists every fault."""
+    def from_json(
+        cls, text: str, language: HasTemplateTable | None = None, file: str | None = None
+    ) -> "InjectionLibrary":
+        """All or nothing: a `YuminaError` lists every fault. Diagnostics will name `file`."""
         root = Fields.of(JsonDocument(text))
         compiled, extra = read_library(root, Compiler(table_of(language)))
-        return cls(
-            tuple(each.entry for each in compiled), extra, root.finish(), text, compiled, language
-        )
+        entries, found = tuple(each.entry for each in compiled), in_file(root.finish(), file)
+        return cls(entries, extra, found, Origin(text, file), compiled, language)
+
+    @property
+    def source(self) -> str:
+        return self._origin.source
 
     def to_json(self) -> str:
         entries = [entry.to_dict() for entry in self.entries]
@@ -52,7 +58,7 @@ class InjectionLibrary:
 
     @cached_property
     def _plan(self) -> Plan:
-        return Plan(self._compiled, JsonSource(self.source))
+        return Plan(self._compiled, self._origin)
 
     @property
     def most_rounds(self) -> int:
@@ -68,4 +74,4 @@ class InjectionLibrary:
         return Evaluation(self._plan, context, report or log_diagnostic).explanations()
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return InjectionLibrary.from_json, (self.source, self._language)
+        return InjectionLibrary.from_json, (self.source, self._language, self._origin.file)

@@ -14,6 +14,7 @@ from yumina.template.context import ROLES
 
 ENTRIES = "promptInjectionEntries"
 _ENTRY_FIELDS = InjectionEntry("", "").to_dict().keys()
+_HIDING_FIELDS = frozenset({"enabled", "conditionType"})
 _ANY_GROUP = 10**9
 _NO_CONDITION = Condition()
 
@@ -42,7 +43,7 @@ def read_library(root: Fields, compiler: Compiler) -> tuple[list[Compiled], Froz
             if atoms > limits.LIBRARY_REGEX_ATOMS:
                 fields.fault("condition", too_many_atoms(), "limit-exceeded")
     schema = {"$schema": root.data["$schema"]} if "$schema" in root.data else {}
-    return entries, freeze(schema | root.warn_unknown(("version", ENTRIES, "$schema")))
+    return entries, freeze(schema | root.warn_unknown(("version", ENTRIES, "$schema"), frozenset()))
 
 
 def _read_entry(fields: Fields, compiler: Compiler, may_compile: bool) -> Compiled:
@@ -51,7 +52,7 @@ def _read_entry(fields: Fields, compiler: Compiler, may_compile: bool) -> Compil
     faults = len(fields.found)
     kind = fields.choice("conditionType", CONDITION_TYPES, "none")
     is_kind_known = len(fields.found) == faults
-    unknown = fields.warn_unknown(_ENTRY_FIELDS)
+    unknown = fields.warn_unknown(_ENTRY_FIELDS, _HIDING_FIELDS)
     entry = InjectionEntry(
         title=fields.text("title"),
         template=fields.string("template"),

@@ -1,16 +1,16 @@
 """The open documents, and the world that each is checked against."""
 
-from functools import cached_property, lru_cache
+import os
+from functools import cached_property
 from pathlib import Path
-from typing import NamedTuple
 
-from pygls.uris import from_fs_path, to_fs_path
+from pygls.uris import to_fs_path
 
-from yumina.check.checker import Checker, FileKind, detect_kind
-from yumina.files.text import read_text
+from yumina.check.checker import Checker
+from yumina.check.folders import WorldFile, WorldsOnDisk, candidates
+from yumina.check.kinds import FileKind, detect_kind
 from yumina.language.language import Language
-from yumina.state.schema import Schema
-from yumina.syntax.diagnostics import Diagnostic, YuminaError
+from yumina.syntax.diagnostics import Diagnostic
 from yumina.syntax.spans import LineIndex
 
 
@@ -26,18 +26,15 @@ class Document:
         return LineIndex(self.text)
 
 
-class WorldFile(NamedTuple):
-    uri: str
-    text: str
-    schema: Schema | None
-
-
 class Documents:
+    """`world_option` is a path from a workspace folder, and `folders` are those."""
+
     def __init__(self, language: Language) -> None:
         self.language = language
         self.open: dict[str, Document] = {}
-        self.configured_world: Path | None = None
-        self._on_disk = lru_cache(maxsize=256)(self._read_world)
+        self.world_option: str | None = None
+        self.folders: list[Path] = []
+        self._on_disk = WorldsOnDisk(language)
 
     def put(self, uri: str, text: str) -> Document:
         """A document keeps its checker, which has the last good schema and unchanged entries."""
@@ -54,39 +51,40 @@ class Documents:
             document.checker.use_schema(world and world.schema)
         document.diagnostics = document.checker.file(document.text, document.kind)
 
+    def has_another_world(self, document: Document) -> bool:
+        """Whether its world has changed since it was checked."""
+        if document.kind in ("world", None):
+            return False
+        world = self.world_of(document)
+        schema, checked = world and world.schema, document.checker.schema
+        return schema is not checked and schema != checked
+
     def world_of(self, document: Document) -> WorldFile | None:
-        """The document itself, else the configured world, else the one world file beside it."""
+        """The document itself, else the configured world, else the one world file nearest to it."""
+        own = path_of(document.uri)
         if document.kind == "world":
-            return WorldFile(document.uri, document.text, document.checker.schema)
-        if self.configured_world is not None:
-            return self._world_at(self.configured_world)
-        own = _path_of(document.uri)
-        beside = (path for path in own.parent.glob("*.json") if path != own) if own else ()
-        worlds = [world for path in beside if (world := self._world_at(path))]
-        return worlds[0] if len(worlds) == 1 else None
+            return WorldFile(own or Path(), document.text, document.checker.schema)
+        holding = [folder for folder in self.folders if own and own.is_relative_to(folder)]
+        if self.world_option is not None:
+            paths = self.configured_paths(sorted(holding, reverse=True) + self.folders)
+            return next(filter(None, map(self._world_at, paths)), None)
+        for folder in own.parents if own else ():
+            if worlds := [w for p in candidates(folder) if p != own and (w := self._world_at(p))]:
+                return worlds[0] if len(worlds) == 1 else None
+            if folder in holding or not holding:
+                break
+        return None
+
+    def configured_paths(self, folders: list[Path]) -> list[Path]:
+        return [Path(os.path.abspath(f / (self.world_option or ""))) for f in folders or [Path()]]
 
     def _world_at(self, path: Path) -> WorldFile | None:
         for document in self.open.values():
-            if _path_of(document.uri) == path:
+            if path_of(document.uri) == path:
                 return self.world_of(document) if document.kind == "world" else None
-        try:
-            status = path.stat()
-        except OSError:
-            return None
-        return self._on_disk(path, status.st_mtime_ns, status.st_size)
-
-    def _read_world(self, path: Path, modified: int, size: int) -> WorldFile | None:
-        try:
-            text = read_text(path)
-        except YuminaError:
-            return None
-        if detect_kind(path.name, text) != "world":
-            return None
-        checker = Checker(language=self.language)
-        checker.file(text, "world")
-        return WorldFile(from_fs_path(str(path)) or "", text, checker.schema)
+        return self._on_disk.at(path)
 
 
-def _path_of(uri: str) -> Path | None:
+def path_of(uri: str) -> Path | None:
     path = to_fs_path(uri)
     return Path(path) if path and uri.startswith("file:") else None

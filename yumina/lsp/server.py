@@ -1,7 +1,11 @@
 """Speaking the Language Server Protocol."""
 
+import asyncio
+import json
+import logging
 import os
-from pathlib import Path
+import sys
+from typing import Any
 
 from lsprotocol import types as lsp
 from pygls.lsp.server import LanguageServer
@@ -11,7 +15,8 @@ from yumina.check.completion import Completer
 from yumina.check.regions import region_at, regions
 from yumina.check.symbols import Symbol, Symbols, find_declaration
 from yumina.language.language import STANDARD, Language
-from yumina.lsp.documents import Document, Documents
+from yumina.lsp.documents import Document, Documents, path_of
+from yumina.lsp.protocol import Protocol
 from yumina.syntax.diagnostics import Diagnostic
 from yumina.syntax.literals import write_json
 from yumina.syntax.messages import excerpt, phrase, translate
@@ -45,10 +50,23 @@ _ITEM_KINDS = {
 }
 
 
+_POLL_SECONDS = 1
+
+
 class Server(LanguageServer):
+    protocol: Protocol
+
     def __init__(self, language: Language, locale: str) -> None:
-        super().__init__("yumina", __version__, lsp.TextDocumentSyncKind.Full)
+        super().__init__(
+            "yumina", __version__, lsp.TextDocumentSyncKind.Full, protocol_cls=Protocol
+        )
         self.documents, self.locale = Documents(language), locale
+
+    def report_server_error(self, error: Exception, source: Any) -> None:
+        if isinstance(error, json.JSONDecodeError | UnicodeDecodeError):
+            self.protocol.refuse(None, lsp.ErrorCodes.ParseError, str(error))
+        else:
+            super().report_server_error(error, source)
 
     @property
     def units(self) -> Units:
@@ -98,9 +116,14 @@ class Server(LanguageServer):
             self.publish_dependants()
 
     def publish_dependants(self) -> None:
-        for other in self.documents.open.values():
-            if other.kind not in ("world", None):
-                self.publish(other)
+        for other in filter(self.documents.has_another_world, self.documents.open.values()):
+            self.publish(other)
+
+    def watch_disk(self) -> None:
+        """Not every editor reports a change to a file that is not open, so the server looks."""
+        asyncio.get_running_loop().call_later(_POLL_SECONDS, self.watch_disk)
+        if not self.protocol.was_shut_down:
+            self.publish_dependants()
 
     def symbol_at(self, uri: str, position: lsp.Position) -> tuple[Document, Symbol] | None:
         document = self.documents.open.get(uri)
@@ -119,19 +142,25 @@ def initialize(server: Server, params: lsp.InitializeParams) -> None:
         params.initialization_options if isinstance(params.initialization_options, dict) else {}
     )
     if isinstance(options.get("world"), str):
-        root = server.workspace.root_path or os.getcwd()
-        server.documents.configured_world = Path(
-            os.path.abspath(os.path.join(root, options["world"]))
-        )
+        server.documents.world_option = options["world"]
     if isinstance(options.get("lang"), str):
         server.locale = options["lang"]
+    workspace_changed(server, params)
 
 
 def initialized(server: Server, params: lsp.InitializedParams) -> None:
-    world = server.documents.configured_world
-    if world is not None and not world.is_file():
-        message = server.say(phrase("the world file {path} does not exist", path=str(world)))
+    documents = server.documents
+    server.watch_disk()
+    paths = documents.configured_paths(documents.folders)
+    if documents.world_option is not None and not any(path.is_file() for path in paths):
+        message = server.say(phrase("the world file {path} does not exist", path=str(paths[0])))
         server.window_show_message(lsp.ShowMessageParams(lsp.MessageType.Warning, message))
+
+
+def workspace_changed(server: Server, params: object) -> None:
+    uris = [*server.workspace.folders, server.workspace.root_uri or ""]
+    server.documents.folders = list(filter(None, map(path_of, uris)))
+    server.publish_dependants()
 
 
 def did_open(server: Server, params: lsp.DidOpenTextDocumentParams) -> None:
@@ -140,8 +169,8 @@ def did_open(server: Server, params: lsp.DidOpenTextDocumentParams) -> None:
 
 def did_change(server: Server, params: lsp.DidChangeTextDocumentParams) -> None:
     uri = params.text_document.uri
-    document = server.documents.open[uri]
-    text = document.text
+    document = server.documents.open.get(uri)
+    text = document.text if document else ""
     for change in params.content_changes:
         if isinstance(change, lsp.TextDocumentContentChangePartial):
             lines = LineIndex(text)
@@ -203,7 +232,8 @@ def definition(server: Server, params: lsp.DefinitionParams) -> lsp.Location | N
     world = found and found[1].declared and server.documents.world_of(found[0])
     if not found or not world or not (span := find_declaration(world.text, found[1])):
         return None
-    return lsp.Location(world.uri, server.range_of(LineIndex(world.text), span))
+    uri = found[0].uri if found[0].kind == "world" else world.path.as_uri()
+    return lsp.Location(uri, server.range_of(LineIndex(world.text), span))
 
 
 def quick_fixes(server: Server, params: lsp.CodeActionParams) -> list[lsp.CodeAction]:
@@ -266,11 +296,18 @@ def semantic_tokens(server: Server, params: lsp.SemanticTokensParams) -> lsp.Sem
     return lsp.SemanticTokens(data)
 
 
-def serve(language: Language | None, locale: str) -> None:
+def serve(language: Language | None, locale: str) -> int:
+    """The exit status: 0 if the editor asked for a shutdown first."""
+    logging.getLogger("pygls").setLevel(logging.CRITICAL)  # its errors all go to the editor
     server = Server(language or STANDARD, locale)
     triggers = lsp.CompletionOptions(trigger_characters=list("{<[.:：/"))
     server.feature(lsp.INITIALIZE)(initialize)
     server.feature(lsp.INITIALIZED)(initialized)
+    for method in (
+        lsp.WORKSPACE_DID_CHANGE_WORKSPACE_FOLDERS,
+        lsp.WORKSPACE_DID_CHANGE_WATCHED_FILES,
+    ):
+        server.feature(method)(lambda params: workspace_changed(server, params))
     server.feature(lsp.TEXT_DOCUMENT_DID_OPEN)(did_open)
     server.feature(lsp.TEXT_DOCUMENT_DID_CHANGE)(did_change)
     server.feature(lsp.TEXT_DOCUMENT_DID_CLOSE)(did_close)
@@ -283,4 +320,6 @@ def serve(language: Language | None, locale: str) -> None:
     server.feature(
         lsp.TEXT_DOCUMENT_SEMANTIC_TOKENS_FULL, lsp.SemanticTokensLegend(_TOKEN_TYPES, [])
     )(semantic_tokens)
-    server.start_io()
+    # pygls closes the stream that it is given.
+    server.start_io(stdout=open(os.dup(sys.stdout.fileno()), "wb"))  # noqa: SIM115
+    return 0 if server.protocol.was_shut_down else 1

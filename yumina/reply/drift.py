@@ -14,7 +14,7 @@ from yumina.reply.lowering import lower_clauses
 from yumina.reply.markup import is_in_backticks
 from yumina.reply.nodes import Clause, Literal, Unquoted, VariablePath
 from yumina.reply.patch_arrays import PatchReader
-from yumina.reply.printing import print_effect
+from yumina.reply.printing import spell_effects
 from yumina.reply.scan import Scan
 from yumina.reply.shapes import Found, Shape, Site
 from yumina.reply.verdicts import Form
@@ -195,7 +195,7 @@ def _note(site: Site, end: int, effects: Sequence[Effect]) -> Diagnostic:
     span = Span(site.start, end)
     message = phrase("this is not the documented form, but was understood")
     try:
-        spelling = " ".join(print_effect(effect, site.scan.vocabulary.table) for effect in effects)
+        spelling = " ".join(spell_effects(effects, site.scan.vocabulary.table))
     except ValueError:
         return Diagnostic(_CODE, message, span, "note")
     advice = phrase("the standard spelling is `{spelling}`", spelling=spelling)

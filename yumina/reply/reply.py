@@ -1,5 +1,6 @@
 """Parsing a whole reply."""
 
+from collections.abc import Iterable
 from typing import Any
 
 import attrs
@@ -8,6 +9,7 @@ from yumina.reply import scanner
 from yumina.reply.clean import clean_story
 from yumina.reply.hidden import ANY_REASONING
 from yumina.reply.nodes import Removed, ReplyTree, Story
+from yumina.reply.printing import spell_effects
 from yumina.reply.scan import Cut, Scan
 from yumina.reply.standard import STANDARD_TABLE
 from yumina.reply.table import HasReplyTable
@@ -115,6 +117,11 @@ def parse_reply_tree(
         else:
             pieces.append(nodes.get(start) or Removed(kind, text[start:end], start=start, end=end))
     return ReplyTree(tuple(pieces), end=len(text))
+
+
+def print_effects(effects: Iterable[Effect], language: HasReplyTable | None = None) -> str:
+    """Reply text that parses to these effects. Raises `ValueError` if no text can say one."""
+    return " ".join(spell_effects(effects, find_vocabulary(None, language).table))
 
 
 def _scan_whole(scan: Scan, in_reasoning: bool) -> Scan:

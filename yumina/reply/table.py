@@ -27,6 +27,7 @@ REASONING_TAGS = (
 )
 OTHER_ANGLE_TAGS = {
     "game-state": "echo",
+    "game-note": "echo",
     "state-reminder": "echo",
     "last-turn-changes": "echo",
     "updatevariable": "wrapper",

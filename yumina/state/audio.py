@@ -5,6 +5,8 @@ from typing import Any
 
 import attrs
 
+from yumina.files.fields import Fields
+from yumina.state.declarations import Track
 from yumina.state.effects import (
     AudioEffect,
     CrossfadeAudio,
@@ -13,8 +15,7 @@ from yumina.state.effects import (
     StopAudio,
     TrackFinished,
 )
-from yumina.state.refusals import Refusal
-from yumina.state.schema import Track
+from yumina.state.refusals import Refusal, wrong_type
 from yumina.state.values import FrozenDict, admit, is_number
 from yumina.syntax.literals import Number
 from yumina.syntax.messages import excerpt, phrase
@@ -27,6 +28,10 @@ class Playing:
     chain: tuple[str, ...] = ()
 
 
+Sound = Mapping[tuple[str, str], "Playing | Number | None"]
+"""Audio by field of `AudioState` and by track. As a change, `None` takes a track out."""
+
+
 @attrs.frozen
 class AudioState:
     """The tracks that are playing, and the levels that `volume` has set."""
@@ -35,10 +40,57 @@ class AudioState:
     volumes: Mapping[str, Number] = FrozenDict()
 
     def to_dict(self) -> dict[str, Any]:
-        playing = {
-            id: {"volume": p.volume, "chain": list(p.chain)} for id, p in self.playing.items()
-        }
-        return {"playing": playing, "volumes": dict(self.volumes)}
+        return {"playing": {}, "volumes": {}} | write_sound(self._sound())
+
+    def _sound(self) -> Sound:
+        fields = attrs.asdict(self, recurse=False)
+        return {(field, id): value for field in fields for id, value in fields[field].items()}
+
+    def changes_since(self, before: "AudioState") -> Sound:
+        if self is before:
+            return NO_SOUND
+        old, new = before._sound(), self._sound()
+        return {key: new.get(key) for key in {**old, **new} if old.get(key) != new.get(key)}
+
+    def changed(self, changes: Sound) -> "AudioState":
+        if not changes:
+            return self
+        kept = [item for item in {**self._sound(), **changes}.items() if item[1] is not None]
+        fields = attrs.fields_dict(AudioState)
+        return AudioState(*(FrozenDict({id: v for (f, id), v in kept if f == n}) for n in fields))
+
+
+NO_SOUND: Sound = {}
+
+
+def write_sound(sound: Sound) -> dict[str, Any]:
+    data: dict[str, dict[str, Any]] = {}
+    for (field, id), value in sound.items():
+        data.setdefault(field, {})[id] = (
+            {"volume": value.volume, "chain": list(value.chain)}
+            if isinstance(value, Playing)
+            else value
+        )
+    return data
+
+
+def read_sound(fields: Fields) -> Sound:
+    playing, volumes = fields.child("playing"), fields.child("volumes")
+    sound: dict[tuple[str, str], Playing | Number | None] = {}
+    for id, given in playing.data.items():
+        track = playing.child(id)
+        read = Playing(read_level(track, "volume"), track.strings("chain"))
+        sound["playing", id] = None if given is None else read
+    for id, given in volumes.data.items():
+        sound["volumes", id] = None if given is None else read_level(volumes, id)
+    return sound
+
+
+def read_level(fields: Fields, key: str) -> Number:
+    level = fields.number(key)
+    if level is not None and not 0 <= level <= 1:
+        fields.fault(key, phrase("a volume goes from 0 to 1"))
+    return 1 if level is None else level
 
 
 def nearest_track(name: str, tracks: Mapping[str, Track]) -> str | None:
@@ -50,10 +102,11 @@ def nearest_track(name: str, tracks: Mapping[str, Track]) -> str | None:
 class Mixer:
     """An `AudioState` while effects are applied to it."""
 
-    def __init__(self, audio: AudioState, tracks: Mapping[str, Track]) -> None:
+    def __init__(self, audio: AudioState, tracks: Mapping[str, Track], by_host: bool) -> None:
         self._playing = dict(audio.playing)
         self._volumes = dict(audio.volumes)
         self._tracks = tracks
+        self._closed = () if by_host else {id for id in tracks if not tracks[id].allows_ai}
 
     def result(self) -> AudioState:
         return AudioState(FrozenDict(self._playing), FrozenDict(self._volumes))
@@ -61,11 +114,7 @@ class Mixer:
     def apply(self, effect: AudioEffect) -> None:
         track = effect.track
         for named in (track, *getattr(effect, "chain", ())):
-            if self._tracks and named not in self._tracks:
-                message = phrase("the world has no track `{track}`", track=excerpt(named))
-                raise Refusal(
-                    message, "unknown-track", did_you_mean(nearest_track(named, self._tracks))
-                )
+            self._permit(named)
         seconds = getattr(effect, "seconds", None)
         if seconds is not None and not (is_number(admit(seconds)) and seconds >= 0):
             raise Refusal(phrase("a fade takes zero seconds or more"), "out-of-range")
@@ -84,6 +133,18 @@ class Mixer:
                 if finished is not None and finished.chain:
                     self._play(finished.chain[0], finished.chain[1:])
 
+    def _permit(self, track: object) -> None:
+        if not isinstance(track, str):
+            raise wrong_type("audio", "", track)
+        if self._tracks and track not in self._tracks:
+            message = phrase("the world has no track `{track}`", track=excerpt(track))
+            usable = {id: each for id, each in self._tracks.items() if id not in self._closed}
+            raise Refusal(message, "unknown-track", did_you_mean(nearest_track(track, usable)))
+        if track in self._closed:
+            raise Refusal(
+                phrase("a reply may not change `{name}`", name=excerpt(track)), "read-only"
+            )
+
     def _play(self, track: str, chain: tuple[str, ...]) -> None:
         declared = self._tracks[track].volume if track in self._tracks else 1
         self._playing[track] = Playing(self._volumes.get(track, declared), chain)
@@ -93,7 +154,7 @@ class Mixer:
         self._playing = {
             id: playing
             for id, playing in self._playing.items()
-            if id in tracks and tracks[id].type != tracks[track].type
+            if id in self._closed or (id in tracks and tracks[id].type != tracks[track].type)
         }
 
     def _set_volume(self, track: str, volume: Number) -> None:

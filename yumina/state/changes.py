@@ -1,6 +1,6 @@
 """What applying an effect did."""
 
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 import attrs
 
@@ -32,3 +32,19 @@ class Change:
         if self.kind != "removed":
             data["new"] = thaw(self.new)
         return data if self.span is None else {**data, "span": self.span.to_list()}
+
+
+EditKind = ChangeKind | Literal["inserted"]
+
+
+class Edit(NamedTuple):
+    """A change, exact enough to be made again: what is added to a list is `inserted`."""
+
+    kind: EditKind
+    path: Path
+    old: Value
+    new: Value
+    span: Span | None = None
+
+    def to_change(self) -> Change:
+        return Change("added" if self.kind == "inserted" else self.kind, *self[1:])

@@ -6,6 +6,7 @@ containers hide from everyone else.
 
 from typing import Any
 
+from yumina.state.changes import Edit
 from yumina.state.paths import LIST_END, Path, show, to_index
 from yumina.state.refusals import Refusal
 from yumina.state.values import MISSING, FrozenDict, FrozenList, Value
@@ -63,6 +64,42 @@ class Draft:
             self._owned[id(child)] = child
             put(parent, segment, child)
         return child
+
+    def extend_text(self, path: Path, added: str) -> None:
+        text = self.look_up(path)
+        text = text if type(text) is str else ""
+        parent = self.parent_of(path)
+        # With no other reference, CPython grows the string in place, so many appends stay linear.
+        put(parent, path[-1], None)
+        text += added
+        put(parent, path[-1], text)
+
+    def redo(self, edit: Edit) -> Value:
+        """Make a recorded edit, and return what it replaced. Refuses one that cannot be made."""
+        kind, path, _, new, _ = edit
+        if kind == "appended":
+            self.extend_text(path, new)
+            return None
+        if kind == "inserted":
+            items = self.look_up(path[:-1], may_append=True)
+            items = FrozenList() if items is None or items is MISSING else items
+            index = to_index(path[-1])
+            if type(items) is not FrozenList or index is None or index > len(items):
+                raise nothing_at(path)
+            list.insert(self.own(self.parent_of(path[:-1]), path[-2], FrozenList), index, new)
+            return None
+        old = self.look_up(path, may_append=True)
+        if old is MISSING and kind != "added":
+            raise nothing_at(path)
+        parent = self.parent_of(path)
+        self.release(old)
+        if kind != "removed":
+            put(parent, path[-1], new)
+        elif type(parent) is FrozenList:
+            list.pop(parent, int(path[-1]))
+        else:
+            dict.__delitem__(parent, path[-1])
+        return None if old is MISSING else old
 
     def release(self, value: Value) -> None:
         """Give up the draft's own copies in a value, because a change is about to show it."""

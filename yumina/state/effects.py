@@ -1,5 +1,6 @@
 """One class for each thing that a reply can ask for."""
 
+from collections.abc import Mapping
 from typing import Any, ClassVar
 
 import attrs
@@ -225,6 +226,13 @@ class SetVolume(AudioEffect):
     action = "volume"
 
     volume: Number
+
+
+@attrs.frozen(weakref_slot=False)
+class Unreadable(Effect):
+    """A saved effect that today's language cannot make again. It keeps what the save held."""
+
+    data: Mapping[str, Value] = attrs.field(converter=freeze)
 
 
 BUILT_IN: frozenset[type[Effect]] = frozenset(

@@ -44,3 +44,9 @@ def out_of_range() -> Refusal:
 
 def nested_too_deeply() -> Refusal:
     return Refusal(too_deep(None).message, "limit-exceeded")
+
+
+def unknown_effect(op: object) -> Refusal:
+    message = phrase("the language has no effect `{op}`", op=excerpt(str(op)))
+    advice = phrase("load the world with the language that the save was made with")
+    return Refusal(message, "invalid-field", advice)

@@ -1,119 +1,22 @@
-"""What a world declares: its variables and audio tracks, and the names that they go by."""
+"""What a world declares, and the names that it goes by."""
 
-import json
-import math
 from bisect import bisect_left
 from collections import Counter
 from collections.abc import Callable, Iterable
 from functools import cached_property
-from typing import Protocol
+from typing import Literal, Protocol
 
 import attrs
 
-from yumina.state import numbers
-from yumina.state.refusals import Refusal, nested_too_deeply, out_of_range
-from yumina.state.values import FrozenDict, Value, admit, to_literal
-from yumina.syntax.limits import LARGEST_NUMBER
-from yumina.syntax.literals import Number
-from yumina.syntax.messages import describe, excerpt, phrase
+from yumina.state.declarations import Track, Variable
+from yumina.state.values import FrozenDict
 from yumina.syntax.suggestions import nearest, one_typo_apart
 
-_EXAMPLES = {"number": 0, "string": "", "boolean": False}
+Shown = Literal["all", "changed", "none"]
+
 _SHORTEST_MISSPELT_NAME = 4
 _REMEMBERED_NAMES = 1024
 _NEIGHBOURS = 12
-
-
-@attrs.frozen
-class Variable:
-    id: str
-    name: str
-    type: str
-    default: Value
-    minimum: Number | None = None
-    maximum: Number | None = None
-    description: str = ""
-    behavior_rules: str = ""
-    ai_access: str = "write"
-    internal: bool = False
-    enabled: bool = True
-    formula: str = ""
-    once_true: bool = False
-
-    @property
-    def is_hidden(self) -> bool:
-        """Whether the model is never shown this variable."""
-        return self.ai_access == "none" or self.internal or not self.enabled
-
-    @property
-    def is_writable(self) -> bool:
-        """Whether a reply may change this variable."""
-        return self.ai_access == "write" and not self.is_hidden and not self.formula
-
-    def fit(self, new: Value, old: Value, written: str | None = None) -> Value:
-        """`new` as this variable holds it: of its declared type, and within its bounds."""
-        kind = type(new)
-        if self.type == "number":
-            number = numbers.from_text(new, signed=False) if kind is str else new
-            if type(number) is int or type(number) is float:
-                return self._clamp(number)
-        elif self.type == "string":
-            if kind is str:
-                return new
-            if kind is int or kind is float or kind is bool:
-                return written or to_literal(admit(new))
-        elif self.type == "boolean":
-            if kind is bool:
-                return new
-            if kind is str and new.strip().lower() in ("true", "false"):
-                return new.strip().lower() == "true"
-        elif not isinstance(old, dict | list) or isinstance(new, dict | list):
-            return admit(new)
-        elif kind is str and isinstance(decoded := decode_json(new), dict | list):
-            return admit(decoded)
-        raise self._mismatch(new)
-
-    def _clamp(self, number: Number) -> Number:
-        if type(number) is float and not math.isfinite(number):
-            raise out_of_range()
-        if self.minimum is not None and number < self.minimum:
-            number = self.minimum
-        if self.maximum is not None and number > self.maximum:
-            number = self.maximum
-        if type(number) is int and -LARGEST_NUMBER <= number <= LARGEST_NUMBER:
-            return number
-        admitted: Number = admit(number)
-        return admitted
-
-    def _mismatch(self, new: Value) -> Refusal:
-        is_json = self.type == "json"
-        if type(new) not in (int, float):
-            admit(new)  # what is not JSON at all gets a message of its own
-        message = phrase(
-            "`{name}` holds {expected}, not {found}",
-            name=excerpt(self.id),
-            expected=phrase("an object or a list") if is_json else describe(_EXAMPLES[self.type]),
-            found=describe(new),
-        )
-        return Refusal(message)
-
-
-def decode_json(text: str) -> Value:
-    """The value that a string holds as JSON, else the string itself."""
-    try:
-        return json.loads(text)
-    except ValueError:
-        return text
-    except RecursionError:
-        raise nested_too_deeply() from None
-
-
-@attrs.frozen
-class Track:
-    id: str
-    name: str
-    type: str = "bgm"
-    volume: Number = 1
 
 
 class Names:
@@ -189,8 +92,11 @@ def _unambiguous(pairs: Iterable[tuple[str, str]]) -> dict[str, str]:
 
 @attrs.frozen(slots=False)
 class Schema:
+    """`variables_to_ai` says which of the visible variables' values a prompt shows."""
+
     variables: tuple[Variable, ...]
     tracks: tuple[Track, ...] = ()
+    variables_to_ai: Shown = "all"
 
     @property
     def schema(self) -> "Schema":

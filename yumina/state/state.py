@@ -7,17 +7,15 @@ import attrs
 from attrs.validators import ge, instance_of
 
 from yumina.state.audio import AudioState, Mixer
-from yumina.state.changes import Change
+from yumina.state.changes import Change, Edit
 from yumina.state.effects import BUILT_IN, AudioEffect, Effect, TrackFinished
 from yumina.state.refusals import Refusal
 from yumina.state.schema import HasSchema, Schema
-from yumina.state.values import FrozenDict, admit, thaw
-from yumina.state.writes import Record, Writer, method_for
+from yumina.state.state_file import STATE_FORMAT, fields_of, read_state
+from yumina.state.values import FrozenDict, admit, same, thaw
+from yumina.state.writes import RawEdit, Writer, method_for
 from yumina.syntax import limits
 from yumina.syntax.diagnostics import Diagnostic, YuminaError, extension_failed
-from yumina.syntax.moulds import mould
-
-FORMAT = 1
 
 
 def _to_variables(values: Mapping[str, Any]) -> FrozenDict:
@@ -48,16 +46,14 @@ class State:
     @classmethod
     def from_dict(cls, data: Mapping[str, Any], world: HasSchema | None = None) -> "State":
         """Load what `to_dict` gave. New variables get their defaults, and dropped ones are kept."""
-        from yumina.state.state_file import fields_of, read_state
-
-        fields = fields_of(data)
-        state = read_state(fields, world.schema if world else None)
+        fields, schema = fields_of(data), world.schema if world else None
+        state = cls(*read_state(fields, schema), schema)
         fields.finish()
         return state
 
     def to_dict(self) -> dict[str, Any]:
         return {
-            "format": FORMAT,
+            "format": STATE_FORMAT,
             "turnCount": self.turn_count,
             "variables": thaw(self.variables),
             "audio": self.audio.to_dict(),
@@ -70,29 +66,39 @@ class State:
         schema = self.schema
         writer = Writer(self.variables, None if schema is None else schema.names, by == "host")
         mixer = None
-        faults = []
-        for effect in effects:
+        faults = {}
+        for index, effect in enumerate(effects):
             write = method_for(type(effect))  # type: ignore[arg-type]
             try:
                 if write is not None:
                     write(writer, effect)
                 elif isinstance(effect, AudioEffect):
-                    mixer = mixer or Mixer(
-                        self.audio, {} if schema is None else schema.tracks_by_id
-                    )
+                    tracks = {} if schema is None else schema.tracks_by_id
+                    mixer = mixer or Mixer(self.audio, tracks, by == "host")
                     mixer.apply(effect)
             except Refusal as refusal:
-                faults.append(refusal.at(effect.span))
+                faults[index] = refusal.at(effect.span)
             except Exception as error:
                 if type(effect) in BUILT_IN:
                     raise
-                faults.append(extension_failed(type(effect).__name__, error, effect.span))
+                faults[index] = extension_failed(type(effect).__name__, error, effect.span)
+        audio = self.audio if mixer is None else mixer.result()
+        return Outcome(
+            State(writer.variables, self.turn_count, audio, schema), faults, writer.records
+        )
 
-        state = _StateMould()
-        state.variables, state.turn_count, state.schema = writer.variables, self.turn_count, schema
-        state.audio = self.audio if mixer is None else mixer.result()
-        state.__class__ = State
-        return Outcome(state, tuple(faults), writer.records)
+    def fitted(self) -> "State":
+        """The state within its schema's bounds. A value of another type becomes the default."""
+        fitted = {}
+        for variable in self.schema.variables if self.schema else ():
+            old = self.variables[variable.id]
+            try:
+                new = old if variable.type == "json" else variable.fit(old, None)
+            except Refusal:
+                new = variable.default
+            if new is not old and not same(new, old):
+                fitted[variable.id] = new
+        return attrs.evolve(self, variables=FrozenDict(self.variables | fitted)) if fitted else self
 
     def next_turn(self) -> "State":
         return attrs.evolve(self, turn_count=self.turn_count + 1)
@@ -102,20 +108,26 @@ class State:
         return self.apply([TrackFinished(track)]).state
 
 
-_StateMould = mould(State)
-
-
 @attrs.frozen(repr=False)
 class Outcome:
     """The new state, what changed, and what was refused."""
 
     state: State
-    diagnostics: tuple[Diagnostic, ...]
-    _records: list[Record] = attrs.field(hash=False)
+    refusals: Mapping[int, Diagnostic] = attrs.field(hash=False)
+    """By the index of the effect."""
+    _edits: list[RawEdit] = attrs.field(hash=False)
+
+    @property
+    def diagnostics(self) -> tuple[Diagnostic, ...]:
+        return tuple(self.refusals.values())
+
+    @property
+    def edits(self) -> list[Edit]:
+        return [Edit(*raw[:4], raw[4].span) for raw in self._edits]
 
     @property
     def changes(self) -> tuple[Change, ...]:
-        return tuple(Change(*record[:4], record[4].span) for record in self._records)
+        return tuple(edit.to_change() for edit in self.edits)
 
     def __repr__(self) -> str:
         return (

@@ -5,7 +5,8 @@ from functools import cache
 from typing import Any
 
 from yumina.state import numbers
-from yumina.state.changes import ChangeKind
+from yumina.state.changes import EditKind
+from yumina.state.declarations import Variable
 from yumina.state.draft import Draft, index_in, nothing_at, put
 from yumina.state.effects import (
     Append,
@@ -16,11 +17,12 @@ from yumina.state.effects import (
     Move,
     Push,
     Set,
+    Unreadable,
     Update,
 )
 from yumina.state.paths import LIST_END, Path, show
-from yumina.state.refusals import Refusal, nested_too_deeply, wrong_type
-from yumina.state.schema import Names, Variable
+from yumina.state.refusals import Refusal, nested_too_deeply, unknown_effect, wrong_type
+from yumina.state.schema import Names
 from yumina.state.values import (
     MISSING,
     FrozenDict,
@@ -36,8 +38,8 @@ from yumina.syntax.limits import LARGEST_NUMBER, NESTING
 from yumina.syntax.messages import describe, excerpt, phrase
 from yumina.syntax.suggestions import did_you_mean
 
-Record = tuple[ChangeKind, Path, Value, Value, Effect]
-"""A change before anyone has asked for it: kind, path, old, new, and its cause."""
+RawEdit = tuple[EditKind, Path, Value, Value, Effect]
+"""An edit before anyone has asked for it: kind, path, old, new, and its cause."""
 
 _NO_VARIABLES: dict[str, Variable] = {}
 
@@ -47,7 +49,7 @@ class Writer(Draft):
 
     def __init__(self, variables: FrozenDict, names: Names | None, by_host: bool) -> None:
         Draft.__init__(self, variables)
-        self.records: list[Record] = []
+        self.records: list[RawEdit] = []
         self._names = names
         self._by_host = by_host
         self._moving: tuple[Value, int] = (MISSING, 0)
@@ -102,17 +104,17 @@ class Writer(Draft):
     def _admit(self, value: Value, path: Path) -> Value:
         """A value that is only moving, and no deeper, needs neither a check nor a copy."""
         moving, depth = self._moving
-        return value if value is moving and len(path) <= depth else admit(value, _room(path))
+        return value if value is moving and len(path) <= depth else admit(value, room_at(path))
 
     def _add(self, path: Path, new: Value, cause: Effect) -> None:
         parent = self.parent_of(path)
         if type(parent) is FrozenList:
             index = index_in(parent, path[-1])
             list.insert(parent, index, new)
-            path = (*path[:-1], str(index))
+            self.records.append(("inserted", (*path[:-1], str(index)), None, new, cause))
         else:
             put(parent, path[-1], new)
-        self.records.append(("added", path, None, new, cause))
+            self.records.append(("added", path, None, new, cause))
 
     def _target(self, effect: Update, example: Value) -> tuple[Path, Value]:
         """The path of an effect and what it holds, which is like `example` or is missing."""
@@ -123,31 +125,26 @@ class Writer(Draft):
         return path, old
 
     def append(self, effect: Append) -> None:
-        path, text = self._target(effect, "")
+        path = self._target(effect, "")[0]
         if effect.value is None or effect.value is MISSING or isinstance(effect.value, dict | list):
             raise _wrong_operand(effect, "")
         added = effect.written or to_text(admit(effect.value))
-        if type(text) is not str:
-            text = ""
-        elif not added:
-            return
-        parent = self.parent_of(path)
-        # With no other reference, CPython grows the string in place, so many appends stay linear.
-        put(parent, path[-1], None)
-        text += added
-        put(parent, path[-1], text)
-        self.records.append(("appended", path, None, added, effect))
+        if added or type(self.look_up(path)) is not str:
+            self.extend_text(path, added)
+            self.records.append(("appended", path, None, added, effect))
 
     def push(self, effect: Push) -> None:
         path, _ = self._target(effect, _A_LIST)
         path = (*path, LIST_END)
-        self._add(path, admit(effect.value, _room(path)), effect)
+        self._add(path, admit(effect.value, room_at(path)), effect)
 
     def merge(self, effect: Merge) -> None:
-        path, _ = self._target(effect, _AN_OBJECT)
+        path, held = self._target(effect, _AN_OBJECT)
         if not isinstance(effect.value, dict):
             raise _wrong_operand(effect, _AN_OBJECT)
-        members = admit(effect.value, _room(path))
+        members = admit(effect.value, room_at(path))
+        if not members and type(held) is not FrozenDict:
+            self._update_leaf(Set(path, members), path, effect)
         target = self.own(self.parent_of(path), path[-1], FrozenDict)
         for key, new in members.items():
             old = target.get(key, MISSING)
@@ -218,6 +215,9 @@ class Writer(Draft):
         self.records.append(("removed", path, old, None, cause))
         return parent, old
 
+    def refuse(self, effect: Unreadable) -> None:
+        raise unknown_effect(effect.data.get("op"))
+
     def move(self, effect: Move) -> None:
         source = self._permit(effect.source)
         parent, value = self._take(source, effect)
@@ -247,6 +247,7 @@ _METHODS: dict[type[Effect], Callable[[Writer, Any], None]] = {
     Insert: Writer.insert,
     Delete: Writer.delete,
     Move: Writer.move,
+    Unreadable: Writer.refuse,
 }
 
 
@@ -258,7 +259,7 @@ def method_for(effect_class: type) -> Callable[[Writer, Any], None] | None:
     return next((_METHODS[base] for base in effect_class.__mro__ if base in _METHODS), None)
 
 
-def _room(path: Path) -> int:
+def room_at(path: Path) -> int:
     """How many levels of containers a value at this path may have."""
     if len(path) > NESTING + 1:
         raise nested_too_deeply()

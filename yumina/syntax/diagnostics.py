@@ -26,6 +26,7 @@ class Diagnostic:
     """A fault, where it is, and what to do about it.
 
     `fix` is text to put in place of the span. It is applied unattended only if `fix_is_certain`.
+    `file` is the path of the file that the span is in, if it came from one.
     """
 
     code: str
@@ -37,6 +38,7 @@ class Diagnostic:
     fix: str | None = None
     fix_is_certain: bool = False
     related: tuple[Related, ...] = ()
+    file: str | None = None
 
     def translated(self, locale: str) -> "Diagnostic":
         """The same diagnostic in the language of a locale such as `zh`."""
@@ -65,6 +67,8 @@ class Diagnostic:
             "severity": self.severity,
             "message": str(self.message),
         }
+        if self.file is not None:
+            data["file"] = self.file
         if self.span is not None:
             data |= _place(self.span, lines, units)
         if self.pointer is not None:
@@ -111,6 +115,10 @@ def in_source_order(diagnostics: Iterable[Diagnostic]) -> tuple[Diagnostic, ...]
     return tuple(sorted(diagnostics, key=lambda found: found.span.start if found.span else -1))
 
 
+def in_file(diagnostics: Iterable[Diagnostic], path: str | None) -> tuple[Diagnostic, ...]:
+    return tuple(attrs.evolve(found, file=path) if path else found for found in diagnostics)
+
+
 def has_errors(diagnostics: Iterable[Diagnostic]) -> bool:
     return any(found.severity == "error" for found in diagnostics)
 
@@ -121,10 +129,13 @@ class YuminaError(ValueError):
     def __init__(
         self, diagnostics: Iterable[Diagnostic], source: str | None = None, path: str | None = None
     ) -> None:
-        self.diagnostics = tuple(diagnostics)
+        self.diagnostics = in_file(diagnostics, path)
         self.source = source
         self.path = path
         super().__init__(self.diagnostics)
+
+    def name_file(self, path: str) -> None:
+        self.diagnostics, self.path = in_file(self.diagnostics, path), path
 
     def __str__(self) -> str:
         lines = LineIndex(self.source) if self.source is not None else None

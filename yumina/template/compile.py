@@ -1,6 +1,6 @@
 """Compiling a template, and rendering it."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import Any
 
@@ -17,9 +17,8 @@ from yumina.syntax.diagnostics import (
 from yumina.syntax.limits import TEXT_LENGTH
 from yumina.syntax.nodes import walk
 from yumina.syntax.spans import Span
-from yumina.template.codegen.program import Program
+from yumina.template.codegen.program import Program, Run
 from yumina.template.context import Context
-from yumina.template.evaluator import Run
 from yumina.template.nodes import Body
 from yumina.template.operators import check_length
 from yumina.template.parser import parse_template
@@ -59,6 +58,12 @@ class Template:
         return Program(
             FoldConstants().transform(FailClosed().transform(self.resolved)), self.source
         )
+
+    def rewritten(self, rewrite: Callable[[Body], Body]) -> "Template":
+        """A copy that renders what `rewrite` makes of the resolved tree."""
+        copy = attrs.evolve(self)
+        vars(copy)["resolved"] = rewrite(self.resolved)
+        return copy
 
     @property
     def variables(self) -> tuple[str, ...]:

@@ -37,6 +37,10 @@ class Persona:
     personality: str = ""
     backstory: str = ""
 
+    def __attrs_post_init__(self) -> None:
+        if not all(isinstance(text, str) for text in attrs.astuple(self)):
+            raise TypeError(f"the fields of a persona are strings: {self!r}")
+
 
 def _to_messages(messages: "tuple[Message, ...] | list[Message]") -> tuple[Message, ...]:
     return tuple(messages)

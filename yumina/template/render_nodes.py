@@ -47,3 +47,10 @@ class AllKnown(Node):
     """A test that holds if each of these tags names something."""
 
     tags: tuple[Read, ...]
+
+
+@attrs.frozen(weakref_slot=False)
+class Required(Node):
+    """An id or a dotted path that must lead to a value. A list or a string has a `length`."""
+
+    path: str

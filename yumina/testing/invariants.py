@@ -13,13 +13,13 @@ import attrs
 
 from yumina.check import checker
 from yumina.check.completion import Completer
+from yumina.check.kinds import FileKind
 from yumina.check.regions import regions
 from yumina.check.symbols import Symbols
 from yumina.injection.library import InjectionLibrary
 from yumina.injection.parser import parse_condition
 from yumina.language.language import STANDARD, Language
-from yumina.reply.printing import print_effects
-from yumina.reply.reply import Reply, parse_reply
+from yumina.reply.reply import Reply, parse_reply, print_effects
 from yumina.reply.stream import ReplyStream
 from yumina.state.changes import Change
 from yumina.state.effects import Effect, Write
@@ -305,7 +305,7 @@ def check_library(
 
 def check_file(
     text: str,
-    kind: checker.FileKind,
+    kind: FileKind,
     world: World | None = None,
     *,
     language: Language | None = None,

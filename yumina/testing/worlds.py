@@ -11,9 +11,9 @@ from yumina.reply.builders import flatten
 from yumina.reply.operations import Operation
 from yumina.reply.printing import spell_path
 from yumina.reply.tags import START, Tag
+from yumina.state.declarations import Variable
 from yumina.state.effects import Effect, Insert, Move
 from yumina.state.paths import Path
-from yumina.state.schema import Variable
 from yumina.state.values import Value, to_literal
 from yumina.syntax.grammar import SyntaxFault, plain_name
 from yumina.world.world import World

@@ -1,84 +1,84 @@
-"""The entries of a world file."""
+"""A world's entries: text with macros, and when to send it."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any, Literal, get_args
 
 import attrs
 
-from yumina.files.fields import Fields
-from yumina.state.values import Value, freeze
+from yumina.files.records import check_choices, keyed, write_record
+from yumina.state.values import FrozenDict, Value, freeze, thaw
 
-SECTIONS = ("system-presets", "examples", "chat-history", "post-history")
-OPERATORS = {
-    "eq": "==",
-    "neq": "!=",
-    "gt": ">",
-    "gte": ">=",
-    "lt": "<",
-    "lte": "<=",
-    "contains": "contains",
-}
-_FIELDS = frozenset(
-    {"content", "section", "position", "apiRole", "enabled", "alwaysSend", "matchWholeWords"}
-    | {"keywords", "secondaryKeywords", "secondaryKeywordLogic", "conditions", "conditionLogic"}
-)
-_SECONDARY_LOGIC = ("AND_ANY", "AND_ALL", "NOT_ANY", "NOT_ALL")
+Section = Literal["system-presets", "examples", "chat-history", "post-history"]
+SECTIONS: tuple[Section, ...] = get_args(Section)
+ApiRole = Literal["system", "user", "assistant"]
 
 
 @attrs.frozen
-class Requirement:
-    """One of an entry's `conditions`."""
+class Condition:
+    """`variable` is an id or a dotted path. `value_ref`, another one, replaces `value`."""
 
-    variable: str
-    operator: str
-    value: Value
-
-
-@attrs.frozen
-class Entry:
-    """Text with macros, and when to send it. `index` is its place in the file."""
-
-    index: int
-    id: str
-    name: str
-    content: str
-    role: str
-    section: str
-    position: float
-    depth: int
-    api_role: str
-    enabled: bool
-    always_send: bool
-    keywords: tuple[str, ...]
-    secondary_keywords: tuple[str, ...]
-    secondary_logic: str
-    whole_words: bool
-    requirements: tuple[Requirement, ...]
-    needs_all: bool
-
-
-def read_entry(fields: Fields) -> Entry:
-    fields.warn_misspelt(_FIELDS)
-    return Entry(
-        index=int(fields.path[-1]),
-        id=fields.string("id"),
-        name=fields.string("name"),
-        content=fields.string("content"),
-        role=fields.string("role"),
-        section=fields.choice("section", SECTIONS, SECTIONS[0]),
-        position=fields.number("position") or 0,
-        depth=fields.whole("depth", 0),
-        api_role=fields.choice("apiRole", ("system", "user", "assistant"), "system"),
-        enabled=fields.boolean("enabled", True),
-        always_send=fields.boolean("alwaysSend", False),
-        keywords=fields.strings("keywords"),
-        secondary_keywords=fields.strings("secondaryKeywords"),
-        secondary_logic=fields.choice("secondaryKeywordLogic", _SECONDARY_LOGIC, "AND_ANY"),
-        whole_words=fields.boolean("matchWholeWords", False),
-        requirements=tuple(map(_read_requirement, fields.objects("conditions"))),
-        needs_all=fields.choice("conditionLogic", ("all", "any"), "all") == "all",
+    variable: str = attrs.field(metadata=keyed("variableId"))
+    operator: Literal["eq", "neq", "gt", "gte", "lt", "lte", "contains"] = attrs.field(
+        default="eq", metadata=keyed("operator")
     )
+    value: Value = attrs.field(default=None, converter=freeze, metadata=keyed("value"))
+    value_ref: str = attrs.field(default="", metadata=keyed("valueRef"))
+    extra: Mapping[str, Any] = attrs.field(default=FrozenDict(), converter=freeze, repr=False)
+
+    def __attrs_post_init__(self) -> None:
+        check_choices(self)
 
 
-def _read_requirement(fields: Fields) -> Requirement:
-    fields.require("variableId")
-    fields.require("operator")
-    operator = fields.choice("operator", OPERATORS, "eq")
-    return Requirement(fields.string("variableId"), operator, freeze(fields.get("value")))
+def _to_strings(given: Iterable[str]) -> tuple[str, ...]:
+    return (given,) if isinstance(given, str) else tuple(given)
+
+
+def _to_conditions(given: Iterable[Condition]) -> tuple[Condition, ...]:
+    return tuple(given)
+
+
+@attrs.frozen(kw_only=True)
+class Entry:
+    content: str = attrs.field(default="", kw_only=False, metadata=keyed("content"))
+    id: str = attrs.field(default="", metadata=keyed("id"))
+    name: str = attrs.field(default="", metadata=keyed("name"))
+    role: str = attrs.field(default="", metadata=keyed("role"))
+    section: Section = attrs.field(default="system-presets", metadata=keyed("section"))
+    position: float = attrs.field(default=0, metadata=keyed("position"))
+    depth: int = attrs.field(default=0, metadata=keyed("depth"))
+    api_role: ApiRole = attrs.field(default="system", metadata=keyed("apiRole"))
+    enabled: bool = attrs.field(default=True, metadata=keyed("enabled", hides=True))
+    audience: Literal["both", "ai", "player"] = attrs.field(
+        default="both", metadata=keyed("audience", hides=True)
+    )
+    always_send: bool = attrs.field(default=False, metadata=keyed("alwaysSend"))
+    keywords: tuple[str, ...] = attrs.field(
+        default=(), converter=_to_strings, metadata=keyed("keywords")
+    )
+    whole_words: bool = attrs.field(default=False, metadata=keyed("matchWholeWords"))
+    secondary_keywords: tuple[str, ...] = attrs.field(
+        default=(), converter=_to_strings, metadata=keyed("secondaryKeywords", hides=True)
+    )
+    secondary_logic: Literal["AND_ANY", "AND_ALL", "NOT_ANY", "NOT_ALL"] = attrs.field(
+        default="AND_ANY", metadata=keyed("secondaryKeywordLogic", AND="AND_ANY", OR="AND_ANY")
+    )
+    conditions: tuple[Condition, ...] = attrs.field(
+        default=(), converter=_to_conditions, metadata=keyed("conditions", hides=True)
+    )
+    condition_logic: Literal["all", "any"] = attrs.field(
+        default="all", metadata=keyed("conditionLogic", AND="all", OR="any")
+    )
+    initial_variables: Mapping[str, Value] = attrs.field(
+        default=FrozenDict(), converter=freeze, metadata=keyed("initialVariables")
+    )
+    extra: Mapping[str, Any] = attrs.field(default=FrozenDict(), converter=freeze, repr=False)
+
+    def __attrs_post_init__(self) -> None:
+        check_choices(self)
+
+    def to_dict(self) -> dict[str, Any]:
+        written = write_record(self, "content")
+        if self.conditions:
+            written["conditions"] = [write_record(each, "operator") for each in self.conditions]
+        data: dict[str, Any] = thaw(written)
+        return data

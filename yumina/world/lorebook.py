@@ -1,26 +1,23 @@
 """Choosing and rendering a world's entries, on the matcher and renderer that injections use."""
 
-from collections.abc import Iterator
-from functools import reduce
+from collections.abc import Callable, Iterator, Mapping
 from typing import NamedTuple
 
-from yumina.files.documents import JsonPath, JsonSource
+from yumina.files.documents import JsonPath, Origin
 from yumina.injection.matcher import Matcher
 from yumina.injection.nodes import AnyOf, Term
 from yumina.injection.parser import MATCH
 from yumina.injection.regexes import Clock, Regex, compile_javascript, timed_out, too_many_atoms
 from yumina.injection.window import Window
-from yumina.state.values import MISSING, FrozenDict, to_text
 from yumina.syntax import limits
 from yumina.syntax.diagnostics import Diagnostic, Report, YuminaError
 from yumina.syntax.spans import Span
 from yumina.template.compile import Template, build_template, render_piece
 from yumina.template.context import Context
-from yumina.template.evaluator import member
-from yumina.template.operators import compare
-from yumina.template.table import Unfit
-from yumina.world.entries import OPERATORS, SECTIONS, Entry, Requirement
-from yumina.world.world import World
+from yumina.template.nodes import Body
+from yumina.template.table import TemplateTable
+from yumina.world.conditions import holds, lower_condition
+from yumina.world.entries import SECTIONS, Entry
 
 
 class _RegexKeyword(NamedTuple):
@@ -47,20 +44,26 @@ def read_keyword(text: str, whole_word: bool) -> Term | Regex:
 
 
 class Lorebook:
-    def __init__(self, world: World) -> None:
-        self._world = world
-        self._file = JsonSource(world.source)
+    """`entries` are those that may be sent, by their places in the world's list."""
+
+    def __init__(
+        self, entries: Mapping[int, Entry], scan_depth: int, table: TemplateTable, origin: Origin
+    ) -> None:
+        self._scan_depth, self._table, self._file = scan_depth, table, origin
         self._templates: dict[JsonPath, Template] = {}
         self._faults: list[Diagnostic] = []
         self._regexes = self._atoms = 0
-        live = [entry for entry in world.entries if entry.enabled and entry.role != "greeting"]
         self._entries = sorted(
-            live, key=lambda entry: (SECTIONS.index(entry.section), entry.position)
+            entries.items(), key=lambda item: (SECTIONS.index(item[1].section), item[1].position)
         )
-        self._primary = [list(self._keywords(e, "keywords", e.keywords)) for e in self._entries]
+        self._conditions = [list(map(lower_condition, e.conditions)) for _, e in self._entries]
+        self._primary = [
+            list(self._keywords((n, "keywords"), e.keywords, e.whole_words))
+            for n, e in self._entries
+        ]
         self._secondary = [
-            list(self._keywords(e, "secondaryKeywords", e.secondary_keywords))
-            for e in self._entries
+            list(self._keywords((n, "secondaryKeywords"), e.secondary_keywords, e.whole_words))
+            for n, e in self._entries
         ]
         terms = (
             AnyOf(tuple(k for k in keywords if isinstance(k, Term)))
@@ -69,21 +72,23 @@ class Lorebook:
         self._matcher = Matcher(list(terms))
         self._always_tried = {
             index
-            for index, entry in enumerate(self._entries)
+            for index, (_, entry) in enumerate(self._entries)
             if entry.always_send
-            or (entry.requirements and not any(map(str.strip, entry.keywords)))
+            or (entry.conditions and not any(map(str.strip, entry.keywords)))
             or any(isinstance(keyword, _RegexKeyword) for keyword in self._primary[index])
         }
 
-    def _keywords(self, entry: Entry, field: str, texts: tuple[str, ...]) -> Iterator[Keyword]:
+    def _keywords(
+        self, field: JsonPath, texts: tuple[str, ...], whole_words: bool
+    ) -> Iterator[Keyword]:
         for index, text in enumerate(texts):
-            path = ("entries", entry.index, field, index)
+            path = ("entries", *field, index)
             try:
                 if self._atoms > limits.LIBRARY_REGEX_ATOMS and MATCH.SLASHED.match(text):
                     raise YuminaError(
                         [Diagnostic("limit-exceeded", too_many_atoms(), Span(0, len(text)))]
                     )
-                keyword = read_keyword(text, entry.whole_words)
+                keyword = read_keyword(text, whole_words)
             except YuminaError as error:
                 self._faults += (self._file.place(path, fault) for fault in error.diagnostics)
                 continue
@@ -93,12 +98,12 @@ class Lorebook:
             elif keyword.text:
                 yield keyword
 
-    def chosen(self, context: Context, report: Report) -> list[Entry]:
-        """The entries to send, by section and position."""
+    def chosen(self, context: Context, report: Report) -> list[tuple[int, Entry]]:
+        """The entries to send, by section and position, each with its place in the world."""
         for fault in self._faults:
             report(fault)
         messages, see = context.messages, self._matcher.see
-        recent = range(len(messages) - 1, max(len(messages) - self._world.scan_depth, 0) - 1, -1)
+        recent = range(len(messages) - 1, max(len(messages) - self._scan_depth, 0) - 1, -1)
         window, clock = Window([(n, messages[n], see(messages[n].text)) for n in recent]), Clock()
 
         def is_present(keyword: Keyword) -> bool:
@@ -111,10 +116,8 @@ class Lorebook:
                 return False
 
         def is_sent(index: int, entry: Entry) -> bool:
-            met = (
-                _is_met(requirement, context.state.variables) for requirement in entry.requirements
-            )
-            if entry.requirements and not (all(met) if entry.needs_all else any(met)):
+            met = (holds(condition, context.state) for condition in self._conditions[index])
+            if entry.conditions and not (all if entry.condition_logic == "all" else any)(met):
                 return False
             if entry.always_send or not any(map(str.strip, entry.keywords)):
                 return True
@@ -126,36 +129,35 @@ class Lorebook:
 
         tried = self._always_tried | self._matcher.candidates(window.terms)
         indexes = sorted(index for index in tried if index < len(self._entries))
-        return [self._entries[index] for index in indexes if is_sent(index, self._entries[index])]
+        return [
+            self._entries[index] for index in indexes if is_sent(index, self._entries[index][1])
+        ]
 
     def render(
-        self, path: JsonPath, source: str, context: Context, report: Report, used: int = 0
+        self,
+        path: JsonPath,
+        source: str,
+        context: Context,
+        report: Report,
+        used: int = 0,
+        rewrite: Callable[[Body], Body] | None = None,
     ) -> str:
-        """The text of the string at `path` of the world file. Its faults point into that file."""
+        """The text of the string at `path` of the world file. Its faults point into that file.
+
+        `used` is how much of the size limit is spent, and `rewrite` changes its render tree.
+        """
         faults: list[Diagnostic] = []
         text = ""
         try:
             if path not in self._templates:
-                table = self._world.language.template_table
-                self._templates[path] = build_template(source, "entry", None, table)
-            faults += self._templates[path].diagnostics
-            text = render_piece(self._templates[path], context, faults, used)
+                self._templates[path] = build_template(source, "entry", None, self._table)
+            template = self._templates[path]
+            faults += template.diagnostics
+            text = render_piece(
+                template.rewritten(rewrite) if rewrite else template, context, faults, used
+            )
         except YuminaError as error:
             faults += error.diagnostics
         for fault in faults:
             report(self._file.place(path, fault))
         return text
-
-
-def _is_met(requirement: Requirement, variables: FrozenDict) -> bool:
-    value = variables.get(requirement.variable, MISSING)
-    if value is MISSING:
-        value = reduce(member, requirement.variable.split("."), variables)
-    if type(value) is bool and type(requirement.value) is str:
-        value = to_text(value)
-    try:
-        return value is not MISSING and compare(
-            OPERATORS[requirement.operator], value, requirement.value
-        )
-    except Unfit:
-        return False

@@ -1,19 +1,20 @@
-"""A world: its variables, tracks and entries."""
+"""A world: its variables, tracks, entries and settings."""
 
-from collections.abc import Mapping
+import os
+from collections.abc import Iterable, Mapping
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Protocol, TypeVar, get_args
 
 import attrs
 
-from yumina.files.documents import JsonDocument
-from yumina.files.fields import Fields
-from yumina.files.text import FilePath, faults_in, read_text
-from yumina.formats.world_file import read_world
+from yumina.files.documents import Origin
+from yumina.files.text import FilePath, faults_in, read_bytes
 from yumina.language.language import STANDARD, Language
 from yumina.reply.table import ReplyTable
-from yumina.state.schema import Schema, Track, Variable
+from yumina.state.declarations import Track, Variable
+from yumina.state.schema import Schema, Shown
 from yumina.state.state import State
+from yumina.state.values import FrozenDict, freeze, thaw
 from yumina.syntax.diagnostics import Diagnostic
 from yumina.template.context import Context
 from yumina.world.entries import Entry
@@ -22,52 +23,138 @@ if TYPE_CHECKING:
     from yumina.world.lorebook import Lorebook
 
 
+class _HasId(Protocol):
+    @property
+    def id(self) -> str: ...
+
+
+_Declared = TypeVar("_Declared", bound=_HasId)
+
+
+def _by_id(given: Iterable[_Declared] | Mapping[str, _Declared]) -> Mapping[str, _Declared]:
+    by_id: dict[str, _Declared] = {}
+    for item in given.values() if isinstance(given, Mapping) else given:
+        if item.id in by_id or not item.id.strip():
+            raise ValueError(f"the id {item.id!r} is blank, or is used twice")
+        by_id[item.id] = item
+    return FrozenDict(by_id)
+
+
+def _to_variables(given: Iterable[Variable] | Mapping[str, Variable]) -> Mapping[str, Variable]:
+    return _by_id(given)
+
+
+def _to_tracks(given: Iterable[Track] | Mapping[str, Track]) -> Mapping[str, Track]:
+    return _by_id(given)
+
+
+def _to_entries(given: Iterable[Entry]) -> tuple[Entry, ...]:
+    return tuple(given)
+
+
 @attrs.frozen(slots=False, kw_only=True)
 class World:
-    """Make one with `load` or `from_json`. The spans of its diagnostics index `source`."""
+    """Read one with `load`, or build one from lists of variables, tracks and entries.
 
-    name: str
-    schema: Schema = attrs.field(repr=False)
-    entries: tuple[Entry, ...] = attrs.field(repr=False)
-    char: str
-    player_name: str
-    locale: str
-    scan_depth: int
-    language: Language = attrs.field(repr=False)
-    diagnostics: tuple[Diagnostic, ...] = attrs.field(eq=False, repr=False)
-    source: str = attrs.field(eq=False, repr=False)
-    reply_table: ReplyTable = attrs.field(eq=False, repr=False)
+    `ui_bindings` pairs a slot of the host's interface with an entry's id. `extra` holds the fields
+    of a file that mean nothing here, so that `to_dict` loses none.
+    """
+
+    name: str = ""
+    variables: Mapping[str, Variable] = attrs.field(
+        default=FrozenDict(), converter=_to_variables, repr=False
+    )
+    tracks: Mapping[str, Track] = attrs.field(
+        default=FrozenDict(), converter=_to_tracks, repr=False
+    )
+    entries: tuple[Entry, ...] = attrs.field(default=(), converter=_to_entries, repr=False)
+    ui_bindings: tuple[tuple[str, str], ...] = attrs.field(default=(), repr=False)
+    player_name: str = "Player"
+    locale: str = "en"
+    scan_depth: int = attrs.field(default=2, validator=attrs.validators.ge(0))
+    variables_to_ai: Shown = attrs.field(
+        default="all", validator=attrs.validators.in_(get_args(Shown))
+    )
+    language: Language = attrs.field(
+        default=STANDARD, validator=attrs.validators.instance_of(Language), repr=False
+    )
+    extra: Mapping[str, Any] = attrs.field(default=FrozenDict(), converter=freeze, repr=False)
+
+    # Only the file reader sets these, so a copy that `attrs.evolve` has edited has neither.
+    diagnostics: tuple[Diagnostic, ...] = attrs.field(default=(), init=False, eq=False, repr=False)
+    origin: Origin = attrs.field(factory=Origin, init=False, eq=False, repr=False)
 
     @classmethod
     def load(cls, path: FilePath, language: Language | None = None) -> "World":
+        """Read a JSON file, or a PNG that holds one."""
+        from yumina.formats.world_file import world_text
+
         with faults_in(path):
-            return cls.from_json(read_text(path), language)
+            return cls.from_json(world_text(read_bytes(path)), language, os.fspath(path))
 
     @classmethod
-    def from_json(cls, text: str, language: Language | None = None) -> "World":
-        """All or nothing: a `YuminaError` lists every fault."""
-        root, language = Fields.of(JsonDocument(text)), language or STANDARD
-        fields = read_world(root, language)
-        return cls(
-            **fields,
-            language=language,
-            diagnostics=root.finish(),
-            source=text,
-            reply_table=language.reply_table,
+    def from_json(
+        cls, text: str, language: Language | None = None, file: str | None = None
+    ) -> "World":
+        """All or nothing: a `YuminaError` lists every fault. Diagnostics will name `file`."""
+        from yumina.formats.world_file import load_world
+
+        return load_world(text, STANDARD if language is None else language, file)
+
+    def to_dict(self) -> dict[str, Any]:
+        """The data of a world file that reads as this world."""
+        extra = thaw(self.extra)
+        settings = {
+            "playerName": self.player_name,
+            "lorebookScanDepth": self.scan_depth,
+            "variablesToAi": self.variables_to_ai,
+        }
+        return {
+            "name": self.name,
+            "language": self.locale,
+            "settings": settings | extra.pop("settings", {}),
+            "variables": [variable.to_dict() for variable in self.variables.values()],
+            "audioTracks": [track.to_dict() for track in self.tracks.values()],
+            "entries": [entry.to_dict() for entry in self.entries],
+            "loreUiBindings": [{"slotId": slot, "entryId": id} for slot, id in self.ui_bindings],
+            **extra,
+        }
+
+    @property
+    def source(self) -> str:
+        """The text that it was read from, which the spans of its diagnostics index."""
+        return self.origin.source
+
+    @cached_property
+    def schema(self) -> Schema:
+        variables, tracks = tuple(self.variables.values()), tuple(self.tracks.values())
+        return Schema(variables, tracks, self.variables_to_ai)
+
+    @cached_property
+    def reply_table(self) -> ReplyTable:
+        return self.language.reply_table
+
+    @cached_property
+    def char(self) -> str:
+        characters = (
+            e for e in self.entries if e.enabled and e.role in ("character", "personality")
         )
-
-    @property
-    def variables(self) -> Mapping[str, Variable]:
-        return self.schema.names.by_id
-
-    @property
-    def tracks(self) -> Mapping[str, Track]:
-        return self.schema.tracks_by_id
+        return next((entry.name for entry in characters), "") or self.name
 
     @property
     def greetings(self) -> tuple[Entry, ...]:
-        """The enabled greetings, in file order."""
-        return tuple(entry for entry in self.entries if entry.enabled and entry.role == "greeting")
+        """The greetings that are enabled and not blank, by position."""
+        usable = (
+            e for e in self.entries if e.enabled and e.role == "greeting" and e.content.strip()
+        )
+        return tuple(sorted(usable, key=lambda entry: entry.position))
+
+    def is_for_the_model(self, entry: Entry) -> bool:
+        return entry.audience != "player" and entry.id not in self._bound_entries
+
+    @cached_property
+    def _bound_entries(self) -> frozenset[str]:
+        return frozenset(id for _, id in self.ui_bindings)
 
     def initial_state(self) -> State:
         return State.initial(self.schema)
@@ -80,10 +167,15 @@ class World:
 
     @cached_property
     def lorebook(self) -> "Lorebook":
-        """The entries, compiled on first use."""
+        """The entries, compiled on first use. Parsing a reply need not even import that code."""
         from yumina.world.lorebook import Lorebook
 
-        return Lorebook(self)
+        sendable = {
+            index: entry
+            for index, entry in enumerate(self.entries)
+            if entry.enabled and entry.role != "greeting" and self.is_for_the_model(entry)
+        }
+        return Lorebook(sendable, self.scan_depth, self.language.template_table, self.origin)
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        return World.from_json, (self.source, self.language)
+    def __getstate__(self) -> dict[str, Any]:
+        return attrs.asdict(self, recurse=False)

@@ -84,7 +84,7 @@ class _Function:
 
     def finish(self) -> Callable[..., Any]:
         lines = ["def write(run, out, subject=None):", " context = run.context"]
-        lines += [" get = context.state.variables.get", *self._loads, *self._prints.values()]
+        lines += [" get = run.state.variables.get", *self._loads, *self._prints.values()]
         # Its own copy of the code lets Python specialise it for its own data.
         code = _compile("\n".join(lines + self._lines)).replace()
         return FunctionType(code, {**_NAMES, **self._helpers, **self._data}, None, (None,))

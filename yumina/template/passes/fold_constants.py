@@ -4,11 +4,11 @@ from itertools import groupby
 
 import attrs
 
+from yumina.state.state import State
 from yumina.state.values import to_text
-from yumina.syntax.diagnostics import YuminaError
+from yumina.syntax.diagnostics import YuminaError, log_diagnostic
 from yumina.syntax.nodes import Node, Transformer
-from yumina.template.context import Context
-from yumina.template.evaluator import Fault, Run, evaluate
+from yumina.template.evaluator import Fault, Scope, evaluate
 from yumina.template.expression_nodes import Constant
 from yumina.template.nodes import (
     Body,
@@ -26,7 +26,7 @@ class FoldConstants(Transformer):
         if not all(type(child) is Constant for child in node.children()):
             return node
         try:
-            value = evaluate(node, Run(Context(), None, (), None))
+            value = evaluate(node, Scope(State(), log_diagnostic))
         except (Fault, YuminaError):
             return node  # it is reported if it is ever rendered
         return Constant(value, start=node.start, end=node.end)

@@ -1,0 +1,56 @@
+"""Choosing the directives that the guide shows. Models copy them, so they use real names."""
+
+from collections.abc import Iterator
+
+from yumina.state import effects
+from yumina.state.declarations import EMPTY, Variable
+from yumina.state.paths import Path
+from yumina.state.values import Value, is_number, to_literal
+from yumina.syntax.grammar import Terminals
+
+PROMPTS = Terminals("patterns/prompts")
+
+_LONGEST = 80
+_SOMETHING = "…"
+
+
+def examples_for(variable: Variable, rules: str, shows_values: bool) -> list[effects.Update]:
+    """Writes that the author's rules, which are prose, do not seem to forbid."""
+    if PROMPTS.RESTRICTION.search(rules or variable.description):
+        return []
+    default = variable.default
+    if not shows_values:
+        default = [] if isinstance(default, list) else EMPTY[variable.type]
+    return [
+        write
+        for write in _writes(variable, default)
+        if not rules or getattr(PROMPTS, f"INVITES_{write.op.upper()}").search(rules)
+    ]
+
+
+def _writes(variable: Variable, default: Value) -> Iterator[effects.Update]:
+    id = variable.id
+    if variable.type == "number":
+        yield from (effects.Add(id, 1), effects.Subtract(id, 5))
+    elif variable.type == "boolean":
+        yield effects.Set(id, variable.once_true or not default)
+    elif isinstance(default, list):
+        item = _short(default[0] if default else None)
+        yield from (effects.Push(id, item), effects.Delete(id, item if type(item) is str else 0))
+    elif isinstance(default, dict):
+        path, value = next(_leaves((id,), default), ((id, "note"), _SOMETHING))
+        yield effects.Add(path, 1) if is_number(value) else effects.Set(path, value)
+    else:
+        yield effects.Set(id, _short(default))
+
+
+def _short(value: Value) -> Value:
+    return value if value and len(to_literal(value)) < _LONGEST else _SOMETHING
+
+
+def _leaves(path: Path, value: Value) -> Iterator[tuple[Path, Value]]:
+    if isinstance(value, dict):
+        for key, item in value.items():
+            yield from _leaves((*path, key), item)
+    elif len(to_literal(value)) < _LONGEST:
+        yield path, value

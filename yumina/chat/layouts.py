@@ -1,0 +1,71 @@
+"""Putting a prompt's parts into messages."""
+
+from collections.abc import Callable, Sequence
+from typing import Literal
+
+from yumina.chat.prompt import PromptPart, block
+from yumina.syntax.messages import phrase, translate
+
+PromptMessage = dict[str, str]
+Layout = Literal["alternating", "roles"]
+
+
+def _message(role: str, *texts: str) -> PromptMessage:
+    return {"role": role, "content": "\n\n".join(texts)}
+
+
+def _in_own_roles(parts: Sequence[PromptPart], locale: str) -> list[PromptMessage]:
+    return [_message(part.role, part.content) for part in parts]
+
+
+class _UserTurn:
+    """What gathers between two replies. Notes are the author's or the host's, each in a block."""
+
+    def __init__(self) -> None:
+        self.notes: list[str] = []
+        self.words: list[str] = []
+
+    def add(self, part: PromptPart) -> None:
+        is_history = part.label == "history"
+        if is_history and part.role == "user":
+            self.words.append(part.content)
+        else:  # a host's message keeps its place after what the player has said
+            (self.words if is_history and self.words else self.notes).append(
+                block("game-note", part.content)
+            )
+
+
+def _alternating(parts: Sequence[PromptPart], locale: str) -> list[PromptMessage]:
+    """One system message, then user and assistant in turn, which every server takes."""
+    system, state, closing = list[str](), list[str](), list[str]()
+    rounds: list[tuple[_UserTurn, list[str]]] = []
+    turn = _UserTurn()
+    for part in parts:
+        if part.label == "state":
+            state.append(part.content)
+        elif part.label == "post-history" or (part.depth is not None and part.depth <= 0):
+            closing.append(part.content)
+        elif part.label != "history" and part.depth is None:
+            system.append(part.content)
+        elif (part.label, part.role) != ("history", "assistant"):
+            turn.add(part)
+        elif rounds and not turn.words and not turn.notes:
+            rounds[-1][1].append(part.content)
+        else:
+            rounds.append((turn, [part.content]))
+            turn = _UserTurn()
+
+    first, cue = rounds[0][0] if rounds else turn, translate(phrase("(Tell the story.)"), locale)
+    if not first.words:
+        first.words.append(cue)
+    messages = [_message("system", *system)] * bool(system)
+    for said, replies in rounds:
+        messages += _message("user", *said.notes, *said.words), _message("assistant", *replies)
+    last = [*turn.notes, *state, *turn.words, *closing] or [cue]
+    return [*messages, _message("user", *last)]
+
+
+LAYOUTS: dict[Layout, Callable[[Sequence[PromptPart], str], list[PromptMessage]]] = {
+    "alternating": _alternating,
+    "roles": _in_own_roles,
+}

@@ -1,0 +1,1 @@
+"""The save format, which docs/state.md describes."""

@@ -1,0 +1,96 @@
+"""Making a history end in the saved state, so that a rewind undoes only what it drops.
+
+A difference between the two belongs to the last turn that wrote there, or else to the start.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
+
+import attrs
+
+from yumina.chat.turns import Record, redo
+from yumina.state.changes import Edit
+from yumina.state.effects import AudioEffect, Effect, Move, Write
+from yumina.state.paths import Path
+from yumina.state.state import State
+from yumina.state.values import MISSING, Value, same
+
+_START = -1
+
+
+def reconcile(
+    start: State,
+    records: list[Record],
+    effects: Sequence[Sequence[Effect]],
+    end: State,
+    saved: State,
+) -> State:
+    """Amend `records`, which lead to `end`, and return the amended start."""
+    fitted = end.fitted().variables
+    edits = [
+        edit
+        for id, value in saved.variables.items()
+        if not same(fitted.get(id, MISSING), value)
+        for edit in _differences((id,), end.variables.get(id, MISSING), value)
+    ]
+    sound = saved.audio.changes_since(end.audio)
+    if edits or sound:
+        writers = _LastWriters(start, records, effects)
+        owned_edits, owned_sound = defaultdict(list), defaultdict[int, dict[Any, Any]](dict)
+        for edit in edits:
+            owned_edits[writers.of_path(edit.path)].append(edit)
+        for key, value in sound.items():
+            owned_sound[writers.of_track(key[1])][key] = value
+        start = redo(start, [Record(owned_edits[_START], owned_sound[_START])])
+        for index, record in enumerate(records):
+            records[index] = record._replace(
+                edits=[*record.edits, *owned_edits[index]],
+                sound={**record.sound, **owned_sound[index]},
+            )
+    turn_count = max(start.turn_count + saved.turn_count - end.turn_count, 0)
+    return attrs.evolve(start, turn_count=turn_count)
+
+
+def _differences(path: Path, old: Value, new: Value) -> Iterator[Edit]:
+    if isinstance(old, dict) and isinstance(new, dict):
+        for key in old | new:
+            yield from _differences((*path, key), old.get(key, MISSING), new.get(key, MISSING))
+    elif old is MISSING:
+        yield Edit("added", path, None, new)
+    elif new is MISSING:
+        yield Edit("removed", path, old, None)
+    elif not same(old, new):
+        yield Edit("changed", path, old, new)
+
+
+class _LastWriters:
+    def __init__(
+        self, start: State, records: Sequence[Record], effects: Sequence[Sequence[Effect]]
+    ) -> None:
+        self._at: dict[Path, int] = {}
+        self._under: dict[Path, int] = {}
+        self._tracks: dict[str, int] = {}
+        self._names = start.schema and start.schema.names
+        for index, (record, given) in enumerate(zip(records, effects, strict=True)):
+            refused = set(record.refused)
+            applied = [effect for n, effect in enumerate(given) if n not in refused]
+            for path in {*(edit.path for edit in record.edits), *self._paths(applied)}:
+                self._at[path] = index
+                self._under.update((path[:size], index) for size in range(1, len(path)))
+            tracks = [effect.track for effect in applied if isinstance(effect, AudioEffect)]
+            self._tracks |= dict.fromkeys([*tracks, *(id for _, id in record.sound)], index)
+
+    def _paths(self, effects: Iterable[Effect]) -> Iterator[Path]:
+        for effect in (each for each in effects if isinstance(each, Write)):
+            for root, *rest in (
+                (effect.path, effect.source) if type(effect) is Move else (effect.path,)
+            ):
+                yield (self._names and self._names.resolve(root)) or root, *rest
+
+    def of_path(self, path: Path) -> int:
+        above = (self._at.get(path[:size], _START) for size in range(1, len(path) + 1))
+        return max(self._under.get(path, _START), *above)
+
+    def of_track(self, id: str) -> int:
+        return self._tracks.get(id, _START)

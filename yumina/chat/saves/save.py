@@ -1,0 +1,150 @@
+"""Writing and reading a whole save."""
+
+from collections.abc import Sequence
+from datetime import datetime
+from typing import Any, NamedTuple, get_args
+
+import attrs
+
+from yumina.chat.saves.effects import EffectCodec
+from yumina.chat.saves.format_1 import recover_records
+from yumina.chat.saves.places import read_span
+from yumina.chat.saves.reconcile import reconcile
+from yumina.chat.saves.records import read_record, write_record
+from yumina.chat.turns import Record, Role, Step, Turn, redo
+from yumina.files.fields import Fields
+from yumina.language.language import Language
+from yumina.reply.reply import parse_reply
+from yumina.state.draft import Draft
+from yumina.state.state import State
+from yumina.state.state_file import read_format, read_state
+from yumina.state.values import FrozenDict
+from yumina.syntax.diagnostics import Diagnostic, Related, Severity
+from yumina.syntax.messages import phrase
+from yumina.template.context import Persona
+from yumina.world.world import World
+
+FORMAT = 2
+
+
+class Save(NamedTuple):
+    seed: int
+    persona: Persona | None
+    model: str | None
+    start: Step
+    turns: Sequence[Turn]
+
+
+def write_save(save: Save, language: Language) -> dict[str, Any]:
+    codec = EffectCodec(language)
+    return {
+        "format": FORMAT,
+        "seed": save.seed,
+        "persona": save.persona and attrs.asdict(save.persona),
+        "model": save.model,
+        "start": save.start.recorded_state().to_dict(),
+        "turns": [_write_turn(turn, codec) for turn in save.turns],
+        "state": (save.turns[-1].step if save.turns else save.start).state.to_dict(),
+    }
+
+
+def _write_turn(turn: Turn, codec: EffectCodec) -> dict[str, Any]:
+    optional = {
+        "at": turn.at and turn.at.isoformat(),
+        "hidden": turn.hidden,
+        "reasoning": turn.reasoning,
+        "effects": list(codec.write(turn.effects)),
+        "faults": list(map(_write_diagnostic, turn.reading_faults)),
+        "refusals": list(map(_write_diagnostic, turn.refusals)),
+        **write_record(turn.step.record),
+    }
+    text = {} if turn.text == turn.source else {"text": turn.text}
+    given = {key: value for key, value in optional.items() if value}
+    return {"role": turn.role, "source": turn.source, **text, **given}
+
+
+def _write_diagnostic(found: Diagnostic) -> dict[str, Any]:
+    """An extension made some of these, so no field is sure to be of its type."""
+    data = found.to_dict()
+    data |= {key: str(data[key]) for key in ("code", "fix") if key in data}
+    return data | {"severity": found.severity if found.severity in get_args(Severity) else "error"}
+
+
+def read_save(root: Fields, world: World) -> Save:
+    """Raises `YuminaError` if it is damaged, or if its state no longer fits the world's types."""
+    version = read_format(root, FORMAT)
+    for key in ("seed", "start", "turns", "state"):
+        root.require(key)
+    root.finish()
+    start, saved = (State(*read_state(root.child(key), None)) for key in ("start", "state"))
+    read_state(root.child("state"), world.schema)
+    root.finish()
+    initial = world.initial_state()
+    start = attrs.evolve(
+        start, variables=FrozenDict(initial.variables | start.variables), schema=world.schema
+    )
+    codec, saved_turns, blank = (
+        EffectCodec(world.language),
+        list(root.objects("turns")),
+        Step.first(start),
+    )
+    turns = [_read_turn(fields, world, codec, version, blank) for fields in saved_turns]
+    draft = Draft(start.variables)
+    records = [read_record(fields, draft) for fields in saved_turns]
+    given = root.child("persona")
+    persona = Persona(*map(given.string, attrs.fields_dict(Persona))) if given.data else None
+    seed, model = root.whole("seed", 0), root.string("model") or None
+    root.finish()
+    if version == 1:
+        records = list(recover_records(turns, start, saved))
+    return Save(seed, persona, model, *_link(start, turns, records, saved))
+
+
+def _link(
+    start: State, turns: list[Turn], records: list[Record], saved: State
+) -> tuple[Step, list[Turn]]:
+    """The first step, and the turns with their steps."""
+    records = [
+        r._replace(is_new_turn=t.role == "user") for t, r in zip(turns, records, strict=True)
+    ]
+    start = reconcile(start, records, [t.effects for t in turns], redo(start, records), saved)
+    steps = [Step(None, Record(), start, is_loaded=True)]
+    for record in records:
+        steps.append(Step(steps[-1], record, None, is_loaded=True))
+    return steps[0], [attrs.evolve(t, step=step) for t, step in zip(turns, steps[1:], strict=True)]
+
+
+def _read_turn(fields: Fields, world: World, codec: EffectCodec, version: int, step: Step) -> Turn:
+    fields.require("role")
+    fields.require("source")
+    role: Any = fields.choice("role", get_args(Role), "user")
+    source, at = fields.string("source"), None
+    if stamp := fields.string("at"):
+        try:
+            at = datetime.fromisoformat(stamp)
+        except ValueError:
+            fields.fault("at", phrase("this is not an ISO 8601 time"))
+    effects = tuple(
+        codec.read(fields.objects("effects"), lambda: parse_reply(source, world).effects, version)
+    )
+    faults, refusals = (
+        tuple(map(_read_diagnostic, fields.objects(key))) for key in ("faults", "refusals")
+    )
+    text, reasoning = fields.string("text", source), fields.string("reasoning")
+    hidden = fields.boolean("hidden", False)
+    return Turn(role, source, text, reasoning, effects, at, hidden, faults, refusals, step)
+
+
+def _read_diagnostic(fields: Fields) -> Diagnostic:
+    severity: Any = fields.choice("severity", get_args(Severity), "error")
+    related = ((read_span(each), each.string("message")) for each in fields.objects("related"))
+    return Diagnostic(
+        fields.string("code"),
+        fields.string("message"),
+        read_span(fields),
+        severity,
+        fields.string("help") or None,
+        fix=fields.string("fix") if "fix" in fields.data else None,
+        fix_is_certain=fields.boolean("fixIsCertain", False),
+        related=tuple(Related(span, message) for span, message in related if span),
+    )

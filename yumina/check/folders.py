@@ -1,0 +1,78 @@
+"""Finding the world that a file is checked against: the one world file in its folder."""
+
+from functools import cache, lru_cache
+from pathlib import Path
+from typing import NamedTuple
+
+from yumina.check.kinds import detect_kind
+from yumina.files.documents import JsonDocument
+from yumina.files.fields import Fields
+from yumina.files.text import read_bytes
+from yumina.formats.world_file import read_world, world_text
+from yumina.language.language import STANDARD, Language
+from yumina.state.schema import Schema
+from yumina.syntax.diagnostics import YuminaError
+
+WORLD_SUFFIXES = (".json", ".png")
+
+
+class WorldFile(NamedTuple):
+    """It has no `schema` while it is not JSON."""
+
+    path: Path
+    text: str
+    schema: Schema | None
+
+
+def stamp(path: Path) -> tuple[int, int] | None:
+    """What changes when a file does. `None` if it is not a regular file."""
+    try:
+        status = path.stat()
+        return (status.st_mtime_ns, status.st_size) if path.is_file() else None
+    except OSError:
+        return None
+
+
+def candidates(folder: Path) -> list[Path]:
+    return sorted(path for path in folder.glob("*") if path.suffix.lower() in WORLD_SUFFIXES)
+
+
+class WorldsOnDisk:
+    def __init__(self, language: Language) -> None:
+        self._language = language
+        self._read = lru_cache(maxsize=4096)(self._read_anew)
+
+    def at(self, path: Path) -> WorldFile | None:
+        version = stamp(path)
+        return None if version is None else self._read(path, version)
+
+    def _read_anew(self, path: Path, version: object) -> WorldFile | None:
+        try:
+            text = world_text(read_bytes(path))
+        except YuminaError:
+            return None
+        if detect_kind(path.name, text) != "world":
+            return None
+        try:
+            return WorldFile(
+                path, text, read_world(Fields.of(JsonDocument(text)), self._language).schema
+            )
+        except YuminaError:
+            return WorldFile(path, text, None)
+
+
+class Neighbours:
+    """Each folder's worlds, listed once."""
+
+    def __init__(self, language: Language | None) -> None:
+        on_disk = WorldsOnDisk(language or STANDARD)
+        self._worlds = cache(lambda folder: list(filter(None, map(on_disk.at, candidates(folder)))))
+
+    def schema_for(self, path: str, top: str) -> Schema | None:
+        """That of the one world in the nearest folder that has any, going no higher than `top`."""
+        for folder in Path(path).parents:
+            if worlds := self._worlds(folder):
+                return worlds[0].schema if len(worlds) == 1 else None
+            if folder == Path(top) or path == top:
+                break
+        return None

@@ -1,0 +1,67 @@
+"""Telling what kind of file a text is, even while it is broken or half typed."""
+
+import json
+import re
+from typing import Any, Literal
+
+from yumina.check.json_recovery import read_despite_slips
+from yumina.injection.library_file import ENTRIES
+from yumina.syntax.diagnostics import Diagnostic
+from yumina.syntax.messages import phrase
+
+FileKind = Literal["library", "world", "template", "reply"]
+KINDS_BY_SUFFIX: dict[str, FileKind] = {".ytpl": "template", ".yreply": "reply"}
+
+_LIBRARY_KEY = re.compile(r"(?i)prompt[_-]?injection[_-]?entr|\bconditionType\b")
+_WORLD_KEY = re.compile(r"""variables["'”]?\s*[:：]\s*\[|\b(?:alwaysSend|defaultValue)\b""")
+# Other tools' files have `variables` and `entries` too, but none of these in them.
+_TELLING_KEYS = {
+    "variables": {"id", "defaultValue"},
+    "entries": {"alwaysSend", "section", "conditionLogic", "keywords", "role"},
+}
+
+
+def detect_kind(name: str, text: str) -> FileKind | None:
+    """A template or a reply by its suffix; a library or a world by its content."""
+    for suffix, kind in KINDS_BY_SUFFIX.items():
+        if name.lower().endswith(suffix):
+            return kind
+    try:
+        data = json.loads(text.removeprefix("\ufeff"))
+    except (ValueError, RecursionError):
+        return (
+            "library" if _LIBRARY_KEY.search(text) else "world" if _WORLD_KEY.search(text) else None
+        )
+    if isinstance(data, dict) and any(map(_LIBRARY_KEY.match, data)):
+        return "library"
+    if isinstance(data, dict) and (
+        data.get("variables") == [] or any(_holds(data.get(k), v) for k, v in _TELLING_KEYS.items())
+    ):
+        return "world"
+    lists = [data, *data.values()] if isinstance(data, dict) else [data]
+    return (
+        "library"
+        if any(_holds(each, {ENTRIES, "conditionType"}) or _are_injections(each) for each in lists)
+        else None
+    )
+
+
+def _holds(items: Any, keys: set[str]) -> bool:
+    return isinstance(items, list) and any(isinstance(i, dict) and i.keys() & keys for i in items)
+
+
+def _are_injections(items: Any) -> bool:
+    """A library's entries, under the wrong key or under none."""
+    return _holds(items, {"title"}) and _holds(items, {"template"})
+
+
+def unknown_kind(text: str) -> list[Diagnostic]:
+    """Why a file that someone asked about is of no kind."""
+    if re.match(r"\s*(?:\{(?!\{)|\Z)", text) and (slips := read_despite_slips(text)[1]):
+        return slips
+    message = phrase("this is not a library, a world, a template or a reply")
+    advice = phrase(
+        "a library has `promptInjectionEntries` and a world has `variables`; "
+        "templates end in .ytpl and replies in .yreply"
+    )
+    return [Diagnostic("unknown-kind", message, help=advice)]

@@ -1,0 +1,94 @@
+"""Records: attrs classes whose fields know their JSON keys, so one table reads and writes them."""
+
+from collections.abc import Callable, Mapping
+from functools import cache
+from typing import Any, Literal, NamedTuple, get_args, get_origin
+
+import attrs
+
+from yumina.files.fields import Fields
+
+_Read = Callable[[Fields, str, Any], Any]
+_READERS: dict[object, _Read] = {
+    str: Fields.string,
+    bool: Fields.boolean,
+    int: Fields.whole,
+    int | float | None: lambda fields, key, default: fields.number(key),
+    tuple[str, ...]: lambda fields, key, default: fields.strings(key),
+}
+
+
+class _Column(NamedTuple):
+    name: str
+    key: str
+    default: Any
+    choices: tuple[str, ...]
+    hides: bool
+    read: _Read | None
+
+
+def keyed(key: str, *, hides: bool = False, **synonyms: str) -> dict[str, Any]:
+    """The metadata of a field that JSON holds under `key`.
+
+    One that `hides` keeps something from the model. `synonyms` are older spellings of its choices.
+    """
+    return {"key": key, "hides": hides, "synonyms": synonyms}
+
+
+def _choice_reader(choices: tuple[str, ...], synonyms: Mapping[str, str]) -> _Read:
+    def read(fields: Fields, key: str, default: str) -> str:
+        given = fields.get(key)
+        meant = synonyms.get(given.upper()) if isinstance(given, str) else None
+        return meant or fields.choice(key, choices, default)
+
+    return read
+
+
+def _find_columns(record: Any) -> list[_Column]:
+    columns = []
+    for field in attrs.fields(record):
+        if about := field.metadata:
+            choices = get_args(field.type) if get_origin(field.type) is Literal else ()
+            read = (
+                _choice_reader(choices, about["synonyms"]) if choices else _READERS.get(field.type)
+            )
+            default = field.default if field.default is not attrs.NOTHING else ""
+            columns.append(
+                _Column(field.name, about["key"], default, choices, about["hides"], read)
+            )
+    return columns
+
+
+def _find_keys(record: type) -> tuple[frozenset[str], frozenset[str]]:
+    columns = _columns(record)
+    return frozenset(c.key for c in columns), frozenset(c.key for c in columns if c.hides)
+
+
+_columns: Callable[[type], list[_Column]] = cache(_find_columns)
+_keys: Callable[[type], tuple[frozenset[str], frozenset[str]]] = cache(_find_keys)
+
+
+def read_record(record: type, fields: Fields, **given: object) -> dict[str, Any]:
+    """The arguments that make a record of an object: `given`, its plain fields, and `extra`."""
+    known, hiding = _keys(record)
+    fields.warn_misspelt(known, hiding)
+    data = fields.data
+    plain = {
+        column.name: column.read(fields, column.key, column.default)
+        for column in _columns(record)
+        if column.key in data and column.read and column.name not in given
+    }
+    return plain | {"extra": {k: v for k, v in data.items() if k not in known}} | given
+
+
+def write_record(record: Any, *always: str) -> dict[str, Any]:
+    """Its fields by their keys, less those at their defaults unless `always` names their keys."""
+    values = ((column, getattr(record, column.name)) for column in _columns(type(record)))
+    written = {c.key: value for c, value in values if c.key in always or value != c.default}
+    return written | dict(record.extra)
+
+
+def check_choices(record: object) -> None:
+    for column in _columns(type(record)):
+        if column.choices and (value := getattr(record, column.name)) not in column.choices:
+            raise ValueError(f"{column.name} must be one of {column.choices}, not {value!r}")

@@ -1,0 +1,152 @@
+"""A world's variables and audio tracks."""
+
+import json
+import math
+from collections.abc import Mapping
+from typing import Any, Literal
+
+import attrs
+
+from yumina.files.records import check_choices, keyed, write_record
+from yumina.state import numbers
+from yumina.state.refusals import Refusal, nested_too_deeply, out_of_range
+from yumina.state.values import MISSING, FrozenDict, Value, admit, freeze, thaw, to_literal
+from yumina.syntax.diagnostics import YuminaError
+from yumina.syntax.limits import LARGEST_NUMBER
+from yumina.syntax.literals import Number
+from yumina.syntax.messages import describe, excerpt, phrase
+
+VariableType = Literal["number", "string", "boolean", "json"]
+EMPTY: dict[str, Value] = {"number": 0, "string": "", "boolean": False, "json": FrozenDict()}
+
+
+@attrs.frozen
+class Variable:
+    """With no `name` it goes by its id, and with no `default` it starts empty."""
+
+    id: str = attrs.field(metadata=keyed("id"))
+    name: str = attrs.field(default="", metadata=keyed("name"))
+    type: VariableType = attrs.field(default="json", metadata=keyed("type"))
+    default: Value = attrs.field(default=MISSING, metadata=keyed("defaultValue"))
+    minimum: Number | None = attrs.field(default=None, metadata=keyed("min"))
+    maximum: Number | None = attrs.field(default=None, metadata=keyed("max"))
+    description: str = attrs.field(default="", metadata=keyed("description"))
+    behavior_rules: str = attrs.field(default="", metadata=keyed("behaviorRules"))
+    ai_access: Literal["write", "read", "none"] = attrs.field(
+        default="write", metadata=keyed("aiAccess", hides=True)
+    )
+    internal: bool = attrs.field(default=False, metadata=keyed("internal", hides=True))
+    enabled: bool = attrs.field(default=True, metadata=keyed("enabled", hides=True))
+    formula: str = attrs.field(default="", metadata=keyed("formula"))
+    once_true: bool = attrs.field(default=False, metadata=keyed("onceTrue"))
+    extra: Mapping[str, Any] = attrs.field(default=FrozenDict(), converter=freeze, repr=False)
+
+    def __attrs_post_init__(self) -> None:
+        check_choices(self)
+        if self.minimum is not None and self.maximum is not None and self.minimum > self.maximum:
+            raise ValueError(f"the minimum of {self.id!r} is greater than its maximum")
+        try:
+            default = self.fit(EMPTY[self.type] if self.default is MISSING else self.default, None)
+        except Refusal as refusal:
+            raise YuminaError([refusal.at(None)]) from None
+        object.__setattr__(self, "default", default)
+        object.__setattr__(self, "name", self.name or self.id)
+
+    def to_dict(self) -> dict[str, Any]:
+        data: dict[str, Any] = thaw(write_record(self, "type"))
+        if self.type == "json" and isinstance(self.default, str):
+            data["defaultValue"] = to_literal(self.default)  # a file's string is read as JSON
+        return data
+
+    @property
+    def rules_key(self) -> str:
+        """The field of a world file that holds its rules. `updateHints` is the older name."""
+        is_older = self.extra.get("updateHints") == self.behavior_rules
+        return "updateHints" if is_older else "behaviorRules"
+
+    @property
+    def is_hidden(self) -> bool:
+        """Whether the model is never shown this variable."""
+        return self.ai_access == "none" or self.internal or not self.enabled
+
+    @property
+    def is_writable(self) -> bool:
+        """Whether a reply may change this variable."""
+        return self.ai_access == "write" and not self.is_hidden and not self.formula.strip()
+
+    def fit(self, new: Value, old: Value, written: str | None = None) -> Value:
+        """`new` as this variable holds it: of its declared type, and within its bounds."""
+        kind = type(new)
+        if self.type == "number":
+            number = numbers.from_text(new, signed=False) if kind is str else new
+            if type(number) is int or type(number) is float:
+                return self._clamp(number)
+        elif self.type == "string":
+            if kind is str:
+                return new
+            if kind is int or kind is float or kind is bool:
+                return written or to_literal(admit(new))
+        elif self.type == "boolean":
+            if kind is bool:
+                return new
+            if kind is str and new.strip().lower() in ("true", "false"):
+                return new.strip().lower() == "true"
+        elif not isinstance(old, dict | list) or isinstance(new, dict | list):
+            return admit(new)
+        elif kind is str and isinstance(decoded := decode_json(new), dict | list):
+            return admit(decoded)
+        raise self._mismatch(new)
+
+    def _clamp(self, number: Number) -> Number:
+        if type(number) is float and not math.isfinite(number):
+            raise out_of_range()
+        if self.minimum is not None and number < self.minimum:
+            number = self.minimum
+        if self.maximum is not None and number > self.maximum:
+            number = self.maximum
+        if type(number) is int and -LARGEST_NUMBER <= number <= LARGEST_NUMBER:
+            return number
+        admitted: Number = admit(number)
+        return admitted
+
+    def _mismatch(self, new: Value) -> Refusal:
+        is_json = self.type == "json"
+        if type(new) not in (int, float):
+            admit(new)  # what is not JSON at all gets a message of its own
+        message = phrase(
+            "`{name}` holds {expected}, not {found}",
+            name=excerpt(self.id),
+            expected=phrase("an object or a list") if is_json else describe(EMPTY[self.type]),
+            found=describe(new),
+        )
+        return Refusal(message)
+
+
+def decode_json(text: str) -> Value:
+    """The value that a string holds as JSON, else the string itself."""
+    try:
+        return json.loads(text)
+    except ValueError:
+        return text
+    except RecursionError:
+        raise nested_too_deeply() from None
+
+
+@attrs.frozen
+class Track:
+    """One without `allows_ai` is hidden from the model, and closed to its replies."""
+
+    id: str = attrs.field(metadata=keyed("id"))
+    name: str = attrs.field(default="", metadata=keyed("name"))
+    type: Literal["bgm", "sfx", "ambient"] = attrs.field(default="bgm", metadata=keyed("type"))
+    volume: Number = attrs.field(default=1, metadata=keyed("volume"))
+    allows_ai: bool = attrs.field(default=True, metadata=keyed("allowAiControl", hides=True))
+    extra: Mapping[str, Any] = attrs.field(default=FrozenDict(), converter=freeze, repr=False)
+
+    def __attrs_post_init__(self) -> None:
+        check_choices(self)
+        object.__setattr__(self, "name", self.name or self.id)
+
+    def to_dict(self) -> dict[str, Any]:
+        data: dict[str, Any] = thaw(write_record(self))
+        return data

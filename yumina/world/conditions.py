@@ -1,0 +1,31 @@
+"""Lowering an entry's conditions to expressions, and testing them."""
+
+from yumina.state.state import State
+from yumina.syntax.nodes import Node
+from yumina.template.evaluator import Scope, Undecided, decide
+from yumina.template.expression_nodes import Comparison, Constant
+from yumina.template.render_nodes import Required
+from yumina.world.entries import Condition
+
+_OPERATORS = {"eq": "==", "neq": "!=", "gt": ">", "gte": ">=", "lt": "<", "lte": "<="}
+_MEMBERSHIP = {"eq": "in", "neq": "not in"}
+_BOOLEANS = {"true": True, "false": False}
+
+
+def lower_condition(condition: Condition) -> Node:
+    left, value = Required(condition.variable), condition.value
+    operator = _OPERATORS.get(condition.operator, condition.operator)
+    if condition.value_ref:
+        return Comparison(left, operator, Required(condition.value_ref))
+    if isinstance(value, str) and value in _BOOLEANS and condition.operator in _MEMBERSHIP:
+        either = Constant([value, _BOOLEANS[value]])  # editors save a boolean as its name
+        return Comparison(left, _MEMBERSHIP[condition.operator], either)
+    return Comparison(left, operator, Constant(value))
+
+
+def holds(condition: Node, state: State) -> bool:
+    """A side that is missing, or does not fit the operator, fails."""
+    try:
+        return bool(decide(condition, Scope(state, lambda fault: None)))
+    except Undecided:
+        return False

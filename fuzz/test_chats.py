@@ -1,7 +1,8 @@
 import json
 from datetime import UTC, datetime
 
-from hypothesis import settings
+import attrs
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, rule
 
@@ -86,3 +87,38 @@ class Game(RuleBasedStateMachine):
 
 TestGame = Game.TestCase
 TestGame.settings = settings(max_examples=settings().max_examples // 5, stateful_step_count=10)
+
+
+@st.composite
+def edits_of(draw, world):
+    """The world with variables dropped, locked, bounded or retyped, and maybe no extension."""
+    edits = st.sampled_from(
+        [
+            *({}, {"ai_access": "read"}, {"ai_access": "write", "internal": False}),
+            *({"minimum": None, "maximum": None}, {"minimum": 3, "maximum": 9}),
+            *({"once_true": True}, {"type": "json", "default": 1}, {"name": "renamed"}),
+        ]
+    )
+    kept = [v for v in world.variables.values() if draw(st.integers(0, 5))]
+    return yumina.World(
+        variables=[*(attrs.evolve(v, **draw(edits)) for v in kept), yumina.Variable("added")],
+        tracks=draw(st.sampled_from([world.tracks, [], [yumina.Track("rain", allows_ai=False)]])),
+        language=draw(st.sampled_from([language, yumina.Language()])),
+    )
+
+
+@given(testing.worlds(language), st.data())
+def test_rewinding_restores_the_recorded_state_under_any_edit_of_the_world(world, data):
+    chat = yumina.Chat(world)
+    states = [chat.state]
+    for effects in data.draw(st.lists(st.lists(testing.effects(world), max_size=4), max_size=5)):
+        is_reply = data.draw(st.booleans())
+        chat.receive(yumina.print_effects(effects, language)) if is_reply else chat.apply(effects)
+        states.append(chat.state)
+    edited = data.draw(edits_of(world))
+    again = yumina.Chat.from_dict(json.loads(json.dumps(chat.to_dict())), edited)
+    assert [turn.changes for turn in again.turns] == [turn.changes for turn in chat.turns]
+    for state in reversed(states):
+        # Loading clamps a value to today's bounds, and gives a new variable its default.
+        assert again.state == yumina.State.from_dict(state.to_dict(), edited)
+        again.rewind(min(len(again.turns), 1))

@@ -126,6 +126,49 @@ def check_library(case):
     expect_diagnostics(case, found, source)
 
 
+def check_game(case):
+    """Once straight through, and once with a save and a load after every step."""
+    for reloads in (False, True):
+        world, quiet = world_of(case), {"report": lambda diagnostic: None}
+        persona = yumina.Persona(**case["persona"]) if "persona" in case else None
+        chat = yumina.Chat(
+            world, seed=1, greeting=case.get("greeting", 0), persona=persona, **quiet
+        )
+        for number, step in enumerate(case["steps"], 1):
+            for key, method in (("say", "say"), ("reply", "receive"), ("rewind", "rewind")):
+                if key in step:
+                    getattr(chat, method)(step[key])
+            if "world" in step:
+                world = world_of(step)
+            if reloads or "world" in step:
+                chat = yumina.Chat.from_dict(json.loads(json.dumps(chat.to_dict())), world, **quiet)
+            check_step(f"step {number}{', reloading' * reloads}", step.get("expect", {}), chat)
+
+
+def check_step(where, wanted, chat):
+    state = chat.state.to_dict()
+    for name, value in wanted.get("variables", {}).items():
+        expect(f"{where}: {name}", state["variables"].get(name), value)
+    if "playing" in wanted:
+        expect(f"{where}: playing", sorted(state["audio"]["playing"]), wanted["playing"])
+    if "prompt_has" in wanted or "prompt_lacks" in wanted:
+        prompt = chat.prompt()
+        sent = "\n".join(message["content"] for message in prompt)
+        expect(
+            f"{where}: missing from the prompt",
+            [t for t in wanted.get("prompt_has", []) if t not in sent],
+            [],
+        )
+        expect(
+            f"{where}: leaked into the prompt",
+            [t for t in wanted.get("prompt_lacks", []) if t in sent],
+            [],
+        )
+        roles = [message["role"] for message in prompt][prompt[0]["role"] == "system" :]
+        expect(f"{where}: roles", roles, ["user", "assistant"] * (len(roles) // 2) + ["user"])
+
+
+CHECKS = {"steps": check_game, "reply": check_reply, "template": check_template}
 CASES = [
     pytest.param(case, id=f"{path.stem}-{case['id']}")
     for path in sorted(HERE.glob("*.jsonl"))
@@ -135,7 +178,5 @@ CASES = [
 
 @pytest.mark.parametrize("case", CASES)
 def test_case(case):
-    check = (
-        check_reply if "reply" in case else check_template if "template" in case else check_library
-    )
+    check = next((check for key, check in CHECKS.items() if key in case), check_library)
     check(case)

@@ -4,8 +4,8 @@ import pytest
 
 import yumina
 from tests.conftest import WORLD, cli, cli_json, codes, library_text, underlined, world_of
-from yumina.check.checker import detect_kind
 from yumina.check.fixes import fix_text
+from yumina.check.kinds import detect_kind
 
 
 @pytest.mark.parametrize(
@@ -253,3 +253,49 @@ def test_slips_that_would_pass_in_silence_are_pointed_out():
 def test_help_names_the_remedy(kind, source, advice):
     [found] = yumina.check_file(source, kind, WORLD)
     assert advice in found.help
+
+
+@pytest.mark.parametrize("condition", ["ねえ、聞いて", "안녕、친구", "NOW OR NEVER"])
+def test_a_phrase_is_never_split_unattended(condition):
+    assert [found.fix_is_certain for found in yumina.check_condition(condition)] == [False]
+
+
+@pytest.mark.parametrize(
+    ("variable", "settings", "is_certain"),
+    [({}, {}, True), ({"aiAccess": "none"}, {}, False), ({}, {"variablesToAi": "none"}, False)],
+)
+def test_no_certain_fix_reveals_a_hidden_value(variable, settings, is_certain):
+    world = world_of({"id": "killer", "type": "string", **variable}, settings=settings)
+    found = yumina.check_template("{{Killer}} {{expr Killer}}", world=world)
+    assert [(each.fix, each.fix_is_certain) for each in found] == [("killer", is_certain)] * 2
+
+
+def test_a_folder_is_checked_against_its_own_world(tmp_path):
+    for name in ("game/lore", "other"):
+        (tmp_path / name).mkdir(parents=True)
+        (tmp_path / name / "a.ytpl").write_text("{{glod}}")
+    (tmp_path / "game" / "w.json").write_text(WORLD.source, encoding="utf-8")
+    result = cli_json("check", tmp_path)
+    assert [(d["code"], d["file"]) for d in result["diagnostics"]] == [
+        ("unknown-variable", str(tmp_path / "game/lore/a.ytpl"))
+    ]
+    assert result["namesUnchecked"] == [str(tmp_path / "other/a.ytpl")]
+    assert "names went unchecked in 1 file(s)" in cli("check", tmp_path)[0]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        library_text({}).replace('"', "'"),
+        library_text({}).replace(":", "："),
+        library_text({}).replace("promptInjectionEntries", "promptInjectionEntry"),
+        library_text({}).replace("promptInjectionEntries", "entries"),
+        library_text({})[:37],
+        f"[{library_text({})}]",
+    ],
+)
+def test_a_broken_library_in_a_folder_is_reported(text, tmp_path):
+    (tmp_path / "library.json").write_text(text, encoding="utf-8")
+    (tmp_path / "package.json").write_text('{"name": "x", "entries": [{"url": 1}],}')
+    found = cli_json("check", tmp_path, status=1)["diagnostics"]
+    assert {each["file"] for each in found} == {str(tmp_path / "library.json")}

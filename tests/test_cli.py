@@ -214,3 +214,19 @@ def test_inject_scans_clean_text():
     result = cli_json("inject", LIBRARY, "--explain", stdin=chat)
     assert [each["fired"] for each in result["explanations"]] == [True, False, True, False]
     assert "2 of 4" in cli("inject", LIBRARY, stdin=chat)[0]
+
+
+@pytest.mark.parametrize("redirect", ["> /dev/full", ">&-"])
+@pytest.mark.parametrize(
+    "command", ["parse", "parse --stream", "parse --jsonl", "render", "--help"]
+)
+def test_a_full_or_closed_output_gets_a_message(command, redirect):
+    done = subprocess.run(
+        f"yumina {command} {redirect}",
+        shell=True,
+        input=b'"a"\n' * 9999,
+        capture_output=True,
+        env=ENVIRONMENT,
+    )
+    assert done.stderr.decode().startswith("error[file-error]: cannot write the output: ")
+    assert (done.returncode, len(done.stderr.strip().splitlines())) == (1, 1)

@@ -55,7 +55,7 @@ def test_it_claims_only_its_words_and_two_languages_live_side_by_side():
     assert yumina.compile_template("{{weather}}", language=language).render() == "fog"
 
 
-def test_saves_need_the_language_and_then_hold_its_effects():
+def test_a_save_holds_an_extension_s_effects_and_opens_without_it():
     chat = yumina.Chat(EXTENDED)
     chat.receive(SOURCE)
     chat.apply([Divide("gold", 2), Image("x")])
@@ -63,9 +63,7 @@ def test_saves_need_the_language_and_then_hold_its_effects():
         yumina.Chat.from_dict(chat.to_dict(), pickle.loads(pickle.dumps(EXTENDED))).turns
         == chat.turns
     )
-    assert (
-        "no effect `divide`" in faults_of(yumina.Chat.from_dict, chat.to_dict(), WORLD)[0].message
-    )
+    assert yumina.Chat.from_dict(chat.to_dict(), WORLD).state == chat.state
 
 
 @attrs.frozen

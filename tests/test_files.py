@@ -5,7 +5,7 @@ import json
 import pytest
 
 import yumina
-from tests.conftest import LIGHTHOUSE, cli, cli_json, codes, faults_of, underlined
+from tests.conftest import LIGHTHOUSE, cli, cli_json, codes, faults_of, underlined, world_of
 from yumina.chat.replay import replay_chat
 from yumina.files.text import read_text
 from yumina.formats.chat_file import read_chat
@@ -120,8 +120,8 @@ MESSAGES = [
 EXPORT = [
     {"user_name": "Kai", "character_name": "Mira", "chat_metadata": {}},
     {"name": "Kai", "is_user": True, "mes": "嗨"},
-    {"is_user": False, "is_system": False, "mes": "好\u2028[hp: -1]", "swipes": ["x"]},
-    {"is_user": False, "is_system": True, "mes": "夜"},
+    {"is_user": False, "is_system": "", "mes": "好\u2028[hp: -1]", "swipes": ["x"]},
+    {"is_user": False, "mes": "夜", "extra": {"type": "narrator"}},
 ]
 
 
@@ -150,10 +150,22 @@ def lines(items):
             ]
         ),
         lines(EXPORT),
+        lines(
+            [
+                MESSAGES[0],
+                {"role": "assistant", "tool_calls": [{"id": "1"}]},
+                {"role": "tool", "tool_call_id": "1", "content": "[hp: -50]"},
+                MESSAGES[1] | {"tool_calls": [{"id": "2"}]},
+                MESSAGES[2],
+            ]
+        ),
     ],
 )
 def test_every_form_of_chat_file(source):
-    assert read_chat(source).messages == [yumina.Message(m["role"], m["content"]) for m in MESSAGES]
+    roles = ("user", "character", "system")
+    assert read_chat(source).messages == [
+        (role, message["content"], False) for role, message in zip(roles, MESSAGES, strict=True)
+    ]
 
 
 def test_an_empty_chat_has_no_messages_and_a_bad_one_is_refused():
@@ -176,3 +188,22 @@ def test_a_recording_that_holds_the_greeting_does_not_get_a_second():
         chat = replay_chat(GAME, read_chat(json.dumps([{"role": "assistant", "content": first}])))
         assert (len(chat.turns), list(chat.state.audio.playing)) == (count, ["waves"])
     assert len(replay_chat(GAME, read_chat(lines([EXPORT[0], EXPORT[2]]))).turns) == 1
+
+
+def test_a_hidden_message_of_an_export_counts_and_is_not_sent():
+    hidden = [
+        {"is_system": True, "is_user": is_user, "mes": "SECRET [hp: -1]"}
+        for is_user in (True, False)
+    ]
+    chat = replay_chat(GAME, read_chat(lines([*EXPORT, *hidden])))
+    assert (chat.state.variables["hp"], "SECRET" in str(chat.prompt())) == (98, False)
+
+
+def test_a_recording_that_starts_with_another_greeting_gets_its_values():
+    entries = [
+        {"role": "greeting", "content": text, "initialVariables": {"n": n}}
+        for n, text in enumerate("ab")
+    ]
+    world = world_of({"id": "n", "type": "number"}, entries=entries)
+    chat = replay_chat(world, read_chat('{"mes": "b"}'))
+    assert (len(chat.turns), chat.state.variables["n"]) == (1, 1)

@@ -1,4 +1,5 @@
 import json
+import re
 import subprocess
 import sys
 import threading
@@ -20,12 +21,17 @@ class Model(BaseHTTPRequestHandler):
             json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         )
         deltas = REPLIES[len(self.server.requests) - 1]
+        ending = "length" if len(self.server.requests) == 1 else "stop"
         self.send_response(200 if deltas else 400)
         self.send_header("Content-Type", "text/event-stream")
         self.end_headers()
         events = [
             {"choices": [{"index": 0, "delta": {"content": text}}]} for text in deltas or ()
-        ] + [{"choices": []}]
+        ] + [
+            {"choices": []},
+            {"choices": None},
+            {"choices": [{"index": 0, "finish_reason": ending}]},
+        ]
         body = (
             "".join(f"data: {json.dumps(e, ensure_ascii=False)}\n\n" for e in events)
             + "data: [DONE]\n\n"
@@ -46,6 +52,7 @@ def test_the_example_streams_regenerates_and_saves(tmp_path):
             "OPENAI_BASE_URL": f"http://127.0.0.1:{server.server_port}/v1",
             "OPENAI_API_KEY": "none",
             "NO_PROXY": "127.0.0.1",
+            "PYTHONIOENCODING": "cp1252",
         }
         environment = {
             k: v for k, v in ENVIRONMENT.items() if not k.lower().endswith("_proxy")
@@ -61,7 +68,7 @@ def test_the_example_streams_regenerates_and_saves(tmp_path):
             command, input="我上楼。\n/again\n/again\n", text=True, env=environment
         )
         server.shutdown()
-    assert "你滑倒了。\n  hp: 100 → 90\n" in output
+    assert re.search(r"你滑倒了。\n\(The reply was cut off.*\n  hp: 100 → 90\n", output)
     assert output.endswith("你站稳了。 风停了。\n  gold: 30 → 35\n")
     assert server.requests[0] == server.requests[1] == server.requests[2]
     chat = yumina.Chat.load(tmp_path / "game.json", yumina.World.load(LIGHTHOUSE / "world.json"))

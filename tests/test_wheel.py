@@ -40,6 +40,12 @@ def test_the_wheel_is_whole_and_runs_the_main_job_outside_the_checkout(tmp_path)
     assert Path(run("-c", "import yumina.grammars as g; print(g.__file__)").strip()).is_relative_to(
         site
     )
+    # In a clone, the sources hide the installed package.
+    in_clone = "import yumina; print(yumina.parse_reply('a[b: +1]').text)"
+    assert (
+        subprocess.check_output([sys.executable, "-S", "-c", in_clone], cwd=source, env=environment)
+        == b"a\n"
+    )
     inputs = [
         LIGHTHOUSE / "world.json",
         LIGHTHOUSE / "chat.json",

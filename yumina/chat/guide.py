@@ -1,5 +1,6 @@
 """What the model is told about the state: how to change it, and what it holds."""
 
+import re
 from collections.abc import Iterator, Mapping
 
 from yumina.chat.examples import examples_for
@@ -11,6 +12,8 @@ from yumina.state.values import same
 from yumina.syntax.literals import write_json
 from yumina.syntax.messages import phrase, translate
 from yumina.world.world import World
+
+_ANGLE = re.compile("[<＜﹤]")
 
 
 def directive_guide(world: World, rules: Mapping[str, str]) -> str:
@@ -66,7 +69,7 @@ def _examples(world: World, variables: list[Variable], rules: Mapping[str, str])
         kind = variable.type, type(variable.default) if variable.type == "json" else None
         if kind in shown:
             continue
-        writes = examples_for(variable, rules[variable.id], world.variables_to_ai != "none")
+        writes = examples_for(variable, rules[variable.id], world.variables_to_ai == "all")
         if spell_path((variable.id,), table) is None:
             writes = [_as_patch(write) for write in writes if type(write) is not effects.Delete]
         if writes:
@@ -101,4 +104,4 @@ def visible_values(world: World, state: State) -> str:
         if not variable.is_hidden
         and (shown == "all" or (shown == "changed" and not same(values[id], variable.default)))
     )
-    return "\n".join(lines).replace("<", "\\u003c")
+    return _ANGLE.sub(lambda angle: f"\\u{ord(angle[0]):04x}", "\n".join(lines))

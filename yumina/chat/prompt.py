@@ -1,14 +1,14 @@
 """The parts of the next prompt, in order."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from typing import Literal
 
 import attrs
 
 from yumina.chat.examples import PROMPTS
 from yumina.chat.guide import directive_guide, visible_values
-from yumina.injection.entries import Injection
+from yumina.injection.library import InjectionLibrary
 from yumina.syntax.diagnostics import Report
 from yumina.template.context import Context, Message
 from yumina.world.entries import ApiRole
@@ -34,19 +34,34 @@ def block(name: str, text: str) -> str:
     return f"<{name}>\n{text}\n</{name}>"
 
 
-def _defused(text: str) -> str:
-    """Text that cannot open or close a block. Macros bring the player's words into any text."""
-    return PROMPTS.OWN_TAG.sub("&lt;", text)
+def _defused(text: str, authored: str = "") -> str:
+    """Text that cannot open or close a block, or end a message.
+
+    Macros bring the player's words into any text. A special token stays only if it stands in the
+    `authored` template too.
+    """
+    text = PROMPTS.OWN_TAG.sub("&lt;", text)
+    return PROMPTS.SPECIAL_TOKEN.sub(
+        lambda t: t[0] if t[0] in authored else f"&lt;{t[0][1:]}", text
+    )
 
 
 def build_parts(
     world: World,
     context: Context,
     shown: Iterable[Message],
-    injections: Sequence[Injection],
+    library: InjectionLibrary | None,
     report: Report,
 ) -> list[PromptPart]:
     """`shown` is the chat that the model sees; `context.messages` is what keywords search."""
+    injected = (
+        [
+            PromptPart("injection", "system", _defused(each.text, library.source), each.depth)
+            for each in library.evaluate(context, report)
+        ]
+        if library
+        else []
+    )
     lorebook, used = world.lorebook, 0
     sections: dict[str, list[PromptPart]] = defaultdict(list)
     for index, entry in lorebook.chosen(context, report):
@@ -54,8 +69,9 @@ def build_parts(
         used += len(text)
         depth = entry.depth if entry.section == "chat-history" else None
         label = _LABELS.get(entry.section, "lore")
-        sections[entry.section].append(PromptPart(label, entry.api_role, _defused(text), depth))
-    injected = [PromptPart("injection", "system", _defused(i.text), i.depth) for i in injections]
+        sections[entry.section].append(
+            PromptPart(label, entry.api_role, _defused(text, entry.content), depth)
+        )
     rules = {
         variable.id: variable.behavior_rules
         and lorebook.render(
@@ -65,11 +81,7 @@ def build_parts(
         if not variable.is_hidden
     }
     history = [
-        PromptPart(
-            "history", _API_ROLES[m.role], PROMPTS.SPECIAL_TOKEN.sub("&lt;", _defused(m.text))
-        )
-        for m in shown
-        if m.text.strip()
+        PromptPart("history", _API_ROLES[m.role], _defused(m.text)) for m in shown if m.text.strip()
     ]
     values = visible_values(world, context.state)
     parts = [

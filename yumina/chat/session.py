@@ -213,8 +213,9 @@ class Chat:
         if last is not None and last < 0:
             raise ValueError("last cannot be negative")
         context, report = self.context(last), report or self._report
-        injections = self.library.evaluate(context, report) if self.library else []
-        return build_parts(self.world, context, self._history.for_prompt(last), injections, report)
+        return build_parts(
+            self.world, context, self._history.for_prompt(last), self.library, report
+        )
 
     def to_dict(self) -> dict[str, Any]:
         self._check_settings()

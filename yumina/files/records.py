@@ -78,7 +78,11 @@ def read_record(record: type, fields: Fields, **given: object) -> dict[str, Any]
         for column in _columns(record)
         if column.key in data and column.read and column.name not in given
     }
-    return plain | {"extra": {k: v for k, v in data.items() if k not in known}} | given
+    return (
+        plain
+        | {"extra": {k: v for k, v in data.items() if k not in known and v is not None}}
+        | given
+    )
 
 
 def write_record(record: Any, *always: str) -> dict[str, Any]:

@@ -52,6 +52,9 @@ def read_world(root: Fields, language: Language) -> World:
     settings = root.child("settings")
     root.warn_misspelt(_FIELDS, _HIDING)
     settings.warn_misspelt(_SETTINGS, _HIDING)
+    if "variablesToAi" in root.data and "variablesToAi" not in settings.data:
+        message = phrase("`{key}` belongs in `settings`", key="variablesToAi")
+        root.fault("variablesToAi", message, "unknown-field")
     variables = tuple(read_variables(root))
     names = Schema(variables).names
     shown: Any = settings.choice("variablesToAi", get_args(Shown), "all")

@@ -187,7 +187,7 @@ class AudioEffect(Effect):
     track: str
 
     def _fields(self) -> dict[str, Any]:
-        given = {k: v for k, v in super()._fields().items() if v is not None and v != []}
+        given = {k: v for k, v in super()._fields().items() if k == "volume" or v not in (None, [])}
         return {"action": self.action, **given}
 
 

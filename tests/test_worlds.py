@@ -1,0 +1,233 @@
+"""Worlds built in code, and world files as editors of every age have saved them."""
+
+import base64
+import json
+import pickle
+import struct
+import zlib
+
+import attrs
+import pytest
+
+import yumina
+from tests.conftest import (
+    LIGHTHOUSE,
+    WORLD,
+    cli,
+    cli_json,
+    codes,
+    faults_of,
+    library_text,
+    world_of,
+)
+
+GAME = yumina.World.load(LIGHTHOUSE / "world.json")
+
+
+def test_a_world_built_in_code_plays_and_is_written_back():
+    world = yumina.World(
+        name="Pier",
+        variables=[
+            yumina.Variable("hp", type="number", default=500, maximum=9),
+            yumina.Variable("j", default="[1]"),
+        ],
+        tracks=[yumina.Track("rain")],
+        entries=[yumina.Entry("Hurt {{nope}}", conditions=[yumina.Condition("hp", "lt", 9)])],
+        ui_bindings=(("slot", "e"),),
+    )
+    chat, found = yumina.Chat(world), []
+    chat.receive("[hp: -1]")
+    assert chat.prompt(report=found.append)[0]["content"].startswith("Hurt")
+    assert [(d.pointer, d.span, d.file) for d in found] == [
+        ("/entries/0/content", yumina.Span(7, 11), None)
+    ]
+    assert (
+        yumina.World.from_json(json.dumps(world.to_dict()))
+        == world
+        == pickle.loads(pickle.dumps(world))
+    )
+
+
+@pytest.mark.parametrize("world", [GAME, WORLD])
+def test_writing_a_world_back_loses_no_field(world):
+    data = json.loads(world.source) | {"rules": [{"id": "r"}], "settings": {"topK": 3}}
+    data["variables"][0]["category"] = "stat"
+    read = yumina.World.from_json(json.dumps(data))
+    written = read.to_dict()
+    assert (written["rules"], written["settings"]["topK"], written["variables"][0]["category"]) == (
+        [{"id": "r"}],
+        3,
+        "stat",
+    )
+    assert yumina.World.from_json(json.dumps(written)) == read
+
+
+@pytest.mark.parametrize(
+    "misuse",
+    [
+        lambda: yumina.Variable("a", type="int"),
+        lambda: yumina.Variable("a", type="number", default="many"),
+        lambda: yumina.Variable("a", minimum=2, maximum=1),
+        lambda: yumina.Entry(audience="Player"),
+        lambda: yumina.Condition("a", "=="),
+        lambda: yumina.World(variables=[yumina.Variable("a")] * 2),
+        lambda: yumina.World(variables_to_ai="no"),
+    ],
+)
+def test_a_wrong_value_in_code_is_refused(misuse):
+    with pytest.raises(ValueError):
+        misuse()
+
+
+def test_a_diagnostic_knows_its_file(tmp_path):
+    world, library, found = tmp_path / "w.json", tmp_path / "l.json", []
+    world.write_text(
+        json.dumps({"rules": [1], "entries": [{"content": "{{a}}", "alwaysSend": True}]})
+    )
+    library.write_text(library_text({"template": "{{b}}"}))
+    chat = yumina.Chat(yumina.World.load(world), yumina.InjectionLibrary.load(library))
+    chat.prompt(report=found.append)
+    found += *chat.world.diagnostics, *faults_of(yumina.World.load, library)
+    assert [d.file for d in found] == list(map(str, (library, world, world, library)))
+    assert attrs.evolve(chat.world, name="edited").source == ""
+
+
+@pytest.mark.parametrize(
+    "data",
+    [
+        {"variables": [{"id": "a", "type": "number", key: value}]}
+        for key, value in [
+            ("ai_access", "none"),
+            ("AI-Access", "none"),
+            ("aiAcess", "none"),
+            ("Internal", True),
+            ("enable", False),
+        ]
+    ]
+    + [{"variables": [{"id": "a", "type": "number", "aiAccess": "write", "aiaccess": "none"}]}]
+    + [
+        {"entries": [{key: "x"}]}
+        for key in ("audiance", "Enabled", "condition", "secondary_keywords")
+    ]
+    + [
+        {"audioTracks": [{"id": "t", "allowAIControl": False}]},
+        {"variables": [], "settings": {"variablesToAI": "none"}},
+        {"variables": [], "variablesToAi": "none"},
+        {"variables": [], "loreUIBindings": [{"entryId": "e"}]},
+    ],
+)
+def test_a_near_miss_of_a_field_that_hides_is_an_error(data):
+    [found] = faults_of(yumina.World.from_json, json.dumps(data))
+    assert (found.code, found.severity) == ("unknown-field", "error")
+
+
+def test_so_it_is_in_a_library_but_not_for_other_fields():
+    assert codes(faults_of(yumina.InjectionLibrary.from_json, library_text({"enable": False}))) == [
+        "unknown-field"
+    ]
+    assert codes(world_of(entries=[{"always_send": True}]).diagnostics) == ["unknown-field"]
+
+
+@pytest.mark.parametrize(
+    ("given", "read"),
+    [
+        ({"conditionLogic": "OR", "secondaryKeywordLogic": "or"}, {"condition_logic": "any"}),
+        ({"section": "world-info"}, {"section": "chat-history", "depth": 4}),
+        ({"section": "world-info", "depth": 2}, {"section": "chat-history", "depth": 2}),
+        ({"position": "post_history"}, {"section": "post-history"}),
+        ({"position": "greeting"}, {"role": "greeting"}),
+        ({"position": "top", "section": "examples"}, {"position": -3, "section": "examples"}),
+        ({"position": "7"}, {"position": 7}),
+    ],
+)
+def test_an_older_entry(given, read):
+    assert world_of(entries=[given]).entries == (yumina.Entry(**read),)
+
+
+@pytest.mark.parametrize(
+    ("kind", "given", "default"),
+    [
+        ("boolean", "", False),
+        ("boolean", 1, True),
+        ("boolean", "0", False),
+        ("boolean", "true", True),
+        ("number", " ", 0),
+        ("number", "-5", -5),
+        ("number", False, 0),
+        ("string", 0, "0"),
+    ],
+)
+def test_a_default_as_an_editor_saved_it(kind, given, default):
+    world = world_of({"id": "a", "type": kind, "defaultValue": given})
+    assert (repr(world.variables["a"].default), world.diagnostics) == (repr(default), ())
+
+
+def test_a_greeting_s_values_are_clamped_and_a_bad_one_is_named():
+    values = {"Coins": 99, "nope": 1, "lit": "maybe"}
+    world = world_of(
+        {"id": "c", "name": "Coins", "type": "number", "max": 9, "aiAccess": "read"},
+        {"id": "lit", "type": "boolean"},
+        entries=[{"role": "greeting", "content": "{{c}}", "initialVariables": values}],
+    )
+    assert yumina.Chat(world).turns[0].text == "9"
+    assert codes(world.diagnostics) == ["unknown-variable", "type-mismatch"]
+
+
+def test_every_ignored_feature_is_named_and_no_default_is():
+    def world(on):
+        pick = lambda default, used: used if on else default  # noqa: E731
+        return world_of(
+            {
+                "id": "a",
+                "type": "number",
+                "activation": {"mode": pick("always", "manual")},
+                "scope": pick("narrative", "setup"),
+            },
+            entries=[
+                {
+                    "preventRecursion": on,
+                    "worldbookId": pick("", "b"),
+                    "role": pick("lore", "example"),
+                }
+            ],
+            worldbooks=pick([], [{"id": "b"}]),
+            messageRenderer=pick(None, {"id": "r"}),
+            settings={
+                "lorebookBudgetPercent": pick(100, 50),
+                "pinnedNote": {"content": pick("", "x"), "depth": 1},
+                "historyLimit": pick(0, 9),
+            },
+        )
+
+    assert world(False).diagnostics == ()
+    assert world(True).diagnostics[0].message.partition(": ")[2].split(", ") == [
+        *("worldbooks", "messageRenderer", "lorebookBudgetPercent", "pinnedNote", "historyLimit"),
+        *("activation", "scope", "preventRecursion", "worldbookId", 'role: "example"'),
+    ]
+
+
+def picture(*texts):
+    def chunk(kind, data):
+        return (
+            struct.pack(">I", len(data)) + kind + data + struct.pack(">I", zlib.crc32(kind + data))
+        )
+
+    header = chunk(b"IHDR", struct.pack(">IIBBBBB", 1, 1, 8, 0, 0, 0, 0))
+    pixels = chunk(b"IDAT", zlib.compress(b"\0\0"))
+    notes = b"".join(chunk(b"tEXt", text) for text in texts)
+    return b"\x89PNG\r\n\x1a\n" + header + pixels + notes + chunk(b"IEND", b"")
+
+
+def test_a_png_export(tmp_path):
+    path, text = tmp_path / "world.png", b"yumina\0" + base64.b64encode(GAME.source.encode())
+    path.write_bytes(picture(b"chara\0e30=", text))
+    (tmp_path / "cover.png").write_bytes(picture())
+    (tmp_path / "a.ytpl").write_text("{{HP}}")
+    assert yumina.World.load(path) == GAME
+    assert cli_json("run", path, stdin="[]")["state"]["variables"]["gold"] == 30
+    assert (
+        "2 file(s) checked: 0 error(s), 0 warning(s), 1 fixed" in cli("check", "--fix", tmp_path)[0]
+    )
+    for data, cause in ((picture(), "no world"), (picture(text)[:201], "damaged")):
+        path.write_bytes(data)
+        assert cause in faults_of(yumina.World.load, path)[0].message

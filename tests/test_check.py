@@ -143,9 +143,9 @@ def test_fix_makes_only_certain_fixes_and_keeps_every_other_byte(encoding, mark,
             ",",
         )
     )
-    assert cli_json("check", path, "--world", world, "--fix")["fixed"] == 6
+    assert cli_json("check", path, "--world", world, "--fix")["fixed"] == 5
     assert path.read_bytes() == file(
-        "plainText", "(风 | 雨) | 你好，世界", '\\n{{if health == \\"5\\"}}{{helth}}{{/if}}', ""
+        "plainText", "风\\u3001雨 | 你好，世界", '\\n{{if health == \\"5\\"}}{{helth}}{{/if}}', ""
     )
 
 
@@ -255,7 +255,7 @@ def test_help_names_the_remedy(kind, source, advice):
     assert advice in found.help
 
 
-@pytest.mark.parametrize("condition", ["ねえ、聞いて", "안녕、친구", "NOW OR NEVER"])
+@pytest.mark.parametrize("condition", ["ねえ、聞いて", "先生、大丈夫", "NOW OR NEVER"])
 def test_a_phrase_is_never_split_unattended(condition):
     assert [found.fix_is_certain for found in yumina.check_condition(condition)] == [False]
 
@@ -299,3 +299,13 @@ def test_a_broken_library_in_a_folder_is_reported(text, tmp_path):
     (tmp_path / "package.json").write_text('{"name": "x", "entries": [{"url": 1}],}')
     found = cli_json("check", tmp_path, status=1)["diagnostics"]
     assert {each["file"] for each in found} == {str(tmp_path / "library.json")}
+
+
+@pytest.mark.parametrize("opener", ["{{#if hp}}", "{{if hp = 5}}", "{{if HP > 1}}"])
+def test_no_certain_fix_opens_a_block_that_prints_a_hidden_value(opener):
+    world = world_of(
+        {"id": "hp", "type": "number"}, {"id": "killer", "type": "string", "internal": True}
+    )
+    for inside, is_certain in (("{{expr upper(killer)}}", False), ("{{hp}}", True)):
+        found = yumina.check_template(opener + inside + "{{/if}}", world=world)
+        assert [each.fix_is_certain for each in found] == [is_certain]

@@ -104,7 +104,7 @@ def test_history_outlasts_an_extension_that_changes_or_goes():
     for game in (chat, reloaded(chat), without, reloaded(without, ROLLING)):
         assert [{"a": turn.state.variables["stats"]["a"]} for turn in game.turns] == states
     assert reloaded(without, ROLLING).turns == chat.turns
-    assert "no effect `roll`" in without.replay(without.rewind())[0].diagnostics[0].message
+    assert "no effect `roll`" in without.replay(without.turns[-1:])[0].diagnostics[0].message
 
 
 def test_where_format_1_cannot_be_replayed_a_rewind_still_undoes_only_what_it_drops():
@@ -273,3 +273,21 @@ def test_a_save_keeps_its_link_and_its_permissions(tmp_path):
         2,
     )
     assert codes(faults_of(yumina.Chat(GAME).save, tmp_path / "no" / "save.json")) == ["file-error"]
+
+
+@pytest.mark.parametrize(
+    ("world", "replies"),
+    [
+        (edited(WORLD, "gold", maximum=520), ["[gold: +40]", "[gold: -10]"]),
+        (ROLLING, ["[gold: roll]", "[gold: +1]"]),
+    ],
+)
+def test_format_1_is_worked_back_from_its_last_state(world, replies):
+    chat = play(world, *replies)
+    assert history(yumina.Chat.from_dict(in_format_1(chat), ROLLING)) == history(chat)
+
+
+def test_a_turn_that_is_put_back_keeps_its_outcome():
+    chat = reloaded(play(WORLD, "[gold: +40]"), edited(WORLD, "gold", ai_access="read"))
+    chat.replay(chat.rewind())
+    assert chat.state.variables["gold"] == 540

@@ -112,7 +112,12 @@ def test_a_diagnostic_knows_its_file(tmp_path):
     + [
         {"audioTracks": [{"id": "t", "allowAIControl": False}]},
         {"variables": [], "settings": {"variablesToAI": "none"}},
-        {"variables": [], "variablesToAi": "none"},
+        {"variables": [], "variables_to_ai": "none"},
+        {"variables": [], "Settings": {"variablesToAi": "none"}},
+        {"variables": [], "settings": {"loreUiBindings": [{"entryId": "e"}]}},
+        {"entries": [{"isEnabled": False}]},
+        {"entries": [{"disabled": True}]},
+        {"audioTracks": [{"id": "t", "aiControl": False}]},
         {"variables": [], "loreUIBindings": [{"entryId": "e"}]},
     ],
 )
@@ -137,6 +142,9 @@ def test_so_it_is_in_a_library_but_not_for_other_fields():
         ({"position": "post_history"}, {"section": "post-history"}),
         ({"position": "greeting"}, {"role": "greeting"}),
         ({"position": "top", "section": "examples"}, {"position": -3, "section": "examples"}),
+        ({"position": "greeting", "role": "custom"}, {"role": "greeting"}),
+        ({"section": "world-info", "depth": None}, {"section": "chat-history", "depth": 4}),
+        ({"audience": "", "initialVariables": [], "disable": None}, {}),
         ({"position": "7"}, {"position": 7}),
     ],
 )

@@ -7,6 +7,7 @@ from yumina.state.declarations import EMPTY, Variable
 from yumina.state.paths import Path
 from yumina.state.values import Value, is_number, to_literal
 from yumina.syntax.grammar import Terminals
+from yumina.syntax.literals import read_number
 
 PROMPTS = Terminals("patterns/prompts")
 
@@ -24,8 +25,19 @@ def examples_for(variable: Variable, rules: str, shows_values: bool) -> list[eff
     return [
         write
         for write in _writes(variable, default)
-        if not rules or getattr(PROMPTS, f"INVITES_{write.op.upper()}").search(rules)
+        if not rules or _is_invited(write, variable, rules)
     ]
+
+
+def _is_invited(write: effects.Update, variable: Variable, rules: str) -> bool:
+    """A rule that names an amount other than the example's may allow only that one."""
+    amounts = {read_number(text) for text in PROMPTS.AMOUNT.findall(rules)}
+    allowed = (
+        {write.value, variable.minimum, variable.maximum} if is_number(write.value) else amounts
+    )
+    return amounts <= allowed and bool(
+        getattr(PROMPTS, f"INVITES_{write.op.upper()}").search(rules)
+    )
 
 
 def _writes(variable: Variable, default: Value) -> Iterator[effects.Update]:

@@ -17,6 +17,7 @@ from yumina.world.world import World
 Label = Literal["lore", "example", "guide", "history", "injection", "state", "post-history"]
 
 _LABELS: dict[str, Label] = {"examples": "example", "post-history": "post-history"}
+_ENTITIES = {"[": "&#91;"}
 _API_ROLES: dict[str, ApiRole] = {"user": "user", "character": "assistant", "system": "system"}
 
 
@@ -42,7 +43,7 @@ def _defused(text: str, authored: str = "") -> str:
     """
     text = PROMPTS.OWN_TAG.sub("&lt;", text)
     return PROMPTS.SPECIAL_TOKEN.sub(
-        lambda t: t[0] if t[0] in authored else f"&lt;{t[0][1:]}", text
+        lambda t: t[0] if t[0] in authored else _ENTITIES.get(t[0][0], "&lt;") + t[0][1:], text
     )
 
 

@@ -167,11 +167,16 @@ class Chat:
         return dropped
 
     def replay(self, turns: Iterable[Turn]) -> tuple[Turn, ...]:
-        """Add turns again. Their effects apply to the state as it is now."""
+        """Add turns again. Their effects apply to the state as it is now.
+
+        A turn that goes back to the very place that it was dropped from keeps its outcome.
+        """
         added = []
         for turn in turns:
-            step, refusals = self._last_step.then(turn.role, turn.effects)
-            added.append(self._append(attrs.evolve(turn, refusals=refusals, step=step)))
+            if not turn.step.follows(self._last_step):
+                step, refusals = self._last_step.then(turn.role, turn.effects)
+                turn = attrs.evolve(turn, refusals=refusals, step=step)
+            added.append(self._append(turn))
         return tuple(added)
 
     def context(self, last: int | None = None) -> Context:

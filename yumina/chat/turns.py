@@ -78,6 +78,9 @@ class Step:
         record = Record(edits + outcome.edits, sound, tuple(outcome.refusals), role == "user")
         return Step(self, record, outcome.state), outcome.diagnostics
 
+    def follows(self, other: "Step") -> bool:
+        return self._previous is other
+
     @property
     def state(self) -> State:
         """A saved state may lie outside the bounds that the world has now."""

@@ -4,6 +4,8 @@ import json
 from collections.abc import Callable, Sequence
 from typing import Any, Literal, TypeVar, get_args
 
+import attrs
+
 from yumina.check.json_recovery import read_despite_slips
 from yumina.check.kinds import FileKind
 from yumina.check.replies import check_greeting, check_reply
@@ -62,6 +64,8 @@ class Checker(Compiler):
             if template is not None and self.schema is not None:
                 against_world = WorldCheck(self.schema, self.table, not self._is_own_world)
                 found = in_source_order([*found, *against_world.run(template.resolved)])
+                if against_world.may_print_hidden:  # mending a block may be what lets that print
+                    found = [attrs.evolve(each, fix_is_certain=False) for each in found]
             return None, found
 
         return self._once((source, dialect, groups), check)

@@ -23,7 +23,7 @@ from yumina.template import operators
 from yumina.template.evaluator import step_into, unknown_variable
 from yumina.template.expression_parser import GRAMMAR
 from yumina.template.functions import STANDARD_FUNCTIONS
-from yumina.template.nodes import Body, Output, When
+from yumina.template.nodes import Body, If, Output, When, Withheld
 from yumina.template.passes.check_dialect import needs_keyword
 from yumina.template.render_nodes import Application, Read
 from yumina.template.table import TemplateTable, Unfit
@@ -40,6 +40,7 @@ class WorldCheck:
         self._names, self._table, self._warns_of_shadows = schema.names, table, warns_of_shadows
         self._shows_all = schema.variables_to_ai == "all"
         self._found: list[Diagnostic] = []
+        self.may_print_hidden = False
         self._samples: dict[int, Samples] = {}
 
     def run(self, tree: Body) -> list[Diagnostic]:
@@ -91,7 +92,7 @@ class WorldCheck:
                     return _try(node.function.call, *map(self._of, node.arguments))
             case When() if node.subject is not None:
                 self._check_cases(node, self._of(node.subject))
-            case Body():
+            case Body() | Withheld():
                 self._note_hidden(node)
         return (True,) if isinstance(node, nodes.Comparison | nodes.Logic | nodes.Not) else None
 
@@ -174,8 +175,14 @@ class WorldCheck:
         is_certain = bool(meant and self._shows_all and not self._names.by_id[meant].is_hidden)
         return attrs.evolve(found, fix=near, fix_is_certain=is_certain) if is_usable else found
 
-    def _note_hidden(self, body: Body) -> None:
+    def _is_withheld(self, node: Node) -> bool:
+        variable = self._variable(node) if isinstance(node, Read) else None
+        return variable is not None and (variable.is_hidden or not self._shows_all)
+
+    def _note_hidden(self, body: Body | Withheld) -> None:
         for child in body.nodes:
+            if not isinstance(child, If | When | Withheld):
+                self.may_print_hidden |= any(map(self._is_withheld, walk(child)))
             shown = child.expression if isinstance(child, Output) else child
             variable = self._variable(shown) if isinstance(shown, Read) else None
             if variable and variable.is_hidden:

@@ -16,6 +16,8 @@ from yumina.syntax.literals import Number, write_json
 from yumina.syntax.messages import describe, either, excerpt, phrase
 from yumina.syntax.suggestions import did_you_mean, nearest, one_typo_apart
 
+_OPPOSITES = ("disabled", "disable", "hidden")
+
 
 class Fields:
     """One object or array of a document. A faulty field is reported and reads as its default."""
@@ -177,16 +179,27 @@ class Fields:
     def warn_misspelt(self, known: frozenset[str], hiding: frozenset[str]) -> None:
         """Warn only about the unknown fields that are one slip away from an absent one."""
         for key in self.data.keys() - known:
-            meant = _misspelt(key, known)
-            if meant and not self._refuse_near_miss(key, hiding) and meant not in self.data:
+            meant = None if self._refuse_near_miss(key, hiding) else _misspelt(key, known)
+            if meant and meant not in self.data:
                 self._report_unknown(key, meant)
+
+    def refuse_misplaced(self, name: str, home: "Fields") -> None:
+        """Refuse a field that hides something, and has an effect only in another object."""
+        for key in self.data if name not in home.data else ():
+            if _misspelt(key, frozenset({name})):
+                place = pointer((*home.path, name))
+                self.fault(key, phrase("this belongs at `{place}`", place=place), "unknown-field")
 
     def _refuse_near_miss(self, key: str, hiding: frozenset[str]) -> bool:
         """Ignoring a field that was meant to hide something would show it, so it is an error."""
         meant = _misspelt(key, hiding)
-        if meant is None or self.data.get(meant) == self.data[key]:
+        if meant is None and self.data[key] is True and key in _OPPOSITES and "enabled" in hiding:
+            advice = phrase('write `"enabled": false`')
+            self.fault(key, phrase("unknown field `{key}`", key=key), "unknown-field", help=advice)
+        elif meant is None or self.data.get(meant) == self.data[key]:
             return False
-        self._report_unknown(key, meant, "error")
+        else:
+            self._report_unknown(key, meant, "error")
         return True
 
     def _report_unknown(self, key: str, near: str | None, severity: Severity = "warning") -> None:
@@ -206,6 +219,7 @@ def _misspelt(key: str, known: frozenset[str]) -> str | None:
     plain = "".join(filter(str.isalnum, key.casefold()))
     for name in sorted(known):
         folded = name.casefold()
-        if folded in (plain, plain + "value") or (len(name) > 5 and one_typo_apart(plain, folded)):
+        is_same = folded in (plain, plain + "value", "allow" + plain, plain.removeprefix("is"))
+        if is_same or (len(name) > 5 and one_typo_apart(plain, folded)):
             return name
     return None

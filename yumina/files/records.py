@@ -38,7 +38,7 @@ def keyed(key: str, *, hides: bool = False, **synonyms: str) -> dict[str, Any]:
 def _choice_reader(choices: tuple[str, ...], synonyms: Mapping[str, str]) -> _Read:
     def read(fields: Fields, key: str, default: str) -> str:
         given = fields.get(key)
-        meant = synonyms.get(given.upper()) if isinstance(given, str) else None
+        meant = {**synonyms, "": default}.get(given.upper()) if isinstance(given, str) else None
         return meant or fields.choice(key, choices, default)
 
     return read
@@ -76,7 +76,7 @@ def read_record(record: type, fields: Fields, **given: object) -> dict[str, Any]
     plain = {
         column.name: column.read(fields, column.key, column.default)
         for column in _columns(record)
-        if column.key in data and column.read and column.name not in given
+        if data.get(column.key) is not None and column.read and column.name not in given
     }
     return (
         plain

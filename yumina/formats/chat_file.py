@@ -17,7 +17,10 @@ _ROLES: dict[str, Literal["user", "character", "system"]] = {
     "system": "system",
     "developer": "system",
 }
-_TOOL_ROLES, _TOOL_ITEMS = ("tool", "function"), ("function_call", "function_call_output")
+_TOOL_ROLES, _TOOL_ITEMS = (
+    ("tool", "function"),
+    ("function_call", "function_call_output", "reasoning"),
+)
 _HEADER_KEYS = {"user_name", "character_name", "chat_metadata", "create_date"}
 _LINE = re.compile(r"[^\s\ufeff][^\r\n]*")
 

@@ -31,9 +31,11 @@ def read_entry(fields: Fields, names: Names) -> Entry:
     implied, given = _read_position(fields), dict[str, object]()
     if fields.get("section") == "world-info":
         implied, given = implied | {"depth": 4}, {"section": "chat-history"}
+    if implied.get("role") == "greeting":
+        given["role"] = "greeting"
     if "conditions" in fields.data:
         given["conditions"] = map(_read_condition, fields.objects("conditions"))
-    if "initialVariables" in fields.data:
+    if fields.get("initialVariables"):
         given["initial_variables"] = _read_initial(fields.child("initialVariables"), names)
     return Entry(**implied | read_record(Entry, fields, **given))
 

@@ -12,6 +12,7 @@ _OF_THE_WORLD: dict[str, tuple[object, ...]] = dict.fromkeys(
     (
         *("rules", "reactions", "worldbooks", "replyRules", "structuredOutput", "systems"),
         *("messageRenderer", "components", "customComponents", "customUI", "rootComponent"),
+        *("lorebookEntries", "characters", "systemPrompt", "greeting"),
         *("bgmPlaylist", "conditionalBGM", "continuity", "multiplayer", "multiplayerSettings"),
     ),
     (),

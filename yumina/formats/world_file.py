@@ -16,7 +16,6 @@ from yumina.syntax.diagnostics import Diagnostic, YuminaError, in_file
 from yumina.syntax.messages import phrase
 from yumina.world.world import World
 
-_HIDING = frozenset({"loreUiBindings", "variablesToAi"})
 _SETTINGS = frozenset({"playerName", "lorebookScanDepth", "variablesToAi"})
 _CONTENTS = frozenset({"variables", "entries", "audioTracks"})
 _FIELDS = _CONTENTS | {"name", "language", "settings", "loreUiBindings"}
@@ -50,14 +49,15 @@ def read_world(root: Fields, language: Language) -> World:
         advice = phrase("this looks like an injection library, not a world")
         root.require("variables", help=advice if "promptInjectionEntries" in root.data else None)
     settings = root.child("settings")
-    root.warn_misspelt(_FIELDS, _HIDING)
-    settings.warn_misspelt(_SETTINGS, _HIDING)
-    if "variablesToAi" in root.data and "variablesToAi" not in settings.data:
-        message = phrase("`{key}` belongs in `settings`", key="variablesToAi")
-        root.fault("variablesToAi", message, "unknown-field")
+    root.warn_misspelt(_FIELDS, frozenset({"loreUiBindings", "settings"}))
+    settings.warn_misspelt(_SETTINGS, frozenset({"variablesToAi"}))
+    root.refuse_misplaced("variablesToAi", settings)
+    settings.refuse_misplaced("loreUiBindings", root)
     variables = tuple(read_variables(root))
     names = Schema(variables).names
-    shown: Any = settings.choice("variablesToAi", get_args(Shown), "all")
+    shown: Any = settings.get("variablesToAi") != "" and settings.choice(
+        "variablesToAi", get_args(Shown), ""
+    )
     extra = {key: value for key, value in root.data.items() if key not in _FIELDS}
     if other_settings := {k: v for k, v in settings.data.items() if k not in _SETTINGS}:
         extra["settings"] = other_settings
@@ -70,7 +70,7 @@ def read_world(root: Fields, language: Language) -> World:
         player_name=settings.string("playerName") or "Player",
         locale=root.string("language") or "en",
         scan_depth=settings.whole("lorebookScanDepth", 2, least=0),
-        variables_to_ai=shown,
+        variables_to_ai=shown or "all",
         language=language,
         extra=extra,
     )
@@ -80,7 +80,7 @@ def read_world(root: Fields, language: Language) -> World:
 
 
 def _read_binding(fields: Fields) -> tuple[str, str]:
-    return fields.string("slotId"), fields.text("entryId") if fields.require("entryId") else ""
+    return fields.string("slotId"), fields.string("entryId") if fields.require("entryId") else ""
 
 
 def _warn_of_shadows(root: Fields, language: Language) -> None:

@@ -67,10 +67,7 @@ def _suspicion(term: Term, is_alone: bool) -> Diagnostic | None:
         "this is one term, found only exactly as it is written; quote it if that is meant"
     )
     fix = meant if is_alone or "|" not in meant else f"({meant})"
-    is_certain = bool(
-        MATCH.CHINESE_LIST.fullmatch(text)
-        or (is_alone and MATCH.WORD_LIST.fullmatch(text) and not text.isupper())
-    )
+    is_certain = is_alone and bool(MATCH.WORD_LIST.fullmatch(text)) and not text.isupper()
     found = _warning(message, span, fix if meant and not term.whole_word else None, is_certain)
     return attrs.evolve(found, severity="note") if MATCH.ENGLISH_PHRASE.fullmatch(text) else found
 

@@ -30,7 +30,9 @@ class Protocol(LanguageServerProtocol):
         if getattr(message, "jsonrpc", None) != self.VERSION:
             data = message if isinstance(message, dict) else {"id": getattr(message, "id", None)}
             is_call = data.get("jsonrpc") == self.VERSION and isinstance(data.get("method"), str)
-            if "id" in data and is_call:
+            if "id" in data and is_call and self.get_message_type(str(data["method"])) is None:
+                self.refuse(data["id"], codes.MethodNotFound, "there is no such method")
+            elif "id" in data and is_call:
                 self.refuse(data["id"], codes.InvalidParams, "the parameters do not fit the method")
             elif not is_call:
                 self.refuse(data.get("id"), codes.InvalidRequest, "this is not a JSON-RPC request")

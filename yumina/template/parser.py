@@ -11,12 +11,23 @@ from yumina.syntax.messages import phrase
 from yumina.syntax.nodes import Node
 from yumina.syntax.spans import Span
 from yumina.template.blocks import BlockParser, Part
-from yumina.template.expression_nodes import Arithmetic, Conditional, Lookup
+from yumina.template.expression_nodes import Arithmetic, Conditional, Logic, Lookup, Not
 from yumina.template.expression_parser import GRAMMAR as EXPRESSIONS
 from yumina.template.expression_parser import parse_expression
 from yumina.template.lexer import BRACKET, PATTERNS, TEMPLATES, RawTag, scan
-from yumina.template.nodes import Body, Broken, Comment, MacroCall, Output, Reference, Text
+from yumina.template.nodes import (
+    Body,
+    Broken,
+    Comment,
+    MacroCall,
+    Output,
+    Reference,
+    Text,
+    Withheld,
+)
 from yumina.template.typos import BLOCK_TAGS, CLOSERS, OPENERS, mark_typos, unclosed_tag
+
+_VALUES = (Arithmetic, Conditional, Logic, Not)
 
 
 def parse_template(source: str) -> Body:
@@ -41,7 +52,7 @@ class _Parser:
             if tag.kind in OPENERS and level >= limits.NESTING:
                 part = self._too_deep(tag, remaining, end)
             elif tag.kind == "STRAY" and not blocks.open:
-                part = self._outside_any_block(tag)
+                part = self._outside_any_block(tag, level)
             elif tag.kind in BLOCK_TAGS:
                 has_subject = bool(blocks.open) and _has_subject(blocks.open[-1][0])
                 test, text = self._test(tag, level, has_subject), self._written(tag)
@@ -74,16 +85,17 @@ class _Parser:
         node = self._broken(opener.start, end, too_deep(Span(opener.start, opener.end)))
         return Part("TAG", node, node.start, node.end)
 
-    def _outside_any_block(self, tag: RawTag) -> Part:
+    def _outside_any_block(self, tag: RawTag, depth: int) -> Part:
         """What only resembles a branch tag hides nothing here."""
-        if TEMPLATES.BRACES.match(self._source, tag.start):
-            return Part("TAG", self._broken(tag.start, tag.end, tag.typo), tag.start, tag.end)
-        return self._text(tag.start, tag.end)
+        if not TEMPLATES.BRACES.match(self._source, tag.start):
+            return self._text(tag.start, tag.end)
+        tag.kind, tag.typo = "PLAIN" if tag.inside == tag.start + BRACKET else "CALL", None
+        return Part("TAG", self._tag(tag, depth), tag.start, tag.end)
 
     def _is_value(self, tag: RawTag) -> bool:
         if self._reference(tag):
             return True
-        return not tag.children and isinstance(self._expression(tag, 0), Arithmetic | Conditional)
+        return not tag.children and isinstance(self._expression(tag, 0), _VALUES)
 
     def _tag(self, tag: RawTag, depth: int) -> Node:
         source, start, end = self._source, tag.start, tag.end
@@ -98,7 +110,12 @@ class _Parser:
         if tag.kind == "CALL":
             word, arguments = tag.word(source), tuple(self._arguments(tag, depth + 1))
             name = source[slice(*word)]
-            return MacroCall(name, arguments, name_start=word[0], start=start, end=end)
+            call = MacroCall(name, arguments, name_start=word[0], start=start, end=end)
+            # A block that `::` has cut in two would show its second half as an argument.
+            is_cut = any(
+                type(node) is Withheld for body in arguments[:-1] for node in body.nodes[-1:]
+            )
+            return Withheld((call,), start=start, end=end) if is_cut else call
         if tag.kind == "UNSUPPORTED":
             word = tag.word(source)
             message = phrase(

@@ -28,6 +28,7 @@ BRANCHES = frozenset({"ELSE_IF", "ELSE", "CASE", "STRAY"})
 CLOSERS = frozenset({"END_IF", "END_WHEN", "END_OTHER"})
 BLOCK_TAGS = OPENERS | BRANCHES | CLOSERS
 
+_ELSES = ("ELSE", "ELSE_IF")
 _NOT_A_TAG = "OTHER_BRACKETS"
 _OUR_WAY = {"unless": "if not …", "each": "expr join(…)"}
 
@@ -49,9 +50,9 @@ def _nearest_word(word: str, listed_in: str) -> str | None:
 
 
 def may_mean_else(name: str) -> bool:
-    """Whether `{{name}}` in a branch is a misspelt branch tag, should it name no variable."""
-    is_other_word = PATTERNS.OTHER_ELSE_WORD.fullmatch(name) is not None
-    return is_other_word or _nearest_word(name, "BRANCH_WORD") is not None
+    """Whether `{{name}}` in a branch is a misspelt `else`, should it name no variable."""
+    near = _nearest_word(name, "BRANCH_WORD") if name.islower() else None
+    return PATTERNS.OTHER_ELSE_WORD.fullmatch(name) is not None or keyword_of(near or "") in _ELSES
 
 
 def mark_typos(
@@ -74,6 +75,9 @@ def mark_typos(
                 doubtful.append((tag, bool(is_near)))
     if sum((tag.kind in CLOSERS) - (tag.kind in OPENERS) for tag in tags) > 0:
         _find_openers(source, doubtful, is_value)
+    for tag, _ in doubtful:
+        if tag.kind == "PLAIN" and PATTERNS.STATEMENT.match(source, tag.start):
+            tag.kind, tag.typo = "STRAY", _misspelt(source, tag)
     return [tag for tag in tags if tag.kind != _NOT_A_TAG] if others else tags
 
 
@@ -104,35 +108,58 @@ def _mark(
     span, lower = Span(first.start("mark"), first.end()), (mark + word).lower()
     keyword, branch = keyword_of(lower), _nearest_word(word, "BRANCH_WORD")
     is_bare = not source[first.end() : tag.end - BRACKET].strip()
-    is_doubled = source[tag.start] == source[tag.start + 1]
-    if tag.kind == "PLAIN" and not is_bare and _is_name(source, tag):
-        return False
-    if tag.kind == "PLAIN" and keyword in BLOCK_TAGS:
-        if is_bare == (keyword == "ELSE" or keyword in CLOSERS):
-            tag.kind, tag.typo = keyword, _miscased(span, lower)
+    if tag.kind == _NOT_A_TAG:
+        tag.kind = _kind_in_other_brackets(source[tag.start : tag.end], mark, word)
     elif tag.kind == "CALL":
         if keyword in BRANCHES or (keyword in OPENERS and not tag.separators):
             tag.kind = "STRAY" if keyword in BRANCHES else "FAULTY"
-    elif mark == "/" or keyword in CLOSERS:
-        if tag.kind == "PLAIN" or (is_doubled and keyword in CLOSERS):
-            tag.kind = "END_OTHER"
-    elif mark and tag.kind == "PLAIN" and PATTERNS.OPENING_WORD.fullmatch(word.lower()):
-        tag.kind, tag.typo = "FAULTY", _foreign(span, mark, word.lower())
-    elif tag.kind == _NOT_A_TAG:
-        if branch and (is_doubled or keyword in ("ELSE", "ELSE_IF")):
-            tag.kind = "STRAY"
-    elif not word or (branch and (sorted(branch) == sorted(lower) or not is_value(tag))):
+    elif not is_bare and _is_name(source, tag):
+        return False
+    elif keyword in BLOCK_TAGS and first.start("mark") == tag.inside + _gap(source, tag):
+        if is_bare == (keyword == "ELSE" or keyword in CLOSERS):
+            tag.kind, tag.typo = keyword, _miscased(span, lower)
+    elif (mark == "/" and not _is_among(word, "BRANCH_WORD")) or keyword in CLOSERS:
+        tag.kind = "END_OTHER"
+    elif _is_among(word, "OPENING_WORD") and (mark or not is_value(tag)):
+        tag.kind, tag.typo = "FAULTY", _foreign(span, mark, word.lower()) if mark else None
+    elif not word or _is_among(word, "BRANCH_WORD") or (branch and not is_value(tag)):
         tag.kind = "STRAY"
     if tag.kind in BLOCK_TAGS and tag.typo is None:
         tag.typo = _misspelt(source, tag)
     return tag.typo is not None
 
 
+def _gap(source: str, tag: RawTag) -> int:
+    inside = source[tag.inside : tag.end]
+    return len(inside) - len(inside.lstrip())
+
+
+def _is_among(word: str, listed_in: str) -> bool:
+    """Whether it is a listed word, or one with a letter swapped or doubled."""
+    near = _nearest_word(word, listed_in)
+    letters = "".join(filter(str.isalpha, word.lower()))
+    return near is not None and set(near) == set(letters) and len(letters) >= len(near)
+
+
+def _kind_in_other_brackets(written: str, mark: str, word: str) -> str:
+    """`<<Elsa>>` is a name, and `<case>` is markup."""
+    keyword, is_doubled = keyword_of((mark + word).lower()), written[0] == written[1]
+    if is_doubled and keyword in CLOSERS:
+        return "END_OTHER"
+    is_near = may_mean_else(word) or (word.islower() and _is_among(word, "BRANCH_WORD"))
+    return "STRAY" if keyword in _ELSES or (is_doubled and is_near) else _NOT_A_TAG
+
+
 def _find_openers(
     source: str, doubtful: list[tuple[RawTag, bool]], is_value: Callable[[RawTag], bool]
 ) -> None:
     """A closer is left over, so one of these was its opener. All that could be are taken so."""
-    suspects = [tag for tag, is_near in doubtful if is_near and not _is_name(source, tag)]
+    openers = tuple(spell_keyword(kind) for kind in ("IF", "WHEN"))
+    suspects = [
+        tag
+        for tag, is_near in doubtful
+        if (source.startswith(openers, tag.inside) if _is_name(source, tag) else is_near)
+    ]
     for tag in suspects or [t for t, _ in doubtful if t.kind == "PLAIN" and not is_value(t)]:
         tag.kind, tag.typo = "FAULTY", _misspelt(source, tag)
 

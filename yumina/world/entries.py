@@ -53,7 +53,7 @@ class Entry:
     )
     always_send: bool = attrs.field(default=False, metadata=keyed("alwaysSend"))
     keywords: tuple[str, ...] = attrs.field(
-        default=(), converter=_to_strings, metadata=keyed("keywords")
+        default=(), converter=_to_strings, metadata=keyed("keywords", hides=True)
     )
     whole_words: bool = attrs.field(default=False, metadata=keyed("matchWholeWords"))
     secondary_keywords: tuple[str, ...] = attrs.field(

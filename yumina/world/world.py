@@ -154,7 +154,7 @@ class World:
 
     @cached_property
     def _bound_entries(self) -> frozenset[str]:
-        return frozenset(id for _, id in self.ui_bindings)
+        return frozenset(id for _, id in self.ui_bindings if id)
 
     def initial_state(self) -> State:
         return State.initial(self.schema)

@@ -7,25 +7,29 @@ edited since, so the effects are applied as near as can be told to how they were
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from itertools import product
+from itertools import accumulate, product, takewhile
 from typing import Any
 
 import attrs
 
 from yumina.chat.turns import Record, Turn
+from yumina.state import numbers
 from yumina.state.declarations import EMPTY, Track, Variable
-from yumina.state.effects import AudioEffect, Effect, Write
+from yumina.state.effects import BUILT_IN, Add, AudioEffect, Effect, Move, Set, Subtract, Write
+from yumina.state.refusals import Refusal
 from yumina.state.schema import Schema
 from yumina.state.state import State
 from yumina.state.values import FrozenDict, Value, is_number
 from yumina.syntax.messages import describe
 
+_MOST_UNDONE = 8
+
 
 def recover_records(turns: Sequence[Turn], start: State, saved: State) -> Iterator[Record]:
     applied = [_applied(turn) for turn in turns]
-    state = attrs.evolve(
-        start, schema=_as_played(start, saved, [e for each, _ in applied for e in each.values()])
-    )
+    _settle_extensions([effects for effects, _ in applied], saved)
+    every = [effect for effects, _ in applied for effect in effects.values()]
+    state = attrs.evolve(start, schema=_as_played(start, saved, every))
     for turn, (effects, is_certain) in zip(turns, applied, strict=True):
         # What was not refused then is not refused now, whatever the access rules have become.
         by_host = is_certain or turn.role == "host"
@@ -47,6 +51,30 @@ def _applied(turn: Turn) -> tuple[dict[int, Effect], bool]:
         if effect.span is None or refusals[effect.span] < spans[effect.span]
     }
     return kept, not any(refusals[effect.span] for effect in kept.values())
+
+
+def _undo(value: Value, effect: Effect) -> Value:
+    """The number before an addition or a subtraction that gave this one, else `None`."""
+    if isinstance(effect, Add | Subtract) and is_number(value) and is_number(effect.value):
+        with suppress(Refusal):
+            return (numbers.subtract if type(effect) is Add else numbers.add)(value, effect.value)
+    return None
+
+
+def _settle_extensions(turns: list[dict[int, Effect]], saved: State) -> None:
+    """An extension may have changed. Where the saved state tells what it gave, set that instead."""
+    known = dict(saved.variables)
+    for effects in reversed(turns):
+        for index, effect in reversed(effects.items()):
+            if not isinstance(effect, Write):
+                continue
+            after = known.pop(effect.path[0], None)
+            if isinstance(effect, Move):
+                known.pop(effect.source[0], None)
+            elif after is not None and len(effect.path) == 1 and type(effect) not in BUILT_IN:
+                effects[index] = Set(effect.path, after, start=effect.start, end=effect.end)
+            elif len(effect.path) == 1:
+                known[effect.path[0]] = _undo(after, effect)
 
 
 def _as_played(start: State, saved: State, effects: Sequence[Effect]) -> Schema:
@@ -71,6 +99,8 @@ def _as_played(start: State, saved: State, effects: Sequence[Effect]) -> Schema:
         if isinstance(effect, AudioEffect):
             for id in (effect.track, *getattr(effect, "chain", ())):
                 tracks.setdefault(id, Track(id))
+    for id in tracks.keys() & saved.audio.playing.keys() - saved.audio.volumes.keys():
+        tracks[id] = attrs.evolve(tracks[id], volume=saved.audio.playing[id].volume)
     return Schema(tuple(variables), tuple(tracks.values()))
 
 
@@ -80,7 +110,8 @@ def _type_of(value: Value) -> Any:
 
 def _with_bounds(variable: Variable, first: Value, last: Value, writes: list[Effect]) -> Variable:
     """The first of the likely bounds under which the writes lead from `first` to `last`."""
-    likely = [None, first, 0, 100, *[last] * is_number(last)]
+    earlier = takewhile(is_number, accumulate(writes[:-_MOST_UNDONE:-1], _undo, initial=last))
+    likely = [None, first, 0, 100, *reversed(list(earlier))]
     for low, high in product([variable.minimum, *likely], [variable.maximum, *likely]):
         with suppress(ValueError):  # the minimum is above the maximum
             tried = attrs.evolve(variable, minimum=low, maximum=high)

@@ -3,19 +3,15 @@
 import re
 from collections.abc import Iterator
 from functools import cache
-from typing import NamedTuple
 
 from yumina.check.regions import Region
+from yumina.check.reply_symbols import reply_symbols
+from yumina.check.words import Kind, Symbol, variable_symbol
 from yumina.files.documents import JsonDocument
 from yumina.language.language import Language
-from yumina.reply import nodes
-from yumina.reply.reply import parse_reply_tree
-from yumina.state.declarations import Variable
 from yumina.state.schema import Schema
-from yumina.state.values import is_number, to_literal
 from yumina.syntax.diagnostics import YuminaError
-from yumina.syntax.messages import excerpt, phrase
-from yumina.syntax.nodes import walk
+from yumina.syntax.messages import phrase
 from yumina.syntax.spans import Span
 from yumina.template.expression_parser import GRAMMAR as EXPRESSIONS
 from yumina.template.lexer import TEMPLATES, RawTag, scan
@@ -30,38 +26,8 @@ KEYWORDS = {
     "END_WHEN": phrase("Closes a `when`."),
     "EXPR": phrase("Prints the value of an expression."),
 }
-_LEXED = {"STRING": "string", "NUMBER": "number", "CONSTANT": "keyword"}
+_LEXED: dict[str, Kind] = {"STRING": "string", "NUMBER": "number", "CONSTANT": "keyword"}
 _LEXED |= dict.fromkeys(("NOT", "OR", "AND", "COMPARE", "PLUS", "MINUS", "TIMES"), "operator")
-
-
-class Symbol(NamedTuple):
-    """`declared` is the id of the variable or track that it names."""
-
-    span: Span
-    kind: str
-    help: str | None = None
-    declared: str | None = None
-
-
-def describe_variable(variable: Variable) -> str:
-    low, high = (
-        "…" if bound is None else str(bound) for bound in (variable.minimum, variable.maximum)
-    )
-    text = phrase(
-        "`{id}` ({name}): {type}{range}, starting at `{default}`",
-        id=variable.id,
-        name=variable.name,
-        type=variable.type,
-        range="" if low == high == "…" else phrase(" from {low} to {high}", low=low, high=high),
-        default=excerpt(to_literal(variable.default)),
-    )
-    access = "" if variable.is_writable else phrase(". A reply may not change it")
-    return phrase(
-        "{summary}{access}\n\n{description}",
-        summary=text,
-        access=access,
-        description=variable.description,
-    )
 
 
 @cache
@@ -82,7 +48,11 @@ class Symbols:
         """In source order, and none inside another. It takes whatever is half typed."""
         found = list(self._of_template(region.text)) if region.has_tags else []
         try:
-            found += self._of_reply(region.text) if region.has_directives else ()
+            found += (
+                reply_symbols(region.text, self._schema, self._language)
+                if region.has_directives
+                else ()
+            )
         except YuminaError:
             return []
         kept: list[Symbol] = []
@@ -131,52 +101,7 @@ class Symbols:
         macro = self._table.value_macro(name)
         if macro and (name in self._table.macros or not is_declared):
             return Symbol(span, "macro", macro.help)
-        return self._variable(name if is_declared else None, span)
-
-    def _variable(self, id: str | None, span: Span) -> Symbol:
-        if id is None or self._schema is None:
-            return Symbol(span, "variable")
-        return Symbol(span, "variable", describe_variable(self._schema.names.by_id[id]), id)
-
-    def _of_reply(self, source: str) -> Iterator[Symbol]:
-        table, tracks = (
-            self._language.reply_table,
-            self._schema.tracks_by_id if self._schema else {},
-        )
-        for node in walk(parse_reply_tree(source, self._schema, language=self._language)):
-            match node:
-                case nodes.VariablePath(segments=(root, *_)):
-                    end = node.start + len(root)
-                    yield self._variable(
-                        self._schema.names.resolve(root) if self._schema else None,
-                        Span(node.start, end),
-                    )
-                    if end < node.end:
-                        yield Symbol(Span(end, node.end), "property")
-                case nodes.Operator(text):
-                    yield Symbol(node.span, "keyword", table.by_operator[text.lower()].help)
-                case nodes.BracketTag(name):
-                    start = (
-                        node.start
-                        + 1
-                        + len(source[node.start + 1 : node.end])
-                        - len(source[node.start + 1 : node.end].lstrip())
-                    )
-                    yield Symbol(
-                        Span(start, start + len(name)),
-                        "macro",
-                        table.tags_by_name[name.casefold()].help,
-                    )
-                case nodes.Literal(str(id)) if id in tracks:
-                    yield Symbol(
-                        node.span, "track", f"`{id}` ({tracks[id].name}): {tracks[id].type}", id
-                    )
-                case nodes.Literal(value) if not isinstance(value, dict | list):
-                    yield Symbol(node.span, "number" if is_number(value) else "string")
-                case nodes.Unquoted():
-                    yield Symbol(node.span, "string")
-                case nodes.Removed("reasoning" | "echo"):
-                    yield Symbol(node.span, "comment")
+        return variable_symbol(self._schema, name if is_declared else None, span)
 
 
 def find_declaration(world_source: str, symbol: Symbol) -> Span | None:

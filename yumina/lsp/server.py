@@ -13,7 +13,8 @@ from pygls.lsp.server import LanguageServer
 from yumina import __version__
 from yumina.check.completion import Completer
 from yumina.check.regions import region_at, regions
-from yumina.check.symbols import Symbol, Symbols, find_declaration
+from yumina.check.symbols import Symbols, find_declaration
+from yumina.check.words import Symbol
 from yumina.language.language import STANDARD, Language
 from yumina.lsp.documents import Document, Documents, path_of
 from yumina.lsp.protocol import Protocol

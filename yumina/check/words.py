@@ -1,0 +1,74 @@
+"""What the editor support of templates and of replies shares: kinds of words, and variables."""
+
+from collections.abc import Iterator
+from functools import reduce
+from typing import Literal, NamedTuple
+
+from yumina.state.declarations import Variable
+from yumina.state.schema import Schema
+from yumina.state.values import to_literal
+from yumina.syntax.messages import excerpt, phrase
+from yumina.syntax.spans import Span
+from yumina.template.evaluator import member
+
+Kind = Literal[
+    "comment", "keyword", "macro", "function", "variable", "property", "string", "number",
+    "operator", "track",
+]  # fmt: skip
+
+
+class Symbol(NamedTuple):
+    """`declared` is the id of the variable or track that it names."""
+
+    span: Span
+    kind: Kind
+    help: str | None = None
+    declared: str | None = None
+
+
+class Completion(NamedTuple):
+    text: str
+    kind: Kind
+    help: str = ""
+
+
+def describe_variable(variable: Variable) -> str:
+    low, high = (
+        "…" if bound is None else str(bound) for bound in (variable.minimum, variable.maximum)
+    )
+    text = phrase(
+        "`{id}` ({name}): {type}{range}, starting at `{default}`",
+        id=variable.id,
+        name=variable.name,
+        type=variable.type,
+        range="" if low == high == "…" else phrase(" from {low} to {high}", low=low, high=high),
+        default=excerpt(to_literal(variable.default)),
+    )
+    access = "" if variable.is_writable else phrase(". A reply may not change it")
+    return phrase(
+        "{summary}{access}\n\n{description}",
+        summary=text,
+        access=access,
+        description=variable.description,
+    )
+
+
+def variable_symbol(schema: Schema | None, id: str | None, span: Span) -> Symbol:
+    """The symbol of a variable. `id` is `None` if the world does not declare it."""
+    if id is None or schema is None:
+        return Symbol(span, "variable")
+    return Symbol(span, "variable", describe_variable(schema.names.by_id[id]), id)
+
+
+def complete_path(
+    schema: Schema, parents: list[str], writable_only: bool = False
+) -> Iterator[Completion]:
+    """The keys under the path `parents`, or the variables if it is empty."""
+    names = schema.names
+    if not parents:
+        variables = (names.writable if writable_only else names.by_id).values()
+        yield from (Completion(v.id, "variable", describe_variable(v)) for v in variables)
+    elif root := names.resolve(parents[0]):
+        holder = reduce(member, parents[1:], names.by_id[root].default)
+        for key, value in holder.items() if isinstance(holder, dict) else ():
+            yield Completion(key, "property", f"`{excerpt(to_literal(value))}`")

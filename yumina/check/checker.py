@@ -23,7 +23,7 @@ from yumina.syntax.messages import excerpt, phrase
 from yumina.syntax.spans import Span
 from yumina.syntax.suggestions import did_you_mean
 from yumina.template.compile import Template
-from yumina.template.passes.check_dialect import Dialect
+from yumina.template.passes.base import Dialect
 from yumina.world.lorebook import read_keyword
 from yumina.world.world import World
 

@@ -20,11 +20,11 @@ from yumina.syntax.spans import Span
 from yumina.syntax.suggestions import did_you_mean, nearest, one_typo_apart
 from yumina.template import expression_nodes as nodes
 from yumina.template import operators
-from yumina.template.evaluator import step_into, unknown_variable
+from yumina.template.evaluator import step_into
 from yumina.template.expression_parser import GRAMMAR
+from yumina.template.faults import needs_keyword, unknown_variable
 from yumina.template.functions import STANDARD_FUNCTIONS
 from yumina.template.nodes import Body, If, Output, When, Withheld
-from yumina.template.passes.check_dialect import needs_keyword
 from yumina.template.render_nodes import Application, Read
 from yumina.template.table import TemplateTable, Unfit
 
@@ -153,7 +153,7 @@ class WorldCheck:
 
     def _unknown(self, node: Read, span: Span) -> Diagnostic:
         if node.tag and node.tag.as_expression and "-" in node.tag.name:
-            return attrs.evolve(needs_keyword(node.tag.written, node.tag.span), severity="warning")
+            return needs_keyword(node.tag.written, node.tag.span, "warning")
         meant = self._names.resolve(node.name)
         near = meant or self._names.nearest(node.name) or nearest(node.name, self._table.macros)
         near = near and (self._names.resolve(near) or near)

@@ -9,7 +9,7 @@ from yumina.injection.regexes import Regex, compile_regex
 from yumina.syntax.diagnostics import Diagnostic, YuminaError
 from yumina.syntax.nodes import Node
 from yumina.template.compile import Template, build_template
-from yumina.template.passes.check_dialect import Dialect
+from yumina.template.passes.base import Dialect
 from yumina.template.table import TemplateTable
 
 

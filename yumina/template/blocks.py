@@ -12,7 +12,7 @@ from yumina.syntax.lark_adapter import END
 from yumina.syntax.messages import phrase
 from yumina.syntax.nodes import Node
 from yumina.syntax.spans import Span
-from yumina.template.lexer import enclose, spell_keyword
+from yumina.template.lexer import spell_keyword, spell_tag
 from yumina.template.nodes import Body, Branch, Broken, If, When, Withheld
 from yumina.template.typos import BRANCHES, CLOSERS, OPENERS
 
@@ -81,7 +81,7 @@ def _withheld(children: list[Any], fault: Diagnostic | None) -> Withheld:
 
 def _unclosed(opener: Part) -> Diagnostic:
     message = phrase("this `{word}` is never closed", word=spell_keyword(opener.type))
-    closer = enclose(spell_keyword(f"END_{opener.type}"), opener.angled)
+    closer = spell_tag(f"END_{opener.type}", "", opener.angled)
     advice = phrase("end it with `{closer}`", closer=closer)
     return Diagnostic("unclosed-block", message, Span(opener.start, opener.end), help=advice)
 

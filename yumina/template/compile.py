@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from functools import cached_property
-from typing import Any
+from typing import Any, get_args
 
 import attrs
 
@@ -17,21 +17,33 @@ from yumina.syntax.diagnostics import (
 from yumina.syntax.limits import TEXT_LENGTH
 from yumina.syntax.nodes import walk
 from yumina.syntax.spans import Span
-from yumina.template.codegen.program import Program, Run
 from yumina.template.context import Context
+from yumina.template.lexer import most_tags
 from yumina.template.nodes import Body
 from yumina.template.operators import check_length
 from yumina.template.parser import parse_template
-from yumina.template.passes.check_dialect import CheckDialect, Dialect
+from yumina.template.passes.base import Dialect, Pass, Unit
+from yumina.template.passes.check_dialect import CheckDialect
 from yumina.template.passes.drop_tag_lines import DropLoneTagLines
 from yumina.template.passes.fail_closed import FailClosed
 from yumina.template.passes.fold_constants import FoldConstants
 from yumina.template.passes.resolve_names import ResolveNames
 from yumina.template.render_nodes import Read
+from yumina.template.renderer import Renderer, Run
 from yumina.template.standard import STANDARD_TABLE
 from yumina.template.table import HasTemplateTable, TemplateTable
 
+PASSES = (CheckDialect, DropLoneTagLines, ResolveNames, FailClosed, FoldConstants)
+"""Compiling runs only the first. The rest wait until a template is inspected or rendered."""
+
+_RESOLVED = PASSES.index(ResolveNames) + 1
 _EMPTY = Context()
+
+
+def _run(passes: Sequence[type[Pass]], tree: Body, unit: Unit, found: list[Diagnostic]) -> Body:
+    for each in passes:
+        tree = each(unit, found).apply(tree)
+    return tree
 
 
 @attrs.frozen(slots=False)
@@ -49,15 +61,16 @@ class Template:
     @cached_property
     def resolved(self) -> Body:
         """The tree with every name bound, and every branch still there."""
-        tree = DropLoneTagLines(self.source).apply(self._checked)
-        resolved: Body = ResolveNames(self.source, self.dialect, self._table).transform(tree)
-        return resolved
+        return _run(PASSES[1:_RESOLVED], self._checked, self._unit, [])
 
     @cached_property
-    def _program(self) -> Program:
-        return Program(
-            FoldConstants().transform(FailClosed().transform(self.resolved)), self.source
-        )
+    def _renderer(self) -> Renderer:
+        tree = _run(PASSES[_RESOLVED:], self.resolved, self._unit, [])
+        return Renderer(tree, most_tags(self.source))
+
+    @property
+    def _unit(self) -> Unit:
+        return Unit(self.source, self.dialect, self.groups, self._table)
 
     def rewritten(self, rewrite: Callable[[Body], Body]) -> "Template":
         """A copy that renders what `rewrite` makes of the resolved tree."""
@@ -79,16 +92,14 @@ class Template:
         self, context: Context = _EMPTY, report: Report | None = None, captures: Sequence[str] = ()
     ) -> str:
         """Faults go to `report`, or the logger `yumina`. It raises only past the size limit."""
-        program = self._program
-        out: list[str] = []
-        program.write(Run(context, report, captures, program), out)
-        text = program.join(out)
+        renderer = self._renderer
+        text = renderer.text_of(renderer.tree, Run(context, report, captures, renderer))
         if len(text) > TEXT_LENGTH:
             check_length(len(text))
         return text
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return build_template, (self.source, self.dialect, self.groups, self._table)
+        return build_template, tuple(self._unit)
 
 
 def compile_template(
@@ -133,12 +144,11 @@ def build_template(
     source: str, dialect: Dialect, groups: int | None, table: TemplateTable
 ) -> Template:
     """A template with all its faults, whether or not they would refuse it."""
-    if dialect not in ("entry", "injection"):
+    if dialect not in get_args(Dialect):
         raise ValueError(f'a dialect is "entry" or "injection", not {dialect!r}')
-    tree = parse_template(source)
-    check = CheckDialect(source, dialect, groups, table)
-    checked = check.transform(tree)
-    found = in_source_order(check.found)
+    tree, faults = parse_template(source), list[Diagnostic]()
+    checked = _run(PASSES[:1], tree, Unit(source, dialect, groups, table), faults)
+    found = in_source_order(faults)
     if dialect == "entry":
         found = tuple(attrs.evolve(diagnostic, severity="warning") for diagnostic in found)
     return Template(source, dialect, groups, found, tree, checked, table)

@@ -1,34 +1,29 @@
 """The value of an expression or a macro, against a scope."""
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from typing import Any
-
-import attrs
 
 from yumina.state.paths import to_index
 from yumina.state.refusals import Refusal
 from yumina.state.state import State
 from yumina.state.values import MISSING, FrozenList, Value, admit, is_number, to_text
-from yumina.syntax.diagnostics import (
-    Diagnostic,
-    Report,
-    YuminaError,
-    extension_failed,
-)
+from yumina.syntax.diagnostics import Diagnostic, Report, YuminaError, extension_failed
 from yumina.syntax.messages import describe, excerpt, phrase
 from yumina.syntax.nodes import Node
 from yumina.syntax.spans import Span
 from yumina.syntax.suggestions import did_you_mean
 from yumina.template import expression_nodes as nodes
 from yumina.template import operators
-from yumina.template.nodes import Broken, Output
-from yumina.template.passes.check_dialect import needs_keyword
+from yumina.template.faults import needs_keyword, unknown_variable
+from yumina.template.lexer import spell_tag
+from yumina.template.nodes import Branch, Broken, If, Output, When
 from yumina.template.render_nodes import AllKnown, Application, Expansion, Read, Required
 from yumina.template.table import Unfit
 
 
 class Fault(Exception):
-    """The whole expression is null."""
+    """Evaluation failed. Whoever catches this reports it, and takes the expression as null."""
 
     def __init__(self, diagnostic: Diagnostic) -> None:
         self.diagnostic = diagnostic
@@ -110,6 +105,16 @@ def decide(node: Node, scope: Scope, subject: Value = None) -> Value:
     raise Undecided
 
 
+def taken_branch(block: If | When, scope: Scope) -> Branch | None:
+    """The first branch whose test holds, unless a test before it is undecided."""
+    with suppress(Undecided):
+        subject = decide(block.subject, scope) if type(block) is When and block.subject else None
+        for branch in block.branches:
+            if branch.test is None or decide(branch.test, scope, subject):
+                return branch
+    return None
+
+
 def look_up_tag(node: Read, scope: Scope) -> Value:
     """The value of `{{name}}`, or `MISSING`, with a report, if it names nothing."""
     assert node.tag is not None
@@ -121,11 +126,10 @@ def look_up_tag(node: Read, scope: Scope) -> Value:
     if value is MISSING and node.fallback is not None:
         return evaluate(node.fallback, scope)
     if value is MISSING and node.tag.as_expression is not None and "-" in node.tag.name:
-        fault = needs_keyword(node.tag.written, node.tag.span)
-        scope.report(attrs.evolve(fault, severity="warning"))
+        scope.report(needs_keyword(node.tag.written, node.tag.span, "warning"))
     elif value is MISSING:
         asks_length = node.tag.name.endswith(".length")
-        advice = did_you_mean("{{expr len(…)}}") if asks_length else None
+        advice = did_you_mean(spell_tag("EXPR", "len(…)")) if asks_length else None
         scope.report(unknown_variable(node.tag.name, node.span, advice))
     return value
 
@@ -135,13 +139,6 @@ def member(holder: Value, key: str) -> Value:
         return holder.get(key, MISSING)
     index = to_index(key) if isinstance(holder, list) else None
     return holder[index] if index is not None and index < len(holder) else MISSING
-
-
-def unknown_variable(name: str, span: Span, advice: str | None = None) -> Diagnostic:
-    if "-" in name and advice is None:
-        advice = phrase("to subtract, write `{spaced}`", spaced=excerpt(name.replace("-", " - ")))
-    message = phrase("there is no variable `{name}`", name=excerpt(name))
-    return Diagnostic("unknown-variable", message, span, "warning", advice)
 
 
 def _read(node: Read, scope: Scope, may_be_unknown: bool = False) -> Value:

@@ -107,6 +107,22 @@ def spell_keyword(kind: str) -> str:
     return TEMPLATES.spell(f"{kind}_WORD")
 
 
+def spell_tag(kind: str, inside: str = "", angled: bool = False) -> str:
+    """A tag with the keyword of this kind, such as `{{if inside}}`."""
+    return enclose(f"{spell_keyword(kind)} {inside}".strip(), angled)
+
+
+def spell_call(*parts: str) -> str:
+    """A tag such as `{{name::argument}}`."""
+    inside = TEMPLATES.spell("SEPARATOR").join(parts)
+    return TEMPLATES.spell("BRACES") + inside + TEMPLATES.spell("END_BRACES")
+
+
+def most_tags(source: str) -> int:
+    """A quick upper bound on the number of tags."""
+    return sum(source.count(TEMPLATES.spell(opener)) for opener in ("BRACES", "ANGLES"))
+
+
 def enclose(text: str, angled: bool = False) -> str:
     """A tag that holds this text, with a space wherever the text would run into a bracket."""
     brackets = "ANGLES" if angled else "BRACES"

@@ -14,7 +14,7 @@ from yumina.syntax.messages import excerpt, phrase
 from yumina.template.context import Context, Persona
 from yumina.template.table import Macro, Unfit
 
-GRAMMAR = Grammar.named("macros", ("dice", "landmark"))
+GRAMMAR = Grammar.named("macros", ("dice",))
 _WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
 _IDLE_UNITS = ((86400, "day"), (3600, "hour"), (60, "minute"))
 _NO_PERSONA = Persona()

@@ -5,16 +5,11 @@ import attrs
 from yumina.syntax.diagnostics import Diagnostic
 from yumina.syntax.nodes import Node
 from yumina.syntax.spans import Span
-from yumina.template.lexer import BRACKET, TEMPLATES, enclose, keyword_of, spell_keyword
+from yumina.template.lexer import BRACKET, TEMPLATES, enclose, keyword_of, spell_call, spell_tag
 
 
 def _tag(kind: str, inside: Node | None, angled: bool) -> str:
-    text = "" if inside is None else inside.to_source()
-    return enclose(f"{spell_keyword(kind)} {text}".strip(), angled)
-
-
-def _in_braces(text: str) -> str:
-    return TEMPLATES.spell("BRACES") + text + TEMPLATES.spell("END_BRACES")
+    return spell_tag(kind, "" if inside is None else inside.to_source(), angled)
 
 
 @attrs.frozen(weakref_slot=False)
@@ -65,7 +60,7 @@ class Comment(Node):
     text: str
 
     def to_source(self) -> str:
-        return _in_braces(TEMPLATES.spell("COMMENT_MARK") + self.text)
+        return spell_call(TEMPLATES.spell("COMMENT_MARK") + self.text)
 
 
 @attrs.frozen(weakref_slot=False)
@@ -95,8 +90,7 @@ class MacroCall(Node):
     name_start: int = attrs.field(default=0, kw_only=True, eq=False, repr=False)
 
     def to_source(self) -> str:
-        parts = [self.name, *(argument.to_source() for argument in self.arguments)]
-        return _in_braces(TEMPLATES.spell("SEPARATOR").join(parts))
+        return spell_call(self.name, *(argument.to_source() for argument in self.arguments))
 
 
 @attrs.frozen(weakref_slot=False)

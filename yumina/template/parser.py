@@ -14,7 +14,7 @@ from yumina.template.blocks import BlockParser, Part
 from yumina.template.expression_nodes import Arithmetic, Conditional, Logic, Lookup, Not
 from yumina.template.expression_parser import GRAMMAR as EXPRESSIONS
 from yumina.template.expression_parser import parse_expression
-from yumina.template.lexer import BRACKET, PATTERNS, TEMPLATES, RawTag, scan
+from yumina.template.lexer import BRACKET, PATTERNS, TEMPLATES, RawTag, scan, spell_call
 from yumina.template.nodes import (
     Body,
     Broken,
@@ -130,7 +130,9 @@ class _Parser:
             return Output(expression, tag.kind == "EXPR", angled=tag.angled, start=start, end=end)
         fault = expression.fault
         if fault and PATTERNS.ONE_COLON_CALL.match(source, start):
-            advice = phrase("a macro's arguments follow `::`, as in `{tag}`", tag="{{roll::1d6}}")
+            advice = phrase(
+                "a macro's arguments follow `::`, as in `{tag}`", tag=spell_call("roll", "1d6")
+            )
             fault = attrs.evolve(fault, help=advice)
         return self._broken(start, end, fault)
 

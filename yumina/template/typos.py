@@ -21,6 +21,7 @@ from yumina.template.lexer import (
     enclose,
     keyword_of,
     spell_keyword,
+    spell_tag,
 )
 
 OPENERS = frozenset({"IF", "WHEN", "FAULTY"})
@@ -30,7 +31,7 @@ BLOCK_TAGS = OPENERS | BRANCHES | CLOSERS
 
 _ELSES = ("ELSE", "ELSE_IF")
 _NOT_A_TAG = "OTHER_BRACKETS"
-_OUR_WAY = {"unless": "if not …", "each": "expr join(…)"}
+_OUR_WAY = {"unless": ("IF", "not …"), "each": ("EXPR", "join(…)")}
 
 
 def unclosed_tag(source: str, tag: RawTag, limit: int) -> Diagnostic:
@@ -118,7 +119,9 @@ def _mark(
     elif keyword in BLOCK_TAGS and first.start("mark") == tag.inside + _gap(source, tag):
         if is_bare == (keyword == "ELSE" or keyword in CLOSERS):
             tag.kind, tag.typo = keyword, _miscased(span, lower)
-    elif (mark == "/" and not _is_among(word, "BRANCH_WORD")) or keyword in CLOSERS:
+    elif (
+        mark == TEMPLATES.spell("END_MARK") and not _is_among(word, "BRANCH_WORD")
+    ) or keyword in CLOSERS:
         tag.kind = "END_OTHER"
     elif _is_among(word, "OPENING_WORD") and (mark or not is_value(tag)):
         tag.kind, tag.typo = "FAULTY", _foreign(span, mark, word.lower()) if mark else None
@@ -175,13 +178,13 @@ def _miscased(span: Span, word: str) -> Diagnostic:
 
 
 def _foreign(span: Span, mark: str, word: str) -> Diagnostic:
-    is_same = mark == "#" and keyword_of(word) is not None
-    ours = f"{word} …" if is_same else _OUR_WAY.get(word, f"{spell_keyword('IF')} …")
+    is_same = mark == PATTERNS.spell("FOREIGN_MARK") and keyword_of(word) is not None
+    ours = enclose(f"{word} …") if is_same else spell_tag(*_OUR_WAY.get(word, ("IF", "…")))
     return Diagnostic(
         "invalid-template",
         phrase("`{word}` belongs to another template engine", word=mark + word),
         span,
-        help=phrase("here it is written `{tag}`", tag=enclose(ours)),
+        help=phrase("here it is written `{tag}`", tag=ours),
         fix=word if is_same else None,
         fix_is_certain=is_same,
     )
@@ -190,5 +193,6 @@ def _foreign(span: Span, mark: str, word: str) -> Diagnostic:
 def _misspelt(source: str, tag: RawTag) -> Diagnostic:
     written = excerpt(source[tag.start : tag.end])
     message = phrase("`{tag}` looks like a block tag, but is not one", tag=written)
-    advice = phrase("blocks are written `{tag}`", tag="{{if …}}…{{else if …}}…{{else}}…{{/if}}")
+    tags = spell_tag("IF", "…"), spell_tag("ELSE_IF", "…"), spell_tag("ELSE"), spell_tag("END_IF")
+    advice = phrase("blocks are written `{tag}`", tag="…".join(tags))
     return Diagnostic("invalid-template", message, Span(tag.start, tag.end), help=advice)

@@ -1,29 +1,30 @@
-"""Lowering a render tree's text and branches to Python functions.
+"""Generating the Python function that renders a body's text and branches.
 
 Authors' text and names never become source: the code is made of generated names only, and the
-data is looked up under them. The code reads and prints each variable once, and compares strings and
-integers with literals. Everything else goes to the evaluator.
+data is put under them afterwards. The code reads and prints each variable once, and compares
+strings and integers with literals. Everything else goes to the evaluator.
 """
 
 from collections.abc import Callable, Mapping, Sequence
 from functools import lru_cache
+from itertools import groupby
 from types import CodeType, FunctionType
 from typing import Any, TypeGuard
 
-from yumina.state.values import Value
+from yumina.state.values import MISSING, Value
 from yumina.syntax.nodes import Node
 from yumina.template import evaluator
 from yumina.template.codegen.inliner import KNOWN, Inliner
-from yumina.template.expression_nodes import (
-    Arithmetic,
-    Key,
-)
-from yumina.template.nodes import Branch, If, Output, Text, When
+from yumina.template.expression_nodes import Arithmetic, Key
+from yumina.template.nodes import If, Output, Text, When
 from yumina.template.render_nodes import Expansion, Read
+
+Writer = Callable[[Any, list[str]], None]
+"""`write(run, out)` appends a body's text to the list `out`."""
 
 _PIECES_PER_FUNCTION = 800
 _PIECES_PER_STRING = 30  # CPython builds a longer f-string through a list
-_LONGEST_CHAIN = 16
+_LONGEST_CHAIN = 64  # Python's compiler recurses for each `elif`
 _DEEPEST_INDENT = 12
 
 
@@ -37,6 +38,10 @@ def _fetch(value: Value, keys: tuple[str, ...]) -> Value:
     for key in keys:
         value = evaluator.member(value, key)
     return value
+
+
+def _printed(node: Node) -> Node:
+    return node.expression if type(node) is Output else node
 
 
 def _is_slot(node: Node) -> TypeGuard[Read]:
@@ -54,14 +59,15 @@ _NAMES = {
     "int": int,
     "str": str,
     "KNOWN": KNOWN,
+    "MISSING": MISSING,
     "fetch": _fetch,
     "decide": evaluator.decide,
     "Undecided": evaluator.Undecided,
 }
 
 
-def lower(nodes: Sequence[Node], helpers: Mapping[str, Any]) -> Callable[..., Any]:
-    """A function `write(run, out)` that appends the nodes' text to the list `out`."""
+def generate(nodes: Sequence[Node], helpers: Mapping[str, Any]) -> Writer:
+    """`helpers` are the renderer's `plain`, `show` and `walk`, which the code falls back on."""
     function = _Function(helpers)
     function.sequence(nodes, 1)
     return function.finish()
@@ -70,24 +76,32 @@ def lower(nodes: Sequence[Node], helpers: Mapping[str, Any]) -> Callable[..., An
 class _Function:
     """The source of one function. It starts by reading each name into a slot, and printing it.
 
-    Where that gives no text, since the value is missing, null or long, each use asks the evaluator.
+    Where that gives no text, since the value is missing or long, each use asks the evaluator.
     """
 
     def __init__(self, helpers: Mapping[str, Any]) -> None:
         self._helpers = helpers
         self._data: dict[str, Any] = {}
+        self._constants: dict[object, object] = {}
         self._lines: list[str] = []
         self._slots: dict[object, int] = {}
         self._loads: list[str] = []
-        self._prints: dict[int, str] = {}
+        self._prints: dict[str, str] = {}
         self._pieces = 0
 
-    def finish(self) -> Callable[..., Any]:
-        lines = ["def write(run, out, subject=None):", " context = run.context"]
+    def finish(self) -> Writer:
+        lines = ["def write(run, out):", " context = run.context"]
         lines += [" get = run.state.variables.get", *self._loads, *self._prints.values()]
-        # Its own copy of the code lets Python specialise it for its own data.
-        code = _compile("\n".join(lines + self._lines)).replace()
-        return FunctionType(code, {**_NAMES, **self._helpers, **self._data}, None, (None,))
+        code = _compile("\n".join(lines + self._lines))
+        constants = tuple(self._constants.get(each, each) for each in code.co_consts)
+        names = {**_NAMES, **self._helpers, **self._data}
+        return FunctionType(code.replace(co_consts=constants), names)
+
+    def _placeholder(self, text: str) -> str:
+        """The text of a string literal that `finish` swaps for this one. Constants load fastest."""
+        placeholder = f"c{len(self._constants)}"
+        self._constants[placeholder] = text
+        return placeholder
 
     def _name(self, datum: object) -> str:
         name = f"d{len(self._data)}"
@@ -111,12 +125,13 @@ class _Function:
             self._line(indent, f"for other in {self._name(others)}: other(run, out)")
 
     def _fill(self, nodes: Sequence[Node], index: int, indent: int) -> int:
-        pieces: list[str] = []
+        """Write the nodes from `index` until the function is full. Returns where it stopped."""
+        pieces: list[Node] = []
         while index < len(nodes) and self._pieces < _PIECES_PER_FUNCTION:
             node = nodes[index]
             index, self._pieces = index + 1, self._pieces + 1
-            if piece := self._plain_piece(node):
-                pieces.append(piece)
+            if type(node) is Text or _is_slot(_printed(node)):
+                pieces.append(node)
             else:
                 self._flush(pieces, indent)
                 self._statement(node, indent)
@@ -125,23 +140,23 @@ class _Function:
         self._flush(pieces, indent)
         return index
 
-    def _flush(self, pieces: list[str], indent: int) -> None:
-        if pieces:
-            text = pieces[0] if len(pieces) == 1 else "f'{" + "}{".join(pieces) + "}'"
-            self._line(indent, f"out.append({text})")
+    def _flush(self, pieces: list[Node], indent: int) -> None:
+        """Write a run of text and slots as one f-string."""
+        code = ""
+        for is_text, run in groupby(pieces, lambda node: type(node) is Text):
+            if is_text:
+                code += self._placeholder("".join(node.to_source() for node in run))
+            else:
+                code += "".join(map(self._field, run))
+        if code:
+            self._line(indent, f"out.append(f'{code}')")
         pieces.clear()
 
-    def _plain_piece(self, node: Node) -> str | None:
-        """An expression for the text of a node that is plain text or a slot."""
-        if isinstance(node, Text):
-            return self._name(node.text)
-        read = node.expression if isinstance(node, Output) else node
-        if (slot := self._slot(read)) is None:
-            return None
-        self._prints[slot] = (
-            f" t{slot} = f'{{v{slot}}}' if type(v{slot}) is int else plain(v{slot})"
-        )
-        return f"t{slot} or show({self._name(node)}, run)"
+    def _field(self, node: Node) -> str:
+        slot = self._slot(_printed(node))
+        value, text = f"v{slot}", f"t{slot}"
+        self._prints[text] = f" {text} = f'{{{value}}}' if type({value}) is int else plain({value})"
+        return f"{{show({self._name(node)}, run) if {text} is None else {text}}}"
 
     def _slot(self, node: Node) -> int | None:
         """The number of the local that holds a name's value, if it can be read ahead of its use."""
@@ -152,16 +167,20 @@ class _Function:
             load = (
                 f"{self._name(node.macro.call)}(context)"
                 if node.macro
-                else f"get({self._name(node.name)})"
+                else f"get({self._name(node.name)}, MISSING)"
             )
             load = f"fetch({load}, {self._name(keys)})" if keys else load
             self._loads.append(f" v{len(self._slots)} = {load}")
         return self._slots.setdefault((node.name, keys), len(self._slots))
 
     def _statement(self, node: Node, indent: int) -> None:
-        if isinstance(node, If | When):
+        is_block = isinstance(node, If | When)
+        is_choice = type(node) is Expansion and node.macro.chooses
+        if (is_block or is_choice) and len(node.children()) > _LONGEST_CHAIN:
+            self._line(indent, f"walk({self._name(node)}, run, out)")
+        elif isinstance(node, If | When):
             self._block(node, indent)
-        elif isinstance(node, Expansion) and node.macro.chooses:
+        elif type(node) is Expansion and is_choice:
             self._options(node, indent)
         else:
             inliner = Inliner(self._local, self._name)
@@ -172,9 +191,6 @@ class _Function:
 
     def _options(self, node: Expansion, indent: int) -> None:
         """Only the chosen argument is rendered."""
-        if len(node.arguments) > _LONGEST_CHAIN:
-            self._line(indent, f"expand({self._name(node)}, run, out)")
-            return
         self._line(indent, f"chosen = run.choose({self._name(node)})")
         for index, argument in enumerate(node.arguments):
             self._pieces += 1
@@ -182,33 +198,18 @@ class _Function:
             self.sequence(argument.nodes, indent + 1)
 
     def _block(self, node: If | When, indent: int) -> None:
-        branches, subject = node.branches, None
+        subject = None
         self._line(indent, "try:")
         if isinstance(node, When) and node.subject is not None:
             subject, slot = f"s{indent}", self._slot(node.subject)
             known = "" if slot is None else f"v{slot} if type(v{slot}) in KNOWN else "
             self._line(indent + 1, f"{subject} = {known}decide({self._name(node.subject)}, run)")
-        self._chain(branches[:_LONGEST_CHAIN], subject, indent + 1)
-        rest = range(_LONGEST_CHAIN, len(branches), _LONGEST_CHAIN)
-        if others := [self._links(branches[at : at + _LONGEST_CHAIN], subject) for at in rest]:
-            self._line(indent + 1, "else:")
-            self._line(indent + 2, f"for other in {self._name(others)}:")
-            self._line(indent + 3, f"if other(run, out, {subject}): break")
-        self._line(indent, "except Undecided: pass")
-
-    def _links(self, branches: Sequence[Branch], subject: str | None) -> Callable[..., Any]:
-        """More of a long chain, as a function that says whether it took a branch."""
-        other = _Function(self._helpers)
-        other._chain(branches, subject and "subject", 1)
-        other._lines += [" else: return False", " return True"]
-        return other.finish()
-
-    def _chain(self, branches: Sequence[Branch], subject: str | None, indent: int) -> None:
-        for index, branch in enumerate(branches):
+        for index, branch in enumerate(node.branches):
             self._pieces += 1
             test = "True" if branch.test is None else self._test(branch.test, subject)
-            self._line(indent, f"{'elif' if index else 'if'} {test}:")
-            self.sequence(branch.body.nodes, indent + 1)
+            self._line(indent + 1, f"{'elif' if index else 'if'} {test}:")
+            self.sequence(branch.body.nodes, indent + 2)
+        self._line(indent, "except Undecided: pass")
 
     def _test(self, test: Node, subject: str | None) -> str:
         inliner = Inliner(self._local, self._name)

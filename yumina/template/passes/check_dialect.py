@@ -1,52 +1,37 @@
 """The first pass: finding what a dialect and a language do not allow."""
 
 from collections.abc import Iterable
-from typing import Literal
 
 import attrs
 
 from yumina.syntax.diagnostics import Diagnostic, extension_failed
 from yumina.syntax.messages import excerpt, phrase
-from yumina.syntax.nodes import Node, Transformer, walk
+from yumina.syntax.nodes import Node, walk
 from yumina.syntax.spans import Span
 from yumina.syntax.suggestions import did_you_mean, nearest
-from yumina.template import macros
 from yumina.template.expression_nodes import Call, Constant, ListOf, Logic, Lookup, Negative
+from yumina.template.faults import needs_keyword
+from yumina.template.lexer import TEMPLATES, spell_call, spell_keyword, spell_tag
 from yumina.template.nodes import Branch, Broken, Comment, MacroCall, Output, Reference, Text, When
-from yumina.template.table import Macro, TemplateTable, Unfit
-
-Dialect = Literal["entry", "injection"]
-
-_FOREIGN_MACROS = {"getvar": "{{name}}", "getglobalvar": "{{name}}", "if": "{{if …}}…{{/if}}"}
+from yumina.template.passes.base import Pass
+from yumina.template.table import Macro, Unfit
 
 
 def capture_number(name: str) -> int | None:
     """The N of `MatchN`."""
-    found = name.startswith("Match") and macros.GRAMMAR.terminal("CAPTURE").fullmatch(name)
+    found = TEMPLATES.CAPTURE.fullmatch(name)
     return int(found[1]) if found else None
 
 
-def root_of(reference: Reference) -> str:
-    return reference.name.partition(".")[0].partition("[")[0]
-
-
-class CheckDialect(Transformer):
+class CheckDialect(Pass):
     """Collects every fault in `found`, and turns each faulty tag into a `Broken` node."""
 
-    def __init__(
-        self, source: str, dialect: Dialect, groups: int | None, table: TemplateTable
-    ) -> None:
-        self.found: list[Diagnostic] = []
-        self._source = source
-        self._is_injection = dialect == "injection"
-        self._groups = groups
-        self._table = table
-        self._broken = 0
+    _broken = 0
 
     def _break(self, node: Node, fault: Diagnostic | None) -> Broken:
         self.found += [fault] if fault else []
         self._broken += 1
-        return Broken(self._source[node.start : node.end], start=node.start, end=node.end)
+        return Broken(self.source[node.start : node.end], start=node.start, end=node.end)
 
     def _holds_fault(self, expression: Node | None) -> bool:
         return bool(
@@ -57,37 +42,37 @@ class CheckDialect(Transformer):
         return attrs.evolve(self._break(node, node.fault), test=node.test)
 
     def visit_Reference(self, node: Reference) -> Node:
-        if self._is_injection and node.as_expression is not None:
+        if not self.is_injection:
+            return node
+        if node.as_expression is not None:
             self.transform(node.as_expression)
             return node
-        return self._check_name(node, root_of(node), node.name_span.start)
+        return self._check_name(node, TEMPLATES.SEGMENT.findall(node.name)[0], node.name_span.start)
 
     def visit_Lookup(self, node: Lookup) -> Node:
         return self._check_name(node, node.name, node.start)
 
     def _check_name(self, node: Node, name: str, start: int) -> Node:
-        if not self._is_injection:
+        if not self.is_injection:
             return node
         span, number = Span(start, start + len(name)), capture_number(name)
-        macro = self._table.macro_in_any_case(name)
+        macro = self.table.macro_in_any_case(name)
         if macro is not None and macro.reads_messages:
             message = phrase("an injection cannot use `{name}`", name=name)
             return self._break(node, Diagnostic("unsupported-tag", message, span))
-        if number is None or (self._groups is not None and number <= self._groups):
+        if number is None or (self.groups is not None and number <= self.groups):
             return node
-        if self._groups is None:
+        if self.groups is None:
             message = phrase("`{name}` needs a regex condition", name=name)
         else:
             message = phrase("the regex has no group {number}", number=number)
         return self._break(node, Diagnostic("invalid-capture", message, span))
 
     def visit_Call(self, node: Call) -> Node:
-        span, function = (
-            Span(node.start, node.start + len(node.name)),
-            self._table.functions.get(node.name),
-        )
+        span = Span(node.start, node.start + len(node.name))
+        function = self.table.functions.get(node.name)
         if function is None:
-            near = nearest(node.name, self._table.functions)
+            near = nearest(node.name, self.table.functions)
             message = phrase("there is no function `{name}`", name=excerpt(node.name))
             fault = Diagnostic("invalid-template", message, span, help=did_you_mean(near), fix=near)
             return self._break(node, fault)
@@ -96,28 +81,25 @@ class CheckDialect(Transformer):
         return node
 
     def visit_MacroCall(self, node: MacroCall) -> Node:
-        macro = self._table.macro_in_any_case(node.name)
+        macro = self.table.macro_in_any_case(node.name)
         if macro is None:
             return self._break(node, self._unknown_macro(node))
         if len(node.arguments) not in macro.arity:
             return self._break(node, _wrong_count(node.name, macro.arity, node.span))
-        fault = _check_arguments(node, macro)
-        return (
-            self._break(node, fault)
-            if fault
-            else self._check_name(node, node.name, node.name_start)
-        )
+        if fault := _check_arguments(node, macro):
+            return self._break(node, fault)
+        return self._check_name(node, node.name, node.name_start)
 
     def _unknown_macro(self, node: MacroCall) -> Diagnostic:
         span, name = Span(node.name_start, node.name_start + len(node.name)), node.name.lower()
-        near = nearest(name, [known for known, m in self._table.macros.items() if m.arity.stop > 1])
+        near = nearest(name, [known for known, m in self.table.macros.items() if m.arity.stop > 1])
         advice = did_you_mean(near)
-        if name in _FOREIGN_MACROS:
-            first = node.arguments[0].to_source().strip()
-            advice = phrase(
-                "here it is written `{tag}`",
-                tag=_FOREIGN_MACROS[name].replace("name", excerpt(first)),
-            )
+        if name in ("getvar", "getglobalvar"):
+            ours = spell_call(excerpt(node.arguments[0].to_source().strip()))
+            advice = phrase("here it is written `{tag}`", tag=ours)
+        elif name == spell_keyword("IF"):
+            ours = f"{spell_tag('IF', '…')}…{spell_tag('END_IF')}"
+            advice = phrase("here it is written `{tag}`", tag=ours)
         elif name.endswith("var"):
             advice = phrase("only a reply's directives and the host change variables")
         message = phrase("there is no macro `{name}`", name=excerpt(node.name))
@@ -142,9 +124,11 @@ class CheckDialect(Transformer):
     def visit_Output(self, node: Output) -> Node:
         if self._holds_fault(node.expression):
             return self._break(node, None)
-        if node.has_keyword or self._is_injection:
+        if node.has_keyword or self.is_injection:
             return node
-        return self._break(node, needs_keyword(self._source[node.start : node.end], node.span))
+        return self._break(
+            node, needs_keyword(self.source[node.start : node.end], node.span, "error")
+        )
 
     def visit_Branch(self, node: Branch) -> Node:
         if node.test is None or not self._holds_fault(node.test):
@@ -153,7 +137,7 @@ class CheckDialect(Transformer):
 
     def visit_When(self, node: When) -> Node:
         for stray in _visible(node.preamble.nodes):
-            text = self._source[stray.start : stray.end]
+            text = self.source[stray.start : stray.end]
             span = Span(stray.end - len(text.lstrip()), stray.start + len(text.rstrip()))
             message = phrase("only white space and comments may stand before the first `case`")
             self.found.append(Diagnostic("invalid-template", message, span))
@@ -162,12 +146,6 @@ class CheckDialect(Transformer):
             return node
         subject = self._break(node.subject, None)
         return When(subject, node.preamble, node.branches, start=node.start, end=node.end)
-
-
-def needs_keyword(written: str, span: Span) -> Diagnostic:
-    fix = "{{expr " + written[2:-2].strip() + "}}"
-    message = phrase("in a world entry, an expression needs the keyword `expr`")
-    return Diagnostic("invalid-template", message, span, help=did_you_mean(excerpt(fix)), fix=fix)
 
 
 def _visible(nodes: Iterable[Node]) -> Iterable[Node]:

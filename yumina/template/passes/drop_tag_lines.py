@@ -2,50 +2,43 @@
 
 from bisect import bisect_left
 from collections.abc import Iterator
+from itertools import starmap
 
-from yumina.syntax.nodes import Node, Transformer, walk
+from yumina.syntax.nodes import Node, walk
 from yumina.template.lexer import PATTERNS
-from yumina.template.nodes import (
-    Body,
-    Comment,
-    If,
-    Text,
-    When,
-    Withheld,
-)
+from yumina.template.nodes import Body, Comment, If, Text, When, Withheld
+from yumina.template.passes.base import Pass
 
 _INDENT = " \t\u3000"
 
 
-class DropLoneTagLines(Transformer):
+class DropLoneTagLines(Pass):
     """A line that holds only block tags and comments leaves no line behind."""
 
-    def __init__(self, source: str) -> None:
-        self._source = source
-        self._starts: list[int] = []
-        self._ends: list[int] = []
-
     def apply(self, tree: Body) -> Body:
-        source, first, last = self._source, -1, -1
-        for start, end in (
-            sorted(_silent_tags(tree)) if PATTERNS.TAG_STARTS_LINE.search(source) else ()
-        ):
-            if last < 0 or source[last:start].strip(_INDENT):
-                self._note(source, first, last)
-                first = start
-            last = max(last, end)
-        self._note(source, first, last)
-        return self.transform(tree) if self._starts else tree
+        if not PATTERNS.TAG_STARTS_LINE.search(self.source):
+            return tree
+        lines = list(filter(None, starmap(self._line_around, self._runs(tree))))
+        self._starts, self._ends = [start for start, _ in lines], [end for _, end in lines]
+        return super().apply(tree) if lines else tree
 
-    def _note(self, source: str, start: int, end: int) -> None:
-        if start < 0:
-            return
-        while start and source[start - 1] in _INDENT:
+    def _runs(self, tree: Body) -> list[list[int]]:
+        """The start and end of each run of silent tags with only spaces between them."""
+        runs: list[list[int]] = []
+        for start, end in sorted(_silent_tags(tree)):
+            if runs and not self.source[runs[-1][1] : start].strip(_INDENT):
+                runs[-1][1] = max(runs[-1][1], end)
+            else:
+                runs.append([start, end])
+        return runs
+
+    def _line_around(self, start: int, end: int) -> tuple[int, int] | None:
+        """The whole line with its line break, if nothing else stands on it."""
+        while start and self.source[start - 1] in _INDENT:
             start -= 1
-        rest = PATTERNS.REST_OF_LINE.match(source, end)
-        if rest and (start == 0 or source[start - 1] == "\n"):
-            self._starts.append(start)
-            self._ends.append(rest.end())
+        rest = PATTERNS.REST_OF_LINE.match(self.source, end)
+        starts_line = start == 0 or self.source[start - 1] == "\n"
+        return (start, rest.end()) if rest and starts_line else None
 
     def visit_Text(self, node: Text) -> Node | None:
         start, end = node.start, node.end
@@ -61,6 +54,7 @@ class DropLoneTagLines(Transformer):
 
 
 def _silent_tags(tree: Body) -> Iterator[tuple[int, int]]:
+    """The extent of each tag that prints nothing."""
     for node in walk(tree):
         if isinstance(node, Comment | Withheld):
             yield node.start, node.end

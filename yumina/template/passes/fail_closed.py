@@ -4,21 +4,15 @@ from itertools import takewhile
 
 import attrs
 
-from yumina.syntax.nodes import Node, Transformer
+from yumina.syntax.nodes import Node
 from yumina.template.lexer import PATTERNS
-from yumina.template.nodes import (
-    Body,
-    Branch,
-    Broken,
-    If,
-    When,
-    Withheld,
-)
+from yumina.template.nodes import Body, Branch, Broken, If, When, Withheld
+from yumina.template.passes.base import Pass
 from yumina.template.render_nodes import AllKnown, Read
 from yumina.template.typos import may_mean_else
 
 
-class FailClosed(Transformer):
+class FailClosed(Pass):
     """Drops the text that a fault leaves in doubt, since it may be meant to stay hidden."""
 
     def visit_Withheld(self, node: Withheld) -> None:

@@ -7,19 +7,14 @@ import attrs
 from yumina.state.state import State
 from yumina.state.values import to_text
 from yumina.syntax.diagnostics import YuminaError, log_diagnostic
-from yumina.syntax.nodes import Node, Transformer
+from yumina.syntax.nodes import Node
 from yumina.template.evaluator import Fault, Scope, evaluate
 from yumina.template.expression_nodes import Constant
-from yumina.template.nodes import (
-    Body,
-    Broken,
-    Comment,
-    Output,
-    Text,
-)
+from yumina.template.nodes import Body, Broken, Comment, Output, Text
+from yumina.template.passes.base import Pass
 
 
-class FoldConstants(Transformer):
+class FoldConstants(Pass):
     """Works out operators on literals, and joins text. A macro or function is never folded."""
 
     def _fold(self, node: Node) -> Node:

@@ -2,32 +2,28 @@
 
 from collections import Counter
 
-from yumina.syntax.nodes import Node, Transformer
+from yumina.syntax.nodes import Node
 from yumina.template.expression_nodes import Call, Key, Lookup
 from yumina.template.lexer import PATTERNS, TEMPLATES
-from yumina.template.nodes import (
-    MacroCall,
-    Reference,
-)
-from yumina.template.passes.check_dialect import Dialect, capture_number
+from yumina.template.nodes import Body, MacroCall, Reference
+from yumina.template.passes.base import Pass
+from yumina.template.passes.check_dialect import capture_number
 from yumina.template.render_nodes import Application, Expansion, Read
-from yumina.template.table import Macro, TemplateTable
+from yumina.template.table import Macro
 
 
-class ResolveNames(Transformer):
+class ResolveNames(Pass):
     """Binds each name to a macro, a function or a capture. The rest are variables."""
 
-    def __init__(self, source: str, dialect: Dialect, table: TemplateTable) -> None:
-        self._source = source
-        self._is_injection = dialect == "injection"
-        self._table = table
+    def apply(self, tree: Body) -> Body:
         self._uses: Counter[str] = Counter()
+        return super().apply(tree)
 
     def _meaning(self, name: str) -> tuple[Macro | None, bool, int | None]:
         """The macro of this name in any case, whether a variable comes first, and its capture."""
-        macro = self._table.value_macro(name)
-        capture = capture_number(name) if self._is_injection else None
-        return macro, macro is None or name not in self._table.macros, capture
+        macro = self.table.value_macro(name)
+        capture = capture_number(name) if self.is_injection else None
+        return macro, macro is None or name not in self.table.macros, capture
 
     def visit_Lookup(self, node: Lookup) -> Node:
         return Read(
@@ -37,9 +33,7 @@ class ResolveNames(Transformer):
     def visit_Reference(self, node: Reference) -> Node:
         name, *keys = [node.name] if node.name.isalnum() else TEMPLATES.SEGMENT.findall(node.name)
         fallback = (
-            self.transform(node.as_expression)
-            if node.as_expression and self._is_injection
-            else None
+            self.transform(node.as_expression) if node.as_expression and self.is_injection else None
         )
         start = node.start + node.written.find(node.name)
         end = start + len(node.name)
@@ -49,16 +43,16 @@ class ResolveNames(Transformer):
         )
 
     def visit_MacroCall(self, node: MacroCall) -> Node:
-        macro = self._table.macro_in_any_case(node.name)
+        macro = self.table.macro_in_any_case(node.name)
         assert macro is not None
         ordinal = self._uses[node.name.casefold()]
         self._uses[node.name.casefold()] += 1
-        written = "" if macro.chooses else self._source[node.start : node.end]
+        written = "" if macro.chooses else self.source[node.start : node.end]
         written = "" if PATTERNS.HIDES_TEXT.search(written) else written
         return Expansion(
             node.name, macro, node.arguments, ordinal, written, start=node.start, end=node.end
         )
 
     def visit_Call(self, node: Call) -> Node:
-        function = self._table.functions[node.name]
+        function = self.table.functions[node.name]
         return Application(node.name, function, node.arguments, start=node.start, end=node.end)

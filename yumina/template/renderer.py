@@ -1,6 +1,10 @@
-"""Running a render tree: its bodies become Python functions on first use."""
+"""Rendering a render tree.
 
-from collections.abc import Callable, Sequence
+A body is walked the first time it is needed, since many are needed only once and compiling Python
+costs as much as ten walks. From then on it runs as a generated function.
+"""
+
+from collections.abc import Sequence
 from datetime import datetime
 from typing import Any
 
@@ -9,32 +13,34 @@ import attrs
 from yumina.state.values import MISSING, Value, to_text
 from yumina.syntax.diagnostics import Report, extension_failed, log_diagnostic
 from yumina.syntax.limits import TEXT_LENGTH
+from yumina.syntax.literals import write_number
 from yumina.syntax.nodes import Node
 from yumina.template import evaluator
-from yumina.template.codegen.writer import lower
+from yumina.template.codegen.writer import Writer, generate
 from yumina.template.context import Context
 from yumina.template.evaluator import Fault, Scope
 from yumina.template.macros import TRIM
-from yumina.template.nodes import Body, Text
+from yumina.template.nodes import Body, If, Text, When
 from yumina.template.operators import check_length
 from yumina.template.render_nodes import Expansion, Read
 from yumina.template.table import Macro
 
 
 class Run(Scope):
-    """One render. `length` counts the text that the evaluator has given so far."""
+    """One render. `length` counts the long texts so far; `trims` says if it met a `{{trim}}`."""
 
-    __slots__ = ("captures", "context", "length", "program")
+    __slots__ = ("captures", "context", "length", "renderer", "trims")
 
     def __init__(
-        self, context: Context, report: Report | None, captures: Sequence[str], program: "Program"
+        self, context: Context, report: Report | None, captures: Sequence[str], renderer: "Renderer"
     ) -> None:
         self.state = context.state
         self.report = report or log_diagnostic
         self.context = context
         self.captures = captures
-        self.program = program
+        self.renderer = renderer
         self.length = self.unknown = 0
+        self.trims = False
 
     def root(self, node: Read) -> Value:
         if node.capture is not None:
@@ -44,10 +50,10 @@ class Run(Scope):
 
     def expand(self, node: Expansion) -> Value:
         if not node.macro.chooses:
-            texts = [self.program.text_of(argument, self) for argument in node.arguments]
+            texts = [self.renderer.text_of(argument, self) for argument in node.arguments]
             return self._call(node, node.macro, *texts)
         index = self.choose(node)
-        return None if index is None else self.program.text_of(node.arguments[index], self)
+        return None if index is None else self.renderer.text_of(node.arguments[index], self)
 
     def choose(self, node: Expansion) -> int | None:
         """The index of the argument to render. If the macro fails, there is a report and none."""
@@ -67,49 +73,53 @@ class Run(Scope):
         return evaluator.call_extension(node.name, macro.call, node, (self.context, *arguments))
 
 
-Writer = Callable[[Run, list[str]], object]
-
-
 class _Trim(str):
     """What `{{trim}}` leaves in the output: empty, and told from other strings by its type."""
 
 
-class Program:
-    def __init__(self, tree: Body, source: str) -> None:
-        # Strings up to this length need no counting: all of them together stay within the limit.
-        short = TEXT_LENGTH // (source.count("{{") + source.count("<<") + 1)
-
-        def plain(value: Value) -> str:
-            """The text of a value, or none if only the evaluator can show it."""
-            text = value if type(value) is str else "" if value is MISSING else to_text(value)
-            return text if len(text) < short else ""
-
-        self._helpers = {"plain": plain, "show": show, "expand": self._expand}
-        self._writers: dict[int, Writer] = {}
-        self.write = self._writer(tree)
-        self.join: Callable[[list[str]], str] = (
-            _join_trimmed if "trim" in source.casefold() else "".join
-        )
-
-    def _writer(self, body: Body) -> Writer:
-        if id(body) not in self._writers:
-            self._writers[id(body)] = lower(body.nodes, self._helpers)
-        return self._writers[id(body)]
-
-    def _write(self, body: Body, run: Run, out: list[str]) -> None:
-        if len(body.nodes) == 1 and type(body.nodes[0]) is Text:
-            out.append(body.nodes[0].text)
-        elif body.nodes:
-            self._writer(body)(run, out)
+class Renderer:
+    def __init__(self, tree: Body, most_tags: int) -> None:
+        self.tree = tree
+        self.short = TEXT_LENGTH // (most_tags + 1)
+        """Texts under this length go uncounted: one for each tag still fits the size limit."""
+        self._writers: dict[int, Writer | None] = {}
 
     def text_of(self, body: Body, run: Run) -> str:
         out: list[str] = []
         self._write(body, run, out)
-        return self.join(out)
+        return _join_trimmed(out) if run.trims else "".join(out)
 
-    def _expand(self, node: Expansion, run: Run, out: list[str]) -> None:
-        if (index := run.choose(node)) is not None:
-            self._write(node.arguments[index], run, out)
+    def _write(self, body: Body, run: Run, out: list[str]) -> None:
+        write = self._writers.get(id(body))
+        if write is None:
+            if id(body) not in self._writers or all(type(n) is Text for n in body.nodes):
+                self._writers[id(body)] = None
+                for node in body.nodes:
+                    self._walk(node, run, out)
+                return
+            helpers = {"plain": self._plain, "show": show, "walk": self._walk}
+            write = self._writers[id(body)] = generate(body.nodes, helpers)
+        write(run, out)
+
+    def _walk(self, node: Node, run: Run, out: list[str]) -> None:
+        if type(node) is Text:
+            out.append(node.text)
+        elif isinstance(node, If | When):
+            if branch := evaluator.taken_branch(node, run):
+                self._write(branch.body, run, out)
+        elif type(node) is Expansion and node.macro.chooses:
+            if (index := run.choose(node)) is not None:
+                self._write(node.arguments[index], run, out)
+        else:
+            out.append(show(node, run))
+
+    def _plain(self, value: Value) -> str | None:
+        """The text of a value, or `None` if it is missing or long, which only `show` handles."""
+        if type(value) is not str:
+            if value is MISSING:
+                return None
+            value = write_number(value) if type(value) is float else to_text(value)
+        return value if len(value) < self.short else None
 
 
 def show(node: Node, run: Run) -> str:
@@ -118,6 +128,7 @@ def show(node: Node, run: Run) -> str:
         if type(node) is Read and node.tag is not None:
             value: Any = evaluator.look_up_tag(node, run)
             if node.macro == TRIM and not (node.yields and node.name in run.state.variables):
+                run.trims = True
                 return _Trim()
             text = node.tag.written if value is MISSING else to_text(value)
         else:
@@ -125,8 +136,9 @@ def show(node: Node, run: Run) -> str:
     except Fault as fault:
         run.report(fault.diagnostic)
         return node.written if type(node) is Expansion else ""
-    run.length += len(text)
-    check_length(run.length)
+    if len(text) >= run.renderer.short:
+        run.length += len(text)
+        check_length(run.length)
     return text
 
 

@@ -1,4 +1,6 @@
 import operator
+import random
+from datetime import datetime
 from fractions import Fraction
 
 from hypothesis import given
@@ -26,6 +28,19 @@ def test_generated_templates_compile_with_no_fault(world, data):
 )
 def test_any_text_compiles_as_an_entry(source):
     testing.check_template(source, WORLD)
+
+
+@given(testing.templates(WORLD) | testing.mangled(testing.templates(WORLD)), st.booleans())
+def test_generated_code_gives_the_text_and_the_faults_of_the_first_render(source, has_world):
+    template, state = yumina.compile_template(source), WORLD.initial_state()
+    state = state if has_world else yumina.State.from_values(state.variables)
+
+    def render():
+        found = []
+        context = yumina.Context(state=state, now=datetime(2026, 3, 23), rng=random.Random(0))
+        return template.render(context, found.append), found
+
+    assert render() == render()
 
 
 @given(testing.mangled() | testing.templates())
@@ -153,7 +168,8 @@ def test_expressions_agree_with_a_plain_model(expressions):
         found = []
         template = yumina.compile_template(f"<<expr {source}>>|<<if {source}>>yes<<else>>no<</if>>")
         branch = "" if codes else "yes" if value else "no"
-        assert template.render(context, found.append) == f"{text_of(value)}|{branch}", source
+        for _ in ("walked", "generated"):
+            assert template.render(context, found.append) == f"{text_of(value)}|{branch}", source
         assert {fault.code for fault in found} == codes, source
 
 
@@ -169,7 +185,8 @@ def test_when_takes_the_first_case_that_fits(subject, cases):
     )
     fitting = (n for n, case in enumerate(cases) if equal(VARIABLES[subject], LITERALS[case]))
     context = yumina.Context(state=yumina.State.from_values(VARIABLES))
-    assert yumina.compile_template(source).render(context) == str(next(fitting, "none"))
+    template = yumina.compile_template(source)
+    assert template.render(context) == template.render(context) == str(next(fitting, "none"))
 
 
 @given(st.integers(-9, 9), st.integers(-9, 9).filter(bool), st.sampled_from([1, 2, 10]))

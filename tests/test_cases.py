@@ -97,10 +97,11 @@ def check_template(case):
         expect_diagnostics(case, error.diagnostics, source)
         return
     expect("refused", False, case.get("refused", False))
-    found = list(template.diagnostics)
-    text = template.render(context_of(case), report=found.append)
-    expect("text", text, text if text in case.get("one_of", []) else case.get("text"))
-    expect_diagnostics(case, found, source)
+    for _ in ("walked", "generated"):
+        found = list(template.diagnostics)
+        text = template.render(context_of(case), report=found.append)
+        expect("text", text, text if text in case.get("one_of", []) else case.get("text"))
+        expect_diagnostics(case, found, source)
 
 
 def check_library(case):

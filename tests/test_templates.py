@@ -13,7 +13,10 @@ NOW = datetime(2026, 3, 23, 14, 30, tzinfo=UTC)
 
 def render(source, turn=0, values=(), **fields):
     state = yumina.State.from_values(dict(values), turn_count=turn)
-    return yumina.compile_template(source).render(yumina.Context(state=state, **fields))
+    template, context = yumina.compile_template(source), yumina.Context(state=state, **fields)
+    walked, generated = template.render(context), template.render(context)
+    assert walked == generated
+    return generated
 
 
 @pytest.mark.parametrize("count", [2, 3, 4, 5, 7, 20])
@@ -75,7 +78,7 @@ def test_with_no_clock_a_render_reads_the_system_s_once():
 def test_without_a_report_faults_go_to_the_logger(caplog):
     with caplog.at_level(logging.WARNING, "yumina"):
         assert render("{{nope}}") == "{{nope}}"
-    assert [(r.name, r.levelname) for r in caplog.records] == [("yumina", "WARNING")]
+    assert [(r.name, r.levelname) for r in caplog.records] == [("yumina", "WARNING")] * 2
 
 
 def test_a_template_lists_the_variables_of_every_branch():
@@ -98,8 +101,25 @@ def test_long_templates_and_long_chains_render_whole():
         "{{if n == 0}}0" + "".join(f"{{{{elif n == {n}}}}}{n}!" for n in range(1, 99)) + "{{/if}}"
     )
     assert render(chain, values=values) == "37!"
-    assert render("{{random" + "::{{n}}" * 40 + "}}", values=values) == "37"
+    for count in (40, 400):
+        assert render("{{random" + "::{{n}}" * count + "}}", values=values) == "37"
     assert render("{{expr s" + " + n" * 50 + "}}", values=values) == "x" * 5000 + "37" * 50
+
+
+def test_long_chains_inside_each_other_render_whole():
+    source = "{{n}}!"
+    for _ in range(30):
+        source = "{{if n == 0}}" + "{{elif n == 1}}" * 60 + "{{else}}" + source + "{{/if}}"
+    assert render(source, values={"n": 2}) == "2!"
+
+
+@pytest.mark.parametrize(("n", "text"), [(1, "a1."), (0, "0."), ("x", "x."), (None, ".")])
+def test_the_text_after_a_block_is_rendered_once_whatever_its_test_gives(n, text):
+    assert render("{{if n > 0}}a{{/if}}{{n}}.", values={"n": n}) == text
+
+
+def test_text_that_looks_like_generated_code_stays_text():
+    assert render("c1{{n}}c0'{t0}\\{{n}}c2", values={"n": "c0"}) == "c1c0c0'{t0}\\c0c2"
 
 
 @pytest.mark.parametrize("n", [5, -(2**24), 2**40, 2.5, "5"])

@@ -94,24 +94,24 @@ class Renderer:
         if write is None:
             if id(body) not in self._writers or all(type(n) is Text for n in body.nodes):
                 self._writers[id(body)] = None
-                for node in body.nodes:
-                    self._walk(node, run, out)
+                self._walk(body.nodes, run, out)
                 return
             helpers = {"plain": self._plain, "show": show, "walk": self._walk}
             write = self._writers[id(body)] = generate(body.nodes, helpers)
         write(run, out)
 
-    def _walk(self, node: Node, run: Run, out: list[str]) -> None:
-        if type(node) is Text:
-            out.append(node.text)
-        elif isinstance(node, If | When):
-            if branch := evaluator.taken_branch(node, run):
-                self._write(branch.body, run, out)
-        elif type(node) is Expansion and node.macro.chooses:
-            if (index := run.choose(node)) is not None:
-                self._write(node.arguments[index], run, out)
-        else:
-            out.append(show(node, run))
+    def _walk(self, nodes: Sequence[Node], run: Run, out: list[str]) -> None:
+        for node in nodes:
+            if type(node) is Text:
+                out.append(node.text)
+            elif isinstance(node, If | When):
+                if branch := evaluator.taken_branch(node, run):
+                    self._write(branch.body, run, out)
+            elif type(node) is Expansion and node.macro.chooses:
+                if (index := run.choose(node)) is not None:
+                    self._write(node.arguments[index], run, out)
+            else:
+                out.append(show(node, run))
 
     def _plain(self, value: Value) -> str | None:
         """The text of a value, or `None` if it is missing or long, which only `show` handles."""

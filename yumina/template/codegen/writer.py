@@ -7,7 +7,7 @@ strings and integers with literals. Everything else goes to the evaluator.
 
 from collections.abc import Callable, Mapping, Sequence
 from functools import lru_cache
-from itertools import groupby
+from itertools import groupby, takewhile
 from types import CodeType, FunctionType
 from typing import Any, TypeGuard
 
@@ -22,7 +22,7 @@ from yumina.template.render_nodes import Expansion, Read
 Writer = Callable[[Any, list[str]], None]
 """`write(run, out)` appends a body's text to the list `out`."""
 
-_PIECES_PER_FUNCTION = 800
+_PIECES_PER_FUNCTION = 1600
 _PIECES_PER_STRING = 30  # CPython builds a longer f-string through a list
 _LONGEST_CHAIN = 64  # Python's compiler recurses for each `elif`
 _DEEPEST_INDENT = 12
@@ -51,6 +51,10 @@ def _is_slot(node: Node) -> TypeGuard[Read]:
     if node.macro is not None:
         return node.macro.is_cheap and not node.yields and not node.steps
     return all(type(step) is Key for step in node.steps)
+
+
+def _is_plain(node: Node) -> bool:
+    return type(node) is Text or _is_slot(_printed(node))
 
 
 _NAMES = {
@@ -126,31 +130,30 @@ class _Function:
 
     def _fill(self, nodes: Sequence[Node], index: int, indent: int) -> int:
         """Write the nodes from `index` until the function is full. Returns where it stopped."""
-        pieces: list[Node] = []
         while index < len(nodes) and self._pieces < _PIECES_PER_FUNCTION:
             node = nodes[index]
-            index, self._pieces = index + 1, self._pieces + 1
-            if type(node) is Text or _is_slot(_printed(node)):
-                pieces.append(node)
+            start = index if _is_plain(node) else index + 1
+            plain = list(takewhile(_is_plain, nodes[start : start + _PIECES_PER_STRING]))
+            if type(node) is If and len(node.branches) <= 2:
+                self._block(node, indent, plain)
             else:
-                self._flush(pieces, indent)
-                self._statement(node, indent)
-            if len(pieces) == _PIECES_PER_STRING:
-                self._flush(pieces, indent)
-        self._flush(pieces, indent)
+                if start > index:
+                    self._statement(node, indent)
+                self._string(plain, indent)
+            index = start + len(plain)
         return index
 
-    def _flush(self, pieces: list[Node], indent: int) -> None:
+    def _string(self, nodes: list[Node], indent: int) -> None:
         """Write a run of text and slots as one f-string."""
+        self._pieces += len(nodes)
         code = ""
-        for is_text, run in groupby(pieces, lambda node: type(node) is Text):
+        for is_text, run in groupby(nodes, lambda node: type(node) is Text):
             if is_text:
                 code += self._placeholder("".join(node.to_source() for node in run))
             else:
                 code += "".join(map(self._field, run))
         if code:
             self._line(indent, f"out.append(f'{code}')")
-        pieces.clear()
 
     def _field(self, node: Node) -> str:
         slot = self._slot(_printed(node))
@@ -174,10 +177,11 @@ class _Function:
         return self._slots.setdefault((node.name, keys), len(self._slots))
 
     def _statement(self, node: Node, indent: int) -> None:
+        self._pieces += 1
         is_block = isinstance(node, If | When)
         is_choice = type(node) is Expansion and node.macro.chooses
         if (is_block or is_choice) and len(node.children()) > _LONGEST_CHAIN:
-            self._line(indent, f"walk({self._name(node)}, run, out)")
+            self._line(indent, f"walk({self._name([node])}, run, out)")
         elif isinstance(node, If | When):
             self._block(node, indent)
         elif type(node) is Expansion and is_choice:
@@ -197,7 +201,8 @@ class _Function:
             self._line(indent, f"{'elif' if index else 'if'} chosen == {index}:")
             self.sequence(argument.nodes, indent + 1)
 
-    def _block(self, node: If | When, indent: int) -> None:
+    def _block(self, node: If | When, indent: int, tail: Sequence[Node] = ()) -> None:
+        """`tail` is the text after the block. Writing it into each branch saves a string."""
         subject = None
         self._line(indent, "try:")
         if isinstance(node, When) and node.subject is not None:
@@ -208,8 +213,11 @@ class _Function:
             self._pieces += 1
             test = "True" if branch.test is None else self._test(branch.test, subject)
             self._line(indent + 1, f"{'elif' if index else 'if'} {test}:")
-            self.sequence(branch.body.nodes, indent + 2)
-        self._line(indent, "except Undecided: pass")
+            self.sequence((*branch.body.nodes, *tail), indent + 2)
+        if tail and node.branches[-1].test is not None:
+            self._line(indent + 1, "else:")
+            self.sequence(tail, indent + 2)
+        self._line(indent, f"except Undecided: walk({self._name(tail)}, run, out)")
 
     def _test(self, test: Node, subject: str | None) -> str:
         inliner = Inliner(self._local, self._name)

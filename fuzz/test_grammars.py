@@ -1,6 +1,5 @@
 """Texts straight from each grammar. `from_lark` fuses tokens, so many are invalid."""
 
-import json
 from functools import cache
 
 import pytest
@@ -24,11 +23,6 @@ def template(layout):
     return lambda text: testing.check_template(layout.replace("…", text), WORLD)
 
 
-def library(text):
-    entry = {"title": "t", "template": "x", "conditionType": "regex", "condition": text}
-    testing.check_library(json.dumps({"version": 1, "promptInjectionEntries": [entry]}))
-
-
 RULES = [
     ("common", "landmark", reply("[gold: …]")),
     ("values", "container", reply("[stats: set …]")),
@@ -47,7 +41,6 @@ RULES = [
     ("expressions", "case", template("{{when gold}}{{case …}}x{{/when}}")),
     ("templates", "body", template("…")),
     ("match", "condition", testing.check_condition),
-    ("regexes", "landmark", library),
 ]
 
 

@@ -8,6 +8,7 @@ import yumina
 from fuzz.samples import CONDITIONS, LIBRARIES, WORLD
 from yumina import testing
 from yumina.injection.nodes import Absent, AllOf, Term
+from yumina.syntax.grammar import Terminals
 from yumina.testing.libraries import TERMS
 
 texts = st.lists(
@@ -103,3 +104,9 @@ def test_a_damaged_library_imports_whole_or_not_at_all(source, messages):
 )
 def test_any_condition_parses_or_is_refused(source):
     testing.check_condition(source)
+
+
+@given(st.lists(st.from_regex(Terminals("patterns/regexes").PIECE, fullmatch=True), max_size=6))
+def test_any_pieces_of_a_regex_are_compiled_or_refused(pieces):
+    entry = {"title": "t", "template": "x", "conditionType": "regex", "condition": "".join(pieces)}
+    testing.check_library(json.dumps({"version": 1, "promptInjectionEntries": [entry]}))

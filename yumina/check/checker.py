@@ -14,8 +14,8 @@ from yumina.files.fields import Fields
 from yumina.formats.world_file import read_world
 from yumina.injection.compiler import Compiler, Condition
 from yumina.injection.library_file import read_library
+from yumina.injection.lint import CONDITIONS
 from yumina.injection.nodes import Term
-from yumina.injection.parser import MATCH
 from yumina.language.language import STANDARD, Language
 from yumina.state.schema import Schema
 from yumina.syntax.diagnostics import Diagnostic, YuminaError, in_source_order
@@ -124,7 +124,7 @@ class Checker(Compiler):
                 is_term = isinstance(read_keyword(keyword, False), Term)
             except YuminaError as error:
                 return Condition(diagnostics=error.diagnostics)
-            if is_term and MATCH.WIDE_LIST.search(keyword):
+            if is_term and CONDITIONS.WIDE_LIST.search(keyword):
                 message = phrase("this is one keyword; for several, give each a string of its own")
                 return Condition(
                     diagnostics=[

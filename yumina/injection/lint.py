@@ -5,12 +5,14 @@ from collections.abc import Iterator
 import attrs
 
 from yumina.injection.nodes import Term
-from yumina.injection.parser import MATCH
 from yumina.syntax.diagnostics import Diagnostic
+from yumina.syntax.grammar import Terminals
 from yumina.syntax.messages import excerpt, phrase
 from yumina.syntax.nodes import Node, walk
 from yumina.syntax.spans import Span
 from yumina.syntax.suggestions import did_you_mean
+
+CONDITIONS = Terminals("patterns/conditions")
 
 _OPERATORS = {
     "OR": "|",
@@ -44,44 +46,42 @@ def suspicious_terms(tree: Node) -> Iterator[Diagnostic]:
 
 def _suspicion(term: Term, is_alone: bool) -> Diagnostic | None:
     text, span = term.text, term.span
-    if MATCH.MACRO.search(text):
+    if CONDITIONS.MACRO.search(text):
         return _warning(
             phrase("a condition does not expand macros, so this looks for the braces"), span
         )
-    if MATCH.WILDCARD.search(text) or MATCH.SLASHED.match(text):
+    if CONDITIONS.WILDCARD.search(text) or CONDITIONS.SLASHED.match(text):
         message = phrase(
             "a term has no wildcards and is not a regex, so this looks for these characters"
         )
         bare = text.removeprefix(".*").removesuffix(".*").strip("*")
-        is_clear = bare and bare != text and not MATCH.WILDCARD.search(bare)
+        is_clear = bare and bare != text and not CONDITIONS.WILDCARD.search(bare)
         return _warning(message, span, bare if is_clear else None)
-    if MATCH.WORD_OPERATOR.search(text) or MATCH.INNER_NOT.search(text):
-        meant = MATCH.INNER_NOT.sub("& !", text)
-        meant = MATCH.WORD_OPERATOR.sub(lambda word: _OPERATORS[word[0]], meant)
+    if CONDITIONS.WORD_OPERATOR.search(text) or CONDITIONS.INNER_NOT.search(text):
+        meant = CONDITIONS.INNER_NOT.sub("& !", text)
+        meant = CONDITIONS.WORD_OPERATOR.sub(lambda word: _OPERATORS[word[0]], meant)
         meant = meant.replace("& &", "&").replace("| &", "|").replace("! ", "!").removeprefix("& ")
-    elif MATCH.LIST_SEPARATOR.search(text):
-        meant = " | ".join(filter(None, MATCH.LIST_SEPARATOR.split(text)))
+    elif CONDITIONS.LIST_SEPARATOR.search(text):
+        meant = " | ".join(filter(None, CONDITIONS.LIST_SEPARATOR.split(text)))
     else:
         return None
     message = phrase(
         "this is one term, found only exactly as it is written; quote it if that is meant"
     )
     fix = meant if is_alone or "|" not in meant else f"({meant})"
-    is_certain = is_alone and bool(MATCH.WORD_LIST.fullmatch(text)) and not text.isupper()
+    is_certain = is_alone and bool(CONDITIONS.WORD_LIST.fullmatch(text)) and not text.isupper()
     found = _warning(message, span, fix if meant and not term.whole_word else None, is_certain)
-    return attrs.evolve(found, severity="note") if MATCH.ENGLISH_PHRASE.fullmatch(text) else found
+    return (
+        attrs.evolve(found, severity="note") if CONDITIONS.ENGLISH_PHRASE.fullmatch(text) else found
+    )
 
 
 def suspicious_regex(source: str, case_sensitive: bool) -> Iterator[Diagnostic]:
-    if slashed := MATCH.SLASHED.match(source):
+    if slashed := CONDITIONS.SLASHED.match(source):
         message = phrase("the slashes and flags are a part of the pattern here")
-        yield _warning(
-            message,
-            Span(0, len(source)),
-            slashed[1],
-            slashed[2].strip("gu") == "i" and not case_sensitive,
-        )
-    for found in MATCH.WIDE_GROUP.finditer(source):
+        is_same = slashed[2].strip("gu") == "i" and not case_sensitive
+        yield _warning(message, Span(0, len(source)), slashed[1], is_certain=is_same)
+    for found in CONDITIONS.WIDE_GROUP.finditer(source):
         if group := found["group"]:
             message = phrase("full-width parentheses do not make a group")
             fix = f"({group[1:-1].replace('｜', '|')})"

@@ -2,11 +2,13 @@
 
 from typing import Any
 
+import lark
+
 from yumina.injection.folding import fold
 from yumina.injection.nodes import Absent, AllOf, AnyOf, Term
 from yumina.syntax import limits
 from yumina.syntax.diagnostics import Diagnostic, YuminaError, too_deep, too_long
-from yumina.syntax.grammar import Grammar, SyntaxFault, Terminals, Token
+from yumina.syntax.grammar import Grammar, SyntaxFault, Token
 from yumina.syntax.literals import read_string
 from yumina.syntax.messages import excerpt, phrase
 from yumina.syntax.nodes import Node, depth_of, walk
@@ -20,7 +22,7 @@ def _term(token: Token, whole_word: bool) -> Term:
     return Term(text, whole_word, quoted=quoted, start=token.start, end=end)
 
 
-class _Builder:
+class _Builder(lark.Transformer[Any, Any]):
     def term(self, children: list[Token]) -> Node:
         return _term(children[0], False)
 
@@ -40,8 +42,8 @@ class _Builder:
         return AnyOf(tuple(children[::2]), start=children[0].start, end=children[-1].end)
 
 
-GRAMMAR = Grammar.named("match", ("condition", "landmark"), _Builder())
-MATCH = Terminals(GRAMMAR)
+GRAMMAR = Grammar.named("match", ("condition",), _Builder())
+MATCH = GRAMMAR.terminals
 
 
 def parse_condition(source: str) -> Node:
@@ -65,10 +67,7 @@ def _explain(fault: SyntaxFault) -> Diagnostic:
     span = fault.span
     if fault.too_deep:
         return too_deep(span)
-    if not fault.at_end and (
-        operator := MATCH.OR.match(fault.source, span.start)
-        or MATCH.AND.match(fault.source, span.start)
-    ):
+    if not fault.at_end and (operator := MATCH.any_of("OR", "AND").match(fault.source, span.start)):
         span = Span(*operator.span())
     found = excerpt(fault.source[span.start : span.end])
     advice = None
@@ -85,7 +84,7 @@ def _explain(fault: SyntaxFault) -> Diagnostic:
         )
     elif fault.at_end:
         message = phrase("expected {expected} after this", expected=phrase("a term"))
-    elif found in '"“':
+    elif MATCH.QUOTE.fullmatch(found):
         message = phrase("this string is never closed")
     else:
         message = phrase(
@@ -95,11 +94,10 @@ def _explain(fault: SyntaxFault) -> Diagnostic:
 
 
 def _last_open(source: str) -> Span:
-    unquoted = MATCH.QUOTED.sub(lambda string: " " * len(string[0]), source)
     opened = []
-    for index, character in enumerate(unquoted):
-        if character in "(（":
-            opened.append(index)
-        elif character in ")）" and opened:
+    for found in MATCH.any_of("QUOTED", "OPEN_GROUP", "CLOSE_GROUP").finditer(source):
+        if found.lastgroup == "OPEN_GROUP":
+            opened.append(found.start())
+        elif found.lastgroup == "CLOSE_GROUP" and opened:
             opened.pop()
     return Span(opened[-1], opened[-1] + 1) if opened else Span(0, len(source))

@@ -19,7 +19,7 @@ from yumina.syntax.grammar import Terminals
 from yumina.syntax.messages import phrase
 from yumina.syntax.spans import Span
 
-_REGEXES = Terminals("regexes")
+_REGEXES = Terminals("patterns/regexes")
 
 
 class Regex(NamedTuple):

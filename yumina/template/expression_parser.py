@@ -1,10 +1,11 @@
 """Parsing expressions, and saying what is wrong with one in the author's words."""
 
-import unicodedata
 from collections.abc import Mapping
+from functools import lru_cache
 from typing import Any
 
 import attrs
+import lark
 
 from yumina.syntax import limits
 from yumina.syntax.diagnostics import Diagnostic, too_deep
@@ -15,32 +16,39 @@ from yumina.syntax.nodes import Node, depth_of
 from yumina.syntax.spans import Span
 from yumina.syntax.suggestions import did_you_mean
 from yumina.template import expression_nodes as nodes
+from yumina.template.lexer import TEMPLATES
 from yumina.template.nodes import Broken
 
 _TALLEST = 2 * limits.NESTING + 8  # the passes recurse, so a tree of operators has a limit too
-_SYMBOLS = {"≥": ">=", "≤": "<=", "≠": "!=", "−": "-", "||": "or", "&&": "and"}
-_CONSTANTS = {"true": True, "false": False, "null": None}
+_MEANINGS: dict[str, Any] = {
+    "EQUAL": "==", "UNEQUAL": "!=", "AT_MOST": "<=", "AT_LEAST": ">=", "LESS": "<", "MORE": ">",
+    "NOT_IN": "not in", "IN": "in", "CONTAINS": "contains", "OR": "or", "AND": "and",
+    "PLUS": "+", "MINUS": "-", "MULTIPLY": "*", "DIVIDE": "/", "MODULO": "%",
+    "TRUE": True, "FALSE": False, "NULL": None,
+}  # fmt: skip
+"""What a node holds for each terminal, however the grammar lets that be spelt."""
 _NEAR_OPERATORS = {"=": "==", "＝": "==", "&": "&&", "|": "||", "AND": "and", "OR": "or"}
 
 
-def _symbol(token: Token) -> str:
-    text = " ".join(unicodedata.normalize("NFKC", token.text).split())
-    return _SYMBOLS.get(text, text)
+@lru_cache(maxsize=256)
+def _meaning(text: str) -> Any:
+    return next(
+        value for name, value in _MEANINGS.items() if GRAMMAR.terminal(name).fullmatch(text)
+    )
 
 
 def _extent(children: list[Any]) -> dict[str, int]:
     return {"start": children[0].start, "end": children[-1].end}
 
 
-class _Builder:
+class _Builder(lark.Transformer[Any, Any]):
     def EMBEDDED(self, token: Token) -> Node:
         return token.node
 
     def literal(self, children: list[Token]) -> Node:
         [token] = children
-        read = {"NUMBER": read_number, "STRING": read_string}.get(token.type)
-        value = read(token.text) if read else _CONSTANTS[token.text.casefold()]
-        return nodes.Constant(value, **_extent(children))
+        read = {"NUMBER": read_number, "STRING": read_string}.get(token.type, _meaning)
+        return nodes.Constant(read(token.text), **_extent(children))
 
     def key(self, children: list[Token]) -> Node:
         return nodes.Key(children[0].text, **_extent(children))
@@ -66,20 +74,20 @@ class _Builder:
         return nodes.Negative(children[1], **_extent(children))
 
     def sum(self, children: list[Any]) -> Node:
-        operators = tuple(map(_symbol, children[1::2]))
+        operators = tuple(_meaning(token.text) for token in children[1::2])
         return nodes.Arithmetic(tuple(children[::2]), operators, **_extent(children))
 
     product = sum
 
     def comparison(self, children: list[Any]) -> Node:
         left, operator, right = children
-        return nodes.Comparison(left, _symbol(operator), right, **_extent(children))
+        return nodes.Comparison(left, _meaning(operator.text), right, **_extent(children))
 
     def negation(self, children: list[Any]) -> Node:
         return nodes.Not(children[1], **_extent(children))
 
     def either(self, children: list[Any]) -> Node:
-        return nodes.Logic(_symbol(children[1]), tuple(children[::2]), **_extent(children))
+        return nodes.Logic(_meaning(children[1].text), tuple(children[::2]), **_extent(children))
 
     both = either
 
@@ -91,13 +99,13 @@ class _Builder:
         return nodes.CaseValues(tuple(children), **_extent(children))
 
     def case_comparison(self, children: list[Any]) -> Node:
-        return nodes.CaseComparison(_symbol(children[0]), children[1], **_extent(children))
+        return nodes.CaseComparison(_meaning(children[0].text), children[1], **_extent(children))
 
     def list(self, children: Any) -> Node:
         return nodes.ListOf(tuple(children[1:-1]), **_extent(children))
 
 
-GRAMMAR = Grammar.named("expressions", ("expression", "case", "landmark"), _Builder())
+GRAMMAR = Grammar.named("expressions", ("expression", "case"), _Builder())
 
 
 def parse_expression(
@@ -132,7 +140,7 @@ def _illegal_character(
             position = embedded[position].end
         elif legal := GRAMMAR.terminal("LEGAL").match(source, position, inside.end):
             position = legal.end()
-        elif source[position] in "\"'“":
+        elif TEMPLATES.QUOTE.match(source, position):
             return None
         else:
             message = phrase("`{found}` cannot stand in a tag", found=source[position])
@@ -149,7 +157,7 @@ def _explain(fault: SyntaxFault, tag: Span, rule: str) -> Diagnostic:
     advice = fix = None
     if fault.at_end and after is None:
         message, span = phrase("this tag needs an expression"), tag
-    elif not fault.at_end and needs_value and found in "\"'“":
+    elif not fault.at_end and needs_value and TEMPLATES.QUOTE.fullmatch(found):
         message = phrase("this string is never closed")
     elif rule == "case" and not (needs_value and after):
         message = phrase("a `case` takes literals with commas between them, or one comparison")
@@ -157,13 +165,14 @@ def _explain(fault: SyntaxFault, tag: Span, rule: str) -> Diagnostic:
             'write `case "a", "b"` or `case > 30`; for conditions, use `when` with no subject'
         )
     elif fault.at_end:
-        expected = phrase("a value") if needs_value else _what_closes(fault.expected)
+        closer = (
+            phrase("a key") if "KEY" in fault.expected else phrase("the rest of the expression")
+        )
+        expected = phrase("a value") if needs_value else closer
         message = phrase("expected {expected} after this", expected=expected)
     elif found == "=" and after is not None and after.text in ("==", "!="):
-        message, span = (
-            phrase("there is no `{found}`", found=after.text + "="),
-            Span(after.start, span.end),
-        )
+        message = phrase("there is no `{found}`", found=after.text + "=")
+        span = Span(after.start, span.end)
         return Diagnostic("invalid-template", message, span, fix=after.text, fix_is_certain=True)
     elif (pair := fault.source[span.start : span.start + 2]) in ("=>", "=<"):
         message, fix = phrase("there is no `{found}`", found=pair), pair[::-1]
@@ -186,7 +195,3 @@ def _explain(fault: SyntaxFault, tag: Span, rule: str) -> Diagnostic:
     return Diagnostic(
         "invalid-template", message, span, help=advice, fix=fix, fix_is_certain=is_certain
     )
-
-
-def _what_closes(expected: frozenset[str]) -> str:
-    return phrase("a key") if "KEY" in expected else phrase("the rest of the expression")

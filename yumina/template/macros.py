@@ -6,15 +6,28 @@ from functools import lru_cache
 from typing import Any
 
 import attrs
+import lark
 
 from yumina.syntax import limits
-from yumina.syntax.grammar import Grammar, SyntaxFault
-from yumina.syntax.literals import read_number
+from yumina.syntax.grammar import Grammar, SyntaxFault, Token
+from yumina.syntax.literals import Number, read_number
 from yumina.syntax.messages import excerpt, phrase
 from yumina.template.context import Context, Persona
 from yumina.template.table import Macro, Unfit
 
-GRAMMAR = Grammar.named("macros", ("dice",))
+
+class _Builder(lark.Transformer[Any, Any]):
+    def count(self, tokens: list[Token]) -> Number:
+        return read_number(tokens[0].text) if tokens else 1
+
+    def modifier(self, tokens: list[Token]) -> Number:
+        return read_number(tokens[0].text + tokens[1].text) if tokens else 0
+
+    def dice(self, children: list[Any]) -> tuple[Number, Number, Number]:
+        return children[0], read_number(children[1].text), children[2]
+
+
+GRAMMAR = Grammar.named("macros", ("dice",), _Builder())
 _WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
 _IDLE_UNITS = ((86400, "day"), (3600, "hour"), (60, "minute"))
 _NO_PERSONA = Persona()
@@ -57,20 +70,13 @@ def pick(context: Context, count: int, ordinal: int) -> int:
 def read_dice(text: str) -> tuple[int, int, int]:
     """The count, the sides and the modifier of `2d6+1`."""
     try:
-        tokens = [token.text for token in GRAMMAR.parse("dice", text).children]
+        count, sides, modifier = GRAMMAR.parse("dice", text)
     except SyntaxFault:
         message = phrase("`{found}` is not a roll of dice", found=excerpt(text))
-        raise Unfit(
-            message, phrase("write it as `2d6`, `d20` or `2d6+1`"), "invalid-template"
-        ) from None
-    has_modifier = len(tokens) > 2
-    modifier = read_number(tokens[-2] + tokens[-1]) if has_modifier else 0
-    count, sides = [1, *map(read_number, tokens[:-2] if has_modifier else tokens)][-2:]
-    if (
-        count > limits.DICE_COUNT
-        or sides > limits.DICE_SIDES
-        or abs(modifier) > limits.LARGEST_NUMBER
-    ):
+        advice = phrase("write it as `2d6`, `d20` or `2d6+1`")
+        raise Unfit(message, advice, "invalid-template") from None
+    is_too_many = count > limits.DICE_COUNT or sides > limits.DICE_SIDES
+    if is_too_many or abs(modifier) > limits.LARGEST_NUMBER:
         message = phrase(
             "a roll has at most {count:,} dice of {sides:,} sides",
             count=limits.DICE_COUNT,

@@ -4,9 +4,9 @@ from collections.abc import Callable, Iterator, Mapping
 from typing import NamedTuple
 
 from yumina.files.documents import JsonPath, Origin
+from yumina.injection.lint import CONDITIONS
 from yumina.injection.matcher import Matcher
 from yumina.injection.nodes import AnyOf, Term
-from yumina.injection.parser import MATCH
 from yumina.injection.regexes import Clock, Regex, compile_javascript, timed_out, too_many_atoms
 from yumina.injection.window import Window
 from yumina.syntax import limits
@@ -31,7 +31,7 @@ Keyword = Term | _RegexKeyword
 
 def read_keyword(text: str, whole_word: bool) -> Term | Regex:
     """A keyword is a term, or a regex written `/pattern/flags`. Raises `YuminaError`."""
-    slashed = MATCH.SLASHED.match(text)
+    slashed = CONDITIONS.SLASHED.match(text)
     if slashed is None:
         return Term(text.strip(), whole_word)
     try:
@@ -84,7 +84,7 @@ class Lorebook:
         for index, text in enumerate(texts):
             path = ("entries", *field, index)
             try:
-                if self._atoms > limits.LIBRARY_REGEX_ATOMS and MATCH.SLASHED.match(text):
+                if self._atoms > limits.LIBRARY_REGEX_ATOMS and CONDITIONS.SLASHED.match(text):
                     raise YuminaError(
                         [Diagnostic("limit-exceeded", too_many_atoms(), Span(0, len(text)))]
                     )

@@ -1,19 +1,19 @@
 """What may be typed at a cursor. The tag or bracket that it is in need not be closed."""
 
-import re
 from collections.abc import Iterator
+from itertools import takewhile
 
 from yumina.check.regions import Region
 from yumina.check.reply_completion import complete_in_bracket
 from yumina.check.symbols import KEYWORDS
+from yumina.check.tokens import expression_tokens
 from yumina.check.words import Completion, complete_path
 from yumina.language.language import Language
 from yumina.state.schema import Schema
 from yumina.syntax.spans import Span
-from yumina.template.lexer import HOLDS_TEXT, scan, spell_keyword
+from yumina.template.lexer import BRACKET, HOLDS_TEXT, TEMPLATES, RawTag, scan, spell_keyword
 
 _LOOK_BACK = 2000
-_LAST_WORD = re.compile(r"(?<![\w$·・.-])[\w$·・.-]*+\Z")
 
 
 class Completer:
@@ -24,38 +24,53 @@ class Completer:
     def complete(self, region: Region, offset: int) -> tuple[Span, list[Completion]]:
         """The span to replace, and what could stand there."""
         before = region.text[max(offset - _LOOK_BACK, 0) : offset]
-        typed = _LAST_WORD.search(before)
-        word = typed[0] if typed else ""
-        stem = before[: len(before) - len(word)]
-        *parents, partial = word.split(".")
-        found = list(self._in_tag(stem, parents)) if region.has_tags else []
+        stem = before[: _path_start(before)]
+        tag = _open_tag(stem) if region.has_tags else None
+        if tag and (tag.kind != "PLAIN" or stem[tag.inside :].strip()):  # else it may be an id
+            names = (
+                t for t in expression_tokens(before, tag.inside, len(before)) if t.type == "NAME"
+            )
+            stem = before[: max([len(stem), *(name.start for name in names)])]  # as in `5-gold`
+        *parents, partial = before[len(stem) :].split(TEMPLATES.spell("DOT"))
+        found = list(self._in_tag(stem, parents, tag, region)) if region.has_tags else []
         if not found and region.has_directives:
             found = list(complete_in_bracket(stem, parents, self._schema, self._language))
-        unusable = [
-            n
-            for n, m in self._language.template_table.macros.items()
-            if m.reads_messages and region.is_injection
-        ]
-        found = [each for each in found if each.text and each.text not in unusable]
-        length = len(partial) + (stem.endswith("/") and any(c.text.startswith("/") for c in found))
-        return Span(offset - length, offset), found
+        mark = TEMPLATES.spell("END_MARK")
+        if stem.endswith(mark) and any(each.text.startswith(mark) for each in found):
+            partial = mark + partial
+        return Span(offset - len(partial), offset), [each for each in found if each.text]
 
-    def _in_tag(self, stem: str, parents: list[str]) -> Iterator[Completion]:
-        table, opening = self._language.template_table, stem.removesuffix("/").rstrip()
-        starts_tag = opening.endswith(("{{", "<<"))
-        if starts_tag and not parents:
-            words = ((spell_keyword(kind), help) for kind, help in KEYWORDS.items())
-            wanted = (each for each in words if each[0][0] == "/" or not stem.endswith("/"))
-            yield from (Completion(word, "keyword", help) for word, help in wanted)
-        if starts_tag and (opening.endswith("<<") or stem.endswith("/")):
-            return
-        unclosed = [tag for tag in scan(stem) if not tag.end]
-        if not unclosed or unclosed[-1].kind in HOLDS_TEXT or "\n\n" in stem[unclosed[-1].start :]:
+    def _in_tag(
+        self, stem: str, parents: list[str], tag: RawTag | None, region: Region
+    ) -> Iterator[Completion]:
+        table, mark = self._language.template_table, TEMPLATES.spell("END_MARK")
+        opening, is_closer = stem.removesuffix(mark).rstrip()[-BRACKET:], stem.endswith(mark)
+        starts_tag = TEMPLATES.OPENER.fullmatch(opening) is not None
+        for kind, help in KEYWORDS.items() if starts_tag and not parents else ():
+            if not is_closer or spell_keyword(kind).startswith(mark):
+                yield Completion(spell_keyword(kind), "keyword", help)
+        if tag is None or (starts_tag and (is_closer or TEMPLATES.ANGLES.fullmatch(opening))):
             return
         yield from complete_path(self._schema, parents)
-        if not parents:
-            for name, macro in table.macros.items():
-                if starts_tag or 0 in macro.arity:
-                    yield Completion(name if 0 in macro.arity else f"{name}::", "macro", macro.help)
-            for name, function in () if starts_tag else table.functions.items():
-                yield Completion(name, "function", function.help)
+        if parents:
+            return
+        for name, macro in table.macros.items():
+            if (starts_tag or 0 in macro.arity) and not (
+                macro.reads_messages and region.is_injection
+            ):
+                separator = "" if 0 in macro.arity else TEMPLATES.spell("SEPARATOR")
+                yield Completion(name + separator, "macro", macro.help)
+        for name, function in () if starts_tag else table.functions.items():
+            yield Completion(name, "function", function.help)
+
+
+def _path_start(text: str) -> int:
+    """Where the name or dotted path that ends a text begins."""
+    typed = takewhile(lambda c: TEMPLATES.SEGMENT.match(c) or TEMPLATES.DOT.match(c), text[::-1])
+    return len(text) - len(list(typed))
+
+
+def _open_tag(text: str) -> RawTag | None:
+    """The innermost tag that is still open at the end of a text, if it may hold names."""
+    tag = next((tag for tag in reversed(scan(text)) if not tag.end), None)
+    return None if not tag or tag.kind in HOLDS_TEXT or "\n\n" in text[tag.start :] else tag

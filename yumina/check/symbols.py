@@ -1,11 +1,11 @@
 """What each word of a template or a reply is, for highlighting, hovers and definitions."""
 
-import re
 from collections.abc import Iterator
-from functools import cache
+from itertools import zip_longest
 
 from yumina.check.regions import Region
 from yumina.check.reply_symbols import reply_symbols
+from yumina.check.tokens import expression_tokens
 from yumina.check.words import Kind, Symbol, variable_symbol
 from yumina.files.documents import JsonDocument
 from yumina.language.language import Language
@@ -13,8 +13,7 @@ from yumina.state.schema import Schema
 from yumina.syntax.diagnostics import YuminaError
 from yumina.syntax.messages import phrase
 from yumina.syntax.spans import Span
-from yumina.template.expression_parser import GRAMMAR as EXPRESSIONS
-from yumina.template.lexer import TEMPLATES, RawTag, scan
+from yumina.template.lexer import BRACKET, TEMPLATES, RawTag, scan
 
 KEYWORDS = {
     "IF": phrase("Renders what follows if the condition holds."),
@@ -26,17 +25,9 @@ KEYWORDS = {
     "END_WHEN": phrase("Closes a `when`."),
     "EXPR": phrase("Prints the value of an expression."),
 }
-_LEXED: dict[str, Kind] = {"STRING": "string", "NUMBER": "number", "CONSTANT": "keyword"}
-_LEXED |= dict.fromkeys(("NOT", "OR", "AND", "COMPARE", "PLUS", "MINUS", "TIMES"), "operator")
-
-
-@cache
-def _lexeme() -> re.Pattern[str]:
-    names = "|".join(f"(?P<{name}>{EXPRESSIONS.patterns[name]})" for name in _LEXED)
-    key = EXPRESSIONS.patterns["KEY"]
-    return re.compile(
-        rf"(?<=\.)(?P<property>{key})|(?<!\\)(?:{names})|(?P<name>{key})(?P<call>(?=\s*[(（]))?"
-    )
+_KINDS: dict[str, Kind] = {"STRING": "string", "NUMBER": "number", "CONSTANT": "keyword"}
+_KINDS |= {"KEY": "property"}
+_KINDS |= dict.fromkeys(("NOT", "OR", "AND", "COMPARE", "PLUS", "MINUS", "TIMES"), "operator")
 
 
 class Symbols:
@@ -45,7 +36,7 @@ class Symbols:
         self._table = language.template_table
 
     def of(self, region: Region) -> list[Symbol]:
-        """In source order, and none inside another. It takes whatever is half typed."""
+        """The symbols in source order, with none inside another. The text may be half typed."""
         found = list(self._of_template(region.text)) if region.has_tags else []
         try:
             found += (
@@ -78,22 +69,23 @@ class Symbols:
                 yield from self._of_expression(source, tag)
 
     def _of_expression(self, source: str, tag: RawTag) -> Iterator[Symbol]:
-        whole = TEMPLATES.SEGMENT.search(source, tag.inside, tag.end - 2)
+        whole = TEMPLATES.SEGMENT.search(source, tag.inside, tag.end - BRACKET)
+        position = tag.inside
         if tag.kind == "PLAIN" and whole and self._schema and whole[0] in self._schema.names.by_id:
-            yield self._name(whole[0], Span(*whole.span()))
+            yield self._name(whole[0], Span(*whole.span()))  # an id such as `slot-1` is one name
             position = whole.end()
-        else:
-            position = tag.inside
-        for end, resume in [*((c.start, c.end) for c in tag.children if c.end), (tag.end - 2, 0)]:
-            for found in _lexeme().finditer(source, position, end):
-                span = Span(*found.span())
-                if found["call"] is not None:
-                    function = self._table.functions.get(found[0])
+        inner = [(child.start, child.end) for child in tag.children if child.end]
+        for end, resume in [*inner, (tag.end - BRACKET, 0)]:
+            tokens = list(expression_tokens(source, position, end))
+            for token, following in zip_longest(tokens, tokens[1:]):
+                span = Span(token.start, token.end)
+                if token.type == "NAME" and following and following.type == "OPEN_GROUP":
+                    function = self._table.functions.get(token.text)
                     yield Symbol(span, "function", function.help if function else None)
-                elif found["name"]:
-                    yield self._name(found[0], span)
-                else:
-                    yield Symbol(span, _LEXED.get(found.lastgroup or "", "property"))
+                elif token.type == "NAME":
+                    yield self._name(token.text, span)
+                elif token.type in _KINDS:
+                    yield Symbol(span, _KINDS[token.type])
             position = resume
 
     def _name(self, name: str, span: Span) -> Symbol:

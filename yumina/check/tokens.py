@@ -1,0 +1,28 @@
+"""The tokens of an expression that may be half typed, as its own parser would take them."""
+
+from collections.abc import Iterator
+
+from yumina.syntax import limits
+from yumina.syntax.grammar import Token
+from yumina.syntax.lark_adapter import Stack
+from yumina.template.expression_parser import GRAMMAR
+
+_RULE = "expression"
+_DEEPEST_STACK = 4 * limits.NESTING
+
+
+def expression_tokens(source: str, position: int, limit: int) -> Iterator[Token]:
+    """Where the parser is stuck, it starts again before an operand or after one, or skips ahead."""
+    tables = GRAMMAR.tables
+    stack: Stack = (tables.first_state(_RULE),)
+    before_operand, after_operand = stack, tables.step(_RULE, stack, "NAME") or stack
+    while (position := GRAMMAR.skip_space(source, position, limit)) < limit:
+        for tried in (stack, before_operand, after_operand):
+            found = GRAMMAR.choice(tried[-1]).next_token.match(source, position, limit)
+            if found and found.lastgroup and (after := tables.step(_RULE, tried, found.lastgroup)):
+                yield Token(found.lastgroup, found[0], position, found.end())
+                stack = after if len(after) < _DEEPEST_STACK else before_operand
+                position = found.end()
+                break
+        else:  # an escaped quote opens no string
+            position += 2 if source[position] == "\\" else 1

@@ -218,3 +218,22 @@ def test_a_user_s_pass_over_a_reply():
 
     tree = yumina.parse_reply_tree("A[audio: rain play][gold：＋5, log: x]<think>b</think>", WORLD)
     assert DropAudio().transform(tree).to_source() == "A[gold: ＋ 10, log: x]<think>b</think>"
+
+
+@pytest.mark.parametrize("language", ["oops", "", yumina.Language])
+@pytest.mark.parametrize(
+    ("enter", "arguments"),
+    [
+        (yumina.compile_template, [""]),
+        (yumina.check_template, [""]),
+        (yumina.check_file, ["", "reply", yumina.World()]),
+        (yumina.World, []),
+        (yumina.World.load, ["missing.json"]),
+        (yumina.World.from_json, [""]),
+        (yumina.InjectionLibrary.load, ["missing.json"]),
+        (yumina.InjectionLibrary.from_json, [""]),
+    ],
+)
+def test_what_is_not_a_language_is_a_type_error(enter, arguments, language):
+    with pytest.raises(TypeError, match="language"):
+        enter(*arguments, language=language)

@@ -22,22 +22,16 @@ def examples_for(variable: Variable, rules: str, shows_values: bool) -> list[eff
     default = variable.default
     if not shows_values:
         default = [] if isinstance(default, list) else EMPTY[variable.type]
-    return [
-        write
-        for write in _writes(variable, default)
-        if not rules or _is_invited(write, variable, rules)
-    ]
+    writes = _writes(variable, default)
+    return [write for write in writes if not rules or _is_invited(write, variable, rules)]
 
 
 def _is_invited(write: effects.Update, variable: Variable, rules: str) -> bool:
     """A rule that names an amount other than the example's may allow only that one."""
     amounts = {read_number(text) for text in PROMPTS.AMOUNT.findall(rules)}
-    allowed = (
-        {write.value, variable.minimum, variable.maximum} if is_number(write.value) else amounts
-    )
-    return amounts <= allowed and bool(
-        getattr(PROMPTS, f"INVITES_{write.op.upper()}").search(rules)
-    )
+    if is_number(write.value) and not amounts <= {write.value, variable.minimum, variable.maximum}:
+        return False
+    return getattr(PROMPTS, f"INVITES_{write.op.upper()}").search(rules) is not None
 
 
 def _writes(variable: Variable, default: Value) -> Iterator[effects.Update]:

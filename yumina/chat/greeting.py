@@ -39,9 +39,8 @@ def choose_greeting(world: World, choice: int | str) -> Entry | None:
 
 def starting_state(world: World, greeting: Entry | None) -> State:
     values = greeting.initial_variables.items() if greeting else ()
-    return (
-        world.initial_state().apply([Set(name, value) for name, value in values], by="host").state
-    )
+    writes = [Set(name, value) for name, value in values]
+    return world.initial_state().apply(writes, by="host").state
 
 
 def read_greeting(world: World, entry: Entry, context: Context, report: Report) -> Reply:

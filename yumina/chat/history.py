@@ -61,9 +61,9 @@ class History:
             return not hides_values and all(
                 root in variables and not variables[root].is_hidden for root in roots
             )
-        named = (
-            (effect.track, *getattr(effect, "chain", ())) if isinstance(effect, AudioEffect) else ()
-        )
+        if not isinstance(effect, AudioEffect):
+            return True
+        named = effect.track, *getattr(effect, "chain", ())
         return all(tracks[id].allows_ai for id in named if id in tracks)
 
 

@@ -55,14 +55,11 @@ def build_parts(
     report: Report,
 ) -> list[PromptPart]:
     """`shown` is the chat that the model sees; `context.messages` is what keywords search."""
-    injected = (
-        [
-            PromptPart("injection", "system", _defused(each.text, library.source), each.depth)
-            for each in library.evaluate(context, report)
-        ]
-        if library
-        else []
-    )
+    authored = library.source if library else ""
+    injected = [
+        PromptPart("injection", "system", _defused(each.text, authored), each.depth)
+        for each in (library.evaluate(context, report) if library else ())
+    ]
     lorebook, used = world.lorebook, 0
     sections: dict[str, list[PromptPart]] = defaultdict(list)
     for index, entry in lorebook.chosen(context, report):

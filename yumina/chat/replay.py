@@ -29,9 +29,10 @@ def replay_chat(world: World, recorded: ChatFile, **options: Any) -> Chat:
 
 def _play(chat: Chat, messages: list[Recorded]) -> Chat:
     for role, text, hidden in messages:
-        chat.receive(text, hidden=hidden) if role == "character" else chat.say(
-            text, role, hidden=hidden
-        )
+        if role == "character":
+            chat.receive(text, hidden=hidden)
+        else:
+            chat.say(text, role, hidden=hidden)
     return chat
 
 

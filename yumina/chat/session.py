@@ -37,7 +37,7 @@ def _system_clock() -> datetime:
 
 
 def _expect(name: str, value: object, *types: type) -> None:
-    """A wrong type must fail now, and not in a save that cannot be loaded."""
+    """Raise `TypeError` at once, since a wrong type would make a save that cannot be loaded."""
     if not isinstance(value, types) or isinstance(value, bool):
         raise TypeError(f"{name} must be of type {types[0].__name__}, not {type(value).__name__}")
 
@@ -110,15 +110,8 @@ class Chat:
         """Add a model's reply, as text or as a finished stream's `Reply`, and apply its effects."""
         _expect("a reply", reply, str, Reply)
         read = parse_reply(reply, self.world) if isinstance(reply, str) else reply
-        return self._add(
-            "character",
-            read.source,
-            read.text,
-            read.reasoning,
-            read.effects,
-            read.diagnostics,
-            hidden,
-        )
+        said = read.source, read.text, read.reasoning
+        return self._add("character", *said, read.effects, read.diagnostics, hidden)
 
     def apply(self, effects: Iterable[Effect]) -> Turn:
         """Write as the host, which skips the access rules. The write is kept in the history."""
@@ -218,9 +211,8 @@ class Chat:
         if last is not None and last < 0:
             raise ValueError("last cannot be negative")
         context, report = self.context(last), report or self._report
-        return build_parts(
-            self.world, context, self._history.for_prompt(last), self.library, report
-        )
+        shown = self._history.for_prompt(last)
+        return build_parts(self.world, context, shown, self.library, report)
 
     def to_dict(self) -> dict[str, Any]:
         self._check_settings()
@@ -240,9 +232,8 @@ class Chat:
     ) -> "Chat":
         """`options` are `clock`, `extra` and `report`, which a save does not hold."""
         with faults_in(path):
-            return cls._restore(
-                fields_of_save(read_text(path, limits.SAVE_BYTES)), world, library, options
-            )
+            fields = fields_of_save(read_text(path, limits.SAVE_BYTES))
+            return cls._restore(fields, world, library, options)
 
     @classmethod
     def from_dict(

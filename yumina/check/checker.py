@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any, Literal, TypeVar, get_args
 
 import attrs
@@ -13,6 +14,7 @@ from yumina.check.templates import WorldCheck
 from yumina.files.fields import Fields
 from yumina.formats.world_file import read_world
 from yumina.injection.compiler import Compiler, Condition
+from yumina.injection.entries import ConditionType
 from yumina.injection.library_file import read_library
 from yumina.injection.lint import CONDITIONS
 from yumina.injection.nodes import Term
@@ -22,7 +24,7 @@ from yumina.syntax.diagnostics import Diagnostic, YuminaError, in_source_order
 from yumina.syntax.messages import excerpt, phrase
 from yumina.syntax.spans import Span
 from yumina.syntax.suggestions import did_you_mean
-from yumina.template.compile import Template
+from yumina.template.compile import Template, table_of
 from yumina.template.passes.base import Dialect
 from yumina.world.lorebook import read_keyword
 from yumina.world.world import World
@@ -32,11 +34,11 @@ _T = TypeVar("_T")
 
 
 class Checker(Compiler):
-    """Remembers what it compiled for the last file, so that a keystroke costs one entry."""
+    """Checks files. It remembers the last one's entries, so that an edit rechecks only its own."""
 
-    def __init__(self, schema: Schema | None = None, language: Language = STANDARD) -> None:
-        super().__init__(language.template_table)
-        self.schema, self.language = schema, language
+    def __init__(self, schema: Schema | None = None, language: Language | None = None) -> None:
+        super().__init__(table_of(language))
+        self.schema, self.language = schema, language or STANDARD
         self._is_own_world = False
         self._known: dict[object, Any] = {}
         self._known_before: dict[object, Any] = {}
@@ -50,11 +52,9 @@ class Checker(Compiler):
         self._known[key] = result
         return result
 
-    def condition(self, source: str, kind: str, case_sensitive: bool) -> Condition:
-        compile = super().condition
-        return self._once(
-            (source, kind, case_sensitive), lambda: compile(source, kind, case_sensitive)
-        )
+    def condition(self, source: str, kind: ConditionType, case_sensitive: bool) -> Condition:
+        key = source, kind, case_sensitive
+        return self._once(key, partial(super().condition, *key))
 
     def template(
         self, source: str, dialect: Dialect, groups: int | None
@@ -107,8 +107,9 @@ class Checker(Compiler):
                 )
                 entry.fault(None, message, "suspicious-condition", "note")
             for keywords in map(entry.array, ("keywords", "secondaryKeywords")):
-                for index in keywords.indexes():
-                    keywords.faults_inside(index, self._keyword_faults(keywords.string(index)))
+                for index, text in enumerate(map(keywords.string, keywords.indexes())):
+                    checked = self._once(text, partial(_check_keyword, text))
+                    keywords.faults_inside(index, checked.diagnostics)
             for requirement in entry.objects("conditions"):
                 _check_path(requirement, "variableId", schema)
                 _check_path(requirement, "valueRef", schema)
@@ -118,24 +119,16 @@ class Checker(Compiler):
             fields.faults_inside(key, self.template(text, "entry", None)[1])
         return text
 
-    def _keyword_faults(self, keyword: str) -> Sequence[Diagnostic]:
-        def check() -> Condition:
-            try:
-                is_term = isinstance(read_keyword(keyword, False), Term)
-            except YuminaError as error:
-                return Condition(diagnostics=error.diagnostics)
-            if is_term and CONDITIONS.WIDE_LIST.search(keyword):
-                message = phrase("this is one keyword; for several, give each a string of its own")
-                return Condition(
-                    diagnostics=[
-                        Diagnostic(
-                            "suspicious-condition", message, Span(0, len(keyword)), "warning"
-                        )
-                    ]
-                )
-            return Condition()
 
-        return self._once(keyword, check).diagnostics
+def _check_keyword(keyword: str) -> Condition:
+    try:
+        if isinstance(read_keyword(keyword, False), Term) and CONDITIONS.WIDE_LIST.search(keyword):
+            message = phrase("this is one keyword; for several, give each a string of its own")
+            fault = Diagnostic("suspicious-condition", message, Span(0, len(keyword)), "warning")
+            return Condition(diagnostics=[fault])
+    except YuminaError as error:
+        return Condition(diagnostics=error.diagnostics)
+    return Condition()
 
 
 def _check_path(fields: Fields, key: str, schema: Schema) -> None:
@@ -149,9 +142,9 @@ def _check_path(fields: Fields, key: str, schema: Schema) -> None:
 
 
 def checker_for(world: World | None, language: Language | None = None) -> Checker:
-    return Checker(
-        world.schema if world else None, language or (world.language if world else STANDARD)
-    )
+    if world is None:
+        return Checker(None, language)
+    return Checker(world.schema, world.language if language is None else language)
 
 
 def check_template(
@@ -173,11 +166,8 @@ def check_condition(
         raise ValueError(f'a kind is "plainText" or "regex", not {kind!r}')
     if not source.strip():
         code = "invalid-regex" if kind == "regex" else "invalid-match"
-        return [
-            Diagnostic(
-                code, phrase("`{key}` cannot be blank", key="condition"), Span(0, len(source))
-            )
-        ]
+        message = phrase("`{key}` cannot be blank", key="condition")
+        return [Diagnostic(code, message, Span(0, len(source)))]
     return list(Checker().condition(source, kind, False).diagnostics)
 
 

@@ -27,10 +27,9 @@ class Completer:
         stem = before[: _path_start(before)]
         tag = _open_tag(stem) if region.has_tags else None
         if tag and (tag.kind != "PLAIN" or stem[tag.inside :].strip()):  # else it may be an id
-            names = (
-                t for t in expression_tokens(before, tag.inside, len(before)) if t.type == "NAME"
-            )
-            stem = before[: max([len(stem), *(name.start for name in names)])]  # as in `5-gold`
+            tokens = expression_tokens(before, tag.inside, len(before))
+            starts = (token.start for token in tokens if token.type == "NAME")
+            stem = before[: max([len(stem), *starts])]  # in `5-gold`, the name is `gold`
         *parents, partial = before[len(stem) :].split(TEMPLATES.spell("DOT"))
         found = list(self._in_tag(stem, parents, tag, region)) if region.has_tags else []
         if not found and region.has_directives:

@@ -13,13 +13,9 @@ def fix_text(text: str, check: Callable[[str], Iterable[Diagnostic]]) -> tuple[s
     for _ in range(_MOST_ROUNDS):
         kept, position = list[str](), 0
         for found in check(text):
-            if (
-                found.fix_is_certain
-                and found.fix is not None
-                and found.span
-                and found.span.start >= position
-            ):
-                kept += text[position : found.span.start], found.fix
+            fix = found.fix if found.fix_is_certain else None
+            if fix is not None and found.span and found.span.start >= position:
+                kept += text[position : found.span.start], fix
                 position = found.span.end
         if not kept:
             break

@@ -17,7 +17,7 @@ WORLD_SUFFIXES = (".json", ".png")
 
 
 class WorldFile(NamedTuple):
-    """It has no `schema` while it is not JSON."""
+    """A world's file. `schema` is `None` while its JSON is broken."""
 
     path: Path
     text: str
@@ -54,11 +54,10 @@ class WorldsOnDisk:
         if detect_kind(path.name, text) != "world":
             return None
         try:
-            return WorldFile(
-                path, text, read_world(Fields.of(JsonDocument(text)), self._language).schema
-            )
+            schema = read_world(Fields.of(JsonDocument(text)), self._language).schema
         except YuminaError:
-            return WorldFile(path, text, None)
+            schema = None
+        return WorldFile(path, text, schema)
 
 
 class Neighbours:
@@ -69,7 +68,7 @@ class Neighbours:
         self._worlds = cache(lambda folder: list(filter(None, map(on_disk.at, candidates(folder)))))
 
     def schema_for(self, path: str, top: str) -> Schema | None:
-        """That of the one world in the nearest folder that has any, going no higher than `top`."""
+        """The schema of the nearest folder's world, if it has just one. `top` is the last tried."""
         for folder in Path(path).parents:
             if worlds := self._worlds(folder):
                 return worlds[0].schema if len(worlds) == 1 else None

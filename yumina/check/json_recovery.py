@@ -7,7 +7,10 @@ _MOST_SLIPS = 20
 
 
 def read_despite_slips(source: str) -> tuple[JsonDocument | None, list[Diagnostic]]:
-    """Each mended comma takes the place of one character, so that all offsets stay right."""
+    """The document with its stray and missing commas mended, or `None`, and the faults on the way.
+
+    Each mend replaces exactly one character, so that all offsets stay right.
+    """
     found: list[Diagnostic] = []
     while len(found) < _MOST_SLIPS:
         try:

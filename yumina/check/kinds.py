@@ -29,9 +29,9 @@ def detect_kind(name: str, text: str) -> FileKind | None:
     try:
         data = json.loads(text.removeprefix("\ufeff"))
     except (ValueError, RecursionError):
-        return (
-            "library" if _LIBRARY_KEY.search(text) else "world" if _WORLD_KEY.search(text) else None
-        )
+        if _LIBRARY_KEY.search(text):
+            return "library"
+        return "world" if _WORLD_KEY.search(text) else None
     if isinstance(data, dict) and any(map(_LIBRARY_KEY.match, data)):
         return "library"
     if isinstance(data, dict) and (
@@ -39,11 +39,7 @@ def detect_kind(name: str, text: str) -> FileKind | None:
     ):
         return "world"
     lists = [data, *data.values()] if isinstance(data, dict) else [data]
-    return (
-        "library"
-        if any(_holds(each, {ENTRIES, "conditionType"}) or _are_injections(each) for each in lists)
-        else None
-    )
+    return "library" if any(map(_are_injections, lists)) else None
 
 
 def _holds(items: Any, keys: set[str]) -> bool:
@@ -52,7 +48,8 @@ def _holds(items: Any, keys: set[str]) -> bool:
 
 def _are_injections(items: Any) -> bool:
     """A library's entries, under the wrong key or under none."""
-    return _holds(items, {"title"}) and _holds(items, {"template"})
+    has_text = _holds(items, {"title"}) and _holds(items, {"template"})
+    return has_text or _holds(items, {ENTRIES, "conditionType"})
 
 
 def unknown_kind(text: str) -> list[Diagnostic]:

@@ -40,9 +40,8 @@ def regions(source: str, kind: FileKind, at: int | None = None) -> Iterator[Regi
     for found in _FIELDS[kind].finditer(source):
         if at is None or found.start("inside") <= at <= found.end("inside"):
             text = json.loads(f'"{found["inside"]}"', strict=False)
-            yield Region(
-                text, True, kind == "world", StringMap(source, Span(*found.span("string")))
-            )
+            string = StringMap(source, Span(*found.span("string")))
+            yield Region(text, True, kind == "world", string)
 
 
 def region_at(source: str, kind: FileKind, offset: int) -> tuple[Region, int] | None:

@@ -39,15 +39,12 @@ class Symbols:
         """The symbols in source order, with none inside another. The text may be half typed."""
         found = list(self._of_template(region.text)) if region.has_tags else []
         try:
-            found += (
-                reply_symbols(region.text, self._schema, self._language)
-                if region.has_directives
-                else ()
-            )
+            if region.has_directives:
+                found += reply_symbols(region.text, self._schema, self._language)
         except YuminaError:
             return []
         kept: list[Symbol] = []
-        for symbol in sorted(found, key=lambda symbol: (symbol.span.start, symbol.span.end)):
+        for symbol in sorted(found, key=lambda symbol: symbol.span):
             if not kept or symbol.span.start >= kept[-1].span.end:
                 kept.append(symbol)
         return kept

@@ -6,7 +6,7 @@ value that its operands could hold cannot fit them.
 
 from collections.abc import Callable, Iterator
 from functools import partial
-from itertools import product
+from itertools import product, starmap
 
 import attrs
 
@@ -32,10 +32,13 @@ Samples = tuple[Value, ...] | None
 """Values that stand for all that an expression could give, or `None` if it could give anything."""
 
 _SAMPLES: dict[str, Samples] = {"number": (1,), "string": ("a", "1"), "boolean": (True,)}
+_KINDS = {int: "number", float: "number", str: "string"}
 _CONTAINERS = (FrozenList([1]), FrozenDict())
 
 
 class WorldCheck:
+    """Checks one resolved tree. `may_print_hidden` then says if a tag prints a hidden variable."""
+
     def __init__(self, schema: Schema, table: TemplateTable, warns_of_shadows: bool) -> None:
         self._names, self._table, self._warns_of_shadows = schema.names, table, warns_of_shadows
         self._shows_all = schema.variables_to_ai == "all"
@@ -140,11 +143,8 @@ class WorldCheck:
         for step in steps:
             if not isinstance(step, nodes.Key) or not isinstance(value, dict):
                 return
-            if step.name not in value and (
-                near := next(
-                    (k for k in value if len(k) > 1 and one_typo_apart(k, step.name)), None
-                )
-            ):
+            close = (key for key in value if len(key) > 1 and one_typo_apart(key, step.name))
+            if step.name not in value and (near := next(close, None)):
                 message = phrase("the default has no key `{key}`", key=excerpt(step.name))
                 self._found.append(
                     Diagnostic("unknown-variable", message, step.span, "note", did_you_mean(near))
@@ -160,17 +160,11 @@ class WorldCheck:
         is_difference = "-" in node.name and node.name.partition("-")[0] in self._names.by_id
         if is_difference and not meant:
             return unknown_variable(node.name, span)
-        found = unknown_variable(
-            node.name,
-            span,
-            did_you_mean(near) or (None if node.tag else phrase("text needs quotes")),
-        )
+        advice = did_you_mean(near) or (None if node.tag else phrase("text needs quotes"))
+        found = unknown_variable(node.name, span, advice)
         # In a template, an id such as `slot-1` or `time` would mean something else.
-        is_usable = (
-            near
-            and GRAMMAR.terminal("NAME").fullmatch(near)
-            and not (near in self._names.by_id and near in self._table.macros)
-        )
+        is_shadowed = near in self._names.by_id and near in self._table.macros
+        is_usable = near and GRAMMAR.terminal("NAME").fullmatch(near) and not is_shadowed
         # Until it is mended the tag is inert, and mending it must not show what the world hides.
         is_certain = bool(meant and self._shows_all and not self._names.by_id[meant].is_hidden)
         return attrs.evolve(found, fix=near, fix_is_certain=is_certain) if is_usable else found
@@ -204,16 +198,10 @@ def _try(operation: Callable[..., Value], *operands: Samples) -> Samples:
             faults.append(unfit)
     if not results:
         raise faults[-1]
-    if None in operands:
+    kinds = {_KINDS.get(type(result), "") for result in results}
+    if None in operands or "" in kinds:
         return None
-    kinds = {
-        "number" if type(r) in (int, float) else "string" if type(r) is str else "" for r in results
-    }
-    return (
-        None
-        if "" in kinds
-        else tuple(value for kind in sorted(kinds) for value in _SAMPLES[kind] or ())
-    )
+    return tuple(value for kind in sorted(kinds) for value in _SAMPLES[kind] or ())
 
 
 def _compare(symbol: str, left: Samples, right: Samples) -> None:
@@ -222,11 +210,10 @@ def _compare(symbol: str, left: Samples, right: Samples) -> None:
         symbol in ("==", "!=")
         and left
         and right
-        and not any(_may_equal(a, b) for a in left for b in right)
+        and not any(starmap(_may_equal, product(left, right)))
     ):
-        raise Unfit(
-            phrase("{left} never equals {right}", left=describe(left[0]), right=describe(right[0]))
-        )
+        first, second = describe(left[0]), describe(right[0])
+        raise Unfit(phrase("{left} never equals {right}", left=first, right=second))
 
 
 def _may_equal(left: Value, right: Value) -> bool:

@@ -1,4 +1,8 @@
-"""The command line: a thin shell, and the only code that prints."""
+"""The command line: a thin shell, and the only code that prints.
+
+Commands reach the library through `yumina.Name` or import it when they run, so that each starts
+with only the modules that it needs.
+"""
 
 import gc
 import io

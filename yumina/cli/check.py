@@ -4,29 +4,21 @@ import os
 import sys
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from functools import partial
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any
 
 import click
 
+from yumina.check.results import Checked, Findings, check_result
 from yumina.cli.excerpts import show_diagnostics
 from yumina.cli.options import Session, command, json_option, name_of, open_input, world_option
 from yumina.cli.render import dialect_option
+from yumina.cli.terminal import Terminal
 from yumina.files import png
 from yumina.files.text import encode_like, read_whole, write_atomically
 from yumina.syntax.diagnostics import Diagnostic, YuminaError
 from yumina.syntax.messages import phrase
 
-if TYPE_CHECKING:
-    from yumina.state.schema import Schema
-
-
-class _Result(NamedTuple):
-    name: str
-    source: str | None
-    diagnostics: Sequence[Diagnostic]
-    fixed: int = 0
-    lacks_world: bool = False
+_SUFFIXES = (".json", ".png", ".ytpl", ".yreply")
 
 
 @command
@@ -51,54 +43,39 @@ def check(
 
     world, neighbours = session.world(world_path), Neighbours(session.language)
 
-    def schema_for(path: str, top: str) -> "Schema | None":
+    def schema_for(path: str, top: str) -> Any:
         return world.schema if world else None if path == "-" else neighbours.schema_for(path, top)
 
-    checked = (
-        _check(session, path, path == top, partial(schema_for, path, top), **options)
-        for path, top in _files(paths or ("-",))
-    )
+    checked = (_check(session, *file, schema_for, options) for file in _files(paths or ("-",)))
     results = [result for result in checked if result is not None]
-    counts = Counter(found.severity for result in results for found in result.diagnostics)
-    fixed, terminal = sum(result.fixed for result in results), session.terminal
-    unchecked = [result.name for result in results if result.lacks_world]
+    counts = Counter(found.severity for each in results for found in each.findings.diagnostics)
     if session.as_json:
-        found = [
-            item for r in results for item in session.to_dicts(r.diagnostics, r.source, r.name)
-        ]
-        terminal.json(
-            {
-                "diagnostics": found,
-                "files": len(results),
-                "fixed": fixed,
-                "namesUnchecked": unchecked,
-            }
-        )
+        session.terminal.json(check_result(results, session.terminal.locale))
     else:
-        for result in results:
-            show_diagnostics(terminal, result.diagnostics, result.source, result.name)
-        if unchecked:
-            note = phrase(
-                "names went unchecked in {count} file(s), such as {name}: "
-                "give their world with --world",
-                count=len(unchecked),
-                name=unchecked[0],
-            )
-            terminal.line(terminal.say(note))
-        summary = phrase(
-            "{files} file(s) checked: {errors} error(s), {warnings} warning(s)",
-            files=len(results),
-            errors=counts["error"],
-            warnings=counts["warning"],
-        )
-        terminal.line(
-            terminal.say(
-                phrase("{summary}, {count} fixed", summary=summary, count=fixed)
-                if fixed
-                else summary
-            )
-        )
+        _show(session.terminal, results, counts["error"], counts["warning"])
     sys.exit(1 if counts["error"] or (strict and (counts["warning"] or not results)) else 0)
+
+
+def _show(terminal: Terminal, results: Sequence[Checked], errors: int, warnings: int) -> None:
+    for result in results:
+        show_diagnostics(terminal, *result.findings)
+    if unchecked := [result.findings.file for result in results if result.lacks_world]:
+        note = phrase(
+            "names went unchecked in {count} file(s), such as {name}: "
+            "give their world with --world",
+            count=len(unchecked),
+            name=unchecked[0],
+        )
+        terminal.tell(note)
+    summary = phrase(
+        "{files} file(s) checked: {errors} error(s), {warnings} warning(s)",
+        files=len(results),
+        errors=errors,
+        warnings=warnings,
+    )
+    if fixed := sum(result.fixed for result in results):
+        summary = phrase("{summary}, {count} fixed", summary=summary, count=fixed)
+    terminal.tell(summary)
 
 
 def _files(paths: Sequence[str]) -> Iterator[tuple[str, str]]:
@@ -107,15 +84,9 @@ def _files(paths: Sequence[str]) -> Iterator[tuple[str, str]]:
     for path in paths:
         found = [] if os.path.isdir(path) else [path]
         for folder, folders, names in os.walk(path):
-            folders[:] = sorted(
-                name for name in folders if name[0] != "." and name != "node_modules"
-            )
-            found += (
-                os.path.join(folder, n)
-                for n in sorted(names)
-                if n.lower().endswith((".json", ".png", ".ytpl", ".yreply"))
-                and os.path.isfile(os.path.join(folder, n))
-            )
+            folders[:] = sorted(n for n in folders if n[0] != "." and n != "node_modules")
+            files = [os.path.join(folder, name) for name in sorted(names)]
+            found += [f for f in files if f.lower().endswith(_SUFFIXES) and os.path.isfile(f)]
         for file in found:
             if os.path.realpath(file) not in seen:
                 seen.add(os.path.realpath(file))
@@ -123,39 +94,34 @@ def _files(paths: Sequence[str]) -> Iterator[tuple[str, str]]:
 
 
 def _check(
-    session: Session,
-    path: str,
-    is_named: bool,
-    find_schema: Callable[[], "Schema | None"],
-    fix: bool,
-    kind: Any,
-    dialect: Any,
-) -> _Result | None:
+    session: Session, path: str, top: str, schema_for: Callable[[str, str], Any], options: Any
+) -> Checked | None:
+    """A file that was only found in a folder gives `None` if it is not one of ours."""
     from yumina.check.checker import Checker
     from yumina.check.fixes import fix_text
     from yumina.check.kinds import detect_kind, unknown_kind
     from yumina.formats.world_file import world_text
-    from yumina.language.language import STANDARD
 
-    is_picture = path.lower().endswith(".png")
+    name, is_named, dialect = name_of(path), path == top, options["dialect"]
     try:
         with open_input(path) as file:
             data = read_whole(file)
             text = world_text(data)
-        kind = (is_named and kind) or detect_kind(path, text)
+        kind = (is_named and options["kind"]) or detect_kind(path, text)
         if kind is None:
-            return _Result(name_of(path), text, unknown_kind(text)) if is_named else None
-        schema = None if kind == "world" else find_schema()
-        checker, fixed = Checker(schema, session.language or STANDARD), 0
-        if fix and not data.startswith(png.SIGNATURE):
+            return Checked(Findings(unknown_kind(text), text, name)) if is_named else None
+        schema = None if kind == "world" else schema_for(path, top)
+        checker, fixed = Checker(schema, session.language), 0
+        if options["fix"] and not data.startswith(png.SIGNATURE):
             text, fixed = fix_text(text, lambda current: checker.file(current, kind, dialect))
         if fixed:
             write_atomically(path, encode_like(data, text))
     except YuminaError as error:
-        is_other_picture = is_picture and not is_named
-        return None if is_other_picture else _Result(name_of(path), error.source, error.diagnostics)
+        if path.lower().endswith(".png") and not is_named:
+            return None
+        return Checked(Findings(error.diagnostics, error.source, name))
     found = checker.file(text, kind, dialect)
-    return _Result(name_of(path), text, found, fixed, kind != "world" and schema is None)
+    return Checked(Findings(found, text, name), fixed, kind != "world" and schema is None)
 
 
 @command

@@ -1,11 +1,11 @@
 """Showing effects, changes, states, prompts and trees."""
 
+from __future__ import annotations
+
 from collections.abc import Iterable, Mapping
 
+import yumina
 from yumina.cli.terminal import Terminal, safe, safe_json, safe_line
-from yumina.state.changes import Change
-from yumina.state.effects import Effect
-from yumina.state.state import State
 from yumina.state.values import Value, thaw, to_literal
 from yumina.syntax.messages import phrase
 from yumina.syntax.nodes import Node, field_names
@@ -22,7 +22,7 @@ def _literal(value: Value) -> str:
     return safe_line(to_literal(value))
 
 
-def show_changes(terminal: Terminal, changes: Iterable[Change]) -> None:
+def show_changes(terminal: Terminal, changes: Iterable[yumina.Change]) -> None:
     for change in changes:
         old, new = _literal(change.old), _literal(change.new)
         detail = {"changed": f"{old} → {new}", "added": new, "removed": old, "appended": f"…{new}"}
@@ -31,7 +31,7 @@ def show_changes(terminal: Terminal, changes: Iterable[Change]) -> None:
         terminal.line(terminal.style(text, fg=colour))
 
 
-def show_effects(terminal: Terminal, effects: Iterable[Effect]) -> None:
+def show_effects(terminal: Terminal, effects: Iterable[yumina.Effect]) -> None:
     for effect in effects:
         fields = effect.to_dict()
         op, _ = fields.pop("op"), fields.pop("span", None)
@@ -42,7 +42,7 @@ def show_effects(terminal: Terminal, effects: Iterable[Effect]) -> None:
         terminal.line(terminal.style("  " + safe_line(" ".join(words)), fg="magenta"))
 
 
-def show_state(terminal: Terminal, state: State) -> None:
+def show_state(terminal: Terminal, state: yumina.State) -> None:
     terminal.heading(phrase("state after {count} turn(s)", count=state.turn_count))
     for id, value in state.variables.items():
         terminal.line(f"  {safe_line(id)}: {_literal(value)}")
@@ -58,24 +58,13 @@ def show_prompt(terminal: Terminal, prompt: Iterable[Mapping[str, str]]) -> None
         terminal.line(safe(message["content"]))
 
 
-def tree_to_dict(node: Node) -> dict[str, object]:
-    def plain(value: object) -> object:
-        if isinstance(value, tuple):
-            return [plain(item) for item in value]
-        return tree_to_dict(value) if isinstance(value, Node) else thaw(value)
-
-    fields = {name: plain(getattr(node, name)) for name in field_names(type(node))}
-    return {"node": type(node).__name__, "span": node.span.to_list(), **fields}
-
-
 def show_tree(terminal: Terminal, node: Node, depth: int = 0) -> None:
     values = (getattr(node, name) for name in field_names(type(node)) if name != "written")
     children = node.children()
     leaves = (v for v in values if not isinstance(v, Node) and (not children or isinstance(v, str)))
     detail = " ".join(safe_json(thaw(leaf)) for leaf in leaves)
     place = terminal.style(f"{node.start}..{node.end}", dim=True)
-    terminal.line(
-        f"{'  ' * depth}{terminal.style(type(node).__name__, bold=True)} {place} {detail}".rstrip()
-    )
+    name = terminal.style(type(node).__name__, bold=True)
+    terminal.line(f"{'  ' * depth}{name} {place} {detail}".rstrip())
     for child in children:
         show_tree(terminal, child, depth + 1)

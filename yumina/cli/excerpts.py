@@ -19,7 +19,7 @@ def show_diagnostics(
     terminal: Terminal,
     diagnostics: Iterable[Diagnostic],
     source: str | None,
-    name: str,
+    name: str | None,
     first_line: int = 1,
 ) -> None:
     lines = None
@@ -35,21 +35,18 @@ def show_diagnostics(
             line, column = lines.position(found.span.start)
             last_line = max([line, *(lines.position(each.span.start)[0] for each in found.related)])
             margin = " " * len(str(last_line + first_line))
-            place = f"{safe_line(name)}:{line + first_line}:{column + 1}"
+            place = f"{safe_line(name or '')}:{line + first_line}:{column + 1}"
             terminal.line(f"{margin}{_frame(terminal, '-->')} {place}")
             terminal.line(_frame(terminal, f"{margin} |"))
-            marks = [
-                (found.span, "^", "", colour),
-                *((r.span, "-", r.message, "blue") for r in found.related),
-            ]
-            for span, mark, label, shade in marks:
+            related = [(each.span, "-", each.message, "blue") for each in found.related]
+            for span, mark, label, shade in [(found.span, "^", "", colour), *related]:
                 number = str(lines.position(span.start)[0] + first_line).rjust(len(margin))
                 text, underline = underlined(lines, span, mark)
                 terminal.line(f"{_frame(terminal, f'{number} |')} {text}")
-                note = f"{underline} {terminal.say(label)}".rstrip()
-                terminal.line(
-                    f"{_frame(terminal, f'{margin} |')} {terminal.style(note, fg=shade, bold=True)}"
+                note = terminal.style(
+                    f"{underline} {terminal.say(label)}".rstrip(), fg=shade, bold=True
                 )
+                terminal.line(f"{_frame(terminal, f'{margin} |')} {note}")
         elif name:
             terminal.line(f"{margin}{_frame(terminal, '-->')} {safe_line(name)}")
         if found.help:

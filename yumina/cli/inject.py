@@ -1,20 +1,19 @@
 """`yumina inject`"""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 import click
 
+import yumina
+from yumina.check.results import Findings, inject_result, injections_of
 from yumina.cli.excerpts import show_diagnostics, underlined
-from yumina.cli.options import Session, command, json_option, name_of, world_option
+from yumina.cli.options import Session, command, json_option, name_of, seed_option, world_option
 from yumina.cli.terminal import Terminal, safe, safe_line
 from yumina.syntax.diagnostics import Diagnostic
-from yumina.syntax.messages import phrase, translate
+from yumina.syntax.messages import phrase
 from yumina.syntax.spans import LineIndex
-
-if TYPE_CHECKING:
-    from yumina.injection.entries import Explanation, Injection
-    from yumina.template.context import Message
 
 
 @command
@@ -22,7 +21,7 @@ if TYPE_CHECKING:
 @click.argument("chat_path", metavar="[CHAT]", default="-")
 @world_option
 @click.option("--explain", is_flag=True, help="Say for every entry whether it fired, and why.")
-@click.option("--seed", type=int, default=0, show_default=True, help="For dice and random choices.")
+@seed_option
 @json_option
 def inject(
     session: Session,
@@ -44,45 +43,23 @@ def inject(
     context = context_after(recorded, world, session.language, seed)
     found: list[Diagnostic] = list(library.diagnostics)
     explanations = library.explain(context, found.append)
-    injections = sorted(
-        (e.injection for e in explanations if e.injection), key=lambda each: -each.depth
-    )
-    terminal = session.terminal
+    terminal, findings = session.terminal, Findings(found, library.source, name_of(library_path))
     if session.as_json:
-        explained = [
-            e.to_dict() | {"reason": translate(e.reason, terminal.locale)} for e in explanations
-        ]
-        terminal.json(
-            {
-                "injections": [injection.to_dict() for injection in injections],
-                **({"explanations": explained} if explain else {}),
-                "diagnostics": session.to_dicts(found, library.source, name_of(library_path)),
-            }
-        )
+        terminal.json(inject_result(explanations, explain, findings, terminal.locale))
         return
-    show_diagnostics(terminal, found, library.source, name_of(library_path))
+    show_diagnostics(terminal, *findings)
+    injections = injections_of(explanations)
     for explanation in explanations if explain else ():
         _show_explanation(terminal, explanation, context.messages)
-    for injection in () if explain else injections:
-        _show_injection(terminal, injection)
-    terminal.line(
-        terminal.say(
-            phrase(
-                "{count} of {total} entries fired", count=len(injections), total=len(explanations)
-            )
-        )
-    )
-
-
-def _show_injection(terminal: Terminal, injection: "Injection") -> None:
-    terminal.heading(
-        phrase("{title} · depth {depth}", title=injection.title, depth=injection.depth)
-    )
-    terminal.line(safe(injection.text) + "\n")
+    for each in () if explain else injections:
+        terminal.heading(phrase("{title} · depth {depth}", title=each.title, depth=each.depth))
+        terminal.line(safe(each.text) + "\n")
+    fired, total = len(injections), len(explanations)
+    terminal.tell(phrase("{count} of {total} entries fired", count=fired, total=total))
 
 
 def _show_explanation(
-    terminal: Terminal, explanation: "Explanation", messages: Sequence["Message"]
+    terminal: Terminal, explanation: yumina.Explanation, messages: Sequence[yumina.Message]
 ) -> None:
     mark, colour = ("✓", "green") if explanation.fired else ("✗", "red")
     title = terminal.style(f"{mark} {safe_line(explanation.title)}", fg=colour, bold=True)
@@ -94,13 +71,8 @@ def _show_explanation(
         terminal.line(terminal.style(f"    {place} ({message.role})", dim=True))
         terminal.line(f"    {text}\n    {terminal.style(underline, fg=colour, bold=True)}")
     if explanation.missing:
-        terminal.line(
-            "    "
-            + terminal.say(phrase("not found: {terms}", terms=", ".join(explanation.missing)))
-        )
-    if explanation.injection:
-        depth = terminal.say(phrase("depth {depth}", depth=explanation.injection.depth))
-        terminal.line(
-            f"    → ({depth}) " + safe(explanation.injection.text).replace("\n", "\n      ")
-        )
+        terminal.tell(phrase("not found: {terms}", terms=", ".join(explanation.missing)), "    ")
+    if injection := explanation.injection:
+        depth = terminal.say(phrase("depth {depth}", depth=injection.depth))
+        terminal.line(f"    → ({depth}) " + safe(injection.text).replace("\n", "\n      "))
     terminal.line()

@@ -1,5 +1,7 @@
 """What every command shares: its options, its inputs, and how it fails."""
 
+from __future__ import annotations
+
 import errno
 import os
 import sys
@@ -7,21 +9,17 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import wraps
 from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
+import yumina
+from yumina.check.results import Findings, diagnostics_result
 from yumina.cli.excerpts import show_diagnostics
 from yumina.cli.terminal import Terminal
 from yumina.files.text import decode, faults_in, read_whole
 from yumina.syntax.diagnostics import Diagnostic, YuminaError
 from yumina.syntax.messages import LOCALES, phrase
-from yumina.syntax.spans import LineIndex
-
-if TYPE_CHECKING:
-    from yumina.injection.library import InjectionLibrary
-    from yumina.language.language import Language
-    from yumina.world.world import World
 
 STDIN = "<stdin>"
 
@@ -31,6 +29,9 @@ world_option = click.option(
 json_option = click.option(
     "--json", "as_json", is_flag=True, help="Print one JSON document and nothing else."
 )
+seed_option = click.option(
+    "--seed", type=int, default=0, show_default=True, help="For dice and random choices."
+)
 
 
 class Session:
@@ -38,50 +39,33 @@ class Session:
 
     def __init__(self, terminal: Terminal, as_json: bool) -> None:
         self.terminal, self.as_json = terminal, as_json
-        self.language: Language | None = None
+        self.language: yumina.Language | None = None
 
-    def world(self, path: str | None) -> "World | None":
+    def world(self, path: str | None) -> yumina.World | None:
         if path is None:
             return None
         from yumina.formats.world_file import world_text
-        from yumina.world.world import World
 
         with open_input(path) as file:
-            return World.from_json(world_text(read_whole(file)), self.language, name_of(path))
+            text = world_text(read_whole(file))
+            return yumina.World.from_json(text, self.language, name_of(path))
 
-    def library(self, path: str | None) -> "InjectionLibrary | None":
+    def library(self, path: str | None) -> yumina.InjectionLibrary | None:
         if path is None:
             return None
-        from yumina.injection.library import InjectionLibrary
-
         with open_input(path) as file:
-            return InjectionLibrary.from_json(
-                decode(read_whole(file)), self.language, name_of(path)
-            )
+            text = decode(read_whole(file))
+            return yumina.InjectionLibrary.from_json(text, self.language, name_of(path))
 
     def load(self, path: str, read: Callable[[str], Any]) -> Any:
         with open_input(path) as file:
             return read(decode(read_whole(file)))
 
-    def to_dicts(
-        self, diagnostics: Any, source: str | None, file: str | None = None
-    ) -> list[dict[str, Any]]:
-        lines = LineIndex(source) if source is not None and diagnostics else None
-        place = {} if file is None else {"file": file}
-        return [
-            place | found.translated(self.terminal.locale).to_dict(lines) for found in diagnostics
-        ]
-
     def fail(self, *errors: YuminaError) -> None:
         if self.as_json:
-            found = [
-                item for e in errors for item in self.to_dicts(e.diagnostics, e.source, e.path)
-            ]
-            self.terminal.json({"diagnostics": found})
+            self.terminal.json(diagnostics_result(map(Findings.of, errors), self.terminal.locale))
         for error in () if self.as_json else errors:
-            show_diagnostics(
-                self.terminal.errors, error.diagnostics, error.source, error.path or ""
-            )
+            show_diagnostics(self.terminal.errors, *Findings.of(error))
         self.terminal.write("", flush=True)
         sys.exit(1)
 
@@ -116,9 +100,7 @@ def system_locale() -> str:
     return os.environ.get("LANGUAGE") or next(filter(None, settings), "en")
 
 
-def _import_language(name: str) -> "Language":
-    from yumina.language.language import Language
-
+def _import_language(name: str) -> yumina.Language:
     module, _, attribute = name.partition(":")
     if not module or not attribute:
         raise click.BadParameter(
@@ -127,7 +109,7 @@ def _import_language(name: str) -> "Language":
     sys.path.append(os.getcwd())
     try:
         language = getattr(import_module(module), attribute)
-        if not isinstance(language, Language):
+        if not isinstance(language, yumina.Language):
             raise TypeError(f"{attribute} is not a yumina.Language")
     except YuminaError as error:
         error.name_file(name)

@@ -1,14 +1,18 @@
 """`yumina parse`"""
 
+from __future__ import annotations
+
 import os
 import sys
 from collections.abc import Iterator
-from contextlib import ExitStack
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import attrs
 import click
 
+import yumina
+from yumina.check.results import Findings, Json, diagnostics_result, parse_result, tree_result
+from yumina.cli.display import show_changes, show_effects, show_tree
 from yumina.cli.excerpts import show_diagnostics
 from yumina.cli.options import Session, command, json_option, name_of, open_input, world_option
 from yumina.cli.terminal import safe, safe_json
@@ -17,9 +21,6 @@ from yumina.syntax import limits
 from yumina.syntax.diagnostics import YuminaError
 from yumina.syntax.messages import phrase
 from yumina.syntax.spans import Span
-
-if TYPE_CHECKING:
-    from yumina.reply.reply import Reply
 
 _LONG_LOG_BYTES = 1 << 20
 
@@ -46,44 +47,35 @@ def parse(
     """Split a model's reply into story, reasoning and effects."""
     if ast + stream + jsonl > 1:
         raise click.UsageError("choose one of --ast, --stream and --jsonl")
-    world = session.world(world_path) if world_path else None
-    parser = _Parser(
-        session, file, {"world": world, "language": session.language, "in_reasoning": in_reasoning}
-    )
+    world = session.world(world_path or None)
+    options = {"world": world, "language": session.language, "in_reasoning": in_reasoning}
+    parser = _Parser(session, file, options)
     (parser.tree if ast else parser.live if stream else parser.log if jsonl else parser.whole)()
 
 
 class _Parser:
     def __init__(self, session: Session, file: str, options: dict[str, Any]) -> None:
-        self._session, self._terminal, self._file, self._options = (
-            session,
-            session.terminal,
-            file,
-            options,
-        )
+        self._session, self._terminal = session, session.terminal
+        self._file, self._options = file, options
         self._state = options["world"] and options["world"].initial_state()
 
-    def whole(self) -> None:
-        from yumina.reply.reply import parse_reply
+    def _parse(self, text: str) -> yumina.Reply:
+        return yumina.parse_reply(text, **self._options)
 
-        self._show(self._session.load(self._file, lambda text: parse_reply(text, **self._options)))
+    def whole(self) -> None:
+        self._show(self._session.load(self._file, self._parse))
 
     def tree(self) -> None:
-        from yumina.cli.display import show_tree, tree_to_dict
-        from yumina.reply.reply import parse_reply, parse_reply_tree
-
-        reply = self._session.load(self._file, lambda text: parse_reply(text, **self._options))
-        tree = parse_reply_tree(reply.source, **self._options)
+        reply = self._session.load(self._file, self._parse)
+        tree = yumina.parse_reply_tree(reply.source, **self._options)
         if self._session.as_json:
-            self._terminal.json(self._to_dict(reply) | {"ast": tree_to_dict(tree)})
+            self._terminal.json(self._to_dict(reply) | {"ast": tree_result(tree)})
         else:
             show_tree(self._terminal, tree)
             show_diagnostics(self._terminal, reply.diagnostics, reply.source, name_of(self._file))
 
     def live(self) -> None:
-        from yumina.reply.stream import ReplyStream
-
-        stream = ReplyStream(**self._options)
+        stream = yumina.ReplyStream(**self._options)
         with open_input(self._file) as file:
             for chunk in decode_chunks(file):
                 self._show_events(stream.feed(chunk))
@@ -99,20 +91,11 @@ class _Parser:
                 self._terminal.heading(phrase("that was reasoning; the story starts here"))
         self._terminal.write("", flush=True)
 
-    def _to_dict(self, reply: "Reply") -> dict[str, Any]:
+    def _to_dict(self, reply: yumina.Reply) -> Json:
         outcome = self._state and self._state.apply(reply.effects)
-        found = reply.diagnostics + (outcome.diagnostics if outcome else ())
-        return {
-            "text": reply.text,
-            "reasoning": reply.reasoning,
-            "effects": [effect.to_dict() for effect in reply.effects],
-            **({"changes": [change.to_dict() for change in outcome.changes]} if outcome else {}),
-            "diagnostics": self._session.to_dicts(found, reply.source),
-        }
+        return parse_result(reply, outcome, self._terminal.locale)
 
-    def _show(self, reply: "Reply", has_shown_text: bool = False) -> None:
-        from yumina.cli.display import show_changes, show_effects
-
+    def _show(self, reply: yumina.Reply, has_shown_text: bool = False) -> None:
         terminal = self._terminal
         if self._session.as_json:
             terminal.json(self._to_dict(reply))
@@ -135,7 +118,6 @@ class _Parser:
     def log(self) -> None:
         """One line in, one line out. A bad line is reported in its place, and the rest go on."""
         from yumina.formats.chat_file import read_logged_reply
-        from yumina.reply.reply import parse_reply
 
         write, is_array, has_failed = self._terminal.write, self._session.as_json, False
         separator = "[\n" if is_array else ""
@@ -147,18 +129,13 @@ class _Parser:
                     text = read_logged_reply(line)
                     if text is None:
                         continue
-                    result = self._to_dict(parse_reply(text, **self._options))
+                    result = self._to_dict(self._parse(text))
                 except YuminaError as error:
                     has_failed = True
-                    result = {
-                        "diagnostics": self._session.to_dicts(error.diagnostics, error.source)
-                    }
+                    findings = Findings(error.diagnostics, error.source)
+                    result = diagnostics_result([findings], self._terminal.locale)
                     show_diagnostics(
-                        self._terminal.errors,
-                        error.diagnostics,
-                        error.source,
-                        name_of(self._file),
-                        number,
+                        self._terminal.errors, *findings[:2], name_of(self._file), number
                     )
                 record = safe_json({"line": number, **result})
                 write(separator + record if is_array else record + "\n")
@@ -187,22 +164,16 @@ def _lines(chunks: Iterator[str]) -> Iterator[str | YuminaError]:
 
 
 def _with_progress(file: Any, path: str) -> Iterator[str]:
-    size = (
-        os.path.getsize(path)
-        if path != "-" and sys.stderr.isatty() and not sys.stdout.isatty()
-        else 0
-    )
-    with ExitStack() as stack:
-        progress = None
-        if size >= _LONG_LOG_BYTES:
-            from rich.console import Console
-            from rich.progress import Progress
+    """The text of a log, with a progress bar if it is long and its results go to a file."""
+    is_watched = path != "-" and sys.stderr.isatty() and not sys.stdout.isatty()
+    if not is_watched or (size := os.path.getsize(path)) < _LONG_LOG_BYTES:
+        yield from decode_chunks(file)
+        return
+    from rich.console import Console
+    from rich.progress import Progress
 
-            progress = stack.enter_context(
-                Progress(console=Console(stderr=True), redirect_stdout=False)
-            )
-            task = progress.add_task("", total=size)
+    with Progress(console=Console(stderr=True), redirect_stdout=False) as progress:
+        task = progress.add_task("", total=size)
         for chunk in decode_chunks(file):
             yield chunk
-            if progress is not None:
-                progress.update(task, completed=file.tell())
+            progress.update(task, completed=file.tell())

@@ -1,12 +1,18 @@
 """`yumina render`"""
 
+from __future__ import annotations
+
 import random
+from collections.abc import Iterable
 from datetime import datetime
-from typing import Any
+from functools import partial
+from typing import Any, Literal
 
 import attrs
 import click
 
+import yumina
+from yumina.check.results import Findings, render_result
 from yumina.cli.excerpts import show_diagnostics
 from yumina.cli.options import Session, command, json_option, name_of, world_option
 from yumina.cli.terminal import safe
@@ -63,54 +69,44 @@ def render(
     assignments: tuple[tuple[str, str], ...],
     turn: int,
     seed: int | None,
-    dialect: Any,
+    dialect: Literal["entry", "injection"],
     **given: Any,
 ) -> None:
     """Expand a template."""
-    from yumina.template.compile import compile_template
-    from yumina.template.context import Context
-
+    compile = partial(yumina.compile_template, dialect=dialect, language=session.language)
     world, template = session.load_all(
-        lambda: session.world(world_path),
-        lambda: session.load(
-            file, lambda text: compile_template(text, dialect, language=session.language)
-        ),
+        lambda: session.world(world_path), lambda: session.load(file, compile)
     )
     state = attrs.evolve(_state_with(world, assignments), turn_count=turn)
     fields = {name: value for name, value in given.items() if value is not None}
-    context = (world.context if world else Context)(state=state, rng=random.Random(seed), **fields)
+    context = (world.context if world else yumina.Context)(
+        state=state, rng=random.Random(seed), **fields
+    )
     found = list(template.diagnostics)
     with faults_in(name_of(file)):
         text = template.render(context, found.append)
     terminal = session.terminal
     if session.as_json:
-        terminal.json({"text": text, "diagnostics": session.to_dicts(found, template.source)})
+        terminal.json(render_result(text, Findings(found, template.source), terminal.locale))
         return
-    terminal.write(safe(text) + "\n" * (not text.endswith("\n")))
-    terminal.write("", flush=True)
+    terminal.write(safe(text) + "\n" * (not text.endswith("\n")), flush=True)
     show_diagnostics(terminal.errors, found, template.source, name_of(file))
 
 
-def _state_with(world: Any, assignments: tuple[tuple[str, str], ...]) -> Any:
+def _state_with(world: yumina.World | None, assignments: Iterable[tuple[str, str]]) -> yumina.State:
     """A declared variable keeps its type and bounds. Any other name is simply added."""
     from yumina.state.declarations import decode_json
-    from yumina.state.effects import Set
-    from yumina.state.refusals import Refusal
-    from yumina.state.state import State
 
-    state = world.initial_state() if world else State()
+    state = world.initial_state() if world else yumina.State()
     for name, text in assignments:
         path = (name,) if name in state.variables else tuple(name.split("."))
         try:
-            effect = Set(
-                path, value := decode_json(text), written=None if isinstance(value, str) else text
-            )
-        except Refusal as refusal:
+            value = decode_json(text)
+            effect = yumina.Set(path, value, written=None if isinstance(value, str) else text)
+        except yumina.Refusal as refusal:
             raise YuminaError([refusal.at(None)], path=f"--var {name}") from None
-        is_declared = world is not None and world.schema.names.resolve(path[0])
-        outcome = attrs.evolve(state, schema=world.schema if is_declared else None).apply(
-            [effect], by="host"
-        )
+        schema = world.schema if world and world.schema.names.resolve(path[0]) else None
+        outcome = attrs.evolve(state, schema=schema).apply([effect], by="host")
         if outcome.diagnostics:
             raise YuminaError(outcome.diagnostics, path=f"--var {name}")
         state = outcome.state

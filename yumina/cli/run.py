@@ -1,19 +1,20 @@
 """`yumina run`"""
 
+from __future__ import annotations
+
 import os
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
+import yumina
+from yumina.check.results import Findings, run_result
+from yumina.cli.display import show_changes, show_effects, show_prompt, show_state
 from yumina.cli.excerpts import show_diagnostics
-from yumina.cli.options import Session, command, json_option, name_of
+from yumina.cli.options import Session, command, json_option, name_of, seed_option
 from yumina.cli.terminal import safe
 from yumina.syntax.diagnostics import Diagnostic
 from yumina.syntax.messages import phrase
-
-if TYPE_CHECKING:
-    from yumina.chat.session import Chat
-    from yumina.chat.turns import Turn
 
 
 @command
@@ -22,7 +23,7 @@ if TYPE_CHECKING:
 @click.option("--injections", "library_path", metavar="FILE", help="A prompt injection library.")
 @click.option("--prompt", "shows_prompt", is_flag=True, help="Show the next prompt.")
 @click.option("--save", "save_path", metavar="FILE", help="Save the chat.")
-@click.option("--seed", type=int, default=0, show_default=True, help="For dice and random choices.")
+@seed_option
 @json_option
 def run(
     session: Session,
@@ -35,7 +36,6 @@ def run(
 ) -> None:
     """Replay a chat: show each clean reply, what it changed, and the final state."""
     from yumina.chat.replay import replay_chat
-    from yumina.cli.display import show_prompt, show_state
     from yumina.formats.chat_file import read_chat
 
     if save_path is not None:
@@ -50,37 +50,16 @@ def run(
     prompt = chat.prompt() if shows_prompt or session.as_json else []
     if save_path is not None:
         chat.save(save_path)
-    files = [
-        (
-            name_of(path),
-            read.source,
-            [*read.diagnostics, *(f for f in found if f.file == name_of(path))],
-        )
-        for path, read in ((world_path, world), (library_path, library))
-        if path is not None
-    ]
-
-    terminal = session.terminal
+    terminal, files = session.terminal, []
+    for path, read in ((world_path, world), (library_path, library)):
+        if path is not None:
+            faults = [*read.diagnostics, *(each for each in found if each.file == name_of(path))]
+            files.append(Findings(faults, read.source, name_of(path)))
     if session.as_json:
-        terminal.json(
-            {
-                "turns": [
-                    turn.to_dict()
-                    | {"diagnostics": session.to_dicts(turn.diagnostics, turn.source)}
-                    for turn in chat.turns
-                ],
-                "state": chat.state.to_dict(),
-                "prompt": prompt,
-                "diagnostics": [
-                    item
-                    for name, source, faults in files
-                    for item in session.to_dicts(faults, source, name)
-                ],
-            }
-        )
+        terminal.json(run_result(chat, prompt, files, terminal.locale))
         return
-    for name, source, faults in files:
-        show_diagnostics(terminal, faults, source, name)
+    for findings in files:
+        show_diagnostics(terminal, *findings)
     for number, turn in enumerate(chat.turns, 1):
         _show_turn(session, chat, number, turn)
     show_state(terminal, chat.state)
@@ -94,9 +73,7 @@ def _refuse_to_overwrite(save_path: str, inputs: list[Any]) -> None:
         raise click.BadParameter("that would overwrite one of the inputs", param_hint="--save")
 
 
-def _show_turn(session: Session, chat: "Chat", number: int, turn: "Turn") -> None:
-    from yumina.cli.display import show_changes, show_effects
-    from yumina.state.effects import Write
+def _show_turn(session: Session, chat: yumina.Chat, number: int, turn: yumina.Turn) -> None:
 
     terminal = session.terminal
     speaker = {"user": chat.world.player_name, "character": chat.world.char}.get(turn.role)
@@ -105,11 +82,9 @@ def _show_turn(session: Session, chat: "Chat", number: int, turn: "Turn") -> Non
     if turn.text:
         terminal.line(safe(turn.text))
     show_changes(terminal, turn.changes)
-    show_effects(terminal, (effect for effect in turn.applied if not isinstance(effect, Write)))
-    terminal.line()
-    show_diagnostics(
-        terminal,
-        turn.diagnostics,
-        turn.source,
-        terminal.say(phrase("message {number}", number=number)),
+    show_effects(
+        terminal, (effect for effect in turn.applied if not isinstance(effect, yumina.Write))
     )
+    terminal.line()
+    place = terminal.say(phrase("message {number}", number=number))
+    show_diagnostics(terminal, turn.diagnostics, turn.source, place)

@@ -42,6 +42,7 @@ class Terminal:
         return Terminal(self.locale, sys.stderr)
 
     def say(self, message: str) -> str:
+        """A message in the user's language, safe to write."""
         return safe_line(translate(message, self.locale))
 
     def style(self, text: str, **style: Any) -> str:
@@ -60,6 +61,9 @@ class Terminal:
             raise  # the reader has all that it wants, and click ends quietly
         except OSError as error:
             raise OutputError(error.strerror) from None
+
+    def tell(self, message: str, indent: str = "") -> None:
+        self.line(indent + self.say(message))
 
     def heading(self, message: str) -> None:
         self.line(self.style(f"── {self.say(message)} ──", fg="cyan", bold=True))

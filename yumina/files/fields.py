@@ -2,21 +2,16 @@
 
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from functools import lru_cache
-from typing import Any
+from typing import Any, TypeVar, cast
 
 from yumina.files.documents import JsonDocument, JsonPath, pointer
-from yumina.syntax.diagnostics import (
-    Diagnostic,
-    Severity,
-    YuminaError,
-    has_errors,
-    in_source_order,
-)
+from yumina.syntax.diagnostics import Diagnostic, Severity, YuminaError, has_errors, in_source_order
 from yumina.syntax.literals import Number, write_json
 from yumina.syntax.messages import describe, either, excerpt, phrase
 from yumina.syntax.suggestions import did_you_mean, nearest, one_typo_apart
 
 _OPPOSITES = ("disabled", "disable", "hidden")
+_Word = TypeVar("_Word", bound=str)
 
 
 class Fields:
@@ -122,14 +117,14 @@ class Fields:
     def choice(
         self,
         key: str | int,
-        options: Collection[str],
-        default: str,
+        options: Collection[_Word],
+        default: _Word,
         aliases: Mapping[str, str] | None = None,
-    ) -> str:
-        """`aliases` are not accepted, but say which option was meant."""
+    ) -> _Word:
+        """A string among `options`. `aliases` maps other words to the option to suggest."""
         value = self.string(key, default)
         if value in options or value is default:
-            return value
+            return cast(_Word, value)
         message = phrase(
             "expected {expected}, found `{found}`",
             expected=either(f"`{option}`" for option in options),

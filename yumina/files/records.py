@@ -44,28 +44,23 @@ def _choice_reader(choices: tuple[str, ...], synonyms: Mapping[str, str]) -> _Re
     return read
 
 
-def _find_columns(record: Any) -> list[_Column]:
+@cache
+def _columns(record: Any) -> list[_Column]:
     columns = []
-    for field in attrs.fields(record):
-        if about := field.metadata:
-            choices = get_args(field.type) if get_origin(field.type) is Literal else ()
-            read = (
-                _choice_reader(choices, about["synonyms"]) if choices else _READERS.get(field.type)
-            )
-            default = field.default if field.default is not attrs.NOTHING else ""
-            columns.append(
-                _Column(field.name, about["key"], default, choices, about["hides"], read)
-            )
+    for field in (field for field in attrs.fields(record) if field.metadata):
+        key, hides, synonyms = (field.metadata[name] for name in ("key", "hides", "synonyms"))
+        choices = get_args(field.type) if get_origin(field.type) is Literal else ()
+        read = _choice_reader(choices, synonyms) if choices else _READERS.get(field.type)
+        default = field.default if field.default is not attrs.NOTHING else ""
+        columns.append(_Column(field.name, key, default, choices, hides, read))
     return columns
 
 
-def _find_keys(record: type) -> tuple[frozenset[str], frozenset[str]]:
+@cache
+def _keys(record: type) -> tuple[frozenset[str], frozenset[str]]:
+    """All the keys of a record, and those that hide something."""
     columns = _columns(record)
     return frozenset(c.key for c in columns), frozenset(c.key for c in columns if c.hides)
-
-
-_columns: Callable[[type], list[_Column]] = cache(_find_columns)
-_keys: Callable[[type], tuple[frozenset[str], frozenset[str]]] = cache(_find_keys)
 
 
 def read_record(record: type, fields: Fields, **given: object) -> dict[str, Any]:
@@ -78,21 +73,18 @@ def read_record(record: type, fields: Fields, **given: object) -> dict[str, Any]
         for column in _columns(record)
         if data.get(column.key) is not None and column.read and column.name not in given
     }
-    return (
-        plain
-        | {"extra": {k: v for k, v in data.items() if k not in known and v is not None}}
-        | given
-    )
+    extra = {key: value for key, value in data.items() if key not in known and value is not None}
+    return plain | {"extra": extra} | given
 
 
 def write_record(record: Any, *always: str) -> dict[str, Any]:
     """Its fields by their keys, less those at their defaults unless `always` names their keys."""
-    values = ((column, getattr(record, column.name)) for column in _columns(type(record)))
+    values = ((column, getattr(record, column.name)) for column in _columns(record.__class__))
     written = {c.key: value for c, value in values if c.key in always or value != c.default}
     return written | dict(record.extra)
 
 
-def check_choices(record: object) -> None:
-    for column in _columns(type(record)):
+def check_choices(record: Any) -> None:
+    for column in _columns(record.__class__):
         if column.choices and (value := getattr(record, column.name)) not in column.choices:
             raise ValueError(f"{column.name} must be one of {column.choices}, not {value!r}")

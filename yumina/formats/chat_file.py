@@ -2,25 +2,25 @@
 
 import re
 from collections.abc import Iterator
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 from yumina.files.documents import JsonDocument
 from yumina.files.fields import Fields
 from yumina.syntax.diagnostics import Diagnostic, YuminaError, has_errors, too_long
 from yumina.syntax.limits import TEXT_LENGTH
 from yumina.syntax.messages import phrase
+from yumina.template.context import Speaker
 
-_ROLES: dict[str, Literal["user", "character", "system"]] = {
+_ROLES: dict[str, Speaker] = {
     "user": "user",
     "assistant": "character",
     "character": "character",
     "system": "system",
     "developer": "system",
 }
-_TOOL_ROLES, _TOOL_ITEMS = (
-    ("tool", "function"),
-    ("function_call", "function_call_output", "reasoning"),
-)
+_TOOL_ROLES = ("tool", "function")
+_TOOL_ITEMS = ("function_call", "function_call_output", "reasoning")
+_TEXT_PARTS = ("text", "input_text", "output_text", None)
 _HEADER_KEYS = {"user_name", "character_name", "chat_metadata", "create_date"}
 _LINE = re.compile(r"[^\s\ufeff][^\r\n]*")
 
@@ -28,13 +28,13 @@ _LINE = re.compile(r"[^\s\ufeff][^\r\n]*")
 class Recorded(NamedTuple):
     """A message of a file. A `hidden` one counts for the state, but is kept out of the prompt."""
 
-    role: Literal["user", "character", "system"]
+    role: Speaker
     text: str
     hidden: bool = False
 
 
 class ChatFile(NamedTuple):
-    """A SillyTavern export `has_greeting`: its first message is the one that opened it."""
+    """`has_greeting` says that the first message opened the chat, as in a SillyTavern export."""
 
     messages: list[Recorded]
     has_greeting: bool
@@ -116,11 +116,9 @@ def read_logged_reply(line: str) -> str | None:
     if isinstance(document.data, str):
         return document.data
     fields = Fields.of(document)
-    key = next(
-        (key for key in ("reply", "text") if key in fields.data and "role" not in fields.data), None
-    )
-    if key or ("content" in fields.data and "role" not in fields.data):
-        text: str | None = fields.string(key) if key else _read_content(fields)
+    keys = () if "role" in fields.data else ("reply", "text", "content")
+    if key := next((key for key in keys if key in fields.data), None):
+        text: str | None = _read_content(fields) if key == "content" else fields.string(key)
     else:
         message = _read_message(fields)
         text = message.text if message and message.role == "character" else None
@@ -139,11 +137,6 @@ def _read_content(fields: Fields) -> str:
     for index in parts.indexes():
         if isinstance(parts.get(index), str):
             texts.append(parts.string(index))
-        elif (part := parts.child(index)).get("type") in (
-            "text",
-            "input_text",
-            "output_text",
-            None,
-        ):
+        elif (part := parts.child(index)).get("type") in _TEXT_PARTS:
             texts.append(part.string("text"))
     return "".join(texts)

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from yumina.injection.entries import ConditionType
 from yumina.injection.lint import suspicious_regex, suspicious_terms
 from yumina.injection.parser import parse_condition
 from yumina.injection.regexes import Regex, compile_regex
@@ -14,7 +15,7 @@ from yumina.template.table import TemplateTable
 
 
 class Condition(NamedTuple):
-    """A tree or a regex; neither if it is at fault."""
+    """A compiled condition: a plain-text one's tree, or a regex. A faulty one has neither."""
 
     tree: Node | None = None
     regex: Regex | None = None
@@ -22,12 +23,12 @@ class Condition(NamedTuple):
 
 
 class Compiler:
-    """Returns faults rather than raising them."""
+    """Compiles a library's conditions and templates, and returns faults rather than raise them."""
 
     def __init__(self, table: TemplateTable) -> None:
         self.table = table
 
-    def condition(self, source: str, kind: str, case_sensitive: bool) -> Condition:
+    def condition(self, source: str, kind: ConditionType, case_sensitive: bool) -> Condition:
         try:
             if kind == "regex":
                 regex = compile_regex(source, case_sensitive)

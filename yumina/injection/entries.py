@@ -1,15 +1,16 @@
 """The entries of a library, and what they give."""
 
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, Literal
 
 import attrs
 
 from yumina.state.values import FrozenDict, thaw
 from yumina.syntax.spans import Span
-from yumina.template.context import ROLES
+from yumina.template.context import ROLES, Speaker
 
-CONDITION_TYPES = ("none", "plainText", "regex")
+ConditionType = Literal["none", "plainText", "regex"]
+Status = Literal["fired", "disabled", "no-match", "timeout", "blank"]
 DEFAULT_ROUNDS = 8
 
 
@@ -21,8 +22,8 @@ class InjectionEntry:
     template: str
     enabled: bool = True
     depth: int = 0
-    condition_type: str = "none"
-    source_types: tuple[str, ...] = ROLES
+    condition_type: ConditionType = "none"
+    source_types: tuple[Speaker, ...] = ROLES
     recent_round_count: int = DEFAULT_ROUNDS
     condition: str = ""
     regex_case_sensitive: bool = False
@@ -69,12 +70,12 @@ class Hit:
 class Explanation:
     """Why an entry did or did not fire.
 
-    `status` is fired, disabled, no-match, timeout or blank. `hits` are the words that decided it,
-    which for `no-match` are those under a `!`. `missing` are the terms that it lacked.
+    `hits` are the words that decided it, which for `no-match` are those under a `!`. `missing` are
+    the terms that it lacked.
     """
 
     title: str
-    status: str
+    status: Status
     reason: str
     hits: tuple[Hit, ...] = ()
     missing: tuple[str, ...] = ()

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from yumina.files.documents import Origin
-from yumina.injection.entries import Explanation, Hit, Injection
+from yumina.injection.entries import Explanation, Hit, Injection, Status
 from yumina.injection.folding import FoldedText, fold
 from yumina.injection.library_file import ENTRIES, Compiled
 from yumina.injection.matcher import Matcher
@@ -53,7 +53,7 @@ class Evaluation:
         entry = self._plan.entries[index].entry
         return self._windows.of(entry.source_types, entry.recent_round_count)
 
-    def _try(self, index: int) -> tuple[str, Injection | None, Any]:
+    def _try(self, index: int) -> tuple[Status, Injection | None, Any]:
         """An enabled entry's status, its injection, and its regex's message and match."""
         entry, (tree, regex, _), template = self._plan.entries[index]
         found, captures = None, ()
@@ -61,9 +61,8 @@ class Evaluation:
             return "no-match", None, None
         if regex is not None:
             try:
-                found = self._window(index).search(
-                    regex.pattern, self._plan.regex_numbers[index], self._clock
-                )
+                number = self._plan.regex_numbers[index]
+                found = self._window(index).search(regex.pattern, number, self._clock)
             except TimeoutError:
                 self._report_in(index, "condition", timed_out(Span(0, len(entry.condition))))
                 return "timeout", None, None
@@ -106,16 +105,14 @@ class Evaluation:
                 rounds=entry.recent_round_count,
                 sources=", ".join(entry.source_types),
             )
-        elif status == "fired":
-            has_condition = entry.condition_type != "none"
-            reason = (
-                phrase("its condition holds") if has_condition else phrase("it has no condition")
-            )
+        elif status == "timeout":
+            reason = timed_out(Span(0, 0)).message
+        elif status == "blank":
+            reason = phrase("its template gives no text")
+        elif entry.condition_type == "none":
+            reason = phrase("it has no condition")
         else:
-            is_blank = status == "blank"
-            reason = (
-                phrase("its template gives no text") if is_blank else timed_out(Span(0, 0)).message
-            )
+            reason = phrase("its condition holds")
         return Explanation(entry.title, status, reason, tuple(hits), tuple(missing), injection)
 
     def _deciding_terms(self, node: Node, window: Window) -> Iterator[Term]:
@@ -135,7 +132,6 @@ class Evaluation:
             if number in seen.terms:
                 if index not in self._folded:
                     self._folded[index] = FoldedText(message.text)
-                return Hit(
-                    term.text, index, self._folded[index].locate(fold(term.text), term.whole_word)
-                )
+                span = self._folded[index].locate(fold(term.text), term.whole_word)
+                return Hit(term.text, index, span)
         return None

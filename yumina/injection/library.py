@@ -15,6 +15,7 @@ from yumina.injection.entries import Explanation, Injection, InjectionEntry
 from yumina.injection.evaluation import Evaluation, Plan
 from yumina.injection.library_file import ENTRIES, Compiled, read_library
 from yumina.state.values import thaw
+from yumina.syntax.arguments import expect_language
 from yumina.syntax.diagnostics import Diagnostic, Report, in_file, log_diagnostic
 from yumina.syntax.literals import write_json
 from yumina.template.compile import table_of
@@ -35,6 +36,7 @@ class InjectionLibrary:
 
     @classmethod
     def load(cls, path: FilePath, language: HasTemplateTable | None = None) -> "InjectionLibrary":
+        expect_language(language)
         with faults_in(path):
             return cls.from_json(read_text(path), language, os.fspath(path))
 
@@ -43,8 +45,8 @@ class InjectionLibrary:
         cls, text: str, language: HasTemplateTable | None = None, file: str | None = None
     ) -> "InjectionLibrary":
         """All or nothing: a `YuminaError` lists every fault. Diagnostics will name `file`."""
-        root = Fields.of(JsonDocument(text))
-        compiled, extra = read_library(root, Compiler(table_of(language)))
+        compiler, root = Compiler(table_of(language)), Fields.of(JsonDocument(text))
+        compiled, extra = read_library(root, compiler)
         entries, found = tuple(each.entry for each in compiled), in_file(root.finish(), file)
         return cls(entries, extra, found, Origin(text, file), compiled, language)
 

@@ -1,16 +1,15 @@
 """Importing a library: every rule and default of the format, and every fault at once."""
 
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, get_args
 
 from yumina.files.fields import Fields
 from yumina.injection.compiler import Compiler, Condition
-from yumina.injection.entries import CONDITION_TYPES, DEFAULT_ROUNDS, InjectionEntry
+from yumina.injection.entries import DEFAULT_ROUNDS, ConditionType, InjectionEntry
 from yumina.injection.regexes import too_many_atoms
 from yumina.state.values import FrozenDict, freeze
 from yumina.syntax import limits
 from yumina.syntax.messages import phrase
-from yumina.template.compile import Template
-from yumina.template.context import ROLES
+from yumina.template.context import ROLES, Speaker
 
 ENTRIES = "promptInjectionEntries"
 _ENTRY_FIELDS = InjectionEntry("", "").to_dict().keys()
@@ -35,9 +34,7 @@ def read_library(root: Fields, compiler: Compiler) -> tuple[list[Compiled], Froz
     root.require(ENTRIES)
     entries, atoms = [], 0
     for fields in root.objects(ENTRIES):
-        entries.append(
-            _read_entry(fields, compiler, may_compile=atoms <= limits.LIBRARY_REGEX_ATOMS)
-        )
+        entries.append(_read_entry(fields, compiler, atoms <= limits.LIBRARY_REGEX_ATOMS))
         if regex := entries[-1].condition.regex:
             atoms += regex.atoms
             if atoms > limits.LIBRARY_REGEX_ATOMS:
@@ -50,7 +47,7 @@ def _read_entry(fields: Fields, compiler: Compiler, may_compile: bool) -> Compil
     fields.require("title")
     fields.require("template")
     faults = len(fields.found)
-    kind = fields.choice("conditionType", CONDITION_TYPES, "none")
+    kind: ConditionType = fields.choice("conditionType", get_args(ConditionType), "none")
     is_kind_known = len(fields.found) == faults
     unknown = fields.warn_unknown(_ENTRY_FIELDS, _HIDING_FIELDS)
     entry = InjectionEntry(
@@ -69,23 +66,19 @@ def _read_entry(fields: Fields, compiler: Compiler, may_compile: bool) -> Compil
         message = phrase("with no `conditionType` this is ignored, and the entry always fires")
         fields.fault("condition", message, "suspicious-condition", "note")
     condition = _NO_CONDITION
-    if (
-        kind != "none"
-        and _check_condition_fields(fields, entry)
-        and (may_compile or kind != "regex")
-    ):
+    has_condition = kind != "none" and _check_condition_fields(fields, entry)
+    if has_condition and (may_compile or kind != "regex"):
         condition = compiler.condition(entry.condition, kind, entry.regex_case_sensitive)
         fields.faults_inside("condition", condition.diagnostics)
     # While the condition is at fault, nobody knows which captures it would give.
     groups = _ANY_GROUP if kind == "regex" or not is_kind_known else None
     groups = condition.regex.pattern.groups if condition.regex else groups
-    template: Template | None
     template, found = compiler.template(entry.template, "injection", groups)
     fields.faults_inside("template", found)
     return Compiled(entry, condition, template)
 
 
-def _read_sources(fields: Fields) -> tuple[str, ...]:
+def _read_sources(fields: Fields) -> tuple[Speaker, ...]:
     sources = fields.array("sourceTypes")
     if sources.data is not fields.get("sourceTypes"):
         return ROLES
@@ -94,6 +87,7 @@ def _read_sources(fields: Fields) -> tuple[str, ...]:
 
 
 def _check_condition_fields(fields: Fields, entry: InjectionEntry) -> bool:
+    """Report the fields that a condition cannot work with. Returns whether there is one."""
     if not entry.source_types:
         fields.fault("sourceTypes", phrase("a condition needs at least one source"))
     if entry.recent_round_count < 1:

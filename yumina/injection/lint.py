@@ -71,9 +71,8 @@ def _suspicion(term: Term, is_alone: bool) -> Diagnostic | None:
     fix = meant if is_alone or "|" not in meant else f"({meant})"
     is_certain = is_alone and bool(CONDITIONS.WORD_LIST.fullmatch(text)) and not text.isupper()
     found = _warning(message, span, fix if meant and not term.whole_word else None, is_certain)
-    return (
-        attrs.evolve(found, severity="note") if CONDITIONS.ENGLISH_PHRASE.fullmatch(text) else found
-    )
+    is_phrase = CONDITIONS.ENGLISH_PHRASE.fullmatch(text)
+    return attrs.evolve(found, severity="note") if is_phrase else found
 
 
 def suspicious_regex(source: str, case_sensitive: bool) -> Iterator[Diagnostic]:

@@ -20,7 +20,7 @@ def _encode(text: str) -> bytes:
 
 
 class Seen:
-    """What is known of one message: its terms, and the regexes that it has failed."""
+    """What is known of one message: its terms, and in `missed` a bit for each regex it failed."""
 
     __slots__ = ("missed", "terms")
 
@@ -70,10 +70,8 @@ class Matcher:
         if seen is None:
             seen = self._older.get(text) or Seen(self._scan(text))
             self._characters += len(text)
-            if (
-                len(self._recent) >= _REMEMBERED_MESSAGES
-                or self._characters > _REMEMBERED_CHARACTERS
-            ):
+            is_full = len(self._recent) >= _REMEMBERED_MESSAGES
+            if is_full or self._characters > _REMEMBERED_CHARACTERS:
                 self._older, self._recent, self._characters = self._recent, {}, len(text)
             self._recent[text] = seen
         return seen

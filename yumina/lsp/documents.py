@@ -27,7 +27,7 @@ class Document:
 
 
 class Documents:
-    """`world_option` is a path from a workspace folder, and `folders` are those."""
+    """`folders` are the workspace's, and `world_option` is a world's path from any one of them."""
 
     def __init__(self, language: Language) -> None:
         self.language = language

@@ -5,16 +5,16 @@ import json
 import logging
 import os
 import sys
-from typing import Any
+from typing import Any, get_args
 
 from lsprotocol import types as lsp
 from pygls.lsp.server import LanguageServer
 
 from yumina import __version__
 from yumina.check.completion import Completer
-from yumina.check.regions import region_at, regions
+from yumina.check.regions import Region, region_at, regions
 from yumina.check.symbols import Symbols, find_declaration
-from yumina.check.words import Symbol
+from yumina.check.words import Kind, Symbol
 from yumina.language.language import STANDARD, Language
 from yumina.lsp.documents import Document, Documents, path_of
 from yumina.lsp.protocol import Protocol
@@ -29,18 +29,7 @@ _SEVERITIES = {
     "warning": lsp.DiagnosticSeverity.Warning,
     "note": lsp.DiagnosticSeverity.Information,
 }
-_TOKEN_TYPES = [
-    "comment",
-    "keyword",
-    "macro",
-    "function",
-    "variable",
-    "property",
-    "string",
-    "number",
-    "operator",
-    "enumMember",
-]
+_TOKEN_TYPES = ["enumMember" if kind == "track" else kind for kind in get_args(Kind)]
 _ITEM_KINDS = {
     "keyword": lsp.CompletionItemKind.Keyword,
     "macro": lsp.CompletionItemKind.Constant,
@@ -49,8 +38,6 @@ _ITEM_KINDS = {
     "property": lsp.CompletionItemKind.Property,
     "track": lsp.CompletionItemKind.EnumMember,
 }
-
-
 _POLL_SECONDS = 1
 
 
@@ -126,12 +113,17 @@ class Server(LanguageServer):
         if not self.protocol.was_shut_down:
             self.publish_dependants()
 
-    def symbol_at(self, uri: str, position: lsp.Position) -> tuple[Document, Symbol] | None:
-        document = self.documents.open.get(uri)
+    def region_at(self, params: Any) -> tuple[Document, Region, int] | None:
+        """The region under a request's position, and the offset of that position in it."""
+        document = self.documents.open.get(params.text_document.uri)
         if document is None or document.kind is None:
             return None
-        if found := region_at(document.text, document.kind, self.offset_of(document, position)):
-            region, offset = found
+        found = region_at(document.text, document.kind, self.offset_of(document, params.position))
+        return found and (document, *found)
+
+    def symbol_at(self, params: Any) -> tuple[Document, Symbol] | None:
+        if found := self.region_at(params):
+            document, region, offset = found
             for symbol in Symbols(document.checker.schema, self.documents.language).of(region):
                 if symbol.span.start <= offset < symbol.span.end:
                     return document, symbol._replace(span=region.to_file(symbol.span))
@@ -139,9 +131,8 @@ class Server(LanguageServer):
 
 
 def initialize(server: Server, params: lsp.InitializeParams) -> None:
-    options = (
-        params.initialization_options if isinstance(params.initialization_options, dict) else {}
-    )
+    given = params.initialization_options
+    options = given if isinstance(given, dict) else {}
     if isinstance(options.get("world"), str):
         server.documents.world_option = options["world"]
     if isinstance(options.get("lang"), str):
@@ -195,16 +186,11 @@ def did_close(server: Server, params: lsp.DidCloseTextDocumentParams) -> None:
 
 
 def complete(server: Server, params: lsp.CompletionParams) -> list[lsp.CompletionItem]:
-    document = server.documents.open.get(params.text_document.uri)
-    if document is None or document.kind is None:
+    if (found := server.region_at(params)) is None:
         return []
-    found = region_at(document.text, document.kind, server.offset_of(document, params.position))
-    if found is None:
-        return []
-    region, offset = found
-    span, completions = Completer(document.checker.schema, server.documents.language).complete(
-        region, offset
-    )
+    document, region, offset = found
+    completer = Completer(document.checker.schema, server.documents.language)
+    span, completions = completer.complete(region, offset)
     replaced = server.range_of(document.lines, region.to_file(span))
     return [
         lsp.CompletionItem(
@@ -220,7 +206,7 @@ def complete(server: Server, params: lsp.CompletionParams) -> list[lsp.Completio
 
 
 def hover(server: Server, params: lsp.HoverParams) -> lsp.Hover | None:
-    found = server.symbol_at(params.text_document.uri, params.position)
+    found = server.symbol_at(params)
     if found is None or not found[1].help:
         return None
     # Plain text: a world's description must not become a link or an image.
@@ -229,7 +215,7 @@ def hover(server: Server, params: lsp.HoverParams) -> lsp.Hover | None:
 
 
 def definition(server: Server, params: lsp.DefinitionParams) -> lsp.Location | None:
-    found = server.symbol_at(params.text_document.uri, params.position)
+    found = server.symbol_at(params)
     world = found and found[1].declared and server.documents.world_of(found[0])
     if not found or not world or not (span := find_declaration(world.text, found[1])):
         return None
@@ -241,28 +227,16 @@ def quick_fixes(server: Server, params: lsp.CodeActionParams) -> list[lsp.CodeAc
     document = server.documents.open.get(params.text_document.uri)
     if document is None:
         return []
-    start, end = (
-        server.offset_of(document, position) for position in (params.range.start, params.range.end)
-    )
-    actions = []
+    start, end = (server.offset_of(document, at) for at in (params.range.start, params.range.end))
+    actions, kind = [], lsp.CodeActionKind.QuickFix
     for found in document.diagnostics:
-        if (
-            found.fix is not None
-            and found.span
-            and found.span.start <= end
-            and start <= found.span.end
-        ):
-            shown = server.to_lsp(document, found)
-            title = (
-                phrase("Change to `{text}`", text=excerpt(found.fix))
-                if found.fix
-                else phrase("Remove this")
-            )
-            edit = lsp.WorkspaceEdit(changes={document.uri: [lsp.TextEdit(shown.range, found.fix)]})
-            kind = lsp.CodeActionKind.QuickFix
-            actions.append(
-                lsp.CodeAction(server.say(title), kind, [shown], found.fix_is_certain, edit=edit)
-            )
+        if found.fix is None or not found.span or found.span.start > end or found.span.end < start:
+            continue
+        shown = server.to_lsp(document, found)
+        change = phrase("Change to `{text}`", text=excerpt(found.fix))
+        title = server.say(change if found.fix else phrase("Remove this"))
+        edit = lsp.WorkspaceEdit(changes={document.uri: [lsp.TextEdit(shown.range, found.fix)]})
+        actions.append(lsp.CodeAction(title, kind, [shown], found.fix_is_certain, edit=edit))
     return actions
 
 
@@ -270,29 +244,21 @@ def semantic_tokens(server: Server, params: lsp.SemanticTokensParams) -> lsp.Sem
     document = server.documents.open.get(params.text_document.uri)
     if document is None or document.kind is None:
         return lsp.SemanticTokens([])
-    symbols, lines, units = (
-        Symbols(document.checker.schema, server.documents.language),
-        document.lines,
-        server.units,
-    )
+    symbols = Symbols(document.checker.schema, server.documents.language)
+    lines, units = document.lines, server.units
     data: list[int] = []
     last_line = last_start = 0
     for region in regions(document.text, document.kind):
         for symbol in symbols.of(region):
             span = region.to_file(symbol.span)
-            kind = _TOKEN_TYPES.index("enumMember" if symbol.kind == "track" else symbol.kind)
+            kind = get_args(Kind).index(symbol.kind)
             for line in range(lines.position(span.start)[0], lines.position(span.end)[0] + 1):
                 whole = lines.line_span(line)
                 start, end = max(span.start, whole.start), min(span.end, whole.end)
                 if start < end:
                     gap = document.text[last_start if line == last_line else whole.start : start]
-                    data += (
-                        line - last_line,
-                        width(gap, units),
-                        width(document.text[start:end], units),
-                        kind,
-                        0,
-                    )
+                    length = width(document.text[start:end], units)
+                    data += line - last_line, width(gap, units), length, kind, 0
                     last_line, last_start = line, start
     return lsp.SemanticTokens(data)
 

@@ -101,7 +101,7 @@ GRAMMAR = Grammar.named("templates", ("body",), _Builder())
 
 
 class BlockParser:
-    """Takes any parts at all. One that the grammar refuses is fed again as a faulty one."""
+    """Nests parts into blocks, and never fails: a part that the grammar refuses becomes a fault."""
 
     def __init__(self) -> None:
         self._parser = GRAMMAR.tables.parser("body")

@@ -6,6 +6,7 @@ from typing import Any, get_args
 
 import attrs
 
+from yumina.syntax.arguments import expect_language
 from yumina.syntax.diagnostics import (
     Diagnostic,
     Report,
@@ -82,16 +83,14 @@ class Template:
     def variables(self) -> tuple[str, ...]:
         """The variables that any branch reads, in source order."""
         reads = (node for node in walk(self.resolved) if isinstance(node, Read))
-        each = (
-            part for node in reads for part in (walk(node.fallback) if node.fallback else [node])
-        )
+        each = (part for n in reads for part in (walk(n.fallback) if n.fallback else [n]))
         names = (n.name for n in each if isinstance(n, Read) and not n.macro and n.capture is None)
         return tuple(dict.fromkeys(names))
 
     def render(
         self, context: Context = _EMPTY, report: Report | None = None, captures: Sequence[str] = ()
     ) -> str:
-        """Faults go to `report`, or the logger `yumina`. It raises only past the size limit."""
+        """The text. Faults go to `report`, or the logger `yumina`; only the size limit raises."""
         renderer = self._renderer
         text = renderer.text_of(renderer.tree, Run(context, report, captures, renderer))
         if len(text) > TEXT_LENGTH:
@@ -109,7 +108,7 @@ def compile_template(
     groups: int | None = None,
     language: HasTemplateTable | None = None,
 ) -> Template:
-    """An `entry` always compiles, and its faults are warnings. An `injection` raises with them all.
+    """Parse and check a template. An `entry` only warns of faults; an `injection` raises.
 
     `groups` is how many groups the injection's regex has, if its condition is one.
     """
@@ -137,6 +136,7 @@ def render_piece(
 
 
 def table_of(language: HasTemplateTable | None) -> TemplateTable:
+    expect_language(language)
     return STANDARD_TABLE if language is None else language.template_table
 
 

@@ -3,27 +3,28 @@
 import random
 from collections.abc import Mapping
 from datetime import datetime
-from typing import Any
+from typing import Any, Literal, cast, get_args
 
 import attrs
 
 from yumina.state.state import State
 from yumina.state.values import FrozenDict
 
-ROLES = ("user", "character", "system")
+Speaker = Literal["user", "character", "system"]
+ROLES: tuple[Speaker, ...] = get_args(Speaker)
 
 
-def _to_role(role: str) -> str:
+def _to_role(role: str) -> Speaker:
     if role != "assistant" and role not in ROLES:
         raise ValueError(f"a role is user, character, assistant or system, not {role!r}")
-    return "character" if role == "assistant" else role
+    return "character" if role == "assistant" else cast(Speaker, role)
 
 
 @attrs.frozen
 class Message:
     """One message of a chat. The role `assistant` is taken as `character`."""
 
-    role: str = attrs.field(converter=_to_role)
+    role: Speaker = attrs.field(converter=_to_role)
     text: str
     at: datetime | None = None
 
@@ -65,5 +66,5 @@ class Context:
     extra: Mapping[str, Any] = attrs.field(default=FrozenDict(), converter=_to_extra)
     messages: tuple[Message, ...] = attrs.field(default=(), converter=_to_messages)
 
-    def last_message(self, role: str) -> Message | None:
+    def last_message(self, role: Speaker) -> Message | None:
         return next((message for message in reversed(self.messages) if message.role == role), None)

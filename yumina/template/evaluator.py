@@ -223,11 +223,7 @@ def _logic(node: nodes.Logic, scope: Scope) -> bool:
 def _application(node: Application, scope: Scope) -> Value:
     if node.function.takes_unknown and node.arguments:
         first, *rest = node.arguments
-        value = (
-            _read(first, scope, may_be_unknown=True)
-            if type(first) is Read
-            else evaluate(first, scope)
-        )
+        value = _read(first, scope, True) if type(first) is Read else evaluate(first, scope)
         arguments = [value, *(_values(rest, scope) if value is None else [None] * len(rest))]
     else:
         arguments = _values(node.arguments, scope)

@@ -1,6 +1,6 @@
 """The syntax tree of an expression."""
 
-from typing import ClassVar
+from typing import ClassVar, Literal
 
 import attrs
 
@@ -116,7 +116,7 @@ class Not(Node):
 class Logic(Node):
     """A flat chain of `and`, or of `or`."""
 
-    operator: str
+    operator: Literal["and", "or"]
     operands: tuple[Node, ...]
 
     @property

@@ -126,7 +126,7 @@ def parse_expression(
 
 
 def _is_too_deep(tree: Node) -> bool:
-    """The lexer has counted brackets. These operators nest with none."""
+    """Whether operators that need no brackets nest too deeply. The lexer limits the brackets."""
     bare = (nodes.Not, nodes.Negative, nodes.Conditional)
     return depth_of(tree, bare) > limits.NESTING or depth_of(tree, Node) > _TALLEST
 
@@ -153,7 +153,7 @@ def _explain(fault: SyntaxFault, tag: Span, rule: str) -> Diagnostic:
     if fault.too_deep:
         return too_deep(span)
     found, after = excerpt(fault.source[span.start : span.end]), fault.after
-    needs_value = "STRING" in fault.expected
+    needs_value, needs_key = "STRING" in fault.expected, "KEY" in fault.expected
     advice = fix = None
     if fault.at_end and after is None:
         message, span = phrase("this tag needs an expression"), tag
@@ -165,10 +165,8 @@ def _explain(fault: SyntaxFault, tag: Span, rule: str) -> Diagnostic:
             'write `case "a", "b"` or `case > 30`; for conditions, use `when` with no subject'
         )
     elif fault.at_end:
-        closer = (
-            phrase("a key") if "KEY" in fault.expected else phrase("the rest of the expression")
-        )
-        expected = phrase("a value") if needs_value else closer
+        rest = phrase("the rest of the expression")
+        expected = phrase("a value") if needs_value else phrase("a key") if needs_key else rest
         message = phrase("expected {expected} after this", expected=expected)
     elif found == "=" and after is not None and after.text in ("==", "!="):
         message = phrase("there is no `{found}`", found=after.text + "=")
@@ -185,7 +183,7 @@ def _explain(fault: SyntaxFault, tag: Span, rule: str) -> Diagnostic:
         message = phrase("comparisons do not chain")
         advice = phrase("write `a < b and b < c`")
     else:
-        expected = phrase("a key") if "KEY" in fault.expected else phrase("an operator")
+        expected = phrase("a key") if needs_key else phrase("an operator")
         message = phrase("expected {expected}, found `{found}`", expected=expected, found=found)
         if fix := _NEAR_OPERATORS.get(found):
             advice = did_you_mean(fix)

@@ -2,6 +2,7 @@
 
 import re
 from functools import cache
+from typing import Literal, cast
 
 from yumina.syntax.diagnostics import Diagnostic
 from yumina.syntax.grammar import Terminals
@@ -12,12 +13,19 @@ PATTERNS = Terminals("patterns/templates")
 BRACKET = 2
 """The length of a tag's opener, of its closer, and of the separator of arguments."""
 
+TagKind = Literal[
+    "COMMENT", "CALL", "EXPR", "UNSUPPORTED", "PLAIN",
+    "IF", "ELSE_IF", "ELSE", "END_IF", "WHEN", "CASE", "END_WHEN",
+    "FAULTY", "STRAY", "END_OTHER", "OTHER_BRACKETS",
+]  # fmt: skip
+"""The name of a tag's head in templates.lark, less `_HEAD`. Only typos.py gives the last four."""
+
 HOLDS_TEXT = ("COMMENT", "CALL")
 _MAY_BE_EMBEDDED = (*HOLDS_TEXT, "PLAIN", "EXPR")
 
 
 class RawTag:
-    """A tag's extent. `kind` is the name of its head in templates.lark, less `_HEAD`.
+    """A tag that has been found in the source, but whose content is not yet parsed.
 
     `inside` is where its head ends, and `end` is 0 if it is never closed. `separators` are the
     offsets of a call's later `::`. `typo` says what is wrong with a tag that is taken for a block
@@ -26,7 +34,7 @@ class RawTag:
 
     __slots__ = ("angled", "children", "end", "inside", "kind", "separators", "start", "typo")
 
-    def __init__(self, start: int, angled: bool, kind: str, inside: int, end: int = 0) -> None:
+    def __init__(self, start: int, angled: bool, kind: TagKind, inside: int, end: int = 0) -> None:
         self.start = start
         self.angled = angled
         self.kind = kind
@@ -51,7 +59,7 @@ def _lexemes() -> tuple[re.Pattern[str], re.Pattern[str]]:
 
 
 def scan(source: str) -> list[RawTag]:
-    """The outermost tags. What an unclosed one seemed to hold stands beside it."""
+    """The outermost tags. An unclosed tag has no children: the tags after it are its siblings."""
     tags: list[RawTag] = []  # every tag that has no closed parent yet, in source order
     open_tags: list[tuple[RawTag, int]] = []
     position, delimiters = 0, _lexemes()[1]
@@ -89,15 +97,16 @@ def _open(source: str, start: int) -> RawTag | None:
     if head is None:
         return None
     angled = TEMPLATES.ANGLES.match(source, start) is not None
-    return RawTag(start, angled, (head.lastgroup or "").removesuffix("_HEAD"), head.end())
+    kind = cast(TagKind, (head.lastgroup or "").removesuffix("_HEAD"))
+    return RawTag(start, angled, kind, head.end())
 
 
 def _interrupts(tag: RawTag, outer: RawTag) -> bool:
-    """An expression holds no block tag, so one that meets a block tag was never closed."""
+    """Whether `tag` shows that `outer` was never closed: no expression holds a block tag."""
     return tag.kind not in _MAY_BE_EMBEDDED and outer.kind not in HOLDS_TEXT
 
 
-def keyword_of(text: str) -> str | None:
+def keyword_of(text: str) -> TagKind | None:
     """The kind of tag whose keyword starts this text, if one does."""
     tag = _open(TEMPLATES.spell("ANGLES") + text, 0)
     return tag.kind if tag else None

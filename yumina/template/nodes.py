@@ -149,6 +149,5 @@ class When(Node):
 
     def to_source(self) -> str:
         inside = self.preamble.to_source() + "".join(b.to_source() for b in self.branches)
-        return (
-            _tag("WHEN", self.subject, self.angled) + inside + _tag("END_WHEN", None, self.angled)
-        )
+        opener = _tag("WHEN", self.subject, self.angled)
+        return opener + inside + _tag("END_WHEN", None, self.angled)

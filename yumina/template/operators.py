@@ -46,14 +46,8 @@ def need_number(value: Value, what: str) -> Number:
 
 
 def needs(what: str, expected: str, found: Value) -> Unfit:
-    return Unfit(
-        phrase(
-            "`{operation}` needs {expected}, not {found}",
-            operation=what,
-            expected=expected,
-            found=describe(found),
-        )
-    )
+    kinds = {"expected": expected, "found": describe(found)}
+    return Unfit(phrase("`{operation}` needs {expected}, not {found}", operation=what, **kinds))
 
 
 def in_range(number: Number) -> Number:

@@ -86,7 +86,7 @@ class _Parser:
         return Part("TAG", node, node.start, node.end)
 
     def _outside_any_block(self, tag: RawTag, depth: int) -> Part:
-        """What only resembles a branch tag hides nothing here."""
+        """A look-alike of `else` that is in no block is read as ordinary text or a plain tag."""
         if not TEMPLATES.BRACES.match(self._source, tag.start):
             return self._text(tag.start, tag.end)
         tag.kind, tag.typo = "PLAIN" if tag.inside == tag.start + BRACKET else "CALL", None

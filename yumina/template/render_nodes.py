@@ -11,8 +11,9 @@ from yumina.template.table import Function, Macro
 class Read(Node):
     """A variable, a macro or a capture, and a path into it.
 
-    A `macro` that `yields` was named in another case, so a variable of that name comes first. With
-    a `tag`, this is a whole `{{name}}`, which stays as written if it names nothing.
+    If it `yields`, a variable of this name comes before the `macro`, which is absent or is spelt in
+    another case. With a `tag`, this is a whole `{{name}}`. If that names nothing, it gives the
+    value of `fallback`, as `{{hp-10}}` does in an injection, or else stays as written.
     """
 
     name: str

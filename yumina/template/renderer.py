@@ -92,7 +92,7 @@ class Renderer:
     def _write(self, body: Body, run: Run, out: list[str]) -> None:
         write = self._writers.get(id(body))
         if write is None:
-            if id(body) not in self._writers or all(type(n) is Text for n in body.nodes):
+            if id(body) not in self._writers:
                 self._writers[id(body)] = None
                 self._walk(body.nodes, run, out)
                 return

@@ -18,6 +18,7 @@ from yumina.template.lexer import (
     PATTERNS,
     TEMPLATES,
     RawTag,
+    TagKind,
     enclose,
     keyword_of,
     spell_keyword,
@@ -30,12 +31,12 @@ CLOSERS = frozenset({"END_IF", "END_WHEN", "END_OTHER"})
 BLOCK_TAGS = OPENERS | BRANCHES | CLOSERS
 
 _ELSES = ("ELSE", "ELSE_IF")
-_NOT_A_TAG = "OTHER_BRACKETS"
+_NOT_A_TAG: TagKind = "OTHER_BRACKETS"
 _OUR_WAY = {"unless": ("IF", "not …"), "each": ("EXPR", "join(…)")}
 
 
 def unclosed_tag(source: str, tag: RawTag, limit: int) -> Diagnostic:
-    """It underlines the whole tag if half a closer shows where that ends, else only the opener."""
+    """The fault of an unclosed tag. It covers the opener, or up to half a closer if it has one."""
     closer = PATTERNS.HALF_ANGLE_CLOSER if tag.angled else PATTERNS.HALF_CLOSER
     half = closer.match(source, tag.inside, limit)
     span = Span(tag.start, half.end() if half else tag.start + BRACKET)
@@ -144,8 +145,8 @@ def _is_among(word: str, listed_in: str) -> bool:
     return near is not None and set(near) == set(letters) and len(letters) >= len(near)
 
 
-def _kind_in_other_brackets(written: str, mark: str, word: str) -> str:
-    """`<<Elsa>>` is a name, and `<case>` is markup."""
+def _kind_in_other_brackets(written: str, mark: str, word: str) -> TagKind:
+    """What `{else}` or `<<Endif>>` is meant as. `<<Elsa>>` and `<case>` are not tags at all."""
     keyword, is_doubled = keyword_of((mark + word).lower()), written[0] == written[1]
     if is_doubled and keyword in CLOSERS:
         return "END_OTHER"
@@ -156,7 +157,7 @@ def _kind_in_other_brackets(written: str, mark: str, word: str) -> str:
 def _find_openers(
     source: str, doubtful: list[tuple[RawTag, bool]], is_value: Callable[[RawTag], bool]
 ) -> None:
-    """A closer is left over, so one of these was its opener. All that could be are taken so."""
+    """For a closer with no opener: mark each doubtful tag that could be that opener as faulty."""
     openers = tuple(spell_keyword(kind) for kind in ("IF", "WHEN"))
     suspects = [
         tag

@@ -24,7 +24,7 @@ def lower_condition(condition: Condition) -> Node:
 
 
 def holds(condition: Node, state: State) -> bool:
-    """A side that is missing, or does not fit the operator, fails."""
+    """Whether a lowered condition holds. It does not if a side is missing or of the wrong type."""
     try:
         return bool(decide(condition, Scope(state, lambda fault: None)))
     except Undecided:

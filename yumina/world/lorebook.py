@@ -37,9 +37,7 @@ def read_keyword(text: str, whole_word: bool) -> Term | Regex:
     try:
         return compile_javascript(slashed[1], slashed[2])
     except YuminaError as error:
-        moved = [
-            d.moved(lambda span: Span(span.start + 1, span.end + 1)) for d in error.diagnostics
-        ]
+        moved = [d.moved(lambda at: Span(at.start + 1, at.end + 1)) for d in error.diagnostics]
         raise YuminaError(moved, text) from None
 
 
@@ -85,9 +83,8 @@ class Lorebook:
             path = ("entries", *field, index)
             try:
                 if self._atoms > limits.LIBRARY_REGEX_ATOMS and CONDITIONS.SLASHED.match(text):
-                    raise YuminaError(
-                        [Diagnostic("limit-exceeded", too_many_atoms(), Span(0, len(text)))]
-                    )
+                    fault = Diagnostic("limit-exceeded", too_many_atoms(), Span(0, len(text)))
+                    raise YuminaError([fault])
                 keyword = read_keyword(text, whole_words)
             except YuminaError as error:
                 self._faults += (self._file.place(path, fault) for fault in error.diagnostics)
@@ -129,9 +126,7 @@ class Lorebook:
 
         tried = self._always_tried | self._matcher.candidates(window.terms)
         indexes = sorted(index for index in tried if index < len(self._entries))
-        return [
-            self._entries[index] for index in indexes if is_sent(index, self._entries[index][1])
-        ]
+        return [self._entries[n] for n in indexes if is_sent(n, self._entries[n][1])]
 
     def render(
         self,
@@ -153,9 +148,8 @@ class Lorebook:
                 self._templates[path] = build_template(source, "entry", None, self._table)
             template = self._templates[path]
             faults += template.diagnostics
-            text = render_piece(
-                template.rewritten(rewrite) if rewrite else template, context, faults, used
-            )
+            template = template.rewritten(rewrite) if rewrite else template
+            text = render_piece(template, context, faults, used)
         except YuminaError as error:
             faults += error.diagnostics
         for fault in faults:

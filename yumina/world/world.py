@@ -15,6 +15,7 @@ from yumina.state.declarations import Track, Variable
 from yumina.state.schema import Schema, Shown
 from yumina.state.state import State
 from yumina.state.values import FrozenDict, freeze, thaw
+from yumina.syntax.arguments import expect_language
 from yumina.syntax.diagnostics import Diagnostic
 from yumina.template.context import Context
 from yumina.world.entries import Entry
@@ -89,6 +90,7 @@ class World:
         """Read a JSON file, or a PNG that holds one."""
         from yumina.formats.world_file import world_text
 
+        expect_language(language)
         with faults_in(path):
             return cls.from_json(world_text(read_bytes(path)), language, os.fspath(path))
 
@@ -99,7 +101,8 @@ class World:
         """All or nothing: a `YuminaError` lists every fault. Diagnostics will name `file`."""
         from yumina.formats.world_file import load_world
 
-        return load_world(text, STANDARD if language is None else language, file)
+        expect_language(language)
+        return load_world(text, language or STANDARD, file)
 
     def to_dict(self) -> dict[str, Any]:
         """The data of a world file that reads as this world."""
@@ -136,10 +139,10 @@ class World:
 
     @cached_property
     def char(self) -> str:
-        characters = (
-            e for e in self.entries if e.enabled and e.role in ("character", "personality")
+        roles = "character", "personality"
+        return (
+            next((e.name for e in self.entries if e.enabled and e.role in roles), "") or self.name
         )
-        return next((entry.name for entry in characters), "") or self.name
 
     @property
     def greetings(self) -> tuple[Entry, ...]:

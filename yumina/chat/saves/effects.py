@@ -72,16 +72,10 @@ class EffectCodec:
                     data["written"] = effect.written
             else:
                 data = {"op": str(effect.op), "reread": index}
-                data |= (
-                    {"span": effect.span.to_list()}
-                    if effect.span and _is_well_typed(effect)
-                    else {}
-                )
-            for key in _PATH_KEYS:
-                if (
-                    _is_path(data.get(key))
-                    and (short := paths.write(tuple(data[key]))) != data[key]
-                ):
+                if effect.span and _is_well_typed(effect):
+                    data["span"] = effect.span.to_list()
+            for key in (key for key in _PATH_KEYS if _is_path(data.get(key))):
+                if (short := paths.write(tuple(data[key]))) != data[key]:
                     del data[key]
                     data[f"{key}+"] = short
             yield data
@@ -98,12 +92,9 @@ class EffectCodec:
                     data[key] = list(paths.read(fields, f"{key}+"))
                 elif _is_path(data.get(key)):
                     paths.read(fields, key)
-            effect = (
-                _reread(fields, reparse(), version)
-                if "reread" in data
-                else self._make(fields, data)
-            )
-            if effect is None and version == 1 and "reread" not in data:
+            if "reread" in data:
+                effect = _reread(fields, reparse(), version)
+            elif (effect := self._make(fields, data)) is None and version == 1:
                 cause = unknown_effect(data.get("op"))
                 fields.fault("op", cause.message, help=cause.help)
             yield effect or Unreadable(data, **_place(fields))

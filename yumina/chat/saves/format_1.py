@@ -83,9 +83,8 @@ def _as_played(start: State, saved: State, effects: Sequence[Effect]) -> Schema:
     writes: dict[str, list[Effect]] = {}
     for effect in effects:
         if isinstance(effect, Write):
-            writes.setdefault(today.names.resolve(effect.path[0]) or effect.path[0], []).append(
-                effect
-            )
+            root = effect.path[0]
+            writes.setdefault(today.names.resolve(root) or root, []).append(effect)
     variables = []
     for id, first in start.variables.items():
         variable = today.names.by_id.get(id)

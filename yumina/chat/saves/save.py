@@ -64,7 +64,7 @@ def _write_turn(turn: Turn, codec: EffectCodec) -> dict[str, Any]:
 
 
 def _write_diagnostic(found: Diagnostic) -> dict[str, Any]:
-    """An extension made some of these, so no field is sure to be of its type."""
+    """An extension may have put any value in a field, so the fields are coerced."""
     data = found.to_dict()
     data |= {key: str(data[key]) for key in ("code", "fix") if key in data}
     return data | {"severity": found.severity if found.severity in get_args(Severity) else "error"}
@@ -83,11 +83,8 @@ def read_save(root: Fields, world: World) -> Save:
     start = attrs.evolve(
         start, variables=FrozenDict(initial.variables | start.variables), schema=world.schema
     )
-    codec, saved_turns, blank = (
-        EffectCodec(world.language),
-        list(root.objects("turns")),
-        Step.first(start),
-    )
+    codec, blank = EffectCodec(world.language), Step.first(start)
+    saved_turns = list(root.objects("turns"))
     turns = [_read_turn(fields, world, codec, version, blank) for fields in saved_turns]
     draft = Draft(start.variables)
     records = [read_record(fields, draft) for fields in saved_turns]
@@ -117,7 +114,7 @@ def _link(
 def _read_turn(fields: Fields, world: World, codec: EffectCodec, version: int, step: Step) -> Turn:
     fields.require("role")
     fields.require("source")
-    role: Any = fields.choice("role", get_args(Role), "user")
+    role: Role = fields.choice("role", get_args(Role), "user")
     source, at = fields.string("source"), None
     if stamp := fields.string("at"):
         try:
@@ -136,7 +133,7 @@ def _read_turn(fields: Fields, world: World, codec: EffectCodec, version: int, s
 
 
 def _read_diagnostic(fields: Fields) -> Diagnostic:
-    severity: Any = fields.choice("severity", get_args(Severity), "error")
+    severity: Severity = fields.choice("severity", get_args(Severity), "error")
     related = ((read_span(each), each.string("message")) for each in fields.objects("related"))
     return Diagnostic(
         fields.string("code"),

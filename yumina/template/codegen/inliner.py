@@ -26,6 +26,7 @@ class Inliner:
         self._parts = 0
 
     def guarded(self, code: str | None, general: str) -> str:
+        """Python that takes `code` where the guards hold, and `general` elsewhere."""
         if code is None or not self._guards:
             return general
         return f"({code} if {' and '.join(self._guards)} else {general})"
@@ -39,11 +40,9 @@ class Inliner:
             operand = self.test(node.operand) if self._has_room(1) else None
             return operand and f"(not {operand})"
         if isinstance(node, nodes.Logic):
-            tests = (
-                [self.test(each) for each in node.operands]
-                if self._has_room(len(node.operands))
-                else [None]
-            )
+            if not self._has_room(len(node.operands)):
+                return None
+            tests = [self.test(each) for each in node.operands]
             word = " or " if node.operator == "or" else " and "
             return None if None in tests else f"({word.join(filter(None, tests))})"
         if isinstance(node, nodes.Comparison):
@@ -78,11 +77,8 @@ class Inliner:
     def integer(self, node: Node | str) -> tuple[str, int] | None:
         """Arithmetic on small integers and a bound on its size, if no step can leave the range."""
         if isinstance(node, nodes.Constant):
-            return (
-                (self._name(node.value), abs(node.value))
-                if type(node.value) is int and abs(node.value) <= LARGEST_NUMBER
-                else None
-            )
+            fits = type(node.value) is int and abs(node.value) <= LARGEST_NUMBER
+            return (self._name(node.value), abs(node.value)) if fits else None
         if not isinstance(node, nodes.Arithmetic):
             local = node if isinstance(node, str) else self._local_of(node)
             if local is not None:
@@ -94,9 +90,7 @@ class Inliner:
             if result is None or right is None:
                 return None
             bound = result[1] * right[1] if symbol == "*" else result[1] + right[1]
-            result = (
-                (f"({result[0]} {_OPERATORS[symbol]} {right[0]})", bound)
-                if bound <= LARGEST_NUMBER
-                else None
-            )
+            if bound > LARGEST_NUMBER:
+                return None
+            result = f"({result[0]} {_OPERATORS[symbol]} {right[0]})", bound
         return result

@@ -167,11 +167,8 @@ class _Function:
             return None
         keys = tuple(step.name for step in node.steps if isinstance(step, Key))
         if (node.name, keys) not in self._slots:
-            load = (
-                f"{self._name(node.macro.call)}(context)"
-                if node.macro
-                else f"get({self._name(node.name)}, MISSING)"
-            )
+            name = self._name(node.macro.call if node.macro else node.name)
+            load = f"{name}(context)" if node.macro else f"get({name}, MISSING)"
             load = f"fetch({load}, {self._name(keys)})" if keys else load
             self._loads.append(f" v{len(self._slots)} = {load}")
         return self._slots.setdefault((node.name, keys), len(self._slots))

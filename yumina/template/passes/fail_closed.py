@@ -22,9 +22,8 @@ class FailClosed(Pass):
         branches = tuple(takewhile(lambda branch: type(branch.test) is not Broken, node.branches))
         if not branches or (isinstance(node, When) and isinstance(node.subject, Broken)):
             return None
-        return (
-            node if len(branches) == len(node.branches) else attrs.evolve(node, branches=branches)
-        )
+        is_whole = len(branches) == len(node.branches)
+        return node if is_whole else attrs.evolve(node, branches=branches)
 
     visit_When = visit_If
 
@@ -33,7 +32,7 @@ class FailClosed(Pass):
         return node if len(kept) == len(node.nodes) else attrs.evolve(node, nodes=tuple(kept))
 
     def visit_Branch(self, node: Branch) -> Node:
-        """`{{elze}}` may be a variable. If it turns out not to be, the branch ends there."""
+        """End a branch at a tag such as `{{elze}}`, unless a render finds such a variable."""
         nodes = node.body.nodes
         doubts = [
             (index, child)

@@ -1,4 +1,4 @@
-"""Binding names."""
+"""Turning the names of a syntax tree into the reads and calls of a render tree."""
 
 from collections import Counter
 
@@ -32,9 +32,8 @@ class ResolveNames(Pass):
 
     def visit_Reference(self, node: Reference) -> Node:
         name, *keys = [node.name] if node.name.isalnum() else TEMPLATES.SEGMENT.findall(node.name)
-        fallback = (
-            self.transform(node.as_expression) if node.as_expression and self.is_injection else None
-        )
+        expression = node.as_expression if self.is_injection else None
+        fallback = expression and self.transform(expression)
         start = node.start + node.written.find(node.name)
         end = start + len(node.name)
         steps = tuple([Key(key, start=start, end=end) for key in keys]) if keys else ()

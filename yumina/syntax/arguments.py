@@ -1,0 +1,13 @@
+"""Refusing a caller's wrong argument at the door, before it fails somewhere deep."""
+
+
+def expect_language(language: object) -> None:
+    """Raise `TypeError` unless it is a `Language` or `None`.
+
+    The layers below `Language` cannot import it, so this goes by the tables that it has.
+    """
+    kind = type(language)
+    if language is not None and not (
+        hasattr(kind, "reply_table") and hasattr(kind, "template_table")
+    ):
+        raise TypeError(f"language must be a yumina.Language, not {kind.__name__}")

@@ -6,6 +6,7 @@ costs as much as ten walks. From then on it runs as a generated function.
 
 from collections.abc import Sequence
 from datetime import datetime
+from functools import partial
 from typing import Any
 
 import attrs
@@ -68,7 +69,7 @@ class Run(Scope):
             return None
 
     def _call(self, node: Read | Expansion, macro: Macro, *arguments: str) -> Value:
-        if self.context.now is None:
+        if self.context.now is None and not macro.is_cheap:
             self.context = attrs.evolve(self.context, now=datetime.now().astimezone())
         return evaluator.call_extension(node.name, macro.call, node, (self.context, *arguments))
 
@@ -82,23 +83,22 @@ class Renderer:
         self.tree = tree
         self.short = TEXT_LENGTH // (most_tags + 1)
         """Texts under this length go uncounted: one for each tag still fits the size limit."""
-        self._writers: dict[int, Writer | None] = {}
+        self._walked: set[int] = set()
+        self._generated: dict[int, Writer] = {}
 
     def text_of(self, body: Body, run: Run) -> str:
         out: list[str] = []
-        self._write(body, run, out)
+        (self._generated.get(id(body)) or self._writer(body))(run, out)
         return _join_trimmed(out) if run.trims else "".join(out)
 
-    def _write(self, body: Body, run: Run, out: list[str]) -> None:
-        write = self._writers.get(id(body))
-        if write is None:
-            if id(body) not in self._writers:
-                self._writers[id(body)] = None
-                self._walk(body.nodes, run, out)
-                return
+    def _writer(self, body: Body) -> Writer:
+        if id(body) not in self._walked:
+            self._walked.add(id(body))
+            return partial(self._walk, body.nodes)
+        if id(body) not in self._generated:
             helpers = {"plain": self._plain, "show": show, "walk": self._walk}
-            write = self._writers[id(body)] = generate(body.nodes, helpers)
-        write(run, out)
+            self._generated[id(body)] = generate(body.nodes, helpers)
+        return self._generated[id(body)]
 
     def _walk(self, nodes: Sequence[Node], run: Run, out: list[str]) -> None:
         for node in nodes:
@@ -106,10 +106,10 @@ class Renderer:
                 out.append(node.text)
             elif isinstance(node, If | When):
                 if branch := evaluator.taken_branch(node, run):
-                    self._write(branch.body, run, out)
+                    self._writer(branch.body)(run, out)
             elif type(node) is Expansion and node.macro.chooses:
                 if (index := run.choose(node)) is not None:
-                    self._write(node.arguments[index], run, out)
+                    self._writer(node.arguments[index])(run, out)
             else:
                 out.append(show(node, run))
 

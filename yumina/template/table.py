@@ -38,8 +38,8 @@ class Macro:
 
     One that `chooses` is called with the context, its number of arguments and its ordinal in the
     source, and returns the index of the one argument to render. `check` is given constant
-    arguments at compile time, and may raise `Unfit`. A macro that `is_cheap` cannot fail and has no
-    effect, so it may be read once for a whole render.
+    arguments at compile time, and may raise `Unfit`. A macro that `is_cheap` cannot fail, has no
+    effect and needs no clock, so it may be read once for a whole render.
     """
 
     call: Callable[..., Any]

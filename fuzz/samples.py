@@ -14,7 +14,11 @@ def _column(name, key):
     return [case[key] for case in map(json.loads, filter(None, lines)) if key in case]
 
 
-REPLIES = _column("replies", "reply") + _column("drift", "reply") + _column("more-replies", "reply")
+REPLIES = [
+    reply
+    for name in ("replies", "drift", "models", "more-replies")
+    for reply in _column(name, "reply")
+]
 TEMPLATES = _column("templates", "template") + _column("more-templates", "template")
 ENTRIES = _column("injections", "entries")
 CONDITIONS = [

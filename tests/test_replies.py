@@ -101,15 +101,15 @@ def test_a_path_that_no_directive_can_spell_prints_as_a_patch():
 
 
 def test_the_grammar_file_lists_the_standard_operations():
-    words = Grammar.named("directives", ("operator",)).terminal("OPERATION")
+    words = Grammar.named("directives", ("directive",)).terminal("OPERATION")
     assert all(words.fullmatch(operation.word) for operation in STANDARD_TABLE.operations)
 
 
 @pytest.mark.parametrize(
     ("name", "rule", "text"),
     [
-        ("directives", "literal_action", "merge {a: [1, 'x',], // c\n b: None}]"),
-        ("directives", "text_action", "set north gate, 2]"),
+        ("directives", "directive", "[s: merge {a: [1, 'x',], // c\n b: None}]"),
+        ("directives", "directive", "[s: set north gate, 2, b: -1]"),
         ("expressions", "expression", 'not a-b.c[1] + 2 * -f(x, "y") in [1] ? a : b or c'),
         ("match", "condition", '(rain | "R&D") & !word(cat) | wow!'),
     ],

@@ -21,14 +21,15 @@ _NAMES = {
     "language.language": "Language",
     "reply.events": "EffectEvent Event ReasoningEvent RestartEvent TextEvent",
     "reply.operations": "Operation",
-    "reply.reply": "Reply Segment parse_reply parse_reply_tree print_effects",
-    "reply.shapes": "Found Shape Site",
+    "reply.parse": "Reply Segment lower_reply parse_reply parse_reply_tree print_effects",
+    "reply.readers.shape": "Site",
+    "reply.shapes": "Found Shape",
     "reply.stream": "ReplyStream",
     "reply.tags": "Tag",
     "state.changes": "Change",
     "state.effects": (
         "Add Append AudioEffect CrossfadeAudio Delete Effect Insert Merge Move Multiply "
-        "PlayAudio Push Set SetVolume StopAudio Subtract Toggle TrackFinished Update Write"
+        "PlayAudio Push Remove Set SetVolume StopAudio Subtract Toggle TrackFinished Update Write"
     ),
     "state.refusals": "Refusal",
     "state.declarations": "Track Variable",

@@ -6,7 +6,7 @@ from typing import Any
 
 import attrs
 
-from yumina.reply.reply import Reply, parse_reply
+from yumina.reply.parse import Reply, parse_reply
 from yumina.state.effects import Set, Write
 from yumina.state.state import State
 from yumina.state.values import FrozenDict, FrozenList

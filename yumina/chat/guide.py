@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Mapping
 
 from yumina.chat.examples import examples_for
-from yumina.reply.printing import spell_effects, spell_path
+from yumina.reply.printer import spell_effects, spell_path
 from yumina.state import effects
 from yumina.state.declarations import Variable
 from yumina.state.state import State
@@ -70,7 +70,7 @@ def _examples(world: World, variables: list[Variable], rules: Mapping[str, str])
         if kind in shown:
             continue
         writes = examples_for(variable, rules[variable.id], world.variables_to_ai == "all")
-        if spell_path((variable.id,), table) is None:
+        if spell_path((variable.id,)) is None:
             writes = [_as_patch(write) for write in writes if type(write) is not effects.Delete]
         if writes:
             shown.add(kind)

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from yumina.chat.turns import Turn
 from yumina.injection.window import by_round
-from yumina.reply.printing import spell_effects
+from yumina.reply.printer import spell_effects
 from yumina.state.effects import AudioEffect, Effect, Move, Write
 from yumina.template.context import Message
 from yumina.world.world import World

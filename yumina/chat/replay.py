@@ -6,7 +6,7 @@ from typing import Any
 from yumina.chat.session import Chat
 from yumina.formats.chat_file import ChatFile, Recorded
 from yumina.language.language import Language
-from yumina.reply.reply import parse_reply
+from yumina.reply.parse import parse_reply
 from yumina.state.state import State
 from yumina.template.context import Context, Message
 from yumina.world.world import World

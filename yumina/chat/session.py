@@ -18,7 +18,7 @@ from yumina.chat.turns import Role, Step, Turn
 from yumina.files.fields import Fields
 from yumina.files.text import FilePath, faults_in, file_too_large, read_text, write_atomically
 from yumina.injection.library import InjectionLibrary
-from yumina.reply.reply import Reply, parse_reply
+from yumina.reply.parse import Reply, parse_reply
 from yumina.state.effects import Effect, TrackFinished
 from yumina.state.state import State
 from yumina.state.state_file import fields_of, fields_of_save

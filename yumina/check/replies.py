@@ -3,7 +3,7 @@
 import attrs
 
 from yumina.language.language import Language
-from yumina.reply.reply import parse_reply
+from yumina.reply.parse import parse_reply
 from yumina.state.audio import nearest_track
 from yumina.state.effects import AudioEffect, Effect, Write
 from yumina.state.schema import Schema

@@ -5,43 +5,29 @@ from collections.abc import Iterator
 from yumina.check.words import Symbol, variable_symbol
 from yumina.language.language import Language
 from yumina.reply import nodes
-from yumina.reply.reply import parse_reply_tree
+from yumina.reply.parse import parse_reply_tree
 from yumina.state.schema import Schema
 from yumina.state.values import is_number
+from yumina.syntax.grammar import COMMON
 from yumina.syntax.nodes import walk
 from yumina.syntax.spans import Span
 
 
 def reply_symbols(source: str, schema: Schema | None, language: Language) -> Iterator[Symbol]:
-    table, tracks = (
-        language.reply_table,
-        schema.tracks_by_id if schema else {},
-    )
+    table, tracks = language.reply_table, schema.tracks_by_id if schema else {}
     for node in walk(parse_reply_tree(source, schema, language=language)):
         match node:
+            case _ if node.start == node.end:
+                continue
             case nodes.VariablePath(segments=(root, *_)):
-                end = node.start + len(root)
-                yield variable_symbol(
-                    schema,
-                    schema.names.resolve(root) if schema else None,
-                    Span(node.start, end),
-                )
-                if end < node.end:
-                    yield Symbol(Span(end, node.end), "property")
+                id = schema.names.resolve(root) if schema else None
+                yield variable_symbol(schema, id, Span(node.start, node.root_end))
+                if node.root_end < node.end:
+                    yield Symbol(Span(node.root_end, node.end), "property")
             case nodes.Operator(text):
                 yield Symbol(node.span, "keyword", table.by_operator[text.lower()].help)
-            case nodes.BracketTag(name):
-                start = (
-                    node.start
-                    + 1
-                    + len(source[node.start + 1 : node.end])
-                    - len(source[node.start + 1 : node.end].lstrip())
-                )
-                yield Symbol(
-                    Span(start, start + len(name)),
-                    "macro",
-                    table.tags_by_name[name.casefold()].help,
-                )
+            case nodes.BracketTag(name) if word := COMMON.NAME.search(source, node.start, node.end):
+                yield Symbol(Span(*word.span()), "macro", table.tags_by_name[name.casefold()].help)
             case nodes.Literal(str(id)) if id in tracks:
                 yield Symbol(
                     node.span, "track", f"`{id}` ({tracks[id].name}): {tracks[id].type}", id

@@ -9,7 +9,7 @@ import attrs
 from yumina.reply import standard
 from yumina.reply.operations import Operation
 from yumina.reply.shapes import Shape
-from yumina.reply.table import ReplyTable
+from yumina.reply.table import ReasoningTag, ReplyTable
 from yumina.reply.tags import Tag
 from yumina.state.values import FrozenDict
 from yumina.template.table import Function, Macro, TemplateTable
@@ -34,8 +34,9 @@ def _summary(call: object) -> str:
     return (call.__doc__ or "").strip().partition("\n")[0]
 
 
-def _names(given: Iterable[str]) -> tuple[str, ...]:
-    return (given,) if isinstance(given, str) else tuple(given)
+def _reasoning_tags(given: Iterable[ReasoningTag]) -> tuple[ReasoningTag, ...]:
+    every: Iterable[Any] = (given,) if isinstance(given, str) else given
+    return tuple(tuple(each) if isinstance(each, list) else each for each in every)
 
 
 @attrs.frozen(slots=False, kw_only=True)
@@ -48,7 +49,7 @@ class Language:
     operations: tuple[Operation, ...] = attrs.field(default=(), converter=tuple)
     tags: tuple[Tag, ...] = attrs.field(default=(), converter=tuple)
     shapes: tuple[Shape, ...] = attrs.field(default=(), converter=tuple)
-    reasoning_tags: tuple[str, ...] = attrs.field(default=(), converter=_names)
+    reasoning_tags: tuple[ReasoningTag, ...] = attrs.field(default=(), converter=_reasoning_tags)
     macros: Mapping[str, Macro] = attrs.field(default=FrozenDict(), converter=_macros)
     functions: Mapping[str, Function] = attrs.field(default=FrozenDict(), converter=_functions)
     drift: bool = True
@@ -68,11 +69,13 @@ class Language:
         base = standard.STANDARD_TABLE
         if self.drift and not self._adds_to_replies:
             return base
-        return ReplyTable(
-            base.operations + self.operations,
-            base.tags + self.tags,
-            base.reasoning_tags + self.reasoning_tags,
-            base.shapes * self.drift + self.shapes,
+        return attrs.evolve(
+            base,
+            operations=base.operations + self.operations,
+            tags=base.tags + self.tags,
+            shapes=base.shapes * self.drift + self.shapes,
+            reasoning_tags=base.reasoning_tags + self.reasoning_tags,
+            drifts=self.drift,
         )
 
     @cached_property

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from yumina.reply.operations import VALUE_KINDS, Operation
-from yumina.reply.shapes import Shape, grammar_of, opening_of
+from yumina.reply.shapes import Shape, grammar_of
 from yumina.reply.standard import STANDARD_TABLE as REPLIES
 from yumina.reply.tags import Tag
 from yumina.state.effects import BUILT_IN, Effect, Update
@@ -34,7 +34,12 @@ def _problems(language: Any) -> Iterator[tuple[str, str]]:
         "operations", [o.word for o in language.operations], [*REPLIES.by_operator, *_LITERALS]
     )
     yield from _clashes("tags", [tag.name for tag in language.tags], REPLIES.tags_by_name)
-    yield from _clashes("reasoning_tags", language.reasoning_tags, REPLIES.angle_roles)
+    names = [each for each in language.reasoning_tags if isinstance(each, str)]
+    yield from _clashes("reasoning_tags", names, REPLIES.other_angle_tags)
+    for pair in language.reasoning_tags:
+        if not isinstance(pair, str) and not _is_pair(pair):
+            problem = phrase("a pair is two different texts, neither starting with white space")
+            yield f"reasoning_tags[{pair!r}]", problem
     yield from _clashes("macros", language.macros, [*TEMPLATE_TABLE.macros, *_LITERALS])
     yield from _clashes("functions", language.functions, [*TEMPLATE_TABLE.functions, *_LITERALS])
     for field, check in (
@@ -60,6 +65,12 @@ def _problems(language: Any) -> Iterator[tuple[str, str]]:
 
 def _is_word(name: str) -> bool:
     return all(map(COMMON.WORD.fullmatch, name.split("-"))) and not name[0].isdigit()
+
+
+def _is_pair(pair: object) -> bool:
+    if not isinstance(pair, tuple) or not all(isinstance(text, str) for text in pair):
+        return False
+    return len(pair) == len(set(pair)) == 2 and all(text[:1].strip() for text in pair)
 
 
 def _is_effect(value: object, base: type[Effect] = Effect) -> bool:
@@ -103,7 +114,7 @@ def _check_shape(shape: Shape) -> Iterator[str]:
     elif problems := list(_check_grammar(grammar, shape.grammar)):
         yield from problems
     else:
-        opening_of(shape.grammar, shape.opening)
+        _ = shape.opening_pattern
 
 
 def _check_grammar(grammar: Grammar, written: str) -> Iterator[str]:

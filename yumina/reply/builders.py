@@ -5,71 +5,75 @@ from functools import cache
 from operator import itemgetter
 from typing import Any
 
-from lark import Tree
+from lark import Transformer, Tree
 
-from yumina.reply.nodes import Clause, Literal, Operator, Unquoted
+from yumina.reply.nodes import Literal
+from yumina.reply.operations import OperandKind
 from yumina.state.values import FrozenDict, FrozenList, Value
 from yumina.syntax.grammar import Token, plain_name
-from yumina.syntax.literals import read_number, read_string
+from yumina.syntax.literals import read_boolean, read_number, read_string
 
+Scalar = tuple[OperandKind, Callable[[str], Value]]
+"""The kind of operand that a terminal is, and how its text becomes a value."""
 
-def _read_boolean(text: str) -> bool:
-    return text[0] in "tT"
+_NUMBER: Scalar = ("NUMBER", read_number)
+_STRING: Scalar = ("STRING", read_string)
+_BARE_STRING: Scalar = ("STRING", itemgetter(slice(1, -1)))
+_BOOLEAN: Scalar = ("BOOLEAN", read_boolean)
+_NULL: Scalar = ("NULL", lambda _: None)
+_OWN_TEXT: Scalar = ("TEXT", str)
 
-
-def _read_null(text: str) -> None:
-    return None
-
-
-SCALARS: dict[str, tuple[str, Callable[[str], Value]]] = {
-    "INTEGER": ("NUMBER", int),
-    "PLAIN_STRING": ("STRING", itemgetter(slice(1, -1))),
-    "NUMBER": ("NUMBER", read_number),
-    "AMOUNT": ("NUMBER", read_number),
-    "JSON_NUMBER": ("NUMBER", read_number),
-    "STRING": ("STRING", read_string),
-    "BOOLEAN": ("BOOLEAN", _read_boolean),
-    "NULL": ("NULL", _read_null),
-    "JSON_NULL": ("NULL", _read_null),
+SCALARS: dict[str, Scalar] = {
+    "NUMBER": _NUMBER,
+    "JSON_NUMBER": _NUMBER,
+    "STRING": _STRING,
+    "BOOLEAN": _BOOLEAN,
+    "NULL": _NULL,
+    "JSON_NULL": _NULL,
     "TEXT": ("TEXT", str.strip),
-    "BARE_TEXT": ("TEXT", str.strip),
 }
-"""For each terminal: the kind of operand that it is, and how its text becomes a value."""
+"""The terminals of values.lark and tags.lark."""
 
-OPERATORS = ("OPERATION", "SIGN")
-KEEP_SPELLING = ("NUMBER", "BOOLEAN", "TEXT")
-_KINDS = {int: "NUMBER", float: "NUMBER", str: "STRING", bool: "BOOLEAN", type(None): "NULL"}
+OPERANDS: dict[str, Scalar] = SCALARS | {
+    "INTEGER": ("NUMBER", int),
+    "AMOUNT": _NUMBER,
+    "GROUPED": _NUMBER,
+    "PLAIN_STRING": _BARE_STRING,
+    "LOOSE_STRING": _BARE_STRING,
+    "QUOTED": _STRING,
+    "APOSTROPHES": _STRING,
+    "TRUTH": _BOOLEAN,
+}
+"""Those of directives.lark and drift.lark too."""
 
-
-def kind_of(value: Value) -> str:
-    return _KINDS.get(type(value)) or ("OBJECT" if isinstance(value, dict) else "ARRAY")
+KEEP_SPELLING = ("NUMBER", "BOOLEAN")
+"""A string variable takes `3.50` or `True` as it was written."""
 
 
 @cache
 def reader_for(terminal: str) -> Callable[[str], Value]:
     """Any terminal that is not a scalar stands for its own text."""
-    return SCALARS.get(plain_name(terminal), ("", str))[1]
+    return SCALARS.get(plain_name(terminal), _OWN_TEXT)[1]
 
 
-def to_literal_node(item: Token | Literal) -> Literal:
+def to_literal_node(item: Token | Literal, scalars: dict[str, Scalar] = SCALARS) -> Literal:
     if isinstance(item, Literal):
         return item
-    kind, read = SCALARS.get(plain_name(item.type), ("", str))
-    written = item.text if kind in ("NUMBER", "BOOLEAN") else None
+    kind, read = scalars.get(item.type) or scalars.get(plain_name(item.type), _OWN_TEXT)
+    written = item.text if kind in KEEP_SPELLING else None
     return Literal(read(item.text), written, start=item.start, end=item.end)
 
 
-def _value_of(item: Any) -> Value:
-    if type(item) is Token:
-        return reader_for(item.type)(item.text)
-    return item
+def _value_of(item: Any) -> Any:
+    return reader_for(item.type)(item.text) if type(item) is Token else item
 
 
-class ValueBuilder:
+class ValueBuilder(Transformer[Token, Any]):
     """Builds JSON as data at once, with no node for each item, so a long list stays small."""
 
     def __getattr__(self, name: str) -> Any:
-        if name == plain_name(name) or name.startswith("__"):
+        """A rule is built the same way under the prefix that `%import` gives it."""
+        if name == plain_name(name) or name.startswith("_"):
             raise AttributeError(name)
         return getattr(self, plain_name(name))
 
@@ -78,54 +82,48 @@ class ValueBuilder:
         items.append(_value_of(children[-1]))
         return items
 
-    def members(self, children: list[Any]) -> dict[str, Any]:
-        members: dict[str, Any] = children[0] if len(children) == 3 else {}
-        members[_value_of(children[-2])] = children[-1]
+    def members(self, children: list[Any]) -> list[tuple[Token, Any]]:
+        members: list[tuple[Token, Any]] = children[0] if len(children) == 3 else []
+        members.append((children[-2], children[-1]))
         return members
 
     def nested(self, children: list[Any]) -> Value:
         inside = children[1] if len(children) == 3 else ()
-        if children[0].text[0] == "[":
+        if not _is_object(children):
             return FrozenList(inside)
-        return FrozenDict({key: _value_of(inside[key]) for key in inside})
+        return FrozenDict({_value_of(key): _value_of(value) for key, value in inside})
 
     def container(self, children: list[Any]) -> Literal:
-        tokens = children[1] if isinstance(children[1], dict) else {}
+        members = children[1] if len(children) == 3 and _is_object(children) else ()
         start, end = children[0].start, children[-1].end
-        return Literal(self.nested(children), members=tokens, start=start, end=end)
+        return Literal(self.nested(children), members=members, start=start, end=end)
 
 
-def scalar_member(container: Literal, key: str) -> Literal | None:
-    """A scalar member of an outermost object, with its place and spelling."""
-    token = container.members.get(key)
-    return to_literal_node(token) if type(token) is Token else None
+def _is_object(children: list[Any]) -> bool:
+    return bool(children[0].type.endswith("OPEN_OBJECT"))
 
 
-class ActionBuilder(ValueBuilder):
-    """Builds a clause that has no path yet."""
+class DirectiveBuilder(ValueBuilder):
+    """A clause stays a list of tokens: it takes the world and the source to make its node."""
 
-    def literal_action(self, children: list[Any]) -> Clause:
-        first, last = children[0], children[-1]
-        operator = _operator(first)
-        operand = None if operator and last is first else to_literal_node(last)
-        return Clause(None, operator, operand, start=first.start, end=last.end)
-
-    item_action = literal_action
-
-    def text_action(self, children: list[Token]) -> Clause:
-        first, last = children[0], children[-1]
-        text = unquoted(last.text, last.start)
-        return Clause(None, _operator(first), text, start=first.start, end=text.end)
+    directive = clause = later_clause = first_action = list
 
 
-def _operator(item: Token | Literal) -> Operator | None:
-    if isinstance(item, Token) and item.type in OPERATORS:
-        return Operator(item.text, start=item.start, end=item.end)
-    return None
+class PatchBuilder(ValueBuilder):
+    block = call = list
+    operation = itemgetter(0)
 
 
-def unquoted(text: str, start: int) -> Unquoted:
-    return Unquoted(text.strip(), start=start, end=start + len(text.rstrip()))
+def members_of(container: Literal) -> list[tuple[Literal, Literal]]:
+    """The keys and values of an outermost object, in order. Only a scalar has its own span."""
+    whole: dict[str, Any] = {"start": container.start, "end": container.end}
+    return [
+        (
+            to_literal_node(key),
+            to_literal_node(v) if type(v) is Token else Literal(v, None, **whole),
+        )
+        for key, v in container.members
+    ]
 
 
 def flatten(tree: Any) -> list[Literal]:

@@ -5,8 +5,11 @@ from typing import Any
 
 import attrs
 
+from yumina.files.documents import pointer
+from yumina.state.effects import Effect
 from yumina.state.paths import Path
-from yumina.state.values import FrozenDict, Value, same, to_literal
+from yumina.state.values import Value, same, to_literal
+from yumina.syntax.diagnostics import Diagnostic
 from yumina.syntax.literals import read_number, write_json
 from yumina.syntax.nodes import Node
 
@@ -25,12 +28,12 @@ class Literal(Node):
     """A number, string, boolean, null or container.
 
     `written` is the spelling of a number or boolean. `members` has the tokens of an outermost
-    object.
+    object's keys, each with its value.
     """
 
     value: Value
     written: str | None = attrs.field(default=None, eq=False, repr=False)
-    members: dict[str, Any] = attrs.field(default=FrozenDict(), kw_only=True, eq=False, repr=False)
+    members: Sequence[tuple[Any, Any]] = attrs.field(default=(), kw_only=True, eq=False, repr=False)
 
     def to_source(self) -> str:
         return spell_value(self.value, self.written)
@@ -39,6 +42,12 @@ class Literal(Node):
 @attrs.frozen(weakref_slot=False)
 class Unquoted(Node):
     text: str
+
+    @property
+    def value(self) -> str:
+        return self.text
+
+    written = value
 
     def to_source(self) -> str:
         return self.text
@@ -56,9 +65,10 @@ class Operator(Node):
 
 @attrs.frozen(weakref_slot=False)
 class VariablePath(Node):
-    """A path as it was written: its root may be a display name."""
+    """Its root is the variable's id, whatever name the reply used. That name ends at `root_end`."""
 
     segments: Path
+    root_end: int = attrs.field(default=0, kw_only=True, eq=False, repr=False)
 
     def to_source(self) -> str:
         return ".".join(self.segments)
@@ -78,7 +88,14 @@ class Clause(Node):
 
 
 @attrs.frozen(weakref_slot=False)
-class Directive(Node):
+class Acting(Node):
+    """What lowers to effects. It `is_drifted` if it was not written in the documented form."""
+
+    is_drifted: bool = attrs.field(default=False, kw_only=True, eq=False, repr=False)
+
+
+@attrs.frozen(weakref_slot=False)
+class Directive(Acting):
     clauses: tuple[Clause, ...]
 
     def to_source(self) -> str:
@@ -86,7 +103,7 @@ class Directive(Node):
 
 
 @attrs.frozen(weakref_slot=False)
-class BracketTag(Node):
+class BracketTag(Acting):
     """`[audio: …]`, or a tag that an extension added."""
 
     name: str
@@ -98,32 +115,53 @@ class BracketTag(Node):
 
 
 @attrs.frozen(weakref_slot=False)
-class PatchOperation(Node):
-    """`written` is the spelling of its `value`, where a string variable would keep that."""
+class PatchOperation(Acting):
+    """`op` is in lower case, and `source` is the `from` of a `move`."""
 
-    fields: Literal
-    written: str | None = attrs.field(default=None, kw_only=True, eq=False, repr=False)
+    op: str
+    path: VariablePath
+    value: Literal | None = None
+    source: VariablePath | None = None
 
     def to_source(self) -> str:
-        members = (
-            f"{write_json(key)}: {spell_value(value, self.written if key == 'value' else None)}"
-            for key, value in self.fields.value.items()
-        )
-        return "{" + ", ".join(members) + "}"
+        members = {
+            "op": write_json(self.op),
+            "from": self.source and write_json(pointer(self.source.segments)),
+            "path": write_json(pointer(self.path.segments)),
+            "value": self.value and self.value.to_source(),
+        }
+        return "{" + ", ".join(f'"{key}": {text}' for key, text in members.items() if text) + "}"
 
 
 @attrs.frozen(weakref_slot=False)
-class PatchBlock(Node):
-    """The well-formed operations of one block."""
+class PatchBlock(Acting):
+    """The well-formed operations of one block, or of what a model wrote in place of one."""
 
-    target: str | None
     operations: tuple[PatchOperation, ...]
 
     def to_source(self) -> str:
-        quote = "'" if self.target and '"' in self.target else '"'
-        target = "" if self.target is None else f" target={quote}{self.target}{quote}"
         patch = ", ".join(operation.to_source() for operation in self.operations)
-        return f"<UpdateVariable{target}><JSONPatch>[{patch}]</JSONPatch></UpdateVariable>"
+        return f"<UpdateVariable><JSONPatch>[{patch}]</JSONPatch></UpdateVariable>"
+
+
+@attrs.frozen(weakref_slot=False)
+class GivenEffect(Node):
+    """An effect that an extension's shape made, with its paths where a pass can change them."""
+
+    effect: Effect
+    path: VariablePath | None = None
+    source: VariablePath | None = None
+
+
+@attrs.frozen(weakref_slot=False)
+class Shaped(Acting):
+    """What an extension's shape took. It prints as it was written."""
+
+    text: str
+    effects: tuple[GivenEffect, ...]
+
+    def to_source(self) -> str:
+        return self.text
 
 
 @attrs.frozen(weakref_slot=False)
@@ -147,7 +185,10 @@ class Removed(Node):
 
 @attrs.frozen(weakref_slot=False)
 class ReplyTree(Node):
+    """`faults` are those found in reading it, such as a directive that does not parse."""
+
     pieces: tuple[Node, ...]
+    faults: tuple[Diagnostic, ...] = attrs.field(default=(), kw_only=True, eq=False, repr=False)
 
     def to_source(self) -> str:
         return "".join(piece.to_source() for piece in self.pieces)

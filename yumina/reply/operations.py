@@ -1,20 +1,27 @@
 """The operations that a directive can name."""
 
 from functools import cache
-from typing import Any
+from typing import Any, Literal, get_args
 
 import attrs
 
+from yumina.reply.nodes import Clause, Unquoted
 from yumina.state import effects
 from yumina.state.effects import Update
 from yumina.state.paths import Path
-from yumina.state.values import MISSING, Value
+from yumina.state.values import MISSING, Missing, Value
 from yumina.syntax.messages import phrase
 from yumina.syntax.moulds import mould
 
-VALUE_KINDS = ("NUMBER", "STRING", "BOOLEAN", "NULL", "OBJECT", "ARRAY", "TEXT")
-
-UpdateMould = mould(Update)
+OperandKind = Literal["NUMBER", "STRING", "BOOLEAN", "NULL", "OBJECT", "ARRAY", "TEXT", "NOTHING"]
+VALUE_KINDS = tuple(kind for kind in get_args(OperandKind) if kind != "NOTHING")
+_KINDS: dict[type, OperandKind] = {
+    int: "NUMBER",
+    float: "NUMBER",
+    str: "STRING",
+    bool: "BOOLEAN",
+    type(None): "NULL",
+}
 
 
 @attrs.frozen
@@ -40,6 +47,23 @@ class Operation:
         return frozenset(named - {"VALUE"} | set(VALUE_KINDS if "VALUE" in named else ()))
 
 
+def kind_of(value: Value) -> OperandKind:
+    return _KINDS.get(type(value)) or ("OBJECT" if isinstance(value, dict) else "ARRAY")
+
+
+def operand_kind(clause: Clause) -> OperandKind:
+    if clause.operand is None:
+        return "NOTHING"
+    return "TEXT" if isinstance(clause.operand, Unquoted) else kind_of(clause.operand.value)
+
+
+def operation_of(clause: Clause, last: Operation | None, table: dict[str, Operation]) -> Operation:
+    """A clause with no operator sets its path or, with no path either, repeats the last one."""
+    if clause.operator is not None:
+        return table[clause.operator.text.lower()]
+    return SET if clause.path is not None or last is None else last
+
+
 @cache
 def _mould_for(effect_class: Any) -> Any:
     """An extension's class that adds fields or validators must be made the usual way."""
@@ -47,13 +71,19 @@ def _mould_for(effect_class: Any) -> Any:
 
 
 def make_update(
-    effect_class: type[Update], path: Path, value: Value, written: str | None, start: int, end: int
+    effect_class: Any,
+    path: Path,
+    value: Value | Missing,
+    written: str | None,
+    start: int,
+    end: int,
 ) -> Update:
     """An effect from parts that need no conversion."""
-    blank = UpdateMould if effect_class in PLAIN_UPDATES else _mould_for(effect_class)  # type: ignore[arg-type]
+    blank = _mould_for(effect_class)
     if blank is None:
         arguments = (path,) if value is MISSING else (path, value)
-        return effect_class(*arguments, written=written, start=start, end=end)
+        made: Update = effect_class(*arguments, written=written, start=start, end=end)
+        return made
     effect = blank()
     effect.path = path
     effect.value = value
@@ -80,8 +110,4 @@ STANDARD_OPERATIONS: tuple[Operation, ...] = (
     Operation(
         "delete", "VALUE | NOTHING", effects.Delete, phrase("Remove a key, an item or the path.")
     ),
-)
-
-PLAIN_UPDATES = frozenset(
-    {effects.Insert, *(operation.effect for operation in STANDARD_OPERATIONS)}
 )

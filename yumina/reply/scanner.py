@@ -2,55 +2,136 @@
 
 import re
 
-from yumina.reply.brackets import read_bracket
-from yumina.reply.hidden import read_block, read_hidden_tag
-from yumina.reply.markup import tag_at
-from yumina.reply.patches import read_patch_tag, take_plain_block
-from yumina.reply.quick import take_directives
-from yumina.reply.scan import Scan
-from yumina.reply.shapes import read_shape
+from yumina.reply.cursor import Cursor, Piece
+from yumina.reply.lower import lower
+from yumina.reply.readers.bracket import read_bracket
+from yumina.reply.readers.fast import Findings, take_directives, take_patch_block
+from yumina.reply.readers.marks import Mark, mark_at
+from yumina.reply.readers.patch_block import read_patch_block
+from yumina.reply.readers.reasoning import read_block, stray_closer
+from yumina.reply.readers.shape import read_shape
 from yumina.syntax.partial import Incomplete
 
 
-def run(scan: Scan, position: int = 0) -> tuple[int, re.Pattern[str] | None]:
-    """Scan to the end. A growing text may stop sooner: returns where, and what it waits for."""
-    source, size = scan.source, len(scan.source)
-    if scan.open_block is not None:
-        position = read_block(scan, position, position)
-    upcoming = {}
-    for character in scan.vocabulary.table.other_openers:
-        if character in source:
-            upcoming[character] = -1
-    bracket, other = -1, -1 if upcoming else size
-    while scan.open_block is None:
-        if other < position:
-            other = _next_other(source, position, upcoming)
-        if bracket < position:
-            bracket = source.find("[", position)
-        if 0 <= bracket < other and scan.quick and bracket + scan.offset >= scan.failed_until:
-            bracket = take_directives(scan, bracket, other)
-        if bracket < 0:
-            if other == size:
+class Scanner(Findings):
+    """Commits what the readers find. It lowers each piece at once, unless it keeps `pieces`.
+
+    A closer with no opener may hide the text before it, but only if story follows it. So a first
+    pass notes `first_stray_end`, and a second one is told that `story_follows_stray`.
+    """
+
+    pieces: dict[int, Piece] | None = None
+    open_block: str | None = None
+    story_follows_stray = False
+    first_stray_end: int | None = None
+    _reclaimable_from: int | None = 0
+    _has_seen_stray = _is_nested = False
+
+    def __init__(self, cursor: Cursor) -> None:
+        self.cursor = cursor
+        self.cuts, self.effects, self.diagnostics = [], [], []
+        self.thoughts: dict[int, str] = {}
+
+    def extend(self, text: str, settled: int) -> None:
+        """Go on to a stream's next window, and forget what was found in the last."""
+        self._note_last_piece()
+        self.cursor.extend(text, settled)
+        self.cuts, self.effects, self.diagnostics, self.thoughts = [], [], [], {}
+
+    def run(self, position: int = 0) -> tuple[int, re.Pattern[str] | None]:
+        """Scan to the end. A growing text may stop sooner: returns where, and what it waits for."""
+        cursor = self.cursor
+        source, size, left = cursor.source, len(cursor.source), cursor.vocabulary.syntax.left
+        if self.open_block is not None:
+            position = self._read_block(position, position, self.open_block)
+        upcoming = {each: -1 for each in cursor.vocabulary.other_openers if each in source}
+        bracket, other = -1, -1 if upcoming else size
+        while self.open_block is None:
+            if other < position:
+                other = _next_of(upcoming, source, position)
+            if bracket < position:
+                bracket = source.find(left, position)
+            if 0 <= bracket < other and cursor.is_fast:
+                bracket = take_directives(cursor, bracket, other, self)
+            if bracket < 0:
+                bracket = size
+            if other < size and self.cuts and self.cuts[-1][1] > other:
+                position = self.cuts[-1][1]  # that character was inside a directive
+                continue
+            start = bracket if bracket < other else other
+            if start == size:
                 return size, None
-            bracket = size
-        if other < size and scan.cuts and scan.cuts[-1][1] > other:
-            position = scan.cuts[-1][1]  # that character was inside a directive
-            continue
-        start = bracket if bracket < other else other
-        if start == size:
-            return size, None
-        try:
-            position = read_bracket(scan, start) if start == bracket else _read_other(scan, start)
-        except Incomplete as unfinished:
-            scan.failing_until = scan.failed_until
-            scan.shapes_reading_until = scan.shapes_read_until
-            return start, unfinished.until
-        scan.failed_until, scan.shapes_read_until = scan.failing_until, scan.shapes_reading_until
-    return position, None
+            try:
+                position = self._read(start, start == bracket)
+            except Incomplete as unfinished:
+                return start, unfinished.until
+        return position, None
+
+    def _read(self, start: int, is_bracket: bool) -> int:
+        """Returns where scanning resumes."""
+        cursor = self.cursor
+        mark = mark_at(cursor, start)
+        if mark is not None and mark.role != "analysis":
+            return self._read_from_mark(mark)
+        self._note_last_piece()
+        piece = read_bracket(cursor, start) if is_bracket else read_shape(cursor, start)
+        return self._commit(piece or Piece(start, start + 1, "story"))
+
+    def _read_from_mark(self, mark: Mark) -> int:
+        cursor = self.cursor
+        if mark.role == "marker":
+            return self._commit(Piece(mark.start, mark.end, "shape"))
+        if mark.role == "wrapper" or mark.role == "patch":
+            end = cursor.is_fast and take_patch_block(cursor, mark.start, self)
+            return end or self._commit(read_patch_block(cursor, mark))
+        if mark.closes:
+            return self._read_stray_closer(mark)
+        self._is_nested = False
+        return self._read_block(mark.start, mark.end, mark.name)
+
+    def _commit(self, piece: Piece) -> int:
+        start, end, kind, node, faults = piece
+        self.diagnostics += faults
+        if kind == "story" or kind == "echo":
+            self.may_hold_brackets = True
+        if kind != "story" and end > start:
+            self.cuts.append((start, end, kind))
+        if self.pieces is not None:
+            self.pieces[start] = piece
+        elif node is not None:
+            lower(node, self.cursor.vocabulary, self.effects, self.diagnostics)
+        return end
+
+    def _note_last_piece(self) -> None:
+        if self.cuts:
+            self.cursor.last_piece_end = self.cuts[-1][1]
+
+    def _read_block(self, start: int, inside: int, name: str) -> int:
+        piece, content, is_closed, is_nested = read_block(self.cursor, start, inside, name)
+        self.open_block = None if is_closed else name
+        self._is_nested |= is_nested
+        if piece.kind == "reasoning":
+            self.thoughts[start] = content
+            self._reclaimable_from = piece.end if self._is_nested else None
+        return self._commit(piece)
+
+    def _read_stray_closer(self, closer: Mark) -> int:
+        is_first = closer.role == "reasoning" and not self._has_seen_stray
+        start = self._reclaimable_from if is_first else None
+        self._has_seen_stray |= is_first
+        if start is not None and self.story_follows_stray:
+            self.cuts = [cut for cut in self.cuts if cut[0] < start]
+            self.effects = [effect for effect in self.effects if (effect.start or 0) < start]
+            self.diagnostics = [d for d in self.diagnostics if d.span and d.span.start < start]
+            self.thoughts[start] = self.cursor.source[start : closer.start]
+            return self._commit(stray_closer(closer, hides_from=start))
+        if start is not None:
+            self.first_stray_end = closer.end
+        return self._commit(stray_closer(closer))
 
 
-def _next_other(source: str, position: int, upcoming: dict[str, int]) -> int:
-    """The next place where a piece other than a bracket can start."""
+def _next_of(upcoming: dict[str, int], source: str, position: int) -> int:
+    """The nearest of some characters. `upcoming` has where each was last found."""
     nearest = size = len(source)
     for character, at in upcoming.items():
         if at < position:
@@ -59,12 +140,3 @@ def _next_other(source: str, position: int, upcoming: dict[str, int]) -> int:
         if at < nearest:
             nearest = at
     return nearest
-
-
-def _read_other(scan: Scan, start: int) -> int:
-    tag = tag_at(scan, start) if scan.source[start] == "<" else None
-    if tag is None or tag.role == "analysis":
-        return read_shape(scan, start) or start + 1
-    if tag.role == "reasoning" or tag.role == "echo":
-        return read_hidden_tag(scan, tag)
-    return (scan.quick and take_plain_block(scan, start)) or read_patch_tag(scan, tag)

@@ -1,8 +1,44 @@
 """The reply language with no extensions."""
 
 from yumina.reply.audio import AUDIO
-from yumina.reply.drift import DRIFT
 from yumina.reply.operations import STANDARD_OPERATIONS
-from yumina.reply.table import REASONING_TAGS, ReplyTable
+from yumina.reply.readers.drift import DRIFT
+from yumina.reply.table import Delimiter, ReasoningTag, ReplyTable, Role
 
-STANDARD_TABLE = ReplyTable(STANDARD_OPERATIONS, (AUDIO,), REASONING_TAGS, DRIFT)
+_REASONING: tuple[ReasoningTag, ...] = (
+    "think",
+    "thinking",
+    "thought",
+    "思考",
+    "reasoning",
+    "reflection",
+    "fiction-mode",
+    "inner-thought",
+    "brainstorming",
+    "rationale",
+    ("[THINK]", "[/THINK]"),
+    ("◁think▷", "◁/think▷"),
+    ("<|channel>thought", "<channel|>"),
+)
+_OTHER_ANGLE_TAGS: dict[str, Role] = {
+    "game-state": "echo",
+    "game-note": "echo",
+    "state-reminder": "echo",
+    "last-turn-changes": "echo",
+    "updatevariable": "wrapper",
+    "jsonpatch": "patch",
+    "json_patch": "patch",
+    "analysis": "analysis",
+}
+# gpt-oss ends every channel with the same marker, so one that closes nothing is no fault.
+_CHANNELS = (
+    Delimiter("<|channel|>analysis<|message|>", "reasoning", "<|end|>", closes=False),
+    Delimiter("<|end|>", "marker", "<|end|>", closes=True),
+    Delimiter("<|channel|>final<|message|>", "marker", "<|end|>", closes=True),
+    Delimiter("<|start|>assistant", "marker", "<|end|>", closes=True),
+    Delimiter("<|return|>", "marker", "<|end|>", closes=True),
+)
+
+STANDARD_TABLE = ReplyTable(
+    STANDARD_OPERATIONS, (AUDIO,), DRIFT, _REASONING, _OTHER_ANGLE_TAGS, _CHANNELS, drifts=True
+)

@@ -3,12 +3,12 @@
 import re
 from functools import lru_cache
 
-from yumina.reply import scanner
-from yumina.reply.clean import GrowingStory, story_parts
+from yumina.reply.cursor import Cursor
 from yumina.reply.events import EffectEvent, Event, ReasoningEvent, RestartEvent, TextEvent
-from yumina.reply.hidden import ANY_REASONING
-from yumina.reply.reply import Reply, find_vocabulary, parse_reply
-from yumina.reply.scan import Scan
+from yumina.reply.parse import Reply, find_vocabulary, parse_reply
+from yumina.reply.readers.reasoning import ANY_REASONING
+from yumina.reply.scanner import Scanner
+from yumina.reply.story import GrowingStory, story_parts
 from yumina.reply.table import HasReplyTable
 from yumina.state.effects import Effect, placed
 from yumina.state.schema import HasSchema
@@ -22,9 +22,9 @@ _RESCANS_PER_CHARACTER = 16
 
 
 @lru_cache(maxsize=32)
-def _special(other_openers: str) -> tuple[frozenset[str], frozenset[str]]:
+def _special(characters: str) -> tuple[frozenset[str], frozenset[str]]:
     """The characters that can open a piece, and all that need any care."""
-    openers = frozenset("[" + other_openers)
+    openers = frozenset(characters)
     return openers, openers | frozenset("*`~\t\n\r\f\v\0\1")
 
 
@@ -35,31 +35,30 @@ class _Backlog:
     may have closed it. That keeps a stream linear.
     """
 
-    def __init__(self) -> None:
-        self.chunks: list[str] = []
-        self._size = self._depth = self._scanned_size = 0
+    def __init__(self, left: str, right: str) -> None:
+        self._left, self._right = left, right
+        self.size = self._depth = self._scanned_size = 0
         self._budget = 64 * 1024
         self._until: re.Pattern[str] | None = None
 
     def restart(self, text: str, until: re.Pattern[str] | None) -> None:
-        self.chunks = [text] if text else []
-        self._size = self._scanned_size = len(text)
-        self._depth = text.count("[") - text.count("]")
+        self.size = self._scanned_size = len(text)
+        self._depth = text.count(self._left) - text.count(self._right)
         self._until = until
 
     def add(self, chunk: str) -> bool:
-        self.chunks.append(chunk)
-        self._size += len(chunk)
+        self.size += len(chunk)
         self._budget += _RESCANS_PER_CHARACTER * len(chunk)
-        self._depth += chunk.count("[") - chunk.count("]")
+        self._depth += chunk.count(self._left) - chunk.count(self._right)
         if self._until is not None and not self._until.search(chunk):
             return False
         self._until = None
-        if self._scanned_size <= _SHORT or self._scanned_size <= self._size * 7 // 8:
+        if self._scanned_size <= _SHORT or self._scanned_size <= self.size * 7 // 8:
             return True
-        may_close = ">" in chunk or (self._depth <= 0 and "]" in chunk)
-        if (may_close or "]" in chunk) and self._budget >= self._size * (1 if may_close else 8):
-            self._budget -= self._size
+        may_close = ">" in chunk or (self._depth <= 0 and self._right in chunk)
+        cost = self.size if may_close else self.size * 8
+        if (may_close or self._right in chunk) and self._budget >= cost:
+            self._budget -= self.size
             return True
         return False
 
@@ -76,20 +75,22 @@ class ReplyStream:
     ) -> None:
         self._vocabulary = find_vocabulary(world, language)
         self._world, self._language, self._in_reasoning = world, language, in_reasoning
-        self._openers, self._delicate = _special(self._vocabulary.table.other_openers)
+        self._openers, self._delicate = _special(
+            self._vocabulary.syntax.left + self._vocabulary.other_openers
+        )
         self._chunks: list[str] = []
         self._size = 0
         self._reply: Reply | None = None
         self._begin(story_follows_stray=False)
 
     def _begin(self, story_follows_stray: bool) -> None:
-        self._scan = Scan("", self._vocabulary)
-        self._scan.growing, self._scan.story_follows_stray = True, story_follows_stray
-        self._scan.open_block = ANY_REASONING if self._in_reasoning else None
-        self._backlog = _Backlog()
+        self._scanner = scanner = Scanner(Cursor("", self._vocabulary))
+        scanner.cursor.growing, scanner.story_follows_stray = True, story_follows_stray
+        scanner.open_block = ANY_REASONING if self._in_reasoning else None
+        self._backlog = _Backlog(self._vocabulary.syntax.left, self._vocabulary.syntax.right)
+        self._given_chunks = self._settled = 0
         self._story = GrowingStory()
         self._story_after_stray: GrowingStory | None = None
-        self._before = "\n"  # what precedes the backlog, as far as the scanner cares
         self._spaces: str | None = None  # not None in the middle of a line of plain story
         self._thought_gap = ""
         self._has_thought = self._thought_has_begun = False
@@ -108,7 +109,6 @@ class ReplyStream:
             text = chunk.rstrip(" ")
             if text:
                 self._spaces = "" if text is chunk else chunk[len(text) :]
-                self._before = chunk
                 event = _TextMould()
                 event.text = spaces + text
                 event.__class__ = TextEvent
@@ -119,7 +119,7 @@ class ReplyStream:
         """Say that the reply has ended. Returns the last events, and sets `reply`."""
         if self._reply is not None:
             return []
-        self._scan.growing = False
+        self._scanner.cursor.growing = False
         events = self._advance(self._take_spaces())
         self._reply = parse_reply(
             "".join(self._chunks),
@@ -144,74 +144,70 @@ class ReplyStream:
         if not chunk:
             return []
         spaces = self._take_spaces()
-        scan, backlog = self._scan, self._backlog
-        is_idle = not backlog.chunks and scan.open_block is None and not self._story_after_stray
+        scanner, backlog = self._scanner, self._backlog
+        is_idle = not backlog.size and scanner.open_block is None and not self._story_after_stray
         if is_idle and self._openers.isdisjoint(chunk):
             text = self._story.add([spaces + chunk])
-            self._before = _context(self._before + chunk)
             self._spaces = self._story.release_spaces()
             return [TextEvent(text)] if text else []
         return self._advance(spaces) if backlog.add(chunk) else []
 
     def _advance(self, spaces: str) -> list[Event]:
-        scan, start = self._scan, len(self._before)
-        window = self._before + "".join(self._backlog.chunks)
-        scan.point_at(window, self._size - len(window))
-        if scan.story_follows_stray and scan.offset < 0:
-            scan.reclaimable_from = start
-        continues_block = scan.open_block is not None
-        stop, until = scanner.run(scan, start)
+        scanner, cursor = self._scanner, self._scanner.cursor
+        scanner.extend("".join(self._chunks[self._given_chunks :]), self._settled)
+        self._given_chunks = len(self._chunks)
+        start = len(cursor.source) - self._backlog.size
+        continues_block = scanner.open_block is not None
+        stop, until = scanner.run(start)
+        self._settled = stop
         if self._story_follows_stray(start, stop):
             return self._restart()
-
-        if stop == start and scan.growing and not spaces:
-            self._backlog.restart(window[stop:], until)
+        self._backlog.restart(cursor.source[stop:], until)
+        if stop == start and cursor.growing and not spaces:
             return []
-
-        events: list[Event] = []
-        parts = story_parts(scan.source, scan.cuts, start, stop)
+        parts = story_parts(cursor.source, scanner.cuts, start, stop)
         parts[0] = spaces + parts[0]
-        effects, thoughts = scan.effects[::-1], dict(scan.thoughts)
+        events = self._events(parts, start if continues_block else -1)
+        if not cursor.growing:
+            text = self._story.close()
+            return [*events, TextEvent(text)] if text else events
+        if not self._backlog.size and scanner.open_block is None and not self._story_after_stray:
+            self._spaces = self._story.release_spaces()
+        return events
+
+    def _events(self, parts: list[str], continued_block: int) -> list[Event]:
+        """For the story's parts and the cuts between them, in order."""
+        scanner, events = self._scanner, list[Event]()
+        effects, thoughts = scanner.effects[::-1], scanner.thoughts
         for index, part in enumerate(parts):
             text = self._story.add([part] if index == 0 else ["", part]) if part or index else ""
             if text:
                 events.append(TextEvent(text))
-            if index < len(scan.cuts):
-                cut_start, cut_end, _ = scan.cuts[index]
-                is_new = not (continues_block and cut_start == start)
-                if cut_start in thoughts and (thought := self._think(thoughts[cut_start], is_new)):
+            for start, end, _ in scanner.cuts[index : index + 1]:
+                is_new = start != continued_block
+                if start in thoughts and (thought := self._think(thoughts[start], is_new)):
                     events.append(ReasoningEvent(thought))
-                while effects and (effects[-1].start or 0) < cut_end:
-                    events.append(EffectEvent(_shifted(effects.pop(), scan.offset)))
-        if not scan.growing:
-            text = self._story.close()
-            return [*events, TextEvent(text)] if text else events
-
-        self._backlog.restart(window[stop:], until)
-        after_piece = scan.at_line_start(stop) and scan.cuts and scan.open_block is None
-        self._before = "\n" if after_piece else _context(window[:stop])
-        if stop == len(window) and scan.open_block is None and not self._story_after_stray:
-            self._spaces = self._story.release_spaces()
+                while effects and (effects[-1].start or 0) < end:
+                    events.append(EffectEvent(_shifted(effects.pop(), scanner.cursor.offset)))
         return events
 
     def _story_follows_stray(self, start: int, stop: int) -> bool:
-        scan = self._scan
-        if scan.first_stray_end is not None:
-            start, scan.first_stray_end = scan.first_stray_end, None
+        scanner, cursor = self._scanner, self._scanner.cursor
+        if scanner.first_stray_end is not None:
+            start, scanner.first_stray_end = scanner.first_stray_end, None
             self._story_after_stray = GrowingStory()
+            self._story_after_stray.add(["", ""])
         story = self._story_after_stray
-        if story is None:
-            return False
-        return bool(
-            story.add(story_parts(scan.source, scan.cuts, start, stop))
-            or (not scan.growing and story.close())
+        return story is not None and bool(
+            story.add(story_parts(cursor.source, scanner.cuts, start, stop))
+            or (not cursor.growing and story.close())
         )
 
     def _restart(self) -> list[Event]:
-        growing = self._scan.growing
+        growing = self._scanner.cursor.growing
         self._begin(story_follows_stray=True)
-        self._scan.growing = growing
-        self._backlog.restart("".join(self._chunks), None)
+        self._scanner.cursor.growing = growing
+        self._backlog.size = self._size
         return [RestartEvent(), *self._advance("")]
 
     def _think(self, text: str, is_new_block: bool) -> str:
@@ -227,12 +223,6 @@ class ReplyStream:
         sent, self._thought_gap = self._thought_gap + solid, text[len(solid) :]
         self._has_thought = self._thought_has_begun = True
         return sent.replace("\r\n", "\n")
-
-
-def _context(text: str) -> str:
-    """The last character that is not a space, and the last character."""
-    solid = text.rstrip(" \t")
-    return solid[-1:] + text[len(solid) :][-1:]
 
 
 def _shifted(effect: Effect, offset: int) -> Effect:

@@ -1,88 +1,51 @@
-"""The reply half of a `Language`: its words, and the parsers built for them."""
+"""The reply half of a `Language`: its operations, tags, shapes and marks."""
 
-import re
-from functools import cached_property, lru_cache
-from typing import TYPE_CHECKING, Protocol
+from functools import cached_property
+from typing import Literal, NamedTuple, Protocol
 
 import attrs
 
-from yumina.reply.builders import OPERATORS, ActionBuilder
+from yumina.reply.grammars import MARKS, DirectiveSyntax, directive_syntax
 from yumina.reply.operations import Operation
+from yumina.reply.shapes import Shape
 from yumina.reply.tags import Tag
-from yumina.syntax.grammar import Grammar, Terminals, word_list
-from yumina.syntax.unroll import Shortcut
 
-if TYPE_CHECKING:
-    from yumina.reply.shapes import Shape
+Role = Literal["reasoning", "echo", "wrapper", "patch", "analysis", "marker"]
+"""What a mark delimits. A `wrapper` is `<UpdateVariable>`, and a `marker` is only dropped."""
 
-REASONING_TAGS = (
-    "think",
-    "thinking",
-    "reasoning",
-    "reflection",
-    "fiction-mode",
-    "inner-thought",
-    "brainstorming",
-    "rationale",
-)
-OTHER_ANGLE_TAGS = {
-    "game-state": "echo",
-    "game-note": "echo",
-    "state-reminder": "echo",
-    "last-turn-changes": "echo",
-    "updatevariable": "wrapper",
-    "jsonpatch": "patch",
-    "json_patch": "patch",
-    "analysis": "analysis",
-}
-_RULES = ("opening", "head", "literal_action", "text_action", "more_text", "item_action")
-_HELPER_RULES = ("operator", "landmark")
+ReasoningTag = str | tuple[str, str]
+"""The name of an angle tag, or an opener and a closer to match exactly."""
 
 
-class DirectiveSyntax:
-    """The directive grammar for one set of operation words."""
+class Delimiter(NamedTuple):
+    """A mark with a fixed text. `name` is the same for those of one block."""
 
-    def __init__(self, words: tuple[str, ...]) -> None:
-        appendix = word_list("OPERATION_WORD", words)
-        self.grammar = Grammar.named(
-            "directives", _RULES + _HELPER_RULES, ActionBuilder(), appendix
-        )
-        self.terminals = Terminals(self.grammar)
-
-    @cached_property
-    def opening(self) -> Shortcut:
-        return Shortcut(self.grammar, "opening")
-
-    @cached_property
-    def next_opening(self) -> re.Pattern[str]:
-        return re.compile(rf"(?=\[){self.opening.source}")
-
-    @cached_property
-    def head(self) -> Shortcut:
-        return Shortcut(self.grammar, "head")
-
-    @cached_property
-    def any_operator(self) -> re.Pattern[str]:
-        return re.compile("|".join(self.grammar.patterns[name] for name in OPERATORS))
-
-    @cached_property
-    def operator(self) -> re.Pattern[str]:
-        return re.compile(f"{self.grammar.skip}({self.any_operator.pattern}){self.grammar.skip}")
-
-
-_directive_syntax = lru_cache(maxsize=32)(DirectiveSyntax)
+    text: str
+    role: Role
+    name: str
+    closes: bool
 
 
 @attrs.frozen(slots=False, eq=False)
 class ReplyTable:
+    """`drifts` says whether to read what models write in place of the documented forms."""
+
     operations: tuple[Operation, ...]
     tags: tuple[Tag, ...]
-    reasoning_tags: tuple[str, ...]
-    shapes: tuple["Shape", ...]
+    shapes: tuple[Shape, ...]
+    reasoning_tags: tuple[ReasoningTag, ...]
+    other_angle_tags: dict[str, Role]
+    other_delimiters: tuple[Delimiter, ...]
+    drifts: bool
+
+    @cached_property
+    def words(self) -> tuple[str, ...]:
+        return tuple(operation.word for operation in self.operations)
 
     @cached_property
     def syntax(self) -> DirectiveSyntax:
-        return _directive_syntax(tuple(operation.word for operation in self.operations))
+        """The documented syntax, which is what effects are printed in."""
+        return directive_syntax(self.words, False)
 
     @cached_property
     def by_operator(self) -> dict[str, Operation]:
@@ -90,22 +53,42 @@ class ReplyTable:
         return {key: o for o in self.operations for key in (o.word.lower(), *o.signs)}
 
     @cached_property
+    def by_effect(self) -> dict[type, Operation]:
+        return {operation.effect: operation for operation in reversed(self.operations)}
+
+    @cached_property
     def tags_by_name(self) -> dict[str, Tag]:
         return {tag.name.casefold(): tag for tag in self.tags}
 
     @cached_property
-    def angle_roles(self) -> dict[str, str]:
-        return {name.casefold(): "reasoning" for name in self.reasoning_tags} | OTHER_ANGLE_TAGS
+    def angle_roles(self) -> dict[str, Role]:
+        names = (name.casefold() for name in self.reasoning_tags if isinstance(name, str))
+        roles: dict[str, Role] = dict.fromkeys(names, "reasoning")
+        return roles | self.other_angle_tags
 
     @cached_property
-    def shapes_by_character(self) -> dict[str, list["Shape"]]:
+    def delimiters(self) -> dict[str, list[Delimiter]]:
+        """By their first characters, and the longest first."""
+        every = list(self.other_delimiters)
+        for opener, closer in (pair for pair in self.reasoning_tags if not isinstance(pair, str)):
+            every += [Delimiter(opener, "reasoning", closer, False)]
+            every += [Delimiter(closer, "reasoning", closer, True)]
+        every.sort(key=lambda each: -len(each.text))
+        return {d.text[0]: [each for each in every if each.text[0] == d.text[0]] for d in every}
+
+    @cached_property
+    def delimiter_texts(self) -> tuple[str, ...]:
+        return tuple(each.text for group in self.delimiters.values() for each in group)
+
+    @cached_property
+    def mark_starts(self) -> str:
+        """The characters at which a mark can start."""
+        return "".join(sorted({MARKS.spell("ANGLE"), *self.delimiters}))
+
+    @cached_property
+    def shapes_by_character(self) -> dict[str, list[Shape]]:
         characters = {character for shape in self.shapes for character in shape.opens_with}
         return {c: [shape for shape in self.shapes if c in shape.opens_with] for c in characters}
-
-    @cached_property
-    def other_openers(self) -> str:
-        """The characters besides `[` at which a piece can start."""
-        return "".join(sorted({"<", *self.shapes_by_character} - {"["}))
 
 
 class HasReplyTable(Protocol):

@@ -8,13 +8,14 @@ from typing import Any
 import attrs
 
 from yumina.reply.builders import SCALARS, ValueBuilder, flatten, reader_for
+from yumina.reply.grammars import MARKS
 from yumina.reply.nodes import Literal
 from yumina.state.effects import Effect, placed
 from yumina.state.values import Value, same, to_literal
 from yumina.syntax.grammar import Grammar, SyntaxFault, plain_name
 from yumina.syntax.lark_adapter import Stack
 from yumina.syntax.nodes import field_names
-from yumina.syntax.unroll import Shortcut
+from yumina.syntax.unroll import Route, Stride, Unrolled
 
 START = "whole_tag"
 _PROVIDED = ("NAME", "NUMBER", "STRING", "BOOLEAN", "NULL", "TEXT", "container")
@@ -84,12 +85,6 @@ class TagSyntax:
         starts = (START, "evidence") if self._has_evidence else (START,)
         self.grammar = Grammar(with_provided_rules(source) + ending, starts, ValueBuilder())
 
-    @property
-    def keywords(self) -> list[str]:
-        """The fixed words of the grammar."""
-        fixed = map(self.fixed_text, self.grammar.patterns)
-        return [word for word in fixed if word and word.isalpha() and len(word) > 1]
-
     def shows_intent(self, source: str, start: int, end: int) -> bool:
         """Whether a bracket that does not parse was still meant as this tag."""
         if not self._has_evidence:
@@ -101,16 +96,18 @@ class TagSyntax:
         return [name for name in self.grammar.patterns if plain_name(name).startswith("OPEN_")]
 
     @cached_property
-    def shortcut(self) -> tuple[Callable[..., Any], dict[int | None, list[tuple[Any, int]]]]:
-        """The fast route's matcher, and for each way through it the readers and their groups."""
-        shortcut = Shortcut(self.grammar, START, stop_at=self._containers)
-        return shortcut.pattern.match, {
-            last: [
-                (plain_name(name) in SCALARS and reader_for(name), group) for name, group in route
+    def stride(self) -> Stride[list[tuple[Any, int]] | None]:
+        """The fast route. Its plan is the group of each value, with what decodes it if need be."""
+
+        def plan(route: Route) -> list[tuple[Any, int]] | None:
+            if any(name in self._containers for name, _ in route.tokens):
+                return None
+            return [
+                (plain_name(n) in SCALARS and reader_for(n), group) for n, group in route.tokens
             ]
-            for last, route in shortcut.routes.items()
-            if not (route and route[-1][0] in self._containers)
-        }
+
+        after = MARKS.defined["NOT_ENCLOSED"].pattern
+        return Unrolled(self.grammar, START, plan, after=after).first
 
     def spellings(self, values: Sequence[Value]) -> Iterator[str]:
         """Texts, up to the closing bracket, that parse back to the values."""

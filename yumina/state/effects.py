@@ -1,6 +1,6 @@
 """One class for each thing that a reply can ask for."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any, ClassVar
 
 import attrs
@@ -8,7 +8,7 @@ import attrs
 from yumina.state import numbers
 from yumina.state.paths import Path, show, to_path
 from yumina.state.refusals import Refusal, ambiguous_sign, wrong_type
-from yumina.state.values import MISSING, Value, freeze, is_number, thaw
+from yumina.state.values import MISSING, Value, admit, freeze, is_number, thaw
 from yumina.syntax.literals import Number
 from yumina.syntax.messages import describe, excerpt, phrase
 from yumina.syntax.nodes import field_names
@@ -155,9 +155,21 @@ class Append(Update):
 
 
 class Merge(Update):
-    """Set several keys of an object."""
+    """Set several keys of an object. Where both sides hold an object, it is merged in turn."""
 
     __slots__ = ()
+
+    def members(
+        self, path: Path, held: Mapping[str, Value], given: Mapping[str, Value]
+    ) -> Iterator[tuple[Path, Value]]:
+        """Each path to write, with the value that a direct write would give it."""
+        for key, new in given.items():
+            old = held.get(key)
+            if isinstance(new, dict) and isinstance(old, dict):
+                yield from self.members((*path, key), old, new)
+            else:
+                is_text = isinstance(new, str)
+                yield (*path, key), admit(Set((*path, key), new).update(old)) if is_text else new
 
 
 class Push(Update):
@@ -170,6 +182,13 @@ class Delete(Update):
     """Remove the key, index or item that `value` names, or with no value the path itself."""
 
     __slots__ = ()
+
+
+class Remove(Delete):
+    """A patch's `remove` with a `value`: the member that it names, or else the path."""
+
+    __slots__ = ()
+    op = "remove"
 
 
 @attrs.frozen(weakref_slot=False)
@@ -236,5 +255,5 @@ class Unreadable(Effect):
 
 
 BUILT_IN: frozenset[type[Effect]] = frozenset(
-    (Set, Insert, Add, Subtract, Multiply, Toggle, Append, Merge, Push, Delete, Move)
+    (Set, Insert, Add, Subtract, Multiply, Toggle, Append, Merge, Push, Delete, Remove, Move)
 ) | {PlayAudio, CrossfadeAudio, StopAudio, SetVolume, TrackFinished}

@@ -27,13 +27,13 @@ class Names:
         self.writable = {v.id: v for v in variables if v.is_writable}
         spellings = {(name, v.id) for v in variables for name in (v.id, v.name)}
         self._exact = _unambiguous(spellings) | {id: id for id in self.by_id}
-        self._folded = _unambiguous({(name.casefold(), id) for name, id in spellings})
+        self.folded = _unambiguous({(name.casefold(), id) for name, id in spellings})
         self._spellings = sorted({name for name, _ in spellings})
         self._nearest: dict[str, str | None] = {}
 
     def resolve(self, name: str) -> str | None:
         """The id of the variable with this id, else this display name, else either in any case."""
-        return self._exact.get(name) or self._folded.get(name.casefold())
+        return self._exact.get(name) or self.folded.get(name.casefold())
 
     def nearest(self, name: str) -> str | None:
         if name not in self._nearest:

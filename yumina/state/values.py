@@ -3,7 +3,7 @@
 import math
 from collections.abc import Mapping
 from enum import Enum
-from typing import Any, Final, NoReturn
+from typing import Any, Final, NoReturn, TypeGuard
 
 from yumina.state.refusals import Refusal, nested_too_deeply, out_of_range
 from yumina.syntax import limits
@@ -107,7 +107,7 @@ def thaw(value: Value) -> Any:
     return write_number(value) if isinstance(value, float) and not math.isfinite(value) else value
 
 
-def is_number(value: object) -> bool:
+def is_number(value: object) -> TypeGuard[int | float]:
     return type(value) is int or type(value) is float
 
 
@@ -126,8 +126,8 @@ def to_text(value: Value) -> str:
     """A value as a prompt shows it: text as it is, nothing for null, and JSON for the rest."""
     if isinstance(value, str):
         return value
-    if type(value) is int:
-        return str(value)
+    if type(value) is int or type(value) is float:
+        return write_number(value)
     return "" if value is None else write_json(value)
 
 

@@ -4,7 +4,6 @@ from collections.abc import Callable
 from functools import cache
 from typing import Any
 
-from yumina.state import numbers
 from yumina.state.changes import EditKind
 from yumina.state.declarations import Variable
 from yumina.state.draft import Draft, index_in, nothing_at, put
@@ -16,6 +15,7 @@ from yumina.state.effects import (
     Merge,
     Move,
     Push,
+    Remove,
     Set,
     Unreadable,
     Update,
@@ -34,7 +34,7 @@ from yumina.state.values import (
     to_literal,
     to_text,
 )
-from yumina.syntax.limits import LARGEST_NUMBER, NESTING
+from yumina.syntax.limits import NESTING
 from yumina.syntax.messages import describe, excerpt, phrase
 from yumina.syntax.suggestions import did_you_mean
 
@@ -89,12 +89,22 @@ class Writer(Draft):
             if old is True and variable.once_true and not self._by_host:
                 message = phrase("`{name}` stays true once it is true", name=excerpt(id))
                 raise Refusal(message, "read-only")
+            if (
+                old
+                and type(old) is not type(new)
+                and type(old) in _CONTAINERS
+                and not self._by_host
+            ):
+                raise _would_change_kind(id, old, new)
             dict.__setitem__(self.variables, id, new)
             self.records.append(("changed", (id,), old, new, cause))
 
     def _update_leaf(self, effect: Update, path: Path, cause: Effect) -> None:
         old = self.look_up(path, may_append=isinstance(effect, Set))
         new = self._admit(effect.update(None if old is MISSING else old), path)
+        self._replace(path, old, new, cause)
+
+    def _replace(self, path: Path, old: Value, new: Value, cause: Effect) -> None:
         if old is MISSING:
             self._add(path, new, cause)
         elif old != new or not same(old, new):
@@ -143,19 +153,11 @@ class Writer(Draft):
         if not isinstance(effect.value, dict):
             raise _wrong_operand(effect, _AN_OBJECT)
         members = admit(effect.value, room_at(path))
-        if not members and type(held) is not FrozenDict:
-            self._update_leaf(Set(path, members), path, effect)
-        target = self.own(self.parent_of(path), path[-1], FrozenDict)
-        for key, new in members.items():
-            old = target.get(key, MISSING)
-            if type(new) is str and is_number(old):
-                number = numbers.from_text(new, signed=False)
-                new = new if number is None or abs(number) > LARGEST_NUMBER else number
-            if old is MISSING:
-                self.records.append(("added", (*path, key), None, new, effect))
-            elif not same(old, new):
-                self.records.append(("changed", (*path, key), old, new, effect))
-            put(target, key, new)
+        if type(held) is not FrozenDict:
+            self._replace(path, held, members, effect)
+            return
+        for member, new in list(effect.members(path, held, members)):
+            self._replace(member, self.look_up(member), new, effect)
 
     def insert(self, effect: Insert, cause: Effect | None = None) -> None:
         path, cause = self._permit(effect.path), cause or effect
@@ -169,11 +171,20 @@ class Writer(Draft):
 
     def delete(self, effect: Delete) -> None:
         path = self._permit(effect.path)
-        if effect.value is not MISSING:
+        if isinstance(effect, Remove):
+            path = self._removed_by(effect, path)
+        elif effect.value is not MISSING:
             path = (*path, self._member_named(effect, path))
         parent, _ = self._take(path, effect)
         if type(parent) is FrozenDict:
             dict.__delitem__(parent, path[-1])
+
+    def _removed_by(self, effect: Remove, path: Path) -> Path:
+        holder, named = self.look_up(path), effect.value
+        if type(holder) is FrozenList and (index := _index_of(named, holder)) is not None:
+            return (*path, index)
+        names_member = type(holder) in _CONTAINERS and (type(named) is str or is_number(named))
+        return (*path, self._member_named(effect, path)) if names_member else path
 
     def _member_named(self, effect: Delete, path: Path) -> str:
         holder, named = self.look_up(path), effect.value
@@ -190,9 +201,8 @@ class Writer(Draft):
             raise Refusal(message)
         if is_number(named):
             return to_literal(admit(named))
-        for index, item in enumerate(holder):
-            if item == named and same(item, named):
-                return str(index)
+        if (index := _index_of(named, holder)) is not None:
+            return index
         message = phrase(
             "`{path}` holds no {item}", path=show(path), item=excerpt(to_literal(admit(named)))
         )
@@ -238,6 +248,7 @@ class Writer(Draft):
             dict.__delitem__(parent, source[-1])
 
 
+_CONTAINERS = (FrozenList, FrozenDict)
 _A_LIST, _AN_OBJECT = FrozenList(), FrozenDict()
 _METHODS: dict[type[Effect], Callable[[Writer, Any], None]] = {
     Update: Writer.update,
@@ -259,11 +270,25 @@ def method_for(effect_class: type) -> Callable[[Writer, Any], None] | None:
     return next((_METHODS[base] for base in effect_class.__mro__ if base in _METHODS), None)
 
 
+def _index_of(item: Value, items: FrozenList) -> str | None:
+    return next((str(n) for n, each in enumerate(items) if each == item and same(each, item)), None)
+
+
 def room_at(path: Path) -> int:
     """How many levels of containers a value at this path may have."""
     if len(path) > NESTING + 1:
         raise nested_too_deeply()
     return NESTING + 1 - len(path)
+
+
+def _would_change_kind(id: str, old: Value, new: Value) -> Refusal:
+    message = phrase(
+        "`{name}` holds {expected}, not {found}",
+        name=excerpt(id),
+        expected=describe(old),
+        found=describe(new),
+    )
+    return Refusal(message, help=phrase("`push` adds to a list, and `merge` to an object"))
 
 
 def _wrong_operand(effect: Update, example: Value) -> Refusal:

@@ -1,7 +1,7 @@
 """A grammar, and the lexer that runs its parser on a part of a larger text."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Iterable, Mapping
 from functools import cached_property
 from typing import Any
 
@@ -13,6 +13,8 @@ from yumina.syntax.nodes import Node
 from yumina.syntax.partial import Incomplete, Prefixes
 from yumina.syntax.spans import Span
 
+NEVER = "(?!)"
+
 
 class Token:
     __slots__ = ("end", "node", "start", "text", "type")
@@ -23,6 +25,10 @@ class Token:
         self.text = text
         self.start = start
         self.end = end
+
+
+Judge = Callable[[Token, Token | None, frozenset[str]], bool]
+"""Whether a token stands, given the one before it and the terminals that the parser could take."""
 
 
 class SyntaxFault(Exception):
@@ -90,7 +96,7 @@ class Terminals:
 
     def words(self, name: str) -> list[str]:
         """The alternatives of a terminal that is a list of plain words."""
-        return re.findall(r"\w+", self.defined[name].pattern)
+        return re.findall(r"(?<!\(\?)\w[\w-]*", self.defined[name].pattern)
 
     def any_of(self, *names: str) -> re.Pattern[str]:
         """The first of these terminals that matches, with its name as the match's `lastgroup`."""
@@ -109,7 +115,7 @@ class Choice:
     @cached_property
     def next_token(self) -> re.Pattern[str]:
         options = "|".join(f"(?P<{name}>{pattern})" for name, pattern in self.patterns.items())
-        return re.compile(f"{self._skip}(?:{options})")
+        return re.compile(f"{self._skip}(?:{options or NEVER})")
 
     @cached_property
     def prefixes(self) -> Prefixes:
@@ -123,7 +129,7 @@ class Grammar:
         self.source = source
         self.starts = starts
         self._transformer = transformer
-        self._choices: dict[int, Choice] = {}
+        self._choices: dict[object, Choice] = {}
         self._choices_by_terminals: dict[object, Choice] = {}
         self.terminals = Terminals(self)
 
@@ -168,18 +174,21 @@ class Grammar:
         skipped = self._skipper.match(source, position, limit)
         return skipped.end() if skipped else position
 
-    def choice(self, state: int) -> Choice:
-        if state not in self._choices:
+    def choice(self, state: int, without: frozenset[str] = frozenset()) -> Choice:
+        key = (state, without) if without else state
+        if key not in self._choices:
             accepted = self.tables.accepted[state]
-            patterns = {name: text for name, text in self.patterns.items() if name in accepted}
-            self._choices[state] = self._choices_by_terminals.setdefault(
+            patterns = {
+                n: p for n, p in self.patterns.items() if n in accepted and n not in without
+            }
+            self._choices[key] = self._choices_by_terminals.setdefault(
                 (*patterns, END in accepted), Choice(self.skip, patterns, END in accepted)
             )
-        return self._choices[state]
+        return self._choices[key]
 
-    def first_choice(self, start: str) -> Choice:
+    def first_choice(self, start: str, without: frozenset[str] = frozenset()) -> Choice:
         """The tokens that a rule can begin with."""
-        return self.choice(self.tables.first_state(start))
+        return self.choice(self.tables.first_state(start), without)
 
     def parse(
         self,
@@ -203,18 +212,22 @@ class Grammar:
         to_limit: bool = False,
         growing: bool = False,
         embedded: Mapping[int, Node] | None = None,
+        without: frozenset[str] = frozenset(),
+        judge: Judge | None = None,
     ) -> tuple[Any, int]:
         """Parse one `start` at `position`, and return it with the offset where it ends.
 
         If the text is `growing`, `Incomplete` is raised where more of it could change the result.
-        An EMBEDDED token stands for the node that `embedded` has at its offset.
+        An EMBEDDED token stands for the node that `embedded` has at its offset. The lexer never
+        gives a terminal in `without`, and takes its next choice for a token that `judge` refuses.
         """
         parser = self.tables.parser(start)
         states, feed, choices = parser.state_stack, parser.feed_token, self._choices
         depth_change, depth = self._depth_change, 0
         last: Token | None = None
+        refused = without
         while True:
-            choice = choices.get(states[-1]) or self.choice(states[-1])
+            choice = (not refused and choices.get(states[-1])) or self.choice(states[-1], refused)
             if choice.must_end:
                 break
             if growing:
@@ -226,6 +239,9 @@ class Grammar:
                 break
             kind: Any = found.lastgroup
             token = Token(kind, found[kind], found.start(kind), found.end())
+            if judge is not None and not judge(token, last, choice.expected):
+                refused |= {kind}
+                continue
             if kind == "EMBEDDED":
                 if not embedded or token.start not in embedded:
                     break
@@ -238,7 +254,7 @@ class Grammar:
                 feed(token)
             except UnexpectedToken:
                 break
-            last, position = token, token.end
+            last, position, refused = token, token.end, without
         stop = self.skip_space(source, position, limit)
         if END in self.tables.accepted[states[-1]] and (stop == limit or not to_limit):
             try:
@@ -257,8 +273,8 @@ def grammar_source(name: str) -> str:
     return (GRAMMARS / f"{name}.lark").read_text(encoding="utf-8")
 
 
-def word_list(terminal: str, words: tuple[str, ...]) -> str:
-    """Grammar text that redefines a terminal as any of the words, in either ASCII case."""
+def word_list(words: Iterable[str]) -> str:
+    """Grammar text for any of the words, in either ASCII case."""
 
     def spell(character: str) -> str:
         if character.isascii() and character.isalpha():
@@ -267,7 +283,7 @@ def word_list(terminal: str, words: tuple[str, ...]) -> str:
 
     longest_first = sorted(words, key=len, reverse=True)
     options = "|".join("".join(map(spell, word)) for word in longest_first)
-    return f"\n%override {terminal}: /(?:{options})/\n"
+    return f"/(?:{options})/"
 
 
 def _pattern_of(terminal: Terminal) -> str:

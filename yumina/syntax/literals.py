@@ -23,6 +23,10 @@ def read_number(text: str) -> Number:
         return read_fraction(text)
 
 
+def read_boolean(text: str) -> bool:
+    return text.lower() == "true"
+
+
 def read_fraction(text: str) -> Number:
     return whole_if_possible(float(text))
 

@@ -1,7 +1,7 @@
 """Asking whether the end of a growing text could still become a match."""
 
 import re
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any
 
 _CLASS_OR_ESCAPE = re.compile(r"\[\^?\]?(?:\\.|[^\]\\])*\]|\\.", re.DOTALL)
@@ -44,6 +44,11 @@ class Prefixes:
         """Whether a match at `position` needs more text than there is."""
         found = self._partial.match(source, position, partial=True)
         return found is not None and bool(found.partial)
+
+
+@lru_cache(maxsize=256)
+def prefixes_of(*patterns: re.Pattern[str]) -> Prefixes:
+    return Prefixes("|".join(pattern.pattern for pattern in patterns))
 
 
 def _as_in_re(found: re.Match[str]) -> str:

@@ -1,127 +1,151 @@
-"""Compiling the start of a grammar's rules into one regex.
+"""Compiling a grammar's rules into regexes, each of which takes several tokens in one step.
 
-The regex is the LALR automaton, unrolled for as many tokens as stay cheap. In each state it commits
-to the token that the lexer would choose, then goes on as the parser would, so whatever it accepts
-the parser reads the same way. It declines anything longer.
+A regex is the LALR automaton, unrolled from one stack of states. In each state it commits to the
+token that the lexer would choose, then goes on as the parser would, so whatever it accepts the
+parser reads the same way. A rule that repeats is a chain of them: each stops at a separator and
+names the one that goes on from there. A container is skipped, for the caller to read.
 """
 
 import re
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, Generic, NamedTuple, TypeVar
 
-from yumina.syntax.grammar import Grammar
+from yumina.syntax.grammar import NEVER, Grammar, plain_name
 from yumina.syntax.lark_adapter import Stack
-from yumina.syntax.partial import Incomplete, Prefixes
 
-_DECLINE = "(?!)"
 _ONE_CHARACTER = re.compile(r"\\?.|\[(?:\\.|[^\]\\])+\]")
-_MOST_GROUPS = 64
+_MOST_GROUPS = 96
 _MOST_TOKENS = 12
 
-Route = tuple[tuple[str, int], ...]
-"""The terminals that a match went through and that the tree keeps, each with its group."""
+Plan = TypeVar("Plan")
 
 
-class Shortcut:
-    """Matches the first of the rules that fits. `routes[match.lastindex]` is the way it went.
+class Route(NamedTuple):
+    """One way through a stride."""
 
-    The match stops after a terminal in `stop_at`, for the caller to read on from there. `before`
-    and `after` are regexes to put around it.
+    tokens: tuple[tuple[str, int], ...]
+    """The terminals that the tree keeps, each with its group."""
+    onward: "Stride[Any] | None"
+    """What reads on, or `None` if the rule has ended."""
+    container: int
+    """The group of the opening bracket, if it stopped at one. `onward` starts past the closer."""
+
+
+class Unrolled(Generic[Plan]):
+    """A rule as strides, from `first` on. `plan` says once what each route means to the caller.
+
+    A stride stops after a terminal in `stop_at`, and fails at one in `declined`. `after` is a
+    regex that must match where the rule ends.
     """
 
     def __init__(
         self,
         grammar: Grammar,
-        *rules: str,
+        rule: str,
+        plan: Callable[[Route], Plan],
+        *,
         stop_at: Collection[str] = (),
-        before: str = "",
+        declined: Collection[str] = (),
         after: str = "",
     ) -> None:
-        for tokens in range(1, _MOST_TOKENS + 1):
-            unroller = _Unroller(grammar, stop_at, _count_groups(before))
-            body = "|".join(unroller.rule(rule, tokens) for rule in rules)
-            if tokens > 1 and unroller.groups > _MOST_GROUPS:
-                break
-            self.source, self.routes = f"{before}(?>{body}){after}", unroller.routes
-            if not unroller.ran_out:
-                break
+        self.grammar, self.rule, self.plan = grammar, rule, plan
+        self.stop_at, self.declined, self.after = stop_at, declined, after
+        self._strides: dict[Stack, Stride[Plan]] = {}
+        self.first = self.stride((grammar.tables.first_state(rule),))
+
+    def stride(self, stack: Stack) -> "Stride[Plan]":
+        return self._strides.setdefault(stack, Stride(self, stack))
+
+
+class Stride(Generic[Plan]):
+    """`plans[match(source, position).lastindex]` is the plan of the route that a match took."""
+
+    def __init__(self, rule: Unrolled[Plan], stack: Stack) -> None:
+        self._rule, self._stack = rule, stack
 
     @cached_property
-    def pattern(self) -> re.Pattern[str]:
-        return re.compile(self.source)
+    def _written(self) -> "_Writer":
+        """As many tokens deep as stay cheap. Anything longer is declined."""
+        writer = _Writer(self._rule, self._stack, _MOST_TOKENS)
+        for tokens in reversed(range(1, _MOST_TOKENS)):
+            writer = _Writer(self._rule, self._stack, tokens) if writer.is_too_large else writer
+        return writer
+
+    @property
+    def source(self) -> str:
+        return self._written.source
 
     @cached_property
-    def prefixes(self) -> Prefixes:
-        return Prefixes(self.source)
+    def match(self) -> Callable[[str, int], re.Match[str] | None]:
+        return re.compile(self.source).match
 
-    def match(self, source: str, position: int, growing: bool = False) -> re.Match[str] | None:
-        """If the text is `growing`, raise `Incomplete` where more of it could make a match."""
-        found = self.pattern.match(source, position)
-        if found is None and growing and self.prefixes.is_unfinished(source, position):
-            raise Incomplete(position)
-        return found
+    @cached_property
+    def plans(self) -> dict[int | None, Plan]:
+        return {last: self._rule.plan(route) for last, route in self._written.routes.items()}
 
 
 class _Walk(NamedTuple):
-    start: str
     stack: Stack
-    tokens_left: int
-    route: Route
+    taken: int
+    tokens: tuple[tuple[str, int], ...]
     last_group: int | None
 
 
-class _Unroller:
-    def __init__(self, grammar: Grammar, stop_at: Collection[str], groups: int) -> None:
+class _Writer:
+    def __init__(self, rule: Unrolled[Any], stack: Stack, most_tokens: int) -> None:
         self.routes: dict[int | None, Route] = {}
-        self.groups = groups
-        self.ran_out = False
-        self._grammar = grammar
-        self._stop_at = stop_at
-        self._first_group = groups or None
+        self._rule, self._grammar, self._most_tokens = rule, rule.grammar, most_tokens
+        self._groups = 0
+        self.source = self._from(_Walk(stack, 0, (), None))
 
-    def rule(self, start: str, tokens: int) -> str:
-        stack = (self._grammar.tables.first_state(start),)
-        return self._from(_Walk(start, stack, tokens, (), self._first_group))
+    @property
+    def is_too_large(self) -> bool:
+        return self._groups > _MOST_GROUPS and self._most_tokens > 1
 
     def _from(self, walk: _Walk) -> str:
-        choice = self._grammar.choice(walk.stack[-1])
+        choice, declined = self._grammar.choice(walk.stack[-1]), self._rule.declined
         if choice.must_end:
-            return self._arrive(walk)
-        if walk.tokens_left == 0:
-            self.ran_out = True
-            return _DECLINE
+            self.routes[walk.last_group] = Route(walk.tokens, None, 0)
+            return self._rule.after
+        options = list(choice.patterns.items())
+        while options and options[-1][0] in declined:
+            options.pop()
+        if not options or walk.taken == self._most_tokens or self.is_too_large:
+            return NEVER
         skip = self._grammar.skip
-        if len(choice.patterns) == 1 and not self._grammar.tables.kept & choice.expected:
-            [(name, pattern)] = choice.patterns.items()
-            self.groups += _count_groups(pattern)
+        if len(options) == 1 and options[0][0] not in self._grammar.tables.kept:
+            [(name, pattern)] = options
+            self._groups += _count_groups(pattern)
             committed = pattern if _ONE_CHARACTER.fullmatch(pattern) else f"(?>{pattern})"
             return f"{skip}{committed}{self._after(walk, name, None)}"
-        groups = {name: self._open_group(pattern) for name, pattern in choice.patterns.items()}
-        options = "|".join(f"({pattern})" for pattern in choice.patterns.values())
+        groups = {name: self._open_group(pattern) for name, pattern in options}
+        alternatives = "|".join(f"({pattern})" for _, pattern in options)
         *conditions, (_, rest) = [(g, self._after(walk, name, g)) for name, g in groups.items()]
         tests = "".join(f"(?({group}){then}|" for group, then in conditions)
-        return f"{skip}(?>{options}){tests}{rest}{')' * len(conditions)}"
+        return f"{skip}(?>{alternatives}){tests}{rest}{')' * len(conditions)}"
 
     def _open_group(self, pattern: str) -> int:
-        number = self.groups + 1
-        self.groups = number + _count_groups(pattern)
+        number = self._groups + 1
+        self._groups = number + _count_groups(pattern)
         return number
 
     def _after(self, walk: _Walk, name: str, group: int | None) -> str:
-        stack = self._grammar.tables.step(walk.start, walk.stack, name)
+        rule, tables = self._rule, self._grammar.tables
+        stack = None if name in rule.declined else tables.step(rule.rule, walk.stack, name)
         if stack is None:
-            return _DECLINE
-        route = (
-            (*walk.route, (name, group))
-            if group and name in self._grammar.tables.kept
-            else walk.route
-        )
-        onward = _Walk(walk.start, stack, walk.tokens_left - 1, route, group or walk.last_group)
-        return self._arrive(onward) if name in self._stop_at else self._from(onward)
-
-    def _arrive(self, walk: _Walk) -> str:
-        self.routes[walk.last_group] = walk.route
+            return NEVER
+        tokens = (*walk.tokens, (name, group)) if group and name in tables.kept else walk.tokens
+        last_group = group or walk.last_group
+        is_first = walk.taken == 0
+        opens = plain_name(name).startswith("OPEN_") and not (is_first and len(walk.stack) == 1)
+        if opens and group:
+            stack = tables.step(rule.rule, stack, name.replace("OPEN_", "CLOSE_")) or stack
+            self.routes[group] = Route(tokens, rule.stride(stack), group)
+        elif plain_name(name) in rule.stop_at and not is_first:
+            self.routes[last_group] = Route(tokens, rule.stride(stack), 0)
+        else:
+            return self._from(_Walk(stack, walk.taken + 1, tokens, last_group))
         return ""
 
 

@@ -19,7 +19,8 @@ from yumina.check.symbols import Symbols
 from yumina.injection.library import InjectionLibrary
 from yumina.injection.parser import parse_condition
 from yumina.language.language import STANDARD, Language
-from yumina.reply.reply import Reply, parse_reply, print_effects
+from yumina.reply.grammars import RESIDUE
+from yumina.reply.parse import Reply, lower_reply, parse_reply, parse_reply_tree, print_effects
 from yumina.reply.stream import ReplyStream
 from yumina.state.changes import Change
 from yumina.state.effects import Effect, Write
@@ -37,8 +38,8 @@ from yumina.world.world import World
 
 _NOW = datetime(2026, 3, 23, 14, 30, tzinfo=UTC)
 _TYPES = {"number": (int, float), "string": (str,), "boolean": (bool,)}
-_MAY_GO_WITH_A_PIECE = re.compile(r"[\s*`~•-]")
-_FENCE_INFO = re.compile(r"(?:```|~~~)[ \t]*[\w+#.-]+")
+_MAY_GO_WITH_A_PIECE = re.compile(r"[\s*`~•>-]")
+_FENCE_INFO_OR_NUMBER = re.compile(r"(?:```|~~~)[ \t]*[\w+#.-]+|(?m:^[ \t>]*[0-9]{1,2}[.)、])")
 
 
 def _expect(promise: str, got: object, wanted: object = True) -> None:
@@ -95,6 +96,12 @@ def check_reply(
         (parsed, _exact(parsed.effects)),
         (slow, _exact(slow.effects)),
     )
+    lowered = lower_reply(parse_reply_tree(source, **options), world, language=language)
+    _expect(
+        "lowering the tree gives the same",
+        (_exact(lowered.effects), lowered.diagnostics),
+        (_exact(parsed.effects), parsed.diagnostics),
+    )
     for pieces in [list(source), [source]] if chunks is None else [chunks]:
         _check_stream(parsed, pieces, ReplyStream(**options))
     if world is not None and all(
@@ -118,7 +125,10 @@ def _check_segments(reply: Reply) -> None:
     at_most = iter(_MAY_GO_WITH_A_PIECE.sub("", "".join(story)))
     _expect("the text holds nothing but story", all(character in at_most for character in shown))
     remaining = iter(shown)
-    at_least = _MAY_GO_WITH_A_PIECE.sub("", "".join(_FENCE_INFO.sub("", part) for part in story))
+    at_least = "".join(_FENCE_INFO_OR_NUMBER.sub("", part) for part in story)
+    if len(story) < len(segments):
+        at_least = RESIDUE.LABEL.sub("", at_least)
+    at_least = _MAY_GO_WITH_A_PIECE.sub("", at_least)
     _expect("no story is lost", all(character in remaining for character in at_least))
     starts = [effect.start or 0 for effect in reply.effects]
     _expect("effects come in text order", starts, sorted(starts))

@@ -8,14 +8,14 @@ import attrs
 from hypothesis import strategies as st
 
 from yumina.language.language import Language
-from yumina.reply.printing import print_effect, spell_path
+from yumina.reply.printer import print_effect, spell_path
 from yumina.state.effects import Add, Effect, Subtract
 from yumina.testing.worlds import effects, worlds
 from yumina.world.world import World
 
 _STORY = st.sampled_from((
     "The", "door", "creaks.", "她推开门，", "雨停了。", "“走吧”", "3 < 4", "[see map]", "[12:30]",
-    "[Act 2: Dusk]", "【gold：+5】", "*sighs*", "**Run!**", "`code`", "<b>", "😀", "well-worn",
+    "[Act 2: Dusk]", "【系统：完成】", "*sighs*", "**Run!**", "`code`", "<b>", "😀", "well-worn",
     "it's", '"Hello,"', "嗯~", "\0",
 ))  # fmt: skip
 _FULL_WIDTH = str.maketrans("+-0123456789", "＋－０１２３４５６７８９")
@@ -28,7 +28,9 @@ FRAGMENTS = (
     "</UpdateVariable>", "<JSONPatch>", "</JSONPatch>", "<Analysis>", "</Analysis>", '[{"op":',
     '{"op":"delta","path":"/hp","value":1}', "[state: ", '{"hp": 5}', '{"hp": "+5"}', "[var: ",
     "<maintext>", "{{", "}}", "::", "<<", ">>", "{{if ", "{{else}}", "{{/if}}", "{{when ",
-    "{{case ", "{{//",
+    "{{case ", "{{//", "[THINK]", "[/THINK]", "◁think▷", "<|end|>", "<a:think>", "\\[", "\\]", "［",
+    "］", "【", "】", "「", "」", "; ", " = ", "-=", "set to ", "remove ", "–", "change ", "(/a)",
+    "_.set('gold', 1);", "_.add(", "\n1. ", "\n> ", "\nDirectives:", ", gold: ", "/stat_data",
 )  # fmt: skip
 
 
@@ -54,7 +56,7 @@ class _Writer:
         self.roots = [
             v.id
             for v in world.schema.variables
-            if spell_path((v.id,), table) and v.id.casefold() not in table.tags_by_name
+            if spell_path((v.id,)) and v.id.casefold() not in table.tags_by_name
         ]
 
     def damaged(self) -> bool:
@@ -79,17 +81,17 @@ class _Writer:
         return text
 
     def wrapped_directive(self) -> str:
-        wrapper = self.draw(st.sampled_from(("**", "`")))
+        wrapper = self.draw(st.sampled_from(("**", "*", "`")))
         return wrapper + self.directive() + wrapper
 
     def reasoning(self) -> str:
-        name = self.draw(st.sampled_from(self.world.reply_table.reasoning_tags))
+        tag = self.draw(st.sampled_from(self.world.reply_table.reasoning_tags))
+        opener, closers = (f"<{tag}>", f"</{tag}>") if isinstance(tag, str) else tag
         self.thoughts.append(self.draw(st.sampled_from(("a plan", "也许 [hp: -99]？"))))
-        closers = f"</{name}>"
         if self.damaged():
             closers *= 2
             self.codes.add("unopened-reasoning")
-        return f"<{name}> {self.thoughts[-1]}\n{closers}"
+        return f"{opener} {self.thoughts[-1]}\n{closers}"
 
     def stray_quote(self) -> str:
         if not (self.damage and self.roots):

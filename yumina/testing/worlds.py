@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from yumina.language.language import Language
 from yumina.reply.builders import flatten
 from yumina.reply.operations import Operation
-from yumina.reply.printing import spell_path
+from yumina.reply.printer import spell_path
 from yumina.reply.tags import START, Tag
 from yumina.state.declarations import Variable
 from yumina.state.effects import Effect, Insert, Move
@@ -171,10 +171,10 @@ def effects(world: World, patches: bool = True) -> st.SearchStrategy[Effect]:
     variables = [
         v
         for v in world.schema.variables
-        if spell_path((v.id,), table) and v.id.casefold() not in table.tags_by_name
+        if spell_path((v.id,)) and v.id.casefold() not in table.tags_by_name
     ]
     if variables:
-        paths = _paths(variables).filter(lambda path: spell_path(path, table) is not None)
+        paths = _paths(variables).filter(lambda path: spell_path(path) is not None)
         options += [_updates(operation, paths) for operation in table.operations]
         options += [
             st.builds(Insert, paths, json_values()),

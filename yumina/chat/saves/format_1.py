@@ -5,7 +5,7 @@ edited since, so the effects are applied as near as can be told to how they were
 """
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from itertools import accumulate, product, takewhile
 from typing import Any
@@ -15,14 +15,44 @@ import attrs
 from yumina.chat.turns import Record, Turn
 from yumina.state import numbers
 from yumina.state.declarations import EMPTY, Track, Variable
-from yumina.state.effects import BUILT_IN, Add, AudioEffect, Effect, Move, Set, Subtract, Write
+from yumina.state.effects import (
+    BUILT_IN,
+    Add,
+    AudioEffect,
+    Effect,
+    Merge,
+    Move,
+    Set,
+    Subtract,
+    Write,
+)
+from yumina.state.paths import Path
 from yumina.state.refusals import Refusal
 from yumina.state.schema import Schema
 from yumina.state.state import State
 from yumina.state.values import FrozenDict, Value, is_number
+from yumina.syntax.limits import LARGEST_NUMBER
 from yumina.syntax.messages import describe
 
 _MOST_UNDONE = 8
+
+
+class _ShallowMerge(Merge):
+    """`merge` as such a save played it: each key replaced what it held, whole."""
+
+    def members(
+        self, path: Path, held: Mapping[str, Value], given: Mapping[str, Value]
+    ) -> Iterator[tuple[Path, Value]]:
+        for key, new in given.items():
+            is_numeric = isinstance(new, str) and is_number(held.get(key))
+            number = numbers.from_text(str(new), signed=False) if is_numeric else None
+            yield (*path, key), new if number is None or abs(number) > LARGEST_NUMBER else number
+
+
+def _as_shallow(effect: Effect) -> Effect:
+    if type(effect) is not Merge:
+        return effect
+    return _ShallowMerge(effect.path, effect.value, start=effect.start, end=effect.end)
 
 
 def recover_records(turns: Sequence[Turn], start: State, saved: State) -> Iterator[Record]:
@@ -33,7 +63,7 @@ def recover_records(turns: Sequence[Turn], start: State, saved: State) -> Iterat
     for turn, (effects, is_certain) in zip(turns, applied, strict=True):
         # What was not refused then is not refused now, whatever the access rules have become.
         by_host = is_certain or turn.role == "host"
-        outcome = state.apply(effects.values(), by="host" if by_host else "reply")
+        outcome = state.apply(map(_as_shallow, effects.values()), by="host" if by_host else "reply")
         indexes = list(effects)
         also_refused = set() if is_certain else {indexes[n] for n in outcome.refusals}
         refused = (n for n in range(len(turn.effects)) if n not in effects or n in also_refused)

@@ -14,7 +14,7 @@ from yumina.chat.saves.records import read_record, write_record
 from yumina.chat.turns import Record, Role, Step, Turn, redo
 from yumina.files.fields import Fields
 from yumina.language.language import Language
-from yumina.reply.reply import parse_reply
+from yumina.reply.parse import parse_reply
 from yumina.state.draft import Draft
 from yumina.state.state import State
 from yumina.state.state_file import read_format, read_state

@@ -2,20 +2,27 @@
 
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from functools import lru_cache
 from itertools import groupby
 
-from yumina.files.documents import pointer
-from yumina.reply.builders import kind_of
-from yumina.reply.nodes import spell_value
-from yumina.reply.operations import Operation
+from yumina.reply.grammars import BRACKETS
+from yumina.reply.nodes import Literal, PatchOperation, VariablePath, spell_value
+from yumina.reply.operations import Operation, kind_of
 from yumina.reply.table import ReplyTable
-from yumina.state.effects import Add, Delete, Effect, Insert, Move, Set, Subtract, Update, Write
+from yumina.state import effects
+from yumina.state.effects import Effect, Move, Subtract, Update, Write
 from yumina.state.paths import Path
-from yumina.state.values import MISSING, is_number, to_literal
-from yumina.syntax.literals import write_json
+from yumina.state.values import MISSING, is_number
+from yumina.syntax.grammar import COMMON
 
 _LONGEST_REPEATED_PATH = 60
-_PATCH_OPS = {Set: "replace", Insert: "insert", Add: "delta", Subtract: "delta"}
+_PATCH_OPS: dict[type, str] = {
+    effects.Set: "replace",
+    effects.Insert: "insert",
+    effects.Add: "delta",
+    effects.Subtract: "delta",
+    effects.Remove: "remove",
+}
 
 
 def spell_effects(
@@ -29,7 +36,7 @@ def spell_effects(
         row = list(group)
         actions = [_action(effect, table, may_be_unquoted=False) for effect in row[1:] and row]
         is_long = actions and all(actions) and sum(map(len, path or ())) > _LONGEST_REPEATED_PATH
-        if is_long and path and (spelt := spell_path(path, table)):
+        if is_long and path and (spelt := spell_path(path)):
             yield f"[{spelt}: {', '.join(filter(None, actions))}]"
             continue
         for effect in row:
@@ -42,22 +49,21 @@ def print_effect(effect: Effect, table: ReplyTable) -> str:
         if isinstance(effect, tag.effect):
             return tag.spell(tag.values(effect))
     action = _action(effect, table)
-    if action and isinstance(effect, Write) and (path := spell_path(effect.path, table)):
+    if action and isinstance(effect, Write) and (path := spell_path(effect.path)):
         return f"[{path}: {action}]"
-    if isinstance(effect, Write) and (members := _patch_members(effect)):
-        inside = ", ".join(f'"{key}": {text}' for key, text in members.items())
-        return f"<JSONPatch>[{{{inside}}}]</JSONPatch>"
+    if isinstance(effect, Write) and (operation := _as_patch(effect)):
+        return f"<JSONPatch>[{operation.to_source()}]</JSONPatch>"
     raise ValueError(f"no reply can say {effect!r}")
 
 
 def _action(effect: Effect, table: ReplyTable, may_be_unquoted: bool = True) -> str | None:
     """What follows the path of an effect's directive, if a directive can say it."""
-    operation = next((o for o in table.operations if type(effect) is o.effect), None)
+    operation = table.by_effect.get(type(effect))
     if operation is None or not isinstance(effect, Update):
         return None
     if effect.value is MISSING:
         return operation.word
-    if may_be_unquoted and _stays_unquoted(effect, operation, table):
+    if may_be_unquoted and _stays_unquoted(effect, operation):
         return f"{operation.word} {effect.value}"
     if kind_of(effect.value) not in operation.kinds:
         return None
@@ -66,34 +72,29 @@ def _action(effect: Effect, table: ReplyTable, may_be_unquoted: bool = True) -> 
     return operation.signs[0] + value if is_short else f"{operation.word} {value}"
 
 
-def _stays_unquoted(effect: Update, operation: Operation, table: ReplyTable) -> bool:
+def _stays_unquoted(effect: Update, operation: Operation) -> bool:
     """Whether text that had no quotes reads the same after an operation word, and so needs none."""
-    text, grammar = effect.value, table.syntax.grammar
+    text = effect.value
     if not isinstance(text, str) or "TEXT" not in operation.kinds:
         return False
     if "STRING" not in operation.kinds:
         return True
-    is_plain = grammar.terminal("SEGMENT").fullmatch(text) and not text.startswith("'")
-    literal = grammar.first_choice("literal_action").next_token.match(text)
-    return effect.written is not None and bool(is_plain) and not literal
+    return effect.written is not None and BRACKETS.PLAIN_TEXT.fullmatch(text) is not None
 
 
-def spell_path(path: Path, table: ReplyTable) -> str | None:
+@lru_cache(maxsize=1024)
+def spell_path(path: Path) -> str | None:
     """A path as a directive spells it, if it can."""
-    segment = table.syntax.terminals.SEGMENT
-    return ".".join(path) if all(map(segment.fullmatch, path)) else None
+    return ".".join(path) if all(map(COMMON.SEGMENT.fullmatch, path)) else None
 
 
-def _patch_members(effect: Write) -> dict[str, str] | None:
-    path = {"path": write_json(pointer(effect.path))}
+def _as_patch(effect: Write) -> PatchOperation | None:
+    path = VariablePath(effect.path)
     if isinstance(effect, Move):
-        return {"op": '"move"', "from": write_json(pointer(effect.source)), **path}
-    if type(effect) is Delete and effect.value is MISSING:
-        return {"op": '"remove"', **path}
-    if type(effect) not in _PATCH_OPS or not isinstance(effect, Update):
+        return PatchOperation("move", path, source=VariablePath(effect.source))
+    if type(effect) is effects.Delete and effect.value is MISSING:
+        return PatchOperation("remove", path)
+    op, value = _PATCH_OPS.get(type(effect)), getattr(effect, "value", MISSING)
+    if op is None or value is MISSING or (op == "delta" and not is_number(value)):
         return None
-    op, value = _PATCH_OPS[type(effect)], effect.value
-    if value is MISSING or (op == "delta" and not is_number(value)):
-        return None
-    value = -value if type(effect) is Subtract else value
-    return {"op": f'"{op}"', **path, "value": to_literal(value)}
+    return PatchOperation(op, path, Literal(-value if type(effect) is Subtract else value))

@@ -2,28 +2,42 @@
 
 import re
 
-from yumina.reply.markup import MARKUP
-from yumina.reply.scan import Cut
-from yumina.reply.wrappers import MARK, Wrappers, mark, unescape
+from yumina.reply.cursor import Cut
+from yumina.reply.grammars import RESIDUE
+from yumina.reply.residue import MARK, Unwrapper, mark, unescape
+from yumina.syntax.partial import prefixes_of
 
 SPACE = " \t\n\r\f\v"
 _CLOSING_PUNCTUATION = ".,;:!?)．，；：！？）。"
-_LIST_MARKERS = "-*•"
 _EXTRA_BREAKS = re.compile("\n\n\n+")
 _MARKS = re.compile(MARK + "+")
 _ALWAYS_RECHECKED = 512
 _MOST_SPACES = 64
 
 
+class _MayBeWrapped(Exception):
+    """A cut has a star on each side."""
+
+
 def clean_story(source: str, cuts: list[Cut]) -> str:
     """`source` without the pieces in `cuts`, and without the traces that they would leave."""
-    may_be_wrapped = cuts and ("`" in source or "*" in source or "~" in source)
-    if not may_be_wrapped and "\r" not in source:
-        return _close_gaps(source, cuts).strip(SPACE)
-    text = mark(story_parts(source, cuts)).replace("\r\n", "\n")
-    if may_be_wrapped and ("``" in text or MARKUP.WRAPPER_END.search(text)):
-        text = Wrappers().unwrap(text)
-    return _close_marked_gaps(text).strip(SPACE)
+    may_hold_code = cuts and ("`" in source or ("~" in source and "~~~" in source))
+    try:
+        if may_hold_code or "\r" in source:
+            raise _MayBeWrapped
+        text = _close_gaps(source, cuts, looks_for_stars=True)
+    except _MayBeWrapped:
+        text = mark(story_parts(source, cuts)).replace("\r\n", "\n")
+        if cuts and ("``" in text or RESIDUE.WRAPPER_END.search(text)):
+            text = Unwrapper().unwrap(text)
+        text = _close_marked_gaps(text)
+    text = text.strip(SPACE)
+    return _drop_label(text) if cuts else text
+
+
+def _drop_label(text: str) -> str:
+    last_line = text.rfind("\n") + 1
+    return text[:last_line].rstrip(SPACE) if RESIDUE.LABEL.fullmatch(text, last_line) else text
 
 
 def story_parts(source: str, cuts: list[Cut], start: int = 0, end: int | None = None) -> list[str]:
@@ -38,15 +52,17 @@ def story_parts(source: str, cuts: list[Cut], start: int = 0, end: int | None = 
 
 
 def _close_marked_gaps(text: str) -> str:
-    cuts = [(*found.span(), "") for found in _MARKS.finditer(text)] if MARK in text else []
+    cuts: list[Cut] = (
+        [(*found.span(), "invalid") for found in _MARKS.finditer(text)] if MARK in text else []
+    )
     return unescape(_close_gaps(text, cuts))
 
 
-def _close_gaps(source: str, cuts: list[Cut]) -> str:
+def _close_gaps(source: str, cuts: list[Cut], looks_for_stars: bool = False) -> str:
     if cuts:
         size = len(source)
         (start, position, _), *later_cuts = cuts
-        later_cuts.append((size, size, ""))
+        later_cuts.append((size, size, "story"))
         kept, left, starts_line, spaced = [], source[:start], True, False
         for start, end, _ in later_cuts:
             if start == position + 1 and source[position] == " " and start < size:
@@ -60,10 +76,12 @@ def _close_gaps(source: str, cuts: list[Cut]) -> str:
                 continue
             text = left.rstrip(" \t")
             if not right or right[0] == "\n":
-                if text and text[-1] in _LIST_MARKERS:
-                    before = text[:-1].rstrip(" \t")
-                    text = before if (before[-1] == "\n" if before else starts_line) else text
+                line = text.rfind("\n") + 1
+                if (line or starts_line) and text[line:] and RESIDUE.MARKERS.fullmatch(text, line):
+                    text = text[:line]
                 starts_line = False
+            elif looks_for_stars and right[0] == "*" == text[-1:]:
+                raise _MayBeWrapped
             elif not (starts_line := text[-1] == "\n" if text else starts_line):
                 spaced = spaced or len(text) < len(left) or len(right) < len(part)
                 if spaced and right[0] not in _CLOSING_PUNCTUATION:
@@ -82,12 +100,14 @@ class GrowingStory:
     def __init__(self) -> None:
         self._held: list[str] = []
         self._size = self._checked_size = 0
-        self._has_begun = False
-        self._wrappers = Wrappers()
+        self._has_begun = self._has_sent = self._has_cuts = False
+        self._wrappers = Unwrapper()
+        self._label = ""
 
     def add(self, parts: list[str]) -> str:
         """Returns the clean text that nothing can change any more."""
         added = mark(parts)
+        self._has_cuts |= len(parts) > 1
         self._held.append(added)
         self._size += len(added)
         if _ALWAYS_RECHECKED < self._checked_size > self._size * 7 // 8:
@@ -97,15 +117,27 @@ class GrowingStory:
         self._held = [text[cut:]]
         self._size = len(text) - cut
         self._checked_size = self._size
-        return self._clean(text[:cut]) if cut else ""
+        return self._hold_label(self._label + self._clean(text[:cut])) if cut else ""
 
     def close(self) -> str:
-        return self._clean("".join(self._held)).rstrip(SPACE)
+        text = (self._label + self._clean("".join(self._held))).rstrip(SPACE)
+        is_whole_line = "\n" in text or not self._has_sent
+        return _drop_label(text) if self._has_cuts and is_whole_line else text
+
+    def _hold_label(self, text: str) -> str:
+        """A line that may be a label is held, with the breaks before it, until story follows."""
+        line = text.rfind("\n") + 1
+        is_whole_line = line or not self._has_sent
+        may_be_label = is_whole_line and prefixes_of(RESIDUE.LABEL).may_grow(text, line)
+        sent = text[:line].rstrip(SPACE) if may_be_label else text
+        self._label, self._has_sent = text[len(sent) :], self._has_sent or bool(sent)
+        return sent
 
     def release_spaces(self) -> str | None:
         """If only spaces are held, in the middle of a line, hand them over to the caller."""
         if (
-            not self._has_begun
+            not self._has_sent
+            or self._label
             or len(self._held) != 1
             or self._size > _MOST_SPACES
             or self._held[0].strip(" ")
@@ -115,7 +147,7 @@ class GrowingStory:
         return self._held.pop()
 
     def _settled_length(self, text: str) -> int:
-        tail = MARKUP.REVERSED_TAIL.match(text[::-1])
+        tail = RESIDUE.REVERSED_TAIL.match(text[::-1])
         cut = len(text) - (tail.end() if tail else 0)
         if cut == 0 and not self._has_begun:
             return 0

@@ -1,4 +1,4 @@
-"""Removing code fences, backtick spans and `**` pairs that held nothing but removed pieces.
+"""Removing code fences, backtick spans and pairs of stars that held nothing but removed pieces.
 
 The passes here see the story as one string, in which `MARK` stands for each removed piece.
 """
@@ -6,7 +6,7 @@ The passes here see the story as one string, in which `MARK` stands for each rem
 import re
 from collections.abc import Iterable
 
-from yumina.reply.markup import MARKUP
+from yumina.reply.grammars import RESIDUE
 
 MARK = "\0"
 
@@ -40,7 +40,7 @@ class _Spans:
             may_open = self.open is None or (after_space and not before_space)
             if run[0] == "\n" or (before_space and not after_space):
                 self.open = None
-            elif may_open and (empty := MARKUP.EMPTY_SPAN.match(text, start)):
+            elif may_open and (empty := RESIDUE.EMPTY_SPAN.match(text, start)):
                 kept += text[copied:start], MARK
                 copied, self.open = empty.end(), None
             elif may_open and not before_space and not run.startswith("```"):
@@ -56,7 +56,7 @@ class _Fences:
 
     def unwrap(self, text: str) -> str:
         kept, copied = list[str](), 0
-        for found in MARKUP.FENCE_RUN.finditer(text):
+        for found in RESIDUE.FENCE_RUN.finditer(text):
             run, start = found["run"], found.start("run")
             if found.end() <= copied or 0 <= start < copied:
                 continue
@@ -65,7 +65,7 @@ class _Fences:
             elif run[0] == self._open and found["bare"] is not None:
                 self._open = None
             elif self._open in (None, run[0]):
-                empty = MARKUP.EMPTY_FENCE.match(text, start)
+                empty = RESIDUE.EMPTY_FENCE.match(text, start)
                 self._open = None if empty else run[0]
                 if empty:
                     kept += text[copied:start], MARK
@@ -73,15 +73,17 @@ class _Fences:
         return "".join(kept) + text[copied:]
 
 
-class Wrappers:
+class Unwrapper:
     """The passes, innermost first. They remember what is open, for a story that comes in parts."""
 
     def __init__(self) -> None:
-        self._spans = (_Spans(MARKUP.TICKS), _Spans(MARKUP.STARS), _Spans(MARKUP.TICKS))
+        self._spans = tuple(
+            map(_Spans, (RESIDUE.TICKS, RESIDUE.STARS, RESIDUE.STAR, RESIDUE.TICKS))
+        )
         self._fences = _Fences()
 
     def unwrap(self, text: str) -> str:
-        for spans, character in zip(self._spans, "`*`", strict=True):
+        for spans, character in zip(self._spans, "`**`", strict=True):
             if spans.open is not None or character in text:
                 text = spans.unwrap(text)
         return self._fences.unwrap(text) if "```" in text or "~~~" in text else text

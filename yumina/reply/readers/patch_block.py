@@ -1,60 +1,56 @@
 """Finding what belongs to an `<UpdateVariable>` or `<JSONPatch>` block, and what is story."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 
-from yumina.reply.hidden import family
-from yumina.reply.markup import MARKUP, AngleTag, tag_at, tags_from
+from yumina.reply.cursor import Cursor, Piece
+from yumina.reply.grammars import PATCH, PATCHES
 from yumina.reply.nodes import PatchBlock
-from yumina.reply.patch_arrays import PATCH, PatchReader, next_part
-from yumina.reply.patch_objects import read_flat_patch
-from yumina.reply.scan import Scan
+from yumina.reply.readers.marks import Mark, mark_at, marks_from
+from yumina.reply.readers.patch_array import PatchReader, next_part
+from yumina.syntax.grammar import SyntaxFault
 from yumina.syntax.messages import phrase
-from yumina.syntax.partial import Incomplete
 from yumina.syntax.spans import Span
 
 _CLOSABLE = ("patch", "wrapper")
 _COMMENTARY = ("analysis", "reasoning")
 
 
-def take_plain_block(scan: Scan, start: int) -> int | None:
-    """The fast route: the documented four tags around a flat patch."""
-    source = scan.source
-    opening = PATCH.PLAIN_OPENING.match(source, start)
-    flat = opening and read_flat_patch(source, opening.end(), scan.vocabulary, None)
-    closing = flat and PATCH.PLAIN_CLOSING.match(source, flat[1])
-    if not (flat and closing):
-        return None
-    scan.effects += flat[0]
-    return scan.remove(start, closing.end(), "patch")
-
-
-def read_patch_tag(scan: Scan, tag: AngleTag) -> int:
-    if tag.closes:
-        return scan.remove(tag.start, tag.end, "patch")
-    target = tag.attributes and MARKUP.TARGET.search(tag.attributes)
-    root = (target[target.lastindex or 0].strip() or None) if target else None
-    block = _Block(scan, tag, root)
-    end = block.read()
-    scan.effects += block.patch.effects
-    scan.diagnostics += block.patch.diagnostics
-    node = None
-    if scan.nodes is not None:
-        node = PatchBlock(root, tuple(block.patch.operations), start=tag.start, end=end)
-    return scan.remove(tag.start, end, "patch", node)
+def read_patch_block(cursor: Cursor, opener: Mark) -> Piece:
+    if opener.closes:
+        return Piece(opener.start, opener.end, "patch")
+    named = opener.attributes and PATCHES.TARGET.search(opener.attributes)
+    block = _Block(cursor, opener, (named[named.lastindex or 0].strip() or None) if named else None)
+    end = block.parse() or block.read_parts()
+    node = PatchBlock(tuple(block.patch.operations), start=opener.start, end=end)
+    return Piece(opener.start, end, "patch", node, block.patch.faults)
 
 
 class _Block:
-    _has_patch = _has_analysis = _in_fence = False
+    _has_patch = _has_call = _has_analysis = _in_fence = False
     _junk: Span | None = None
     _unclosed_before = 0
 
-    def __init__(self, scan: Scan, opener: AngleTag, root: str | None) -> None:
-        self._scan, self._source, self._opener = scan, scan.source, opener
+    def __init__(self, cursor: Cursor, opener: Mark, target: str | None) -> None:
+        self._cursor, self._source, self._opener = cursor, cursor.source, opener
         self._in_patch = opener.role == "patch"
-        self._boundaries: dict[bool, tuple[int, AngleTag | None]] = {}
-        self.patch = PatchReader(scan, root, self._find_boundary)
+        self._boundaries: dict[bool, tuple[int, Mark | None]] = {}
+        self.patch = PatchReader(cursor, target, self._find_boundary)
 
-    def read(self) -> int:
+    def parse(self) -> int | None:
+        """Where the block ends, if the rule `block` takes it. The fast route has tried that."""
+        with suppress(SyntaxFault):
+            if not self._cursor.is_fast:
+                objects, end = self._cursor.read(
+                    PATCH, "block", self._opener.start, len(self._source)
+                )
+                if all(isinstance(fields.value, dict) for fields in objects):
+                    for fields in objects:
+                        self.patch.add(fields)
+                    return end
+        return None
+
+    def read_parts(self) -> int:
         """Take parts for as long as they belong to the block, and return where it ends."""
         end, is_closed = self._opener.end, False
         while not is_closed:
@@ -66,27 +62,27 @@ class _Block:
                 end = taken
             else:
                 break
-        if self._junk is not None and self._has_patch:
-            may_write = PATCH.MAY_WRITE.search(self._source, self._junk.start, self._junk.end)
+        has_writes = self._has_patch or self._has_call
+        if self._junk is not None and has_writes:
+            may_write = PATCHES.MAY_WRITE.search(self._source, self._junk.start, self._junk.end)
             message = phrase("this is not part of the patch, and was dropped")
             self.patch.report(message, self._junk, "warning" if may_write else "note")
         elif self._junk is not None:
             self.patch.report(phrase("this block holds no JSON Patch"), self._junk)
-        elif not (self._has_patch or is_closed or (self._has_analysis and not self._in_patch)):
+        elif not (has_writes or is_closed or (self._has_analysis and not self._in_patch)):
             opener = Span(self._opener.start, self._opener.end)
             self.patch.report(phrase("no JSON Patch follows this tag"), opener)
         return end
 
-    def _next(self, position: int) -> tuple[int, AngleTag | None]:
-        position = next_part(self._scan, position)
-        is_angle = self._source.startswith("<", position)
-        return position, tag_at(self._scan, position) if is_angle else None
+    def _next(self, position: int) -> tuple[int, Mark | None]:
+        position = next_part(self._cursor, position)
+        return position, mark_at(self._cursor, position) if position < len(self._source) else None
 
     def _closer_follows(self, position: int) -> bool:
         tag = self._next(position)[1]
         return tag is not None and tag.closes and tag.role in _CLOSABLE
 
-    def _take(self, position: int, tag: AngleTag | None) -> int | None:
+    def _take(self, position: int, tag: Mark | None) -> int | None:
         source = self._source
         if tag is not None and not tag.closes:
             if tag.role == "analysis" or (tag.role == "reasoning" and not self._has_patch):
@@ -95,30 +91,35 @@ class _Block:
                 is_another_block = self._in_patch and self._has_patch
                 self._in_patch = True
                 return None if is_another_block else tag.end
-        if start := (PATCH.MORE_PATCH if self._has_patch else PATCH.PATCH_START).match(
+        if self._cursor.vocabulary.table.drifts and PATCHES.CALL_START.match(source, position):
+            self._has_call = True
+            return self.patch.read_call(position)
+        if start := (PATCHES.MORE_PATCH if self._has_patch else PATCHES.PATCH_START).match(
             source, position
         ):
             self._has_patch = True
             return self.patch.read(start.start("patch") if start.lastgroup else position)
-        if fence := MARKUP.FENCE.match(source, position):
+        if fence := PATCHES.FENCE.match(source, position):
             if self._in_fence or not self._has_patch or self._closer_follows(fence.end()):
                 self._in_fence = not self._in_fence
                 return fence.end()
-        elif leftovers := self._has_patch and PATCH.LEFTOVERS.match(source, position):
+        elif leftovers := self._has_patch and PATCHES.LEFTOVERS.match(source, position):
             return leftovers.end() if self._closer_follows(leftovers.end()) else None
         return None if self._has_patch else self._take_junk(position)
 
-    def _tags(self, position: int) -> Iterator[tuple[AngleTag, bool]]:
+    def _marks_from(self, position: int) -> Iterator[Mark]:
+        return marks_from(self._cursor, position, self._cursor.vocabulary.table.mark_starts)
+
+    def _tags(self, position: int) -> Iterator[tuple[Mark, bool]]:
         """The tags ahead, each with whether no block may reach past it."""
         thinking = 0
-        for tag in tags_from(self._scan, position):
+        for tag in self._marks_from(position):
             if tag.role == "reasoning":
                 thinking += -1 if tag.closes else 1
             yield tag, tag.role == "wrapper" or thinking < 0
-        if self._scan.growing:
-            raise Incomplete(self._opener.start)
+        self._cursor.wait(self._opener.start)
 
-    def _find_boundary(self, position: int) -> tuple[int, AngleTag | None]:
+    def _find_boundary(self, position: int) -> tuple[int, Mark | None]:
         """Where what is open must end at the latest, and the closer if one stands there."""
         in_patch = self._in_patch
         if self._boundaries.get(in_patch, (-1, None))[0] < position:
@@ -130,11 +131,11 @@ class _Block:
                     break
         return self._boundaries[in_patch]
 
-    def _take_commentary(self, opener: AngleTag) -> int | None:
+    def _take_commentary(self, opener: Mark) -> int | None:
         """An analysis with no closer runs to the block's next tag."""
         next_tag, searched = None, len(self._source)
         for tag, is_barrier in self._tags(opener.start):
-            if tag.closes and family(tag.name) == family(opener.name):
+            if tag.closes and tag.name == opener.name:
                 self._has_analysis = True
                 return tag.end
             ends_block = is_barrier or (tag.closes and tag.role == self._opener.role)
@@ -160,11 +161,11 @@ class _Block:
             self._has_patch = True
             return self.patch.read(position)
         end = boundary
-        for tag in tags_from(self._scan, position + 1):
+        for tag in self._marks_from(position + 1):
             if tag.start >= end or (tag.role in ("patch", *_COMMENTARY) and not tag.closes):
                 end = min(end, tag.start)
                 break
-        patch = PATCH.MORE_PATCH_START.search(self._source, position + 1, end)
+        patch = PATCHES.NEXT_PART.search(self._source, position + 1, end)
         end = patch.start() if patch else end
         start = self._junk.start if self._junk else position
         self._junk = Span(start, position + len(self._source[position:end].rstrip()))

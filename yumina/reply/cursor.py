@@ -1,0 +1,124 @@
+"""What a reader is given, and what it returns."""
+
+import re
+from collections.abc import Sequence
+from typing import Any, Literal, NamedTuple
+
+from yumina.reply.grammars import MARKS
+from yumina.reply.names import Vocabulary
+from yumina.syntax.diagnostics import Diagnostic
+from yumina.syntax.grammar import Grammar
+from yumina.syntax.nodes import Node
+from yumina.syntax.partial import Incomplete, prefixes_of
+
+SegmentKind = Literal["story", "directive", "patch", "shape", "reasoning", "echo", "invalid"]
+
+Cut = tuple[int, int, SegmentKind]
+"""Where a removed piece stood, and its kind."""
+
+_DEEPEST_INDENT = 32
+_CONTEXT = _DEEPEST_INDENT + 1
+
+
+class Piece(NamedTuple):
+    """A stretch of a reply that has been read. One of the kind `story` stays in the text."""
+
+    start: int
+    end: int
+    kind: SegmentKind
+    node: Node | None = None
+    faults: Sequence[Diagnostic] = ()
+
+
+class Cursor:
+    """The text of a reply. While it is `growing`, a method raises `Incomplete` rather than guess.
+
+    A stream keeps only a window of the text: `offset` is where `source` starts in the whole.
+    """
+
+    growing = False
+    offset = 0
+    last_piece_end = -1
+    _quotes = (0, False)
+    _starts_in_quote = False
+
+    def __init__(self, source: str, vocabulary: Vocabulary, is_fast: bool = True) -> None:
+        self.source = source
+        self.vocabulary = vocabulary
+        self.is_fast = is_fast
+        self.failures: dict[str, tuple[int, int]] = {}
+        """For each reader: where its last failed attempt began, and how far it read."""
+
+    def extend(self, text: str, settled: int) -> None:
+        """Add text, and forget most of what lies before `settled`."""
+        dropped = max(settled - _CONTEXT, 0)
+        self._starts_in_quote = self._is_in_straight_quote(dropped)
+        self._quotes = 0, self._starts_in_quote
+        self.source = self.source[dropped:] + text
+        self.offset += dropped
+        self.last_piece_end -= dropped
+
+    def wait(self, position: int, until: re.Pattern[str] | None = None) -> None:
+        """Nothing from `position` on can be settled unless the text has ended."""
+        if self.growing:
+            raise Incomplete(position, until)
+
+    def may_grow(self, position: int, *patterns: re.Pattern[str]) -> bool:
+        """Whether more text could make a match at `position`, or a longer one."""
+        return self.growing and prefixes_of(*patterns).may_grow(self.source, position)
+
+    def is_unfinished(self, position: int, pattern: re.Pattern[str]) -> bool:
+        """Whether it takes more text to tell if there is a match at `position`."""
+        return self.growing and prefixes_of(pattern).is_unfinished(self.source, position)
+
+    def match(self, pattern: re.Pattern[str], position: int) -> re.Match[str] | None:
+        found = pattern.match(self.source, position)
+        if found is None and self.is_unfinished(position, pattern):
+            self.wait(position)
+        return found
+
+    def read(
+        self, grammar: Grammar, rule: str, position: int, limit: int, **options: Any
+    ) -> tuple[Any, int]:
+        growing = self.growing and limit == len(self.source)
+        return grammar.read(rule, self.source, position, limit, growing=growing, **options)
+
+    def has_failed_over(self, reader: str, position: int) -> bool:
+        """Whether an earlier attempt read past here in vain. Reading it all again is quadratic."""
+        start, reached = self.failures.get(reader, (0, 0))
+        return start < position + self.offset < reached
+
+    def note_failure(self, reader: str, start: int, reached: int) -> None:
+        if not self.has_failed_over(reader, start):
+            _, furthest = self.failures.get(reader, (0, 0))
+            self.failures[reader] = start + self.offset, max(reached + self.offset, furthest)
+
+    def at_line_start(self, position: int) -> bool:
+        """Whether only an indent lies between `position` and a line break or a removed piece."""
+        before = self.source[max(position - _DEEPEST_INDENT, 0) : position]
+        solid = before.rstrip(" \t")
+        position -= len(before) - len(solid)
+        return solid.endswith("\n") or position in (-self.offset, self.last_piece_end)
+
+    def is_quoted(self, start: int, end: int, or_is_code: bool = False) -> bool:
+        """Whether a stretch stands alone in quotation marks that open on its line."""
+        source = self.source
+        if not MARKS.AFTER_QUOTE.match(source, start):
+            return False
+        if end == len(source):
+            self.wait(start)
+        pair = source[start - 1] + source[end : end + 1]
+        if MARKS.STRAIGHT_QUOTE.match(pair) and self._is_in_straight_quote(start - 1):
+            return False
+        return bool(MARKS.QUOTES.match(pair) or (or_is_code and MARKS.BACKTICKS.match(pair)))
+
+    def _is_in_straight_quote(self, position: int) -> bool:
+        """Counts on from the last place asked about, so that a long line is counted once."""
+        known, is_open = self._quotes
+        low, high = sorted((known, position))
+        if self.source.find("\n", low, high) >= 0:
+            low, high = self.source.rfind("\n", 0, position) + 1, position
+            is_open = low == 0 and self._starts_in_quote
+        is_open ^= self.source.count(MARKS.spell("STRAIGHT_QUOTE"), low, high) % 2 == 1
+        self._quotes = position, is_open
+        return is_open

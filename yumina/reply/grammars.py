@@ -1,0 +1,92 @@
+"""The grammars and patterns of replies. Each is loaded when it is first needed."""
+
+import re
+from functools import cached_property, lru_cache
+
+from yumina.reply.builders import DirectiveBuilder, PatchBuilder, ValueBuilder
+from yumina.syntax.grammar import NEVER, Grammar, Terminals, word_list
+
+VALUES = Grammar.named("values", ("container",), ValueBuilder())
+PATCH = Grammar.named("patch", ("block", "operation", "call"), PatchBuilder())
+
+BRACKETS = Terminals("patterns/brackets")
+MARKS = Terminals("patterns/marks")
+PATCHES = Terminals("patterns/patches")
+RESIDUE = Terminals("patterns/residue")
+
+HEADS = ("HEAD", "LATER_HEAD")
+TEXTS = frozenset({"TEXT", "MORE_TEXT"})
+OPERATORS = frozenset({"OPERATION", "SIGN"})
+ALIAS = "AS_"
+"""The terminal AS_ADD is another spelling of `add`."""
+
+
+class DirectiveSyntax:
+    """directives.lark or drift.lark, with a language's operation words.
+
+    `placeholders` replaces the words that drift.lark takes as a prefix.
+    """
+
+    def __init__(
+        self, words: tuple[str, ...], drifts: bool, placeholders: tuple[str, ...] | None = None
+    ) -> None:
+        appendix = f"\n%extend OPERATION_WORD: {word_list(words)}\n"
+        if placeholders is not None:
+            spelt = word_list(placeholders) if placeholders else f"/{NEVER}./"
+            appendix += f"%override PLACEHOLDER_WORD: {spelt}\n"
+        name, rules = "drift" if drifts else "directives", ("directive", "first_action")
+        self.grammar = Grammar.named(name, rules, DirectiveBuilder(), appendix)
+        self.terminals = self.grammar.terminals
+        self.drifts = drifts
+
+    @cached_property
+    def left(self) -> str:
+        return self.terminals.spell("_LEFT")
+
+    @cached_property
+    def right(self) -> str:
+        return self.terminals.spell("_RIGHT")
+
+    @cached_property
+    def drifted(self) -> frozenset[str]:
+        """The terminals that only drift.lark has."""
+        return frozenset(n for n in self.grammar.patterns if n.startswith((ALIAS, "LOOSE_")))
+
+    @cached_property
+    def opening(self) -> re.Pattern[str]:
+        """A bracket as far as its head, which is group 1. So it is in the next two."""
+        return self._head("HEAD", re.escape(self.left))
+
+    @cached_property
+    def standard_opening(self) -> re.Pattern[str]:
+        return self._head("STANDARD_HEAD", re.escape(self.left))
+
+    @cached_property
+    def later_head(self) -> re.Pattern[str]:
+        return self._head("LATER_HEAD")
+
+    @cached_property
+    def head_end(self) -> re.Pattern[str]:
+        return self.terminals.any_of("COLON", *["BAR"] * self.drifts)
+
+    @cached_property
+    def container_start(self) -> re.Pattern[str]:
+        """An action that holds a container, as far as its bracket. Group 1 is the operation."""
+        operation, braces, brackets = (
+            self.grammar.patterns[name] for name in ("OPERATION", "OPEN_OBJECT", "OPEN_ARRAY")
+        )
+        skip = self.grammar.skip
+        return re.compile(f"{skip}({operation})?{skip}(?:{braces}|{brackets})")
+
+    @cached_property
+    def write(self) -> re.Pattern[str]:
+        """What makes the name before it look written."""
+        writes = BRACKETS.defined["WRITE"].pattern + "|" + self.grammar.patterns["OPERATION"]
+        return re.compile(f"{BRACKETS.defined['GAP'].pattern}(?:{writes})")
+
+    def _head(self, terminal: str, before: str = "") -> re.Pattern[str]:
+        head = self.terminals.defined[terminal].pattern
+        return re.compile(f"{before}{self.grammar.skip}({head})")
+
+
+directive_syntax = lru_cache(maxsize=32)(DirectiveSyntax)

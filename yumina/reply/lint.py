@@ -1,0 +1,89 @@
+"""The net under the readers: a warning for text that stays text, but looks like a write."""
+
+from bisect import bisect_left
+from collections.abc import Iterable, Iterator, Sequence
+
+from yumina.reply.grammars import BRACKETS, TEXTS
+from yumina.reply.names import Vocabulary
+from yumina.reply.nodes import Unquoted
+from yumina.state.effects import Effect, Write
+from yumina.syntax.diagnostics import Diagnostic
+from yumina.syntax.messages import excerpt, phrase
+from yumina.syntax.spans import Span
+from yumina.syntax.suggestions import did_you_mean
+
+_CODE = "possible-directive"
+
+
+def with_near_misses(
+    faults: Sequence[Diagnostic],
+    stretches: Iterable[tuple[int, str]],
+    effects: Sequence[Effect],
+    vocabulary: Vocabulary,
+) -> list[Diagnostic]:
+    """The faults and these warnings, in text order. Each stretch is an offset and its story."""
+    suspects = list(_suspects(stretches, vocabulary)) if vocabulary.names else ()
+    if not suspects:
+        return sorted(faults, key=_start)
+    written = {effect.path[0] for effect in effects if isinstance(effect, Write)}
+    reported, found, covered = sorted(map(_start, faults)), list(faults), 0
+    for start, end, suspect in sorted(suspects, key=lambda each: each[0]):
+        if start < covered or bisect_left(reported, start) < bisect_left(reported, end):
+            continue
+        if isinstance(suspect, Diagnostic):
+            found.append(suspect)
+        elif id := next((id for id in suspect if id not in written), None):
+            found.append(possible_write(id, Span(start, end)))
+        covered = end
+    return sorted(found, key=_start)
+
+
+def _start(fault: Diagnostic) -> int:
+    return fault.span.start if fault.span else 0
+
+
+def _suspects(
+    stretches: Iterable[tuple[int, str]], vocabulary: Vocabulary
+) -> Iterator[tuple[int, int, Diagnostic | list[str]]]:
+    """Each bracket with a misspelt name, or with the variables that it seems to write."""
+    openers, match = BRACKETS.spell("OPENERS"), BRACKETS.BRACKET.match
+    for offset, text in stretches:
+        for opener in openers:
+            start = text.find(opener)
+            while start >= 0 and (bracket := match(text, start)):
+                suspect = _misspelling(text, start, offset, vocabulary)
+                if found := suspect or vocabulary.written_in(bracket[0]):
+                    yield offset + start, offset + bracket.end(), found
+                start = text.find(opener, start + 1)
+
+
+def _misspelling(text: str, start: int, offset: int, vocabulary: Vocabulary) -> Diagnostic | None:
+    syntax = vocabulary.syntax
+    opening = syntax.opening.match(text, start)
+    head = opening and vocabulary.head(opening[1])
+    if not (opening and head and head.misspelt):
+        return None
+    if not syntax.grammar.first_choice("first_action", TEXTS).next_token.match(text, opening.end()):
+        return None
+    path = head.node(offset + opening.start(1))
+    message = phrase(
+        "`{name}` is not a variable, so this stays in the story", name=excerpt(head.root)
+    )
+    span, advice = Span(path.start, path.root_end), did_you_mean(head.misspelt)
+    return Diagnostic(_CODE, message, span, "warning", advice, fix=head.misspelt)
+
+
+def possible_write(path: str, span: Span) -> Diagnostic:
+    path = excerpt(path)
+    message = phrase("this looks like a write to `{path}`, but was not applied", path=path)
+    advice = phrase("a directive is written `[{path}: operation value]`", path=path)
+    return Diagnostic(_CODE, message, span, "warning", advice)
+
+
+def buried_write(text: Unquoted, vocabulary: Vocabulary) -> Diagnostic | None:
+    """In `[place: the pier / gold: +3]`, the second write is a part of the first one's text."""
+    for id in vocabulary.written_in(text.text)[:1]:
+        message = phrase("no clause starts before `{path}`, so it is a part of the text", path=id)
+        advice = phrase("put a comma before a clause, or quotes around the text")
+        return Diagnostic(_CODE, message, text.span, "warning", advice)
+    return None

@@ -1,0 +1,147 @@
+"""The pass that turns nodes into effects, whatever spelling they were read from."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import attrs
+
+from yumina.reply import nodes
+from yumina.reply.faults import check_clauses
+from yumina.reply.lint import buried_write
+from yumina.reply.names import Vocabulary
+from yumina.reply.operations import Operation, make_update, operation_of
+from yumina.reply.printer import print_effect, spell_effects
+from yumina.state.effects import Add, Delete, Effect, Insert, Move, Remove, Set, Subtract
+from yumina.state.paths import Path
+from yumina.state.values import MISSING, Missing, Value, is_number
+from yumina.syntax.diagnostics import Diagnostic, extension_failed
+from yumina.syntax.messages import phrase
+from yumina.syntax.nodes import Node
+from yumina.syntax.spans import Span
+
+NONSTANDARD = "nonstandard-directive"
+
+
+def lower(
+    node: Node, vocabulary: Vocabulary, effects: list[Effect], faults: list[Diagnostic]
+) -> None:
+    """Add what one piece of a reply asks for."""
+    match node:
+        case nodes.Directive():
+            made = _lower_directive(node, vocabulary, faults)
+        case nodes.PatchBlock():
+            made = [_lower_operation(each, vocabulary, faults) for each in node.operations]
+        case nodes.BracketTag():
+            made = _lower_tag(node, vocabulary, faults)
+        case nodes.Shaped():
+            made = [_lower_given(each, vocabulary) for each in node.effects]
+        case _:
+            return
+    effects += made
+    if node.is_drifted and made:
+        faults.append(drift_note(made, node.start, node.end, vocabulary))
+
+
+def _lower_directive(
+    directive: nodes.Directive, vocabulary: Vocabulary, faults: list[Diagnostic]
+) -> list[Effect]:
+    """A lone clause's effect spans its whole bracket. One of several spans only its clause."""
+    if misfit := check_clauses(directive.clauses, vocabulary.table):
+        faults.append(misfit)
+        return []
+    effects: list[Effect] = []
+    path: Path = ()
+    operation: Operation | None = None
+    for clause in directive.clauses:
+        path = path if clause.path is None else vocabulary.resolve(clause.path.segments)
+        operation = operation_of(clause, operation, vocabulary.table.by_operator)
+        operand, span = clause.operand, (clause if directive.clauses[1:] else directive).span
+        if isinstance(operand, nodes.Unquoted) and (buried := buried_write(operand, vocabulary)):
+            faults.append(buried)
+        value, written = (operand.value, operand.written) if operand else (MISSING, None)
+        try:
+            effects.append(
+                make_update(operation.effect, path, value, written, span.start, span.end)
+            )
+        except Exception as error:
+            faults.append(extension_failed(operation.word, error, span))
+    return effects
+
+
+def _lower_tag(
+    node: nodes.BracketTag, vocabulary: Vocabulary, faults: list[Diagnostic]
+) -> list[Effect]:
+    try:
+        tag = vocabulary.table.tags_by_name[node.name.casefold()]
+        return [tag.make([item.value for item in node.arguments], node.start, node.end)]
+    except Exception as error:
+        faults.append(extension_failed(node.name, error, node.span))
+        return []
+
+
+def _lower_given(node: nodes.GivenEffect, vocabulary: Vocabulary) -> Effect:
+    paths = {"path": node.path, "source": node.source}
+    changed: dict[str, Any] = {
+        name: vocabulary.resolve(path.segments)
+        for name, path in paths.items()
+        if path is not None and path.segments != getattr(node.effect, name)
+    }
+    return attrs.evolve(node.effect, **changed) if changed else node.effect
+
+
+def _lower_operation(
+    node: nodes.PatchOperation, vocabulary: Vocabulary, faults: list[Diagnostic]
+) -> Effect:
+    path = vocabulary.resolve(node.path.segments)
+    source = vocabulary.resolve(node.source.segments) if node.source else None
+    value, written = (node.value.value, node.value.written) if node.value else (MISSING, None)
+    written = written if keeps_spelling(path, value, vocabulary) else None
+    effect = patch_effect(node.op, path, source, value, written, node.start, node.end)
+    if node.is_drifted:
+        faults.append(_note(node.span, node.to_source(), is_fix=False))
+    return effect
+
+
+def patch_effect(
+    op: str,
+    path: Path,
+    source: Path | None,
+    value: Value | Missing,
+    written: str | None,
+    start: int,
+    end: int,
+) -> Effect:
+    if op == "delta" and is_number(value):
+        if value < 0:
+            return make_update(Subtract, path, -value, None, start, end)
+        return make_update(Add, path, value, None, start, end)
+    if op == "remove":
+        return make_update(Delete if value is MISSING else Remove, path, value, None, start, end)
+    if source is not None:
+        return Move(path, source, start=start, end=end)
+    return make_update(Set if op == "replace" else Insert, path, value, written, start, end)
+
+
+def keeps_spelling(path: Path, value: Value | Missing, vocabulary: Vocabulary) -> bool:
+    """A string variable takes a patch's `3.50` as it was written."""
+    if len(path) > 1 or type(value) not in (int, float, bool) or vocabulary.names is None:
+        return False
+    variable = vocabulary.names.by_id.get(path[0])
+    return variable is not None and variable.type == "string"
+
+
+def drift_note(
+    effects: Sequence[Effect], start: int, end: int, vocabulary: Vocabulary
+) -> Diagnostic:
+    table = vocabulary.table
+    try:
+        spelt = " ".join(spell_effects(effects, table)) if effects[1:] else None
+        return _note(Span(start, end), spelt or print_effect(effects[0], table))
+    except ValueError:
+        return _note(Span(start, end), None)
+
+
+def _note(span: Span, spelling: str | None, is_fix: bool = True) -> Diagnostic:
+    message = phrase("this is not the documented form, but was understood")
+    advice = spelling and phrase("the standard spelling is `{spelling}`", spelling=spelling)
+    return Diagnostic(NONSTANDARD, message, span, "note", advice, fix=spelling if is_fix else None)

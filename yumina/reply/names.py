@@ -1,0 +1,174 @@
+"""What the names in a reply mean, for one language and one world."""
+
+import re
+from functools import cached_property, lru_cache
+from typing import Any
+
+from yumina.reply.grammars import BRACKETS, DirectiveSyntax, directive_syntax
+from yumina.reply.nodes import VariablePath
+from yumina.reply.table import ReplyTable
+from yumina.state.paths import Path
+from yumina.state.schema import Names
+from yumina.state.values import MISSING, Missing, Value
+from yumina.syntax import limits
+from yumina.syntax.grammar import NEVER
+
+_REMEMBERED_PATHS = 4096
+_LONGEST_REMEMBERED = 256
+_LONGEST_GAIN = 24
+_FALLBACK_ROOT = "game_state"
+_STORE = "stat_data"
+"""Where MagVarUpdate keeps all the variables. Its cards put that before a path."""
+
+
+class Head:
+    """A clause's `path:`. `path` has the variable's id as its root if the world declares it."""
+
+    def __init__(self, text: str, found: re.Match[str], vocabulary: "Vocabulary") -> None:
+        names, terminals = vocabulary.names, vocabulary.syntax.terminals
+        root, *rest = terminals.SEGMENT.findall(found[0])
+        id = names.resolve(root) if names else None
+        self.root: str = root
+        self.path: Path = (id or root, *rest)
+        self.is_declared = id is not None
+        self.is_well_named = not root.isdigit() and " " not in root
+        self.is_drifted = terminals.STANDARD_HEAD.fullmatch(text) is None
+        self.is_dressed = text != found.string
+        self.misspelt = names.misspelt(root) if names and id is None else None
+        self.tag = vocabulary.table.tags_by_name.get(found[0].casefold())
+        self.is_too_deep = len(self.path) > limits.NESTING
+        self._span = found.span()
+
+    def node(self, offset: int) -> VariablePath:
+        """The path of a head that stands at `offset`."""
+        start, end = offset + self._span[0], offset + self._span[1]
+        return VariablePath(self.path, start=start, end=end, root_end=start + len(self.root))
+
+
+class Vocabulary:
+    """Models use the same few paths again and again, so each is split and resolved once."""
+
+    def __init__(self, table: ReplyTable, names: Names | None) -> None:
+        self.table = table
+        self.names = names
+        self._heads: dict[str, Head | None] = {}
+        self.plain_paths: dict[str, Path] = {}
+        """The heads seen so far that are standard and declared."""
+
+    @cached_property
+    def syntax(self) -> DirectiveSyntax:
+        """Only the world's names can tell a drifted directive from story."""
+        if self.names is None or not self.table.drifts:
+            return self.table.syntax
+        syntax = directive_syntax(self.table.words, True)
+        words = syntax.terminals.words("PLACEHOLDER_WORD")
+        free = tuple(word for word in words if not self.names.resolve(word))
+        return syntax if len(free) == len(words) else directive_syntax(self.table.words, True, free)
+
+    @cached_property
+    def other_openers(self) -> str:
+        """The characters besides a directive's bracket at which there may be something to read."""
+        table = self.table
+        every = {*table.mark_starts, *table.shapes_by_character, *BRACKETS.spell("OPENERS")}
+        return "".join(sorted(every - {self.syntax.left}))
+
+    def head(self, text: str) -> Head | None:
+        """The meaning of a HEAD token. One that is not standard must be declared, or name a tag."""
+        if text not in self._heads:
+            head = self._read_head(text)
+            _remember(self._heads, text, head)
+            is_plain = head and head.is_declared and not (head.is_drifted or head.is_too_deep)
+            if head and is_plain and head.tag is None:
+                _remember(self.plain_paths, text, head.path)
+            return head
+        return self._heads.get(text)
+
+    def _read_head(self, text: str) -> Head | None:
+        terminals = self.syntax.terminals
+        bare, start = self._undress(text)
+        found = terminals.PATH.match(bare, start)
+        rest = bare[found.end() :].strip() if found else ""
+        if found is None or (rest and not self.syntax.head_end.fullmatch(rest)):
+            return None
+        head = Head(text, found, self)
+        return head if not head.is_drifted or head.is_declared or head.tag else None
+
+    def _undress(self, text: str) -> tuple[str, int]:
+        """A head with no Markdown, and where its path starts."""
+        if not self.syntax.drifts:
+            return text, 0
+        bare, start = BRACKETS.DRESSING_MARK.sub("", text), 0
+        while prefix := self.syntax.terminals.PLACEHOLDER.match(bare, start):
+            start = prefix.end()
+        return bare, self.syntax.grammar.skip_space(bare, start, len(bare))
+
+    def may_become_head(self, text: str) -> bool:
+        """Whether more characters could make this the head of a directive."""
+        root = BRACKETS.ROOT.match(*self._undress(text.lstrip()))
+        words = root[1].split() if root else []
+        if len(words) < 2 or self.names is None:
+            return len(words) < 2
+        prefixes = (" ".join(words[:count]).rstrip("-") for count in range(1, len(words) + 1))
+        is_declared = self.syntax.drifts and any(map(self.names.resolve, prefixes))
+        return is_declared or self.names.may_become(" ".join(words))
+
+    def resolve(self, path: Path) -> Path:
+        id = self.names.resolve(path[0]) if self.names else None
+        return path if id is None else (id, *path[1:])
+
+    def declares(self, path: Path) -> bool:
+        return self.names is not None and path[0] in self.names.by_id
+
+    def default_at(self, path: Path) -> Value | Missing:
+        if self.names is None or path[0] not in self.names.by_id:
+            return MISSING
+        value: Value | Missing = self.names.by_id[path[0]].default
+        for key in path[1:]:
+            value = value.get(key, MISSING) if isinstance(value, dict) else MISSING
+        return value
+
+    def rooted(self, path: Path, target: str | None) -> tuple[Path, bool]:
+        """A patch's path with its variable first, and whether it had a prefix to drop."""
+        names = self.names
+        if target is not None:
+            [id] = self.resolve((target,))
+            return (id, *path[bool(path) and self.resolve(path[:1]) == (id,) :]), False
+        if not path or names is None or path[0] in names.by_id:
+            return path, False
+        if names.resolve(path[0]):
+            return self.resolve(path), False
+        if path[0] == _STORE and _STORE not in names.owners and self.table.drifts:
+            return self.rooted(path[1:], None)[0] if path[1:2] != (_STORE,) else path, True
+        fallback = _FALLBACK_ROOT if _FALLBACK_ROOT in names.by_id else None
+        owner = names.owners.get(path[0], fallback)
+        return path if owner is None else (owner, *path), False
+
+    @cached_property
+    def _any_name(self) -> re.Pattern[str]:
+        spellings = sorted(self.names.folded if self.names else (), key=len, reverse=True)
+        return re.compile("|".join(map(re.escape, filter(None, spellings))) or NEVER)
+
+    def written_in(self, text: str) -> list[str]:
+        """The ids of the variables that some text names, with something like a write beside."""
+        text = text.casefold()
+        if self.names is None or not self._any_name.search(text):
+            return []
+        names = (name for name in self._any_name.finditer(text) if self._is_written(name))
+        return [self.names.folded[name[0]] for name in names]
+
+    def _is_written(self, name: re.Match[str]) -> bool:
+        text, (start, end) = name.string, name.span()
+        if BRACKETS.INSIDE_WORD.match(text, start) or BRACKETS.INSIDE_WORD.match(text, end):
+            return False
+        is_gain = BRACKETS.GAIN.search(text, max(start - _LONGEST_GAIN, 0), start)
+        return bool(is_gain or self.syntax.write.match(text, end))
+
+
+def _remember(known: dict[str, Any], written: str, meaning: object) -> None:
+    if len(written) <= _LONGEST_REMEMBERED:
+        if len(known) >= _REMEMBERED_PATHS:
+            known.clear()
+        known[written] = meaning
+
+
+vocabulary_for = lru_cache(maxsize=64)(Vocabulary)

@@ -1,0 +1,164 @@
+"""Parsing a whole reply: to text and effects at once, or to a tree that `lower_reply` takes."""
+
+from collections.abc import Iterable
+from typing import Any, NamedTuple
+
+import attrs
+
+from yumina.reply.cursor import Cursor, Cut, SegmentKind
+from yumina.reply.lint import with_near_misses
+from yumina.reply.lower import lower
+from yumina.reply.names import Vocabulary, vocabulary_for
+from yumina.reply.nodes import Removed, ReplyTree, Story
+from yumina.reply.printer import spell_effects
+from yumina.reply.readers.reasoning import ANY_REASONING
+from yumina.reply.scanner import Scanner
+from yumina.reply.standard import STANDARD_TABLE
+from yumina.reply.story import clean_story
+from yumina.reply.table import HasReplyTable
+from yumina.state.effects import Effect
+from yumina.state.schema import HasSchema
+from yumina.syntax import limits
+from yumina.syntax.arguments import expect_language
+from yumina.syntax.diagnostics import Diagnostic, YuminaError, too_long
+from yumina.syntax.nodes import Node
+from yumina.syntax.spans import LineIndex, Span
+
+
+@attrs.frozen
+class Segment:
+    kind: SegmentKind
+    span: Span
+
+
+@attrs.frozen(weakref_slot=False)
+class Reply:
+    text: str
+    reasoning: str
+    effects: tuple[Effect, ...]
+    diagnostics: tuple[Diagnostic, ...]
+    source: str = attrs.field(repr=False)
+    _cuts: list[Cut] = attrs.field(repr=False, hash=False)
+
+    @property
+    def segments(self) -> tuple[Segment, ...]:
+        """Every character of the source, in exactly one segment."""
+        return tuple(Segment(kind, Span(a, b)) for a, b, kind in _tile(self._cuts, self.source))
+
+    def to_dict(self) -> dict[str, Any]:
+        lines = LineIndex(self.source) if self.diagnostics else None
+        return {
+            "text": self.text,
+            "reasoning": self.reasoning,
+            "effects": [effect.to_dict() for effect in self.effects],
+            "diagnostics": [found.to_dict(lines) for found in self.diagnostics],
+        }
+
+
+class Lowered(NamedTuple):
+    effects: tuple[Effect, ...]
+    diagnostics: tuple[Diagnostic, ...]
+
+
+def find_vocabulary(world: HasSchema | None, language: HasReplyTable | None) -> Vocabulary:
+    """The language is the one given, else the world's, else the standard one."""
+    if language is not None and not hasattr(language, "reply_table"):
+        expect_language(language)
+    table = getattr(language or world, "reply_table", STANDARD_TABLE)
+    return vocabulary_for(table, None if world is None else world.schema.names)
+
+
+def parse_reply(
+    text: str,
+    world: HasSchema | None = None,
+    *,
+    in_reasoning: bool = False,
+    language: HasReplyTable | None = None,
+    fast: bool = True,
+) -> Reply:
+    """Split a model's reply into story, reasoning and effects.
+
+    It raises only past the size limit. `in_reasoning` says that the prompt opened a reasoning
+    block. `fast=False` reads everything with the LALR parser, and gives the same result.
+    """
+    vocabulary = find_vocabulary(world, language)
+    found = _scan(Scanner(Cursor(text, vocabulary, fast)), in_reasoning)
+    cuts, effects, faults = found.cuts, found.effects, found.diagnostics
+    if found.may_hold_brackets or faults:
+        tiles = _tile(cuts, text) if found.may_hold_brackets else ()
+        kept = [(a, text[a:b]) for a, b, kind in tiles if kind == "story" or kind == "echo"]
+        faults = with_near_misses(faults, kept, effects, vocabulary)
+    reasoning = _join_thoughts(found.thoughts.values()) if found.thoughts else ""
+    return Reply(clean_story(text, cuts), reasoning, tuple(effects), tuple(faults), text, cuts)
+
+
+def parse_reply_tree(
+    text: str,
+    world: HasSchema | None = None,
+    *,
+    in_reasoning: bool = False,
+    language: HasReplyTable | None = None,
+) -> ReplyTree:
+    """The syntax tree of a reply. Its pieces are the reply's segments."""
+    scanner = Scanner(Cursor(text, find_vocabulary(world, language), is_fast=False))
+    scanner.pieces = {}
+    found, nodes = _scan(scanner, in_reasoning), list[Node]()
+    for start, end, kind in _tile(found.cuts, text):
+        if kind == "story" or found.pieces is None:
+            nodes.append(Story(text[start:end], start=start, end=end))
+        else:
+            node = found.pieces[start].node
+            nodes.append(node or Removed(kind, text[start:end], start=start, end=end))
+    return ReplyTree(tuple(nodes), faults=tuple(found.diagnostics), end=len(text))
+
+
+def lower_reply(
+    tree: ReplyTree, world: HasSchema | None = None, *, language: HasReplyTable | None = None
+) -> Lowered:
+    """The effects and diagnostics of a tree. For one as parsed, they are `parse_reply`'s."""
+    vocabulary = find_vocabulary(world, language)
+    effects, faults, kept = list[Effect](), list(tree.faults), []
+    for piece in tree.pieces:
+        lower(piece, vocabulary, effects, faults)
+        if isinstance(piece, Story) or (isinstance(piece, Removed) and piece.kind == "echo"):
+            kept.append((piece.start, piece.text))
+    return Lowered(tuple(effects), tuple(with_near_misses(faults, kept, effects, vocabulary)))
+
+
+def print_effects(effects: Iterable[Effect], language: HasReplyTable | None = None) -> str:
+    """Reply text that parses to these effects. Raises `ValueError` if no text can say one."""
+    return " ".join(spell_effects(effects, find_vocabulary(None, language).table))
+
+
+def _scan(scanner: Scanner, in_reasoning: bool) -> Scanner:
+    cursor = scanner.cursor
+    if len(cursor.source) > limits.TEXT_LENGTH:
+        raise YuminaError([too_long()])
+    if in_reasoning:
+        scanner.open_block = ANY_REASONING
+    scanner.run()
+    stray_end = scanner.first_stray_end
+    if stray_end is None:
+        return scanner
+    later = (cut for cut in scanner.cuts if cut[0] >= stray_end)
+    if not clean_story(cursor.source, [(0, stray_end, "reasoning"), *later]):
+        return scanner
+    again = Scanner(Cursor(cursor.source, cursor.vocabulary, cursor.is_fast))
+    again.story_follows_stray, again.pieces = True, None if scanner.pieces is None else {}
+    return _scan(again, in_reasoning)
+
+
+def _tile(cuts: list[Cut], source: str) -> list[Cut]:
+    """The cuts, with the story between them."""
+    tiles, position = list[Cut](), 0
+    for cut in cuts:
+        if cut[0] > position:
+            tiles.append((position, cut[0], "story"))
+        tiles.append(cut)
+        position = cut[1]
+    return [*tiles, (position, len(source), "story")] if position < len(source) else tiles
+
+
+def _join_thoughts(thoughts: Iterable[str]) -> str:
+    joined = "\n\n".join(filter(None, map(str.strip, thoughts)))
+    return joined.replace("\r\n", "\n") if "\r" in joined else joined

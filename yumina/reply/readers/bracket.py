@@ -1,0 +1,203 @@
+"""Deciding what a `[` starts: a tag, a shape, a directive, a broken one, or story."""
+
+import re
+
+from yumina.reply.builders import flatten
+from yumina.reply.cursor import Cursor, Piece
+from yumina.reply.faults import Malformed
+from yumina.reply.grammars import BRACKETS, MARKS, OPERATORS, TEXTS
+from yumina.reply.lint import possible_write
+from yumina.reply.names import Head
+from yumina.reply.nodes import BracketTag, Directive, Literal, Unquoted
+from yumina.reply.readers.clauses import ClauseReader, form_of_clause, is_directive
+from yumina.reply.readers.dressing import undress
+from yumina.reply.readers.recovery import BRACKET, find_extent, limit_for, recover
+from yumina.reply.readers.shape import read_shape
+from yumina.reply.tags import START, Tag
+from yumina.syntax.grammar import SyntaxFault
+from yumina.syntax.spans import Span
+
+
+def read_bracket(cursor: Cursor, start: int) -> Piece | None:
+    opening = _opening_at(cursor, start)
+    head = opening and cursor.vocabulary.head(opening[1])
+    if not (opening and head):
+        return read_shape(cursor, start)
+    piece = _read_tag(cursor, opening, head, head.tag) if head.tag else None
+    # Under a world, an undeclared root would only be refused, so a shape gets the first look.
+    shapes_first = cursor.vocabulary.names is not None and not head.is_declared
+    if piece is None and shapes_first and (shape := read_shape(cursor, start)):
+        return shape
+    piece = piece or _read_directive(cursor, opening, head)
+    if piece is not None:
+        return as_story_if_enclosed(cursor, piece, head)
+    return None if shapes_first else read_shape(cursor, start)
+
+
+def read_undressed(cursor: Cursor, start: int, end: int) -> Piece | None:
+    """The bracket from `start` to `end`, if it is a directive once its Markdown is gone."""
+    return undress(cursor, start, end, _read_plain)
+
+
+def _read_plain(cursor: Cursor) -> Piece | None:
+    opening = _opening_at(cursor, 0)
+    head = opening and cursor.vocabulary.head(opening[1])
+    if not (opening and head) or head.is_dressed:
+        return None
+    piece = _read_tag(cursor, opening, head, head.tag) if head.tag else None
+    return piece or (_parse_directive(cursor, opening, head) if head.is_declared else None)
+
+
+def as_story_if_enclosed(cursor: Cursor, piece: Piece, head: Head | None = None) -> Piece:
+    """A bracket alone in quotation marks is being talked about, and one with a target is a link."""
+    start, end, kind, node, _ = piece
+    if kind == "story":
+        return piece
+    if cursor.is_quoted(start, end):
+        is_unseen = head is not None and not head.is_declared and node is not None
+        faults = [possible_write(head.root, Span(start, end))] if head and is_unseen else []
+        return Piece(start, end, "story", None, faults)
+    if isinstance(node, Directive) and _ends_in_container(node):
+        return piece
+    return Piece(start, end, "story") if cursor.match(MARKS.LINK_TARGET, end) else piece
+
+
+def _ends_in_container(directive: Directive) -> bool:
+    last = directive.clauses[-1].operand
+    return isinstance(last, Literal) and isinstance(last.value, dict | list)
+
+
+def is_slice(source: str, start: int, after_colon: int) -> bool:
+    """Whether a bracket looks like `a[i:-1]` in code."""
+    touches_name = BRACKETS.AFTER_NAME.match(source, start)
+    return touches_name is not None and not BRACKETS.SPACE.match(source, after_colon)
+
+
+def _opening_at(cursor: Cursor, start: int) -> re.Match[str] | None:
+    source, vocabulary = cursor.source, cursor.vocabulary
+    pattern = vocabulary.syntax.opening
+    is_unsettled = cursor.may_grow(start, pattern) or cursor.is_unfinished(start, pattern)
+    if is_unsettled and vocabulary.may_become_head(source[start + 1 :]):
+        is_one_word = not BRACKETS.WORD_BREAK.search(source, start + 1)
+        cursor.wait(start, BRACKETS.WORD_BREAK if is_one_word else None)
+    return pattern.match(source, start)
+
+
+def _wait_for_end(cursor: Cursor, opening: re.Match[str]) -> None:
+    """A bracket that is meant as a directive cannot be settled in the middle of its first line."""
+    if cursor.growing and not BRACKETS.BRACKET_OR_LINE_END.search(cursor.source, opening.end()):
+        cursor.wait(opening.start(), BRACKETS.BRACKET_OR_LINE_END)
+
+
+def _read_directive(cursor: Cursor, opening: re.Match[str], head: Head) -> Piece | None:
+    start = opening.start()
+    if head.is_drifted and cursor.has_failed_over(BRACKET, start):
+        return None
+    if head.is_dressed:
+        end, is_closed = find_extent(cursor, start)
+        cursor.note_failure(BRACKET, start, end)
+        return read_undressed(cursor, start, end) if is_closed else None
+    if not head.is_declared and (head.is_drifted or not _may_be_directive(cursor, opening, head)):
+        return None
+    piece = _parse_directive(cursor, opening, head)
+    if piece and head.is_declared and cursor.vocabulary.syntax.drifts and _may_be_dressed(piece):
+        return read_undressed(cursor, start, piece.end) or piece
+    return piece
+
+
+def _may_be_dressed(piece: Piece) -> bool:
+    if not isinstance(piece.node, Directive):
+        return piece.kind == "invalid"
+    operands = (clause.operand for clause in piece.node.clauses)
+    return any(isinstance(o, Unquoted) and BRACKETS.DRESSING_MARK.search(o.text) for o in operands)
+
+
+def _parse_directive(cursor: Cursor, opening: re.Match[str], head: Head) -> Piece | None:
+    start, syntax = opening.start(), cursor.vocabulary.syntax
+    if head.is_declared:
+        _wait_for_end(cursor, opening)
+
+    def read(limit: int, without: frozenset[str] = frozenset()) -> Directive:
+        return ClauseReader(cursor, limit, without).read(start)
+
+    try:
+        directive = read(limit_for(cursor, start))
+    except Malformed as fault:
+        cursor.note_failure(BRACKET, start, fault.reached)
+        if head.is_drifted or not (head.is_declared or _shows_intent(cursor, opening, fault)):
+            return None
+        return recover(cursor, start, fault, syntax.grammar, read)
+    is_meant = is_directive(head, form_of_clause(directive.clauses[0]), cursor.vocabulary)
+    if head.is_drifted:
+        paths = (clause.path.segments for clause in directive.clauses if clause.path)
+        is_meant = all(map(cursor.vocabulary.declares, paths))
+    if not is_meant:
+        cursor.note_failure(BRACKET, start, directive.end)
+        return None
+    return Piece(start, directive.end, "directive", directive)
+
+
+def _may_be_directive(cursor: Cursor, opening: re.Match[str], head: Head) -> bool:
+    """Settles most brackets with an undeclared root early, so that a stream need not hold them."""
+    source, (start, position), syntax = cursor.source, opening.span(), cursor.vocabulary.syntax
+    if not head.is_well_named:
+        return False
+    if position == len(source):
+        cursor.wait(position)
+    if is_slice(source, start, position):
+        return False
+    lead = syntax.grammar.first_choice("first_action", TEXTS | syntax.drifted)
+    first = syntax.grammar.skip_space(source, position, len(source))
+    if cursor.growing and lead.prefixes.may_grow(source, first):
+        cursor.wait(first)
+    token = lead.next_token.match(source, first)
+    kind = token and token.lastgroup
+    if kind in OPERATORS and cursor.vocabulary.names is None:
+        return True
+    if kind is None or (kind not in OPERATORS and cursor.vocabulary.names is not None):
+        return False
+    try:
+        ClauseReader(cursor, limit_for(cursor, start)).first_action(position, TEXTS)
+    except SyntaxFault as fault:
+        cursor.note_failure(BRACKET, start, fault.position)
+        return fault.position == len(source)
+    return True
+
+
+def _shows_intent(cursor: Cursor, opening: re.Match[str], fault: Malformed) -> bool:
+    """With an undeclared root: an operation on a container, or a sign where the reply ends."""
+    source, position, syntax = cursor.source, opening.end(), cursor.vocabulary.syntax
+    if container := syntax.container_start.match(source, position):
+        return container[1] is not None
+    first = syntax.grammar.skip_space(source, position, len(source))
+    is_cut_off = fault.reached == len(source) and isinstance(fault.cause, SyntaxFault)
+    return is_cut_off and syntax.terminals.SIGN.match(source, first) is not None
+
+
+def _read_tag(cursor: Cursor, opening: re.Match[str], head: Head, tag: Tag) -> Piece | None:
+    (start, position), syntax = opening.span(), tag.syntax
+    if head.is_dressed and not cursor.has_failed_over(BRACKET, start):
+        return _read_directive(cursor, opening, head)
+    if head.is_drifted:
+        return None
+
+    def read(limit: int, without: frozenset[str] = frozenset()) -> BracketTag:
+        try:
+            tree, end = cursor.read(syntax.grammar, START, position, limit)
+        except SyntaxFault as fault:
+            raise Malformed(fault.position, fault) from None
+        return BracketTag(tag.name, tuple(flatten(tree)), spell=tag.spell, start=start, end=end)
+
+    may_be_broken = head.root == tag.name and not head.is_declared
+    if may_be_broken:
+        _wait_for_end(cursor, opening)
+    try:
+        node = read(limit_for(cursor, start))
+    except Malformed as fault:
+        cursor.note_failure(BRACKET, start, fault.reached)
+        if may_be_broken and syntax.shows_intent(
+            cursor.source, start, find_extent(cursor, start)[0]
+        ):
+            return recover(cursor, start, fault, syntax.grammar, read)
+        return None
+    return Piece(start, node.end, "directive", node)

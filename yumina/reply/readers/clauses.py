@@ -1,0 +1,189 @@
+"""Parsing the rule `directive`, and settling what its tokens leave to the world."""
+
+import re
+from enum import IntEnum
+from typing import Any
+
+from yumina.reply.builders import OPERANDS, to_literal_node
+from yumina.reply.cursor import Cursor
+from yumina.reply.faults import Malformed, check_clauses
+from yumina.reply.grammars import ALIAS, BRACKETS, HEADS, OPERATORS, TEXTS
+from yumina.reply.names import Head, Vocabulary
+from yumina.reply.nodes import Clause, Directive, Literal, Operator, Unquoted, VariablePath
+from yumina.reply.operations import SET, OperandKind, operand_kind
+from yumina.state.effects import Push
+from yumina.syntax.grammar import SyntaxFault, Token
+
+
+class Form(IntEnum):
+    """What a clause holds, from the least like a directive to the most."""
+
+    TEXT = 0
+    LITERAL = 1
+    OPERATION_WITH_TEXT = 2
+    OPERATION = 3
+
+
+def form_of(has_operator: bool, kind: OperandKind) -> Form:
+    if kind == "TEXT":
+        return Form.OPERATION_WITH_TEXT if has_operator else Form.TEXT
+    return Form.OPERATION if has_operator else Form.LITERAL
+
+
+def form_of_clause(clause: Clause) -> Form:
+    return form_of(clause.operator is not None, operand_kind(clause))
+
+
+def is_directive(head: Head, form: Form, vocabulary: Vocabulary) -> bool:
+    """Directive or story? The first clause and the world's names decide."""
+    least = Form.LITERAL if vocabulary.names is None else Form.OPERATION
+    return head.is_declared or (head.is_well_named and form >= least)
+
+
+class ClauseReader:
+    """Reads one bracket, no further than `limit` and with no token in `without`."""
+
+    _is_drifted = _has_joined_a_name = _splits_at_names = False
+    _operation = SET
+
+    def __init__(self, cursor: Cursor, limit: int, without: frozenset[str] = frozenset()) -> None:
+        self._cursor, self._limit, self._without = cursor, limit, without
+        self._vocabulary = cursor.vocabulary
+        self._syntax = cursor.vocabulary.syntax
+
+    def read(self, start: int) -> Directive:
+        """Raises `Malformed` if the bracket does not parse, or an operand does not fit."""
+        try:
+            parts, end = self._parse("directive", start, self._without, self._accepts)
+        except SyntaxFault as fault:
+            raise Malformed(fault.position, fault) from None
+        if self._has_joined_a_name and len(parts) > 1 and not self._splits_at_names:
+            self._splits_at_names, self._operation = True, SET
+            return self.read(start)
+        self._is_drifted = self._splits_at_names
+        self._is_drifted |= any(separator.type != "NEXT" for separator in parts[1::2])
+        clauses = tuple(map(self._clause, parts[::2]))
+        if misfit := check_clauses(clauses, self._vocabulary.table):
+            raise Malformed(end, misfit)
+        return Directive(clauses, is_drifted=self._is_drifted, start=start, end=end)
+
+    def first_action(self, position: int, without: frozenset[str]) -> Form:
+        """The form of a clause as far as its first separator. Raises `SyntaxFault`."""
+        if container := self._syntax.container_start.match(self._cursor.source, position):
+            return form_of(container[1] is not None, "OBJECT")
+        tokens, end = self._parse("first_action", position, without | self._syntax.drifted)
+        is_last = self._cursor.source.startswith(self._syntax.right, end - 1)
+        return form_of_clause(self._clause(tokens if is_last else tokens[:-1]))
+
+    def _parse(
+        self, rule: str, position: int, without: frozenset[str], judge: Any = None
+    ) -> tuple[Any, int]:
+        grammar, limit = self._syntax.grammar, self._limit
+        return self._cursor.read(grammar, rule, position, limit, without=without, judge=judge)
+
+    def _accepts(self, token: Token, last: Token | None, expected: frozenset[str]) -> bool:
+        match token.type:
+            case "OPERATION":
+                self._operation = self._vocabulary.table.by_operator[token.text.lower()]
+            case "GROUPED":
+                return self._operation.effect is not Push  # `push 1,200` is two items
+            case "LATER_HEAD":
+                if self._head_at(token.start) is None:
+                    return False
+                self._operation = SET
+            case "LOOSE_NEXT":
+                head = self._head_at(token.end)
+                return head is not None and head[0].is_declared
+            case "NEXT" if "MORE_TEXT" in expected and last is not None:
+                ends = self._ends_text if last.type in TEXTS else self._ends_literal
+                return ends(token.end)
+        return True
+
+    def _head_at(self, position: int) -> tuple[Head, int] | None:
+        """The `path:` after a separator, and where it ends. In `set 14:30` there is none."""
+        cursor, syntax = self._cursor, self._syntax
+        if self._limit == len(cursor.source):
+            first = syntax.grammar.skip_space(cursor.source, position, self._limit)
+            if cursor.may_grow(first, syntax.terminals.LATER_HEAD):
+                cursor.wait(first)
+        found = syntax.later_head.match(cursor.source, position, self._limit)
+        head = found and self._vocabulary.head(found[1])
+        if not (found and head) or head.is_dressed or (head.is_drifted and not head.is_declared):
+            return None
+        is_name = head.is_declared or head.is_well_named or not self._is_operator(found)
+        return (head, found.end()) if is_name else None
+
+    def _is_operator(self, head: re.Match[str]) -> bool:
+        terminals = self._syntax.terminals
+        return bool(terminals.OPERATION.match(head[1]) or terminals.SIGN.match(head[1]))
+
+    def _ends_literal(self, position: int) -> bool:
+        """`3, Baker Street` is one text, since no clause follows its comma."""
+        return bool(self._head_at(position) or self._form_at(position))
+
+    def _ends_text(self, position: int) -> bool:
+        """In a bracket of one clause, text ends only at what would be a directive by itself."""
+        found = self._head_at(position)
+        if found is None:
+            return False
+        head, end = found
+        if head.is_declared or is_directive(head, self._form_at(end), self._vocabulary):
+            return True
+        if self._syntax.drifts and not BRACKETS.INSIDE_VALUE.match(self._cursor.source, end):
+            self._has_joined_a_name = True
+            return self._splits_at_names
+        return False
+
+    def _form_at(self, position: int) -> Form:
+        try:
+            return self.first_action(position, frozenset())
+        except SyntaxFault:
+            return Form.TEXT
+
+    def _clause(self, tokens: list[Any]) -> Clause:
+        start, path = tokens[0].start, None
+        if getattr(tokens[0], "type", None) in HEADS:
+            head = self._vocabulary.head(tokens[0].text)
+            assert head is not None
+            path, tokens = head.node(start), tokens[1:]
+            self._is_drifted |= head.is_drifted
+        operator = _operator(tokens[0])
+        operand = self._operand(tokens[bool(operator) :])
+        if operator and self._is_all_text(tokens[0], operator, operand, path):
+            operator, operand = None, self._text(tokens[0].start, tokens[-1].end)
+        if operator and tokens[0].type in self._syntax.drifted:
+            self._is_drifted = True
+        end = (operand or tokens[0]).end
+        return Clause(path, operator, operand, start=start, end=end)
+
+    def _operand(self, tokens: list[Any]) -> Literal | Unquoted | None:
+        if not tokens or isinstance(tokens[0], Literal):
+            return tokens[0] if tokens else None
+        if tokens[-1].type in TEXTS:
+            return self._text(tokens[0].start, tokens[-1].end)
+        self._is_drifted |= tokens[0].type in self._syntax.drifted
+        return to_literal_node(tokens[0], OPERANDS)
+
+    def _text(self, start: int, end: int) -> Unquoted:
+        text = self._cursor.source[start:end]
+        return Unquoted(text.strip(), start=start, end=start + len(text.rstrip()))
+
+    def _is_all_text(
+        self, token: Token, word: Operator, operand: Any, path: VariablePath | None
+    ) -> bool:
+        """`add some salt` is text, and so is `remove the curse` unless the path is a container."""
+        is_text = isinstance(operand, Unquoted)
+        if token.type != f"{ALIAS}DELETE":
+            operation = self._vocabulary.table.by_operator[word.text.lower()]
+            return is_text and "TEXT" not in operation.kinds and token.type in OPERATORS
+        default = path and self._vocabulary.default_at(path.segments)
+        if is_text:
+            return not isinstance(default, dict | list)
+        return operand is None and isinstance(default, str)
+
+
+def _operator(token: Token | Literal) -> Operator | None:
+    if isinstance(token, Literal) or not (token.type in OPERATORS or token.type.startswith(ALIAS)):
+        return None
+    text = token.text if token.type in OPERATORS else token.type.removeprefix(ALIAS).lower()
+    return Operator(text, start=token.start, end=token.end)

@@ -1,0 +1,151 @@
+"""The shapes of shapes.lark, registered as any extension's shapes are.
+
+All but the wrapper tags need a world, and count only where it declares their roots.
+"""
+
+from collections.abc import Sequence
+from typing import Any
+
+import attrs
+
+from yumina.reply.builders import members_of
+from yumina.reply.cursor import Cursor
+from yumina.reply.faults import INVALID, Malformed
+from yumina.reply.lower import NONSTANDARD
+from yumina.reply.names import Vocabulary
+from yumina.reply.nodes import (
+    Acting,
+    Clause,
+    Directive,
+    Literal,
+    PatchBlock,
+    PatchOperation,
+    VariablePath,
+)
+from yumina.reply.readers.bracket import as_story_if_enclosed, read_undressed
+from yumina.reply.readers.clauses import ClauseReader
+from yumina.reply.readers.patch_array import PatchReader
+from yumina.reply.readers.shape import Site
+from yumina.reply.shapes import Found, Shape
+from yumina.syntax.diagnostics import Diagnostic
+from yumina.syntax.grammar import COMMON, grammar_source
+from yumina.syntax.messages import phrase
+from yumina.syntax.nodes import walk
+from yumina.syntax.spans import Span
+
+
+def _read_state_object(site: Site) -> Found | None:
+    parsed = site.names and site.parse("state_body", site.opening.end())
+    if not parsed:
+        return None
+    ([literal], end), vocabulary = parsed, site.cursor.vocabulary
+    members = [(_path_of(key, vocabulary), value) for key, value in members_of(literal)]
+    if not any(vocabulary.declares(path.segments) for path, _ in members):
+        return None
+    for path, value in members:
+        if value.written and vocabulary.syntax.terminals.SIGN.match(value.written):
+            message = phrase("this could be a new value or a change, so nothing was applied")
+            advice = phrase(
+                "write `[{path}: set {n}]` or `[{path}: {n}]`",
+                path=path.to_source(),
+                n=value.written,
+            )
+            return Found(end, (), [Diagnostic(INVALID, message, value.span, help=advice)])
+    place: dict[str, Any] = {"start": site.start, "end": end}
+    operations = tuple(PatchOperation("replace", *member, None, **place) for member in members)
+    return Found(end, node=PatchBlock(operations, is_drifted=True, **place))
+
+
+def _path_of(key: Literal, vocabulary: Vocabulary) -> VariablePath:
+    text = str(key.value)
+    is_path = COMMON.PATH.fullmatch(text) and not vocabulary.declares(vocabulary.resolve((text,)))
+    segments = vocabulary.resolve(tuple(COMMON.SEGMENT.findall(text)) if is_path else (text,))
+    return VariablePath(segments, start=key.start, end=key.end, root_end=key.end)
+
+
+def _read_bare_patch(site: Site) -> Found | None:
+    is_placed = site.names and site.cursor.at_line_start(site.start) and site.opening
+    parsed = is_placed and site.parse("patch_body", site.start)
+    return _read_patch(site, parsed[0][0], parsed[1]) if parsed else None
+
+
+def _read_patch(site: Site, array: Literal, end: int) -> Found | None:
+    items = array.value
+    if not isinstance(items, list) or not all(isinstance(i, dict) and "op" in i for i in items):
+        return None
+    patch = PatchReader(site.cursor, None, lambda _: (array.end, None))
+    patch.read(array.start)
+    return _if_declared(site, end, PatchBlock(tuple(patch.operations)), patch.faults)
+
+
+def _read_fence(site: Site) -> Found | None:
+    is_placed = site.names and site.cursor.at_line_start(site.start)
+    parsed = is_placed and site.parse("fence_body", site.opening.end())
+    if not parsed:
+        return None
+    [literal], end = parsed
+    objects = literal.value if isinstance(literal.value, list) else [literal.value]
+    if not all(isinstance(item, dict) and item for item in objects):
+        return None
+    if found := _read_patch(site, literal, end):
+        return found
+    clauses = [_read_action(site, end, *member) for item in objects for member in item.items()]
+    directive = Directive(tuple(filter(None, clauses)))
+    return _if_declared(site, end, directive) if all(clauses) else None
+
+
+def _read_action(site: Site, end: int, key: str, action: object) -> Clause | None:
+    """`"set forest"` or `"+5"` as the clause of a path, if it is one with an operation."""
+    vocabulary = site.cursor.vocabulary
+    text = Directive((Clause(VariablePath(("_",)), None, None),)).to_source()
+    text = f"{text[:-1]}{action}{text[-1]}"
+    try:
+        directive = ClauseReader(Cursor(text, vocabulary), len(text)).read(0)
+    except Malformed:
+        return None
+    clause, *others = directive.clauses
+    if others or directive.end < len(text) or not (clause.operator and isinstance(action, str)):
+        return None
+    nowhere: dict[str, Any] = {"start": site.start, "end": site.start}
+    parts: list[Any] = [attrs.evolve(part, **nowhere) for part in clause.children()[1:]]
+    path = _path_of(Literal(key, None, **nowhere), vocabulary)
+    return Clause(path, parts[0], parts[1] if clause.operand else None, start=site.start, end=end)
+
+
+def _if_declared(
+    site: Site, end: int, node: Acting, faults: Sequence[Diagnostic] = ()
+) -> Found | None:
+    paths = [each.segments for each in walk(node) if isinstance(each, VariablePath)]
+    if not paths or not all(map(site.cursor.vocabulary.declares, paths)):
+        return None
+    return Found(
+        end, (), faults, node=attrs.evolve(node, is_drifted=True, start=site.start, end=end)
+    )
+
+
+def _read_dressed(site: Site) -> Found | None:
+    piece = read_undressed(site.cursor, site.start, site.opening.end()) if site.names else None
+    piece = piece and as_story_if_enclosed(site.cursor, piece)
+    return Found(piece.end, node=piece.node) if piece and piece.node else None
+
+
+def _read_wrapper(site: Site) -> Found | None:
+    end = site.opening.end()
+    if site.cursor.is_quoted(site.start, end, or_is_code=True):
+        return None
+    message = phrase("this tag is not needed, and was dropped")
+    return Found(end, (), [Diagnostic(NONSTANDARD, message, Span(site.start, end), "note", fix="")])
+
+
+_GRAMMAR = grammar_source("shapes")
+
+DRIFT: tuple[Shape, ...] = tuple(
+    Shape(name, opens_with, _GRAMMAR, read, opening=f"{name}_opening")
+    for name, opens_with, read in (
+        ("wrapper", "<[", _read_wrapper),
+        ("state", "[", _read_state_object),
+        ("patch", "[", _read_bare_patch),
+        ("fence", "`~", _read_fence),
+        ("dressed", "\\［", _read_dressed),
+    )
+)

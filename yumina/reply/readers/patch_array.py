@@ -1,0 +1,175 @@
+"""Reading a patch's operations one by one, so that a broken one costs no other."""
+
+import re
+from collections.abc import Callable
+
+from yumina.reply.builders import to_literal_node
+from yumina.reply.cursor import Cursor
+from yumina.reply.faults import explain
+from yumina.reply.grammars import PATCH, PATCHES
+from yumina.reply.lower import keeps_spelling
+from yumina.reply.nodes import Literal, PatchOperation
+from yumina.reply.readers.json import read_container
+from yumina.reply.readers.marks import Mark
+from yumina.reply.readers.patch_operation import BadOperation, call_to_node, to_node
+from yumina.state.values import MISSING
+from yumina.syntax.diagnostics import Diagnostic, Severity
+from yumina.syntax.grammar import SyntaxFault
+from yumina.syntax.messages import phrase
+from yumina.syntax.spans import Span
+
+_CODE = "invalid-patch"
+
+FindBoundary = Callable[[int], tuple[int, Mark | None]]
+"""From a position: where the patch must end at the latest, and the closer if one is there."""
+
+
+def next_part(cursor: Cursor, position: int) -> int:
+    """Skip white space. In a growing text, wait until what follows can be told from story."""
+    position = PATCH.skip_space(cursor.source, position, len(cursor.source))
+    if cursor.growing:
+        starts = ("PATCH_START", "MORE_PATCH", "LEFTOVERS", "FENCE", "CALL_START")
+        if cursor.may_grow(position, *(getattr(PATCHES, name) for name in starts)):
+            cursor.wait(position)
+    return position
+
+
+class PatchReader:
+    """Collects `operations` and `faults`. Their paths lie under `target`, if there is one."""
+
+    def __init__(self, cursor: Cursor, target: str | None, find_boundary: FindBoundary) -> None:
+        self.operations: list[PatchOperation] = []
+        self.faults: list[Diagnostic] = []
+        self._cursor, self._source, self._target = cursor, cursor.source, target
+        self._find_boundary = find_boundary
+        self._failed_until = 0
+        self._candidates: dict[re.Pattern[str], int] = {}
+
+    def report(
+        self, message: str, span: Span, severity: Severity = "error", help: str | None = None
+    ) -> None:
+        self.faults.append(Diagnostic(_CODE, message, span, severity, help))
+
+    def add(self, fields: Literal) -> None:
+        try:
+            self.operations.append(to_node(fields, self._cursor.vocabulary, self._target))
+        except BadOperation as bad:
+            self.report(bad.message, fields.span, help=bad.help)
+
+    def read(self, start: int) -> int:
+        """Read a list, or objects with no list around them. Returns where they end."""
+        source, closes = self._source, PATCHES.LIST_END.match
+        is_list = PATCHES.LIST_START.match(source, start) is not None
+        end, is_damaged = start + is_list, False
+        while True:
+            between = PATCHES.SEPARATORS.match(source, end)
+            position = between.end() if between else end
+            if PATCHES.OBJECT.match(source, position):
+                end, is_broken = self._read_object(position)
+                is_damaged = is_damaged or is_broken
+            elif closes(source, position) and not is_damaged:
+                return position + 1
+            elif (resumed := self._skip_junk(end, position, is_damaged)) is not None:
+                end, is_damaged = resumed, True
+            else:
+                break
+        if is_list and not is_damaged and self._find_boundary(position)[1] is None:
+            lacks_more = end == start + 1 or PATCHES.COMMA.search(source, end, position)
+            message = phrase("this patch is never closed, so more may have been meant")
+            self.report(message, Span(start, start + 1), "error" if lacks_more else "note")
+        return end + len(source[end:position].rstrip()) + bool(closes(source, position))
+
+    def read_call(self, start: int) -> int:
+        """Returns where it ends, with its comment."""
+        cursor, is_fresh = self._cursor, start >= self._failed_until
+        limit = len(self._source) if is_fresh else self._next(PATCHES.CALL_START, start + 1)
+        try:
+            (callee, *given), end = cursor.read(PATCH, "call", start, limit)
+        except SyntaxFault as fault:
+            self._failed_until = max(self._failed_until, fault.position + 1)
+            self.faults.append(explain(fault, PATCH, _CODE))
+            return self._next(PATCHES.BROKEN_CALL_END, start + 1)
+        arguments, span = list(map(to_literal_node, given)), Span(start, end)
+        try:
+            node = call_to_node(callee.text, arguments, span, cursor.vocabulary, self._target)
+            self.operations.append(node)
+        except BadOperation as bad:
+            self.report(bad.message, span, help=bad.help)
+        if cursor.may_grow(end, PATCHES.CALL_TAIL):
+            cursor.wait(end)
+        tail = PATCHES.CALL_TAIL.match(self._source, end)
+        return tail.end() if tail else end
+
+    def _skip_junk(self, end: int, position: int, is_reported: bool) -> int | None:
+        """What is no object belongs to the patch only if a closing tag follows it."""
+        next_part(self._cursor, end)
+        boundary, closer = self._find_boundary(position)
+        if closer is None or position == boundary or PATCHES.FENCE.match(self._source, position):
+            return None
+        if closer.role != "patch" and not PATCHES.JUNK.match(self._source, position):
+            return None
+        resumed = self._resume(position)
+        if not is_reported:
+            message = phrase("expected an operation object here")
+            self.report(message, self._trimmed(position, resumed))
+        return resumed
+
+    def _read_object(self, start: int) -> tuple[int, bool]:
+        """Where to go on, and whether the object did not parse."""
+        cursor, is_fresh = self._cursor, start >= self._failed_until
+        found = read_container(self._source, start) if cursor.is_fast and is_fresh else None
+        if found is not None:
+            self.add(Literal(found[0], start=start, end=found[1]))
+            if not self._lacks_spelling(start):
+                return found[1], False
+            self.operations.pop()
+        limit = len(self._source) if is_fresh else self._next(PATCHES.OPERATION_START, start + 1)
+        try:
+            fields, end = cursor.read(PATCH, "operation", start, limit)
+        except SyntaxFault as fault:
+            return self._recover(start, fault), True
+        self.add(fields)
+        return end, False
+
+    def _lacks_spelling(self, start: int) -> bool:
+        """Only the LALR parser tells how a number was written."""
+        last = self.operations[-1] if self.operations else None
+        if last is None or last.start != start:
+            return False
+        value = last.value.value if last.value else MISSING
+        return keeps_spelling(last.path.segments, value, self._cursor.vocabulary)
+
+    def _recover(self, start: int, fault: SyntaxFault) -> int:
+        self._failed_until = max(self._failed_until, fault.position + 1)
+        end = self._resume(start)
+        span = self._trimmed(start, end)
+        if fault.too_deep or (fault.position < span.end and not fault.at_end):
+            self.faults.append(explain(fault, PATCH, _CODE))
+        else:
+            self.report(phrase("this operation is cut off, so it was not applied"), span)
+        return end
+
+    def _resume(self, start: int) -> int:
+        """The next `{` that follows no colon, or the end of the patch.
+
+        In text that a failed attempt has read, most braces are inside that object, so only one
+        that looks like an operation counts.
+        """
+        unread = max(start + 1, self._failed_until - 1)
+        end = self._next(PATCHES.OPERATION_START, start + 1)
+        end = min(end, self._next(PATCHES.OBJECT_START, unread))
+        closer = self._find_boundary(start)[1]
+        is_enclosed = closer is not None and closer.role == "patch"
+        last = not is_enclosed and PATCHES.BROKEN_PATCH_END.search(self._source, start + 1, end)
+        return last.end() - 1 if last else end
+
+    def _next(self, pattern: re.Pattern[str], position: int) -> int:
+        """Where a pattern next matches, or the boundary. Each stretch is searched once."""
+        if self._candidates.get(pattern, -1) < position:
+            boundary = self._find_boundary(position - 1)[0]
+            found = pattern.search(self._source, position, boundary)
+            self._candidates[pattern] = found.start() if found else boundary
+        return self._candidates[pattern]
+
+    def _trimmed(self, start: int, end: int) -> Span:
+        return Span(start, start + max(len(self._source[start:end].rstrip(" \t\r\n,")), 1))

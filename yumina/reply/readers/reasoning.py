@@ -1,0 +1,59 @@
+"""Reasoning blocks and echoed state: removed, with nothing in them applied."""
+
+from typing import NamedTuple
+
+from yumina.reply.cursor import Cursor, Piece
+from yumina.reply.grammars import MARKS
+from yumina.reply.readers.marks import Mark, marks_from
+from yumina.syntax.diagnostics import Diagnostic
+from yumina.syntax.messages import phrase
+from yumina.syntax.partial import Incomplete
+from yumina.syntax.spans import Span
+
+ANY_REASONING = ""
+"""The name of the block that a reply starts in when the prompt held its opener."""
+
+
+class Block(NamedTuple):
+    """It `is_nested` if it held an opener of its own name."""
+
+    piece: Piece
+    content: str
+    is_closed: bool
+    is_nested: bool
+
+
+def read_block(cursor: Cursor, start: int, inside: int, name: str) -> Block:
+    """Read on in a block. A growing text leaves it open at the last settled character."""
+    table, angle = cursor.vocabulary.table, MARKS.spell("ANGLE")
+    role = table.angle_roles.get(name)
+    stop = end = len(cursor.source)
+    is_closed = is_nested = False
+    try:
+        for mark in marks_from(cursor, inside, angle if role else table.mark_starts):
+            is_any = name == ANY_REASONING and mark.role in ("reasoning", "marker")
+            if mark.closes and (mark.name == name or is_any):
+                stop, end, is_closed = mark.start, mark.end, True
+                break
+            is_nested |= mark.name == name
+    except Incomplete as unfinished:
+        stop = end = unfinished.position
+    faults = []
+    if not is_closed and not cursor.growing:
+        message = phrase("this block is never closed, so the rest of the reply is hidden")
+        closer = f"</{name or 'think'}>" if role or not name else name
+        advice = phrase("end it with `{closer}`", closer=closer)
+        faults = [Diagnostic("unclosed-reasoning", message, Span(start, inside), "warning", advice)]
+    piece = Piece(start, end, "echo" if role == "echo" else "reasoning", None, faults)
+    return Block(piece, cursor.source[inside:stop], is_closed, is_nested)
+
+
+def stray_closer(closer: Mark, hides_from: int | None = None) -> Piece:
+    if hides_from is None:
+        message = phrase("this closes a block that was never opened")
+    else:
+        message = phrase("this closes a block that was never opened; what precedes it is hidden")
+    faults = [Diagnostic("unopened-reasoning", message, Span(closer.start, closer.end), "warning")]
+    if hides_from is None:
+        return Piece(closer.start, closer.end, "invalid", None, faults)
+    return Piece(hides_from, closer.end, "reasoning", None, faults)

@@ -1,0 +1,95 @@
+"""What becomes of a bracket that was meant as a directive and does not parse."""
+
+from collections.abc import Callable
+
+import attrs
+
+from yumina.reply.cursor import Cursor, Piece
+from yumina.reply.faults import Malformed
+from yumina.reply.grammars import BRACKETS, TEXTS
+from yumina.syntax.diagnostics import Diagnostic, Related
+from yumina.syntax.grammar import COMMON, Grammar
+from yumina.syntax.messages import phrase
+from yumina.syntax.partial import Incomplete
+from yumina.syntax.spans import Span
+
+BRACKET = ""
+"""The name under which the cursor remembers a failed directive or tag."""
+
+Reread = Callable[[int, frozenset[str]], object]
+"""Parses the bracket again, up to a limit and without some terminals."""
+
+
+def limit_for(cursor: Cursor, start: int) -> int:
+    """Where an attempt must end: at the next `[path:` if a failed one has read its start."""
+    source, pattern = cursor.source, cursor.vocabulary.syntax.standard_opening
+    found = cursor.has_failed_over(BRACKET, start) and pattern.search(source, start + 1)
+    return found.start() if found else len(source)
+
+
+def recover(
+    cursor: Cursor, start: int, fault: Malformed, grammar: Grammar, reread: Reread
+) -> Piece:
+    """A bracket that is closed or cut off is removed. Any other stays in the story."""
+    end, is_closed = find_extent(cursor, start)
+    if cursor.growing:  # a stream takes its diagnostics from the whole reply
+        return Piece(start, end, "invalid") if is_closed else Piece(start, start + 1, "story")
+    if is_closed:
+        cause = _fault_before(end, fault, reread).explain(grammar)
+        return Piece(start, end, "invalid", None, [cause])
+    if end == len(cursor.source) and _is_cut_off(cursor, reread):
+        message = phrase("the reply ends inside this directive, so it was not applied")
+        cut_off = Diagnostic("unclosed-directive", message, Span(start, end))
+        return Piece(start, end, "invalid", None, [cut_off])
+    cause = fault.explain(grammar)
+    message = phrase("this directive is never closed, so it stays in the story")
+    advice = phrase("end it with `{closer}`", closer=cursor.vocabulary.syntax.right)
+    unclosed = Diagnostic("unclosed-directive", message, Span(start, start + 1), help=advice)
+    if cause.code != "limit-exceeded" and cause.span:
+        cause = attrs.evolve(unclosed, related=(Related(cause.span, cause.message),))
+    return Piece(start, start + 1, "story", None, [cause])
+
+
+def find_extent(cursor: Cursor, start: int) -> tuple[int, bool]:
+    """Just past the balancing `]`; else the blank line, next `[path:` or end that comes first."""
+    opening, depth = cursor.vocabulary.syntax.standard_opening, 1
+    for mark in BRACKETS.BRACKET_OR_BREAK.finditer(cursor.source, start + 1):
+        if mark.lastgroup == "close":
+            depth -= 1
+            if depth == 0:
+                return mark.end(), True
+        elif mark.lastgroup == "open" and not cursor.match(opening, mark.start()):
+            depth += 1
+        else:
+            return mark.start(), False
+    cursor.wait(start)
+    return len(cursor.source), False
+
+
+def _fault_before(end: int, fault: Malformed, reread: Reread) -> Malformed:
+    """An open quote can carry the parser past the bracket; the fault to show is inside it."""
+    try:
+        if fault.reached > end or (
+            fault.reached == end and not isinstance(fault.cause, Diagnostic)
+        ):
+            reread(end, frozenset())
+    except Malformed as inner:
+        return inner
+    return fault
+
+
+def _is_cut_off(cursor: Cursor, reread: Reread) -> bool:
+    """Whether the rest of the reply could begin a well-formed directive, and is not prose."""
+    cursor.growing = True
+    try:
+        reread(len(cursor.source), TEXTS)
+    except Incomplete as unfinished:
+        token = cursor.source[unfinished.position :]
+        if BRACKETS.QUOTE.match(token):
+            return bool(COMMON.STRING.match(token)) or "\n" not in token.rstrip()
+        return not COMMON.WORD.match(token) or cursor.vocabulary.may_become_head(token)
+    except Malformed:
+        pass
+    finally:
+        cursor.growing = False
+    return False

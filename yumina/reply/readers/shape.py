@@ -1,0 +1,100 @@
+"""Offering a place to each shape that can start there."""
+
+import re
+
+import attrs
+
+from yumina.reply.builders import flatten
+from yumina.reply.cursor import Cursor, Piece
+from yumina.reply.nodes import GivenEffect, Literal, Shaped, VariablePath
+from yumina.reply.shapes import Found, Shape, grammar_of
+from yumina.state.effects import Effect, Move, Write
+from yumina.state.schema import Names
+from yumina.syntax.diagnostics import Diagnostic, extension_failed
+from yumina.syntax.grammar import SyntaxFault
+from yumina.syntax.partial import Incomplete
+from yumina.syntax.spans import Span
+
+
+class Site:
+    """The place where a shape may stand. In a stream, its methods wait for the text they need."""
+
+    def __init__(self, cursor: Cursor, shape: Shape, start: int) -> None:
+        self.cursor = cursor
+        self.source = cursor.source
+        self.start = self.read_until = start
+        self._shape = shape
+
+    @property
+    def names(self) -> Names | None:
+        """The world's names, if there is a world."""
+        return self.cursor.vocabulary.names
+
+    @property
+    def opening(self) -> re.Match[str]:
+        """The match of the opening rule. Its groups are the named terminals."""
+        pattern = self._shape.opening_pattern
+        if self.cursor.may_grow(self.start, pattern):
+            self.cursor.wait(self.start)
+        found = self.cursor.match(pattern, self.start)
+        assert found is not None
+        return found
+
+    def parse(self, rule: str, position: int) -> tuple[list[Literal], int] | None:
+        """The values of a rule of the shape's grammar and where it ends, if it stands here."""
+        cursor, grammar = self.cursor, grammar_of(self._shape.grammar)
+        if cursor.has_failed_over(self._shape.name, self.start):
+            return None
+        try:
+            tree, end = cursor.read(grammar, rule, position, len(self.source))
+        except SyntaxFault as fault:
+            self.read_until = max(self.read_until, fault.position)
+            return None
+        self.read_until = max(self.read_until, end)
+        return flatten(tree), end
+
+
+def shapes_at(cursor: Cursor, start: int) -> list[Shape]:
+    """Those whose opening stands here, or may yet."""
+    source = cursor.source
+    return [
+        shape
+        for shape in cursor.vocabulary.table.shapes_by_character.get(source[start], ())
+        if shape.opening_pattern.match(source, start)
+        or (cursor.growing and cursor.is_unfinished(start, shape.opening_pattern))
+    ]
+
+
+def read_shape(cursor: Cursor, start: int) -> Piece | None:
+    faults: list[Diagnostic] = []
+    for shape in shapes_at(cursor, start):
+        site = Site(cursor, shape, start)
+        try:
+            if found := shape.read(site):
+                piece = _piece_of(found, site)
+                return piece._replace(faults=[*faults, *piece.faults])
+        except Incomplete:
+            raise
+        except Exception as error:
+            faults.append(extension_failed(shape.name, error, Span(start, start + 1)))
+        cursor.note_failure(shape.name, start, site.read_until)
+    return Piece(start, start + 1, "story", None, faults) if faults else None
+
+
+def _piece_of(found: Found, site: Site) -> Piece:
+    start, end, node = site.start, found.end, found.node
+    if not start < end <= len(site.source):
+        raise ValueError("the end that it found is not after its start and in the reply")
+    if node is None and found.effects:
+        given = tuple(_given(effect, start, end) for effect in found.effects)
+        node = Shaped(site.source[start:end], given, start=start, end=end)
+    return Piece(start, end, "shape", node, found.diagnostics)
+
+
+def _given(effect: Effect, start: int, end: int) -> GivenEffect:
+    effect = effect if effect.end else attrs.evolve(effect, start=start, end=end)
+    path = VariablePath(effect.path, start=start, end=start) if isinstance(effect, Write) else None
+    source = (
+        VariablePath(effect.source, start=start, end=start) if isinstance(effect, Move) else None
+    )
+    return GivenEffect(effect, path, source, start=start, end=end)

@@ -104,7 +104,7 @@ def test_what_is_just_within_the_limits_works():
 print(len(yumina.parse_reply(BIG[1:]).text), len(yumina.compile_template(BIG[1:]).render()))
 print(codes(lambda: render('{{roll::1000d1000000}}{{a}}{{a}}', a='x' * 3_999_000)))
 print(codes(lambda: regexes(['a{10000}', '(' * 64 + 'a' + ')' * 64, '[[:alpha:]]+(a|b){2,9}'])))
-deepest = yumina.parse_reply('[stats: ' + '[' * 64 + ']' * 64 + ']', WORLD)
+deepest = yumina.parse_reply('[inventory: ' + '[' * 64 + ']' * 64 + ']', WORLD)
 print({*deepest.diagnostics, *WORLD.initial_state().apply(deepest.effects).diagnostics})
 library = library_of({'conditionType': 'plainText', 'condition': '哈 | 哈哈'})
 print(len(library.evaluate(said('哈' * 2_000_000))))

@@ -111,19 +111,26 @@ class DirectiveBuilder(ValueBuilder):
 
 class PatchBuilder(ValueBuilder):
     block = call = list
-    operation = itemgetter(0)
+    object = itemgetter(0)
+
+    def operation(self, children: list[Any]) -> Literal:
+        opener, *inside, closer = children
+        keys = [Token("STRING", key.text, key.start, key.end) for key in inside[::2]]
+        values = [to_literal_node(value, OPERANDS) for value in inside[1::2]]
+        members = list(zip(keys, values, strict=True))
+        fields = FrozenDict({_value_of(key): value.value for key, value in members})
+        return Literal(fields, members=members, start=opener.start, end=closer.end)
 
 
 def members_of(container: Literal) -> list[tuple[Literal, Literal]]:
     """The keys and values of an outermost object, in order. Only a scalar has its own span."""
-    whole: dict[str, Any] = {"start": container.start, "end": container.end}
-    return [
-        (
-            to_literal_node(key),
-            to_literal_node(v) if type(v) is Token else Literal(v, None, **whole),
-        )
-        for key, v in container.members
-    ]
+
+    def node(value: Any) -> Literal:
+        if isinstance(value, Token | Literal):
+            return to_literal_node(value)
+        return Literal(value, start=container.start, end=container.end)
+
+    return [(node(key), node(value)) for key, value in container.members]
 
 
 def flatten(tree: Any) -> list[Literal]:

@@ -17,7 +17,7 @@ Cut = tuple[int, int, SegmentKind]
 """Where a removed piece stood, and its kind."""
 
 _DEEPEST_INDENT = 32
-_CONTEXT = _DEEPEST_INDENT + 1
+_WORTH_FORGETTING = 256
 
 
 class Piece(NamedTuple):
@@ -51,9 +51,10 @@ class Cursor:
 
     def extend(self, text: str, settled: int) -> None:
         """Add text, and forget most of what lies before `settled`."""
-        dropped = max(settled - _CONTEXT, 0)
-        self._starts_in_quote = self._is_in_straight_quote(dropped)
-        self._quotes = 0, self._starts_in_quote
+        dropped = settled - _DEEPEST_INDENT - 1 if settled > _WORTH_FORGETTING else 0
+        if dropped:
+            self._starts_in_quote = self._is_in_straight_quote(dropped)
+            self._quotes = 0, self._starts_in_quote
         self.source = self.source[dropped:] + text
         self.offset += dropped
         self.last_piece_end -= dropped

@@ -7,7 +7,7 @@ from yumina.reply.builders import DirectiveBuilder, PatchBuilder, ValueBuilder
 from yumina.syntax.grammar import NEVER, Grammar, Terminals, word_list
 
 VALUES = Grammar.named("values", ("container",), ValueBuilder())
-PATCH = Grammar.named("patch", ("block", "operation", "call"), PatchBuilder())
+PATCH = Grammar.named("patch", ("block", "object", "call"), PatchBuilder())
 
 BRACKETS = Terminals("patterns/brackets")
 MARKS = Terminals("patterns/marks")

@@ -1,10 +1,11 @@
 """The net under the readers: a warning for text that stays text, but looks like a write."""
 
+import re
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Sequence
 
 from yumina.reply.grammars import BRACKETS, TEXTS
-from yumina.reply.names import Vocabulary
+from yumina.reply.names import Head, Vocabulary
 from yumina.reply.nodes import Unquoted
 from yumina.state.effects import Effect, Write
 from yumina.syntax.diagnostics import Diagnostic
@@ -46,24 +47,31 @@ def _suspects(
     stretches: Iterable[tuple[int, str]], vocabulary: Vocabulary
 ) -> Iterator[tuple[int, int, Diagnostic | list[str]]]:
     """Each bracket with a misspelt name, or with the variables that it seems to write."""
-    openers, match = BRACKETS.spell("OPENERS"), BRACKETS.BRACKET.match
+    match, opening_at = BRACKETS.BRACKET.match, vocabulary.syntax.opening.match
+    openers = BRACKETS.spell("OPENERS")
     for offset, text in stretches:
         for opener in openers:
             start = text.find(opener)
             while start >= 0 and (bracket := match(text, start)):
-                suspect = _misspelling(text, start, offset, vocabulary)
-                if found := suspect or vocabulary.written_in(bracket[0]):
+                opening = opening_at(text, start)
+                head = opening and vocabulary.head(opening[1])
+                typo = (
+                    opening
+                    and head
+                    and head.misspelt
+                    and _misspelling(opening, head, offset, vocabulary)
+                )
+                if found := typo or vocabulary.written_in(bracket[0]):
                     yield offset + start, offset + bracket.end(), found
                 start = text.find(opener, start + 1)
 
 
-def _misspelling(text: str, start: int, offset: int, vocabulary: Vocabulary) -> Diagnostic | None:
-    syntax = vocabulary.syntax
-    opening = syntax.opening.match(text, start)
-    head = opening and vocabulary.head(opening[1])
-    if not (opening and head and head.misspelt):
-        return None
-    if not syntax.grammar.first_choice("first_action", TEXTS).next_token.match(text, opening.end()):
+def _misspelling(
+    opening: re.Match[str], head: Head, offset: int, vocabulary: Vocabulary
+) -> Diagnostic | None:
+    """Before text, a name that is one typo from a variable's is more likely another word."""
+    literal = vocabulary.syntax.grammar.first_choice("first_action", TEXTS).next_token
+    if not literal.match(opening.string, opening.end()):
         return None
     path = head.node(offset + opening.start(1))
     message = phrase(

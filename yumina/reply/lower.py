@@ -9,7 +9,7 @@ from yumina.reply import nodes
 from yumina.reply.faults import check_clauses
 from yumina.reply.lint import buried_write
 from yumina.reply.names import Vocabulary
-from yumina.reply.operations import Operation, make_update, operation_of
+from yumina.reply.operations import Operation, maker_of, operation_of
 from yumina.reply.printer import print_effect, spell_effects
 from yumina.state.effects import Add, Delete, Effect, Insert, Move, Remove, Set, Subtract
 from yumina.state.paths import Path
@@ -20,6 +20,9 @@ from yumina.syntax.nodes import Node
 from yumina.syntax.spans import Span
 
 NONSTANDARD = "nonstandard-directive"
+_PATCH_EFFECTS = {"delta": Add, "replace": Set, "insert": Insert, "add": Insert, "remove": Remove}
+_PATCH_MAKERS = {op: maker_of(effect_class) for op, effect_class in _PATCH_EFFECTS.items()}
+_SUBTRACT, _DELETE = maker_of(Subtract), maker_of(Delete)
 
 
 def lower(
@@ -60,9 +63,7 @@ def _lower_directive(
             faults.append(buried)
         value, written = (operand.value, operand.written) if operand else (MISSING, None)
         try:
-            effects.append(
-                make_update(operation.effect, path, value, written, span.start, span.end)
-            )
+            effects.append(maker_of(operation.effect)(path, value, written, span.start, span.end))
         except Exception as error:
             faults.append(extension_failed(operation.word, error, span))
     return effects
@@ -95,7 +96,7 @@ def _lower_operation(
     path = vocabulary.resolve(node.path.segments)
     source = vocabulary.resolve(node.source.segments) if node.source else None
     value, written = (node.value.value, node.value.written) if node.value else (MISSING, None)
-    written = written if keeps_spelling(path, value, vocabulary) else None
+    written = written if node.op != "delta" and keeps_spelling(path, value, vocabulary) else None
     effect = patch_effect(node.op, path, source, value, written, node.start, node.end)
     if node.is_drifted:
         faults.append(_note(node.span, node.to_source(), is_fix=False))
@@ -111,15 +112,12 @@ def patch_effect(
     start: int,
     end: int,
 ) -> Effect:
-    if op == "delta" and is_number(value):
-        if value < 0:
-            return make_update(Subtract, path, -value, None, start, end)
-        return make_update(Add, path, value, None, start, end)
-    if op == "remove":
-        return make_update(Delete if value is MISSING else Remove, path, value, None, start, end)
     if source is not None:
         return Move(path, source, start=start, end=end)
-    return make_update(Set if op == "replace" else Insert, path, value, written, start, end)
+    if op == "delta" and is_number(value) and value < 0:
+        return _SUBTRACT(path, -value, None, start, end)
+    make = _DELETE if value is MISSING else _PATCH_MAKERS[op]
+    return make(path, value, written, start, end)
 
 
 def keeps_spelling(path: Path, value: Value | Missing, vocabulary: Vocabulary) -> bool:

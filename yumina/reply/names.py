@@ -127,6 +127,14 @@ class Vocabulary:
             value = value.get(key, MISSING) if isinstance(value, dict) else MISSING
         return value
 
+    def pointer(self, written: str, target: str | None) -> tuple[Path, bool]:
+        """As `rooted`, for a JSON Pointer. Its first slash is optional."""
+        inside = written.removeprefix("/")
+        segments = inside.split("/") if inside else []
+        if "~" in inside:
+            segments = [each.replace("~1", "/").replace("~0", "~") for each in segments]
+        return self.rooted(tuple(segments), target)
+
     def rooted(self, path: Path, target: str | None) -> tuple[Path, bool]:
         """A patch's path with its variable first, and whether it had a prefix to drop."""
         names = self.names

@@ -1,5 +1,6 @@
 """The operations that a directive can name."""
 
+from collections.abc import Callable
 from functools import cache
 from typing import Any, Literal, get_args
 
@@ -64,35 +65,32 @@ def operation_of(clause: Clause, last: Operation | None, table: dict[str, Operat
     return SET if clause.path is not None or last is None else last
 
 
-@cache
-def _mould_for(effect_class: Any) -> Any:
-    """An extension's class that adds fields or validators must be made the usual way."""
-    return mould(effect_class) if effect_class.__init__ is Update.__init__ else None
+Maker = Callable[[Path, Value | Missing, str | None, int, int], Update]
+"""Takes a path, a value that is frozen, its spelling, and a start and an end."""
 
 
-def make_update(
-    effect_class: Any,
-    path: Path,
-    value: Value | Missing,
-    written: str | None,
-    start: int,
-    end: int,
-) -> Update:
-    """An effect from parts that need no conversion."""
-    blank = _mould_for(effect_class)
-    if blank is None:
+def _maker_of(effect_class: Any) -> Maker:
+    blank = mould(effect_class)
+
+    def fill(path: Path, value: Any, written: str | None, start: int, end: int) -> Any:
+        effect = blank()
+        effect.path = path
+        effect.value = value
+        effect.written = written
+        effect.start = start
+        effect.end = end
+        effect.__class__ = effect_class
+        return effect
+
+    def construct(path: Path, value: Any, written: str | None, start: int, end: int) -> Any:
         arguments = (path,) if value is MISSING else (path, value)
-        made: Update = effect_class(*arguments, written=written, start=start, end=end)
-        return made
-    effect = blank()
-    effect.path = path
-    effect.value = value
-    effect.written = written
-    effect.start = start
-    effect.end = end
-    effect.__class__ = effect_class
-    return effect  # type: ignore[no-any-return]
+        return effect_class(*arguments, written=written, start=start, end=end)
 
+    # An extension's class may add fields or validators.
+    return fill if effect_class.__init__ is Update.__init__ else construct
+
+
+maker_of: Callable[[Any], Maker] = cache(_maker_of)
 
 SET = Operation("set", "VALUE", effects.Set, phrase("Give the path a new value."))
 

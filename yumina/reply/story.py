@@ -9,10 +9,13 @@ from yumina.syntax.partial import prefixes_of
 
 SPACE = " \t\n\r\f\v"
 _CLOSING_PUNCTUATION = ".,;:!?)．，；：！？）。"
+_MARKER_ENDS = "-*•>.)、"
+_IN_A_ROW = frozenset({"", " ", "\n", "\n\n"})
 _EXTRA_BREAKS = re.compile("\n\n\n+")
 _MARKS = re.compile(MARK + "+")
 _ALWAYS_RECHECKED = 512
 _MOST_SPACES = 64
+_LONGEST_LABEL = 40
 
 
 class _MayBeWrapped(Exception):
@@ -25,19 +28,36 @@ def clean_story(source: str, cuts: list[Cut]) -> str:
     try:
         if may_hold_code or "\r" in source:
             raise _MayBeWrapped
-        text = _close_gaps(source, cuts, looks_for_stars=True)
+        text = _close_gaps(*_without_last_row(source, cuts), looks_for_stars=True)
     except _MayBeWrapped:
         text = mark(story_parts(source, cuts)).replace("\r\n", "\n")
         if cuts and ("``" in text or RESIDUE.WRAPPER_END.search(text)):
             text = Unwrapper().unwrap(text)
         text = _close_marked_gaps(text)
-    text = text.strip(SPACE)
+    text = _limit_breaks(text.strip(SPACE))
     return _drop_label(text) if cuts else text
 
 
+def _without_last_row(source: str, cuts: list[Cut]) -> tuple[str, list[Cut]]:
+    """Most replies end in a row of pieces, and only the first of those has story beside it."""
+    count, end = len(cuts), len(source)
+    for start, stop, _ in reversed(cuts):
+        if source[stop:end] not in _IN_A_ROW:
+            break
+        count, end = count - 1, start
+    return (source, cuts) if count == len(cuts) else (source[: cuts[count][1]], cuts[: count + 1])
+
+
+def _limit_breaks(text: str) -> str:
+    # `rpartition` is the quickest whole-text search that Python has.
+    return _EXTRA_BREAKS.sub("\n\n", text) if text.rpartition("\n\n\n")[1] else text
+
+
 def _drop_label(text: str) -> str:
-    last_line = text.rfind("\n") + 1
-    return text[:last_line].rstrip(SPACE) if RESIDUE.LABEL.fullmatch(text, last_line) else text
+    last_line = text.rfind("\n", -_LONGEST_LABEL) + 1
+    if len(text) - last_line > _LONGEST_LABEL or not RESIDUE.LABEL.fullmatch(text, last_line):
+        return text
+    return text[:last_line].rstrip(SPACE)
 
 
 def story_parts(source: str, cuts: list[Cut], start: int = 0, end: int | None = None) -> list[str]:
@@ -59,39 +79,33 @@ def _close_marked_gaps(text: str) -> str:
 
 
 def _close_gaps(source: str, cuts: list[Cut], looks_for_stars: bool = False) -> str:
-    if cuts:
-        size = len(source)
-        (start, position, _), *later_cuts = cuts
-        later_cuts.append((size, size, "story"))
-        kept, left, starts_line, spaced = [], source[:start], True, False
-        for start, end, _ in later_cuts:
-            if start == position + 1 and source[position] == " " and start < size:
-                position, spaced = end, True  # the usual row of directives
-                continue
-            part = source[position:start]
-            position = end
-            right = part.lstrip(" \t")
-            if not right and start < size:
-                spaced = spaced or part != ""
-                continue
-            text = left.rstrip(" \t")
-            if not right or right[0] == "\n":
+    kept, left, starts_line, spaced, position = [], None, True, False, 0
+    size = len(source)
+    for start, end, _ in (*cuts, (size, size, "")):
+        part, position = source[position:start], end
+        if left is None:
+            left = part
+            continue
+        right = part.lstrip(" \t")
+        if not right and start < size:
+            spaced = spaced or part != ""
+            continue
+        text = left.rstrip(" \t")
+        if not right or right[0] == "\n":
+            if text and text[-1] in _MARKER_ENDS:
                 line = text.rfind("\n") + 1
-                if (line or starts_line) and text[line:] and RESIDUE.MARKERS.fullmatch(text, line):
-                    text = text[:line]
-                starts_line = False
-            elif looks_for_stars and right[0] == "*" == text[-1:]:
-                raise _MayBeWrapped
-            elif not (starts_line := text[-1] == "\n" if text else starts_line):
-                spaced = spaced or len(text) < len(left) or len(right) < len(part)
-                if spaced and right[0] not in _CLOSING_PUNCTUATION:
-                    text += " "
-            kept.append(text)
-            left, spaced = right, False
-        kept.append(left)
-        source = "".join(kept)
-    # `rpartition` is the quickest whole-text search that Python has.
-    return _EXTRA_BREAKS.sub("\n\n", source) if source.rpartition("\n\n\n")[1] else source
+                is_marker = (line or starts_line) and RESIDUE.MARKERS.fullmatch(text, line)
+                text = text[:line] if is_marker else text
+            starts_line = False
+        elif looks_for_stars and right[0] == "*" == text[-1:]:
+            raise _MayBeWrapped
+        elif not (starts_line := text[-1] == "\n" if text else starts_line):
+            spaced = spaced or len(text) < len(left) or len(right) < len(part)
+            if spaced and right[0] not in _CLOSING_PUNCTUATION:
+                text += " "
+        kept.append(text)
+        left, spaced = right, False
+    return "".join(kept) + (left or "")
 
 
 class GrowingStory:
@@ -160,5 +174,5 @@ class GrowingStory:
         lead = "x" if self._has_begun else ""  # stands for the story before this part
         self._has_begun = True
         text = self._wrappers.unwrap(lead + text.replace("\r\n", "\n"))
-        cleaned = _close_marked_gaps(text)
+        cleaned = _limit_breaks(_close_marked_gaps(text))
         return cleaned[1:] if lead else cleaned.lstrip(SPACE)

@@ -14,18 +14,21 @@ from typing import Any, Generic, NamedTuple, TypeVar
 from yumina.syntax.grammar import NEVER, Grammar, plain_name
 from yumina.syntax.lark_adapter import Stack
 
-_ONE_CHARACTER = re.compile(r"\\?.|\[(?:\\.|[^\]\\])+\]")
+_FIXED = re.compile(r'(?:\\.|[\w",:]|\[(?:\\.|[^\]\\])+\])+')
+"""A pattern that cannot match in two ways."""
 _MOST_GROUPS = 96
-_MOST_TOKENS = 12
+_MOST_TOKENS = 24
 
 Plan = TypeVar("Plan")
+
+Tokens = tuple[tuple[str, int], ...]
+"""The terminals that a match went through and that the tree keeps, each with its group."""
 
 
 class Route(NamedTuple):
     """One way through a stride."""
 
-    tokens: tuple[tuple[str, int], ...]
-    """The terminals that the tree keeps, each with its group."""
+    tokens: Tokens
     onward: "Stride[Any] | None"
     """What reads on, or `None` if the rule has ended."""
     container: int
@@ -35,8 +38,8 @@ class Route(NamedTuple):
 class Unrolled(Generic[Plan]):
     """A rule as strides, from `first` on. `plan` says once what each route means to the caller.
 
-    A stride stops after a terminal in `stop_at`, and fails at one in `declined`. `after` is a
-    regex that must match where the rule ends.
+    A stride stops after a terminal in `stop_at`, and fails at one that it `declines` after the
+    tokens before. `after` is a regex that must match where the rule ends.
     """
 
     def __init__(
@@ -46,11 +49,11 @@ class Unrolled(Generic[Plan]):
         plan: Callable[[Route], Plan],
         *,
         stop_at: Collection[str] = (),
-        declined: Collection[str] = (),
+        declines: Callable[[Tokens, str], bool] = lambda tokens, name: False,
         after: str = "",
     ) -> None:
         self.grammar, self.rule, self.plan = grammar, rule, plan
-        self.stop_at, self.declined, self.after = stop_at, declined, after
+        self.stop_at, self.declines, self.after = stop_at, declines, after
         self._strides: dict[Stack, Stride[Plan]] = {}
         self.first = self.stride((grammar.tables.first_state(rule),))
 
@@ -68,8 +71,8 @@ class Stride(Generic[Plan]):
     def _written(self) -> "_Writer":
         """As many tokens deep as stay cheap. Anything longer is declined."""
         writer = _Writer(self._rule, self._stack, _MOST_TOKENS)
-        for tokens in reversed(range(1, _MOST_TOKENS)):
-            writer = _Writer(self._rule, self._stack, tokens) if writer.is_too_large else writer
+        while writer.is_too_large:
+            writer = _Writer(self._rule, self._stack, writer.most_tokens * 3 // 4)
         return writer
 
     @property
@@ -88,37 +91,41 @@ class Stride(Generic[Plan]):
 class _Walk(NamedTuple):
     stack: Stack
     taken: int
-    tokens: tuple[tuple[str, int], ...]
+    tokens: Tokens
     last_group: int | None
 
 
 class _Writer:
     def __init__(self, rule: Unrolled[Any], stack: Stack, most_tokens: int) -> None:
         self.routes: dict[int | None, Route] = {}
-        self._rule, self._grammar, self._most_tokens = rule, rule.grammar, most_tokens
+        self._rule, self._grammar, self.most_tokens = rule, rule.grammar, most_tokens
         self._groups = 0
         self.source = self._from(_Walk(stack, 0, (), None))
 
     @property
     def is_too_large(self) -> bool:
-        return self._groups > _MOST_GROUPS and self._most_tokens > 1
+        return self._groups > _MOST_GROUPS and self.most_tokens > 1
 
     def _from(self, walk: _Walk) -> str:
-        choice, declined = self._grammar.choice(walk.stack[-1]), self._rule.declined
+        choice = self._grammar.choice(walk.stack[-1])
         if choice.must_end:
             self.routes[walk.last_group] = Route(walk.tokens, None, 0)
             return self._rule.after
         options = list(choice.patterns.items())
-        while options and options[-1][0] in declined:
+        while options and self._rule.declines(walk.tokens, options[-1][0]):
             options.pop()
-        if not options or walk.taken == self._most_tokens or self.is_too_large:
+        if not options or walk.taken == self.most_tokens or self.is_too_large:
             return NEVER
         skip = self._grammar.skip
-        if len(options) == 1 and options[0][0] not in self._grammar.tables.kept:
+        if len(options) == 1:
             [(name, pattern)] = options
-            self._groups += _count_groups(pattern)
-            committed = pattern if _ONE_CHARACTER.fullmatch(pattern) else f"(?>{pattern})"
-            return f"{skip}{committed}{self._after(walk, name, None)}"
+            is_kept = name in self._grammar.tables.kept
+            group = self._open_group(pattern) if is_kept else None
+            self._groups += 0 if is_kept else _count_groups(pattern)
+            committed = pattern if _FIXED.fullmatch(pattern) else f"(?>{pattern})"
+            return (
+                skip + (f"({committed})" if is_kept else committed) + self._after(walk, name, group)
+            )
         groups = {name: self._open_group(pattern) for name, pattern in options}
         alternatives = "|".join(f"({pattern})" for _, pattern in options)
         *conditions, (_, rest) = [(g, self._after(walk, name, g)) for name, g in groups.items()]
@@ -132,8 +139,8 @@ class _Writer:
 
     def _after(self, walk: _Walk, name: str, group: int | None) -> str:
         rule, tables = self._rule, self._grammar.tables
-        stack = None if name in rule.declined else tables.step(rule.rule, walk.stack, name)
-        if stack is None:
+        stack = tables.step(rule.rule, walk.stack, name)
+        if stack is None or rule.declines(walk.tokens, name):
             return NEVER
         tokens = (*walk.tokens, (name, group)) if group and name in tables.kept else walk.tokens
         last_group = group or walk.last_group

@@ -51,7 +51,8 @@ def _read_plain(cursor: Cursor) -> Piece | None:
 def as_story_if_enclosed(cursor: Cursor, piece: Piece, head: Head | None = None) -> Piece:
     """A bracket alone in quotation marks is being talked about, and one with a target is a link."""
     start, end, kind, node, _ = piece
-    if kind == "story":
+    is_settled = end < len(cursor.source) or not cursor.growing
+    if kind == "story" or (is_settled and MARKS.NOT_ENCLOSED.match(cursor.source, end)):
         return piece
     if cursor.is_quoted(start, end):
         is_unseen = head is not None and not head.is_declared and node is not None
@@ -76,17 +77,28 @@ def is_slice(source: str, start: int, after_colon: int) -> bool:
 def _opening_at(cursor: Cursor, start: int) -> re.Match[str] | None:
     source, vocabulary = cursor.source, cursor.vocabulary
     pattern = vocabulary.syntax.opening
-    is_unsettled = cursor.may_grow(start, pattern) or cursor.is_unfinished(start, pattern)
-    if is_unsettled and vocabulary.may_become_head(source[start + 1 :]):
-        is_one_word = not BRACKETS.WORD_BREAK.search(source, start + 1)
-        cursor.wait(start, BRACKETS.WORD_BREAK if is_one_word else None)
-    return pattern.match(source, start)
+    opening = pattern.match(source, start)
+    if not cursor.growing:
+        return opening
+    if not BRACKETS.WORD_BREAK.search(source, start + 1):
+        cursor.wait(start, BRACKETS.WORD_BREAK)
+    if opening and (head := vocabulary.head(opening[1])) and (head.is_declared or head.tag):
+        _wait_for_end(cursor, opening, head)
+    elif vocabulary.may_become_head(source[start + 1 :]) and (
+        cursor.may_grow(start, pattern) or cursor.is_unfinished(start, pattern)
+    ):
+        cursor.wait(start)
+    return opening
 
 
-def _wait_for_end(cursor: Cursor, opening: re.Match[str]) -> None:
+def _wait_for_end(cursor: Cursor, opening: re.Match[str], head: Head) -> None:
     """A bracket that is meant as a directive cannot be settled in the middle of its first line."""
-    if cursor.growing and not BRACKETS.BRACKET_OR_LINE_END.search(cursor.source, opening.end()):
+    if head.tag and head.root != head.tag.name and not head.is_declared:
+        return
+    if not BRACKETS.BRACKET_OR_LINE_END.search(cursor.source, opening.end()):
         cursor.wait(opening.start(), BRACKETS.BRACKET_OR_LINE_END)
+    if BRACKETS.JUST_CLOSED.match(cursor.source, opening.end()):
+        cursor.wait(opening.start())
 
 
 def _read_directive(cursor: Cursor, opening: re.Match[str], head: Head) -> Piece | None:
@@ -100,12 +112,19 @@ def _read_directive(cursor: Cursor, opening: re.Match[str], head: Head) -> Piece
     if not head.is_declared and (head.is_drifted or not _may_be_directive(cursor, opening, head)):
         return None
     piece = _parse_directive(cursor, opening, head)
-    if piece and head.is_declared and cursor.vocabulary.syntax.drifts and _may_be_dressed(piece):
+    if (
+        piece
+        and head.is_declared
+        and cursor.vocabulary.syntax.drifts
+        and _may_be_dressed(cursor, piece)
+    ):
         return read_undressed(cursor, start, piece.end) or piece
     return piece
 
 
-def _may_be_dressed(piece: Piece) -> bool:
+def _may_be_dressed(cursor: Cursor, piece: Piece) -> bool:
+    if not BRACKETS.DRESSING_MARK.search(cursor.source, piece.start, piece.end):
+        return False
     if not isinstance(piece.node, Directive):
         return piece.kind == "invalid"
     operands = (clause.operand for clause in piece.node.clauses)
@@ -114,8 +133,6 @@ def _may_be_dressed(piece: Piece) -> bool:
 
 def _parse_directive(cursor: Cursor, opening: re.Match[str], head: Head) -> Piece | None:
     start, syntax = opening.start(), cursor.vocabulary.syntax
-    if head.is_declared:
-        _wait_for_end(cursor, opening)
 
     def read(limit: int, without: frozenset[str] = frozenset()) -> Directive:
         return ClauseReader(cursor, limit, without).read(start)
@@ -189,8 +206,6 @@ def _read_tag(cursor: Cursor, opening: re.Match[str], head: Head, tag: Tag) -> P
         return BracketTag(tag.name, tuple(flatten(tree)), spell=tag.spell, start=start, end=end)
 
     may_be_broken = head.root == tag.name and not head.is_declared
-    if may_be_broken:
-        _wait_for_end(cursor, opening)
     try:
         node = read(limit_for(cursor, start))
     except Malformed as fault:

@@ -5,30 +5,40 @@ way: a property test holds the two together.
 """
 
 import re
+from collections.abc import Callable
 from functools import cache, lru_cache
 from typing import Any
+
+import attrs
 
 from yumina.reply.builders import KEEP_SPELLING, OPERANDS
 from yumina.reply.cursor import Cursor, Cut
 from yumina.reply.grammars import BRACKETS, HEADS, MARKS, OPERATORS, PATCH, DirectiveSyntax
 from yumina.reply.lower import drift_note, keeps_spelling, patch_effect
-from yumina.reply.names import Head
-from yumina.reply.operations import SET, OperandKind, make_update
+from yumina.reply.names import Head, Vocabulary
+from yumina.reply.operations import SET, Maker, OperandKind, Operation, maker_of
 from yumina.reply.readers.bracket import is_slice
 from yumina.reply.readers.clauses import form_of, is_directive
 from yumina.reply.readers.json import read_container
-from yumina.reply.readers.patch_operation import BadOperation, understand
+from yumina.reply.readers.patch_operation import OPS, BadOperation, operand_of
 from yumina.reply.readers.recovery import BRACKET
-from yumina.reply.readers.shape import shapes_at
 from yumina.reply.table import ReplyTable
 from yumina.reply.tags import Tag
 from yumina.state.effects import Effect
 from yumina.state.values import MISSING
 from yumina.syntax.diagnostics import Diagnostic
-from yumina.syntax.unroll import Route, Stride, Unrolled
+from yumina.syntax.unroll import Route, Stride, Tokens, Unrolled
 
-_CONTAINERS: dict[str, OperandKind] = {"OPEN_OBJECT": "OBJECT", "OPEN_ARRAY": "ARRAY"}
-_NEEDS_JUDGING = frozenset({"GROUPED", "MORE_TEXT"})
+_OPERANDS: dict[str, tuple[OperandKind, Callable[[str], Any] | None]] = {
+    **OPERANDS,
+    "": ("NOTHING", lambda _: MISSING),
+    "TEXT": ("TEXT", None),
+    "OPEN_OBJECT": ("OBJECT", None),
+    "OPEN_ARRAY": ("ARRAY", None),
+}
+_BEFORE_ACTION = ("_LEFT", "_RIGHT", "NEXT", *HEADS)
+_NEEDS_JUDGING = ("GROUPED", "MORE_TEXT")
+_PLAIN_OPS = frozenset(OPS) - {"move"}
 
 
 class Findings:
@@ -43,25 +53,50 @@ class Findings:
     """How far, in the whole reply, a bracket that was skipped as story has been read."""
 
 
-@lru_cache(maxsize=64)
-def _first_stride(table: ReplyTable, syntax: DirectiveSyntax) -> Stride[tuple[Any, ...]]:
-    """Each stride takes one clause, or the separator or bracket after a container."""
+@attrs.frozen
+class _Plan:
+    """One route through a clause. A group is 0 if the route has no such token."""
 
-    def plan(route: Route) -> tuple[Any, ...]:
+    operator: int
+    operand: int
+    makers: dict[Any, Maker]
+    """By the operator's text, for the operations that take this kind of operand."""
+    read: Callable[[str], Any] | None
+    """What decodes the operand, unless it is text or a container."""
+    keeps_spelling: bool
+    onward: "Stride[_Plan] | None"
+    head: int
+    kind: OperandKind
+
+
+@lru_cache(maxsize=64)
+def _first_stride(vocabulary: Vocabulary) -> Stride[_Plan]:
+    return _unroll(vocabulary.table, vocabulary.syntax)
+
+
+@lru_cache(maxsize=64)
+def _unroll(table: ReplyTable, syntax: DirectiveSyntax) -> Stride[_Plan]:
+    """Each stride takes one clause, or the bracket that follows a container."""
+
+    def plan(route: Route) -> _Plan:
         groups = {name: group for name, group in route.tokens if name != "NEXT"}
         head = next((groups.pop(name) for name in HEADS if name in groups), 0)
         operator = next((groups.pop(name) for name in OPERATORS if name in groups), 0)
         name, operand = groups.popitem() if groups else ("", 0)
-        kind, read = OPERANDS.get(name) or (_CONTAINERS.get(name, "NOTHING"), None)
-        operations = table.by_operator if operator else {None: SET}
-        classes = {key: each.effect for key, each in operations.items() if kind in each.kinds}
-        is_clause = bool(operator or operand)
-        read = None if kind == "TEXT" else read
-        return head, operator, operand, classes, read, kind, route.onward, is_clause
+        kind, read = _OPERANDS[name]
+        operations: dict[Any, Operation] = table.by_operator if operator else {0: SET}
+        makers = {key: maker_of(o.effect) for key, o in operations.items() if kind in o.kinds}
+        return _Plan(
+            operator, operand, makers, read, kind in KEEP_SPELLING, route.onward, head, kind
+        )
 
-    declined, after = _NEEDS_JUDGING | syntax.drifted, MARKS.defined["NOT_ENCLOSED"].pattern
+    def declines(tokens: Tokens, name: str) -> bool:
+        lacks_head = name not in _BEFORE_ACTION and not any(each in HEADS for each, _ in tokens)
+        return lacks_head or name in _NEEDS_JUDGING or name in syntax.drifted
+
+    after = MARKS.defined["NOT_ENCLOSED"].pattern
     return Unrolled(
-        syntax.grammar, "directive", plan, stop_at=("NEXT",), declined=declined, after=after
+        syntax.grammar, "directive", plan, stop_at=("NEXT",), declines=declines, after=after
     ).first
 
 
@@ -70,107 +105,114 @@ def take_directives(cursor: Cursor, start: int, stop: int, findings: Findings) -
 
     Returns the next one that is left, or -1.
     """
-    source, vocabulary = cursor.source, cursor.vocabulary
-    if start + cursor.offset < findings.skipped_until or (
+    if findings.skipped_until > start + cursor.offset or (
         cursor.failures and cursor.has_failed_over(BRACKET, start)
     ):
         return start
-    first, left = _first_stride(vocabulary.table, vocabulary.syntax), vocabulary.syntax.left
-    match, plans = first.match, first.plans
+    source, vocabulary = cursor.source, cursor.vocabulary
+    first, left, paths = _first_stride(vocabulary), vocabulary.syntax.left, vocabulary.plain_paths
+    match, plans, effects, cuts = first.match, first.plans, findings.effects, findings.cuts
+    unsettled = len(source) if cursor.growing else -1  # what follows may make it story
     while 0 <= start < stop and (found := match(source, start)):
-        plan = plans[found.lastindex]
-        head = None if found[1] in vocabulary.plain_paths else vocabulary.head(found[1])
-        if head is not None and head.tag is not None:
-            end = 0 if head.is_drifted else _take_tag(cursor, found, head.tag, findings)
-        elif head is not None and _is_story(cursor, found, plan, head):
-            findings.may_hold_brackets, start = True, source.find(left, start + 1)
-            if 0 <= start < found.end():
-                findings.skipped_until = found.end() + cursor.offset
-                break
-            continue
-        else:
-            end = _take_clauses(cursor, found, plan, findings)
+        plan, path, end = plans[found.lastindex], paths.get(found[1]), found.end()
+        make = plan.makers.get(plan.operator and found[plan.operator])
+        try:
+            if path and make and (read := plan.read) and not plan.onward and end != unsettled:
+                text = found[plan.operand]  # the usual: a known head, and one scalar
+                written = text if plan.keeps_spelling else None
+                effects.append(make(path, read(text), written, start, end))
+            elif path or (head := vocabulary.head(found[1])) is None:
+                end = _take_clauses(cursor, found, plan, findings)
+            elif head.tag is not None:
+                end = 0 if head.is_drifted else _take_tag(cursor, found, head.tag, findings)
+            elif _is_story(cursor, found, plan, head):
+                findings.may_hold_brackets, start = True, source.find(left, start + 1)
+                if 0 <= start < end:
+                    findings.skipped_until = end + cursor.offset
+                    break
+                continue
+            else:
+                end = _take_clauses(cursor, found, plan, findings)
+        except Exception:
+            break  # an extension's fault, which the other route reports
         if not end:
             break
-        findings.cuts.append((start, end, "directive"))
+        cuts.append((start, end, "directive"))
         start = source.find(left, end)
     return start
 
 
-def _is_story(cursor: Cursor, found: re.Match[str], plan: tuple[Any, ...], head: Head) -> bool:
+def _is_story(cursor: Cursor, found: re.Match[str], plan: _Plan, head: Head) -> bool:
     """Under a world, an undeclared root with no operator needs no more thought."""
-    vocabulary, start = cursor.vocabulary, found.start()
-    if head.is_declared or plan[1] or vocabulary.names is None or cursor.growing:
+    source, vocabulary, start = cursor.source, cursor.vocabulary, found.start()
+    if head.is_declared or plan.operator or vocabulary.names is None or cursor.growing:
         return False
-    delimiters = vocabulary.table.delimiter_texts
-    return not shapes_at(cursor, start) and not cursor.source.startswith(delimiters, start)
+    for shape in vocabulary.table.shapes_by_character.get(source[start], ()):
+        if shape.opening_pattern.match(source, start):
+            return False
+    return not source.startswith(vocabulary.table.delimiter_texts, start)
 
 
-def _take_clauses(cursor: Cursor, found: Any, plan: tuple[Any, ...], findings: Findings) -> int:
+def _take_clauses(cursor: Cursor, found: Any, plan: _Plan, findings: Findings) -> int:
     """Where the directive ends, or 0 if it is declined."""
     source, vocabulary, start = cursor.source, cursor.vocabulary, found.start()
     clauses, is_drifted = list[Any](), False
     while True:
-        head_group, operator_group, operand_group, classes, read, kind, onward, is_clause = plan
-        end = found.end()
-        if is_clause:
-            path: Any = vocabulary.plain_paths.get(found[head_group]) if head_group else None
+        head_group, operator, operand, read = plan.head, plan.operator, plan.operand, plan.read
+        end: int = found.end()
+        if head_group:
+            path = vocabulary.plain_paths.get(found[head_group])
             if path is None:
-                head = vocabulary.head(found[head_group]) if head_group else None
+                head = vocabulary.head(found[head_group])
                 if head is None or not _is_usable(cursor, found, plan, head, not clauses):
                     return 0
                 path, is_drifted = head.path, is_drifted or head.is_drifted
-            operator = found[operator_group] if operator_group else None
-            effect_class = classes.get(operator) or classes.get(operator and operator.lower())
-            if effect_class is None:
+            word = operator and found[operator]
+            make = plan.makers.get(word and word.lower())
+            if make is None:
                 return 0
-            last = found.end(operand_group or operator_group)
             if read is not None:
-                written = found[operand_group]
-                value = read(written)
-                written = written if kind in KEEP_SPELLING else None
-            elif kind == "NOTHING":
-                value, written = MISSING, None
-            elif kind == "TEXT":
-                value = written = found[operand_group].strip()
+                text, last = found[operand], found.end(operand or operator)
+                value, written = read(text), text if plan.keeps_spelling else None
+            elif plan.kind == "TEXT":
+                text = found[operand].rstrip()
+                value = written = text.lstrip()
+                last = found.start(operand) + len(text)
                 if not _is_plain_text(cursor, value):
                     return 0
-                last = found.start(operand_group) + len(found[operand_group].rstrip())
-            elif container := read_container(source, found.start(operand_group)):
-                (value, end), written = container, None
-                last = end
+            elif container := read_container(source, found.start(operand)):
+                value, end = container
+                written, last = None, end
             else:
                 return 0
-            clauses.append((effect_class, path, value, written, found.start(head_group), last))
-        if onward is None:
+            clauses.append((make, path, value, written, found.start(head_group), last))
+        if (onward := plan.onward) is None:
             break
         found = onward.match(source, end)
         if found is None:
             return 0
         plan = onward.plans[found.lastindex]
     if cursor.growing and end == len(source):
-        return 0  # what follows may make it story
-    try:
-        if len(clauses) == 1:
-            effects = [make_update(effect_class, path, value, written, start, end)]
-        else:
-            effects = [make_update(*clause) for clause in clauses]
-    except Exception:
-        return 0  # an extension's fault, which the other route reports
-    findings.effects += effects
+        return 0
+    if len(clauses) == 1:
+        make, path, value, written, _, _ = clauses[0]
+        effects = [make(path, value, written, start, end)]
+    else:
+        effects = [make(path, value, written, a, b) for make, path, value, written, a, b in clauses]
     if is_drifted:
         findings.diagnostics.append(drift_note(effects, start, end, vocabulary))
-    return int(end)
+    findings.effects += effects
+    return end
 
 
 def _is_usable(
-    cursor: Cursor, found: re.Match[str], plan: tuple[Any, ...], head: Head, is_first: bool
+    cursor: Cursor, found: re.Match[str], plan: _Plan, head: Head, is_first: bool
 ) -> bool:
     if head.is_dressed or head.is_too_deep:
         return False
     if head.is_declared or cursor.vocabulary.names is not None or not is_first:
         return head.is_declared
-    is_meant = is_directive(head, form_of(bool(plan[1]), plan[5]), cursor.vocabulary)
+    is_meant = is_directive(head, form_of(bool(plan.operator), plan.kind), cursor.vocabulary)
     return is_meant and not is_slice(cursor.source, found.start(), found.end(1))
 
 
@@ -186,21 +228,27 @@ def _is_plain_text(cursor: Cursor, text: str) -> bool:
 def _take_tag(cursor: Cursor, opening: re.Match[str], tag: Tag, findings: Findings) -> int:
     """Where the tag ends, or 0 if it is declined."""
     stride = tag.syntax.stride
-    body = None if cursor.growing else stride.match(cursor.source, opening.end(1))
+    body = stride.match(cursor.source, opening.end(1))
     readers = body and stride.plans[body.lastindex]
-    if body is None or readers is None:
+    if body is None or readers is None or (cursor.growing and body.end() == len(cursor.source)):
         return 0
     values = [read(body[group]) if read else body[group] for read, group in readers]
-    try:
-        findings.effects.append(tag.make(values, opening.start(), body.end()))
-    except Exception:
-        return 0  # an extension's fault, which the other route reports
+    findings.effects.append(tag.make(values, opening.start(), body.end()))
     return body.end()
 
 
 @cache
-def _block_stride() -> Stride[Route]:
-    return Unrolled(PATCH, "block", lambda route: route).first
+def _block_stride() -> Stride[tuple[Any, ...]]:
+    """Each stride takes one operation, or what follows a container."""
+
+    def plan(route: Route) -> tuple[Any, ...]:
+        tokens = dict(route.tokens)
+        given = [(name, group) for name, group in route.tokens if name in _OPERANDS]
+        (_, op), (_, path), (name, value) = [*given, ("", 0), ("", 0), ("", 0)][:3]
+        read = _OPERANDS[name][1]
+        return tokens.get("BEGIN"), op, path, value, read, tokens.get("FINISH"), route.onward
+
+    return Unrolled(PATCH, "block", plan, stop_at=("LIST", "NEXT")).first
 
 
 def take_patch_block(cursor: Cursor, start: int, findings: Findings) -> int:
@@ -208,19 +256,31 @@ def take_patch_block(cursor: Cursor, start: int, findings: Findings) -> int:
     source, vocabulary, end = cursor.source, cursor.vocabulary, start
     stride: Any = _block_stride()
     effects: list[Effect] = []
-    while found := stride.match(source, end):
-        _, stride, group = stride.plans[found.lastindex]
-        if stride is None:
-            findings.effects += effects
-            findings.cuts.append((start, found.end(), "patch"))
-            return int(found.end())
-        opener = found.start(group)
-        fields, end = read_container(source, opener) or (None, 0)
-        try:
-            op, path, origin, value, is_drifted = understand(fields, vocabulary, None)
-        except BadOperation:
+    while stride is not None:
+        found = stride.match(source, end)
+        if found is None:
             return 0
-        if is_drifted or (op != "delta" and keeps_spelling(path, value, vocabulary)):
-            return 0
-        effects.append(patch_effect(op, path, origin, value, None, opener, end))
-    return 0
+        begin, op_group, pointer, operand, read, finish, stride = stride.plans[found.lastindex]
+        end = found.end()
+        if begin:
+            opener, op = found.start(begin), found[op_group][1:-1]
+            path, has_prefix = vocabulary.pointer(found[pointer][1:-1], None)
+            if read is not None:
+                given = read(found[operand])
+            elif container := read_container(source, found.start(operand)):
+                given, end = container
+            else:
+                return 0
+        if finish:
+            if op not in _PLAIN_OPS or has_prefix or not path:
+                return 0
+            try:
+                value = operand_of(op, path, given, vocabulary)
+            except BadOperation:
+                return 0
+            if value is not given or (len(path) == 1 and keeps_spelling(path, value, vocabulary)):
+                return 0
+            effects.append(patch_effect(op, path, None, value, None, opener, found.end(finish)))
+    findings.effects += effects
+    findings.cuts.append((start, end, "patch"))
+    return end

@@ -27,8 +27,6 @@ class Mark(NamedTuple):
 
 def mark_at(cursor: Cursor, start: int) -> Mark | None:
     """One that stands alone in quotes or backticks is story."""
-    if cursor.source[start] not in cursor.vocabulary.table.mark_starts:
-        return None
     mark = _angle_tag_at(cursor, start) or _delimiter_at(cursor, start)
     return None if mark is None or cursor.is_quoted(start, mark.end, or_is_code=True) else mark
 
@@ -72,9 +70,10 @@ def _name_of(tag: re.Match[str]) -> str:
 
 
 def _may_become_tag(cursor: Cursor, start: int) -> bool:
-    begun, roles = MARKS.TAG_START.match(cursor.source, start), cursor.vocabulary.table.angle_roles
+    begun = MARKS.TAG_START.match(cursor.source, start)
     if begun is None:
         return False
+    roles = cursor.vocabulary.table.angle_roles
     if begun.end() < len(cursor.source):
         return _name_of(begun) in roles and cursor.is_unfinished(start, MARKS.TAG)
     name = begun["name"].casefold()

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable
 
-from yumina.reply.builders import to_literal_node
+from yumina.reply.builders import OPERANDS, to_literal_node
 from yumina.reply.cursor import Cursor
 from yumina.reply.faults import explain
 from yumina.reply.grammars import PATCH, PATCHES
@@ -89,7 +89,7 @@ class PatchReader:
             self._failed_until = max(self._failed_until, fault.position + 1)
             self.faults.append(explain(fault, PATCH, _CODE))
             return self._next(PATCHES.BROKEN_CALL_END, start + 1)
-        arguments, span = list(map(to_literal_node, given)), Span(start, end)
+        arguments, span = [to_literal_node(each, OPERANDS) for each in given], Span(start, end)
         try:
             node = call_to_node(callee.text, arguments, span, cursor.vocabulary, self._target)
             self.operations.append(node)
@@ -125,7 +125,7 @@ class PatchReader:
             self.operations.pop()
         limit = len(self._source) if is_fresh else self._next(PATCHES.OPERATION_START, start + 1)
         try:
-            fields, end = cursor.read(PATCH, "operation", start, limit)
+            fields, end = cursor.read(PATCH, "object", start, limit)
         except SyntaxFault as fault:
             return self._recover(start, fault), True
         self.add(fields)

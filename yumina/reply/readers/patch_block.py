@@ -44,10 +44,9 @@ class _Block:
                 objects, end = self._cursor.read(
                     PATCH, "block", self._opener.start, len(self._source)
                 )
-                if all(isinstance(fields.value, dict) for fields in objects):
-                    for fields in objects:
-                        self.patch.add(fields)
-                    return end
+                for fields in objects:
+                    self.patch.add(fields)
+                return end
         return None
 
     def read_parts(self) -> int:

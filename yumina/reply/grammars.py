@@ -72,11 +72,8 @@ class DirectiveSyntax:
     @cached_property
     def container_start(self) -> re.Pattern[str]:
         """An action that holds a container, as far as its bracket. Group 1 is the operation."""
-        operation, braces, brackets = (
-            self.grammar.patterns[name] for name in ("OPERATION", "OPEN_OBJECT", "OPEN_ARRAY")
-        )
-        skip = self.grammar.skip
-        return re.compile(f"{skip}({operation})?{skip}(?:{braces}|{brackets})")
+        operation, skip = self.grammar.patterns["OPERATION"], self.grammar.skip
+        return re.compile(f"{skip}({operation})?{skip}{BRACKETS.CONTAINER_START.pattern}")
 
     @cached_property
     def write(self) -> re.Pattern[str]:

@@ -8,6 +8,8 @@ from yumina.reply.grammars import BRACKETS, TEXTS
 from yumina.reply.names import Head, Vocabulary
 from yumina.reply.nodes import Unquoted
 from yumina.state.effects import Effect, Write
+from yumina.state.paths import Path
+from yumina.state.values import Missing
 from yumina.syntax.diagnostics import Diagnostic
 from yumina.syntax.messages import excerpt, phrase
 from yumina.syntax.spans import Span
@@ -88,8 +90,14 @@ def possible_write(path: str, span: Span) -> Diagnostic:
     return Diagnostic(_CODE, message, span, "warning", advice)
 
 
-def buried_write(text: Unquoted, vocabulary: Vocabulary) -> Diagnostic | None:
-    """In `[place: the pier / gold: +3]`, the second write is a part of the first one's text."""
+def doubt_text(text: Unquoted, path: Path, vocabulary: Vocabulary) -> Diagnostic | None:
+    """Text that holds another write, as `the pier / gold: +3`, or is like one, as `plus 5`."""
+    if BRACKETS.LIKE_A_CHANGE.match(text.text) and isinstance(
+        vocabulary.default_at(path), str | Missing
+    ):
+        message = phrase("this looks like a change to the old value, but is stored as text")
+        advice = phrase("write `+5` or `-5` for a change, or put the text in quotes")
+        return Diagnostic(_CODE, message, text.span, "warning", advice)
     for id in vocabulary.written_in(text.text)[:1]:
         message = phrase("no clause starts before `{path}`, so it is a part of the text", path=id)
         advice = phrase("put a comma before a clause, or quotes around the text")

@@ -7,7 +7,7 @@ import attrs
 
 from yumina.reply import nodes
 from yumina.reply.faults import check_clauses
-from yumina.reply.lint import buried_write
+from yumina.reply.lint import doubt_text
 from yumina.reply.names import Vocabulary
 from yumina.reply.operations import Operation, maker_of, operation_of
 from yumina.reply.printer import print_effect, spell_effects
@@ -20,6 +20,7 @@ from yumina.syntax.nodes import Node
 from yumina.syntax.spans import Span
 
 NONSTANDARD = "nonstandard-directive"
+_UNDERSTOOD = phrase("this is not the documented form, but was understood")
 _PATCH_EFFECTS = {"delta": Add, "replace": Set, "insert": Insert, "add": Insert, "remove": Remove}
 _PATCH_MAKERS = {op: maker_of(effect_class) for op, effect_class in _PATCH_EFFECTS.items()}
 _SUBTRACT, _DELETE = maker_of(Subtract), maker_of(Delete)
@@ -59,8 +60,8 @@ def _lower_directive(
         path = path if clause.path is None else vocabulary.resolve(clause.path.segments)
         operation = operation_of(clause, operation, vocabulary.table.by_operator)
         operand, span = clause.operand, (clause if directive.clauses[1:] else directive).span
-        if isinstance(operand, nodes.Unquoted) and (buried := buried_write(operand, vocabulary)):
-            faults.append(buried)
+        if isinstance(operand, nodes.Unquoted) and (doubt := doubt_text(operand, path, vocabulary)):
+            faults.append(doubt)
         value, written = (operand.value, operand.written) if operand else (MISSING, None)
         try:
             effects.append(maker_of(operation.effect)(path, value, written, span.start, span.end))
@@ -140,6 +141,7 @@ def drift_note(
 
 
 def _note(span: Span, spelling: str | None, is_fix: bool = True) -> Diagnostic:
-    message = phrase("this is not the documented form, but was understood")
     advice = spelling and phrase("the standard spelling is `{spelling}`", spelling=spelling)
-    return Diagnostic(NONSTANDARD, message, span, "note", advice, fix=spelling if is_fix else None)
+    return Diagnostic(
+        NONSTANDARD, _UNDERSTOOD, span, "note", advice, None, spelling if is_fix else None
+    )

@@ -158,11 +158,13 @@ class Vocabulary:
 
     def written_in(self, text: str) -> list[str]:
         """The ids of the variables that some text names, with something like a write beside."""
-        text = text.casefold()
-        if self.names is None or not self._any_name.search(text):
+        if self.names is None or not self.is_named_in(text):
             return []
-        names = (name for name in self._any_name.finditer(text) if self._is_written(name))
+        names = filter(self._is_written, self._any_name.finditer(text.casefold()))
         return [self.names.folded[name[0]] for name in names]
+
+    def is_named_in(self, text: str) -> bool:
+        return self._any_name.search(text.casefold()) is not None
 
     def _is_written(self, name: re.Match[str]) -> bool:
         text, (start, end) = name.string, name.span()

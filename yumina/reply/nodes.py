@@ -18,6 +18,8 @@ def spell_value(value: Value, written: str | None) -> str:
     """A literal, as it was written if that still means the same."""
     if written is None or isinstance(value, str):
         return to_literal(value)
+    if type(value) is int and written == str(value):
+        return written
     is_boolean = written[0] in "tTfF"
     meant = written[0] in "tT" if is_boolean else read_number(written)
     return written if same(meant, value) else to_literal(value)

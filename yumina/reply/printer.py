@@ -63,12 +63,13 @@ def _action(effect: Effect, table: ReplyTable, may_be_unquoted: bool = True) -> 
         return None
     if effect.value is MISSING:
         return operation.word
-    if may_be_unquoted and _stays_unquoted(effect, operation):
+    kind = kind_of(effect.value)
+    if kind == "STRING" and may_be_unquoted and _stays_unquoted(effect, operation):
         return f"{operation.word} {effect.value}"
-    if kind_of(effect.value) not in operation.kinds:
+    if kind not in operation.kinds:
         return None
     value = spell_value(effect.value, effect.written)
-    is_short = operation.signs and is_number(effect.value) and value[0].isdigit()
+    is_short = operation.signs and kind == "NUMBER" and value[0].isdigit()
     return operation.signs[0] + value if is_short else f"{operation.word} {value}"
 
 

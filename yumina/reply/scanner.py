@@ -44,7 +44,10 @@ class Scanner(Findings):
         source, size, left = cursor.source, len(cursor.source), cursor.vocabulary.syntax.left
         if self.open_block is not None:
             position = self._read_block(position, position, self.open_block)
-        upcoming = {each: -1 for each in cursor.vocabulary.other_openers if each in source}
+        upcoming = {}
+        for character in cursor.vocabulary.other_openers:
+            if character in source:
+                upcoming[character] = -1
         bracket, other = -1, -1 if upcoming else size
         while self.open_block is None:
             if other < position:

@@ -9,7 +9,9 @@ _REASONING: tuple[ReasoningTag, ...] = (
     "think",
     "thinking",
     "thought",
+    "thoughts",
     "思考",
+    "思维链",
     "reasoning",
     "reflection",
     "fiction-mode",
@@ -19,6 +21,8 @@ _REASONING: tuple[ReasoningTag, ...] = (
     ("[THINK]", "[/THINK]"),
     ("◁think▷", "◁/think▷"),
     ("<|channel>thought", "<channel|>"),
+    ("<|begin_of_thought|>", "<|end_of_thought|>"),
+    ("<|START_THINKING|>", "<|END_THINKING|>"),
 )
 _OTHER_ANGLE_TAGS: dict[str, Role] = {
     "game-state": "echo",
@@ -26,6 +30,8 @@ _OTHER_ANGLE_TAGS: dict[str, Role] = {
     "state-reminder": "echo",
     "last-turn-changes": "echo",
     "updatevariable": "wrapper",
+    "updatevariables": "wrapper",
+    "update_variable": "wrapper",
     "jsonpatch": "patch",
     "json_patch": "patch",
     "analysis": "analysis",

@@ -24,12 +24,10 @@ class _MayBeWrapped(Exception):
 
 def clean_story(source: str, cuts: list[Cut]) -> str:
     """`source` without the pieces in `cuts`, and without the traces that they would leave."""
-    may_hold_code = cuts and ("`" in source or ("~" in source and "~~~" in source))
-    try:
-        if may_hold_code or "\r" in source:
-            raise _MayBeWrapped
-        text = _close_gaps(*_without_last_row(source, cuts), looks_for_stars=True)
-    except _MayBeWrapped:
+    text = None
+    if "\r" not in source and "`" not in source and ("~" not in source or "~~~" not in source):
+        text = _clean_beside_cuts(source, cuts)
+    if text is None:
         text = mark(story_parts(source, cuts)).replace("\r\n", "\n")
         if cuts and ("``" in text or RESIDUE.WRAPPER_END.search(text)):
             text = Unwrapper().unwrap(text)
@@ -38,14 +36,20 @@ def clean_story(source: str, cuts: list[Cut]) -> str:
     return _drop_label(text) if cuts else text
 
 
-def _without_last_row(source: str, cuts: list[Cut]) -> tuple[str, list[Cut]]:
-    """Most replies end in a row of pieces, and only the first of those has story beside it."""
+def _clean_beside_cuts(source: str, cuts: list[Cut]) -> str | None:
+    """Returns `None` if stars may wrap a cut, which takes the whole text to tell."""
     count, end = len(cuts), len(source)
-    for start, stop, _ in reversed(cuts):
+    for start, stop, _ in reversed(cuts):  # most replies end in a row of pieces
         if source[stop:end] not in _IN_A_ROW:
             break
         count, end = count - 1, start
-    return (source, cuts) if count == len(cuts) else (source[: cuts[count][1]], cuts[: count + 1])
+    if count == 0 and source[end - 1 : end] == "\n":
+        return source[:end]
+    try:
+        row_end = cuts[count][1] if count < len(cuts) else end
+        return _close_gaps(source[:row_end], cuts[: count + 1], looks_for_stars=True)
+    except _MayBeWrapped:
+        return None
 
 
 def _limit_breaks(text: str) -> str:
@@ -116,6 +120,7 @@ class GrowingStory:
         self._size = self._checked_size = 0
         self._has_begun = self._has_sent = self._has_cuts = False
         self._wrappers = Unwrapper()
+        self._unseen: list[str] = []
         self._label = ""
 
     def add(self, parts: list[str]) -> str:
@@ -173,6 +178,12 @@ class GrowingStory:
     def _clean(self, text: str) -> str:
         lead = "x" if self._has_begun else ""  # stands for the story before this part
         self._has_begun = True
-        text = self._wrappers.unwrap(lead + text.replace("\r\n", "\n"))
-        cleaned = _limit_breaks(_close_marked_gaps(text))
-        return cleaned[1:] if lead else cleaned.lstrip(SPACE)
+        text = text.replace("\r\n", "\n")
+        if MARK in text:
+            self._wrappers.unwrap("".join(self._unseen))
+            text = _close_marked_gaps(self._wrappers.unwrap(lead + text))[len(lead) :]
+            self._unseen = ["x"]
+        else:
+            self._unseen.append(text)  # what it leaves open matters only once a piece comes
+            text = unescape(text)
+        return _limit_breaks(text if lead else text.lstrip(SPACE))

@@ -38,19 +38,20 @@ class _Backlog:
     def __init__(self, left: str, right: str) -> None:
         self._left, self._right = left, right
         self.size = self._depth = self._scanned_size = 0
-        self._budget = 64 * 1024
+        self._budget, self._last = 64 * 1024, ""
         self._until: re.Pattern[str] | None = None
 
     def restart(self, text: str, until: re.Pattern[str] | None) -> None:
         self.size = self._scanned_size = len(text)
         self._depth = text.count(self._left) - text.count(self._right)
-        self._until = until
+        self._until, self._last = until, text[-1:]
 
     def add(self, chunk: str) -> bool:
         self.size += len(chunk)
         self._budget += _RESCANS_PER_CHARACTER * len(chunk)
         self._depth += chunk.count(self._left) - chunk.count(self._right)
-        if self._until is not None and not self._until.search(chunk):
+        if self._until is not None and not self._until.search(self._last + chunk):
+            self._last = chunk[-1]
             return False
         self._until = None
         if self._scanned_size <= _SHORT or self._scanned_size <= self.size * 7 // 8:

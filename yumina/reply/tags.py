@@ -7,7 +7,7 @@ from typing import Any
 
 import attrs
 
-from yumina.reply.builders import SCALARS, ValueBuilder, flatten, reader_for
+from yumina.reply.builders import ValueBuilder, flatten, reader_for
 from yumina.reply.grammars import MARKS
 from yumina.reply.nodes import Literal
 from yumina.state.effects import Effect, placed
@@ -44,7 +44,7 @@ class Tag:
     build: Callable[..., Effect] | None = attrs.field(default=None, kw_only=True)
     values: Callable[[Any], Sequence[Value]] = attrs.field(default=field_values, kw_only=True)
 
-    @cached_property
+    @property
     def syntax(self) -> "TagSyntax":
         return _syntax_of(self.grammar)
 
@@ -97,14 +97,12 @@ class TagSyntax:
 
     @cached_property
     def stride(self) -> Stride[list[tuple[Any, int]] | None]:
-        """The fast route. Its plan is the group of each value, with what decodes it if need be."""
+        """The fast route. Its plan is the group of each value, with what decodes it."""
 
         def plan(route: Route) -> list[tuple[Any, int]] | None:
             if any(name in self._containers for name, _ in route.tokens):
                 return None
-            return [
-                (plain_name(n) in SCALARS and reader_for(n), group) for n, group in route.tokens
-            ]
+            return [(reader_for(name), group) for name, group in route.tokens]
 
         after = MARKS.defined["NOT_ENCLOSED"].pattern
         return Unrolled(self.grammar, START, plan, after=after).first

@@ -12,7 +12,7 @@ _WIDER_IN_RE = {r"\w": r"\w\p{N}", r"\s": r"\s\x1c-\x1f"}
 class Incomplete(Exception):
     """What stands from `position` to the end of the text means nothing yet.
 
-    `until`, if given, matches the only characters whose arrival can change that.
+    `until`, if given, matches the only arrivals that can change that, with the character before.
     """
 
     def __init__(self, position: int, until: re.Pattern[str] | None = None) -> None:

@@ -112,7 +112,7 @@ class _Writer:
             self.routes[walk.last_group] = Route(walk.tokens, None, 0)
             return self._rule.after
         options = list(choice.patterns.items())
-        while options and self._rule.declines(walk.tokens, options[-1][0]):
+        while options and self._step(walk, options[-1][0]) is None:
             options.pop()
         if not options or walk.taken == self.most_tokens or self.is_too_large:
             return NEVER
@@ -137,10 +137,14 @@ class _Writer:
         self._groups = number + _count_groups(pattern)
         return number
 
+    def _step(self, walk: _Walk, name: str) -> Stack | None:
+        is_declined = self._rule.declines(walk.tokens, name)
+        return None if is_declined else self._grammar.tables.step(self._rule.rule, walk.stack, name)
+
     def _after(self, walk: _Walk, name: str, group: int | None) -> str:
         rule, tables = self._rule, self._grammar.tables
-        stack = tables.step(rule.rule, walk.stack, name)
-        if stack is None or rule.declines(walk.tokens, name):
+        stack = self._step(walk, name)
+        if stack is None:
             return NEVER
         tokens = (*walk.tokens, (name, group)) if group and name in tables.kept else walk.tokens
         last_group = group or walk.last_group

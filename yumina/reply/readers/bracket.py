@@ -95,10 +95,8 @@ def _wait_for_end(cursor: Cursor, opening: re.Match[str], head: Head) -> None:
     """A bracket that is meant as a directive cannot be settled in the middle of its first line."""
     if head.tag and head.root != head.tag.name and not head.is_declared:
         return
-    if not BRACKETS.BRACKET_OR_LINE_END.search(cursor.source, opening.end()):
-        cursor.wait(opening.start(), BRACKETS.BRACKET_OR_LINE_END)
-    if BRACKETS.JUST_CLOSED.match(cursor.source, opening.end()):
-        cursor.wait(opening.start())
+    if not BRACKETS.MAY_SETTLE.search(cursor.source, opening.end()):
+        cursor.wait(opening.start(), BRACKETS.MAY_SETTLE)
 
 
 def _read_directive(cursor: Cursor, opening: re.Match[str], head: Head) -> Piece | None:
@@ -165,6 +163,8 @@ def _may_be_directive(cursor: Cursor, opening: re.Match[str], head: Head) -> boo
         return False
     lead = syntax.grammar.first_choice("first_action", TEXTS | syntax.drifted)
     first = syntax.grammar.skip_space(source, position, len(source))
+    if BRACKETS.CONTAINER_START.match(source, first):
+        return cursor.vocabulary.names is None
     if cursor.growing and lead.prefixes.may_grow(source, first):
         cursor.wait(first)
     token = lead.next_token.match(source, first)

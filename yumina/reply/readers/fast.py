@@ -125,8 +125,10 @@ def take_directives(cursor: Cursor, start: int, stop: int, findings: Findings) -
                 end = _take_clauses(cursor, found, plan, findings)
             elif head.tag is not None:
                 end = 0 if head.is_drifted else _take_tag(cursor, found, head.tag, findings)
-            elif _is_story(cursor, found, plan, head):
-                findings.may_hold_brackets, start = True, source.find(left, start + 1)
+            elif not head.is_declared and _is_story(cursor, found, plan, head):
+                if head.misspelt or plan.onward or vocabulary.is_named_in(found[0]):
+                    findings.may_hold_brackets = True
+                start = source.find(left, start + 1)
                 if 0 <= start < end:
                     findings.skipped_until = end + cursor.offset
                     break
@@ -145,7 +147,7 @@ def take_directives(cursor: Cursor, start: int, stop: int, findings: Findings) -
 def _is_story(cursor: Cursor, found: re.Match[str], plan: _Plan, head: Head) -> bool:
     """Under a world, an undeclared root with no operator needs no more thought."""
     source, vocabulary, start = cursor.source, cursor.vocabulary, found.start()
-    if head.is_declared or plan.operator or vocabulary.names is None or cursor.growing:
+    if plan.operator or vocabulary.names is None or cursor.growing:
         return False
     for shape in vocabulary.table.shapes_by_character.get(source[start], ()):
         if shape.opening_pattern.match(source, start):
@@ -218,7 +220,8 @@ def _is_usable(
 
 def _is_plain_text(cursor: Cursor, text: str) -> bool:
     """Whether it needs no undressing and no diagnostic, and cannot yet become a string."""
-    if BRACKETS.DRESSING_MARK.search(text) or BRACKETS.UNKNOWN_OPERATION.match(text):
+    is_verb = BRACKETS.UNKNOWN_OPERATION.match(text) or BRACKETS.LIKE_A_CHANGE.match(text)
+    if is_verb or BRACKETS.DRESSING_MARK.search(text):
         return False
     return not cursor.vocabulary.written_in(text) and not (
         cursor.growing and BRACKETS.QUOTE.match(text)
@@ -232,7 +235,9 @@ def _take_tag(cursor: Cursor, opening: re.Match[str], tag: Tag, findings: Findin
     readers = body and stride.plans[body.lastindex]
     if body is None or readers is None or (cursor.growing and body.end() == len(cursor.source)):
         return 0
-    values = [read(body[group]) if read else body[group] for read, group in readers]
+    values = []
+    for read, group in readers:
+        values.append(read(body[group]))
     findings.effects.append(tag.make(values, opening.start(), body.end()))
     return body.end()
 

@@ -31,13 +31,13 @@ def mark_at(cursor: Cursor, start: int) -> Mark | None:
     return None if mark is None or cursor.is_quoted(start, mark.end, or_is_code=True) else mark
 
 
-def marks_from(cursor: Cursor, position: int, first_characters: str) -> Iterator[Mark]:
+def marks_from(cursor: Cursor, position: int, stop: int, first_characters: str) -> Iterator[Mark]:
     source, search = cursor.source, _any_of(first_characters).search
     while True:
         if len(first_characters) == 1:  # far quicker than a regex
-            position = source.find(first_characters, position)
+            position = source.find(first_characters, position, stop)
         else:
-            position = found.start() if (found := search(source, position)) else -1
+            position = found.start() if (found := search(source, position, stop)) else -1
         if position < 0:
             return
         if mark := mark_at(cursor, position):

@@ -82,13 +82,13 @@ class PatchReader:
     def read_call(self, start: int) -> int:
         """Returns where it ends, with its comment."""
         cursor, is_fresh = self._cursor, start >= self._failed_until
-        limit = len(self._source) if is_fresh else self._next(PATCHES.CALL_START, start + 1)
+        limit = len(self._source) if is_fresh else self.next_match(PATCHES.CALL_START, start + 1)
         try:
             (callee, *given), end = cursor.read(PATCH, "call", start, limit)
         except SyntaxFault as fault:
             self._failed_until = max(self._failed_until, fault.position + 1)
             self.faults.append(explain(fault, PATCH, _CODE))
-            return self._next(PATCHES.BROKEN_CALL_END, start + 1)
+            return self.next_match(PATCHES.BROKEN_CALL_END, start + 1)
         arguments, span = [to_literal_node(each, OPERANDS) for each in given], Span(start, end)
         try:
             node = call_to_node(callee.text, arguments, span, cursor.vocabulary, self._target)
@@ -123,7 +123,9 @@ class PatchReader:
             if not self._lacks_spelling(start):
                 return found[1], False
             self.operations.pop()
-        limit = len(self._source) if is_fresh else self._next(PATCHES.OPERATION_START, start + 1)
+        limit = (
+            len(self._source) if is_fresh else self.next_match(PATCHES.OPERATION_START, start + 1)
+        )
         try:
             fields, end = cursor.read(PATCH, "object", start, limit)
         except SyntaxFault as fault:
@@ -156,14 +158,14 @@ class PatchReader:
         that looks like an operation counts.
         """
         unread = max(start + 1, self._failed_until - 1)
-        end = self._next(PATCHES.OPERATION_START, start + 1)
-        end = min(end, self._next(PATCHES.OBJECT_START, unread))
+        end = self.next_match(PATCHES.OPERATION_START, start + 1)
+        end = min(end, self.next_match(PATCHES.OBJECT_START, unread))
         closer = self._find_boundary(start)[1]
         is_enclosed = closer is not None and closer.role == "patch"
         last = not is_enclosed and PATCHES.BROKEN_PATCH_END.search(self._source, start + 1, end)
         return last.end() - 1 if last else end
 
-    def _next(self, pattern: re.Pattern[str], position: int) -> int:
+    def next_match(self, pattern: re.Pattern[str], position: int) -> int:
         """Where a pattern next matches, or the boundary. Each stretch is searched once."""
         if self._candidates.get(pattern, -1) < position:
             boundary = self._find_boundary(position - 1)[0]

@@ -106,13 +106,13 @@ class _Block:
             return leftovers.end() if self._closer_follows(leftovers.end()) else None
         return None if self._has_patch else self._take_junk(position)
 
-    def _marks_from(self, position: int) -> Iterator[Mark]:
-        return marks_from(self._cursor, position, self._cursor.vocabulary.table.mark_starts)
+    def _marks_from(self, position: int, stop: int) -> Iterator[Mark]:
+        return marks_from(self._cursor, position, stop, self._cursor.vocabulary.table.mark_starts)
 
     def _tags(self, position: int) -> Iterator[tuple[Mark, bool]]:
         """The tags ahead, each with whether no block may reach past it."""
         thinking = 0
-        for tag in self._marks_from(position):
+        for tag in self._marks_from(position, len(self._source)):
             if tag.role == "reasoning":
                 thinking += -1 if tag.closes else 1
             yield tag, tag.role == "wrapper" or thinking < 0
@@ -159,13 +159,9 @@ class _Block:
         if self._in_patch:
             self._has_patch = True
             return self.patch.read(position)
-        end = boundary
-        for tag in self._marks_from(position + 1):
-            if tag.start >= end or (tag.role in ("patch", *_COMMENTARY) and not tag.closes):
-                end = min(end, tag.start)
-                break
-        patch = PATCHES.NEXT_PART.search(self._source, position + 1, end)
-        end = patch.start() if patch else end
+        end = self.patch.next_match(PATCHES.NEXT_PART, position + 1)
+        tags = (tag for tag in self._marks_from(position + 1, end) if not tag.closes)
+        end = next((tag.start for tag in tags if tag.role in ("patch", *_COMMENTARY)), end)
         start = self._junk.start if self._junk else position
         self._junk = Span(start, position + len(self._source[position:end].rstrip()))
         return end

@@ -30,7 +30,7 @@ def read_block(cursor: Cursor, start: int, inside: int, name: str) -> Block:
     stop = end = len(cursor.source)
     is_closed = is_nested = False
     try:
-        for mark in marks_from(cursor, inside, angle if role else table.mark_starts):
+        for mark in marks_from(cursor, inside, stop, angle if role else table.mark_starts):
             is_any = name == ANY_REASONING and mark.role in ("reasoning", "marker")
             if mark.closes and (mark.name == name or is_any):
                 stop, end, is_closed = mark.start, mark.end, True

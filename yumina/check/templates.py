@@ -187,7 +187,7 @@ class WorldCheck:
                 self._found.append(Diagnostic("hidden-variable", message, shown.span, "note"))
 
 
-def _try(operation: Callable[..., Value], *operands: Samples) -> Samples:
+def _try(operation: Callable[..., object], *operands: Samples) -> Samples:
     """Samples of what an operation gives. Raises `Unfit` if it fails for every sample."""
     anything = (1, "a", *_CONTAINERS)
     results, faults = [], []

@@ -1,12 +1,11 @@
 """What the editor support of templates and of replies shares: kinds of words, and variables."""
 
 from collections.abc import Iterator
-from functools import reduce
 from typing import Literal, NamedTuple
 
 from yumina.state.declarations import Variable
 from yumina.state.schema import Schema
-from yumina.state.values import to_literal
+from yumina.state.values import Missing, Value, to_literal
 from yumina.syntax.messages import excerpt, phrase
 from yumina.syntax.spans import Span
 from yumina.template.evaluator import member
@@ -69,6 +68,8 @@ def complete_path(
         variables = (names.writable if writable_only else names.by_id).values()
         yield from (Completion(v.id, "variable", describe_variable(v)) for v in variables)
     elif root := names.resolve(parents[0]):
-        holder = reduce(member, parents[1:], names.by_id[root].default)
+        holder: Value | Missing = names.by_id[root].default
+        for key in parents[1:]:
+            holder = member(holder, key)
         for key, value in holder.items() if isinstance(holder, dict) else ():
             yield Completion(key, "property", f"`{excerpt(to_literal(value))}`")

@@ -9,7 +9,7 @@ from yumina.state import numbers
 from yumina.state.audio import read_level
 from yumina.state.declarations import EMPTY, Track, Variable, decode_json
 from yumina.state.refusals import Refusal
-from yumina.state.values import MISSING, is_number
+from yumina.state.values import MISSING, is_number, to_text
 from yumina.syntax.diagnostics import YuminaError
 from yumina.syntax.messages import excerpt, phrase
 
@@ -58,7 +58,8 @@ def _read_variable(fields: Fields, id: str) -> Variable:
         message = phrase("this looks like JSON but does not parse, so it stays a string")
         fields.fault("defaultValue", message, severity="warning")
     if is_number(fields.get("defaultValue")) and variable.type == "number" and default != given:
-        message = phrase("the default is outside `min` and `max`, so it is {value}", value=default)
+        value = to_text(default)
+        message = phrase("the default is outside `min` and `max`, so it is {value}", value=value)
         fields.fault("defaultValue", message, severity="warning")
     return variable
 

@@ -20,6 +20,11 @@ VariableType = Literal["number", "string", "boolean", "json"]
 EMPTY: dict[str, Value] = {"number": 0, "string": "", "boolean": False, "json": FrozenDict()}
 
 
+def _unchecked(default: object) -> Any:
+    """Lets a caller pass any default, such as a `list[str]`. `Variable.fit` makes it a `Value`."""
+    return default
+
+
 @attrs.frozen
 class Variable:
     """With no `name` it goes by its id, and with no `default` it starts empty."""
@@ -27,7 +32,9 @@ class Variable:
     id: str = attrs.field(metadata=keyed("id"))
     name: str = attrs.field(default="", metadata=keyed("name"))
     type: VariableType = attrs.field(default="json", metadata=keyed("type"))
-    default: Value = attrs.field(default=MISSING, metadata=keyed("defaultValue"))
+    default: Value = attrs.field(
+        default=_unchecked(MISSING), converter=_unchecked, metadata=keyed("defaultValue")
+    )
     minimum: Number | None = attrs.field(default=None, metadata=keyed("min"))
     maximum: Number | None = attrs.field(default=None, metadata=keyed("max"))
     description: str = attrs.field(default="", metadata=keyed("description"))
@@ -45,8 +52,9 @@ class Variable:
         check_choices(self)
         if self.minimum is not None and self.maximum is not None and self.minimum > self.maximum:
             raise ValueError(f"the minimum of {self.id!r} is greater than its maximum")
+        given: object = self.default
         try:
-            default = self.fit(EMPTY[self.type] if self.default is MISSING else self.default, None)
+            default = self.fit(EMPTY[self.type] if given is MISSING else given, None)
         except Refusal as refusal:
             raise YuminaError([refusal.at(None)]) from None
         object.__setattr__(self, "default", default)
@@ -74,26 +82,25 @@ class Variable:
         """Whether a reply may change this variable."""
         return self.ai_access == "write" and not self.is_hidden and not self.formula.strip()
 
-    def fit(self, new: Value, old: Value, written: str | None = None) -> Value:
+    def fit(self, new: object, old: Value, written: str | None = None) -> Value:
         """`new` as this variable holds it: of its declared type, and within its bounds."""
-        kind = type(new)
         if self.type == "number":
-            number = numbers.from_text(new, signed=False) if kind is str else new
+            number = numbers.from_text(new, signed=False) if type(new) is str else new
             if type(number) is int or type(number) is float:
                 return self._clamp(number)
         elif self.type == "string":
-            if kind is str:
+            if type(new) is str:
                 return new
-            if kind is int or kind is float or kind is bool:
+            if type(new) in (int, float, bool):
                 return written or to_literal(admit(new))
         elif self.type == "boolean":
-            if kind is bool:
+            if type(new) is bool:
                 return new
-            if kind is str and new.strip().lower() in ("true", "false"):
+            if type(new) is str and new.strip().lower() in ("true", "false"):
                 return new.strip().lower() == "true"
         elif not isinstance(old, dict | list) or isinstance(new, dict | list):
             return admit(new)
-        elif kind is str and isinstance(decoded := decode_json(new), dict | list):
+        elif type(new) is str and isinstance(decoded := decode_json(new), dict | list):
             return admit(decoded)
         raise self._mismatch(new)
 
@@ -106,10 +113,9 @@ class Variable:
             number = self.maximum
         if type(number) is int and -LARGEST_NUMBER <= number <= LARGEST_NUMBER:
             return number
-        admitted: Number = admit(number)
-        return admitted
+        return admit(number)
 
-    def _mismatch(self, new: Value) -> Refusal:
+    def _mismatch(self, new: object) -> Refusal:
         is_json = self.type == "json"
         if type(new) not in (int, float):
             admit(new)  # what is not JSON at all gets a message of its own
@@ -125,11 +131,12 @@ class Variable:
 def decode_json(text: str) -> Value:
     """The value that a string holds as JSON, else the string itself."""
     try:
-        return json.loads(text)
+        decoded: Value = json.loads(text)
     except ValueError:
         return text
     except RecursionError:
         raise nested_too_deeply() from None
+    return decoded
 
 
 @attrs.frozen

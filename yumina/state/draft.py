@@ -9,10 +9,10 @@ from typing import Any
 from yumina.state.changes import Edit
 from yumina.state.paths import LIST_END, Path, show, to_index
 from yumina.state.refusals import Refusal
-from yumina.state.values import MISSING, FrozenDict, FrozenList, Value
+from yumina.state.values import MISSING, FrozenDict, FrozenList, Missing, Value, to_text
 from yumina.syntax.messages import describe, excerpt, phrase
 
-Container = Any
+Container = FrozenDict | FrozenList
 
 
 class Draft:
@@ -23,9 +23,9 @@ class Draft:
         # Holding the copies keeps their ids from being used again.
         self._owned: dict[int, Container] = {}
 
-    def look_up(self, path: Path, may_append: bool = False) -> Value:
+    def look_up(self, path: Path, may_append: bool = False) -> Value | Missing:
         """The value at a path, or `MISSING`. Refuses a path that a write could not create."""
-        value: Value = self.variables
+        value: Value | Missing = self.variables
         for depth, segment in enumerate(path):
             if type(value) is FrozenDict:
                 value = value.get(segment, MISSING)
@@ -54,6 +54,7 @@ class Draft:
 
     def own(self, parent: Container, segment: str, empty: type[Container]) -> Container:
         """The draft's own copy of a child container, which is made if there is none."""
+        child: Any  # `look_up` has seen that it is a container, null or missing
         if type(parent) is FrozenDict:
             child = parent.get(segment)
         else:
@@ -63,7 +64,8 @@ class Draft:
             child = empty() if child is None or child is MISSING else type(child)(child)
             self._owned[id(child)] = child
             put(parent, segment, child)
-        return child
+        owned: Container = child
+        return owned
 
     def extend_text(self, path: Path, added: str) -> None:
         text = self.look_up(path)
@@ -78,7 +80,7 @@ class Draft:
         """Make a recorded edit, and return what it replaced. Refuses one that cannot be made."""
         kind, path, _, new, _ = edit
         if kind == "appended":
-            self.extend_text(path, new)
+            self.extend_text(path, to_text(new))
             return None
         if kind == "inserted":
             items = self.look_up(path[:-1], may_append=True)
@@ -86,7 +88,9 @@ class Draft:
             index = to_index(path[-1])
             if type(items) is not FrozenList or index is None or index > len(items):
                 raise nothing_at(path)
-            list.insert(self.own(self.parent_of(path[:-1]), path[-2], FrozenList), index, new)
+            owned = self.own(self.parent_of(path[:-1]), path[-2], FrozenList)
+            assert type(owned) is FrozenList
+            list.insert(owned, index, new)
             return None
         old = self.look_up(path, may_append=True)
         if old is MISSING and kind != "added":
@@ -101,10 +105,10 @@ class Draft:
             dict.__delitem__(parent, path[-1])
         return None if old is MISSING else old
 
-    def release(self, value: Value) -> None:
+    def release(self, value: Value | Missing) -> None:
         """Give up the draft's own copies in a value, because a change is about to show it."""
-        if self._owned.pop(id(value), None) is not None:
-            for child in value.values() if type(value) is FrozenDict else value:
+        if (owned := self._owned.pop(id(value), None)) is not None:
+            for child in owned.values() if type(owned) is FrozenDict else owned:
                 self.release(child)
 
 

@@ -8,7 +8,7 @@ import attrs
 from yumina.state import numbers
 from yumina.state.paths import Path, show, to_path
 from yumina.state.refusals import Refusal, ambiguous_sign, wrong_type
-from yumina.state.values import MISSING, Value, admit, freeze, is_number, thaw
+from yumina.state.values import MISSING, Missing, Value, admit, freeze, is_number, thaw
 from yumina.syntax.literals import Number
 from yumina.syntax.messages import describe, excerpt, phrase
 from yumina.syntax.nodes import field_names
@@ -67,13 +67,14 @@ class Write(Effect):
 class Update(Write):
     """A write whose new value follows from the old one. Subclass it to add an operation.
 
-    `written` is the operand as the reply spelt it, if it was a scalar with no quotes.
+    `written` is the operand as the reply spelt it, if it was a scalar with no quotes. The type
+    of `value` is left open, because a subclass knows which operands its operation takes.
     """
 
-    value: Value = attrs.field(default=MISSING, converter=freeze)
+    value: Any = attrs.field(default=MISSING, converter=freeze)
     written: str | None = attrs.field(default=None, kw_only=True, eq=False, repr=False)
 
-    def update(self, old: Value) -> Value:
+    def update(self, old: Value) -> object:
         """Return the new value or raise `Refusal`. `old` is `None` if it is missing or null."""
         raise NotImplementedError
 
@@ -81,8 +82,8 @@ class Update(Write):
 class Set(Update):
     __slots__ = ()
 
-    def update(self, old: Value) -> Value:
-        new = self.value
+    def update(self, old: Value) -> Value | Missing:
+        new: Value | Missing = self.value
         if type(new) is not str or old is None or type(old) is str:
             return new
         if is_number(old) and (number := numbers.from_text(new, signed=False)) is not None:
@@ -108,7 +109,7 @@ class Insert(Set):
     op = "insert"
 
 
-def _number(operation: str, value: Value) -> Number:
+def _number(operation: str, value: Value | Missing) -> Number:
     if type(value) is int or type(value) is float:
         return value
     raise wrong_type(operation, 0, value)

@@ -74,9 +74,11 @@ class Names:
     @cached_property
     def owners(self) -> dict[str, str]:
         """For each key that only one json variable's default has, that variable."""
-        objects = (v for v in self.by_id.values() if isinstance(v.default, dict))
         return _unambiguous(
-            {(key, variable.id) for variable in objects for key in variable.default}
+            (key, variable.id)
+            for variable in self.by_id.values()
+            if isinstance(variable.default, dict)
+            for key in variable.default
         )
 
 

@@ -3,15 +3,15 @@
 import math
 from collections.abc import Mapping
 from enum import Enum
-from typing import Any, Final, NoReturn, TypeGuard
+from typing import Any, Final, NoReturn, TypeAlias, TypeGuard, final, overload
 
 from yumina.state.refusals import Refusal, nested_too_deeply, out_of_range
 from yumina.syntax import limits
-from yumina.syntax.literals import whole_if_possible, write_json, write_number
+from yumina.syntax.literals import Number, whole_if_possible, write_json, write_number
 from yumina.syntax.messages import phrase
 
-Value = Any
-"""`None`, a `bool`, an `int`, a `float`, a `str`, a `FrozenList` or a `FrozenDict`."""
+Value: TypeAlias = bool | int | float | str | list["Value"] | dict[str, "Value"] | None
+"""In a state, every list is a `FrozenList` and every dict a `FrozenDict`."""
 
 
 class Missing(Enum):
@@ -33,6 +33,7 @@ def _read_only(self: object, *arguments: object, **options: object) -> NoReturn:
     raise TypeError("this value is read-only; apply an effect, or copy it with to_dict()")
 
 
+@final
 class FrozenDict(dict[str, Any]):
     """A `dict` that compares, prints and serialises as one, but cannot be changed."""
 
@@ -47,7 +48,8 @@ class FrozenDict(dict[str, Any]):
         return FrozenDict, (dict(self),)
 
 
-class FrozenList(list[Any]):
+@final
+class FrozenList(list[Value]):
     """A `list` that compares, prints and serialises as one, but cannot be changed."""
 
     __slots__ = ()
@@ -61,8 +63,8 @@ class FrozenList(list[Any]):
         return FrozenList, (list(self),)
 
 
-def freeze(value: Any, room: int = 2 * limits.NESTING) -> Value:
-    """A read-only copy of anything made of mappings and sequences. Nothing else is checked."""
+def freeze(value: object, room: int = 2 * limits.NESTING) -> Any:
+    """A read-only copy of anything made of mappings and sequences. Only `admit` makes a `Value`."""
     if type(value) in _SCALARS or not isinstance(value, _CONTAINERS):
         return value
     if room == 0:
@@ -72,7 +74,13 @@ def freeze(value: Any, room: int = 2 * limits.NESTING) -> Value:
     return FrozenDict({key: freeze(item, room - 1) for key, item in value.items()})
 
 
-def admit(value: Any, room: int = limits.NESTING) -> Value:
+@overload
+def admit(value: Number, room: int = ...) -> Number: ...
+@overload
+def admit(value: Mapping[str, object], room: int = ...) -> FrozenDict: ...
+@overload
+def admit(value: object, room: int = ...) -> Value: ...
+def admit(value: Any, room: int = limits.NESTING) -> object:
     """A read-only copy that a state may hold, with at most `room` levels of containers."""
     kind = type(value)
     if kind is str or kind is bool or value is None:
@@ -98,7 +106,7 @@ def admit(value: Any, room: int = limits.NESTING) -> Value:
     raise Refusal(phrase("a Python `{type}` is not a JSON value", type=kind.__name__))
 
 
-def thaw(value: Value) -> Any:
+def thaw(value: object) -> Any:
     """A plain copy, for the caller to keep. JSON has no infinity, so that becomes its spelling."""
     if isinstance(value, dict):
         return {key: thaw(item) for key, item in value.items()}
@@ -111,13 +119,13 @@ def is_number(value: object) -> TypeGuard[int | float]:
     return type(value) is int or type(value) is float
 
 
-def same(first: Value, second: Value) -> bool:
+def same(first: Value | Missing, second: Value | Missing) -> bool:
     """Equality in which `true` is not 1."""
     if first != second:
         return False
-    if isinstance(first, dict):
+    if isinstance(first, dict) and isinstance(second, dict):
         return all(same(item, second[key]) for key, item in first.items())
-    if isinstance(first, list):
+    if isinstance(first, list) and isinstance(second, list):
         return all(map(same, first, second))
     return (type(first) is bool) == (type(second) is bool)
 

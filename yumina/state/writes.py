@@ -6,7 +6,7 @@ from typing import Any
 
 from yumina.state.changes import EditKind
 from yumina.state.declarations import Variable
-from yumina.state.draft import Draft, index_in, nothing_at, put
+from yumina.state.draft import Container, Draft, index_in, nothing_at, put
 from yumina.state.effects import (
     Append,
     Delete,
@@ -27,6 +27,7 @@ from yumina.state.values import (
     MISSING,
     FrozenDict,
     FrozenList,
+    Missing,
     Value,
     admit,
     is_number,
@@ -52,7 +53,7 @@ class Writer(Draft):
         self.records: list[RawEdit] = []
         self._names = names
         self._by_host = by_host
-        self._moving: tuple[Value, int] = (MISSING, 0)
+        self._moving: tuple[Value, int] = (None, 0)
         self._open = _NO_VARIABLES if names is None else names.by_id if by_host else names.writable
 
     def _permit(self, path: Path) -> Path:
@@ -82,7 +83,7 @@ class Writer(Draft):
 
     def _update_variable(self, effect: Update, variable: Variable, cause: Effect) -> None:
         id = variable.id
-        old = self.variables.get(id)
+        old: Value = self.variables.get(id)
         new = effect.update(old)
         new = variable.fit(new, old, effect.written if new is effect.value else None)
         if old != new or not same(old, new):
@@ -104,17 +105,17 @@ class Writer(Draft):
         new = self._admit(effect.update(None if old is MISSING else old), path)
         self._replace(path, old, new, cause)
 
-    def _replace(self, path: Path, old: Value, new: Value, cause: Effect) -> None:
+    def _replace(self, path: Path, old: Value | Missing, new: Value, cause: Effect) -> None:
         if old is MISSING:
             self._add(path, new, cause)
         elif old != new or not same(old, new):
             put(self.parent_of(path), path[-1], new)
             self.records.append(("changed", path, old, new, cause))
 
-    def _admit(self, value: Value, path: Path) -> Value:
+    def _admit(self, value: object, path: Path) -> Value:
         """A value that is only moving, and no deeper, needs neither a check nor a copy."""
         moving, depth = self._moving
-        return value if value is moving and len(path) <= depth else admit(value, room_at(path))
+        return moving if value is moving and len(path) <= depth else admit(value, room_at(path))
 
     def _add(self, path: Path, new: Value, cause: Effect) -> None:
         parent = self.parent_of(path)
@@ -126,7 +127,7 @@ class Writer(Draft):
             put(parent, path[-1], new)
             self.records.append(("added", path, None, new, cause))
 
-    def _target(self, effect: Update, example: Value) -> tuple[Path, Value]:
+    def _target(self, effect: Update, example: Value) -> tuple[Path, Value | Missing]:
         """The path of an effect and what it holds, which is like `example` or is missing."""
         path = self._permit(effect.path)
         old = self.look_up(path)
@@ -208,7 +209,7 @@ class Writer(Draft):
         )
         raise Refusal(message, "missing-path")
 
-    def _take(self, path: Path, cause: Effect) -> tuple[Any, Value]:
+    def _take(self, path: Path, cause: Effect) -> tuple[Container, Value]:
         """Remove a list's item. An object's key is only blanked, to keep its place for an undo."""
         if len(path) == 1 and self._names is not None:
             advice = phrase("set it to an empty value instead")
@@ -221,7 +222,7 @@ class Writer(Draft):
         if type(parent) is FrozenList:
             list.pop(parent, int(path[-1]))
         else:
-            put(parent, path[-1], MISSING)
+            dict.__setitem__(parent, path[-1], MISSING)
         self.records.append(("removed", path, old, None, cause))
         return parent, old
 

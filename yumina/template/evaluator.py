@@ -7,7 +7,7 @@ from typing import Any
 from yumina.state.paths import to_index
 from yumina.state.refusals import Refusal
 from yumina.state.state import State
-from yumina.state.values import MISSING, FrozenList, Value, admit, is_number, to_text
+from yumina.state.values import MISSING, FrozenList, Missing, Value, admit, is_number, to_text
 from yumina.syntax.diagnostics import Diagnostic, Report, YuminaError, extension_failed
 from yumina.syntax.messages import describe, excerpt, phrase
 from yumina.syntax.nodes import Node
@@ -46,16 +46,17 @@ class Scope:
         self.report = report
         self.unknown = 0
 
-    def root(self, node: Read) -> Value:
-        """The value of a name, before any key, or `MISSING`."""
-        return self.state.variables.get(node.name, MISSING)
+    def root(self, node: Read) -> Value | Missing:
+        """The value of a name, before any key."""
+        variables: dict[str, Value] = self.state.variables
+        return variables.get(node.name, MISSING)
 
     def expand(self, node: Expansion) -> Value:
         return None
 
 
 def call_extension(
-    name: str, call: Callable[..., Any], node: Node, arguments: Sequence[object]
+    name: str, call: Callable[..., object], node: Node, arguments: Sequence[object]
 ) -> Value:
     """What a macro or a function returns. Whatever goes wrong in it becomes a `Fault`."""
     try:
@@ -87,6 +88,7 @@ def decide(node: Node, scope: Scope, subject: Value = None) -> Value:
 
     It raises `Undecided` after a fault, and after a name that the world does not declare.
     """
+    value: Value
     unknown = scope.unknown
     try:
         if isinstance(node, nodes.CaseValues):
@@ -115,7 +117,7 @@ def taken_branch(block: If | When, scope: Scope) -> Branch | None:
     return None
 
 
-def look_up_tag(node: Read, scope: Scope) -> Value:
+def look_up_tag(node: Read, scope: Scope) -> Value | Missing:
     """The value of `{{name}}`, or `MISSING`, with a report, if it names nothing."""
     assert node.tag is not None
     value = scope.root(node)
@@ -134,11 +136,12 @@ def look_up_tag(node: Read, scope: Scope) -> Value:
     return value
 
 
-def member(holder: Value, key: str) -> Value:
+def member(holder: Value | Missing, key: str) -> Value | Missing:
     if isinstance(holder, dict):
         return holder.get(key, MISSING)
-    index = to_index(key) if isinstance(holder, list) else None
-    return holder[index] if index is not None and index < len(holder) else MISSING
+    if isinstance(holder, list) and (index := to_index(key)) is not None and index < len(holder):
+        return holder[index]
+    return MISSING
 
 
 def _read(node: Read, scope: Scope, may_be_unknown: bool = False) -> Value:
@@ -153,20 +156,19 @@ def _read(node: Read, scope: Scope, may_be_unknown: bool = False) -> Value:
             scope.report(unknown_variable(node.name, Span(node.start, node.start + len(node.name))))
         return None
     for step in node.steps:
-        is_key = type(step) is nodes.Key
-        key = step.name if is_key else evaluate(step, scope)  # type: ignore[attr-defined]
+        key = step.name if type(step) is nodes.Key else evaluate(step, scope)
         try:
             value = None if value is None or key is None else step_into(value, key)
         except Unfit as unfit:
             raise _fault(unfit, step.span) from None
         if value is MISSING:
-            if is_key and "-" in key and not may_be_unknown:
-                scope.report(unknown_variable(key, step.span))
+            if type(step) is nodes.Key and "-" in step.name and not may_be_unknown:
+                scope.report(unknown_variable(step.name, step.span))
             value = None
     return value
 
 
-def step_into(holder: Value, key: Value) -> Value:
+def step_into(holder: Value, key: Value) -> Value | Missing:
     if isinstance(holder, dict):
         return holder.get(to_text(key), MISSING)
     index = operators.as_number(key)
@@ -231,12 +233,14 @@ def _application(node: Application, scope: Scope) -> Value:
 
 
 def _required(node: Required, scope: Scope) -> Value:
-    value = scope.state.variables.get(node.path, MISSING)
+    value: Value | Missing = scope.state.variables.get(node.path, MISSING)
     if value is MISSING:
         value = scope.state.variables
         for key in node.path.split("."):
-            is_length = key == "length" and isinstance(value, list | str)
-            value = len(value) if is_length else member(value, key)
+            if key == "length" and isinstance(value, list | str):
+                value = len(value)
+            else:
+                value = member(value, key)
     if value is MISSING:
         raise Fault(unknown_variable(node.path, node.span))
     return value

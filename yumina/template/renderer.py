@@ -7,11 +7,10 @@ costs as much as ten walks. From then on it runs as a generated function.
 from collections.abc import Sequence
 from datetime import datetime
 from functools import partial
-from typing import Any
 
 import attrs
 
-from yumina.state.values import MISSING, Value, to_text
+from yumina.state.values import MISSING, Missing, Value, to_text
 from yumina.syntax.diagnostics import Report, extension_failed, log_diagnostic
 from yumina.syntax.limits import TEXT_LENGTH
 from yumina.syntax.literals import write_number
@@ -43,7 +42,7 @@ class Run(Scope):
         self.length = self.unknown = 0
         self.trims = False
 
-    def root(self, node: Read) -> Value:
+    def root(self, node: Read) -> Value | Missing:
         if node.capture is not None:
             return self.captures[node.capture] if node.capture < len(self.captures) else ""
         value = self.state.variables.get(node.name, MISSING) if node.yields else MISSING
@@ -113,7 +112,7 @@ class Renderer:
             else:
                 out.append(show(node, run))
 
-    def _plain(self, value: Value) -> str | None:
+    def _plain(self, value: Value | Missing) -> str | None:
         """The text of a value, or `None` if it is missing or long, which only `show` handles."""
         if type(value) is not str:
             if value is MISSING:
@@ -126,7 +125,7 @@ def show(node: Node, run: Run) -> str:
     """The text of a tag. Inserted values are never parsed again."""
     try:
         if type(node) is Read and node.tag is not None:
-            value: Any = evaluator.look_up_tag(node, run)
+            value = evaluator.look_up_tag(node, run)
             if node.macro == TRIM and not (node.yields and node.name in run.state.variables):
                 run.trims = True
                 return _Trim()

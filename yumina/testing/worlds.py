@@ -97,8 +97,9 @@ def _paths(draw: st.DrawFn, variables: list[Variable]) -> Path:
     variable = draw(st.sampled_from(variables))
     path, value = [variable.id], variable.default
     while isinstance(value, dict | list) and value and draw(st.booleans()):
-        key = draw(st.sampled_from(list(value if isinstance(value, dict) else range(len(value)))))
-        path, value = [*path, str(key)], value[key]
+        members = value.items() if isinstance(value, dict) else enumerate(value)
+        key, value = draw(st.sampled_from(list(members)))
+        path.append(str(key))
     return (
         (*path, *draw(st.lists(KEYS, max_size=2)))
         if variable.type == "json" and draw(st.booleans())

@@ -139,8 +139,9 @@ def _type_of(value: Value) -> Any:
 
 def _with_bounds(variable: Variable, first: Value, last: Value, writes: list[Effect]) -> Variable:
     """The first of the likely bounds under which the writes lead from `first` to `last`."""
-    earlier = takewhile(is_number, accumulate(writes[:-_MOST_UNDONE:-1], _undo, initial=last))
-    likely = [None, first, 0, 100, *reversed(list(earlier))]
+    undone: Iterator[Value] = accumulate(writes[:-_MOST_UNDONE:-1], _undo, initial=last)
+    earlier = reversed(list(takewhile(is_number, undone)))
+    likely = [None, *filter(is_number, [first, 0, 100, *earlier])]
     for low, high in product([variable.minimum, *likely], [variable.maximum, *likely]):
         with suppress(ValueError):  # the minimum is above the maximum
             tried = attrs.evolve(variable, minimum=low, maximum=high)

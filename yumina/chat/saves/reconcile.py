@@ -14,7 +14,7 @@ from yumina.state.changes import Edit
 from yumina.state.effects import AudioEffect, Effect, Move, Write
 from yumina.state.paths import Path
 from yumina.state.state import State
-from yumina.state.values import MISSING, Value, same
+from yumina.state.values import MISSING, Missing, Value, same
 
 _START = -1
 
@@ -52,14 +52,15 @@ def reconcile(
     return attrs.evolve(start, turn_count=turn_count)
 
 
-def _differences(path: Path, old: Value, new: Value) -> Iterator[Edit]:
+def _differences(path: Path, old: Value | Missing, new: Value | Missing) -> Iterator[Edit]:
     if isinstance(old, dict) and isinstance(new, dict):
         for key in old | new:
             yield from _differences((*path, key), old.get(key, MISSING), new.get(key, MISSING))
+    elif new is MISSING:
+        if old is not MISSING:
+            yield Edit("removed", path, old, None)
     elif old is MISSING:
         yield Edit("added", path, None, new)
-    elif new is MISSING:
-        yield Edit("removed", path, old, None)
     elif not same(old, new):
         yield Edit("changed", path, old, new)
 

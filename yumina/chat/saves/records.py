@@ -9,7 +9,7 @@ from yumina.state.audio import NO_SOUND, read_sound, write_sound
 from yumina.state.changes import Edit
 from yumina.state.draft import Draft
 from yumina.state.refusals import Refusal
-from yumina.state.values import MISSING, Value, admit, same, thaw
+from yumina.state.values import MISSING, Missing, Value, admit, same, thaw
 from yumina.state.writes import room_at
 from yumina.syntax.messages import phrase
 
@@ -18,7 +18,7 @@ _KINDS = ("changed", "added", "inserted", "removed", "appended")
 
 def write_record(record: Record) -> dict[str, Any]:
     paths, edits = Paths(), []
-    removed: Value = MISSING
+    removed: Value | Missing = MISSING
     for kind, path, old, new, span in record.edits:
         data: dict[str, Any] = {"kind": kind, "path": paths.write(path)}
         if isinstance(new, dict | list | str) and (new is removed or same(new, removed)):

@@ -77,8 +77,9 @@ class Inliner:
     def integer(self, node: Node | str) -> tuple[str, int] | None:
         """Arithmetic on small integers and a bound on its size, if no step can leave the range."""
         if isinstance(node, nodes.Constant):
-            fits = type(node.value) is int and abs(node.value) <= LARGEST_NUMBER
-            return (self._name(node.value), abs(node.value)) if fits else None
+            if type(node.value) is not int or abs(node.value) > LARGEST_NUMBER:
+                return None
+            return self._name(node.value), abs(node.value)
         if not isinstance(node, nodes.Arithmetic):
             local = node if isinstance(node, str) else self._local_of(node)
             if local is not None:

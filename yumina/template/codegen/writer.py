@@ -11,7 +11,7 @@ from itertools import groupby, takewhile
 from types import CodeType, FunctionType
 from typing import Any, TypeGuard
 
-from yumina.state.values import MISSING, Value
+from yumina.state.values import MISSING, Missing, Value
 from yumina.syntax.nodes import Node
 from yumina.template import evaluator
 from yumina.template.codegen.inliner import KNOWN, Inliner
@@ -34,7 +34,7 @@ def _compile(source: str) -> CodeType:
     return next(constant for constant in module.co_consts if isinstance(constant, CodeType))
 
 
-def _fetch(value: Value, keys: tuple[str, ...]) -> Value:
+def _fetch(value: Value | Missing, keys: tuple[str, ...]) -> Value | Missing:
     for key in keys:
         value = evaluator.member(value, key)
     return value

@@ -5,6 +5,7 @@ from typing import Any
 import lark
 
 from yumina.injection.folding import fold
+from yumina.injection.lint import CONDITIONS
 from yumina.injection.nodes import Absent, AllOf, AnyOf, Term
 from yumina.syntax import limits
 from yumina.syntax.diagnostics import Diagnostic, YuminaError, too_deep, too_long
@@ -84,7 +85,7 @@ def _explain(fault: SyntaxFault) -> Diagnostic:
         )
     elif fault.at_end:
         message = phrase("expected {expected} after this", expected=phrase("a term"))
-    elif MATCH.QUOTE.fullmatch(found):
+    elif CONDITIONS.QUOTE.fullmatch(found):
         message = phrase("this string is never closed")
     else:
         message = phrase(

@@ -9,7 +9,7 @@ import lark
 
 from yumina.syntax import limits
 from yumina.syntax.diagnostics import Diagnostic, too_deep
-from yumina.syntax.grammar import Grammar, SyntaxFault, Token
+from yumina.syntax.grammar import Grammar, SyntaxFault, Terminals, Token
 from yumina.syntax.literals import read_number, read_string
 from yumina.syntax.messages import excerpt, phrase
 from yumina.syntax.nodes import Node, depth_of
@@ -18,6 +18,8 @@ from yumina.syntax.suggestions import did_you_mean
 from yumina.template import expression_nodes as nodes
 from yumina.template.lexer import TEMPLATES
 from yumina.template.nodes import Broken
+
+_PATTERNS = Terminals("patterns/expressions")
 
 _TALLEST = 2 * limits.NESTING + 8  # the passes recurse, so a tree of operators has a limit too
 _MEANINGS: dict[str, Any] = {
@@ -138,7 +140,7 @@ def _illegal_character(
     while position < inside.end:
         if position in embedded:
             position = embedded[position].end
-        elif legal := GRAMMAR.terminal("LEGAL").match(source, position, inside.end):
+        elif legal := _PATTERNS.LEGAL.match(source, position, inside.end):
             position = legal.end()
         elif TEMPLATES.QUOTE.match(source, position):
             return None

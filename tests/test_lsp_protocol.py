@@ -43,6 +43,13 @@ def server():
         assert process.communicate()[1] == b""
 
 
+def test_completion_is_triggered_by_what_opens_or_continues_a_name():
+    with server() as client:
+        client.send("initialize", {"capabilities": {}}, id=0)
+        offered = client.read()["result"]["capabilities"]["completionProvider"]
+    assert sorted(offered["triggerCharacters"]) == sorted("{<[.:：/")
+
+
 @pytest.mark.parametrize(("shuts_down", "status"), [(True, 0), (False, 1)])
 def test_the_exit_status_says_whether_it_was_shut_down(shuts_down, status):
     with server() as client:

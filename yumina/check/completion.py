@@ -10,10 +10,19 @@ from yumina.check.tokens import expression_tokens
 from yumina.check.words import Completion, complete_path
 from yumina.language.language import Language
 from yumina.state.schema import Schema
+from yumina.syntax.grammar import Terminals
 from yumina.syntax.spans import Span
 from yumina.template.lexer import BRACKET, HOLDS_TEXT, TEMPLATES, RawTag, scan, spell_keyword
 
 _LOOK_BACK = 2000
+
+
+def trigger_characters() -> list[str]:
+    """The characters after which an editor should ask for completions."""
+    directives = Terminals("directives")
+    marks = ("BRACES", "ANGLES", "DOT", "SEPARATOR", "END_MARK")
+    colons = directives.COLON.pattern.strip("[]")
+    return sorted({*(TEMPLATES.spell(m)[-1] for m in marks), directives.spell("_LEFT"), *colons})
 
 
 class Completer:

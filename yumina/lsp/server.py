@@ -11,7 +11,7 @@ from lsprotocol import types as lsp
 from pygls.lsp.server import LanguageServer
 
 from yumina import __version__
-from yumina.check.completion import Completer
+from yumina.check.completion import Completer, trigger_characters
 from yumina.check.regions import Region, region_at, regions
 from yumina.check.symbols import Symbols, find_declaration
 from yumina.check.words import Kind, Symbol
@@ -267,7 +267,7 @@ def serve(language: Language | None, locale: str) -> int:
     """The exit status: 0 if the editor asked for a shutdown first."""
     logging.getLogger("pygls").setLevel(logging.CRITICAL)  # its errors all go to the editor
     server = Server(language or STANDARD, locale)
-    triggers = lsp.CompletionOptions(trigger_characters=list("{<[.:：/"))
+    triggers = lsp.CompletionOptions(trigger_characters=trigger_characters())
     server.feature(lsp.INITIALIZE)(initialize)
     server.feature(lsp.INITIALIZED)(initialized)
     for method in (

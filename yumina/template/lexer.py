@@ -10,7 +10,7 @@ from yumina.syntax.grammar import Terminals
 TEMPLATES = Terminals("templates")
 PATTERNS = Terminals("patterns/templates")
 
-BRACKET = 2
+BRACKET = len(TEMPLATES.spell("BRACES"))
 """The length of a tag's opener, of its closer, and of the separator of arguments."""
 
 TagKind = Literal[

@@ -12,6 +12,7 @@ from yumina.reply.shapes import Shape
 from yumina.reply.table import ReasoningTag, ReplyTable
 from yumina.reply.tags import Tag
 from yumina.state.values import FrozenDict
+from yumina.syntax.arguments import to_tuple
 from yumina.template.table import Function, Macro, TemplateTable
 
 if TYPE_CHECKING:
@@ -46,9 +47,9 @@ class Language:
     `drift=False` leaves out the shapes that models write in place of the documented ones.
     """
 
-    operations: tuple[Operation, ...] = attrs.field(default=(), converter=tuple)
-    tags: tuple[Tag, ...] = attrs.field(default=(), converter=tuple)
-    shapes: tuple[Shape, ...] = attrs.field(default=(), converter=tuple)
+    operations: tuple[Operation, ...] = attrs.field(default=(), converter=to_tuple)
+    tags: tuple[Tag, ...] = attrs.field(default=(), converter=to_tuple)
+    shapes: tuple[Shape, ...] = attrs.field(default=(), converter=to_tuple)
     reasoning_tags: tuple[ReasoningTag, ...] = attrs.field(default=(), converter=_reasoning_tags)
     macros: Mapping[str, Macro] = attrs.field(default=FrozenDict(), converter=_macros)
     functions: Mapping[str, Function] = attrs.field(default=FrozenDict(), converter=_functions)

@@ -9,6 +9,7 @@ from yumina.state import numbers
 from yumina.state.paths import Path, show, to_path
 from yumina.state.refusals import Refusal, ambiguous_sign, wrong_type
 from yumina.state.values import MISSING, Missing, Value, admit, freeze, is_number, thaw
+from yumina.syntax.arguments import to_tuple
 from yumina.syntax.literals import Number
 from yumina.syntax.messages import describe, excerpt, phrase
 from yumina.syntax.nodes import field_names
@@ -216,7 +217,7 @@ class PlayAudio(AudioEffect):
     action = "play"
 
     seconds: Number | None = None
-    chain: tuple[str, ...] = attrs.field(default=(), converter=tuple)
+    chain: tuple[str, ...] = attrs.field(default=(), converter=to_tuple)
 
 
 @attrs.frozen(weakref_slot=False)
@@ -224,7 +225,7 @@ class CrossfadeAudio(AudioEffect):
     action = "crossfade"
 
     seconds: Number | None = None
-    chain: tuple[str, ...] = attrs.field(default=(), converter=tuple)
+    chain: tuple[str, ...] = attrs.field(default=(), converter=to_tuple)
 
 
 @attrs.frozen(weakref_slot=False)

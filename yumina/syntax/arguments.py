@@ -1,4 +1,14 @@
-"""Refusing a caller's wrong argument at the door, before it fails somewhere deep."""
+"""Taking a caller's arguments, and refusing a wrong one before it fails somewhere deep."""
+
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:  # with `tuple` itself as an attrs converter, mypy refuses every item
+
+    def to_tuple(items: Iterable[Any]) -> tuple[Any, ...]: ...
+
+else:
+    to_tuple = tuple
 
 
 def expect_language(language: object) -> None:

@@ -1,5 +1,6 @@
 """Texts straight from each grammar. `from_lark` fuses tokens, so many are invalid."""
 
+import re
 from functools import cache
 
 import pytest
@@ -10,9 +11,46 @@ from lark import Lark
 
 from fuzz.samples import WORLD
 from yumina import testing
+from yumina.syntax.grammar import plain_name
 from yumina.syntax.lark_adapter import GRAMMARS
 
+MISFIT = re.compile("needs|after `|belongs to no operation")
 DECLARED = {"templates": ("FAULTY", "STRAY", "END_OTHER", "NO_END")}
+
+# `from_lark` cannot honour a lookahead, and puts nothing between two tokens. So the terminals of
+# directives are sampled, each with any space that it needs.
+SAMPLES = {
+    "WS": [" "],
+    "HEAD": ["log:", "stats.a[0] ：", "Enemy HP:"],
+    "LATER_HEAD": ["gold:", "心情："],
+    "OPERATION": [f"{operation.word} " for operation in WORLD.reply_table.operations],
+    "SIGN": list("+-*＋−"),
+    "INTEGER": ["7", "250"],
+    "AMOUNT": ["0", "1,000", "-2.5", "３"],
+    "GROUPED": ["12,345.5"],
+    "NUMBER": ["0", ".5", "1e3"],
+    "TRUTH": ["True", "false"],
+    "NULL": ["null"],
+    "PLAIN_STRING": ['"a]"'],
+    "QUOTED": ['"a\\n"', "“走”"],
+    "APOSTROPHES": ["'a, b'"],
+    "TEXT": ["the pier", "灯室，二楼"],
+    "MORE_TEXT": [", at 14:30", ", said: no"],
+    "STRING": ['"a"', "'b'"],
+    "KEY": ["k", "键"],
+    "JSON_NUMBER": ["1", "+2.5"],
+    "BOOLEAN": ["true"],
+    "JSON_NULL": ["None"],
+    "OPEN_OBJECT": ["{", "{/* a */"],
+    "OPEN_ARRAY": ["["],
+    "CLOSE_OBJECT": ["}"],
+    "CLOSE_ARRAY": ["]"],
+    "COMMA": [",", "，"],
+    "COLON": [":"],
+    "AS_SET": ["= ", "set to "],
+    "AS_DELETE": ["remove "],
+    "LOOSE_STRING": ["「灯室」"],
+}
 
 
 def reply(layout):
@@ -24,18 +62,17 @@ def template(layout):
 
 
 RULES = [
-    ("common", "landmark", reply("[gold: …]")),
     ("values", "container", reply("[stats: set …]")),
-    ("directives", "opening", reply("… +1]")),
-    ("directives", "literal_action", reply("[log: …")),
-    ("directives", "text_action", reply("[log: …")),
+    ("directives", "directive", reply("…")),
+    ("drift", "directive", reply("…")),
+    ("drift", "first_action", reply("[log: …")),
     ("audio", "start", reply("[audio: …]")),
     ("tags", "container", reply("[audio: …]")),
-    ("patch", "operation", reply("<JSONPatch>…</JSONPatch>")),
-    ("markup", "landmark", reply("a …[gold: +1]… b")),
-    ("drift", "placeholder_opening", reply("…: +1]")),
-    ("drift", "fence_body", reply("```\n…")),
-    ("drift", "wrapper_opening", reply("a…b")),
+    ("patch", "block", reply("…")),
+    ("patch", "call", reply("<UpdateVariable>…")),
+    ("shapes", "fence_body", reply("```\n…")),
+    ("shapes", "dressed_opening", reply("a…b")),
+    ("shapes", "wrapper_opening", reply("a…b")),
     ("macros", "dice", template("{{roll::…}}")),
     ("expressions", "expression", template("{{expr …}}")),
     ("expressions", "case", template("{{when gold}}{{case …}}x{{/when}}")),
@@ -46,14 +83,20 @@ RULES = [
 
 @cache
 def texts(grammar, rule):
-    return from_lark(
-        Lark.open(GRAMMARS / f"{grammar}.lark", parser="lalr", start=rule),
-        explicit=dict.fromkeys(DECLARED.get(grammar, ()), st.just("{{esle}}")),
-    )
+    parser = Lark.open(GRAMMARS / f"{grammar}.lark", parser="lalr", start=rule)
+    explicit = dict.fromkeys(DECLARED.get(grammar, ()), st.just("{{esle}}"))
+    if grammar in ("directives", "drift"):
+        names = {terminal.name for terminal in parser.terminals}
+        explicit = {
+            n: st.sampled_from(SAMPLES[plain_name(n)]) for n in names if plain_name(n) in SAMPLES
+        }
+    return from_lark(parser, explicit=explicit)
 
 
 def test_every_grammar_is_fuzzed():
-    assert {grammar for grammar, _, _ in RULES} == {path.stem for path in GRAMMARS.glob("*.lark")}
+    assert {grammar for grammar, _, _ in RULES} | {"common"} == {
+        path.stem for path in GRAMMARS.glob("*.lark")
+    }
 
 
 @pytest.mark.parametrize(("grammar", "rule", "check"), RULES, ids=[f"{g}-{r}" for g, r, _ in RULES])
@@ -61,3 +104,17 @@ def test_every_grammar_is_fuzzed():
 @given(data=st.data())
 def test_text_from_a_grammar_keeps_every_invariant(grammar, rule, check, data):
     check(data.draw(texts(grammar, rule)))
+
+
+@given(texts("directives", "directive"))
+def test_whatever_the_rule_directive_generates_parses_whole(source):
+    """Which operand an operation takes is in a table, so a misfit is the one fault left."""
+    syntax = WORLD.reply_table.syntax
+    parts, end = syntax.grammar.read("directive", source.strip(), 0, len(source.strip()))
+    assert parts
+    assert end == len(source.strip())
+    reply = testing.check_reply(source, WORLD)
+    errors = [found.message for found in reply.diagnostics if found.severity == "error"]
+    assert reply.text == ""
+    assert bool(reply.effects) != bool(errors)
+    assert all(MISFIT.search(message) for message in errors)

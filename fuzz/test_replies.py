@@ -46,7 +46,7 @@ def test_any_text_parses(source):
     testing.check_reply(source, WORLD)
 
 
-@given(st.text(st.characters(exclude_characters="[<`~\r")))
+@given(st.text(st.characters(exclude_characters="[［◁<`~\r")))
 def test_plain_story_is_only_trimmed(source):
     expected = source.strip(" \t\n\f\v")
     while "\n\n\n" in expected:
@@ -76,9 +76,12 @@ def test_an_extension_changes_nothing_that_lacks_its_words(source):
 
 OPERANDS = ["", "5", "-0", "+.5", "1,000", "1,20", "３", "007", "1e3", '"a]"', "'a'", "“a”", "True"]
 OPERANDS += ["null", "a b", "a, b", "'tis", "{}", "[1]", '{"a": [1]}', "{a: 1}", "5 x", "5, 6"]
+OPERANDS += ["*a*", "「a」", "–5", "a; gold: 1", "1, gold: +1", "a, b: c", "{a: 1, a: 2}", "x2"]
 
 
-@pytest.mark.parametrize("operator", ["", "+", "－", "set ", "ADD ", "toggle", "push ", "delete "])
+@pytest.mark.parametrize(
+    "operator", ["", "+", "－", "set ", "ADD ", "toggle", "push ", "delete ", "= ", "remove "]
+)
 def test_the_fast_route_reads_every_operator_and_operand_as_lalr_does(operator):
     for root, operand, world in product(("log", "ghost"), OPERANDS, (WORLD, None)):
         testing.check_reply(f"[{root}: {operator}{operand}] x", world)

@@ -291,3 +291,14 @@ def test_a_turn_that_is_put_back_keeps_its_outcome():
     chat = reloaded(play(WORLD, "[gold: +40]"), edited(WORLD, "gold", ai_access="read"))
     chat.replay(chat.rewind())
     assert chat.state.variables["gold"] == 540
+
+
+def test_format_1_keeps_the_merges_and_replacements_that_it_played():
+    chat = yumina.Chat.load(FIXTURE.with_name("save-format-1-merges.json"), WORLD)
+    chat.rewind(2)
+    variables = chat.state.variables
+    assert variables["gameState"] == {"factions": {"fire": {"leader": "Ash"}}}
+    assert (variables["stats"]["rank"], variables["inventory"]) == ("+5", {"name": "rope"})
+    chat.rewind(2)
+    assert chat.state.variables["gameState"] == variables["gameState"]
+    assert chat.state.variables["inventory"] == ["rope"]

@@ -1,6 +1,7 @@
 """The audio tag, registered as any extension's tag is."""
 
 from collections.abc import Callable
+from typing import Any
 
 from yumina.reply.tags import Tag, field_values
 from yumina.state import numbers
@@ -15,7 +16,7 @@ _ACTIONS: dict[str, Callable[..., AudioEffect]] = {
 }
 
 
-def build_audio(track: str, action: str, *rest: Value) -> AudioEffect:
+def build_audio(track: str, action: str, *rest: Any) -> AudioEffect:
     effect_class = _ACTIONS.get(action) or _ACTIONS[action.casefold()]
     if effect_class is SetVolume:
         is_percentage = len(rest) == 2 and abs(rest[0]) <= LARGEST_NUMBER

@@ -98,7 +98,8 @@ class Vocabulary:
         if not self.syntax.drifts:
             return text, 0
         bare, start = BRACKETS.DRESSING_MARK.sub("", text), 0
-        while prefix := self.syntax.terminals.PLACEHOLDER.match(bare, start):
+        prefix_at = self.syntax.terminals.PLACEHOLDER.match
+        while (prefix := prefix_at(bare, start)) and prefix.end() < len(bare):
             start = prefix.end()
         return bare, self.syntax.grammar.skip_space(bare, start, len(bare))
 

@@ -142,7 +142,7 @@ class TagSyntax:
 
     def _spell_token(self, name: str, value: Value) -> str | None:
         is_text = isinstance(value, str) and plain_name(name) != "STRING"
-        token = value if is_text else to_literal(value)
+        token = str(value) if is_text else to_literal(value)
         if name in self._containers:
             return token if not is_text and self.grammar.terminal(name).match(token) else None
         fits = self.grammar.terminal(name).fullmatch(token) and same(reader_for(name)(token), value)

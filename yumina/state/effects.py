@@ -190,7 +190,7 @@ class Remove(Delete):
     """A patch's `remove` with a `value`: the member that it names, or else the path."""
 
     __slots__ = ()
-    op = "remove"
+    op = "patch-remove"  # an extension may have a class `Remove` of its own
 
 
 @attrs.frozen(weakref_slot=False)

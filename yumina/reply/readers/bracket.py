@@ -145,11 +145,23 @@ def _parse_directive(cursor: Cursor, opening: re.Match[str], head: Head) -> Piec
     is_meant = is_directive(head, form_of_clause(directive.clauses[0]), cursor.vocabulary)
     if head.is_drifted:
         paths = (clause.path.segments for clause in directive.clauses if clause.path)
-        is_meant = all(map(cursor.vocabulary.declares, paths))
+        is_prose = isinstance(directive.clauses[0].operand, Unquoted) and _lacks_sign(
+            cursor, opening
+        )
+        is_meant = all(map(cursor.vocabulary.declares, paths)) and not is_prose
     if not is_meant:
         cursor.note_failure(BRACKET, start, directive.end)
         return None
     return Piece(start, directive.end, "directive", directive)
+
+
+def _lacks_sign(cursor: Cursor, opening: re.Match[str]) -> bool:
+    """With no colon, bar or `=`, only a literal tells `[log append "x"]` from prose."""
+    syntax, end = cursor.vocabulary.syntax, opening.end()
+    return not (
+        syntax.head_end.match(cursor.source, end - 1)
+        or syntax.terminals.ASSIGNMENT.match(cursor.source, end)
+    )
 
 
 def _may_be_directive(cursor: Cursor, opening: re.Match[str], head: Head) -> bool:

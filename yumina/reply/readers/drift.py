@@ -84,7 +84,7 @@ def _read_fence(site: Site) -> Found | None:
     if not parsed:
         return None
     [literal], end = parsed
-    objects = literal.value if isinstance(literal.value, list) else [literal.value]
+    objects: list[Any] = literal.value if isinstance(literal.value, list) else [literal.value]
     if not all(isinstance(item, dict) and item for item in objects):
         return None
     if found := _read_patch(site, literal, end):

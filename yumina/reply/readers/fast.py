@@ -180,7 +180,7 @@ def _take_clauses(cursor: Cursor, found: Any, plan: _Plan, findings: Findings) -
                 text = found[operand].rstrip()
                 value = written = text.lstrip()
                 last = found.start(operand) + len(text)
-                if not _is_plain_text(cursor, value):
+                if is_drifted or not _is_plain_text(cursor, value):
                     return 0
             elif container := read_container(source, found.start(operand)):
                 value, end = container

@@ -107,7 +107,7 @@ def call_to_node(
     return PatchOperation(
         op,
         _path_node(path, first),
-        _value_node(value, last),
+        None if value is MISSING else _value_node(value, last),
         is_drifted=True,
         start=span.start,
         end=span.end,

@@ -32,6 +32,9 @@ def recover(
 ) -> Piece:
     """A bracket that is closed or cut off is removed. Any other stays in the story."""
     end, is_closed = find_extent(cursor, start)
+    has_parsed = isinstance(fault.cause, Diagnostic)
+    if is_closed and has_parsed and "\n" not in cursor.source[start : fault.reached]:
+        end = fault.reached  # a string in it may hold a bracket
     if cursor.growing:  # a stream takes its diagnostics from the whole reply
         return Piece(start, end, "invalid") if is_closed else Piece(start, start + 1, "story")
     if is_closed:
@@ -82,14 +85,21 @@ def _is_cut_off(cursor: Cursor, reread: Reread) -> bool:
     """Whether the rest of the reply could begin a well-formed directive, and is not prose."""
     cursor.growing = True
     try:
-        reread(len(cursor.source), TEXTS)
+        reread(len(cursor.source), TEXTS | cursor.vocabulary.syntax.drifted)
     except Incomplete as unfinished:
-        token = cursor.source[unfinished.position :]
-        if BRACKETS.QUOTE.match(token):
-            return bool(COMMON.STRING.match(token)) or "\n" not in token.rstrip()
-        return not COMMON.WORD.match(token) or cursor.vocabulary.may_become_head(token)
+        return _is_start_of_token(cursor, unfinished.position)
     except Malformed:
         pass
     finally:
         cursor.growing = False
     return False
+
+
+def _is_start_of_token(cursor: Cursor, position: int) -> bool:
+    token, syntax = cursor.source[position:], cursor.vocabulary.syntax
+    if BRACKETS.QUOTE.match(token):
+        return bool(COMMON.STRING.match(token)) or "\n" not in token.rstrip()
+    if cursor.may_grow(position, syntax.terminals.STANDARD_HEAD):
+        return cursor.vocabulary.may_become_head(token)
+    action = syntax.grammar.first_choice("first_action", TEXTS | syntax.drifted)
+    return action.prefixes.may_grow(token, 0) or bool(BRACKETS.JSON_PUNCTUATION.fullmatch(token))

@@ -1,7 +1,7 @@
 """What the names in a reply mean, for one language and one world."""
 
 import re
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from typing import Any
 
 from yumina.reply.grammars import BRACKETS, DirectiveSyntax, directive_syntax
@@ -48,29 +48,29 @@ class Head:
 class Vocabulary:
     """Models use the same few paths again and again, so each is split and resolved once."""
 
+    __slots__ = (
+        "_any_name",
+        "_heads",
+        "left",
+        "names",
+        "other_openers",
+        "plain_paths",
+        "syntax",
+        "table",
+    )
+
     def __init__(self, table: ReplyTable, names: Names | None) -> None:
         self.table = table
         self.names = names
-        self._heads: dict[str, Head | None] = {}
+        self.syntax = _syntax_for(table, names)
+        self.left = self.syntax.left
+        openers = {*table.mark_starts, *table.shapes_by_character, *BRACKETS.spell("OPENERS")}
+        self.other_openers = tuple(sorted(openers - {self.left}))
+        """The characters besides `left` at which there may be something to read."""
         self.plain_paths: dict[str, Path] = {}
         """The heads seen so far that are standard and declared."""
-
-    @cached_property
-    def syntax(self) -> DirectiveSyntax:
-        """Only the world's names can tell a drifted directive from story."""
-        if self.names is None or not self.table.drifts:
-            return self.table.syntax
-        syntax = directive_syntax(self.table.words, True)
-        words = syntax.terminals.words("PLACEHOLDER_WORD")
-        free = tuple(word for word in words if not self.names.resolve(word))
-        return syntax if len(free) == len(words) else directive_syntax(self.table.words, True, free)
-
-    @cached_property
-    def other_openers(self) -> str:
-        """The characters besides a directive's bracket at which there may be something to read."""
-        table = self.table
-        every = {*table.mark_starts, *table.shapes_by_character, *BRACKETS.spell("OPENERS")}
-        return "".join(sorted(every - {self.syntax.left}))
+        self._heads: dict[str, Head | None] = {}
+        self._any_name: re.Pattern[str] | None = None
 
     def head(self, text: str) -> Head | None:
         """The meaning of a HEAD token. One that is not standard must be declared, or name a tag."""
@@ -152,20 +152,22 @@ class Vocabulary:
         owner = names.owners.get(path[0], fallback)
         return path if owner is None else (owner, *path), False
 
-    @cached_property
-    def _any_name(self) -> re.Pattern[str]:
+    def _names_pattern(self) -> re.Pattern[str]:
         spellings = sorted(self.names.folded if self.names else (), key=len, reverse=True)
-        return re.compile("|".join(map(re.escape, filter(None, spellings))) or NEVER)
+        self._any_name = re.compile("|".join(map(re.escape, filter(None, spellings))) or NEVER)
+        return self._any_name
 
     def written_in(self, text: str) -> list[str]:
         """The ids of the variables that some text names, with something like a write beside."""
         if self.names is None or not self.is_named_in(text):
             return []
-        names = filter(self._is_written, self._any_name.finditer(text.casefold()))
+        names = filter(
+            self._is_written, (self._any_name or self._names_pattern()).finditer(text.casefold())
+        )
         return [self.names.folded[name[0]] for name in names]
 
     def is_named_in(self, text: str) -> bool:
-        return self._any_name.search(text.casefold()) is not None
+        return (self._any_name or self._names_pattern()).search(text.casefold()) is not None
 
     def _is_written(self, name: re.Match[str]) -> bool:
         text, (start, end) = name.string, name.span()
@@ -173,6 +175,16 @@ class Vocabulary:
             return False
         is_gain = BRACKETS.GAIN.search(text, max(start - _LONGEST_GAIN, 0), start)
         return bool(is_gain or self.syntax.write.match(text, end))
+
+
+def _syntax_for(table: ReplyTable, names: Names | None) -> DirectiveSyntax:
+    """Only the world's names can tell a drifted directive from story."""
+    if names is None or not table.drifts:
+        return table.syntax
+    syntax = directive_syntax(table.words, True)
+    words = syntax.terminals.words("PLACEHOLDER_WORD")
+    free = tuple(word for word in words if not names.resolve(word))
+    return syntax if len(free) == len(words) else directive_syntax(table.words, True, free)
 
 
 def _remember(known: dict[str, Any], written: str, meaning: object) -> None:

@@ -8,7 +8,7 @@ import attrs
 
 from yumina.reply.nodes import Clause, Unquoted
 from yumina.state import effects
-from yumina.state.effects import Update
+from yumina.state.effects import BUILT_IN, Update
 from yumina.state.paths import Path
 from yumina.state.values import MISSING, Missing, Value
 from yumina.syntax.messages import phrase
@@ -69,8 +69,12 @@ Maker = Callable[[Path, Value | Missing, str | None, int, int], Update]
 """Takes a path, a value that is frozen, its spelling, and a start and an end."""
 
 
+_UPDATE_MOULD = mould(Update)
+
+
 def _maker_of(effect_class: Any) -> Maker:
-    blank = mould(effect_class)
+    # One class for all that can share it keeps the assignments below quick.
+    blank = _UPDATE_MOULD if effect_class in BUILT_IN else mould(effect_class)
 
     def fill(path: Path, value: Any, written: str | None, start: int, end: int) -> Any:
         effect = blank()

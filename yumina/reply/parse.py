@@ -15,7 +15,7 @@ from yumina.reply.readers.reasoning import ANY_REASONING
 from yumina.reply.scanner import Scanner
 from yumina.reply.standard import STANDARD_TABLE
 from yumina.reply.story import clean_story
-from yumina.reply.table import HasReplyTable
+from yumina.reply.table import HasReplyTable, ReplyTable
 from yumina.state.effects import Effect
 from yumina.state.schema import HasSchema
 from yumina.syntax import limits
@@ -60,12 +60,17 @@ class Lowered(NamedTuple):
     diagnostics: tuple[Diagnostic, ...]
 
 
-def find_vocabulary(world: HasSchema | None, language: HasReplyTable | None) -> Vocabulary:
+def find_table(world: HasSchema | None, language: HasReplyTable | None) -> ReplyTable:
     """The language is the one given, else the world's, else the standard one."""
     if language is not None and not hasattr(language, "reply_table"):
         expect_language(language)
-    table = getattr(language or world, "reply_table", STANDARD_TABLE)
-    return vocabulary_for(table, None if world is None else world.schema.names)
+    return getattr(language or world, "reply_table", STANDARD_TABLE)
+
+
+def find_vocabulary(world: HasSchema | None, language: HasReplyTable | None) -> Vocabulary:
+    return vocabulary_for(
+        find_table(world, language), None if world is None else world.schema.names
+    )
 
 
 def parse_reply(
@@ -127,7 +132,7 @@ def lower_reply(
 
 def print_effects(effects: Iterable[Effect], language: HasReplyTable | None = None) -> str:
     """Reply text that parses to these effects. Raises `ValueError` if no text can say one."""
-    return " ".join(spell_effects(effects, find_vocabulary(None, language).table))
+    return " ".join(spell_effects(effects, find_table(None, language)))
 
 
 def _scan(scanner: Scanner, in_reasoning: bool) -> Scanner:

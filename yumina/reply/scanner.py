@@ -41,7 +41,7 @@ class Scanner(Findings):
     def run(self, position: int = 0) -> tuple[int, re.Pattern[str] | None]:
         """Scan to the end. A growing text may stop sooner: returns where, and what it waits for."""
         cursor = self.cursor
-        source, size, left = cursor.source, len(cursor.source), cursor.vocabulary.syntax.left
+        source, size, left = cursor.source, len(cursor.source), cursor.vocabulary.left
         if self.open_block is not None:
             position = self._read_block(position, position, self.open_block)
         upcoming = {}

@@ -22,7 +22,7 @@ _RESCANS_PER_CHARACTER = 16
 
 
 @lru_cache(maxsize=32)
-def _special(characters: str) -> tuple[frozenset[str], frozenset[str]]:
+def _special(*characters: str) -> tuple[frozenset[str], frozenset[str]]:
     """The characters that can open a piece, and all that need any care."""
     openers = frozenset(characters)
     return openers, openers | frozenset("*`~\t\n\r\f\v\0\1")
@@ -77,7 +77,7 @@ class ReplyStream:
         self._vocabulary = find_vocabulary(world, language)
         self._world, self._language, self._in_reasoning = world, language, in_reasoning
         self._openers, self._delicate = _special(
-            self._vocabulary.syntax.left + self._vocabulary.other_openers
+            self._vocabulary.left, *self._vocabulary.other_openers
         )
         self._chunks: list[str] = []
         self._size = 0

@@ -116,21 +116,25 @@ class _Writer:
             options.pop()
         if not options or walk.taken == self.most_tokens or self.is_too_large:
             return NEVER
-        skip = self._grammar.skip
-        if len(options) == 1:
-            [(name, pattern)] = options
-            is_kept = name in self._grammar.tables.kept
+        return self._grammar.skip + self._choose(walk, options)
+
+    def _choose(self, walk: _Walk, options: list[tuple[str, str]]) -> str:
+        """A token needs a group only to be read, or to tell its routes from another's."""
+        (name, pattern), *others = options
+        is_kept = name in self._grammar.tables.kept
+        if not (is_kept and others) and not _count_groups(pattern):
             group = self._open_group(pattern) if is_kept else None
-            self._groups += 0 if is_kept else _count_groups(pattern)
-            committed = pattern if _FIXED.fullmatch(pattern) else f"(?>{pattern})"
-            return (
-                skip + (f"({committed})" if is_kept else committed) + self._after(walk, name, group)
-            )
+            token = pattern if _FIXED.fullmatch(pattern) else f"(?>{pattern})"
+            first = (f"({token})" if is_kept else token) + self._after(walk, name, group)
+            return f"(?:{first}|(?!{pattern}){self._mark(walk, others)})" if others else first
+        return self._mark(walk, options)
+
+    def _mark(self, walk: _Walk, options: list[tuple[str, str]]) -> str:
         groups = {name: self._open_group(pattern) for name, pattern in options}
         alternatives = "|".join(f"({pattern})" for _, pattern in options)
         *conditions, (_, rest) = [(g, self._after(walk, name, g)) for name, g in groups.items()]
         tests = "".join(f"(?({group}){then}|" for group, then in conditions)
-        return f"{skip}(?>{alternatives}){tests}{rest}{')' * len(conditions)}"
+        return f"(?>{alternatives}){tests}{rest}{')' * len(conditions)}"
 
     def _open_group(self, pattern: str) -> int:
         number = self._groups + 1

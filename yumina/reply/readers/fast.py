@@ -15,7 +15,7 @@ from yumina.reply.builders import KEEP_SPELLING, OPERANDS
 from yumina.reply.cursor import Cursor, Cut
 from yumina.reply.grammars import BRACKETS, HEADS, MARKS, OPERATORS, PATCH, DirectiveSyntax
 from yumina.reply.lower import drift_note, keeps_spelling, patch_effect
-from yumina.reply.names import Head, Vocabulary
+from yumina.reply.names import Head
 from yumina.reply.operations import SET, Maker, OperandKind, Operation, maker_of
 from yumina.reply.readers.bracket import is_slice
 from yumina.reply.readers.clauses import form_of, is_directive
@@ -70,12 +70,7 @@ class _Plan:
 
 
 @lru_cache(maxsize=64)
-def _first_stride(vocabulary: Vocabulary) -> Stride[_Plan]:
-    return _unroll(vocabulary.table, vocabulary.syntax)
-
-
-@lru_cache(maxsize=64)
-def _unroll(table: ReplyTable, syntax: DirectiveSyntax) -> Stride[_Plan]:
+def _first_stride(table: ReplyTable, syntax: DirectiveSyntax) -> tuple[Any, dict[Any, _Plan]]:
     """Each stride takes one clause, or the bracket that follows a container."""
 
     def plan(route: Route) -> _Plan:
@@ -95,9 +90,10 @@ def _unroll(table: ReplyTable, syntax: DirectiveSyntax) -> Stride[_Plan]:
         return lacks_head or name in _NEEDS_JUDGING or name in syntax.drifted
 
     after = MARKS.defined["NOT_ENCLOSED"].pattern
-    return Unrolled(
+    first = Unrolled(
         syntax.grammar, "directive", plan, stop_at=("NEXT",), declines=declines, after=after
     ).first
+    return first.match, first.plans
 
 
 def take_directives(cursor: Cursor, start: int, stop: int, findings: Findings) -> int:
@@ -110,8 +106,13 @@ def take_directives(cursor: Cursor, start: int, stop: int, findings: Findings) -
     ):
         return start
     source, vocabulary = cursor.source, cursor.vocabulary
-    first, left, paths = _first_stride(vocabulary), vocabulary.syntax.left, vocabulary.plain_paths
-    match, plans, effects, cuts = first.match, first.plans, findings.effects, findings.cuts
+    match, plans = _first_stride(vocabulary.table, vocabulary.syntax)
+    left, paths, effects, cuts = (
+        vocabulary.left,
+        vocabulary.plain_paths,
+        findings.effects,
+        findings.cuts,
+    )
     unsettled = len(source) if cursor.growing else -1  # what follows may make it story
     while 0 <= start < stop and (found := match(source, start)):
         plan, path, end = plans[found.lastindex], paths.get(found[1]), found.end()

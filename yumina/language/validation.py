@@ -38,7 +38,9 @@ def _problems(language: Any) -> Iterator[tuple[str, str]]:
     yield from _clashes("reasoning_tags", names, REPLIES.other_angle_tags)
     for pair in language.reasoning_tags:
         if not isinstance(pair, str) and not _is_pair(pair):
-            problem = phrase("a pair is two different texts, neither starting with white space")
+            problem = phrase(
+                "a pair is two different texts of two or more characters, with no leading space"
+            )
             yield f"reasoning_tags[{pair!r}]", problem
     yield from _clashes("macros", language.macros, [*TEMPLATE_TABLE.macros, *_LITERALS])
     yield from _clashes("functions", language.functions, [*TEMPLATE_TABLE.functions, *_LITERALS])
@@ -70,7 +72,7 @@ def _is_word(name: str) -> bool:
 def _is_pair(pair: object) -> bool:
     if not isinstance(pair, tuple) or not all(isinstance(text, str) for text in pair):
         return False
-    return len(pair) == len(set(pair)) == 2 and all(text[:1].strip() for text in pair)
+    return len(pair) == len(set(pair)) == 2 and all(text[1:] and text[0].strip() for text in pair)
 
 
 def _is_effect(value: object, base: type[Effect] = Effect) -> bool:

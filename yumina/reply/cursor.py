@@ -7,7 +7,7 @@ from typing import Any, Literal, NamedTuple
 from yumina.reply.grammars import MARKS
 from yumina.reply.names import Vocabulary
 from yumina.syntax.diagnostics import Diagnostic
-from yumina.syntax.grammar import Grammar
+from yumina.syntax.grammar import Grammar, Judge
 from yumina.syntax.nodes import Node
 from yumina.syntax.partial import Incomplete, prefixes_of
 
@@ -79,10 +79,18 @@ class Cursor:
         return found
 
     def read(
-        self, grammar: Grammar, rule: str, position: int, limit: int, **options: Any
+        self,
+        grammar: Grammar,
+        rule: str,
+        position: int,
+        limit: int,
+        without: frozenset[str] = frozenset(),
+        judge: Judge | None = None,
     ) -> tuple[Any, int]:
         growing = self.growing and limit == len(self.source)
-        return grammar.read(rule, self.source, position, limit, growing=growing, **options)
+        return grammar.read(
+            rule, self.source, position, limit, growing=growing, without=without, judge=judge
+        )
 
     def has_failed_over(self, reader: str, position: int) -> bool:
         """Whether an earlier attempt read past here in vain. Reading it all again is quadratic."""
@@ -90,9 +98,9 @@ class Cursor:
         return start < position + self.offset < reached
 
     def note_failure(self, reader: str, start: int, reached: int) -> None:
-        if not self.has_failed_over(reader, start):
-            _, furthest = self.failures.get(reader, (0, 0))
-            self.failures[reader] = start + self.offset, max(reached + self.offset, furthest)
+        start, (last_start, furthest) = start + self.offset, self.failures.get(reader, (0, 0))
+        if not last_start < start < furthest:
+            self.failures[reader] = start, max(reached + self.offset, furthest)
 
     def at_line_start(self, position: int) -> bool:
         """Whether only an indent lies between `position` and a line break or a removed piece."""

@@ -166,6 +166,8 @@ class GrowingStory:
         return self._held.pop()
 
     def _settled_length(self, text: str) -> int:
+        if text[-1:].isalpha() and "`" not in text and "~" not in text:
+            return len(text)
         tail = RESIDUE.REVERSED_TAIL.match(text[::-1])
         cut = len(text) - (tail.end() if tail else 0)
         if cut == 0 and not self._has_begun:

@@ -68,22 +68,23 @@ class ReplyTable:
 
     @cached_property
     def delimiters(self) -> dict[str, list[Delimiter]]:
-        """By their first characters, and the longest first."""
+        """By their first one and first two characters, and the longest first."""
         every = list(self.other_delimiters)
         for opener, closer in (pair for pair in self.reasoning_tags if not isinstance(pair, str)):
             every += [Delimiter(opener, "reasoning", closer, False)]
             every += [Delimiter(closer, "reasoning", closer, True)]
         every.sort(key=lambda each: -len(each.text))
-        return {d.text[0]: [each for each in every if each.text[0] == d.text[0]] for d in every}
+        starts = {each.text[:size] for each in every for size in (1, 2)}
+        return {start: [each for each in every if each.text.startswith(start)] for start in starts}
 
     @cached_property
     def delimiter_texts(self) -> tuple[str, ...]:
-        return tuple(each.text for group in self.delimiters.values() for each in group)
+        return tuple({each.text for group in self.delimiters.values() for each in group})
 
     @cached_property
     def mark_starts(self) -> str:
         """The characters at which a mark can start."""
-        return "".join(sorted({MARKS.spell("ANGLE"), *self.delimiters}))
+        return "".join(sorted({MARKS.spell("ANGLE"), *(start[0] for start in self.delimiters)}))
 
     @cached_property
     def shapes_by_character(self) -> dict[str, list[Shape]]:

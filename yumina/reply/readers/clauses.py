@@ -54,14 +54,17 @@ class ClauseReader:
     def read(self, start: int) -> Directive:
         """Raises `Malformed` if the bracket does not parse, or an operand does not fit."""
         try:
-            parts, end = self._parse("directive", start, self._without, self._accepts)
+            parts, end = self._cursor.read(
+                self._syntax.grammar, "directive", start, self._limit, self._without, self._accepts
+            )
         except SyntaxFault as fault:
             raise Malformed(fault.position, fault) from None
         if self._has_joined_a_name and len(parts) > 1 and not self._splits_at_names:
             self._splits_at_names, self._operation = True, SET
             return self.read(start)
         self._is_drifted = self._splits_at_names
-        self._is_drifted |= any(separator.type != "NEXT" for separator in parts[1::2])
+        for separator in parts[1::2]:
+            self._is_drifted |= separator.type in self._syntax.drifted
         clauses = tuple(map(self._clause, parts[::2]))
         if misfit := check_clauses(clauses, self._vocabulary.table):
             raise Malformed(end, misfit)
@@ -71,15 +74,10 @@ class ClauseReader:
         """The form of a clause as far as its first separator. Raises `SyntaxFault`."""
         if container := self._syntax.container_start.match(self._cursor.source, position):
             return form_of(container[1] is not None, "OBJECT")
-        tokens, end = self._parse("first_action", position, without | self._syntax.drifted)
+        grammar, without = self._syntax.grammar, without | self._syntax.drifted
+        tokens, end = self._cursor.read(grammar, "first_action", position, self._limit, without)
         is_last = self._cursor.source.startswith(self._syntax.right, end - 1)
         return form_of_clause(self._clause(tokens if is_last else tokens[:-1]))
-
-    def _parse(
-        self, rule: str, position: int, without: frozenset[str], judge: Any = None
-    ) -> tuple[Any, int]:
-        grammar, limit = self._syntax.grammar, self._limit
-        return self._cursor.read(grammar, rule, position, limit, without=without, judge=judge)
 
     def _accepts(self, token: Token, last: Token | None, expected: frozenset[str]) -> bool:
         match token.type:

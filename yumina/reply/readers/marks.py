@@ -81,8 +81,8 @@ def _may_become_tag(cursor: Cursor, start: int) -> bool:
 
 
 def _delimiter_at(cursor: Cursor, start: int) -> Mark | None:
-    source = cursor.source
-    for text, role, name, closes in cursor.vocabulary.table.delimiters.get(source[start], ()):
+    source, table = cursor.source, cursor.vocabulary.table
+    for text, role, name, closes in table.delimiters.get(source[start : start + 2], ()):
         if source.startswith(text, start):
             return Mark(role, name, closes, "", start, start + len(text))
         if cursor.growing and text.startswith(source[start : start + len(text)]):

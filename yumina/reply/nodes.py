@@ -85,7 +85,8 @@ class Clause(Node):
     operand: Literal | Unquoted | None
 
     def to_source(self) -> str:
-        action = " ".join(part.to_source() for part in (self.operator, self.operand) if part)
+        gap = " " if self.operator and self.operator.text[-1].isalnum() else ""
+        action = gap.join(part.to_source() for part in (self.operator, self.operand) if part)
         return action if self.path is None else f"{self.path.to_source()}: {action}"
 
 

@@ -19,6 +19,12 @@ _STORY = st.sampled_from((
     "it's", '"Hello,"', "嗯~", "\0",
 ))  # fmt: skip
 _FULL_WIDTH = str.maketrans("+-0123456789", "＋－０１２３４５６７８９")
+_DRIFTED = (
+    "[{root} | +{n}]", "[{root} += {n}]", "[{root} add {n}]", "[variable: {root}: +{n}]",
+    "[**{root}**: +{n}]", "[`{root}: +{n}`]", "[{root}: *+{n}*]", "\\[{root}: \\+{n}\\]",
+    "［{root}：+{n}］", "<UpdateVariable>_.add(\"{root}\", {n}); // why</UpdateVariable>",
+    '<JSONPatch>[{{"op": "delta", "path": "/stat_data/{root}", "value": {n}}}]</JSONPatch>',
+)  # fmt: skip
 FRAGMENTS = (
     *"[]{}<>:,\"'“”.|`*~\\ \n\t：，＋0a他\0\1\ud800②()&!",
     "\n\n", "\r\n", "```", "```json\n", "~~~", "**", "- ", "//", "/*", "*/", "[0]", "+5", "-1",
@@ -80,6 +86,14 @@ class _Writer:
             return f"{head}：{rest.translate(_FULL_WIDTH) if is_signed else rest}"
         return text
 
+    def drifted_directive(self) -> str:
+        roots = [root for root in self.roots if root.isidentifier()]
+        if not (self.damage and roots and self.world.reply_table.drifts):
+            return self.directive()
+        root, amount = self.draw(st.sampled_from(roots)), self.draw(st.integers(0, 999))
+        self.effects.append(Add(root, amount))
+        return self.draw(st.sampled_from(_DRIFTED)).format(root=root, n=amount)
+
     def wrapped_directive(self) -> str:
         wrapper = self.draw(st.sampled_from(("**", "*", "`")))
         return wrapper + self.directive() + wrapper
@@ -120,13 +134,14 @@ def replies(
 ) -> ReplyCase:
     """Replies whose story and effects are known. With no world, each comes with a world of its own.
 
-    `damage` adds what models do: cut-off ends, full-width punctuation, stray quotes, doubled tags.
+    `damage` adds what models do: cut-off ends, drifted forms, stray quotes and doubled tags.
     """
     writer = _Writer(draw, world or draw(worlds(language)), damage)
     pieces = (
         writer.wrapped_directive,
         writer.directive,
         writer.directive,
+        writer.drifted_directive,
         writer.reasoning,
         writer.stray_quote,
     )

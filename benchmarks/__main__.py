@@ -5,11 +5,12 @@ import random
 import sys
 from pathlib import Path
 
-from benchmarks import chart, chats, growth, injections, replies, templates, tools
+from benchmarks import chart, chats, extensions, growth, injections, replies, templates, tools
 
 HEADLINE = (replies.reply, replies.state, replies.stream, templates.template, injections.injection)
 OTHERS = (
     replies.kinds,
+    extensions.extension,
     templates.blocks,
     injections.libraries,
     chats.chat,

@@ -15,7 +15,7 @@ from yumina.syntax.grammar import plain_name
 from yumina.syntax.lark_adapter import GRAMMARS
 
 MISFIT = re.compile("needs|after `|belongs to no operation")
-DECLARED = {"templates": ("FAULTY", "STRAY", "END_OTHER", "NO_END")}
+DECLARED = {"templates": ("FAULTY", "STRAY", "END_OTHER", "NO_END", "BLOCK", "END_BLOCK")}
 
 # `from_lark` cannot honour a lookahead, and puts nothing between two tokens. So the terminals of
 # directives are sampled, each with any space that it needs.
@@ -67,7 +67,7 @@ RULES = [
     ("drift", "directive", reply("…")),
     ("drift", "first_action", reply("[log: …")),
     ("audio", "start", reply("[audio: …]")),
-    ("tags", "container", reply("[audio: …]")),
+    ("snippets", "container", reply("[audio: …]")),
     ("patch", "block", reply("…")),
     ("patch", "call", reply("<UpdateVariable>…")),
     ("shapes", "fence_body", reply("```\n…")),

@@ -161,7 +161,6 @@ def test_a_host_s_macro_is_never_folded():
             {"operations": [yumina.Operation("x", "NUMBER", type("Lazy", (yumina.Update,), {}))]},
             "define `update`",
         ),
-        ({"operations": [yumina.Operation("x", "NUMBER", Divide, signs="/")]}, "taken"),
         ({"tags": [yumina.Tag("Audio", "start: NAME", Image)]}, "taken"),
         ({"tags": [yumina.Tag("x", "start: NAME", dict)]}, "yumina.Effect"),
         (
@@ -172,7 +171,6 @@ def test_a_host_s_macro_is_never_folded():
         ({"tags": [yumina.Tag("x", "start: thing", Image)]}, "line 1, column 8"),
         ({"tags": [yumina.Tag("x", "start: /(/", Image)]}, "of its grammar"),
         ({"tags": [yumina.Tag("x", "start: /a*/", Image)]}, "matches empty text"),
-        ({"tags": [yumina.Tag("x", "start: a | b\na: NAME\nb: NAME", Image)]}, "of its grammar"),
         ({"shapes": [yumina.Shape("x", " ", 'opening: "a"', boom)]}, "opens_with"),
         ({"shapes": [yumina.Shape("x", "a", 'start: "a"', boom)]}, "no rule `opening`"),
         ({"shapes": [yumina.Shape("x", "a", "opening: b", boom)]}, "of its grammar"),
@@ -217,7 +215,7 @@ def test_a_user_s_pass_over_a_reply():
             return attrs.evolve(node, value=node.value * 2) if node.written else node
 
     tree = yumina.parse_reply_tree("A[audio: rain play][gold：＋5, log: x]<think>b</think>", WORLD)
-    assert DropAudio().transform(tree).to_source() == "A[gold: ＋ 10, log: x]<think>b</think>"
+    assert DropAudio().transform(tree).to_source() == "A[gold: ＋10, log: x]<think>b</think>"
 
 
 @pytest.mark.parametrize("language", ["oops", "", yumina.Language])

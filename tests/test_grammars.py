@@ -11,7 +11,7 @@ from yumina.syntax.lark_adapter import GRAMMARS
 
 NAMES = sorted(path.stem for path in GRAMMARS.glob("*.lark"))
 PATTERN_FILES = sorted(path.stem for path in (GRAMMARS / "patterns").glob("*.lark"))
-FOR_TAGS = ("audio", "tags")
+FOR_TAGS = ("audio", "snippets")
 """A tag's grammar says nothing of white space: a `Tag` adds the `%ignore`."""
 
 

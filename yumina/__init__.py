@@ -16,6 +16,7 @@ _NAMES = {
     "world.world": "World",
     "check.checker": "check_condition check_file check_template",
     "injection.entries": "Explanation Hit Injection InjectionEntry",
+    "injection.functions": "MatchFunction",
     "injection.library": "InjectionLibrary",
     "injection.parser": "parse_condition",
     "language.language": "Language",
@@ -25,11 +26,12 @@ _NAMES = {
     "reply.readers.shape": "Site",
     "reply.shapes": "Found Shape",
     "reply.stream": "ReplyStream",
-    "reply.tags": "Tag",
+    "reply.tags": "Statement Tag",
     "state.changes": "Change",
     "state.effects": (
         "Add Append AudioEffect CrossfadeAudio Delete Effect Insert Merge Move Multiply "
-        "PlayAudio Push Remove Set SetVolume StopAudio Subtract Toggle TrackFinished Update Write"
+        "PlayAudio Push RandomUpdate Remove Set SetVolume StatefulEffect StopAudio Subtract "
+        "Toggle TrackFinished Update Write"
     ),
     "state.refusals": "Refusal",
     "state.declarations": "Track Variable",
@@ -37,10 +39,11 @@ _NAMES = {
     "state.values": "MISSING",
     "syntax.diagnostics": "Diagnostic Related YuminaError",
     "syntax.nodes": "Node Transformer walk",
+    "syntax.passes": "Pass",
     "syntax.spans": "Span",
     "template.context": "Context Message Persona",
     "template.parser": "parse_template",
-    "template.table": "Function Macro Unfit",
+    "template.table": "Block Function Infix Macro Unfit",
     "template.compile": "Template compile_template",
 }
 _MODULES = {name: module for module, names in _NAMES.items() for name in names.split()}

@@ -8,6 +8,7 @@ from yumina.injection.entries import Explanation as Explanation
 from yumina.injection.entries import Hit as Hit
 from yumina.injection.entries import Injection as Injection
 from yumina.injection.entries import InjectionEntry as InjectionEntry
+from yumina.injection.functions import MatchFunction as MatchFunction
 from yumina.injection.library import InjectionLibrary as InjectionLibrary
 from yumina.injection.parser import parse_condition as parse_condition
 from yumina.language.language import Language as Language
@@ -27,6 +28,7 @@ from yumina.reply.readers.shape import Site as Site
 from yumina.reply.shapes import Found as Found
 from yumina.reply.shapes import Shape as Shape
 from yumina.reply.stream import ReplyStream as ReplyStream
+from yumina.reply.tags import Statement as Statement
 from yumina.reply.tags import Tag as Tag
 from yumina.state.changes import Change as Change
 from yumina.state.declarations import Track as Track
@@ -43,9 +45,11 @@ from yumina.state.effects import Move as Move
 from yumina.state.effects import Multiply as Multiply
 from yumina.state.effects import PlayAudio as PlayAudio
 from yumina.state.effects import Push as Push
+from yumina.state.effects import RandomUpdate as RandomUpdate
 from yumina.state.effects import Remove as Remove
 from yumina.state.effects import Set as Set
 from yumina.state.effects import SetVolume as SetVolume
+from yumina.state.effects import StatefulEffect as StatefulEffect
 from yumina.state.effects import StopAudio as StopAudio
 from yumina.state.effects import Subtract as Subtract
 from yumina.state.effects import Toggle as Toggle
@@ -62,6 +66,7 @@ from yumina.syntax.diagnostics import YuminaError as YuminaError
 from yumina.syntax.nodes import Node as Node
 from yumina.syntax.nodes import Transformer as Transformer
 from yumina.syntax.nodes import walk as walk
+from yumina.syntax.passes import Pass as Pass
 from yumina.syntax.spans import Span as Span
 from yumina.template.compile import Template as Template
 from yumina.template.compile import compile_template as compile_template
@@ -69,7 +74,9 @@ from yumina.template.context import Context as Context
 from yumina.template.context import Message as Message
 from yumina.template.context import Persona as Persona
 from yumina.template.parser import parse_template as parse_template
+from yumina.template.table import Block as Block
 from yumina.template.table import Function as Function
+from yumina.template.table import Infix as Infix
 from yumina.template.table import Macro as Macro
 from yumina.template.table import Unfit as Unfit
 from yumina.world.entries import Condition as Condition

@@ -4,7 +4,12 @@ import re
 from collections.abc import Iterator, Mapping
 
 from yumina.chat.examples import examples_for
+from yumina.reply.nodes import Clause, Directive, Operator, Unquoted, VariablePath, block_source
+from yumina.reply.operations import Operation
 from yumina.reply.printer import spell_effects, spell_path
+from yumina.reply.table import ReplyTable
+from yumina.reply.tags import Tag
+from yumina.snippets.sentences import example_of
 from yumina.state import effects
 from yumina.state.declarations import Variable
 from yumina.state.state import State
@@ -13,12 +18,20 @@ from yumina.syntax.literals import write_json
 from yumina.syntax.messages import phrase, translate
 from yumina.world.world import World
 
+_OPERANDS = {
+    "NUMBER": "2",
+    "STRING": '"…"',
+    "TEXT": "…",
+    "BOOLEAN": "true",
+    "OBJECT": "{…}",
+    "ARRAY": "[…]",
+}
 _ANGLE = re.compile("[<＜﹤]")
 
 
 def directive_guide(world: World, rules: Mapping[str, str]) -> str:
     """`rules` has the rendered rules of each variable that the model may see."""
-    lines = [*_of_variables(world, rules), *_of_tracks(world)]
+    lines = [*_of_variables(world, rules), *_of_tracks(world), *_of_extensions(world)]
     return "\n".join(translate(line, world.locale) for line in lines)
 
 
@@ -93,6 +106,31 @@ def _of_tracks(world: World) -> Iterator[str]:
             effects.StopAudio(first),
         )
         yield " ".join(spell_effects(audio, world.reply_table))
+
+
+def _of_extensions(world: World) -> Iterator[str]:
+    """An example of each addition that has a `help`, made from its grammar."""
+    language, table = world.language, world.reply_table
+    lines = [(_example(table, each), each.help) for each in language.operations if each.help]
+    for form in (each for each in (*language.tags, *language.statements) if each.help):
+        text = form.enclose(example_of(form.snippet))
+        lines.append((text if isinstance(form, Tag) else block_source(text), form.help))
+    if lines:
+        yield phrase("You can also write these, with your own names and values:")
+        yield from (
+            f"- {text} {' '.join(translate(help, world.locale).split())}" for text, help in lines
+        )
+
+
+def _example(table: ReplyTable, operation: Operation) -> str:
+    if "OWN" in operation.kinds:
+        operand = example_of(table.operand_snippet(operation, table.syntax))[:-1]
+    else:
+        operand = next((text for kind, text in _OPERANDS.items() if kind in operation.kinds), "")
+    clause = Clause(
+        VariablePath(("id",)), Operator(operation.word), Unquoted(operand) if operand else None
+    )
+    return Directive((clause,)).to_source()
 
 
 def visible_values(world: World, state: State) -> str:

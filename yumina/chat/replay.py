@@ -42,11 +42,11 @@ def context_after(
     """What templates and conditions see at the end of a recorded chat."""
     if world is not None:
         return replay_chat(world, recorded, seed=seed, report=lambda _: None).context()
-    state, messages = State(), []
+    state, messages, rng = State(), [], random.Random(seed)
     for role, text, hidden in recorded.messages:
         if role == "character":
             reply = parse_reply(text, language=language)
-            state, text = state.apply(reply.effects).state, reply.text
+            state, text = state.apply(reply.effects, rng=rng).state, reply.text
         state = state.next_turn() if role == "user" else state
         messages += [Message(role, text)] * (not hidden)
-    return Context(state=state, messages=messages, rng=random.Random(seed))
+    return Context(state=state, messages=messages, rng=rng)

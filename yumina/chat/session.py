@@ -134,7 +134,7 @@ class Chat:
         faults: tuple[Diagnostic, ...] = (),
         hidden: bool = False,
     ) -> Turn:
-        at, (step, refusals) = self._now(), self._last_step.then(role, effects)
+        at, (step, refusals) = self._now(), self._last_step.then(role, effects, self.seed)
         return self._append(
             Turn(role, source, text, reasoning, effects, at, bool(hidden), faults, refusals, step)
         )
@@ -167,7 +167,7 @@ class Chat:
         added = []
         for turn in turns:
             if not turn.step.follows(self._last_step):
-                step, refusals = self._last_step.then(turn.role, turn.effects)
+                step, refusals = self._last_step.then(turn.role, turn.effects, self.seed)
                 turn = attrs.evolve(turn, refusals=refusals, step=step)
             added.append(self._append(turn))
         return tuple(added)

@@ -8,6 +8,7 @@ checkpoints keep their states, since every state of a long game would not fit in
 from collections import deque
 from collections.abc import Sequence
 from datetime import datetime
+from random import Random
 from typing import Any, Literal, NamedTuple, Self
 
 import attrs
@@ -15,7 +16,7 @@ import attrs
 from yumina.state.audio import NO_SOUND, Sound
 from yumina.state.changes import Change, Edit
 from yumina.state.draft import Draft
-from yumina.state.effects import Effect
+from yumina.state.effects import Effect, RandomUpdate
 from yumina.state.state import State
 from yumina.syntax.diagnostics import Diagnostic
 from yumina.syntax.spans import LineIndex
@@ -64,7 +65,9 @@ class Step:
     def first(cls, state: State) -> Self:
         return cls(None, Record(), state)
 
-    def then(self, role: Role, effects: Sequence[Effect]) -> tuple["Step", tuple[Diagnostic, ...]]:
+    def then(
+        self, role: Role, effects: Sequence[Effect], seed: int
+    ) -> tuple["Step", tuple[Diagnostic, ...]]:
         """The step that applies effects after this one, and what it refused."""
         recorded, before = self.recorded_state(), self.state
         edits = [
@@ -73,7 +76,9 @@ class Step:
             if before.variables[id] is not old
         ]
         before = before.next_turn() if role == "user" else before
-        outcome = before.apply(effects, by="host" if role == "host" else "reply")
+        rolls = any(isinstance(effect, RandomUpdate) for effect in effects)
+        rng = Random(f"{seed}:effects:{self._number}") if rolls else None
+        outcome = before.apply(effects, by="host" if role == "host" else "reply", rng=rng)
         sound = outcome.state.audio.changes_since(before.audio)
         record = Record(edits + outcome.edits, sound, tuple(outcome.refusals), role == "user")
         return Step(self, record, outcome.state), outcome.diagnostics

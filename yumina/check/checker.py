@@ -24,7 +24,7 @@ from yumina.syntax.diagnostics import Diagnostic, YuminaError, in_source_order
 from yumina.syntax.messages import excerpt, phrase
 from yumina.syntax.spans import Span
 from yumina.syntax.suggestions import did_you_mean
-from yumina.template.compile import Template, table_of
+from yumina.template.compile import Template
 from yumina.template.passes.base import Dialect
 from yumina.world.lorebook import read_keyword
 from yumina.world.world import World
@@ -37,7 +37,7 @@ class Checker(Compiler):
     """Checks files. It remembers the last one's entries, so that an edit rechecks only its own."""
 
     def __init__(self, schema: Schema | None = None, language: Language | None = None) -> None:
-        super().__init__(table_of(language))
+        super().__init__(language)
         self.schema, self.language = schema, language or STANDARD
         self._is_own_world = False
         self._known: dict[object, Any] = {}
@@ -160,7 +160,10 @@ def check_template(
 
 
 def check_condition(
-    source: str, kind: Literal["plainText", "regex"] = "plainText"
+    source: str,
+    kind: Literal["plainText", "regex"] = "plainText",
+    *,
+    language: Language | None = None,
 ) -> list[Diagnostic]:
     if kind not in ("plainText", "regex"):
         raise ValueError(f'a kind is "plainText" or "regex", not {kind!r}')
@@ -168,7 +171,7 @@ def check_condition(
         code = "invalid-regex" if kind == "regex" else "invalid-match"
         message = phrase("`{key}` cannot be blank", key="condition")
         return [Diagnostic(code, message, Span(0, len(source)))]
-    return list(Checker().condition(source, kind, False).diagnostics)
+    return list(Checker(None, language).condition(source, kind, False).diagnostics)
 
 
 def check_file(

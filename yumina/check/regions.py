@@ -11,8 +11,8 @@ from yumina.syntax.spans import Span
 
 _VALUE = r'"\s*:\s*(?P<string>"(?P<inside>(?>(?:[^"\\\n]+|\\u[0-9a-fA-F]{4}|\\["\\/bfnrt])*))"?)'
 _FIELDS = {
-    "library": re.compile('"(?:template)' + _VALUE),
-    "world": re.compile('"(?:content|behaviorRules|updateHints)' + _VALUE),
+    "library": re.compile('"(?P<key>template|condition)' + _VALUE),
+    "world": re.compile('"(?P<key>content|behaviorRules|updateHints)' + _VALUE),
 }
 
 
@@ -28,6 +28,10 @@ class Region(NamedTuple):
     def is_injection(self) -> bool:
         return self.string is not None and not self.has_directives
 
+    @property
+    def is_condition(self) -> bool:
+        return not (self.has_tags or self.has_directives)
+
     def to_file(self, span: Span) -> Span:
         return span if self.string is None else self.string.to_file(span)
 
@@ -41,7 +45,7 @@ def regions(source: str, kind: FileKind, at: int | None = None) -> Iterator[Regi
         if at is None or found.start("inside") <= at <= found.end("inside"):
             text = json.loads(f'"{found["inside"]}"', strict=False)
             string = StringMap(source, Span(*found.span("string")))
-            yield Region(text, True, kind == "world", string)
+            yield Region(text, found["key"] != "condition", kind == "world", string)
 
 
 def region_at(source: str, kind: FileKind, offset: int) -> tuple[Region, int] | None:

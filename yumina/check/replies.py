@@ -53,7 +53,7 @@ def check_greeting(source: str, schema: Schema, language: Language) -> list[Diag
     if "[" not in source and "<" not in source:
         return []
     characters = list(source)
-    for tag in scan(source):
+    for tag in scan(source, language.template_table.blocks):
         opener = source.rfind("[", max(tag.start - 200, 0), tag.start)
         if opener >= 0 and "]" not in source[opener : tag.start]:
             characters[opener] = " "

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 
-from yumina.check.words import Completion, complete_path
+from yumina.check.words import Completion, complete_keywords, complete_path
 from yumina.language.language import Language
-from yumina.reply.grammars import HEADS
+from yumina.reply.grammars import HEADS, MARKS
 from yumina.reply.parse import find_vocabulary
-from yumina.reply.tags import START, Tag
+from yumina.snippets.snippet import Snippet
 from yumina.state.schema import Schema
 from yumina.syntax.grammar import Grammar, SyntaxFault
 
@@ -24,8 +24,11 @@ def complete_in_bracket(
     opening = syntax.opening.match(bracket)
     head = opening and vocabulary.head(opening[1])
     if opening and head and head.tag:
-        yield from _in_tag(head.tag, bracket[opening.end() :], schema)
+        yield from _in_snippet(head.tag.snippet, bracket[opening.end() :], schema)
         return
+    word, _, operand = bracket[opening.end() :].lstrip().partition(" ") if opening else ("",) * 3
+    if snippet := vocabulary.operand_snippets.get(word.lower()):
+        yield from _in_snippet(snippet, operand, schema)
     # A head is one token, so the way to learn whether one may come is to supply it.
     probe = _stop_at_end(syntax.grammar, "directive", bracket + _A_HEAD)
     if probe and probe.after and probe.after.type in HEADS and probe.after.text == _A_HEAD:
@@ -38,14 +41,24 @@ def complete_in_bracket(
         yield from (Completion(o.word, "keyword", o.help) for o in table.operations)
 
 
-def _in_tag(tag: Tag, body: str, schema: Schema) -> Iterator[Completion]:
-    stop = _stop_at_end(tag.syntax.grammar, START, body)
-    expected = [name for name in tag.syntax.grammar.patterns if stop and name in stop.expected]
+def _in_snippet(snippet: Snippet, text: str, schema: Schema) -> Iterator[Completion]:
+    expected = snippet.expected_after(text)
     if "TRACK" in expected:
         yield from (Completion(t.id, "track", f"{t.name}: {t.type}") for t in schema.tracks)
-    for word in map(tag.syntax.fixed_text, expected):
-        if word and word.isalpha() and len(word) > 1:
-            yield Completion(word, "keyword")
+    yield from complete_keywords(snippet, expected)
+
+
+def complete_in_block(stem: str, typed: str, language: Language) -> Iterator[Completion]:
+    """The statements of an extension, if the cursor is in a patch block."""
+    table = language.reply_table
+    tags = [tag for tag in MARKS.TAG.finditer(stem) if tag["name"].casefold() in table.angle_roles]
+    if (
+        tags
+        and table.angle_roles[tags[-1]["name"].casefold()] == "wrapper"
+        and not tags[-1]["slash"]
+    ):
+        named = (each for each in table.statements if each.name.startswith(typed))
+        yield from (Completion(each.name[len(typed) :], "function", each.help) for each in named)
 
 
 def _stop_at_end(grammar: Grammar, rule: str, text: str) -> SyntaxFault | None:

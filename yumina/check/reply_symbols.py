@@ -26,6 +26,9 @@ def reply_symbols(source: str, schema: Schema | None, language: Language) -> Ite
                     yield Symbol(Span(node.root_end, node.end), "property")
             case nodes.Operator(text):
                 yield Symbol(node.span, "keyword", table.by_operator[text.lower()].help)
+            case nodes.PatchStatement(name):
+                span = Span(node.start, node.start + len(name))
+                yield Symbol(span, "function", table.statements_by_name[name].help)
             case nodes.BracketTag(name) if word := COMMON.NAME.search(source, node.start, node.end):
                 yield Symbol(Span(*word.span()), "macro", table.tags_by_name[name.casefold()].help)
             case nodes.Literal(str(id)) if id in tracks:

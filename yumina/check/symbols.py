@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from itertools import zip_longest
 
+from yumina.check.conditions import condition_symbols
 from yumina.check.regions import Region
 from yumina.check.reply_symbols import reply_symbols
 from yumina.check.tokens import expression_tokens
@@ -13,6 +14,7 @@ from yumina.state.schema import Schema
 from yumina.syntax.diagnostics import YuminaError
 from yumina.syntax.messages import phrase
 from yumina.syntax.spans import Span
+from yumina.template.expression_parser import ADDED
 from yumina.template.lexer import BRACKET, TEMPLATES, RawTag, scan
 
 KEYWORDS = {
@@ -38,6 +40,8 @@ class Symbols:
     def of(self, region: Region) -> list[Symbol]:
         """The symbols in source order, with none inside another. The text may be half typed."""
         found = list(self._of_template(region.text)) if region.has_tags else []
+        if region.is_condition:
+            return list(condition_symbols(region.text, self._language))
         try:
             if region.has_directives:
                 found += reply_symbols(region.text, self._schema, self._language)
@@ -50,7 +54,7 @@ class Symbols:
         return kept
 
     def _of_template(self, source: str) -> Iterator[Symbol]:
-        waiting = [tag for tag in scan(source) if tag.end]
+        waiting = [tag for tag in scan(source, self._table.blocks) if tag.end]
         while waiting:
             tag = waiting.pop()
             if tag.kind == "COMMENT":
@@ -61,22 +65,35 @@ class Symbols:
                 macro = self._table.macro_in_any_case(source[slice(*tag.word(source))])
                 yield Symbol(Span(*tag.word(source)), "macro", macro.help if macro else None)
             elif tag.kind != "PLAIN":
-                yield Symbol(Span(*tag.word(source)), "keyword", KEYWORDS.get(tag.kind))
+                block = self._table.blocks.get(tag.block_name(source))
+                help = block.help if block else KEYWORDS.get(tag.kind)
+                yield Symbol(Span(*tag.word(source)), "keyword", help)
             if tag.kind != "CALL":
                 yield from self._of_expression(source, tag)
 
     def _of_expression(self, source: str, tag: RawTag) -> Iterator[Symbol]:
         whole = TEMPLATES.SEGMENT.search(source, tag.inside, tag.end - BRACKET)
-        position = tag.inside
+        position, operators = tag.inside, self._table.operators
+        block = self._table.blocks.get(tag.block_name(source))
+        keywords = (
+            set(map(block.snippet.fixed_text, block.snippet.grammar.patterns)) if block else ()
+        )
         if tag.kind == "PLAIN" and whole and self._schema and whole[0] in self._schema.names.by_id:
             yield self._name(whole[0], Span(*whole.span()))  # an id such as `slot-1` is one name
             position = whole.end()
         inner = [(child.start, child.end) for child in tag.children if child.end]
         for end, resume in [*inner, (tag.end - BRACKET, 0)]:
-            tokens = list(expression_tokens(source, position, end))
-            for token, following in zip_longest(tokens, tokens[1:]):
-                span = Span(token.start, token.end)
-                if token.type == "NAME" and following and following.type == "OPEN_GROUP":
+            tokens = list(expression_tokens(self._table, source, position, end))
+            for before, token, following in zip_longest([None, *tokens][:-1], tokens, tokens[1:]):
+                span, piped = Span(token.start, token.end), before and operators.get(before.text)
+                is_call = (following and following.type == "OPEN_GROUP") or (
+                    piped and piped.takes_function
+                )
+                if token.type.startswith(ADDED):
+                    yield Symbol(span, "operator", operators[token.text].help)
+                elif token.type == "NAME" and token.text in keywords:
+                    yield Symbol(span, "keyword")
+                elif token.type == "NAME" and is_call:
                     function = self._table.functions.get(token.text)
                     yield Symbol(span, "function", function.help if function else None)
                 elif token.type == "NAME":
@@ -86,7 +103,7 @@ class Symbols:
             position = resume
 
     def _name(self, name: str, span: Span) -> Symbol:
-        is_declared = self._schema is not None and name in self._schema.names.by_id
+        is_declared = self._schema is not None and name in self._schema.readable.by_id
         macro = self._table.value_macro(name)
         if macro and (name in self._table.macros or not is_declared):
             return Symbol(span, "macro", macro.help)

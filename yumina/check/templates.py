@@ -40,7 +40,7 @@ class WorldCheck:
     """Checks one resolved tree. `may_print_hidden` then says if a tag prints a hidden variable."""
 
     def __init__(self, schema: Schema, table: TemplateTable, warns_of_shadows: bool) -> None:
-        self._names, self._table, self._warns_of_shadows = schema.names, table, warns_of_shadows
+        self._names, self._table, self._warns_of_shadows = schema.readable, table, warns_of_shadows
         self._shows_all = schema.variables_to_ai == "all"
         self._found: list[Diagnostic] = []
         self.may_print_hidden = False
@@ -111,12 +111,14 @@ class WorldCheck:
 
     def _variable(self, node: Read) -> Variable | None:
         by_id = self._names.by_id
-        if node.capture is not None or not node.yields:
+        if node.capture is not None or not node.yields or node.is_local:
             return None
         return by_id.get(node.name) or (by_id.get(node.tag.name) if node.tag else None)
 
     def _read(self, node: Read, may_be_unknown: bool) -> Samples:
         variable, span = self._variable(node), Span(node.start, node.start + len(node.name))
+        if node.is_local:
+            return None
         if variable is None:
             if node.macro and node.name in self._names.by_id and self._warns_of_shadows:
                 message = phrase(

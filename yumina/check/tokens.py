@@ -5,20 +5,24 @@ from collections.abc import Iterator
 from yumina.syntax import limits
 from yumina.syntax.grammar import Token
 from yumina.syntax.lark_adapter import Stack
-from yumina.template.expression_parser import GRAMMAR
+from yumina.template.expression_parser import grammar_with
+from yumina.template.table import TemplateTable
 
 _RULE = "expression"
 _DEEPEST_STACK = 4 * limits.NESTING
 
 
-def expression_tokens(source: str, position: int, limit: int) -> Iterator[Token]:
+def expression_tokens(
+    table: TemplateTable, source: str, position: int, limit: int
+) -> Iterator[Token]:
     """Where the parser is stuck, it starts again before an operand or after one, or skips ahead."""
-    tables = GRAMMAR.tables
+    grammar = grammar_with(table.operators)
+    tables = grammar.tables
     stack: Stack = (tables.first_state(_RULE),)
     before_operand, after_operand = stack, tables.step(_RULE, stack, "NAME") or stack
-    while (position := GRAMMAR.skip_space(source, position, limit)) < limit:
+    while (position := grammar.skip_space(source, position, limit)) < limit:
         for tried in (stack, before_operand, after_operand):
-            found = GRAMMAR.choice(tried[-1]).next_token.match(source, position, limit)
+            found = grammar.choice(tried[-1]).next_token.match(source, position, limit)
             if found and found.lastgroup and (after := tables.step(_RULE, tried, found.lastgroup)):
                 yield Token(found.lastgroup, found[0], position, found.end())
                 stack = after if len(after) < _DEEPEST_STACK else before_operand

@@ -1,8 +1,9 @@
 """What the editor support of templates and of replies shares: kinds of words, and variables."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Literal, NamedTuple
 
+from yumina.snippets.snippet import Snippet
 from yumina.state.declarations import Variable
 from yumina.state.schema import Schema
 from yumina.state.values import Missing, Value, to_literal
@@ -56,14 +57,14 @@ def variable_symbol(schema: Schema | None, id: str | None, span: Span) -> Symbol
     """The symbol of a variable. `id` is `None` if the world does not declare it."""
     if id is None or schema is None:
         return Symbol(span, "variable")
-    return Symbol(span, "variable", describe_variable(schema.names.by_id[id]), id)
+    return Symbol(span, "variable", describe_variable(schema.readable.by_id[id]), id)
 
 
 def complete_path(
     schema: Schema, parents: list[str], writable_only: bool = False
 ) -> Iterator[Completion]:
     """The keys under the path `parents`, or the variables if it is empty."""
-    names = schema.names
+    names = schema.names if writable_only else schema.readable
     if not parents:
         variables = (names.writable if writable_only else names.by_id).values()
         yield from (Completion(v.id, "variable", describe_variable(v)) for v in variables)
@@ -73,3 +74,9 @@ def complete_path(
             holder = member(holder, key)
         for key, value in holder.items() if isinstance(holder, dict) else ():
             yield Completion(key, "property", f"`{excerpt(to_literal(value))}`")
+
+
+def complete_keywords(snippet: Snippet, expected: Iterable[str]) -> Iterator[Completion]:
+    """The words among some terminals of an extension's grammar."""
+    words = (snippet.fixed_text(name) or "" for name in expected)
+    return (Completion(word, "keyword") for word in words if word.isalpha() and len(word) > 1)

@@ -1,17 +1,17 @@
 """Compiling the conditions and templates inside a file. The checker extends this."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from yumina.injection.entries import ConditionType
 from yumina.injection.lint import suspicious_regex, suspicious_terms
-from yumina.injection.parser import parse_condition
+from yumina.injection.parser import functions_of, parse_with
 from yumina.injection.regexes import Regex, compile_regex
 from yumina.syntax.diagnostics import Diagnostic, YuminaError
 from yumina.syntax.nodes import Node
 from yumina.template.compile import Template, build_template
 from yumina.template.passes.base import Dialect
-from yumina.template.table import TemplateTable
+from yumina.template.standard import table_of
 
 
 class Condition(NamedTuple):
@@ -25,15 +25,15 @@ class Condition(NamedTuple):
 class Compiler:
     """Compiles a library's conditions and templates, and returns faults rather than raise them."""
 
-    def __init__(self, table: TemplateTable) -> None:
-        self.table = table
+    def __init__(self, language: Any) -> None:
+        self.table, self.functions = table_of(language), functions_of(language)
 
     def condition(self, source: str, kind: ConditionType, case_sensitive: bool) -> Condition:
         try:
             if kind == "regex":
                 regex = compile_regex(source, case_sensitive)
                 return Condition(None, regex, tuple(suspicious_regex(source, case_sensitive)))
-            tree = parse_condition(source)
+            tree = parse_with(source, self.functions)
             return Condition(tree, None, tuple(suspicious_terms(tree)))
         except YuminaError as error:
             return Condition(diagnostics=error.diagnostics)

@@ -8,12 +8,12 @@ from yumina.injection.entries import Explanation, Hit, Injection, Status
 from yumina.injection.folding import FoldedText, fold
 from yumina.injection.library_file import ENTRIES, Compiled
 from yumina.injection.matcher import Matcher
-from yumina.injection.nodes import Absent, Term
+from yumina.injection.nodes import Absent, FunctionCall, Term
 from yumina.injection.regexes import Clock, timed_out
 from yumina.injection.window import Window, Windows
-from yumina.syntax.diagnostics import Diagnostic, Report
+from yumina.syntax.diagnostics import Diagnostic, Report, extension_failed
 from yumina.syntax.messages import phrase
-from yumina.syntax.nodes import Node
+from yumina.syntax.nodes import Node, walk
 from yumina.syntax.spans import Span
 from yumina.template.compile import render_piece
 from yumina.template.context import Context
@@ -57,6 +57,8 @@ class Evaluation:
         """An enabled entry's status, its injection, and its regex's message and match."""
         entry, (tree, regex, _), template = self._plan.entries[index]
         found, captures = None, ()
+        if tree is not None and self._plan.matcher.errors and self._has_failed(index, tree):
+            return "no-match", None, None
         if tree is not None and not self._plan.matcher.holds(index, self._window(index).terms):
             return "no-match", None, None
         if regex is not None:
@@ -77,6 +79,16 @@ class Evaluation:
             return "blank", None, found
         self._length += len(text)
         return "fired", Injection(entry.title, entry.depth, text), found
+
+    def _has_failed(self, index: int, tree: Node) -> bool:
+        """An entry whose function fails does not fire, even if the call stands after `!`."""
+        matcher, present = self._plan.matcher, self._window(index).terms
+        for call in (node for node in walk(tree) if isinstance(node, FunctionCall)):
+            if (number := matcher.number_of(call)) - 1 in present:
+                fault = extension_failed(call.name, matcher.errors[number], call.span)
+                self._report_in(index, "condition", fault)
+                return True
+        return False
 
     def _report_in(self, index: int, field: str, fault: Diagnostic) -> None:
         self._report(self._plan.file.place((ENTRIES, index, field), fault))
@@ -115,9 +127,9 @@ class Evaluation:
             reason = phrase("its condition holds")
         return Explanation(entry.title, status, reason, tuple(hits), tuple(missing), injection)
 
-    def _deciding_terms(self, node: Node, window: Window) -> Iterator[Term]:
+    def _deciding_terms(self, node: Node, window: Window) -> Iterator[Term | FunctionCall]:
         """The terms whose presence or absence makes a condition come out as it does."""
-        if isinstance(node, Term):
+        if isinstance(node, Term | FunctionCall):
             yield node
             return
         test_for = self._plan.matcher.test_for
@@ -126,10 +138,12 @@ class Evaluation:
             if isinstance(node, Absent) or test_for(child)(window.terms) == outcome:
                 yield from self._deciding_terms(child, window)
 
-    def _locate(self, term: Term, window: Window) -> Hit | None:
+    def _locate(self, term: Term | FunctionCall, window: Window) -> Hit | None:
         number = self._plan.matcher.number_of(term)
         for index, message, seen in window.messages:
             if number in seen.terms:
+                if isinstance(term, FunctionCall):
+                    return Hit(term.text, index, Span(0, len(message.text)))
                 if index not in self._folded:
                     self._folded[index] = FoldedText(message.text)
                 span = self._folded[index].locate(fold(term.text), term.whole_word)

@@ -18,7 +18,6 @@ from yumina.state.values import thaw
 from yumina.syntax.arguments import expect_language
 from yumina.syntax.diagnostics import Diagnostic, Report, in_file, log_diagnostic
 from yumina.syntax.literals import write_json
-from yumina.template.compile import table_of
 from yumina.template.context import Context
 from yumina.template.table import HasTemplateTable
 
@@ -45,7 +44,7 @@ class InjectionLibrary:
         cls, text: str, language: HasTemplateTable | None = None, file: str | None = None
     ) -> "InjectionLibrary":
         """All or nothing: a `YuminaError` lists every fault. Diagnostics will name `file`."""
-        compiler, root = Compiler(table_of(language)), Fields.of(JsonDocument(text))
+        compiler, root = Compiler(language), Fields.of(JsonDocument(text))
         compiled, extra = read_library(root, compiler)
         entries, found = tuple(each.entry for each in compiled), in_file(root.finish(), file)
         return cls(entries, extra, found, Origin(text, file), compiled, language)

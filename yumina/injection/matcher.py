@@ -1,10 +1,10 @@
 """Many conditions compiled into one automaton, so that a message is read once for all of them."""
 
 from collections import defaultdict
-from collections.abc import Callable, Sequence, Set
+from collections.abc import Callable, Iterator, Sequence, Set
 
 from yumina.injection.folding import find, fold
-from yumina.injection.nodes import Absent, AllOf, AnyOf, Term
+from yumina.injection.nodes import Absent, AllOf, AnyOf, FunctionCall, Term
 from yumina.syntax.nodes import Node, walk
 
 Test = Callable[[Set[int]], bool]
@@ -32,6 +32,9 @@ class Seen:
 class Matcher:
     def __init__(self, conditions: Sequence[Node | None]) -> None:
         self._numbers: dict[tuple[str, bool], int] = {}
+        self._calls: dict[FunctionCall, int] = {}
+        """A call is like a term, with an even negative number. One less says that it failed."""
+        self.errors: dict[int, Exception] = {}
         self._conditions = conditions
         self._tests: dict[int, Test] = {}
         self._users: dict[int, list[int]] = defaultdict(list)
@@ -39,7 +42,7 @@ class Matcher:
         for index, condition in enumerate(conditions):
             nodes = list(walk(condition)) if condition else []
             for node in nodes:
-                if isinstance(node, Term):
+                if isinstance(node, Term | FunctionCall):
                     self._users[self.number_of(node)].append(index)
             if any(isinstance(node, Absent) for node in nodes) and self.holds(index, frozenset()):
                 self._hold_on_nothing.append(index)
@@ -62,7 +65,9 @@ class Matcher:
         self._older: dict[str, Seen] = {}
         self._characters = 0
 
-    def number_of(self, term: Term) -> int:
+    def number_of(self, term: Term | FunctionCall) -> int:
+        if isinstance(term, FunctionCall):
+            return self._calls.setdefault(term, -2 * len(self._calls) - 2)
         return self._numbers.setdefault((fold(term.text), term.whole_word), len(self._numbers))
 
     def see(self, text: str) -> Seen:
@@ -77,10 +82,12 @@ class Matcher:
         return seen
 
     def _scan(self, text: str) -> frozenset[int]:
-        if self._automaton is None:
+        if self._automaton is None and not self._calls:
             return frozenset()
         folded = fold(text)
-        data, found = _encode(folded), set[int]()
+        data, found = _encode(folded), set(self._holding_calls(folded))
+        if self._automaton is None:
+            return frozenset(found)
         # In chunks, since all the overlapping matches of a long message would not fit in memory.
         for start in range(0, len(data), self._step):
             chunk = data[start : start + self._step + self._overlap]
@@ -90,11 +97,20 @@ class Matcher:
                 found.remove(number)
         return frozenset(found)
 
+    def _holding_calls(self, folded: str) -> Iterator[int]:
+        for call, number in self._calls.items():
+            try:
+                if call.holds(folded):
+                    yield number
+            except Exception as error:
+                self.errors[number] = error
+                yield from (number, number - 1)
+
     def candidates(self, present: Set[int]) -> set[int]:
         """The conditions that may hold with some of these terms present. No other does."""
         found = set(self._hold_on_nothing)
         for number in present:
-            found.update(self._users[number])
+            found.update(self._users.get(number, ()))
         return found
 
     def holds(self, index: int, present: Set[int]) -> bool:
@@ -108,8 +124,12 @@ class Matcher:
             operand = self.test_for(node.operand)
             return lambda present: not operand(present)
         operands = node.operands if isinstance(node, AllOf | AnyOf) else [node] * (node is not None)
-        terms = frozenset(self.number_of(each) for each in operands if isinstance(each, Term))
-        others = [self.test_for(each) for each in operands if not isinstance(each, Term)]
+        terms = frozenset(
+            self.number_of(each) for each in operands if isinstance(each, Term | FunctionCall)
+        )
+        others = [
+            self.test_for(each) for each in operands if not isinstance(each, Term | FunctionCall)
+        ]
         if isinstance(node, AllOf):
             return lambda present: terms <= present and all(test(present) for test in others)
         if not others:

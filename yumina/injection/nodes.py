@@ -1,7 +1,14 @@
 """The syntax tree of a plain-text condition."""
 
+from typing import Any
+
 import attrs
 
+from yumina.injection.folding import fold
+from yumina.injection.functions import MatchFunction
+from yumina.snippets.printer import spell
+from yumina.snippets.snippet import call_with
+from yumina.state.values import MISSING
 from yumina.syntax.literals import write_json
 from yumina.syntax.nodes import Node
 
@@ -15,6 +22,29 @@ class Term(Node):
     def to_source(self) -> str:
         text = write_json(self.text) if self.quoted else self.text
         return f"word({text})" if self.whole_word else text
+
+
+@attrs.frozen(weakref_slot=False)
+class FunctionCall(Node):
+    """A function that a `Language` adds. An argument that was left out is `MISSING`."""
+
+    name: str
+    arguments: tuple[Any, ...]
+    function: MatchFunction = attrs.field(kw_only=True, eq=False, repr=False)
+    terms: tuple[int, ...] = attrs.field(default=(), kw_only=True, eq=False, repr=False)
+    """The indexes of the arguments that are TERMs."""
+
+    @property
+    def text(self) -> str:
+        return self.to_source()
+
+    def holds(self, folded: str) -> bool:
+        values = [fold(v) if n in self.terms else v for n, v in enumerate(self.arguments)]
+        return bool(call_with(self.function.call, values, folded))
+
+    def to_source(self) -> str:
+        values = [None if value is MISSING else value for value in self.arguments]
+        return f"{self.name}({spell(self.function.snippet, values)}"
 
 
 @attrs.frozen(weakref_slot=False)

@@ -1,15 +1,20 @@
 """Parsing a plain-text condition."""
 
+from functools import lru_cache, partial
 from typing import Any
 
 import lark
 
 from yumina.injection.folding import fold
+from yumina.injection.functions import HasMatchFunctions, MatchFunctions
 from yumina.injection.lint import CONDITIONS
-from yumina.injection.nodes import Absent, AllOf, AnyOf, Term
+from yumina.injection.nodes import Absent, AllOf, AnyOf, FunctionCall, Term
+from yumina.snippets.faults import explain
+from yumina.state.values import FrozenDict
 from yumina.syntax import limits
+from yumina.syntax.arguments import expect_language
 from yumina.syntax.diagnostics import Diagnostic, YuminaError, too_deep, too_long
-from yumina.syntax.grammar import Grammar, SyntaxFault, Token
+from yumina.syntax.grammar import Grammar, SyntaxFault, Token, word_list
 from yumina.syntax.literals import read_string
 from yumina.syntax.messages import excerpt, phrase
 from yumina.syntax.nodes import Node, depth_of, walk
@@ -30,6 +35,9 @@ class _Builder(lark.Transformer[Any, Any]):
     def whole_word(self, children: list[Token]) -> Node:
         return _term(children[1], True)
 
+    def call(self, children: list[Token]) -> Node:
+        return children[0].node
+
     def group(self, children: list[Any]) -> Any:
         return children[1]
 
@@ -47,12 +55,50 @@ GRAMMAR = Grammar.named("match", ("condition",), _Builder())
 MATCH = GRAMMAR.terminals
 
 
-def parse_condition(source: str) -> Node:
+@lru_cache(maxsize=32)
+def grammar_with(functions: MatchFunctions) -> Grammar:
+    """CALL is a function's name and parenthesis. `_read_call` stretches it to the closer."""
+    if not functions:
+        return GRAMMAR
+    call = f"CALL.1: {word_list(functions)} /[ \\t]*/ OPEN_GROUP"
+    appendix = f"\n%extend negation: call\ncall: CALL\n{call}\n"
+    return Grammar(GRAMMAR.source + appendix, GRAMMAR.starts, _Builder())
+
+
+def functions_of(language: HasMatchFunctions | None) -> MatchFunctions:
+    expect_language(language)
+    return FrozenDict() if language is None else language.match_table
+
+
+def parse_condition(source: str, *, language: HasMatchFunctions | None = None) -> Node:
     """The syntax tree of a plain-text condition. Raises `YuminaError` if it has none."""
+    return parse_with(source, functions_of(language))
+
+
+def _read_call(source: str, functions: MatchFunctions, token: Token, *_: object) -> bool:
+    if token.type == "CALL":
+        function = functions[token.text[:-1].rstrip().lower()]
+        try:
+            read, token.end = function.snippet.read(source, token.end, len(source))
+        except SyntaxFault as fault:
+            found = explain(fault, function.snippet.grammar, "invalid-match")
+            raise YuminaError([found], source) from None
+        terms = tuple(n for n, each in enumerate(read) if getattr(each, "terminal", "") == "TERM")
+        values = tuple(each.value for each in read)
+        token.node = FunctionCall(
+            function.name, values, function=function, terms=terms, start=token.start, end=token.end
+        )
+    return True
+
+
+def parse_with(source: str, functions: MatchFunctions) -> Node:
     if len(source) > limits.TEXT_LENGTH:
         raise YuminaError([too_long()])
+    judge = partial(_read_call, source, functions) if functions else None
     try:
-        tree: Node = GRAMMAR.parse("condition", source)
+        tree, _ = grammar_with(functions).read(
+            "condition", source, 0, len(source), to_limit=True, judge=judge
+        )
     except SyntaxFault as fault:
         raise YuminaError([_explain(fault)], source) from None
     if len(source) > limits.NESTING and depth_of(tree, Absent) > limits.NESTING:
@@ -61,7 +107,8 @@ def parse_condition(source: str) -> Node:
     message = phrase("a term cannot be empty")
     if empty := [Diagnostic("invalid-match", message, t.span) for t in terms if not fold(t.text)]:
         raise YuminaError(empty, source)
-    return tree
+    condition: Node = tree
+    return condition
 
 
 def _explain(fault: SyntaxFault) -> Diagnostic:

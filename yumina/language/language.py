@@ -2,21 +2,27 @@
 
 from collections.abc import Callable, Iterable, Mapping
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import attrs
 
+from yumina.injection.functions import MatchFunction, MatchFunctions
+from yumina.reply import nodes as reply_nodes
 from yumina.reply import standard
 from yumina.reply.operations import Operation
 from yumina.reply.shapes import Shape
 from yumina.reply.table import ReasoningTag, ReplyTable
-from yumina.reply.tags import Tag
+from yumina.reply.tags import Statement, Tag
+from yumina.state.declarations import Variable
+from yumina.state.effects import Effect, StatefulEffect
 from yumina.state.values import FrozenDict
 from yumina.syntax.arguments import to_tuple
-from yumina.template.table import Function, Macro, TemplateTable
+from yumina.syntax.diagnostics import YuminaError, invalid_language
+from yumina.syntax.messages import phrase
+from yumina.syntax.passes import Pass, visited_classes
+from yumina.template.table import Block, Function, Infix, Macro, TemplateTable
 
-if TYPE_CHECKING:
-    from yumina.state.effects import Effect
+_REPLY_NODES = frozenset(name for name, each in vars(reply_nodes).items() if isinstance(each, type))
 
 
 def _macros(given: Mapping[str, Macro | Callable[..., Any]]) -> Mapping[str, Macro]:
@@ -44,56 +50,106 @@ def _reasoning_tags(given: Iterable[ReasoningTag]) -> tuple[ReasoningTag, ...]:
 class Language:
     """Its fields hold only what is added. A bad grammar or a clash of names raises `YuminaError`.
 
-    `drift=False` leaves out the shapes that models write in place of the documented ones.
+    `drift=False` leaves out the forms that models write in place of the documented ones.
+    `a | b` has what both have.
     """
 
     operations: tuple[Operation, ...] = attrs.field(default=(), converter=to_tuple)
     tags: tuple[Tag, ...] = attrs.field(default=(), converter=to_tuple)
+    statements: tuple[Statement, ...] = attrs.field(default=(), converter=to_tuple)
     shapes: tuple[Shape, ...] = attrs.field(default=(), converter=to_tuple)
     reasoning_tags: tuple[ReasoningTag, ...] = attrs.field(default=(), converter=_reasoning_tags)
     macros: Mapping[str, Macro] = attrs.field(default=FrozenDict(), converter=_macros)
     functions: Mapping[str, Function] = attrs.field(default=FrozenDict(), converter=_functions)
+    blocks: tuple[Block, ...] = attrs.field(default=(), converter=to_tuple)
+    operators: tuple[Infix, ...] = attrs.field(default=(), converter=to_tuple)
+    match_functions: tuple[MatchFunction, ...] = attrs.field(default=(), converter=to_tuple)
+    passes: tuple[type[Pass], ...] = attrs.field(default=(), converter=to_tuple)
     drift: bool = True
 
     def __attrs_post_init__(self) -> None:
-        if self._adds_to_replies or self.macros or self.functions:
-            from yumina.language.validation import check_additions
+        if any(self._additions.values()):
+            from yumina.language.validation import check_additions  # it loads every grammar
 
             check_additions(self)
 
     @property
-    def _adds_to_replies(self) -> bool:
-        return bool(self.operations or self.tags or self.shapes or self.reasoning_tags)
+    def _additions(self) -> dict[str, Any]:
+        return attrs.asdict(self, recurse=False, filter=lambda field, _: field.name != "drift")
+
+    def __or__(self, other: "Language") -> "Language":
+        if not isinstance(other, Language):
+            return NotImplemented
+        joined: dict[str, Any] = {}
+        for field, ours in self._additions.items():
+            theirs = getattr(other, field)
+            if isinstance(ours, tuple):
+                joined[field] = (*ours, *(each for each in theirs if each not in ours))
+            elif clashes := [
+                name for name in theirs if ours.get(name, theirs[name]) != theirs[name]
+            ]:
+                problem = phrase("this name is already taken")
+                raise YuminaError([invalid_language(f"{field}[{n!r}]", problem) for n in clashes])
+            else:
+                joined[field] = {**ours, **theirs}
+        return Language(**joined, drift=self.drift and other.drift)
 
     @cached_property
     def reply_table(self) -> ReplyTable:
         base = standard.STANDARD_TABLE
-        if self.drift and not self._adds_to_replies:
+        passes = tuple(each for each in self.passes if visited_classes(each) & _REPLY_NODES)
+        added = (
+            self.operations,
+            self.tags,
+            self.statements,
+            self.shapes,
+            self.reasoning_tags,
+            passes,
+        )
+        if self.drift and not any(added):
             return base
         return attrs.evolve(
             base,
             operations=base.operations + self.operations,
             tags=base.tags + self.tags,
-            shapes=base.shapes * self.drift + self.shapes,
+            statements=self.statements,
+            shapes=base.shapes * self.drift,
+            own_shapes=self.shapes,
             reasoning_tags=base.reasoning_tags + self.reasoning_tags,
+            passes=passes,
             drifts=self.drift,
         )
 
     @cached_property
     def template_table(self) -> TemplateTable:
-        from yumina.template.standard import STANDARD_TABLE as base
+        from yumina.template.standard import STANDARD_TABLE as base  # a reply needs none of it
 
-        if not self.macros and not self.functions:
+        passes = tuple(each for each in self.passes if visited_classes(each) - _REPLY_NODES)
+        if not (self.macros or self.functions or self.blocks or self.operators or passes):
             return base
-        macros, functions = {**base.macros, **self.macros}, {**base.functions, **self.functions}
-        return TemplateTable(FrozenDict(macros), FrozenDict(functions))
+        return TemplateTable(
+            FrozenDict({**base.macros, **self.macros}),
+            FrozenDict({**base.functions, **self.functions}),
+            FrozenDict({block.name: block for block in self.blocks}),
+            FrozenDict({operator.symbol: operator for operator in self.operators}),
+            passes,
+        )
 
     @cached_property
-    def effect_classes(self) -> tuple[type["Effect"], ...]:
+    def match_table(self) -> MatchFunctions:
+        return FrozenDict({function.name.lower(): function for function in self.match_functions})
+
+    @cached_property
+    def effect_classes(self) -> tuple[type[Effect], ...]:
         """The classes of the effects that it adds."""
-        return tuple(
-            dict.fromkeys([*(o.effect for o in self.operations), *(t.effect for t in self.tags)])
-        )
+        makers: tuple[Any, ...] = (*self.operations, *self.tags, *self.statements)
+        return tuple(dict.fromkeys(maker.effect for maker in makers))
+
+    @cached_property
+    def kept(self) -> tuple[Variable, ...]:
+        """The states of its effects."""
+        variables = (c.variable for c in self.effect_classes if issubclass(c, StatefulEffect))
+        return tuple(dict.fromkeys(variables))
 
     def __getstate__(self) -> dict[str, Any]:
         return attrs.asdict(self, recurse=False)

@@ -29,7 +29,7 @@ def build_audio(track: str, action: str, *rest: Any) -> AudioEffect:
 
 def audio_values(effect: AudioEffect) -> list[Value]:
     track, *rest = field_values(effect)
-    return [track, effect.action, *rest]
+    return [track, effect.action, *(value for value in rest if value is not None)]
 
 
 AUDIO: Tag = Tag(

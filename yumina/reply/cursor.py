@@ -6,6 +6,7 @@ from typing import Any, Literal, NamedTuple
 
 from yumina.reply.grammars import MARKS
 from yumina.reply.names import Vocabulary
+from yumina.snippets.snippet import Snippet
 from yumina.syntax.diagnostics import Diagnostic
 from yumina.syntax.grammar import Grammar, Judge
 from yumina.syntax.nodes import Node
@@ -39,8 +40,8 @@ class Cursor:
     growing = False
     offset = 0
     last_piece_end = -1
-    _quotes = (0, False)
-    _starts_in_quote = False
+    _counted: tuple[int, frozenset[str]] = (0, frozenset())
+    _open_at_start: frozenset[str] = frozenset()
 
     def __init__(self, source: str, vocabulary: Vocabulary, is_fast: bool = True) -> None:
         self.source = source
@@ -53,8 +54,8 @@ class Cursor:
         """Add text, and forget most of what lies before `settled`."""
         dropped = settled - _DEEPEST_INDENT - 1 if settled > _WORTH_FORGETTING else 0
         if dropped:
-            self._starts_in_quote = self._is_in_straight_quote(dropped)
-            self._quotes = 0, self._starts_in_quote
+            self._open_at_start = self._open_marks(dropped)
+            self._counted = 0, self._open_at_start
         self.source = self.source[dropped:] + text
         self.offset += dropped
         self.last_piece_end -= dropped
@@ -92,6 +93,10 @@ class Cursor:
             rule, self.source, position, limit, growing=growing, without=without, judge=judge
         )
 
+    def read_snippet(self, snippet: Snippet, position: int, limit: int) -> tuple[list[Any], int]:
+        growing = self.growing and limit == len(self.source)
+        return snippet.read(self.source, position, limit, growing=growing)
+
     def has_failed_over(self, reader: str, position: int) -> bool:
         """Whether an earlier attempt read past here in vain. Reading it all again is quadratic."""
         start, reached = self.failures.get(reader, (0, 0))
@@ -117,17 +122,21 @@ class Cursor:
         if end == len(source):
             self.wait(start)
         pair = source[start - 1] + source[end : end + 1]
-        if MARKS.STRAIGHT_QUOTE.match(pair) and self._is_in_straight_quote(start - 1):
+        if not (MARKS.QUOTES.match(pair) or (or_is_code and MARKS.BACKTICKS.match(pair))):
             return False
-        return bool(MARKS.QUOTES.match(pair) or (or_is_code and MARKS.BACKTICKS.match(pair)))
+        is_fence = start > 1 and MARKS.BACKTICKS.match(source, start - 2)
+        return not is_fence and pair[0] not in self._open_marks(start - 1)
 
-    def _is_in_straight_quote(self, position: int) -> bool:
-        """Counts on from the last place asked about, so that a long line is counted once."""
-        known, is_open = self._quotes
+    def _open_marks(self, position: int) -> frozenset[str]:
+        """The marks of which this line has had an odd number.
+
+        It counts on from the last place asked about, so that a long line is counted once.
+        """
+        known, odd = self._counted
         low, high = sorted((known, position))
         if self.source.find("\n", low, high) >= 0:
             low, high = self.source.rfind("\n", 0, position) + 1, position
-            is_open = low == 0 and self._starts_in_quote
-        is_open ^= self.source.count(MARKS.spell("STRAIGHT_QUOTE"), low, high) % 2 == 1
-        self._quotes = position, is_open
-        return is_open
+            odd = self._open_at_start if low == 0 else frozenset()
+        odd ^= {mark for mark in MARKS.spell("COUNTED") if self.source.count(mark, low, high) % 2}
+        self._counted = position, odd
+        return odd

@@ -1,101 +1,37 @@
 """Saying what is wrong with a directive, in the author's words."""
 
 from collections.abc import Sequence
-from functools import lru_cache
 
 from yumina.reply.grammars import BRACKETS
 from yumina.reply.nodes import Clause, Unquoted
 from yumina.reply.operations import Operation, operand_kind, operation_of
 from yumina.reply.table import ReplyTable
+from yumina.snippets.faults import describe_kind, explain
 from yumina.syntax import limits
 from yumina.syntax.diagnostics import Diagnostic, too_deep
-from yumina.syntax.grammar import Grammar, SyntaxFault, plain_name
+from yumina.syntax.grammar import Grammar, SyntaxFault
 from yumina.syntax.messages import either, excerpt, phrase
 from yumina.syntax.spans import Span
 
 INVALID = "invalid-directive"
-_QUOTED = frozenset({"STRING", "QUOTED"})
 
 
 class Malformed(Exception):
-    """A bracket does not parse. The reader got as far as `reached`."""
+    """A bracket does not parse. The reader got to `reached`, maybe in an operand's `grammar`."""
 
-    def __init__(self, reached: int, cause: SyntaxFault | Diagnostic) -> None:
+    def __init__(
+        self, reached: int, cause: SyntaxFault | Diagnostic, grammar: Grammar | None = None
+    ) -> None:
         self.reached = reached
+        self.grammar = grammar
         self.cause = cause
 
     def explain(self, grammar: Grammar, code: str = INVALID) -> Diagnostic:
         return (
-            self.cause if isinstance(self.cause, Diagnostic) else explain(self.cause, grammar, code)
+            self.cause
+            if isinstance(self.cause, Diagnostic)
+            else explain(self.cause, self.grammar or grammar, code)
         )
-
-
-def explain(fault: SyntaxFault, grammar: Grammar, code: str) -> Diagnostic:
-    span = fault.span
-    if fault.too_deep:
-        return too_deep(span)
-    expected = _describe_terminals(fault.expected, grammar)
-    found = fault.source[span.start : span.end]
-    if fault.at_end:
-        message = phrase("expected {expected} after this", expected=expected)
-    elif BRACKETS.QUOTE.fullmatch(found) and _QUOTED & set(map(plain_name, fault.expected)):
-        message = phrase("this string is never closed")
-    else:
-        message = phrase(
-            "expected {expected}, found `{found}`", expected=expected, found=excerpt(found)
-        )
-    return Diagnostic(code, message, span)
-
-
-@lru_cache(maxsize=256)
-def _describe_terminals(terminals: frozenset[str], grammar: Grammar) -> str:
-    names = {plain_name(name) for name in terminals}
-    if "OPERATION" in names:
-        return phrase("an operation or a value")
-    if names & _QUOTED and "OPEN_OBJECT" in names:
-        return phrase("a value")
-    if "RIGHT" in names:
-        return _describe_terminal("_RIGHT", grammar)
-    if "KEY" in names:
-        return phrase("a key")
-    if "COMMA" in names and "CLOSE_OBJECT" in names:
-        return phrase("`,` or a closing bracket")
-    described = (_describe_terminal(name, grammar) for name in sorted(terminals))
-    return either(dict.fromkeys(described))
-
-
-def _describe_terminal(terminal: str, grammar: Grammar) -> str:
-    if literal := grammar.tables.terminals[terminal].literal:
-        return f"`{literal}`"
-    known = {
-        "INTEGER": phrase("a number"),
-        "AMOUNT": phrase("a number"),
-        "COMMA": "`,`",
-        "COLON": "`:`",
-        "PERCENT": "`%`",
-        "CLOSE_OBJECT": "`}`",
-        "CLOSE_ARRAY": "`]`",
-        "OPEN_OBJECT": "`{`",
-        "OPEN_ARRAY": "`[`",
-        "NAME": phrase("a name"),
-        "TRACK": phrase("a track"),
-        "TEXT": phrase("text"),
-    }
-    name = plain_name(terminal)
-    return known.get(name) or describe_kind(name)
-
-
-def describe_kind(kind: str) -> str:
-    return {
-        "NUMBER": phrase("a number"),
-        "STRING": phrase("a string"),
-        "BOOLEAN": phrase("a boolean"),
-        "NULL": "null",
-        "OBJECT": phrase("an object"),
-        "ARRAY": phrase("a list"),
-        "TEXT": phrase("text"),
-        "NOTHING": phrase("no value"),
-    }.get(kind) or (kind.lower().replace("_", " ") if kind[-1].isalpha() else phrase("a value"))
 
 
 def check_clauses(clauses: Sequence[Clause], table: ReplyTable) -> Diagnostic | None:
@@ -150,3 +86,11 @@ def _misfit(clause: Clause, operation: Operation, kind: str) -> Diagnostic:
         found=describe_kind(kind),
     )
     return Diagnostic(INVALID, message, clause.operand.span)
+
+
+def ambiguous_sign(span: Span, code: str = INVALID) -> Diagnostic:
+    message = phrase("this could be a new value or a change, so nothing was applied")
+    advice = phrase(
+        "for a change, write `[path: +5]` or use `delta`; for a new value, drop the sign"
+    )
+    return Diagnostic(code, message, span, help=advice)

@@ -2,8 +2,11 @@
 
 import re
 from functools import cached_property, lru_cache
+from typing import NamedTuple
 
-from yumina.reply.builders import DirectiveBuilder, PatchBuilder, ValueBuilder
+from yumina.reply.builders import DirectiveBuilder, PatchBuilder
+from yumina.snippets.literals import ValueBuilder
+from yumina.snippets.snippet import Setting
 from yumina.syntax.grammar import NEVER, Grammar, Terminals, word_list
 
 VALUES = Grammar.named("values", ("container",), ValueBuilder())
@@ -16,21 +19,35 @@ RESIDUE = Terminals("patterns/residue")
 
 HEADS = ("HEAD", "LATER_HEAD")
 TEXTS = frozenset({"TEXT", "MORE_TEXT"})
-OPERATORS = frozenset({"OPERATION", "SIGN"})
+OWN = "OWN_OPERATION"
+"""An operation's word. The reader stretches this token over the operand."""
+OPERATORS = frozenset({"OPERATION", "SIGN", OWN})
 ALIAS = "AS_"
 """The terminal AS_ADD is another spelling of `add`."""
 
 
+class Words(NamedTuple):
+    """How operations are written. Those in `own` have grammars of their own for their operands."""
+
+    plain: tuple[str, ...]
+    own: tuple[str, ...]
+    signs: tuple[str, ...]
+
+
 class DirectiveSyntax:
-    """directives.lark or drift.lark, with a language's operation words.
+    """directives.lark or drift.lark, with a language's operations.
 
     `placeholders` replaces the words that drift.lark takes as a prefix.
     """
 
     def __init__(
-        self, words: tuple[str, ...], drifts: bool, placeholders: tuple[str, ...] | None = None
+        self, words: Words, drifts: bool, placeholders: tuple[str, ...] | None = None
     ) -> None:
-        appendix = f"\n%extend OPERATION_WORD: {word_list(words)}\n"
+        appendix = f"\n%extend OPERATION_WORD: {word_list(words.plain)}\n"
+        if words.signs:
+            appendix += f"%extend SIGN_MARK: {word_list(words.signs)}\n"
+        if words.own:
+            appendix += f"%extend _action: {OWN}\n{OWN}.4: {word_list(words.own)} WORD_END\n"
         if placeholders is not None:
             spelt = word_list(placeholders) if placeholders else f"/{NEVER}./"
             appendix += f"%override PLACEHOLDER_WORD: {spelt}\n"
@@ -66,6 +83,12 @@ class DirectiveSyntax:
         return self._head("LATER_HEAD")
 
     @cached_property
+    def after_operand(self) -> Setting:
+        """Where an operand with its own grammar stands."""
+        ends = "|".join(self.terminals.defined[name].pattern for name in ("_RIGHT", "SEPARATOR"))
+        return Setting(ends.replace("/", r"\/"), self.right)
+
+    @cached_property
     def head_end(self) -> re.Pattern[str]:
         return self.terminals.any_of("COLON", *["BAR"] * self.drifts)
 
@@ -78,7 +101,10 @@ class DirectiveSyntax:
     @cached_property
     def write(self) -> re.Pattern[str]:
         """What makes the name before it look written."""
-        writes = BRACKETS.defined["WRITE"].pattern + "|" + self.grammar.patterns["OPERATION"]
+        writes = BRACKETS.defined["WRITE"].pattern
+        writes += "".join(
+            f"|{p}" for n, p in self.grammar.patterns.items() if n in ("OPERATION", OWN)
+        )
         return re.compile(f"{BRACKETS.defined['GAP'].pattern}(?:{writes})")
 
     def _head(self, terminal: str, before: str = "") -> re.Pattern[str]:

@@ -90,7 +90,9 @@ def possible_write(path: str, span: Span) -> Diagnostic:
     return Diagnostic(_CODE, message, span, "warning", advice)
 
 
-def doubt_text(text: Unquoted, path: Path, vocabulary: Vocabulary) -> Diagnostic | None:
+def doubt_text(
+    text: Unquoted, path: Path, is_item: bool, vocabulary: Vocabulary
+) -> Diagnostic | None:
     """Text that holds another write, as `the pier / gold: +3`, or is like one, as `plus 5`."""
     if BRACKETS.LIKE_A_CHANGE.match(text.text) and isinstance(
         vocabulary.default_at(path), str | Missing
@@ -101,5 +103,11 @@ def doubt_text(text: Unquoted, path: Path, vocabulary: Vocabulary) -> Diagnostic
     for id in vocabulary.written_in(text.text)[:1]:
         message = phrase("no clause starts before `{path}`, so it is a part of the text", path=id)
         advice = phrase("put a comma before a clause, or quotes around the text")
+        return Diagnostic(_CODE, message, text.span, "warning", advice)
+    if BRACKETS.LIKE_A_FIELD.search(text.text) or (
+        is_item and BRACKETS.LIKE_ITEMS.search(text.text)
+    ):
+        message = phrase("this looks like several values, but is stored as one text")
+        advice = phrase("put each value in quotes")
         return Diagnostic(_CODE, message, text.span, "warning", advice)
     return None

@@ -11,12 +11,13 @@ from yumina.reply.lint import doubt_text
 from yumina.reply.names import Vocabulary
 from yumina.reply.operations import Operation, maker_of, operation_of
 from yumina.reply.printer import print_effect, spell_effects
-from yumina.state.effects import Add, Delete, Effect, Insert, Move, Remove, Set, Subtract
+from yumina.state.effects import Add, Delete, Effect, Insert, Move, Push, Remove, Set, Subtract
 from yumina.state.paths import Path
 from yumina.state.values import MISSING, Missing, Value, is_number
 from yumina.syntax.diagnostics import Diagnostic, extension_failed
 from yumina.syntax.messages import phrase
-from yumina.syntax.nodes import Node
+from yumina.syntax.nodes import Node, walk
+from yumina.syntax.passes import Pass, run_passes
 from yumina.syntax.spans import Span
 
 NONSTANDARD = "nonstandard-directive"
@@ -30,20 +31,45 @@ def lower(
     node: Node, vocabulary: Vocabulary, effects: list[Effect], faults: list[Diagnostic]
 ) -> None:
     """Add what one piece of a reply asks for."""
-    match node:
-        case nodes.Directive():
-            made = _lower_directive(node, vocabulary, faults)
-        case nodes.PatchBlock():
-            made = [_lower_operation(each, vocabulary, faults) for each in node.operations]
-        case nodes.BracketTag():
-            made = _lower_tag(node, vocabulary, faults)
-        case nodes.Shaped():
-            made = [_lower_given(each, vocabulary) for each in node.effects]
-        case _:
-            return
+    if not isinstance(node, nodes.Acting):
+        return
+    made: list[Effect] = []
+    for write in _writes_in(node):
+        if not vocabulary.table.passes:
+            made += _lower_write(write, vocabulary, faults)
+            continue
+        passes = [each for each in vocabulary.table.passes if _concerns(each, write)]
+        changed = run_passes(passes, write, faults, may_lose_parts=False)
+        try:
+            made += _lower_write(changed, vocabulary, faults) if changed else ()
+        except Exception as error:
+            faults.append(extension_failed(passes[-1].__name__, error, write.span))
     effects += made
     if node.is_drifted and made:
         faults.append(drift_note(made, node.start, node.end, vocabulary))
+
+
+def _writes_in(node: nodes.Acting) -> Sequence[Node]:
+    """The parts of a piece that apply or fail by themselves."""
+    return node.children() if isinstance(node, nodes.PatchBlock | nodes.Shaped) else [node]
+
+
+def _concerns(each: type[Pass], write: Node) -> bool:
+    roots = (node.segments[0] for node in walk(write) if isinstance(node, nodes.VariablePath))
+    return each.variables is None or any(root in each.variables for root in roots)
+
+
+def _lower_write(node: Node, vocabulary: Vocabulary, faults: list[Diagnostic]) -> list[Effect]:
+    match node:
+        case nodes.Directive():
+            return _lower_directive(node, vocabulary, faults)
+        case nodes.PatchOperation():
+            return [_lower_operation(node, vocabulary, faults)]
+        case nodes.BracketTag():
+            return _lower_tag(node, vocabulary, faults)
+        case nodes.GivenEffect():
+            return [_lower_given(node, vocabulary)]
+    raise TypeError(f"a {type(node).__name__} is no write")
 
 
 def _lower_directive(
@@ -60,7 +86,9 @@ def _lower_directive(
         path = path if clause.path is None else vocabulary.resolve(clause.path.segments)
         operation = operation_of(clause, operation, vocabulary.table.by_operator)
         operand, span = clause.operand, (clause if directive.clauses[1:] else directive).span
-        if isinstance(operand, nodes.Unquoted) and (doubt := doubt_text(operand, path, vocabulary)):
+        if isinstance(operand, nodes.Unquoted) and (
+            doubt := doubt_text(operand, path, operation.effect is Push, vocabulary)
+        ):
             faults.append(doubt)
         value, written = (operand.value, operand.written) if operand else (MISSING, None)
         try:
@@ -74,8 +102,13 @@ def _lower_tag(
     node: nodes.BracketTag, vocabulary: Vocabulary, faults: list[Diagnostic]
 ) -> list[Effect]:
     try:
-        tag = vocabulary.table.tags_by_name[node.name.casefold()]
-        return [tag.make([item.value for item in node.arguments], node.start, node.end)]
+        table, is_tag = vocabulary.table, type(node) is nodes.BracketTag
+        form = (
+            table.tags_by_name[node.name.casefold()]
+            if is_tag
+            else table.statements_by_name[node.name]
+        )
+        return [form.make(node.values, node.start, node.end)]
     except Exception as error:
         faults.append(extension_failed(node.name, error, node.span))
         return []
@@ -99,6 +132,10 @@ def _lower_operation(
     value, written = (node.value.value, node.value.written) if node.value else (MISSING, None)
     written = written if node.op != "delta" and keeps_spelling(path, value, vocabulary) else None
     effect = patch_effect(node.op, path, source, value, written, node.start, node.end)
+    if replaces_a_number(node.op, path, vocabulary):
+        message = phrase("`{op}` replaces a number, and does not add to it", op=node.op)
+        advice = phrase("write `delta` for a change, or `replace` for a new value")
+        faults.append(Diagnostic("invalid-patch", message, node.span, "warning", advice))
     if node.is_drifted:
         faults.append(_note(node.span, node.to_source(), is_fix=False))
     return effect
@@ -119,6 +156,10 @@ def patch_effect(
         return _SUBTRACT(path, -value, None, start, end)
     make = _DELETE if value is MISSING else _PATCH_MAKERS[op]
     return make(path, value, written, start, end)
+
+
+def replaces_a_number(op: str, path: Path, vocabulary: Vocabulary) -> bool:
+    return op == "add" and is_number(vocabulary.default_at(path))
 
 
 def keeps_spelling(path: Path, value: Value | Missing, vocabulary: Vocabulary) -> bool:

@@ -9,9 +9,10 @@ from yumina.reply.nodes import VariablePath
 from yumina.reply.table import ReplyTable
 from yumina.state.paths import Path
 from yumina.state.schema import Names
-from yumina.state.values import MISSING, Missing, Value
+from yumina.state.values import MISSING, Missing, Value, is_number
 from yumina.syntax import limits
-from yumina.syntax.grammar import NEVER
+from yumina.syntax.grammar import COMMON, NEVER
+from yumina.syntax.spans import Span
 
 _REMEMBERED_PATHS = 4096
 _LONGEST_REMEMBERED = 256
@@ -53,6 +54,7 @@ class Vocabulary:
         "_heads",
         "left",
         "names",
+        "operand_snippets",
         "other_openers",
         "plain_paths",
         "syntax",
@@ -64,11 +66,21 @@ class Vocabulary:
         self.names = names
         self.syntax = _syntax_for(table, names)
         self.left = self.syntax.left
-        openers = {*table.mark_starts, *table.shapes_by_character, *BRACKETS.spell("OPENERS")}
+        openers = {
+            *table.mark_starts,
+            *table.shapes_by_character,
+            *table.own_shapes_by_character,
+            *BRACKETS.spell("OPENERS"),
+        }
         self.other_openers = tuple(sorted(openers - {self.left}))
         """The characters besides `left` at which there may be something to read."""
         self.plain_paths: dict[str, Path] = {}
         """The heads seen so far that are standard and declared."""
+        self.operand_snippets = {
+            o.word.lower(): table.operand_snippet(o, self.syntax)
+            for o in table.operations
+            if "OWN" in o.kinds
+        }
         self._heads: dict[str, Head | None] = {}
         self._any_name: re.Pattern[str] | None = None
 
@@ -78,7 +90,7 @@ class Vocabulary:
             head = self._read_head(text)
             _remember(self._heads, text, head)
             is_plain = head and head.is_declared and not (head.is_drifted or head.is_too_deep)
-            if head and is_plain and head.tag is None:
+            if head and is_plain and head.tag is None and not self.is_watched(head.path):
                 _remember(self.plain_paths, text, head.path)
             return head
         return self._heads.get(text)
@@ -117,6 +129,25 @@ class Vocabulary:
         id = self.names.resolve(path[0]) if self.names else None
         return path if id is None else (id, *path[1:])
 
+    def signed_member(self, path: Path, source: str, start: int, end: int) -> Span | None:
+        """A `+5` in JSON, where the variable has a number. It could be a new value or a change."""
+        if (
+            not COMMON.PLUS.search(source, start, end)
+            or self.names is None
+            or not self.declares(path)
+        ):
+            return None
+        keys = _keys_of_numbers(self.names, path[0])
+        keys |= {"value"} if is_number(self.default_at(path)) or path[-1] in keys else set()
+        signed = (
+            each for each in BRACKETS.SIGNED_MEMBER.finditer(source, start, end) if each[1] in keys
+        )
+        return next((Span(*each.span("number")) for each in signed), None)
+
+    def is_watched(self, path: Path) -> bool:
+        """Whether an extension's pass needs to see a write to it."""
+        return self.table.watched is None or path[0] in self.table.watched
+
     def declares(self, path: Path) -> bool:
         return self.names is not None and path[0] in self.names.by_id
 
@@ -136,6 +167,13 @@ class Vocabulary:
             segments = [each.replace("~1", "/").replace("~0", "~") for each in segments]
         return self.rooted(tuple(segments), target)
 
+    def as_node(self, value: Any, target: str | None = None) -> Any:
+        """A value of an extension's grammar. A path becomes a node that passes can find."""
+        if getattr(value, "terminal", None) != "QUOTED_PATH" or not value.value:
+            return value
+        path, _ = self.rooted(tuple(value.value), target)
+        return VariablePath(path, start=value.start, end=value.end, root_end=value.end)
+
     def rooted(self, path: Path, target: str | None) -> tuple[Path, bool]:
         """A patch's path with its variable first, and whether it had a prefix to drop."""
         names = self.names
@@ -153,8 +191,11 @@ class Vocabulary:
         return path if owner is None else (owner, *path), False
 
     def _names_pattern(self) -> re.Pattern[str]:
-        spellings = sorted(self.names.folded if self.names else (), key=len, reverse=True)
-        self._any_name = re.compile("|".join(map(re.escape, filter(None, spellings))) or NEVER)
+        """A name, or a key that one variable owns if a path goes on from it: `小月.好感`."""
+        names, keys = (self.names.folded, self.names.mentions) if self.names else ({}, {})
+        ordered = sorted(filter(None, keys), key=len, reverse=True)
+        options = (re.escape(each) + ("" if each in names else r"(?=\.)") for each in ordered)
+        self._any_name = re.compile("|".join(options) or NEVER)
         return self._any_name
 
     def written_in(self, text: str) -> list[str]:
@@ -164,7 +205,7 @@ class Vocabulary:
         names = filter(
             self._is_written, (self._any_name or self._names_pattern()).finditer(text.casefold())
         )
-        return [self.names.folded[name[0]] for name in names]
+        return [self.names.mentions[name[0]] for name in names]
 
     def is_named_in(self, text: str) -> bool:
         return (self._any_name or self._names_pattern()).search(text.casefold()) is not None
@@ -185,6 +226,16 @@ def _syntax_for(table: ReplyTable, names: Names | None) -> DirectiveSyntax:
     words = syntax.terminals.words("PLACEHOLDER_WORD")
     free = tuple(word for word in words if not names.resolve(word))
     return syntax if len(free) == len(words) else directive_syntax(table.words, True, free)
+
+
+@lru_cache(maxsize=256)
+def _keys_of_numbers(names: Names, id: str) -> frozenset[str]:
+    keys, waiting = set[str](), [names.by_id[id].default]
+    while waiting:
+        if isinstance(value := waiting.pop(), dict):
+            keys.update(key for key, member in value.items() if is_number(member))
+            waiting += value.values()
+    return frozenset(keys)
 
 
 def _remember(known: dict[str, Any], written: str, meaning: object) -> None:

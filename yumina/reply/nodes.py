@@ -1,44 +1,20 @@
 """The syntax tree of a reply."""
 
 from collections.abc import Callable, Sequence
+from itertools import groupby
 from typing import Any
 
 import attrs
 
 from yumina.files.documents import pointer
+from yumina.snippets.literals import Absent as Absent
+from yumina.snippets.literals import Literal as Literal
 from yumina.state.effects import Effect
 from yumina.state.paths import Path
-from yumina.state.values import Value, same, to_literal
+from yumina.state.values import MISSING, FrozenList, Value
 from yumina.syntax.diagnostics import Diagnostic
-from yumina.syntax.literals import read_number, write_json
+from yumina.syntax.literals import write_json
 from yumina.syntax.nodes import Node
-
-
-def spell_value(value: Value, written: str | None) -> str:
-    """A literal, as it was written if that still means the same."""
-    if written is None or isinstance(value, str):
-        return to_literal(value)
-    if type(value) is int and written == str(value):
-        return written
-    is_boolean = written[0] in "tTfF"
-    meant = written[0] in "tT" if is_boolean else read_number(written)
-    return written if same(meant, value) else to_literal(value)
-
-
-@attrs.frozen(weakref_slot=False)
-class Literal(Node):
-    """A number, string, boolean, null or container.
-
-    `written` is the spelling of a number or boolean. `members` has the tokens of an outermost
-    object's keys, each with its value.
-    """
-
-    value: Value
-    written: str | None = attrs.field(default=None, eq=False, repr=False)
-    members: Sequence[tuple[Any, Any]] = attrs.field(default=(), kw_only=True, eq=False, repr=False)
-
-    def to_source(self) -> str:
-        return spell_value(self.value, self.written)
 
 
 @attrs.frozen(weakref_slot=False)
@@ -53,6 +29,26 @@ class Unquoted(Node):
 
     def to_source(self) -> str:
         return self.text
+
+
+@attrs.frozen(weakref_slot=False)
+class Operand(Node):
+    """An operand that its operation's own grammar has read."""
+
+    arguments: tuple[Literal | Absent, ...]
+    _spell: Callable[[Sequence[Value]], str] = attrs.field(kw_only=True, eq=False, repr=False)
+    written = None
+
+    @property
+    def value(self) -> list[Value]:
+        return operand_value([argument.value for argument in self.arguments])
+
+    def to_source(self) -> str:
+        return self._spell(self.value)
+
+
+def operand_value(values: Sequence[Any]) -> list[Value]:
+    return FrozenList([None if value is MISSING else value for value in values])
 
 
 @attrs.frozen(weakref_slot=False)
@@ -82,7 +78,7 @@ class Clause(Node):
 
     path: VariablePath | None
     operator: Operator | None
-    operand: Literal | Unquoted | None
+    operand: Literal | Unquoted | Operand | None
 
     def to_source(self) -> str:
         gap = " " if self.operator and self.operator.text[-1].isalnum() else ""
@@ -110,11 +106,22 @@ class BracketTag(Acting):
     """`[audio: …]`, or a tag that an extension added."""
 
     name: str
-    arguments: tuple[Literal, ...]
+    arguments: tuple[Literal | VariablePath | Absent, ...]
     _spell: Callable[[Sequence[Value]], str] = attrs.field(kw_only=True, eq=False, repr=False)
 
+    @property
+    def values(self) -> list[Any]:
+        return [
+            list(a.segments) if isinstance(a, VariablePath) else a.value for a in self.arguments
+        ]
+
     def to_source(self) -> str:
-        return self._spell([argument.value for argument in self.arguments])
+        return self._spell(self.values)
+
+
+@attrs.frozen(weakref_slot=False)
+class PatchStatement(BracketTag):
+    """A statement that an extension added, inside a patch block."""
 
 
 @attrs.frozen(weakref_slot=False)
@@ -140,11 +147,22 @@ class PatchOperation(Acting):
 class PatchBlock(Acting):
     """The well-formed operations of one block, or of what a model wrote in place of one."""
 
-    operations: tuple[PatchOperation, ...]
+    operations: tuple[PatchOperation | PatchStatement, ...]
 
     def to_source(self) -> str:
-        patch = ", ".join(operation.to_source() for operation in self.operations)
-        return f"<UpdateVariable><JSONPatch>[{patch}]</JSONPatch></UpdateVariable>"
+        parts = []
+        for kind, row in groupby(self.operations, type):
+            texts = [each.to_source() for each in row]
+            parts += texts if kind is PatchStatement else [patch_source(texts)]
+        return block_source("\n".join(parts) or patch_source([]))
+
+
+def patch_source(operations: Sequence[str]) -> str:
+    return f"<JSONPatch>[{', '.join(operations)}]</JSONPatch>"
+
+
+def block_source(content: str) -> str:
+    return f"<UpdateVariable>{content}</UpdateVariable>"
 
 
 @attrs.frozen(weakref_slot=False)
@@ -154,6 +172,9 @@ class GivenEffect(Node):
     effect: Effect
     path: VariablePath | None = None
     source: VariablePath | None = None
+
+    def to_source(self) -> str:
+        return ""
 
 
 @attrs.frozen(weakref_slot=False)

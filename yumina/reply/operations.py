@@ -2,11 +2,12 @@
 
 from collections.abc import Callable
 from functools import cache
-from typing import Any, Literal, get_args
+from typing import Any
 
 import attrs
 
-from yumina.reply.nodes import Clause, Unquoted
+from yumina.reply.nodes import Clause, Operand, Unquoted
+from yumina.snippets.literals import OperandKind
 from yumina.state import effects
 from yumina.state.effects import BUILT_IN, Update
 from yumina.state.paths import Path
@@ -14,8 +15,7 @@ from yumina.state.values import MISSING, Missing, Value
 from yumina.syntax.messages import phrase
 from yumina.syntax.moulds import mould
 
-OperandKind = Literal["NUMBER", "STRING", "BOOLEAN", "NULL", "OBJECT", "ARRAY", "TEXT", "NOTHING"]
-VALUE_KINDS = tuple(kind for kind in get_args(OperandKind) if kind != "NOTHING")
+VALUE_KINDS = ("NUMBER", "STRING", "BOOLEAN", "NULL", "OBJECT", "ARRAY", "TEXT")
 _KINDS: dict[type, OperandKind] = {
     int: "NUMBER",
     float: "NUMBER",
@@ -30,8 +30,10 @@ class Operation:
     """`[path: word operand]` makes `effect(path, value)`.
 
     `takes` lists operand kinds with `|` between them: NUMBER, STRING, BOOLEAN, NULL, OBJECT, ARRAY,
-    TEXT (with no quotes), VALUE (any of those) and NOTHING. If the operation `repeats`, a lone
-    literal after a comma does it again.
+    TEXT (with no quotes), VALUE (any of those) and NOTHING. Or it is a grammar with a rule `start`,
+    and `value` is the list of its values. `signs` stand for the word before a number.
+
+    If the operation `repeats`, a lone literal after a comma does it again.
     """
 
     word: str
@@ -44,6 +46,8 @@ class Operation:
 
     @kinds.default
     def _read_kinds(self) -> frozenset[str]:
+        if ":" in self.takes:
+            return frozenset({"OWN"})
         named = {kind.strip() for kind in self.takes.split("|")}
         return frozenset(named - {"VALUE"} | set(VALUE_KINDS if "VALUE" in named else ()))
 
@@ -55,6 +59,8 @@ def kind_of(value: Value) -> OperandKind:
 def operand_kind(clause: Clause) -> OperandKind:
     if clause.operand is None:
         return "NOTHING"
+    if isinstance(clause.operand, Operand):
+        return "OWN"
     return "TEXT" if isinstance(clause.operand, Unquoted) else kind_of(clause.operand.value)
 
 

@@ -6,9 +6,11 @@ from functools import lru_cache
 from itertools import groupby
 
 from yumina.reply.grammars import BRACKETS
-from yumina.reply.nodes import Literal, PatchOperation, VariablePath, spell_value
+from yumina.reply.nodes import Literal, PatchOperation, VariablePath, block_source, patch_source
 from yumina.reply.operations import Operation, kind_of
 from yumina.reply.table import ReplyTable
+from yumina.reply.tags import Tag
+from yumina.snippets.literals import spell_value
 from yumina.state import effects
 from yumina.state.effects import Effect, Move, Subtract, Update, Write
 from yumina.state.paths import Path
@@ -45,14 +47,14 @@ def spell_effects(
 
 
 def print_effect(effect: Effect, table: ReplyTable) -> str:
-    for tag in table.tags:
-        if isinstance(effect, tag.effect):
-            return tag.spell(tag.values(effect))
     action = _action(effect, table)
     if action and isinstance(effect, Write) and (path := spell_path(effect.path)):
         return f"[{path}: {action}]"
     if isinstance(effect, Write) and (operation := _as_patch(effect)):
-        return f"<JSONPatch>[{operation.to_source()}]</JSONPatch>"
+        return patch_source([operation.to_source()])
+    for form in (*table.tags, *table.statements):
+        if isinstance(effect, form.effect) and (text := form.spell_effect(effect)):
+            return text if isinstance(form, Tag) else block_source(text)
     raise ValueError(f"no reply can say {effect!r}")
 
 
@@ -63,6 +65,9 @@ def _action(effect: Effect, table: ReplyTable, may_be_unquoted: bool = True) -> 
         return None
     if effect.value is MISSING:
         return operation.word
+    if "OWN" in operation.kinds and isinstance(effect.value, list):
+        with suppress(ValueError):
+            return f"{operation.word} {table.spell_operand(operation, effect.value)}"
     kind = kind_of(effect.value)
     if kind == "STRING" and may_be_unquoted and _stays_unquoted(effect, operation):
         return f"{operation.word} {effect.value}"

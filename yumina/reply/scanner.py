@@ -3,6 +3,7 @@
 import re
 
 from yumina.reply.cursor import Cursor, Piece
+from yumina.reply.grammars import PATCHES
 from yumina.reply.lower import lower
 from yumina.reply.readers.bracket import read_bracket
 from yumina.reply.readers.fast import Findings, take_directives, take_patch_block
@@ -73,10 +74,16 @@ class Scanner(Findings):
     def _read(self, start: int, is_bracket: bool) -> int:
         """Returns where scanning resumes."""
         cursor = self.cursor
+        self._note_last_piece()
+        own = read_shape(cursor, start, is_own=True) if cursor.vocabulary.table.own_shapes else None
+        if own is not None and own.kind != "story":
+            return self._commit(own)
+        self.diagnostics += own.faults if own else ()
         mark = mark_at(cursor, start)
         if mark is not None and mark.role != "analysis":
             return self._read_from_mark(mark)
-        self._note_last_piece()
+        if mark is not None and (analysis := cursor.match(PATCHES.LEADING_ANALYSIS, start)):
+            return self._commit(Piece(start, analysis.end(), "patch"))
         piece = read_bracket(cursor, start) if is_bracket else read_shape(cursor, start)
         return self._commit(piece or Piece(start, start + 1, "story"))
 

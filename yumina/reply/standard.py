@@ -11,7 +11,10 @@ _REASONING: tuple[ReasoningTag, ...] = (
     "thought",
     "thoughts",
     "思考",
+    "思考过程",
     "思维链",
+    "thinking_process",
+    "inner_thought",
     "reasoning",
     "reflection",
     "fiction-mode",
@@ -26,6 +29,7 @@ _REASONING: tuple[ReasoningTag, ...] = (
 )
 _OTHER_ANGLE_TAGS: dict[str, Role] = {
     "game-state": "echo",
+    "game_state": "echo",
     "game-note": "echo",
     "state-reminder": "echo",
     "last-turn-changes": "echo",
@@ -44,7 +48,22 @@ _CHANNELS = (
     Delimiter("<|start|>assistant", "marker", "<|end|>", closes=True),
     Delimiter("<|return|>", "marker", "<|end|>", closes=True),
 )
+_AROUND_ANSWERS = tuple(
+    Delimiter(text, "marker", text, closes=True)
+    for text in (
+        "<|START_RESPONSE|>",
+        "<|END_RESPONSE|>",
+        "<|begin_of_solution|>",
+        "<|end_of_solution|>",
+    )
+)
 
 STANDARD_TABLE = ReplyTable(
-    STANDARD_OPERATIONS, (AUDIO,), DRIFT, _REASONING, _OTHER_ANGLE_TAGS, _CHANNELS, drifts=True
+    STANDARD_OPERATIONS,
+    (AUDIO,),
+    DRIFT,
+    _REASONING,
+    _OTHER_ANGLE_TAGS,
+    _CHANNELS + _AROUND_ANSWERS,
+    drifts=True,
 )

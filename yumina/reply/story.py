@@ -8,7 +8,7 @@ from yumina.reply.residue import MARK, Unwrapper, mark, unescape
 from yumina.syntax.partial import prefixes_of
 
 SPACE = " \t\n\r\f\v"
-_CLOSING_PUNCTUATION = ".,;:!?)．，；：！？）。"
+_CLOSING_PUNCTUATION = ".,;:!?)．，；：！？）。”’」』"
 _MARKER_ENDS = "-*•>.)、"
 _IN_A_ROW = frozenset({"", " ", "\n", "\n\n"})
 _EXTRA_BREAKS = re.compile("\n\n\n+")
@@ -105,7 +105,10 @@ def _close_gaps(source: str, cuts: list[Cut], looks_for_stars: bool = False) -> 
             raise _MayBeWrapped
         elif not (starts_line := text[-1] == "\n" if text else starts_line):
             spaced = spaced or len(text) < len(left) or len(right) < len(part)
-            if spaced and right[0] not in _CLOSING_PUNCTUATION:
+            closes = right[0] in _CLOSING_PUNCTUATION or (
+                part[0] in '*"' and RESIDUE.CLOSING_MARK.match(part)
+            )
+            if spaced and not closes:
                 text += " "
         kept.append(text)
         left, spaced = right, False
@@ -175,7 +178,7 @@ class GrowingStory:
         # On a line that has story, a dash or a tilde is story too.
         line_end = text.find("\n", cut)
         rest_of_line = text[cut:] if line_end < 0 else text[cut:line_end]
-        return cut + len(rest_of_line.rstrip(SPACE + MARK + "*`"))
+        return cut + len(rest_of_line.rstrip(SPACE + MARK + '*`"'))
 
     def _clean(self, text: str) -> str:
         lead = "x" if self._has_begun else ""  # stands for the story before this part

@@ -1,14 +1,21 @@
 """The reply half of a `Language`: its operations, tags, shapes and marks."""
 
+import re
+from collections.abc import Sequence
 from functools import cached_property
 from typing import Literal, NamedTuple, Protocol
 
 import attrs
 
-from yumina.reply.grammars import MARKS, DirectiveSyntax, directive_syntax
-from yumina.reply.operations import Operation
+from yumina.reply.grammars import MARKS, DirectiveSyntax, Words, directive_syntax
+from yumina.reply.operations import STANDARD_OPERATIONS, Operation
 from yumina.reply.shapes import Shape
-from yumina.reply.tags import Tag
+from yumina.reply.tags import Statement, Tag
+from yumina.snippets.printer import spell
+from yumina.snippets.snippet import Snippet, snippet_of
+from yumina.state.values import Value
+from yumina.syntax.grammar import NEVER
+from yumina.syntax.passes import Pass
 
 Role = Literal["reasoning", "echo", "wrapper", "patch", "analysis", "marker"]
 """What a mark delimits. A `wrapper` is `<UpdateVariable>`, and a `marker` is only dropped."""
@@ -37,10 +44,38 @@ class ReplyTable:
     other_angle_tags: dict[str, Role]
     other_delimiters: tuple[Delimiter, ...]
     drifts: bool
+    statements: tuple[Statement, ...] = ()
+    own_shapes: tuple[Shape, ...] = ()
+    """An extension's shapes get the first look, so that nothing built in can hide one."""
+    passes: tuple[type[Pass], ...] = ()
 
     @cached_property
-    def words(self) -> tuple[str, ...]:
-        return tuple(operation.word for operation in self.operations)
+    def words(self) -> Words:
+        own = tuple(o.word for o in self.operations if "OWN" in o.kinds)
+        plain = tuple(o.word for o in self.operations if o.word not in own)
+        added = self.operations[len(STANDARD_OPERATIONS) :]
+        return Words(plain, own, tuple(sign for operation in added for sign in operation.signs))
+
+    def operand_snippet(self, operation: Operation, syntax: DirectiveSyntax) -> Snippet:
+        return snippet_of(operation.takes, syntax.after_operand)
+
+    def spell_operand(self, operation: Operation, values: Sequence[Value]) -> str:
+        return spell(self.operand_snippet(operation, self.syntax), values)[:-1].rstrip()
+
+    @cached_property
+    def statements_by_name(self) -> dict[str, Statement]:
+        return {statement.name: statement for statement in self.statements}
+
+    @cached_property
+    def statement_start(self) -> re.Pattern[str]:
+        names = sorted(self.statements_by_name, key=len, reverse=True)
+        return re.compile(f"(?:{'|'.join(map(re.escape, names)) or NEVER})(?![A-Za-z0-9_])")
+
+    @cached_property
+    def watched(self) -> frozenset[str] | None:
+        """The variables whose writes the passes need to see, or `None` if they need all."""
+        lists = [each.variables for each in self.passes]
+        return None if None in lists else frozenset(id for each in lists for id in each or ())
 
     @cached_property
     def syntax(self) -> DirectiveSyntax:
@@ -88,8 +123,16 @@ class ReplyTable:
 
     @cached_property
     def shapes_by_character(self) -> dict[str, list[Shape]]:
-        characters = {character for shape in self.shapes for character in shape.opens_with}
-        return {c: [shape for shape in self.shapes if c in shape.opens_with] for c in characters}
+        return _by_character(self.shapes)
+
+    @cached_property
+    def own_shapes_by_character(self) -> dict[str, list[Shape]]:
+        return _by_character(self.own_shapes)
+
+
+def _by_character(shapes: Sequence[Shape]) -> dict[str, list[Shape]]:
+    characters = {character for shape in shapes for character in shape.opens_with}
+    return {c: [shape for shape in shapes if c in shape.opens_with] for c in characters}
 
 
 class HasReplyTable(Protocol):

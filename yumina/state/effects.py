@@ -1,11 +1,13 @@
 """One class for each thing that a reply can ask for."""
 
 from collections.abc import Iterator, Mapping
+from random import Random
 from typing import Any, ClassVar
 
 import attrs
 
 from yumina.state import numbers
+from yumina.state.declarations import Variable
 from yumina.state.paths import Path, show, to_path
 from yumina.state.refusals import Refusal, ambiguous_sign, wrong_type
 from yumina.state.values import MISSING, Missing, Value, admit, freeze, is_number, thaw
@@ -15,6 +17,7 @@ from yumina.syntax.messages import describe, excerpt, phrase
 from yumina.syntax.nodes import field_names
 from yumina.syntax.spans import Span
 
+_ABSTRACT = ("effect", "write", "update", "randomupdate", "statefuleffect")
 RENAMED = {"source": "from"}
 """The fields of built-in effects whose key in `to_dict` is a Python keyword."""
 
@@ -29,7 +32,7 @@ class Effect:
     end: int | None = attrs.field(default=None, kw_only=True, eq=False, repr=False)
 
     def __init_subclass__(cls) -> None:
-        if cls.op in ("effect", "write", "update") and "op" not in vars(cls):
+        if cls.op in _ABSTRACT and "op" not in vars(cls):
             cls.op = cls.__name__.lower()
 
     @property
@@ -77,6 +80,30 @@ class Update(Write):
 
     def update(self, old: Value) -> object:
         """Return the new value or raise `Refusal`. `old` is `None` if it is missing or null."""
+        raise NotImplementedError
+
+
+class RandomUpdate(Update):
+    """An update that needs chance. In a chat, `rng` follows from the seed and the turn."""
+
+    __slots__ = ()
+
+    def roll(self, old: Value, rng: Random) -> object:
+        """As `update`."""
+        raise NotImplementedError
+
+
+@attrs.frozen(weakref_slot=False)
+class StatefulEffect(Effect):
+    """An effect with a state of its own: the value of `variable`, which only such effects change.
+
+    It is saved and rewound with the world's variables, and templates read it by its id.
+    """
+
+    variable: ClassVar[Variable]
+
+    def update(self, old: Value) -> object:
+        """Return the new value, or raise `Refusal`."""
         raise NotImplementedError
 
 

@@ -81,6 +81,11 @@ class Names:
             for key in variable.default
         )
 
+    @cached_property
+    def mentions(self) -> dict[str, str]:
+        """The variable that each name or owned key stands for, in lower case."""
+        return {key.casefold(): id for key, id in self.owners.items()} | self.folded
+
 
 def _backwards(name: str) -> str:
     return name.casefold()[::-1]
@@ -99,6 +104,8 @@ class Schema:
     variables: tuple[Variable, ...]
     tracks: tuple[Track, ...] = ()
     variables_to_ai: Shown = "all"
+    kept: tuple[Variable, ...] = ()
+    """The states of an extension's effects. Templates read them, but no directive names them."""
 
     @property
     def schema(self) -> "Schema":
@@ -108,6 +115,11 @@ class Schema:
     @cached_property
     def names(self) -> Names:
         return Names(self.variables)
+
+    @cached_property
+    def readable(self) -> Names:
+        others = tuple(each for each in self.kept if each.id not in self.names.by_id)
+        return Names(self.variables + others) if others else self.names
 
     @cached_property
     def tracks_by_id(self) -> dict[str, Track]:

@@ -1,6 +1,7 @@
 """The game's state: an immutable value that effects turn into the next one."""
 
 from collections.abc import Iterable, Mapping
+from random import Random
 from typing import Any, Literal
 
 import attrs
@@ -36,7 +37,9 @@ class State:
 
     @classmethod
     def initial(cls, schema: Schema) -> "State":
-        return cls(FrozenDict({v.id: v.default for v in schema.variables}), schema=schema)
+        return cls(
+            FrozenDict({v.id: v.default for v in schema.readable.by_id.values()}), schema=schema
+        )
 
     @classmethod
     def from_values(cls, values: Mapping[str, Any], turn_count: int = 0) -> "State":
@@ -59,12 +62,21 @@ class State:
             "audio": self.audio.to_dict(),
         }
 
-    def apply(self, effects: Iterable[Effect], by: Literal["reply", "host"] = "reply") -> "Outcome":
-        """Apply effects in order. The host's own writes skip the access rules."""
+    def apply(
+        self,
+        effects: Iterable[Effect],
+        by: Literal["reply", "host"] = "reply",
+        *,
+        rng: Random | None = None,
+    ) -> "Outcome":
+        """Apply effects in order. The host's own writes skip the access rules.
+
+        With no `rng`, an extension's dice fall freely.
+        """
         if by != "reply" and by != "host":
             raise ValueError(f'by must be "reply" or "host", not {by!r}')
         schema = self.schema
-        writer = Writer(self.variables, None if schema is None else schema.names, by == "host")
+        writer = Writer(self.variables, None if schema is None else schema.names, by == "host", rng)
         mixer = None
         faults = {}
         for index, effect in enumerate(effects):

@@ -57,7 +57,7 @@ def read_state(fields: Fields, schema: Schema | None) -> tuple[FrozenDict, int, 
 
 
 def _read_variables(saved: Fields, schema: Schema | None) -> FrozenDict:
-    declared = {} if schema is None else schema.names.by_id
+    declared = {} if schema is None else schema.readable.by_id
     values = {id: variable.default for id, variable in declared.items()}
     for id, value in saved.data.items():
         try:

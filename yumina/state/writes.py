@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import cache
+from random import Random
 from typing import Any
 
 from yumina.state.changes import EditKind
@@ -15,8 +16,10 @@ from yumina.state.effects import (
     Merge,
     Move,
     Push,
+    RandomUpdate,
     Remove,
     Set,
+    StatefulEffect,
     Unreadable,
     Update,
 )
@@ -45,11 +48,19 @@ RawEdit = tuple[EditKind, Path, Value, Value, Effect]
 _NO_VARIABLES: dict[str, Variable] = {}
 
 
-class Writer(Draft):
-    __slots__ = ("_by_host", "_moving", "_names", "_open", "records")
+class _Result(Update):
+    def update(self, old: Value) -> Any:
+        return self.value
 
-    def __init__(self, variables: FrozenDict, names: Names | None, by_host: bool) -> None:
+
+class Writer(Draft):
+    __slots__ = ("_by_host", "_moving", "_names", "_open", "_rng", "records")
+
+    def __init__(
+        self, variables: FrozenDict, names: Names | None, by_host: bool, rng: Random | None
+    ) -> None:
         Draft.__init__(self, variables)
+        self._rng = rng
         self.records: list[RawEdit] = []
         self._names = names
         self._by_host = by_host
@@ -91,10 +102,10 @@ class Writer(Draft):
                 message = phrase("`{name}` stays true once it is true", name=excerpt(id))
                 raise Refusal(message, "read-only")
             if (
-                old
-                and type(old) is not type(new)
+                type(old) is not type(new)
                 and type(old) in _CONTAINERS
                 and not self._by_host
+                and (old or type(effect) is Insert)
             ):
                 raise _would_change_kind(id, old, new)
             dict.__setitem__(self.variables, id, new)
@@ -134,6 +145,25 @@ class Writer(Draft):
         if old is not MISSING and old is not None and type(old) is not type(example):
             raise wrong_type(effect.op, example, old)
         return path, old
+
+    def roll(self, effect: RandomUpdate) -> None:
+        path = self._permit(effect.path)
+        old = self.look_up(path)
+        self._rng = self._rng or Random()
+        result = _Result(path, effect.roll(None if old is MISSING else old, self._rng))
+        if len(path) == 1 and path[0] in self._open:
+            self._update_variable(result, self._open[path[0]], effect)
+        else:
+            self._update_leaf(result, path, effect)
+
+    def keep(self, effect: StatefulEffect) -> None:
+        variable = effect.variable
+        if self._names is not None and variable.id in self._names.by_id:
+            message = phrase("the world has a variable `{name}` of its own", name=variable.id)
+            raise Refusal(message, "read-only", phrase("rename it, or the extension's state"))
+        old = self.variables.get(variable.id, variable.default)
+        new = variable.fit(effect.update(old), None)
+        self._replace((variable.id,), self.variables.get(variable.id, MISSING), new, effect)
 
     def append(self, effect: Append) -> None:
         path = self._target(effect, "")[0]
@@ -253,6 +283,8 @@ _CONTAINERS = (FrozenList, FrozenDict)
 _A_LIST, _AN_OBJECT = FrozenList(), FrozenDict()
 _METHODS: dict[type[Effect], Callable[[Writer, Any], None]] = {
     Update: Writer.update,
+    RandomUpdate: Writer.roll,
+    StatefulEffect: Writer.keep,
     Append: Writer.append,
     Push: Writer.push,
     Merge: Writer.merge,

@@ -167,3 +167,9 @@ def extension_failed(name: str, error: Exception, span: Span | None) -> Diagnost
         error=f"{type(error).__name__}: {error}",
     )
     return Diagnostic("extension-error", message, span)
+
+
+def invalid_language(place: str, problem: str) -> Diagnostic:
+    return Diagnostic(
+        "invalid-language", phrase("{place}: {problem}", place=place, problem=problem)
+    )

@@ -8,7 +8,7 @@ from typing import Any
 from lark import UnexpectedToken
 
 from yumina.syntax import limits
-from yumina.syntax.lark_adapter import END, GRAMMARS, Tables, Terminal, read_terminals
+from yumina.syntax.lark_adapter import END, GRAMMARS, Placeholders, Tables, Terminal, read_terminals
 from yumina.syntax.nodes import Node
 from yumina.syntax.partial import Incomplete, Prefixes
 from yumina.syntax.spans import Span
@@ -125,7 +125,14 @@ class Choice:
 class Grammar:
     """A grammar with its transformer. Everything is built on first use."""
 
-    def __init__(self, source: str, starts: tuple[str, ...], transformer: object = None) -> None:
+    def __init__(
+        self,
+        source: str,
+        starts: tuple[str, ...],
+        transformer: object = None,
+        placeholders: Placeholders = "none",
+    ) -> None:
+        self._placeholders: Placeholders = placeholders
         self.source = source
         self.starts = starts
         self._transformer = transformer
@@ -141,7 +148,7 @@ class Grammar:
 
     @cached_property
     def tables(self) -> Tables:
-        return Tables(self.source, self.starts, self._transformer)
+        return Tables(self.source, self.starts, self._transformer, self._placeholders)
 
     @cached_property
     def patterns(self) -> dict[str, str]:
@@ -279,7 +286,7 @@ def word_list(words: Iterable[str]) -> str:
     def spell(character: str) -> str:
         if character.isascii() and character.isalpha():
             return f"[{character.lower()}{character.upper()}]"
-        return re.escape(character)
+        return re.escape(character).replace("/", r"\/")
 
     longest_first = sorted(words, key=len, reverse=True)
     options = "|".join("".join(map(spell, word)) for word in longest_first)

@@ -5,14 +5,15 @@ tokens: its lexer cannot start in the middle of a text without counting the line
 where a rule ends, or say that more input might complete a token.
 """
 
+import re
 from collections.abc import Callable, Collection, Iterator, Mapping
 from pathlib import Path
-from typing import Any, NamedTuple, Protocol
+from typing import Any, Literal, NamedTuple, Protocol
 
-from lark import Lark
-from lark.exceptions import UnexpectedToken
+from lark import Lark, Tree
+from lark.exceptions import GrammarError, UnexpectedToken
 from lark.lexer import Lexer, PatternStr, TerminalDef
-from lark.load_grammar import load_grammar
+from lark.load_grammar import _EMPTY, load_grammar
 from lark.parsers.lalr_parser_state import ParseConf, ParserState
 
 _PACKAGE = Path(__file__).parent.parent
@@ -23,6 +24,14 @@ END = "$END"
 
 Stack = tuple[int, ...]
 """The states of a parser, innermost last."""
+
+Placeholders = Literal["none", "brackets", "all"]
+"""Which optional parts leave `None` for each value when absent: those in `[ ]`, or with `?` too."""
+
+
+class Production(NamedTuple):
+    rule: str
+    symbols: tuple[str, ...]
 
 
 class Terminal(NamedTuple):
@@ -92,21 +101,91 @@ def read_terminals(source: str) -> dict[str, Terminal]:
     return _describe(_load(source).compile([], "*")[0])
 
 
-class Tables:
-    """The LALR automaton of a grammar."""
+def read_productions(source: str, start: str) -> tuple[list[Production], dict[str, Terminal]]:
+    """A grammar as plain alternatives, even if no parser can be built for it."""
+    loaded = _load(source)
+    _mark_absences(loaded, "none")
+    terminals, rules, _ = loaded.compile([start], "*")
+    named = (Production(str(r.origin.name), tuple(str(s.name) for s in r.expansion)) for r in rules)
+    return list(named), _describe(terminals)
 
-    def __init__(self, source: str, starts: tuple[str, ...], transformer: object) -> None:
-        loaded = _load(source)
-        keep: Any = _KeepTerminals([name for name, _ in loaded.term_defs])
-        lark = Lark(
+
+def colliding_rules(error: Exception) -> list[str]:
+    """The rules that Lark could not choose between, if that is what the error says."""
+    is_collision = str(error).startswith("Reduce/Reduce")
+    return re.findall(r"<(\w+) :", str(error).partition("\n\n")[0]) if is_collision else []
+
+
+def _mark_absences(loaded: Any, placeholders: Placeholders) -> None:
+    """Lark's own placeholders count a rule as one value, and leave `?` out."""
+    rules = {name: (tree, options) for name, _, tree, options in loaded.rule_defs}
+
+    def size(item: Any, keeps_all: bool, within: tuple[str, ...]) -> int:
+        if not isinstance(item, Tree):
+            name = str(getattr(item, "name", ""))
+            if name not in rules or name.endswith("container"):
+                return int(bool(name) and item != _EMPTY and (keeps_all or name[0] != "_"))
+            tree, options = rules[name]
+            return 0 if name in within else size(tree, options.keep_all_tokens, (*within, name))
+        if item.data == "literal":
+            return int(keeps_all or getattr(item.children[0], "type", "") == "REGEXP")
+        sizes = [
+            size(child, keeps_all, within)
+            for child in item.children[: 1 if item.data == "alias" else None]
+        ]
+        is_repeated = item.data == "expr" and item.children[1] != "?"
+        return 0 if is_repeated else max(sizes) if item.data == "expansions" else sum(sizes)
+
+    for name, (tree, options) in rules.items():
+        is_imported = "__" in name or name == "container"
+        for part in () if is_imported else list(tree.iter_subtrees()):
+            is_question = part.data == "expr" and part.children[1] == "?"
+            if part.data == "maybe" or (is_question and placeholders == "all"):
+                count = 0 if placeholders == "none" else size(part, options.keep_all_tokens, ())
+                blanks = [Tree("value", [_EMPTY]) for _ in range(count)]
+                part.data, part.children = (
+                    "expansions",
+                    [part.children[0], Tree("expansion", blanks)],
+                )
+
+
+def _build(
+    source: str,
+    starts: tuple[str, ...],
+    transformer: object,
+    placeholders: Placeholders,
+    is_retry: bool = False,
+) -> Lark:
+    loaded = _load(source)
+    if placeholders != "none" or is_retry:
+        _mark_absences(loaded, placeholders)
+    keep: Any = _KeepTerminals([name for name, _ in loaded.term_defs])
+    try:
+        return Lark(
             loaded,
             parser="lalr",
             start=list(starts),
-            maybe_placeholders=False,
+            maybe_placeholders=placeholders != "none",
             lexer=_NoLexer,
             postlex=keep,
             transformer=transformer,
         )
+    except GrammarError as error:
+        if placeholders == "none" or "defined twice" not in str(error):
+            raise
+    # In `[A] [A]` a lone value could be either, and with no placeholders it is the first.
+    return _build(
+        source, starts, transformer, "brackets" if placeholders == "all" else "none", True
+    )
+
+
+class Tables:
+    """The LALR automaton of a grammar."""
+
+    def __init__(
+        self, source: str, starts: tuple[str, ...], transformer: object, placeholders: Placeholders
+    ) -> None:
+        lark = _build(source, starts, transformer, placeholders)
         self.terminals = _describe(lark.terminals)
         self.ignored: list[str] = list(lark.ignore_tokens)
         symbols: list[tuple[Any, Any]] = [

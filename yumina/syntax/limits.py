@@ -11,6 +11,9 @@ SAVE_BYTES: Final = 1024 * 1024 * 1024
 
 NESTING: Final = 64
 
+REPEATS: Final = 100_000
+"""How often the bodies of added blocks are rendered in one render, all together."""
+
 LARGEST_NUMBER: Final = 2**53
 """The largest magnitude that a JavaScript host reads back exactly."""
 

@@ -40,6 +40,12 @@ class Prefixes:
         closes_a_piece = not found.partial and found.end() - position == 1 and found[0] in "]>"
         return not closes_a_piece
 
+    def may_start(self, text: str) -> bool:
+        return self._partial.fullmatch(text, partial=True) is not None
+
+    def is_whole(self, text: str) -> bool:
+        return self._partial.fullmatch(text) is not None
+
     def is_unfinished(self, source: str, position: int) -> bool:
         """Whether a match at `position` needs more text than there is."""
         found = self._partial.match(source, position, partial=True)

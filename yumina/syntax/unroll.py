@@ -33,6 +33,8 @@ class Route(NamedTuple):
     """What reads on, or `None` if the rule has ended."""
     container: int
     """The group of the opening bracket, if it stopped at one. `onward` starts past the closer."""
+    terminals: tuple[str, ...]
+    """All that it went through, kept or not."""
 
 
 class Unrolled(Generic[Plan]):
@@ -90,7 +92,7 @@ class Stride(Generic[Plan]):
 
 class _Walk(NamedTuple):
     stack: Stack
-    taken: int
+    taken: tuple[str, ...]
     tokens: Tokens
     last_group: int | None
 
@@ -100,7 +102,7 @@ class _Writer:
         self.routes: dict[int | None, Route] = {}
         self._rule, self._grammar, self.most_tokens = rule, rule.grammar, most_tokens
         self._groups = 0
-        self.source = self._from(_Walk(stack, 0, (), None))
+        self.source = self._from(_Walk(stack, (), (), None))
 
     @property
     def is_too_large(self) -> bool:
@@ -108,13 +110,13 @@ class _Writer:
 
     def _from(self, walk: _Walk) -> str:
         choice = self._grammar.choice(walk.stack[-1])
-        if choice.must_end:
-            self.routes[walk.last_group] = Route(walk.tokens, None, 0)
+        if choice.must_end:  # a rule that may end or go on is declined, unless it goes on
+            self.routes[walk.last_group] = Route(walk.tokens, None, 0, walk.taken)
             return self._rule.after
         options = list(choice.patterns.items())
         while options and self._step(walk, options[-1][0]) is None:
             options.pop()
-        if not options or walk.taken == self.most_tokens or self.is_too_large:
+        if not options or len(walk.taken) == self.most_tokens or self.is_too_large:
             return NEVER
         return self._grammar.skip + self._choose(walk, options)
 
@@ -152,15 +154,15 @@ class _Writer:
             return NEVER
         tokens = (*walk.tokens, (name, group)) if group and name in tables.kept else walk.tokens
         last_group = group or walk.last_group
-        is_first = walk.taken == 0
+        is_first, taken = not walk.taken, (*walk.taken, name)
         opens = plain_name(name).startswith("OPEN_") and not (is_first and len(walk.stack) == 1)
         if opens and group:
             stack = tables.step(rule.rule, stack, name.replace("OPEN_", "CLOSE_")) or stack
-            self.routes[group] = Route(tokens, rule.stride(stack), group)
+            self.routes[group] = Route(tokens, rule.stride(stack), group, taken)
         elif plain_name(name) in rule.stop_at and not is_first:
-            self.routes[last_group] = Route(tokens, rule.stride(stack), 0)
+            self.routes[last_group] = Route(tokens, rule.stride(stack), 0, taken)
         else:
-            return self._from(_Walk(stack, walk.taken + 1, tokens, last_group))
+            return self._from(_Walk(stack, taken, tokens, last_group))
         return ""
 
 

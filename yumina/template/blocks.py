@@ -12,11 +12,10 @@ from yumina.syntax.lark_adapter import END
 from yumina.syntax.messages import phrase
 from yumina.syntax.nodes import Node
 from yumina.syntax.spans import Span
-from yumina.template.lexer import spell_keyword, spell_tag
-from yumina.template.nodes import Body, Branch, Broken, If, When, Withheld
+from yumina.template.lexer import TEMPLATES, spell_closer, spell_keyword
+from yumina.template.nodes import BlockTag, Body, Branch, Broken, If, When, Withheld
 from yumina.template.typos import BRANCHES, CLOSERS, OPENERS
 
-_CLOSED_BY = {"IF": {"END_IF"}, "WHEN": {"END_WHEN"}, "FAULTY": CLOSERS}
 _HOMES = {"ELSE_IF": "IF", "ELSE": "IF", "CASE": "WHEN", "END_IF": "IF", "END_WHEN": "WHEN"}
 
 
@@ -30,6 +29,12 @@ class Part:
     end: int
     text: str = ""
     angled: bool = False
+    name: str = ""
+    """The name of an added block."""
+
+    def closes(self, opener: "Part") -> bool:
+        is_own = (self.type, self.name) == (f"END_{opener.type}", opener.name)
+        return is_own or opener.type == "FAULTY"
 
     def broken(self, fault: Diagnostic | None = None) -> Broken:
         """The tag as it was written. The faults in its test are still worth knowing."""
@@ -50,6 +55,11 @@ class _Builder(lark.Transformer[Any, Any]):
             return _withheld(children, _unclosed(children[0]))
         first, *cases = _branches(children)
         return When(first.test, first.body, tuple(cases), **_extent(children))
+
+    def added_block(self, children: list[Any]) -> Node:
+        if children[-1].type == "NO_END":
+            return _withheld(children, _unclosed(children[0]))
+        return BlockTag(children[0].name, _branches(children), **_extent(children))
 
     def faulty_block(self, children: list[Any]) -> Node:
         children[-1].node = None if children[-1].type == "END_OTHER" else children[-1].node
@@ -80,19 +90,23 @@ def _withheld(children: list[Any], fault: Diagnostic | None) -> Withheld:
 
 
 def _unclosed(opener: Part) -> Diagnostic:
-    message = phrase("this `{word}` is never closed", word=spell_keyword(opener.type))
-    closer = spell_tag(f"END_{opener.type}", "", opener.angled)
+    word = opener.name or spell_keyword(opener.type)
+    message, closer = (
+        phrase("this `{word}` is never closed", word=word),
+        spell_closer(word, opener.angled),
+    )
     advice = phrase("end it with `{closer}`", closer=closer)
     return Diagnostic("unclosed-block", message, Span(opener.start, opener.end), help=advice)
 
 
 def _misplaced(tag: Part, after: str | None) -> Diagnostic | None:
-    if tag.type not in _HOMES or after in ("STRAY", "FAULTY"):
+    if not (tag.type in _HOMES or tag.name) or after in ("STRAY", "FAULTY"):
         return None  # its test holds its fault, or an earlier fault is the cause
     if after == "ELSE":
         message = phrase("no branch may follow `else`")
     else:
-        word, block = spell_keyword(tag.type), spell_keyword(_HOMES[tag.type])
+        word = TEMPLATES.spell("END_MARK") + tag.name if tag.name else spell_keyword(tag.type)
+        block = tag.name or spell_keyword(_HOMES[tag.type])
         message = phrase("this `{word}` belongs to no `{block}`", word=word, block=block)
     return Diagnostic("invalid-template", message, Span(tag.start, tag.end))
 
@@ -105,15 +119,15 @@ class BlockParser:
 
     def __init__(self) -> None:
         self._parser = GRAMMAR.tables.parser("body")
-        self._awaited: Counter[str] = Counter()
+        self._open_kinds: Counter[tuple[str, str]] = Counter()
         self.open: list[list[Part]] = []
         """The opener and the latest tag of each block that is open, innermost last."""
 
     def add(self, part: Part) -> None:
         if part.type in OPENERS:
             self._open(part)
-        elif part.type in CLOSERS and self._awaited[part.type]:
-            while part.type not in _CLOSED_BY[self.open[-1][0].type]:
+        elif part.type in CLOSERS and self._awaits(part):
+            while not part.closes(self.open[-1][0]):
                 self._close(Part("NO_END", None, part.start, part.start))
             self._close(part)
         elif part.type in BRANCHES and self.open:
@@ -134,11 +148,16 @@ class BlockParser:
     def _open(self, opener: Part) -> None:
         self._parser.feed_token(opener)
         self.open.append([opener, opener])
-        self._awaited.update(_CLOSED_BY[opener.type])
+        self._open_kinds[opener.type, opener.name] += 1
+
+    def _awaits(self, closer: Part) -> bool:
+        own = closer.type.removeprefix("END_"), closer.name
+        return bool(self._open_kinds[own] or self._open_kinds["FAULTY", ""])
 
     def _close(self, closer: Part) -> None:
         self._parser.feed_token(closer)
-        self._awaited.subtract(_CLOSED_BY[self.open.pop()[0].type])
+        opener, _ = self.open.pop()
+        self._open_kinds[opener.type, opener.name] -= 1
 
     def _branch(self, tag: Part) -> None:
         try:

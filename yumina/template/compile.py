@@ -6,14 +6,12 @@ from typing import Any, get_args
 
 import attrs
 
-from yumina.syntax.arguments import expect_language
 from yumina.syntax.diagnostics import (
     Diagnostic,
     Report,
     YuminaError,
     has_errors,
     in_source_order,
-    too_long,
 )
 from yumina.syntax.limits import TEXT_LENGTH
 from yumina.syntax.nodes import walk
@@ -22,22 +20,23 @@ from yumina.template.context import Context
 from yumina.template.lexer import most_tags
 from yumina.template.nodes import Body
 from yumina.template.operators import check_length
-from yumina.template.parser import parse_template
+from yumina.template.parser import parse_with
 from yumina.template.passes.base import Dialect, Pass, Unit
 from yumina.template.passes.check_dialect import CheckDialect
 from yumina.template.passes.drop_tag_lines import DropLoneTagLines
 from yumina.template.passes.fail_closed import FailClosed
 from yumina.template.passes.fold_constants import FoldConstants
 from yumina.template.passes.resolve_names import ResolveNames
+from yumina.template.passes.run_extensions import RunExtensions
 from yumina.template.render_nodes import Read
 from yumina.template.renderer import Renderer, Run
-from yumina.template.standard import STANDARD_TABLE
+from yumina.template.standard import table_of
 from yumina.template.table import HasTemplateTable, TemplateTable
 
-PASSES = (CheckDialect, DropLoneTagLines, ResolveNames, FailClosed, FoldConstants)
-"""Compiling runs only the first. The rest wait until a template is inspected or rendered."""
+PASSES = (RunExtensions, CheckDialect, DropLoneTagLines, ResolveNames, FailClosed, FoldConstants)
+"""Compiling runs only the first two. The rest wait until a template is inspected or rendered."""
 
-_RESOLVED = PASSES.index(ResolveNames) + 1
+_CHECKED, _RESOLVED = PASSES.index(CheckDialect) + 1, PASSES.index(ResolveNames) + 1
 _EMPTY = Context()
 
 
@@ -62,7 +61,7 @@ class Template:
     @cached_property
     def resolved(self) -> Body:
         """The tree with every name bound, and every branch still there."""
-        return _run(PASSES[1:_RESOLVED], self._checked, self._unit, [])
+        return _run(PASSES[_CHECKED:_RESOLVED], self._checked, self._unit, [])
 
     @cached_property
     def _renderer(self) -> Renderer:
@@ -84,7 +83,11 @@ class Template:
         """The variables that any branch reads, in source order."""
         reads = (node for node in walk(self.resolved) if isinstance(node, Read))
         each = (part for n in reads for part in (walk(n.fallback) if n.fallback else [n]))
-        names = (n.name for n in each if isinstance(n, Read) and not n.macro and n.capture is None)
+        names = (
+            n.name
+            for n in each
+            if isinstance(n, Read) and not (n.macro or n.is_local) and n.capture is None
+        )
         return tuple(dict.fromkeys(names))
 
     def render(
@@ -129,15 +132,10 @@ def render_piece(
     try:
         text = template.render(context, faults.append, captures)
         check_length(used + len(text))
-    except YuminaError:
-        faults.append(too_long(Span(0, len(template.source))))
+    except YuminaError as error:
+        faults.append(attrs.evolve(error.diagnostics[0], span=Span(0, len(template.source))))
         return ""
     return text
-
-
-def table_of(language: HasTemplateTable | None) -> TemplateTable:
-    expect_language(language)
-    return STANDARD_TABLE if language is None else language.template_table
 
 
 def build_template(
@@ -146,8 +144,8 @@ def build_template(
     """A template with all its faults, whether or not they would refuse it."""
     if dialect not in get_args(Dialect):
         raise ValueError(f'a dialect is "entry" or "injection", not {dialect!r}')
-    tree, faults = parse_template(source), list[Diagnostic]()
-    checked = _run(PASSES[:1], tree, Unit(source, dialect, groups, table), faults)
+    tree, faults = parse_with(source, table), list[Diagnostic]()
+    checked = _run(PASSES[:_CHECKED], tree, Unit(source, dialect, groups, table), faults)
     found = in_source_order(faults)
     if dialect == "entry":
         found = tuple(attrs.evolve(diagnostic, severity="warning") for diagnostic in found)

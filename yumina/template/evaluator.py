@@ -61,14 +61,17 @@ def call_extension(
     """What a macro or a function returns. Whatever goes wrong in it becomes a `Fault`."""
     try:
         return admit(call(*arguments))
-    except Unfit as unfit:
-        raise _fault(unfit, node.span) from None
-    except Refusal as refusal:
-        raise _fault(Unfit(refusal.message), node.span) from None
-    except YuminaError:
-        raise
     except Exception as error:
-        raise Fault(extension_failed(name, error, node.span)) from None
+        raise as_fault(name, error, node) from None
+
+
+def as_fault(name: str, error: Exception, node: Node) -> Exception:
+    """What to raise for an exception in an extension. Only passing a limit ends the render."""
+    if isinstance(error, Unfit | Refusal):
+        return _fault(error if isinstance(error, Unfit) else Unfit(error.message), node.span)
+    return (
+        error if isinstance(error, YuminaError) else Fault(extension_failed(name, error, node.span))
+    )
 
 
 def _fault(unfit: Unfit, span: Span) -> Fault:

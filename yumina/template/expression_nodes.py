@@ -10,7 +10,7 @@ from yumina.syntax.nodes import Node
 CONDITIONAL, OR, AND, NOT, COMPARISON, SUM, PRODUCT, SIGNED, OPERAND = range(9)
 
 
-def _within(node: Node, least: int) -> str:
+def _within(node: Node, least: float) -> str:
     """A child's source, in parentheses if it binds more loosely than its place needs."""
     source = node.to_source()
     return f"({source})" if getattr(node, "precedence", OPERAND) < least else source
@@ -135,7 +135,36 @@ class Conditional(Node):
     otherwise: Node
 
     def to_source(self) -> str:
-        return f"{_within(self.test, OR)} ? {self.then.to_source()} : {self.otherwise.to_source()}"
+        then, otherwise = (_within(each, CONDITIONAL) for each in (self.then, self.otherwise))
+        return f"{_within(self.test, OR)} ? {then} : {otherwise}"
+
+
+@attrs.frozen(weakref_slot=False)
+class Binary(Node):
+    """An operator that a `Language` adds."""
+
+    left: Node
+    symbol: str
+    right: Node
+    precedence: float = attrs.field(default=-1, kw_only=True, eq=False, repr=False)
+
+    def to_source(self) -> str:
+        left, right = (
+            _within(self.left, self.precedence),
+            _within(self.right, self.precedence + 0.1),
+        )
+        return f"{left} {self.symbol} {right}"
+
+
+@attrs.frozen(weakref_slot=False)
+class FunctionName(Node):
+    """The right side of an operator that takes a function: `upper`, or `round(2)`."""
+
+    name: str
+    arguments: tuple[Node, ...] = ()
+
+    def to_source(self) -> str:
+        return f"{self.name}({_listed(self.arguments)})" if self.arguments else self.name
 
 
 @attrs.frozen(weakref_slot=False)

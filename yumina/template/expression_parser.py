@@ -1,7 +1,8 @@
 """Parsing expressions, and saying what is wrong with one in the author's words."""
 
+import re
 from collections.abc import Mapping
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any
 
 import attrs
@@ -18,6 +19,7 @@ from yumina.syntax.suggestions import did_you_mean
 from yumina.template import expression_nodes as nodes
 from yumina.template.lexer import TEMPLATES
 from yumina.template.nodes import Broken
+from yumina.template.table import Infix
 
 _PATTERNS = Terminals("patterns/expressions")
 
@@ -30,6 +32,21 @@ _MEANINGS: dict[str, Any] = {
 }  # fmt: skip
 """What a node holds for each terminal, however the grammar lets that be spelt."""
 _NEAR_OPERATORS = {"=": "==", "＝": "==", "&": "&&", "|": "||", "AND": "and", "OR": "or"}
+
+LEVELS = {
+    "?": ("expression", nodes.CONDITIONAL),
+    "or": ("either", nodes.OR),
+    "and": ("both", nodes.AND),
+    "not": ("negation", nodes.NOT),
+    "==": ("comparison", nodes.COMPARISON),
+    "+": ("sum", nodes.SUM),
+    "*": ("product", nodes.PRODUCT),
+    "sign": ("signed", nodes.SIGNED),
+}
+"""The rule and the precedence of each level that an added operator may be looser than."""
+
+ADDED = "ADDED_"
+"""The start of the name of an added operator's terminal."""
 
 
 @lru_cache(maxsize=256)
@@ -44,6 +61,23 @@ def _extent(children: list[Any]) -> dict[str, int]:
 
 
 class _Builder(lark.Transformer[Any, Any]):
+    def __init__(self, operators: Mapping[str, Infix]) -> None:
+        self._operators = operators
+
+    def __getattr__(self, name: str) -> Any:
+        """A rule that `grammar_with` has renamed is built as before."""
+        if not name.startswith("inner_"):
+            raise AttributeError(name)
+        return getattr(self, name.removeprefix("inner_"))
+
+    def binary(self, children: list[Any]) -> Node:
+        left, symbol, right = children
+        precedence = LEVELS[self._operators[symbol.text].looser_than][1] - 0.5
+        return nodes.Binary(left, symbol.text, right, precedence=precedence, **_extent(children))
+
+    def function(self, children: list[Any]) -> Node:
+        return nodes.FunctionName(children[0].text, tuple(children[2:-1]), **_extent(children))
+
     def EMBEDDED(self, token: Token) -> Node:
         return token.node
 
@@ -107,20 +141,68 @@ class _Builder(lark.Transformer[Any, Any]):
         return nodes.ListOf(tuple(children[1:-1]), **_extent(children))
 
 
-GRAMMAR = Grammar.named("expressions", ("expression", "case"), _Builder())
+GRAMMAR = Grammar.named("expressions", ("expression", "case"), _Builder({}))
+
+
+@lru_cache(maxsize=32)
+def grammar_with(operators: Mapping[str, Infix]) -> Grammar:
+    """Each level that gains operators becomes a chain of them, over what it was before."""
+    source = GRAMMAR.source
+    for level, (rule, _) in LEVELS.items():
+        added = {
+            f"{ADDED}{n}": o for n, o in enumerate(operators.values()) if o.looser_than == level
+        }
+        if not added:
+            continue
+        own_lines = rf"(?m)^(?:\?{rule}|conditional):.*" if level == "?" else rf"(?m)^\?{rule}:.*"
+        source = re.sub(own_lines, partial(_renamed, rule), source) + f"\n?{rule}: inner_{rule}"
+        for name, operator in added.items():
+            right = "function" if operator.takes_function else f"inner_{rule}"
+            source += f"\n | {rule} {name} {right} -> binary"
+        source += "".join(f"\n{name}.2: {_terminal(o.symbol)}" for name, o in added.items()) + "\n"
+    return Grammar(source, GRAMMAR.starts, _Builder(operators)) if operators else GRAMMAR
+
+
+def _renamed(rule: str, line: re.Match[str]) -> str:
+    return re.sub(rf"\b{rule}\b", f"inner_{rule}", line[0])
+
+
+def _terminal(symbol: str) -> str:
+    """A word ends there, and `|` is no part of `||`."""
+    guard = r"\w" if symbol[-1].isalnum() else "[|&=]"
+    return "/" + re.escape(symbol).replace("/", r"\/") + f"(?!{guard})/"
+
+
+def read_expression(grammar: Grammar, source: str, position: int, limit: int) -> tuple[Node, int]:
+    """The longest expression at `position`, and where it ends. Raises `SyntaxFault`."""
+    tree, end = grammar.read("expression", source, position, limit)
+    if end - position > limits.NESTING and _is_too_deep(tree):
+        raise SyntaxFault(source, position, limit, frozenset(), None, too_deep=True)
+    return tree, end
 
 
 def parse_expression(
-    source: str, inside: Span, tag: Span, embedded: Mapping[int, Node], rule: str, is_test: bool
+    grammar: Grammar,
+    source: str,
+    inside: Span,
+    tag: Span,
+    embedded: Mapping[int, Node],
+    rule: str,
+    is_test: bool,
 ) -> Node:
     """The expression in `inside`, or a `Broken` node that says why there is none."""
     try:
-        tree: Node = GRAMMAR.parse(rule, source, inside.start, inside.end, embedded)
+        tree: Node = grammar.parse(rule, source, inside.start, inside.end, embedded)
         if inside.end - inside.start <= limits.NESTING or not _is_too_deep(tree):
             return tree
         fault = too_deep(tree.span)
     except SyntaxFault as syntax_fault:
-        fault = _illegal_character(source, inside, embedded) or _explain(syntax_fault, tag, rule)
+        unread = (
+            inside
+            if grammar is GRAMMAR
+            else Span(syntax_fault.position, min(syntax_fault.position + 1, inside.end))
+        )
+        fault = _illegal_character(source, unread, embedded) or _explain(syntax_fault, tag, rule)
         if fault.fix == "==" and not is_test:  # `{{hp = 5}}` may well be an attempt to assign
             fault = attrs.evolve(fault, fix_is_certain=False)
     text = source[inside.start : inside.end].strip()
@@ -166,6 +248,9 @@ def _explain(fault: SyntaxFault, tag: Span, rule: str) -> Diagnostic:
         advice = phrase(
             'write `case "a", "b"` or `case > 30`; for conditions, use `when` with no subject'
         )
+    elif fault.expected == {"NAME"}:
+        message = phrase("expected {expected} after this", expected=phrase("a function's name"))
+        span = Span(after.start, after.end) if after else span
     elif fault.at_end:
         rest = phrase("the rest of the expression")
         expected = phrase("a value") if needs_value else phrase("a key") if needs_key else rest

@@ -1,11 +1,12 @@
 """Finding a template's tags, in one pass and with no recursion."""
 
 import re
-from functools import cache
+from collections.abc import Iterable
+from functools import cache, lru_cache
 from typing import Literal, cast
 
 from yumina.syntax.diagnostics import Diagnostic
-from yumina.syntax.grammar import Terminals
+from yumina.syntax.grammar import NEVER, Terminals
 
 TEMPLATES = Terminals("templates")
 PATTERNS = Terminals("patterns/templates")
@@ -15,10 +16,11 @@ BRACKET = len(TEMPLATES.spell("BRACES"))
 
 TagKind = Literal[
     "COMMENT", "CALL", "EXPR", "UNSUPPORTED", "PLAIN",
-    "IF", "ELSE_IF", "ELSE", "END_IF", "WHEN", "CASE", "END_WHEN",
+    "IF", "ELSE_IF", "ELSE", "END_IF", "WHEN", "CASE", "END_WHEN", "BLOCK", "END_BLOCK",
     "FAULTY", "STRAY", "END_OTHER", "OTHER_BRACKETS",
 ]  # fmt: skip
-"""The name of a tag's head in templates.lark, less `_HEAD`. Only typos.py gives the last four."""
+"""The name of a tag's head in templates.lark, less `_HEAD`, or of a block that a `Language` adds.
+Only typos.py gives the last four."""
 
 HOLDS_TEXT = ("COMMENT", "CALL")
 _MAY_BE_EMBEDDED = (*HOLDS_TEXT, "PLAIN", "EXPR")
@@ -50,24 +52,43 @@ class RawTag:
         start = self.start + BRACKET + len(head) - len(head.lstrip())
         return start, start + len(head.strip())
 
+    def block_name(self, source: str) -> str:
+        """The name of the added block that it opens or closes, if it does."""
+        if self.kind != "BLOCK" and self.kind != "END_BLOCK":
+            return ""
+        return source[slice(*self.word(source))].removeprefix(TEMPLATES.spell("END_MARK"))
+
+
+@lru_cache(maxsize=64)
+def _heads(blocks: tuple[str, ...]) -> re.Pattern[str]:
+    """The heads in the grammar's order, with those of added blocks before that of a plain tag."""
+    *special, plain = (name for name in TEMPLATES.defined if name.endswith("_HEAD"))
+    opener, gap, mark, end = (
+        TEMPLATES.defined[name].pattern for name in ("OPENER", "GAP", "END_MARK", "UNSPACED_END")
+    )
+    names = "|".join(map(re.escape, blocks)) or NEVER
+    marks = {"BLOCK": "", "END_BLOCK": mark}
+    added = "|".join(f"(?P<{kind}>{opener}{gap}{marks[kind]}(?:{names}){end})" for kind in marks)
+    return re.compile(
+        f"{TEMPLATES.any_of(*special).pattern}|{added}|{TEMPLATES.any_of(plain).pattern}"
+    )
+
 
 @cache
-def _lexemes() -> tuple[re.Pattern[str], re.Pattern[str]]:
-    heads = (name for name in TEMPLATES.defined if name.endswith("_HEAD"))
-    delimiters = ("OPENERS", "END_BRACES", "END_ANGLES", "SEPARATOR", "QUOTE")
-    return TEMPLATES.any_of(*heads), TEMPLATES.any_of(*delimiters)
+def _delimiters() -> re.Pattern[str]:
+    return TEMPLATES.any_of("OPENERS", "END_BRACES", "END_ANGLES", "SEPARATOR", "QUOTE")
 
 
-def scan(source: str) -> list[RawTag]:
+def scan(source: str, blocks: Iterable[str] = ()) -> list[RawTag]:
     """The outermost tags. An unclosed tag has no children: the tags after it are its siblings."""
     tags: list[RawTag] = []  # every tag that has no closed parent yet, in source order
     open_tags: list[tuple[RawTag, int]] = []
-    position, delimiters = 0, _lexemes()[1]
+    position, delimiters, heads = 0, _delimiters(), _heads(tuple(blocks))
     while found := (delimiters if open_tags else TEMPLATES.OPENERS).search(source, position):
         delimiter, (start, position) = found.lastgroup or "OPENERS", found.span()
         if delimiter == "OPENERS":
             for at in range(start + (position - start) % BRACKET, position, BRACKET):
-                if tag := _open(source, at):
+                if tag := _open(source, at, heads):
                     while open_tags and _interrupts(tag, open_tags[-1][0]):
                         open_tags.pop()
                     tags.append(tag)
@@ -92,8 +113,8 @@ def scan(source: str) -> list[RawTag]:
     return tags
 
 
-def _open(source: str, start: int) -> RawTag | None:
-    head = _lexemes()[0].match(source, start)
+def _open(source: str, start: int, heads: re.Pattern[str]) -> RawTag | None:
+    head = heads.match(source, start)
     if head is None:
         return None
     angled = TEMPLATES.ANGLES.match(source, start) is not None
@@ -108,7 +129,7 @@ def _interrupts(tag: RawTag, outer: RawTag) -> bool:
 
 def keyword_of(text: str) -> TagKind | None:
     """The kind of tag whose keyword starts this text, if one does."""
-    tag = _open(TEMPLATES.spell("ANGLES") + text, 0)
+    tag = _open(TEMPLATES.spell("ANGLES") + text, 0, _heads(()))
     return tag.kind if tag else None
 
 
@@ -125,6 +146,16 @@ def spell_call(*parts: str) -> str:
     """A tag such as `{{name::argument}}`."""
     inside = TEMPLATES.spell("SEPARATOR").join(parts)
     return TEMPLATES.spell("BRACES") + inside + TEMPLATES.spell("END_BRACES")
+
+
+def spell_closer(name: str, angled: bool = False) -> str:
+    return enclose(TEMPLATES.spell("END_MARK") + name, angled)
+
+
+def hides_text(written: str, blocks: Iterable[str]) -> bool:
+    """Whether a faulty tag holds a block or a comment, so that it must not be sent as it is."""
+    tags = _heads(tuple(blocks)).finditer(written) if blocks else ()
+    return bool(PATTERNS.HIDES_TEXT.search(written)) or any(t.lastgroup == "BLOCK" for t in tags)
 
 
 def most_tags(source: str) -> int:

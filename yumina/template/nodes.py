@@ -2,10 +2,19 @@
 
 import attrs
 
+from yumina.snippets.literals import Literal, spell_token
 from yumina.syntax.diagnostics import Diagnostic
 from yumina.syntax.nodes import Node
 from yumina.syntax.spans import Span
-from yumina.template.lexer import BRACKET, TEMPLATES, enclose, keyword_of, spell_call, spell_tag
+from yumina.template.lexer import (
+    BRACKET,
+    TEMPLATES,
+    enclose,
+    keyword_of,
+    spell_call,
+    spell_closer,
+    spell_tag,
+)
 
 
 def _tag(kind: str, inside: Node | None, angled: bool) -> str:
@@ -151,3 +160,41 @@ class When(Node):
         inside = self.preamble.to_source() + "".join(b.to_source() for b in self.branches)
         opener = _tag("WHEN", self.subject, self.angled)
         return opener + inside + _tag("END_WHEN", None, self.angled)
+
+
+@attrs.frozen(weakref_slot=False)
+class BlockHead(Node):
+    """What an added block's grammar has read. `gaps` is the text around its arguments."""
+
+    arguments: tuple[Node, ...]
+    gaps: tuple[str, ...] = attrs.field(kw_only=True, eq=False, repr=False)
+
+    @property
+    def locals(self) -> list[str]:
+        named = (each for each in self.arguments if isinstance(each, Literal))
+        return [str(each.value) for each in named if each.terminal == "LOCAL"]
+
+    def to_source(self) -> str:
+        texts = (
+            spell_token(each.terminal, each.value)
+            if isinstance(each, Literal)
+            else each.to_source()
+            for each in self.arguments
+        )
+        return "".join(gap + text for gap, text in zip(self.gaps, [*texts, ""], strict=True))
+
+
+@attrs.frozen(weakref_slot=False)
+class BlockTag(Node):
+    """A block that a `Language` adds. Its first branch has a `BlockHead` for a test."""
+
+    name: str
+    branches: tuple[Branch, ...]
+    angled: bool = attrs.field(default=False, kw_only=True, eq=False, repr=False)
+
+    def to_source(self) -> str:
+        first, *rest = self.branches
+        head = f"{self.name} {first.test.to_source().strip() if first.test else ''}".strip()
+        others = "".join(branch.to_source() for branch in rest)
+        closer = spell_closer(self.name, self.angled)
+        return enclose(head, self.angled) + first.body.to_source() + others + closer

@@ -1,21 +1,26 @@
 """Building a template's syntax tree from its tags. It never fails: faults are nodes."""
 
 from collections.abc import Iterator
+from functools import partial
 from itertools import pairwise
 
 import attrs
 
+from yumina.snippets.faults import explain
+from yumina.snippets.literals import flatten
 from yumina.syntax import limits
 from yumina.syntax.diagnostics import Diagnostic, YuminaError, too_deep, too_long
+from yumina.syntax.grammar import SyntaxFault
 from yumina.syntax.messages import phrase
 from yumina.syntax.nodes import Node
 from yumina.syntax.spans import Span
 from yumina.template.blocks import BlockParser, Part
-from yumina.template.expression_nodes import Arithmetic, Conditional, Logic, Lookup, Not
+from yumina.template.expression_nodes import Arithmetic, Binary, Conditional, Logic, Lookup, Not
 from yumina.template.expression_parser import GRAMMAR as EXPRESSIONS
-from yumina.template.expression_parser import parse_expression
+from yumina.template.expression_parser import grammar_with, parse_expression, read_expression
 from yumina.template.lexer import BRACKET, PATTERNS, TEMPLATES, RawTag, scan, spell_call
 from yumina.template.nodes import (
+    BlockHead,
     Body,
     Broken,
     Comment,
@@ -25,21 +30,28 @@ from yumina.template.nodes import (
     Text,
     Withheld,
 )
+from yumina.template.standard import table_of
+from yumina.template.table import HasTemplateTable, TemplateTable
 from yumina.template.typos import BLOCK_TAGS, CLOSERS, OPENERS, mark_typos, unclosed_tag
 
-_VALUES = (Arithmetic, Conditional, Logic, Not)
+_VALUES = (Arithmetic, Binary, Conditional, Logic, Not)
 
 
-def parse_template(source: str) -> Body:
-    """The syntax tree of any text, before a dialect or a language has judged it."""
+def parse_template(source: str, *, language: HasTemplateTable | None = None) -> Body:
+    """The syntax tree of any text, before a dialect has judged it or a name is looked up."""
+    return parse_with(source, table_of(language))
+
+
+def parse_with(source: str, table: TemplateTable) -> Body:
     if len(source) > limits.TEXT_LENGTH:
         raise YuminaError([too_long()])
-    return _Parser(source).body(scan(source), 0, len(source), 0)
+    return _Parser(source, table).body(scan(source, table.blocks), 0, len(source), 0)
 
 
 class _Parser:
-    def __init__(self, source: str) -> None:
-        self._source = source
+    def __init__(self, source: str, table: TemplateTable) -> None:
+        self._source, self._blocks = source, table.blocks
+        self._grammar = grammar_with(table.operators) if table.operators else EXPRESSIONS
 
     def body(self, tags: list[RawTag], start: int, end: int, depth: int) -> Body:
         """The text from `start` to `end`, whose outermost tags these are."""
@@ -56,7 +68,15 @@ class _Parser:
             elif tag.kind in BLOCK_TAGS:
                 has_subject = bool(blocks.open) and _has_subject(blocks.open[-1][0])
                 test, text = self._test(tag, level, has_subject), self._written(tag)
-                part = Part(tag.kind, test, tag.start, tag.end, text, tag.angled)
+                part = Part(
+                    tag.kind,
+                    test,
+                    tag.start,
+                    tag.end,
+                    text,
+                    tag.angled,
+                    tag.block_name(self._source),
+                )
             else:
                 node = self._tag(tag, level)
                 part = Part("TAG", node, node.start, node.end)
@@ -65,6 +85,26 @@ class _Parser:
         if end > position:
             blocks.add(self._text(position, end))
         return Body(blocks.finish(end), start=start, end=end)
+
+    def _head(self, tag: RawTag) -> Node:
+        source, start, end = self._source, tag.inside, tag.end - BRACKET
+        snippet, embed = (
+            self._blocks[tag.block_name(self._source)].snippet,
+            partial(read_expression, self._grammar),
+        )
+        try:
+            tree, _, tokens = snippet.read_tokens(source, start, end, embed, to_limit=True)
+        except SyntaxFault as fault:
+            is_own = fault.expected <= snippet.grammar.patterns.keys()
+            found = explain(fault, snippet.grammar if is_own else self._grammar, "invalid-template")
+            return self._broken(start, end, found)
+        arguments, gaps, position = flatten(tree), [], start
+        extents = {id(t.node): t for t in tokens if hasattr(t, "node")}  # with their parentheses
+        for argument in arguments:
+            place = extents.get(id(argument), argument)
+            gaps.append(source[position : max(place.start, position)])
+            position = max(place.end, position)
+        return BlockHead(tuple(arguments), gaps=(*gaps, source[position:end]), start=start, end=end)
 
     def _text(self, start: int, end: int) -> Part:
         return Part("TEXT", Text(self._source[start:end], start=start, end=end), start, end)
@@ -164,12 +204,16 @@ class _Parser:
             if child.end and child.kind in ("PLAIN", "CALL", "EXPR")
         }
         inside, whole = Span(tag.inside, tag.end - BRACKET), Span(tag.start, tag.end)
-        return parse_expression(self._source, inside, whole, embedded, rule, tag.kind in BLOCK_TAGS)
+        return parse_expression(
+            self._grammar, self._source, inside, whole, embedded, rule, tag.kind in BLOCK_TAGS
+        )
 
     def _test(self, tag: RawTag, depth: int, has_subject: bool) -> Node | None:
         """What a block tag holds: a test, a subject, nothing, or a fault."""
         if tag.typo is not None:
             return self._broken(tag.start, tag.end, tag.typo)
+        if tag.kind == "BLOCK":
+            return self._head(tag)
         inside = self._source[tag.inside : tag.end - BRACKET]
         takes_nothing = tag.kind == "ELSE" or tag.kind in CLOSERS
         if (takes_nothing or tag.kind == "WHEN") and not inside.strip():
@@ -188,4 +232,4 @@ class _Parser:
 
 
 def _has_subject(opener: Part) -> bool:
-    return opener.type != "IF" and opener.node is not None
+    return opener.type not in ("IF", "BLOCK") and opener.node is not None

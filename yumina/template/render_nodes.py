@@ -3,8 +3,8 @@
 import attrs
 
 from yumina.syntax.nodes import Node
-from yumina.template.nodes import Body, Reference
-from yumina.template.table import Function, Macro
+from yumina.template.nodes import Body, Branch, Reference
+from yumina.template.table import Block, Function, Macro
 
 
 @attrs.frozen(weakref_slot=False)
@@ -23,6 +23,7 @@ class Read(Node):
     capture: int | None = None
     tag: Reference | None = attrs.field(default=None, kw_only=True)
     fallback: Node | None = attrs.field(default=None, kw_only=True)
+    is_local: bool = attrs.field(default=False, kw_only=True)
 
 
 @attrs.frozen(weakref_slot=False)
@@ -41,6 +42,15 @@ class Application(Node):
     name: str
     function: Function
     arguments: tuple[Node, ...]
+
+
+@attrs.frozen(weakref_slot=False)
+class Repetition(Node):
+    """An added block, whose first branch has its head and may read the local `names`."""
+
+    block: Block
+    names: frozenset[str]
+    branches: tuple[Branch, ...]
 
 
 @attrs.frozen(weakref_slot=False)

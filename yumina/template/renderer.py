@@ -22,14 +22,15 @@ from yumina.template.evaluator import Fault, Scope
 from yumina.template.macros import TRIM
 from yumina.template.nodes import Body, If, Text, When
 from yumina.template.operators import check_length
-from yumina.template.render_nodes import Expansion, Read
+from yumina.template.render_nodes import Expansion, Read, Repetition
+from yumina.template.repetition import repeat
 from yumina.template.table import Macro
 
 
 class Run(Scope):
     """One render. `length` counts the long texts so far; `trims` says if it met a `{{trim}}`."""
 
-    __slots__ = ("captures", "context", "length", "renderer", "trims")
+    __slots__ = ("captures", "context", "length", "renderer", "repeats", "trims")
 
     def __init__(
         self, context: Context, report: Report | None, captures: Sequence[str], renderer: "Renderer"
@@ -39,7 +40,7 @@ class Run(Scope):
         self.context = context
         self.captures = captures
         self.renderer = renderer
-        self.length = self.unknown = 0
+        self.length = self.unknown = self.repeats = 0
         self.trims = False
 
     def root(self, node: Read) -> Value | Missing:
@@ -106,6 +107,8 @@ class Renderer:
             elif isinstance(node, If | When):
                 if branch := evaluator.taken_branch(node, run):
                     self._writer(branch.body)(run, out)
+            elif type(node) is Repetition:
+                repeat(node, run, out, lambda body: self._writer(body)(run, out))
             elif type(node) is Expansion and node.macro.chooses:
                 if (index := run.choose(node)) is not None:
                     self._writer(node.arguments[index])(run, out)

@@ -1,8 +1,14 @@
 """The template language with no extensions."""
 
 from yumina.state.values import FrozenDict
+from yumina.syntax.arguments import expect_language
 from yumina.template.functions import STANDARD_FUNCTIONS
 from yumina.template.macros import STANDARD_MACROS
-from yumina.template.table import TemplateTable
+from yumina.template.table import HasTemplateTable, TemplateTable
 
 STANDARD_TABLE = TemplateTable(FrozenDict(STANDARD_MACROS), FrozenDict(STANDARD_FUNCTIONS))
+
+
+def table_of(language: HasTemplateTable | None) -> TemplateTable:
+    expect_language(language)
+    return STANDARD_TABLE if language is None else language.template_table

@@ -1,11 +1,16 @@
 """The template half of a `Language`: its macros and functions."""
 
 import inspect
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from functools import cached_property
 from typing import Any, Protocol
 
 import attrs
+
+from yumina.snippets.snippet import Setting, Snippet, snippet_of
+from yumina.state.values import FrozenDict
+from yumina.syntax.arguments import to_tuple
+from yumina.syntax.passes import Pass
 
 
 class Unfit(Exception):
@@ -71,10 +76,48 @@ class Function:
         return _arity(self.call, 0)
 
 
+@attrs.frozen
+class Block:
+    """`{{name head}}…{{/name}}`, where the rule `start` of `grammar` reads the head.
+
+    `call(*values)` gives a mapping for each time that the body is to be rendered, with the values
+    of its local names. Those are the head's LOCALs, and `names`. With no mapping, any `else` is
+    rendered.
+    """
+
+    name: str
+    grammar: str = attrs.field(repr=False)
+    call: Callable[..., Iterable[Mapping[str, Any]]]
+    help: str = ""
+    names: tuple[str, ...] = attrs.field(default=(), kw_only=True, converter=to_tuple)
+
+    @property
+    def snippet(self) -> Snippet:
+        return snippet_of(self.grammar, Setting())
+
+
+@attrs.frozen
+class Infix:
+    """`left symbol right` is `call(left, right)`. A chain is worked from the left.
+
+    It binds just more loosely than the built-in operator `looser_than`. If it `takes_function`, its
+    right side is a function's name, maybe with further arguments, and `right` is a callable.
+    """
+
+    symbol: str
+    call: Callable[[Any, Any], Any]
+    help: str = ""
+    looser_than: str = attrs.field(kw_only=True)
+    takes_function: bool = attrs.field(default=False, kw_only=True)
+
+
 @attrs.frozen(slots=False)
 class TemplateTable:
     macros: Mapping[str, Macro]
     functions: Mapping[str, Function]
+    blocks: Mapping[str, Block] = FrozenDict()
+    operators: Mapping[str, Infix] = FrozenDict()
+    passes: tuple[type[Pass], ...] = ()
 
     @cached_property
     def _folded(self) -> dict[str, Macro]:

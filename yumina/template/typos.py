@@ -25,9 +25,9 @@ from yumina.template.lexer import (
     spell_tag,
 )
 
-OPENERS = frozenset({"IF", "WHEN", "FAULTY"})
+OPENERS = frozenset({"IF", "WHEN", "BLOCK", "FAULTY"})
 BRANCHES = frozenset({"ELSE_IF", "ELSE", "CASE", "STRAY"})
-CLOSERS = frozenset({"END_IF", "END_WHEN", "END_OTHER"})
+CLOSERS = frozenset({"END_IF", "END_WHEN", "END_BLOCK", "END_OTHER"})
 BLOCK_TAGS = OPENERS | BRANCHES | CLOSERS
 
 _ELSES = ("ELSE", "ELSE_IF")

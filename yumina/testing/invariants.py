@@ -164,12 +164,12 @@ def _check_stream(whole: Reply, chunks: Sequence[str], stream: ReplyStream) -> N
 def check_apply(state: State, effects: Sequence[Effect]) -> State:
     """Apply effects together and one by one: types, bounds and access hold, and nothing leaks."""
     before = write_json(state.to_dict())
-    outcome = state.apply(effects)
+    outcome, rng = state.apply(effects, rng=random.Random(0)), random.Random(0)
     changes = write_json([change.to_dict() for change in outcome.changes])
     _check_diagnostics(outcome.diagnostics, None)
     stepped, step_changes = state, list[Change]()
     for effect in effects:
-        step = stepped.apply([effect])
+        step = stepped.apply([effect], rng=rng)
         is_same = write_json(step.state.to_dict()) == write_json(stepped.to_dict())
         _expect(
             f"the refused {effect} changes nothing",
@@ -244,7 +244,11 @@ def check_template(
         _expect("text with no tags renders as itself", text, source)
     if not any(isinstance(node, Broken) for node in walk(template.tree)):
         printed = template.tree.to_source()
-        _expect(f"a tree parses back from {printed!r}", parse_template(printed), template.tree)
+        _expect(
+            f"a tree parses back from {printed!r}",
+            parse_template(printed, language=language),
+            template.tree,
+        )
     try:
         injection = compile_template(source, "injection", language=language)
     except YuminaError as error:
@@ -257,17 +261,22 @@ def check_template(
     return text
 
 
-def check_condition(source: str) -> None:
+def check_condition(source: str, *, language: Language | None = None) -> None:
     """Any text is a condition or is refused with a place, as a match expression and as a regex."""
     for kind in ("plainText", "regex"):
-        _check_diagnostics(checker.check_condition(source, kind), source)
+        _check_diagnostics(checker.check_condition(source, kind, language=language), source)
     try:
-        tree = parse_condition(source)
+        tree = parse_condition(source, language=language)
     except YuminaError as error:
         _check_diagnostics(error.diagnostics, source)
-        _expect("the checker refuses it too", has_errors(checker.check_condition(source)))
+        _expect(
+            "the checker refuses it too",
+            has_errors(checker.check_condition(source, language=language)),
+        )
     else:
-        _expect("a condition parses back", parse_condition(tree.to_source()), tree)
+        _expect(
+            "a condition parses back", parse_condition(tree.to_source(), language=language), tree
+        )
 
 
 def check_library(

@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from yumina.injection.library_file import ENTRIES
 from yumina.language.language import Language
 from yumina.template.context import ROLES
+from yumina.testing.snippets import snippet_cases
 from yumina.testing.templates import templates
 from yumina.world.world import World
 
@@ -26,13 +27,16 @@ TERMS = (
 _REGEXES = st.sampled_from(("去(海边|学校)", r"(\w+) forest", r"(?<n>\d+)", r"(cat)\b"))
 
 
-def match_expressions() -> st.SearchStrategy[str]:
-    """Valid plain-text conditions over `TERMS`."""
+def match_expressions(language: Language | None = None) -> st.SearchStrategy[str]:
+    """Valid plain-text conditions over `TERMS`, with the functions of a language."""
     terms = st.builds(
         str.format,
         st.sampled_from(("{}", "{}", '"{}"', "“{}”", "word({})")),
         st.sampled_from(TERMS),
     )
+    for function in language.match_functions if language else ():
+        cases = snippet_cases(function.snippet)
+        terms |= st.builds("{}({.text}".format, st.just(function.name), cases)
     operators = st.sampled_from((" | ", " & ", "||", " && ", "｜", "＆"))
     return st.recursive(
         terms,
@@ -61,7 +65,7 @@ def libraries(
         {
             "template": texts,
             "conditionType": st.just("plainText"),
-            "condition": match_expressions(),
+            "condition": match_expressions(language or (world.language if world else None)),
         },
         {
             "template": texts.map("{} {{{{Match1}}}}".format),

@@ -8,8 +8,12 @@ import attrs
 from hypothesis import strategies as st
 
 from yumina.language.language import Language
+from yumina.reply.nodes import block_source
 from yumina.reply.printer import print_effect, spell_path
+from yumina.snippets.snippet import call_with
 from yumina.state.effects import Add, Effect, Subtract
+from yumina.state.values import to_literal
+from yumina.testing.snippets import snippet_cases
 from yumina.testing.worlds import effects, worlds
 from yumina.world.world import World
 
@@ -71,7 +75,7 @@ class _Writer:
     def directive(self) -> str:
         self.effects.append(self.draw(effects(self.world)))
         text = print_effect(self.effects[-1], self.world.reply_table)
-        if text.startswith("<"):
+        if text.startswith("<JSONPatch>"):
             doubled = (
                 text.replace("<JSONPatch>", "<JSONPatch><JSONPatch>", 1) if self.damaged() else text
             )
@@ -80,7 +84,7 @@ class _Writer:
                 if self.draw(st.booleans())
                 else doubled
             )
-        if self.damaged():
+        if text.startswith("[") and self.damaged():
             head, _, rest = text.partition(": ")
             is_signed = isinstance(self.effects[-1], Add | Subtract)
             return f"{head}：{rest.translate(_FULL_WIDTH) if is_signed else rest}"
@@ -93,6 +97,16 @@ class _Writer:
         root, amount = self.draw(st.sampled_from(roots)), self.draw(st.integers(0, 999))
         self.effects.append(Add(root, amount))
         return self.draw(st.sampled_from(_DRIFTED)).format(root=root, n=amount)
+
+    def statement(self) -> str:
+        table = self.world.reply_table
+        if not (table.statements and self.roots):
+            return self.directive()
+        form = self.draw(st.sampled_from(table.statements))
+        paths = st.sampled_from(self.roots).map(to_literal)
+        case = self.draw(snippet_cases(form.snippet, {"QUOTED_PATH": paths}))
+        self.effects.append(call_with(form.build or form.effect, case.values))
+        return block_source(form.enclose(case.text))
 
     def wrapped_directive(self) -> str:
         wrapper = self.draw(st.sampled_from(("**", "*", "`")))
@@ -142,6 +156,7 @@ def replies(
         writer.directive,
         writer.directive,
         writer.drifted_directive,
+        writer.statement,
         writer.reasoning,
         writer.stray_quote,
     )

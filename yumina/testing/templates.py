@@ -1,13 +1,15 @@
 """Strategies for expressions and templates that compile with no fault in either dialect."""
 
 from collections.abc import Sequence
+from functools import partial
 
 from hypothesis import strategies as st
 
 from yumina.language.language import STANDARD, Language
 from yumina.state.values import to_literal
-from yumina.template.expression_parser import GRAMMAR
+from yumina.template.expression_parser import GRAMMAR, grammar_with, read_expression
 from yumina.template.table import TemplateTable
+from yumina.testing.snippets import SnippetCase, snippet_cases
 from yumina.testing.worlds import IDS, NUMBERS, STRINGS
 from yumina.world.world import World
 
@@ -53,6 +55,16 @@ def expressions(
             .map(f"{name}({{}})".format)
             for name, function in table.functions.items()
         ]
+        unary = [name for name, function in table.functions.items() if 1 in function.arity]
+        calls += [
+            st.builds(
+                "({} {} {})".format,
+                inner,
+                st.just(symbol),
+                st.sampled_from(unary) if operator.takes_function else inner,
+            )
+            for symbol, operator in table.operators.items()
+        ]
         return st.one_of(
             st.builds("({} {} {})".format, inner, _OPERATORS, inner),
             st.builds(
@@ -86,6 +98,10 @@ def _block(
     )
     text += "" if otherwise is None else _tag("else", angled) + otherwise
     return text + _tag("/if" if is_if else "/when", False)
+
+
+def _added_block(name: str, head: SnippetCase, body: str) -> str:
+    return _tag(f"{name} {head.text} ", False) + body + _tag(f"/{name}", False)
 
 
 def templates(
@@ -125,6 +141,14 @@ def templates(
             .map(f"{{{{{{{{{name}::{{}}}}}}}}}}".format)
             for name, macro in table.macros.items()
             if macro.arity.stop > 1 and macro.check is None
+        ]
+        embed = partial(read_expression, grammar_with(table.operators))
+        parts = {"EXPRESSION": st.sampled_from(names) | tests}
+        calls += [
+            st.builds(
+                _added_block, st.just(name), snippet_cases(block.snippet, parts, embed), inner
+            )
+            for name, block in table.blocks.items()
         ]
         return st.one_of(
             st.lists(inner, min_size=2, max_size=4).map("".join),

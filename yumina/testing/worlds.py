@@ -3,34 +3,25 @@
 import json
 from typing import Any
 
-from hypothesis import assume
 from hypothesis import strategies as st
 
 from yumina.language.language import Language
-from yumina.reply.builders import flatten
+from yumina.reply.nodes import operand_value
 from yumina.reply.operations import Operation
 from yumina.reply.printer import spell_path
-from yumina.reply.tags import START, Tag
+from yumina.reply.table import ReplyTable
+from yumina.reply.tags import Form
+from yumina.snippets.snippet import call_with
 from yumina.state.declarations import Variable
-from yumina.state.effects import Effect, Insert, Move
+from yumina.state.effects import Effect, Insert, Move, Write
 from yumina.state.paths import Path
-from yumina.state.values import Value, to_literal
-from yumina.syntax.grammar import SyntaxFault, plain_name
+from yumina.testing.snippets import NUMBERS as NUMBERS
+from yumina.testing.snippets import STRINGS as STRINGS
+from yumina.testing.snippets import WORDS, snippet_cases
 from yumina.world.world import World
 
 IDS = ("hp", "gold", "mood", "has-key", "bag", "stats", "好感度", "位置", "Enemy HP", "log_2")
 KEYS = st.sampled_from(("a", "rank", "铁匠", "old mill", "0", "1"))
-WORDS = st.sampled_from(("rain", "north gate", "森林", "Mira", "it's late", "北门，二层"))
-NUMBERS = st.one_of(
-    st.integers(0, 120),
-    st.integers(-(10**6), 10**6),
-    st.integers(-9999, 9999).map(lambda hundredths: hundredths / 100).filter(lambda n: n % 1 != 0),
-)
-STRINGS = (
-    WORDS
-    | st.text("ab 中\"'“”[]{}<>,:\\\n😀", max_size=8)
-    | st.sampled_from(("50", "true", "[hp: +1]", "</think>"))
-)
 _SCALARS = st.none() | st.booleans() | NUMBERS | STRINGS
 
 
@@ -108,58 +99,23 @@ def _paths(draw: st.DrawFn, variables: list[Variable]) -> Path:
 
 
 @st.composite
-def _updates(draw: st.DrawFn, operation: Operation, paths: st.SearchStrategy[Path]) -> Effect:
+def _updates(
+    draw: st.DrawFn, operation: Operation, table: ReplyTable, paths: st.SearchStrategy[Path]
+) -> Effect:
     kind, path = draw(st.sampled_from(sorted(operation.kinds))), draw(paths)
+    if kind == "OWN":
+        case = draw(snippet_cases(table.operand_snippet(operation, table.syntax)))
+        return operation.effect(path, operand_value(case.values))
     if kind == "NOTHING":
         return operation.effect(path)
     value = draw(_OPERANDS[kind])
     return operation.effect(path, value, written=value if kind == "TEXT" else None)
 
 
-_TOKENS = {
-    "NAME": st.sampled_from(("harbour", "Mira", "森林")),
-    "TRACK": st.sampled_from(("rain", "Mira", "森林")),
-    "TEXT": WORDS,
-    "NUMBER": (st.integers(0, 3) | NUMBERS).map(to_literal),
-    "STRING": STRINGS.map(to_literal),
-}
-
-
-@st.composite
-def tag_bodies(draw: st.DrawFn, tag: Tag) -> tuple[str, list[Value]]:
-    """A random walk through a tag's own grammar: the text after its colon, and its values."""
-    grammar = tag.syntax.grammar
-    stack: tuple[int, ...] | None = (grammar.tables.first_state(START),)
-    tokens: list[str] = []
-    while stack is not None and not (choice := grammar.choice(stack[-1])).must_end:
-        assume(len(tokens) < 30)
-        name = draw(st.sampled_from(sorted(choice.patterns, key=lambda name: name != "RSQB")))
-        fixed = tag.syntax.fixed_text(name) or _PUNCTUATION.get(plain_name(name))
-        spelling = _TOKENS.get(
-            plain_name(name), st.from_regex(choice.patterns[name], fullmatch=True)
-        )
-        tokens.append(fixed or draw(spelling))
-        stack = grammar.tables.step(START, stack, name)
-    try:
-        return " ".join(tokens), [
-            node.value for node in flatten(grammar.parse(START, " ".join(tokens)))
-        ]
-    except SyntaxFault:
-        return assume(False)
-
-
-_PUNCTUATION = {
-    "OPEN_OBJECT": "{",
-    "CLOSE_OBJECT": "}",
-    "OPEN_ARRAY": "[",
-    "CLOSE_ARRAY": "]",
-    "COMMA": ",",
-    "COLON": ":",
-}
-
-
-def _tag_effects(tag: Tag) -> st.SearchStrategy[Effect]:
-    return tag_bodies(tag).map(lambda body: (tag.build or tag.effect)(*body[1]))
+def _form_effects(form: Form) -> st.SearchStrategy[Effect]:
+    return snippet_cases(form.snippet).map(
+        lambda case: call_with(form.build or form.effect, case.values)
+    )
 
 
 def effects(world: World, patches: bool = True) -> st.SearchStrategy[Effect]:
@@ -168,7 +124,10 @@ def effects(world: World, patches: bool = True) -> st.SearchStrategy[Effect]:
     Many fit the world and many do not, so `apply` both changes and refuses.
     """
     table = world.reply_table
-    options: list[st.SearchStrategy[Effect]] = [_tag_effects(tag) for tag in table.tags]
+    options: list[st.SearchStrategy[Effect]] = [_form_effects(tag) for tag in table.tags]
+    options += [
+        _form_effects(each) for each in table.statements if not issubclass(each.effect, Write)
+    ]
     variables = [
         v
         for v in world.schema.variables
@@ -176,7 +135,7 @@ def effects(world: World, patches: bool = True) -> st.SearchStrategy[Effect]:
     ]
     if variables:
         paths = _paths(variables).filter(lambda path: spell_path(path) is not None)
-        options += [_updates(operation, paths) for operation in table.operations]
+        options += [_updates(operation, table, paths) for operation in table.operations]
         options += [
             st.builds(Insert, paths, json_values()),
             st.builds(Move, paths, paths),

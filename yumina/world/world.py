@@ -131,7 +131,7 @@ class World:
     @cached_property
     def schema(self) -> Schema:
         variables, tracks = tuple(self.variables.values()), tuple(self.tracks.values())
-        return Schema(variables, tracks, self.variables_to_ai)
+        return Schema(variables, tracks, self.variables_to_ai, self.language.kept)
 
     @cached_property
     def reply_table(self) -> ReplyTable:

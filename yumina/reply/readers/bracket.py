@@ -2,7 +2,6 @@
 
 import re
 
-from yumina.reply.builders import flatten
 from yumina.reply.cursor import Cursor, Piece
 from yumina.reply.faults import Malformed
 from yumina.reply.grammars import BRACKETS, MARKS, OPERATORS, TEXTS
@@ -13,7 +12,7 @@ from yumina.reply.readers.clauses import ClauseReader, form_of_clause, is_direct
 from yumina.reply.readers.dressing import undress
 from yumina.reply.readers.recovery import BRACKET, find_extent, limit_for, recover
 from yumina.reply.readers.shape import read_shape
-from yumina.reply.tags import START, Tag
+from yumina.reply.tags import Tag
 from yumina.syntax.grammar import SyntaxFault
 from yumina.syntax.spans import Span
 
@@ -204,7 +203,7 @@ def _shows_intent(cursor: Cursor, opening: re.Match[str], fault: Malformed) -> b
 
 
 def _read_tag(cursor: Cursor, opening: re.Match[str], head: Head, tag: Tag) -> Piece | None:
-    (start, position), syntax = opening.span(), tag.syntax
+    start, position = opening.span()
     if head.is_dressed and not cursor.has_failed_over(BRACKET, start):
         return _read_directive(cursor, opening, head)
     if head.is_drifted:
@@ -212,19 +211,23 @@ def _read_tag(cursor: Cursor, opening: re.Match[str], head: Head, tag: Tag) -> P
 
     def read(limit: int, without: frozenset[str] = frozenset()) -> BracketTag:
         try:
-            tree, end = cursor.read(syntax.grammar, START, position, limit)
+            values, end = cursor.read_snippet(tag.snippet, position, limit)
         except SyntaxFault as fault:
             raise Malformed(fault.position, fault) from None
-        return BracketTag(tag.name, tuple(flatten(tree)), spell=tag.spell, start=start, end=end)
+        return BracketTag(
+            tag.name,
+            tuple(map(cursor.vocabulary.as_node, values)),
+            spell=tag.spell,
+            start=start,
+            end=end,
+        )
 
     may_be_broken = head.root == tag.name and not head.is_declared
     try:
         node = read(limit_for(cursor, start))
     except Malformed as fault:
         cursor.note_failure(BRACKET, start, fault.reached)
-        if may_be_broken and syntax.shows_intent(
-            cursor.source, start, find_extent(cursor, start)[0]
-        ):
-            return recover(cursor, start, fault, syntax.grammar, read)
+        if may_be_broken and tag.shows_intent(cursor.source, start, find_extent(cursor, start)[0]):
+            return recover(cursor, start, fault, tag.snippet.grammar, read)
         return None
     return Piece(start, node.end, "directive", node)

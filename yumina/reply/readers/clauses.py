@@ -2,17 +2,21 @@
 
 import re
 from enum import IntEnum
+from functools import partial
 from typing import Any
 
-from yumina.reply.builders import OPERANDS, to_literal_node
+from yumina.reply.builders import OPERANDS
 from yumina.reply.cursor import Cursor
-from yumina.reply.faults import Malformed, check_clauses
-from yumina.reply.grammars import ALIAS, BRACKETS, HEADS, OPERATORS, TEXTS
+from yumina.reply.faults import Malformed, ambiguous_sign, check_clauses
+from yumina.reply.grammars import ALIAS, BRACKETS, HEADS, OPERATORS, OWN, TEXTS
 from yumina.reply.names import Head, Vocabulary
-from yumina.reply.nodes import Clause, Directive, Literal, Operator, Unquoted, VariablePath
-from yumina.reply.operations import SET, OperandKind, operand_kind
+from yumina.reply.nodes import Clause, Directive, Literal, Operand, Operator, Unquoted, VariablePath
+from yumina.reply.operations import SET, operand_kind, operation_of
+from yumina.snippets.literals import OperandKind, to_literal_node
 from yumina.state.effects import Push
+from yumina.state.paths import Path
 from yumina.syntax.grammar import SyntaxFault, Token
+from yumina.syntax.spans import Span
 
 
 class Form(IntEnum):
@@ -68,21 +72,51 @@ class ClauseReader:
         clauses = tuple(map(self._clause, parts[::2]))
         if misfit := check_clauses(clauses, self._vocabulary.table):
             raise Malformed(end, misfit)
+        if signed := self._signed_member(clauses):
+            raise Malformed(end, ambiguous_sign(signed))
         return Directive(clauses, is_drifted=self._is_drifted, start=start, end=end)
+
+    def _signed_member(self, clauses: tuple[Clause, ...]) -> Span | None:
+        path, operation, vocabulary = Path(), None, self._vocabulary
+        for clause in clauses:
+            path = clause.path.segments if clause.path else path
+            operation = operation_of(clause, operation, vocabulary.table.by_operator)
+            if (
+                clause.operand
+                and operation.effect is not Push
+                and operand_kind(clause) in ("OBJECT", "ARRAY")
+            ):
+                span = clause.operand.span
+                if signed := vocabulary.signed_member(
+                    path, self._cursor.source, span.start, span.end
+                ):
+                    return signed
+        return None
 
     def first_action(self, position: int, without: frozenset[str]) -> Form:
         """The form of a clause as far as its first separator. Raises `SyntaxFault`."""
         if container := self._syntax.container_start.match(self._cursor.source, position):
             return form_of(container[1] is not None, "OBJECT")
         grammar, without = self._syntax.grammar, without | self._syntax.drifted
-        tokens, end = self._cursor.read(grammar, "first_action", position, self._limit, without)
+        try:
+            tokens, end = self._cursor.read(
+                grammar, "first_action", position, self._limit, without, self._accepts_operand
+            )
+        except Malformed as fault:
+            assert isinstance(fault.cause, SyntaxFault)
+            raise fault.cause from None
         is_last = self._cursor.source.startswith(self._syntax.right, end - 1)
         return form_of_clause(self._clause(tokens if is_last else tokens[:-1]))
+
+    def _accepts_operand(self, token: Token, last: Token | None, expected: frozenset[str]) -> bool:
+        return token.type != OWN or self._read_operand(token)
 
     def _accepts(self, token: Token, last: Token | None, expected: frozenset[str]) -> bool:
         match token.type:
             case "OPERATION":
                 self._operation = self._vocabulary.table.by_operator[token.text.lower()]
+            case "OWN_OPERATION":
+                return self._read_operand(token)
             case "GROUPED":
                 return self._operation.effect is not Push  # `push 1,200` is two items
             case "LATER_HEAD":
@@ -95,6 +129,24 @@ class ClauseReader:
             case "NEXT" if "MORE_TEXT" in expected and last is not None:
                 ends = self._ends_text if last.type in TEXTS else self._ends_literal
                 return ends(token.end)
+        return True
+
+    def _read_operand(self, word: Token) -> bool:
+        """Stretch the token over its operand. If none starts, the word is text: `roll call`."""
+        table, source = self._vocabulary.table, self._cursor.source
+        self._operation = operation = table.by_operator[word.text.lower()]
+        snippet = self._vocabulary.operand_snippets[word.text.lower()]
+        try:
+            values, end = self._cursor.read_snippet(snippet, word.end, self._limit)
+        except SyntaxFault as fault:
+            if fault.after is None and self._syntax.terminals.PATH.match(source, fault.position):
+                return False
+            raise Malformed(fault.position, fault, snippet.grammar) from None
+        operand = self._text(word.end, end - 1)
+        spell, word.end = partial(table.spell_operand, operation), operand.end
+        word.node = Operand(
+            tuple(values), spell=spell, start=operand.end - len(operand.text), end=operand.end
+        )
         return True
 
     def _head_at(self, position: int) -> tuple[Head, int] | None:
@@ -146,7 +198,7 @@ class ClauseReader:
             path, tokens = head.node(start), tokens[1:]
             self._is_drifted |= head.is_drifted
         operator = _operator(tokens[0])
-        operand = self._operand(tokens[bool(operator) :])
+        operand: Any = getattr(tokens[0], "node", None) or self._operand(tokens[bool(operator) :])
         if operator and self._is_all_text(tokens[0], operator, operand, path):
             operator, operand = None, self._text(tokens[0].start, tokens[-1].end)
         if operator and tokens[0].type in self._syntax.drifted:
@@ -184,4 +236,4 @@ def _operator(token: Token | Literal) -> Operator | None:
     if isinstance(token, Literal) or not (token.type in OPERATORS or token.type.startswith(ALIAS)):
         return None
     text = token.text if token.type in OPERATORS else token.type.removeprefix(ALIAS).lower()
-    return Operator(text, start=token.start, end=token.end)
+    return Operator(text, start=token.start, end=token.start + len(token.text))

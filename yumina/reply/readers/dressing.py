@@ -80,6 +80,8 @@ class _MoveBack(Transformer):
         self._origins = origins
 
     def transform(self, node: Node) -> Any:
+        if node.start == node.end:
+            return node
         ends = {"end": node.end}
         if isinstance(node, VariablePath):
             ends["root_end"] = node.root_end

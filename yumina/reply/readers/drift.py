@@ -10,7 +10,7 @@ import attrs
 
 from yumina.reply.builders import members_of
 from yumina.reply.cursor import Cursor
-from yumina.reply.faults import INVALID, Malformed
+from yumina.reply.faults import Malformed, ambiguous_sign
 from yumina.reply.lower import NONSTANDARD
 from yumina.reply.names import Vocabulary
 from yumina.reply.nodes import (
@@ -43,14 +43,12 @@ def _read_state_object(site: Site) -> Found | None:
     if not any(vocabulary.declares(path.segments) for path, _ in members):
         return None
     for path, value in members:
-        if value.written and vocabulary.syntax.terminals.SIGN.match(value.written):
-            message = phrase("this could be a new value or a change, so nothing was applied")
-            advice = phrase(
-                "write `[{path}: set {n}]` or `[{path}: {n}]`",
-                path=path.to_source(),
-                n=value.written,
-            )
-            return Found(end, (), [Diagnostic(INVALID, message, value.span, help=advice)])
+        is_signed = value.written and vocabulary.syntax.terminals.SIGN.match(value.written)
+        inner = isinstance(value.value, dict) and vocabulary.signed_member(
+            path.segments, site.source, value.start, value.end
+        )
+        if is_signed or inner:
+            return Found(end, (), [ambiguous_sign(inner or value.span)])
     place: dict[str, Any] = {"start": site.start, "end": end}
     operations = tuple(PatchOperation("replace", *member, None, **place) for member in members)
     return Found(end, node=PatchBlock(operations, is_drifted=True, **place))

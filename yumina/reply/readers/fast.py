@@ -11,12 +11,13 @@ from typing import Any
 
 import attrs
 
-from yumina.reply.builders import KEEP_SPELLING, OPERANDS
+from yumina.reply.builders import OPERANDS
 from yumina.reply.cursor import Cursor, Cut
-from yumina.reply.grammars import BRACKETS, HEADS, MARKS, OPERATORS, PATCH, DirectiveSyntax
-from yumina.reply.lower import drift_note, keeps_spelling, patch_effect
+from yumina.reply.grammars import BRACKETS, HEADS, MARKS, OPERATORS, OWN, PATCH, DirectiveSyntax
+from yumina.reply.lower import drift_note, keeps_spelling, patch_effect, replaces_a_number
 from yumina.reply.names import Head
-from yumina.reply.operations import SET, Maker, OperandKind, Operation, maker_of
+from yumina.reply.nodes import operand_value
+from yumina.reply.operations import SET, Maker, Operation, maker_of
 from yumina.reply.readers.bracket import is_slice
 from yumina.reply.readers.clauses import form_of, is_directive
 from yumina.reply.readers.json import read_container
@@ -24,7 +25,8 @@ from yumina.reply.readers.patch_operation import OPS, BadOperation, operand_of
 from yumina.reply.readers.recovery import BRACKET
 from yumina.reply.table import ReplyTable
 from yumina.reply.tags import Tag
-from yumina.state.effects import Effect
+from yumina.snippets.literals import KEEP_SPELLING, OperandKind
+from yumina.state.effects import Effect, Push
 from yumina.state.values import MISSING
 from yumina.syntax.diagnostics import Diagnostic
 from yumina.syntax.unroll import Route, Stride, Tokens, Unrolled
@@ -39,6 +41,7 @@ _OPERANDS: dict[str, tuple[OperandKind, Callable[[str], Any] | None]] = {
 _BEFORE_ACTION = ("_LEFT", "_RIGHT", "NEXT", *HEADS)
 _NEEDS_JUDGING = ("GROUPED", "MORE_TEXT")
 _PLAIN_OPS = frozenset(OPS) - {"move"}
+_PUSH = maker_of(Push)
 
 
 class Findings:
@@ -78,7 +81,7 @@ def _first_stride(table: ReplyTable, syntax: DirectiveSyntax) -> tuple[Any, dict
         head = next((groups.pop(name) for name in HEADS if name in groups), 0)
         operator = next((groups.pop(name) for name in OPERATORS if name in groups), 0)
         name, operand = groups.popitem() if groups else ("", 0)
-        kind, read = _OPERANDS[name]
+        kind, read = ("OWN", None) if OWN in dict(route.tokens) else _OPERANDS[name]
         operations: dict[Any, Operation] = table.by_operator if operator else {0: SET}
         makers = {key: maker_of(o.effect) for key, o in operations.items() if kind in o.kinds}
         return _Plan(
@@ -91,7 +94,7 @@ def _first_stride(table: ReplyTable, syntax: DirectiveSyntax) -> tuple[Any, dict
 
     after = MARKS.defined["NOT_ENCLOSED"].pattern
     first = Unrolled(
-        syntax.grammar, "directive", plan, stop_at=("NEXT",), declines=declines, after=after
+        syntax.grammar, "directive", plan, stop_at=("NEXT", OWN), declines=declines, after=after
     ).first
     return first.match, first.plans
 
@@ -113,10 +116,15 @@ def take_directives(cursor: Cursor, start: int, stop: int, findings: Findings) -
         findings.effects,
         findings.cuts,
     )
+    rivals = vocabulary.table.own_shapes and vocabulary.table.own_shapes_by_character.get(left)
     unsettled = len(source) if cursor.growing else -1  # what follows may make it story
     while 0 <= start < stop and (found := match(source, start)):
         plan, path, end = plans[found.lastindex], paths.get(found[1]), found.end()
         make = plan.makers.get(plan.operator and found[plan.operator])
+        if rivals and (
+            cursor.growing or any(each.opening_pattern.match(source, start) for each in rivals)
+        ):
+            break
         try:
             if path and make and (read := plan.read) and not plan.onward and end != unsettled:
                 text = found[plan.operand]  # the usual: a known head, and one scalar
@@ -125,7 +133,8 @@ def take_directives(cursor: Cursor, start: int, stop: int, findings: Findings) -
             elif path or (head := vocabulary.head(found[1])) is None:
                 end = _take_clauses(cursor, found, plan, findings)
             elif head.tag is not None:
-                end = 0 if head.is_drifted else _take_tag(cursor, found, head.tag, findings)
+                is_plain = not head.is_drifted and vocabulary.table.watched is not None
+                end = _take_tag(cursor, found, head.tag, findings) if is_plain else 0
             elif not head.is_declared and _is_story(cursor, found, plan, head):
                 if head.misspelt or plan.onward or vocabulary.is_named_in(found[0]):
                     findings.may_hold_brackets = True
@@ -181,11 +190,22 @@ def _take_clauses(cursor: Cursor, found: Any, plan: _Plan, findings: Findings) -
                 text = found[operand].rstrip()
                 value = written = text.lstrip()
                 last = found.start(operand) + len(text)
-                if is_drifted or not _is_plain_text(cursor, value):
+                is_row = make is _PUSH and BRACKETS.LIKE_ITEMS.search(value)
+                if is_drifted or is_row or not _is_plain_text(cursor, value):
                     return 0
+            elif plan.kind == "OWN":
+                own = vocabulary.operand_snippets[found[operator].lower()].match(source, end)
+                if own is None or cursor.growing:
+                    return 0
+                value, written, end = operand_value(own[0]), None, own[1] - 1
+                last = found.end() + len(source[found.end() : end].rstrip())
             elif container := read_container(source, found.start(operand)):
                 value, end = container
                 written, last = None, end
+                if make is not _PUSH and vocabulary.signed_member(
+                    path, source, found.start(operand), end
+                ):
+                    return 0
             else:
                 return 0
             clauses.append((make, path, value, written, found.start(head_group), last))
@@ -211,7 +231,7 @@ def _take_clauses(cursor: Cursor, found: Any, plan: _Plan, findings: Findings) -
 def _is_usable(
     cursor: Cursor, found: re.Match[str], plan: _Plan, head: Head, is_first: bool
 ) -> bool:
-    if head.is_dressed or head.is_too_deep:
+    if head.is_dressed or head.is_too_deep or cursor.vocabulary.is_watched(head.path):
         return False
     if head.is_declared or cursor.vocabulary.names is not None or not is_first:
         return head.is_declared
@@ -222,7 +242,7 @@ def _is_usable(
 def _is_plain_text(cursor: Cursor, text: str) -> bool:
     """Whether it needs no undressing and no diagnostic, and cannot yet become a string."""
     is_verb = BRACKETS.UNKNOWN_OPERATION.match(text) or BRACKETS.LIKE_A_CHANGE.match(text)
-    if is_verb or BRACKETS.DRESSING_MARK.search(text):
+    if is_verb or BRACKETS.DRESSING_MARK.search(text) or BRACKETS.LIKE_A_FIELD.search(text):
         return False
     return not cursor.vocabulary.written_in(text) and not (
         cursor.growing and BRACKETS.QUOTE.match(text)
@@ -231,16 +251,11 @@ def _is_plain_text(cursor: Cursor, text: str) -> bool:
 
 def _take_tag(cursor: Cursor, opening: re.Match[str], tag: Tag, findings: Findings) -> int:
     """Where the tag ends, or 0 if it is declined."""
-    stride = tag.syntax.stride
-    body = stride.match(cursor.source, opening.end(1))
-    readers = body and stride.plans[body.lastindex]
-    if body is None or readers is None or (cursor.growing and body.end() == len(cursor.source)):
+    found = tag.snippet.match(cursor.source, opening.end(1))
+    if found is None or (cursor.growing and found[1] == len(cursor.source)):
         return 0
-    values = []
-    for read, group in readers:
-        values.append(read(body[group]))
-    findings.effects.append(tag.make(values, opening.start(), body.end()))
-    return body.end()
+    findings.effects.append(tag.make(found[0], opening.start(), found[1]))
+    return found[1]
 
 
 @cache
@@ -261,6 +276,7 @@ def take_patch_block(cursor: Cursor, start: int, findings: Findings) -> int:
     """Where a well-formed block ends, or 0 if it is declined."""
     source, vocabulary, end = cursor.source, cursor.vocabulary, start
     stride: Any = _block_stride()
+    has_passes = bool(vocabulary.table.passes)
     effects: list[Effect] = []
     while stride is not None:
         found = stride.match(source, end)
@@ -278,13 +294,22 @@ def take_patch_block(cursor: Cursor, start: int, findings: Findings) -> int:
             else:
                 return 0
         if finish:
-            if op not in _PLAIN_OPS or has_prefix or not path:
+            if (
+                op not in _PLAIN_OPS
+                or has_prefix
+                or not path
+                or (has_passes and vocabulary.is_watched(path))
+            ):
                 return 0
             try:
                 value = operand_of(op, path, given, vocabulary)
             except BadOperation:
                 return 0
             if value is not given or (len(path) == 1 and keeps_spelling(path, value, vocabulary)):
+                return 0
+            if op == "add" and replaces_a_number(op, path, vocabulary):
+                return 0
+            if op == "replace" and vocabulary.signed_member(path, source, opener, end):
                 return 0
             effects.append(patch_effect(op, path, None, value, None, opener, found.end(finish)))
     findings.effects += effects

@@ -9,8 +9,7 @@ from yumina.reply.cursor import Cursor
 from yumina.reply.grammars import MARKS
 from yumina.reply.table import Role
 
-_THINK = "think"
-_NAMES_OF_THINK = (_THINK, "thinking")
+_SYNONYMS = {"thinking": "think", "game_state": "game-state"}
 _LONGEST_PREFIXED_NAME = 30
 
 
@@ -66,7 +65,8 @@ def _angle_tag_at(cursor: Cursor, start: int) -> Mark | None:
 def _name_of(tag: re.Match[str]) -> str:
     """Only `think` takes a prefix, as in `<mm:think>`."""
     name = tag["name"].casefold()
-    return _THINK if name in _NAMES_OF_THINK else "" if tag["prefix"] else name
+    name = _SYNONYMS.get(name, name)
+    return "" if tag["prefix"] and name != "think" else name
 
 
 def _may_become_tag(cursor: Cursor, start: int) -> bool:

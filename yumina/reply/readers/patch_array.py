@@ -3,18 +3,20 @@
 import re
 from collections.abc import Callable
 
-from yumina.reply.builders import OPERANDS, to_literal_node
+from yumina.reply.builders import OPERANDS
 from yumina.reply.cursor import Cursor
-from yumina.reply.faults import explain
+from yumina.reply.faults import ambiguous_sign
 from yumina.reply.grammars import PATCH, PATCHES
 from yumina.reply.lower import keeps_spelling
-from yumina.reply.nodes import Literal, PatchOperation
+from yumina.reply.nodes import Literal, PatchOperation, PatchStatement
 from yumina.reply.readers.json import read_container
 from yumina.reply.readers.marks import Mark
 from yumina.reply.readers.patch_operation import BadOperation, call_to_node, to_node
-from yumina.state.values import MISSING
+from yumina.snippets.faults import explain
+from yumina.snippets.literals import to_literal_node
+from yumina.state.values import MISSING, is_number
 from yumina.syntax.diagnostics import Diagnostic, Severity
-from yumina.syntax.grammar import SyntaxFault
+from yumina.syntax.grammar import COMMON, SyntaxFault
 from yumina.syntax.messages import phrase
 from yumina.syntax.spans import Span
 
@@ -29,7 +31,8 @@ def next_part(cursor: Cursor, position: int) -> int:
     position = PATCH.skip_space(cursor.source, position, len(cursor.source))
     if cursor.growing:
         starts = ("PATCH_START", "MORE_PATCH", "LEFTOVERS", "FENCE", "CALL_START")
-        if cursor.may_grow(position, *(getattr(PATCHES, name) for name in starts)):
+        statement = cursor.vocabulary.table.statement_start
+        if cursor.may_grow(position, statement, *(getattr(PATCHES, name) for name in starts)):
             cursor.wait(position)
     return position
 
@@ -38,7 +41,7 @@ class PatchReader:
     """Collects `operations` and `faults`. Their paths lie under `target`, if there is one."""
 
     def __init__(self, cursor: Cursor, target: str | None, find_boundary: FindBoundary) -> None:
-        self.operations: list[PatchOperation] = []
+        self.operations: list[PatchOperation | PatchStatement] = []
         self.faults: list[Diagnostic] = []
         self._cursor, self._source, self._target = cursor, cursor.source, target
         self._find_boundary = find_boundary
@@ -52,9 +55,22 @@ class PatchReader:
 
     def add(self, fields: Literal) -> None:
         try:
-            self.operations.append(to_node(fields, self._cursor.vocabulary, self._target))
+            self._keep(to_node(fields, self._cursor.vocabulary, self._target))
         except BadOperation as bad:
             self.report(bad.message, fields.span, help=bad.help)
+
+    def _keep(self, node: PatchOperation) -> None:
+        path, vocabulary, signed = node.path.segments, self._cursor.vocabulary, None
+        if node.op == "replace" and node.value is not None:
+            signed = vocabulary.signed_member(path, self._source, node.start, node.end)
+            if COMMON.PLUS.match(node.value.written or "") and is_number(
+                vocabulary.default_at(path)
+            ):
+                signed = signed or node.value.span
+        if signed:
+            self.faults.append(ambiguous_sign(signed, _CODE))
+        else:
+            self.operations.append(node)
 
     def read(self, start: int) -> int:
         """Read a list, or objects with no list around them. Returns where they end."""
@@ -92,11 +108,32 @@ class PatchReader:
         arguments, span = [to_literal_node(each, OPERANDS) for each in given], Span(start, end)
         try:
             node = call_to_node(callee.text, arguments, span, cursor.vocabulary, self._target)
-            self.operations.append(node)
+            self._keep(node)
         except BadOperation as bad:
             self.report(bad.message, span, help=bad.help)
-        if cursor.may_grow(end, PATCHES.CALL_TAIL):
-            cursor.wait(end)
+        return self._past_comment(end)
+
+    def read_statement(self, name: re.Match[str]) -> int:
+        """As `read_call`, for what an extension added."""
+        vocabulary, start = self._cursor.vocabulary, name.start()
+        statement = vocabulary.table.statements_by_name[name[0]]
+        is_fresh = start >= self._failed_until
+        limit = self._find_boundary(start)[0] if is_fresh else self.next_match(name.re, start + 1)
+        try:
+            values, end = self._cursor.read_snippet(statement.snippet, name.end(), limit)
+        except SyntaxFault as fault:
+            self._failed_until = max(self._failed_until, fault.position + 1)
+            self.faults.append(explain(fault, statement.snippet.grammar, _CODE))
+            return self.next_match(PATCHES.BROKEN_CALL_END, start + 1)
+        arguments = tuple(vocabulary.as_node(value, self._target) for value in values)
+        self.operations.append(
+            PatchStatement(name[0], arguments, spell=statement.spell, start=start, end=end)
+        )
+        return self._past_comment(end)
+
+    def _past_comment(self, end: int) -> int:
+        if self._cursor.may_grow(end, PATCHES.CALL_TAIL):
+            self._cursor.wait(end)
         tail = PATCHES.CALL_TAIL.match(self._source, end)
         return tail.end() if tail else end
 
@@ -136,7 +173,7 @@ class PatchReader:
     def _lacks_spelling(self, start: int) -> bool:
         """Only the LALR parser tells how a number was written."""
         last = self.operations[-1] if self.operations else None
-        if last is None or last.start != start:
+        if not isinstance(last, PatchOperation) or last.start != start:
             return False
         value = last.value.value if last.value else MISSING
         return keeps_spelling(last.path.segments, value, self._cursor.vocabulary)

@@ -90,6 +90,9 @@ class _Block:
                 is_another_block = self._in_patch and self._has_patch
                 self._in_patch = True
                 return None if is_another_block else tag.end
+        if name := self._cursor.vocabulary.table.statement_start.match(source, position):
+            self._has_call = True
+            return self.patch.read_statement(name)
         if self._cursor.vocabulary.table.drifts and PATCHES.CALL_START.match(source, position):
             self._has_call = True
             return self.patch.read_call(position)
@@ -159,7 +162,8 @@ class _Block:
         if self._in_patch:
             self._has_patch = True
             return self.patch.read(position)
-        end = self.patch.next_match(PATCHES.NEXT_PART, position + 1)
+        parts = PATCHES.NEXT_PART, self._cursor.vocabulary.table.statement_start
+        end = min(self.patch.next_match(part, position + 1) for part in parts)
         tags = (tag for tag in self._marks_from(position + 1, end) if not tag.closes)
         end = next((tag.start for tag in tags if tag.role in ("patch", *_COMMENTARY)), end)
         start = self._junk.start if self._junk else position

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 
 from yumina.reply.builders import members_of
-from yumina.reply.grammars import PATCHES
 from yumina.reply.names import Vocabulary
 from yumina.reply.nodes import Literal, PatchOperation, VariablePath
+from yumina.snippets.literals import split_path
 from yumina.state import numbers
 from yumina.state.paths import Path
 from yumina.state.values import MISSING, Missing, Value, is_number
@@ -99,8 +99,7 @@ def call_to_node(
             "the calls are `_.set(path, old, new)`, `_.set(path, new)`, `_.add(path, n)`"
         )
         raise BadOperation(phrase("this call is not one that is read"), known)
-    found = PATCHES.CALL_SEGMENT.finditer(first.value)
-    path, _ = vocabulary.rooted(tuple(each[3] or each[2] for each in found), target)
+    path, _ = vocabulary.rooted(tuple(split_path(first.value)), target)
     if not path:
         raise BadOperation(phrase("`{key}` names no variable", key=excerpt(first.value)))
     value = operand_of(op, path, last.value, vocabulary)

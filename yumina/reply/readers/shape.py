@@ -4,10 +4,10 @@ import re
 
 import attrs
 
-from yumina.reply.builders import flatten
 from yumina.reply.cursor import Cursor, Piece
 from yumina.reply.nodes import GivenEffect, Literal, Shaped, VariablePath
 from yumina.reply.shapes import Found, Shape, grammar_of
+from yumina.snippets.literals import flatten
 from yumina.state.effects import Effect, Move, Write
 from yumina.state.schema import Names
 from yumina.syntax.diagnostics import Diagnostic, extension_failed
@@ -54,20 +54,15 @@ class Site:
         return flatten(tree), end
 
 
-def shapes_at(cursor: Cursor, start: int) -> list[Shape]:
-    """Those whose opening stands here, or may yet."""
-    source = cursor.source
-    return [
-        shape
-        for shape in cursor.vocabulary.table.shapes_by_character.get(source[start], ())
-        if shape.opening_pattern.match(source, start)
-        or (cursor.growing and cursor.is_unfinished(start, shape.opening_pattern))
-    ]
-
-
-def read_shape(cursor: Cursor, start: int) -> Piece | None:
+def read_shape(cursor: Cursor, start: int, is_own: bool = False) -> Piece | None:
+    """Try the built-in shapes, or an extension's own."""
+    source, table = cursor.source, cursor.vocabulary.table
+    shapes = table.own_shapes_by_character if is_own else table.shapes_by_character
     faults: list[Diagnostic] = []
-    for shape in shapes_at(cursor, start):
+    for shape in shapes.get(source[start], ()):
+        pattern = shape.opening_pattern
+        if not (pattern.match(source, start) or cursor.is_unfinished(start, pattern)):
+            continue
         site = Site(cursor, shape, start)
         try:
             if found := shape.read(site):
@@ -85,6 +80,8 @@ def _piece_of(found: Found, site: Site) -> Piece:
     start, end, node = site.start, found.end, found.node
     if not start < end <= len(site.source):
         raise ValueError("the end that it found is not after its start and in the reply")
+    if not all(isinstance(each, Diagnostic) for each in found.diagnostics):
+        raise TypeError("each of its diagnostics must be a Diagnostic")
     if node is None and found.effects:
         given = tuple(_given(effect, start, end) for effect in found.effects)
         node = Shaped(site.source[start:end], given, start=start, end=end)
@@ -92,6 +89,8 @@ def _piece_of(found: Found, site: Site) -> Piece:
 
 
 def _given(effect: Effect, start: int, end: int) -> GivenEffect:
+    if not isinstance(effect, Effect):
+        raise TypeError(f"expected an effect, got {type(effect).__name__}")
     effect = effect if effect.end else attrs.evolve(effect, start=start, end=end)
     path = VariablePath(effect.path, start=start, end=start) if isinstance(effect, Write) else None
     source = (

@@ -17,7 +17,7 @@ from yumina.template import evaluator
 from yumina.template.codegen.inliner import KNOWN, Inliner
 from yumina.template.expression_nodes import Arithmetic, Key
 from yumina.template.nodes import If, Output, Text, When
-from yumina.template.render_nodes import Expansion, Read
+from yumina.template.render_nodes import Expansion, Read, Repetition
 
 Writer = Callable[[Any, list[str]], None]
 """`write(run, out)` appends a body's text to the list `out`."""
@@ -177,7 +177,8 @@ class _Function:
         self._pieces += 1
         is_block = isinstance(node, If | When)
         is_choice = type(node) is Expansion and node.macro.chooses
-        if (is_block or is_choice) and len(node.children()) > _LONGEST_CHAIN:
+        is_long = (is_block or is_choice) and len(node.children()) > _LONGEST_CHAIN
+        if is_long or type(node) is Repetition:
             self._line(indent, f"walk({self._name([node])}, run, out)")
         elif isinstance(node, If | When):
             self._block(node, indent)

@@ -25,7 +25,7 @@ class Pass(Transformer):
     def __init__(self, unit: Unit, found: list[Diagnostic]) -> None:
         self.source, dialect, self.groups, self.table = unit
         self.is_injection = dialect == "injection"
-        self.found = found
+        self.unit, self.found = unit, found
 
     def apply(self, tree: Body) -> Body:
         result: Body = self.transform(tree)

@@ -9,7 +9,15 @@ from yumina.syntax.messages import excerpt, phrase
 from yumina.syntax.nodes import Node, walk
 from yumina.syntax.spans import Span
 from yumina.syntax.suggestions import did_you_mean, nearest
-from yumina.template.expression_nodes import Call, Constant, ListOf, Logic, Lookup, Negative
+from yumina.template.expression_nodes import (
+    Call,
+    Constant,
+    FunctionName,
+    ListOf,
+    Logic,
+    Lookup,
+    Negative,
+)
 from yumina.template.faults import needs_keyword
 from yumina.template.lexer import TEMPLATES, spell_call, spell_keyword, spell_tag
 from yumina.template.nodes import Branch, Broken, Comment, MacroCall, Output, Reference, Text, When
@@ -68,7 +76,10 @@ class CheckDialect(Pass):
             message = phrase("the regex has no group {number}", number=number)
         return self._break(node, Diagnostic("invalid-capture", message, span))
 
-    def visit_Call(self, node: Call) -> Node:
+    def visit_FunctionName(self, node: FunctionName) -> Node:
+        return self.visit_Call(node, given=1)
+
+    def visit_Call(self, node: Call | FunctionName, given: int = 0) -> Node:
         span = Span(node.start, node.start + len(node.name))
         function = self.table.functions.get(node.name)
         if function is None:
@@ -76,7 +87,7 @@ class CheckDialect(Pass):
             message = phrase("there is no function `{name}`", name=excerpt(node.name))
             fault = Diagnostic("invalid-template", message, span, help=did_you_mean(near), fix=near)
             return self._break(node, fault)
-        if len(node.arguments) not in function.arity:
+        if given + len(node.arguments) not in function.arity:
             return self._break(node, _wrong_count(node.name, function.arity, node.span))
         return node
 

@@ -6,7 +6,7 @@ from itertools import starmap
 
 from yumina.syntax.nodes import Node, walk
 from yumina.template.lexer import PATTERNS
-from yumina.template.nodes import Body, Comment, If, Text, When, Withheld
+from yumina.template.nodes import BlockTag, Body, Comment, If, Text, When, Withheld
 from yumina.template.passes.base import Pass
 
 _INDENT = " \t\u3000"
@@ -16,6 +16,9 @@ class DropLoneTagLines(Pass):
     """A line that holds only block tags and comments leaves no line behind."""
 
     def apply(self, tree: Body) -> Body:
+        return tree if self.table.passes else self.drop_lines(tree)  # see `RunExtensions`
+
+    def drop_lines(self, tree: Body) -> Body:
         if not PATTERNS.TAG_STARTS_LINE.search(self.source):
             return tree
         lines = list(filter(None, starmap(self._line_around, self._runs(tree))))
@@ -58,7 +61,7 @@ def _silent_tags(tree: Body) -> Iterator[tuple[int, int]]:
     for node in walk(tree):
         if isinstance(node, Comment | Withheld):
             yield node.start, node.end
-        elif isinstance(node, If | When):
+        elif isinstance(node, If | When | BlockTag):
             bodies = [node.preamble] if isinstance(node, When) else []
             position = node.start
             for body in (*bodies, *(branch.body for branch in node.branches)):

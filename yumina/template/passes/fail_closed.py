@@ -5,10 +5,10 @@ from itertools import takewhile
 import attrs
 
 from yumina.syntax.nodes import Node
-from yumina.template.lexer import PATTERNS
+from yumina.template.lexer import hides_text
 from yumina.template.nodes import Body, Branch, Broken, If, When, Withheld
 from yumina.template.passes.base import Pass
-from yumina.template.render_nodes import AllKnown, Read
+from yumina.template.render_nodes import AllKnown, Read, Repetition
 from yumina.template.typos import may_mean_else
 
 
@@ -18,17 +18,17 @@ class FailClosed(Pass):
     def visit_Withheld(self, node: Withheld) -> None:
         return None
 
-    def visit_If(self, node: If | When) -> Node | None:
+    def visit_If(self, node: If | When | Repetition) -> Node | None:
         branches = tuple(takewhile(lambda branch: type(branch.test) is not Broken, node.branches))
         if not branches or (isinstance(node, When) and isinstance(node.subject, Broken)):
             return None
         is_whole = len(branches) == len(node.branches)
         return node if is_whole else attrs.evolve(node, branches=branches)
 
-    visit_When = visit_If
+    visit_When = visit_Repetition = visit_If
 
     def visit_Body(self, node: Body) -> Node:
-        kept = [child for child in node.nodes if not _is_faulty_with_secrets(child)]
+        kept = [child for child in node.nodes if not self._is_faulty_with_secrets(child)]
         return node if len(kept) == len(node.nodes) else attrs.evolve(node, nodes=tuple(kept))
 
     def visit_Branch(self, node: Branch) -> Node:
@@ -45,6 +45,5 @@ class FailClosed(Pass):
         rest = If((Branch(test, Body(nodes[first:])),))
         return attrs.evolve(node, body=Body((*nodes[:first], rest)))
 
-
-def _is_faulty_with_secrets(node: Node) -> bool:
-    return type(node) is Broken and PATTERNS.HIDES_TEXT.search(node.text) is not None
+    def _is_faulty_with_secrets(self, node: Node) -> bool:
+        return type(node) is Broken and hides_text(node.text, self.table.blocks)

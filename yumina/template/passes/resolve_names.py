@@ -1,15 +1,19 @@
 """Turning the names of a syntax tree into the reads and calls of a render tree."""
 
 from collections import Counter
+from functools import partial
 
-from yumina.syntax.nodes import Node
-from yumina.template.expression_nodes import Call, Key, Lookup
-from yumina.template.lexer import PATTERNS, TEMPLATES
-from yumina.template.nodes import Body, MacroCall, Reference
+import attrs
+
+from yumina.state.values import Value
+from yumina.syntax.nodes import Node, Transformer
+from yumina.template.expression_nodes import Binary, Call, FunctionName, Key, Lookup
+from yumina.template.lexer import TEMPLATES, hides_text
+from yumina.template.nodes import BlockHead, BlockTag, Body, If, MacroCall, Reference
 from yumina.template.passes.base import Pass
 from yumina.template.passes.check_dialect import capture_number
-from yumina.template.render_nodes import Application, Expansion, Read
-from yumina.template.table import Macro
+from yumina.template.render_nodes import Application, Expansion, Read, Repetition
+from yumina.template.table import Function, Infix, Macro
 
 
 class ResolveNames(Pass):
@@ -47,7 +51,7 @@ class ResolveNames(Pass):
         ordinal = self._uses[node.name.casefold()]
         self._uses[node.name.casefold()] += 1
         written = "" if macro.chooses else self.source[node.start : node.end]
-        written = "" if PATTERNS.HIDES_TEXT.search(written) else written
+        written = "" if hides_text(written, self.table.blocks) else written
         return Expansion(
             node.name, macro, node.arguments, ordinal, written, start=node.start, end=node.end
         )
@@ -55,3 +59,41 @@ class ResolveNames(Pass):
     def visit_Call(self, node: Call) -> Node:
         function = self.table.functions[node.name]
         return Application(node.name, function, node.arguments, start=node.start, end=node.end)
+
+    def visit_Binary(self, node: Binary) -> Node:
+        operator, right = self.table.operators[node.symbol], node.right
+        function = Function(operator.call)
+        arguments: tuple[Node, ...] = (node.left, right)
+        if isinstance(right, FunctionName):
+            named = self.table.functions[right.name]
+            call = partial(_with_function, operator, named)
+            function = Function(call, takes_unknown=named.takes_unknown)
+            arguments = (node.left, *right.arguments)
+        return Application(node.symbol, function, arguments, start=node.start, end=node.end)
+
+    def visit_BlockTag(self, node: BlockTag) -> Node:
+        first, *rest = node.branches
+        block = self.table.blocks[node.name]
+        if not isinstance(first.test, BlockHead):
+            return If(node.branches, start=node.start, end=node.end)  # it fails closed as one
+        names = frozenset({*first.test.locals, *block.names})
+        first = attrs.evolve(first, body=_BindLocals(names).transform(first.body))
+        return Repetition(block, names, (first, *rest), start=node.start, end=node.end)
+
+
+def _with_function(operator: Infix, function: Function, left: Value, *rest: Value) -> object:
+    return operator.call(left, lambda value: function.call(value, *rest))
+
+
+class _BindLocals(Transformer):
+    """A local name comes before a macro or a capture."""
+
+    def __init__(self, names: frozenset[str]) -> None:
+        self._names = names
+
+    def visit_Read(self, node: Read) -> Node:
+        if node.fallback is not None:
+            node = attrs.evolve(node, fallback=self.transform(node.fallback))
+        if node.name not in self._names:
+            return node
+        return attrs.evolve(node, macro=None, yields=True, capture=None, is_local=True)

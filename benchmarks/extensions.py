@@ -4,6 +4,8 @@ import json
 import sys
 from pathlib import Path
 
+import jinja2
+
 import yumina
 from benchmarks import workloads
 from benchmarks.race import load_world, race
@@ -23,9 +25,9 @@ _REPLIES = {
 }
 _TEMPLATES = {
     "operator / a call": ("{{expr location | upper}} ", "{{expr upper(location)}} "),
-    "block / a built-in loop": (
-        "{{each inventory as item}}{{item}}, {{/each}}",
-        "{{expr join(inventory)}}",
+    "block / `if`": (
+        "{{each [location] as x}}{{x}}{{/each}} ",
+        "{{if [location]}}{{location}}{{/if}} ",
     ),
 }
 
@@ -72,6 +74,16 @@ def extension(rng):
             peer.render,
             lambda: list(contexts()),
         )
+
+    each = yumina.compile_template("{{each inventory as x}}{{x}}, {{/each}}" * 5, language=language)
+    loop = jinja2.Template("{% for x in inventory %}{{x}}, {% endfor %}" * 5)
+    yield race(
+        "five added blocks of five items / Jinja2's `for`",
+        None,
+        each.render,
+        lambda context: loop.render(context.state.variables),
+        lambda: list(contexts()),
+    )
 
     def chats():
         texts = (workloads.story(rng, "en", 600) for _ in range(100))

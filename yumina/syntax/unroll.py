@@ -74,7 +74,8 @@ class Stride(Generic[Plan]):
         """As many tokens deep as stay cheap. Anything longer is declined."""
         writer = _Writer(self._rule, self._stack, _MOST_TOKENS)
         while writer.is_too_large:
-            writer = _Writer(self._rule, self._stack, writer.most_tokens * 3 // 4)
+            fewer = writer.most_tokens - max(writer.most_tokens // 6, 1)
+            writer = _Writer(self._rule, self._stack, fewer)
         return writer
 
     @property

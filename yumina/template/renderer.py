@@ -92,12 +92,13 @@ class Renderer:
         return _join_trimmed(out) if run.trims else "".join(out)
 
     def _writer(self, body: Body) -> Writer:
+        if writer := self._generated.get(id(body)):
+            return writer
         if id(body) not in self._walked:
             self._walked.add(id(body))
             return partial(self._walk, body.nodes)
-        if id(body) not in self._generated:
-            helpers = {"plain": self._plain, "show": show, "walk": self._walk}
-            self._generated[id(body)] = generate(body.nodes, helpers)
+        helpers = {"plain": self._plain, "show": show, "walk": self._walk}
+        self._generated[id(body)] = generate(body.nodes, helpers)
         return self._generated[id(body)]
 
     def _walk(self, nodes: Sequence[Node], run: Run, out: list[str]) -> None:
@@ -108,7 +109,7 @@ class Renderer:
                 if branch := evaluator.taken_branch(node, run):
                     self._writer(branch.body)(run, out)
             elif type(node) is Repetition:
-                repeat(node, run, out, lambda body: self._writer(body)(run, out))
+                repeat(node, run, out, self._writer)
             elif type(node) is Expansion and node.macro.chooses:
                 if (index := run.choose(node)) is not None:
                     self._writer(node.arguments[index])(run, out)

@@ -97,7 +97,8 @@ class Renderer:
         if id(body) not in self._walked:
             self._walked.add(id(body))
             return partial(self._walk, body.nodes)
-        helpers = {"plain": self._plain, "show": show, "walk": self._walk}
+        helpers: dict[str, object] = {"plain": self._plain, "show": show, "walk": self._walk}
+        helpers["repeat"] = partial(repeat, writer_of=self._writer)
         self._generated[id(body)] = generate(body.nodes, helpers)
         return self._generated[id(body)]
 

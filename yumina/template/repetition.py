@@ -3,10 +3,11 @@
 from collections.abc import Callable
 from typing import Any
 
+import attrs
+
 from yumina.snippets.literals import Absent, Literal
 from yumina.snippets.snippet import call_with
-from yumina.state.state import State
-from yumina.state.values import FrozenDict, FrozenList, admit
+from yumina.state.values import MISSING, FrozenDict, FrozenList, admit
 from yumina.syntax import limits
 from yumina.syntax.diagnostics import Diagnostic, YuminaError
 from yumina.syntax.messages import phrase
@@ -22,12 +23,12 @@ _SAFE = frozenset({str, bool, FrozenDict, FrozenList})
 def repeat(node: Repetition, run: Any, out: list[str], writer_of: Callable[[Body], Writer]) -> None:
     """A block that fails renders nothing, not even its `else`."""
     head: Any = node.branches[0].test
-    outer, start, repeats = run.state, len(out), run.repeats
+    variables, start, repeats = _own_variables(run), len(out), run.repeats
+    hidden = [(name, variables.get(name, MISSING)) for name in node.names]
     try:
         values = [
             a.value if type(a) in (Literal, Absent) else decide(a, run) for a in head.arguments
         ]
-        run.state = State(FrozenDict(outer.variables), outer.turn_count, outer.audio, outer.schema)
         _render_each(node, call_with(node.block.call, values), run, out, writer_of)
     except Undecided:
         return
@@ -39,9 +40,21 @@ def repeat(node: Repetition, run: Any, out: list[str], writer_of: Callable[[Body
         del out[start:]
         return
     finally:
-        run.state = outer
+        for name, value in hidden:
+            if value is MISSING:
+                dict.pop(variables, name, None)
+            else:
+                dict.__setitem__(variables, name, value)
     for branch in node.branches[1:] if run.repeats == repeats else ():
         writer_of(branch.body)(run, out)
+
+
+def _own_variables(run: Any) -> FrozenDict:
+    """Local names go into a copy of the variables, which a render makes at its first block."""
+    if run.state is run.context.state:
+        run.state = attrs.evolve(run.state, variables=FrozenDict(run.state.variables))
+    variables: FrozenDict = run.state.variables
+    return variables
 
 
 def _render_each(

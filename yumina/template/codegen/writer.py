@@ -71,7 +71,7 @@ _NAMES = {
 
 
 def generate(nodes: Sequence[Node], helpers: Mapping[str, Any]) -> Writer:
-    """`helpers` are the renderer's `plain`, `show` and `walk`, which the code falls back on."""
+    """`helpers` are the renderer's `plain`, `show`, `walk` and `repeat`, which the code calls."""
     function = _Function(helpers)
     function.sequence(nodes, 1)
     return function.finish()
@@ -177,8 +177,9 @@ class _Function:
         self._pieces += 1
         is_block = isinstance(node, If | When)
         is_choice = type(node) is Expansion and node.macro.chooses
-        is_long = (is_block or is_choice) and len(node.children()) > _LONGEST_CHAIN
-        if is_long or type(node) is Repetition:
+        if type(node) is Repetition:
+            self._line(indent, f"repeat({self._name(node)}, run, out)")
+        elif (is_block or is_choice) and len(node.children()) > _LONGEST_CHAIN:
             self._line(indent, f"walk({self._name([node])}, run, out)")
         elif isinstance(node, If | When):
             self._block(node, indent)

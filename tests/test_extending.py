@@ -164,7 +164,7 @@ def test_a_host_s_macro_is_never_folded():
         ({"tags": [yumina.Tag("Audio", "start: NAME", Image)]}, "taken"),
         ({"tags": [yumina.Tag("x", "start: NAME", dict)]}, "yumina.Effect"),
         (
-            {"tags": [yumina.Tag("x", "start: NAME", type("Push", (yumina.Effect,), {}))]},
+            {"tags": [yumina.Tag("x", 'start: "go"', type("Push", (yumina.Effect,), {}))]},
             "`op` `push`",
         ),
         ({"tags": [yumina.Tag("x", "start: a\na: NAME )", Image)]}, "tags['x']: line 2, column 9"),

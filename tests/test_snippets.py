@@ -47,6 +47,12 @@ def problem_of(make):
         ("start: COLOUR | NAME\nCOLOUR.2: /red|green/", "redwood", ("redwood",)),
         ("start: NAME | TEXT", "two words", ("two words",)),
         ("start: items\nitems: NAME NUMBER", "a 1", ("a", 1)),
+        ("start: NUMBER TEXT", "1,000 coins", (1000, "coins")),
+        ('start: NUMBER "," NUMBER', "1，200", (1, 200)),
+        ('start: NUMBER ":" NUMBER', "14:05", (14, 5)),
+        ('start: [VERB] NAME\nVERB: "start" | "fail"', "failure", (None, "failure")),
+        ("start: BOOLEAN | NAME", "false", (False,)),
+        ("%import common.INT\nstart: INT", "12", ("12",)),
         ('start: value "," value', '{"a": [1]}, null', ({"a": [1]}, None)),
     ],
 )
@@ -65,6 +71,9 @@ def test_a_grammar_reads_and_prints_what_it_says(grammar, text, values):
         ("start: a NAME\na: NAME | NAME NAME", ["`name name`", "`start` (1:1), `a` (2:1)"]),
         ("start: a | b\na: NAME\nb: NAME", ["`name`", "`a` (2:1)", "`b` (3:1)"]),
         ("start: NUMBER NAME | DICE" + DICE, ["`2d2`", "`NUMBER` (1:8) takes `2`"]),
+        ("start: NAME NAME NAME NAME", ["gives 4 value(s), which `Three`"]),
+        ("start: start NAME", ["never ends"]),
+        ("begin: NAME", ["no rule `start`"]),
         ('start: NUMBER\n | "say" TEXT NAME', ["`TEXT` (2:10)"]),
     ],
 )
@@ -119,14 +128,16 @@ def test_an_operation_may_have_a_sign():
         ("operations", yumina.Operation("d", "STRING", Divide, signs="/"), "must take NUMBER"),
         ("operations", yumina.Operation("d", "NUMBER", yumina.RandomUpdate), "define `roll`"),
         ("operations", "divide", "must be a `yumina.Operation`"),
-        ("tags", yumina.Tag("t", "start: NAME", yumina.StatefulEffect), "a `variable`"),
+        ("tags", yumina.Tag("t", 'start: "a"', yumina.StatefulEffect), "a `variable`"),
         ("statements", yumina.Statement("{x", "start: NAME", Three), "start with a letter"),
-        ("blocks", yumina.Block("if", "start: NAME", list), "already give"),
-        ("blocks", yumina.Block("b", 'start: EXPRESSION "in" NAME', list), "takes `bag in name`"),
+        ("blocks", yumina.Block("if", "start: NAME", zip), "already give"),
+        ("blocks", yumina.Block("b", 'start: EXPRESSION "in" NAME', zip), "takes `bag in name`"),
         ("operators", yumina.Infix("||", max, looser_than="+"), "already give"),
+        ("operators", yumina.Infix("<-", max, looser_than="+"), "already give"),
+        ("operators", yumina.Infix("~", abs, looser_than="+"), "a left and a right"),
         ("operators", yumina.Infix(">>", max, looser_than="+"), "an operator is"),
         ("operators", yumina.Infix("~", max, looser_than="plus"), "is not one of"),
-        ("match_functions", yumina.MatchFunction("word", "start: TERM", bool), "already taken"),
+        ("match_functions", yumina.MatchFunction("word", "start: TERM", max), "already taken"),
         ("passes", type("P", (yumina.Pass,), {"visit_Pth": None}), "no node `Pth`"),
     ],
 )
@@ -159,3 +170,75 @@ def test_joining_keeps_what_is_shared_once_and_refuses_a_clash():
     assert (joined.tags, list(joined.functions), joined.drift) == (first.tags, ["f"], False)
     assert "already taken" in problem_of(lambda: first | language_of("start: NUMBER"))
     assert "already taken" in problem_of(lambda: second | yumina.Language(functions={"f": len}))
+
+
+class Keep(yumina.Update):
+    def update(self, old):
+        return tuple(self.value)
+
+
+@pytest.mark.parametrize(
+    ("grammar", "text", "value"),
+    [("start: TEXT", "a, b", ["a, b"]), ('start: value ("," value)*', "1, null", [1, None])],
+)
+def test_an_operand_ends_at_the_next_clause(grammar, text, value):
+    language = yumina.Language(operations=[yumina.Operation("keep", grammar, Keep)])
+    reply = testing.check_reply(f"[inventory: keep {text}, gold: -1]", WORLD, language=language)
+    assert reply.effects == (Keep("inventory", value), yumina.Subtract("gold", 1))
+    assert WORLD.initial_state().apply(reply.effects).state.variables["inventory"] == value
+
+
+class Modest(yumina.Pass):
+    variables = ("gold",)
+
+    def visit_Literal(self, node):
+        return attrs.evolve(node, value=min(node.value, 9))
+
+
+def pay(site):
+    return yumina.Found(site.opening.end(), [yumina.Add("gold", 500)])
+
+
+PAYING = yumina.Language(
+    shapes=[yumina.Shape("pay", "(", 'opening: "(pay)"', pay)],
+    tags=[yumina.Tag("pay", "start: NAME NUMBER", yumina.Add)],
+    passes=[Modest],
+)
+
+
+def test_a_pass_sees_the_writes_that_shapes_and_tags_make():
+    reply = testing.check_reply("(pay) [pay: gold 500] [pay: luck 500]", WORLD, language=PAYING)
+    assert [effect.value for effect in reply.effects] == [9, 9, 500]
+
+
+def test_a_shape_in_quotation_marks_is_story():
+    reply = testing.check_reply('Say "(pay)".', WORLD, language=PAYING)
+    assert (reply.text, codes(reply.diagnostics)) == ('Say "(pay)".', ["possible-directive"])
+
+
+def test_a_wrong_word_lists_the_choices_and_build_may_refuse():
+    def build(switch):
+        raise yumina.Refusal("not now", code="busy")
+
+    language = language_of('start: SWITCH\nSWITCH: "on" | "off"', build=build)
+    found = yumina.parse_reply("[t: up] [t: on]", language=language).diagnostics
+    assert [each.message for each in found] == ["expected `off` or `on`, found `up`", "not now"]
+
+
+@pytest.mark.parametrize(
+    ("source", "text"),
+    [
+        ("a{{GM}}SECRET{{/gm}}b", "ab"),
+        ("a{{gmm}}SECRET{{/gm}}b", "ab"),
+        ("a{{除非true}}SECRET{{/除非}}b", "ab"),
+        ("{{let (1 + 1)，-2 -> x}}{{x}}{{/let}}", "0"),
+    ],
+)
+def test_heads_of_blocks(source, text):
+    let = 'start: "(" EXPRESSION ")" "," EXPRESSION "->" LOCAL'
+    blocks = [
+        yumina.Block("gm", "start:", list),
+        yumina.Block("除非", "start: EXPRESSION", lambda holds: [] if holds else [{}]),
+        yumina.Block("let", let, lambda a, b, name: [{name: a + b}]),
+    ]
+    assert testing.check_template(source, language=yumina.Language(blocks=blocks)) == text

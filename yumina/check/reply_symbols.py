@@ -15,7 +15,8 @@ from yumina.syntax.spans import Span
 
 def reply_symbols(source: str, schema: Schema | None, language: Language) -> Iterator[Symbol]:
     table, tracks = language.reply_table, schema.tracks_by_id if schema else {}
-    for node in walk(parse_reply_tree(source, schema, language=language)):
+    pieces = parse_reply_tree(source, schema, language=language).pieces
+    for node in (n for piece in pieces if not isinstance(piece, nodes.Shaped) for n in walk(piece)):
         match node:
             case _ if node.start == node.end:
                 continue

@@ -1,5 +1,6 @@
 """The syntax tree of a plain-text condition."""
 
+import re
 from typing import Any
 
 import attrs
@@ -40,7 +41,10 @@ class FunctionCall(Node):
 
     def holds(self, folded: str) -> bool:
         values = [fold(v) if n in self.terms else v for n, v in enumerate(self.arguments)]
-        return bool(call_with(self.function.call, values, folded))
+        answer = call_with(self.function.call, values, folded)
+        if not isinstance(answer, int | re.Match | None):
+            raise TypeError(f"expected true or false, got {type(answer).__name__}")
+        return bool(answer)
 
     def to_source(self) -> str:
         values = [None if value is MISSING else value for value in self.arguments]

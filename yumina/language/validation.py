@@ -1,6 +1,8 @@
 """Finding what is wrong with an extension when its `Language` is built, and saying where."""
 
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
+from dataclasses import is_dataclass
 from functools import partial
 from typing import Any
 
@@ -10,12 +12,12 @@ from yumina.reply.operations import VALUE_KINDS, Operation
 from yumina.reply.shapes import Shape, grammar_of
 from yumina.reply.standard import STANDARD_TABLE as REPLIES
 from yumina.reply.tags import Form, Statement, Tag
-from yumina.snippets.conflicts import building_problem, parser_problem, snippet_problems
+from yumina.snippets.conflicts import building_problem, parser_problem, snippet_problems, takes
 from yumina.snippets.sentences import sentences
 from yumina.state.declarations import Variable
 from yumina.state.effects import BUILT_IN, Effect, RandomUpdate, StatefulEffect, Update
 from yumina.syntax.diagnostics import YuminaError, invalid_language
-from yumina.syntax.grammar import COMMON, Terminals
+from yumina.syntax.grammar import COMMON, SyntaxFault, Terminals
 from yumina.syntax.messages import phrase
 from yumina.syntax.nodes import Node
 from yumina.syntax.passes import Pass, visited_classes
@@ -106,15 +108,18 @@ def _clashes(
 def _check_effects(classes: list[Any]) -> Iterator[tuple[str, str]]:
     ops, states = {effect.op: effect for effect in BUILT_IN}, dict[str, Variable]()
     for effect in classes:
+        name = effect.__name__
         if effect not in BUILT_IN and ops.setdefault(effect.op, effect) is not effect:
-            yield effect.__name__, phrase("another effect class has the `op` `{op}`", op=effect.op)
+            yield name, phrase("another effect class has the `op` `{op}`", op=effect.op)
+        if is_dataclass(effect):
+            yield name, phrase("an effect is a class of `attrs.frozen`, not a dataclass")
         if not issubclass(effect, StatefulEffect):
             continue
         variable = getattr(effect, "variable", None)
         if not isinstance(variable, Variable) or effect.update is StatefulEffect.update:
-            yield effect.__name__, phrase("it must have a `variable`, and define `update`")
+            yield name, phrase("it must have a `variable`, and define `update`")
         elif states.setdefault(variable.id, variable) != variable:
-            yield effect.__name__, phrase("another effect has a state `{name}`", name=variable.id)
+            yield name, phrase("another effect has a state `{name}`", name=variable.id)
 
 
 def _check_name(name: str, call: object) -> Problems:
@@ -154,7 +159,10 @@ def _check_form(form: Form) -> Problems:
         yield phrase("its effect must be a subclass of `yumina.{base}`", base="Effect")
     if isinstance(form, Statement) and not BRACKETS.STATEMENT_NAME.fullmatch(form.name):
         yield phrase("its name must start with a letter or `_`, and hold no space")
-    yield from snippet_problems(form.snippet)
+    else:
+        yield from snippet_problems(
+            form.snippet, form.build or (form.effect if _is_subclass(form.effect, Effect) else None)
+        )
 
 
 def _check_shape(shape: Shape) -> Problems:
@@ -178,24 +186,36 @@ def _check_shape(shape: Shape) -> Problems:
 
 def _check_block(block: Block) -> Problems:
     yield from _check_name(block.name, block.call)
-    yield from snippet_problems(block.snippet, partial(read_expression, EXPRESSIONS))
+    yield from snippet_problems(block.snippet, block.call, 0, partial(read_expression, EXPRESSIONS))
 
 
 def _check_operator(operator: Infix) -> Problems:
-    yield from _check_callable(operator.call)
+    if not takes(operator.call, 2):
+        yield phrase("its `call` must take a left and a right side")
     if operator.looser_than not in LEVELS:
         known = ", ".join(LEVELS)
         yield phrase("`{kind}` is not one of {known}", kind=operator.looser_than, known=known)
     symbol, terminals = operator.symbol, EXPRESSIONS.patterns.keys() - {"NAME", "KEY"}
     if not _EXPRESSION_PATTERNS.FREE_OPERATOR.fullmatch(symbol):
-        yield phrase("an operator is a word, or marks other than brackets, quotes and commas")
-    elif any(EXPRESSIONS.terminal(name).fullmatch(symbol) for name in terminals):
+        yield phrase(
+            "an operator is a word, or marks with no bracket, quote, comma, `<<`, `>>` or `::`"
+        )
+    elif any(
+        EXPRESSIONS.terminal(name).fullmatch(symbol) for name in terminals
+    ) or _is_two_operators(symbol):
         yield phrase("templates already give this name a meaning")
+
+
+def _is_two_operators(symbol: str) -> bool:
+    """As `<-` is in `hp<-1`."""
+    with suppress(SyntaxFault):
+        return not symbol[0].isalnum() and bool(EXPRESSIONS.parse("expression", f"1 {symbol} 1"))
+    return False
 
 
 def _check_match_function(function: MatchFunction) -> Problems:
     yield from _check_callable(function.call)
-    yield from snippet_problems(function.snippet)
+    yield from snippet_problems(function.snippet, function.call, 1)
 
 
 def _check_pass(each: type[Pass]) -> Problems:

@@ -86,7 +86,7 @@ class DirectiveSyntax:
     def after_operand(self) -> Setting:
         """Where an operand with its own grammar stands."""
         ends = "|".join(self.terminals.defined[name].pattern for name in ("_RIGHT", "SEPARATOR"))
-        return Setting(ends.replace("/", r"\/"), self.right)
+        return Setting(ends.replace("/", r"\/"), self.right, is_operand=True)
 
     @cached_property
     def head_end(self) -> re.Pattern[str]:

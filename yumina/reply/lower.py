@@ -11,8 +11,20 @@ from yumina.reply.lint import doubt_text
 from yumina.reply.names import Vocabulary
 from yumina.reply.operations import Operation, maker_of, operation_of
 from yumina.reply.printer import print_effect, spell_effects
-from yumina.state.effects import Add, Delete, Effect, Insert, Move, Push, Remove, Set, Subtract
+from yumina.state.effects import (
+    Add,
+    Delete,
+    Effect,
+    Insert,
+    Move,
+    Push,
+    Remove,
+    Set,
+    Subtract,
+    Write,
+)
 from yumina.state.paths import Path
+from yumina.state.refusals import Refusal
 from yumina.state.values import MISSING, Missing, Value, is_number
 from yumina.syntax.diagnostics import Diagnostic, extension_failed
 from yumina.syntax.messages import phrase
@@ -38,6 +50,7 @@ def lower(
         if not vocabulary.table.passes:
             made += _lower_write(write, vocabulary, faults)
             continue
+        write = _with_paths(write, vocabulary)
         passes = [each for each in vocabulary.table.passes if _concerns(each, write)]
         changed = run_passes(passes, write, faults, may_lose_parts=False)
         try:
@@ -52,6 +65,14 @@ def lower(
 def _writes_in(node: nodes.Acting) -> Sequence[Node]:
     """The parts of a piece that apply or fail by themselves."""
     return node.children() if isinstance(node, nodes.PatchBlock | nodes.Shaped) else [node]
+
+
+def _with_paths(write: Node, vocabulary: Vocabulary) -> Node:
+    """A tag that makes a write from plain words shows passes that write."""
+    if not isinstance(write, nodes.BracketTag) or nodes.VariablePath in map(type, write.arguments):
+        return write
+    made = [each for each in _lower_tag(write, vocabulary, []) if isinstance(each, Write)]
+    return nodes.GivenEffect.of(made[0], write.start, write.end) if made else write
 
 
 def _concerns(each: type[Pass], write: Node) -> bool:
@@ -109,9 +130,11 @@ def _lower_tag(
             else table.statements_by_name[node.name]
         )
         return [form.make(node.values, node.start, node.end)]
+    except Refusal as refusal:
+        faults.append(refusal.at(node.span))
     except Exception as error:
         faults.append(extension_failed(node.name, error, node.span))
-        return []
+    return []
 
 
 def _lower_given(node: nodes.GivenEffect, vocabulary: Vocabulary) -> Effect:
@@ -121,6 +144,8 @@ def _lower_given(node: nodes.GivenEffect, vocabulary: Vocabulary) -> Effect:
         for name, path in paths.items()
         if path is not None and path.segments != getattr(node.effect, name)
     }
+    if node.value is not None and node.value.value is not getattr(node.effect, "value", None):
+        changed |= {"value": node.value.value, "written": None}
     return attrs.evolve(node.effect, **changed) if changed else node.effect
 
 

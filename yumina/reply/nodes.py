@@ -9,7 +9,7 @@ import attrs
 from yumina.files.documents import pointer
 from yumina.snippets.literals import Absent as Absent
 from yumina.snippets.literals import Literal as Literal
-from yumina.state.effects import Effect
+from yumina.state.effects import Effect, Move, Update, Write
 from yumina.state.paths import Path
 from yumina.state.values import MISSING, FrozenList, Value
 from yumina.syntax.diagnostics import Diagnostic
@@ -167,11 +167,21 @@ def block_source(content: str) -> str:
 
 @attrs.frozen(weakref_slot=False)
 class GivenEffect(Node):
-    """An effect that an extension's shape made, with its paths where a pass can change them."""
+    """An effect that an extension made, with its parts where a pass can see and change them."""
 
     effect: Effect
     path: VariablePath | None = None
     source: VariablePath | None = None
+    value: Literal | None = None
+
+    @classmethod
+    def of(cls, effect: Effect, start: int, end: int) -> "GivenEffect":
+        place: dict[str, Any] = {"start": start, "end": end}
+        path = VariablePath(effect.path, **place) if isinstance(effect, Write) else None
+        source = VariablePath(effect.source, **place) if isinstance(effect, Move) else None
+        given = effect.value if isinstance(effect, Update) else MISSING
+        value = None if given is MISSING else Literal(given, **place)
+        return cls(effect, path, source, value, **place)
 
     def to_source(self) -> str:
         return ""

@@ -76,7 +76,7 @@ class Scanner(Findings):
         cursor = self.cursor
         self._note_last_piece()
         own = read_shape(cursor, start, is_own=True) if cursor.vocabulary.table.own_shapes else None
-        if own is not None and own.kind != "story":
+        if own is not None and (own.kind != "story" or own.end > start + 1):
             return self._commit(own)
         self.diagnostics += own.faults if own else ()
         mark = mark_at(cursor, start)

@@ -7,7 +7,7 @@ from typing import Any
 
 import attrs
 
-from yumina.snippets.snippet import builder_for, with_provided_rules
+from yumina.snippets.snippet import SnippetGrammar, builder_for, with_provided_rules
 from yumina.state.effects import Effect
 from yumina.syntax.diagnostics import Diagnostic
 from yumina.syntax.grammar import Grammar
@@ -56,4 +56,4 @@ class Shape:
 def grammar_of(source: str) -> Grammar:
     """Any rule of a shape's grammar may be asked for, so each is a start rule."""
     rules = tuple(re.findall(r"(?m)^\s*[?!]?([a-z][a-z0-9_]*)(?:\.\d+)?\s*:", source))
-    return Grammar(with_provided_rules(source), rules, builder_for(source))
+    return SnippetGrammar(with_provided_rules(source), rules, builder_for(source))

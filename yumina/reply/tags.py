@@ -59,7 +59,7 @@ class Form:
 
     def enclose(self, body: str) -> str:
         """The whole of it, given the text of its grammar."""
-        return self.name + " " * body[:1].isalnum() + body
+        return self.name + " " * (not body.startswith("(")) + body
 
     def spell(self, values: Sequence[Any]) -> str:
         return self.enclose(spell(self.snippet, [None if v is MISSING else v for v in values]))

@@ -1,27 +1,62 @@
 """Finding out whether a grammar reads what it says, by trying it on its own sentences."""
 
+import inspect
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from typing import Any
 
-from yumina.snippets.sentences import Sentence, sentences
+from yumina.snippets.sentences import Sentence, has_sentences, sentences
 from yumina.snippets.snippet import CLOSER, START, Embed, Snippet
 from yumina.syntax.grammar import Grammar, SyntaxFault
 from yumina.syntax.lark_adapter import END, Stack, colliding_rules
 from yumina.syntax.messages import phrase
 
 
-def snippet_problems(snippet: Snippet, embed: Embed | None = None) -> Iterator[str]:
+def snippet_problems(
+    snippet: Snippet, call: Any = None, given: int = 0, embed: Embed | None = None
+) -> Iterator[str]:
+    """At most one. `call` must take each sentence's values, after `given` other arguments."""
     grammar, written = snippet.grammar, snippet.written
-    if problem := building_problem(grammar, written, START):
+    if not re.search(r"(?m)^\s*[?!]?start\b", written):
+        yield phrase("its grammar has no rule `{rule}`", rule="start")
+    elif problem := building_problem(grammar, written, START):
         yield problem
-        return
-    for sentence in sentences(grammar.source, START, snippet.setting.sample_closer):
-        if problem := parser_problem(grammar, START, sentence, written) or _lexer_problem(
-            snippet, sentence, embed
-        ):
-            yield problem
-            return
+    elif not has_sentences(grammar.source, START):
+        yield phrase("its rule `start` never ends, so it takes no text")
+    else:
+        for sentence in sentences(grammar.source, START, snippet.setting.sample_closer):
+            problem = parser_problem(grammar, START, sentence, written)
+            problem = problem or _lexer_problem(snippet, sentence, embed)
+            if problem := problem or _call_problem(snippet, sentence, embed, call, given):
+                yield problem
+                return
+
+
+def _call_problem(
+    snippet: Snippet, sentence: Sentence, embed: Embed | None, call: Any, given: int
+) -> str | None:
+    text = " ".join(sentence.texts)
+    count = len(snippet.read(text, 0, len(text), embed, to_limit=True)[0])
+    if call is None or takes(call, given + count):
+        return None
+    name = getattr(call, "__name__", type(call).__name__)
+    return phrase(
+        "`{text}` gives {count} value(s), which `{name}` does not take",
+        text=_shown(sentence),
+        count=count,
+        name=name,
+    )
+
+
+def takes(call: Any, count: int) -> bool:
+    try:
+        inspect.signature(call).bind(*[None] * count)
+    except ValueError:  # some functions of Python's own do not say
+        return True
+    except TypeError:
+        return False
+    return True
 
 
 def building_problem(grammar: Grammar, written: str, start: str) -> str | None:

@@ -3,7 +3,7 @@
 from functools import lru_cache
 
 from yumina.syntax.diagnostics import Diagnostic, too_deep
-from yumina.syntax.grammar import Grammar, SyntaxFault, Terminals, plain_name
+from yumina.syntax.grammar import Grammar, SyntaxFault, Terminals, plain_name, words_of
 from yumina.syntax.messages import either, excerpt, phrase
 
 _QUOTED = frozenset({"STRING", "QUOTED", "QUOTED_PATH"})
@@ -51,6 +51,8 @@ def _describe_terminals(terminals: frozenset[str], grammar: Grammar) -> str:
 def _describe_terminal(terminal: str, grammar: Grammar) -> str:
     if literal := grammar.tables.terminals[terminal].literal:
         return f"`{literal}`"
+    if words := words_of(grammar.tables.terminals[terminal].pattern):
+        return either(f"`{word}`" for word in words)
     known = {
         "INTEGER": phrase("a number"),
         "AMOUNT": phrase("a number"),

@@ -14,10 +14,11 @@ _MOST_STEPS = 20_000
 
 def spell(snippet: Snippet, values: Sequence[Any]) -> str:
     """The text, with its closer. Raises `ValueError` if the grammar cannot say these values."""
-    for tokens in _candidates(snippet, values):
-        for text in (join_tokens(tokens), " ".join(tokens)):
-            if _reads_as(snippet, text, values):
-                return text
+    for may_pad in (False, True):
+        for tokens in _candidates(snippet, values):
+            for text in (join_tokens(tokens), " ".join(tokens)):
+                if _reads_as(snippet, text, values, may_pad):
+                    return text
     raise ValueError(f"its grammar cannot spell {list(values)!r}")
 
 
@@ -34,7 +35,11 @@ def join_tokens(tokens: Sequence[str]) -> str:
 
 
 def _is_mark(token: str) -> bool:
-    return len(token) <= 2 and token not in ('""', "{}", "[]") and not any(map(str.isalnum, token))
+    return (
+        len(token) <= 2
+        and token not in ('""', "{}", "[]", "{", "->", "=>", "=")
+        and not any(map(str.isalnum, token))
+    )
 
 
 def _candidates(snippet: Snippet, values: Sequence[Any]) -> Iterator[tuple[str, ...]]:
@@ -71,11 +76,12 @@ def _spell(snippet: Snippet, terminal: str, value: Any) -> str | None:
     return token if pattern.fullmatch(token) and same(reader_for(terminal)(token), value) else None
 
 
-def _reads_as(snippet: Snippet, text: str, values: Sequence[Any]) -> bool:
+def _reads_as(snippet: Snippet, text: str, values: Sequence[Any], may_pad: bool) -> bool:
+    """If it `may_pad`, a `None` at the end need not be said."""
     try:
         nodes: list[Any] = snippet.read(text, 0, len(text), to_limit=True)[0]
     except SyntaxFault:
         return False
     read = [None if node.value is MISSING else node.value for node in nodes]
-    size = max(len(read), len(values))
+    size = max(len(read), len(values)) if may_pad else 0
     return same(read + [None] * (size - len(read)), [*values] + [None] * (size - len(values)))

@@ -3,7 +3,7 @@
 from collections import deque
 from collections.abc import Iterator, Mapping, Sequence
 from functools import lru_cache
-from itertools import count
+from itertools import count, groupby
 from typing import NamedTuple
 
 from yumina.snippets.printer import join_tokens
@@ -57,6 +57,11 @@ def sentences(source: str, start: str, closer: str = "") -> Iterator[Sentence]:
     for symbols, rules in dict(_derivations(by_rule, start)).items():
         if all(texts[name] for name in symbols):
             yield Sentence(symbols, tuple(texts[name] for name in symbols), rules)
+
+
+def has_sentences(source: str, start: str) -> bool:
+    by_rule = groupby(sorted(read_productions(source, start)[0]), lambda each: each.rule)
+    return start in _shortest({rule: list(productions) for rule, productions in by_rule})
 
 
 @lru_cache(maxsize=256)

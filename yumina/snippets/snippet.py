@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from yumina.snippets.literals import Absent, SnippetBuilder, flatten, reader_for
 from yumina.state.values import MISSING
-from yumina.syntax.grammar import Grammar, SyntaxFault, Token, plain_name
+from yumina.syntax.grammar import Grammar, SyntaxFault, Token, plain_name, words_of
 from yumina.syntax.lark_adapter import END, Placeholders
 from yumina.syntax.nodes import Node
 from yumina.syntax.unroll import Route, Stride, Unrolled
@@ -20,6 +20,7 @@ PROVIDED = (
     *("QUOTED_PATH", "EXPRESSION", "LOCAL", "TERM"),
 )
 _STRINGS_AND_COMMENTS = re.compile(r'"(?:\\.|[^"\\])*"|//.*|/(?:\\.|[^/\\\n])+/')
+_FULL_WIDTH: dict[Any, str] = dict(zip(",:;()", "，：；（）", strict=True))
 _MOST_ATTEMPTS = 24
 
 Embed = Callable[[str, int, int], tuple[Node, int]]
@@ -33,9 +34,10 @@ class Setting(NamedTuple):
     sample_closer: str = ""
     after: str = ""
     """A regex that the fast route needs to match past the end."""
+    is_operand: bool = False
 
 
-def with_provided_rules(source: str) -> str:
+def with_provided_rules(source: str, is_operand: bool = False) -> str:
     """A grammar with imports for the names of snippets.lark that it uses and leaves undefined."""
     code = _STRINGS_AND_COMMENTS.sub("", source)
     wanted = [
@@ -44,8 +46,28 @@ def with_provided_rules(source: str) -> str:
         if re.search(rf"(?<!-> )\b{name}\b", code)
         and not re.search(rf"(?m)^\s*(?:[?!]?{name}(?:\.-?\d+)?\s*:|%import.*\b{name}\b)", code)
     ]
-    imports = f"%import .snippets ({', '.join(wanted)})\n" if wanted else ""
-    return f"{source}\n{imports}%import .common.WS -> SNIPPET_SPACE\n%ignore SNIPPET_SPACE\n"
+    lines = [source, "%import .snippets.WS -> SNIPPET_SPACE", "%ignore SNIPPET_SPACE"]
+    for name in wanted:
+        given = "CLAUSE_TEXT" if name == "TEXT" and is_operand else name
+        lines.append(f"%import .snippets.{given} -> {name}")
+    if "NUMBER" in wanted and not any(comma in source for comma in ",，"):
+        lines += ["%import .snippets.GROUPED -> SNIPPET_GROUPED", "%extend NUMBER: SNIPPET_GROUPED"]
+    return "\n".join(lines) + "\n"
+
+
+class SnippetGrammar(Grammar):
+    """A terminal of plain words ends with its word, and punctuation may be full-width."""
+
+    @cached_property
+    def patterns(self) -> dict[str, str]:
+        patterns = dict(super().patterns)
+        for name, pattern in patterns.items():
+            literal = self.tables.terminals[name].literal
+            if literal and literal in _FULL_WIDTH:
+                patterns[name] = f"[{re.escape(literal + _FULL_WIDTH[literal])}]"
+            elif literal is None and words_of(pattern):
+                patterns[name] = f"(?:{pattern})(?![A-Za-z_](?<=[A-Za-z].))"
+        return patterns
 
 
 def builder_for(written: str) -> SnippetBuilder:
@@ -58,8 +80,8 @@ class Snippet:
         ending = f"{START}: start\n"
         if setting.closer:
             ending = f"{START}: start {CLOSER}\n{CLOSER}.-2: /{setting.closer}/\n"
-        source = with_provided_rules(written) + ending
-        self.grammar = Grammar(source, (START,), builder_for(written), placeholders)
+        source = with_provided_rules(written, setting.is_operand) + ending
+        self.grammar = SnippetGrammar(source, (START,), builder_for(written), placeholders)
 
     def read(
         self, source: str, position: int, limit: int, embed: Embed | None = None, **options: Any

@@ -98,7 +98,7 @@ class Variable:
                 return new
             if type(new) is str and new.strip().lower() in ("true", "false"):
                 return new.strip().lower() == "true"
-        elif not isinstance(old, dict | list) or isinstance(new, dict | list):
+        elif not isinstance(old, dict | list) or isinstance(new, dict | list | tuple):
             return admit(new)
         elif type(new) is str and isinstance(decoded := decode_json(new), dict | list):
             return admit(decoded)

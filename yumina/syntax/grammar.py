@@ -293,6 +293,12 @@ def word_list(words: Iterable[str]) -> str:
     return f"/(?:{options})/"
 
 
+def words_of(pattern: str) -> list[str]:
+    """The words of a regex that is only a choice of words. Any other has none."""
+    words = re.sub(r"\(\?i?:|\)", "", pattern).split("|")
+    return words if all(word.isalpha() for word in words) else []
+
+
 def _pattern_of(terminal: Terminal) -> str:
     last = (terminal.literal or " ")[-1]
     is_english_word = last.isascii() and last.isalnum()

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from contextlib import suppress
 from functools import lru_cache, partial
 from typing import Any
 
@@ -175,7 +176,16 @@ def _terminal(symbol: str) -> str:
 
 def read_expression(grammar: Grammar, source: str, position: int, limit: int) -> tuple[Node, int]:
     """The longest expression at `position`, and where it ends. Raises `SyntaxFault`."""
-    tree, end = grammar.read("expression", source, position, limit)
+    try:
+        tree, end = grammar.read("expression", source, position, limit)
+    except SyntaxFault as fault:  # it may have taken a `,` or a `-` that was not meant for it
+        stops = (fault.position, fault.after.start) if fault.after else ()
+        for end in stops:
+            with suppress(SyntaxFault):
+                tree, end = grammar.read("expression", source, position, end, to_limit=True)
+                break
+        else:
+            raise
     if end - position > limits.NESTING and _is_too_deep(tree):
         raise SyntaxFault(source, position, limit, frozenset(), None, too_deep=True)
     return tree, end

@@ -66,7 +66,11 @@ def _heads(blocks: tuple[str, ...]) -> re.Pattern[str]:
     opener, gap, mark, end = (
         TEMPLATES.defined[name].pattern for name in ("OPENER", "GAP", "END_MARK", "UNSPACED_END")
     )
-    names = "|".join(map(re.escape, blocks)) or NEVER
+    unspaced = TEMPLATES.defined["AFTER_UNSPACED"].pattern
+    names, end = (
+        "|".join(map(re.escape, sorted(blocks, reverse=True))) or NEVER,
+        f"(?:{end}|{unspaced})",
+    )
     marks = {"BLOCK": "", "END_BLOCK": mark}
     added = "|".join(f"(?P<{kind}>{opener}{gap}{marks[kind]}(?:{names}){end})" for kind in marks)
     return re.compile(

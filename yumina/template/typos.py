@@ -76,7 +76,7 @@ def mark_typos(
                 is_near = word and (word["mark"] or _nearest_word(word["word"], "OPENING_WORD"))
                 doubtful.append((tag, bool(is_near)))
     if sum((tag.kind in CLOSERS) - (tag.kind in OPENERS) for tag in tags) > 0:
-        _find_openers(source, doubtful, is_value)
+        _find_openers(source, doubtful, is_value, {tag.block_name(source) for tag in tags} - {""})
     for tag, _ in doubtful:
         if tag.kind == "PLAIN" and PATTERNS.STATEMENT.match(source, tag.start):
             tag.kind, tag.typo = "STRAY", _misspelt(source, tag)
@@ -155,7 +155,10 @@ def _kind_in_other_brackets(written: str, mark: str, word: str) -> TagKind:
 
 
 def _find_openers(
-    source: str, doubtful: list[tuple[RawTag, bool]], is_value: Callable[[RawTag], bool]
+    source: str,
+    doubtful: list[tuple[RawTag, bool]],
+    is_value: Callable[[RawTag], bool],
+    blocks: set[str],
 ) -> None:
     """For a closer with no opener: mark each doubtful tag that could be that opener as faulty."""
     openers = tuple(spell_keyword(kind) for kind in ("IF", "WHEN"))
@@ -163,9 +166,15 @@ def _find_openers(
         tag
         for tag, is_near in doubtful
         if (source.startswith(openers, tag.inside) if _is_name(source, tag) else is_near)
+        or any(_is_like(source[tag.inside : tag.end - BRACKET], name) for name in blocks)
     ]
     for tag in suspects or [t for t, _ in doubtful if t.kind == "PLAIN" and not is_value(t)]:
         tag.kind, tag.typo = "FAULTY", _misspelt(source, tag)
+
+
+def _is_like(inside: str, block: str) -> bool:
+    word, block = inside.strip().partition(" ")[0].casefold(), block.casefold()
+    return word.startswith(block) or one_typo_apart(word, block)
 
 
 def _is_name(source: str, tag: RawTag) -> bool:

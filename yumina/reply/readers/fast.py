@@ -26,7 +26,7 @@ from yumina.reply.readers.recovery import BRACKET
 from yumina.reply.table import ReplyTable
 from yumina.reply.tags import Tag
 from yumina.snippets.literals import KEEP_SPELLING, OperandKind
-from yumina.state.effects import Effect, Push
+from yumina.state.effects import Effect, Push, Write
 from yumina.state.values import MISSING
 from yumina.syntax.diagnostics import Diagnostic
 from yumina.syntax.unroll import Route, Stride, Tokens, Unrolled
@@ -254,7 +254,10 @@ def _take_tag(cursor: Cursor, opening: re.Match[str], tag: Tag, findings: Findin
     found = tag.snippet.match(cursor.source, opening.end(1))
     if found is None or (cursor.growing and found[1] == len(cursor.source)):
         return 0
-    findings.effects.append(tag.make(found[0], opening.start(), found[1]))
+    effect = tag.make(found[0], opening.start(), found[1])
+    if cursor.vocabulary.table.passes and isinstance(effect, Write):
+        return 0
+    findings.effects.append(effect)
     return found[1]
 
 

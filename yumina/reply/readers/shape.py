@@ -5,10 +5,11 @@ import re
 import attrs
 
 from yumina.reply.cursor import Cursor, Piece
-from yumina.reply.nodes import GivenEffect, Literal, Shaped, VariablePath
+from yumina.reply.lint import possible_write
+from yumina.reply.nodes import GivenEffect, Literal, Shaped
 from yumina.reply.shapes import Found, Shape, grammar_of
 from yumina.snippets.literals import flatten
-from yumina.state.effects import Effect, Move, Write
+from yumina.state.effects import Effect
 from yumina.state.schema import Names
 from yumina.syntax.diagnostics import Diagnostic, extension_failed
 from yumina.syntax.grammar import SyntaxFault
@@ -67,6 +68,14 @@ def read_shape(cursor: Cursor, start: int, is_own: bool = False) -> Piece | None
         try:
             if found := shape.read(site):
                 piece = _piece_of(found, site)
+                if is_own and piece.node and cursor.is_quoted(start, piece.end):
+                    piece = Piece(
+                        start,
+                        piece.end,
+                        "story",
+                        None,
+                        [possible_write(shape.name, Span(start, piece.end))],
+                    )
                 return piece._replace(faults=[*faults, *piece.faults])
         except Incomplete:
             raise
@@ -92,8 +101,4 @@ def _given(effect: Effect, start: int, end: int) -> GivenEffect:
     if not isinstance(effect, Effect):
         raise TypeError(f"expected an effect, got {type(effect).__name__}")
     effect = effect if effect.end else attrs.evolve(effect, start=start, end=end)
-    path = VariablePath(effect.path, start=start, end=start) if isinstance(effect, Write) else None
-    source = (
-        VariablePath(effect.source, start=start, end=start) if isinstance(effect, Move) else None
-    )
-    return GivenEffect(effect, path, source, start=start, end=end)
+    return GivenEffect.of(effect, start, end)

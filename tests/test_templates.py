@@ -158,3 +158,14 @@ def test_under_a_world_a_test_with_an_unknown_name_takes_no_branch():
     found = []
     assert yumina.compile_template(source).render(WORLD.context(), found.append) == "df"
     assert codes(found) == ["unknown-variable"] * 2
+
+
+def test_templates_read_the_audio_unless_something_else_has_its_name():
+    source = "{{if audio.playing.storm}}{{audio.playing.storm.volume}}{{else}}calm{{/if}}"
+    template, quiet = yumina.compile_template(source), yumina.State()
+    loud = quiet.apply([yumina.PlayAudio("storm")]).state
+    assert [template.render(yumina.Context(state=s)) for s in (quiet, loud)] == ["calm", "1"]
+    own = yumina.Context(state=yumina.State.from_values({"audio": "mine"}))
+    assert yumina.compile_template("{{audio}}").render(own) == "mine"
+    language = yumina.Language(macros={"audio": lambda context: "added"})
+    assert yumina.compile_template("{{audio}}", language=language).render() == "added"

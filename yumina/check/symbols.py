@@ -105,7 +105,7 @@ class Symbols:
     def _name(self, name: str, span: Span) -> Symbol:
         is_declared = self._schema is not None and name in self._schema.readable.by_id
         macro = self._table.value_macro(name)
-        if macro and (name in self._table.macros or not is_declared):
+        if macro and (self._table.hides(name) or not is_declared):
             return Symbol(span, "macro", macro.help)
         return variable_symbol(self._schema, name if is_declared else None, span)
 

@@ -165,7 +165,7 @@ class WorldCheck:
         advice = did_you_mean(near) or (None if node.tag else phrase("text needs quotes"))
         found = unknown_variable(node.name, span, advice)
         # In a template, an id such as `slot-1` or `time` would mean something else.
-        is_shadowed = near in self._names.by_id and near in self._table.macros
+        is_shadowed = near in self._names.by_id and self._table.hides(near)
         is_usable = near and GRAMMAR.terminal("NAME").fullmatch(near) and not is_shadowed
         # Until it is mended the tag is inert, and mending it must not show what the world hides.
         is_certain = bool(meant and self._shows_all and not self._names.by_id[meant].is_hidden)

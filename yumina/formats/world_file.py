@@ -87,7 +87,7 @@ def _warn_of_shadows(root: Fields, language: Language) -> None:
     table = language.template_table
     for variable in Fields(root.document, root.data, (), []).objects("variables"):
         id = variable.get("id")
-        if isinstance(id, str) and id in table.macros and table.value_macro(id):
+        if isinstance(id, str) and table.hides(id) and table.value_macro(id):
             message = phrase("in templates, the macro `{name}` hides this variable", name=id)
             variable.found = root.found
             variable.fault(

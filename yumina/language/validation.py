@@ -50,7 +50,7 @@ def _wrong_types(language: Any) -> Iterator[tuple[str, str]]:
 def _problems(language: Any) -> Iterator[tuple[str, str]]:
     signs = [sign for each in language.operations for sign in each.signs]
     names = [each for each in language.reasoning_tags if isinstance(each, str)]
-    macros = [*TEMPLATES.macros, *_LITERALS]
+    macros = [*filter(TEMPLATES.hides, TEMPLATES.macros), *_LITERALS]
     for field, added, taken in (
         ("operations", [o.word for o in language.operations], [*REPLIES.by_operator, *_LITERALS]),
         ("tags", [each.name for each in language.tags], REPLIES.tags_by_name),

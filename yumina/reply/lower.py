@@ -106,7 +106,7 @@ def _lower_directive(
     for clause in directive.clauses:
         path = path if clause.path is None else vocabulary.resolve(clause.path.segments)
         operation = operation_of(clause, operation, vocabulary.table.by_operator)
-        operand, span = clause.operand, (clause if directive.clauses[1:] else directive).span
+        operand, span = clause.operand, (clause if len(directive.clauses) > 1 else directive).span
         if isinstance(operand, nodes.Unquoted) and (
             doubt := doubt_text(operand, path, operation.effect is Push, vocabulary)
         ):

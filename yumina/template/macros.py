@@ -173,6 +173,10 @@ def persona_backstory(context: Context) -> str:
     return (context.persona or _NO_PERSONA).backstory
 
 
+def audio(context: Context) -> dict[str, Any]:
+    return context.state.audio.to_dict()
+
+
 TRIM = Macro(nothing, phrase("Removes the white space on both sides of it."))
 
 STANDARD_MACROS: dict[str, Macro] = {
@@ -202,5 +206,8 @@ STANDARD_MACROS: dict[str, Macro] = {
     "persona_appearance": Macro(persona_appearance, phrase("The persona's appearance.")),
     "persona_personality": Macro(persona_personality, phrase("The persona's personality.")),
     "persona_backstory": Macro(persona_backstory, phrase("The persona's backstory.")),
+    "audio": Macro(
+        audio, phrase("The tracks that are `playing`, and their `volumes`."), yields=True
+    ),
     "original": Macro(nothing, phrase("Nothing. Imported cards use it.")),
 }

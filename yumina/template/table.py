@@ -44,7 +44,8 @@ class Macro:
     One that `chooses` is called with the context, its number of arguments and its ordinal in the
     source, and returns the index of the one argument to render. `check` is given constant
     arguments at compile time, and may raise `Unfit`. A macro that `is_cheap` cannot fail, has no
-    effect and needs no clock, so it may be read once for a whole render.
+    effect and needs no clock, so it may be read once for a whole render. One that `yields` gives
+    way to a variable of its name.
     """
 
     call: Callable[..., Any]
@@ -53,6 +54,7 @@ class Macro:
     check: Callable[..., object] | None = attrs.field(default=None, kw_only=True)
     is_cheap: bool = attrs.field(default=False, kw_only=True)
     reads_messages: bool = attrs.field(default=False, kw_only=True)
+    yields: bool = attrs.field(default=False, kw_only=True)
 
     @cached_property
     def arity(self) -> range:
@@ -125,6 +127,10 @@ class TemplateTable:
 
     def macro_in_any_case(self, name: str) -> Macro | None:
         return self._folded.get(name.casefold())
+
+    def hides(self, name: str) -> bool:
+        """Whether a macro comes before a variable of this name."""
+        return name in self.macros and not self.macros[name].yields
 
     def value_macro(self, name: str) -> Macro | None:
         """The macro that a bare name means, in any case: one that needs no arguments."""

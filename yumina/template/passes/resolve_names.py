@@ -27,7 +27,7 @@ class ResolveNames(Pass):
         """The macro of this name in any case, whether a variable comes first, and its capture."""
         macro = self.table.value_macro(name)
         capture = capture_number(name) if self.is_injection else None
-        return macro, macro is None or name not in self.table.macros, capture
+        return macro, macro is None or not self.table.hides(name), capture
 
     def visit_Lookup(self, node: Lookup) -> Node:
         return Read(

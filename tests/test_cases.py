@@ -136,17 +136,23 @@ def check_game(case):
             world, seed=1, greeting=case.get("greeting", 0), persona=persona, **quiet
         )
         for number, step in enumerate(case["steps"], 1):
-            for key, method in (("say", "say"), ("reply", "receive"), ("rewind", "rewind")):
-                if key in step:
-                    getattr(chat, method)(step[key])
+            turn = None
+            for key in step.keys() & METHODS:
+                turn = getattr(chat, METHODS[key])(step[key])
             if "world" in step:
                 world = world_of(step)
             if reloads or "world" in step:
                 chat = yumina.Chat.from_dict(json.loads(json.dumps(chat.to_dict())), world, **quiet)
-            check_step(f"step {number}{', reloading' * reloads}", step.get("expect", {}), chat)
+            check_step(
+                f"step {number}{', reloading' * reloads}", step.get("expect", {}), chat, turn
+            )
 
 
-def check_step(where, wanted, chat):
+def check_step(where, wanted, chat, turn):
+    if "fired" in wanted:
+        expect(f"{where}: fired", list(turn.fired), wanted["fired"])
+    if "notices" in wanted:
+        expect(f"{where}: notices", [notice.text for notice in turn.notices], wanted["notices"])
     state = chat.state.to_dict()
     for name, value in wanted.get("variables", {}).items():
         expect(f"{where}: {name}", state["variables"].get(name), value)
@@ -169,6 +175,7 @@ def check_step(where, wanted, chat):
         expect(f"{where}: roles", roles, ["user", "assistant"] * (len(roles) // 2) + ["user"])
 
 
+METHODS = {"say": "say", "reply": "receive", "action": "act", "rewind": "rewind"}
 CHECKS = {"steps": check_game, "reply": check_reply, "template": check_template}
 CASES = [
     pytest.param(case, id=f"{path.stem}-{case['id']}")

@@ -12,7 +12,7 @@ _NAMES = {
     "chat.session": "Chat",
     "chat.prompt": "PromptPart",
     "chat.turns": "Turn",
-    "world.entries": "Condition Entry",
+    "world.entries": "Condition Entry PinnedNote",
     "world.world": "World",
     "check.checker": "check_condition check_file check_template",
     "injection.entries": "Explanation Hit Injection InjectionEntry",
@@ -32,6 +32,11 @@ _NAMES = {
         "Add Append AudioEffect CrossfadeAudio Delete Effect Insert Merge Move Multiply "
         "PlayAudio Push RandomUpdate Remove Set SetVolume StatefulEffect StopAudio Subtract "
         "Toggle TrackFinished Update Write"
+    ),
+    "rules.events": "GameEvent Notice Verdict",
+    "state.memory_effects": (
+        "InjectDirective RemoveDirective SendContext SwitchEntry SwitchRule SwitchVariable "
+        "SwitchWorldbook"
     ),
     "state.refusals": "Refusal",
     "state.declarations": "Track Variable",

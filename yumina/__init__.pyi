@@ -30,6 +30,9 @@ from yumina.reply.shapes import Shape as Shape
 from yumina.reply.stream import ReplyStream as ReplyStream
 from yumina.reply.tags import Statement as Statement
 from yumina.reply.tags import Tag as Tag
+from yumina.rules.events import GameEvent as GameEvent
+from yumina.rules.events import Notice as Notice
+from yumina.rules.events import Verdict as Verdict
 from yumina.state.changes import Change as Change
 from yumina.state.declarations import Track as Track
 from yumina.state.declarations import Variable as Variable
@@ -56,6 +59,13 @@ from yumina.state.effects import Toggle as Toggle
 from yumina.state.effects import TrackFinished as TrackFinished
 from yumina.state.effects import Update as Update
 from yumina.state.effects import Write as Write
+from yumina.state.memory_effects import InjectDirective as InjectDirective
+from yumina.state.memory_effects import RemoveDirective as RemoveDirective
+from yumina.state.memory_effects import SendContext as SendContext
+from yumina.state.memory_effects import SwitchEntry as SwitchEntry
+from yumina.state.memory_effects import SwitchRule as SwitchRule
+from yumina.state.memory_effects import SwitchVariable as SwitchVariable
+from yumina.state.memory_effects import SwitchWorldbook as SwitchWorldbook
 from yumina.state.refusals import Refusal as Refusal
 from yumina.state.state import Outcome as Outcome
 from yumina.state.state import State as State
@@ -81,6 +91,7 @@ from yumina.template.table import Macro as Macro
 from yumina.template.table import Unfit as Unfit
 from yumina.world.entries import Condition as Condition
 from yumina.world.entries import Entry as Entry
+from yumina.world.entries import PinnedNote as PinnedNote
 from yumina.world.world import World as World
 
 __version__: str

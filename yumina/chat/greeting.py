@@ -2,12 +2,14 @@
 
 import uuid
 from collections.abc import Iterator
+from difflib import get_close_matches
 from typing import Any
 
 import attrs
 
 from yumina.reply.parse import Reply, parse_reply
 from yumina.state.effects import Set, Write
+from yumina.state.schema import Schema
 from yumina.state.state import State
 from yumina.state.values import FrozenDict, FrozenList
 from yumina.syntax.diagnostics import Report
@@ -22,6 +24,7 @@ from yumina.world.world import World
 
 _PERSONA_FREE = {m.call for name, m in STANDARD_MACROS.items() if not name.startswith("persona")}
 _PERSONA_FREE -= {STANDARD_MACROS["user"].call}
+_COMPARED = 600
 _LETTERS = range(0x13000, 0x1E900)
 """What a reply's grammar reads as letters, and so as no syntax."""
 
@@ -37,19 +40,32 @@ def choose_greeting(world: World, choice: int | str) -> Entry | None:
     return chosen[0] if chosen else None
 
 
-def starting_state(world: World, greeting: Entry | None) -> State:
+def starting_state(world: World, schema: Schema, greeting: Entry | None) -> State:
     values = greeting.initial_variables.items() if greeting else ()
     writes = [Set(name, value) for name, value in values]
-    return world.initial_state().apply(writes, by="host").state
+    return greeted(State.initial(schema).apply(writes, by="host").state, world, greeting)
+
+
+def greeted(state: State, world: World, greeting: Entry | None) -> State:
+    """A state remembers its greeting only where something depends on it."""
+    if greeting is None or not world.mechanics.gates.needs_greeting:
+        return state
+    return attrs.evolve(state, memory=state.memory.changed({"greetings": {greeting.id: True}}))
+
+
+def recognise_greeting(world: World, text: str) -> Entry | None:
+    """The greeting that a text was most likely rendered from."""
+    by_start = {entry.content[:_COMPARED]: entry for entry in reversed(world.greetings)}
+    return next((by_start[each] for each in get_close_matches(text[:_COMPARED], by_start, 1)), None)
 
 
 def read_greeting(world: World, entry: Entry, context: Context, report: Report) -> Reply:
     """The player wrote the persona, so its text is masked while the directives are read."""
     path = "entries", next(n for n, each in enumerate(world.entries) if each is entry), "content"
     if context.persona is None:
-        return parse_reply(world.lorebook.render(path, entry.content, context, report), world)
+        return parse_reply(world.texts.render(path, entry.content, context, report), world)
     fence = uuid.uuid4().hex
-    rendered = world.lorebook.render(
+    rendered = world.texts.render(
         path, entry.content, context, report, rewrite=lambda tree: _fenced(tree, fence)
     )
     masks = _Masks(rendered)

@@ -1,7 +1,7 @@
 """What the model is told about the state: how to change it, and what it holds."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Container, Iterator, Mapping
 
 from yumina.chat.examples import examples_for
 from yumina.reply.nodes import Clause, Directive, Operator, Unquoted, VariablePath, block_source
@@ -37,7 +37,7 @@ def directive_guide(world: World, rules: Mapping[str, str]) -> str:
 
 def _of_variables(world: World, rules: Mapping[str, str]) -> Iterator[str]:
     visible = [world.variables[id] for id in rules]
-    if writable := [variable for variable in visible if variable.is_writable]:
+    if writable := [variable for variable in visible if variable.takes_replies]:
         yield phrase(
             "When the story changes the game's state, end your reply with one directive for "
             "each change, in square brackets. The player does not see them. "
@@ -51,7 +51,7 @@ def _of_variables(world: World, rules: Mapping[str, str]) -> Iterator[str]:
         if examples := list(_examples(world, writable, rules)):
             yield phrase("Write directives like these, and only for what has really changed:")
             yield from examples
-    if read_only := [variable for variable in visible if not variable.is_writable]:
+    if read_only := [variable for variable in visible if not variable.takes_replies]:
         yield phrase("The game sets these variables itself. Follow them, but never write them:")
         yield from (_describe(variable, rules[variable.id]) for variable in read_only)
 
@@ -133,13 +133,13 @@ def _example(table: ReplyTable, operation: Operation) -> str:
     return Directive((clause,)).to_source()
 
 
-def visible_values(world: World, state: State) -> str:
+def visible_values(world: World, state: State, visible: Container[str]) -> str:
     """A line for each value that the model may see. `<` is escaped, so none can hold a tag."""
     shown, values = world.variables_to_ai, state.variables
     lines = (
         f"{write_json(id)[1:-1]}: {write_json(values[id])}"
         for id, variable in world.variables.items()
-        if not variable.is_hidden
+        if id in visible
         and (shown == "all" or (shown == "changed" and not same(values[id], variable.default)))
     )
     return _ANGLE.sub(lambda angle: f"\\u{ord(angle[0]):04x}", "\n".join(lines))

@@ -6,6 +6,7 @@ from yumina.chat.turns import Turn
 from yumina.injection.window import by_round
 from yumina.reply.printer import spell_effects
 from yumina.state.effects import AudioEffect, Effect, Move, Write
+from yumina.state.state import State
 from yumina.template.context import Message
 from yumina.world.world import World
 
@@ -35,31 +36,37 @@ class History:
         newest = next(replies, start)  # `{{lastCharMessage}}` needs it, however old it is
         return messages[newest : newest + (newest < start)] + messages[start:]
 
-    def for_prompt(self, last: int | None) -> Iterator[Message]:
+    def for_prompt(self, last: int | None, state: State) -> Iterator[Message]:
         """A reply keeps its writes: a model that sees none in its past replies writes none."""
         count = len(self._turns)
         for index in range(0 if last is None else max(count - last, 0), count):
             if index not in self._with_writes:
-                self._with_writes[index] = self._restate(index)
+                self._with_writes[index] = self._restate(index, state)
             yield self._with_writes[index]
 
-    def _restate(self, index: int) -> Message:
+    def _restate(self, index: int, state: State) -> Message:
         turn, table = self._turns[index], self._world.reply_table
         if not turn.effects:
             return self.messages[index]
         # A greeting's writes are the author's, so they would tell the model values.
         hides_values = index == 0 and self._world.variables_to_ai == "none"
-        shown = (e for e in turn.applied if self._is_visible(e, hides_values))
+        shown = (e for e in turn.applied if self._is_visible(e, hides_values, state))
         writes = " ".join(spell_effects(shown, table, skips_unspellable=True))
         return Message(turn.role, "\n".join(filter(None, (turn.text, writes))))
 
-    def _is_visible(self, effect: Effect, hides_values: bool) -> bool:
-        """The world may have hidden or dropped a name since the turn was played."""
+    def _is_visible(self, effect: Effect, hides_values: bool, state: State) -> bool:
+        """The world may have hidden or dropped a name since the turn was played.
+
+        A variable that has only gone inactive keeps its past writes, so that history stays put.
+        """
         variables, tracks = self._world.variables, self._world.tracks
         if isinstance(effect, Write):
             roots = (effect.path[0], *(effect.source[:1] if isinstance(effect, Move) else ()))
             return not hides_values and all(
-                root in variables and not variables[root].is_hidden for root in roots
+                root in variables
+                and not variables[root].is_secret
+                and (variables[root].enabled or root in state.memory.variables)
+                for root in roots
             )
         if not isinstance(effect, AudioEffect):
             return True

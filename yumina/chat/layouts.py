@@ -9,6 +9,8 @@ from yumina.syntax.messages import phrase, translate
 PromptMessage = dict[str, str]
 Layout = Literal["alternating", "roles"]
 
+_SPOKEN = ("history", "dialogue")
+
 
 def _message(role: str, *texts: str) -> PromptMessage:
     return {"role": role, "content": "\n\n".join(texts)}
@@ -26,36 +28,39 @@ class _UserTurn:
         self.words: list[str] = []
 
     def add(self, part: PromptPart) -> None:
-        is_history = part.label == "history"
-        if is_history and part.role == "user":
+        if part.label in _SPOKEN and part.role == "user":
             self.words.append(part.content)
-        else:  # a host's message keeps its place after what the player has said
-            (self.words if is_history and self.words else self.notes).append(
-                block("game-note", part.content)
-            )
+            return
+        if part.label == "dialogue":  # an example that got no answer is not the player's
+            self.notes, self.words = self.notes + self.words, []
+        # A host's message keeps its place after what the player has said.
+        is_late = part.label == "history" and self.words
+        (self.words if is_late else self.notes).append(block("game-note", part.content))
 
 
 def _alternating(parts: Sequence[PromptPart], locale: str) -> list[PromptMessage]:
     """One system message, then user and assistant in turn, which every server takes."""
     system, state, closing = list[str](), list[str](), list[str]()
     rounds: list[tuple[_UserTurn, list[str]]] = []
-    turn = _UserTurn()
+    turn, opening = _UserTurn(), None
     for part in parts:
         if part.label == "state":
             state.append(part.content)
         elif part.label == "post-history" or (part.depth is not None and part.depth <= 0):
             closing.append(part.content)
-        elif part.label != "history" and part.depth is None:
+        elif part.label not in (*_SPOKEN, "note") and part.depth is None:
             system.append(part.content)
-        elif (part.label, part.role) != ("history", "assistant"):
+        elif part.label not in _SPOKEN or part.role != "assistant":
             turn.add(part)
         elif rounds and not turn.words and not turn.notes:
             rounds[-1][1].append(part.content)
         else:
             rounds.append((turn, [part.content]))
+            opening = opening or (turn if part.label == "history" else None)
             turn = _UserTurn()
 
-    first, cue = rounds[0][0] if rounds else turn, translate(phrase("(Tell the story.)"), locale)
+    cue = translate(phrase("(Tell the story.)"), locale)
+    first = opening or turn
     if not first.words:
         first.words.append(cue)
     messages = [_message("system", *system)] * bool(system)

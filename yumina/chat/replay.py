@@ -4,7 +4,7 @@ import random
 from typing import Any
 
 from yumina.chat.session import Chat
-from yumina.formats.chat_file import ChatFile, Recorded
+from yumina.formats.chat_file import ChatFile, Pressed, Recorded, opening_reply
 from yumina.language.language import Language
 from yumina.reply.parse import parse_reply
 from yumina.state.state import State
@@ -15,24 +15,33 @@ from yumina.world.world import World
 def replay_chat(world: World, recorded: ChatFile, **options: Any) -> Chat:
     """The world's greeting opens it, unless the recording starts with a greeting of its own."""
     messages = recorded.messages
-    if messages and messages[0].role == "character":
-        first, clean = messages[0].text.strip(), parse_reply(messages[0].text, world).text
-        for index, greeting in enumerate(world.greetings):
-            chat = Chat(world, greeting=index, **options)
-            if first in (chat.turns[0].text, greeting.content.strip()):
-                return _play(chat, messages[1:])
-            if clean == chat.turns[0].text:
-                chat.rewind(1)
-                return _play(chat, messages)
-    return _play(Chat(world, greeting=None if recorded.has_greeting else 0, **options), messages)
+    if (opening := opening_reply(messages)) is None:
+        return _play(Chat(world, **options), messages)
+    first, clean = opening.text.strip(), parse_reply(opening.text, world).text
+    report = options.pop("report", None)
+    quiet = {**options, "report": lambda fault: None}
+    for index, greeting in enumerate(world.greetings):
+        text = Chat(world, greeting=index, **quiet).turns[0].text
+        if first in (text, greeting.content.strip()) or clean == text:
+            chat = Chat(world, greeting=index, report=report, **options)
+            if first not in (text, greeting.content.strip()):
+                chat.change_greeting(index, text=opening.text)
+            return _play(chat, messages[1:])
+    chat = Chat(world, greeting=None if recorded.has_greeting else 0, report=report, **options)
+    if not recorded.has_greeting or opening.hidden:
+        return _play(chat, messages)
+    chat.change_greeting(None, text=opening.text)
+    return _play(chat, messages[1:])
 
 
-def _play(chat: Chat, messages: list[Recorded]) -> Chat:
-    for role, text, hidden in messages:
-        if role == "character":
-            chat.receive(text, hidden=hidden)
+def _play(chat: Chat, messages: list[Recorded | Pressed]) -> Chat:
+    for message in messages:
+        if isinstance(message, Pressed):
+            chat.act(*message)
+        elif message.role == "character":
+            chat.receive(message.text, hidden=message.hidden)
         else:
-            chat.say(text, role, hidden=hidden)
+            chat.say(message.text, message.role, hidden=message.hidden)
     return chat
 
 
@@ -43,7 +52,7 @@ def context_after(
     if world is not None:
         return replay_chat(world, recorded, seed=seed, report=lambda _: None).context()
     state, messages, rng = State(), [], random.Random(seed)
-    for role, text, hidden in recorded.messages:
+    for role, text, hidden in (each for each in recorded.messages if isinstance(each, Recorded)):
         if role == "character":
             reply = parse_reply(text, language=language)
             state, text = state.apply(reply.effects, rng=rng).state, reply.text

@@ -3,30 +3,37 @@
 import random
 from collections.abc import Callable, Iterable, Mapping
 from datetime import datetime
+from itertools import takewhile
 from types import NoneType
 from typing import Any, Literal
 
 import attrs
 
+from yumina.chat.game import Game
 from yumina.chat.greeting import choose_greeting, read_greeting, starting_state
-from yumina.chat.history import History
 from yumina.chat.layouts import LAYOUTS, Layout, PromptMessage
 from yumina.chat.prompt import PromptPart, build_parts
 from yumina.chat.saves.effects import EffectCodec
 from yumina.chat.saves.save import Save, read_save, write_save
+from yumina.chat.timeline import Timeline
 from yumina.chat.turns import Role, Step, Turn
 from yumina.files.fields import Fields
 from yumina.files.text import FilePath, faults_in, file_too_large, read_text, write_atomically
 from yumina.injection.library import InjectionLibrary
 from yumina.reply.parse import Reply, parse_reply
+from yumina.rules.events import ACTION, SESSION_START, GameEvent, Verdict
 from yumina.state.effects import Effect, TrackFinished
+from yumina.state.memory_effects import SwitchEntry
+from yumina.state.refusals import Refusal
 from yumina.state.state import State
 from yumina.state.state_file import fields_of, fields_of_save
-from yumina.state.values import FrozenDict
+from yumina.state.values import FrozenDict, admit
 from yumina.syntax import limits
 from yumina.syntax.diagnostics import Diagnostic, Report, YuminaError, log_diagnostic, too_long
 from yumina.syntax.literals import write_json
 from yumina.template.context import Context, Persona
+from yumina.world.entries import Entry
+from yumina.world.lorebook import Selection
 from yumina.world.world import World
 
 Clock = Callable[[], datetime]
@@ -47,6 +54,7 @@ class Chat:
 
     `extra` is what a host's macros see as `context.extra`. Faults in the world's and the library's
     templates go to `report`, else to the logger `yumina`. A reply's faults are in its `Turn`.
+    With `rules=False`, the world's rules, reactions and formulas are left to the host.
     """
 
     def __init__(
@@ -61,6 +69,7 @@ class Chat:
         seed: int | None = None,
         extra: Mapping[str, Any] = FrozenDict(),
         report: Report | None = None,
+        rules: bool = True,
     ) -> None:
         _expect("world", world, World)
         _expect("library", library, InjectionLibrary, NoneType)
@@ -70,13 +79,52 @@ class Chat:
         self._check_settings()
         self._clock = clock or _system_clock
         self._report = report or log_diagnostic
+        self._rules, self._game = bool(rules), Game(world, bool(rules), self._report)
         entry = None if greeting is None else choose_greeting(world, greeting)
-        self._start = Step.first(starting_state(world, entry))
-        self._turns: list[Turn] = []
-        self._history = History(world)
-        if entry is not None:
-            reply = read_greeting(world, entry, self.context(), self._report)
-            self.receive(reply, hidden=not world.is_for_the_model(entry))
+        for fault in world.mechanics.faults if rules else ():
+            self._report(fault)
+        self._start_from(entry)
+        opening = read_greeting(world, entry, self.context(), self._report) if entry else None
+        self._greet(entry, opening)
+
+    def _start_from(self, greeting: Entry | None) -> None:
+        start = Step.first(starting_state(self.world, self._game.schema, greeting))
+        self._timeline = Timeline(self.world, self._game, start)
+
+    def _greet(self, entry: Entry | None, reply: Reply | None) -> None:
+        """With no greeting, the session's start is a turn only if it sets a rule off."""
+        event = GameEvent(SESSION_START)
+        if reply is not None:
+            is_for_player = entry and (
+                entry.audience == "player" or entry.id in self.world.bound_entries
+            )
+            self._add_reply(reply, bool(is_for_player), event)
+        elif self._game.has_rules and not self._add("host", "", "", event=event).fired:
+            self._timeline.rewind(1)
+
+    def change_greeting(self, greeting: int | str | None, *, text: str | None = None) -> None:
+        """Open the chat with another greeting, or with `text` in its place, and replay the rest.
+
+        Its macros see what the host has done before the first message.
+        """
+        _expect("a greeting's text", text, str, NoneType)
+        entry = None if greeting is None else choose_greeting(self.world, greeting)
+        given = None if text is None else parse_reply(text, self.world)
+        later, kept = self._timeline.turns, self._timeline.setup_values
+        if later and (later[0].role == "character" or later[0].event == GameEvent(SESSION_START)):
+            later = later[1:]
+        self._start_from(entry)
+        if entry is not None and given is None:
+            if setting_up := list(takewhile(lambda turn: turn.role == "host", later)):
+                self._greet(entry, parse_reply("", self.world))
+                self.replay(setting_up)
+            self._timeline.kept = kept
+            context = attrs.evolve(self.context(), messages=())
+            given = read_greeting(self.world, entry, context, self._report)
+            self._start_from(entry)
+        self._greet(entry, given)
+        self.replay(later)
+        self._timeline.kept = kept
 
     def _check_settings(self) -> None:
         _expect("persona", self.persona, Persona, NoneType)
@@ -85,15 +133,11 @@ class Chat:
 
     @property
     def turns(self) -> tuple[Turn, ...]:
-        return tuple(self._turns)
+        return tuple(self._timeline.turns)
 
     @property
     def state(self) -> State:
-        return self._last_step.state
-
-    @property
-    def _last_step(self) -> Step:
-        return self._turns[-1].step if self._turns else self._start
+        return self._timeline.state
 
     def say(
         self, text: str, role: Literal["user", "system"] = "user", *, hidden: bool = False
@@ -110,11 +154,14 @@ class Chat:
         """Add a model's reply, as text or as a finished stream's `Reply`, and apply its effects."""
         _expect("a reply", reply, str, Reply)
         read = parse_reply(reply, self.world) if isinstance(reply, str) else reply
-        said = read.source, read.text, read.reasoning
-        return self._add("character", *said, read.effects, read.diagnostics, hidden)
+        return self._add_reply(read, hidden)
+
+    def _add_reply(self, reply: Reply, hidden: bool, event: GameEvent | None = None) -> Turn:
+        said = reply.source, reply.text, reply.reasoning
+        return self._add("character", *said, reply.effects, reply.diagnostics, hidden, event)
 
     def apply(self, effects: Iterable[Effect]) -> Turn:
-        """Write as the host, which skips the access rules. The write is kept in the history."""
+        """Write as the host, which skips the access rules and fires no rule."""
         effects = tuple(effects)
         for effect in effects:
             _expect("an effect", effect, Effect)
@@ -123,6 +170,27 @@ class Chat:
 
     def track_finished(self, track: str) -> Turn:
         return self.apply([TrackFinished(track)])
+
+    def switch_entry(self, id: str, on: bool = True) -> Turn:
+        if not any(entry.id == id for entry in self.world.entries):
+            raise ValueError(f"the world has no entry {id!r}")
+        return self.apply([SwitchEntry(id, on)])
+
+    def act(self, id: str, params: Mapping[str, Any] | None = None) -> Turn:
+        """Press a button. No turn of the game passes."""
+        _expect("an action's id", id, str)
+        _expect("params", params, Mapping, NoneType)
+        return self.emit(ACTION, {"actionId": id} | ({} if params is None else {"params": params}))
+
+    def emit(self, type: str, fields: Mapping[str, Any] = FrozenDict()) -> Turn:
+        """Raise an event of the host's own, such as `clock:every`."""
+        _expect("an event's type", type, str)
+        _expect("an event's fields", fields, Mapping)
+        try:
+            event = GameEvent(type, admit(fields))
+        except Refusal as refusal:
+            raise YuminaError([refusal.at(None)]) from None
+        return self._add("host", "", "", event=event)
 
     def _add(
         self,
@@ -133,51 +201,44 @@ class Chat:
         effects: tuple[Effect, ...] = (),
         faults: tuple[Diagnostic, ...] = (),
         hidden: bool = False,
+        event: GameEvent | None = None,
     ) -> Turn:
-        at, (step, refusals) = self._now(), self._last_step.then(role, effects, self.seed)
-        return self._append(
-            Turn(role, source, text, reasoning, effects, at, bool(hidden), faults, refusals, step)
-        )
+        said, start = (role, source, text, reasoning, effects), self._timeline.start
+        unplayed = Turn(*said, self._now(), bool(hidden), faults, (), start, event)
+        return self._timeline.play(unplayed, self.seed)
 
     def _now(self) -> datetime:
         now = self._clock()
         _expect("the clock's time", now, datetime)
         return now
 
-    def _append(self, turn: Turn) -> Turn:
-        self._turns.append(turn)
-        self._history.add(turn)
-        return turn
-
     def rewind(self, count: int = 1) -> tuple[Turn, ...]:
         """Drop the last turns, and return them for `replay`."""
-        if not 0 <= count <= len(self._turns):
-            raise ValueError(f"cannot rewind {count} of {len(self._turns)} turn(s)")
-        dropped = tuple(self._turns[len(self._turns) - count :])
-        del self._turns[len(self._turns) - count :]
-        for turn in dropped:
-            self._history.drop(turn)
-        return dropped
+        if not 0 <= count <= len(self._timeline.turns):
+            raise ValueError(f"cannot rewind {count} of {len(self._timeline.turns)} turn(s)")
+        return self._timeline.rewind(count)
 
     def replay(self, turns: Iterable[Turn]) -> tuple[Turn, ...]:
-        """Add turns again. Their effects apply to the state as it is now.
+        """Add turns again. Their effects apply, and rules run, on the state as it is now.
 
         A turn that goes back to the very place that it was dropped from keeps its outcome.
         """
-        added = []
-        for turn in turns:
-            if not turn.step.follows(self._last_step):
-                step, refusals = self._last_step.then(turn.role, turn.effects, self.seed)
-                turn = attrs.evolve(turn, refusals=refusals, step=step)
-            added.append(self._append(turn))
-        return tuple(added)
+        return tuple(self._timeline.replay(turn, self.seed) for turn in turns)
+
+    def explain_rules(self, turn: Turn | None = None) -> list[Verdict]:
+        """Why each rule fired or did not, in a turn or in the last reply or event."""
+        return self._timeline.explain(turn, self.seed)
+
+    def explain_entries(self) -> list[Verdict]:
+        """Why each entry is in the next prompt, or is not."""
+        return Selection(self.world.lorebook, self.context(0), lambda fault: None).verdicts()
 
     def context(self, last: int | None = None) -> Context:
         """What templates see now. With `last`, it has only the messages that matter to a prompt."""
-        state, messages = self.state, self._history.messages
+        state, messages = self.state, self._timeline.history.messages
         if last is not None:
             rounds = max(self.library.most_rounds if self.library else 0, 2)
-            messages = self._history.recent(max(last, self.world.scan_depth), rounds)
+            messages = self._timeline.history.recent(max(last, self.world.scan_depth), rounds)
         return self.world.context(
             state=state,
             model=self.model,
@@ -210,13 +271,22 @@ class Chat:
         """What the prompt is made of, each part with its label, for a layout of your own."""
         if last is not None and last < 0:
             raise ValueError("last cannot be negative")
+        if limit := int(min(self.world.history_limit, limits.HISTORY_LIMIT)):
+            last = limit if last is None else min(last, limit)
         context, report = self.context(last), report or self._report
-        shown = self._history.for_prompt(last)
+        shown = self._timeline.history.for_prompt(last, context.state)
         return build_parts(self.world, context, shown, self.library, report)
 
     def to_dict(self) -> dict[str, Any]:
         self._check_settings()
-        save = Save(self.seed, self.persona, self.model, self._start, self._turns)
+        save = Save(
+            self.seed,
+            self.persona,
+            self.model,
+            self._timeline.start,
+            self._timeline.turns,
+            self._timeline.kept,
+        )
         return write_save(save, self.world.language)
 
     def save(self, path: FilePath) -> None:
@@ -230,7 +300,7 @@ class Chat:
     def load(
         cls, path: FilePath, world: World, library: InjectionLibrary | None = None, **options: Any
     ) -> "Chat":
-        """`options` are `clock`, `extra` and `report`, which a save does not hold."""
+        """`options` are `clock`, `extra`, `report` and `rules`, which a save does not hold."""
         with faults_in(path):
             fields = fields_of_save(read_text(path, limits.SAVE_BYTES))
             return cls._restore(fields, world, library, options)
@@ -249,16 +319,23 @@ class Chat:
     def _restore(
         cls, fields: Fields, world: World, library: InjectionLibrary | None, options: dict[str, Any]
     ) -> "Chat":
-        save = read_save(fields, world)
+        schema = world.schema if options.get("rules", True) else world.schema_without_formulas
+        save = read_save(fields, world, schema)
         saved: dict[str, Any] = {"seed": save.seed, "persona": save.persona, "model": save.model}
         chat = cls(world, library, greeting=None, **(saved | options))
-        chat._start = save.start
+        chat._timeline = Timeline(world, chat._game, save.start)
         for turn in save.turns:
-            chat._append(turn)
+            chat._timeline.append(turn)
+        chat._timeline.kept = save.kept
         return chat
 
     def __reduce__(self) -> tuple[Any, ...]:
-        options = {"clock": self._clock, "extra": self.extra, "report": self._report}
+        options = {
+            "clock": self._clock,
+            "extra": self.extra,
+            "report": self._report,
+            "rules": self._rules,
+        }
         return _unpickle, (self.to_dict(), self.world, self.library, options)
 
 

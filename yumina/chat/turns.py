@@ -8,16 +8,18 @@ checkpoints keep their states, since every state of a long game would not fit in
 from collections import deque
 from collections.abc import Sequence
 from datetime import datetime
-from random import Random
 from typing import Any, Literal, NamedTuple, Self
 
 import attrs
 
+from yumina.rules.events import GameEvent, Notice
 from yumina.state.audio import NO_SOUND, Sound
 from yumina.state.changes import Change, Edit
 from yumina.state.draft import Draft
-from yumina.state.effects import Effect, RandomUpdate
+from yumina.state.effects import Effect
+from yumina.state.memory import Recollection
 from yumina.state.state import State
+from yumina.state.values import FrozenDict
 from yumina.syntax.diagnostics import Diagnostic
 from yumina.syntax.spans import LineIndex
 
@@ -34,28 +36,32 @@ class Record(NamedTuple):
     sound: Sound = NO_SOUND
     refused: tuple[int, ...] = ()
     is_new_turn: bool = False
+    recollection: Recollection = FrozenDict()
+    fired: tuple[str, ...] = ()
+    notices: tuple[Notice, ...] = ()
+    rule_faults: tuple[Diagnostic, ...] = ()
 
 
 def redo(state: State, records: Sequence[Record]) -> State:
-    draft, audio = Draft(state.variables), state.audio
+    draft, audio, memory = Draft(state.variables), state.audio, state.memory
     for record in records:
-        audio = audio.changed(record.sound)
+        audio, memory = audio.changed(record.sound), memory.changed(record.recollection)
         for edit in record.edits:
             draft.redo(edit)
     turn_count = state.turn_count + sum(record.is_new_turn for record in records)
-    return State(draft.variables, turn_count, audio, state.schema)
+    return State(draft.variables, turn_count, audio, state.schema, memory)
 
 
 class Step:
     """One link of the chain of states."""
 
-    __slots__ = ("_number", "_previous", "_recent", "_recorded", "is_loaded", "record")
+    __slots__ = ("_previous", "_recent", "_recorded", "is_loaded", "number", "record")
 
     def __init__(
         self, previous: "Step | None", record: Record, state: State | None, is_loaded: bool = False
     ) -> None:
         self._previous, self.record, self.is_loaded = previous, record, is_loaded
-        self._number: int = 0 if previous is None else previous._number + 1
+        self.number: int = 0 if previous is None else previous.number + 1
         self._recent: deque[Step] = deque() if previous is None else previous._recent
         self._recorded: State | None = None
         if state is not None:
@@ -64,24 +70,6 @@ class Step:
     @classmethod
     def first(cls, state: State) -> Self:
         return cls(None, Record(), state)
-
-    def then(
-        self, role: Role, effects: Sequence[Effect], seed: int
-    ) -> tuple["Step", tuple[Diagnostic, ...]]:
-        """The step that applies effects after this one, and what it refused."""
-        recorded, before = self.recorded_state(), self.state
-        edits = [
-            Edit("changed", (id,), old, before.variables[id])
-            for id, old in (recorded.variables.items() if before is not recorded else ())
-            if before.variables[id] is not old
-        ]
-        before = before.next_turn() if role == "user" else before
-        rolls = any(isinstance(effect, RandomUpdate) for effect in effects)
-        rng = Random(f"{seed}:effects:{self._number}") if rolls else None
-        outcome = before.apply(effects, by="host" if role == "host" else "reply", rng=rng)
-        sound = outcome.state.audio.changes_since(before.audio)
-        record = Record(edits + outcome.edits, sound, tuple(outcome.refusals), role == "user")
-        return Step(self, record, outcome.state), outcome.diagnostics
 
     def follows(self, other: "Step") -> bool:
         return self._previous is other
@@ -109,7 +97,7 @@ class Step:
 
     @property
     def _is_checkpoint(self) -> bool:
-        return self._number % _CHECKPOINT_EVERY == 0
+        return self.number % _CHECKPOINT_EVERY == 0
 
     def _remember(self, state: State) -> None:
         self._recorded = state
@@ -124,7 +112,7 @@ class Step:
 
 @attrs.frozen
 class Turn:
-    """One message, or one write by the host. The spans in it index `source`.
+    """One message, or one write or `event` of the host. The spans in it index `source`.
 
     A `hidden` message counts for the state, but no prompt, keyword or macro sees it.
     """
@@ -139,11 +127,22 @@ class Turn:
     reading_faults: tuple[Diagnostic, ...] = attrs.field(repr=False)
     refusals: tuple[Diagnostic, ...] = attrs.field(repr=False)
     step: Step = attrs.field(eq=False, repr=False)
+    event: GameEvent | None = attrs.field(default=None, repr=False)
+
+    @property
+    def fired(self) -> tuple[str, ...]:
+        """The ids of the rules that fired, in order."""
+        return self.step.record.fired
+
+    @property
+    def notices(self) -> tuple[Notice, ...]:
+        """What the rules tell the player. A save does not keep them."""
+        return self.step.record.notices
 
     @property
     def diagnostics(self) -> tuple[Diagnostic, ...]:
-        """What was wrong with the text, then what the state refused."""
-        return self.reading_faults + self.refusals
+        """What was wrong with the text, what the state refused, and what rules could not do."""
+        return self.reading_faults + self.refusals + self.step.record.rule_faults
 
     @property
     def state(self) -> State:
@@ -168,5 +167,8 @@ class Turn:
             **({"hidden": True} if self.hidden else {}),
             "effects": [effect.to_dict() for effect in self.effects],
             "changes": [change.to_dict() for change in self.changes],
+            **({"event": self.event.to_dict()} if self.event else {}),
+            **({"fired": list(self.fired)} if self.fired else {}),
+            **({"notices": [each.to_dict() for each in self.notices]} if self.notices else {}),
             "diagnostics": [found.to_dict(lines) for found in self.diagnostics],
         }

@@ -11,14 +11,15 @@ from yumina.check.json_recovery import read_despite_slips
 from yumina.check.kinds import FileKind
 from yumina.check.replies import check_greeting, check_reply
 from yumina.check.templates import WorldCheck
+from yumina.files.documents import Origin
 from yumina.files.fields import Fields
 from yumina.formats.world_file import read_world
 from yumina.injection.compiler import Compiler, Condition
 from yumina.injection.entries import ConditionType
+from yumina.injection.keywords import keyword_faults
 from yumina.injection.library_file import read_library
-from yumina.injection.lint import CONDITIONS
-from yumina.injection.nodes import Term
 from yumina.language.language import STANDARD, Language
+from yumina.rules.mechanics import Mechanics
 from yumina.state.schema import Schema
 from yumina.syntax.diagnostics import Diagnostic, YuminaError, in_source_order
 from yumina.syntax.messages import excerpt, phrase
@@ -26,7 +27,6 @@ from yumina.syntax.spans import Span
 from yumina.syntax.suggestions import did_you_mean
 from yumina.template.compile import Template
 from yumina.template.passes.base import Dialect
-from yumina.world.lorebook import read_keyword
 from yumina.world.world import World
 
 _TRIGGERS = ("alwaysSend", "keywords", "conditions")
@@ -93,15 +93,29 @@ class Checker(Compiler):
         return in_source_order(dict.fromkeys(found))
 
     def _check_world(self, root: Fields) -> None:
-        schema = read_world(root, self.language).schema
+        world = read_world(root, self.language)
+        schema = world.declarations
         self.use_schema(schema)
+        mechanics = Mechanics(root, schema, Origin(root.document.source))
+        root.found += mechanics.faults
+        if (settings := root.child("settings")).get("pinnedNote"):
+            self._check_text(settings.child("pinnedNote"), "content")
+        for place, key in mechanics.templates:
+            if isinstance(place.get(key), str):
+                self._check_text(Fields(root.document, place.data, place.path, root.found), key)
         for variable in root.objects("variables"):
             self._check_text(variable, "behaviorRules") or self._check_text(variable, "updateHints")
+        switched = mechanics.switched_entries | world.bound_entries
         for entry in root.objects("entries"):
             content = self._check_text(entry, "content")
             if entry.get("role") == "greeting":
                 entry.faults_inside("content", check_greeting(content, schema, self.language))
-            elif content and entry.boolean("enabled", True) and not any(map(entry.get, _TRIGGERS)):
+            elif (
+                content
+                and entry.boolean("enabled", True)
+                and not any(map(entry.get, _TRIGGERS))
+                and entry.string("id") not in switched
+            ):
                 message = phrase(
                     "this entry is never sent: it has no `alwaysSend`, keyword or condition"
                 )
@@ -121,14 +135,7 @@ class Checker(Compiler):
 
 
 def _check_keyword(keyword: str) -> Condition:
-    try:
-        if isinstance(read_keyword(keyword, False), Term) and CONDITIONS.WIDE_LIST.search(keyword):
-            message = phrase("this is one keyword; for several, give each a string of its own")
-            fault = Diagnostic("suspicious-condition", message, Span(0, len(keyword)), "warning")
-            return Condition(diagnostics=[fault])
-    except YuminaError as error:
-        return Condition(diagnostics=error.diagnostics)
-    return Condition()
+    return Condition(diagnostics=keyword_faults(keyword))
 
 
 def _check_path(fields: Fields, key: str, schema: Schema) -> None:

@@ -28,7 +28,18 @@ def show_changes(terminal: Terminal, changes: Iterable[yumina.Change]) -> None:
         detail = {"changed": f"{old} → {new}", "added": new, "removed": old, "appended": f"…{new}"}
         mark, colour = _MARKS[change.kind]
         text = f"  {mark} {safe_line('.'.join(change.path))}: {detail[change.kind]}"
-        terminal.line(terminal.style(text, fg=colour))
+        cause = change.rule or terminal.say(phrase("formula"))
+        note = terminal.style(f"  ({safe_line(cause)})", dim=True) if change.by == "rule" else ""
+        terminal.line(terminal.style(text, fg=colour) + note)
+
+
+def show_rules(terminal: Terminal, turn: yumina.Turn) -> None:
+    if turn.fired:
+        fired = terminal.say(phrase("rules fired: {ids}", ids=safe_line(", ".join(turn.fired))))
+        terminal.line(terminal.style(f"  » {fired}", fg="blue"))
+    for notice in turn.notices:
+        text = f"  ! {safe_line(notice.text)} ({notice.style})"
+        terminal.line(terminal.style(text, bold=True))
 
 
 def show_effects(terminal: Terminal, effects: Iterable[yumina.Effect]) -> None:

@@ -9,10 +9,11 @@ import click
 
 import yumina
 from yumina.check.results import Findings, run_result
-from yumina.cli.display import show_changes, show_effects, show_prompt, show_state
+from yumina.cli.display import show_changes, show_effects, show_prompt, show_rules, show_state
 from yumina.cli.excerpts import show_diagnostics
 from yumina.cli.options import Session, command, json_option, name_of, seed_option
 from yumina.cli.terminal import safe
+from yumina.state.values import to_text
 from yumina.syntax.diagnostics import Diagnostic
 from yumina.syntax.messages import phrase
 
@@ -77,6 +78,8 @@ def _show_turn(session: Session, chat: yumina.Chat, number: int, turn: yumina.Tu
 
     terminal = session.terminal
     speaker = {"user": chat.world.player_name, "character": chat.world.char}.get(turn.role)
+    if turn.role == "host" and turn.event is not None:
+        speaker = f"[{to_text(turn.event.fields.get('actionId', turn.event.type))}]"
     title = f"{number} · {speaker or turn.role}"
     terminal.heading(phrase("{title} (hidden)", title=title) if turn.hidden else title)
     if turn.text:
@@ -85,6 +88,7 @@ def _show_turn(session: Session, chat: yumina.Chat, number: int, turn: yumina.Tu
     show_effects(
         terminal, (effect for effect in turn.applied if not isinstance(effect, yumina.Write))
     )
+    show_rules(terminal, turn)
     terminal.line()
     place = terminal.say(phrase("message {number}", number=number))
     show_diagnostics(terminal, turn.diagnostics, turn.source, place)

@@ -173,14 +173,14 @@ class Origin:
         self.source, self.file = source, file
 
     @cached_property
-    def _document(self) -> JsonDocument:
+    def document(self) -> JsonDocument:
         return JsonDocument(self.source)
 
     def place(self, path: JsonPath, diagnostic: Diagnostic) -> Diagnostic:
         """A diagnostic about the string at `path`, restated about the file."""
         if not self.source:
             return attrs.evolve(diagnostic, pointer=pointer(path))
-        return attrs.evolve(self._document.inside_string(path).place(diagnostic), file=self.file)
+        return attrs.evolve(self.document.inside_string(path).place(diagnostic), file=self.file)
 
 
 class StringMap:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from yumina.files.documents import JsonDocument
 from yumina.files.fields import Fields
@@ -33,24 +33,41 @@ class Recorded(NamedTuple):
     hidden: bool = False
 
 
+class Pressed(NamedTuple):
+    """A button that the player pressed."""
+
+    action: str
+    params: dict[str, Any] | None
+
+
 class ChatFile(NamedTuple):
     """`has_greeting` says that the first message opened the chat, as in a SillyTavern export."""
 
-    messages: list[Recorded]
+    messages: list[Recorded | Pressed]
     has_greeting: bool
 
 
 def read_chat(source: str) -> ChatFile:
     """Raises `YuminaError` with every fault."""
     found: list[Diagnostic] = []
-    messages, is_export = [], False
+    messages, is_export = list[Recorded | Pressed](), False
     for record in _records(source, found):
         is_export = is_export or "mes" in record.data
-        if message := _read_message(record):
+        if "action" in record.data and not record.data.keys() & {"role", "mes"}:
+            params = None if record.get("params") is None else record.child("params").data
+            messages.append(
+                Pressed(record.text("action") if record.require("action") else "", params)
+            )
+        elif message := _read_message(record):
             messages.append(message)
     if has_errors(found):
         raise YuminaError(found, source)
-    return ChatFile(messages, is_export and bool(messages) and messages[0].role == "character")
+    return ChatFile(messages, is_export and opening_reply(messages) is not None)
+
+
+def opening_reply(messages: list[Recorded | Pressed]) -> Recorded | None:
+    first = messages[0] if messages else None
+    return first if isinstance(first, Recorded) and first.role == "character" else None
 
 
 def _records(source: str, found: list[Diagnostic]) -> Iterator[Fields]:

@@ -41,7 +41,8 @@ def read_variables(world: Fields) -> Iterator[Variable]:
 def _read_variable(fields: Fields, id: str) -> Variable:
     fields.require("type")
     rules = fields.string("behaviorRules") or fields.string("updateHints")
-    arguments = read_record(Variable, fields, id=id, behavior_rules=rules)
+    as_given = {key: fields.get(key) for key in ("activation", "scope")}
+    arguments = read_record(Variable, fields, id=id, behavior_rules=rules, **as_given)
     low, high = arguments.get("minimum"), arguments.get("maximum")
     if low is not None and high is not None and low > high:
         fields.fault("min", phrase("`min` is greater than `max`"))

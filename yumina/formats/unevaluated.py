@@ -10,7 +10,7 @@ from yumina.world.world import World
 # Each feature, with the values at which it does nothing. So do `false`, 0, null and any empty one.
 _OF_THE_WORLD: dict[str, tuple[object, ...]] = dict.fromkeys(
     (
-        *("rules", "reactions", "worldbooks", "replyRules", "structuredOutput", "systems"),
+        *("replyRules", "structuredOutput", "systems"),
         *("messageRenderer", "components", "customComponents", "customUI", "rootComponent"),
         *("lorebookEntries", "characters", "systemPrompt", "greeting"),
         *("bgmPlaylist", "conditionalBGM", "continuity", "multiplayer", "multiplayerSettings"),
@@ -18,30 +18,25 @@ _OF_THE_WORLD: dict[str, tuple[object, ...]] = dict.fromkeys(
     (),
 )
 _OF_SETTINGS = _OF_THE_WORLD | {
-    **dict.fromkeys(("lorebookRecursionDepth", "lorebookBudgetCap", "lorebookTokenBudget"), ()),
-    **dict.fromkeys(("pinnedNote", "historyLimit", "fullScreenComponent"), ()),
+    **dict.fromkeys(("lorebookTokenBudget", "fullScreenComponent"), ()),
     **dict.fromkeys(("topK", "minP", "frequencyPenalty", "presencePenalty"), ()),
-    "lorebookBudgetPercent": (100,),
-    "maxContext": (200_000,),
     "temperature": (0.9, 1),
     "maxTokens": (4000,),
     "topP": (1,),
 }
-_OF_VARIABLES = {
-    **dict.fromkeys(("formula", "worldbookId", "precise", "continuity"), ()),
-    "activation": (),
-    "scope": ("narrative",),
+_OF_VARIABLES: dict[str, tuple[object, ...]] = {
+    "precise": (),
+    "continuity": (),
     "persist": ("session", "chat"),
 }
-_OF_ENTRIES: dict[str, tuple[object, ...]] = dict.fromkeys(
-    ("worldbookId", "variableBound", "preventRecursion", "excludeRecursion", "useFuzzyMatch"), ()
-)
+_OF_ENTRIES: dict[str, tuple[object, ...]] = {"useFuzzyMatch": ()}
+_OF_PARTS: dict[str, tuple[object, ...]] = dict.fromkeys(("code", "station", "host"), ())
 
 
 def _does_something(value: Any) -> bool:
     if not isinstance(value, dict):
         return bool(value)
-    is_off = value.get("enabled") is False or value.get("mode") == "always"
+    is_off = value.get("enabled") is False
     is_empty = any(key in value and not value[key] for key in ("content", "tracks"))
     return any(map(_does_something, value.values())) and not is_off and not is_empty
 
@@ -57,10 +52,12 @@ def note_unevaluated(root: Fields, world: World) -> None:
     first = used[0] if used else None
     used += _used(world.extra.get("settings", {}), _OF_SETTINGS)
     for variable in world.variables.values():
-        used += _used({"formula": variable.formula, **variable.extra}, _OF_VARIABLES)
+        used += _used(variable.extra, _OF_VARIABLES)
     for entry in world.entries:
         used += _used(entry.extra, _OF_ENTRIES)
-        used += ['role: "example"'] * (entry.role == "example")
+    for parts in (world.reactions, world.worldbooks):
+        for part in parts if isinstance(parts, list) else ():
+            used += _used(part, _OF_PARTS) if isinstance(part, dict) else ()
     if used:
         names = ", ".join(dict.fromkeys(used))
         message = phrase("these are left to the host application: {names}", names=names)

@@ -6,6 +6,7 @@ from typing import Any, get_args
 from yumina.files import png
 from yumina.files.documents import JsonDocument, Origin
 from yumina.files.fields import Fields
+from yumina.files.records import read_record
 from yumina.files.text import decode
 from yumina.formats.declarations import read_tracks, read_variables
 from yumina.formats.entries import read_entry
@@ -14,12 +15,14 @@ from yumina.language.language import Language
 from yumina.state.schema import Schema, Shown
 from yumina.syntax.diagnostics import Diagnostic, YuminaError, in_file
 from yumina.syntax.messages import phrase
-from yumina.world.world import World
+from yumina.world.entries import PinnedNote
+from yumina.world.world import MECHANICS, NUMBER_SETTINGS, World
 
-_SETTINGS = frozenset({"playerName", "lorebookScanDepth", "variablesToAi"})
+_SETTINGS = frozenset(
+    {"playerName", "lorebookScanDepth", "variablesToAi", "pinnedNote", *NUMBER_SETTINGS}
+)
 _CONTENTS = frozenset({"variables", "entries", "audioTracks"})
-_FIELDS = _CONTENTS | {"name", "language", "settings", "loreUiBindings"}
-_OTHER_CONTENTS = frozenset({"rules", "reactions", "worldbooks"})
+_FIELDS = _CONTENTS | {"name", "language", "settings", "loreUiBindings", *MECHANICS}
 
 
 def world_text(data: bytes) -> str:
@@ -45,11 +48,11 @@ def load_world(text: str, language: Language, file: str | None) -> World:
 
 def read_world(root: Fields, language: Language) -> World:
     """As much of a world as can be read. Faults are left in `root`."""
-    if not root.data.keys() & (_CONTENTS | _OTHER_CONTENTS):
+    if not root.data.keys() & {*_CONTENTS, *MECHANICS}:
         advice = phrase("this looks like an injection library, not a world")
         root.require("variables", help=advice if "promptInjectionEntries" in root.data else None)
     settings = root.child("settings")
-    root.warn_misspelt(_FIELDS, frozenset({"loreUiBindings", "settings"}))
+    root.warn_misspelt(_FIELDS, frozenset({"loreUiBindings", "settings", "worldbooks"}))
     settings.warn_misspelt(_SETTINGS, frozenset({"variablesToAi"}))
     root.refuse_misplaced("variablesToAi", settings)
     settings.refuse_misplaced("loreUiBindings", root)
@@ -73,10 +76,26 @@ def read_world(root: Fields, language: Language) -> World:
         variables_to_ai=shown or "all",
         language=language,
         extra=extra,
+        pinned_note=_read_pinned_note(settings),
+        **{key: root.get(key) for key in MECHANICS},
+        **_read_numbers(settings),
     )
     _warn_of_shadows(root, language)
     note_unevaluated(root, world)
     return world
+
+
+def _read_numbers(settings: Fields) -> dict[str, Any]:
+    """Editors save a blank box as `""`."""
+    given = (key for key in NUMBER_SETTINGS if settings.get(key) != "")
+    numbers = {NUMBER_SETTINGS[key]: settings.number(key) for key in given}
+    return {name: number for name, number in numbers.items() if number and number > 0}
+
+
+def _read_pinned_note(settings: Fields) -> PinnedNote:
+    if settings.get("pinnedNote") == "":
+        return PinnedNote()
+    return PinnedNote(**read_record(PinnedNote, settings.child("pinnedNote")))
 
 
 def _read_binding(fields: Fields) -> tuple[str, str]:

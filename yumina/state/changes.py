@@ -9,6 +9,7 @@ from yumina.state.values import Value, thaw
 from yumina.syntax.spans import Span
 
 ChangeKind = Literal["changed", "added", "removed", "appended"]
+Author = Literal["reply", "rule", "host"]
 
 
 @attrs.frozen(weakref_slot=False)
@@ -16,7 +17,8 @@ class Change:
     """The smallest thing that changed.
 
     What was `added` has no `old`, and what was `removed` has no `new`: they are `None`. For
-    `appended`, `new` is only the added text.
+    `appended`, `new` is only the added text. `rule` is the id of the rule that made it. A formula's
+    change is `by` a rule too, but has no id.
     """
 
     kind: ChangeKind
@@ -24,6 +26,8 @@ class Change:
     old: Value
     new: Value
     span: Span | None = None
+    by: Author = attrs.field(default="reply", eq=False, repr=False)
+    rule: str | None = attrs.field(default=None, eq=False, repr=False)
 
     def to_dict(self) -> dict[str, Any]:
         data: dict[str, Any] = {"kind": self.kind, "path": list(self.path)}
@@ -31,6 +35,8 @@ class Change:
             data["old"] = thaw(self.old)
         if self.kind != "removed":
             data["new"] = thaw(self.new)
+        if self.by != "reply":
+            data |= {"by": self.by} | ({} if self.rule is None else {"rule": self.rule})
         return data if self.span is None else {**data, "span": self.span.to_list()}
 
 
@@ -45,6 +51,8 @@ class Edit(NamedTuple):
     old: Value
     new: Value
     span: Span | None = None
+    by: Author = "reply"
+    rule: str | None = None
 
     def to_change(self) -> Change:
         return Change("added" if self.kind == "inserted" else self.kind, *self[1:])

@@ -46,6 +46,13 @@ class Variable:
     enabled: bool = attrs.field(default=True, metadata=keyed("enabled", hides=True))
     formula: str = attrs.field(default="", metadata=keyed("formula"))
     once_true: bool = attrs.field(default=False, metadata=keyed("onceTrue"))
+    worldbook: str = attrs.field(
+        default="", kw_only=True, metadata=keyed("worldbookId", hides=True)
+    )
+    activation: Value = attrs.field(
+        default=None, kw_only=True, converter=freeze, metadata=keyed("activation", hides=True)
+    )
+    scope: Value = attrs.field(default=None, kw_only=True, metadata=keyed("scope"))
     extra: Mapping[str, Any] = attrs.field(default=FrozenDict(), converter=freeze, repr=False)
 
     def __attrs_post_init__(self) -> None:
@@ -73,14 +80,23 @@ class Variable:
         return "updateHints" if is_older else "behaviorRules"
 
     @property
-    def is_hidden(self) -> bool:
+    def is_secret(self) -> bool:
         """Whether the model is never shown this variable."""
-        return self.ai_access == "none" or self.internal or not self.enabled
+        return self.ai_access == "none" or self.internal
+
+    @property
+    def is_hidden(self) -> bool:
+        """Whether it is secret, or is off until something switches it on."""
+        return self.is_secret or not self.enabled
+
+    @property
+    def takes_replies(self) -> bool:
+        """Whether a reply may change it while it is active."""
+        return self.ai_access == "write" and not self.internal and not self.formula.strip()
 
     @property
     def is_writable(self) -> bool:
-        """Whether a reply may change this variable."""
-        return self.ai_access == "write" and not self.is_hidden and not self.formula.strip()
+        return self.takes_replies and self.enabled
 
     def fit(self, new: object, old: Value, written: str | None = None) -> Value:
         """`new` as this variable holds it: of its declared type, and within its bounds."""

@@ -78,7 +78,7 @@ class Draft:
 
     def redo(self, edit: Edit) -> Value:
         """Make a recorded edit, and return what it replaced. Refuses one that cannot be made."""
-        kind, path, _, new, _ = edit
+        kind, path, _, new = edit[:4]
         if kind == "appended":
             self.extend_text(path, to_text(new))
             return None

@@ -2,9 +2,9 @@
 
 from bisect import bisect_left
 from collections import Counter
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from functools import cached_property
-from typing import Literal, Protocol
+from typing import Any, Literal, Protocol
 
 import attrs
 
@@ -97,6 +97,15 @@ def _unambiguous(pairs: Iterable[tuple[str, str]]) -> dict[str, str]:
     return {name: id for name, id in pairs if counts[name] == 1}
 
 
+class Gates(Protocol):
+    def inactive(self, state: Any) -> Iterable[str]:
+        """The variables that their worldbook or their `activation` keeps off in a state."""
+
+
+class Formulas(Protocol):
+    def recompute(self, writer: Any, changed: Iterable[str] | None) -> None: ...
+
+
 @attrs.frozen(slots=False)
 class Schema:
     """`variables_to_ai` says which of the visible variables' values a prompt shows."""
@@ -106,6 +115,8 @@ class Schema:
     variables_to_ai: Shown = "all"
     kept: tuple[Variable, ...] = ()
     """The states of an extension's effects. Templates read them, but no directive names them."""
+    gates: Gates | None = attrs.field(default=None, eq=False, repr=False)
+    formulas: Formulas | None = attrs.field(default=None, eq=False, repr=False)
 
     @property
     def schema(self) -> "Schema":
@@ -120,6 +131,13 @@ class Schema:
     def readable(self) -> Names:
         others = tuple(each for each in self.kept if each.id not in self.names.by_id)
         return Names(self.variables + others) if others else self.names
+
+    def active(self, state: Any) -> Mapping[str, Variable]:
+        switches = state.memory.variables
+        gated = set(self.gates.inactive(state)) if self.gates else ()
+        return {
+            v.id: v for v in self.variables if switches.get(v.id, v.enabled) and v.id not in gated
+        }
 
     @cached_property
     def tracks_by_id(self) -> dict[str, Track]:

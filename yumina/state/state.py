@@ -1,6 +1,6 @@
 """The game's state: an immutable value that effects turn into the next one."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from random import Random
 from typing import Any, Literal
 
@@ -8,13 +8,15 @@ import attrs
 from attrs.validators import ge, instance_of
 
 from yumina.state.audio import AudioState, Mixer
-from yumina.state.changes import Change, Edit
+from yumina.state.changes import Author, Change, Edit
 from yumina.state.effects import BUILT_IN, AudioEffect, Effect, TrackFinished
+from yumina.state.memory import BLANK, Memory
+from yumina.state.memory_effects import MemoryEffect
 from yumina.state.refusals import Refusal
 from yumina.state.schema import HasSchema, Schema
 from yumina.state.state_file import STATE_FORMAT, fields_of, read_state
 from yumina.state.values import FrozenDict, admit, same, thaw
-from yumina.state.writes import RawEdit, Writer, method_for
+from yumina.state.writes import Computed, RawEdit, Writer, method_for
 from yumina.syntax import limits
 from yumina.syntax.diagnostics import Diagnostic, YuminaError, extension_failed
 
@@ -34,12 +36,15 @@ class State:
     turn_count: int = attrs.field(default=0, validator=[instance_of(int), ge(0)])
     audio: AudioState = AudioState()
     schema: Schema | None = attrs.field(default=None, eq=False, repr=False)
+    memory: Memory = attrs.field(default=BLANK, repr=False)
+    is_computed: bool = attrs.field(default=False, eq=False, repr=False)
+    """Whether every formula is known to be up to date, so that few need computing."""
 
     @classmethod
     def initial(cls, schema: Schema) -> "State":
-        return cls(
-            FrozenDict({v.id: v.default for v in schema.readable.by_id.values()}), schema=schema
-        )
+        defaults = FrozenDict({v.id: v.default for v in schema.readable.by_id.values()})
+        state = cls(defaults, schema=schema)
+        return state.apply(()).state if schema.formulas else state
 
     @classmethod
     def from_values(cls, values: Mapping[str, Any], turn_count: int = 0) -> "State":
@@ -50,7 +55,7 @@ class State:
     def from_dict(cls, data: Mapping[str, Any], world: HasSchema | None = None) -> "State":
         """Load what `to_dict` gave. New variables get their defaults, and dropped ones are kept."""
         fields, schema = fields_of(data), world.schema if world else None
-        state = cls(*read_state(fields, schema), schema)
+        state = cls(**read_state(fields, schema), schema=schema)
         fields.finish()
         return state
 
@@ -60,6 +65,7 @@ class State:
             "turnCount": self.turn_count,
             "variables": thaw(self.variables),
             "audio": self.audio.to_dict(),
+            **({} if self.memory == BLANK else {"memory": self.memory.to_dict()}),
         }
 
     def apply(
@@ -69,15 +75,25 @@ class State:
         *,
         rng: Random | None = None,
     ) -> "Outcome":
-        """Apply effects in order. The host's own writes skip the access rules.
+        """Apply effects in order, and then formulas. The host's own writes skip the access rules.
 
         With no `rng`, an extension's dice fall freely.
         """
         if by != "reply" and by != "host":
             raise ValueError(f'by must be "reply" or "host", not {by!r}')
         schema = self.schema
-        writer = Writer(self.variables, None if schema is None else schema.names, by == "host", rng)
-        mixer = None
+        writer = Writer(self.variables, None if schema is None else schema.names, by, rng)
+        if by == "reply" and schema is not None and (schema.gates or self.memory.variables):
+            writer.limit_to({id: v for id, v in schema.active(self).items() if v.takes_replies})
+        return self._write(writer, effects, by)
+
+    def apply_for_rules(self, make: Callable[[FrozenDict], Iterable[Effect]]) -> "Outcome":
+        """`make` is given variables that show each of its effects as soon as it has applied."""
+        writer = Writer(self.variables, self.schema.names if self.schema else None, "rule", None)
+        return self._write(writer, make(writer.variables), "rule")
+
+    def _write(self, writer: Writer, effects: Iterable[Effect], by: Author) -> "Outcome":
+        schema, memory, mixer = self.schema, self.memory, None
         faults = {}
         for index, effect in enumerate(effects):
             write = method_for(type(effect))  # type: ignore[arg-type]
@@ -86,18 +102,22 @@ class State:
                     write(writer, effect)
                 elif isinstance(effect, AudioEffect):
                     tracks = {} if schema is None else schema.tracks_by_id
-                    mixer = mixer or Mixer(self.audio, tracks, by == "host")
+                    mixer = mixer or Mixer(self.audio, tracks, by != "reply")
                     mixer.apply(effect)
+                elif isinstance(effect, MemoryEffect):
+                    memory = effect.remember(memory, self.turn_count)
             except Refusal as refusal:
                 faults[index] = refusal.at(effect.span)
             except Exception as error:
                 if type(effect) in BUILT_IN:
                     raise
                 faults[index] = extension_failed(type(effect).__name__, error, effect.span)
+        if schema is not None and schema.formulas is not None:
+            changed = [record[1][0] for record in writer.records] if self.is_computed else None
+            schema.formulas.recompute(writer, changed)
         audio = self.audio if mixer is None else mixer.result()
-        return Outcome(
-            State(writer.variables, self.turn_count, audio, schema), faults, writer.records
-        )
+        state = State(writer.variables, self.turn_count, audio, schema, memory, True)
+        return Outcome(state, faults, writer.records, by)
 
     def fitted(self) -> "State":
         """The state within its schema's bounds. A value of another type becomes the default."""
@@ -110,7 +130,8 @@ class State:
                 new = variable.default
             if new is not old and not same(new, old):
                 fitted[variable.id] = new
-        return attrs.evolve(self, variables=FrozenDict(self.variables | fitted)) if fitted else self
+        variables = FrozenDict(self.variables | fitted) if fitted else None
+        return attrs.evolve(self, variables=variables, is_computed=False) if variables else self
 
     def next_turn(self) -> "State":
         return attrs.evolve(self, turn_count=self.turn_count + 1)
@@ -128,6 +149,7 @@ class Outcome:
     refusals: Mapping[int, Diagnostic] = attrs.field(hash=False)
     """By the index of the effect."""
     _edits: list[RawEdit] = attrs.field(hash=False)
+    _by: Author
 
     @property
     def diagnostics(self) -> tuple[Diagnostic, ...]:
@@ -135,7 +157,22 @@ class Outcome:
 
     @property
     def edits(self) -> list[Edit]:
-        return [Edit(*raw[:4], raw[4].span) for raw in self._edits]
+        return self.edits_of({})
+
+    def edits_of(self, rules: Mapping[int, str]) -> list[Edit]:
+        """`rules` says which rule made an effect, by the effect's `id()`."""
+        return [
+            Edit(
+                kind,
+                path,
+                old,
+                new,
+                cause.span,
+                "rule" if type(cause) is Computed else self._by,
+                rules.get(id(cause)),
+            )
+            for kind, path, old, new, cause in self._edits
+        ]
 
     @property
     def changes(self) -> tuple[Change, ...]:

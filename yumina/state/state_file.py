@@ -6,6 +6,7 @@ from typing import Any
 from yumina.files.documents import JsonDocument
 from yumina.files.fields import Fields
 from yumina.state.audio import AudioState, read_sound
+from yumina.state.memory import BLANK, read_recollection
 from yumina.state.refusals import Refusal
 from yumina.state.schema import Schema
 from yumina.state.values import FrozenDict, admit
@@ -45,15 +46,16 @@ def read_format(fields: Fields, latest: int) -> int:
     return version
 
 
-def read_state(fields: Fields, schema: Schema | None) -> tuple[FrozenDict, int, AudioState]:
-    """The variables, the turn count and the audio."""
+def read_state(fields: Fields, schema: Schema | None) -> dict[str, Any]:
+    """The arguments that make a `State`."""
     read_format(fields, STATE_FORMAT)
     fields.require("variables")
-    return (
-        _read_variables(fields.child("variables"), schema),
-        fields.whole("turnCount", 0, least=0),
-        AudioState().changed(read_sound(fields.child("audio"))),
-    )
+    return {
+        "variables": _read_variables(fields.child("variables"), schema),
+        "turn_count": fields.whole("turnCount", 0, least=0),
+        "audio": AudioState().changed(read_sound(fields.child("audio"))),
+        "memory": BLANK.changed(read_recollection(fields.child("memory"))),
+    }
 
 
 def _read_variables(saved: Fields, schema: Schema | None) -> FrozenDict:

@@ -1,11 +1,12 @@
 """Applying writes. Each one checks everything before it changes anything."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from contextlib import suppress
 from functools import cache
 from random import Random
 from typing import Any
 
-from yumina.state.changes import EditKind
+from yumina.state.changes import Author, EditKind
 from yumina.state.declarations import Variable
 from yumina.state.draft import Container, Draft, index_in, nothing_at, put
 from yumina.state.effects import (
@@ -45,7 +46,7 @@ from yumina.syntax.suggestions import did_you_mean
 RawEdit = tuple[EditKind, Path, Value, Value, Effect]
 """An edit before anyone has asked for it: kind, path, old, new, and its cause."""
 
-_NO_VARIABLES: dict[str, Variable] = {}
+_NO_VARIABLES: Mapping[str, Variable] = {}
 
 
 class _Result(Update):
@@ -53,19 +54,39 @@ class _Result(Update):
         return self.value
 
 
+class Computed(Set):
+    """The cause of a formula's change."""
+
+    __slots__ = ()
+
+
 class Writer(Draft):
-    __slots__ = ("_by_host", "_moving", "_names", "_open", "_rng", "records")
+    __slots__ = ("_by", "_moving", "_names", "_open", "_rng", "records")
 
     def __init__(
-        self, variables: FrozenDict, names: Names | None, by_host: bool, rng: Random | None
+        self, variables: FrozenDict, names: Names | None, by: Author, rng: Random | None
     ) -> None:
         Draft.__init__(self, variables)
         self._rng = rng
         self.records: list[RawEdit] = []
         self._names = names
-        self._by_host = by_host
+        self._by = by
         self._moving: tuple[Value, int] = (None, 0)
-        self._open = _NO_VARIABLES if names is None else names.by_id if by_host else names.writable
+        self._open = (
+            _NO_VARIABLES if names is None else names.writable if by == "reply" else names.by_id
+        )
+
+    def limit_to(self, variables: Mapping[str, Variable]) -> None:
+        self._open = variables
+
+    def compute(self, variable: Variable, value: Value) -> bool:
+        """Write a formula's result, and say if that changed anything."""
+        count, by, self._by = len(self.records), self._by, "rule"
+        with suppress(Refusal):
+            effect = Computed(variable.id, value)
+            self._update_variable(effect, variable, effect)
+        self._by = by
+        return len(self.records) > count
 
     def _permit(self, path: Path) -> Path:
         """The path with its root as an id, if this writer may change that variable."""
@@ -98,13 +119,13 @@ class Writer(Draft):
         new = effect.update(old)
         new = variable.fit(new, old, effect.written if new is effect.value else None)
         if old != new or not same(old, new):
-            if old is True and variable.once_true and not self._by_host:
+            if old is True and variable.once_true and self._by != "host":
                 message = phrase("`{name}` stays true once it is true", name=excerpt(id))
                 raise Refusal(message, "read-only")
             if (
                 type(old) is not type(new)
                 and type(old) in _CONTAINERS
-                and not self._by_host
+                and self._by == "reply"
                 and (old or type(effect) is Insert)
             ):
                 raise _would_change_kind(id, old, new)

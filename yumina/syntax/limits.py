@@ -25,3 +25,13 @@ REGEX_ATOMS: Final = 10_000
 LIBRARY_REGEX_ATOMS: Final = 1_000_000
 REGEX_SECONDS: Final = 0.1
 EVALUATION_REGEX_SECONDS: Final = 2.0
+
+CHAIN_ROUNDS: Final = 5
+MOST_CHAIN_ROUNDS: Final = 20
+CHAIN_TRIALS: Final = 200_000
+"""How often one chain may try a rule against an event."""
+CHAIN_TEXT: Final = 1_000_000
+"""Characters in all the values that one chain writes and emits."""
+NOTES: Final = 20
+HISTORY_LIMIT: Final = 500
+LORE_RECURSION: Final = 10

@@ -110,6 +110,14 @@ def decide(node: Node, scope: Scope, subject: Value = None) -> Value:
     raise Undecided
 
 
+def holds(condition: Node, scope: Scope) -> bool:
+    """A condition of a world does not hold if a side is missing or of the wrong type."""
+    try:
+        return bool(decide(condition, scope))
+    except (Undecided, YuminaError):
+        return False
+
+
 def taken_branch(block: If | When, scope: Scope) -> Branch | None:
     """The first branch whose test holds, unless a test before it is undecided."""
     with suppress(Undecided):
@@ -235,15 +243,21 @@ def _application(node: Application, scope: Scope) -> Value:
     return call_extension(node.name, node.function.call, node, arguments)
 
 
-def _required(node: Required, scope: Scope) -> Value:
-    value: Value | Missing = scope.state.variables.get(node.path, MISSING)
+def value_at(variables: dict[str, Value], path: str) -> Value | Missing:
+    """The value of an id or a dotted path. A list or a string has a `length`."""
+    value: Value | Missing = variables.get(path, MISSING)
     if value is MISSING:
-        value = scope.state.variables
-        for key in node.path.split("."):
+        value = variables
+        for key in path.split("."):
             if key == "length" and isinstance(value, list | str):
                 value = len(value)
             else:
                 value = member(value, key)
+    return value
+
+
+def _required(node: Required, scope: Scope) -> Value:
+    value = value_at(scope.state.variables, node.path)
     if value is MISSING:
         raise Fault(unknown_variable(node.path, node.span))
     return value

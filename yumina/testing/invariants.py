@@ -187,6 +187,8 @@ def check_apply(state: State, effects: Sequence[Effect]) -> State:
         changes,
     )
     _expect("the old state is left alone", write_json(state.to_dict()), before)
+    active = state.schema.active(state) if state.schema else {}
+    writable = {id for id, variable in active.items() if variable.takes_replies}
     for variable in state.schema.variables if state.schema else ():
         old, new = state.variables[variable.id], outcome.state.variables[variable.id]
         is_container = isinstance(old, dict | list)
@@ -201,7 +203,9 @@ def check_apply(state: State, effects: Sequence[Effect]) -> State:
                 new if bound is None else bound for bound in (variable.minimum, variable.maximum)
             )
             _expect(f"{variable.id} keeps its bounds", low <= new <= high)
-        if not variable.is_writable or (variable.once_true and old is True):
+        if not variable.formula.strip() and (
+            variable.id not in writable or (variable.once_true and old is True)
+        ):
             _expect(f"{variable.id} is read-only", same(old, new))
     _expect(
         "a state loads as it was saved",

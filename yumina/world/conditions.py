@@ -1,8 +1,6 @@
-"""Lowering an entry's conditions to expressions, and testing them."""
+"""Lowering an entry's conditions to expressions."""
 
-from yumina.state.state import State
 from yumina.syntax.nodes import Node
-from yumina.template.evaluator import Scope, Undecided, decide
 from yumina.template.expression_nodes import Comparison, Constant
 from yumina.template.render_nodes import Required
 from yumina.world.entries import Condition
@@ -21,11 +19,3 @@ def lower_condition(condition: Condition) -> Node:
         either = Constant([value, _BOOLEANS[value]])  # editors save a boolean as its name
         return Comparison(left, _MEMBERSHIP[condition.operator], either)
     return Comparison(left, operator, Constant(value))
-
-
-def holds(condition: Node, state: State) -> bool:
-    """Whether a lowered condition holds. It does not if a side is missing or of the wrong type."""
-    try:
-        return bool(decide(condition, Scope(state, lambda fault: None)))
-    except Undecided:
-        return False

@@ -68,6 +68,10 @@ class Entry:
     condition_logic: Literal["all", "any"] = attrs.field(
         default="all", metadata=keyed("conditionLogic", AND="all", OR="any")
     )
+    worldbook: str = attrs.field(default="", metadata=keyed("worldbookId", hides=True))
+    variable_bound: bool = attrs.field(default=False, metadata=keyed("variableBound"))
+    prevent_recursion: bool = attrs.field(default=False, metadata=keyed("preventRecursion"))
+    exclude_recursion: bool = attrs.field(default=False, metadata=keyed("excludeRecursion"))
     initial_variables: Mapping[str, Value] = attrs.field(
         default=FrozenDict(), converter=freeze, metadata=keyed("initialVariables")
     )
@@ -82,3 +86,17 @@ class Entry:
             written["conditions"] = [write_record(each, "operator") for each in self.conditions]
         data: dict[str, Any] = thaw(written)
         return data
+
+
+@attrs.frozen
+class PinnedNote:
+    """A template that every prompt has, before the last `depth` messages."""
+
+    content: str = attrs.field(default="", metadata=keyed("content"))
+    depth: int = attrs.field(default=1, metadata=keyed("depth"))
+    api_role: ApiRole = attrs.field(default="system", metadata=keyed("apiRole"))
+    enabled: bool = attrs.field(default=True, metadata=keyed("enabled", hides=True))
+    extra: Mapping[str, Any] = attrs.field(default=FrozenDict(), converter=freeze, repr=False)
+
+    def __attrs_post_init__(self) -> None:
+        check_choices(self)

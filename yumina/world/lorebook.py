@@ -1,157 +1,181 @@
-"""Choosing and rendering a world's entries, on the matcher and renderer that injections use."""
+"""Choosing which of a world's entries to send, and saying why."""
 
-from collections.abc import Callable, Iterator, Mapping
+import math
+from collections.abc import Iterator, Sequence
+from functools import partial
 from typing import NamedTuple
 
 from yumina.files.documents import JsonPath, Origin
+from yumina.injection.keywords import Keywords, KeywordSets, Search
 from yumina.injection.lint import CONDITIONS
-from yumina.injection.matcher import Matcher
-from yumina.injection.nodes import AnyOf, Term
-from yumina.injection.regexes import Clock, Regex, compile_javascript, timed_out, too_many_atoms
-from yumina.injection.window import Window
-from yumina.syntax import limits
-from yumina.syntax.diagnostics import Diagnostic, Report, YuminaError
-from yumina.syntax.spans import Span
-from yumina.template.compile import Template, build_template, render_piece
+from yumina.injection.regexes import Clock
+from yumina.rules.activation import Gates
+from yumina.rules.events import Verdict
+from yumina.rules.trial import DISABLED, Failure, closed, unmet
+from yumina.state.values import to_literal
+from yumina.syntax.diagnostics import Diagnostic, Report
+from yumina.syntax.messages import excerpt, phrase
 from yumina.template.context import Context
-from yumina.template.nodes import Body
-from yumina.template.table import TemplateTable
-from yumina.world.conditions import holds, lower_condition
-from yumina.world.entries import SECTIONS, Entry
+from yumina.template.evaluator import Scope, holds
+from yumina.world.conditions import lower_condition
+from yumina.world.entries import Entry
 
 
-class _RegexKeyword(NamedTuple):
-    regex: Regex
-    number: int
-    path: JsonPath
+class Policy(NamedTuple):
+    """`budget` is in tokens. The `bound` entries are off until they are switched on."""
+
+    scan_depth: int
+    recursion: int
+    budget: float
+    bound: frozenset[str]
+    gates: Gates
 
 
-Keyword = Term | _RegexKeyword
+def estimate_tokens(text: str) -> int:
+    """One for each CJK character, and one for every four others."""
+    narrow = len(CONDITIONS.CJK_RUN.sub("", text))
+    return len(text) - narrow + math.ceil(narrow / 4)
 
 
-def read_keyword(text: str, whole_word: bool) -> Term | Regex:
-    """A keyword is a term, or a regex written `/pattern/flags`. Raises `YuminaError`."""
-    slashed = CONDITIONS.SLASHED.match(text)
-    if slashed is None:
-        return Term(text.strip(), whole_word)
-    try:
-        return compile_javascript(slashed[1], slashed[2])
-    except YuminaError as error:
-        moved = [d.moved(lambda at: Span(at.start + 1, at.end + 1)) for d in error.diagnostics]
-        raise YuminaError(moved, text) from None
+def _has_keywords(entry: Entry) -> bool:
+    return any(map(str.strip, entry.keywords))
 
 
 class Lorebook:
-    """`entries` are those that may be sent, by their places in the world's list."""
+    """An entry goes by its index in `entries`."""
 
-    def __init__(
-        self, entries: Mapping[int, Entry], scan_depth: int, table: TemplateTable, origin: Origin
-    ) -> None:
-        self._scan_depth, self._table, self._file = scan_depth, table, origin
-        self._templates: dict[JsonPath, Template] = {}
-        self._faults: list[Diagnostic] = []
-        self._regexes = self._atoms = 0
-        self._entries = sorted(
-            entries.items(), key=lambda item: (SECTIONS.index(item[1].section), item[1].position)
-        )
-        self._conditions = [list(map(lower_condition, e.conditions)) for _, e in self._entries]
-        self._primary = [
-            list(self._keywords((n, "keywords"), e.keywords, e.whole_words))
-            for n, e in self._entries
-        ]
-        self._secondary = [
-            list(self._keywords((n, "secondaryKeywords"), e.secondary_keywords, e.whole_words))
-            for n, e in self._entries
-        ]
-        terms = (
-            AnyOf(tuple(k for k in keywords if isinstance(k, Term)))
-            for keywords in (*self._primary, *self._secondary)
-        )
-        self._matcher = Matcher(list(terms))
-        self._always_tried = {
-            index
-            for index, (_, entry) in enumerate(self._entries)
-            if entry.always_send
-            or (entry.conditions and not any(map(str.strip, entry.keywords)))
-            or any(isinstance(keyword, _RegexKeyword) for keyword in self._primary[index])
+    def __init__(self, entries: Sequence[Entry], policy: Policy, origin: Origin) -> None:
+        self.entries, self.policy, self.origin = entries, policy, origin
+        sendable = {
+            index: entry
+            for index, entry in enumerate(entries)
+            if entry.role != "greeting" and entry.audience != "player"
         }
+        self.conditions = {n: list(map(lower_condition, e.conditions)) for n, e in sendable.items()}
+        self.keywords = KeywordSets(
+            {
+                index: Keywords(e.keywords, e.whole_words, e.secondary_keywords, e.secondary_logic)
+                for index, e in sendable.items()
+            }
+        )
+        self.faults = [
+            origin.place(("entries", index, *path), fault)
+            for index, path, fault in self.keywords.faults
+            if entries[index].enabled
+        ]
+        self.always_tried = {
+            n for n, e in sendable.items() if e.always_send or not _has_keywords(e)
+        }
+        self._tokens: dict[int, int] = {}
 
-    def _keywords(
-        self, field: JsonPath, texts: tuple[str, ...], whole_words: bool
-    ) -> Iterator[Keyword]:
-        for index, text in enumerate(texts):
-            path = ("entries", *field, index)
-            try:
-                if self._atoms > limits.LIBRARY_REGEX_ATOMS and CONDITIONS.SLASHED.match(text):
-                    fault = Diagnostic("limit-exceeded", too_many_atoms(), Span(0, len(text)))
-                    raise YuminaError([fault])
-                keyword = read_keyword(text, whole_words)
-            except YuminaError as error:
-                self._faults += (self._file.place(path, fault) for fault in error.diagnostics)
-                continue
-            if isinstance(keyword, Regex):
-                yield _RegexKeyword(keyword, self._regexes, path)
-                self._regexes, self._atoms = self._regexes + 1, self._atoms + keyword.atoms
-            elif keyword.text:
-                yield keyword
+    def tokens(self, index: int) -> int:
+        if index not in self._tokens:
+            self._tokens[index] = estimate_tokens(self.entries[index].content)
+        return self._tokens[index]
 
-    def chosen(self, context: Context, report: Report) -> list[tuple[int, Entry]]:
-        """The entries to send, by section and position, each with its place in the world."""
-        for fault in self._faults:
+
+class Selection:
+    """The entries of one prompt, by position: those `always` sent, and those `matched`."""
+
+    def __init__(self, book: Lorebook, context: Context, report: Report) -> None:
+        self._book, self._state, self._report = book, context.state, report
+        self._scope = Scope(context.state, lambda fault: None)
+        for fault in book.faults:
             report(fault)
-        messages, see = context.messages, self._matcher.see
-        recent = range(len(messages) - 1, max(len(messages) - self._scan_depth, 0) - 1, -1)
-        window, clock = Window([(n, messages[n], see(messages[n].text)) for n in recent]), Clock()
+        recent = context.messages[max(len(context.messages) - book.policy.scan_depth, 0) :]
+        texts, clock = [message.text for message in reversed(recent)], Clock()
+        search = book.keywords.search(texts, clock)
+        tried = [n for n in book.always_tried | search.candidates() if not self._obstacle(n)]
+        self.always = sorted(filter(self._is_always, tried), key=self._place)
+        self._scores = new = self._matches(set(tried).difference(self.always), search)
+        self._recursed: set[int] = set()
+        for _ in range(book.policy.recursion):
+            added = [book.entries[n].content for n in new if not book.entries[n].prevent_recursion]
+            if not added:
+                break
+            texts += added
+            search = book.keywords.search(texts, clock)
+            untried = search.candidates().difference(self._scores, self.always)
+            allowed = (n for n in untried if not book.entries[n].exclude_recursion)
+            new = self._matches({n for n in allowed if not self._obstacle(n)}, search)
+            self._scores |= new
+            self._recursed |= new.keys()
+        self.matched = list(self._within_budget())
 
-        def is_present(keyword: Keyword) -> bool:
-            if isinstance(keyword, Term):
-                return self._matcher.number_of(keyword) in window.terms
-            try:
-                return window.search(keyword.regex.pattern, keyword.number, clock) is not None
-            except TimeoutError:
-                report(self._file.place(keyword.path, timed_out(Span(0, 0))))
-                return False
+    def _place(self, index: int, score: int = 0) -> tuple[float, int, int]:
+        return self._book.entries[index].position, -score, index
 
-        def is_sent(index: int, entry: Entry) -> bool:
-            met = (holds(condition, context.state) for condition in self._conditions[index])
-            if entry.conditions and not (all if entry.condition_logic == "all" else any)(met):
-                return False
-            if entry.always_send or not any(map(str.strip, entry.keywords)):
-                return True
-            if not any(map(is_present, self._primary[index])):
-                return False
-            logic, secondary = entry.secondary_logic, self._secondary[index]
-            found = (all if logic.endswith("ALL") else any)(map(is_present, secondary))
-            return not secondary or found == logic.startswith("AND")
+    def _obstacle(self, index: int) -> Failure | None:
+        """What keeps an entry out, whatever has been said."""
+        entry, policy = self._book.entries[index], self._book.policy
+        is_on = entry.enabled and entry.id not in policy.bound
+        if not self._state.memory.entries.get(entry.id, is_on):
+            return DISABLED
+        if entry.worldbook and not policy.gates.is_open(entry.worldbook, self._state):
+            return closed(entry.worldbook)
+        if not entry.conditions:
+            return None
+        met = [holds(condition, self._scope) for condition in self._book.conditions[index]]
+        if all(met) if entry.condition_logic == "all" else any(met):
+            return None
+        failed = entry.conditions[met.index(False)]
+        other = failed.value_ref or excerpt(to_literal(failed.value))
+        return unmet(f"{failed.variable} {failed.operator} {other}")
 
-        tried = self._always_tried | self._matcher.candidates(window.terms)
-        indexes = sorted(index for index in tried if index < len(self._entries))
-        return [self._entries[n] for n in indexes if is_sent(n, self._entries[n][1])]
+    def _is_always(self, index: int) -> bool:
+        entry = self._book.entries[index]
+        if entry.conditions:
+            return False
+        is_switched_on = entry.id in self._state.memory.entries and not _has_keywords(entry)
+        return is_switched_on or (entry.always_send and not entry.variable_bound)
 
-    def render(
-        self,
-        path: JsonPath,
-        source: str,
-        context: Context,
-        report: Report,
-        used: int = 0,
-        rewrite: Callable[[Body], Body] | None = None,
-    ) -> str:
-        """The text of the string at `path` of the world file. Its faults point into that file.
+    def _matches(self, indexes: set[int], search: Search) -> dict[int, int]:
+        scores: dict[int, int] = {}
+        for index in sorted(indexes):
+            entry = self._book.entries[index]
+            if not _has_keywords(entry):
+                scores |= {index: 0} if entry.conditions else {}
+            elif score := search.score(index, partial(self._complain, index)):
+                scores[index] = score
+        return scores
 
-        `used` is how much of the size limit is spent, and `rewrite` changes its render tree.
-        """
-        faults: list[Diagnostic] = []
-        text = ""
-        try:
-            if path not in self._templates:
-                self._templates[path] = build_template(source, "entry", None, self._table)
-            template = self._templates[path]
-            faults += template.diagnostics
-            template = template.rewritten(rewrite) if rewrite else template
-            text = render_piece(template, context, faults, used)
-        except YuminaError as error:
-            faults += error.diagnostics
-        for fault in faults:
-            report(self._file.place(path, fault))
-        return text
+    def _complain(self, index: int, path: JsonPath, fault: Diagnostic) -> None:
+        self._report(self._book.origin.place(("entries", index, *path), fault))
+
+    def _within_budget(self) -> Iterator[int]:
+        ranked, spent = sorted(self._scores, key=lambda n: self._place(n, self._scores[n])), 0
+        for index in ranked:
+            spent += self._book.tokens(index)
+            if spent > self._book.policy.budget and index != ranked[0]:
+                return
+            yield index
+
+    def verdicts(self) -> list[Verdict]:
+        """One for each entry but the greetings, as they are written."""
+        sent = {*self.always, *self.matched}
+        return [
+            Verdict(entry.id, entry.name, *self._why(index, entry, index in sent))
+            for index, entry in enumerate(self._book.entries)
+            if entry.role != "greeting"
+        ]
+
+    def _why(self, index: int, entry: Entry, is_sent: bool) -> tuple[str, str]:
+        if entry.audience == "player":
+            return "for-player", phrase("it is for the player only")
+        if obstacle := self._obstacle(index):
+            return obstacle
+        if index in self._scores and not is_sent:
+            return "over-budget", phrase("it matched, but the lore budget was spent")
+        if not is_sent and _has_keywords(entry):
+            depth = self._book.policy.scan_depth
+            return "no-match", phrase(
+                "its keywords do not match the last {count} message(s)", count=depth
+            )
+        if not is_sent:
+            return "no-match", phrase("it has no keyword or condition, and is not always sent")
+        if index not in self._scores:
+            return "fired", phrase("it is always sent")
+        if index in self._recursed:
+            return "fired", phrase("another entry holds one of its keywords")
+        is_keyed = _has_keywords(entry)
+        return "fired", phrase("its keywords match") if is_keyed else phrase("its condition holds")

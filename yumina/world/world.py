@@ -8,20 +8,36 @@ from typing import TYPE_CHECKING, Any, Protocol, TypeVar, get_args
 import attrs
 
 from yumina.files.documents import Origin
+from yumina.files.fields import Fields
+from yumina.files.records import write_record
 from yumina.files.text import FilePath, faults_in, read_bytes
 from yumina.language.language import STANDARD, Language
 from yumina.reply.table import ReplyTable
 from yumina.state.declarations import Track, Variable
-from yumina.state.schema import Schema, Shown
+from yumina.state.schema import Formulas, Schema, Shown
 from yumina.state.state import State
-from yumina.state.values import FrozenDict, freeze, thaw
+from yumina.state.state_file import fields_of
+from yumina.state.values import FrozenDict, FrozenList, Value, freeze, thaw
+from yumina.syntax import limits
 from yumina.syntax.arguments import expect_language
 from yumina.syntax.diagnostics import Diagnostic
 from yumina.template.context import Context
-from yumina.world.entries import Entry
+from yumina.world.entries import Entry, PinnedNote
 
 if TYPE_CHECKING:
+    from yumina.rules.mechanics import Mechanics
     from yumina.world.lorebook import Lorebook
+    from yumina.world.texts import Texts
+
+
+MECHANICS = ("rules", "reactions", "worldbooks")
+NUMBER_SETTINGS = {
+    "lorebookRecursionDepth": "lore_recursion",
+    "lorebookBudgetPercent": "lore_percent",
+    "lorebookBudgetCap": "lore_cap",
+    "maxContext": "max_context",
+    "historyLimit": "history_limit",
+}
 
 
 class _HasId(Protocol):
@@ -53,10 +69,16 @@ def _to_entries(given: Iterable[Entry]) -> tuple[Entry, ...]:
     return tuple(given)
 
 
+def _to_data(given: Any) -> Value:
+    data: Value = freeze(given or ())
+    return data
+
+
 @attrs.frozen(slots=False, kw_only=True)
 class World:
     """Read one with `load`, or build one from lists of variables, tracks and entries.
 
+    `rules`, `reactions` and `worldbooks` are as a file spells them, and are compiled on first use.
     `ui_bindings` pairs a slot of the host's interface with an entry's id. `extra` holds the fields
     of a file that mean nothing here, so that `to_dict` loses none.
     """
@@ -70,6 +92,15 @@ class World:
     )
     entries: tuple[Entry, ...] = attrs.field(default=(), converter=_to_entries, repr=False)
     ui_bindings: tuple[tuple[str, str], ...] = attrs.field(default=(), repr=False)
+    rules: Value = attrs.field(default=FrozenList(), converter=_to_data, repr=False)
+    reactions: Value = attrs.field(default=FrozenList(), converter=_to_data, repr=False)
+    worldbooks: Value = attrs.field(default=FrozenList(), converter=_to_data, repr=False)
+    pinned_note: PinnedNote = attrs.field(default=PinnedNote(), repr=False)
+    lore_recursion: float = attrs.field(default=0, repr=False)
+    lore_percent: float = attrs.field(default=100, repr=False)
+    lore_cap: float = attrs.field(default=0, repr=False)
+    max_context: float = attrs.field(default=200_000, repr=False)
+    history_limit: float = attrs.field(default=0, repr=False)
     player_name: str = "Player"
     locale: str = "en"
     scan_depth: int = attrs.field(default=2, validator=attrs.validators.ge(0))
@@ -111,6 +142,8 @@ class World:
             "playerName": self.player_name,
             "lorebookScanDepth": self.scan_depth,
             "variablesToAi": self.variables_to_ai,
+            **{key: getattr(self, name) for key, name in NUMBER_SETTINGS.items()},
+            "pinnedNote": thaw(write_record(self.pinned_note)),
         }
         return {
             "name": self.name,
@@ -120,6 +153,7 @@ class World:
             "audioTracks": [track.to_dict() for track in self.tracks.values()],
             "entries": [entry.to_dict() for entry in self.entries],
             "loreUiBindings": [{"slotId": slot, "entryId": id} for slot, id in self.ui_bindings],
+            **{key: thaw(getattr(self, key)) for key in MECHANICS},
             **extra,
         }
 
@@ -129,9 +163,34 @@ class World:
         return self.origin.source
 
     @cached_property
-    def schema(self) -> Schema:
+    def declarations(self) -> Schema:
+        """The schema, less what has to be compiled."""
         variables, tracks = tuple(self.variables.values()), tuple(self.tracks.values())
         return Schema(variables, tracks, self.variables_to_ai, self.language.kept)
+
+    @cached_property
+    def schema(self) -> Schema:
+        has_formulas = any(each.formula.strip() for each in self.variables.values())
+        return self._compiled(self.mechanics.formulas if has_formulas else None)
+
+    @cached_property
+    def schema_without_formulas(self) -> Schema:
+        return self._compiled(None)
+
+    def _compiled(self, formulas: Formulas | None) -> Schema:
+        is_gated = any(each.worldbook or each.activation for each in self.variables.values())
+        if not (is_gated or formulas):
+            return self.declarations
+        gates = self.mechanics.gates if is_gated else None
+        return attrs.evolve(self.declarations, gates=gates, formulas=formulas)
+
+    @cached_property
+    def mechanics(self) -> "Mechanics":
+        from yumina.rules.mechanics import Mechanics  # a world with none starts without this code
+
+        origin = self.origin
+        file = Fields.of(origin.document) if origin.source else fields_of(self.to_dict())
+        return Mechanics(file, self.declarations, origin)
 
     @cached_property
     def reply_table(self) -> ReplyTable:
@@ -152,11 +211,9 @@ class World:
         )
         return tuple(sorted(usable, key=lambda entry: entry.position))
 
-    def is_for_the_model(self, entry: Entry) -> bool:
-        return entry.audience != "player" and entry.id not in self._bound_entries
-
     @cached_property
-    def _bound_entries(self) -> frozenset[str]:
+    def bound_entries(self) -> frozenset[str]:
+        """These are off until the host switches them on."""
         return frozenset(id for _, id in self.ui_bindings if id)
 
     def initial_state(self) -> State:
@@ -171,14 +228,23 @@ class World:
     @cached_property
     def lorebook(self) -> "Lorebook":
         """The entries, compiled on first use. Parsing a reply need not even import that code."""
-        from yumina.world.lorebook import Lorebook
+        from yumina.world.lorebook import Lorebook, Policy
 
-        sendable = {
-            index: entry
-            for index, entry in enumerate(self.entries)
-            if entry.enabled and entry.role != "greeting" and self.is_for_the_model(entry)
-        }
-        return Lorebook(sendable, self.scan_depth, self.language.template_table, self.origin)
+        budget = self.max_context * self.lore_percent / 100
+        policy = Policy(
+            self.scan_depth,
+            int(min(self.lore_recursion, limits.LORE_RECURSION)),
+            min(budget, self.lore_cap) if self.lore_cap > 0 else budget,
+            self.bound_entries,
+            self.mechanics.gates,
+        )
+        return Lorebook(self.entries, policy, self.origin)
+
+    @cached_property
+    def texts(self) -> "Texts":
+        from yumina.world.texts import Texts
+
+        return Texts(self.language.template_table, self.origin)
 
     def __getstate__(self) -> dict[str, Any]:
         return attrs.asdict(self, recurse=False)

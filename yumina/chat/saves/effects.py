@@ -11,6 +11,7 @@ from yumina.chat.saves.places import Paths, read_span
 from yumina.files.fields import Fields
 from yumina.language.language import Language
 from yumina.state.effects import BUILT_IN, RENAMED, AudioEffect, Effect, Unreadable, Update
+from yumina.state.memory_effects import MEMORY_EFFECTS
 from yumina.state.refusals import Refusal, unknown_effect
 from yumina.state.values import MISSING, admit, freeze, thaw
 from yumina.syntax import limits
@@ -45,10 +46,10 @@ def _is_data(effect: Effect) -> bool:
 
 class EffectCodec:
     def __init__(self, language: Language) -> None:
-        self._known = BUILT_IN | set(language.effect_classes)
+        self._known = BUILT_IN | MEMORY_EFFECTS | set(language.effect_classes)
         self._classes = {
             (each.op, getattr(each, "action", "") if each.op == "audio" else ""): each
-            for each in (*BUILT_IN, *language.effect_classes)
+            for each in (*BUILT_IN, *MEMORY_EFFECTS, *language.effect_classes)
         }
 
     def check(self, effects: Iterable[Effect]) -> None:

@@ -67,7 +67,8 @@ def recover_records(turns: Sequence[Turn], start: State, saved: State) -> Iterat
         indexes = list(effects)
         also_refused = set() if is_certain else {indexes[n] for n in outcome.refusals}
         refused = (n for n in range(len(turn.effects)) if n not in effects or n in also_refused)
-        yield Record(outcome.edits, outcome.state.audio.changes_since(state.audio), tuple(refused))
+        edits = [e._replace(by="host" if turn.role == "host" else "reply") for e in outcome.edits]
+        yield Record(edits, outcome.state.audio.changes_since(state.audio), tuple(refused))
         state = outcome.state
 
 

@@ -48,6 +48,16 @@ def reconcile(
                 edits=[*record.edits, *owned_edits[index]],
                 sound={**record.sound, **owned_sound[index]},
             )
+    if recollection := saved.memory.changes_since(end.memory):  # only an edited save has any
+        if records:
+            last = records[-1].recollection
+            merged = {
+                key: {**last.get(key, {}), **recollection.get(key, {})}
+                for key in {*last, *recollection}
+            }
+            records[-1] = records[-1]._replace(recollection=merged)
+        else:
+            start = attrs.evolve(start, memory=saved.memory)
     turn_count = max(start.turn_count + saved.turn_count - end.turn_count, 0)
     return attrs.evolve(start, turn_count=turn_count)
 

@@ -1,13 +1,14 @@
 """A turn's outcome in a save. It holds no value that the earlier turns already give."""
 
-from typing import Any
+from typing import Any, get_args
 
 from yumina.chat.saves.places import Paths, read_span
 from yumina.chat.turns import Record
 from yumina.files.fields import Fields
 from yumina.state.audio import NO_SOUND, read_sound, write_sound
-from yumina.state.changes import Edit
+from yumina.state.changes import Author, Edit
 from yumina.state.draft import Draft
+from yumina.state.memory import read_recollection, write_recollection
 from yumina.state.refusals import Refusal
 from yumina.state.values import MISSING, Missing, Value, admit, same, thaw
 from yumina.state.writes import room_at
@@ -16,21 +17,28 @@ from yumina.syntax.messages import phrase
 _KINDS = ("changed", "added", "inserted", "removed", "appended")
 
 
-def write_record(record: Record) -> dict[str, Any]:
+def write_record(record: Record, author: Author) -> dict[str, Any]:
     paths, edits = Paths(), []
     removed: Value | Missing = MISSING
-    for kind, path, old, new, span in record.edits:
+    for kind, path, old, new, span, by, rule in record.edits:
         data: dict[str, Any] = {"kind": kind, "path": paths.write(path)}
         if isinstance(new, dict | list | str) and (new is removed or same(new, removed)):
             data["moved"] = True
         elif kind != "removed":
             data["new"] = thaw(new)
+        data |= ({"by": by} if by != author else {}) | ({"rule": rule} if rule else {})
         edits.append(data | {"span": span.to_list()} if span else data)
         removed = old if kind == "removed" else MISSING
-    return {"edits": edits, "audio": write_sound(record.sound), "refused": list(record.refused)}
+    return {
+        "edits": edits,
+        "audio": write_sound(record.sound),
+        "memory": write_recollection(record.recollection),
+        "refused": list(record.refused),
+        "fired": list(record.fired),
+    }
 
 
-def read_record(turn: Fields, draft: Draft) -> Record:
+def read_record(turn: Fields, draft: Draft, author: Author) -> Record:
     """The edits are made in `draft`, which checks them and gives their old values."""
     paths, edits = Paths(), list[Edit]()
     for fields in turn.objects("edits"):
@@ -46,7 +54,8 @@ def read_record(turn: Fields, draft: Draft) -> Record:
                 new = admit(fields.get("new"), room_at(path))
             if (kind == "appended" and type(new) is not str) or (kind, len(path)) == ("removed", 1):
                 raise Refusal(phrase("this effect is damaged"))
-            edit = Edit(kind, path, None, new, read_span(fields))
+            by = fields.choice("by", get_args(Author), author)
+            edit = Edit(kind, path, None, new, read_span(fields), by, fields.string("rule") or None)
             edits.append(edit._replace(old=draft.redo(edit)))
         except Refusal as refusal:
             fields.fault(None, refusal.message)
@@ -55,4 +64,6 @@ def read_record(turn: Fields, draft: Draft) -> Record:
         edits,
         read_sound(turn.child("audio")) if "audio" in turn.data else NO_SOUND,
         tuple(refused.whole(index, 0) for index in refused.indexes()),
+        recollection=read_recollection(turn.child("memory")) if "memory" in turn.data else {},
+        fired=turn.strings("fired") if "fired" in turn.data else (),
     )

@@ -1,0 +1,123 @@
+"""The order of play: what one move does to the state, and which rules it sets off."""
+
+from collections.abc import Iterator, Sequence
+from random import Random
+from typing import NamedTuple
+
+import attrs
+
+from yumina.chat.turns import Record, Role, Step
+from yumina.rules import events
+from yumina.rules.chain import Chain, change_events
+from yumina.rules.events import GameEvent, Verdict
+from yumina.rules.trial import DISABLED, NO_MATCH
+from yumina.state.changes import Edit
+from yumina.state.effects import Effect, RandomUpdate
+from yumina.state.memory_effects import RemoveDirective
+from yumina.state.state import Outcome, State
+from yumina.state.values import FrozenDict
+from yumina.syntax.diagnostics import Diagnostic, Report
+from yumina.syntax.messages import excerpt, phrase
+from yumina.world.world import World
+
+
+class Move(NamedTuple):
+    """`text` is `None` for a hidden message. `answers` are the player's words that a reply follows.
+
+    A greeting has the `event` that starts the session, and sets nothing else off.
+    """
+
+    role: Role
+    effects: Sequence[Effect]
+    text: str | None
+    event: GameEvent | None
+    answers: Sequence[str]
+
+
+class Game:
+    def __init__(self, world: World, runs_rules: bool, report: Report) -> None:
+        self.schema = world.schema if runs_rules else world.schema_without_formulas
+        self._mechanics, self._report = world.mechanics, report
+        self.has_rules = runs_rules and bool(self._mechanics.rules)
+
+    def play(
+        self, last: Step, before: State, move: Move, seed: int
+    ) -> tuple[Step, tuple[Diagnostic, ...]]:
+        """The step after the last, and what it refused. It starts from `before`."""
+        recorded = last.recorded_state()
+        edits = [
+            Edit("changed", (id,), old, before.variables[id], None, "host")
+            for id, old in (recorded.variables.items() if before is not recorded else ())
+            if before.variables[id] is not old
+        ]
+        outcome = self._apply(last, before, move, seed)
+        state, edits = outcome.state, edits + outcome.edits
+        chain = self._chain(last, before, outcome, move, seed) if self.has_rules else None
+        if chain is not None:
+            state, edits = chain.state, edits + chain.edits
+        record = Record(
+            edits,
+            state.audio.changes_since(before.audio),
+            tuple(outcome.refusals),
+            move.role == "user",
+            state.memory.changes_since(before.memory),
+            *((tuple(chain.fired), tuple(chain.notices), tuple(chain.faults)) if chain else ()),
+        )
+        return Step(last, record, state), outcome.diagnostics
+
+    def _apply(self, last: Step, before: State, move: Move, seed: int) -> Outcome:
+        if move.role == "user":
+            return before.next_turn().apply(self._on_message(before, move.text), by="host")
+        if move.role == "character" and (notes := before.memory.notes):
+            answered = before.memory.changed({"notes": dict.fromkeys(notes)})
+            before = attrs.evolve(before, memory=answered)
+        rolls = any(isinstance(effect, RandomUpdate) for effect in move.effects)
+        rng = Random(f"{seed}:effects:{last.number}") if rolls else None
+        return before.apply(move.effects, by="host" if move.role == "host" else "reply", rng=rng)
+
+    def _on_message(self, before: State, text: str | None) -> Iterator[Effect]:
+        for id, directive in before.memory.directives.items():
+            if directive.until is not None and directive.until <= before.turn_count:
+                yield RemoveDirective(id)
+        if text is not None:
+            yield from self._mechanics.gates.switches(text, self._report)
+
+    def _chain(
+        self,
+        last: Step,
+        before: State,
+        outcome: Outcome,
+        move: Move,
+        seed: int,
+        explains: bool = False,
+    ) -> Chain | None:
+        if move.event is None and move.role != "character":
+            return None
+        book, gates = self._mechanics.book, self._mechanics.gates
+        first = [move.event] if move.event else list(_of_reply(move, before))
+        if move.event is None and book.hears_changes:
+            first += change_events(outcome.edits, before, outcome.state)
+        chain = Chain(book, gates, outcome.state, f"{seed}:rules:{last.number}", explains)
+        chain.run(first)
+        return chain
+
+    def explain(self, last: Step, move: Move, seed: int) -> list[Verdict]:
+        """Play a move again, trying every rule."""
+        outcome = self._apply(last, last.state, move, seed)
+        chain = self.has_rules and self._chain(last, last.state, outcome, move, seed, True)
+        verdicts = []
+        for rule in self._mechanics.rules:
+            if chain and (event := chain.fired.get(rule.id)):
+                why = "fired", phrase("`{event}` set it off", event=excerpt(event.type))
+            else:
+                why = chain.failures[rule.id] if chain else NO_MATCH if self.has_rules else DISABLED
+            verdicts.append(Verdict(rule.id, rule.name, *why))
+        return verdicts
+
+
+def _of_reply(move: Move, state: State) -> Iterator[GameEvent]:
+    for text in move.answers:
+        yield GameEvent(events.USER_MESSAGE, FrozenDict(content=text))
+    if move.text is not None:
+        yield GameEvent(events.AI_MESSAGE, FrozenDict(content=move.text))
+    yield GameEvent(events.TURN_COMPLETE, FrozenDict(turnCount=state.turn_count))

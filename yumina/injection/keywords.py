@@ -1,0 +1,139 @@
+"""The keywords of entries, rules and worldbooks, on the matcher that injections use."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import Literal, NamedTuple
+
+from yumina.files.documents import JsonPath
+from yumina.injection.lint import CONDITIONS
+from yumina.injection.matcher import Matcher
+from yumina.injection.nodes import AnyOf, Term
+from yumina.injection.regexes import Clock, Regex, compile_javascript, timed_out, too_many_atoms
+from yumina.injection.window import Window
+from yumina.syntax import limits
+from yumina.syntax.diagnostics import Diagnostic, YuminaError
+from yumina.syntax.messages import phrase
+from yumina.syntax.spans import Span
+from yumina.template.context import Message
+
+SecondaryLogic = Literal["AND_ANY", "AND_ALL", "NOT_ANY", "NOT_ALL"]
+Complain = Callable[[JsonPath, Diagnostic], object]
+"""It takes a keyword's field and index, and a fault in its text."""
+
+
+class Keywords(NamedTuple):
+    """If they `are_plain`, none is a regex."""
+
+    primary: tuple[str, ...] = ()
+    whole_words: bool = False
+    secondary: tuple[str, ...] = ()
+    logic: SecondaryLogic = "AND_ANY"
+    are_plain: bool = False
+
+
+class _RegexKeyword(NamedTuple):
+    regex: Regex
+    number: int
+    path: JsonPath
+
+
+_Keyword = Term | _RegexKeyword
+
+
+def _read_keyword(text: str, whole_word: bool) -> Term | Regex:
+    """A keyword is a term, or a regex written `/pattern/flags`. Raises `YuminaError`."""
+    slashed = CONDITIONS.SLASHED.match(text)
+    if slashed is None:
+        return Term(text.strip(), whole_word)
+    try:
+        return compile_javascript(slashed[1], slashed[2])
+    except YuminaError as error:
+        moved = [d.moved(lambda at: Span(at.start + 1, at.end + 1)) for d in error.diagnostics]
+        raise YuminaError(moved, text) from None
+
+
+def keyword_faults(text: str) -> Sequence[Diagnostic]:
+    try:
+        if isinstance(_read_keyword(text, False), Term) and CONDITIONS.WIDE_LIST.search(text):
+            message = phrase("this is one keyword; for several, give each a string of its own")
+            return [Diagnostic("suspicious-condition", message, Span(0, len(text)), "warning")]
+    except YuminaError as error:
+        return error.diagnostics
+    return ()
+
+
+class KeywordSets:
+    """Numbered sets of keywords. A faulty keyword is left out, and listed in `faults`."""
+
+    def __init__(self, sets: Mapping[int, Keywords]) -> None:
+        self.faults: list[tuple[int, JsonPath, Diagnostic]] = []
+        self._regexes = self._atoms = 0
+        self._sets, self._numbers = sets, list(sets)
+        self._primary = {n: list(self._read(n, "keywords", s.primary)) for n, s in sets.items()}
+        self._secondary = {
+            n: list(self._read(n, "secondaryKeywords", s.secondary)) for n, s in sets.items()
+        }
+        self._matcher = Matcher(
+            [
+                AnyOf(tuple(k for k in keywords if isinstance(k, Term)))
+                for keywords in (*self._primary.values(), *self._secondary.values())
+            ]
+        )
+        self._with_regex = {
+            number
+            for number, keywords in self._primary.items()
+            if any(isinstance(keyword, _RegexKeyword) for keyword in keywords)
+        }
+
+    def _read(self, number: int, field: str, texts: tuple[str, ...]) -> Iterator[_Keyword]:
+        owner = self._sets[number]
+        for index, text in enumerate(texts):
+            try:
+                if self._atoms > limits.LIBRARY_REGEX_ATOMS and CONDITIONS.SLASHED.match(text):
+                    fault = Diagnostic("limit-exceeded", too_many_atoms(), Span(0, len(text)))
+                    raise YuminaError([fault])
+                keyword = Term(text) if owner.are_plain else _read_keyword(text, owner.whole_words)
+            except YuminaError as error:
+                self.faults += ((number, (field, index), fault) for fault in error.diagnostics)
+                continue
+            if isinstance(keyword, Regex):
+                yield _RegexKeyword(keyword, self._regexes, (field, index))
+                self._regexes, self._atoms = self._regexes + 1, self._atoms + keyword.atoms
+            elif keyword.text:
+                yield keyword
+
+    def search(self, texts: Sequence[str], clock: Clock) -> "Search":
+        seen = [(n, Message("user", text), self._matcher.see(text)) for n, text in enumerate(texts)]
+        return Search(self, Window(seen), clock)
+
+
+class Search:
+    """The sets against some texts."""
+
+    def __init__(self, sets: KeywordSets, window: Window, clock: Clock) -> None:
+        self._owner, self._window, self._clock = sets, window, clock
+
+    def candidates(self) -> set[int]:
+        """The sets that may match. No other does."""
+        numbers, found = self._owner._numbers, self._owner._matcher.candidates(self._window.terms)
+        return self._owner._with_regex | {numbers[n] for n in found if n < len(numbers)}
+
+    def score(self, number: int, complain: Complain) -> int:
+        """0 if a set does not match. Else its primary keywords found, and 1 if it has others."""
+        owner = self._owner
+        count = sum(self._is_present(each, complain) for each in owner._primary[number])
+        if not count or not (secondary := owner._secondary[number]):
+            return count
+        logic = owner._sets[number].logic
+        present = (self._is_present(each, complain) for each in secondary)
+        is_found = all(present) if logic.endswith("ALL") else any(present)
+        return count + 1 if is_found == logic.startswith("AND") else 0
+
+    def _is_present(self, keyword: _Keyword, complain: Complain) -> bool:
+        if isinstance(keyword, Term):
+            return self._owner._matcher.number_of(keyword) in self._window.terms
+        try:
+            found = self._window.search(keyword.regex.pattern, keyword.number, self._clock)
+        except TimeoutError:
+            complain(keyword.path, timed_out(Span(0, 0)))
+            return False
+        return found is not None

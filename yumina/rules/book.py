@@ -1,0 +1,59 @@
+"""A world's rules in the order that they are tried, and which of them an event may set off."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+
+from yumina.injection.keywords import Keywords, KeywordSets
+from yumina.rules.conditions import Tests, alternatives
+from yumina.rules.events import STATE_CHANGED, GameEvent
+from yumina.rules.index import Shelf, Thresholds
+from yumina.rules.nodes import Crossing, Mention, Pattern, Rule
+from yumina.state.values import is_number
+from yumina.syntax import limits
+
+
+class RuleBook:
+    """A rule's rank is its place in `rules`: the highest priority first, and ties as written."""
+
+    def __init__(self, rules: Iterable[Rule]) -> None:
+        self.rules = sorted(rules, key=lambda rule: -rule.priority)
+        self.ranks = {rule.id: rank for rank, rule in enumerate(self.rules)}
+        asked = max((rule.most_rounds for rule in self.rules), default=0)
+        self.most_rounds = min(max(asked, limits.CHAIN_ROUNDS), limits.MOST_CHAIN_ROUNDS)
+        self._exact: dict[str, Shelf] = defaultdict(Shelf)
+        self._prefixed: dict[str, Shelf] = defaultdict(Shelf)
+        self._crossings: dict[str, Thresholds] = defaultdict(Thresholds)
+        keywords: dict[str, dict[int, Keywords]] = defaultdict(dict)
+        for rank, rule in enumerate(self.rules):
+            match rule.trigger:
+                case Crossing(variable, threshold):
+                    self._crossings[variable].add(threshold, rank)
+                case Mention(event_type, words):
+                    keywords[event_type][rank] = words
+                case Pattern(event_type, tests, False) if needed := _needed_words(
+                    event_type, tests
+                ):
+                    keywords[event_type][rank] = needed
+                case Pattern(event_type, tests, is_prefix):
+                    shelves = self._prefixed if is_prefix else self._exact
+                    shelves[event_type].add(rank, rule, tests)
+        self.keywords = {event_type: KeywordSets(sets) for event_type, sets in keywords.items()}
+        self.hears_changes = bool(self._crossings or self.shelves(STATE_CHANGED))
+
+    def shelves(self, event_type: str) -> list[Shelf]:
+        found = [shelf for start, shelf in self._prefixed.items() if event_type.startswith(start)]
+        return [*found, self._exact[event_type]] if event_type in self._exact else found
+
+    def crossed(self, event: GameEvent) -> Iterator[int]:
+        old, new = event.fields.get("oldValue"), event.fields.get("newValue")
+        if event.type == STATE_CHANGED and is_number(old) and is_number(new):
+            for variable in self._crossings.keys() & ("", event.fields.get("variableId")):
+                yield from self._crossings[variable].between(min(old, new), max(old, new))
+
+
+def _needed_words(event_type: str, tests: Tests) -> Keywords | None:
+    """A reaction to words in a message is found as a keyword rule is."""
+    for test in tests.each if event_type.startswith("message:") else ():
+        if (test.subject, test.operator) == ("content", "contains") and type(test.constant) is str:
+            return Keywords(tuple(alternatives(test.constant)), are_plain=True)
+    return None

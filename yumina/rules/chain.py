@@ -1,0 +1,166 @@
+"""Running rules in rounds, until nothing more fires."""
+
+from collections.abc import Iterable, Iterator
+from functools import partial
+
+import attrs
+
+from yumina.rules.actions import Pending, Performer, collect
+from yumina.rules.activation import Gates
+from yumina.rules.book import RuleBook
+from yumina.rules.events import STATE_CHANGED, GameEvent, Notice
+from yumina.rules.nodes import Rule
+from yumina.rules.parameters import fill_text, too_much_data
+from yumina.rules.trial import STATUSES, Failure, Trial
+from yumina.state.changes import Edit
+from yumina.state.effects import Effect
+from yumina.state.refusals import Refusal
+from yumina.state.state import State
+from yumina.state.values import FrozenDict
+from yumina.syntax import limits
+from yumina.syntax.diagnostics import Diagnostic
+from yumina.syntax.messages import excerpt, phrase
+
+
+def change_events(edits: Iterable[Edit], before: State, after: State) -> Iterator[GameEvent]:
+    """A write inside a variable reports the whole of it, before and after all of these."""
+    for kind, (id, *inside), old, new, *_ in edits:
+        if inside or kind != "changed":
+            old, new = before.variables.get(id), after.variables.get(id)
+        yield GameEvent(STATE_CHANGED, FrozenDict(variableId=id, oldValue=old, newValue=new))
+
+
+class Chain:
+    """Each rule's dice follow from `dice` and its id, so no other rule can change them.
+
+    One that `explains` tries every rule, and keeps the furthest that each got in `failures`.
+    """
+
+    def __init__(
+        self, book: RuleBook, gates: Gates, state: State, dice: str, explains: bool = False
+    ) -> None:
+        self._book, self._gates, self._dice, self._explains = book, gates, dice, explains
+        self.state = state
+        self.fired: dict[str, GameEvent] = {}
+        self.failures: dict[str, Failure] = {}
+        self.notices: list[Notice] = []
+        self.edits: list[Edit] = []
+        self.faults: list[Diagnostic] = []
+        self._consoled: set[str] = set()
+        self._performer = Performer()
+        self._trials = 0
+
+    def run(self, events: list[GameEvent]) -> None:
+        for number in range(self._book.most_rounds + 1):
+            passed = self._passing(events, number)
+            if not passed:
+                return
+            events = self._fire(passed)
+            if self._performer.is_spent or self._trials > limits.CHAIN_TRIALS:
+                return
+
+    def _passing(self, events: list[GameEvent], number: int) -> list[Rule]:
+        """The round after the last only finds out what is cut short."""
+        is_over = number == self._book.most_rounds
+        trial = Trial(self._book, self._gates, self.state, f"{self._dice}:{number}")
+        passed: dict[str, Rule] = {}
+        for event in events:
+            rules = self._book.rules if self._explains else trial.candidates(event)
+            self._trials += 0 if self._explains else len(rules)
+            if self._trials > limits.CHAIN_TRIALS:
+                limit = f"{limits.CHAIN_TRIALS:,}"
+                message = phrase("the chain is cut short after {limit} tests", limit=limit)
+                self._fault(rules[0], message, "chain-cut-short")
+                break
+            for rule in rules:
+                if rule.id in self.fired or rule.id in passed:
+                    continue
+                if failure := trial.failure(rule, event):
+                    self._fail(rule, failure, event, is_over)
+                    continue
+                passed[rule.id] = rule
+                if is_over:
+                    self._cut_short(rule, is_first=len(passed) == 1)
+                else:
+                    self.fired[rule.id] = event
+        for rule, fault in trial.faults:
+            self._fault(rule, fault.message, fault.code)
+        return [] if is_over else list(passed.values())
+
+    def _cut_short(self, rule: Rule, is_first: bool) -> None:
+        message = phrase(
+            "the chain is cut short after {limit} rounds", limit=self._book.most_rounds
+        )
+        self.failures[rule.id] = Failure("cut-short", message)
+        if is_first:
+            self._fault(rule, message, "chain-cut-short")
+
+    def _fail(self, rule: Rule, failure: Failure, event: GameEvent, is_over: bool) -> None:
+        if self._explains:
+            earlier = self.failures.get(rule.id, failure)
+            self.failures[rule.id] = max(earlier, failure, key=lambda f: STATUSES.index(f.status))
+        if failure.status != "condition" or not rule.else_message or is_over:
+            return
+        if rule.id not in self._consoled:
+            self._consoled.add(rule.id)
+            try:
+                self.notices.append(Notice(fill_text(rule.else_message, event.params), "warning"))
+            except Refusal as refusal:
+                self._fault(rule, refusal.message, refusal.code)
+
+    def _fire(self, rules: list[Rule]) -> list[GameEvent]:
+        """Apply one round, and give the events of the next."""
+        before = self.state
+        pending = [
+            each
+            for rule in rules
+            for each in collect(
+                rule, self.fired[rule.id].params, before.variables, f"{self._dice}:{rule.id}"
+            )
+        ]
+        made: list[tuple[Effect, Rule]] = []
+        events: list[GameEvent] = []
+        outcome = before.apply_for_rules(partial(self._effects, pending, made, events))
+        for index, fault in outcome.refusals.items():
+            self._fault(made[index][1], fault.message, fault.code)
+        edits = outcome.edits_of({id(effect): rule.id for effect, rule in made})
+        self.edits += edits
+        self.state = _counted(outcome.state, rules)
+        if self._book.hears_changes:
+            events += change_events(edits, before, self.state)
+        return events
+
+    def _effects(
+        self,
+        pending: list[Pending],
+        made: list[tuple[Effect, Rule]],
+        events: list[GameEvent],
+        variables: FrozenDict,
+    ) -> Iterator[Effect]:
+        for each in pending:
+            try:
+                for deed in self._performer.deeds(each, variables):
+                    if isinstance(deed, Notice):
+                        self.notices.append(deed)
+                    elif isinstance(deed, GameEvent):
+                        events.append(deed)
+                    else:
+                        made.append((deed, each.rule))
+                        yield deed
+            except Refusal as refusal:
+                if self._performer.is_spent:
+                    self._fault(each.rule, too_much_data().message, "chain-cut-short")
+                    return
+                self._fault(each.rule, refusal.message, refusal.code)
+
+    def _fault(self, rule: Rule, cause: str, code: str) -> None:
+        message = phrase("rule `{id}`: {cause}", id=excerpt(rule.id), cause=cause)
+        self.faults.append(Diagnostic(code, message, None, "warning", pointer=rule.pointer))
+
+
+def _counted(state: State, rules: list[Rule]) -> State:
+    memory = state.memory
+    changes = {"fired": {rule.id: memory.fired.get(rule.id, 0) + 1 for rule in rules}}
+    if ends := {rule.id: state.turn_count + rule.cooldown for rule in rules if rule.cooldown}:
+        changes["cooldowns"] = ends
+    return attrs.evolve(state, memory=memory.changed(changes))

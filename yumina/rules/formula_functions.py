@@ -1,0 +1,112 @@
+"""What the operators and functions of a formula mean. A test gives 1 or 0."""
+
+import math
+import operator
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+from yumina.rules.parameters import PATTERNS
+from yumina.state import numbers
+from yumina.state.values import Value, same, to_text
+from yumina.syntax.literals import Number
+from yumina.template.operators import as_number, in_range, need_number
+from yumina.template.table import Function
+
+
+def _numeric(value: Value) -> Number | None:
+    return int(value) if isinstance(value, bool) else as_number(value)
+
+
+def to_number(value: Value) -> Number:
+    return int(value) if isinstance(value, bool) else need_number(value, "formula")
+
+
+def _is_true(value: Value) -> bool:
+    number = _numeric(value)
+    return bool(value if number is None else number)
+
+
+def _on_numbers(call: Callable[..., Any], *values: Value) -> Number:
+    return in_range(+call(*map(to_number, values)))
+
+
+def _equal(left: Value, right: Value) -> int:
+    first, second = _numeric(left), _numeric(right)
+    return int(same(left, right) if first is None or second is None else first == second)
+
+
+def _remainder(left: Number, right: Number) -> Number:
+    rest = numbers.modulo(abs(left), abs(right)) if right else 0
+    return -rest if left < 0 else rest
+
+
+_ARITHMETIC: dict[str, Callable[[Any, Any], Any]] = {
+    "PLUS": numbers.add,
+    "MINUS": numbers.subtract,
+    "TIMES": numbers.multiply,
+    "OVER": lambda left, right: numbers.divide(left, right) if right else 0,
+    "MODULO": _remainder,
+    "POWER": lambda left, right: numbers.add(math.pow(left, right), 0),
+    "LESS": operator.lt,
+    "AT_MOST": operator.le,
+    "MORE": operator.gt,
+    "AT_LEAST": operator.ge,
+}
+_INFIX: dict[str, Callable[[Value, Value], Number]] = {
+    **{name: partial(_on_numbers, call) for name, call in _ARITHMETIC.items()},
+    "EQUAL": _equal,
+    "UNEQUAL": lambda left, right: 1 - _equal(left, right),
+    "AND": lambda left, right: int(_is_true(left) and _is_true(right)),
+    "OR": lambda left, right: int(_is_true(left) or _is_true(right)),
+}
+_PREFIX: dict[str, Callable[[Value], Number]] = {
+    "MINUS": lambda value: -to_number(value),
+    "NOT": lambda value: int(not _is_true(value)),
+}
+
+
+def work_chain(terminals: tuple[str, ...], first: Value, *rest: Value) -> Value:
+    """A chain is one node, so that a long one needs no deep tree."""
+    for terminal, operand in zip(terminals, rest, strict=True):
+        first = _INFIX[terminal](first, operand)
+    return first
+
+
+def work_signs(terminals: tuple[str, ...], value: Value) -> Value:
+    for terminal in reversed(terminals):
+        value = _PREFIX[terminal](value)
+    return value
+
+
+def _sum(items: Value) -> Number:
+    each = (_numeric(item) or 0 for item in items) if isinstance(items, list) else ()
+    total: Number = 0
+    for number in each:
+        total = numbers.add(total, number)
+    return total
+
+
+def _length(value: Value) -> int:
+    if isinstance(value, list | dict):
+        return len(value)
+    return sum(bool(piece.strip()) for piece in PATTERNS.PIECE_SEPARATOR.split(to_text(value)))
+
+
+_FUNCTIONS: dict[str, Callable[..., Value]] = {
+    "min": lambda first, *rest: min(map(to_number, (first, *rest))),
+    "max": lambda first, *rest: max(map(to_number, (first, *rest))),
+    "floor": lambda value: math.floor(to_number(value)),
+    "ceil": lambda value: math.ceil(to_number(value)),
+    "abs": lambda value: abs(to_number(value)),
+    "round": lambda value: math.floor(numbers.add(to_number(value), 0.5)),
+    "clamp": lambda value, low, high: min(max(to_number(value), to_number(low)), to_number(high)),
+    "if": lambda test, then, otherwise: then if _is_true(test) else otherwise,
+    "sum": _sum,
+    "len": _length,
+}
+ARITIES = {name: Function(call).arity for name, call in _FUNCTIONS.items()}
+
+
+def call_function(name: str, *values: Value) -> Value:
+    return _FUNCTIONS[name](*values)

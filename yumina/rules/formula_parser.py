@@ -1,0 +1,123 @@
+"""Parsing a formula, and lowering it to the nodes of an expression."""
+
+from functools import partial
+from typing import Any
+
+import lark
+
+from yumina.rules.formula_functions import ARITIES, call_function, work_chain, work_signs
+from yumina.rules.parameters import PATTERNS
+from yumina.snippets.faults import explain
+from yumina.state.schema import Names
+from yumina.syntax import limits
+from yumina.syntax.diagnostics import Diagnostic, YuminaError, too_deep
+from yumina.syntax.grammar import Grammar, SyntaxFault, Token
+from yumina.syntax.literals import read_number
+from yumina.syntax.messages import excerpt, phrase
+from yumina.syntax.nodes import Node, Transformer, depth_of
+from yumina.syntax.spans import Span
+from yumina.syntax.suggestions import did_you_mean, nearest
+from yumina.template.expression_nodes import Call, Constant, Lookup
+from yumina.template.render_nodes import Application, Required
+from yumina.template.table import Function
+
+_BOOLEANS = {"true": True, "false": False}
+
+
+def _place(children: list[Any]) -> dict[str, Any]:
+    return {"start": children[0].start, "end": children[-1].end}
+
+
+class _Builder(lark.Transformer[Any, Any]):
+    def formula(self, children: list[Any]) -> Node:
+        call = partial(work_chain, tuple(token.type for token in children[1::2]))
+        return Application("formula", Function(call), tuple(children[::2]), **_place(children))
+
+    all_of = comparison = sum = product = power = formula
+
+    def signed(self, children: list[Any]) -> Node:
+        call = partial(work_signs, tuple(token.type for token in children[:-1]))
+        return Application("formula", Function(call), (children[-1],), **_place(children))
+
+    def number(self, children: list[Token]) -> Node:
+        return Constant(read_number(f"0{children[0].text.rstrip('.')}"), **_place(children))
+
+    def text(self, children: list[Token]) -> Node:
+        return Constant(children[0].text[1:-1], **_place(children))
+
+    def name(self, children: list[Token]) -> Node:
+        [token] = children
+        name = token.text[1:-1].strip() if token.type == "BRACED" else token.text
+        return Lookup(name, **_place(children))
+
+    def call(self, children: list[Any]) -> Node:
+        return Call(children[0].text, tuple(children[2:-1:2]), **_place(children))
+
+    def group(self, children: list[Any]) -> Any:
+        return children[1]
+
+
+GRAMMAR = Grammar.named("formulas", ("formula",), _Builder())
+
+
+class _Resolver(Transformer):
+    def __init__(self, names: Names) -> None:
+        self._names = names
+        self.faults: list[Diagnostic] = []
+        self.inputs: dict[str, Span] = {}
+
+    def visit_Lookup(self, node: Lookup) -> Node:
+        root, *inside = PATTERNS.PATH_SEPARATOR.split(node.name)
+        if whole := self._names.resolve(node.name):
+            root, inside = whole, []
+        if (id := self._names.resolve(root)) is not None:
+            self.inputs.setdefault(id, node.span)
+            return Required(PATTERNS.spell("PATH_SEPARATOR").join([id, *inside]))
+        if node.name.lower() in _BOOLEANS:
+            return Constant(_BOOLEANS[node.name.lower()])
+        message = phrase("there is no variable `{name}`", name=excerpt(root))
+        advice = did_you_mean(self._names.nearest(root))
+        self.faults.append(Diagnostic("unknown-variable", message, node.span, help=advice))
+        return node
+
+    def visit_Call(self, node: Call) -> Node:
+        name, count = node.name.lower(), len(node.arguments)
+        if name not in ARITIES:
+            message = phrase("a formula has no function `{name}`", name=excerpt(node.name))
+            span, advice = (
+                Span(node.start, node.start + len(node.name)),
+                did_you_mean(nearest(name, ARITIES)),
+            )
+            self.faults.append(Diagnostic("invalid-formula", message, span, help=advice))
+        elif count not in ARITIES[name]:
+            message = phrase("`{name}` cannot take {count} argument(s)", name=name, count=count)
+            self.faults.append(Diagnostic("invalid-formula", message, node.span))
+        return Application(name, Function(partial(call_function, name)), node.arguments)
+
+
+def compile_formula(source: str, names: Names) -> tuple[Node, dict[str, Span]]:
+    """The expression, and where it first reads each variable. Raises `YuminaError`."""
+    try:
+        tree = GRAMMAR.parse("formula", source)
+    except SyntaxFault as fault:
+        raise YuminaError([_explain(fault)], source) from None
+    if depth_of(tree, (Application, Call)) > limits.NESTING:
+        raise YuminaError([too_deep(tree.span)], source)
+    resolver = _Resolver(names)
+    tree = resolver.transform(tree)
+    if resolver.faults:
+        raise YuminaError(resolver.faults, source)
+    return tree, resolver.inputs
+
+
+def _explain(fault: SyntaxFault) -> Diagnostic:
+    if fault.too_deep or "PLUS" not in fault.expected:
+        return explain(fault, GRAMMAR, "invalid-formula")
+    if fault.at_end:
+        message = phrase("expected {expected} after this", expected=phrase("a closing bracket"))
+    else:
+        found = excerpt(fault.source[fault.span.start : fault.span.end])
+        message = phrase(
+            "expected {expected}, found `{found}`", expected=phrase("an operator"), found=found
+        )
+    return Diagnostic("invalid-formula", message, fault.span)

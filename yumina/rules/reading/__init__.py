@@ -1,0 +1,1 @@
+"""Reading rules, formulas and activation from a world file, with every fault placed."""

@@ -1,0 +1,94 @@
+"""Reading conditions and keywords."""
+
+from functools import partial
+from typing import Any, get_args
+
+from yumina.files.fields import Fields
+from yumina.injection.keywords import Keywords, SecondaryLogic, keyword_faults
+from yumina.rules.conditions import FAULTY, ON_STATE, ORDERINGS, Test, Tests, state_test
+from yumina.rules.reading.declared import Declared, unless_faulty
+from yumina.state.values import MISSING, Value, freeze, is_number
+from yumina.syntax.messages import describe, excerpt, phrase
+from yumina.template.evaluator import value_at
+
+_OLDER_LOGIC = {"AND": "all", "OR": "any"}
+_SYMBOLS = {"==": "eq", "=": "eq", "!=": "neq", ">": "gt", ">=": "gte", "<": "lt", "<=": "lte"}
+
+
+def read_operator(fields: Fields, known: Any) -> str:
+    fields.require("operator")
+    return fields.choice("operator", list(known), "eq", _SYMBOLS)
+
+
+def read_conditions(fields: Fields, declared: Declared) -> Tests:
+    """A faulty condition is false."""
+    given = fields.string("conditionLogic")
+    logic: Any = _OLDER_LOGIC.get(given.upper()) if given else "all"
+    logic = logic or fields.choice("conditionLogic", ("all", "any"), "all")
+    return Tests(read_tests(fields, "conditions", declared), logic)
+
+
+def read_tests(fields: Fields, key: str, declared: Declared) -> tuple[Test, ...]:
+    items = unless_faulty(fields, partial(fields.array, key))
+    if items is None:
+        return (FAULTY,)
+    reads = (partial(_read_test, items, index, declared) for index in items.indexes())
+    return tuple(unless_faulty(fields, read) or FAULTY for read in reads)
+
+
+def _read_test(items: Fields, index: int, declared: Declared) -> Test:
+    fields = items.child(index)
+    if fields.data is not items.data[index] or not fields.require("variableId"):
+        return FAULTY
+    path, reference = (declared.read_path(fields, key) for key in ("variableId", "valueRef"))
+    operator = unless_faulty(fields, partial(read_operator, fields, ON_STATE))
+    if operator is None or not (reference or "value" in fields.data or fields.require("value")):
+        return FAULTY
+    test = state_test(path, operator, freeze(fields.get("value")), reference)
+    held = value_at(declared.defaults, path)
+    is_known = held is not MISSING and held is not None and test.constant is not MISSING
+    if is_known and (cause := _why_never(held, operator, test.constant, excerpt(path))):  # type: ignore[arg-type]
+        message = phrase("this cannot hold: {cause}", cause=cause)
+        fields.fault("value", message, "suspicious-condition", "warning")
+    return test
+
+
+def _why_never(held: Value, operator: str, value: Value, name: str) -> str | None:
+    """Why a condition cannot hold on a value of the default's shape."""
+    kind, given = describe(held), describe(value)
+    holds_other = phrase(
+        "`{name}` holds {expected}, not {found}", name=name, expected=kind, found=given
+    )
+    if operator in ORDERINGS and not (is_number(held) and is_number(value)):
+        return phrase("`{operation}` needs two numbers", operation=operator)
+    if operator == "eq" or (operator == "contains" and isinstance(held, str)):
+        return holds_other if kind != given else None
+    if operator != "contains":
+        return None
+    if not isinstance(held, list):
+        return phrase("`contains` looks in a string or a list, not in {found}", found=kind)
+    if held and given not in map(describe, held):
+        return phrase(
+            "`contains` looks for a whole item, and each item of `{name}` is {expected}",
+            name=name,
+            expected=describe(held[0]),
+        )
+    return None
+
+
+def read_keywords(fields: Fields, key: str = "keywords") -> Keywords:
+    is_main = key == "keywords"
+    for listed in map(fields.array, (key, "secondaryKeywords") if is_main else (key,)):
+        for index in listed.indexes():
+            listed.faults_inside(index, keyword_faults(listed.string(index)))
+    logic: Any = fields.get("secondaryKeywordLogic") not in (
+        None,
+        "",
+        *_OLDER_LOGIC,
+    ) and fields.choice("secondaryKeywordLogic", get_args(SecondaryLogic), "AND_ANY")
+    return Keywords(
+        fields.strings(key),
+        fields.boolean("matchWholeWords", False),
+        fields.strings("secondaryKeywords") if is_main else (),
+        logic or "AND_ANY",
+    )

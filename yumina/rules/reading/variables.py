@@ -1,0 +1,101 @@
+"""Reading worldbooks, and the activation and formulas of variables."""
+
+from collections.abc import Iterator
+from functools import partial
+
+from yumina.files.fields import Fields
+from yumina.rules.activation import Activation, Gates, Mode
+from yumina.rules.conditions import Tests
+from yumina.rules.formula_parser import compile_formula
+from yumina.rules.formulas import Formula, Formulas, in_dependency_order
+from yumina.rules.reading.declared import Declared, unless_faulty
+from yumina.rules.reading.rules import read_worldbook_id
+from yumina.rules.reading.tests import read_conditions, read_keywords
+from yumina.syntax.diagnostics import Diagnostic, YuminaError
+from yumina.syntax.messages import excerpt, phrase
+from yumina.syntax.spans import Span
+
+_OF_VARIABLES: tuple[Mode, ...] = ("always", "manual", "conditions", "greeting")
+_OF_WORLDBOOKS: tuple[Mode, ...] = (*_OF_VARIABLES, "keywords")
+_HIDING = frozenset({"enabled", "activation"})
+_NEVER = Activation("never")
+
+
+def _variables(root: Fields, declared: Declared) -> Iterator[tuple[str, Fields]]:
+    for fields in root.objects("variables"):
+        if isinstance(id := fields.get("id"), str) and id in declared.names.by_id:
+            yield id, fields
+
+
+def read_gates(root: Fields, declared: Declared) -> Gates:
+    worldbooks: dict[str, Activation] = {}
+    for fields in root.objects("worldbooks"):
+        is_on = unless_faulty(fields, partial(_is_enabled, fields))
+        activation = _read_activation(fields, _OF_WORLDBOOKS, declared)
+        id = fields.text("id") if fields.require("id") else ""
+        if id in worldbooks:
+            fields.fault("id", phrase("the id `{id}` is used twice", id=excerpt(id)))
+        if id:
+            worldbooks[id] = activation if is_on and id not in worldbooks else _NEVER
+    for entry in root.objects("entries"):
+        read_worldbook_id(entry, declared)
+    variables = {
+        id: (read_worldbook_id(fields, declared), _read_activation(fields, _OF_VARIABLES, declared))
+        for id, fields in _variables(root, declared)
+        if fields.get("worldbookId") or fields.get("activation")
+    }
+    return Gates(worldbooks, variables)
+
+
+def _is_enabled(worldbook: Fields) -> bool:
+    worldbook.warn_misspelt(_HIDING, _HIDING)
+    return worldbook.boolean("enabled", True)
+
+
+def _read_activation(owner: Fields, modes: tuple[Mode, ...], declared: Declared) -> Activation:
+    """One that cannot be read stays shut, since what it guards may be a secret."""
+    fields = unless_faulty(owner, partial(owner.child, "activation"))
+    if fields is None or not fields.data:
+        return _NEVER if fields is None else Activation()
+    mode = unless_faulty(
+        fields, lambda: fields.require("mode") and fields.choice("mode", modes, "never")
+    )
+    if mode == "conditions":
+        return Activation(mode, read_conditions(fields, declared))
+    if mode == "greeting":
+        ids = fields.array("greetingIds")
+        for index in ids.indexes():
+            declared.check("entry", ids, index)
+        return Activation(mode, greetings=fields.strings("greetingIds"))
+    if mode == "keywords":
+        words = read_keywords(fields), read_keywords(fields, "leaveKeywords")
+        is_exclusive = fields.boolean("exclusive", False) or owner.boolean("exclusive", False)
+        return Activation(mode, Tests(), (), *words, is_exclusive)
+    return Activation(mode or "never")
+
+
+def read_formulas(root: Fields, declared: Declared) -> Formulas:
+    """A formula with a fault, or in a cycle, is left out, so its variable keeps its value."""
+    formulas: dict[str, tuple[Formula, dict[str, Span], Fields]] = {}
+    for id, fields in _variables(root, declared):
+        variable = declared.names.by_id[id]
+        if variable.formula.strip() and fields.get("formula") == variable.formula:
+            try:
+                tree, inputs = compile_formula(variable.formula, declared.names)
+                formulas[id] = Formula(variable, tree, tuple(inputs)), inputs, fields
+            except YuminaError as error:
+                fields.faults_inside("formula", error.diagnostics)
+    in_order = []
+    for group in map(set, in_dependency_order({id: each[1] for id, each in formulas.items()})):
+        for id in group:
+            formula, inputs, fields = formulas[id]
+            if (circular := next(filter(group.__contains__, inputs), None)) is None:
+                in_order.append(formula)
+                continue
+            message = phrase(
+                "this formula needs its own result, through `{name}`", name=excerpt(circular)
+            )
+            fields.faults_inside(
+                "formula", [Diagnostic("formula-cycle", message, inputs[circular])]
+            )
+    return Formulas(in_order)

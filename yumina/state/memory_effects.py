@@ -1,0 +1,108 @@
+"""The effects that change a state's memory. Rules make them, and so may the host."""
+
+from collections.abc import Mapping
+from typing import ClassVar, get_args
+
+import attrs
+from attrs.validators import ge, in_, instance_of, optional
+
+from yumina.state.effects import Effect
+from yumina.state.memory import POSITIONS, Instruction, Memory, Note, NoteRole, Position
+from yumina.state.values import Value, freeze
+from yumina.syntax import limits
+
+_TEXT = instance_of(str)
+
+
+@attrs.frozen(weakref_slot=False)
+class MemoryEffect(Effect):
+    """The `op`s have a hyphen, so that none is the one that an extension's class gets."""
+
+    op = "memory-effect"
+
+    def remember(self, memory: Memory, turn: int) -> Memory:
+        raise NotImplementedError
+
+
+@attrs.frozen(weakref_slot=False)
+class Switch(MemoryEffect):
+    """Override the `enabled` that the author gave."""
+
+    field: ClassVar[str]
+
+    id: str = attrs.field(validator=_TEXT)
+    on: bool = attrs.field(default=True, validator=instance_of(bool))
+
+    def remember(self, memory: Memory, turn: int) -> Memory:
+        return memory.changed({self.field: {self.id: self.on}})
+
+
+class SwitchEntry(Switch):
+    __slots__ = ()
+    op, field = "switch-entry", "entries"
+
+
+class SwitchRule(Switch):
+    __slots__ = ()
+    op, field = "switch-rule", "rules"
+
+
+class SwitchVariable(Switch):
+    __slots__ = ()
+    op, field = "switch-variable", "variables"
+
+
+class SwitchWorldbook(Switch):
+    __slots__ = ()
+    op, field = "switch-worldbook", "worldbooks"
+
+
+@attrs.frozen(weakref_slot=False)
+class InjectDirective(MemoryEffect):
+    """Put a template in the prompts of the next `turns` turns, or of all."""
+
+    op = "inject-directive"
+
+    id: str = attrs.field(validator=_TEXT)
+    content: str = attrs.field(validator=_TEXT)
+    position: Position = attrs.field(default="auto", validator=in_(POSITIONS))
+    turns: int | None = attrs.field(default=None, validator=optional([instance_of(int), ge(0)]))
+    params: Mapping[str, Value] | None = attrs.field(
+        default=None, converter=freeze, validator=optional(instance_of(dict))
+    )
+
+    def remember(self, memory: Memory, turn: int) -> Memory:
+        order = max((each.order for each in memory.directives.values()), default=0) + 1
+        until = None if self.turns is None else turn + self.turns
+        instruction = Instruction(self.content, self.position, until, order, self.params)
+        return memory.changed({"directives": {self.id: instruction}})
+
+
+@attrs.frozen(weakref_slot=False)
+class RemoveDirective(MemoryEffect):
+    op = "remove-directive"
+
+    id: str = attrs.field(validator=_TEXT)
+
+    def remember(self, memory: Memory, turn: int) -> Memory:
+        return memory.changed({"directives": {self.id: None}})
+
+
+@attrs.frozen(weakref_slot=False)
+class SendContext(MemoryEffect):
+    """Queue a note for the prompt of the next reply."""
+
+    op = "send-context"
+
+    message: str = attrs.field(validator=_TEXT)
+    role: NoteRole = attrs.field(default="system", validator=in_(get_args(NoteRole)))
+
+    def remember(self, memory: Memory, turn: int) -> Memory:
+        number = max(map(int, memory.notes), default=0) + 1
+        notes = {str(number - limits.NOTES): None, str(number): Note(self.message, self.role)}
+        return memory.changed({"notes": notes})
+
+
+MEMORY_EFFECTS: frozenset[type[Effect]] = frozenset(
+    (SwitchEntry, SwitchRule, SwitchVariable, SwitchWorldbook)
+) | {InjectDirective, RemoveDirective, SendContext}

@@ -1,0 +1,57 @@
+"""Rendering the templates of a world, with their faults placed in its file."""
+
+from collections.abc import Callable
+from functools import lru_cache
+
+import attrs
+
+from yumina.files.documents import JsonPath, Origin
+from yumina.syntax.diagnostics import Diagnostic, Report, YuminaError
+from yumina.template.compile import Template, build_template, render_piece
+from yumina.template.context import Context
+from yumina.template.nodes import Body
+from yumina.template.table import TemplateTable
+
+_REMEMBERED_DIRECTIVES = 256
+
+
+class Texts:
+    def __init__(self, table: TemplateTable, origin: Origin) -> None:
+        self._table, self._origin = table, origin
+        self._templates: dict[tuple[JsonPath, str], Template] = {}
+        self._placeless = lru_cache(_REMEMBERED_DIRECTIVES)(self._compile)
+
+    def _compile(self, source: str) -> Template:
+        return build_template(source, "entry", None, self._table)
+
+    def render(
+        self,
+        path: JsonPath | None,
+        source: str,
+        context: Context,
+        report: Report,
+        used: int = 0,
+        rewrite: Callable[[Body], Body] | None = None,
+    ) -> str:
+        """The text of the string at `path` of the world file, or with no path of one in the state.
+
+        `used` is how much of the size limit is spent, and `rewrite` changes its render tree.
+        """
+        faults: list[Diagnostic] = []
+        text = ""
+        try:
+            if path is not None and (path, source) not in self._templates:
+                self._templates[path, source] = self._compile(source)
+            template = self._placeless(source) if path is None else self._templates[path, source]
+            faults += template.diagnostics
+            template = template.rewritten(rewrite) if rewrite else template
+            text = render_piece(template, context, faults, used)
+        except YuminaError as error:
+            faults += error.diagnostics
+        for fault in faults:
+            report(
+                attrs.evolve(fault, span=None, fix=None, related=())
+                if path is None
+                else self._origin.place(path, fault)
+            )
+        return text

@@ -2,12 +2,13 @@ PYTHON ?= python3
 BIN := .venv/bin
 
 FUZZ_SECONDS ?= 360
+GAME ?= lighthouse-en
 
 .PHONY: demo test lint coverage fuzz bench
 
 demo: .venv/runtime
-	$(BIN)/yumina run examples/lighthouse/world.json examples/lighthouse/chat.json \
-		--injections examples/lighthouse/injections.json --prompt --save .venv/demo-save.json
+	$(BIN)/yumina run examples/$(GAME)/world.json examples/$(GAME)/chat.json \
+		--injections examples/$(GAME)/injections.json --prompt --save .venv/demo-save.json
 
 test: lint
 	$(BIN)/pytest -q -n auto

@@ -5,7 +5,17 @@ import random
 import sys
 from pathlib import Path
 
-from benchmarks import chart, chats, extensions, growth, injections, replies, templates, tools
+from benchmarks import (
+    chart,
+    chats,
+    extensions,
+    growth,
+    injections,
+    replies,
+    rules,
+    templates,
+    tools,
+)
 
 HEADLINE = (replies.reply, replies.state, replies.stream, templates.template, injections.injection)
 OTHERS = (
@@ -13,6 +23,7 @@ OTHERS = (
     extensions.extension,
     templates.blocks,
     injections.libraries,
+    rules.rules,
     chats.chat,
     chats.memory,
     tools.cli,

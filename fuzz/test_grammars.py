@@ -1,5 +1,6 @@
 """Texts straight from each grammar. `from_lark` fuses tokens, so many are invalid."""
 
+import json
 import re
 from functools import cache
 
@@ -9,6 +10,7 @@ from hypothesis import strategies as st
 from hypothesis.extra.lark import from_lark
 from lark import Lark
 
+import yumina
 from fuzz.samples import WORLD
 from yumina import testing
 from yumina.syntax.grammar import plain_name
@@ -61,7 +63,16 @@ def template(layout):
     return lambda text: testing.check_template(layout.replace("…", text), WORLD)
 
 
+def formula(text):
+    """It is refused at a place, or gives a number."""
+    result = yumina.Variable("result", type="number", formula=text)
+    world = yumina.World(variables=[*WORLD.variables.values(), result])
+    assert type(world.initial_state().variables["result"]) in (int, float)
+    assert all(found.span for found in yumina.check_file(json.dumps(world.to_dict()), "world"))
+
+
 RULES = [
+    ("formulas", "formula", formula),
     ("values", "container", reply("[stats: set …]")),
     ("directives", "directive", reply("…")),
     ("drift", "directive", reply("…")),

@@ -73,3 +73,12 @@ def clone(tmp_path, monkeypatch):
     shutil.copytree(ROOT / "examples", tmp_path / "examples")
     monkeypatch.chdir(tmp_path)
     return tmp_path
+
+
+def relay(count, **fields):
+    """A world of reactions, each of which sets off the next. The event `0` starts them."""
+    emit = lambda n: [{"type": "emit", "event": {"type": str(n)}}]  # noqa: E731
+    links = (
+        {"id": f"r{n}", "when": {"eventType": str(n)}, "then": emit(n + 1)} for n in range(count)
+    )
+    return yumina.World(reactions=[link | fields for link in links])

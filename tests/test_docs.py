@@ -10,7 +10,7 @@ import tomllib
 import pytest
 
 import yumina
-from tests.conftest import ENVIRONMENT, LIGHTHOUSE, ROOT, codes, library_of, library_text
+from tests.conftest import ENVIRONMENT, LIGHTHOUSE, ROOT, codes, library_of, library_text, relay
 from yumina.template.standard import STANDARD_TABLE
 
 PAGES = [ROOT / "README.md", ROOT / "README.zh-CN.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -112,6 +112,13 @@ def test_templates(template, text, note):
     assert all(fault.code in note for fault in found)
 
 
+@pytest.mark.parametrize(("formula", "value", "note"), rows("rules.md", "Formula"))
+def test_formulas(formula, value, note):
+    result = yumina.Variable("result", type="number", default=-99, formula=formula)
+    world = yumina.World(variables=[*WORLD.variables.values(), result])
+    assert world.initial_state().variables["result"] == json.loads(value)
+
+
 def test_every_macro_and_function_has_an_example():
     examples = " ".join(row[0] for row in rows("templates.md", "Template"))
     assert [name for name in STANDARD_TABLE.macros if "{{" + name not in examples] == []
@@ -145,6 +152,10 @@ def codes_from(place, example):
             library.evaluate(context, found.append)
         elif place == "variable":
             found += yumina.World.from_json(f'{{"variables": [{example}]}}').diagnostics
+        elif place == "world":
+            found += yumina.check_file(f"{{{example}}}", "world")
+        elif place == "rounds":
+            found += yumina.Chat(relay(int(example))).emit("0").diagnostics
         elif place == "macro":
             language = yumina.Language(macros={"sky": eval(example)})
             yumina.compile_template("{{sky}}", language=language).render(context, found.append)

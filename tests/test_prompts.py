@@ -55,7 +55,7 @@ def chat():
 
 def test_the_prompt_alternates(chat):
     assert paragraphs(chat.prompt()) == [
-        ("system", "first", "second", "example", guide_of(chat.world)),
+        ("system", "first", "second", guide_of(chat.world), "example"),
         ("user", note("depth 99"), "(Tell the story.)"),
         ("assistant", "hello Player\n[gold: +1]"),
         (
@@ -70,7 +70,7 @@ def test_each_part_can_keep_its_role_and_has_a_label(chat):
     assert chat.prompt(layout="roles") == [{"role": p.role, "content": p.content} for p in parts]
     assert [(p.label, p.role[0], p.depth) for p in parts] == [
         *[("lore", "s", None)] * 2,
-        *(("example", "a", None), ("guide", "s", None), ("injection", "s", 99)),
+        *(("guide", "s", None), ("example", "a", None), ("injection", "s", 99)),
         *(("history", "a", None), ("lore", "s", 1), ("injection", "s", 1), ("history", "u", None)),
         *(("injection", "s", depth) for depth in (0, -1, -2)),
         *(("state", "s", None), ("post-history", "s", None)),

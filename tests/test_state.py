@@ -182,13 +182,13 @@ def test_world_defaults():
         {"id": "c", "type": "number", "defaultValue": 9, "max": 5},
         {"id": "d", "type": "string", "defaultValue": None},
         name="Title",
-        rules=[{}],
+        replyRules=[{}],
         entries=[{"role": "character", "name": "Off", "enabled": False, "useFuzzyMatch": True}],
     )
     assert world.initial_state().variables == {"a": {"k": 1}, "b": "[1,", "c": 5, "d": ""}
     assert (world.char, world.player_name, world.scan_depth) == ("Title", "Player", 2)
     assert [found.severity for found in world.diagnostics] == ["warning", "warning", "note"]
-    assert world.diagnostics[-1].message.endswith("rules, useFuzzyMatch")
+    assert world.diagnostics[-1].message.endswith("replyRules, useFuzzyMatch")
 
 
 def test_public_values_compare_hash_print_and_pickle():

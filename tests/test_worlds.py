@@ -37,7 +37,7 @@ def test_a_world_built_in_code_plays_and_is_written_back():
     )
     chat, found = yumina.Chat(world), []
     chat.receive("[hp: -1]")
-    assert chat.prompt(report=found.append)[0]["content"].startswith("Hurt")
+    assert chat.prompt(report=found.append)[0]["content"].endswith("Hurt {{nope}}")
     assert [(d.pointer, d.span, d.file) for d in found] == [
         ("/entries/0/content", yumina.Span(7, 11), None)
     ]
@@ -82,7 +82,7 @@ def test_a_wrong_value_in_code_is_refused(misuse):
 def test_a_diagnostic_knows_its_file(tmp_path):
     world, library, found = tmp_path / "w.json", tmp_path / "l.json", []
     world.write_text(
-        json.dumps({"rules": [1], "entries": [{"content": "{{a}}", "alwaysSend": True}]})
+        json.dumps({"replyRules": [1], "entries": [{"content": "{{a}}", "alwaysSend": True}]})
     )
     library.write_text(library_text({"template": "{{b}}"}))
     chat = yumina.Chat(yumina.World.load(world), yumina.InjectionLibrary.load(library))
@@ -185,33 +185,16 @@ def test_every_ignored_feature_is_named_and_no_default_is():
     def world(on):
         pick = lambda default, used: used if on else default  # noqa: E731
         return world_of(
-            {
-                "id": "a",
-                "type": "number",
-                "activation": {"mode": pick("always", "manual")},
-                "scope": pick("narrative", "setup"),
-            },
-            entries=[
-                {
-                    "preventRecursion": on,
-                    "worldbookId": pick("", "b"),
-                    "role": pick("lore", "example"),
-                }
-            ],
-            worldbooks=pick([], [{"id": "b"}]),
+            {"id": "a", "type": "number", "persist": pick("session", "player")},
+            entries=[{"useFuzzyMatch": on}],
+            reactions=[{"code": pick("", "run()")}],
             messageRenderer=pick(None, {"id": "r"}),
-            settings={
-                "lorebookBudgetPercent": pick(100, 50),
-                "pinnedNote": {"content": pick("", "x"), "depth": 1},
-                "historyLimit": pick(0, 9),
-            },
+            settings={"topP": pick(1, 0.5), "lorebookBudgetPercent": 50},
         )
 
     assert world(False).diagnostics == ()
-    assert world(True).diagnostics[0].message.partition(": ")[2].split(", ") == [
-        *("worldbooks", "messageRenderer", "lorebookBudgetPercent", "pinnedNote", "historyLimit"),
-        *("activation", "scope", "preventRecursion", "worldbookId", 'role: "example"'),
-    ]
+    names = world(True).diagnostics[0].message.partition(": ")[2]
+    assert names == "messageRenderer, topP, persist, useFuzzyMatch, code"
 
 
 def picture(*texts):

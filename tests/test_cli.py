@@ -17,7 +17,13 @@ ODD_TEXT = "a\x1b[2J\0\x9b\r\u202e\ud800"
 
 def test_run_shows_the_whole_loop_and_saves_it(tmp_path):
     result = cli_json("run", WORLD, CHAT, "--injections", LIBRARY, "--save", tmp_path / "save.json")
-    assert [turn["role"] for turn in result["turns"]] == ["character", "user"] * 4
+    assert [turn["role"] for turn in result["turns"]] == ["character", "user"] * 3 + [
+        "character",
+        "host",
+        "user",
+    ]
+    assert result["turns"][6]["notices"] == [{"text": "灯塔重新亮了", "style": "achievement"}]
+    assert result["turns"][7]["fired"] == ["buy-tea"]
     assert result["state"]["variables"]["hp"] == 85
     assert [result["turns"][4]["diagnostics"][0][key] for key in ("code", "line", "column")] == [
         "invalid-directive",

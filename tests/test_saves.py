@@ -45,7 +45,8 @@ def history(chat):
 
 @pytest.mark.parametrize("path", [FIXTURE, FIXTURE_2], ids=lambda path: path.stem)
 def test_each_sample_save_opens_whole(path):
-    chat = yumina.Chat.load(path, GAME)
+    variables = [each for each in GAME.variables.values() if not each.formula]
+    chat = yumina.Chat.load(path, attrs.evolve(GAME, variables=variables))
     assert chat.to_dict() == json.loads(FIXTURE_2.read_text(encoding="utf-8"))
     assert (chat.persona.name, chat.model) == ("阿凯", "demo-1")
     assert codes(chat.turns[2].diagnostics) == ["invalid-directive", "out-of-range"]
@@ -55,6 +56,12 @@ def test_each_sample_save_opens_whole(path):
         (("location",), "码头", "3.50"),
     ]
     assert chat.turns[2].effects[3] == yumina.Add("hp", float("inf"))
+
+
+def test_a_save_from_before_a_world_had_rules_plays_on_with_them():
+    chat = yumina.Chat.load(FIXTURE, GAME)
+    turn = chat.receive("[lamp_lit: set true] [npcs.小月.好感: set 20]")
+    assert (turn.fired, turn.state.variables["trust"]) == (("first-light",), 4)
 
 
 @pytest.mark.parametrize("write", [yumina.Chat.to_dict, in_format_1])

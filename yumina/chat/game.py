@@ -22,7 +22,7 @@ from yumina.world.world import World
 
 
 class Move(NamedTuple):
-    """`text` is `None` for a hidden message. `answers` are the player's words that a reply follows.
+    """`text` is `None` for a hidden message.
 
     A greeting has the `event` that starts the session, and sets nothing else off.
     """
@@ -31,7 +31,6 @@ class Move(NamedTuple):
     effects: Sequence[Effect]
     text: str | None
     event: GameEvent | None
-    answers: Sequence[str]
 
 
 class Game:
@@ -41,9 +40,9 @@ class Game:
         self.has_rules = runs_rules and bool(self._mechanics.rules)
 
     def play(
-        self, last: Step, before: State, move: Move, seed: int
+        self, last: Step, before: State, move: Move, answered: Sequence[str], seed: int
     ) -> tuple[Step, tuple[Diagnostic, ...]]:
-        """The step after the last, and what it refused. It starts from `before`."""
+        """The next step, and what it refused. A reply has `answered` the player's words."""
         recorded = last.recorded_state()
         edits = [
             Edit("changed", (id,), old, before.variables[id], None, "host")
@@ -52,8 +51,9 @@ class Game:
         ]
         outcome = self._apply(last, before, move, seed)
         state, edits = outcome.state, edits + outcome.edits
-        chain = self._chain(last, before, outcome, move, seed) if self.has_rules else None
+        chain = self._chain(last, outcome.state, seed) if self.has_rules else None
         if chain is not None:
+            chain.run(self._events(before, outcome, move, answered))
             state, edits = chain.state, edits + chain.edits
         record = Record(
             edits,
@@ -67,7 +67,10 @@ class Game:
 
     def _apply(self, last: Step, before: State, move: Move, seed: int) -> Outcome:
         if move.role == "user":
-            return before.next_turn().apply(self._on_message(before, move.text), by="host")
+            state, effects = before.next_turn(), list(self._on_message(before, move.text))
+            if effects or not state.is_computed:
+                return state.apply(effects, by="host")
+            return Outcome(state, {}, [], "host")
         if move.role == "character" and (notes := before.memory.notes):
             answered = before.memory.changed({"notes": dict.fromkeys(notes)})
             before = attrs.evolve(before, memory=answered)
@@ -82,42 +85,33 @@ class Game:
         if text is not None:
             yield from self._mechanics.gates.switches(text, self._report)
 
-    def _chain(
-        self,
-        last: Step,
-        before: State,
-        outcome: Outcome,
-        move: Move,
-        seed: int,
-        explains: bool = False,
-    ) -> Chain | None:
-        if move.event is None and move.role != "character":
-            return None
+    def _chain(self, last: Step, state: State, seed: int, explains: bool = False) -> Chain:
         book, gates = self._mechanics.book, self._mechanics.gates
-        first = [move.event] if move.event else list(_of_reply(move, before))
-        if move.event is None and book.hears_changes:
-            first += change_events(outcome.edits, before, outcome.state)
-        chain = Chain(book, gates, outcome.state, f"{seed}:rules:{last.number}", explains)
-        chain.run(first)
-        return chain
+        return Chain(book, gates, state, f"{seed}:rules:{last.number}", explains)
 
-    def explain(self, last: Step, move: Move, seed: int) -> list[Verdict]:
+    def _events(
+        self, before: State, outcome: Outcome, move: Move, answered: Sequence[str]
+    ) -> list[GameEvent]:
+        if move.event is not None or move.role != "character":
+            return [move.event] if move.event else []
+        raised = [GameEvent(events.USER_MESSAGE, FrozenDict(content=text)) for text in answered]
+        if move.text is not None:
+            raised.append(GameEvent(events.AI_MESSAGE, FrozenDict(content=move.text)))
+        raised.append(GameEvent(events.TURN_COMPLETE, FrozenDict(turnCount=before.turn_count)))
+        if self._mechanics.book.hears_changes:
+            raised += change_events(outcome.edits, before, outcome.state)
+        return raised
+
+    def explain(self, last: Step, move: Move, answered: Sequence[str], seed: int) -> list[Verdict]:
         """Play a move again, trying every rule."""
         outcome = self._apply(last, last.state, move, seed)
-        chain = self.has_rules and self._chain(last, last.state, outcome, move, seed, True)
+        chain = self._chain(last, outcome.state, seed, explains=True)
+        chain.run(self._events(last.state, outcome, move, answered) if self.has_rules else [])
         verdicts = []
         for rule in self._mechanics.rules:
-            if chain and (event := chain.fired.get(rule.id)):
+            if event := chain.fired.get(rule.id):
                 why = "fired", phrase("`{event}` set it off", event=excerpt(event.type))
             else:
-                why = chain.failures[rule.id] if chain else NO_MATCH if self.has_rules else DISABLED
+                why = chain.failures.get(rule.id, NO_MATCH if self.has_rules else DISABLED)
             verdicts.append(Verdict(rule.id, rule.name, *why))
         return verdicts
-
-
-def _of_reply(move: Move, state: State) -> Iterator[GameEvent]:
-    for text in move.answers:
-        yield GameEvent(events.USER_MESSAGE, FrozenDict(content=text))
-    if move.text is not None:
-        yield GameEvent(events.AI_MESSAGE, FrozenDict(content=move.text))
-    yield GameEvent(events.TURN_COMPLETE, FrozenDict(turnCount=state.turn_count))

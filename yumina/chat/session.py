@@ -9,7 +9,7 @@ from typing import Any, Literal
 
 import attrs
 
-from yumina.chat.game import Game
+from yumina.chat.game import Game, Move
 from yumina.chat.greeting import choose_greeting, read_greeting, starting_state
 from yumina.chat.layouts import LAYOUTS, Layout, PromptMessage
 from yumina.chat.prompt import PromptPart, build_parts
@@ -203,9 +203,10 @@ class Chat:
         hidden: bool = False,
         event: GameEvent | None = None,
     ) -> Turn:
-        said, start = (role, source, text, reasoning, effects), self._timeline.start
-        unplayed = Turn(*said, self._now(), bool(hidden), faults, (), start, event)
-        return self._timeline.play(unplayed, self.seed)
+        at, move = self._now(), Move(role, effects, None if hidden else text, event)
+        step, refusals = self._timeline.play(move, self.seed)
+        said = role, source, text, reasoning, effects
+        return self._timeline.append(Turn(*said, at, bool(hidden), faults, refusals, step, event))
 
     def _now(self) -> datetime:
         now = self._clock()

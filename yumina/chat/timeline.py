@@ -11,7 +11,12 @@ from yumina.rules.events import Verdict
 from yumina.state.effects import Insert
 from yumina.state.state import State
 from yumina.state.values import Value, same
+from yumina.syntax.diagnostics import Diagnostic
 from yumina.world.world import World
+
+
+def _move_of(turn: Turn) -> Move:
+    return Move(turn.role, turn.effects, None if turn.hidden else turn.text, turn.event)
 
 
 class Timeline:
@@ -28,6 +33,8 @@ class Timeline:
     @property
     def state(self) -> State:
         state = self._step_before(len(self.turns)).state
+        if not self.kept:
+            return state
         kept = [Insert(id, v) for id, v in self.kept.items() if not same(v, state.variables[id])]
         return state.apply(kept, by="host").state if kept else state
 
@@ -41,27 +48,29 @@ class Timeline:
         self.history.add(turn)
         return turn
 
-    def move_of(self, turn: Turn, index: int) -> Move:
-        answers = turn.role == "character" and self._game.has_rules
-        said = list(self._unanswered(index))[::-1] if answers else ()
-        return Move(turn.role, turn.effects, None if turn.hidden else turn.text, turn.event, said)
+    def _answered(self, move: Move, index: int) -> list[str]:
+        """The player's words since the last reply, if this is one and a rule may want them."""
+        is_wanted = move.role == "character" and self._game.has_rules
+        return list(self._unanswered(index))[::-1] if is_wanted else []
 
     def _unanswered(self, index: int) -> Iterator[str]:
         while index and (turn := self.turns[index := index - 1]).role != "character":
             if turn.role == "user" and not turn.hidden:
                 yield turn.text
 
-    def play(self, turn: Turn, seed: int) -> Turn:
-        """Add a turn with the outcome that it has here."""
+    def play(self, move: Move, seed: int) -> tuple[Step, tuple[Diagnostic, ...]]:
+        """The outcome that a move has here, for the turn that is appended next."""
         count = len(self.turns)
-        move = self.move_of(turn, count)
-        step, refusals = self._game.play(self._step_before(count), self.state, move, seed)
+        last, answered = self._step_before(count), self._answered(move, count)
+        outcome = self._game.play(last, self.state, move, answered, seed)
         self.kept = {}
-        return self.append(attrs.evolve(turn, refusals=refusals, step=step))
+        return outcome
 
     def replay(self, turn: Turn, seed: int) -> Turn:
-        is_in_place = turn.step.follows(self._step_before(len(self.turns)))
-        return self.append(turn) if is_in_place else self.play(turn, seed)
+        if not turn.step.follows(self._step_before(len(self.turns))):
+            step, refusals = self.play(_move_of(turn), seed)
+            turn = attrs.evolve(turn, refusals=refusals, step=step)
+        return self.append(turn)
 
     def rewind(self, count: int) -> tuple[Turn, ...]:
         self.kept = self.setup_values
@@ -76,7 +85,8 @@ class Timeline:
         for index in reversed(range(len(self.turns))):
             each = self.turns[index]
             if each is turn or (turn is None and (each.event or each.role == "character")):
-                return self._game.explain(self._step_before(index), self.move_of(each, index), seed)
+                move, last = _move_of(each), self._step_before(index)
+                return self._game.explain(last, move, self._answered(move, index), seed)
         if turn is not None:
             raise ValueError("that turn is not in this chat")
-        return self._game.explain(self.start, Move("host", (), None, None, ()), seed)
+        return self._game.explain(self.start, Move("host", (), None, None), (), seed)

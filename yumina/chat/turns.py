@@ -17,9 +17,8 @@ from yumina.state.audio import NO_SOUND, Sound
 from yumina.state.changes import Change, Edit
 from yumina.state.draft import Draft
 from yumina.state.effects import Effect
-from yumina.state.memory import Recollection
+from yumina.state.memory import NOTHING_NEW, Recollection
 from yumina.state.state import State
-from yumina.state.values import FrozenDict
 from yumina.syntax.diagnostics import Diagnostic
 from yumina.syntax.spans import LineIndex
 
@@ -36,7 +35,7 @@ class Record(NamedTuple):
     sound: Sound = NO_SOUND
     refused: tuple[int, ...] = ()
     is_new_turn: bool = False
-    recollection: Recollection = FrozenDict()
+    recollection: Recollection = NOTHING_NEW
     fired: tuple[str, ...] = ()
     notices: tuple[Notice, ...] = ()
     rule_faults: tuple[Diagnostic, ...] = ()

@@ -77,12 +77,19 @@ def read_world(root: Fields, language: Language) -> World:
         language=language,
         extra=extra,
         pinned_note=_read_pinned_note(settings),
-        **{key: root.get(key) for key in MECHANICS},
+        **{key: _without_nulls(root.get(key)) for key in MECHANICS},
         **_read_numbers(settings),
     )
     _warn_of_shadows(root, language)
     note_unevaluated(root, world)
     return world
+
+
+def _without_nulls(items: Any) -> Any:
+    """A null field of a rule or a worldbook is an absent one."""
+    if not (isinstance(items, list) and all(isinstance(item, dict) for item in items)):
+        return items
+    return [{key: value for key, value in item.items() if value is not None} for item in items]
 
 
 def _read_numbers(settings: Fields) -> dict[str, Any]:

@@ -52,7 +52,7 @@ class Chain:
 
     def run(self, events: list[GameEvent]) -> None:
         for number in range(self._book.most_rounds + 1):
-            passed = self._passing(events, number)
+            passed = self._passing(events, number) if events else []
             if not passed:
                 return
             events = self._fire(passed)

@@ -40,6 +40,9 @@ Recollection = Mapping[str, Mapping[str, Any]]
 """Values by field of `Memory` and by id. As a change, `None` takes an id out."""
 
 
+NOTHING_NEW: Recollection = FrozenDict()
+
+
 @attrs.frozen(repr=False)
 class Memory:
     """`cooldowns` has the turn from which a rule may fire again. Notes go by serial number."""
@@ -61,8 +64,10 @@ class Memory:
         return f"Memory({self.changes_since(BLANK)})"
 
     def changes_since(self, before: "Memory") -> Recollection:
+        if self is before:
+            return NOTHING_NEW
         changes = {}
-        for field in _READERS if self is not before else ():
+        for field in _READERS:
             old, new = getattr(before, field), getattr(self, field)
             if old is not new and old != new:
                 changed = (id for id in old | new if old.get(id) != new.get(id))

@@ -134,7 +134,8 @@ class State:
         return attrs.evolve(self, variables=variables, is_computed=False) if variables else self
 
     def next_turn(self) -> "State":
-        return attrs.evolve(self, turn_count=self.turn_count + 1)
+        rest = self.audio, self.schema, self.memory, self.is_computed
+        return State(self.variables, self.turn_count + 1, *rest)
 
     def track_finished(self, track: str) -> "State":
         """The state once a track has played to its end: the next of its chain starts."""

@@ -47,6 +47,7 @@ def test_keywords_open_and_close_worldbooks():
         {"disabled": True},
         {"activation": {"mode": "later"}},
         {"activation": "manual"},
+        {"activation": {"mode": "conditions", "condition": [{}]}},
     ],
 )
 def test_a_closed_or_unreadable_worldbook_hides_all_that_is_in_it(book):
@@ -180,3 +181,25 @@ def test_a_save_that_names_no_greeting_has_it_recognised(routes):
     data = yumina.Chat(routes, greeting="tale").to_dict()
     del data["start"]["memory"], data["state"]["memory"]
     assert statuses(yumina.Chat.from_dict(data, routes)) == {"road": "fired"}
+
+
+def test_a_closed_worldbook_gives_no_greeting_and_no_name():
+    entries = [
+        {"role": "greeting", "content": "Draft", "worldbookId": "unplaced"},
+        {"role": "greeting", "content": "{{char}} waves."},
+        {"role": "character", "name": "Mordred", "worldbookId": "late"},
+        {"role": "character", "name": "Ida"},
+    ]
+    books = [{"id": "late", "activation": {"mode": "keywords", "keywords": ["unmask"]}}]
+    chat = yumina.Chat(world_of(entries=entries, worldbooks=books))
+    assert chat.turns[0].text == "Ida waves."
+    chat.say("I unmask her.")
+    assert chat.context().char == "Mordred"
+
+
+def test_past_writes_leave_the_prompt_with_their_variable():
+    chat = yumina.Chat(world_of(GOLD))
+    chat.receive("Found. [gold: +77]")
+    for is_on in (True, False, True):
+        chat.apply([yumina.SwitchVariable("gold", is_on)])
+        assert ("[gold: +77]" in sent(chat), "gold" in sent(chat)) == (is_on, is_on)

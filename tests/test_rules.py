@@ -217,6 +217,8 @@ def reaction(*effects):
         (reaction(write("@nowhere", 1)), "invalid-field", '"@nowhere"'),
         (reaction(write("gold", "many", "add")), "type-mismatch", '"many"'),
         (formula('"中" + 金币 * 2'), "unknown-variable", "\\u91d1\\u5e01"),
+        (formula("if(gold, 'a', 'b')"), "invalid-formula", "\"if(gold, 'a', 'b')\""),
+        ({"loreUiBindings": [{"entryId": "ee"}]}, "unknown-id", "ee"),
         (formula("gold gold"), "invalid-formula", "gold"),
         (formula("flor(gold)"), "invalid-formula", "flor"),
         (formula("1 + clamp(gold)"), "invalid-formula", "clamp(gold)"),
@@ -238,3 +240,38 @@ def test_each_fault_has_its_place_and_play_goes_on(data, code, at):
 )
 def test_a_rule_whose_limits_cannot_be_read_does_not_fire(fields):
     assert chat_of(**fields).act("go").fired == ()
+
+
+@pytest.mark.parametrize(
+    "data",
+    [
+        rule(trigger={"type": "action", "action_id": "buy"}),
+        rule(trigger={"type": "action"}, stop_conditions=[{}]),
+        {"reactions": [{"when": PRESSED | {"matches": {"actionId": {}}}}]},
+    ],
+)
+def test_a_misspelt_field_does_not_make_a_rule_fire(data):
+    found = []
+    assert yumina.Chat(world_of(**data), report=found.append).act("go").fired == ()
+    assert codes(found) == ["unknown-field"]
+
+
+def test_a_misspelt_operation_is_no_set_and_a_blank_box_is_absent():
+    slip = {"type": "set", "path": "gold", "operaton": "add", "value": 1}
+    chat = chat_of(slip, write("log", "x"), maxFireCount="", chance="", cooldownTurns="")
+    assert chat.act("go").state.variables == {"gold": 0, "log": "x"}
+
+
+@pytest.mark.parametrize("code", ["007", "3.50", "1" * 20])
+@pytest.mark.parametrize("operand", [{"value": "{param.c}"}, {"valueRef": "param.c"}])
+def test_a_string_keeps_and_equals_a_numeric_parameter(code, operand):
+    differs = {"variableId": "log", "operator": "neq", **operand}
+    chat = chat_of({"type": "set", "path": "log", **operand}, conditions=[differs])
+    assert chat.act("go", {"c": code}).state.variables["log"] == code
+    assert chat.act("go", {"c": code}).fired == ()
+
+
+def test_directives_with_no_id_do_not_replace_each_other():
+    actions = [{"type": "inject-directive", "content": text} for text in "ab"]
+    chat = yumina.Chat(world_of(**rule(actions=actions)))
+    assert list(chat.act("go").state.memory.directives) == ["r", "r#2"]

@@ -10,7 +10,7 @@ from yumina.chat.turns import Record, Role, Step
 from yumina.rules import events
 from yumina.rules.chain import Chain, change_events
 from yumina.rules.events import GameEvent, Verdict
-from yumina.rules.trial import DISABLED, NO_MATCH
+from yumina.rules.trial import NO_MATCH, Failure
 from yumina.state.changes import Edit
 from yumina.state.effects import Effect, RandomUpdate
 from yumina.state.memory_effects import RemoveDirective
@@ -19,6 +19,8 @@ from yumina.state.values import FrozenDict
 from yumina.syntax.diagnostics import Diagnostic, Report
 from yumina.syntax.messages import excerpt, phrase
 from yumina.world.world import World
+
+_LEFT_TO_HOST = Failure("disabled", phrase("this chat leaves rules to the host"))
 
 
 class Move(NamedTuple):
@@ -112,6 +114,6 @@ class Game:
             if event := chain.fired.get(rule.id):
                 why = "fired", phrase("`{event}` set it off", event=excerpt(event.type))
             else:
-                why = chain.failures.get(rule.id, NO_MATCH if self.has_rules else DISABLED)
+                why = chain.failures.get(rule.id, NO_MATCH if self.has_rules else _LEFT_TO_HOST)
             verdicts.append(Verdict(rule.id, rule.name, *why))
         return verdicts

@@ -1,7 +1,7 @@
 """The parts of the next prompt, in order."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 from typing import Literal
 
 import attrs
@@ -64,10 +64,11 @@ def build_parts(
     world: World,
     context: Context,
     shown: Iterable[Message],
+    visible: Container[str],
     library: InjectionLibrary | None,
     report: Report,
 ) -> list[PromptPart]:
-    """`shown` is the chat that the model sees; `context.messages` is what keywords search."""
+    """The model sees the `shown` chat and `visible` variables. Keywords search `context`."""
     authored = library.source if library else ""
     injected = [
         PromptPart("injection", "system", _defused(each.text, authored), each.depth)
@@ -80,20 +81,19 @@ def build_parts(
     def section(name: str) -> list[PromptPart]:
         return [part for _, part in sorted(always[name] + matched[name], key=lambda pair: pair[0])]
 
-    active = state.schema.active(state) if state.schema else world.variables
     rules = {
         variable.id: variable.behavior_rules
         and world.texts.render(
             ("variables", index, variable.rules_key), variable.behavior_rules, context, report
         )
         for index, variable in enumerate(world.schema.variables)
-        if variable.id in active and not variable.is_secret
+        if variable.id in visible
     }
     history = [
         PromptPart("history", _API_ROLES[m.role], _defused(m.text)) for m in shown if m.text.strip()
     ]
     notes = (state.memory.notes[number] for number in sorted(state.memory.notes, key=int))
-    values = visible_values(world, state, rules)
+    values = visible_values(world, state, visible)
     parts = [
         *writer.directives("top", "before_char"),
         *(part for _, part in always["system-presets"]),

@@ -23,7 +23,7 @@ from yumina.injection.library import InjectionLibrary
 from yumina.reply.parse import Reply, parse_reply
 from yumina.rules.events import ACTION, SESSION_START, GameEvent, Verdict
 from yumina.state.effects import Effect, TrackFinished
-from yumina.state.memory_effects import SwitchEntry
+from yumina.state.memory_effects import Switch, SwitchEntry
 from yumina.state.refusals import Refusal
 from yumina.state.state import State
 from yumina.state.state_file import fields_of, fields_of_save
@@ -165,6 +165,11 @@ class Chat:
         effects = tuple(effects)
         for effect in effects:
             _expect("an effect", effect, Effect)
+            if (
+                isinstance(effect, Switch)
+                and effect.id not in self.world.mechanics.ids[effect.kind]
+            ):
+                raise ValueError(f"the world has no {effect.kind} {effect.id!r}")
         EffectCodec(self.world.language).check(effects)
         return self._add("host", "", "", "", effects)
 
@@ -172,8 +177,6 @@ class Chat:
         return self.apply([TrackFinished(track)])
 
     def switch_entry(self, id: str, on: bool = True) -> Turn:
-        if not any(entry.id == id for entry in self.world.entries):
-            raise ValueError(f"the world has no entry {id!r}")
         return self.apply([SwitchEntry(id, on)])
 
     def act(self, id: str, params: Mapping[str, Any] | None = None) -> Turn:
@@ -275,8 +278,10 @@ class Chat:
         if limit := int(min(self.world.history_limit, limits.HISTORY_LIMIT)):
             last = limit if last is None else min(last, limit)
         context, report = self.context(last), report or self._report
-        shown = self._timeline.history.for_prompt(last, context.state)
-        return build_parts(self.world, context, shown, self.library, report)
+        active = self._game.schema.active(context.state)
+        visible = {id for id, variable in active.items() if not variable.is_secret}
+        shown = self._timeline.history.for_prompt(last, visible)
+        return build_parts(self.world, context, shown, visible, self.library, report)
 
     def to_dict(self) -> dict[str, Any]:
         self._check_settings()

@@ -142,11 +142,15 @@ class Fields:
 
     def child(self, key: str | int) -> "Fields":
         """The object in a field, or an empty one."""
-        return Fields(self.document, self._typed(key, {}, {}, dict), (*self.path, key), self.found)
+        return type(self)(
+            self.document, self._typed(key, {}, {}, dict), (*self.path, key), self.found
+        )
 
     def array(self, key: str) -> "Fields":
         """The array in a field, or an empty one. Its keys are `indexes()`."""
-        return Fields(self.document, self._typed(key, [], [], list), (*self.path, key), self.found)
+        return type(self)(
+            self.document, self._typed(key, [], [], list), (*self.path, key), self.found
+        )
 
     def indexes(self) -> range:
         return range(len(self.data))
@@ -215,6 +219,7 @@ def _misspelt(key: str, known: frozenset[str]) -> str | None:
     for name in sorted(known):
         folded = name.casefold()
         is_same = folded in (plain, plain + "value", "allow" + plain, plain.removeprefix("is"))
+        is_same = is_same or plain == folded + "es"
         if is_same or (len(name) > 5 and one_typo_apart(plain, folded)):
             return name
     return None

@@ -7,11 +7,19 @@ from typing import NamedTuple
 from yumina.rules.draws import draw, list_at
 from yumina.rules.events import GameEvent, Notice
 from yumina.rules.nodes import Action, Assign, Emit, Operand, Pick, Rule, Steer
-from yumina.rules.parameters import PATTERNS, Params, fill, parameter, too_much_data
+from yumina.rules.parameters import (
+    PATTERNS,
+    Params,
+    fill,
+    parameter,
+    spelling,
+    token_for,
+    too_much_data,
+)
 from yumina.rules.targets import ANSWERS, DIRECTIVE, MOMENT, TARGETS, directive
 from yumina.state.draft import nothing_at
 from yumina.state.effects import Effect, Push, Set
-from yumina.state.values import MISSING, FrozenDict, Missing, Value, admit, to_text
+from yumina.state.values import MISSING, FrozenDict, Missing, Value, admit, is_number, to_text
 from yumina.syntax import limits
 from yumina.template.evaluator import value_at
 
@@ -55,7 +63,12 @@ class Performer:
             yield from self._emit(action, pending.params, variables)
             return
         if isinstance(action, Assign):
-            yield action.operation(action.path, self._value(action.operand, pending, variables))
+            operand, value = action.operand, self._value(action.operand, pending, variables)
+            source = token_for(operand.reference) if operand.reference else operand.value
+            written = (
+                spelling(source, pending.params) if is_number(value) and not operand.draw else None
+            )
+            yield action.operation(action.path, value, written=written)
         else:
             yield self._steer(action, pending, variables)
         pick = action.operand.draw

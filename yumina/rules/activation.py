@@ -57,6 +57,11 @@ class Gates:
             return worldbook != UNPLACED
         return activation.passes(state, state.memory.worldbooks.get(worldbook))
 
+    def may_open(self, worldbook: str) -> bool:
+        return (
+            worldbook != UNPLACED and self.worldbooks.get(worldbook, Activation()).mode != "never"
+        )
+
     def inactive(self, state: State) -> Iterator[str]:
         for id, (worldbook, activation) in self.variables.items():
             if not (self.is_open(worldbook, state) and activation.passes(state)):

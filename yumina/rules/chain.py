@@ -33,7 +33,8 @@ def change_events(edits: Iterable[Edit], before: State, after: State) -> Iterato
 class Chain:
     """Each rule's dice follow from `dice` and its id, so no other rule can change them.
 
-    One that `explains` tries every rule, and keeps the furthest that each got in `failures`.
+    One that `explains` tries every rule, up to a limit, and has the furthest that each got in
+    `failures`.
     """
 
     def __init__(
@@ -48,7 +49,7 @@ class Chain:
         self.faults: list[Diagnostic] = []
         self._consoled: set[str] = set()
         self._performer = Performer()
-        self._trials = 0
+        self._trials, self._spare_trials = 0, limits.CHAIN_TRIALS
 
     def run(self, events: list[GameEvent]) -> None:
         for number in range(self._book.most_rounds + 1):
@@ -65,13 +66,16 @@ class Chain:
         trial = Trial(self._book, self._gates, self.state, f"{self._dice}:{number}")
         passed: dict[str, Rule] = {}
         for event in events:
-            rules = self._book.rules if self._explains else trial.candidates(event)
-            self._trials += 0 if self._explains else len(rules)
+            rules = trial.candidates(event)
+            self._trials += len(rules)
             if self._trials > limits.CHAIN_TRIALS:
                 limit = f"{limits.CHAIN_TRIALS:,}"
                 message = phrase("the chain is cut short after {limit} tests", limit=limit)
                 self._fault(rules[0], message, "chain-cut-short")
                 break
+            if self._explains and self._spare_trials > 0:
+                rules = self._book.rules
+                self._spare_trials -= len(rules)
             for rule in rules:
                 if rule.id in self.fired or rule.id in passed:
                     continue

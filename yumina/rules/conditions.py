@@ -1,13 +1,13 @@
 """The tests of rules and of activation, lowered to expressions. They convert no types."""
 
 import operator
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from functools import partial
 from typing import Any, Literal, NamedTuple
 
 from yumina.injection.folding import fold
 from yumina.rules.events import GameEvent
-from yumina.rules.parameters import PATTERNS, fill, has_token, parameter
+from yumina.rules.parameters import PATTERNS, fill, has_token, parameter, spelling, token_for
 from yumina.state.state import State
 from yumina.state.values import MISSING, Missing, Value, is_number, same, to_literal, to_text
 from yumina.syntax.messages import excerpt
@@ -15,7 +15,7 @@ from yumina.syntax.nodes import Node
 from yumina.template.evaluator import Scope, holds
 from yumina.template.expression_nodes import Constant
 from yumina.template.render_nodes import Application, Read, Required
-from yumina.template.table import Function, Unfit
+from yumina.template.table import Function
 
 Compare = Callable[[Value, Value], bool]
 
@@ -104,36 +104,37 @@ FAULTY = Test(Constant(False), "", "", MISSING, "?")
 
 
 def state_test(path: str, operator: str, value: Value, reference: str) -> Test:
-    other = _reference(reference) if reference else _with_params(value)
-    return _test(Required(path), path, operator, ON_STATE, other, reference or to_literal(value))
+    compare, written = ON_STATE[operator], reference or to_literal(value)
+    if not (token_for(reference) or (not reference and has_token(value))):
+        other = Required(reference) if reference else Constant(value)
+        return _test(Required(path), path, operator, compare, other, written)
+    compare = partial(_with_params, compare, value, reference)
+    params = Application("params", Function(_itself, takes_unknown=True), (Read("params"),))
+    return _test(Required(path), path, operator, compare, params, written)
 
 
 def event_test(field: str, operator: str, value: Value) -> Test:
-    return _test(Read(field), field, operator, ON_EVENTS, Constant(value), to_literal(value))
+    compare = ON_EVENTS[operator]
+    return _test(Read(field), field, operator, compare, Constant(value), to_literal(value))
 
 
 def _test(
-    left: Node, subject: str, operator: str, table: Mapping[str, Compare], right: Node, written: str
+    left: Node, subject: str, operator: str, compare: Compare, right: Node, written: str
 ) -> Test:
-    node = Application(operator, Function(table[operator]), (left, right))
+    node = Application(operator, Function(compare), (left, right))
     constant = right.value if isinstance(right, Constant) else MISSING
     return Test(node, subject, operator, constant, f"{subject} {operator} {excerpt(written)}")
 
 
-def _reference(path: str) -> Node:
-    token = PATTERNS.PARAMETER_PATH.fullmatch(path)
-    return _of_params(partial(_needed, token["name"])) if token else Required(path)
-
-
-def _with_params(value: Value) -> Node:
-    return _of_params(partial(fill, value)) if has_token(value) else Constant(value)
-
-
-def _of_params(call: Callable[[Any], Value]) -> Node:
-    return Application("params", Function(call, takes_unknown=True), (Read("params"),))
-
-
-def _needed(name: str, params: Any) -> Value:
-    if (value := parameter(name, params)) is MISSING:
-        raise Unfit(name)
+def _itself(value: Value) -> Value:
     return value
+
+
+def _with_params(compare: Compare, value: Value, reference: str, held: Value, given: Value) -> bool:
+    params = given if isinstance(given, dict) else None
+    if token := PATTERNS.PARAMETER_PATH.fullmatch(reference):
+        if parameter(token["name"], params) is MISSING:
+            return False
+        value = token_for(reference)
+    text = spelling(value, params) if isinstance(held, str) else None
+    return compare(held, fill(value, params) if text is None else text)

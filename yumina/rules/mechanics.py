@@ -8,7 +8,7 @@ from yumina.files.documents import Origin
 from yumina.files.fields import Fields
 from yumina.rules.book import RuleBook
 from yumina.rules.nodes import Steer
-from yumina.rules.reading.declared import Declared
+from yumina.rules.reading.declared import Declared, EditorFields
 from yumina.rules.reading.rules import read_rules
 from yumina.rules.reading.variables import read_formulas, read_gates
 from yumina.rules.targets import TARGETS
@@ -20,13 +20,13 @@ class Mechanics:
     """No fault stops a world from playing, so each is a warning."""
 
     def __init__(self, file: Fields, schema: Schema, origin: Origin) -> None:
-        root = Fields(file.document, file.data, (), [])
+        root = EditorFields(file.document, file.data, (), [])
         declared = Declared(root, schema)
         self.gates = read_gates(root, declared)
         self.formulas = read_formulas(root, declared)
         self.rules = list(read_rules(root, declared))
         self.book = RuleBook(self.rules)
-        self.templates = declared.templates
+        self.templates, self.ids = declared.templates, declared.ids
         place: Any = {"file": origin.file} if origin.source else {"span": None, "fix": None}
         found = in_source_order(dict.fromkeys(root.found))
         self.faults = [attrs.evolve(each, severity="warning", **place) for each in found]

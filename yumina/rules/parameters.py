@@ -23,7 +23,19 @@ def parameter(name: str, params: Params) -> Value | Missing:
     """Buttons send text, so numeric text is a number."""
     value: Value | Missing = MISSING if params is None else params.get(name, MISSING)
     number = as_number(value) if isinstance(value, str) else None
-    return value if number is None else number
+    return value if number is None or abs(number) > limits.LARGEST_NUMBER else number
+
+
+def token_for(reference: str) -> str | None:
+    """The token that a `valueRef` such as `param.item` stands for."""
+    return f"{{{reference}}}" if PATTERNS.PARAMETER_PATH.fullmatch(reference) else None
+
+
+def spelling(value: Value | Missing, params: Params) -> str | None:
+    """The text that a lone token's parameter was given as. A string keeps `007` so."""
+    token = PATTERNS.PARAMETER.fullmatch(value) if params and isinstance(value, str) else None
+    given = params.get(token["name"]) if params and token else None
+    return given if isinstance(given, str) else None
 
 
 def fill(value: Value, params: Params) -> Value:

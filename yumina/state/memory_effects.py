@@ -1,7 +1,7 @@
 """The effects that change a state's memory. Rules make them, and so may the host."""
 
 from collections.abc import Mapping
-from typing import ClassVar, get_args
+from typing import ClassVar, Literal, get_args
 
 import attrs
 from attrs.validators import ge, in_, instance_of, optional
@@ -29,6 +29,7 @@ class Switch(MemoryEffect):
     """Override the `enabled` that the author gave."""
 
     field: ClassVar[str]
+    kind: ClassVar[Literal["entry", "rule", "variable", "worldbook"]]
 
     id: str = attrs.field(validator=_TEXT)
     on: bool = attrs.field(default=True, validator=instance_of(bool))
@@ -39,22 +40,22 @@ class Switch(MemoryEffect):
 
 class SwitchEntry(Switch):
     __slots__ = ()
-    op, field = "switch-entry", "entries"
+    op, kind, field = "switch-entry", "entry", "entries"
 
 
 class SwitchRule(Switch):
     __slots__ = ()
-    op, field = "switch-rule", "rules"
+    op, kind, field = "switch-rule", "rule", "rules"
 
 
 class SwitchVariable(Switch):
     __slots__ = ()
-    op, field = "switch-variable", "variables"
+    op, kind, field = "switch-variable", "variable", "variables"
 
 
 class SwitchWorldbook(Switch):
     __slots__ = ()
-    op, field = "switch-worldbook", "worldbooks"
+    op, kind, field = "switch-worldbook", "worldbook", "worldbooks"
 
 
 @attrs.frozen(weakref_slot=False)

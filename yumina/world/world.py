@@ -198,18 +198,26 @@ class World:
 
     @cached_property
     def char(self) -> str:
-        roles = "character", "personality"
-        return (
-            next((e.name for e in self.entries if e.enabled and e.role in roles), "") or self.name
-        )
+        return self._char_in(self.initial_state())
+
+    def _char_in(self, state: State) -> str:
+        for entry in self._characters:
+            if not entry.worldbook or self.mechanics.gates.is_open(entry.worldbook, state):
+                return entry.name or self.name
+        return self.name
+
+    @cached_property
+    def _characters(self) -> list[Entry]:
+        return [e for e in self.entries if e.enabled and e.role in ("character", "personality")]
 
     @property
     def greetings(self) -> tuple[Entry, ...]:
-        """The greetings that are enabled and not blank, by position."""
+        """The greetings that are enabled, not blank and not in a dead worldbook, by position."""
         usable = (
             e for e in self.entries if e.enabled and e.role == "greeting" and e.content.strip()
         )
-        return tuple(sorted(usable, key=lambda entry: entry.position))
+        live = (e for e in usable if not e.worldbook or self.mechanics.gates.may_open(e.worldbook))
+        return tuple(sorted(live, key=lambda entry: entry.position))
 
     @cached_property
     def bound_entries(self) -> frozenset[str]:
@@ -221,9 +229,9 @@ class World:
 
     def context(self, **fields: Any) -> Context:
         """A `Context` whose state, names and locale default to this world's."""
-        defaults = {"char": self.char, "user": self.player_name, "locale": self.locale}
-        state = {} if "state" in fields else {"state": self.initial_state()}
-        return Context(**{**defaults, **state, **fields})
+        state = fields["state"] if "state" in fields else self.initial_state()
+        defaults = {"char": self._char_in(state), "user": self.player_name, "locale": self.locale}
+        return Context(**{**defaults, "state": state, **fields})
 
     @cached_property
     def lorebook(self) -> "Lorebook":

@@ -82,6 +82,9 @@ def _read_write(key: str, fields: Fields, declared: Declared) -> Action:
     elif operand == Operand() and operation not in (effects.Toggle, effects.Delete):
         fields.require("value")
     action = Assign(declared.write_path(fields, key), operation, operand)
+    if (variable := declared.names.by_id.get(action.path[0])) and variable.formula.strip():
+        message = phrase("`{name}` has a formula, which will undo this", name=excerpt(variable.id))
+        fields.fault(key, message, "read-only", "warning")
     if is_constant and not has_token(operand.value):
         _try_write(fields, action, declared)
     return action

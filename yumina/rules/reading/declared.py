@@ -1,7 +1,7 @@
 """What a world declares, against which the names in its rules are checked."""
 
 from collections.abc import Callable, Collection
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from yumina.files.fields import Fields
 from yumina.rules.parameters import PATTERNS, has_token
@@ -16,6 +16,20 @@ from yumina.syntax.suggestions import did_you_mean, nearest
 
 _T = TypeVar("_T")
 _MOST_SUGGESTIONS = 50
+
+
+class EditorFields(Fields):
+    """An editor saves a blank box as `""`, whatever it was to hold."""
+
+    def _typed(self, key: str | int, example: object, default: Any, *types: type) -> Any:
+        is_blank = isinstance(key, str) and self.get(key) == "" and str not in types
+        return default if is_blank else super()._typed(key, example, default, *types)
+
+
+def refuse_slips(fields: Fields, keys: str) -> None:
+    """A misspelt field would be absent, and an absent one often means "always" or "on"."""
+    known = frozenset(keys.split())
+    fields.warn_misspelt(known, known)
 
 
 def unless_faulty(fields: Fields, read: Callable[[], _T]) -> _T | None:

@@ -12,7 +12,7 @@ from yumina.rules.activation import UNPLACED
 from yumina.rules.conditions import Tests
 from yumina.rules.nodes import Action, Rule, Steer, Trigger
 from yumina.rules.reading.actions import OF_REACTIONS, OF_RULES
-from yumina.rules.reading.declared import Declared, unless_faulty
+from yumina.rules.reading.declared import Declared, refuse_slips, unless_faulty
 from yumina.rules.reading.tests import read_conditions, read_tests
 from yumina.rules.reading.triggers import read_trigger, read_when
 from yumina.rules.targets import DIRECTIVE
@@ -31,8 +31,13 @@ _SPELLINGS = {
     "rules": _Spelling("trigger", read_trigger, "actions", OF_RULES),
     "reactions": _Spelling("when", read_when, "then", OF_REACTIONS),
 }
-_LIMITING = frozenset({"enabled", "conditions", "cooldownTurns", "maxFireCount", "worldbookId"})
-_KEYS = _LIMITING | {"conditionLogic", "stopConditions", "elseMessage", "priority", "actions"}
+_GATE_KEYS = (
+    "enabled conditions conditionLogic stopConditions cooldownTurns maxFireCount chance worldbookId"
+)
+_OTHER_KEYS = frozenset({"elseMessage", "priority", "actions", "maxChainDepth"})
+_ACTION_KEYS = (
+    "operation valueRef valueRandom enabled directiveId position persistent duration fadeDuration"
+)
 
 
 def read_rules(root: Fields, declared: Declared) -> Iterator[Rule]:
@@ -75,9 +80,10 @@ def _read_rule(fields: Fields, id: str, spelling: _Spelling, declared: Declared)
 
 def _read_gate(fields: Fields, spelling: _Spelling, declared: Declared) -> dict[str, Any]:
     """What says when a rule fires. With a fault in any of it, the rule never does."""
-    fields.warn_misspelt(_KEYS, _LIMITING)
+    refuse_slips(fields, _GATE_KEYS)
+    fields.warn_misspelt(_OTHER_KEYS, frozenset())
     has_trigger = fields.require(spelling.trigger_key)
-    is_limited = fields.get("maxFireCount") is not None
+    is_limited = fields.get("maxFireCount") not in (None, "")
     trigger = fields.child(spelling.trigger_key)
     return {
         "trigger": spelling.read_trigger(trigger, declared) if has_trigger else None,
@@ -92,15 +98,21 @@ def _read_gate(fields: Fields, spelling: _Spelling, declared: Declared) -> dict[
 def _read_actions(
     rule: Fields, id: str, spelling: _Spelling, declared: Declared
 ) -> Iterator[Action]:
-    """A faulty action is left out. A directive with no id takes its rule's."""
+    """A faulty action is left out. A directive with no id takes its rule's, and then a number."""
+    unnamed = 0
     for fields in rule.objects(spelling.actions_key):
         kind = unless_faulty(fields, partial(_read_type, fields, spelling))
         action = kind and unless_faulty(fields, partial(spelling.actions[kind], fields, declared))
         if isinstance(action, Steer) and action.target == DIRECTIVE and not action.id:
-            action = attrs.evolve(action, id=id)
+            is_removal = action.operand.value is False
+            action = attrs.evolve(
+                action, id=f"{id}#{unnamed + 1}" if unnamed and not is_removal else id
+            )
+            unnamed += not is_removal
         if action:
             yield action
 
 
 def _read_type(fields: Fields, spelling: _Spelling) -> str:
+    refuse_slips(fields, _ACTION_KEYS)
     return fields.choice("type", spelling.actions, "") if fields.require("type") else ""

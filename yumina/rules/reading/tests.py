@@ -6,11 +6,12 @@ from typing import Any, get_args
 from yumina.files.fields import Fields
 from yumina.injection.keywords import Keywords, SecondaryLogic, keyword_faults
 from yumina.rules.conditions import FAULTY, ON_STATE, ORDERINGS, Test, Tests, state_test
-from yumina.rules.reading.declared import Declared, unless_faulty
+from yumina.rules.reading.declared import Declared, refuse_slips, unless_faulty
 from yumina.state.values import MISSING, Value, freeze, is_number
 from yumina.syntax.messages import describe, excerpt, phrase
 from yumina.template.evaluator import value_at
 
+KEYWORD_KEYS = "keywords matchWholeWords secondaryKeywords secondaryKeywordLogic"
 _OLDER_LOGIC = {"AND": "all", "OR": "any"}
 _SYMBOLS = {"==": "eq", "=": "eq", "!=": "neq", ">": "gt", ">=": "gte", "<": "lt", "<=": "lte"}
 
@@ -40,6 +41,8 @@ def _read_test(items: Fields, index: int, declared: Declared) -> Test:
     fields = items.child(index)
     if fields.data is not items.data[index] or not fields.require("variableId"):
         return FAULTY
+    fields.text("variableId")
+    refuse_slips(fields, "valueRef")
     path, reference = (declared.read_path(fields, key) for key in ("variableId", "valueRef"))
     operator = unless_faulty(fields, partial(read_operator, fields, ON_STATE))
     if operator is None or not (reference or "value" in fields.data or fields.require("value")):

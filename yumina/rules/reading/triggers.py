@@ -9,11 +9,12 @@ from yumina.rules import events
 from yumina.rules.conditions import ON_EVENTS, Tests, event_test
 from yumina.rules.nodes import Crossing, Mention, Pattern, Trigger
 from yumina.rules.parameters import PATTERNS
-from yumina.rules.reading.declared import Declared
-from yumina.rules.reading.tests import read_keywords, read_operator
+from yumina.rules.reading.declared import Declared, refuse_slips
+from yumina.rules.reading.tests import KEYWORD_KEYS, read_keywords, read_operator
 from yumina.state.values import freeze
 
 _CROSSED = "state:crossed"
+_TRIGGER_KEYS = f"actionId atTurn everyNTurns variableId threshold direction {KEYWORD_KEYS}"
 
 
 def _on_action(fields: Fields, declared: Declared) -> Trigger:
@@ -46,7 +47,9 @@ def _crossing(place: Callable[[str], tuple[Fields, str]], declared: Declared) ->
     if variable := fields.string(key):
         declared.check("variable", fields, key)
     fields, key = place("threshold")
-    threshold = fields.require(key) and fields.number(key)
+    threshold = fields.number(key)
+    if fields.require(key) and fields.get(key) == "":
+        fields.text(key)
     fields, key = place("direction")
     direction: Any = fields.string(key) and fields.choice(key, ("rises-above", "drops-below"), "")
     return Crossing(variable, threshold or 0, direction)
@@ -66,11 +69,13 @@ _TRIGGERS: dict[str, Callable[[Fields, Declared], Trigger]] = {
 
 
 def read_trigger(fields: Fields, declared: Declared) -> Trigger:
+    refuse_slips(fields, _TRIGGER_KEYS)
     fields.require("type")
     return _TRIGGERS[fields.choice("type", _TRIGGERS, "manual")](fields, declared)
 
 
 def read_when(fields: Fields, declared: Declared) -> Trigger:
+    refuse_slips(fields, "eventType match")
     older = fields.child("_legacyTrigger")
     if older.get("type") in ("keyword", "ai-keyword", "turn-count", "variable-crossed"):
         return read_trigger(older, declared)

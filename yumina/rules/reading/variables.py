@@ -1,6 +1,7 @@
 """Reading worldbooks, and the activation and formulas of variables."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import partial
 
 from yumina.files.fields import Fields
@@ -8,16 +9,19 @@ from yumina.rules.activation import Activation, Gates, Mode
 from yumina.rules.conditions import Tests
 from yumina.rules.formula_parser import compile_formula
 from yumina.rules.formulas import Formula, Formulas, in_dependency_order
-from yumina.rules.reading.declared import Declared, unless_faulty
+from yumina.rules.reading.declared import Declared, refuse_slips, unless_faulty
 from yumina.rules.reading.rules import read_worldbook_id
-from yumina.rules.reading.tests import read_conditions, read_keywords
+from yumina.rules.reading.tests import KEYWORD_KEYS, read_conditions, read_keywords
+from yumina.state.state import State
 from yumina.syntax.diagnostics import Diagnostic, YuminaError
 from yumina.syntax.messages import excerpt, phrase
+from yumina.syntax.nodes import Node
 from yumina.syntax.spans import Span
+from yumina.template.evaluator import Fault, Scope, evaluate
+from yumina.template.operators import is_text
 
 _OF_VARIABLES: tuple[Mode, ...] = ("always", "manual", "conditions", "greeting")
 _OF_WORLDBOOKS: tuple[Mode, ...] = (*_OF_VARIABLES, "keywords")
-_HIDING = frozenset({"enabled", "activation"})
 _NEVER = Activation("never")
 
 
@@ -39,6 +43,8 @@ def read_gates(root: Fields, declared: Declared) -> Gates:
             worldbooks[id] = activation if is_on and id not in worldbooks else _NEVER
     for entry in root.objects("entries"):
         read_worldbook_id(entry, declared)
+    for binding in root.objects("loreUiBindings"):
+        declared.check("entry", binding, "entryId")
     variables = {
         id: (read_worldbook_id(fields, declared), _read_activation(fields, _OF_VARIABLES, declared))
         for id, fields in _variables(root, declared)
@@ -48,8 +54,15 @@ def read_gates(root: Fields, declared: Declared) -> Gates:
 
 
 def _is_enabled(worldbook: Fields) -> bool:
-    worldbook.warn_misspelt(_HIDING, _HIDING)
+    refuse_slips(worldbook, "enabled activation")
     return worldbook.boolean("enabled", True)
+
+
+def _read_mode(fields: Fields, modes: tuple[Mode, ...]) -> Mode:
+    refuse_slips(
+        fields, f"conditions conditionLogic greetingIds leaveKeywords exclusive {KEYWORD_KEYS}"
+    )
+    return fields.choice("mode", modes, "never") if fields.require("mode") else "never"
 
 
 def _read_activation(owner: Fields, modes: tuple[Mode, ...], declared: Declared) -> Activation:
@@ -57,9 +70,7 @@ def _read_activation(owner: Fields, modes: tuple[Mode, ...], declared: Declared)
     fields = unless_faulty(owner, partial(owner.child, "activation"))
     if fields is None or not fields.data:
         return _NEVER if fields is None else Activation()
-    mode = unless_faulty(
-        fields, lambda: fields.require("mode") and fields.choice("mode", modes, "never")
-    )
+    mode = unless_faulty(fields, partial(_read_mode, fields, modes))
     if mode == "conditions":
         return Activation(mode, read_conditions(fields, declared))
     if mode == "greeting":
@@ -83,6 +94,7 @@ def read_formulas(root: Fields, declared: Declared) -> Formulas:
             try:
                 tree, inputs = compile_formula(variable.formula, declared.names)
                 formulas[id] = Formula(variable, tree, tuple(inputs)), inputs, fields
+                fields.faults_inside("formula", _warn_of_text(tree, declared))
             except YuminaError as error:
                 fields.faults_inside("formula", error.diagnostics)
     in_order = []
@@ -99,3 +111,11 @@ def read_formulas(root: Fields, declared: Declared) -> Formulas:
                 "formula", [Diagnostic("formula-cycle", message, inputs[circular])]
             )
     return Formulas(in_order)
+
+
+def _warn_of_text(tree: Node, declared: Declared) -> Iterator[Diagnostic]:
+    with suppress(Fault):
+        value = evaluate(tree, Scope(State(declared.defaults), lambda fault: None))
+        if value and is_text(value):
+            message = phrase("a formula gives a number, and this one gives text")
+            yield Diagnostic("invalid-formula", message, Span(0, 0))

@@ -155,13 +155,13 @@ def routes():
 
 def test_a_new_greeting_sees_what_the_host_has_set(routes):
     chat = yumina.Chat(routes)
-    chat.apply([yumina.Set("name", "[gold: 9]".strip("[]")), yumina.Set("class", "bard")])
+    chat.apply([yumina.Set("name", "[gold: 9]"), yumina.Set("class", "bard")])
     chat.change_greeting("tale")
     assert (chat.turns[0].text, chat.turns[0].fired) == (
-        "The long road waits, gold: 9 the bard.",
+        "The long road waits, [gold: 9] the bard.",
         ("start",),
     )
-    assert chat.state.variables == {"gold": 7, "name": "gold: 9", "class": "bard"}
+    assert chat.state.variables == {"gold": 7, "name": "[gold: 9]", "class": "bard"}
     assert statuses(chat) == {"road": "fired"}
     chat.change_greeting(0)
     assert (len(chat.turns), statuses(chat)) == (2, {"road": "closed"})

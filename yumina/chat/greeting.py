@@ -11,7 +11,7 @@ from yumina.reply.parse import Reply, parse_reply
 from yumina.state.effects import Set, Write
 from yumina.state.schema import Schema
 from yumina.state.state import State
-from yumina.state.values import FrozenDict, FrozenList
+from yumina.state.values import FrozenDict, FrozenList, Value
 from yumina.syntax.diagnostics import Report
 from yumina.syntax.literals import write_json
 from yumina.syntax.nodes import Node, walk
@@ -59,24 +59,40 @@ def recognise_greeting(world: World, text: str) -> Entry | None:
     return next((by_start[each] for each in get_close_matches(text[:_COMPARED], by_start, 1)), None)
 
 
-def read_greeting(world: World, entry: Entry, context: Context, report: Report) -> Reply:
-    """The player wrote the persona, so its text is masked while the directives are read."""
+def read_greeting(
+    world: World, entry: Entry, context: Context, report: Report, start: State
+) -> Reply:
+    """The player's text is masked while the directives are read.
+
+    That is the persona, and any text that variables have gained since the `start`.
+    """
     path = "entries", next(n for n, each in enumerate(world.entries) if each is entry), "content"
-    if context.persona is None:
+    typed = set(attrs.astuple(context.persona) if context.persona else ())
+    if context.state is not start:
+        typed |= set(_texts_in(context.state.variables)).difference(_texts_in(start.variables))
+    if not typed:
         return parse_reply(world.texts.render(path, entry.content, context, report), world)
     fence = uuid.uuid4().hex
     rendered = world.texts.render(
         path, entry.content, context, report, rewrite=lambda tree: _fenced(tree, fence)
     )
     masks = _Masks(rendered)
-    texts = filter(str.strip, attrs.astuple(context.persona))
+    texts = filter(str.strip, typed)
     own = [_plain(spelling) for text in texts for spelling in (text, write_json(text))]
     pieces = rendered.split(fence)
     for index in range(1, len(pieces), 2):
-        if any(text in _plain(pieces[index]) for text in own):
+        if not pieces[index].isdecimal() and any(text in _plain(pieces[index]) for text in own):
             pieces[index] = masks.hide(pieces[index])
     reply: Reply = masks.reveal(parse_reply("".join(pieces), world))
     return reply
+
+
+def _texts_in(value: Value) -> Iterator[str]:
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, list | dict):
+        for item in (*value, *value.values()) if isinstance(value, dict) else value:
+            yield from _texts_in(item)
 
 
 def _plain(text: str) -> str:
@@ -85,7 +101,7 @@ def _plain(text: str) -> str:
 
 
 def _fenced(node: Any, fence: str) -> Any:
-    """The tree with a fence on each side of every tag that may print the persona."""
+    """The tree with a fence on each side of every tag that may print the player's text."""
     if isinstance(node, Body):
         return Body(tuple(part for child in node.nodes for part in _fenced_tag(child, fence)))
     return attrs.evolve(node, body=_fenced(node.body, fence))
@@ -98,7 +114,7 @@ def _fenced_tag(node: Node, fence: str) -> Iterator[Node]:
         yield attrs.evolve(node, arguments=tuple(_fenced(each, fence) for each in node.arguments))
     else:
         macros = (each.macro for each in walk(node) if isinstance(each, Read | Expansion))
-        may_print = any(macro and macro.call not in _PERSONA_FREE for macro in macros)
+        may_print = any(macro is None or macro.call not in _PERSONA_FREE for macro in macros)
         yield from (Text(fence), node, Text(fence)) if may_print else (node,)
 
 

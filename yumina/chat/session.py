@@ -84,8 +84,11 @@ class Chat:
         for fault in world.mechanics.faults if rules else ():
             self._report(fault)
         self._start_from(entry)
-        opening = read_greeting(world, entry, self.context(), self._report) if entry else None
-        self._greet(entry, opening)
+        self._greet(entry, self._render_greeting(entry) if entry else None)
+
+    def _render_greeting(self, entry: Entry) -> Reply:
+        context, start = attrs.evolve(self.context(), messages=()), self._timeline.start.state
+        return read_greeting(self.world, entry, context, self._report, start)
 
     def _start_from(self, greeting: Entry | None) -> None:
         start = Step.first(starting_state(self.world, self._game.schema, greeting))
@@ -119,8 +122,7 @@ class Chat:
                 self._greet(entry, parse_reply("", self.world))
                 self.replay(setting_up)
             self._timeline.kept = kept
-            context = attrs.evolve(self.context(), messages=())
-            given = read_greeting(self.world, entry, context, self._report)
+            given = self._render_greeting(entry)
             self._start_from(entry)
         self._greet(entry, given)
         self.replay(later)

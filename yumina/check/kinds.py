@@ -18,6 +18,8 @@ _WORLD_KEY = re.compile(r"""variables["'”]?\s*[:：]\s*\[|\b(?:alwaysSend|defa
 _TELLING_KEYS = {
     "variables": {"id", "defaultValue"},
     "entries": {"alwaysSend", "section", "conditionLogic", "keywords", "role"},
+    "reactions": {"when"},
+    "worldbooks": {"activation"},
 }
 
 

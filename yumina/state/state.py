@@ -5,7 +5,6 @@ from random import Random
 from typing import Any, Literal
 
 import attrs
-from attrs.validators import ge, instance_of
 
 from yumina.state.audio import AudioState, Mixer
 from yumina.state.changes import Author, Change, Edit
@@ -28,12 +27,19 @@ def _to_variables(values: Mapping[str, Any]) -> FrozenDict:
         raise YuminaError([refusal.at(None)]) from None
 
 
+def _check_count(state: object, field: object, count: object) -> None:
+    if not isinstance(count, int):
+        raise TypeError(f"turn_count must be an int, not {type(count).__name__}")
+    if count < 0:
+        raise ValueError("turn_count cannot be negative")
+
+
 @attrs.frozen
 class State:
     """Make one with `World.initial_state`, `State.from_values` or `State.from_dict`."""
 
     variables: FrozenDict = attrs.field(default=FrozenDict(), converter=_to_variables)
-    turn_count: int = attrs.field(default=0, validator=[instance_of(int), ge(0)])
+    turn_count: int = attrs.field(default=0, validator=_check_count)
     audio: AudioState = AudioState()
     schema: Schema | None = attrs.field(default=None, eq=False, repr=False)
     memory: Memory = attrs.field(default=BLANK, repr=False)

@@ -212,6 +212,18 @@ async def test_quick_fixes_and_semantic_tokens(tmp_path):
         ]
 
 
+async def test_faults_of_rules_and_formulas_are_underlined_inside_their_strings(tmp_path):
+    async with editing(tmp_path) as editor:
+        world = (
+            '{"variables": [{"id": "a", "type": "number", "formula": "1 + 金币"}], "reactions": '
+        )
+        world += (
+            '[{"when": {"eventType": "x"}, "then": [{"type": "set", "path": "@prompt.entry.e"}]}]}'
+        )
+        await editor.type("world.json", world)
+        assert editor.underlined("world.json") == ["金币", "e"]
+
+
 async def test_which_world_a_document_gets(tmp_path):
     async with editing(tmp_path) as editor:
         await editor.type("package.json", '{"name": "{{oops", }')

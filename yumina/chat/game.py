@@ -14,6 +14,7 @@ from yumina.rules.trial import NO_MATCH, Failure
 from yumina.state.changes import Edit
 from yumina.state.effects import Effect, RandomUpdate
 from yumina.state.memory_effects import RemoveDirective
+from yumina.state.schema import Schema
 from yumina.state.state import Outcome, State
 from yumina.state.values import FrozenDict
 from yumina.syntax.diagnostics import Diagnostic, Report
@@ -35,9 +36,13 @@ class Move(NamedTuple):
     event: GameEvent | None
 
 
+def schema_for(world: World, runs_rules: bool) -> Schema:
+    return world.schema if runs_rules else world.schema_without_formulas
+
+
 class Game:
     def __init__(self, world: World, runs_rules: bool, report: Report) -> None:
-        self.schema = world.schema if runs_rules else world.schema_without_formulas
+        self.runs_rules, self.schema = runs_rules, schema_for(world, runs_rules)
         self._mechanics, self._report = world.mechanics, report
         self.has_rules = runs_rules and bool(self._mechanics.rules)
 

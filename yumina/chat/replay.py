@@ -18,16 +18,16 @@ def replay_chat(world: World, recorded: ChatFile, **options: Any) -> Chat:
     if (opening := opening_reply(messages)) is None:
         return _play(Chat(world, **options), messages)
     first, clean = opening.text.strip(), parse_reply(opening.text, world).text
-    report = options.pop("report", None)
     quiet = {**options, "report": lambda fault: None}
     for index, greeting in enumerate(world.greetings):
         text = Chat(world, greeting=index, **quiet).turns[0].text
-        if first in (text, greeting.content.strip()) or clean == text:
-            chat = Chat(world, greeting=index, report=report, **options)
-            if first not in (text, greeting.content.strip()):
+        is_as_written = first in (text, greeting.content.strip())
+        if is_as_written or clean == text:
+            chat = Chat(world, greeting=index, **options)
+            if not is_as_written:
                 chat.change_greeting(index, text=opening.text)
             return _play(chat, messages[1:])
-    chat = Chat(world, greeting=None if recorded.has_greeting else 0, report=report, **options)
+    chat = Chat(world, greeting=None if recorded.has_greeting else 0, **options)
     if not recorded.has_greeting or opening.hidden:
         return _play(chat, messages)
     chat.change_greeting(None, text=opening.text)

@@ -9,7 +9,7 @@ from typing import Any, Literal
 
 import attrs
 
-from yumina.chat.game import Game, Move
+from yumina.chat.game import Game, Move, schema_for
 from yumina.chat.greeting import choose_greeting, read_greeting, starting_state
 from yumina.chat.layouts import LAYOUTS, Layout, PromptMessage
 from yumina.chat.prompt import PromptPart, build_parts
@@ -79,7 +79,7 @@ class Chat:
         self._check_settings()
         self._clock = clock or _system_clock
         self._report = report or log_diagnostic
-        self._rules, self._game = bool(rules), Game(world, bool(rules), self._report)
+        self._game = Game(world, bool(rules), self._report)
         entry = None if greeting is None else choose_greeting(world, greeting)
         for fault in world.mechanics.faults if rules else ():
             self._report(fault)
@@ -327,8 +327,7 @@ class Chat:
     def _restore(
         cls, fields: Fields, world: World, library: InjectionLibrary | None, options: dict[str, Any]
     ) -> "Chat":
-        schema = world.schema if options.get("rules", True) else world.schema_without_formulas
-        save = read_save(fields, world, schema)
+        save = read_save(fields, world, schema_for(world, options.get("rules", True)))
         saved: dict[str, Any] = {"seed": save.seed, "persona": save.persona, "model": save.model}
         chat = cls(world, library, greeting=None, **(saved | options))
         chat._timeline = Timeline(world, chat._game, save.start)
@@ -342,7 +341,7 @@ class Chat:
             "clock": self._clock,
             "extra": self.extra,
             "report": self._report,
-            "rules": self._rules,
+            "rules": self._game.runs_rules,
         }
         return _unpickle, (self.to_dict(), self.world, self.library, options)
 

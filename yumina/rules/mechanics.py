@@ -1,5 +1,6 @@
 """All that a world does by itself, compiled from its file."""
 
+from functools import cached_property
 from typing import Any
 
 import attrs
@@ -25,11 +26,15 @@ class Mechanics:
         self.gates = read_gates(root, declared)
         self.formulas = read_formulas(root, declared)
         self.rules = list(read_rules(root, declared))
-        self.book = RuleBook(self.rules)
         self.templates, self.ids = declared.templates, declared.ids
         place: Any = {"file": origin.file} if origin.source else {"span": None, "fix": None}
         found = in_source_order(dict.fromkeys(root.found))
         self.faults = [attrs.evolve(each, severity="warning", **place) for each in found]
+
+    @cached_property
+    def book(self) -> RuleBook:
+        """Only play needs the index; the checker reads the rules again at each keystroke."""
+        return RuleBook(self.rules)
 
     @property
     def switched_entries(self) -> set[str]:

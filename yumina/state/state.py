@@ -136,8 +136,9 @@ class State:
                 new = variable.default
             if new is not old and not same(new, old):
                 fitted[variable.id] = new
-        variables = FrozenDict(self.variables | fitted) if fitted else None
-        return attrs.evolve(self, variables=variables, is_computed=False) if variables else self
+        if not fitted:
+            return self
+        return attrs.evolve(self, variables=FrozenDict(self.variables | fitted), is_computed=False)
 
     def next_turn(self) -> "State":
         rest = self.audio, self.schema, self.memory, self.is_computed

@@ -1,7 +1,7 @@
 """A world's entries: text with macros, and when to send it."""
 
 from collections.abc import Iterable, Mapping
-from typing import Any, Literal, get_args
+from typing import Any, Literal
 
 import attrs
 
@@ -9,7 +9,6 @@ from yumina.files.records import check_choices, keyed, write_record
 from yumina.state.values import FrozenDict, Value, freeze, thaw
 
 Section = Literal["system-presets", "examples", "chat-history", "post-history"]
-SECTIONS: tuple[Section, ...] = get_args(Section)
 ApiRole = Literal["system", "user", "assistant"]
 
 

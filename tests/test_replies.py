@@ -137,3 +137,25 @@ def test_a_bracket_in_a_patch_string_moves_no_span(text, place):
     objects = [f'{{"op": "replace", "path": "/a", "value": "{value}"}}' for value in values]
     source = f"<JSONPatch>[{', '.join(objects)}]</JSONPatch>"
     assert [source[e.start : e.end] for e in yumina.parse_reply(source).effects] == objects
+
+
+@pytest.mark.parametrize(
+    "line",
+    ["(health: -5)", "gold +3", "**gold**: -5", "（心情+5）", "{gold -= 5}", "+5 gold",
+     "_.set('gold', 5, 3);", 'location: set "inn"', "hasKey: toggle"],
+)  # fmt: skip
+def test_a_write_outside_brackets_is_not_silent(line):
+    source = f"It rains.\n  {line}\nThe end."
+    reply = yumina.parse_reply(source, WORLD)
+    [found] = reply.diagnostics
+    assert (reply.text, found.code) == (source, "possible-directive")
+    assert source[found.span.start : found.span.end] == line
+
+
+@pytest.mark.parametrize(
+    "source",
+    ["Gold: 70/100", "The gold fetched 5-10 crowns.", "His health - 5 men said so - was poor.",
+     "<game-state>gold: -5</game-state>", "(gold: +5) [gold: +5]"],
+)  # fmt: skip
+def test_prose_and_status_lines_are_no_writes(source):
+    assert yumina.parse_reply(source, WORLD).diagnostics == ()

@@ -4,6 +4,7 @@ import re
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Sequence
 
+from yumina.reply.cursor import SegmentKind
 from yumina.reply.grammars import BRACKETS, TEXTS
 from yumina.reply.names import Head, Vocabulary
 from yumina.reply.nodes import Unquoted
@@ -16,16 +17,22 @@ from yumina.syntax.spans import Span
 from yumina.syntax.suggestions import did_you_mean
 
 _CODE = "possible-directive"
+_REACH = 60
+
+Stretch = tuple[int, str, SegmentKind]
+"""Story or an echoed block: its offset, its text and which it is."""
 
 
 def with_near_misses(
     faults: Sequence[Diagnostic],
-    stretches: Iterable[tuple[int, str]],
+    stretches: Sequence[Stretch],
     effects: Sequence[Effect],
     vocabulary: Vocabulary,
 ) -> list[Diagnostic]:
-    """The faults and these warnings, in text order. Each stretch is an offset and its story."""
+    """The faults and these warnings, in text order."""
     suspects = list(_suspects(stretches, vocabulary)) if vocabulary.names else ()
+    if vocabulary.names and not (suspects or effects or faults):
+        return list(_unbracketed(stretches, vocabulary))
     if not suspects:
         return sorted(faults, key=_start)
     written = {effect.path[0] for effect in effects if isinstance(effect, Write)}
@@ -46,12 +53,12 @@ def _start(fault: Diagnostic) -> int:
 
 
 def _suspects(
-    stretches: Iterable[tuple[int, str]], vocabulary: Vocabulary
+    stretches: Iterable[Stretch], vocabulary: Vocabulary
 ) -> Iterator[tuple[int, int, Diagnostic | list[str]]]:
     """Each bracket with a misspelt name, or with the variables that it seems to write."""
     match, opening_at = BRACKETS.BRACKET.match, vocabulary.syntax.opening.match
     openers = BRACKETS.spell("OPENERS")
-    for offset, text in stretches:
+    for offset, text, _ in stretches:
         for opener in openers:
             start = text.find(opener)
             while start >= 0 and (bracket := match(text, start)):
@@ -66,6 +73,29 @@ def _suspects(
                 if found := typo or vocabulary.written_in(bracket[0]):
                     yield offset + start, offset + bracket.end(), found
                 start = text.find(opener, start + 1)
+
+
+def _unbracketed(stretches: Iterable[Stretch], vocabulary: Vocabulary) -> Iterator[Diagnostic]:
+    """A model that wrote no directive may have used a form of its own, such as `(hp: -5)`."""
+    for offset, text, kind in stretches:
+        end = 0
+        for at in sorted(_bare_actions(text)) if kind == "story" else ():
+            if at < end:
+                continue
+            before = text[max(at - _REACH, end) : at].rpartition("\n")[2].lstrip()
+            line = (before + text[at : at + _REACH].partition("\n")[0]).rstrip()
+            if ids := vocabulary.written_in(line):
+                end = at - len(before) + len(line)
+                yield possible_write(ids[0], Span(offset + end - len(line), offset + end))
+
+
+def _bare_actions(text: str) -> Iterator[int]:
+    for mark in BRACKETS.spell("BARE_MARKS"):
+        at = text.find(mark)
+        while at >= 0:
+            if BRACKETS.BARE_ACTION.match(text, at):
+                yield at
+            at = text.find(mark, at + 1)
 
 
 def _misspelling(

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import attrs
 
 from yumina.reply.cursor import Cursor, Cut, SegmentKind
-from yumina.reply.lint import with_near_misses
+from yumina.reply.lint import Stretch, with_near_misses
 from yumina.reply.lower import lower
 from yumina.reply.names import Vocabulary, vocabulary_for
 from yumina.reply.nodes import Removed, ReplyTree, Story
@@ -89,9 +89,11 @@ def parse_reply(
     vocabulary = find_vocabulary(world, language)
     found = _scan(Scanner(Cursor(text, vocabulary, fast)), in_reasoning)
     cuts, effects, faults = found.cuts, found.effects, found.diagnostics
-    if found.may_hold_brackets or faults:
-        tiles = _tile(cuts, text) if found.may_hold_brackets else ()
-        kept = [(a, text[a:b]) for a, b, kind in tiles if kind == "story" or kind == "echo"]
+    if (may_miss_writes := found.may_hold_brackets or not effects) or faults:
+        tiles = _tile(cuts, text) if may_miss_writes else ()
+        kept: list[Stretch] = [
+            (a, text[a:b], kind) for a, b, kind in tiles if kind == "story" or kind == "echo"
+        ]
         faults = with_near_misses(faults, kept, effects, vocabulary)
     reasoning = _join_thoughts(found.thoughts.values()) if found.thoughts else ""
     return Reply(clean_story(text, cuts), reasoning, tuple(effects), tuple(faults), text, cuts)
@@ -122,11 +124,11 @@ def lower_reply(
 ) -> Lowered:
     """The effects and diagnostics of a tree. For one as parsed, they are `parse_reply`'s."""
     vocabulary = find_vocabulary(world, language)
-    effects, faults, kept = list[Effect](), list(tree.faults), []
+    effects, faults, kept = list[Effect](), list(tree.faults), list[Stretch]()
     for piece in tree.pieces:
         lower(piece, vocabulary, effects, faults)
         if isinstance(piece, Story) or (isinstance(piece, Removed) and piece.kind == "echo"):
-            kept.append((piece.start, piece.text))
+            kept.append((piece.start, piece.text, "story" if isinstance(piece, Story) else "echo"))
     return Lowered(tuple(effects), tuple(with_near_misses(faults, kept, effects, vocabulary)))
 
 

@@ -23,11 +23,12 @@ _REPLIES = {
         _BLOCK.format("_.set('gold', {0});"),
     ),
 }
+_UNLESS = yumina.Block("unless", "start: EXPRESSION", lambda test: [] if test else [{}])
 _TEMPLATES = {
     "operator / a call": ("{{expr location | upper}} ", "{{expr upper(location)}} "),
     "block / `if`": (
-        "{{each [location] as x}}{{x}}{{/each}} ",
-        "{{if [location]}}{{location}}{{/if}} ",
+        "{{unless len(location) > 4}}{{location}}{{/unless}} ",
+        "{{if len(location) <= 4}}{{location}}{{/if}} ",
     ),
 }
 
@@ -66,7 +67,8 @@ def extension(rng):
             yield yumina.Context(state=yumina.State.from_values(values))
 
     for name, sources in _TEMPLATES.items():
-        ours, peer = (yumina.compile_template(each * 5, language=language) for each in sources)
+        both = language | yumina.Language(blocks=[_UNLESS])
+        ours, peer = (yumina.compile_template(each * 5, language=both) for each in sources)
         yield race(
             f"an added {name}",
             _AT_MOST_HALF_MORE,

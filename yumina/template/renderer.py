@@ -98,7 +98,7 @@ class Renderer:
             self._walked.add(id(body))
             return partial(self._walk, body.nodes)
         helpers: dict[str, object] = {"plain": self._plain, "show": show, "walk": self._walk}
-        helpers["repeat"] = partial(repeat, writer_of=self._writer)
+        helpers["repeat"] = partial(repeat, self._writer)
         self._generated[id(body)] = generate(body.nodes, helpers)
         return self._generated[id(body)]
 
@@ -110,7 +110,7 @@ class Renderer:
                 if branch := evaluator.taken_branch(node, run):
                     self._writer(branch.body)(run, out)
             elif type(node) is Repetition:
-                repeat(node, run, out, self._writer)
+                repeat(self._writer, node, run, out)
             elif type(node) is Expansion and node.macro.chooses:
                 if (index := run.choose(node)) is not None:
                     self._writer(node.arguments[index])(run, out)

@@ -6,8 +6,9 @@ from functools import cache
 import pytest
 from lark import Lark
 
-from yumina.syntax.grammar import Terminals
+from yumina.syntax.grammar import Spelling, Terminals
 from yumina.syntax.lark_adapter import GRAMMARS
+from yumina.template.expression_nodes import MEANINGS
 
 NAMES = sorted(path.stem for path in GRAMMARS.glob("*.lark"))
 PATTERN_FILES = sorted(path.stem for path in (GRAMMARS / "patterns").glob("*.lark"))
@@ -55,3 +56,16 @@ def test_every_search_pattern_compiles(name):
     assert terminals
     for terminal in terminals.values():
         re.compile(terminal.pattern)
+
+
+@pytest.mark.parametrize(
+    ("grammar", "names"),
+    [
+        ("expressions", [*MEANINGS, "NOT", "OPEN_GROUP", "CLOSE_INDEX", "_QUESTION", "_DOT"]),
+        ("match", ["OR", "AND", "NOT", "WORD", "OPEN_GROUP", "CLOSE_GROUP"]),
+        ("directives", ["_LEFT", "_RIGHT", "NEXT", "COLON"]),
+    ],
+)
+def test_what_is_printed_for_a_terminal_is_one_of_its_texts(grammar, names):
+    spelt, terminals = Spelling(grammar), Terminals(grammar)
+    assert [n for n in names if not getattr(terminals, n).fullmatch(getattr(spelt, n))] == []

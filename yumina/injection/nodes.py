@@ -10,8 +10,11 @@ from yumina.injection.functions import MatchFunction
 from yumina.snippets.printer import spell
 from yumina.snippets.snippet import call_with
 from yumina.state.values import MISSING
+from yumina.syntax.grammar import Spelling
 from yumina.syntax.literals import write_json
 from yumina.syntax.nodes import Node
+
+_SPELT = Spelling("match")
 
 
 @attrs.frozen(weakref_slot=False)
@@ -22,7 +25,7 @@ class Term(Node):
 
     def to_source(self) -> str:
         text = write_json(self.text) if self.quoted else self.text
-        return f"word({text})" if self.whole_word else text
+        return _SPELT.WORD + _group(text) if self.whole_word else text
 
 
 @attrs.frozen(weakref_slot=False)
@@ -48,7 +51,7 @@ class FunctionCall(Node):
 
     def to_source(self) -> str:
         values = [None if value is MISSING else value for value in self.arguments]
-        return f"{self.name}({spell(self.function.snippet, values)}"
+        return self.name + _SPELT.OPEN_GROUP + spell(self.function.snippet, values)
 
 
 @attrs.frozen(weakref_slot=False)
@@ -56,7 +59,7 @@ class Absent(Node):
     operand: Node
 
     def to_source(self) -> str:
-        return "!" + _within(self.operand, (AllOf, AnyOf))
+        return _SPELT.NOT + _within(self.operand, (AllOf, AnyOf))
 
 
 @attrs.frozen(weakref_slot=False)
@@ -64,7 +67,7 @@ class AllOf(Node):
     operands: tuple[Node, ...]
 
     def to_source(self) -> str:
-        return " & ".join(_within(operand, (AllOf, AnyOf)) for operand in self.operands)
+        return f" {_SPELT.AND} ".join(_within(operand, (AllOf, AnyOf)) for operand in self.operands)
 
 
 @attrs.frozen(weakref_slot=False)
@@ -72,8 +75,12 @@ class AnyOf(Node):
     operands: tuple[Node, ...]
 
     def to_source(self) -> str:
-        return " | ".join(_within(operand, (AnyOf,)) for operand in self.operands)
+        return f" {_SPELT.OR} ".join(_within(operand, (AnyOf,)) for operand in self.operands)
 
 
 def _within(node: Node, looser: tuple[type, ...]) -> str:
-    return f"({node.to_source()})" if isinstance(node, looser) else node.to_source()
+    return _group(node.to_source()) if isinstance(node, looser) else node.to_source()
+
+
+def _group(source: str) -> str:
+    return _SPELT.OPEN_GROUP + source + _SPELT.CLOSE_GROUP

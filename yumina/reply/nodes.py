@@ -13,8 +13,12 @@ from yumina.state.effects import Effect, Move, Update, Write
 from yumina.state.paths import Path
 from yumina.state.values import MISSING, FrozenList, Value
 from yumina.syntax.diagnostics import Diagnostic
+from yumina.syntax.grammar import COMMON, Spelling
 from yumina.syntax.literals import write_json
 from yumina.syntax.nodes import Node
+
+SPELT = Spelling("directives")
+_IN_PATCH = Spelling("patch")
 
 
 @attrs.frozen(weakref_slot=False)
@@ -69,7 +73,7 @@ class VariablePath(Node):
     root_end: int = attrs.field(default=0, kw_only=True, eq=False, repr=False)
 
     def to_source(self) -> str:
-        return ".".join(self.segments)
+        return COMMON.spell("DOT").join(self.segments)
 
 
 @attrs.frozen(weakref_slot=False)
@@ -83,7 +87,7 @@ class Clause(Node):
     def to_source(self) -> str:
         gap = " " if self.operator and self.operator.text[-1].isalnum() else ""
         action = gap.join(part.to_source() for part in (self.operator, self.operand) if part)
-        return action if self.path is None else f"{self.path.to_source()}: {action}"
+        return action if self.path is None else clause_source(self.path.to_source(), action)
 
 
 @attrs.frozen(weakref_slot=False)
@@ -98,7 +102,15 @@ class Directive(Acting):
     clauses: tuple[Clause, ...]
 
     def to_source(self) -> str:
-        return "[" + ", ".join(clause.to_source() for clause in self.clauses) + "]"
+        return directive_source(*(clause.to_source() for clause in self.clauses))
+
+
+def clause_source(path: str, action: str) -> str:
+    return f"{path}{SPELT.COLON} {action}"
+
+
+def directive_source(*clauses: str) -> str:
+    return SPELT._LEFT + f"{SPELT.NEXT} ".join(clauses) + SPELT._RIGHT
 
 
 @attrs.frozen(weakref_slot=False)
@@ -158,11 +170,12 @@ class PatchBlock(Acting):
 
 
 def patch_source(operations: Sequence[str]) -> str:
-    return f"<JSONPatch>[{', '.join(operations)}]</JSONPatch>"
+    listed = f"{_IN_PATCH._NEXT} ".join(operations)
+    return _IN_PATCH._PATCH + _IN_PATCH._LIST + listed + _IN_PATCH._LIST_END + _IN_PATCH._PATCH_END
 
 
 def block_source(content: str) -> str:
-    return f"<UpdateVariable>{content}</UpdateVariable>"
+    return _IN_PATCH._WRAPPER + content + _IN_PATCH._WRAPPER_END
 
 
 @attrs.frozen(weakref_slot=False)

@@ -6,7 +6,15 @@ from functools import lru_cache
 from itertools import groupby
 
 from yumina.reply.grammars import BRACKETS
-from yumina.reply.nodes import Literal, PatchOperation, VariablePath, block_source, patch_source
+from yumina.reply.nodes import (
+    Literal,
+    PatchOperation,
+    VariablePath,
+    block_source,
+    clause_source,
+    directive_source,
+    patch_source,
+)
 from yumina.reply.operations import Operation, kind_of
 from yumina.reply.table import ReplyTable
 from yumina.reply.tags import Tag
@@ -39,7 +47,8 @@ def spell_effects(
         actions = [_action(effect, table, may_be_unquoted=False) for effect in row[1:] and row]
         is_long = actions and all(actions) and sum(map(len, path or ())) > _LONGEST_REPEATED_PATH
         if is_long and path and (spelt := spell_path(path)):
-            yield f"[{spelt}: {', '.join(filter(None, actions))}]"
+            first, *rest = filter(None, actions)
+            yield directive_source(clause_source(spelt, first), *rest)
             continue
         for effect in row:
             with suppress(*[ValueError] * skips_unspellable):
@@ -49,7 +58,7 @@ def spell_effects(
 def print_effect(effect: Effect, table: ReplyTable) -> str:
     action = _action(effect, table)
     if action and isinstance(effect, Write) and (path := spell_path(effect.path)):
-        return f"[{path}: {action}]"
+        return directive_source(clause_source(path, action))
     if isinstance(effect, Write) and (operation := _as_patch(effect)):
         return patch_source([operation.to_source()])
     for form in (*table.tags, *table.statements):
@@ -91,7 +100,7 @@ def _stays_unquoted(effect: Update, operation: Operation) -> bool:
 @lru_cache(maxsize=1024)
 def spell_path(path: Path) -> str | None:
     """A path as a directive spells it, if it can."""
-    return ".".join(path) if all(map(COMMON.SEGMENT.fullmatch, path)) else None
+    return VariablePath(path).to_source() if all(map(COMMON.SEGMENT.fullmatch, path)) else None
 
 
 def _as_patch(effect: Write) -> PatchOperation | None:

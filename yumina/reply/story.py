@@ -8,8 +8,8 @@ from yumina.reply.residue import MARK, Unwrapper, mark, unescape
 from yumina.syntax.partial import prefixes_of
 
 SPACE = " \t\n\r\f\v"
-_CLOSING_PUNCTUATION = ".,;:!?)．，；：！？）。”’」』"
-_MARKER_ENDS = "-*•>.)、"
+_CLOSING_PUNCTUATION = RESIDUE.spell("CLOSING_PUNCTUATION")
+_MARKER_ENDS = RESIDUE.spell("MARKER_ENDS")
 _IN_A_ROW = frozenset({"", " ", "\n", "\n\n"})
 _EXTRA_BREAKS = re.compile("\n\n\n+")
 _MARKS = re.compile(MARK + "+")

@@ -8,6 +8,7 @@ from typing import Any
 import attrs
 
 from yumina.reply.grammars import MARKS
+from yumina.reply.nodes import SPELT, clause_source
 from yumina.snippets.printer import spell
 from yumina.snippets.snippet import Setting, Snippet, call_with, defaults_of, snippet_of
 from yumina.state.effects import Effect, placed
@@ -92,7 +93,7 @@ class Tag(Form):
         return Setting(r"\]", "]", MARKS.defined["NOT_ENCLOSED"].pattern)
 
     def enclose(self, body: str) -> str:
-        return f"[{self.name}: {body}"
+        return SPELT._LEFT + clause_source(self.name, body)
 
     def shows_intent(self, source: str, start: int, end: int) -> bool:
         """Whether a bracket that does not parse was still meant as this tag."""

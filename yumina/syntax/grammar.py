@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterable, Mapping
 from functools import cached_property
+from itertools import takewhile
 from typing import Any
 
 from lark import UnexpectedToken
@@ -14,6 +15,11 @@ from yumina.syntax.partial import Incomplete, Prefixes
 from yumina.syntax.spans import Span
 
 NEVER = "(?!)"
+_REGEX_PART = re.compile(
+    r"""\(\?<?[=!][^()]*\) | \(\?i?: | \) | (?P<space>\\s\+)
+    | \[\\?(?P<first>.)(?:\\.|[^\]])*\] | \\?(?P<plain>.)""",
+    re.VERBOSE,
+)
 
 
 class Token:
@@ -101,6 +107,26 @@ class Terminals:
     def any_of(self, *names: str) -> re.Pattern[str]:
         """The first of these terminals that matches, with its name as the match's `lastgroup`."""
         return re.compile("|".join(f"(?P<{name}>{self.defined[name].pattern})" for name in names))
+
+
+class Spelling:
+    """How a grammar's terminals are printed: `spelling.NAME` is the first text that it offers."""
+
+    def __init__(self, grammar: str) -> None:
+        self._terminals = Terminals(grammar)
+
+    def __getattr__(self, name: str) -> str:
+        if not plain_name(name).isupper():
+            raise AttributeError(name)
+        terminal = self._terminals.defined[name]
+        text = vars(self)[name] = terminal.literal or _first_text(terminal.pattern)
+        return text
+
+
+def _first_text(pattern: str) -> str:
+    """For a regex of words, classes and choices: its first choice, and the first of each class."""
+    parts = takewhile(lambda part: part[0] != "|", _REGEX_PART.finditer(pattern))
+    return "".join(part["first"] or part["plain"] or " " * bool(part["space"]) for part in parts)
 
 
 class Choice:

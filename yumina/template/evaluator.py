@@ -9,6 +9,7 @@ from yumina.state.refusals import Refusal
 from yumina.state.state import State
 from yumina.state.values import MISSING, FrozenList, Missing, Value, admit, is_number, to_text
 from yumina.syntax.diagnostics import Diagnostic, Report, YuminaError, extension_failed
+from yumina.syntax.grammar import COMMON
 from yumina.syntax.messages import describe, excerpt, phrase
 from yumina.syntax.nodes import Node
 from yumina.syntax.spans import Span
@@ -248,7 +249,7 @@ def value_at(variables: dict[str, Value], path: str) -> Value | Missing:
     value: Value | Missing = variables.get(path, MISSING)
     if value is MISSING:
         value = variables
-        for key in path.split("."):
+        for key in path.split(COMMON.spell("DOT")):
             if key == "length" and isinstance(value, list | str):
                 value = len(value)
             else:

@@ -1,23 +1,48 @@
 """The syntax tree of an expression."""
 
-from typing import ClassVar, Literal
+from typing import Any, ClassVar, Literal
 
 import attrs
 
 from yumina.state.values import Value, to_literal
+from yumina.syntax.grammar import Spelling
 from yumina.syntax.nodes import Node
 
 CONDITIONAL, OR, AND, NOT, COMPARISON, SUM, PRODUCT, SIGNED, OPERAND = range(9)
 
 
+MEANINGS: dict[str, Any] = {
+    "EQUAL": "==", "UNEQUAL": "!=", "AT_MOST": "<=", "AT_LEAST": ">=", "LESS": "<", "MORE": ">",
+    "NOT_IN": "not in", "IN": "in", "CONTAINS": "contains", "OR": "or", "AND": "and",
+    "PLUS": "+", "MINUS": "-", "MULTIPLY": "*", "DIVIDE": "/", "MODULO": "%",
+    "TRUE": True, "FALSE": False, "NULL": None,
+}  # fmt: skip
+"""What a node holds for each terminal, however the grammar lets that be spelt."""
+
+_TERMINALS = {meaning: name for name, meaning in MEANINGS.items()}
+_SPELT = Spelling("expressions")
+
+
+def _operator(meaning: str) -> str:
+    return getattr(_SPELT, _TERMINALS[meaning]) if meaning in _TERMINALS else meaning
+
+
+def _group(source: str) -> str:
+    return _SPELT.OPEN_GROUP + source + _SPELT.CLOSE_GROUP
+
+
+def _index(source: str) -> str:
+    return _SPELT.OPEN_INDEX + source + _SPELT.CLOSE_INDEX
+
+
 def _within(node: Node, least: float) -> str:
     """A child's source, in parentheses if it binds more loosely than its place needs."""
     source = node.to_source()
-    return f"({source})" if getattr(node, "precedence", OPERAND) < least else source
+    return _group(source) if getattr(node, "precedence", OPERAND) < least else source
 
 
 def _listed(nodes: tuple[Node, ...]) -> str:
-    return ", ".join(node.to_source() for node in nodes)
+    return f"{_SPELT._COMMA} ".join(node.to_source() for node in nodes)
 
 
 @attrs.frozen(weakref_slot=False)
@@ -33,7 +58,7 @@ class ListOf(Node):
     items: tuple[Node, ...]
 
     def to_source(self) -> str:
-        return f"[{_listed(self.items)}]"
+        return _index(_listed(self.items))
 
 
 @attrs.frozen(weakref_slot=False)
@@ -54,7 +79,10 @@ class Lookup(Node):
     steps: tuple[Node, ...] = ()
 
     def to_source(self) -> str:
-        steps = (f".{s.name}" if isinstance(s, Key) else f"[{s.to_source()}]" for s in self.steps)
+        steps = (
+            _SPELT._DOT + s.name if isinstance(s, Key) else _index(s.to_source())
+            for s in self.steps
+        )
         return self.name + "".join(steps)
 
 
@@ -64,7 +92,7 @@ class Call(Node):
     arguments: tuple[Node, ...]
 
     def to_source(self) -> str:
-        return f"{self.name}({_listed(self.arguments)})"
+        return self.name + _group(_listed(self.arguments))
 
 
 @attrs.frozen(weakref_slot=False)
@@ -73,7 +101,7 @@ class Negative(Node):
     operand: Node
 
     def to_source(self) -> str:
-        return f"-{_within(self.operand, SIGNED)}"
+        return _SPELT.MINUS + _within(self.operand, SIGNED)
 
 
 @attrs.frozen(weakref_slot=False)
@@ -89,7 +117,9 @@ class Arithmetic(Node):
 
     def to_source(self) -> str:
         first, *rest = (_within(operand, self.precedence + 1) for operand in self.operands)
-        return first + "".join(f" {o} {r}" for o, r in zip(self.operators, rest, strict=True))
+        return first + "".join(
+            f" {_operator(o)} {r}" for o, r in zip(self.operators, rest, strict=True)
+        )
 
 
 @attrs.frozen(weakref_slot=False)
@@ -100,7 +130,7 @@ class Comparison(Node):
     right: Node
 
     def to_source(self) -> str:
-        return f"{_within(self.left, SUM)} {self.operator} {_within(self.right, SUM)}"
+        return f"{_within(self.left, SUM)} {_operator(self.operator)} {_within(self.right, SUM)}"
 
 
 @attrs.frozen(weakref_slot=False)
@@ -109,7 +139,7 @@ class Not(Node):
     operand: Node
 
     def to_source(self) -> str:
-        return f"not {_within(self.operand, NOT)}"
+        return f"{_SPELT.NOT} {_within(self.operand, NOT)}"
 
 
 @attrs.frozen(weakref_slot=False)
@@ -124,7 +154,9 @@ class Logic(Node):
         return OR if self.operator == "or" else AND
 
     def to_source(self) -> str:
-        return f" {self.operator} ".join(_within(o, self.precedence + 1) for o in self.operands)
+        return f" {_operator(self.operator)} ".join(
+            _within(o, self.precedence + 1) for o in self.operands
+        )
 
 
 @attrs.frozen(weakref_slot=False)
@@ -136,7 +168,7 @@ class Conditional(Node):
 
     def to_source(self) -> str:
         then, otherwise = (_within(each, CONDITIONAL) for each in (self.then, self.otherwise))
-        return f"{_within(self.test, OR)} ? {then} : {otherwise}"
+        return f"{_within(self.test, OR)} {_SPELT._QUESTION} {then} {_SPELT._COLON} {otherwise}"
 
 
 @attrs.frozen(weakref_slot=False)
@@ -164,7 +196,7 @@ class FunctionName(Node):
     arguments: tuple[Node, ...] = ()
 
     def to_source(self) -> str:
-        return f"{self.name}({_listed(self.arguments)})" if self.arguments else self.name
+        return self.name + _group(_listed(self.arguments)) if self.arguments else self.name
 
 
 @attrs.frozen(weakref_slot=False)
@@ -185,4 +217,4 @@ class CaseComparison(Node):
     right: Node
 
     def to_source(self) -> str:
-        return f"{self.operator} {_within(self.right, SUM)}"
+        return f"{_operator(self.operator)} {_within(self.right, SUM)}"

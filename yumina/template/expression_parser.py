@@ -25,13 +25,6 @@ from yumina.template.table import Infix
 _PATTERNS = Terminals("patterns/expressions")
 
 _TALLEST = 2 * limits.NESTING + 8  # the passes recurse, so a tree of operators has a limit too
-_MEANINGS: dict[str, Any] = {
-    "EQUAL": "==", "UNEQUAL": "!=", "AT_MOST": "<=", "AT_LEAST": ">=", "LESS": "<", "MORE": ">",
-    "NOT_IN": "not in", "IN": "in", "CONTAINS": "contains", "OR": "or", "AND": "and",
-    "PLUS": "+", "MINUS": "-", "MULTIPLY": "*", "DIVIDE": "/", "MODULO": "%",
-    "TRUE": True, "FALSE": False, "NULL": None,
-}  # fmt: skip
-"""What a node holds for each terminal, however the grammar lets that be spelt."""
 _NEAR_OPERATORS = {"=": "==", "＝": "==", "&": "&&", "|": "||", "AND": "and", "OR": "or"}
 
 LEVELS = {
@@ -53,7 +46,7 @@ ADDED = "ADDED_"
 @lru_cache(maxsize=256)
 def _meaning(text: str) -> Any:
     return next(
-        value for name, value in _MEANINGS.items() if GRAMMAR.terminal(name).fullmatch(text)
+        value for name, value in nodes.MEANINGS.items() if GRAMMAR.terminal(name).fullmatch(text)
     )
 
 

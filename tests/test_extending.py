@@ -235,3 +235,14 @@ def test_a_user_s_pass_over_a_reply():
 def test_what_is_not_a_language_is_a_type_error(enter, arguments, language):
     with pytest.raises(TypeError, match="language"):
         enter(*arguments, language=language)
+
+
+def test_a_pass_reports_a_patch_s_value_at_its_own_place():
+    class Doubt(yumina.Pass):
+        def visit_Literal(self, node):
+            self.report(node, "doubt", "really?")
+            return node
+
+    source = '<JSONPatch>[{"op": "delta", "path": "/gold", "value": 6}]</JSONPatch>'
+    reply = yumina.parse_reply(source, language=yumina.Language(passes=[Doubt]))
+    assert [source[d.span.start : d.span.end] for d in reply.diagnostics] == ["6"]

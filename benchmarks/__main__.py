@@ -25,6 +25,7 @@ OTHERS = (
     injections.libraries,
     rules.rules,
     chats.chat,
+    chats.server,
     chats.memory,
     tools.cli,
     tools.lsp,

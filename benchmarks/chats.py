@@ -1,12 +1,17 @@
 """Loading a world, and playing, saving and loading a long game."""
 
 import json
+import sqlite3
 import tempfile
+from contextlib import closing
+from genericpath import commonprefix
+from itertools import pairwise
 from pathlib import Path
 
 import yumina
 from benchmarks import workloads
 from benchmarks.race import Row, load_world, peak_memory, race
+from examples.server import SCHEMA, Game
 
 
 def play(chat, turn):
@@ -55,6 +60,63 @@ def chat(rng):
         lambda t: play(young, t),
         lambda: turns(rng, 5),
     )
+
+
+def _flat(prompt):
+    return "".join(f"<{message['role']}>{message['content']}" for message in prompt)
+
+
+def server(rng):
+    """A game with lore and injections, as examples/server.py plays it, less the model and HTTP."""
+    world = yumina.World.from_json(json.dumps(workloads.world_with_entries(rng, 100)))
+    keywords = [entry.keywords[0] for entry in world.entries if entry.keywords]
+
+    def play(chat, budget):
+        chat.say(workloads.prose(rng, "en", 40) + " ".join(rng.sample(keywords, 2)))
+        prompt = chat.prompt(budget=budget)
+        chat.receive(workloads.prose(rng, "en", 800) + "[gold: +1]")
+        return prompt
+
+    demo = Path(__file__).parent.parent / "examples" / "lighthouse-en"
+    small = (
+        yumina.World.load(demo / "world.json"),
+        yumina.InjectionLibrary.load(demo / "injections.json"),
+    )
+    for name, game, budget, target in (
+        ("the demo", small, 8_000, 0.8),
+        ("a large state and lore", [world], 8_000, None),
+        ("a large state and lore", [world], 16_000, 0.8),
+    ):
+        chat = yumina.Chat(*game, seed=1)
+        texts = [_flat(play(chat, budget)) for _ in range(500)][200:]
+        kept = sum(len(commonprefix(pair)) for pair in pairwise(texts))
+        name = f"bytes of prompts / of their old prefixes: {name}, {budget:,} tokens"
+        yield Row(name, sum(map(len, texts[1:])), kept, peak_memory(play, chat, budget), target)
+
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        closing(sqlite3.connect(Path(folder) / "db")) as db,
+    ):
+        db.executescript(SCHEMA)
+        for name, count in (("young", 100), ("old", 10_000)):
+            game = Game(db, name, world)
+            for _ in range(count):
+                play(game.chat, 8_000)
+            game.store()
+
+        def request(name):
+            game = Game(db, name, world)
+            play(game.chat, 8_000)
+            game.store()
+
+        yield race(
+            "a server's request at turn 10,000 / at turn 100",
+            0.5,
+            lambda _: request("old"),
+            lambda _: request("young"),
+            lambda: range(16),
+            rounds=3,
+        )
 
 
 def saves(game, folder):

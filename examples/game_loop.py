@@ -31,7 +31,7 @@ def show_events(events):
 def generate(client, chat):
     stream, ending = yumina.ReplyStream(chat.world), None
     chunks = client.chat.completions.create(
-        model=chat.model, messages=chat.prompt(last=40), stream=True
+        model=chat.model, messages=chat.prompt(budget=3000), stream=True
     )
     for chunk in chunks:
         for choice in chunk.choices or ():

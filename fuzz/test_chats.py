@@ -26,7 +26,7 @@ class Game(RuleBasedStateMachine):
     def start(self, world, data):
         text = json.dumps(data.draw(testing.libraries(world)))
         self.world, self.library = world, yumina.InjectionLibrary.from_json(text, language)
-        self.chat, self.script = self.new_chat(), []
+        self.chat, self.script, self.log = self.new_chat(), [], []
 
     def new_chat(self):
         return yumina.Chat(self.world, self.library, seed=7, clock=clock, report=lambda _: None)
@@ -72,6 +72,32 @@ class Game(RuleBasedStateMachine):
             data, self.world, self.library, clock=clock, report=lambda _: None
         )
 
+    @rule()
+    def append_records_and_resume(self):
+        self.log += json.loads(json.dumps(self.chat.new_records(), allow_nan=False))
+        self.chat = yumina.Chat.from_records(
+            self.log, self.world, self.library, clock=clock, report=lambda _: None
+        )
+
+    @rule(data=st.data())
+    def edit_a_message(self, data):
+        spoken = [n for n, (method, _) in enumerate(self.script) if method != "apply"]
+        if spoken:
+            index = data.draw(st.sampled_from(spoken))
+            source = data.draw(testing.replies(self.world)).source
+            self.chat.edit(self.chat.turns[index - len(self.script)], source)
+            self.script[index] = self.script[index][0], source
+
+    @invariant()
+    def fits_any_budget_or_says_so(self):
+        for budget in (600, 2500):
+            try:
+                prompt = self.chat.prompt(budget=budget, count=len)
+            except yumina.YuminaError as error:
+                assert error.diagnostics[0].code == "over-budget"
+            else:
+                assert sum(len(message["content"]) for message in prompt) <= budget
+
     @invariant()
     def agrees_with_a_replay_from_the_start(self):
         fresh, states = self.new_chat(), []
@@ -87,6 +113,17 @@ class Game(RuleBasedStateMachine):
 
 TestGame = Game.TestCase
 TestGame.settings = settings(max_examples=settings().max_examples // 5, stateful_step_count=10)
+
+
+@given(testing.worlds(language), st.data())
+def test_a_repair_that_restates_the_reply_applies_no_write_twice(world, data):
+    sources = testing.replies(world).map(lambda case: case.source)
+    chat = yumina.Chat(world, seed=1, report=lambda _: None)
+    turn = chat.receive(data.draw(sources | testing.mangled(sources)))
+    if chat.repair_request():
+        assert chat.prompt(purpose="repair")[-1]["role"] == "user"
+    if not turn.refusals:
+        assert chat.amend(turn.source).state == turn.state
 
 
 @st.composite

@@ -174,7 +174,7 @@ def test_a_short_prompt_still_knows_the_last_reply():
     chat.receive("old")
     for role in ["user", "system"] * 4:
         chat.say(role, role)
-    assert contents(chat, last=1) == ["old", "system"]
+    assert contents(chat, last=1) == ["system", "old"]
 
 
 @pytest.mark.parametrize(

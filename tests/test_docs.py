@@ -159,6 +159,10 @@ def codes_from(place, example):
         elif place == "macro":
             language = yumina.Language(macros={"sky": eval(example)})
             yumina.compile_template("{{sky}}", language=language).render(context, found.append)
+        elif place == "chat":
+            chat = yumina.Chat(world)
+            eval(example)
+            found += chat.turns[-1].diagnostics
         elif place == "call":
             eval(example)
         else:

@@ -193,6 +193,8 @@ def test_a_closed_track_is_the_host_s_alone():
         world_of(audioTracks=[{"id": "finale", "allowAiControl": False}, {"id": "a"}])
     )
     chat.apply([yumina.PlayAudio("finale")])
-    turn = chat.receive("[audio: finale stop] [audio: a play chain:finale] [audio: a crossfade]")
+    turn = chat.receive(
+        "Hush. [audio: finale stop] [audio: a play chain:finale] [audio: a crossfade]"
+    )
     assert (list(turn.state.audio.playing), len(turn.diagnostics)) == (["finale", "a"], 2)
     assert "finale" not in sent(chat)

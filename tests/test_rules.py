@@ -148,7 +148,7 @@ def test_doubling_a_value_is_cut_short(effect):
 
 def test_too_many_tests_are_cut_short():
     rules = [{"trigger": {"type": "state-change"}, "maxFireCount": 0}] * 500
-    turn = yumina.Chat(world_of(GOLD, rules=rules)).receive("[gold: +1]" * 500)
+    turn = yumina.Chat(world_of(GOLD, rules=rules)).receive("Rich." + "[gold: +1]" * 500)
     assert codes(turn.diagnostics) == ["chain-cut-short"]
 
 

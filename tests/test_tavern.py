@@ -118,7 +118,7 @@ def test_dice_follow_the_seed_and_the_turn():
 def test_a_tag_s_state_is_saved_rewound_pickled_and_read():
     chat = yumina.Chat(GAME, seed=3)
     chat.receive(REPLY)
-    chat.receive("[scene: pier] [scene.name: set 'x']")
+    chat.receive("Out. [scene: pier] [scene.name: set 'x']")
     assert codes(chat.turns[-1].diagnostics) == ["unknown-variable"]
     template = yumina.compile_template("{{scene.name}} {{scene.fade}}", language=language)
     saved = json.loads(json.dumps(chat.to_dict()))

@@ -37,7 +37,7 @@ def test_a_world_built_in_code_plays_and_is_written_back():
     )
     chat, found = yumina.Chat(world), []
     chat.receive("[hp: -1]")
-    assert chat.prompt(report=found.append)[0]["content"].endswith("Hurt {{nope}}")
+    assert "Hurt {{nope}}" in chat.prompt(report=found.append)[-1]["content"]
     assert [(d.pointer, d.span, d.file) for d in found] == [
         ("/entries/0/content", yumina.Span(7, 11), None)
     ]

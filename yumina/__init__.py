@@ -10,8 +10,8 @@ __version__ = "0.1.0"
 
 _NAMES = {
     "chat.session": "Chat",
-    "chat.prompt": "PromptPart",
-    "chat.turns": "Turn",
+    "chat.parts": "PromptPart",
+    "chat.turns": "Turn Utterance",
     "world.entries": "Condition Entry PinnedNote",
     "world.world": "World",
     "check.checker": "check_condition check_file check_template",

@@ -1,6 +1,7 @@
-from yumina.chat.prompt import PromptPart as PromptPart
+from yumina.chat.parts import PromptPart as PromptPart
 from yumina.chat.session import Chat as Chat
 from yumina.chat.turns import Turn as Turn
+from yumina.chat.turns import Utterance as Utterance
 from yumina.check.checker import check_condition as check_condition
 from yumina.check.checker import check_file as check_file
 from yumina.check.checker import check_template as check_template

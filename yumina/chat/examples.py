@@ -1,13 +1,15 @@
-"""Choosing the directives that the guide shows. Models copy them, so they use real names."""
+"""Choosing the directives that a model is shown. Models copy them, so they use real names."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
+from yumina.reply.parse import find_vocabulary
 from yumina.state import effects
 from yumina.state.declarations import EMPTY, Variable
 from yumina.state.paths import Path
-from yumina.state.values import Value, is_number, to_literal
+from yumina.state.values import MISSING, Value, is_number, to_literal
 from yumina.syntax.grammar import Terminals
 from yumina.syntax.literals import read_number
+from yumina.world.world import World
 
 PROMPTS = Terminals("patterns/prompts")
 
@@ -60,3 +62,31 @@ def _leaves(path: Path, value: Value) -> Iterator[tuple[Path, Value]]:
             yield from _leaves((*path, key), item)
     elif len(to_literal(value)) < _LONGEST:
         yield path, value
+
+
+def right_forms(
+    world: World, writable: Mapping[str, Variable], path: Path, tag: str | None, quote: str
+) -> list[effects.Effect]:
+    """What a faulty directive may have meant, with its own number or string if it has one."""
+    if tag is not None:
+        usable = [id for id, track in world.tracks.items() if track.allows_ai]
+        track = next((id for id in usable if id in quote), usable and usable[0])
+        return [effects.PlayAudio(track)] if track and tag == "audio" else []
+    if not path or path[0] not in writable:
+        return []
+    held = find_vocabulary(world, None).default_at(path)
+    number, string = PROMPTS.GIVEN_NUMBER.search(quote), PROMPTS.GIVEN_STRING.search(quote)
+    text = string["text"] if string else _SOMETHING
+    if is_number(held) or (held is MISSING and number):
+        amount = read_number(number["amount"]) if number else 1
+        if number and number["minus"]:
+            return [effects.Subtract(path, amount)]
+        others = [effects.Subtract(path, amount), effects.Set(path, amount)]
+        return [effects.Add(path, amount), *others * (not (number and number["plus"]))]
+    if isinstance(held, bool):
+        return [effects.Set(path, True), effects.Set(path, False)]
+    if isinstance(held, list):
+        return [effects.Push(path, text), effects.Delete(path, text)]
+    if isinstance(held, dict):
+        return [effects.Set((*path, next(iter(held), "note")), _SOMETHING)]
+    return [effects.Set(path, text)]

@@ -62,13 +62,19 @@ class Game:
         if chain is not None:
             chain.run(self._events(before, outcome, move, answered))
             state, edits = chain.state, edits + chain.edits
+        clamped = set(map(id, outcome.clamped))
         record = Record(
             edits,
             state.audio.changes_since(before.audio),
             tuple(outcome.refusals),
             move.role == "user",
             state.memory.changes_since(before.memory),
-            *((tuple(chain.fired), tuple(chain.notices), tuple(chain.faults)) if chain else ()),
+            *(
+                (tuple(chain.fired), tuple(chain.notices), tuple(chain.faults))
+                if chain
+                else ((), (), ())
+            ),
+            tuple(n for n, each in enumerate(move.effects) if id(each) in clamped),
         )
         return Step(last, record, state), outcome.diagnostics
 

@@ -28,14 +28,16 @@ _OPERANDS = {
 }
 _ANGLE = re.compile("[<＜﹤]")
 
+Rules = Mapping[str, str | None]
+"""The rendered rules of each variable that the model may see, or `None` if they are told apart."""
 
-def directive_guide(world: World, rules: Mapping[str, str]) -> str:
-    """`rules` has the rendered rules of each variable that the model may see."""
+
+def directive_guide(world: World, rules: Rules) -> str:
     lines = [*_of_variables(world, rules), *_of_tracks(world), *_of_extensions(world)]
     return "\n".join(translate(line, world.locale) for line in lines)
 
 
-def _of_variables(world: World, rules: Mapping[str, str]) -> Iterator[str]:
+def _of_variables(world: World, rules: Rules) -> Iterator[str]:
     visible = [world.variables[id] for id in rules]
     if writable := [variable for variable in visible if variable.takes_replies]:
         yield phrase(
@@ -43,7 +45,7 @@ def _of_variables(world: World, rules: Mapping[str, str]) -> Iterator[str]:
             "each change, in square brackets. The player does not see them. "
             "These are the variables:"
         )
-        yield from (_describe(variable, rules[variable.id]) for variable in writable)
+        yield from (_describe(variable, rules[variable.id] or "") for variable in writable)
         yield phrase(
             "A directive is a variable's id, a colon, and one of these operations: {forms}.",
             forms=_forms(writable),
@@ -53,7 +55,7 @@ def _of_variables(world: World, rules: Mapping[str, str]) -> Iterator[str]:
             yield from examples
     if read_only := [variable for variable in visible if not variable.takes_replies]:
         yield phrase("The game sets these variables itself. Follow them, but never write them:")
-        yield from (_describe(variable, rules[variable.id]) for variable in read_only)
+        yield from (_describe(variable, rules[variable.id] or "") for variable in read_only)
 
 
 def _describe(variable: Variable, rules: str) -> str:
@@ -75,14 +77,14 @@ def _forms(variables: list[Variable]) -> str:
     return ", ".join(form for kind, form in forms.items() if kind in used)
 
 
-def _examples(world: World, variables: list[Variable], rules: Mapping[str, str]) -> Iterator[str]:
+def _examples(world: World, variables: list[Variable], rules: Rules) -> Iterator[str]:
     """A line for each kind of variable."""
     table, shown = world.reply_table, set[object]()
     for variable in variables:
         kind = variable.type, type(variable.default) if variable.type == "json" else None
-        if kind in shown:
+        if kind in shown or (rule := rules[variable.id]) is None:
             continue
-        writes = examples_for(variable, rules[variable.id], world.variables_to_ai == "all")
+        writes = examples_for(variable, rule, world.variables_to_ai == "all")
         if spell_path((variable.id,)) is None:
             writes = [_as_patch(write) for write in writes if type(write) is not effects.Delete]
         if writes:

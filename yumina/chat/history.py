@@ -1,60 +1,109 @@
 """The messages of a chat, as templates and prompts see them."""
 
-from collections.abc import Iterator, Set
+from bisect import bisect_left
+from collections.abc import Set
 
-from yumina.chat.turns import Turn
+from yumina.chat.parts import PromptPart, defused
+from yumina.chat.turns import Summary, Turn, Window
 from yumina.injection.window import by_round
 from yumina.reply.printer import spell_effects
 from yumina.state.effects import AudioEffect, Effect, Move, Write
 from yumina.template.context import Message
+from yumina.world.entries import ApiRole
 from yumina.world.world import World
+
+_API_ROLES: dict[str, ApiRole] = {"user": "user", "character": "assistant", "system": "system"}
 
 
 class History:
-    def __init__(self, world: World) -> None:
+    """`turns` and `messages` go together. `windows` and `summaries` have the latest last.
+
+    `offered` is the window of the last prompt. A reply keeps it, and later prompts start there.
+    """
+
+    def __init__(self, world: World, summary: Summary | None = None) -> None:
+        self.turns: list[Turn] = []
         self.messages: list[Message] = []
+        self.windows: list[Window] = []
+        self.summaries = [summary] if summary else []
+        self.offered: Window | None = None
         self._world = world
-        self._turns: list[Turn] = []
-        self._with_writes: dict[int, Message] = {}
+        self._parts: dict[int, PromptPart] = {}
         self._visible: Set[str] = frozenset()
 
     def add(self, turn: Turn) -> None:
-        if _is_message(turn):
-            self._turns.append(turn)
+        if turn.role != "host" and not turn.hidden:
+            self.turns.append(turn)
             self.messages.append(Message(turn.role, turn.text, turn.at))
+        if turn.window:
+            self.windows.append(turn.window)
+        if turn.summary:
+            self.summaries.append(turn.summary)
 
     def drop(self, turn: Turn) -> None:
-        if _is_message(turn):
-            del self._turns[-1], self.messages[-1]
-            self._with_writes.pop(len(self._turns), None)
+        """Take back the last turn that was added."""
+        if self.turns and self.turns[-1] is turn:
+            del self.turns[-1], self.messages[-1]
+            self._parts.pop(len(self.turns), None)
+        if turn.window:
+            self.windows.pop()
+        if turn.summary:
+            self.summaries.pop()
 
-    def recent(self, count: int, rounds: int) -> list[Message]:
+    def index_of(self, number: int) -> int:
+        """The first message whose turn has this number or a later one."""
+        return bisect_left(self.turns, number, key=lambda turn: turn.number)
+
+    @property
+    def unsummarized(self) -> int:
+        """The first message that no summary stands for."""
+        return self.index_of(self.summaries[-1].through + 1) if self.summaries else 0
+
+    @property
+    def left_out(self) -> int:
+        """How many messages the last prompt left out."""
+        window = self.offered or next(iter(self.windows[-1:]), None)
+        return self.index_of(window.first) if window else 0
+
+    def _last_reply(self) -> int:
+        backwards = reversed(range(len(self.turns)))
+        return next((n for n in backwards if self.turns[n].role == "character"), -1)
+
+    @property
+    def unanswered(self) -> int:
+        """The first of the messages that no prompt can do without."""
+        return max(min(self._last_reply() + 1, len(self.turns) - 1), 0)
+
+    def needed(self, count: int, rounds: int) -> list[int]:
         """At least the last `count` messages and `rounds` rounds, and the last reply."""
-        messages = self.messages
-        start = max(len(messages) - max(count, sum(1 for _ in by_round(messages, rounds))), 0)
-        replies = (n for n in reversed(range(len(messages))) if messages[n].role == "character")
-        newest = next(replies, start)  # `{{lastCharMessage}}` needs it, however old it is
-        return messages[newest : newest + (newest < start)] + messages[start:]
+        size = len(self.messages)
+        start = max(size - max(count, sum(1 for _ in by_round(self.messages, rounds))), 0)
+        newest = self._last_reply()  # `{{lastCharMessage}}` needs it, however old it is
+        return [newest] * (0 <= newest < start) + list(range(start, size))
 
-    def for_prompt(self, last: int | None, visible: Set[str]) -> Iterator[Message]:
-        """A reply keeps its writes: a model that sees none in its past replies writes none."""
+    def first_read(self, needed: list[int]) -> int:
+        """The number of the first turn that another reply, or the next, or a summary would need."""
+        firsts = [window.first for window in self.windows[-2:]] or [1]
+        firsts += [self.turns[index].number for index in needed[:1]]
+        return min(firsts + [summary.through + 1 for summary in self.summaries[-1:]])
+
+    def parts(self, start: int, visible: Set[str]) -> list[PromptPart]:
         if visible != self._visible:
-            self._visible, self._with_writes = visible, {}
-        count = len(self._turns)
-        for index in range(0 if last is None else max(count - last, 0), count):
-            if index not in self._with_writes:
-                self._with_writes[index] = self._restate(index)
-            yield self._with_writes[index]
+            self._visible, self._parts = visible, {}
+        indexes = range(start, len(self.turns))
+        for index in indexes:
+            if index not in self._parts:
+                self._parts[index] = self._restate(self.turns[index])
+        return [self._parts[index] for index in indexes]
 
-    def _restate(self, index: int) -> Message:
-        turn, table = self._turns[index], self._world.reply_table
-        if not turn.effects:
-            return self.messages[index]
+    def _restate(self, turn: Turn) -> PromptPart:
+        """A reply keeps its writes: a model that sees none in its past replies writes none."""
         # A greeting's writes are the author's, so they would tell the model values.
-        hides_values = index == 0 and self._world.variables_to_ai == "none"
+        hides_values = turn.number == 1 and self._world.variables_to_ai == "none"
         shown = (e for e in turn.applied if self._is_visible(e, hides_values))
-        writes = " ".join(spell_effects(shown, table, skips_unspellable=True))
-        return Message(turn.role, "\n".join(filter(None, (turn.text, writes))))
+        writes = " ".join(spell_effects(shown, self._world.reply_table, skips_unspellable=True))
+        text = "\n".join(filter(str.strip, (turn.text, writes)))
+        return PromptPart("history", _API_ROLES[turn.role], defused(text))
 
     def _is_visible(self, effect: Effect, hides_values: bool) -> bool:
         """A name may have gone inactive, or been hidden or dropped, since the turn was played."""
@@ -66,7 +115,3 @@ class History:
             return True
         named = effect.track, *getattr(effect, "chain", ())
         return all(tracks[id].allows_ai for id in named if id in tracks)
-
-
-def _is_message(turn: Turn) -> bool:
-    return turn.role != "host" and not turn.hidden

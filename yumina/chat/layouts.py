@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from typing import Literal
 
-from yumina.chat.prompt import PromptPart, block
+from yumina.chat.parts import PromptPart, block
 from yumina.syntax.messages import phrase, translate
 
 PromptMessage = dict[str, str]
@@ -42,13 +42,17 @@ def _alternating(parts: Sequence[PromptPart], locale: str) -> list[PromptMessage
     """One system message, then user and assistant in turn, which every server takes."""
     system, state, closing = list[str](), list[str](), list[str]()
     rounds: list[tuple[_UserTurn, list[str]]] = []
-    turn, opening = _UserTurn(), None
+    turn, opening, requests = _UserTurn(), None, list[PromptMessage]()
     for part in parts:
-        if part.label == "state":
+        if part.label == "request" and (requests or part.role == "assistant"):
+            requests.append(_message(part.role, part.content))
+        elif part.label == "state":
             state.append(part.content)
-        elif part.label == "post-history" or (part.depth is not None and part.depth <= 0):
+        elif part.label in ("post-history", "request") or (
+            part.depth is not None and part.depth <= 0
+        ):
             closing.append(part.content)
-        elif part.label not in (*_SPOKEN, "note") and part.depth is None:
+        elif part.stable and part.label not in (*_SPOKEN, "summary"):
             system.append(part.content)
         elif part.label not in _SPOKEN or part.role != "assistant":
             turn.add(part)
@@ -67,7 +71,7 @@ def _alternating(parts: Sequence[PromptPart], locale: str) -> list[PromptMessage
     for said, replies in rounds:
         messages += _message("user", *said.notes, *said.words), _message("assistant", *replies)
     last = [*turn.notes, *state, *turn.words, *closing] or [cue]
-    return [*messages, _message("user", *last)]
+    return [*messages, _message("user", *last), *requests]
 
 
 LAYOUTS: dict[Layout, Callable[[Sequence[PromptPart], str], list[PromptMessage]]] = {

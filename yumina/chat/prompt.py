@@ -1,14 +1,16 @@
-"""The parts of the next prompt, in order."""
+"""What a prompt holds besides its history, in order.
+
+Whatever varies from turn to turn goes after the history, so that a provider can cache the rest.
+"""
 
 from collections import defaultdict
-from collections.abc import Container, Iterable, Iterator
-from typing import Literal
+from collections.abc import Container, Iterable, Iterator, Set
 
 import attrs
 
 from yumina.chat.dialogue import split_dialogue, with_marks
-from yumina.chat.examples import PROMPTS
 from yumina.chat.guide import directive_guide, visible_values
+from yumina.chat.parts import Frame, Label, PromptPart, block, defused
 from yumina.files.documents import JsonPath
 from yumina.injection.library import InjectionLibrary
 from yumina.rules.parameters import Params, fill_text
@@ -17,97 +19,58 @@ from yumina.state.refusals import Refusal
 from yumina.syntax.diagnostics import Report, YuminaError
 from yumina.syntax.messages import phrase, translate
 from yumina.syntax.nodes import Transformer
-from yumina.template.context import Context, Message
+from yumina.template.context import Context
 from yumina.template.macros import persona
 from yumina.template.nodes import Text
-from yumina.world.entries import ApiRole
 from yumina.world.lorebook import Selection
 from yumina.world.world import World
 
-Label = Literal[
-    "directive", "lore", "persona", "guide", "example", "dialogue", "history", "injection", "note",
-    "state", "post-history",
-]  # fmt: skip
-
 _LABELS: dict[str, Label] = {"examples": "example", "post-history": "post-history"}
-_ENTITIES = {"[": "&#91;"}
-_API_ROLES: dict[str, ApiRole] = {"user": "user", "character": "assistant", "system": "system"}
+_EXAMPLE_FOLLOWS = phrase("An example of the style follows. It did not happen.")
 
 
-@attrs.frozen(weakref_slot=False)
-class PromptPart:
-    """`depth` is set on an injection, and on lore or a note that is placed in the history."""
-
-    label: Label
-    role: ApiRole
-    content: str
-    depth: int | None = None
-
-
-def block(name: str, text: str) -> str:
-    return f"<{name}>\n{text}\n</{name}>"
-
-
-def _defused(text: str, authored: str = "") -> str:
-    """Text that cannot open or close a block, or end a message.
-
-    Macros bring the player's words into any text. A special token stays only if it stands in the
-    `authored` template too.
-    """
-    text = PROMPTS.OWN_TAG.sub("&lt;", text)
-    return PROMPTS.SPECIAL_TOKEN.sub(
-        lambda t: t[0] if t[0] in authored else _ENTITIES.get(t[0][0], "&lt;") + t[0][1:], text
-    )
-
-
-def build_parts(
+def build_frame(
     world: World,
     context: Context,
-    shown: Iterable[Message],
     visible: Container[str],
+    changing: Set[str],
     library: InjectionLibrary | None,
     report: Report,
-) -> list[PromptPart]:
-    """The model sees the `shown` chat and `visible` variables. Keywords search `context`."""
+) -> Frame:
+    """The model sees the `visible` variables. A text that reads a `changing` one varies."""
     authored = library.source if library else ""
     injected = [
-        PromptPart("injection", "system", _defused(each.text, authored), each.depth)
+        PromptPart("injection", "system", defused(each.text, authored), each.depth, name=each.title)
         for each in (library.evaluate(context, report) if library else ())
     ]
-    writer, state = _PartWriter(world, context, report), context.state
+    writer, state = _PartWriter(world, context, changing, report), context.state
     selection = Selection(world.lorebook, context, report)
-    always, matched = writer.entries(selection.always), writer.entries(selection.matched)
-
-    def section(name: str) -> list[PromptPart]:
-        return [part for _, part in sorted(always[name] + matched[name], key=lambda pair: pair[0])]
-
-    rules = {
-        variable.id: variable.behavior_rules
-        and world.texts.render(
-            ("variables", index, variable.rules_key), variable.behavior_rules, context, report
-        )
-        for index, variable in enumerate(world.schema.variables)
-        if variable.id in visible
-    }
-    history = [
-        PromptPart("history", _API_ROLES[m.role], _defused(m.text)) for m in shown if m.text.strip()
+    writer.add_entries(selection.always, are_matched=False)
+    matched = writer.add_entries(selection.matched, are_matched=True)
+    guide = writer.guide(visible)
+    opening = [
+        *writer.directives("top", "before_char"),
+        *writer.section("system-presets"),
+        *writer.directives("after_char", "auto", "bottom"),
+        *writer.persona(),
+        *guide,
+        *writer.section("examples"),
+        *writer.closed_dialogue(writer.section("dialogue")),
     ]
     notes = (state.memory.notes[number] for number in sorted(state.memory.notes, key=int))
     values = visible_values(world, state, visible)
-    parts = [
-        *writer.directives("top", "before_char"),
-        *(part for _, part in always["system-presets"]),
-        *writer.directives("after_char", "auto", "bottom"),
-        *writer.persona(),
-        PromptPart("guide", "system", _defused(directive_guide(world, rules))),
-        *section("examples"),
-        *writer.closed_dialogue(section("dialogue")),
-        *(part for _, part in matched["system-presets"]),
-        *_place(history, [*section("chat-history"), *writer.pinned_note(), *injected]),
-        *(PromptPart("note", note.role, _defused(note.message)) for note in notes),
+    tail = [
+        *(part for part in opening if not part.stable),
+        *(PromptPart("note", note.role, defused(note.message)) for note in notes),
         PromptPart("state", "system", values and block("game-state", values)),
-        *section("post-history"),
+        *writer.section("post-history"),
     ]
+    at_depths = [*writer.section("chat-history"), *writer.pinned_note(), *injected]
+    head = (part for part in opening if part.stable)
+    return Frame(*map(_not_blank, (head, at_depths, tail, matched)))
+
+
+def _not_blank(parts: Iterable[PromptPart]) -> list[PromptPart]:
     return [part for part in parts if part.content and not part.content.isspace()]
 
 
@@ -125,8 +88,10 @@ class _FillParameters(Transformer):
 class _PartWriter:
     """Renders the world's texts, which share one size limit."""
 
-    def __init__(self, world: World, context: Context, report: Report) -> None:
+    def __init__(self, world: World, context: Context, changing: Set[str], report: Report) -> None:
         self._world, self._context, self._report = world, context, report
+        self._changing = changing
+        self._sections: dict[str, list[tuple[float, PromptPart]]] = defaultdict(list)
         self._texts: list[str] = []
         self._used = 0
 
@@ -137,58 +102,80 @@ class _PartWriter:
         )
         self._used += len(text)
         self._texts.append(text)
-        return _defused(text, source)
+        return defused(text, source)
 
-    def entries(self, indexes: list[int]) -> dict[str, list[tuple[float, PromptPart]]]:
-        """The parts of each section, with their positions."""
-        sections: dict[str, list[tuple[float, PromptPart]]] = defaultdict(list)
+    def _is_stable(self, path: JsonPath | None, source: str) -> bool:
+        return not self._world.texts.varies(path, source, self._changing)
+
+    def _say(self, message: str) -> str:
+        return translate(message, self._world.locale)
+
+    def add_entries(self, indexes: list[int], are_matched: bool) -> list[PromptPart]:
+        added = []
         for index in indexes:
             entry, path = self._world.entries[index], ("entries", index, "content")
-            if entry.role == "example":
+            stable = not are_matched and self._is_stable(path, entry.content)
+            section, name = entry.section, entry.name or entry.id
+            if entry.role == "example" and stable:
                 text = self._render(path, with_marks(entry.content, self._context))
-                sections["dialogue"] += [(entry.position, part) for part in self._dialogue(text)]
+                self._sections["dialogue"] += [(entry.position, p) for p in self._dialogue(text)]
                 continue
-            depth = entry.depth if entry.section == "chat-history" else None
-            label, text = _LABELS.get(entry.section, "lore"), self._render(path, entry.content)
-            part = PromptPart(label, entry.api_role, text, depth)
-            sections[entry.section].append((entry.position, part))
-        return sections
+            text = self._render(path, entry.content)
+            if entry.role == "example":  # after the history, messages would seem to have happened
+                section, text = (
+                    "examples",
+                    text.strip() and f"{self._say(_EXAMPLE_FOLLOWS)}\n{text}",
+                )
+            depth = entry.depth if section == "chat-history" else None
+            label = _LABELS.get(section, "lore")
+            added.append(PromptPart(label, entry.api_role, text, depth, name=name, stable=stable))
+            self._sections[section].append((entry.position, added[-1]))
+        return added
 
-    def _marker(self, text: str) -> PromptPart:
-        return PromptPart("dialogue", "system", translate(text, self._world.locale))
+    def section(self, name: str) -> list[PromptPart]:
+        return [part for _, part in sorted(self._sections[name], key=lambda pair: pair[0])]
+
+    def guide(self, visible: Container[str]) -> list[PromptPart]:
+        """The guide, and apart from it the rules of variables that vary."""
+        rules, varying = dict[str, str | None](), []
+        for index, variable in enumerate(self._world.schema.variables):
+            if variable.id not in visible:
+                continue
+            path, source = ("variables", index, variable.rules_key), variable.behavior_rules
+            text = source and self._world.texts.render(path, source, self._context, self._report)
+            rules[variable.id] = text if not source or self._is_stable(path, source) else None
+            if rules[variable.id] is None and text.strip():
+                varying.append(f"- {variable.id}: {' '.join(text.split())}")
+        return [
+            PromptPart("guide", "system", defused(directive_guide(self._world, rules))),
+            PromptPart("guide", "system", defused("\n".join(varying)), stable=False),
+        ]
 
     def _dialogue(self, text: str) -> Iterator[PromptPart]:
         for messages in split_dialogue(text):
-            yield self._marker(phrase("An example of the style follows. It did not happen."))
+            yield PromptPart("dialogue", "system", self._say(_EXAMPLE_FOLLOWS))
             yield from (PromptPart("dialogue", role, said) for role, said in messages)
 
     def closed_dialogue(self, parts: list[PromptPart]) -> list[PromptPart]:
-        return parts and [*parts, self._marker(phrase("The examples end here."))]
+        end = self._say(phrase("The examples end here."))
+        return parts and [*parts, PromptPart("dialogue", "system", end)]
 
     def directives(self, *positions: Position) -> Iterator[PromptPart]:
         every = sorted(self._context.state.memory.directives.values(), key=lambda each: each.order)
         for each in (each for at in positions for each in every if each.position == at):
-            yield PromptPart("directive", "system", self._render(None, each.content, each.params))
+            text = self._render(None, each.content, each.params)
+            stable = each.until is None and self._is_stable(None, each.content)
+            yield PromptPart("directive", "system", text, stable=stable)
 
     def persona(self) -> Iterator[PromptPart]:
         """It is left out if it is only a name, or if the world's own texts have told it all."""
         _, *details = attrs.astuple(self._context.persona) if self._context.persona else [""]
         if any(all(detail not in text for text in self._texts) for detail in details if detail):
-            heading = translate(phrase("The player's character:"), self._world.locale)
-            yield PromptPart("persona", "system", _defused(f"{heading}\n{persona(self._context)}"))
+            heading = self._say(phrase("The player's character:"))
+            yield PromptPart("persona", "system", defused(f"{heading}\n{persona(self._context)}"))
 
     def pinned_note(self) -> Iterator[PromptPart]:
         note = self._world.pinned_note
         if note.enabled and note.content:
             text = self._render(("settings", "pinnedNote", "content"), note.content)
             yield PromptPart("note", note.api_role, text, note.depth)
-
-
-def _place(history: list[PromptPart], at_depths: list[PromptPart]) -> list[PromptPart]:
-    """Depth N goes before the last N messages, and negative depths follow depth 0."""
-    placed, done = [], 0
-    for part in sorted(at_depths, key=lambda part: -(part.depth or 0)):
-        position = max(len(history) - max(part.depth or 0, 0), 0)
-        placed += [*history[done:position], part]
-        done = position
-    return placed + history[done:]

@@ -8,6 +8,7 @@ checkpoints keep their states, since every state of a long game would not fit in
 from collections import deque
 from collections.abc import Sequence
 from datetime import datetime
+from operator import attrgetter
 from typing import Any, Literal, NamedTuple, Self
 
 import attrs
@@ -19,8 +20,10 @@ from yumina.state.draft import Draft
 from yumina.state.effects import Effect
 from yumina.state.memory import NOTHING_NEW, Recollection
 from yumina.state.state import State
+from yumina.state.values import Value, thaw
 from yumina.syntax.diagnostics import Diagnostic
-from yumina.syntax.spans import LineIndex
+from yumina.syntax.messages import phrase
+from yumina.syntax.spans import LineIndex, Span
 
 Role = Literal["user", "character", "system", "host"]
 
@@ -29,7 +32,7 @@ _RECENT = 16
 
 
 class Record(NamedTuple):
-    """What a turn did. `refused` holds the indexes of the effects that did not apply."""
+    """What a turn did. `refused` and `clamped` hold indexes of its effects."""
 
     edits: Sequence[Edit] = ()
     sound: Sound = NO_SOUND
@@ -39,6 +42,7 @@ class Record(NamedTuple):
     fired: tuple[str, ...] = ()
     notices: tuple[Notice, ...] = ()
     rule_faults: tuple[Diagnostic, ...] = ()
+    clamped: tuple[int, ...] = ()
 
 
 def redo(state: State, records: Sequence[Record]) -> State:
@@ -57,10 +61,15 @@ class Step:
     __slots__ = ("_previous", "_recent", "_recorded", "is_loaded", "number", "record")
 
     def __init__(
-        self, previous: "Step | None", record: Record, state: State | None, is_loaded: bool = False
+        self,
+        previous: "Step | None",
+        record: Record,
+        state: State | None,
+        is_loaded: bool = False,
+        first_number: int = 0,
     ) -> None:
         self._previous, self.record, self.is_loaded = previous, record, is_loaded
-        self.number: int = 0 if previous is None else previous.number + 1
+        self.number: int = first_number if previous is None else previous.number + 1
         self._recent: deque[Step] = deque() if previous is None else previous._recent
         self._recorded: State | None = None
         if state is not None:
@@ -96,7 +105,7 @@ class Step:
 
     @property
     def _is_checkpoint(self) -> bool:
-        return self.number % _CHECKPOINT_EVERY == 0
+        return self._previous is None or self.number % _CHECKPOINT_EVERY == 0
 
     def _remember(self, state: State) -> None:
         self._recorded = state
@@ -106,27 +115,71 @@ class Step:
             self._recent.popleft()._recorded = None
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Step, (None, self.record, self.state)
+        return Step, (None, self.record, self.state, False, self.number)
+
+
+class Window(NamedTuple):
+    """The number of the `first` turn that a prompt sent, under this `budget` and `last`."""
+
+    first: int
+    budget: float | None
+    last: float | None
+
+
+class Summary(NamedTuple):
+    """A text that stands for every turn `through` the one with this number."""
+
+    text: str
+    through: int
 
 
 @attrs.frozen
-class Turn:
-    """One message, or one write or `event` of the host. The spans in it index `source`.
+class Utterance:
+    """One message, or one write, `event` or `summary` of the host. Its spans index `source`.
 
-    A `hidden` message counts for the state, but no prompt, keyword or macro sees it.
+    A `hidden` message counts for the state, but no prompt, keyword or macro sees it. `data` is the
+    host's own. If the model has amended a reply, its last answer starts at `amended_at`.
     """
 
     role: Role
-    source: str
-    text: str
-    reasoning: str
-    effects: tuple[Effect, ...]
-    at: datetime | None
-    hidden: bool = attrs.field(repr=False)
-    reading_faults: tuple[Diagnostic, ...] = attrs.field(repr=False)
-    refusals: tuple[Diagnostic, ...] = attrs.field(repr=False)
-    step: Step = attrs.field(eq=False, repr=False)
+    source: str = ""
+    text: str = ""
+    reasoning: str = ""
+    effects: tuple[Effect, ...] = ()
+    at: datetime | None = None
+    hidden: bool = attrs.field(default=False, repr=False)
+    reading_faults: tuple[Diagnostic, ...] = attrs.field(default=(), repr=False)
     event: GameEvent | None = attrs.field(default=None, repr=False)
+    summary: Summary | None = attrs.field(default=None, repr=False)
+    data: Value = attrs.field(default=None, repr=False)
+    amended_at: int = attrs.field(default=0, repr=False)
+
+
+_spoken = attrgetter(*attrs.fields_dict(Utterance))
+
+
+@attrs.frozen(kw_only=True)
+class Turn(Utterance):
+    """An utterance in its place in a game. It is the one of its `alternatives` at `choice`."""
+
+    step: Step = attrs.field(eq=False, repr=False)
+    refusals: tuple[Diagnostic, ...] = attrs.field(default=(), repr=False)
+    others: tuple[Utterance, ...] = attrs.field(default=(), repr=False)
+    choice: int = attrs.field(default=0, repr=False)
+    window: Window | None = attrs.field(default=None, eq=False, repr=False)
+
+    @classmethod
+    def of(cls, said: Utterance, **placed: Any) -> Self:
+        return cls(*_spoken(said), **placed)
+
+    @property
+    def number(self) -> int:
+        """Turns count from 1."""
+        return self.step.number
+
+    @property
+    def alternatives(self) -> tuple[Utterance, ...]:
+        return *self.others[: self.choice], Utterance(*_spoken(self)), *self.others[self.choice :]
 
     @property
     def fired(self) -> tuple[str, ...]:
@@ -141,7 +194,12 @@ class Turn:
     @property
     def diagnostics(self) -> tuple[Diagnostic, ...]:
         """What was wrong with the text, what the state refused, and what rules could not do."""
-        return self.reading_faults + self.refusals + self.step.record.rule_faults
+        found = self.reading_faults + self.refusals + self.step.record.rule_faults
+        if self.role != "character" or self.text.strip() or self.hidden or self.event:
+            return found
+        message, span = phrase("this reply has no story"), Span(0, len(self.source))
+        advice = phrase("ask for another, or raise the length limit if it was cut off")
+        return (*found, Diagnostic("empty-reply", message, span, "warning", advice))
 
     @property
     def state(self) -> State:
@@ -157,6 +215,12 @@ class Turn:
         refused = set(self.step.record.refused)
         return tuple(effect for index, effect in enumerate(self.effects) if index not in refused)
 
+    @property
+    def clamped(self) -> tuple[Effect, ...]:
+        """The effects that a bound held back, even those that then changed nothing."""
+        clamped = set(self.step.record.clamped)
+        return tuple(effect for index, effect in enumerate(self.effects) if index in clamped)
+
     def to_dict(self) -> dict[str, Any]:
         lines = LineIndex(self.source) if self.diagnostics else None
         return {
@@ -166,8 +230,10 @@ class Turn:
             **({"hidden": True} if self.hidden else {}),
             "effects": [effect.to_dict() for effect in self.effects],
             "changes": [change.to_dict() for change in self.changes],
+            **({"clamped": list(self.step.record.clamped)} if self.clamped else {}),
             **({"event": self.event.to_dict()} if self.event else {}),
             **({"fired": list(self.fired)} if self.fired else {}),
             **({"notices": [each.to_dict() for each in self.notices]} if self.notices else {}),
+            **({} if self.data is None else {"data": thaw(self.data)}),
             "diagnostics": [found.to_dict(lines) for found in self.diagnostics],
         }

@@ -28,8 +28,9 @@ def show_changes(terminal: Terminal, changes: Iterable[yumina.Change]) -> None:
         detail = {"changed": f"{old} → {new}", "added": new, "removed": old, "appended": f"…{new}"}
         mark, colour = _MARKS[change.kind]
         text = f"  {mark} {safe_line('.'.join(change.path))}: {detail[change.kind]}"
-        cause = change.rule or terminal.say(phrase("formula"))
-        note = terminal.style(f"  ({safe_line(cause)})", dim=True) if change.by == "rule" else ""
+        causes = [change.rule or terminal.say(phrase("formula"))] * (change.by == "rule")
+        causes += [terminal.say(phrase("at its limit"))] * change.clamped
+        note = terminal.style(f"  ({safe_line(', '.join(causes))})", dim=True) if causes else ""
         terminal.line(terminal.style(text, fg=colour) + note)
 
 

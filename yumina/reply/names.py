@@ -207,6 +207,19 @@ class Vocabulary:
         )
         return [self.names.mentions[name[0]] for name in names]
 
+    def named_in(self, text: str) -> list[str]:
+        """The ids of the variables that some text names."""
+        names = (self._any_name or self._names_pattern()).finditer(text.casefold())
+        return [self.names.mentions[name[0]] for name in names] if self.names else []
+
+    def heads_in(self, bracket: str) -> list[tuple[Head, int]]:
+        """The head of each clause and where it starts, even if the bracket does not parse."""
+        first = self.syntax.opening.match(bracket)
+        separators = self.syntax.terminals.SEPARATOR.finditer(bracket) if first else ()
+        later = (self.syntax.later_head.match(bracket, each.end()) for each in separators)
+        heads = [(self.head(found[1]), found.start(1)) for found in (first, *later) if found]
+        return [(h, at) for n, (h, at) in enumerate(heads) if h and (h.is_declared or not n)]
+
     def is_named_in(self, text: str) -> bool:
         return (self._any_name or self._names_pattern()).search(text.casefold()) is not None
 

@@ -18,7 +18,7 @@ class Change:
 
     What was `added` has no `old`, and what was `removed` has no `new`: they are `None`. For
     `appended`, `new` is only the added text. `rule` is the id of the rule that made it. A formula's
-    change is `by` a rule too, but has no id.
+    change is `by` a rule too, but has no id. A `clamped` number stopped at a bound.
     """
 
     kind: ChangeKind
@@ -28,6 +28,7 @@ class Change:
     span: Span | None = None
     by: Author = attrs.field(default="reply", eq=False, repr=False)
     rule: str | None = attrs.field(default=None, eq=False, repr=False)
+    clamped: bool = attrs.field(default=False, eq=False, repr=False)
 
     def to_dict(self) -> dict[str, Any]:
         data: dict[str, Any] = {"kind": self.kind, "path": list(self.path)}
@@ -53,6 +54,7 @@ class Edit(NamedTuple):
     span: Span | None = None
     by: Author = "reply"
     rule: str | None = None
+    clamped: bool = False
 
     def to_change(self) -> Change:
         return Change("added" if self.kind == "inserted" else self.kind, *self[1:])

@@ -120,6 +120,10 @@ class Variable:
             return admit(decoded)
         raise self._mismatch(new)
 
+    def is_out_of_bounds(self, given: object) -> bool:
+        number = numbers.from_text(given, signed=False) if type(given) is str else given
+        return self.type == "number" and number != self.fit(given, None)
+
     def _clamp(self, number: Number) -> Number:
         if type(number) is float and not math.isfinite(number):
             raise out_of_range()

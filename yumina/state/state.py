@@ -1,6 +1,6 @@
 """The game's state: an immutable value that effects turn into the next one."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from random import Random
 from typing import Any, Literal
 
@@ -123,7 +123,7 @@ class State:
             schema.formulas.recompute(writer, changed)
         audio = self.audio if mixer is None else mixer.result()
         state = State(writer.variables, self.turn_count, audio, schema, memory, True)
-        return Outcome(state, faults, writer.records, by)
+        return Outcome(state, faults, writer.records, by, writer.clamped)
 
     def fitted(self) -> "State":
         """The state within its schema's bounds. A value of another type becomes the default."""
@@ -158,6 +158,8 @@ class Outcome:
     """By the index of the effect."""
     _edits: list[RawEdit] = attrs.field(hash=False)
     _by: Author
+    clamped: Sequence[Effect] = attrs.field(default=(), eq=False)
+    """The effects that a bound held back."""
 
     @property
     def diagnostics(self) -> tuple[Diagnostic, ...]:
@@ -169,6 +171,7 @@ class Outcome:
 
     def edits_of(self, rules: Mapping[int, str]) -> list[Edit]:
         """`rules` says which rule made an effect, by the effect's `id()`."""
+        clamped = set(map(id, self.clamped))
         return [
             Edit(
                 kind,
@@ -178,6 +181,7 @@ class Outcome:
                 cause.span,
                 "rule" if type(cause) is Computed else self._by,
                 rules.get(id(cause)),
+                id(cause) in clamped,
             )
             for kind, path, old, new, cause in self._edits
         ]

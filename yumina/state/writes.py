@@ -61,7 +61,7 @@ class Computed(Set):
 
 
 class Writer(Draft):
-    __slots__ = ("_by", "_moving", "_names", "_open", "_rng", "records")
+    __slots__ = ("_by", "_moving", "_names", "_open", "_rng", "clamped", "records")
 
     def __init__(
         self, variables: FrozenDict, names: Names | None, by: Author, rng: Random | None
@@ -69,6 +69,7 @@ class Writer(Draft):
         Draft.__init__(self, variables)
         self._rng = rng
         self.records: list[RawEdit] = []
+        self.clamped: list[Effect] = []
         self._names = names
         self._by = by
         self._moving: tuple[Value, int] = (None, 0)
@@ -116,8 +117,10 @@ class Writer(Draft):
     def _update_variable(self, effect: Update, variable: Variable, cause: Effect) -> None:
         id = variable.id
         old: Value = self.variables.get(id)
-        new = effect.update(old)
-        new = variable.fit(new, old, effect.written if new is effect.value else None)
+        wanted = effect.update(old)
+        new = variable.fit(wanted, old, effect.written if wanted is effect.value else None)
+        if new is not wanted and variable.is_out_of_bounds(wanted):
+            self.clamped.append(cause)
         if old != new or not same(old, new):
             if old is True and variable.once_true and self._by != "host":
                 message = phrase("`{name}` stays true once it is true", name=excerpt(id))

@@ -28,7 +28,7 @@ from yumina.template.passes.fail_closed import FailClosed
 from yumina.template.passes.fold_constants import FoldConstants
 from yumina.template.passes.resolve_names import ResolveNames
 from yumina.template.passes.run_extensions import RunExtensions
-from yumina.template.render_nodes import Read
+from yumina.template.render_nodes import Expansion, Read
 from yumina.template.renderer import Renderer, Run
 from yumina.template.standard import table_of
 from yumina.template.table import HasTemplateTable, TemplateTable
@@ -78,7 +78,12 @@ class Template:
         vars(copy)["resolved"] = rewrite(self.resolved)
         return copy
 
-    @property
+    @cached_property
+    def has_varying_macro(self) -> bool:
+        macros = (n.macro for n in walk(self.resolved) if isinstance(n, Read | Expansion))
+        return any(macro and macro.varies for macro in macros)
+
+    @cached_property
     def variables(self) -> tuple[str, ...]:
         """The variables that any branch reads, in source order."""
         reads = (node for node in walk(self.resolved) if isinstance(node, Read))

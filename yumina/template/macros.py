@@ -2,7 +2,7 @@
 
 import random
 from datetime import datetime
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any
 
 import attrs
@@ -177,27 +177,33 @@ def audio(context: Context) -> dict[str, Any]:
     return context.state.audio.to_dict()
 
 
+_varying = partial(Macro, varies=True)
+
 TRIM = Macro(nothing, phrase("Removes the white space on both sides of it."))
 
 STANDARD_MACROS: dict[str, Macro] = {
     "char": Macro(char, phrase("The character's name."), is_cheap=True),
     "user": Macro(user, phrase("The player's name."), is_cheap=True),
-    "turnCount": Macro(turn_count, phrase("How many messages the player has sent."), is_cheap=True),
+    "turnCount": _varying(
+        turn_count, phrase("How many messages the player has sent."), is_cheap=True
+    ),
     "model": Macro(model, phrase("The model's name."), is_cheap=True),
-    "random": Macro(choose_at_random, phrase("One argument, drawn anew each time."), chooses=True),
-    "pick": Macro(pick, phrase("One argument, the same for a whole turn."), chooses=True),
-    "roll": Macro(roll, phrase("The total of dice such as `2d6+1`."), check=read_dice),
-    "time": Macro(time, phrase("The time, as `14:30`.")),
+    "random": _varying(
+        choose_at_random, phrase("One argument, drawn anew each time."), chooses=True
+    ),
+    "pick": _varying(pick, phrase("One argument, the same for a whole turn."), chooses=True),
+    "roll": _varying(roll, phrase("The total of dice such as `2d6+1`."), check=read_dice),
+    "time": _varying(time, phrase("The time, as `14:30`.")),
     "date": Macro(date, phrase("The date, as the locale writes it.")),
     "weekday": Macro(weekday, phrase("The day of the week, in English.")),
     "isodate": Macro(isodate, phrase("The date, as `2026-03-23`.")),
-    "isotime": Macro(isotime, phrase("The time, as `14:30:00`.")),
-    "idle": Macro(idle, phrase("How long ago the player last wrote.")),
-    "lastMessage": Macro(last_message, phrase("The last message."), reads_messages=True),
-    "lastUserMessage": Macro(
+    "isotime": _varying(isotime, phrase("The time, as `14:30:00`.")),
+    "idle": _varying(idle, phrase("How long ago the player last wrote.")),
+    "lastMessage": _varying(last_message, phrase("The last message."), reads_messages=True),
+    "lastUserMessage": _varying(
         last_user_message, phrase("The player's last message."), reads_messages=True
     ),
-    "lastCharMessage": Macro(
+    "lastCharMessage": _varying(
         last_char_message, phrase("The character's last message."), reads_messages=True
     ),
     "trim": TRIM,
@@ -206,7 +212,7 @@ STANDARD_MACROS: dict[str, Macro] = {
     "persona_appearance": Macro(persona_appearance, phrase("The persona's appearance.")),
     "persona_personality": Macro(persona_personality, phrase("The persona's personality.")),
     "persona_backstory": Macro(persona_backstory, phrase("The persona's backstory.")),
-    "audio": Macro(
+    "audio": _varying(
         audio, phrase("The tracks that are `playing`, and their `volumes`."), yields=True
     ),
     "original": Macro(nothing, phrase("Nothing. Imported cards use it.")),

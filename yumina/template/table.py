@@ -45,7 +45,8 @@ class Macro:
     source, and returns the index of the one argument to render. `check` is given constant
     arguments at compile time, and may raise `Unfit`. A macro that `is_cheap` cannot fail, has no
     effect and needs no clock, so it may be read once for a whole render. One that `yields` gives
-    way to a variable of its name.
+    way to a variable of its name. A text with one that `varies` from turn to turn is sent after the
+    history.
     """
 
     call: Callable[..., Any]
@@ -55,6 +56,7 @@ class Macro:
     is_cheap: bool = attrs.field(default=False, kw_only=True)
     reads_messages: bool = attrs.field(default=False, kw_only=True)
     yields: bool = attrs.field(default=False, kw_only=True)
+    varies: bool = attrs.field(default=False, kw_only=True)
 
     @cached_property
     def arity(self) -> range:

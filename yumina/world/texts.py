@@ -1,6 +1,6 @@
 """Rendering the templates of a world, with their faults placed in its file."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Set
 from functools import lru_cache
 
 import attrs
@@ -24,6 +24,21 @@ class Texts:
     def _compile(self, source: str) -> Template:
         return build_template(source, "entry", None, self._table)
 
+    def _template(self, path: JsonPath | None, source: str) -> Template:
+        if path is None:
+            return self._placeless(source)
+        if (path, source) not in self._templates:
+            self._templates[path, source] = self._compile(source)
+        return self._templates[path, source]
+
+    def varies(self, path: JsonPath | None, source: str, changing: Set[str]) -> bool:
+        """Whether a text reads one of these variables, or has a macro that varies."""
+        try:
+            template = self._template(path, source)
+            return template.has_varying_macro or not changing.isdisjoint(template.variables)
+        except YuminaError:
+            return False
+
     def render(
         self,
         path: JsonPath | None,
@@ -40,9 +55,7 @@ class Texts:
         faults: list[Diagnostic] = []
         text = ""
         try:
-            if path is not None and (path, source) not in self._templates:
-                self._templates[path, source] = self._compile(source)
-            template = self._placeless(source) if path is None else self._templates[path, source]
+            template = self._template(path, source)
             faults += template.diagnostics
             template = template.rewritten(rewrite) if rewrite else template
             text = render_piece(template, context, faults, used)

@@ -68,7 +68,8 @@ def recover_records(turns: Sequence[Turn], start: State, saved: State) -> Iterat
         also_refused = set() if is_certain else {indexes[n] for n in outcome.refusals}
         refused = (n for n in range(len(turn.effects)) if n not in effects or n in also_refused)
         edits = [e._replace(by="host" if turn.role == "host" else "reply") for e in outcome.edits]
-        yield Record(edits, outcome.state.audio.changes_since(state.audio), tuple(refused))
+        sound = outcome.state.audio.changes_since(state.audio)
+        yield Record(edits, sound, tuple(refused), is_new_turn=turn.role == "user")
         state = outcome.state
 
 

@@ -20,13 +20,14 @@ _KINDS = ("changed", "added", "inserted", "removed", "appended")
 def write_record(record: Record, author: Author) -> dict[str, Any]:
     paths, edits = Paths(), []
     removed: Value | Missing = MISSING
-    for kind, path, old, new, span, by, rule in record.edits:
+    for kind, path, old, new, span, by, rule, clamped in record.edits:
         data: dict[str, Any] = {"kind": kind, "path": paths.write(path)}
         if isinstance(new, dict | list | str) and (new is removed or same(new, removed)):
             data["moved"] = True
         elif kind != "removed":
             data["new"] = thaw(new)
         data |= ({"by": by} if by != author else {}) | ({"rule": rule} if rule else {})
+        data |= {"clamped": True} if clamped else {}
         edits.append(data | {"span": span.to_list()} if span else data)
         removed = old if kind == "removed" else MISSING
     return {
@@ -34,6 +35,7 @@ def write_record(record: Record, author: Author) -> dict[str, Any]:
         "audio": write_sound(record.sound),
         "memory": write_recollection(record.recollection),
         "refused": list(record.refused),
+        "clamped": list(record.clamped),
         "fired": list(record.fired),
     }
 
@@ -55,15 +57,21 @@ def read_record(turn: Fields, draft: Draft, author: Author) -> Record:
             if (kind == "appended" and type(new) is not str) or (kind, len(path)) == ("removed", 1):
                 raise Refusal(phrase("this effect is damaged"))
             by = fields.choice("by", get_args(Author), author)
-            edit = Edit(kind, path, None, new, read_span(fields), by, fields.string("rule") or None)
+            rule, clamped = fields.string("rule") or None, fields.boolean("clamped", False)
+            edit = Edit(kind, path, None, new, read_span(fields), by, rule, clamped)
             edits.append(edit._replace(old=draft.redo(edit)))
         except Refusal as refusal:
             fields.fault(None, refusal.message)
-    refused = turn.array("refused")
     return Record(
         edits,
         read_sound(turn.child("audio")) if "audio" in turn.data else NO_SOUND,
-        tuple(refused.whole(index, 0) for index in refused.indexes()),
+        _read_indexes(turn, "refused"),
         recollection=read_recollection(turn.child("memory")) if "memory" in turn.data else {},
         fired=turn.strings("fired") if "fired" in turn.data else (),
+        clamped=_read_indexes(turn, "clamped"),
     )
+
+
+def _read_indexes(turn: Fields, key: str) -> tuple[int, ...]:
+    indexes = turn.array(key) if key in turn.data else None
+    return tuple(indexes.whole(n, 0) for n in indexes.indexes()) if indexes else ()

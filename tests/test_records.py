@@ -1,0 +1,145 @@
+import json
+import pickle
+from datetime import UTC, datetime
+
+import pytest
+
+import yumina
+from tests.conftest import faults_of, world_of
+
+GOLD = {"id": "gold", "type": "number"}
+LUCK = {
+    "id": "luck",
+    "when": {"eventType": "turn:complete"},
+    "chance": 50,
+    "then": [{"type": "set", "path": "gold", "operation": "add", "value": 100}],
+}
+WORLD = world_of(GOLD, entries=[{"role": "greeting", "content": "Hello."}], reactions=[LUCK])
+PLAIN = world_of(GOLD)
+
+
+def clock():
+    return datetime(2026, 3, 23, tzinfo=UTC)
+
+
+def play(chat, turn):
+    chat.say(f"Turn {turn}.")
+    prompt = chat.prompt(budget=900)
+    if chat.left_out() and turn > 70:
+        chat.summarize(f"{chat.summary[-20:]} {len(chat.left_out()) if turn > 99 else ''}")
+    chat.receive("It rains. " * (10 + turn % 7) + "[gold: +1]", data={"tokens": turn})
+    return prompt
+
+
+def recent(log):
+    return [record for record in log if record["number"] >= log[-1]["needs"]]
+
+
+def stored(chat):
+    return json.loads(json.dumps(chat.new_records()))
+
+
+def test_a_game_that_resumes_for_each_turn_is_the_game_that_never_stopped():
+    whole = yumina.Chat(WORLD, seed=5, clock=clock)
+    log = stored(yumina.Chat(WORLD, seed=5, clock=clock))
+    for turn in range(70):
+        chat = yumina.Chat.from_records(recent(log), WORLD, clock=clock)
+        assert (play(chat, turn), chat.state) == (play(whole, turn), whole.state)
+        log += (added := stored(chat))
+        assert (len(added), stored(chat)) == (2, [])
+    assert len(recent(log)) < 80 and 2000 < whole.state.variables["gold"] < 5000
+    assert yumina.Chat.from_records(log, WORLD).to_dict() == whole.to_dict()
+    copy = pickle.loads(pickle.dumps(chat))
+    assert (copy.turns, copy.prompt(budget=900)) == (chat.turns, whole.prompt(budget=900))
+
+
+def test_a_summary_outlives_its_record():
+    chat = yumina.Chat(PLAIN)
+    chat.summarize("Long ago.", chat.say("First."))
+    for _ in range(40):
+        chat.say("More.")
+    resumed = yumina.Chat.from_records(stored(chat)[-20:], PLAIN)
+    assert (resumed.summary, resumed.turns[0].number) == ("Long ago.", 33)
+    assert "Long ago." in resumed.prompt()[1]["content"]
+
+
+def test_later_records_replace_earlier_ones():
+    chat = yumina.Chat(WORLD, seed=1)
+    for turn in range(20):
+        play(chat, turn)
+    log = stored(chat)
+    for change in (
+        lambda chat: chat.edit(35, "Edited. [gold: +7]"),
+        lambda chat: chat.receive("Again.", alternative=True),
+        lambda chat: chat.rewind(3),
+        lambda chat: setattr(chat, "persona", yumina.Persona("Kai")),
+        lambda chat: chat.rewind(6),
+    ):
+        chat = yumina.Chat.from_records(log[32:], WORLD)
+        change(chat)
+        log += stored(chat)
+        again = yumina.Chat.from_records(log, WORLD)
+        assert (again.turns[32:], again.state) == (chat.turns, chat.state)
+    assert (len(again.turns), again.persona.name) == (32, "Kai")
+
+
+def test_records_that_cannot_be_resumed_say_why():
+    chat = yumina.Chat(PLAIN)
+    chat.receive("Rich. [gold: +1]")
+    chat.say("Good.")
+    log = stored(chat)
+
+    def fault(records, world=PLAIN):
+        return faults_of(yumina.Chat.from_records, records, world)[0].message
+
+    assert fault([]) == fault(log[1:2]) == "none of these records holds a state"
+    assert fault([log[0], log[2]]) == "the record 1 is missing"
+    assert "later release" in fault([*log, {"format": 3}])
+    assert "holds a boolean" in fault(log, world_of({"id": "gold", "type": "boolean"}))
+
+
+def test_alternatives_can_be_switched_later_and_keep_their_own_data():
+    chat = yumina.Chat(PLAIN)
+    chat.say("Dig.")
+    asked = chat.prompt()
+    first = chat.receive("A coin. [gold: +1]", data={"model": "a"})
+    assert chat.prompt(purpose="alternative") == asked
+    second = chat.receive("A chest. [gold: +50]", alternative=True, reasoning="Hm.")
+    assert ([each.text for each in second.alternatives], second.choice) == (
+        ["A coin.", "A chest."],
+        1,
+    )
+    chat.say("Bet it.")
+    chat.receive("You win. [gold: *2]")
+    chat = yumina.Chat.from_dict(chat.to_dict(), PLAIN)
+    assert (chat.choose(first, 0).data, chat.state.variables["gold"]) == ({"model": "a"}, 2)
+    assert (chat.choose(2, 1).reasoning, chat.state.variables["gold"]) == ("Hm.", 100)
+
+
+def test_an_edit_changes_the_source_or_only_the_text_or_only_the_data():
+    chat = yumina.Chat(PLAIN)
+    said, reply = chat.say("Dgi."), chat.receive("A coin. [gold: +1]")
+    chat.receive("Twice. [gold: *2]")
+    assert chat.edit(said, "Dig. [gold: +9]").text == "Dig. [gold: +9]"
+    assert chat.edit(reply, "Coins. [gold: +4]").text == "Coins."
+    assert chat.edit(reply, text="Four coins.").effects == (yumina.Add("gold", 4),)
+    assert chat.edit(reply, data=[0]).text == "Four coins."
+    assert (chat.state.variables["gold"], chat.turn(2).data) == (8, [0])
+    assert chat.prompt()[2]["content"].startswith("Four coins.\n[gold: +4]")
+
+
+def test_misuse_changes_nothing():
+    chat = yumina.Chat(WORLD)
+    before = chat.to_dict()
+    for misuse in (
+        lambda: chat.amend("[gold: +1]"),
+        lambda: chat.receive("x", alternative=True),
+        lambda: chat.choose(1, 1),
+        lambda: chat.edit(2, "x"),
+        lambda: chat.edit(1, text=5),
+        lambda: chat.say("x", data={1, 2}),
+        lambda: chat.prompt(purpose="again"),
+    ):
+        with pytest.raises((ValueError, TypeError, yumina.YuminaError)):
+            misuse()
+    assert chat.to_dict() == before

@@ -1,0 +1,118 @@
+import attrs
+import pytest
+
+import yumina
+from tests.conftest import codes, underlined, world_of
+
+VARIABLES = (
+    {"id": "hp", "name": "体力", "type": "number", "defaultValue": 90, "min": 0, "max": 100},
+    {"id": "gold", "type": "number", "defaultValue": 10},
+    {"id": "place", "type": "string"},
+    {"id": "lit", "type": "boolean"},
+    {"id": "bag", "type": "json", "defaultValue": ["rope"]},
+    {"id": "stats", "type": "json", "defaultValue": {"luck": 1}},
+    {"id": "rank", "type": "number", "aiAccess": "read"},
+    {"id": "traitor", "type": "string", "internal": True},
+    {"id": "level", "type": "number", "defaultValue": 1, "scope": "setup"},
+)
+WAGE = {
+    "id": "wage",
+    "when": {"eventType": "turn:complete"},
+    "then": [{"type": "set", "path": "rank", "operation": "add", "value": 1}],
+}
+WORLD = world_of(*VARIABLES, audioTracks=[{"id": "rain"}, {"id": "wind"}], reactions=[WAGE])
+
+
+def after(reply, world=WORLD, **options):
+    chat = yumina.Chat(world, seed=1)
+    chat.say("I go on.")
+    chat.receive(reply, **options)
+    return chat
+
+
+def values(chat, *names):
+    return [chat.state.variables[name] for name in names]
+
+
+@pytest.mark.parametrize(
+    ("broken", "right"),
+    [
+        ("[hp: -5 (a bruise)]", "[hp: -5]"),
+        ("[体力：减少5]", "[hp: -5]"),
+        ("[hp: set]", "[hp: +1] [hp: -1] [hp: set 1]"),
+        ("[hp: -1, gold: +7 coins]", "[hp: -1] [gold: +7]"),
+        ("[glod: +7]", "[gold: +7]"),
+        ("【体力-5】", "[hp: -5]"),
+        ('[place: change "the inn"]', '[place: set "the inn"]'),
+        ("[lit: +1]", "[lit: set true] [lit: set false]"),
+        ('[bag: merge {"a": 1}]', '[bag: push "…"] [bag: delete "…"]'),
+        ("[hp: -1, gold: set high]", "[gold: +1] [gold: -1] [gold: set 1]"),
+        ("[stats.luck: +2!]", "[stats.luck: +2]"),
+        ("[audio: wind play loudly now]", "[audio: wind play]"),
+        ('{"op": "inc", "path": "/gold", "value": 3}', "[gold: +3] [gold: -3] [gold: set 3]"),
+    ],
+)
+def test_a_request_quotes_the_fault_and_shows_a_form_that_applies(broken, right):
+    chat = after(f"Ow. <JSONPatch>[{broken}]</JSONPatch>" if broken[0] == "{" else f"Ow. {broken}")
+    line = chat.repair_request().splitlines()[1]
+    assert line.startswith(f"- {broken}: ") and line.endswith(f"A right form: {right}")
+    assert chat.prompt(purpose="repair")[-1]["content"].endswith(chat.repair_request())
+    turn = chat.amend(right)
+    assert (turn.diagnostics, chat.repair_request(), len(chat.turns)) == ((), None, 2)
+
+
+@pytest.mark.parametrize("reply", ["[rank: +9]", "[traitr: set 1]", '[traitor: add "x"]'])
+def test_a_request_offers_nothing_that_the_model_may_not_write(reply):
+    request = after(f"Hm. {reply}").repair_request().replace(reply, "")
+    assert "Leave it out." in request and "traitor" not in request and "[" not in request
+
+
+def test_a_request_is_in_the_world_s_language_and_only_for_faults():
+    chinese = attrs.evolve(WORLD, locale="zh")
+    assert "正确的写法：[hp: -5]" in after("疼。[hp: -5点]", chinese).repair_request()
+    chat = after("Fine. [gold | +1] <think>")
+    assert chat.repair_request() is None
+    with pytest.raises(ValueError, match="needs no repair"):
+        chat.prompt(purpose="repair")
+
+
+def test_an_answer_joins_its_turn_under_the_model_s_rules_and_nothing_applies_twice():
+    chat = after('Ow. [gold: +5] [bag: push "map"] [level: +1] [hp: -5 (a bruise)] [lit: +1]')
+    chat.track_finished("rain")
+    patch = '<JSONPatch>[{"op": "add", "path": "/bag/-", "value": "map"}]</JSONPatch>'
+    answer = f"Sorry! [gold: subtract -5] {patch} [level: +1] [hp: -5] [rank: +9]"
+    for _ in range(2):
+        turn = chat.amend(answer)
+        assert values(chat, "hp", "gold", "bag", "level", "rank") == [85, 15, ["rope", "map"], 2, 1]
+    assert (turn.text, turn.number, len(chat.turns)) == ("Ow.", 2, 3)
+    errors = [found for found in turn.diagnostics if found.severity == "error"]
+    assert underlined(errors, turn.source) == ["[lit: +1]", "[rank: +9]"]
+    assert "[lit" not in chat.repair_request() and "[hp: -5]" in chat.prompt()[-2]["content"]
+    assert yumina.Chat.from_dict(chat.to_dict(), WORLD).turns == chat.turns
+
+
+WHOLE = 'Ow. <think>a fall</think> You fall. [hp: -15] [bag: push {"id": "map"}] It hurts.'
+
+
+@pytest.mark.parametrize("cut", range(1, len(WHOLE)))
+def test_a_reply_can_be_continued_from_anywhere(cut):
+    chat, whole = after(WHOLE[:cut], reasoning="Apart."), after(WHOLE, reasoning="Apart.")
+    *asked, begun, _ = chat.prompt(purpose="continuation")
+    assert asked == whole.prompt(purpose="alternative") and begun["content"] == WHOLE[:cut].rstrip()
+    turn = chat.extend(WHOLE[cut:])
+    assert (turn.text, turn.reasoning) == ("Ow. You fall. It hurts.", "Apart.\n\na fall")
+    assert (chat.state, turn.diagnostics) == (whole.state, ())
+
+
+@pytest.mark.parametrize("more", ["5]", "[hp: -15]", "\n[hp: -15]", "Ow. [gold: +1] [hp: -15]"])
+def test_a_continuation_may_begin_again_at_the_directive_or_the_reply(more):
+    chat = after("Ow. [gold: +1] [hp: -1")
+    assert (chat.extend(more).text, values(chat, "hp", "gold")) == ("Ow.", [75, 11])
+
+
+def test_a_turn_with_no_story_and_a_clamped_write_can_be_told():
+    assert codes(after("", reasoning="Hm.").turns[-1].diagnostics) == ["empty-reply"]
+    chat = after('Well. [hp: +5] [hp: +50] [hp: +1] [hp: set "100"] [gold: +0.5]')
+    for turn in (chat.turns[-1], yumina.Chat.from_dict(chat.to_dict(), WORLD).turns[-1]):
+        assert turn.clamped == (yumina.Add("hp", 50), yumina.Add("hp", 1))
+        assert [change.clamped for change in turn.changes] == [False, True, False, False]

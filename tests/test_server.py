@@ -1,0 +1,117 @@
+import json
+import sqlite3
+import threading
+from http.client import HTTPConnection
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+import pytest
+from openai import DefaultHttpxClient, OpenAI
+
+import yumina
+from examples import server as example
+from tests.conftest import ROOT
+
+WORLD = yumina.World.load(ROOT / "examples" / "lighthouse-en" / "world.json")
+
+
+class Model(BaseHTTPRequestHandler):
+    """Each answer is a text and its finish reason, or a function that returns them."""
+
+    def do_POST(self):
+        request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        self.server.asked.append(request["messages"])
+        answer = self.server.answers.pop(0) if self.server.answers else ("It rains. " * 80, "stop")
+        text, ending = answer() if callable(answer) else answer
+        body = json.dumps({"choices": [{"message": {"content": text}}]})
+        if request.get("stream"):
+            deltas = [{"reasoning_content": "Hm."}, *({"content": c} for c in chunks(text))]
+            choices = [*({"delta": delta} for delta in deltas), {"finish_reason": ending}]
+            body = "".join(f"data: {json.dumps({'choices': [each]})}\n\n" for each in choices)
+        self.send_response(200)
+        self.send_header("Content-Type", "application/json")
+        self.end_headers()
+        self.wfile.write(body.encode())
+
+    def log_message(self, *arguments):
+        pass
+
+
+def chunks(text):
+    size = max(len(text) // 5, 1)
+    return [text[start : start + size] for start in range(0, len(text), size)]
+
+
+class Site:
+    def __init__(self, path):
+        self.model = ThreadingHTTPServer(("127.0.0.1", 0), Model)
+        self.model.answers, self.model.asked, self.path = [], [], path
+        address = f"http://127.0.0.1:{self.model.server_port}"
+        direct = DefaultHttpxClient(trust_env=False)
+        client = OpenAI(base_url=address, api_key="none", http_client=direct)
+        self.server = example.serve(WORLD, example.Narrator(client, "m"), path, 0)
+
+    def post(self, request, *answers, **headers):
+        self.model.answers += answers
+        connection = HTTPConnection("127.0.0.1", self.server.server_port)
+        headers = {"Content-Type": "application/json"} | headers
+        connection.request("POST", "/games/mine", json.dumps(request), headers)
+        with connection.getresponse() as response:
+            return list(map(json.loads, response)) if response.status == 200 else response.status
+
+    def chat(self):
+        rows = sqlite3.connect(self.path).execute("SELECT body FROM records ORDER BY serial")
+        return yumina.Chat.from_records([json.loads(body) for [body] in rows], WORLD)
+
+
+@pytest.fixture
+def site(tmp_path):
+    site = Site(tmp_path / "games.db")
+    for server in (site.model, site.server):
+        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
+    yield site
+    for server in (site.model, site.server):
+        server.shutdown()
+        server.server_close()
+
+
+def test_a_reply_is_streamed_continued_and_repaired_into_one_turn(site):
+    answers = ("You slip. [gold: +2 coins] [hp: -1", "length"), ("5]", ""), ("[gold: +2]", "")
+    *story, last = site.post({"say": "I climb."}, *answers)
+    assert (
+        len(story) > 1 and "".join(line["text"] for line in story) == last["story"] == "You slip."
+    )
+    assert (last["turn"], last["state"]["hp"], last["state"]["gold"]) == (3, 85, 32)
+    assert "A right form: [gold: +2]" in site.model.asked[2][-1]["content"]
+    turn = site.chat().turns[-1]
+    assert (turn.reasoning, turn.data, turn.diagnostics) == ("Hm.", {"model": "m"}, ())
+
+
+def test_replies_can_be_regenerated_chosen_and_edited(site):
+    site.post({"say": "I dig."}, ("A coin. [gold: +1]", "stop"))
+    assert site.post({"again": True}, ("A chest. [gold: +50]", "stop"))[-1]["state"]["gold"] == 80
+    assert site.model.asked[0] == site.model.asked[1]
+    assert site.post({"choose": 0})[-1]["state"]["gold"] == 31
+    assert site.post({"edit": 3, "text": "A penny."})[-1]["story"] == "A penny."
+    assert [each.text for each in site.chat().turns[-1].alternatives] == ["A penny.", "A chest."]
+
+
+def test_a_long_game_is_summarized_and_reads_only_recent_records(site):
+    for turn in range(40):
+        assert "story" in site.post({"say": f"Step {turn}."})[-1]
+    assert "The story so far:" in site.model.asked[-1][1]["content"]
+    assert len(example.Game(sqlite3.connect(site.path), "mine", WORLD).chat.turns) < 60
+    assert site.chat().state.turn_count == 40
+
+
+def test_a_turn_that_fails_or_loses_a_race_stores_nothing(site):
+    site.post({"say": "One."})
+    assert "ended early" in site.post({"say": "Two."}, ("Half [gold: +9]", None))[-1]["error"]
+
+    def overtaken():
+        site.post({"say": "Quick."})
+        return "Late.", "stop"
+
+    assert "another request" in site.post({"say": "Slow."}, overtaken)[-1]["error"]
+    assert "error" in site.post({"say": 5})[-1]
+    assert site.post({"say": "x"}, Host="example.com") == 403
+    assert [turn.text for turn in site.chat().turns if turn.role == "user"] == ["One.", "Quick."]

@@ -1,0 +1,77 @@
+"""The faulty directives of a reply, each with what it was meant to write."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from yumina.chat.turns import Turn
+from yumina.reply.grammars import BRACKETS, PATCHES
+from yumina.reply.names import Head, Vocabulary
+from yumina.state.paths import Path
+from yumina.syntax.diagnostics import Diagnostic
+from yumina.syntax.spans import Span
+
+_NO_DIRECTIVE = ("unclosed-reasoning", "unopened-reasoning")
+_LONGEST_QUOTE = 160
+
+
+class Aim(NamedTuple):
+    """One lost write: its path or its tag, as far as they can be told, and its text."""
+
+    path: Path
+    tag: str | None
+    text: str
+
+
+class Flaw(NamedTuple):
+    fault: Diagnostic
+    start: int
+    quote: str
+    aims: list[Aim]
+
+
+def flaws_of(turn: Turn, vocabulary: Vocabulary) -> Iterator[Flaw]:
+    for fault in (*turn.reading_faults, *turn.refusals):
+        if fault.severity == "note" or fault.code in _NO_DIRECTIVE or fault.span is None:
+            continue
+        start, end = _extent(turn.source, fault.span, vocabulary)
+        text = turn.source[start : min(end, start + _LONGEST_QUOTE)]
+        # A broken bracket loses all its clauses. Any other fault is about one of them.
+        is_broken = fault.code in ("invalid-directive", "unclosed-directive")
+        within = None if is_broken else fault.span.start - start
+        yield Flaw(fault, start, " ".join(text.split()), _aims(text, within, vocabulary))
+
+
+def _extent(source: str, fault: Span, vocabulary: Vocabulary) -> tuple[int, int]:
+    """The bracket or the patch operation that a fault is in, or else the fault itself."""
+    nearby, opener = max(fault.start - _LONGEST_QUOTE, 0), vocabulary.left
+    start = source.rfind(opener, nearby, fault.start + 1)
+    while start >= 0 and not vocabulary.syntax.opening.match(source, start):
+        start = source.rfind(opener, nearby, start)
+    around = [BRACKETS.BRACKET.match(source, start)] if start >= 0 else []
+    around += PATCHES.FLAT_OPERATION.finditer(source, nearby, fault.start + _LONGEST_QUOTE)
+    whole = next((m for m in around if m and m.start() <= fault.start < m.end()), None)
+    return (whole.start(), max(whole.end(), fault.end)) if whole else (fault.start, fault.end)
+
+
+def _aims(text: str, within: int | None, vocabulary: Vocabulary) -> list[Aim]:
+    heads = vocabulary.heads_in(text)
+    if not heads:
+        return [Aim(_path_named(text, vocabulary), None, text)]
+    aims: list[Aim] = []
+    for (head, start), end in zip(heads, [*(at for _, at in heads[1:]), len(text)], strict=True):
+        if within is None or (within < end and not aims):
+            tag = head.tag.name if head.tag and not head.is_declared else None
+            aims.append(Aim(() if tag else _path_meant(head, vocabulary), tag, text[start:end]))
+    return aims
+
+
+def _path_meant(head: Head, vocabulary: Vocabulary) -> Path:
+    near = not head.is_declared and vocabulary.names and vocabulary.names.nearest(head.root)
+    path = vocabulary.resolve((near, *head.path[1:])) if near else head.path
+    return path if vocabulary.declares(path) else ()
+
+
+def _path_named(text: str, vocabulary: Vocabulary) -> Path:
+    pointer = PATCHES.POINTER.search(text)
+    path = vocabulary.pointer(pointer[1], None)[0] if pointer else ()
+    return path if path and vocabulary.declares(path) else tuple(vocabulary.named_in(text)[:1])

@@ -1,0 +1,111 @@
+"""Making a chat's prompts: what each purpose needs, and where the history starts."""
+
+import math
+from collections.abc import Sequence
+from typing import Literal
+
+import attrs
+
+from yumina.chat.budget import Budget, Count, Fitting, Sizes
+from yumina.chat.layouts import LAYOUTS, Layout
+from yumina.chat.parts import PromptPart, defused
+from yumina.chat.play import Play
+from yumina.chat.prompt import build_frame
+from yumina.chat.repair import repair_request
+from yumina.chat.timeline import Timeline
+from yumina.chat.turns import Turn, Window
+from yumina.syntax import limits
+from yumina.syntax.diagnostics import Report
+from yumina.syntax.messages import phrase, translate
+from yumina.world.lorebook import estimate_tokens
+from yumina.world.world import World
+
+Purpose = Literal["reply", "alternative", "continuation", "repair"]
+
+_REASONING_TOKENS = "<think></think>"
+
+
+@attrs.frozen
+class Order:
+    """The arguments of `Chat.prompt`."""
+
+    last: int | None
+    report: Report
+    layout: Layout
+    budget: int | None
+    count: Count | None
+    purpose: Purpose
+
+
+class Prompter:
+    def __init__(self) -> None:
+        self._sizes: Sizes | None = None
+
+    def parts(self, play: Play, timeline: Timeline, order: Order) -> list[PromptPart]:
+        if order.layout not in LAYOUTS:
+            raise ValueError(f"a layout is one of {tuple(LAYOUTS)}, not {order.layout!r}")
+        if order.last is not None and order.last < 0:
+            raise ValueError("last cannot be negative")
+        if order.purpose == "reply":
+            return self._build(play, timeline, order, [])
+        reply = timeline.last_reply()
+        requests = _requests(play.world, timeline, reply, order.purpose)
+        if order.purpose == "repair":
+            return self._build(play, timeline, order, requests)
+        with timeline.before(reply):
+            return self._build(play, timeline, order, requests)
+
+    def _build(
+        self,
+        play: Play,
+        timeline: Timeline,
+        order: Order,
+        requests: Sequence[PromptPart],
+    ) -> list[PromptPart]:
+        world, history, size = play.world, timeline.history, len(timeline.history.turns)
+        start = history.unsummarized
+        if history.windows and history.windows[-1][1:] == (order.budget, order.last):
+            start = max(start, history.index_of(history.windows[-1].first))
+        start = min(start, history.unanswered)
+        start = start if order.last is None else max(start, size - order.last)
+        context = play.context(size - start)
+        visible = timeline.visible
+        changing = timeline.changed_since(history.turns[start]) if start < size else set()
+        frame = build_frame(world, context, visible, changing, play.library, order.report)
+        summary = [_summary(world, each.text) for each in history.summaries[-1:] if each.text]
+        frame = attrs.evolve(frame, head=[*frame.head, *summary], tail=[*frame.tail, *requests])
+        self._sizes = Sizes(order.count or estimate_tokens, self._sizes)
+        budget = Budget(
+            (world.max_context or math.inf) if order.budget is None else order.budget,
+            int(min(world.history_limit, limits.HISTORY_LIMIT)) or 3 * size,
+            self._sizes,
+            lambda parts: LAYOUTS[order.layout](parts, world.locale),
+        )
+        needed = max(history.unanswered - start, 0)
+        fitting = Fitting(frame, history.parts(start, visible), needed, budget)
+        parts = fitting.parts(order.report)
+        start += fitting.start
+        first = history.turns[start].number if start < size else timeline.last.number + 1
+        history.offered = Window(first, order.budget, order.last)
+        return parts
+
+
+def _summary(world: World, text: str) -> PromptPart:
+    heading = translate(phrase("The story so far:"), world.locale)
+    return PromptPart("summary", "system", f"{heading}\n{defused(text)}")
+
+
+def _requests(world: World, timeline: Timeline, reply: Turn, purpose: Purpose) -> list[PromptPart]:
+    if purpose == "alternative":
+        return []
+    if purpose == "continuation":
+        request = phrase("(Your reply was cut off. Go on from its last character. Repeat nothing.)")
+        return [
+            PromptPart("request", "assistant", defused(reply.source.rstrip(), _REASONING_TOKENS)),
+            PromptPart("request", "user", translate(request, world.locale)),
+        ]
+    if purpose != "repair":
+        raise ValueError(f"a purpose is reply, alternative, continuation or repair: {purpose!r}")
+    if (text := repair_request(world, reply, timeline.writable)) is None:
+        raise ValueError("the last reply needs no repair")
+    return [PromptPart("request", "user", text)]

@@ -39,24 +39,25 @@ def values(chat, *names):
     [
         ("[hp: -5 (a bruise)]", "[hp: -5]"),
         ("[体力：减少5]", "[hp: -5]"),
-        ("[hp: set]", "[hp: +1] [hp: -1] [hp: set 1]"),
+        ("[hp: set]", "[hp: +0]"),
         ("[hp: -1, gold: +7 coins]", "[hp: -1] [gold: +7]"),
         ("[glod: +7]", "[gold: +7]"),
         ("【体力-5】", "[hp: -5]"),
         ('[place: change "the inn"]', '[place: set "the inn"]'),
-        ("[lit: +1]", "[lit: set true] [lit: set false]"),
-        ('[bag: merge {"a": 1}]', '[bag: push "…"] [bag: delete "…"]'),
-        ("[hp: -1, gold: set high]", "[gold: +1] [gold: -1] [gold: set 1]"),
+        ("[lit: +1]", "[lit: set true]"),
+        ("[lit: off]", "[lit: set false]"),
+        ('[bag: append "map"]', '[bag: push "map"]'),
+        ("[hp: -1, gold: set high]", "[gold: +0]"),
         ("[stats.luck: +2!]", "[stats.luck: +2]"),
         ("[audio: wind play loudly now]", "[audio: wind play]"),
-        ('{"op": "inc", "path": "/gold", "value": 3}', "[gold: +3] [gold: -3] [gold: set 3]"),
+        ('{"op": "inc", "path": "/gold", "value": 3}', "[gold: +3]"),
     ],
 )
 def test_a_request_quotes_the_fault_and_shows_a_form_that_applies(broken, right):
     chat = after(f"Ow. <JSONPatch>[{broken}]</JSONPatch>" if broken[0] == "{" else f"Ow. {broken}")
-    line = chat.repair_request().splitlines()[1]
-    assert line.startswith(f"- {broken}: ") and line.endswith(f"A right form: {right}")
-    assert chat.prompt(purpose="repair")[-1]["content"].endswith(chat.repair_request())
+    _, fault, _, forms = chat.repair_request().splitlines()
+    assert fault.startswith(f"- {broken}: ") and forms == right
+    assert chat.prompt(purpose="repair")[-1] == {"role": "user", "content": chat.repair_request()}
     turn = chat.amend(right)
     assert (turn.diagnostics, chat.repair_request(), len(chat.turns)) == ((), None, 2)
 
@@ -69,7 +70,7 @@ def test_a_request_offers_nothing_that_the_model_may_not_write(reply):
 
 def test_a_request_is_in_the_world_s_language_and_only_for_faults():
     chinese = attrs.evolve(WORLD, locale="zh")
-    assert "正确的写法：[hp: -5]" in after("疼。[hp: -5点]", chinese).repair_request()
+    assert "不要写别的：\n[hp: -5]" in after("疼。[hp: -5点]", chinese).repair_request()
     chat = after("Fine. [gold | +1] <think>")
     assert chat.repair_request() is None
     with pytest.raises(ValueError, match="needs no repair"):
@@ -86,9 +87,34 @@ def test_an_answer_joins_its_turn_under_the_model_s_rules_and_nothing_applies_tw
         assert values(chat, "hp", "gold", "bag", "level", "rank") == [85, 15, ["rope", "map"], 2, 1]
     assert (turn.text, turn.number, len(chat.turns)) == ("Ow.", 2, 3)
     errors = [found for found in turn.diagnostics if found.severity == "error"]
-    assert underlined(errors, turn.source) == ["[lit: +1]", "[rank: +9]"]
-    assert "[lit" not in chat.repair_request() and "[hp: -5]" in chat.prompt()[-2]["content"]
+    assert underlined(errors, turn.source) == ["[lit: +1]"]
+    assert chat.repair_request() is None and "[hp: -5]" in chat.prompt()[-2]["content"]
     assert yumina.Chat.from_dict(chat.to_dict(), WORLD).turns == chat.turns
+
+
+@pytest.mark.parametrize(
+    ("reply", "applied"),
+    [
+        ("Ow. [hp: -5 hurts]", ["hp"]),
+        ("Ow. [rank: +1]", []),
+        ("Ow. [mana: -5]", []),
+        ("Ow. [place: change 'x']", []),
+        ("Ow. <JSONPatch>[{", ["hp", "gold"]),
+        ("Ow.", ["hp", "gold"]),
+    ],
+)
+def test_an_answer_writes_only_what_was_in_doubt(reply, applied):
+    turn = after(reply).amend('[hp: -5] [gold: +9] [rank: +9] [place: set "…"] <game-state>')
+    assert [effect.path[0] for effect in turn.applied] == applied
+    assert turn.state.variables["rank"] == 1 and "unclosed-reasoning" not in codes(turn.diagnostics)
+
+
+def test_a_continuation_that_leaves_the_directive_unfinished_leaves_it_to_be_repaired():
+    chat = after("Ow. [gold: +1] [hp: -1")
+    turn = chat.extend("The rain falls.\n\nIt is cold.")
+    assert turn.text == "Ow. The rain falls.\n\nIt is cold."
+    assert underlined(turn.diagnostics, turn.source) == ["[hp: -1"]
+    assert chat.amend("[hp: -15]").state.variables["hp"] == 75
 
 
 WHOLE = 'Ow. <think>a fall</think> You fall. [hp: -15] [bag: push {"id": "map"}] It hurts.'

@@ -159,3 +159,21 @@ def test_a_write_outside_brackets_is_not_silent(line):
 )  # fmt: skip
 def test_prose_and_status_lines_are_no_writes(source):
     assert yumina.parse_reply(source, WORLD).diagnostics == ()
+
+
+@pytest.mark.parametrize(
+    ("source", "effects"),
+    [
+        ("[gold: add 4, add 1; luck: +9]", "[gold: +4] [gold: +1] [luck: +9]"),
+        ("[inventory: push 4, 1 | luck: +9]", "[inventory: push 4, 1] [luck: +9]"),
+        ('<UpdateVariable>_.add\u3000("gold", 2)</UpdateVariable>', "[gold: +2]"),
+        ("[log: append 「a]b」]", '[log: append "a]b"]'),
+        ('<JSONPatch>[{"op": "delta", "path": "/stat_data/luck", "value": 5e0}]', "[luck: +5]"),
+    ],
+)
+def test_drifted_spellings_combine(source, effects):
+    reply, stream = yumina.parse_reply(source, WORLD), yumina.ReplyStream(WORLD)
+    assert reply == yumina.parse_reply(source, WORLD, fast=False)
+    assert reply.effects == yumina.parse_reply(effects, WORLD).effects
+    events = [event for character in source for event in stream.feed(character)] + stream.close()
+    assert tuple(event.effect for event in events) == reply.effects

@@ -81,7 +81,7 @@ def test_a_reply_is_streamed_continued_and_repaired_into_one_turn(site):
         len(story) > 1 and "".join(line["text"] for line in story) == last["story"] == "You slip."
     )
     assert (last["turn"], last["state"]["hp"], last["state"]["gold"]) == (3, 85, 32)
-    assert "A right form: [gold: +2]" in site.model.asked[2][-1]["content"]
+    assert site.model.asked[2][-1]["content"].endswith("else:\n[gold: +2]")
     turn = site.chat().turns[-1]
     assert (turn.reasoning, turn.data, turn.diagnostics) == ("Hm.", {"model": "m"}, ())
 

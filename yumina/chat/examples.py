@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 
+from yumina.reply.audio import AUDIO
 from yumina.reply.parse import find_vocabulary
 from yumina.state import effects
 from yumina.state.declarations import EMPTY, Variable
@@ -14,7 +15,7 @@ from yumina.world.world import World
 PROMPTS = Terminals("patterns/prompts")
 
 _LONGEST = 80
-_SOMETHING = "…"
+SOMETHING = "…"
 
 
 def examples_for(variable: Variable, rules: str, shows_values: bool) -> list[effects.Update]:
@@ -46,14 +47,14 @@ def _writes(variable: Variable, default: Value) -> Iterator[effects.Update]:
         item = _short(default[0] if default else None)
         yield from (effects.Push(id, item), effects.Delete(id, item if type(item) is str else 0))
     elif isinstance(default, dict):
-        path, value = next(_leaves((id,), default), ((id, "note"), _SOMETHING))
+        path, value = next(_leaves((id,), default), ((id, "note"), SOMETHING))
         yield effects.Add(path, 1) if is_number(value) else effects.Set(path, value)
     else:
         yield effects.Set(id, _short(default))
 
 
 def _short(value: Value) -> Value:
-    return value if value and len(to_literal(value)) < _LONGEST else _SOMETHING
+    return value if value and len(to_literal(value)) < _LONGEST else SOMETHING
 
 
 def _leaves(path: Path, value: Value) -> Iterator[tuple[Path, Value]]:
@@ -64,29 +65,33 @@ def _leaves(path: Path, value: Value) -> Iterator[tuple[Path, Value]]:
         yield path, value
 
 
-def right_forms(
+def right_form(
     world: World, writable: Mapping[str, Variable], path: Path, tag: str | None, quote: str
-) -> list[effects.Effect]:
-    """What a faulty directive may have meant, with its own number or string if it has one."""
+) -> effects.Effect | None:
+    """What a faulty directive may have meant. With no value to go by, copying it does no harm."""
     if tag is not None:
-        usable = [id for id, track in world.tracks.items() if track.allows_ai]
-        track = next((id for id in usable if id in quote), usable and usable[0])
-        return [effects.PlayAudio(track)] if track and tag == "audio" else []
+        usable = (id for id, track in world.tracks.items() if track.allows_ai and id in quote)
+        track = max(usable, key=len, default=None) if tag == AUDIO.name else None
+        action = effects.StopAudio if PROMPTS.GIVEN_OFF.search(quote) else effects.PlayAudio
+        return action(track) if track else None
     if not path or path[0] not in writable:
-        return []
+        return None
     held = find_vocabulary(world, None).default_at(path)
     number, string = PROMPTS.GIVEN_NUMBER.search(quote), PROMPTS.GIVEN_STRING.search(quote)
-    text = string["text"] if string else _SOMETHING
-    if is_number(held) or (held is MISSING and number):
-        amount = read_number(number["amount"]) if number else 1
-        if number and number["minus"]:
-            return [effects.Subtract(path, amount)]
-        others = [effects.Subtract(path, amount), effects.Set(path, amount)]
-        return [effects.Add(path, amount), *others * (not (number and number["plus"]))]
+    text = string["text"] if string else SOMETHING
+    if number and (is_number(held) or (held is MISSING and not string)):
+        kind = (
+            effects.Subtract if number["minus"] else effects.Add if number["plus"] else effects.Set
+        )
+        return kind(path, read_number(number["amount"]))
+    if is_number(held):
+        return effects.Add(path, 0)
     if isinstance(held, bool):
-        return [effects.Set(path, True), effects.Set(path, False)]
+        return effects.Set(path, not PROMPTS.GIVEN_OFF.search(quote))
     if isinstance(held, list):
-        return [effects.Push(path, text), effects.Delete(path, text)]
+        return (effects.Delete if PROMPTS.INVITES_DELETE.search(quote) else effects.Push)(
+            path, text
+        )
     if isinstance(held, dict):
-        return [effects.Set((*path, next(iter(held), "note")), _SOMETHING)]
-    return [effects.Set(path, text)]
+        return effects.Set((*path, next(iter(held), "note")), SOMETHING)
+    return effects.Set(path, text)

@@ -10,7 +10,7 @@ from yumina.state.paths import Path
 from yumina.syntax.diagnostics import Diagnostic
 from yumina.syntax.spans import Span
 
-_NO_DIRECTIVE = ("unclosed-reasoning", "unopened-reasoning")
+NO_DIRECTIVE = ("unclosed-reasoning", "unopened-reasoning")
 _LONGEST_QUOTE = 160
 
 
@@ -31,7 +31,7 @@ class Flaw(NamedTuple):
 
 def flaws_of(turn: Turn, vocabulary: Vocabulary) -> Iterator[Flaw]:
     for fault in (*turn.reading_faults, *turn.refusals):
-        if fault.severity == "note" or fault.code in _NO_DIRECTIVE or fault.span is None:
+        if fault.severity == "note" or fault.code in NO_DIRECTIVE or fault.span is None:
             continue
         start, end = _extent(turn.source, fault.span, vocabulary)
         text = turn.source[start : min(end, start + _LONGEST_QUOTE)]
@@ -56,7 +56,7 @@ def _extent(source: str, fault: Span, vocabulary: Vocabulary) -> tuple[int, int]
 def _aims(text: str, within: int | None, vocabulary: Vocabulary) -> list[Aim]:
     heads = vocabulary.heads_in(text)
     if not heads:
-        return [Aim(_path_named(text, vocabulary), None, text)]
+        return [Aim(path, None, text) for path in _paths_named(text, vocabulary) or [()]]
     aims: list[Aim] = []
     for (head, start), end in zip(heads, [*(at for _, at in heads[1:]), len(text)], strict=True):
         if within is None or (within < end and not aims):
@@ -71,7 +71,7 @@ def _path_meant(head: Head, vocabulary: Vocabulary) -> Path:
     return path if vocabulary.declares(path) else ()
 
 
-def _path_named(text: str, vocabulary: Vocabulary) -> Path:
-    pointer = PATCHES.POINTER.search(text)
-    path = vocabulary.pointer(pointer[1], None)[0] if pointer else ()
-    return path if path and vocabulary.declares(path) else tuple(vocabulary.named_in(text)[:1])
+def _paths_named(text: str, vocabulary: Vocabulary) -> list[Path]:
+    pointed = (vocabulary.pointer(found[1], None)[0] for found in PATCHES.POINTER.finditer(text))
+    paths = [path for path in pointed if path and vocabulary.declares(path)]
+    return paths or [(id,) for id in dict.fromkeys(vocabulary.named_in(text))]

@@ -8,7 +8,7 @@ import attrs
 
 from yumina.chat.budget import Budget, Count, Fitting, Sizes
 from yumina.chat.layouts import LAYOUTS, Layout
-from yumina.chat.parts import PromptPart, defused
+from yumina.chat.parts import Frame, PromptPart, defused
 from yumina.chat.play import Play
 from yumina.chat.prompt import build_frame
 from yumina.chat.repair import repair_request
@@ -72,6 +72,9 @@ class Prompter:
         visible = timeline.visible
         changing = timeline.changed_since(history.turns[start]) if start < size else set()
         frame = build_frame(world, context, visible, changing, play.library, order.report)
+        if order.purpose == "repair":  # the rest asks for a story, and gets one
+            in_history = [part for part in frame.at_depths if (part.depth or 0) > 0]
+            frame = Frame(frame.head, in_history, [], [p for p in frame.matched if p in in_history])
         summary = [_summary(world, each.text) for each in history.summaries[-1:] if each.text]
         frame = attrs.evolve(frame, head=[*frame.head, *summary], tail=[*frame.tail, *requests])
         self._sizes = Sizes(order.count or estimate_tokens, self._sizes)

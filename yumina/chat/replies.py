@@ -31,9 +31,13 @@ def continued(world: World, turn: Utterance, more: str) -> Reply:
     if turn.amended_at:
         raise ValueError("a reply that has been amended cannot be continued")
     source, again = turn.source, more.lstrip()
-    last = parse_reply(source, world).segments[-1:]
-    cut_off = [each.span.start for each in last if each.kind != "story"]
+    cut_off = [s.span.start for s in parse_reply(source, world).segments[-1:] if s.kind != "story"]
     for start in (0, *cut_off, source.rfind(find_vocabulary(world, None).left)):
         if start >= 0 and (begun := source[start:].strip()) and again.startswith(begun):
             return parse_reply(source[:start] + again, world)
-    return parse_reply((source if again is more else source.rstrip()) + more, world)
+    joined = parse_reply((source if again is more else source.rstrip()) + more, world)
+    story = (each.span for each in joined.segments if each.kind == "story")
+    if any(span.start <= start < span.end for span in story for start in cut_off):
+        # It did not finish the directive. At the end, that stays hidden and can be repaired.
+        return parse_reply(f"{source[: cut_off[0]]}{again}\n\n{source[cut_off[0] :]}", world)
+    return joined

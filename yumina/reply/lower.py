@@ -162,7 +162,8 @@ def _lower_operation(
         advice = phrase("write `delta` for a change, or `replace` for a new value")
         faults.append(Diagnostic("invalid-patch", message, node.span, "warning", advice))
     if node.is_drifted:
-        faults.append(_note(node.span, node.to_source(), is_fix=False))
+        plain = attrs.evolve(node, value=node.value and nodes.Literal(node.value.value))
+        faults.append(_note(node.span, plain.to_source(), is_fix=False))
     return effect
 
 

@@ -97,7 +97,7 @@ class ClauseReader:
         """The form of a clause as far as its first separator. Raises `SyntaxFault`."""
         if container := self._syntax.container_start.match(self._cursor.source, position):
             return form_of(container[1] is not None, "OBJECT")
-        grammar, without = self._syntax.grammar, without | self._syntax.drifted
+        grammar, without = self._syntax.grammar, without | (self._syntax.drifted - {"LOOSE_NEXT"})
         try:
             tokens, end = self._cursor.read(
                 grammar, "first_action", position, self._limit, without, self._accepts_operand
@@ -109,7 +109,7 @@ class ClauseReader:
         return form_of_clause(self._clause(tokens if is_last else tokens[:-1]))
 
     def _accepts_operand(self, token: Token, last: Token | None, expected: frozenset[str]) -> bool:
-        return token.type != OWN or self._read_operand(token)
+        return token.type not in (OWN, "LOOSE_NEXT") or self._accepts(token, last, expected)
 
     def _accepts(self, token: Token, last: Token | None, expected: frozenset[str]) -> bool:
         match token.type:

@@ -245,7 +245,7 @@ def _is_plain_text(cursor: Cursor, text: str) -> bool:
     if is_verb or BRACKETS.DRESSING_MARK.search(text) or BRACKETS.LIKE_A_FIELD.search(text):
         return False
     return not cursor.vocabulary.written_in(text) and not (
-        cursor.growing and BRACKETS.QUOTE.match(text)
+        cursor.growing and BRACKETS.ANY_QUOTE.match(text)
     )
 
 

@@ -80,8 +80,10 @@ class Narrator:
             raise ConnectionError("the model's stream ended early")
         data = {"model": self.model}
         turn = chat.receive(stream.reply, reasoning=reasoning, alternative=is_again, data=data)
-        if ending == "length":
+        if ending == "length" and turn.source.strip():
             turn = chat.extend(self.answer(self.prompt(chat, "continuation")))
+        if not turn.text:
+            raise ValueError("the model told no story")
         if chat.repair_request():
             turn = chat.amend(self.answer(self.prompt(chat, "repair")))
         return turn
@@ -106,7 +108,7 @@ def play(game, narrator, request):
         turn = yield from narrator.narrate(chat, bool(request.get("again")))
     game.store()
     state = chat.state.to_dict()["variables"]
-    shows = [id for id, variable in chat.world.variables.items() if not variable.internal]
+    shows = [id for id, variable in chat.world.variables.items() if not variable.is_hidden]
     yield {"turn": turn.number, "story": turn.text, "state": {id: state[id] for id in shows}}
 
 

@@ -53,6 +53,29 @@ def test_a_game_that_resumes_for_each_turn_is_the_game_that_never_stopped():
     assert (copy.turns, copy.prompt(budget=900)) == (chat.turns, whole.prompt(budget=900))
 
 
+def test_a_prompt_and_its_reply_may_be_in_different_requests():
+    log = stored(yumina.Chat(PLAIN))
+    for _ in range(60):
+        chat = yumina.Chat.from_records(recent(log), PLAIN)
+        chat.say("On.")
+        chat.prompt(budget=900)
+        log += stored(chat)
+        chat = yumina.Chat.from_records(recent(log), PLAIN)
+        chat.receive("It rains. " * 20)
+        log += stored(chat)
+    assert (len(log), log[-1]["needs"]) == (121, 64)
+    with pytest.raises(ValueError, match="no summary has the turns from 1 on"):
+        chat.summarize("It rained.")
+
+
+def test_a_new_text_changes_nothing_that_has_happened():
+    chat = yumina.Chat(PLAIN)
+    for _ in range(3):
+        chat.receive("Coins. [gold: +10]")
+    chat = yumina.Chat.from_dict(chat.to_dict(), world_of(GOLD | {"aiAccess": "read"}))
+    assert (chat.edit(1, text="Gold.").text, chat.state.variables["gold"]) == ("Gold.", 30)
+
+
 def test_a_summary_outlives_its_record():
     chat = yumina.Chat(PLAIN)
     chat.summarize("Long ago.", chat.say("First."))

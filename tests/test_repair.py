@@ -1,3 +1,5 @@
+import json
+
 import attrs
 import pytest
 
@@ -12,7 +14,7 @@ VARIABLES = (
     {"id": "bag", "type": "json", "defaultValue": ["rope"]},
     {"id": "stats", "type": "json", "defaultValue": {"luck": 1}},
     {"id": "rank", "type": "number", "aiAccess": "read"},
-    {"id": "traitor", "type": "string", "internal": True},
+    {"id": "traitor", "name": "Culprit", "type": "string", "internal": True},
     {"id": "level", "type": "number", "defaultValue": 1, "scope": "setup"},
 )
 WAGE = {
@@ -39,7 +41,10 @@ def values(chat, *names):
     [
         ("[hp: -5 (a bruise)]", "[hp: -5]"),
         ("[体力：减少5]", "[hp: -5]"),
-        ("[hp: set]", "[hp: +0]"),
+        ("[gold: 消耗 10]", "[gold: -10]"),
+        ("[gold: 12 coins]", "[gold: set 12]"),
+        ("[luck: +2]", "[stats.luck: +2]"),
+        ('[bag: delete "rope" (used)]', '[bag: delete "rope"]'),
         ("[hp: -1, gold: +7 coins]", "[hp: -1] [gold: +7]"),
         ("[glod: +7]", "[gold: +7]"),
         ("【体力-5】", "[hp: -5]"),
@@ -47,7 +52,7 @@ def values(chat, *names):
         ("[lit: +1]", "[lit: set true]"),
         ("[lit: off]", "[lit: set false]"),
         ('[bag: append "map"]', '[bag: push "map"]'),
-        ("[hp: -1, gold: set high]", "[gold: +0]"),
+        ("[hp: -1, gold: spent 4]", "[gold: -4]"),
         ("[stats.luck: +2!]", "[stats.luck: +2]"),
         ("[audio: wind play loudly now]", "[audio: wind play]"),
         ('{"op": "inc", "path": "/gold", "value": 3}', "[gold: +3]"),
@@ -62,7 +67,40 @@ def test_a_request_quotes_the_fault_and_shows_a_form_that_applies(broken, right)
     assert (turn.diagnostics, chat.repair_request(), len(chat.turns)) == ((), None, 2)
 
 
-@pytest.mark.parametrize("reply", ["[rank: +9]", "[traitr: set 1]", '[traitor: add "x"]'])
+@pytest.mark.parametrize(
+    "broken",
+    ["[hp: set]", "[hp: 90 -> 85]", "[hp: +1万]", "[hp: -1d6]", "[hp: about 5]", "[stats: +1]"],
+)
+def test_a_form_invents_no_value_and_copying_it_settles_nothing(broken):
+    chat = after(f"Ow. {broken}")
+    form = chat.repair_request().splitlines()[-1]
+    assert form in ("[hp: +0]", '[stats: merge {"…": "…"}]')
+    turn = chat.amend(form)
+    assert turn.applied == () and "error" in [found.severity for found in turn.diagnostics]
+
+
+@pytest.mark.parametrize(
+    ("reply", "answer", "gold"),
+    [
+        ("[gold: +5] [gold: +5 (again)]", "[gold: +5]", 20),
+        ("[gold: +5] [gold: +5 (again)]", "[gold: +5] [gold: +5]", 20),
+        ("[gold: +5] [gold: set]", "[gold: +5]", 15),
+        ("[gold: +5 (found)]", "It is `[gold: +5]`, so: [gold: +5]", 15),
+        ("[gold: set 1 (robbed)] [gold: +5]", "[gold: set 1]", 6),
+        ("[gold: +1!] [gold: *2] [gold: +3!]", "Sorry! [gold: +1] [gold: +3]", 25),
+    ],
+)
+def test_each_correction_applies_once_where_its_fault_stood(reply, answer, gold):
+    chat = after(f"Well. {reply}")
+    for _ in range(2):
+        turn = chat.amend(answer)
+        assert values(chat, "gold") == [gold]
+    assert (chat.edit(turn, turn.source).state, "Sorry" in turn.source) == (turn.state, False)
+
+
+@pytest.mark.parametrize(
+    "reply", ["[rank: +9]", "[culprit -5]", "[traitr: set 1]", '[traitor: add "x"]']
+)
 def test_a_request_offers_nothing_that_the_model_may_not_write(reply):
     request = after(f"Hm. {reply}").repair_request().replace(reply, "")
     assert "Leave it out." in request and "traitor" not in request and "[" not in request
@@ -130,10 +168,26 @@ def test_a_reply_can_be_continued_from_anywhere(cut):
     assert (chat.state, turn.diagnostics) == (whole.state, ())
 
 
-@pytest.mark.parametrize("more", ["5]", "[hp: -15]", "\n[hp: -15]", "Ow. [gold: +1] [hp: -15]"])
-def test_a_continuation_may_begin_again_at_the_directive_or_the_reply(more):
-    chat = after("Ow. [gold: +1] [hp: -1")
+@pytest.mark.parametrize(
+    "more",
+    [
+        *("15]", "-15]", "[hp: -15]", "\n[hp: -15]", "<think>On.</think>\n15]"),
+        *("Ow. [gold: +1] [hp: -15]", "<think>So.</think>Ow. [gold: +1] [hp: -15]"),
+        *("[gold: +1] [hp: -15]", "15] [gold: add 1]"),
+    ],
+)
+def test_a_continuation_may_think_or_begin_again(more):
+    chat = after("Ow. [gold: +1] [hp: -")
     assert (chat.extend(more).text, values(chat, "hp", "gold")) == ("Ow.", [75, 11])
+    assert (chat.extend("\n\nEnd.").text, values(chat, "hp", "gold")) == ("Ow.\n\nEnd.", [75, 11])
+
+
+def test_a_patch_that_is_cut_anywhere_and_begun_again_applies_once():
+    deltas = [{"op": "delta", "path": path, "value": n} for path, n in (("/gold", 2), ("/hp", -15))]
+    block = f"<JSONPatch>{json.dumps(deltas)}</JSONPatch>"
+    for cut in range(len(block)):
+        chat = after(f"Ow. {block[:cut]}")
+        assert (chat.extend(block).text, values(chat, "hp", "gold")) == ("Ow.", [75, 12])
 
 
 def test_a_turn_with_no_story_and_a_clamped_write_can_be_told():

@@ -15,7 +15,7 @@ from yumina.world.world import World
 PROMPTS = Terminals("patterns/prompts")
 
 _LONGEST = 80
-SOMETHING = "…"
+_SOMETHING = "…"
 
 
 def examples_for(variable: Variable, rules: str, shows_values: bool) -> list[effects.Update]:
@@ -47,14 +47,14 @@ def _writes(variable: Variable, default: Value) -> Iterator[effects.Update]:
         item = _short(default[0] if default else None)
         yield from (effects.Push(id, item), effects.Delete(id, item if type(item) is str else 0))
     elif isinstance(default, dict):
-        path, value = next(_leaves((id,), default), ((id, "note"), SOMETHING))
+        path, value = next(_leaves((id,), default), ((id, "note"), _SOMETHING))
         yield effects.Add(path, 1) if is_number(value) else effects.Set(path, value)
     else:
         yield effects.Set(id, _short(default))
 
 
 def _short(value: Value) -> Value:
-    return value if value and len(to_literal(value)) < _LONGEST else SOMETHING
+    return value if value and len(to_literal(value)) < _LONGEST else _SOMETHING
 
 
 def _leaves(path: Path, value: Value) -> Iterator[tuple[Path, Value]]:
@@ -68,7 +68,7 @@ def _leaves(path: Path, value: Value) -> Iterator[tuple[Path, Value]]:
 def right_form(
     world: World, writable: Mapping[str, Variable], path: Path, tag: str | None, quote: str
 ) -> effects.Effect | None:
-    """What a faulty directive may have meant. With no value to go by, copying it does no harm."""
+    """What a faulty directive may have meant. With no value to go by, it `is_placeholder`."""
     if tag is not None:
         usable = (id for id, track in world.tracks.items() if track.allows_ai and id in quote)
         track = max(usable, key=len, default=None) if tag == AUDIO.name else None
@@ -78,7 +78,8 @@ def right_form(
         return None
     held = find_vocabulary(world, None).default_at(path)
     number, string = PROMPTS.GIVEN_NUMBER.search(quote), PROMPTS.GIVEN_STRING.search(quote)
-    text = string["text"] if string else SOMETHING
+    number = number if len(PROMPTS.ANY_NUMBER.findall(quote)) == 1 else None
+    text = string["text"] if string else _SOMETHING
     if number and (is_number(held) or (held is MISSING and not string)):
         kind = (
             effects.Subtract if number["minus"] else effects.Add if number["plus"] else effects.Set
@@ -93,5 +94,11 @@ def right_form(
             path, text
         )
     if isinstance(held, dict):
-        return effects.Set((*path, next(iter(held), "note")), SOMETHING)
+        return effects.Merge(path, {_SOMETHING: _SOMETHING})
     return effects.Set(path, text)
+
+
+def is_placeholder(effect: effects.Effect) -> bool:
+    value = getattr(effect, "value", MISSING)
+    is_nothing = type(effect) is effects.Add and value == 0
+    return is_nothing or (value is not MISSING and to_literal(_SOMETHING) in to_literal(value))

@@ -10,7 +10,7 @@ from yumina.state.paths import Path
 from yumina.syntax.diagnostics import Diagnostic
 from yumina.syntax.spans import Span
 
-NO_DIRECTIVE = ("unclosed-reasoning", "unopened-reasoning")
+_NO_DIRECTIVE = ("unclosed-reasoning", "unopened-reasoning")
 _LONGEST_QUOTE = 160
 
 
@@ -31,7 +31,7 @@ class Flaw(NamedTuple):
 
 def flaws_of(turn: Turn, vocabulary: Vocabulary) -> Iterator[Flaw]:
     for fault in (*turn.reading_faults, *turn.refusals):
-        if fault.severity == "note" or fault.code in NO_DIRECTIVE or fault.span is None:
+        if fault.severity == "note" or fault.code in _NO_DIRECTIVE or fault.span is None:
             continue
         start, end = _extent(turn.source, fault.span, vocabulary)
         text = turn.source[start : min(end, start + _LONGEST_QUOTE)]
@@ -66,8 +66,10 @@ def _aims(text: str, within: int | None, vocabulary: Vocabulary) -> list[Aim]:
 
 
 def _path_meant(head: Head, vocabulary: Vocabulary) -> Path:
-    near = not head.is_declared and vocabulary.names and vocabulary.names.nearest(head.root)
-    path = vocabulary.resolve((near, *head.path[1:])) if near else head.path
+    names, path = vocabulary.names, head.path
+    if names and not head.is_declared:
+        near = head.root not in names.owners and names.nearest(head.root)
+        path = vocabulary.rooted((near or head.root, *path[1:]), None)[0]
     return path if vocabulary.declares(path) else ()
 
 

@@ -11,7 +11,7 @@ import attrs
 
 from yumina.chat.game import Game
 from yumina.chat.greeting import choose_greeting, read_greeting, starting_state
-from yumina.chat.repair import amended, repair_request
+from yumina.chat.repair import Repair
 from yumina.chat.replies import continued, read_as, reread_as
 from yumina.chat.saves.effects import EffectCodec
 from yumina.chat.timeline import Timeline
@@ -212,37 +212,41 @@ class Play:
         text: str | None = None,
         data: Any = MISSING,
     ) -> Turn:
-        """Change a message, and play the later turns again.
+        """Change a message. A new `source` is played, and so are the later turns, again.
 
-        A reply's new `source` is read for directives. Its new `text` leaves its effects alone.
+        A new `text` or `data` leaves all that has happened as it is.
         """
         said: Utterance = (turn := self.turn(turn))
         if turn.role == "host" and (source, text) != (None, None):
             raise ValueError("that turn is not a message")
-        if source is not None and turn.role == "character":
+        outcome: dict[str, Any] = {}
+        if source is None or source == turn.source:
+            outcome = {"step": turn.step, "refusals": turn.refusals}
+        elif turn.role == "character":
             said = reread_as(turn, self._read(source), self.world)
-        elif (text := source if text is None else text) is not None:
-            said = attrs.evolve(said, source=said.source if turn.role == "character" else text)
-        if text is not None:
-            said = attrs.evolve(said, text=checked_text(text))
-        return self._replace(
-            turn, said if data is MISSING else attrs.evolve(said, data=_plain(data))
-        )
+        else:
+            said = attrs.evolve(said, source=checked_text(source), text=source)
+        said = said if text is None else attrs.evolve(said, text=checked_text(text))
+        said = said if data is MISSING else attrs.evolve(said, data=_plain(data))
+        return self._replace(turn, said, **outcome)
 
-    def extend(self, more: str | Reply) -> Turn:
+    def extend(self, more: str | Reply, *, reasoning: str | None = None) -> Turn:
         """Go on with a last reply that was cut off. It is read again, whole."""
-        expect("a reply", more, str, Reply)
-        last, text = self._timeline.last_reply(), more if isinstance(more, str) else more.source
-        return self._replace(last, reread_as(last, continued(self.world, last, text), self.world))
+        last, text = self._timeline.last_reply(), self._read(more).source
+        return self._replace(last, continued(self.world, last, text, checked_text(reasoning or "")))
+
+    def _repair(self) -> Repair:
+        last = self._timeline.last_reply()
+        return Repair(self.world, last, self._timeline.writable_by(last))
 
     def repair_request(self) -> str | None:
         """What to tell the model about the last reply's faulty directives, if it has any."""
-        return repair_request(self.world, self._timeline.last_reply(), self._timeline.writable)
+        return self._repair().request()
 
     def amend(self, answer: str | Reply) -> Turn:
-        """Add the directives of the model's answer to its last reply. None applies twice."""
-        last = self._timeline.last_reply()
-        return self._replace(last, amended(self.world, last, self._read(answer)))
+        """Add the corrections in the model's answer to its last reply. None applies twice."""
+        said = self._repair().amended(self._read(answer))
+        return self._replace(self._timeline.last_reply(), said)
 
     def apply(self, effects: Iterable[Effect]) -> Turn:
         """Write as the host, which skips the access rules and fires no rule."""

@@ -11,7 +11,6 @@ from yumina.chat.layouts import LAYOUTS, Layout
 from yumina.chat.parts import Frame, PromptPart, defused
 from yumina.chat.play import Play
 from yumina.chat.prompt import build_frame
-from yumina.chat.repair import repair_request
 from yumina.chat.timeline import Timeline
 from yumina.chat.turns import Turn, Window
 from yumina.syntax import limits
@@ -49,7 +48,7 @@ class Prompter:
         if order.purpose == "reply":
             return self._build(play, timeline, order, [])
         reply = timeline.last_reply()
-        requests = _requests(play.world, timeline, reply, order.purpose)
+        requests = _requests(play, reply, order.purpose)
         if order.purpose == "repair":
             return self._build(play, timeline, order, requests)
         with timeline.before(reply):
@@ -75,7 +74,7 @@ class Prompter:
         if order.purpose == "repair":  # the rest asks for a story, and gets one
             in_history = [part for part in frame.at_depths if (part.depth or 0) > 0]
             frame = Frame(frame.head, in_history, [], [p for p in frame.matched if p in in_history])
-        summary = [_summary(world, each.text) for each in history.summaries[-1:] if each.text]
+        summary = [_summary(world, each.text) for each in history.summaries[-1:]]
         frame = attrs.evolve(frame, head=[*frame.head, *summary], tail=[*frame.tail, *requests])
         self._sizes = Sizes(order.count or estimate_tokens, self._sizes)
         budget = Budget(
@@ -98,17 +97,19 @@ def _summary(world: World, text: str) -> PromptPart:
     return PromptPart("summary", "system", f"{heading}\n{defused(text)}")
 
 
-def _requests(world: World, timeline: Timeline, reply: Turn, purpose: Purpose) -> list[PromptPart]:
+def _requests(play: Play, reply: Turn, purpose: Purpose) -> list[PromptPart]:
     if purpose == "alternative":
         return []
     if purpose == "continuation":
+        if not reply.source.strip():
+            raise ValueError("the last reply is empty, so ask for an alternative")
         request = phrase("(Your reply was cut off. Go on from its last character. Repeat nothing.)")
         return [
             PromptPart("request", "assistant", defused(reply.source.rstrip(), _REASONING_TOKENS)),
-            PromptPart("request", "user", translate(request, world.locale)),
+            PromptPart("request", "user", translate(request, play.world.locale)),
         ]
     if purpose != "repair":
         raise ValueError(f"a purpose is reply, alternative, continuation or repair: {purpose!r}")
-    if (text := repair_request(world, reply, timeline.writable)) is None:
+    if (text := play.repair_request()) is None:
         raise ValueError("the last reply needs no repair")
     return [PromptPart("request", "user", text)]

@@ -1,104 +1,114 @@
 """Asking a model to mend its directives, and taking its answer."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 
 import attrs
 
-from yumina.chat.examples import SOMETHING, right_form
-from yumina.chat.flaws import NO_DIRECTIVE, Flaw, flaws_of
+from yumina.chat.examples import is_placeholder, right_form
+from yumina.chat.flaws import Flaw, flaws_of
 from yumina.chat.parts import defused
+from yumina.chat.repeats import SKIPPED, meaning
 from yumina.chat.turns import Turn, Utterance
 from yumina.reply.parse import Reply, find_vocabulary
 from yumina.reply.printer import spell_effects
-from yumina.state import effects
 from yumina.state.declarations import Variable
 from yumina.state.effects import Effect, Write, placed
-from yumina.state.paths import LIST_END, Path
-from yumina.state.values import is_number, to_literal
+from yumina.state.paths import Path
 from yumina.syntax.diagnostics import Diagnostic, YuminaError, too_long
 from yumina.syntax.limits import TEXT_LENGTH
-from yumina.syntax.messages import phrase, translate
-from yumina.syntax.spans import Span
+from yumina.syntax.messages import excerpt, phrase, translate
 from yumina.world.world import World
 
 _MOST_QUOTED = 20
 _HOPELESS = ("read-only", "missing-path")
 """A right form would be refused in the same way."""
-_OPEN_ENDED = ("invalid-patch",)
 
 
-def repair_request(world: World, turn: Turn, writable: Mapping[str, Variable]) -> str | None:
-    """No fault is asked about twice. A fault's own help is not passed on: it may name a secret."""
-    flaws = [f for f in flaws_of(turn, find_vocabulary(world, None)) if f.start >= turn.amended_at]
-    del flaws[_MOST_QUOTED:]
-    if not flaws:
-        return None
-    forms = [_right_forms(flaw, world, writable) for flaw in flaws]
-    lines = [phrase("(Out of the story.) Your last reply had these faults:")]
-    lines += map(_explain, flaws, forms)
-    if shown := " ".join(dict.fromkeys(form for each in forms for form in each)):
-        # A small model follows only what comes last.
-        request = phrase(
-            "Answer with only the corrected directives, in this form, and nothing else:"
-        )
-        lines += request, shown
-    else:
-        lines.append(phrase("Answer with only the corrected directives, if there are any."))
-    return defused("\n".join(translate(line, world.locale) for line in lines))
+class Repair:
+    """The faults of one reply. `writable` has the variables that it was allowed to write."""
 
+    def __init__(self, world: World, turn: Turn, writable: Mapping[str, Variable]) -> None:
+        self._world, self._turn, self._writable = world, turn, writable
+        self._flaws = sorted(flaws_of(turn, find_vocabulary(world, None)), key=lambda f: f.start)
 
-def _right_forms(flaw: Flaw, world: World, writable: Mapping[str, Variable]) -> list[str]:
-    if flaw.fault.code in _HOPELESS:
-        return []
-    forms = filter(None, (right_form(world, writable, *aim) for aim in flaw.aims))
-    return list(spell_effects(forms, world.reply_table, skips_unspellable=True))
+    def _forms(self, flaw: Flaw) -> list[Effect]:
+        aims = () if flaw.fault.code in _HOPELESS else flaw.aims
+        return [form for aim in aims if (form := right_form(self._world, self._writable, *aim))]
 
+    def _spell(self, effects: list[Effect]) -> str:
+        return " ".join(spell_effects(effects, self._world.reply_table, skips_unspellable=True))
 
-def _explain(flaw: Flaw, forms: list[str]) -> str:
-    cause = flaw.fault.message
-    if flaw.fault.code == "read-only":
-        cause = phrase("you may not change that")
-    if forms or flaw.fault.code in _OPEN_ENDED:
-        return phrase("- {quote}: {fault}.", quote=flaw.quote, fault=cause)
-    return phrase("- {quote}: {fault}. Leave it out.", quote=flaw.quote, fault=cause)
-
-
-def amended(world: World, turn: Turn, answer: Reply) -> Utterance:
-    """The reply with the effects that answer its faults, and without the faults that they settle.
-
-    Models restate other writes, even those of earlier turns, so no other effect is taken.
-    """
-    offset = len(turn.source) + 1
-    if offset + len(answer.source) > TEXT_LENGTH:
-        raise YuminaError([too_long()])
-    flaws = list(flaws_of(turn, find_vocabulary(world, None)))
-    asked = {aim.path[:1] for flaw in flaws for aim in flaw.aims if aim.path or aim.tag}
-    is_open = any(map(_is_vague, flaws)) or not (flaws or turn.effects)
-    done, added = Counter(map(_meaning, turn.applied)), list[Effect]()
-    faults = [each for each in answer.diagnostics if each.code not in NO_DIRECTIVE]
-    for effect in answer.effects:
-        if done[meaning := _meaning(effect)] > 0:
-            done[meaning] -= 1
-            message = phrase("the turn has already done this, so it is not done again")
-        elif not (is_open or _root(effect) in asked) or getattr(effect, "value", "") == SOMETHING:
-            message = phrase("this corrects no fault, so it was not applied")
+    def request(self) -> str | None:
+        """No fault is asked about twice."""
+        flaws = [flaw for flaw in self._flaws if flaw.start >= self._turn.amended_at]
+        by_place = {flaw.start: flaw for flaw in reversed(flaws[:_MOST_QUOTED])}
+        if not (flaws := [*reversed(by_place.values())]):
+            return None
+        lines = [phrase("(Out of the story.) Your last reply had these faults:")]
+        lines += map(self._explain, flaws)
+        if forms := self._spell([form for flaw in flaws for form in self._forms(flaw)]):
+            # A small model follows only what comes last.
+            lines += [
+                phrase(
+                    "Answer with only the corrected directives, in this form, and nothing else:"
+                ),
+                forms,
+            ]
         else:
-            start, end = effect.start or 0, effect.end or 0
-            added.append(placed(attrs.evolve(effect), start + offset, end + offset))
-            continue
-        faults.append(Diagnostic("skipped-directive", message, effect.span, "note"))
-    settled = _settled(flaws, added)
-    refused = dict(zip(turn.step.record.refused, turn.refusals, strict=False))
-    kept = [e for n, e in enumerate(turn.effects) if id(refused.get(n)) not in settled]
-    moved = (f.moved(lambda span: Span(span.start + offset, span.end + offset)) for f in faults)
-    return attrs.evolve(
-        turn,
-        source=f"{turn.source}\n{answer.source}",
-        effects=(*kept, *added),
-        reading_faults=(*(f for f in turn.reading_faults if id(f) not in settled), *moved),
-        amended_at=offset,
-    )
+            lines.append(phrase("Answer with only the corrected directives, if there are any."))
+        return defused("\n".join(translate(line, self._world.locale) for line in lines))
+
+    def _explain(self, flaw: Flaw) -> str:
+        """Neither a fault's help nor the id of a closed variable is passed on: it may be secret."""
+        cause, closed = flaw.fault.message, self._world.variables.keys() - self._writable.keys()
+        if flaw.fault.code == "read-only" or any(f"`{excerpt(id)}`" in cause for id in closed):
+            cause = phrase("you may not change that")
+        if self._forms(flaw) or _is_vague(flaw):
+            return phrase("- {quote}: {fault}.", quote=flaw.quote, fault=cause)
+        return phrase("- {quote}: {fault}. Leave it out.", quote=flaw.quote, fault=cause)
+
+    def amended(self, answer: Reply) -> Utterance:
+        """The reply with each correction where its fault stood, and without the settled faults."""
+        turn, notes = self._turn, list[Diagnostic]()
+        source, added = turn.source, []
+        for effect in self._corrections(answer, notes):
+            text = self._spell([effect])
+            source += f"\n{text}"
+            added.append(placed(attrs.evolve(effect), len(source) - len(text), len(source)))
+        if len(source) > TEXT_LENGTH:
+            raise YuminaError([too_long()])
+        settled = _settled(self._flaws, added)
+        refused = dict(zip(turn.step.record.refused, turn.refusals, strict=False))
+        kept = [e for n, e in enumerate(turn.effects) if id(refused.get(n)) not in settled]
+        faults = (fault for fault in turn.reading_faults if id(fault) not in settled)
+        return attrs.evolve(
+            turn,
+            source=source,
+            effects=_in_place(kept, added, self._flaws),
+            reading_faults=(*faults, *notes),
+            amended_at=len(turn.source) + 1,
+        )
+
+    def _corrections(self, answer: Reply, notes: list[Diagnostic]) -> Iterator[Effect]:
+        """Models restate other writes, even those of earlier turns, so no other is taken."""
+        flaws, turn = self._flaws, self._turn
+        asked = {aim.path[:1] for flaw in flaws for aim in flaw.aims if aim.path or aim.tag}
+        is_open = any(map(_is_vague, flaws)) or not (flaws or turn.effects)
+        owed = Counter(meaning(form) for flaw in flaws for form in self._forms(flaw))
+        done = set(map(meaning, turn.applied))
+        for effect in answer.effects:
+            quote, meant = excerpt(self._spell([effect])), meaning(effect)
+            if meant in done and owed[meant] <= 0:
+                message = phrase("`{quote}` is not done again", quote=quote)
+            elif is_placeholder(effect) or not (is_open or _root(effect) in asked):
+                message = phrase("`{quote}` corrects no fault, so it was not applied", quote=quote)
+            else:
+                done.add(meant)
+                owed[meant] -= 1
+                yield effect
+                continue
+            notes.append(Diagnostic(SKIPPED, message, severity="note"))
 
 
 def _root(effect: Effect) -> Path:
@@ -107,29 +117,31 @@ def _root(effect: Effect) -> Path:
 
 def _is_vague(flaw: Flaw) -> bool:
     """Whether it may have lost writes that it does not name, as a patch that is cut off has."""
-    names_none = not any(aim.path or aim.tag for aim in flaw.aims)
-    return flaw.fault.code in _OPEN_ENDED and names_none
+    return flaw.fault.code == "invalid-patch" and not any(aim.path for aim in flaw.aims)
 
 
 def _settled(flaws: list[Flaw], added: list[Effect]) -> set[int]:
     """The `id()` of each fault whose writes are all answered. Any effect answers a vague one."""
-    roots, settled = Counter(map(_root, added)), set()
+    roots, places = Counter(map(_root, added)), set()
     for flaw in sorted(flaws, key=_is_vague):
         named = (aim.path[:1] for aim in flaw.aims if aim.path or aim.tag)
         wanted = Counter([next(iter(roots), ())] if _is_vague(flaw) else named)
         if wanted and wanted <= roots:
             roots -= wanted
-            settled.add(id(flaw.fault))
-    return settled
+            places.add(flaw.start)
+    return {id(flaw.fault) for flaw in flaws if flaw.start in places}
 
 
-def _meaning(effect: Effect) -> object:
-    """The same for two spellings of one write, such as a patch and a directive."""
-    match effect:
-        case effects.Add() | effects.Subtract() if is_number(effect.value):
-            return effect.path, effect.value * (1 if isinstance(effect, effects.Add) else -1)
-        case effects.Push():
-            return (*effect.path, LIST_END), to_literal(effect.value)
-        case effects.Set() | effects.Insert():
-            return effect.path, to_literal(effect.value)
-    return repr(placed(attrs.evolve(effect), 0, 0))
+def _in_place(kept: list[Effect], added: list[Effect], flaws: list[Flaw]) -> tuple[Effect, ...]:
+    """The nth correction of a variable goes where its nth fault stood, or else its last."""
+    places: dict[Path, list[int]] = {}
+    for flaw in reversed(flaws):
+        for aim in flaw.aims:
+            places.setdefault(aim.path[:1], []).append(flaw.start)
+    ordered = [(effect.start or 0, effect) for effect in kept]
+    for n in reversed(range(len(ordered) - 1)):  # an earlier correction's span lies at the end
+        ordered[n] = min(ordered[n][0], ordered[n + 1][0]), ordered[n][1]
+    for effect in added:
+        starts = places.get(_root(effect)) or [effect.start or 0]
+        ordered.append((starts.pop() if starts[1:] else starts[0], effect))
+    return tuple(effect for _, effect in sorted(ordered, key=lambda pair: pair[0]))

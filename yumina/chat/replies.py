@@ -1,10 +1,17 @@
 """A model's reply as an utterance: as it came, read anew, or joined to its continuation."""
 
+from collections import Counter
+from collections.abc import Iterator
+
 import attrs
 
+from yumina.chat.repeats import SKIPPED, meaning, repeated
 from yumina.chat.turns import Utterance
-from yumina.reply.parse import Reply, find_vocabulary, parse_reply
+from yumina.reply.grammars import BRACKETS
+from yumina.reply.parse import Reply, parse_reply
 from yumina.world.world import World
+
+_SHORTEST_OVERLAP, _LONGEST_OVERLAP = 12, 10_000
 
 
 def read_as(said: Utterance, reply: Reply, sent_apart: str = "") -> Utterance:
@@ -20,24 +27,70 @@ def read_as(said: Utterance, reply: Reply, sent_apart: str = "") -> Utterance:
     )
 
 
+def _sent_apart(said: Utterance, old: Reply) -> str:
+    return said.reasoning.removesuffix(old.reasoning).strip()
+
+
 def reread_as(said: Utterance, reply: Reply, world: World) -> Utterance:
-    """It keeps the reasoning that was not in its old source."""
-    within = parse_reply(said.source, world).reasoning if said.reasoning else ""
-    return read_as(said, reply, said.reasoning.removesuffix(within))
+    return read_as(said, reply, _sent_apart(said, parse_reply(said.source, world)))
 
 
-def continued(world: World, turn: Utterance, more: str) -> Reply:
-    """A model may begin again at the piece that was cut off, or at the start of its reply."""
-    if turn.amended_at:
-        raise ValueError("a reply that has been amended cannot be continued")
-    source, again = turn.source, more.lstrip()
-    cut_off = [s.span.start for s in parse_reply(source, world).segments[-1:] if s.kind != "story"]
-    for start in (0, *cut_off, source.rfind(find_vocabulary(world, None).left)):
-        if start >= 0 and (begun := source[start:].strip()) and again.startswith(begun):
-            return parse_reply(source[:start] + again, world)
-    joined = parse_reply((source if again is more else source.rstrip()) + more, world)
+def continued(world: World, turn: Utterance, more: str, sent_apart: str) -> Utterance:
+    """The reply and its continuation, read as one. No write of the first part is made again."""
+    old = parse_reply(turn.source, world)
+    if turn.amended_at or turn.text != old.text:
+        raise ValueError("a reply that has been amended or edited cannot be continued")
+    thoughts, more = _split_reasoning(old, more, world)
+    start, reply = _join(old, more, world)
+    thoughts = "\n\n".join(filter(None, (_sent_apart(turn, old), sent_apart.strip(), thoughts)))
+    skipped = {each.span for each in turn.reading_faults if each.code == SKIPPED}
+    done = Counter(meaning(e) for e in reply.effects if (e.end or 0) <= start)
+    effects, notes = [], []
+    for effect in reply.effects:
+        is_repeat = (effect.end or 0) > start and done[meaning(effect)] > 0
+        done[meaning(effect)] -= is_repeat
+        if is_repeat or effect.span in skipped:
+            notes.append(repeated(effect.span))
+        else:
+            effects.append(effect)
+    said = read_as(turn, reply, thoughts)
+    return attrs.evolve(said, effects=tuple(effects), reading_faults=(*reply.diagnostics, *notes))
+
+
+def _split_reasoning(old: Reply, more: str, world: World) -> tuple[str, str]:
+    """A model may think before it goes on, and that is no part of the piece that was cut off."""
+    first = parse_reply(more.lstrip(), world).segments[:1]
+    if not first or first[0].kind != "reasoning" or more.lstrip().startswith(old.source.strip()):
+        return "", more
+    thought, rest = more.lstrip()[: first[0].span.end], more.lstrip()[first[0].span.end :]
+    alone = parse_reply(thought, world)
+    return ("", more) if alone.diagnostics else (alone.reasoning, rest.lstrip("\r\n"))
+
+
+def _join(old: Reply, more: str, world: World) -> tuple[int, Reply]:
+    """Where the new text starts, and the whole."""
+    source, again = old.source, more.lstrip()
+    cut_off = [each.span.start for each in old.segments[-1:] if each.kind != "story"]
+    if (start := next(_restarts(source, again, cut_off if old.diagnostics else []), -1)) >= 0:
+        return start, parse_reply(source[:start] + again, world)
+    kept = source.rstrip(" ") if more.startswith(" ") else source  # the prompt had no last space
+    joined = parse_reply(kept + more, world)
     story = (each.span for each in joined.segments if each.kind == "story")
     if any(span.start <= start < span.end for span in story for start in cut_off):
         # It did not finish the directive. At the end, that stays hidden and can be repaired.
-        return parse_reply(f"{source[: cut_off[0]]}{again}\n\n{source[cut_off[0] :]}", world)
-    return joined
+        before, unfinished = source[: cut_off[0]], source[cut_off[0] :]
+        return len(before), parse_reply(f"{before}{again}\n\n{unfinished}", world)
+    return len(kept), joined
+
+
+def _restarts(source: str, again: str, unfinished: list[int]) -> Iterator[int]:
+    """The places from which a continuation says the rest of the reply again, earliest first."""
+    starts, opening = {0, *unfinished}, again[:_SHORTEST_OVERLAP]
+    at = source.find(opening, max(len(source) - _LONGEST_OVERLAP, 0))
+    while at >= 0 and len(opening) == _SHORTEST_OVERLAP:
+        starts.add(at)
+        at = source.find(opening, at + 1)
+    last_few = range(len(source))[-_SHORTEST_OVERLAP:]
+    starts.update(at for at in last_few if BRACKETS.BEGUN.match(source, at))
+    rests = ((start, source[start:].strip()) for start in sorted(starts))
+    return (start for start, rest in rests if rest and again.startswith(rest))

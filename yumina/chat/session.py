@@ -87,15 +87,24 @@ class Chat(Play):
     def summarize(self, text: str, through: Turn | int | None = None) -> Turn:
         """Send this in place of the last summary, and of all that is `left_out` or `through`."""
         history = self._timeline.history
+        if not checked_text(text).strip():
+            raise ValueError("a blank summary would lose the story")
+        reached = history.summaries[-1].through if history.summaries else 0
+        if through is None and reached < self._timeline.start.number:
+            raise ValueError(
+                f"no summary has the turns from {reached + 1} on, and this chat lacks them: "
+                "resume from earlier records, or say `through` which turn yours goes"
+            )
         covered = history.turns[: max(history.left_out, history.unsummarized)][-1:]
         last = [self.turn(through)] if through is not None else covered
         number = max((turn.number for turn in last), default=self._timeline.start.number)
-        return self._add(Utterance("host", summary=Summary(checked_text(text), number)))
+        return self._add(Utterance("host", summary=Summary(text, number)))
 
     def _to_save(self) -> Save:
         self._check_settings()
         timeline = self._timeline
-        settings = Settings(self.seed, self.persona, self.model, timeline.kept)
+        window = None if timeline.window in timeline.history.windows[-1:] else timeline.window
+        settings = Settings(self.seed, self.persona, self.model, timeline.kept, window)
         return Save(settings, timeline.start, timeline.first_summary, timeline.turns)
 
     def to_dict(self) -> dict[str, Any]:
@@ -162,13 +171,13 @@ class Chat(Play):
         options: dict[str, Any],
     ) -> "Chat":
         save = read(world, schema_for(world, options.get("rules", True)))
-        seed, persona, model, kept = save.settings
+        seed, persona, model, kept, window = save.settings
         saved: dict[str, Any] = {"seed": seed, "persona": persona, "model": model}
         chat = cls(world, library, greeting=None, **(saved | options))
         chat._timeline = Timeline(world, chat._game, save.start, save.summary)
         for turn in save.turns:
             chat._timeline.append(turn)
-        chat._timeline.kept = kept
+        chat._timeline.kept, chat._timeline.history.offered = kept, window
         return chat
 
     def __reduce__(self) -> tuple[Any, ...]:

@@ -63,9 +63,9 @@ class Timeline:
     def visible(self) -> set[str]:
         return {id for id, v in self._game.schema.active(self.state).items() if not v.is_secret}
 
-    @property
-    def writable(self) -> Mapping[str, Variable]:
-        return {id: v for id, v in self._game.schema.active(self.state).items() if v.takes_replies}
+    def writable_by(self, turn: Turn) -> Mapping[str, Variable]:
+        active = self._game.schema.active(self._step_before(self.index_of(turn)).state)
+        return {id: variable for id, variable in active.items() if variable.takes_replies}
 
     def changed_since(self, first: Turn) -> set[str]:
         """The variables that have changed in play, from this turn on."""
@@ -156,14 +156,15 @@ class Timeline:
             self.kept, self.untouched = kept, untouched
 
     def replace(self, turn: Turn, said: Utterance, seed: int, **placed: Any) -> Turn:
-        """Put another utterance in a turn's place, and play the later turns again."""
+        """Put another utterance in a turn's place, and play the later turns again.
+
+        Given its old `step` and `refusals`, it keeps its outcome, and so do they.
+        """
         placed = {"others": turn.others, "choice": turn.choice, "window": turn.window} | placed
-        kept, is_same_move = self.kept, _move_of(said) == _move_of(turn)
+        kept = self.kept
         _, *later = self._rewind_to(turn)
-        if is_same_move and said.source == turn.source:
-            new = self.append(Turn.of(said, step=turn.step, refusals=turn.refusals, **placed))
-        else:
-            new = self.add(said, seed, **placed)
+        is_played = "step" in placed
+        new = self.append(Turn.of(said, **placed)) if is_played else self.add(said, seed, **placed)
         for each in later:
             self.replay(each, seed)
         self.kept = kept

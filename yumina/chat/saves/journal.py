@@ -41,7 +41,7 @@ def write_records(
             or number % _CHECKPOINT_EVERY == 0
             or (ends_in_checkpoint and number == last)
         ):
-            settings = save.settings if number == last else save.settings._replace(kept={})
+            settings = save.settings if number == last else save.settings.lasting
             record |= settings.to_dict() | write_start(turn.step if turn else save.start, summary)
         yield record
 
@@ -59,7 +59,7 @@ def read_records(given: Iterable[Mapping[str, Any]], world: World, schema: Schem
     root.finish()
     settings = Settings.read(records[checkpoints[-1]], world)
     if checkpoints[-1] < len(records) - 1:
-        settings = settings._replace(kept={})
+        settings = settings.lasting
     first = checkpoints[0]
     later = [holder.child("turn") for holder in turns[first + 1 :] if holder.require("turn")]
     save = read_history(records[first], later, settings, None, world, schema)

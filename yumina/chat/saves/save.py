@@ -9,8 +9,8 @@ from yumina.chat.greeting import greeted, recognise_greeting
 from yumina.chat.saves.effects import EffectCodec
 from yumina.chat.saves.format_1 import recover_records
 from yumina.chat.saves.reconcile import reconcile
-from yumina.chat.saves.turns import TurnReader, read_summary, write_turn
-from yumina.chat.turns import Record, Step, Summary, Turn, redo
+from yumina.chat.saves.turns import TurnReader, read_summary, read_window, write_turn
+from yumina.chat.turns import Record, Step, Summary, Turn, Window, redo
 from yumina.files.fields import Fields
 from yumina.language.language import Language
 from yumina.state.draft import Draft
@@ -25,17 +25,24 @@ FORMAT = 2
 
 
 class Settings(NamedTuple):
-    """What belongs to a chat, and to none of its turns."""
+    """What belongs to a chat, and to none of its turns. No reply has taken the `window` yet."""
 
     seed: int
     persona: Persona | None
     model: str | None
     kept: Mapping[str, Value]
+    window: Window | None
 
     def to_dict(self) -> dict[str, Any]:
         persona = self.persona and attrs.asdict(self.persona)
-        kept = {"kept": thaw(self.kept)} if self.kept else {}
-        return {"format": FORMAT, "seed": self.seed, "persona": persona, "model": self.model} | kept
+        pending = {"kept": thaw(self.kept), "window": self.window and self.window._asdict()}
+        always = {"format": FORMAT, "seed": self.seed, "persona": persona, "model": self.model}
+        return always | {key: value for key, value in pending.items() if value}
+
+    @property
+    def lasting(self) -> "Settings":
+        """What still holds once another turn has been played."""
+        return self._replace(kept={}, window=None)
 
     @classmethod
     def read(cls, fields: Fields, world: World) -> "Settings":
@@ -45,6 +52,7 @@ class Settings(NamedTuple):
             Persona(*map(given.string, attrs.fields_dict(Persona))) if given.data else None,
             fields.string("model") or None,
             {id: freeze(value) for id, value in kept.items() if id in world.variables},
+            read_window(fields),
         )
 
 

@@ -79,10 +79,7 @@ class TurnReader:
         if "others" in fields.data:
             placed["others"] = others = tuple(map(self._utterance, fields.objects("others")))
             placed["choice"] = min(fields.whole("choice", 0, least=0), len(others))
-        if "window" in fields.data:
-            window = fields.child("window")
-            budget, last = (window.number(key) for key in ("budget", "last"))
-            placed["window"] = Window(window.whole("first", 0), budget, last)
+        placed["window"] = read_window(fields)
         return said, record, placed
 
     def _utterance(self, fields: Fields) -> Utterance:
@@ -114,6 +111,13 @@ class TurnReader:
             freeze(fields.get("data")),
             fields.whole("amendedAt", 0) if "amendedAt" in fields.data else 0,
         )
+
+
+def read_window(holder: Fields) -> Window | None:
+    if holder.get("window") is None:
+        return None
+    window = holder.child("window")
+    return Window(window.whole("first", 0), window.number("budget"), window.number("last"))
 
 
 def read_summary(holder: Fields) -> Summary | None:

@@ -1,0 +1,34 @@
+"""Telling that a model has said the same write again."""
+
+from collections.abc import Hashable
+
+import attrs
+
+from yumina.state import effects
+from yumina.state.effects import Effect, placed
+from yumina.state.paths import LIST_END
+from yumina.state.values import MISSING, is_number, to_literal, to_text
+from yumina.syntax.diagnostics import Diagnostic
+from yumina.syntax.messages import phrase
+from yumina.syntax.spans import Span
+
+SKIPPED = "skipped-directive"
+
+
+def meaning(effect: Effect) -> Hashable:
+    """The same for two spellings of one write, such as a patch and a directive."""
+    match effect:
+        case effects.Add() | effects.Subtract() if is_number(effect.value):
+            return effect.path, effect.value * (1 if isinstance(effect, effects.Add) else -1)
+        case effects.Push():
+            return (*effect.path, LIST_END), to_literal(effect.value)
+        case effects.Set() | effects.Insert():
+            return effect.path, to_literal(effect.value)
+        case effects.Delete():
+            return (*effect.path, *([] if effect.value is MISSING else [to_text(effect.value)]))
+    return repr(placed(attrs.evolve(effect), 0, 0))
+
+
+def repeated(span: Span | None) -> Diagnostic:
+    message = phrase("the turn has already done this, so it is not done again")
+    return Diagnostic(SKIPPED, message, span, "note")

@@ -196,3 +196,13 @@ def test_a_turn_with_no_story_and_a_clamped_write_can_be_told():
     for turn in (chat.turns[-1], yumina.Chat.from_dict(chat.to_dict(), WORLD).turns[-1]):
         assert turn.clamped == (yumina.Add("hp", 50), yumina.Add("hp", 1))
         assert [change.clamped for change in turn.changes] == [False, True, False, False]
+
+
+def test_a_write_that_was_stored_in_doubt_gives_way_to_its_correction():
+    turn = after("Found. [bag: push map, flint]").amend('[bag: push "map"] [bag: push "flint"]')
+    assert (turn.state.variables["bag"], turn.diagnostics) == (["rope", "map", "flint"], ())
+
+
+def test_a_directive_that_was_begun_before_the_cut_is_no_repeat():
+    assert values(chat := after("Ow. [hp: -5] [hp"), "hp") == [85]
+    assert chat.extend(": -5]").state.variables["hp"] == 80 == chat.state.variables["hp"]

@@ -1,5 +1,6 @@
 """Asking a model to mend its directives, and taking its answer."""
 
+from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterator, Mapping
 
@@ -80,7 +81,12 @@ class Repair:
             raise YuminaError([too_long()])
         settled = _settled(self._flaws, added)
         refused = dict(zip(turn.step.record.refused, turn.refusals, strict=False))
-        kept = [e for n, e in enumerate(turn.effects) if id(refused.get(n)) not in settled]
+        doubted = sorted(f.span.start for f in turn.reading_faults if id(f) in settled and f.span)
+        kept = [
+            effect
+            for n, effect in enumerate(turn.effects)
+            if id(refused.get(n)) not in settled and not _holds_any(effect, doubted)
+        ]
         faults = (fault for fault in turn.reading_faults if id(fault) not in settled)
         return attrs.evolve(
             turn,
@@ -113,6 +119,11 @@ class Repair:
 
 def _root(effect: Effect) -> Path:
     return effect.path[:1] if isinstance(effect, Write) else ()
+
+
+def _holds_any(effect: Effect, places: list[int]) -> bool:
+    """A write that applied with a warning gives way to its correction. `places` are in order."""
+    return bisect_left(places, effect.start or 0) < bisect_left(places, effect.end or 0)
 
 
 def _is_vague(flaw: Flaw) -> bool:

@@ -44,10 +44,10 @@ def continued(world: World, turn: Utterance, more: str, sent_apart: str) -> Utte
     start, reply = _join(old, more, world)
     thoughts = "\n\n".join(filter(None, (_sent_apart(turn, old), sent_apart.strip(), thoughts)))
     skipped = {each.span for each in turn.reading_faults if each.code == SKIPPED}
-    done = Counter(meaning(e) for e in reply.effects if (e.end or 0) <= start)
+    done = Counter(meaning(e) for e in reply.effects if (e.start or 0) < start)
     effects, notes = [], []
     for effect in reply.effects:
-        is_repeat = (effect.end or 0) > start and done[meaning(effect)] > 0
+        is_repeat = (effect.start or 0) >= start and done[meaning(effect)] > 0
         done[meaning(effect)] -= is_repeat
         if is_repeat or effect.span in skipped:
             notes.append(repeated(effect.span))
@@ -72,7 +72,7 @@ def _join(old: Reply, more: str, world: World) -> tuple[int, Reply]:
     source, again = old.source, more.lstrip()
     cut_off = [each.span.start for each in old.segments[-1:] if each.kind != "story"]
     if (start := next(_restarts(source, again, cut_off if old.diagnostics else []), -1)) >= 0:
-        return start, parse_reply(source[:start] + again, world)
+        return len(source.rstrip()), parse_reply(source[:start] + again, world)
     kept = source.rstrip(" ") if more.startswith(" ") else source  # the prompt had no last space
     joined = parse_reply(kept + more, world)
     story = (each.span for each in joined.segments if each.kind == "story")

@@ -167,6 +167,7 @@ def test_prose_and_status_lines_are_no_writes(source):
         ("[gold: add 4, add 1; luck: +9]", "[gold: +4] [gold: +1] [luck: +9]"),
         ("[inventory: push 4, 1 | luck: +9]", "[inventory: push 4, 1] [luck: +9]"),
         ('<UpdateVariable>_.add\u3000("gold", 2)</UpdateVariable>', "[gold: +2]"),
+        ("[inventory: push 'a', 'b: c'; luck: +1]", '[inventory: push "a", "b: c"] [luck: +1]'),
         ("[log: append 「a]b」]", '[log: append "a]b"]'),
         ('<JSONPatch>[{"op": "delta", "path": "/stat_data/luck", "value": 5e0}]', "[luck: +5]"),
     ],

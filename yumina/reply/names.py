@@ -121,7 +121,8 @@ class Vocabulary:
         words = root[1].split() if root else []
         if len(words) < 2 or self.names is None:
             return len(words) < 2
-        prefixes = (" ".join(words[:count]).rstrip("-") for count in range(1, len(words) + 1))
+        prefixes = [" ".join(words[:count]) for count in range(1, len(words) + 1)]
+        prefixes += [each.rstrip("-") for each in prefixes]
         is_declared = self.syntax.drifts and any(map(self.names.resolve, prefixes))
         return is_declared or self.names.may_become(" ".join(words))
 

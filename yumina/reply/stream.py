@@ -5,6 +5,7 @@ from functools import lru_cache
 
 from yumina.reply.cursor import Cursor
 from yumina.reply.events import EffectEvent, Event, ReasoningEvent, RestartEvent, TextEvent
+from yumina.reply.grammars import BRACKETS
 from yumina.reply.parse import Reply, find_vocabulary, parse_reply
 from yumina.reply.readers.reasoning import ANY_REASONING
 from yumina.reply.scanner import Scanner
@@ -17,8 +18,9 @@ from yumina.syntax.limits import TEXT_LENGTH
 from yumina.syntax.moulds import mould
 
 _TextMould = mould(TextEvent)
-_SHORT = 128
+_SHORT, _VERY_LONG = 128, 1024
 _RESCANS_PER_CHARACTER = 16
+_MAY_END = BRACKETS.MAY_END_VALUE.search
 
 
 @lru_cache(maxsize=32)
@@ -32,7 +34,8 @@ class _Backlog:
     """Text that the scanner could not settle, and when it is worth another look.
 
     A long backlog is read again when it has grown by an eighth, or, within a budget, when a chunk
-    may have closed it. That keeps a stream linear.
+    may have closed it. That keeps a stream linear. A very long one with a bracket open is most
+    likely one large value, so it waits for that bracket, a tag or the end of a paragraph.
     """
 
     def __init__(self, left: str, right: str) -> None:
@@ -50,15 +53,18 @@ class _Backlog:
         self.size += len(chunk)
         self._budget += _RESCANS_PER_CHARACTER * len(chunk)
         self._depth += chunk.count(self._left) - chunk.count(self._right)
-        if self._until is not None and not self._until.search(self._last + chunk):
-            self._last = chunk[-1]
+        recent, self._last = self._last + chunk, chunk[-1]
+        if self._until is not None and not self._until.search(recent):
             return False
         self._until = None
+        is_open = self._depth > 0 or self._last == self._right  # what follows it counts too
+        if is_open and self._scanned_size > _VERY_LONG and not _MAY_END(recent):
+            return False
         if self._scanned_size <= _SHORT or self._scanned_size <= self.size * 7 // 8:
             return True
-        may_close = ">" in chunk or (self._depth <= 0 and self._right in chunk)
+        may_close = ">" in chunk or (self._depth <= 0 and self._right in recent)
         cost = self.size if may_close else self.size * 8
-        if (may_close or self._right in chunk) and self._budget >= cost:
+        if (may_close or self._right in recent) and self._budget >= cost:
             self._budget -= self.size
             return True
         return False

@@ -154,11 +154,15 @@ class ClauseReader:
         cursor, syntax = self._cursor, self._syntax
         if self._limit == len(cursor.source):
             first = syntax.grammar.skip_space(cursor.source, position, self._limit)
-            if cursor.may_grow(first, syntax.terminals.LATER_HEAD):
+            if cursor.may_grow(first, syntax.terminals.LATER_HEAD, syntax.terminals.APOSTROPHES):
                 cursor.wait(first)
         found = syntax.later_head.match(cursor.source, position, self._limit)
         head = found and self._vocabulary.head(found[1])
         if not (found and head) or head.is_dressed or (head.is_drifted and not head.is_declared):
+            return None
+        if not head.is_declared and syntax.terminals.APOSTROPHES.match(
+            cursor.source, found.start(1)
+        ):
             return None
         is_name = head.is_declared or head.is_well_named or not self._is_operator(found)
         return (head, found.end()) if is_name else None

@@ -68,7 +68,7 @@ def _aims(text: str, within: int | None, vocabulary: Vocabulary) -> list[Aim]:
 def _path_meant(head: Head, vocabulary: Vocabulary) -> Path:
     names, path = vocabulary.names, head.path
     if names and not head.is_declared:
-        near = head.root not in names.owners and names.nearest(head.root)
+        near = head.root not in names.owners and head.misspelt
         path = vocabulary.rooted((near or head.root, *path[1:]), None)[0]
     return path if vocabulary.declares(path) else ()
 

@@ -57,14 +57,13 @@ class _Backlog:
         if self._until is not None and not self._until.search(recent):
             return False
         self._until = None
-        is_open = self._depth > 0 or self._last == self._right  # what follows it counts too
-        if is_open and self._scanned_size > _VERY_LONG and not _MAY_END(recent):
+        if self._depth > 0 and self._scanned_size > _VERY_LONG and not _MAY_END(recent):
             return False
         if self._scanned_size <= _SHORT or self._scanned_size <= self.size * 7 // 8:
             return True
-        may_close = ">" in chunk or (self._depth <= 0 and self._right in recent)
+        may_close = ">" in chunk or (self._depth <= 0 and self._right in chunk)
         cost = self.size if may_close else self.size * 8
-        if (may_close or self._right in recent) and self._budget >= cost:
+        if (may_close or self._right in chunk) and self._budget >= cost:
             self._budget -= self.size
             return True
         return False

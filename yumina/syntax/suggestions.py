@@ -15,6 +15,10 @@ def nearest(name: str, candidates: Iterable[str]) -> str | None:
         return None
     by_folded = {candidate.casefold(): candidate for candidate in candidates}
     close = get_close_matches(name.casefold(), by_folded, n=1, cutoff=0.6)
+    if not close and len(name) == 2 and not name.isascii():
+        # One wrong character is half of a Chinese word, which is below the cutoff.
+        pairs = (each for each in by_folded if len(each) == 2 and one_typo_apart(name, each))
+        close = sorted(pairs, key=lambda each: (set(each) != set(name), each[0] != name[0], each))
     return by_folded[close[0]] if close else None
 
 

@@ -4,9 +4,9 @@ from bisect import bisect_left
 from collections.abc import Iterator
 from itertools import starmap
 
-from yumina.syntax.nodes import Node, walk
+from yumina.syntax.nodes import Node
 from yumina.template.lexer import PATTERNS
-from yumina.template.nodes import BlockTag, Body, Comment, If, Text, When, Withheld
+from yumina.template.nodes import BlockTag, Body, Comment, If, Reference, Text, When, Withheld
 from yumina.template.passes.base import Pass
 
 _INDENT = " \t\u3000"
@@ -19,7 +19,7 @@ class DropLoneTagLines(Pass):
         return tree if self.table.passes else self.drop_lines(tree)  # see `RunExtensions`
 
     def drop_lines(self, tree: Body) -> Body:
-        if not PATTERNS.TAG_STARTS_LINE.search(self.source):
+        if not PATTERNS.TAG_STARTS_LINE.search("\n" + self.source):  # much quicker than `^`
             return tree
         lines = list(filter(None, starmap(self._line_around, self._runs(tree))))
         self._starts, self._ends = [start for start, _ in lines], [end for _, end in lines]
@@ -58,7 +58,12 @@ class DropLoneTagLines(Pass):
 
 def _silent_tags(tree: Body) -> Iterator[tuple[int, int]]:
     """The extent of each tag that prints nothing."""
-    for node in walk(tree):
+    waiting: list[Node] = [tree]
+    while waiting:
+        node = waiting.pop()
+        if type(node) is Text or type(node) is Reference:
+            continue
+        waiting += node.children()
         if isinstance(node, Comment | Withheld):
             yield node.start, node.end
         elif isinstance(node, If | When | BlockTag):

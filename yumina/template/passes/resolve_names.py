@@ -1,6 +1,5 @@
 """Turning the names of a syntax tree into the reads and calls of a render tree."""
 
-from collections import Counter
 from functools import partial
 
 import attrs
@@ -20,7 +19,7 @@ class ResolveNames(Pass):
     """Binds each name to a macro, a function or a capture. The rest are variables."""
 
     def apply(self, tree: Body) -> Body:
-        self._uses: Counter[str] = Counter()
+        self._uses: dict[str, int] = {}
         return super().apply(tree)
 
     def _meaning(self, name: str) -> tuple[Macro | None, bool, int | None]:
@@ -48,8 +47,8 @@ class ResolveNames(Pass):
     def visit_MacroCall(self, node: MacroCall) -> Node:
         macro = self.table.macro_in_any_case(node.name)
         assert macro is not None
-        ordinal = self._uses[node.name.casefold()]
-        self._uses[node.name.casefold()] += 1
+        ordinal = self._uses.get(node.name.casefold(), 0)
+        self._uses[node.name.casefold()] = ordinal + 1
         written = "" if macro.chooses else self.source[node.start : node.end]
         written = "" if hides_text(written, self.table.blocks) else written
         return Expansion(

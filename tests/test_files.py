@@ -89,7 +89,7 @@ def test_a_file_of_another_kind_is_named(loader, name, cause):
         ('{"a": [1,]}', ",", "no comma"),
         ("{'a': 1}", "'a'", "double quotes"),
         ('{"a"：1}', "：", "`:`"),
-        ('{"a": “x”}', "“x”", "a JSON value"),
+        ('{"a": x}', "x", "a JSON value"),
         ('{"a": "x\ny"}', "\n", "line break"),
         ('{"a": "\\d"}', "\\", "escape"),
         ('{"a": "x}', '"', "never closed"),

@@ -7,12 +7,12 @@ from typing import Any, Literal, TypeVar, get_args
 
 import attrs
 
-from yumina.check.json_recovery import read_despite_slips
 from yumina.check.kinds import FileKind
 from yumina.check.replies import check_greeting, check_reply
 from yumina.check.templates import WorldCheck
 from yumina.files.documents import Origin
 from yumina.files.fields import Fields
+from yumina.files.json_recovery import read_despite_slips
 from yumina.formats.world_file import read_world
 from yumina.injection.compiler import Compiler, Condition
 from yumina.injection.entries import ConditionType

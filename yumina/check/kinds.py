@@ -4,7 +4,7 @@ import json
 import re
 from typing import Any, Literal
 
-from yumina.check.json_recovery import read_despite_slips
+from yumina.files.json_recovery import read_despite_slips
 from yumina.injection.library_file import ENTRIES
 from yumina.syntax.diagnostics import Diagnostic
 from yumina.syntax.messages import phrase
@@ -13,7 +13,7 @@ FileKind = Literal["library", "world", "template", "reply"]
 KINDS_BY_SUFFIX: dict[str, FileKind] = {".ytpl": "template", ".yreply": "reply"}
 
 _LIBRARY_KEY = re.compile(r"(?i)prompt[_-]?injection[_-]?entr|\bconditionType\b")
-_WORLD_KEY = re.compile(r"""variables["'”]?\s*[:：]\s*\[|\b(?:alwaysSend|defaultValue)\b""")
+_WORLD_KEY = re.compile(r"""variables["'”]?\s*[:：]\s*[\[［【]|\b(?:alwaysSend|defaultValue)\b""")
 # Other tools' files have `variables` and `entries` too, but none of these in them.
 _TELLING_KEYS = {
     "variables": {"id", "defaultValue"},

@@ -88,8 +88,7 @@ class JsonDocument:
             position = self._start + len(before) - 1
             span, found = Span(position, position + 1), ","
         if found == "," and self.source[position + 1 : self._end].lstrip()[:1] in ("]", "}"):
-            message = phrase("JSON allows no comma after the last item")
-            return Diagnostic("invalid-json", message, span, fix="", fix_is_certain=True)
+            return trailing_comma(span)
         if not found:
             cut = phrase("the JSON ends too early") if before else phrase("there is no JSON here")
             return Diagnostic("invalid-json", cut, span)
@@ -208,6 +207,11 @@ class StringMap:
         fix = moved.fix and json.dumps(moved.fix, ensure_ascii=False)[1:-1]
         span = moved.span if has_width or fix is not None else self.token
         return attrs.evolve(moved, span=span, pointer=self._pointer, fix=fix)
+
+
+def trailing_comma(span: Span) -> Diagnostic:
+    message = phrase("JSON allows no comma after the last item")
+    return Diagnostic("invalid-json", message, span, fix="", fix_is_certain=True)
 
 
 def _convert(offset: int, marks: list[int], other_marks: list[int]) -> int:

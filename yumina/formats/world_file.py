@@ -4,8 +4,9 @@ import base64
 from typing import Any, get_args
 
 from yumina.files import png
-from yumina.files.documents import JsonDocument, Origin
+from yumina.files.documents import Origin
 from yumina.files.fields import Fields
+from yumina.files.json_recovery import read_document
 from yumina.files.records import read_record
 from yumina.files.text import decode
 from yumina.formats.declarations import read_tracks, read_variables
@@ -40,7 +41,7 @@ def world_text(data: bytes) -> str:
 
 
 def load_world(text: str, language: Language, file: str | None) -> World:
-    root = Fields.of(JsonDocument(text))
+    root = Fields.of(read_document(text))
     world = read_world(root, language)
     vars(world).update(diagnostics=in_file(root.finish(), file), origin=Origin(text, file))
     return world

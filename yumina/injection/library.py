@@ -7,8 +7,9 @@ from typing import Any
 
 import attrs
 
-from yumina.files.documents import JsonDocument, Origin
+from yumina.files.documents import Origin
 from yumina.files.fields import Fields
+from yumina.files.json_recovery import read_document
 from yumina.files.text import FilePath, faults_in, read_text
 from yumina.injection.compiler import Compiler
 from yumina.injection.entries import Explanation, Injection, InjectionEntry
@@ -44,7 +45,7 @@ class InjectionLibrary:
         cls, text: str, language: HasTemplateTable | None = None, file: str | None = None
     ) -> "InjectionLibrary":
         """All or nothing: a `YuminaError` lists every fault. Diagnostics will name `file`."""
-        compiler, root = Compiler(language), Fields.of(JsonDocument(text))
+        compiler, root = Compiler(language), Fields.of(read_document(text))
         compiled, extra = read_library(root, compiler)
         entries, found = tuple(each.entry for each in compiled), in_file(root.finish(), file)
         return cls(entries, extra, found, Origin(text, file), compiled, language)

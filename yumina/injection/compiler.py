@@ -5,9 +5,9 @@ from typing import Any, NamedTuple
 
 from yumina.injection.entries import ConditionType
 from yumina.injection.lint import suspicious_regex, suspicious_terms
-from yumina.injection.parser import functions_of, parse_with
+from yumina.injection.parser import functions_of, read_condition
 from yumina.injection.regexes import Regex, compile_regex
-from yumina.syntax.diagnostics import Diagnostic, YuminaError
+from yumina.syntax.diagnostics import Diagnostic, YuminaError, in_source_order
 from yumina.syntax.nodes import Node
 from yumina.template.compile import Template, build_template
 from yumina.template.passes.base import Dialect
@@ -29,14 +29,15 @@ class Compiler:
         self.table, self.functions = table_of(language), functions_of(language)
 
     def condition(self, source: str, kind: ConditionType, case_sensitive: bool) -> Condition:
+        if kind != "regex":
+            tree, faults = read_condition(source, self.functions)
+            found = in_source_order([*faults, *(suspicious_terms(tree, source) if tree else ())])
+            return Condition(None if faults else tree, None, found)
+        doubts = suspicious_regex(source, case_sensitive)
         try:
-            if kind == "regex":
-                regex = compile_regex(source, case_sensitive)
-                return Condition(None, regex, tuple(suspicious_regex(source, case_sensitive)))
-            tree = parse_with(source, self.functions)
-            return Condition(tree, None, tuple(suspicious_terms(tree)))
+            return Condition(None, compile_regex(source, case_sensitive), tuple(doubts))
         except YuminaError as error:
-            return Condition(diagnostics=error.diagnostics)
+            return Condition(diagnostics=in_source_order([*error.diagnostics, *doubts]))
 
     def template(
         self, source: str, dialect: Dialect, groups: int | None

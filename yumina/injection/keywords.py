@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Literal, NamedTuple
 
 from yumina.files.documents import JsonPath
-from yumina.injection.lint import CONDITIONS
+from yumina.injection.lint import CONDITIONS, backspaces, unexpanded_macro
 from yumina.injection.matcher import Matcher
 from yumina.injection.nodes import AnyOf, Term
 from yumina.injection.regexes import Clock, Regex, compile_javascript, timed_out, too_many_atoms
@@ -52,13 +52,20 @@ def _read_keyword(text: str, whole_word: bool) -> Term | Regex:
 
 
 def keyword_faults(text: str) -> Sequence[Diagnostic]:
+    if text.isalnum():
+        return ()
+    is_regex = CONDITIONS.SLASHED.match(text) is not None
+    found, doubts = list(backspaces(text, is_regex)), []
     try:
-        if isinstance(_read_keyword(text, False), Term) and CONDITIONS.WIDE_LIST.search(text):
-            message = phrase("this is one keyword; for several, give each a string of its own")
-            return [Diagnostic("suspicious-condition", message, Span(0, len(text)), "warning")]
+        _read_keyword(text, False)
     except YuminaError as error:
-        return error.diagnostics
-    return ()
+        found += error.diagnostics
+    if CONDITIONS.REGEX_MACRO.search(text):
+        doubts.append(unexpanded_macro())
+    if not is_regex and CONDITIONS.WIDE_LIST.search(text):
+        doubts.append(phrase("this is one keyword; for several, give each a string of its own"))
+    whole = Span(0, len(text))
+    return found + [Diagnostic("suspicious-condition", each, whole, "warning") for each in doubts]
 
 
 class KeywordSets:

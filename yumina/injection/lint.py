@@ -36,20 +36,42 @@ def _warning(
     )
 
 
-def suspicious_terms(tree: Node) -> Iterator[Diagnostic]:
+def unexpanded_macro() -> str:
+    return phrase("a condition does not expand macros, so this looks for the braces")
+
+
+def _backspace() -> str:
+    return phrase("in JSON, `\\b` is a backspace, which no message holds")
+
+
+def backspaces(text: str, is_regex: bool) -> Iterator[Diagnostic]:
+    if found := CONDITIONS.BACKSPACES.search(text):
+        fix = found[0].replace("\b", r"\b") if is_regex else None
+        advice = phrase("for the edge of a word, write `\\\\b` in a regex")
+        fault = _warning(_backspace(), Span(*found.span()), fix, "\\\b" not in text)
+        yield attrs.evolve(fault, help=advice)
+
+
+def suspicious_terms(tree: Node, source: str) -> Iterator[Diagnostic]:
     for term in walk(tree):
-        if isinstance(term, Term) and not term.quoted and not term.text.isalnum():
-            found = _suspicion(term, is_alone=term is tree)
-            if found is not None:
-                yield found
+        if not isinstance(term, Term) or term.text.isalnum():
+            continue
+        if not (term.quoted or source.startswith(term.text, term.start)):
+            continue  # a fault in it was masked
+        if CONDITIONS.MACRO.search(term.text):
+            yield _warning(unexpanded_macro(), term.span)
+        if bounded := CONDITIONS.BOUNDED_WORD.fullmatch(term.text):
+            message = phrase("a term is not a regex, so `\\b` marks no edge of a word")
+            whole = Term(bounded["word"], not term.whole_word, quoted=term.quoted)
+            yield _warning(message, term.span, whole.to_source())
+        elif "\b" in term.text:
+            yield _warning(_backspace(), term.span)
+        elif not term.quoted and (found := _suspicion(term, is_alone=term is tree)):
+            yield found
 
 
 def _suspicion(term: Term, is_alone: bool) -> Diagnostic | None:
     text, span = term.text, term.span
-    if CONDITIONS.MACRO.search(text):
-        return _warning(
-            phrase("a condition does not expand macros, so this looks for the braces"), span
-        )
     if CONDITIONS.WILDCARD.search(text) or CONDITIONS.SLASHED.match(text):
         message = phrase(
             "a term has no wildcards and is not a regex, so this looks for these characters"
@@ -80,6 +102,9 @@ def suspicious_regex(source: str, case_sensitive: bool) -> Iterator[Diagnostic]:
         message = phrase("the slashes and flags are a part of the pattern here")
         is_same = slashed[2].strip("gu") == "i" and not case_sensitive
         yield _warning(message, Span(0, len(source)), slashed[1], is_certain=is_same)
+    yield from backspaces(source, is_regex=True)
+    for found in CONDITIONS.REGEX_MACRO.finditer(source):
+        yield _warning(unexpanded_macro(), Span(*found.span()))
     for found in CONDITIONS.WIDE_GROUP.finditer(source):
         if group := found["group"]:
             message = phrase("full-width parentheses do not make a group")

@@ -1,10 +1,11 @@
 """Parsing a plain-text condition."""
 
 from functools import lru_cache, partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import lark
 
+from yumina.injection.faults import explain_and_mask
 from yumina.injection.folding import fold
 from yumina.injection.functions import HasMatchFunctions, MatchFunctions
 from yumina.injection.lint import CONDITIONS
@@ -13,12 +14,14 @@ from yumina.snippets.faults import explain
 from yumina.state.values import FrozenDict
 from yumina.syntax import limits
 from yumina.syntax.arguments import expect_language
-from yumina.syntax.diagnostics import Diagnostic, YuminaError, too_deep, too_long
+from yumina.syntax.diagnostics import Diagnostic, YuminaError, in_source_order, too_deep, too_long
 from yumina.syntax.grammar import Grammar, SyntaxFault, Token, word_list
 from yumina.syntax.literals import read_string
-from yumina.syntax.messages import excerpt, phrase
+from yumina.syntax.messages import phrase
 from yumina.syntax.nodes import Node, depth_of, walk
 from yumina.syntax.spans import Span
+
+_MOST_FAULTS = 20  # the text is parsed again after each
 
 
 def _term(token: Token, whole_word: bool) -> Term:
@@ -28,27 +31,44 @@ def _term(token: Token, whole_word: bool) -> Term:
     return Term(text, whole_word, quoted=quoted, start=token.start, end=end)
 
 
+class _Enclosed(NamedTuple):
+    """A node with the extent of its parentheses, which count towards its parent's span."""
+
+    node: Node
+    start: int
+    end: int
+
+
+def _bare(child: Any) -> Node:
+    node: Node = child.node if type(child) is _Enclosed else child
+    return node
+
+
 class _Builder(lark.Transformer[Any, Any]):
     def term(self, children: list[Token]) -> Node:
         return _term(children[0], False)
 
-    def whole_word(self, children: list[Token]) -> Node:
-        return _term(children[1], True)
+    def whole_word(self, children: list[Token]) -> _Enclosed:
+        return _Enclosed(_term(children[1], True), children[0].start, children[2].end)
 
     def call(self, children: list[Token]) -> Node:
         return children[0].node
 
-    def group(self, children: list[Any]) -> Any:
-        return children[1]
+    def group(self, children: list[Any]) -> _Enclosed:
+        return _Enclosed(_bare(children[1]), children[0].start, children[2].end)
 
     def negation(self, children: list[Any]) -> Node:
-        return Absent(children[1], start=children[0].start, end=children[1].end)
+        return Absent(_bare(children[1]), start=children[0].start, end=children[1].end)
 
     def all_of(self, children: list[Any]) -> Node:
-        return AllOf(tuple(children[::2]), start=children[0].start, end=children[-1].end)
+        return AllOf(
+            tuple(map(_bare, children[::2])), start=children[0].start, end=children[-1].end
+        )
 
     def condition(self, children: list[Any]) -> Node:
-        return AnyOf(tuple(children[::2]), start=children[0].start, end=children[-1].end)
+        return AnyOf(
+            tuple(map(_bare, children[::2])), start=children[0].start, end=children[-1].end
+        )
 
 
 GRAMMAR = Grammar.named("match", ("condition",), _Builder())
@@ -72,7 +92,10 @@ def functions_of(language: HasMatchFunctions | None) -> MatchFunctions:
 
 def parse_condition(source: str, *, language: HasMatchFunctions | None = None) -> Node:
     """The syntax tree of a plain-text condition. Raises `YuminaError` if it has none."""
-    return parse_with(source, functions_of(language))
+    tree, faults = read_condition(source, functions_of(language))
+    if tree is None or faults:
+        raise YuminaError(faults, source)
+    return tree
 
 
 def _read_call(source: str, functions: MatchFunctions, token: Token, *_: object) -> bool:
@@ -91,61 +114,42 @@ def _read_call(source: str, functions: MatchFunctions, token: Token, *_: object)
     return True
 
 
-def parse_with(source: str, functions: MatchFunctions) -> Node:
+def read_condition(source: str, functions: MatchFunctions) -> tuple[Node | None, list[Diagnostic]]:
+    """Every fault, and the tree of what is left once they are masked, if there is one."""
     if len(source) > limits.TEXT_LENGTH:
-        raise YuminaError([too_long()])
+        return None, [too_long()]
+    text, tree, faults, unopened = source, None, list[Diagnostic](), 0
+    for _ in range(_MOST_FAULTS):
+        try:
+            tree = _parse(text, functions)
+        except YuminaError as error:
+            faults += error.diagnostics
+        except SyntaxFault as syntax_fault:
+            (fault, mended), at = explain_and_mask(syntax_fault), syntax_fault.span.start
+            if unopened and not syntax_fault.at_end and MATCH.CLOSE_GROUP.match(text, at):
+                unopened -= 1  # its `(` was masked
+            elif fault.span is None or _is_unmasked(fault.span, source, text):
+                faults.append(fault)
+            unopened += not syntax_fault.at_end and MATCH.OPEN_GROUP.match(text, at) is not None
+            if mended != text:
+                text = mended
+                continue
+        break
+    if tree and CONDITIONS.QUOTE.search(text):
+        terms = (node for node in walk(tree) if isinstance(node, Term) and node.quoted)
+        message = phrase("a term cannot be empty")
+        faults += (Diagnostic("invalid-match", message, t.span) for t in terms if not fold(t.text))
+    return tree, faults and list(in_source_order(faults))
+
+
+def _is_unmasked(span: Span, source: str, masked: str) -> bool:
+    return masked is source or source[span.start : span.end] == masked[span.start : span.end] != ""
+
+
+def _parse(source: str, functions: MatchFunctions) -> Node:
     judge = partial(_read_call, source, functions) if functions else None
-    try:
-        tree, _ = grammar_with(functions).read(
-            "condition", source, 0, len(source), to_limit=True, judge=judge
-        )
-    except SyntaxFault as fault:
-        raise YuminaError([_explain(fault)], source) from None
+    read = grammar_with(functions).read
+    tree = _bare(read("condition", source, 0, len(source), to_limit=True, judge=judge)[0])
     if len(source) > limits.NESTING and depth_of(tree, Absent) > limits.NESTING:
         raise YuminaError([too_deep(Span(tree.start, tree.start + 1))], source)
-    terms = (node for node in walk(tree) if isinstance(node, Term) and node.quoted)
-    message = phrase("a term cannot be empty")
-    if empty := [Diagnostic("invalid-match", message, t.span) for t in terms if not fold(t.text)]:
-        raise YuminaError(empty, source)
-    condition: Node = tree
-    return condition
-
-
-def _explain(fault: SyntaxFault) -> Diagnostic:
-    span = fault.span
-    if fault.too_deep:
-        return too_deep(span)
-    if not fault.at_end and (operator := MATCH.any_of("OR", "AND").match(fault.source, span.start)):
-        span = Span(*operator.span())
-    found = excerpt(fault.source[span.start : span.end])
-    advice = None
-    if "TERM" not in fault.expected:
-        if fault.at_end:
-            return Diagnostic(
-                "invalid-match", phrase("this `(` is never closed"), _last_open(fault.source)
-            )
-        message = phrase(
-            "expected {expected}, found `{found}`", expected=phrase("`|` or `&`"), found=found
-        )
-        advice = phrase(
-            "a term that holds `|`, `&` or a parenthesis needs quotes; a term is not a regex"
-        )
-    elif fault.at_end:
-        message = phrase("expected {expected} after this", expected=phrase("a term"))
-    elif CONDITIONS.QUOTE.fullmatch(found):
-        message = phrase("this string is never closed")
-    else:
-        message = phrase(
-            "expected {expected}, found `{found}`", expected=phrase("a term"), found=found
-        )
-    return Diagnostic("invalid-match", message, span, help=advice)
-
-
-def _last_open(source: str) -> Span:
-    opened = []
-    for found in MATCH.any_of("QUOTED", "OPEN_GROUP", "CLOSE_GROUP").finditer(source):
-        if found.lastgroup == "OPEN_GROUP":
-            opened.append(found.start())
-        elif found.lastgroup == "CLOSE_GROUP" and opened:
-            opened.pop()
-    return Span(opened[-1], opened[-1] + 1) if opened else Span(0, len(source))
+    return tree

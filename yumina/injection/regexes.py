@@ -3,6 +3,7 @@
 import re
 import time
 from collections.abc import Iterable
+from itertools import starmap
 from typing import Any, NamedTuple
 
 from yumina.injection.javascript import (
@@ -20,6 +21,7 @@ from yumina.syntax.messages import phrase
 from yumina.syntax.spans import Span
 
 _REGEXES = Terminals("patterns/regexes")
+_UNCLOSED, _UNOPENED = "missing )", "unbalanced parenthesis"  # as the `regex` package says it
 
 
 class Regex(NamedTuple):
@@ -74,21 +76,30 @@ def _compile(source: str, case_sensitive: bool) -> Regex:
         start = min(position or 0, len(source) - 1)
         span = Span(0, len(source)) if position is None else Span(start, start + 1)
         reason = getattr(error, "msg", str(error))
-        if reason == "missing )" and (opened := _unclosed_groups(source)):
-            span = Span(opened[-1], opened[-1] + 1)
-        message = phrase("this regex does not compile: {reason}", reason=reason)
-        raise YuminaError([Diagnostic("invalid-regex", message, span)], source) from None
+        faults = _unpaired(source)
+        if not faults or reason not in (_UNCLOSED, _UNOPENED):
+            faults = {span: reason} | faults
+        raise YuminaError(starmap(_invalid, sorted(faults.items())), source) from None
     return Regex(pattern, atoms)
 
 
-def _unclosed_groups(source: str) -> list[int]:
-    opened = []
+def _invalid(span: Span, reason: str) -> Diagnostic:
+    message = phrase("this regex does not compile: {reason}", reason=reason)
+    return Diagnostic("invalid-regex", message, span)
+
+
+def _unpaired(source: str) -> dict[Span, str]:
+    """Every parenthesis that has no partner. The `regex` package stops at its first fault."""
+    opened, unopened = [], {}
     for piece in _REGEXES.PIECE.finditer(source):
+        span = Span(piece.start(), piece.start() + 1)
         if piece.lastgroup == "open":
-            opened.append(piece.start())
+            opened.append(span)
         elif piece.lastgroup == "close" and opened:
             opened.pop()
-    return opened
+        elif piece.lastgroup == "close":
+            unopened[span] = _UNOPENED
+    return unopened | dict.fromkeys(opened, _UNCLOSED)
 
 
 def _refuse(message: str, span: Span, source: str) -> YuminaError:

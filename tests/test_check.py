@@ -12,7 +12,7 @@ from yumina.check.kinds import detect_kind
     ("source", "code", "at"),
     [
         ("{{if false}}{{helth}}{{/if}}", "unknown-variable", "helth"),
-        ("{{random::{{expr nope.x}}}}", "unknown-variable", "nope"),
+        ("{{random::a::{{expr nope.x}}}}", "unknown-variable", "nope"),
         ("{{expr gold-luck}}", "unknown-variable", "gold-luck"),
         ("{{gold-1}}", "invalid-template", "{{gold-1}}"),
         ("{{expr hasKey + 1}}", "type-mismatch", "hasKey + 1"),
@@ -244,7 +244,7 @@ def test_slips_that_would_pass_in_silence_are_pointed_out():
     ("kind", "source", "advice"),
     [
         ("template", "{{if stats.rnak}}{{/if}}", "`rank`"),
-        ("template", "{{roll:1d6}}", "`::`"),
+        ("template", "{{roll:1d6}}", "`{{roll::1d6}}`"),
         ("template", "{{if location == 码头}}{{/if}}", "quotes"),
         ("reply", "[audio: Battle play]", "`battle_bgm`"),
         ("reply", '<JSONPatch>[{"op": "replace", "path": "gold", "value": "+5"}]', "`delta`"),
@@ -308,4 +308,4 @@ def test_no_certain_fix_opens_a_block_that_prints_a_hidden_value(opener):
     )
     for inside, is_certain in (("{{expr upper(killer)}}", False), ("{{hp}}", True)):
         found = yumina.check_template(opener + inside + "{{/if}}", world=world)
-        assert [each.fix_is_certain for each in found] == [is_certain]
+        assert [each.fix_is_certain for each in found if each.fix] == [is_certain]

@@ -132,6 +132,12 @@ def test_conditions(condition, message, holds):
     assert bool(fired) == (holds == "yes")
 
 
+@pytest.mark.parametrize(("source", "at", "fix", "kind"), rows("diagnostics.md", "Mistake"))
+def test_mistakes(source, at, fix, kind):
+    [found] = yumina.check_template(source, world=WORLD)
+    assert (source[found.span.start : found.span.end], found.fix or "") == (at, fix)
+
+
 def codes_from(place, example):
     secret = {"id": "secret", "type": "number", "internal": True}
     world = yumina.World.from_json(json.dumps({**DATA, "variables": [*DATA["variables"], secret]}))
@@ -186,7 +192,7 @@ def test_codes(code, meaning, place, wrong, right, clone):
 def test_every_code_is_in_the_manual():
     source = "".join(path.read_text(encoding="utf-8") for path in (ROOT / "yumina").rglob("*.py"))
     kinds = "invalid|unclosed|unopened|unknown|missing|unsupported|"
-    kinds += "possible|nonstandard|shadowed|hidden|suspicious"
+    kinds += "possible|nonstandard|shadowed|hidden|suspicious|foreign"
     used = {
         *re.findall(rf'"((?:{kinds})-[a-z]+)"', source),
         *re.findall(r'Diagnostic\(\s*"([a-z-]+)"', source),

@@ -1,18 +1,23 @@
 """Checking templates, conditions and whole files. Nothing here raises for bad input."""
 
-import json
 from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any, Literal, TypeVar, get_args
 
-import attrs
-
 from yumina.check.kinds import FileKind
+from yumina.check.lints.branches import never_taken
+from yumina.check.lints.hidden import printed_variables, shows_hidden
+from yumina.check.lints.paths import Paths
+from yumina.check.lints.quotes import quoted_macros
+from yumina.check.lints.requirements import Requirements
+from yumina.check.lints.spellings import with_spellings
+from yumina.check.lints.taught import taught_in_vain
+from yumina.check.lints.terms import impossible_keywords, impossible_terms
 from yumina.check.replies import check_greeting, check_reply
 from yumina.check.templates import WorldCheck
 from yumina.files.documents import Origin
 from yumina.files.fields import Fields
-from yumina.files.json_recovery import read_despite_slips
+from yumina.files.json_recovery import in_doubt, read_despite_slips
 from yumina.formats.world_file import read_world
 from yumina.injection.compiler import Compiler, Condition
 from yumina.injection.entries import ConditionType
@@ -21,16 +26,19 @@ from yumina.injection.library_file import read_library
 from yumina.language.language import STANDARD, Language
 from yumina.rules.mechanics import Mechanics
 from yumina.state.schema import Schema
-from yumina.syntax.diagnostics import Diagnostic, YuminaError, in_source_order
+from yumina.syntax.diagnostics import Diagnostic, Related, YuminaError, in_source_order
 from yumina.syntax.messages import excerpt, phrase
 from yumina.syntax.spans import Span
-from yumina.syntax.suggestions import did_you_mean
 from yumina.template.compile import Template
 from yumina.template.passes.base import Dialect
 from yumina.world.world import World
 
 _TRIGGERS = ("alwaysSend", "keywords", "conditions")
+_NO_WORLD = Schema(())
 _T = TypeVar("_T")
+
+_Reader = Literal["model", "parser", "player"]
+"""Who a text is for. A greeting is for the model too, once its directives have been parsed."""
 
 
 class Checker(Compiler):
@@ -39,6 +47,7 @@ class Checker(Compiler):
     def __init__(self, schema: Schema | None = None, language: Language | None = None) -> None:
         super().__init__(language)
         self.schema, self.language = schema, language or STANDARD
+        self._paths = Paths((schema or _NO_WORLD).readable)
         self._is_own_world = False
         self._known: dict[object, Any] = {}
         self._known_before: dict[object, Any] = {}
@@ -46,6 +55,7 @@ class Checker(Compiler):
     def use_schema(self, schema: Schema | None) -> None:
         if schema != self.schema:
             self.schema, self._known, self._known_before = schema, {}, {}
+            self._paths = Paths((schema or _NO_WORLD).readable)
 
     def _once(self, key: object, make: Callable[[], _T]) -> _T:
         result: _T = self._known.get(key) or self._known_before.get(key) or make()
@@ -53,22 +63,39 @@ class Checker(Compiler):
         return result
 
     def condition(self, source: str, kind: ConditionType, case_sensitive: bool) -> Condition:
-        key = source, kind, case_sensitive
-        return self._once(key, partial(super().condition, *key))
+        def check() -> Condition:
+            made = Compiler.condition(self, source, kind, case_sensitive)
+            never = impossible_terms(made.tree) if made.tree else None
+            if never:
+                return made._replace(diagnostics=in_source_order([*made.diagnostics, *never]))
+            return made
+
+        return self._once((source, kind, case_sensitive), check)
 
     def template(
-        self, source: str, dialect: Dialect, groups: int | None
+        self, source: str, dialect: Dialect, groups: int | None, reader: _Reader = "model"
     ) -> tuple[Template | None, Sequence[Diagnostic]]:
         def check() -> tuple[None, Sequence[Diagnostic]]:
             template, found = Compiler.template(self, source, dialect, groups)
-            if template is not None and self.schema is not None:
-                against_world = WorldCheck(self.schema, self.table, not self._is_own_world)
-                found = in_source_order([*found, *against_world.run(template.resolved)])
-                if against_world.may_print_hidden:  # mending a block may be what lets that print
-                    found = [attrs.evolve(each, fix_is_certain=False) for each in found]
-            return None, found
+            return None, found if template is None else self._lint(template, reader)
 
-        return self._once((source, dialect, groups), check)
+        return self._once((source, dialect, groups, reader), check)
+
+    def _lint(self, template: Template, reader: _Reader) -> Sequence[Diagnostic]:
+        schema, paths = self.schema, self._paths
+        found = [*with_spellings(template, self.table, schema), *quoted_macros(template)]
+        found += never_taken(template, paths.names)
+        if schema is None:
+            return in_source_order(found)
+        against_world = WorldCheck(schema, paths, self.table, not self._is_own_world)
+        found += against_world.run(template.resolved)
+        if reader == "model":
+            found += taught_in_vain(template, schema, self.language, paths)
+        printed = list(printed_variables(template.resolved, paths.names))
+        hidden = [shows_hidden(*each) for each in printed if each[1].is_hidden]
+        if hidden or (printed and schema.variables_to_ai != "all"):
+            found = in_doubt(found)  # mending a block may be what lets that print
+        return in_source_order(found + hidden * (reader != "player"))
 
     def file(self, text: str, kind: FileKind, dialect: Dialect = "entry") -> tuple[Diagnostic, ...]:
         if kind not in get_args(FileKind):
@@ -86,7 +113,8 @@ class Checker(Compiler):
                     return tuple(found)
                 root = Fields.of(document)
                 self._check_world(root) if kind == "world" else read_library(root, self)
-                found += root.found
+                is_guess = any(slip.fix and not slip.fix_is_certain for slip in found)
+                found += in_doubt(root.found) if is_guess else root.found
         except YuminaError as error:
             found += error.diagnostics
         self._known, self._known_before = {}, self._known
@@ -104,11 +132,19 @@ class Checker(Compiler):
             if isinstance(place.get(key), str):
                 self._check_text(Fields(root.document, place.data, place.path, root.found), key)
         for variable in root.objects("variables"):
-            self._check_text(variable, "behaviorRules") or self._check_text(variable, "updateHints")
+            declared = schema.names.by_id.get(variable.string("id"))
+            reader: _Reader = "player" if declared and declared.is_secret else "model"
+            key = "behaviorRules" if variable.string("behaviorRules") else "updateHints"
+            self._check_text(variable, key, reader)
         switched = mechanics.switched_entries | world.bound_entries
-        for entry in root.objects("entries"):
-            content = self._check_text(entry, "content")
-            if entry.get("role") == "greeting":
+        requirements = Requirements(self._paths)
+        requirements.check_mechanics(root)
+        _check_entry_ids(root)
+        for entry, read in zip(root.objects("entries"), world.entries, strict=True):
+            reader = "player" if read.audience == "player" else "model"
+            reader = "parser" if read.role == "greeting" else reader
+            content = self._check_text(entry, "content", reader)
+            if read.role == "greeting":
                 entry.faults_inside("content", check_greeting(content, schema, self.language))
             elif (
                 content
@@ -124,13 +160,13 @@ class Checker(Compiler):
                 for index, text in enumerate(map(keywords.string, keywords.indexes())):
                     checked = self._once(text, partial(_check_keyword, text))
                     keywords.faults_inside(index, checked.diagnostics)
-            for requirement in entry.objects("conditions"):
-                _check_path(requirement, "variableId", schema)
-                _check_path(requirement, "valueRef", schema)
+            for fault in impossible_keywords(read):
+                entry.fault("secondaryKeywords", fault.message, fault.code, "warning")
+            requirements.check_entry(entry)
 
-    def _check_text(self, fields: Fields, key: str) -> str:
+    def _check_text(self, fields: Fields, key: str, reader: _Reader = "model") -> str:
         if text := fields.string(key):
-            fields.faults_inside(key, self.template(text, "entry", None)[1])
+            fields.faults_inside(key, self.template(text, "entry", None, reader)[1])
         return text
 
 
@@ -138,14 +174,16 @@ def _check_keyword(keyword: str) -> Condition:
     return Condition(diagnostics=keyword_faults(keyword))
 
 
-def _check_path(fields: Fields, key: str, schema: Schema) -> None:
-    name, declared = fields.string(key), schema.names.by_id
-    if name and name not in declared and name.partition(".")[0] not in declared:
-        near = schema.names.nearest(name)
-        near = near and schema.names.resolve(near)
-        message = phrase("there is no variable `{name}`", name=excerpt(name))
-        fix = near and json.dumps(near, ensure_ascii=False)
-        fields.fault(key, message, "unknown-variable", "warning", help=did_you_mean(near), fix=fix)
+def _check_entry_ids(root: Fields) -> None:
+    """A world with two such entries still plays, but a rule cannot switch just one of them."""
+    first: dict[str, Fields] = {}
+    for entry in root.objects("entries"):
+        id = entry.get("id")
+        if isinstance(id, str) and id and first.setdefault(id, entry) is not entry:
+            place = Related(root.document.span((*first[id].path, "id")), phrase("first used here"))
+            message = phrase("the id `{id}` is used twice", id=excerpt(id))
+            advice = phrase("give it another id")
+            entry.fault("id", message, severity="warning", help=advice, related=(place,))
 
 
 def checker_for(world: World | None, language: Language | None = None) -> Checker:

@@ -1,0 +1,176 @@
+"""The `conditions` of entries, rules, variables and worldbooks, and the thresholds of rules."""
+
+from collections.abc import Iterator
+
+from yumina.check.lints import logic
+from yumina.check.lints.logic import Facts, Group, Test
+from yumina.check.lints.paths import Paths, keys_of
+from yumina.check.lints.reads import LINTS
+from yumina.check.lints.samples import Samples, samples_like, samples_of, try_comparison
+from yumina.files.fields import Fields
+from yumina.injection.lint import unexpanded_macro
+from yumina.rules.parameters import has_token
+from yumina.state.values import Value, is_number
+from yumina.syntax.diagnostics import Diagnostic
+from yumina.syntax.literals import write_json
+from yumina.syntax.messages import describe, excerpt, phrase
+from yumina.syntax.suggestions import did_you_mean
+from yumina.template.evaluator import value_at
+from yumina.template.operators import is_text
+from yumina.template.table import Unfit
+
+_SYMBOLS = {"eq": "==", "neq": "!=", "gt": ">", "gte": ">=", "lt": "<", "lte": "<="}
+_SYMBOLS |= {"contains": "contains", "rises-above": ">", "drops-below": "<"}
+_BOOLEANS = {"true": True, "false": False}
+
+
+class Requirements:
+    """Malformed fields are left to whoever reads them, so nothing here reports one."""
+
+    def __init__(self, paths: Paths) -> None:
+        self._paths, self._variables = paths, paths.names.by_id
+
+    def check_entry(self, entry: Fields) -> None:
+        conditions = list(_objects(entry, "conditions"))
+        for condition in conditions:
+            self._check_name(condition, "variableId")
+            self._check_name(condition, "valueRef")
+            self._check_types(condition)
+        if conditions:
+            self._check_conditions(entry)
+
+    def check_mechanics(self, root: Fields) -> None:
+        """Reading these has found their unknown names and wrong types already."""
+        for owner in (*_objects(root, "variables"), *_objects(root, "worldbooks")):
+            if (activation := _child(owner, "activation")).get("mode") == "conditions":
+                self._check_conditions(activation)
+        for rule in (*_objects(root, "rules"), *_objects(root, "reactions")):
+            self._check_conditions(rule)
+            for condition in _objects(rule, "stopConditions"):
+                self._test(condition)
+            for action in (*_objects(rule, "actions"), *_objects(rule, "then")):
+                self._check_paths(action, "variableId", "path", "valueRef")
+            self._check_threshold(rule)
+
+    def _check_name(self, fields: Fields, key: str) -> None:
+        path = _string(fields, key)
+        root = path.partition(".")[0]
+        if path and path not in self._variables and root not in self._variables:
+            near = self._paths.meant_by(root)
+            near = near and near + path.removeprefix(root)
+            message = phrase("there is no variable `{name}`", name=excerpt(path))
+            advice, fix = did_you_mean(near), near and write_json(near)
+            fields.fault(key, message, "unknown-variable", "warning", help=advice, fix=fix)
+
+    def _samples(self, path: str) -> Samples:
+        variable, default = self._variables.get(path), value_at(self._paths.defaults, path)
+        is_json = variable is not None and variable.type == "json"
+        if isinstance(default, str) and default and is_text(default) and not is_json:
+            return (default,)  # a variable that starts as a word will hardly hold a number
+        return samples_of(variable) if variable else samples_like(default)
+
+    def _check_types(self, fields: Fields) -> None:
+        path, reference = _string(fields, "variableId"), _string(fields, "valueRef")
+        held, symbol = self._samples(path), _SYMBOLS.get(_string(fields, "operator"))
+        if symbol is None or held is None:
+            return
+        default = value_at(self._paths.defaults, path)
+        other = self._samples(reference) if reference else _as_read(fields.get("value"))
+        try:
+            if other == (None,) and path in self._variables:
+                raise Unfit(phrase("`{key}` is missing", key="value"))
+            try_comparison(symbol, held, other)
+            if symbol == "contains" and isinstance(default, list) and default and other:
+                _try_as_item(default, other, path)
+        except Unfit as unfit:
+            advice = phrase("`{name}` holds {kind}", name=excerpt(path), kind=describe(default))
+            key = "valueRef" if reference else "value"
+            fields.fault(key, unfit.message, "type-mismatch", "warning", help=advice)
+
+    def _check_conditions(self, owner: Fields) -> None:
+        tests = tuple(map(self._test, _objects(owner, "conditions")))
+        needs_all = _string(owner, "conditionLogic").lower() not in ("any", "or")
+        if tests[1:] and needs_all and not Facts().allows(Group(True, tests)):
+            advice = logic.use_either('"conditionLogic": "any"')
+            _report(owner, "conditions", logic.contradiction(None, advice))
+
+    def _check_paths(self, fields: Fields, *fields_with_paths: str) -> None:
+        for key in fields_with_paths:
+            if "." in (path := _string(fields, key)) and path not in self._variables:
+                (id, _), *keys = keys_of(path, 0)
+                fields.faults_inside(key, self._paths.astray(id, keys))
+
+    def _test(self, fields: Fields) -> Test:
+        self._check_paths(fields, "variableId", "valueRef")
+        path, value = _string(fields, "variableId"), fields.get("value")
+        symbol = _SYMBOLS.get(_string(fields, "operator"))
+        is_fixed = not (fields.get("valueRef") or (isinstance(value, str) and has_token(value)))
+        if symbol is None or not is_fixed:
+            return logic.unknown()
+        if isinstance(value, str) and (tag := LINTS.TAG_IN_STRING.search(value)):
+            is_variable = tag["inside"].strip() in self._variables
+            advice = phrase("to compare two variables, use `valueRef`") if is_variable else None
+            fields.fault(
+                "value", unexpanded_macro(), "suspicious-condition", "warning", help=advice
+            )
+        value = _BOOLEANS.get(value, value) if isinstance(value, str) else value
+        test = logic.comparison(path, symbol, value, logic.range_of(self._variables.get(path)))
+        if cause := logic.outside_bounds(test, path):
+            _report(fields, "value", logic.never(cause, None))
+            return logic.unknown()
+        return test
+
+    def _check_threshold(self, rule: Fields) -> None:
+        """A value must pass a threshold. So `drops-below` 0 never fires where 0 is the least."""
+        keys, when = ("variableId", "direction", "threshold"), _child(rule, "when")
+        triggers = _child(rule, "trigger"), _child(when, "_legacyTrigger")
+        trigger = next((each for each in triggers if each.get("type") == "variable-crossed"), None)
+        if trigger is None and when.get("eventType") != "state:crossed":
+            return
+        match = _child(when, "match")
+        places = [(trigger, key) if trigger else (_child(match, key), "value") for key in keys]
+        id, symbol = _string(*places[0]), _SYMBOLS.get(_string(*places[1]))
+        fields, key = places[2]
+        if symbol and is_number(threshold := fields.get(key)):
+            test = Test(id, symbol, threshold, logic.range_of(self._variables.get(id)))
+            if cause := logic.outside_bounds(test, id):
+                advice = phrase("the value must pass the threshold, not just reach it")
+                _report(fields, key, logic.never(cause, None, advice))
+
+
+def _as_read(value: Value) -> Samples:
+    """Editors save a boolean as its name."""
+    return (value, True) if isinstance(value, str) and value in _BOOLEANS else (value,)
+
+
+def _try_as_item(items: list[Value], sought: tuple[Value, ...], path: str) -> None:
+    if (
+        isinstance(items[0], dict)
+        and isinstance(items[-1], dict)
+        and not isinstance(sought[-1], dict)
+    ):
+        message = phrase(
+            "`contains` looks for a whole item, and each item of `{name}` is {expected}",
+            name=excerpt(path),
+            expected=describe(items[0]),
+        )
+        raise Unfit(message)
+
+
+def _report(fields: Fields, key: str, fault: Diagnostic) -> None:
+    fields.fault(key, fault.message, fault.code, fault.severity, help=fault.help)
+
+
+def _string(fields: Fields, key: str) -> str:
+    return text if isinstance(text := fields.get(key), str) else ""
+
+
+def _child(fields: Fields, key: str) -> Fields:
+    data = value if isinstance(value := fields.get(key), dict) else {}
+    return Fields(fields.document, data, (*fields.path, key), fields.found)
+
+
+def _objects(fields: Fields, key: str) -> Iterator[Fields]:
+    for index, item in enumerate(items) if isinstance(items := fields.get(key), list) else ():
+        if isinstance(item, dict):
+            yield Fields(fields.document, item, (*fields.path, key, index), fields.found)

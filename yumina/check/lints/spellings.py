@@ -1,0 +1,153 @@
+"""Tags and macros that are spelt as other tools spell them."""
+
+import re
+from bisect import bisect_right
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+
+import attrs
+
+from yumina.check.lints.reads import LINTS, live_text
+from yumina.state.schema import Schema
+from yumina.syntax.diagnostics import Diagnostic, in_source_order
+from yumina.syntax.messages import excerpt, phrase
+from yumina.syntax.nodes import Node, walk
+from yumina.syntax.spans import Span
+from yumina.template.compile import Template
+from yumina.template.lexer import TEMPLATES, enclose, spell_call, spell_tag
+from yumina.template.nodes import Broken, MacroCall
+from yumina.template.table import TemplateTable
+
+_SPEAKERS = ("user", "char")
+
+
+def with_spellings(
+    template: Template, table: TemplateTable, schema: Schema | None
+) -> Sequence[Diagnostic]:
+    """A template's faults, and these. Each of these replaces the faults that it explains."""
+    source, faults = template.source, template.diagnostics
+    has_tags = LINTS.ANY_FOREIGN_TAG.search(source)
+    has_calls = faults or TEMPLATES.spell("SEPARATOR") in source
+    if not (has_tags or has_calls):
+        return faults
+    spellings = _Spellings(template, table, schema)
+    nodes = list(walk(template.tree)) if has_calls else []
+    calls = filter(None, map(spellings.call, nodes))
+    found = list(in_source_order([*calls, *(spellings.tags() if has_tags else ())]))
+    spans = [each.span for each in found if each.span]
+    others = [*filter(None, map(spellings.lone_option, nodes))]
+    for fault in faults:
+        at = fault.span and bisect_right(spans, fault.span.start, key=lambda span: span.start)
+        if at and fault.span and fault.span.end <= spans[at - 1].end and found[at - 1].fix:
+            found[at - 1] = attrs.evolve(found[at - 1], code=fault.code, severity=fault.severity)
+        else:
+            others.append(fault)
+    return found + others
+
+
+def _respelt(message: str, span: Span, fix: str, is_certain: object) -> Diagnostic:
+    advice = phrase("here it is written `{tag}`", tag=excerpt(fix))
+    return Diagnostic(
+        "foreign-syntax", message, span, "warning", advice, None, fix, bool(is_certain)
+    )
+
+
+class _Spellings:
+    def __init__(self, template: Template, table: TemplateTable, schema: Schema | None) -> None:
+        self._template, self._table, self._schema = template, table, schema or Schema(())
+        self._variables = self._schema.readable.by_id
+
+    @cached_property
+    def _text(self) -> str:
+        return live_text(self._template)
+
+    @cached_property
+    def _is_form(self) -> bool:
+        return LINTS.FORM.search(self._text) is not None
+
+    def _is_shown(self, name: str) -> bool:
+        """Whether `{{name}}` is a variable, and one that the model may see."""
+        is_usable = TEMPLATES.SEGMENT.fullmatch(name) and not self._table.hides(name)
+        variable = self._variables.get(name) if is_usable else None
+        return bool(variable and not variable.is_hidden and self._schema.variables_to_ai == "all")
+
+    def tags(self) -> Iterator[Diagnostic]:
+        for found in LINTS.WIDE_TAG.finditer(self._text):
+            if not (found[0][:2] + found[0][found.end("inside") - found.start() :]).isascii():
+                name = found["inside"].strip()
+                macro = self._table.value_macro(name) if self._table.hides(name) else None
+                is_known = (macro and not macro.reads_messages) or self._is_shown(name)
+                yield self._tag(found, found["inside"], is_known)
+        for found in LINTS.SINGLE_TAG.finditer(self._text):
+            if found["inside"].lower() in _SPEAKERS:
+                is_plain = not (
+                    self._is_form or self._text.startswith("}", found.end("inside") + 1)
+                )
+                yield self._tag(found, found["inside"].lower(), is_plain)
+            elif found["root"] in self._variables:  # it may be a blank for the model to fill in
+                yield self._tag(found, found["inside"], False)
+        markup = {name.lower() for name in LINTS.MARKUP_CLOSER.findall(self._text)}
+        for found in LINTS.ANGLE_TAG.finditer(self._text):
+            word, is_alone = found["inside"], LINTS.ALONE_ON_LINE.match(self._text, found.start())
+            if word.lower() not in markup and (word.isupper() or not is_alone):
+                is_plain = word.isupper() and not (is_alone or self._is_form)
+                yield self._tag(found, "user" if found["user"] else "char", is_plain)
+        for found in LINTS.CODE_TAG.finditer(self._text):
+            message = phrase("this is another template engine's code, and is sent as it is written")
+            block = f"{spell_tag('IF', '…')}…{spell_tag('END_IF')}"
+            advice = phrase(
+                "write `{block}` for a condition, and `{value}` for a value",
+                block=block,
+                value=spell_tag("EXPR", "…"),
+            )
+            yield Diagnostic("foreign-syntax", message, Span(*found.span()), "warning", advice)
+
+    def _tag(self, found: re.Match[str], inside: str, is_certain: object) -> Diagnostic:
+        message = phrase("`{tag}` is not a tag here, so nothing replaces it", tag=excerpt(found[0]))
+        is_certain = is_certain and not LINTS.QUOTED_TAG.match(self._text, found.start())
+        return _respelt(message, Span(*found.span()), enclose(inside), is_certain)
+
+    def call(self, node: Node) -> Diagnostic | None:
+        if isinstance(node, MacroCall) and len(node.arguments) == 1:
+            return self._read(node, node.name, node.arguments[0].to_source())
+        loose = LINTS.LOOSE_CALL.fullmatch(node.text) if isinstance(node, Broken) else None
+        if loose is None:
+            return None
+        name, text = loose["name"], loose["arguments"]
+        macro = self._table.macro_in_any_case(name)
+        if macro is None:
+            return self._read(node, name, text)
+        options = _options(text) if macro.chooses else [text.strip()]
+        if len(options) not in macro.arity:
+            return None
+        is_plain = LINTS.PLAIN_OPTIONS.fullmatch(text) if macro.chooses else text.isalnum()
+        message = phrase("`::` goes before each argument of `{name}`", name=excerpt(name))
+        return _respelt(message, node.span, spell_call(name, *options), is_plain and loose["colon"])
+
+    def lone_option(self, node: Node) -> Diagnostic | None:
+        """Its commas may belong to the one option, and the others be still to come."""
+        if not isinstance(node, MacroCall) or len(node.arguments) > 1:
+            return None
+        macro = self._table.macro_in_any_case(node.name)
+        if macro is None or not macro.chooses:
+            return None
+        options = _options(node.arguments[0].to_source())
+        message = phrase("`{name}` has only one option, so it always gives that", name=node.name)
+        spelt = spell_call(node.name, *(options if options[1:] else "ab"))
+        found = _respelt(message, node.span, spelt, False)
+        return found if options[1:] else attrs.evolve(found, fix=None)
+
+    def _read(self, node: Node, macro: str, text: str) -> Diagnostic | None:
+        stored = LINTS.STORED_PATH.fullmatch(text)
+        is_ours = self._table.macro_in_any_case(macro) is not None
+        if stored is None or is_ours or not LINTS.READS_VARIABLE.fullmatch(macro):
+            return None
+        id = self._schema.readable.resolve(stored["root"]) or stored["root"]
+        fix = enclose(id + stored["path"].removeprefix(stored["root"]))
+        message = phrase("there is no macro `{name}`", name=excerpt(macro))
+        return _respelt(message, node.span, fix, self._is_shown(id))
+
+
+def _options(text: str) -> list[str]:
+    parts = (each.strip().lstrip(":：").replace("\\,", ",") for each in LINTS.OPTION.findall(text))
+    return list(filter(None, parts))

@@ -8,6 +8,7 @@ from pathlib import Path
 from benchmarks import (
     chart,
     chats,
+    decoding,
     extensions,
     growth,
     injections,
@@ -27,6 +28,7 @@ OTHERS = (
     chats.chat,
     chats.server,
     chats.memory,
+    decoding.decoding,
     tools.cli,
     tools.lsp,
     growth.growth,

@@ -15,6 +15,7 @@ _NAMES = {
     "world.entries": "Condition Entry PinnedNote",
     "world.world": "World",
     "check.checker": "check_condition check_file check_template",
+    "decoding.grammar": "decoding_grammar",
     "injection.entries": "Explanation Hit Injection InjectionEntry",
     "injection.functions": "MatchFunction",
     "injection.library": "InjectionLibrary",

@@ -5,6 +5,7 @@ from yumina.chat.turns import Utterance as Utterance
 from yumina.check.checker import check_condition as check_condition
 from yumina.check.checker import check_file as check_file
 from yumina.check.checker import check_template as check_template
+from yumina.decoding.grammar import decoding_grammar as decoding_grammar
 from yumina.injection.entries import Explanation as Explanation
 from yumina.injection.entries import Hit as Hit
 from yumina.injection.entries import Injection as Injection

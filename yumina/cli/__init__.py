@@ -14,6 +14,7 @@ import click
 
 from yumina.cli.check import check, lsp
 from yumina.cli.excerpts import show_diagnostics
+from yumina.cli.grammar import grammar
 from yumina.cli.inject import inject
 from yumina.cli.options import system_locale
 from yumina.cli.parse import parse
@@ -25,7 +26,7 @@ from yumina.syntax.messages import phrase
 
 
 @click.group(
-    commands=[run, parse, render, inject, check, lsp],
+    commands=[run, parse, render, inject, check, grammar, lsp],
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(package_name="yumina")

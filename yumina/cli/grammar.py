@@ -1,0 +1,41 @@
+"""`yumina grammar`"""
+
+from __future__ import annotations
+
+from typing import Any
+
+import click
+
+import yumina
+from yumina.cli.options import Session, command
+from yumina.syntax.diagnostics import YuminaError
+
+
+@command
+@click.argument("world_path", metavar="WORLD")
+@click.option(
+    "--format",
+    type=click.Choice(["lark", "gbnf"]),
+    default="lark",
+    show_default=True,
+    help="Lark for llguidance and vLLM, or GBNF for llama.cpp.",
+)
+@click.option("--in-reasoning", is_flag=True, help="The prompt opens a reasoning block.")
+@click.option(
+    "--special-token",
+    "special_tokens",
+    multiple=True,
+    metavar="MARK",
+    help="A reasoning mark that is one special token of the model.",
+)
+def grammar(session: Session, world_path: str, **options: Any) -> None:
+    """Print a grammar that keeps a model's directives well-formed."""
+    world = session.world(world_path)
+    assert world is not None
+    try:
+        text = yumina.decoding_grammar(world, **options)
+    except YuminaError:
+        raise
+    except ValueError as error:
+        raise click.BadParameter(str(error), param_hint="--special-token") from None
+    session.terminal.write(text)  # its control characters are escaped already

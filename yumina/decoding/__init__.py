@@ -1,0 +1,1 @@
+"""Grammars for constrained decoding, under which a model writes no broken directive."""

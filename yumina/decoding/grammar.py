@@ -1,0 +1,108 @@
+"""The grammar of a whole reply, for a server that constrains what its model writes."""
+
+import re
+from collections.abc import Iterable, Iterator
+
+from yumina.decoding.forms import Form, Token, choice, optional, repeat, row, rule
+from yumina.decoding.printers import NOTATIONS, Format, print_grammar
+from yumina.decoding.regexes import characters
+from yumina.decoding.slots import slot_of
+from yumina.decoding.story import story, thought_guard
+from yumina.decoding.writes import writes
+from yumina.reply.parse import find_table, parse_reply
+from yumina.reply.printer import spell_effects
+from yumina.reply.table import HasReplyTable, ReplyTable
+from yumina.state.declarations import Variable
+from yumina.state.effects import Add, Set
+from yumina.state.schema import HasSchema
+from yumina.state.state import State
+
+_SPECIAL_TOKEN = re.compile(r"<[^<>\s]+>")
+
+
+def decoding_grammar(
+    world: HasSchema,
+    format: Format = "lark",
+    *,
+    state: State | None = None,
+    in_reasoning: bool = False,
+    special_tokens: Iterable[str] = (),
+    language: HasReplyTable | None = None,
+) -> str:
+    """A grammar under which every directive is well-formed, unless the reply is cut off.
+
+    `lark` is for llguidance, and `gbnf` for llama.cpp. With a `state`, only the variables that are
+    active in it can be written. `in_reasoning` says that the prompt opened a reasoning block.
+    `special_tokens` are the reasoning marks that llguidance knows only as tokens, not as text.
+    """
+    if format not in NOTATIONS:
+        raise ValueError(f'format must be "lark" or "gbnf", not {format!r}')
+    table, schema = find_table(world, language), world.schema
+    tokens = {special_tokens} if isinstance(special_tokens, str) else set(special_tokens)
+    marks = {mark for pair in _blocks(table) for mark in pair if _SPECIAL_TOKEN.fullmatch(mark)}
+    if unknown := sorted(tokens - marks):
+        raise ValueError(f"{unknown[0]!r} is not a reasoning mark of the form <…>")
+    active = schema.active(state).values() if state else schema.names.writable.values()
+    slots = {
+        each.id: slot_of(
+            each, state.variables.get(each.id, each.default) if state else each.default
+        )
+        for each in active
+        if each.takes_replies and not _is_banned(each, world, table, language)
+    }
+    answer = rule("story", story(table, schema.names, writes(table, schema, slots)))
+    # llama.cpp matches a special token by its text.
+    start = _reply(table, answer, in_reasoning, tokens if format == "lark" else set())
+    return print_grammar(start, NOTATIONS[format])
+
+
+def _is_banned(
+    variable: Variable, world: HasSchema, table: ReplyTable, language: HasReplyTable | None
+) -> bool:
+    """Whether an extension's pass stops both a new value and a change."""
+    if table.watched is not None and variable.id not in table.watched:
+        return False
+    tries = spell_effects([Set(variable.id, variable.default), Add(variable.id, 1)], table)
+    return not parse_reply(" ".join(tries), world, language=language).effects
+
+
+def _blocks(table: ReplyTable) -> Iterator[tuple[str, str]]:
+    """The opener and the closer of each kind of reasoning."""
+    yield from ((f"<{tag}>", f"</{tag}>") for tag in table.reasoning_tags if isinstance(tag, str))
+    marks = sorted({each for group in table.delimiters.values() for each in group})
+    yield from ((m.text, m.name) for m in marks if m.role == "reasoning" and not m.closes)
+
+
+def _reply(table: ReplyTable, answer: Form, in_reasoning: bool, tokens: set[str]) -> Form:
+    guard, blank = thought_guard(table), characters("BLANK")
+    settled = rule(
+        "thought", repeat(choice(guard.plain, row(repeat(guard.pending), guard.cleared)))
+    )
+    # A closer between quotation marks is text, so one of its two sides must be something else.
+    unquoted = rule("thought-end", row(settled, guard.plain - characters("QUOTE")))
+    whole = rule("whole-thought", row(settled, repeat(guard.pending)))
+    spaced = rule("spaced-story", row(blank, answer))
+    lead = optional(blank)
+    blocks = [("" if in_reasoning else opener, closer) for opener, closer in _blocks(table)]
+    closers: dict[str, list[Form]] = {}
+    for opener, closer in blocks:
+        closers.setdefault(opener, []).append(closer)
+    texts = (
+        row(opener, choice(row(unquoted, choice(*ends)), row(whole, choice(*ends), blank)))
+        for opener, ends in closers.items()
+    )
+    reasoning = rule("reasoning", *texts)
+    reply = rule("reply", row(reasoning if in_reasoning else optional(lead, reasoning), answer))
+
+    def mark(text: str) -> Form:
+        return Token(text) if text in tokens else text
+
+    with_tokens = (
+        row(
+            mark(opener),
+            choice(row(unquoted, mark(closer), answer), row(whole, mark(closer), spaced)),
+        )
+        for opener, closer in blocks
+        if tokens & {opener, closer}
+    )
+    return choice(reply, *with_tokens)

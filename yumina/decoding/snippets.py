@@ -1,0 +1,116 @@
+"""An extension's grammar as a form, with a space wherever two tokens could run together."""
+
+import re
+from collections.abc import Mapping, Sequence
+from functools import lru_cache
+
+from yumina.decoding.forms import NOTHING, Form, choice, optional, repeat, row, rule
+from yumina.decoding.regexes import fixed, form_of
+from yumina.snippets.sentences import sentences
+from yumina.snippets.snippet import CLOSER, START, Snippet
+from yumina.syntax.grammar import COMMON, plain_name
+from yumina.syntax.lark_adapter import read_productions
+from yumina.syntax.partial import Prefixes
+
+_RECURSION = 6
+_FIRST_CHARACTERS = '2a_-"{'
+_NAME = ""
+"""What stands before a snippet: the name of a tag or a statement, or an operation's word."""
+
+_Before = frozenset[str]
+"""The terminals of which one has just been written."""
+
+
+class Expander:
+    """Makes forms of one snippet, as far as its closer."""
+
+    def __init__(self, snippet: Snippet) -> None:
+        self._grammar = snippet.grammar
+        productions, self._terminals = read_productions(self._grammar.source, START)
+        self._rules: dict[str, list[tuple[str, ...]]] = {}
+        for name, symbols in productions:
+            self._rules.setdefault(name, []).append(symbols)
+        self._samples = {
+            name: text
+            for each in sentences(self._grammar.source, START, snippet.setting.sample_closer)
+            for name, text in zip(each.terminals, each.texts, strict=True)
+        }
+
+    def expand(self, provided: Mapping[str, Form]) -> Form:
+        """`provided` has what stands for the names of snippets.lark. Any other keeps its regex."""
+        self._provided = provided
+        self._made: dict[tuple[str, _Before, int], tuple[Form, _Before]] = {}
+        return self._symbol(START, frozenset({_NAME}), len(self._rules) + _RECURSION)[0]
+
+    def _is_provided(self, name: str) -> bool:
+        is_string = (
+            name in self._terminals and self._terminals[name].pattern == COMMON.STRING.pattern
+        )
+        return is_string or "__" in name.lstrip("_") or f"-> {name}\n" in self._grammar.source
+
+    def _symbol(self, name: str, before: _Before, room: int) -> tuple[Form, _Before]:
+        if name == CLOSER:
+            return "", before
+        given = self._provided.get(plain_name(name)) if self._is_provided(name) else None
+        if given is not None or name not in self._rules:
+            return self._token(name, given, before), frozenset({name})
+        key = name, before, room
+        if key not in self._made:
+            self._made[key] = self._rule(name, before, room) if room else (NOTHING, before)
+        return self._made[key]
+
+    def _rule(self, name: str, before: _Before, room: int) -> tuple[Form, _Before]:
+        """Lark writes `*` and `+` as rules that start with themselves."""
+        starts = [symbols for symbols in self._rules[name] if symbols[:1] != (name,)]
+        tails = [symbols[1:] for symbols in self._rules[name] if symbols[:1] == (name,)]
+        start, after = self._any_of(starts, before, room - 1)
+        after |= self._any_of(tails, after, room - 1)[1]
+        return rule("added", row(start, repeat(self._any_of(tails, after, room - 1)[0]))), after
+
+    def _any_of(
+        self, rows: Sequence[Sequence[str]], before: _Before, room: int
+    ) -> tuple[Form, _Before]:
+        options, after = [], frozenset[str]()
+        for symbols in rows:
+            parts, last = [], before
+            for symbol in symbols:
+                part, last = self._symbol(symbol, last, room)
+                parts.append(part)
+            options.append(row(*parts))
+            after |= last
+        return choice(*options), after
+
+    def _token(self, name: str, given: Form | None, before: _Before) -> Form:
+        form = given
+        if form is None:
+            form = self._terminals[name].literal or _terminal(self._terminals[name].pattern)
+        if given is fixed("NUMBER"):  # `d6` may touch where `d-6` may not
+            touching = fixed("UNSIGNED") if self._may_touch(before, name, "2") else NOTHING
+            return choice(
+                row(" ", form), touching, form if self._may_touch(before, name, "-") else NOTHING
+            )
+        return row(optional(" ") if self._may_touch(before, name, _FIRST_CHARACTERS) else " ", form)
+
+    def _may_touch(self, before: _Before, name: str, firsts: str) -> bool:
+        """Whether each token before it still ends where it should. One of the two must be fixed."""
+        terminal = self._terminals.get(name)
+        literal = terminal and terminal.literal
+        may_start = Prefixes(terminal.pattern if terminal else r"\{").may_start
+        texts = [literal] if literal else list(filter(may_start, firsts))
+
+        def ends(last: str, text: str) -> bool:
+            if last == _NAME:
+                return bool(literal) and text[0] == "("
+            if last not in self._terminals:
+                return True
+            sample = self._samples.get(last, "")
+            found = re.match(self._grammar.patterns[last], f"{sample}{text}2")
+            is_fixed = literal or self._terminals[last].literal
+            return bool(is_fixed and found and found.end() == len(sample))
+
+        return bool(texts) and all(ends(last, text) for last in before for text in texts)
+
+
+@lru_cache(maxsize=256)
+def _terminal(pattern: str) -> Form:
+    return rule("token", form_of(pattern))

@@ -1,0 +1,191 @@
+"""Free text in which the reader finds no write and no mark.
+
+Every spelling that the reader takes begins at one of a few characters, the openers. Story is any
+other character, or an opener and enough after it to show that it begins none of them.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from functools import lru_cache
+from itertools import takewhile
+from typing import NamedTuple
+
+from yumina.decoding.forms import (
+    ANY,
+    NOTHING,
+    Characters,
+    Form,
+    choice,
+    optional,
+    repeat,
+    row,
+    rule,
+)
+from yumina.decoding.regexes import DECODING, characters
+from yumina.decoding.tries import Place, one_of, other_word, unlike
+from yumina.decoding.values import LITERALS
+from yumina.reply.grammars import directive_syntax
+from yumina.reply.table import ReplyTable
+from yumina.state.schema import Names
+from yumina.syntax.grammar import COMMON, Terminals
+
+_SHAPES = Terminals("shapes")
+_FENCES = "`~"
+_BRACKETS = "[［"
+_ESCAPE = "\\"
+_LONGEST_NAME = 8
+"""A word that starts with this much of a name counts as the name. It bounds the grammar's size."""
+_SLASH = Characters.of("/")
+
+
+class Guard(NamedTuple):
+    """`plain` is a character that opens nothing, and `cleared` an opener that has led nowhere.
+
+    `pending` is an opener that is harmless if another opener, or the end, comes next.
+    """
+
+    plain: Characters
+    cleared: Form
+    pending: Form
+
+
+def story(table: ReplyTable, names: Names, writes: Form) -> Form:
+    guard, _ = _story_guard(table)
+    cleared = choice(guard.cleared, _aside(table, names), row(_ESCAPE, guard.plain))
+    # After a backslash, a directive would be read as one in escaped brackets.
+    pending = repeat(choice(guard.pending, _ESCAPE))
+    write = row(optional(pending, guard.pending), writes)
+    return row(repeat(choice(guard.plain, row(pending, cleared), write)), pending)
+
+
+@lru_cache(maxsize=32)
+def thought_guard(table: ReplyTable) -> Guard:
+    """Reasoning may hold anything but a mark, so that only its own closer ends it."""
+    return _guard(table, _by_opener(table.delimiter_texts, "<:"), "")
+
+
+@lru_cache(maxsize=32)
+def _story_guard(table: ReplyTable) -> tuple[Guard, Mapping[str, list[str]]]:
+    """A marker is only dropped. A mark that starts with a letter would make openers of letters."""
+    marks = (each for group in table.delimiters.values() for each in group)
+    texts = [each.text for each in marks if each.role != "marker" and not each.text[0].isalnum()]
+    wrappers = [f"<{name.removesuffix('s')}" for name in _SHAPES.words("WRAPPER_NAME")]
+    forbidden = _by_opener([*texts, *wrappers], "<:" + _BRACKETS + _FENCES + _ESCAPE)
+    fenced = {each: [*forbidden[each], "{"] for each in _FENCES}
+    return _guard(table, forbidden | fenced, _BRACKETS + _ESCAPE), forbidden
+
+
+def _by_opener(texts: Iterable[str], others: str) -> dict[str, list[str]]:
+    """What may not follow each opener. Of a text with several, one stretch is enough to forbid."""
+    texts = sorted(texts)
+    forbidden: dict[str, list[str]] = defaultdict(list)
+    openers = {*others, *(text[0] for text in texts)}
+    for text in texts:
+        while text[1:2] in openers:
+            text = text[1:]
+        forbidden[text[0]].append("".join(takewhile(lambda c: c not in openers, text[1:])))
+    return {opener: forbidden[opener] for opener in sorted(openers)}
+
+
+def _guard(table: ReplyTable, forbidden: Mapping[str, list[str]], but: str) -> Guard:
+    plain = ANY - Characters.of(forbidden)
+    tags = {"<": [*table.angle_roles], ":": ["think", "thinking"]}  # `<mm:think>` has a prefix
+    guards = [
+        _after_opener(opener, tags.get(opener, []), beginnings, plain)
+        for opener, beginnings in forbidden.items()
+        if opener not in but
+    ]
+    cleared, pending = zip(*guards, strict=True)
+    return Guard(plain, rule("cleared", *cleared), rule("pending", *pending))
+
+
+def _after_opener(
+    opener: str, tags: list[str], beginnings: list[str], plain: Characters
+) -> tuple[Form, Form]:
+    leads = {"<": "ANGLE_LEAD"} | dict.fromkeys(_FENCES, "FENCE_LEAD")
+    lead = characters(leads[opener]) if opener in leads else NOTHING
+    # An opener inside a tag's name would start afresh, and let the rest of the name through.
+    cut = [_taken(plain, tag) for tag in tags]
+    beginnings = [_without(lead, each) for each in beginnings] + [*set(cut) - set(tags)]
+    barred = {"start": lead, "inside": NOTHING, "word": characters("TAG_NAME_END")}
+
+    def clear(staying: Characters, place: Place) -> Form:
+        return rule("clear", plain - staying - barred[place])
+
+    def wait(staying: Characters, place: Place) -> Form:
+        return NOTHING if barred[place] - plain else ""
+
+    start = row(opener, repeat(lead & plain))
+    cleared, pending = (row(start, unlike(tags, beginnings, way, plain)) for way in (clear, wait))
+    return cleared, pending
+
+
+def _taken(letters: Characters, text: str) -> str:
+    return "".join(takewhile(letters.__contains__, text))
+
+
+def _without(lead: Characters, text: str) -> str:
+    return text.lstrip("".join(filter(lead.__contains__, text)))
+
+
+@lru_cache(maxsize=32)
+def _aside(table: ReplyTable, names: Names) -> Form:
+    """A bracket as far as it takes to see that it names no variable and holds no operation."""
+    guard, forbidden = _story_guard(table)
+    # A fence must start its line, so it cannot start in a label.
+    marks = Characters.of(c for c in forbidden if forbidden[c] or c not in _FENCES + _ESCAPE)
+    lead, stop = characters("BEFORE_LABEL") - marks, characters("LABEL_END") - marks
+    colon, breaks = characters("LABEL_COLON"), characters("BLANK") - Characters.of(" ")
+    inside = ANY - marks - breaks - colon - stop
+    letters, dressing = characters("IN_WORD") & inside, characters("DRESSING") & inside
+    end = rule("label-end", stop, row(colon, _note(table, guard.plain)))
+    rest = rule("label-rest", row(repeat(inside), end))
+    # The reader drops Markdown from inside a word, so none may stand there.
+    after_word = rule(
+        "after-word", row(repeat(dressing), choice(row(inside - letters - dressing, rest), end))
+    )
+
+    spellings = (name for each in names.by_id.values() for name in (each.id, each.name))
+    heads = [*filter(COMMON.SEGMENT.fullmatch, spellings), *table.tags_by_name, "state"]
+    heads += directive_syntax(table.words, True).terminals.words("PLACEHOLDER_WORD")
+    split = [DECODING.WORD.findall(head) or [""] for head in heads]
+    firsts, seconds = [words[0] for words in split], [w for words in split for w in words[1:2]]
+    marked = [_without(lead | _SLASH, text) for each in _BRACKETS for text in forbidden[each]]
+    begun = [text for text in marked if all(map(letters.__contains__, text))]
+    whole = [_taken(letters, text) for text in marked]
+
+    # `[time passes]` and `[time]` are story, but `[time add 1]` is a write.
+    operations = [*table.words.plain, *table.words.own, "remove", *"0123456789"]
+    second = row(" ", other_word(letters, seconds, operations, _LONGEST_NAME), after_word)
+    after_name = choice(second, row(repeat(dressing), "]"))
+    words = choice(
+        row(other_word(letters, firsts + whole, begun, _LONGEST_NAME), after_word),
+        row(other_word(letters, whole, begun), after_name),
+    )
+    other = inside - letters - lead - characters("LIST_START")
+    no_word = NOTHING if "" in firsts + whole else choice(row(other, rest), end)
+    label = choice(row(optional(_SLASH - marks), words), no_word)
+    return rule("aside", row(repeat(characters("BRACKET"), 1), repeat(lead), label))
+
+
+def _note(table: ReplyTable, plain: Characters) -> Form:
+    """What follows a label's colon, as far as it takes to see that it is no operation."""
+    signs = Characters.of(sign for each in table.operations for sign in each.signs)
+    blank, letter = characters("BLANK"), (characters("IN_WORD") & plain) - characters("DIGIT")
+    english = characters("IN_ENGLISH_WORD")
+
+    def leave(staying: Characters, place: Place) -> Form:
+        ways = {"start": plain - blank - signs, "inside": plain, "word": english & plain}
+        return ways[place] - staying
+
+    def leave_literal(staying: Characters, place: Place) -> Form:
+        return letter - staying if place == "start" else leave(staying, place)
+
+    every = {*table.words.plain, *table.words.own}
+    ending = {word for word in every if word[-1] in english}
+    # With no variable to take it, an operation before unquoted text is only a word.
+    usable = (word for word in table.words.plain if all(map(plain.__contains__, word)))
+    text = row(one_of(usable), " ", unlike(LITERALS, (), leave_literal, plain))
+    dash = row(signs & plain, optional(signs & plain), optional(" "), letter)
+    start = choice(unlike(ending, every - ending, leave, plain), text, dash)
+    return rule("note", row(repeat(blank), start))

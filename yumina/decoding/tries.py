@@ -1,0 +1,132 @@
+"""Forms for lists of words: any one of them, and any text that is none of them."""
+
+from bisect import bisect
+from collections import defaultdict
+from collections.abc import Callable, Iterable
+from functools import cache
+from itertools import groupby
+from operator import itemgetter
+from os.path import commonprefix
+from typing import Literal
+
+from yumina.decoding.forms import (
+    LAST_CHARACTER,
+    NOTHING,
+    Characters,
+    Form,
+    choice,
+    repeat,
+    row,
+    rule,
+)
+
+Place = Literal["start", "inside", "word"]
+"""How much of the listed words a text has spelt: nothing, a part of one, or a whole one."""
+
+Leave = Callable[[Characters, Place], Form]
+"""How a text goes on from a place without taking one of the characters that stay in the list."""
+
+_LONGEST_WORD = 32
+_DEEPEST_BRANCH = 2
+_LAST_CASED = 0x1E943
+
+
+def one_of(words: Iterable[str]) -> Form:
+    """Common beginnings are shared, since llama.cpp tries every token on every open alternative."""
+    return _branches(sorted(set(words)), _DEEPEST_BRANCH)
+
+
+def _branches(words: list[str], depth: int) -> Form:
+    if len(words) < 8 or not depth:
+        return choice(*words)
+    options = []
+    for _, alike in groupby(words, lambda word: word[:1]):
+        group = list(alike)
+        start = commonprefix(group)  # noqa: RUF071 (these are no paths)
+        options.append(row(start, _branches([word[len(start) :] for word in group], depth - 1)))
+    return choice(*options)
+
+
+def fold(text: str) -> str:
+    """The same for texts that `casefold`, or a regex that ignores case, takes as the same."""
+    return text.casefold().upper().casefold()
+
+
+@cache
+def _cases() -> tuple[dict[str, list[str]], dict[str, list[str]]]:
+    """By a folded character: its other cases, and odd ones, as `ß`, whose fold starts with it."""
+    cases, odd = defaultdict[str, list[str]](list), defaultdict[str, list[str]](list)
+    for character in map(chr, range(_LAST_CASED + 1)):
+        if (folded := fold(character)) != character:
+            is_odd = len(folded) > 1 or folded.isascii() != character.isascii()
+            (odd if is_odd else cases)[folded[0]].append(character)
+    return dict(cases), dict(odd)
+
+
+def any_case(character: str) -> Form:
+    cases = {character, character.lower(), character.upper()}
+    return Characters.of(cases) if character.isascii() and len(cases) > 1 else character
+
+
+def other_word(
+    letters: Characters,
+    words: Iterable[str],
+    beginnings: Iterable[str] = (),
+    longest: int = _LONGEST_WORD,
+) -> Form:
+    """A word that is none of these. What follows it must be no letter."""
+    ranges = letters.ranges
+
+    @cache
+    def others(touched: Characters) -> Form:
+        return rule("other", letters - touched)
+
+    def leave(staying: Characters, place: Place) -> Form:
+        """Only the ranges that it cuts are listed anew, which keeps a large trie small."""
+        found = (bisect(ranges, (low, LAST_CHARACTER)) - 1 for low, _ in staying.ranges)
+        touched = Characters.within(ranges[max(at, 0)] for at in found)
+        other = row(choice(touched - staying, others(touched)), rest)
+        return rule("leave", other, "" if place == "inside" else NOTHING)
+
+    rest = rule("letters", repeat(letters))
+    return unlike(words, beginnings, leave, letters, longest)
+
+
+def unlike(
+    words: Iterable[str],
+    beginnings: Iterable[str],
+    leave: Leave,
+    inside: Characters,
+    longest: int = _LONGEST_WORD,
+) -> Form:
+    """Text of `inside` that follows the list, in any case, and leaves it short of any beginning.
+
+    Of a word that is longer than `longest`, only that much counts, as a beginning.
+    """
+    whole = set(map(fold, words))
+    barred = {fold(each)[:longest] for each in beginnings}
+    barred |= {word[:longest] for word in whole if len(word) > longest}
+    cases, odd = _cases()
+
+    @cache
+    def way_out(following: str, place: Place) -> Form:
+        staying = [each for c in following for each in (c, *cases.get(c, ()), *odd.get(c, ()))]
+        return leave(Characters.of(staying), place)
+
+    @cache
+    def step(folded: str) -> Form:
+        kept = [each for each in (folded, *cases.get(folded, ())) if each in inside]
+        return Characters.of(kept) if len(kept) != 1 else kept[0]
+
+    def follow(listed: list[str], at: int) -> Form:
+        """`listed` is in order, and all of it has the same first `at` characters."""
+        place: Place = "inside" if at else "start"
+        if listed and len(listed[0]) == at:
+            if listed[0] in barred:
+                return NOTHING
+            place, listed = "word", listed[1:]
+        groups = {c: list(group) for c, group in groupby(listed, itemgetter(at))}
+        onward = [row(step(c), follow(group, at + 1)) for c, group in groups.items()]
+        return choice(way_out("".join(groups), place), *onward)
+
+    return follow(sorted({word[:longest] for word in whole} | barred), 0)

@@ -1,0 +1,140 @@
+"""JSON values, and the paths that lead to a slot."""
+
+from collections.abc import Callable, Mapping
+from functools import cache, lru_cache
+from typing import NamedTuple
+
+from yumina.decoding.forms import (
+    NOTHING,
+    UNWRITABLE,
+    Characters,
+    Form,
+    choice,
+    optional,
+    repeat,
+    row,
+    rule,
+    separated,
+)
+from yumina.decoding.regexes import DECODING, characters, fixed
+from yumina.decoding.slots import JSON_DEPTH, NEW_KEYS, Slot
+from yumina.decoding.tries import Place, one_of, other_word, unlike
+from yumina.files.documents import pointer
+from yumina.syntax.grammar import COMMON
+from yumina.syntax.literals import write_json
+
+LITERALS = ("true", "false", "null")
+
+Members = tuple[tuple[str, Slot], ...]
+
+
+@lru_cache(maxsize=32)
+def values(barred: Characters = UNWRITABLE) -> Mapping[str, Form]:
+    """A value of each kind, and of any as VALUE. No string in them holds what is `barred`."""
+    string = rule(
+        "string", row('"', repeat(choice(characters("IN_STRING") - barred, fixed("ESCAPE"))), '"')
+    )
+    scalars = {kind: fixed(kind) for kind in ("NUMBER", "BOOLEAN", "NULL")} | {"STRING": string}
+    kinds: dict[str, Form] = {"VALUE": rule("value", *scalars.values())}
+    for _ in range(JSON_DEPTH):
+        member = rule("member", row(string, ":", fixed("GAP"), kinds["VALUE"]))
+        kinds = scalars | {
+            "OBJECT": rule("object", listed("{", member, "}")),
+            "ARRAY": rule("array", listed("[", kinds["VALUE"], "]")),
+        }
+        kinds["VALUE"] = rule("value", *kinds.values())
+    return kinds
+
+
+def listed(opener: str, item: Form, closer: str) -> Form:
+    gap = fixed("GAP")
+    return row(opener, gap, optional(separated(item, row(",", gap)), gap), closer)
+
+
+@cache
+def unquoted() -> Form:
+    """Text that no reader takes for a literal, for Markdown or for another clause."""
+    inside = characters("IN_TEXT")
+
+    def leave(staying: Characters, place: Place) -> Form:
+        first = inside if place == "inside" else characters("IN_KEY") - characters("DIGIT")
+        return choice(row(first - staying, repeat(inside)), "" if place == "inside" else NOTHING)
+
+    return rule("text", unlike(LITERALS, (), leave, inside))
+
+
+@lru_cache(maxsize=1024)
+def new_key(known: frozenset[str]) -> Form:
+    """A key that is none of these, and so has no type yet."""
+    firsts = (found[0] for found in map(DECODING.KEY_WORD.match, known) if found)
+    return rule("key", row(other_word(characters("IN_KEY"), firsts), fixed("KEY_REST")))
+
+
+def merged(slot: Slot) -> Form:
+    """An object whose members keep the kinds that they have in the slot."""
+    kinds, gap = values(), fixed("GAP")
+    members = [row('"', new_key(frozenset(dict(slot.members))), '":', gap, kinds["VALUE"])]
+    for inner, keys in _grouped(slot.members).items():
+        value = merged(inner) if inner.members else kinds[inner.kind.replace("NULL", "VALUE")]
+        members.append(
+            row(one_of(map(write_json, keys)), ":", gap, value) if inner.has_room else NOTHING
+        )
+    return rule("merged", listed("{", rule("member", *members), "}"))
+
+
+def _grouped(members: Members) -> dict[Slot, list[str]]:
+    groups: dict[Slot, list[str]] = {}
+    for key, slot in members:
+        groups.setdefault(slot, []).append(key)
+    return groups
+
+
+class Spelling(NamedTuple):
+    """How a path is written. `key` gives `None` for one that it cannot spell."""
+
+    key: Callable[[str], str | None]
+    separator: Form
+    has_brackets: bool = False
+
+
+DOTTED = Spelling(lambda key: key if COMMON.SEGMENT.fullmatch(key) else None, ".", True)
+POINTER = Spelling(lambda key: write_json(pointer((key,)))[2:-1], "/")
+ONE_WORD = Spelling(lambda key: key if COMMON.NAME.fullmatch(key) else None, NOTHING)
+
+
+class Roots:
+    """Variables by their slots, as one spelling writes them."""
+
+    def __init__(self, names: Members, spelling: Spelling) -> None:
+        self._spelling = spelling
+        self._groups = self._spell(names)
+
+    def paths(self, after: Callable[[Slot], Form]) -> Form:
+        """Every path, and then what `after` gives for its slot."""
+        spelling = self._spelling
+        index = row(spelling.separator, fixed("INDEX"))
+        index = choice(index, row("[", fixed("INDEX"), "]") if spelling.has_brackets else NOTHING)
+        unknown = choice(row(spelling.separator, new_key(frozenset())), index)
+
+        @cache
+        def onward(slot: Slot) -> Form:
+            ways = [after(slot._replace(item=None))]
+            if slot.item is not None:
+                ways.append(row(index, onward(slot.item)))
+            elif slot.kind == "NULL" and slot.has_room:
+                ways.append(row(repeat(unknown, 1, NEW_KEYS - 1), anything))
+            elif slot.kind == "OBJECT" and slot.has_room:
+                known = [row(keys, onward(inner)) for inner, keys in self._spell(slot.members)]
+                new = row(new_key(frozenset(dict(slot.members))), onward(Slot()))
+                ways.append(row(spelling.separator, choice(*known, new)))
+            return rule(f"at-{slot.kind.lower()}", *ways)
+
+        anything = rule("at-anything", after(Slot()))
+        return choice(*(row(names, onward(slot)) for slot, names in self._groups))
+
+    def _spell(self, members: Members) -> list[tuple[Slot, Form]]:
+        spelt = ((slot, map(self._spelling.key, keys)) for slot, keys in _grouped(members).items())
+        return [
+            (slot, rule("names", one_of(key for key in keys if key is not None)))
+            for slot, keys in spelt
+        ]

@@ -1,0 +1,139 @@
+"""Well-formed writes: directives, tags, and blocks of patch operations or statements."""
+
+from collections.abc import Callable, Mapping
+from functools import lru_cache
+
+from yumina.decoding.additions import after_name, example_values, in_marks, own_operand
+from yumina.decoding.forms import (
+    ANY,
+    NOTHING,
+    Characters,
+    Form,
+    choice,
+    optional,
+    repeat,
+    row,
+    rule,
+    separated,
+)
+from yumina.decoding.regexes import fixed
+from yumina.decoding.slots import KINDS, SAMPLES, Fit, Slot, fit_of
+from yumina.decoding.tries import one_of
+from yumina.decoding.values import DOTTED, POINTER, Members, Roots, listed, merged, unquoted, values
+from yumina.reply import tags
+from yumina.reply.audio import AUDIO
+from yumina.reply.nodes import operand_value
+from yumina.reply.operations import Operation
+from yumina.reply.table import ReplyTable
+from yumina.state import effects
+from yumina.state.effects import Update
+from yumina.state.schema import Schema
+from yumina.state.values import to_literal
+
+_AMOUNTS: dict[type, str] = {effects.Delete: "INDEX", effects.Multiply: "FACTOR"}
+"""The effects that not every number suits."""
+
+
+def writes(table: ReplyTable, schema: Schema, slots: Mapping[str, Slot]) -> Form:
+    """`slots` has the variables that may be written, by their ids."""
+    names = schema.names
+    spellings = tuple(
+        (spelt, slot)
+        for id, slot in slots.items()
+        for name in dict.fromkeys((id, names.by_id[id].name))
+        for spelt in dict.fromkeys((name, name.capitalize(), name.upper()))
+        if names.resolve(spelt) == id
+    )
+    actions = Roots(spellings, DOTTED).paths(lambda slot: _actions(table, slot))
+    variables = tuple(slots.items())
+    added = (
+        row(f"[{tag.name}:", after_name(table, tag, variables), "]")
+        for tag in table.tags
+        if tag is not AUDIO and not _is_displaced(tag, schema)
+    )
+    directive, patch = rule("directive", row("[", actions, "]")), _patch(variables)
+    block = _block(table, schema, variables, patch)
+    return rule("write", directive, _audio(schema), rule("tag", *added), patch, block)
+
+
+def _block(table: ReplyTable, schema: Schema, variables: Members, patch: Form) -> Form:
+    statements = (
+        row(each.name, after_name(table, each, variables))
+        for each in table.statements
+        if not _is_displaced(each, schema)
+    )
+    gap, end = fixed("GAP"), fixed("AFTER_STATEMENT")
+    calls = row(separated(rule("statement", *statements), end), optional(end))
+    analysis = optional("<Analysis>", repeat(ANY - in_marks(table)), "</Analysis>", gap)
+    content = row(gap, analysis, choice(row(patch, gap), calls))
+    return rule("block", row("<UpdateVariable>", content, "</UpdateVariable>"))
+
+
+def _is_displaced(form: tags.Form, schema: Schema) -> bool:
+    """An effect with a state of its own is refused where the world has a variable of that name."""
+    effect = form.effect
+    return issubclass(effect, effects.StatefulEffect) and effect.variable.id in schema.names.by_id
+
+
+@lru_cache(maxsize=1024)
+def _actions(table: ReplyTable, slot: Slot) -> Form:
+    actions = (_action(table, operation, slot) for operation in table.operations)
+    return rule("action", row(fixed("COLON"), "set true" if slot.stays_true else choice(*actions)))
+
+
+def _action(table: ReplyTable, operation: Operation, slot: Slot) -> Form:
+    word, kinds = operation.word, _fit_of_operation(table, operation).operands(slot)
+    if "OWN" in kinds:
+        return row(word, own_operand(table.operand_snippet(operation, table.syntax), word))
+    amount = _AMOUNTS.get(operation.effect)
+    operands = {**values(), "NUMBER": fixed(amount or "NUMBER"), "TEXT": unquoted()}
+    if operation.effect is effects.Merge and slot.members:
+        operands["OBJECT"] = merged(slot)
+    operand = row(" ", choice(*(operands[kind] for kind in kinds if kind != "NOTHING")))
+    signs = Characters.of(operation.signs if "NUMBER" in kinds else "")
+    spelt = row(word, optional(operand) if "NOTHING" in kinds else operand)
+    return choice(spelt, row(signs, fixed(amount or "UNSIGNED")))
+
+
+@lru_cache(maxsize=256)
+def _fit_of_operation(table: ReplyTable, operation: Operation) -> Fit:
+    if "OWN" in operation.kinds:
+        nodes = example_values(table.operand_snippet(operation, table.syntax))
+        return Fit(operation.effect, {"OWN": operand_value([node.value for node in nodes])})
+    kinds = operation.kinds - ({"TEXT"} if "STRING" in operation.kinds else set())
+    return fit_of(operation.effect, tuple(kind for kind in SAMPLES if kind in kinds))
+
+
+def _patch(variables: Members) -> Form:
+    roots, gap = Roots(variables, POINTER), fixed("GAP")
+
+    def value(slot: Slot, effect: type[Update]) -> Form:
+        operand = choice(*(values()[kind] for kind in fit_of(effect, KINDS).operands(slot)))
+        is_true = slot.stays_true and effect is effects.Set
+        return row('",', gap, '"value":', gap, "true" if is_true else operand)
+
+    def inserted(slot: Slot) -> Form:
+        as_key = NOTHING if slot.is_variable else value(slot, effects.Set)
+        return choice(row("/-", value(slot, effects.Push)), as_key)
+
+    endings: dict[str, Callable[[Slot], Form]] = {
+        "replace": lambda slot: value(slot, effects.Set),
+        "delta": lambda slot: value(slot, effects.Add),
+        "insert": inserted,
+        "remove": lambda slot: NOTHING if slot.is_variable else '"',
+    }
+    options = (
+        row(f'"{op}",', gap, '"path":', gap, '"/', roots.paths(ending))
+        for op, ending in endings.items()
+    )
+    operation = rule("operation", row("{", gap, '"op":', gap, choice(*options), gap, "}"))
+    return rule("patch", row("<JSONPatch>", gap, listed("[", operation, "]"), gap, "</JSONPatch>"))
+
+
+def _audio(schema: Schema) -> Form:
+    ids = [track.id for track in schema.tracks if track.allows_ai]
+    bare = (id for id in ids if AUDIO.snippet.grammar.terminal("TRACK").fullmatch(id))
+    track = rule("track", one_of([*bare, *map(to_literal, ids)]))
+    start = row(fixed("PLAY"), optional(fixed("FADE")), repeat(row(fixed("CHAIN"), track)))
+    action = choice(start, fixed("STOP"), fixed("VOLUME"))
+    return rule("audio", row(f"[{AUDIO.name}", fixed("COLON"), track, action, "]"))

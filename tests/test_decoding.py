@@ -57,7 +57,7 @@ ODD_LANGUAGE = yumina.Language(
         yumina.Statement("put", 'start: QUOTED_PATH "=" value', yumina.Set, "Set it."),
         yumina.Statement("_.unset", 'start: "(" QUOTED_PATH ")"', yumina.Delete),
     ],
-    reasoning_tags=["plan", ("<<plan", "◆end>>"), ("[[hm", "/hm]]")],
+    reasoning_tags=["plan", ("<<plan", "◆end>>"), ("[[hm", "/hm]]"), ("\\hm{", "}end")],
 )
 ODD_IDS = [
     *("Enemy", "Enemy HP", "hp", "hp-max", "HP", "a.b", 'q"\\/~', "x]: +1] [y", "</JSONPatch>"),

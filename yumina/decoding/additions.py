@@ -1,14 +1,13 @@
 """What follows the name of a tag, a statement or an operation that has a grammar of its own."""
 
 from collections.abc import Mapping, Sequence
-from functools import lru_cache
 from typing import Any
 
 from yumina.decoding.forms import NOTHING, Characters, Form, choice, row, rule
 from yumina.decoding.regexes import Irregular, fixed
-from yumina.decoding.slots import KINDS, Slot, fit_of
-from yumina.decoding.snippets import Expander
-from yumina.decoding.values import DOTTED, ONE_WORD, Members, Roots, unquoted, values
+from yumina.decoding.slots import KINDS, Members, Slot, fit_of
+from yumina.decoding.snippets import expand
+from yumina.decoding.values import DOTTED, ONE_WORD, Roots, unquoted, values
 from yumina.reply import tags
 from yumina.reply.table import ReplyTable
 from yumina.snippets.sentences import example_of
@@ -16,8 +15,6 @@ from yumina.snippets.snippet import Snippet
 from yumina.state.effects import Update
 from yumina.syntax.diagnostics import YuminaError, invalid_language
 from yumina.syntax.messages import phrase
-
-_expander = lru_cache(maxsize=256)(Expander)
 
 
 def in_marks(table: ReplyTable) -> Characters:
@@ -69,7 +66,7 @@ def _provided(kinds: Mapping[str, Form], suited: Sequence[str], text: Form) -> d
 
 def _expand(snippet: Snippet, provided: Mapping[str, Form], place: str) -> Form:
     try:
-        return _expander(snippet).expand(provided)
+        return expand(snippet, provided)
     except Irregular:
         problem = phrase("a decoder cannot follow a regex that looks around or refers back")
         raise YuminaError([invalid_language(place, problem)]) from None

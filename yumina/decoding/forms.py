@@ -6,11 +6,15 @@ out of fuel in the middle of a reply.
 """
 
 from bisect import bisect
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from typing import TypeVar
+from weakref import WeakValueDictionary
 
 import attrs
 
 LAST_CHARACTER = 0x10FFFF
+
+_Key = TypeVar("_Key")
 
 
 @attrs.frozen
@@ -130,3 +134,16 @@ def separated(item: Form, separator: Form) -> Form:
 def rule(name: str, *options: Form) -> Form:
     body = choice(*options)
     return Rule(name, body) if body else body
+
+
+def shared(make: Callable[[_Key], Form]) -> Callable[[_Key], Form]:
+    """A cache for rules that a state decides. It keeps each only while some grammar holds it."""
+    made = WeakValueDictionary[_Key, Rule]()
+
+    def find(key: _Key) -> Form:
+        form = made.get(key) or make(key)
+        if isinstance(form, Rule):
+            made[key] = form
+        return form
+
+    return find

@@ -1,13 +1,13 @@
 """The grammar of a whole reply, for a server that constrains what its model writes."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 
-from yumina.decoding.forms import Form, Token, choice, optional, repeat, row, rule
+from yumina.decoding.forms import Form, Token, choice, optional, row, rule
 from yumina.decoding.printers import NOTATIONS, Format, print_grammar
-from yumina.decoding.regexes import characters
+from yumina.decoding.regexes import characters, fixed
 from yumina.decoding.slots import slot_of
-from yumina.decoding.story import story, thought_guard
+from yumina.decoding.story import story, thought
 from yumina.decoding.writes import writes
 from yumina.reply.parse import find_table, parse_reply
 from yumina.reply.printer import spell_effects
@@ -16,6 +16,7 @@ from yumina.state.declarations import Variable
 from yumina.state.effects import Add, Set
 from yumina.state.schema import HasSchema
 from yumina.state.state import State
+from yumina.state.values import Value
 
 _SPECIAL_TOKEN = re.compile(r"<[^<>\s]+>")
 
@@ -43,10 +44,9 @@ def decoding_grammar(
     if unknown := sorted(tokens - marks):
         raise ValueError(f"{unknown[0]!r} is not a reasoning mark of the form <…>")
     active = schema.active(state).values() if state else schema.names.writable.values()
+    held: Mapping[str, Value] = state.variables if state else {}
     slots = {
-        each.id: slot_of(
-            each, state.variables.get(each.id, each.default) if state else each.default
-        )
+        each.id: slot_of(each, held.get(each.id, each.default))
         for each in active
         if each.takes_replies and not _is_banned(each, world, table, language)
     }
@@ -74,35 +74,23 @@ def _blocks(table: ReplyTable) -> Iterator[tuple[str, str]]:
 
 
 def _reply(table: ReplyTable, answer: Form, in_reasoning: bool, tokens: set[str]) -> Form:
-    guard, blank = thought_guard(table), characters("BLANK")
-    settled = rule(
-        "thought", repeat(choice(guard.plain, row(repeat(guard.pending), guard.cleared)))
-    )
-    # A closer between quotation marks is text, so one of its two sides must be something else.
-    unquoted = rule("thought-end", row(settled, guard.plain - characters("QUOTE")))
-    whole = rule("whole-thought", row(settled, repeat(guard.pending)))
+    """A special token cannot be a part of a terminal, so blocks that have one stand apart."""
+    (unquoted, any_thought), blank = thought(table), rule("blank", characters("BLANK"))
     spaced = rule("spaced-story", row(blank, answer))
-    lead = optional(blank)
     blocks = [("" if in_reasoning else opener, closer) for opener, closer in _blocks(table)]
-    closers: dict[str, list[Form]] = {}
-    for opener, closer in blocks:
-        closers.setdefault(opener, []).append(closer)
-    texts = (
-        row(opener, choice(row(unquoted, choice(*ends)), row(whole, choice(*ends), blank)))
-        for opener, ends in closers.items()
-    )
-    reasoning = rule("reasoning", *texts)
-    reply = rule("reply", row(reasoning if in_reasoning else optional(lead, reasoning), answer))
+
+    def block(opener: Form, closer: Form, at_once: Form, after_blank: Form) -> Form:
+        """A closer between quotation marks is text, so it may not have one on both sides."""
+        ways = row(unquoted, closer, at_once), row(any_thought, closer, after_blank)
+        return row(opener, choice(*ways))
 
     def mark(text: str) -> Form:
         return Token(text) if text in tokens else text
 
-    with_tokens = (
-        row(
-            mark(opener),
-            choice(row(unquoted, mark(closer), answer), row(whole, mark(closer), spaced)),
-        )
-        for opener, closer in blocks
-        if tokens & {opener, closer}
-    )
-    return choice(reply, *with_tokens)
+    if in_reasoning:
+        reasoning = block("", rule("closer", *(closer for _, closer in blocks)), "", blank)
+    else:
+        opened = rule("reasoning", *(block(*marks, "", blank) for marks in blocks))
+        reasoning = optional(fixed("GAP"), opened)
+    apart = (block(mark(a), mark(b), answer, spaced) for a, b in blocks if tokens & {a, b})
+    return choice(rule("reply", row(reasoning, answer)), *apart)

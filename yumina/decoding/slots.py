@@ -37,13 +37,17 @@ class Slot(NamedTuple):
     """
 
     kind: str = "NULL"
-    members: tuple[tuple[str, "Slot"], ...] = ()
+    members: "Members" = ()
     item: "Slot | None" = None
     is_variable: bool = False
     stays_true: bool = False
     is_loose: bool = False
     """A json variable that holds no container may be set to any value."""
     has_room: bool = True
+    """Near the limit of nesting, nothing is written."""
+
+
+Members = tuple[tuple[str, Slot], ...]
 
 
 def slot_of(variable: Variable, value: Value) -> Slot:

@@ -9,7 +9,7 @@ from yumina.decoding.regexes import fixed, form_of
 from yumina.snippets.sentences import sentences
 from yumina.snippets.snippet import CLOSER, START, Snippet
 from yumina.syntax.grammar import COMMON, plain_name
-from yumina.syntax.lark_adapter import read_productions
+from yumina.syntax.lark_adapter import Terminal, read_productions
 from yumina.syntax.partial import Prefixes
 
 _RECURSION = 6
@@ -17,35 +17,41 @@ _FIRST_CHARACTERS = '2a_-"{'
 _NAME = ""
 """What stands before a snippet: the name of a tag or a statement, or an operation's word."""
 
+_Rules = dict[str, list[tuple[str, ...]]]
 _Before = frozenset[str]
 """The terminals of which one has just been written."""
 
 
-class Expander:
-    """Makes forms of one snippet, as far as its closer."""
+def expand(snippet: Snippet, provided: Mapping[str, Form]) -> Form:
+    """A snippet, less its closer. `provided` has what stands for the names of snippets.lark."""
+    return _Expander(snippet, provided).whole()
 
-    def __init__(self, snippet: Snippet) -> None:
-        self._grammar = snippet.grammar
-        productions, self._terminals = read_productions(self._grammar.source, START)
-        self._rules: dict[str, list[tuple[str, ...]]] = {}
-        for name, symbols in productions:
-            self._rules.setdefault(name, []).append(symbols)
-        self._samples = {
-            name: text
-            for each in sentences(self._grammar.source, START, snippet.setting.sample_closer)
-            for name, text in zip(each.terminals, each.texts, strict=True)
-        }
 
-    def expand(self, provided: Mapping[str, Form]) -> Form:
-        """`provided` has what stands for the names of snippets.lark. Any other keeps its regex."""
-        self._provided = provided
+@lru_cache(maxsize=256)
+def _read(snippet: Snippet) -> tuple[_Rules, dict[str, Terminal], dict[str, str]]:
+    """Its rules, its terminals, and a text for each terminal."""
+    source, rules = snippet.grammar.source, _Rules()
+    productions, terminals = read_productions(source, START)
+    for name, symbols in productions:
+        rules.setdefault(name, []).append(symbols)
+    every = sentences(source, START, snippet.setting.sample_closer)
+    samples = dict(pair for each in every for pair in zip(each.terminals, each.texts, strict=True))
+    return rules, terminals, samples
+
+
+class _Expander:
+    def __init__(self, snippet: Snippet, provided: Mapping[str, Form]) -> None:
+        self._grammar, self._provided = snippet.grammar, provided
+        self._rules, self._terminals, self._samples = _read(snippet)
         self._made: dict[tuple[str, _Before, int], tuple[Form, _Before]] = {}
+
+    def whole(self) -> Form:
         return self._symbol(START, frozenset({_NAME}), len(self._rules) + _RECURSION)[0]
 
     def _is_provided(self, name: str) -> bool:
-        is_string = (
-            name in self._terminals and self._terminals[name].pattern == COMMON.STRING.pattern
-        )
+        """Whether a name is ours, and not one that the extension has defined anew."""
+        terminal = self._terminals.get(name)
+        is_string = terminal is not None and terminal.pattern == COMMON.STRING.pattern
         return is_string or "__" in name.lstrip("_") or f"-> {name}\n" in self._grammar.source
 
     def _symbol(self, name: str, before: _Before, room: int) -> tuple[Form, _Before]:
@@ -86,10 +92,9 @@ class Expander:
             form = self._terminals[name].literal or _terminal(self._terminals[name].pattern)
         if given is fixed("NUMBER"):  # `d6` may touch where `d-6` may not
             touching = fixed("UNSIGNED") if self._may_touch(before, name, "2") else NOTHING
-            return choice(
-                row(" ", form), touching, form if self._may_touch(before, name, "-") else NOTHING
-            )
-        return row(optional(" ") if self._may_touch(before, name, _FIRST_CHARACTERS) else " ", form)
+            return choice(row(" ", form), form if self._may_touch(before, name, "-2") else touching)
+        may_touch = self._may_touch(before, name, _FIRST_CHARACTERS)
+        return row(optional(" ") if may_touch else " ", form)
 
     def _may_touch(self, before: _Before, name: str, firsts: str) -> bool:
         """Whether each token before it still ends where it should. One of the two must be fixed."""

@@ -41,27 +41,32 @@ _SLASH = Characters.of("/")
 class Guard(NamedTuple):
     """`plain` is a character that opens nothing, and `cleared` an opener that has led nowhere.
 
-    `pending` is an opener that is harmless if another opener, or the end, comes next.
+    `pending` has, for each opener, what is harmless if another opener or the end comes next.
     """
 
     plain: Characters
     cleared: Form
-    pending: Form
+    pending: Mapping[str, Form]
 
 
 def story(table: ReplyTable, names: Names, writes: Form) -> Form:
     guard, _ = _story_guard(table)
-    cleared = choice(guard.cleared, _aside(table, names), row(_ESCAPE, guard.plain))
+    pending = repeat(rule("any-pending", *guard.pending.values()))
+    cleared = row(pending, choice(guard.cleared, _aside(table, names)))
     # After a backslash, a directive would be read as one in escaped brackets.
-    pending = repeat(choice(guard.pending, _ESCAPE))
-    write = row(optional(pending, guard.pending), writes)
-    return row(repeat(choice(guard.plain, row(pending, cleared), write)), pending)
+    unescaped = choice(*(form for opener, form in guard.pending.items() if opener != _ESCAPE))
+    write = row(optional(pending, unescaped), writes)
+    return row(repeat(choice(guard.plain, cleared, write)), pending)
 
 
 @lru_cache(maxsize=32)
-def thought_guard(table: ReplyTable) -> Guard:
-    """Reasoning may hold anything but a mark, so that only its own closer ends it."""
-    return _guard(table, _by_opener(table.delimiter_texts, "<:"), "")
+def thought(table: ReplyTable) -> tuple[Form, Form]:
+    """Reasoning that ends in no quotation mark, and any reasoning. It holds all but marks."""
+    guard = _guard(table, _by_opener(table.delimiter_texts, "<:"), "")
+    pending = repeat(rule("any-pending", *guard.pending.values()))
+    settled = rule("thought", repeat(choice(guard.plain, row(pending, guard.cleared))))
+    unquoted = row(settled, guard.plain - characters("QUOTE"))
+    return rule("unquoted-thought", unquoted), rule("any-thought", row(settled, pending))
 
 
 @lru_cache(maxsize=32)
@@ -72,7 +77,7 @@ def _story_guard(table: ReplyTable) -> tuple[Guard, Mapping[str, list[str]]]:
     wrappers = [f"<{name.removesuffix('s')}" for name in _SHAPES.words("WRAPPER_NAME")]
     forbidden = _by_opener([*texts, *wrappers], "<:" + _BRACKETS + _FENCES + _ESCAPE)
     fenced = {each: [*forbidden[each], "{"] for each in _FENCES}
-    return _guard(table, forbidden | fenced, _BRACKETS + _ESCAPE), forbidden
+    return _guard(table, forbidden | fenced, _BRACKETS), forbidden
 
 
 def _by_opener(texts: Iterable[str], others: str) -> dict[str, list[str]]:
@@ -90,13 +95,13 @@ def _by_opener(texts: Iterable[str], others: str) -> dict[str, list[str]]:
 def _guard(table: ReplyTable, forbidden: Mapping[str, list[str]], but: str) -> Guard:
     plain = ANY - Characters.of(forbidden)
     tags = {"<": [*table.angle_roles], ":": ["think", "thinking"]}  # `<mm:think>` has a prefix
-    guards = [
-        _after_opener(opener, tags.get(opener, []), beginnings, plain)
+    guards = {
+        opener: _after_opener(opener, tags.get(opener, []), beginnings, plain)
         for opener, beginnings in forbidden.items()
         if opener not in but
-    ]
-    cleared, pending = zip(*guards, strict=True)
-    return Guard(plain, rule("cleared", *cleared), rule("pending", *pending))
+    }
+    cleared = rule("cleared", *(form for form, _ in guards.values()))
+    return Guard(plain, cleared, {c: rule("pending", form) for c, (_, form) in guards.items()})
 
 
 def _after_opener(

@@ -3,7 +3,7 @@
 from bisect import bisect
 from collections import defaultdict
 from collections.abc import Callable, Iterable
-from functools import cache
+from functools import cache, lru_cache, partial
 from itertools import groupby
 from operator import itemgetter
 from os.path import commonprefix
@@ -75,21 +75,21 @@ def other_word(
     longest: int = _LONGEST_WORD,
 ) -> Form:
     """A word that is none of these. What follows it must be no letter."""
-    ranges = letters.ranges
+    return unlike(words, beginnings, partial(_leave_word, letters), letters, longest)
 
-    @cache
-    def others(touched: Characters) -> Form:
-        return rule("other", letters - touched)
 
-    def leave(staying: Characters, place: Place) -> Form:
-        """Only the ranges that it cuts are listed anew, which keeps a large trie small."""
-        found = (bisect(ranges, (low, LAST_CHARACTER)) - 1 for low, _ in staying.ranges)
-        touched = Characters.within(ranges[max(at, 0)] for at in found)
-        other = row(choice(touched - staying, others(touched)), rest)
-        return rule("leave", other, "" if place == "inside" else NOTHING)
+@lru_cache(maxsize=4096)
+def _leave_word(letters: Characters, staying: Characters, place: Place) -> Form:
+    """Only the ranges that it cuts are listed anew, which keeps a large trie small."""
+    found = (bisect(letters.ranges, (low, LAST_CHARACTER)) - 1 for low, _ in staying.ranges)
+    touched = Characters.within(letters.ranges[max(at, 0)] for at in found)
+    other = row(choice(touched - staying, _others(letters, touched)), repeat(_others(letters)))
+    return rule("leave", other, "" if place == "inside" else NOTHING)
 
-    rest = rule("letters", repeat(letters))
-    return unlike(words, beginnings, leave, letters, longest)
+
+@lru_cache(maxsize=256)
+def _others(letters: Characters, touched: Characters = NOTHING) -> Form:
+    return rule("letter", letters - touched)
 
 
 def unlike(

@@ -15,9 +15,10 @@ from yumina.decoding.forms import (
     row,
     rule,
     separated,
+    shared,
 )
 from yumina.decoding.regexes import DECODING, characters, fixed
-from yumina.decoding.slots import JSON_DEPTH, NEW_KEYS, Slot
+from yumina.decoding.slots import JSON_DEPTH, NEW_KEYS, Members, Slot
 from yumina.decoding.tries import Place, one_of, other_word, unlike
 from yumina.files.documents import pointer
 from yumina.syntax.grammar import COMMON
@@ -25,15 +26,12 @@ from yumina.syntax.literals import write_json
 
 LITERALS = ("true", "false", "null")
 
-Members = tuple[tuple[str, Slot], ...]
-
 
 @lru_cache(maxsize=32)
 def values(barred: Characters = UNWRITABLE) -> Mapping[str, Form]:
     """A value of each kind, and of any as VALUE. No string in them holds what is `barred`."""
-    string = rule(
-        "string", row('"', repeat(choice(characters("IN_STRING") - barred, fixed("ESCAPE"))), '"')
-    )
+    inside = choice(characters("IN_STRING") - barred, fixed("ESCAPE"))
+    string = rule("string", row('"', repeat(inside), '"'))
     scalars = {kind: fixed(kind) for kind in ("NUMBER", "BOOLEAN", "NULL")} | {"STRING": string}
     kinds: dict[str, Form] = {"VALUE": rule("value", *scalars.values())}
     for _ in range(JSON_DEPTH):
@@ -63,22 +61,23 @@ def unquoted() -> Form:
     return rule("text", unlike(LITERALS, (), leave, inside))
 
 
-@lru_cache(maxsize=1024)
+@shared
 def new_key(known: frozenset[str]) -> Form:
     """A key that is none of these, and so has no type yet."""
     firsts = (found[0] for found in map(DECODING.KEY_WORD.match, known) if found)
     return rule("key", row(other_word(characters("IN_KEY"), firsts), fixed("KEY_REST")))
 
 
+@shared
 def merged(slot: Slot) -> Form:
     """An object whose members keep the kinds that they have in the slot."""
     kinds, gap = values(), fixed("GAP")
     members = [row('"', new_key(frozenset(dict(slot.members))), '":', gap, kinds["VALUE"])]
     for inner, keys in _grouped(slot.members).items():
-        value = merged(inner) if inner.members else kinds[inner.kind.replace("NULL", "VALUE")]
-        members.append(
-            row(one_of(map(write_json, keys)), ":", gap, value) if inner.has_room else NOTHING
-        )
+        kind = "VALUE" if inner.kind == "NULL" else inner.kind
+        if inner.has_room:
+            value = merged(inner) if inner.members else kinds[kind]
+            members.append(row(one_of(map(write_json, keys)), ":", gap, value))
     return rule("merged", listed("{", rule("member", *members), "}"))
 
 

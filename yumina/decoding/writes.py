@@ -1,7 +1,7 @@
 """Well-formed writes: directives, tags, and blocks of patch operations or statements."""
 
 from collections.abc import Callable, Mapping
-from functools import lru_cache
+from functools import cache, lru_cache, partial
 
 from yumina.decoding.additions import after_name, example_values, in_marks, own_operand
 from yumina.decoding.forms import (
@@ -17,9 +17,9 @@ from yumina.decoding.forms import (
     separated,
 )
 from yumina.decoding.regexes import fixed
-from yumina.decoding.slots import KINDS, SAMPLES, Fit, Slot, fit_of
+from yumina.decoding.slots import KINDS, SAMPLES, Fit, Members, Slot, fit_of
 from yumina.decoding.tries import one_of
-from yumina.decoding.values import DOTTED, POINTER, Members, Roots, listed, merged, unquoted, values
+from yumina.decoding.values import DOTTED, POINTER, Roots, listed, merged, unquoted, values
 from yumina.reply import tags
 from yumina.reply.audio import AUDIO
 from yumina.reply.nodes import operand_value
@@ -44,7 +44,7 @@ def writes(table: ReplyTable, schema: Schema, slots: Mapping[str, Slot]) -> Form
         for spelt in dict.fromkeys((name, name.capitalize(), name.upper()))
         if names.resolve(spelt) == id
     )
-    actions = Roots(spellings, DOTTED).paths(lambda slot: _actions(table, slot))
+    actions = Roots(spellings, DOTTED).paths(cache(partial(_actions, table)))
     variables = tuple(slots.items())
     added = (
         row(f"[{tag.name}:", after_name(table, tag, variables), "]")
@@ -75,7 +75,6 @@ def _is_displaced(form: tags.Form, schema: Schema) -> bool:
     return issubclass(effect, effects.StatefulEffect) and effect.variable.id in schema.names.by_id
 
 
-@lru_cache(maxsize=1024)
 def _actions(table: ReplyTable, slot: Slot) -> Form:
     actions = (_action(table, operation, slot) for operation in table.operations)
     return rule("action", row(fixed("COLON"), "set true" if slot.stays_true else choice(*actions)))

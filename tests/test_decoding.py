@@ -174,7 +174,7 @@ def walks(world, matcher, seed, count):
         lambda: rng.choice(SYNTAX),
         lambda: rng.choice(["[", "[", "[", "[ ", "［", "\\["]) + name() + rng.choice([": ", ""]),
         lambda: f"[{name()}{rng.choice(['', '', '.' + rng.choice(keys), '[0]'])}: {action()}",
-        lambda: f"[audio: {rng.choice(names)}",
+        lambda: f"[{rng.choice(list(table.tags_by_name))}: {rng.choice(names)}",
         lambda: rng.choice(blocks) + rng.choice(["", '"']) + rng.choice(names),
         lambda: rng.choice(["", ".", "/"]) + rng.choice([*keys, *names]),
         lambda: rng.choice(marks),
@@ -185,7 +185,7 @@ def walks(world, matcher, seed, count):
         while steps > 0 or not walker.is_accepting():
             steps -= 1
             assert steps > -3000, text
-            piece = rng.choices(pieces, (8, 2, 3, 0.5, 1, 2, 1, 2))[0]().encode(errors="ignore")
+            piece = rng.choices(pieces, (8, 2, 3, 1, 1, 2, 1, 2))[0]().encode(errors="ignore")
             if not walker.is_accepting() and rng.random() < (0.3 if steps > 0 else 0.8):
                 whole = [end for end in endings if walker.validate_tokens(list(end)) == len(end)]
                 piece = rng.choice(whole or [piece])
@@ -344,6 +344,20 @@ def test_not_admitted(name, text):
     assert not any(admits(matcher_named(name, format), text) for format in FORMATS)
 
 
+def test_what_is_admitted_of_the_conformance_cases_has_no_fault():
+    paths = (ROOT / "tests" / "cases").glob("*.jsonl")
+    lines = (
+        line for path in paths for line in path.read_text(encoding="utf-8").split("\n") if line
+    )
+    replies = [case["reply"] for case in map(json.loads, lines) if "reply" in case]
+    matcher = matcher_for(WORLD)
+    admitted = [reply for reply in replies if admits(matcher, reply)]
+    assert 50 < len(admitted) < len(replies)
+    assert [
+        reply for reply in admitted if foreseeable(WORLD, reply, WORLD.initial_state())[1]
+    ] == []
+
+
 def test_a_state_says_what_is_active_and_what_it_holds():
     gate = {"conditions": [{"variableId": "open", "operator": "eq", "value": True}]}
     world = world_of(
@@ -394,6 +408,7 @@ def test_a_large_world_stays_within_the_limits_of_llguidance():
     world = yumina.World(variables=[*numbers, yumina.Variable("deep", default=deep)])
     matcher = matcher_for(world)
     assert all(admits(matcher, f"[{id}: +1]") for id in ids)
+    assert admits(matcher, "[Note: wet] [1] [a long day] [sighs] [注：冷] I <3 you")
     for text in walks(world, matcher, 1, 30):
         assert not foreseeable(world, text, world.initial_state())[1], text
 

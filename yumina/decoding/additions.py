@@ -7,7 +7,7 @@ from yumina.decoding.forms import NOTHING, Characters, Form, choice, row, rule
 from yumina.decoding.regexes import Irregular, fixed
 from yumina.decoding.slots import KINDS, Members, Slot, fit_of
 from yumina.decoding.snippets import expand
-from yumina.decoding.values import DOTTED, ONE_WORD, Roots, unquoted, values
+from yumina.decoding.values import DOTTED, ONE_WORD, paths, unquoted, values
 from yumina.reply import tags
 from yumina.reply.table import ReplyTable
 from yumina.snippets.sentences import example_of
@@ -44,14 +44,15 @@ def after_name(table: ReplyTable, form: tags.Form, variables: Members) -> Form:
     is_bare = is_write and getattr(first, "terminal", None) == "NAME"
     if not (is_bare or "QUOTED_PATH" in form.snippet.written):
         return _expand(form.snippet, _provided(kinds, KINDS, text), place)
-    roots = Roots(variables, ONE_WORD if is_bare else DOTTED)
+    spelling = ONE_WORD if is_bare else DOTTED
 
     def operands(slot: Slot) -> Sequence[str]:
         return fit.operands(slot) if fit else KINDS
 
     def with_paths(suited: Sequence[str]) -> Form:
-        paths = rule("path", roots.paths(lambda slot: "" if operands(slot) == suited else NOTHING))
-        path = {"NAME": paths} if is_bare else {"QUOTED_PATH": row('"', paths, '"')}
+        found = paths(variables, spelling, lambda slot: "" if operands(slot) == suited else NOTHING)
+        bare = rule("path", found)
+        path = {"NAME": bare} if is_bare else {"QUOTED_PATH": row('"', bare, '"')}
         return _expand(form.snippet, _provided(kinds, suited, text) | path, place)
 
     slots = (Slot(kind, is_variable=is_variable) for kind in KINDS for is_variable in (True, False))

@@ -5,16 +5,7 @@ from functools import cache, lru_cache
 from importlib import import_module
 from typing import Any
 
-from yumina.decoding.forms import (
-    ANY,
-    LAST_CHARACTER,
-    Characters,
-    Form,
-    choice,
-    repeat,
-    row,
-    rule,
-)
+from yumina.decoding.forms import ANY, LAST_CHARACTER, Characters, Form, choice, repeat, row, rule
 from yumina.decoding.tries import any_case
 from yumina.syntax.grammar import Terminals
 
@@ -79,7 +70,7 @@ def _part_of(kind: str, given: Any, flags: int, is_last: bool) -> Form:
             least, most, body = given
             limit = None if most == _PARSER.MAXREPEAT else most
             return repeat(_row_of(body, flags, is_last=False), least, limit)
-        case "ASSERT_NOT" | "AT" if is_last:
+        case "ASSERT_NOT" | "AT" if is_last and (kind == "AT" or given[0] > 0):
             return ""  # it says where the token ends, and tokens are kept apart anyway
     raise Irregular
 

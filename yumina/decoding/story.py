@@ -5,7 +5,7 @@ other character, or an opener and enough after it to show that it begins none of
 """
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from functools import lru_cache
 from itertools import takewhile
 from typing import NamedTuple
@@ -22,7 +22,7 @@ from yumina.decoding.forms import (
     rule,
 )
 from yumina.decoding.regexes import DECODING, characters
-from yumina.decoding.tries import Place, one_of, other_word, unlike
+from yumina.decoding.tries import Place, affordable, fold, one_of, other_word, unlike
 from yumina.decoding.values import LITERALS
 from yumina.reply.grammars import directive_syntax
 from yumina.reply.table import ReplyTable
@@ -30,11 +30,11 @@ from yumina.state.schema import Names
 from yumina.syntax.grammar import COMMON, Terminals
 
 _SHAPES = Terminals("shapes")
-_FENCES = "`~"
-_BRACKETS = "[［"
-_ESCAPE = "\\"
+_FENCES, _BRACKETS, _ESCAPE = map(DECODING.spell, ("FENCES", "BRACKETS", "BACKSLASH"))
 _LONGEST_NAME = 8
-"""A word that starts with this much of a name counts as the name. It bounds the grammar's size."""
+"""A word that starts with this much of a name counts as the name. In a large world, less does."""
+_MOST_PLACES = 140
+"""Less one for each name, since the directives are open at the same time."""
 _SLASH = Characters.of("/")
 
 
@@ -114,15 +114,13 @@ def _after_opener(
     beginnings = [_without(lead, each) for each in beginnings] + [*set(cut) - set(tags)]
     barred = {"start": lead, "inside": NOTHING, "word": characters("TAG_NAME_END")}
 
+    is_stuck = "" in beginnings or lead - plain
+
     def clear(staying: Characters, place: Place) -> Form:
         return rule("clear", plain - staying - barred[place])
 
-    def wait(staying: Characters, place: Place) -> Form:
-        return NOTHING if barred[place] - plain else ""
-
     start = row(opener, repeat(lead & plain))
-    cleared, pending = (row(start, unlike(tags, beginnings, way, plain)) for way in (clear, wait))
-    return cleared, pending
+    return row(start, unlike(tags, beginnings, clear, plain)), NOTHING if is_stuck else start
 
 
 def _taken(letters: Characters, text: str) -> str:
@@ -150,27 +148,41 @@ def _aside(table: ReplyTable, names: Names) -> Form:
         "after-word", row(repeat(dressing), choice(row(inside - letters - dressing, rest), end))
     )
 
-    spellings = (name for each in names.by_id.values() for name in (each.id, each.name))
-    heads = [*filter(COMMON.SEGMENT.fullmatch, spellings), *table.tags_by_name, "state"]
-    heads += directive_syntax(table.words, True).terminals.words("PLACEHOLDER_WORD")
-    split = [DECODING.WORD.findall(head) or [""] for head in heads]
-    firsts, seconds = [words[0] for words in split], [w for words in split for w in words[1:2]]
     marked = [_without(lead | _SLASH, text) for each in _BRACKETS for text in forbidden[each]]
     begun = [text for text in marked if all(map(letters.__contains__, text))]
     whole = [_taken(letters, text) for text in marked]
-
-    # `[time passes]` and `[time]` are story, but `[time add 1]` is a write.
-    operations = [*table.words.plain, *table.words.own, "remove", *"0123456789"]
-    second = row(" ", other_word(letters, seconds, operations, _LONGEST_NAME), after_word)
-    after_name = choice(second, row(repeat(dressing), "]"))
-    words = choice(
-        row(other_word(letters, firsts + whole, begun, _LONGEST_NAME), after_word),
-        row(other_word(letters, whole, begun), after_name),
+    taken = [*_first_words(table, names), *whole]
+    usual = DECODING.words("USUAL_LABEL")
+    folded, beginnings = set(map(fold, taken)), tuple(map(fold, begun))
+    free = (w for w in usual if fold(w) not in folded and not fold(w).startswith(beginnings))
+    longest = affordable(taken, _MOST_PLACES - len(taken), _LONGEST_NAME)
+    no_name = choice(
+        other_word(letters, taken, begun, longest),
+        one_of(word for word in free if all(map(letters.__contains__, word))),
     )
+
+    # With no colon, `[time passes]` is story whatever the names are, but `[time add 1]` is not.
+    operations = [*table.words.plain, *table.words.own, "remove", *"0123456789"]
+    joined = repeat(row(characters("JOINER") & inside, repeat(letters)))
+    later = rule("later-word", row(" ", other_word(letters, (), operations), joined))
+    words = row(other_word(letters, whole, begun), joined, repeat(later), repeat(dressing))
+    closed = row(words, choice(stop, row(" ", stop)))
+
     other = inside - letters - lead - characters("LIST_START")
-    no_word = NOTHING if "" in firsts + whole else choice(row(other, rest), end)
-    label = choice(row(optional(_SLASH - marks), words), no_word)
-    return rule("aside", row(repeat(characters("BRACKET"), 1), repeat(lead), label))
+    no_word = NOTHING if "" in taken else choice(row(other, rest), end)
+    slash = optional(_SLASH - marks)
+    # After a space nearly every token would enter the trie of names, which costs llguidance dear.
+    tight = row(repeat(lead - Characters.of(" ")), no_name, after_word)
+    label = choice(tight, row(repeat(lead), choice(row(slash, closed), no_word)))
+    return rule("aside", row(repeat(Characters.of(_BRACKETS), 1), label))
+
+
+def _first_words(table: ReplyTable, names: Names) -> Iterator[str]:
+    """The first word of whatever the reader takes for a name at the start of a bracket."""
+    spellings = (name for each in names.by_id.values() for name in (each.id, each.name))
+    heads = [*filter(COMMON.SEGMENT.fullmatch, spellings), *table.tags_by_name, "state"]
+    heads += directive_syntax(table.words, True).terminals.words("PLACEHOLDER_WORD")
+    return (found[0] if found else "" for found in map(DECODING.WORD.search, heads))
 
 
 def _note(table: ReplyTable, plain: Characters) -> Form:

@@ -2,7 +2,7 @@
 
 from bisect import bisect
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from functools import cache, lru_cache, partial
 from itertools import groupby
 from operator import itemgetter
@@ -15,6 +15,7 @@ from yumina.decoding.forms import (
     Characters,
     Form,
     choice,
+    is_possible,
     repeat,
     row,
     rule,
@@ -26,25 +27,33 @@ Place = Literal["start", "inside", "word"]
 Leave = Callable[[Characters, Place], Form]
 """How a text goes on from a place without taking one of the characters that stay in the list."""
 
-_LONGEST_WORD = 32
+LONGEST_WORD = 32
+_FEWEST_SHARED = 8
 _DEEPEST_BRANCH = 2
 _LAST_CASED = 0x1E943
 
 
 def one_of(words: Iterable[str]) -> Form:
-    """Common beginnings are shared, since llama.cpp tries every token on every open alternative."""
-    return _branches(sorted(set(words)), _DEEPEST_BRANCH)
+    return dispatch(dict.fromkeys(words, ""))
 
 
-def _branches(words: list[str], depth: int) -> Form:
-    if len(words) < 8 or not depth:
-        return choice(*words)
-    options = []
-    for _, alike in groupby(words, lambda word: word[:1]):
-        group = list(alike)
-        start = commonprefix(group)  # noqa: RUF071 (these are no paths)
-        options.append(row(start, _branches([word[len(start) :] for word in group], depth - 1)))
-    return choice(*options)
+def dispatch(after: Mapping[str, Form]) -> Form:
+    """Any of some words, and then what follows that word.
+
+    They share one trie, since a decoder tries every token on every alternative that is open.
+    """
+
+    def branches(words: list[str], at: int, depth: int) -> Form:
+        if len(words) < _FEWEST_SHARED or not depth:
+            return choice(*[row(word[at:], after[word]) for word in words])
+        options = []
+        for _, alike in groupby(words, lambda word: word[at : at + 1]):
+            group = list(alike)
+            start = commonprefix(group)  # noqa: RUF071 (these are no paths)
+            options.append(row(start[at:], branches(group, len(start), depth - 1)))
+        return choice(*options)
+
+    return branches(sorted(word for word in after if is_possible(after[word])), 0, _DEEPEST_BRANCH)
 
 
 def fold(text: str) -> str:
@@ -68,11 +77,24 @@ def any_case(character: str) -> Form:
     return Characters.of(cases) if character.isascii() and len(cases) > 1 else character
 
 
+def affordable(words: Iterable[str], most: int, longest: int = LONGEST_WORD) -> int:
+    """How far `other_word` may follow these words, if its trie is to have `most` places or fewer.
+
+    llguidance limits its work for one token, and each place adds to that work.
+    """
+    folded, places = set(map(fold, words)), 0
+    for depth in range(longest):
+        places += len({word[: depth + 1] for word in folded if len(word) > depth})
+        if places > most:
+            return depth
+    return longest
+
+
 def other_word(
     letters: Characters,
     words: Iterable[str],
     beginnings: Iterable[str] = (),
-    longest: int = _LONGEST_WORD,
+    longest: int = LONGEST_WORD,
 ) -> Form:
     """A word that is none of these. What follows it must be no letter."""
     return unlike(words, beginnings, partial(_leave_word, letters), letters, longest)
@@ -83,13 +105,18 @@ def _leave_word(letters: Characters, staying: Characters, place: Place) -> Form:
     """Only the ranges that it cuts are listed anew, which keeps a large trie small."""
     found = (bisect(letters.ranges, (low, LAST_CHARACTER)) - 1 for low, _ in staying.ranges)
     touched = Characters.within(letters.ranges[max(at, 0)] for at in found)
-    other = row(choice(touched - staying, _others(letters, touched)), repeat(_others(letters)))
-    return rule("leave", other, "" if place == "inside" else NOTHING)
+    near, far = row(touched - staying, _rest(letters)), _far(letters, touched)
+    return rule("leave", near, far, "" if place == "inside" else NOTHING)
 
 
 @lru_cache(maxsize=256)
-def _others(letters: Characters, touched: Characters = NOTHING) -> Form:
-    return rule("letter", letters - touched)
+def _far(letters: Characters, touched: Characters) -> Form:
+    return rule("far", row(letters - touched, _rest(letters)))
+
+
+@lru_cache(maxsize=32)
+def _rest(letters: Characters) -> Form:
+    return rule("letters", repeat(letters))
 
 
 def unlike(
@@ -97,7 +124,7 @@ def unlike(
     beginnings: Iterable[str],
     leave: Leave,
     inside: Characters,
-    longest: int = _LONGEST_WORD,
+    longest: int = LONGEST_WORD,
 ) -> Form:
     """Text of `inside` that follows the list, in any case, and leaves it short of any beginning.
 

@@ -10,6 +10,7 @@ from yumina.decoding.forms import (
     Characters,
     Form,
     choice,
+    is_possible,
     optional,
     repeat,
     row,
@@ -19,12 +20,13 @@ from yumina.decoding.forms import (
 )
 from yumina.decoding.regexes import DECODING, characters, fixed
 from yumina.decoding.slots import JSON_DEPTH, NEW_KEYS, Members, Slot
-from yumina.decoding.tries import Place, one_of, other_word, unlike
+from yumina.decoding.tries import LONGEST_WORD, Place, affordable, dispatch, other_word, unlike
 from yumina.files.documents import pointer
 from yumina.syntax.grammar import COMMON
 from yumina.syntax.literals import write_json
 
 LITERALS = ("true", "false", "null")
+_MOST_PLACES = 200
 
 
 @lru_cache(maxsize=32)
@@ -63,29 +65,28 @@ def unquoted() -> Form:
 
 @shared
 def new_key(known: frozenset[str]) -> Form:
-    """A key that is none of these, and so has no type yet."""
-    firsts = (found[0] for found in map(DECODING.KEY_WORD.match, known) if found)
-    return rule("key", row(other_word(characters("IN_KEY"), firsts), fixed("KEY_REST")))
+    """A key that is none of these, and so has no type yet. If they are too many, any key."""
+    firsts = [found[0] for found in map(DECODING.KEY_WORD.match, known) if found]
+    barred = firsts if affordable(firsts, _MOST_PLACES) == LONGEST_WORD else []
+    return rule("key", row(other_word(characters("IN_KEY"), barred), fixed("KEY_REST")))
 
 
 @shared
 def merged(slot: Slot) -> Form:
     """An object whose members keep the kinds that they have in the slot."""
     kinds, gap = values(), fixed("GAP")
-    members = [row('"', new_key(frozenset(dict(slot.members))), '":', gap, kinds["VALUE"])]
-    for inner, keys in _grouped(slot.members).items():
+
+    def value(inner: Slot) -> Form:
         kind = "VALUE" if inner.kind == "NULL" else inner.kind
-        if inner.has_room:
-            value = merged(inner) if inner.members else kinds[kind]
-            members.append(row(one_of(map(write_json, keys)), ":", gap, value))
-    return rule("merged", listed("{", rule("member", *members), "}"))
+        return merged(inner) if inner.members else kinds[kind]
 
-
-def _grouped(members: Members) -> dict[Slot, list[str]]:
-    groups: dict[Slot, list[str]] = {}
-    for key, slot in members:
-        groups.setdefault(slot, []).append(key)
-    return groups
+    known = {
+        write_json(key): row(":", gap, value(inner))
+        for key, inner in slot.members
+        if inner.has_room
+    }
+    new = row('"', new_key(frozenset(dict(slot.members))), '":', gap, kinds["VALUE"])
+    return rule("merged", listed("{", rule("member", dispatch(known), new), "}"))
 
 
 class Spelling(NamedTuple):
@@ -101,39 +102,28 @@ POINTER = Spelling(lambda key: write_json(pointer((key,)))[2:-1], "/")
 ONE_WORD = Spelling(lambda key: key if COMMON.NAME.fullmatch(key) else None, NOTHING)
 
 
-class Roots:
-    """Variables by their slots, as one spelling writes them."""
+def paths(variables: Members, spelling: Spelling, after: Callable[[Slot], Form]) -> Form:
+    """Every path into the variables, and then what `after` gives for its slot."""
+    index = row(spelling.separator, fixed("INDEX"))
+    index = choice(index, row("[", fixed("INDEX"), "]") if spelling.has_brackets else NOTHING)
+    unknown = choice(row(spelling.separator, new_key(frozenset())), index)
+    anything = rule("at-anything", after(Slot()))
 
-    def __init__(self, names: Members, spelling: Spelling) -> None:
-        self._spelling = spelling
-        self._groups = self._spell(names)
+    def into(members: Members) -> Form:
+        ways = ((key, onward(slot)) for key, slot in members)
+        spelt = ((spelling.key(key), way) for key, way in ways if is_possible(way))
+        return dispatch({key: way for key, way in spelt if key is not None})
 
-    def paths(self, after: Callable[[Slot], Form]) -> Form:
-        """Every path, and then what `after` gives for its slot."""
-        spelling = self._spelling
-        index = row(spelling.separator, fixed("INDEX"))
-        index = choice(index, row("[", fixed("INDEX"), "]") if spelling.has_brackets else NOTHING)
-        unknown = choice(row(spelling.separator, new_key(frozenset())), index)
+    @cache
+    def onward(slot: Slot) -> Form:
+        ways = [after(slot._replace(item=None))]
+        if slot.item is not None:
+            ways.append(row(index, onward(slot.item)))
+        elif slot.kind == "NULL" and slot.has_room:
+            ways.append(row(repeat(unknown, 1, NEW_KEYS - 1), anything))
+        elif slot.kind == "OBJECT" and slot.has_room:
+            new = row(new_key(frozenset(dict(slot.members))), onward(Slot()))
+            ways.append(row(spelling.separator, choice(into(slot.members), new)))
+        return rule("at", *ways)
 
-        @cache
-        def onward(slot: Slot) -> Form:
-            ways = [after(slot._replace(item=None))]
-            if slot.item is not None:
-                ways.append(row(index, onward(slot.item)))
-            elif slot.kind == "NULL" and slot.has_room:
-                ways.append(row(repeat(unknown, 1, NEW_KEYS - 1), anything))
-            elif slot.kind == "OBJECT" and slot.has_room:
-                known = [row(keys, onward(inner)) for inner, keys in self._spell(slot.members)]
-                new = row(new_key(frozenset(dict(slot.members))), onward(Slot()))
-                ways.append(row(spelling.separator, choice(*known, new)))
-            return rule(f"at-{slot.kind.lower()}", *ways)
-
-        anything = rule("at-anything", after(Slot()))
-        return choice(*(row(names, onward(slot)) for slot, names in self._groups))
-
-    def _spell(self, members: Members) -> list[tuple[Slot, Form]]:
-        spelt = ((slot, map(self._spelling.key, keys)) for slot, keys in _grouped(members).items())
-        return [
-            (slot, rule("names", one_of(key for key in keys if key is not None)))
-            for slot, keys in spelt
-        ]
+    return into(variables)

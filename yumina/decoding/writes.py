@@ -19,7 +19,7 @@ from yumina.decoding.forms import (
 from yumina.decoding.regexes import fixed
 from yumina.decoding.slots import KINDS, SAMPLES, Fit, Members, Slot, fit_of
 from yumina.decoding.tries import one_of
-from yumina.decoding.values import DOTTED, POINTER, Roots, listed, merged, unquoted, values
+from yumina.decoding.values import DOTTED, POINTER, listed, merged, paths, unquoted, values
 from yumina.reply import tags
 from yumina.reply.audio import AUDIO
 from yumina.reply.nodes import operand_value
@@ -30,6 +30,8 @@ from yumina.state.effects import Update
 from yumina.state.schema import Schema
 from yumina.state.values import to_literal
 
+_FEW_VARIABLES = 50
+"""With more, a name has one spelling, since each adds to llguidance's work for a token."""
 _AMOUNTS: dict[type, str] = {effects.Delete: "INDEX", effects.Multiply: "FACTOR"}
 """The effects that not every number suits."""
 
@@ -37,14 +39,15 @@ _AMOUNTS: dict[type, str] = {effects.Delete: "INDEX", effects.Multiply: "FACTOR"
 def writes(table: ReplyTable, schema: Schema, slots: Mapping[str, Slot]) -> Form:
     """`slots` has the variables that may be written, by their ids."""
     names = schema.names
+    cases = (str, str.capitalize, str.upper) if len(slots) <= _FEW_VARIABLES else (str,)
     spellings = tuple(
         (spelt, slot)
         for id, slot in slots.items()
         for name in dict.fromkeys((id, names.by_id[id].name))
-        for spelt in dict.fromkeys((name, name.capitalize(), name.upper()))
+        for spelt in dict.fromkeys(case(name) for case in cases)
         if names.resolve(spelt) == id
     )
-    actions = Roots(spellings, DOTTED).paths(cache(partial(_actions, table)))
+    actions = paths(spellings, DOTTED, cache(partial(_actions, table)))
     variables = tuple(slots.items())
     added = (
         row(f"[{tag.name}:", after_name(table, tag, variables), "]")
@@ -104,7 +107,7 @@ def _fit_of_operation(table: ReplyTable, operation: Operation) -> Fit:
 
 
 def _patch(variables: Members) -> Form:
-    roots, gap = Roots(variables, POINTER), fixed("GAP")
+    gap = fixed("GAP")
 
     def value(slot: Slot, effect: type[Update]) -> Form:
         operand = choice(*(values()[kind] for kind in fit_of(effect, KINDS).operands(slot)))
@@ -122,7 +125,7 @@ def _patch(variables: Members) -> Form:
         "remove": lambda slot: NOTHING if slot.is_variable else '"',
     }
     options = (
-        row(f'"{op}",', gap, '"path":', gap, '"/', roots.paths(ending))
+        row(f'"{op}",', gap, '"path":', gap, '"/', paths(variables, POINTER, ending))
         for op, ending in endings.items()
     )
     operation = rule("operation", row("{", gap, '"op":', gap, choice(*options), gap, "}"))

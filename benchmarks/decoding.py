@@ -38,5 +38,6 @@ def decoding(rng):
         ("making GBNF", lambda world: yumina.decoding_grammar(world, "gbnf"), worlds),
         ("llguidance compiling", load, lambda: [yumina.decoding_grammar(large_world(rng))]),
     ):
+        # The peer is a fixed time, so the race is against nothing.
         row = race(f"{name} for 500 variables / 100 ms", 1, run, id, inputs)
         yield row._replace(peer=BUDGET)

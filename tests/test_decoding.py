@@ -358,6 +358,13 @@ def test_what_is_admitted_of_the_conformance_cases_has_no_fault():
     ] == []
 
 
+def test_a_name_with_no_letter_is_barred_from_story():
+    matcher = matcher_for(world_of({"id": "-", "type": "boolean", "aiAccess": "read"}))
+    assert admits(matcher, "[Note: wet] [1]")
+    assert not admits(matcher, "[-: true]")
+    assert not admits(matcher, "[- set true]")
+
+
 def test_a_state_says_what_is_active_and_what_it_holds():
     gate = {"conditions": [{"variableId": "open", "operator": "eq", "value": True}]}
     world = world_of(

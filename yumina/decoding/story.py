@@ -169,7 +169,9 @@ def _aside(table: ReplyTable, names: Names) -> Form:
     closed = row(words, choice(stop, row(" ", stop)))
 
     other = inside - letters - lead - characters("LIST_START")
-    no_word = NOTHING if "" in taken else choice(row(other, rest), end)
+    no_word = choice(row(other, rest), end)
+    if "" in taken:  # a name or a mark with no letter, such as `-`
+        no_word, lead = NOTHING, dressing
     slash = optional(_SLASH - marks)
     # After a space nearly every token would enter the trie of names, which costs llguidance dear.
     tight = row(repeat(lead - Characters.of(" ")), no_name, after_word)

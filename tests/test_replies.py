@@ -178,3 +178,16 @@ def test_drifted_spellings_combine(source, effects):
     assert reply.effects == yumina.parse_reply(effects, WORLD).effects
     events = [event for character in source for event in stream.feed(character)] + stream.close()
     assert tuple(event.effect for event in events) == reply.effects
+
+
+@pytest.mark.parametrize("word", ["multıply", "ſet", "MULTİPLY"])
+def test_a_letter_that_only_folds_to_an_operation_s_makes_text(word):
+    for fast in (True, False):
+        reply = yumina.parse_reply(f"[log: {word} 2]", WORLD, fast=fast)
+        assert reply.effects == (yumina.Set("log", f"{word} 2"),)
+
+
+def test_a_fade_that_the_audio_tag_lacks_is_reported():
+    assert codes(yumina.parse_reply("[audio: rain fade in 2s]").diagnostics) == [
+        "invalid-directive"
+    ]

@@ -5,17 +5,17 @@ from yumina.template.expression_nodes import Comparison, Constant
 from yumina.template.render_nodes import Required
 from yumina.world.entries import Condition
 
-_OPERATORS = {"eq": "==", "neq": "!=", "gt": ">", "gte": ">=", "lt": "<", "lte": "<="}
+OPERATORS = {"eq": "==", "neq": "!=", "gt": ">", "gte": ">=", "lt": "<", "lte": "<="}
 _MEMBERSHIP = {"eq": "in", "neq": "not in"}
-_BOOLEANS = {"true": True, "false": False}
+BOOLEANS = {"true": True, "false": False}
 
 
 def lower_condition(condition: Condition) -> Node:
     left, value = Required(condition.variable), condition.value
-    operator = _OPERATORS.get(condition.operator, condition.operator)
+    operator = OPERATORS.get(condition.operator, condition.operator)
     if condition.value_ref:
         return Comparison(left, operator, Required(condition.value_ref))
-    if isinstance(value, str) and value in _BOOLEANS and condition.operator in _MEMBERSHIP:
-        either = Constant([value, _BOOLEANS[value]])  # editors save a boolean as its name
+    if isinstance(value, str) and value in BOOLEANS and condition.operator in _MEMBERSHIP:
+        either = Constant([value, BOOLEANS[value]])  # editors save a boolean as its name
         return Comparison(left, _MEMBERSHIP[condition.operator], either)
     return Comparison(left, operator, Constant(value))

@@ -18,10 +18,9 @@ from yumina.syntax.suggestions import did_you_mean
 from yumina.template.evaluator import value_at
 from yumina.template.operators import is_text
 from yumina.template.table import Unfit
+from yumina.world.conditions import BOOLEANS, OPERATORS
 
-_SYMBOLS = {"eq": "==", "neq": "!=", "gt": ">", "gte": ">=", "lt": "<", "lte": "<="}
-_SYMBOLS |= {"contains": "contains", "rises-above": ">", "drops-below": "<"}
-_BOOLEANS = {"true": True, "false": False}
+_SYMBOLS = OPERATORS | {"contains": "contains", "rises-above": ">", "drops-below": "<"}
 
 
 class Requirements:
@@ -113,7 +112,7 @@ class Requirements:
             fields.fault(
                 "value", unexpanded_macro(), "suspicious-condition", "warning", help=advice
             )
-        value = _BOOLEANS.get(value, value) if isinstance(value, str) else value
+        value = BOOLEANS.get(value, value) if isinstance(value, str) else value
         test = logic.comparison(path, symbol, value, logic.range_of(self._variables.get(path)))
         if cause := logic.outside_bounds(test, path):
             _report(fields, "value", logic.never(cause, None))
@@ -140,7 +139,7 @@ class Requirements:
 
 def _as_read(value: Value) -> Samples:
     """Editors save a boolean as its name."""
-    return (value, True) if isinstance(value, str) and value in _BOOLEANS else (value,)
+    return (value, True) if isinstance(value, str) and value in BOOLEANS else (value,)
 
 
 def _try_as_item(items: list[Value], sought: tuple[Value, ...], path: str) -> None:

@@ -10,6 +10,7 @@ from benchmarks import (
     chats,
     decoding,
     extensions,
+    fuzzing,
     growth,
     injections,
     replies,
@@ -31,6 +32,7 @@ OTHERS = (
     decoding.decoding,
     tools.cli,
     tools.lsp,
+    fuzzing.fuzzing,
     growth.growth,
 )
 GROUPS = {group.__name__: group for group in (*HEADLINE, *OTHERS)}

@@ -7,6 +7,7 @@ import re
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from datetime import UTC, datetime
+from functools import lru_cache
 from typing import Any
 
 import attrs
@@ -109,11 +110,19 @@ def check_reply(
     ):
         with suppress(ValueError):  # a shape can say what no directive can
             printed = print_effects(parsed.effects, language or world)
-            again = parse_reply(printed, world, language=language).effects
-            _expect(f"printed effects parse back from {printed!r}", again, parsed.effects)
+            again = parse_reply(
+                printed, world, language=_without_passes(language or world.language)
+            )
+            _expect(f"printed effects parse back from {printed!r}", again.effects, parsed.effects)
     check_apply(world.initial_state() if world else State(), parsed.effects)
     json.dumps(parsed.to_dict(), allow_nan=False, default=repr)
     return parsed
+
+
+@lru_cache(maxsize=16)
+def _without_passes(language: Language) -> Language:
+    """Effects have been through the passes, and a second time could change them again."""
+    return attrs.evolve(language, passes=())
 
 
 def _check_segments(reply: Reply) -> None:

@@ -1,19 +1,26 @@
 """Strategies for replies: those with a known answer, and those with any damage at all."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 from itertools import pairwise
 
 import attrs
 from hypothesis import strategies as st
 
 from yumina.language.language import Language
+from yumina.reply.cursor import Cursor
 from yumina.reply.nodes import block_source
+from yumina.reply.parse import find_vocabulary, lower_reply, parse_reply_tree
 from yumina.reply.printer import print_effect, spell_path
-from yumina.snippets.snippet import call_with
+from yumina.reply.readers.shape import read_shape
+from yumina.reply.shapes import grammar_of
+from yumina.snippets.snippet import START, call_with
 from yumina.state.effects import Add, Effect, Subtract
-from yumina.state.values import to_literal
-from yumina.testing.snippets import snippet_cases
+from yumina.testing.derivation import improvise
+from yumina.testing.dice import Stuck
+from yumina.testing.snippets import drawn_dice
+from yumina.testing.values import examples
 from yumina.testing.worlds import effects, worlds
 from yumina.world.world import World
 
@@ -103,10 +110,36 @@ class _Writer:
         if not (table.statements and self.roots):
             return self.directive()
         form = self.draw(st.sampled_from(table.statements))
-        paths = st.sampled_from(self.roots).map(to_literal)
-        case = self.draw(snippet_cases(form.snippet, {"QUOTED_PATH": paths}))
+        dice = drawn_dice(self.draw)
+        known = examples(dice, [(root,) for root in self.roots])
+        try:
+            case = improvise(dice, form.snippet.grammar, START, known)
+        except Stuck:
+            return self.directive()
         self.effects.append(call_with(form.build or form.effect, case.values))
         return block_source(form.enclose(case.text))
+
+    def shape(self) -> str:
+        """Only its function knows what a shape means, so it is asked about the text alone."""
+        dice, vocabulary = drawn_dice(self.draw), find_vocabulary(self.world, None)
+        with suppress(Stuck):
+            shape = dice.pick(vocabulary.table.own_shapes)
+            grammar = grammar_of(shape.grammar)
+            rules = [shape.opening, *dice.several(lambda: dice.pick(grammar.starts), 0, 3)]
+            text = " ".join(improvise(dice, grammar, r, examples(dice)).text for r in rules)
+            piece = read_shape(Cursor(text, vocabulary), 0, is_own=True)
+            if piece and piece.node:
+                self.effects += [given.effect for given in piece.node.children()]
+                return text[: piece.end]
+        return self.directive()
+
+    def after_passes(self, make: Callable[[], str]) -> str:
+        count, text = len(self.effects), make()
+        if self.world.reply_table.passes and self.effects[count:]:
+            lowered = lower_reply(parse_reply_tree(text, self.world), self.world)
+            self.effects[count:] = lowered.effects
+            self.codes |= {d.code for d in lowered.diagnostics if d.severity != "note"}
+        return text
 
     def wrapped_directive(self) -> str:
         wrapper = self.draw(st.sampled_from(("**", "*", "`")))
@@ -157,13 +190,14 @@ def replies(
         writer.directive,
         writer.drifted_directive,
         writer.statement,
+        writer.shape,
         writer.reasoning,
         writer.stray_quote,
     )
     lines, story = [], []
     for _ in range(draw(st.integers(1, 4))):
         parts = draw(st.lists(_STORY | st.sampled_from(pieces), max_size=5))
-        lines.append(" ".join(part if isinstance(part, str) else part() for part in parts))
+        lines.append(" ".join(p if isinstance(p, str) else writer.after_passes(p) for p in parts))
         story.append(" ".join(part for part in parts if isinstance(part, str)))
     source = draw(st.sampled_from(("\n", "\r\n"))).join(lines) + writer.cut_off_end()
     text = re.sub("\n{3,}", "\n\n", "\n".join(story)).strip("\n")

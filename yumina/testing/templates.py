@@ -1,15 +1,15 @@
 """Strategies for expressions and templates that compile with no fault in either dialect."""
 
 from collections.abc import Sequence
-from functools import partial
 
 from hypothesis import strategies as st
 
 from yumina.language.language import STANDARD, Language
 from yumina.state.values import to_literal
-from yumina.template.expression_parser import GRAMMAR, grammar_with, read_expression
+from yumina.template.expression_parser import GRAMMAR
 from yumina.template.table import TemplateTable
-from yumina.testing.snippets import SnippetCase, snippet_cases
+from yumina.testing.derivation import Improvised
+from yumina.testing.snippets import snippet_cases
 from yumina.testing.worlds import IDS, NUMBERS, STRINGS
 from yumina.world.world import World
 
@@ -100,7 +100,7 @@ def _block(
     return text + _tag("/if" if is_if else "/when", False)
 
 
-def _added_block(name: str, head: SnippetCase, body: str) -> str:
+def _added_block(name: str, head: Improvised, body: str) -> str:
     return _tag(f"{name} {head.text} ", False) + body + _tag(f"/{name}", False)
 
 
@@ -142,12 +142,9 @@ def templates(
             for name, macro in table.macros.items()
             if macro.arity.stop > 1 and macro.check is None
         ]
-        embed = partial(read_expression, grammar_with(table.operators))
-        parts = {"EXPRESSION": st.sampled_from(names) | tests}
+        parts = st.sampled_from(names) | tests
         calls += [
-            st.builds(
-                _added_block, st.just(name), snippet_cases(block.snippet, parts, embed), inner
-            )
+            st.builds(_added_block, st.just(name), snippet_cases(block.snippet, parts), inner)
             for name, block in table.blocks.items()
         ]
         return st.one_of(

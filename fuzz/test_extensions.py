@@ -54,8 +54,8 @@ def read_reward(site):
 
 
 class Modest(yumina.Pass):
-    def visit_Clause(self, node):
-        if node.operand and type(node.operand.value) is int and node.operand.value > 5:
+    def visit_Literal(self, node):
+        if type(node.value) is int and node.value > 5:
             self.report(node, "too-rich", "at most 5 at a time")
         return node
 

@@ -1,5 +1,6 @@
 """Hypothesis strategies, and the invariants to hold them against. Needs the extra `testing`."""
 
+from yumina.testing.generator import ReplyCase
 from yumina.testing.invariants import (
     check_apply,
     check_condition,
@@ -9,7 +10,7 @@ from yumina.testing.invariants import (
     check_template,
 )
 from yumina.testing.libraries import libraries, match_expressions
-from yumina.testing.replies import ReplyCase, chunkings, mangled, replies
+from yumina.testing.replies import chunkings, mangled, replies
 from yumina.testing.templates import expressions, templates
 from yumina.testing.worlds import effects, json_values, worlds
 

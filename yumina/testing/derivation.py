@@ -1,7 +1,7 @@
 """Walks through a grammar's automaton, which give a text and what it means with no lexing."""
 
 import re
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import lru_cache
 from typing import Any, NamedTuple
 
@@ -17,15 +17,15 @@ from yumina.testing.dice import Dice, Stuck
 from yumina.testing.terminals import sample
 
 _MOST_TOKENS = 30
-_STRETCHED = frozenset({"EXPRESSION", "OWN_OPERATION", "OPEN_OBJECT", "OPEN_ARRAY"})
-"""The regexes of these terminals may match only the start of their texts."""
+_OPENERS = ("OPEN_OBJECT", "OPEN_ARRAY")
 
 
 class Word(NamedTuple):
-    """A token's text, and the terminals that it may be."""
+    """A token's text, and the terminals that it may be. A regex only starts a stretched one."""
 
-    terminals: Collection[str]
+    terminals: Sequence[str]
     text: str
+    is_stretched: bool = False
 
 
 Examples = Mapping[str, Callable[[], tuple[str, Any]]]
@@ -50,13 +50,11 @@ def steps(grammar: Grammar, start: str, stack: Stack) -> dict[str, Stack]:
 def admitted(grammar: Grammar, text: str, words: Sequence[Word]) -> str:
     """The text, if each word is still one of its terminals now that it has neighbours."""
     end = 0
-    for terminals, word in words:
+    for terminals, word, is_stretched in words:
         start = text.index(word, end)
         end = start + len(word)
         matches = (re.compile(grammar.patterns[name]).match(text, start) for name in terminals)
-        if not any(found and found[0].rstrip() == word.rstrip() for found in matches) and (
-            _STRETCHED.isdisjoint(map(plain_name, terminals))
-        ):
+        if not any(m and (is_stretched or m[0].rstrip() == word.rstrip()) for m in matches):
             raise Stuck
     return text
 
@@ -78,23 +76,27 @@ def improvise(
             return Improvised(
                 admitted(grammar, text, words),
                 [MISSING if at is None else values[at] for at in places],
-                ["" if at is None else plain_name(*words[at].terminals) for at in places],
+                ["" if at is None else plain_name(words[at].terminals[0]) for at in places],
             )
         text, value = (closer, None) if name == CLOSER else _example(dice, grammar, name, examples)
-        is_container = plain_name(name) in ("OPEN_OBJECT", "OPEN_ARRAY") and value != text
+        is_container = plain_name(name) in _OPENERS
         for each in (name, name.replace("OPEN_", "CLOSE_")) if is_container else (name,):
             stack = steps(grammar, start, stack)[each]
             tokens.append(Token(each, "", len(words), len(words)))
-        words.append(Word((name,), text))
+        words.append(Word((name,), text, _is_stretched(name)))
         values.append(value)
     raise Stuck
+
+
+def _is_stretched(name: str) -> bool:
+    return plain_name(name) in (*_OPENERS, "EXPRESSION")
 
 
 def _example(dice: Dice, grammar: Grammar, name: str, examples: Examples) -> tuple[str, Any]:
     """A grammar may define a terminal that has the name of one of ours."""
     if make := examples.get(plain_name(name)):
         text, value = make()
-        if plain_name(name) in _STRETCHED or grammar.terminal(name).fullmatch(text):
+        if _is_stretched(name) or grammar.terminal(name).fullmatch(text):
             return text, value
     text = sample(dice, grammar.patterns[name])
     return text, reader_for(name)(text)

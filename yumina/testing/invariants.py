@@ -34,31 +34,31 @@ from yumina.template.compile import compile_template
 from yumina.template.context import Context, Message
 from yumina.template.nodes import Broken
 from yumina.template.parser import parse_template
-from yumina.testing.replies import ReplyCase
+from yumina.testing.generator import ReplyCase
 from yumina.world.world import World
 
-_NOW = datetime(2026, 3, 23, 14, 30, tzinfo=UTC)
+NOW = datetime(2026, 3, 23, 14, 30, tzinfo=UTC)
 _TYPES = {"number": (int, float), "string": (str,), "boolean": (bool,)}
 _MAY_GO_WITH_A_PIECE = re.compile(r"[\s*`~•>-]")
 _FENCE_INFO_OR_NUMBER = re.compile(r"(?:```|~~~)[ \t]*[\w+#.-]+|(?m:^[ \t>]*[0-9]{1,2}[.)、])")
 
 
-def _expect(promise: str, got: object, wanted: object = True) -> None:
+def expect(promise: str, got: object, wanted: object = True) -> None:
     if got != wanted:
         raise AssertionError(
             promise if wanted is True else f"{promise}: got {got!r}, expected {wanted!r}"
         )
 
 
-def _check_diagnostics(diagnostics: Iterable[Diagnostic], source: str | None) -> None:
+def check_diagnostics(diagnostics: Iterable[Diagnostic], source: str | None) -> None:
     for found in diagnostics:
-        _expect(f"no extension fails, but: {found.message}", found.code != "extension-error")
-        _expect(
+        expect(f"no extension fails, but: {found.message}", found.code != "extension-error")
+        expect(
             f"a message speaks the author's language: {found.message}",
             "__ANON" not in found.message,
         )
         if source is not None and found.span is not None:
-            _expect(
+            expect(
                 f"{found} is inside its source",
                 0 <= found.span.start <= found.span.end <= len(source),
             )
@@ -83,22 +83,22 @@ def check_reply(
     options: dict[str, Any] = {"world": world, "in_reasoning": in_reasoning, "language": language}
     parsed = parse_reply(source, **options)
     if isinstance(reply, ReplyCase):
-        _expect("the story", parsed.text, reply.story)
-        _expect("the reasoning", parsed.reasoning, reply.reasoning)
-        _expect("the effects", parsed.effects, reply.effects)
-        _expect(
+        expect("the story", parsed.text, reply.story)
+        expect("the reasoning", parsed.reasoning, reply.reasoning)
+        expect("the effects", parsed.effects, reply.effects)
+        expect(
             "the faults", {d.code for d in parsed.diagnostics if d.severity != "note"}, reply.codes
         )
-    _check_diagnostics(parsed.diagnostics, source)
+    check_diagnostics(parsed.diagnostics, source)
     _check_segments(parsed)
     slow = parse_reply(source, fast=False, **options)
-    _expect(
+    expect(
         "the fast route reads as LALR does",
         (parsed, _exact(parsed.effects)),
         (slow, _exact(slow.effects)),
     )
     lowered = lower_reply(parse_reply_tree(source, **options), world, language=language)
-    _expect(
+    expect(
         "lowering the tree gives the same",
         (_exact(lowered.effects), lowered.diagnostics),
         (_exact(parsed.effects), parsed.diagnostics),
@@ -113,7 +113,7 @@ def check_reply(
             again = parse_reply(
                 printed, world, language=_without_passes(language or world.language)
             )
-            _expect(f"printed effects parse back from {printed!r}", again.effects, parsed.effects)
+            expect(f"printed effects parse back from {printed!r}", again.effects, parsed.effects)
     check_apply(world.initial_state() if world else State(), parsed.effects)
     json.dumps(parsed.to_dict(), allow_nan=False, default=repr)
     return parsed
@@ -128,23 +128,23 @@ def _without_passes(language: Language) -> Language:
 def _check_segments(reply: Reply) -> None:
     source, segments = reply.source, reply.segments
     edges = [0, *(edge for segment in segments for edge in segment.span.to_list()), len(source)]
-    _expect("segments tile the source", edges[::2], edges[1::2])
+    expect("segments tile the source", edges[::2], edges[1::2])
     story = [source[s.span.start : s.span.end] for s in segments if s.kind == "story"]
     shown = _MAY_GO_WITH_A_PIECE.sub("", reply.text)
     at_most = iter(_MAY_GO_WITH_A_PIECE.sub("", "".join(story)))
-    _expect("the text holds nothing but story", all(character in at_most for character in shown))
+    expect("the text holds nothing but story", all(character in at_most for character in shown))
     remaining = iter(shown)
     at_least = "".join(_FENCE_INFO_OR_NUMBER.sub("", part) for part in story)
     if len(story) < len(segments):
         at_least = RESIDUE.LABEL.sub("", at_least)
     at_least = _MAY_GO_WITH_A_PIECE.sub("", at_least)
-    _expect("no story is lost", all(character in remaining for character in at_least))
+    expect("no story is lost", all(character in remaining for character in at_least))
     starts = [effect.start or 0 for effect in reply.effects]
-    _expect("effects come in text order", starts, sorted(starts))
+    expect("effects come in text order", starts, sorted(starts))
     acting = [s.span for s in segments if s.kind in ("directive", "patch", "shape")]
     for effect in reply.effects[:50]:
         span = effect.span
-        _expect(
+        expect(
             "an effect lies in a removed piece",
             any(span and s.start <= span.start < span.end <= s.end for s in acting),
         )
@@ -155,7 +155,7 @@ def _check_stream(whole: Reply, chunks: Sequence[str], stream: ReplyStream) -> N
     effects: list[Effect] = []
     for event in [event for chunk in chunks for event in stream.feed(chunk)] + stream.close():
         if event.kind == "restart":
-            _expect(
+            expect(
                 "only a stray closer restarts",
                 any(d.code == "unopened-reasoning" for d in whole.diagnostics),
             )
@@ -164,44 +164,27 @@ def _check_stream(whole: Reply, chunks: Sequence[str], stream: ReplyStream) -> N
             effects.append(event.effect)
         else:
             texts[event.kind].append(event.text)
-    _expect("text events join to the text", "".join(texts["text"]), whole.text)
-    _expect("reasoning events join to the reasoning", "".join(texts["reasoning"]), whole.reasoning)
-    _expect("effect events are the effects", _exact(effects), _exact(whole.effects))
-    _expect("a stream gives the same reply", stream.reply, whole)
+    expect("text events join to the text", "".join(texts["text"]), whole.text)
+    expect("reasoning events join to the reasoning", "".join(texts["reasoning"]), whole.reasoning)
+    expect("effect events are the effects", _exact(effects), _exact(whole.effects))
+    expect("a stream gives the same reply", stream.reply, whole)
 
 
 def check_apply(state: State, effects: Sequence[Effect]) -> State:
     """Apply effects together and one by one: types, bounds and access hold, and nothing leaks."""
     before = write_json(state.to_dict())
-    outcome, rng = state.apply(effects, rng=random.Random(0)), random.Random(0)
-    changes = write_json([change.to_dict() for change in outcome.changes])
-    _check_diagnostics(outcome.diagnostics, None)
-    stepped, step_changes = state, list[Change]()
-    for effect in effects:
-        step = stepped.apply([effect], rng=rng)
-        is_same = write_json(step.state.to_dict()) == write_json(stepped.to_dict())
-        _expect(
-            f"the refused {effect} changes nothing",
-            not step.diagnostics or (is_same and not step.changes),
-        )
-        stepped, step_changes = step.state, [*step_changes, *step.changes]
-    _expect(
-        "effects apply the same one by one",
-        write_json(stepped.to_dict()),
-        write_json(outcome.state.to_dict()),
-    )
-    _expect(
-        "the changes are the same one by one",
-        write_json([c.to_dict() for c in step_changes]),
-        changes,
-    )
-    _expect("the old state is left alone", write_json(state.to_dict()), before)
+    outcome = state.apply(effects, rng=random.Random(0))
+    check_diagnostics(outcome.diagnostics, None)
+    # Gates are read before a reply's first effect, and formulas run after its last.
+    bare = state.schema and attrs.evolve(state.schema, gates=None, formulas=None)
+    _check_one_by_one(attrs.evolve(state, schema=bare), effects)
+    expect("the old state is left alone", write_json(state.to_dict()), before)
     active = state.schema.active(state) if state.schema else {}
     writable = {id for id, variable in active.items() if variable.takes_replies}
     for variable in state.schema.variables if state.schema else ():
         old, new = state.variables[variable.id], outcome.state.variables[variable.id]
         is_container = isinstance(old, dict | list)
-        _expect(
+        expect(
             f"{variable.id} keeps its type",
             isinstance(new, dict | list)
             if is_container
@@ -211,24 +194,48 @@ def check_apply(state: State, effects: Sequence[Effect]) -> State:
             low, high = (
                 new if bound is None else bound for bound in (variable.minimum, variable.maximum)
             )
-            _expect(f"{variable.id} keeps its bounds", low <= new <= high)
+            expect(f"{variable.id} keeps its bounds", low <= new <= high)
         if not variable.formula.strip() and (
             variable.id not in writable or (variable.once_true and old is True)
         ):
-            _expect(f"{variable.id} is read-only", same(old, new))
-    _expect(
+            expect(f"{variable.id} is read-only", same(old, new))
+    expect(
         "a state loads as it was saved",
         State.from_dict(outcome.state.to_dict(), state.schema),
         outcome.state,
     )
-    _expect("a state pickles", pickle.loads(pickle.dumps(outcome.state)), outcome.state)
+    expect("a state pickles", pickle.loads(pickle.dumps(outcome.state)), outcome.state)
     return outcome.state
+
+
+def _check_one_by_one(state: State, effects: Sequence[Effect]) -> None:
+    outcome, rng = state.apply(effects, rng=random.Random(0)), random.Random(0)
+    changes = write_json([change.to_dict() for change in outcome.changes])
+    stepped, step_changes = state, list[Change]()
+    for effect in effects:
+        step = stepped.apply([effect], rng=rng)
+        is_same = write_json(step.state.to_dict()) == write_json(stepped.to_dict())
+        expect(
+            f"the refused {effect} changes nothing",
+            not step.diagnostics or (is_same and not step.changes),
+        )
+        stepped, step_changes = step.state, [*step_changes, *step.changes]
+    expect(
+        "effects apply the same one by one",
+        write_json(stepped.to_dict()),
+        write_json(outcome.state.to_dict()),
+    )
+    expect(
+        "the changes are the same one by one",
+        write_json([c.to_dict() for c in step_changes]),
+        changes,
+    )
 
 
 def _context(world: World | None, context: Context | None) -> Context:
     """A context whose dice fall the same way each time that it is made."""
     given = context or (world.context() if world else Context())
-    return attrs.evolve(given, now=given.now or _NOW, rng=random.Random(0))
+    return attrs.evolve(given, now=given.now or NOW, rng=random.Random(0))
 
 
 def check_template(
@@ -242,7 +249,7 @@ def check_template(
     language = language or (world.language if world else STANDARD)
     template, found = compile_template(source, language=language), list[Diagnostic]()
     text = template.render(_context(world, context), found.append)
-    _check_diagnostics(
+    check_diagnostics(
         [
             *template.diagnostics,
             *found,
@@ -250,14 +257,14 @@ def check_template(
         ],
         source,
     )
-    _expect(
+    expect(
         "a render can be reproduced", template.render(_context(world, context), found.append), text
     )
     if not any(opener in source for opener in ("{{", "<<", "｛｛")):
-        _expect("text with no tags renders as itself", text, source)
+        expect("text with no tags renders as itself", text, source)
     if not any(isinstance(node, Broken) for node in walk(template.tree)):
         printed = template.tree.to_source()
-        _expect(
+        expect(
             f"a tree parses back from {printed!r}",
             parse_template(printed, language=language),
             template.tree,
@@ -265,29 +272,29 @@ def check_template(
     try:
         injection = compile_template(source, "injection", language=language)
     except YuminaError as error:
-        _check_diagnostics(error.diagnostics, source)
-        _expect("a refusal has an error", has_errors(error.diagnostics))
+        check_diagnostics(error.diagnostics, source)
+        expect("a refusal has an error", has_errors(error.diagnostics))
     else:
         rendered = injection.render(_context(world, context), found.append)
         if not template.diagnostics and not found and "Match" not in source:
-            _expect("both dialects render the same", rendered, text)
+            expect("both dialects render the same", rendered, text)
     return text
 
 
 def check_condition(source: str, *, language: Language | None = None) -> None:
     """Any text is a condition or is refused with a place, as a match expression and as a regex."""
     for kind in ("plainText", "regex"):
-        _check_diagnostics(checker.check_condition(source, kind, language=language), source)
+        check_diagnostics(checker.check_condition(source, kind, language=language), source)
     try:
         tree = parse_condition(source, language=language)
     except YuminaError as error:
-        _check_diagnostics(error.diagnostics, source)
-        _expect(
+        check_diagnostics(error.diagnostics, source)
+        expect(
             "the checker refuses it too",
             has_errors(checker.check_condition(source, language=language)),
         )
     else:
-        _expect(
+        expect(
             "a condition parses back", parse_condition(tree.to_source(), language=language), tree
         )
 
@@ -306,11 +313,11 @@ def check_library(
     try:
         library = InjectionLibrary.from_json(text, language)
     except YuminaError as error:
-        _check_diagnostics(error.diagnostics, text)
-        _expect("the checker finds an error in what the importer refuses", is_faulty)
+        check_diagnostics(error.diagnostics, text)
+        expect("the checker finds an error in what the importer refuses", is_faulty)
         return None
-    _expect("the checker finds no error in what the importer takes", not is_faulty)
-    _expect(
+    expect("the checker finds no error in what the importer takes", not is_faulty)
+    expect(
         "export then import is the identity",
         InjectionLibrary.from_json(library.to_json(), language),
         library,
@@ -326,12 +333,12 @@ def check_library(
         if each.injection
     ]
     if not any(fault.code == "regex-timeout" for fault in found):
-        _expect(
+        expect(
             "explain agrees with evaluate",
             sorted(explained, key=lambda each: -each.depth),
             injections,
         )
-    _check_diagnostics([*library.diagnostics, *found], text)
+    check_diagnostics([*library.diagnostics, *found], text)
     return library
 
 
@@ -344,14 +351,14 @@ def check_file(
 ) -> None:
     """What an editor does with a file never raises, however half typed the file is."""
     check = checker.checker_for(world, language)
-    _check_diagnostics(check.file(text, kind), text)
+    check_diagnostics(check.file(text, kind), text)
     for region in regions(text, kind):
         for symbol in Symbols(check.schema, check.language).of(region):
             span = region.to_file(symbol.span)
-            _expect("a symbol is inside its file", 0 <= span.start <= span.end <= len(text))
+            expect("a symbol is inside its file", 0 <= span.start <= span.end <= len(text))
         for offset in range(0, len(region.text) + 1, len(region.text) // 16 + 1):
             span, _ = Completer(check.schema, check.language).complete(region, offset)
-            _expect(
+            expect(
                 "a completion replaces text before the cursor",
                 0 <= span.start <= span.end == offset,
             )

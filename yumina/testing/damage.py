@@ -1,0 +1,90 @@
+"""Pieces that a model has dressed in Markdown, broken or cut off."""
+
+import attrs
+
+from yumina.reply.grammars import BRACKETS, RESIDUE
+from yumina.reply.printer import spell_path
+from yumina.state import effects
+from yumina.testing.dice import Dice, Stuck
+from yumina.testing.directives import action_of, bracket, directive
+from yumina.testing.prose import marks_of_reasoning, reasoning
+from yumina.testing.scene import Pen, Piece
+from yumina.testing.terminals import sample
+from yumina.testing.writes import choose_write
+
+_WRAPPINGS = (
+    *(("**{}**", " "), ("*{}*", " "), ("`{}`", " ")),
+    *(("- {}", "\n"), ("1. {}", "\n"), ("> {}", "\n"), ("```\n{}\n```", "\n")),
+)
+_DRESSINGS = (*("\\[{}: {}\\]", "［{}：{}］", "[**{}**: {}]", "[`{}: {}`]", "[{}: *{}*]"),)
+_BROKEN = ('set "the "old" mill"', "-5 (a bruise)", 'merge {"a": }', 'add "five"')
+
+
+def wrapped(pen: Pen) -> Piece:
+    """Markdown that holds only a directive goes with it."""
+    piece, (wrapping, room) = directive(pen), pen.dice.pick(_WRAPPINGS)
+    return attrs.evolve(piece, text=wrapping.format(piece.text), room=room)
+
+
+def announced(pen: Pen) -> Piece:
+    """A last line such as `State changes:` goes too."""
+    piece = directive(pen)
+    label = sample(pen.dice, RESIDUE.LABEL.pattern).strip()
+    if label.count("*") % 4:
+        raise Stuck  # stars that are left open could close on the directive
+    return attrs.evolve(piece, text=f"{label}\n{piece.text}", room="\n")
+
+
+def _plain_change(pen: Pen) -> tuple[Piece, str, str]:
+    """A directive such as `[hp: -5]`, with its path and its action."""
+    plain = Pen(pen.scene, pen.dice, is_free=False)
+    effect = choose_write(plain, (effects.Add, effects.Subtract))
+    plain.dice = Dice.replaying()
+    piece = bracket(plain, [action_of(plain, effect)])
+    path, _, action = piece.text[1:-1].partition(": ")
+    return piece, path, action
+
+
+def dressed(pen: Pen) -> Piece:
+    piece, path, action = _plain_change(pen)
+    if pen.dice.one_in(5):
+        dashed = action.replace("-", sample(pen.dice, BRACKETS.LONG_DASH.pattern))
+        return attrs.evolve(piece, text=f"[{path}: {dashed}]")
+    return attrs.evolve(piece, text=pen.dice.pick(_DRESSINGS).format(path, action), room=" ")
+
+
+def mentioned(pen: Pen) -> Piece:
+    """A directive alone in quotation marks, or in `【】`, is story."""
+    piece, path, action = _plain_change(pen)
+    text = pen.dice.pick((f'Say "{piece.text}" to cheat.', f"【{path}：{action}】"))
+    if "." in path or pen.scene.table.own_shapes or pen.scene.table.passes:
+        raise Stuck
+    return Piece(text, story=text, room="\n", suspect=path)
+
+
+def _any_path(pen: Pen) -> str | None:
+    return spell_path(pen.dice.pick(pen.scene.places).path)
+
+
+def broken(pen: Pen) -> Piece:
+    text = f"[{_any_path(pen)}: {pen.dice.pick(_BROKEN)}]"
+    return Piece(text, codes=frozenset({"invalid-directive"}))
+
+
+def doubled_closer(pen: Pen) -> Piece:
+    piece = reasoning(pen)
+    closer = piece.text[piece.text.index(piece.thought) + len(piece.thought) :].strip()
+    if closer in [each.text for each in pen.scene.table.other_delimiters]:
+        raise Stuck  # it is also a marker, and no fault
+    return attrs.evolve(piece, text=piece.text + closer, codes=frozenset({"unopened-reasoning"}))
+
+
+def cut_off_directive(pen: Pen) -> Piece:
+    action = pen.dice.pick(("+1,000", 'set "a b"', 'merge {"a": [1, true]}'))
+    text = f"[{_any_path(pen)}: {action[: pen.dice.below(len(action) + 1)]}"
+    return Piece(text, codes=frozenset({"unclosed-directive"}), room="\n")
+
+
+def cut_off_reasoning(pen: Pen) -> Piece:
+    text = marks_of_reasoning(pen)[0] + "maybe [hp: -9] and"
+    return Piece(text, thought="maybe [hp: -9] and", codes=frozenset({"unclosed-reasoning"}))

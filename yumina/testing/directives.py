@@ -1,0 +1,239 @@
+"""Pieces in square brackets: directives of one clause or several, and audio."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
+
+from yumina.reply import nodes
+from yumina.reply.audio import AUDIO, audio_values
+from yumina.reply.grammars import ALIAS, BRACKETS, HEADS, OWN
+from yumina.reply.operations import SET, STANDARD_OPERATIONS, Operation
+from yumina.reply.printer import spell_path
+from yumina.snippets.snippet import START
+from yumina.state import effects
+from yumina.state.effects import Update
+from yumina.state.paths import Path
+from yumina.state.values import MISSING, freeze, is_number
+from yumina.syntax.grammar import COMMON
+from yumina.testing import values
+from yumina.testing.derivation import improvise
+from yumina.testing.dice import Stuck
+from yumina.testing.scene import Pen, Piece, Place
+from yumina.testing.spelling import Part, any_case, literal, numeral, quoted, spell, token
+from yumina.testing.terminals import sample
+from yumina.testing.writes import choose_write, places_for, whole_path, write_to
+
+_STANDARD = [operation.effect for operation in STANDARD_OPERATIONS]
+_LONG_TEXTS = ("the pier, at dusk", "the inn, at 14:30", "add some salt", "007", "3, Baker Street")
+_EXAMPLES = {"NUMBER": 0, "STRING": "", "BOOLEAN": True, "NULL": None, "OBJECT": {}, "ARRAY": []}
+
+
+class Action(NamedTuple):
+    """What follows a head."""
+
+    effect: Update
+    parts: list[Part]
+    operator: nodes.Operator | None
+    operand: Any
+
+
+def directive(pen: Pen) -> Piece:
+    """One clause with a number, a string, a boolean or no operand."""
+    effect = choose_write(pen, [kind for kind in _STANDARD if kind is not effects.Merge])
+    if isinstance(effect.value, dict | list):
+        raise Stuck
+    return bracket(pen, [action_of(pen, effect)])
+
+
+def json_directive(pen: Pen) -> Piece:
+    kind = pen.dice.pick((effects.Merge, effects.Push, effects.Set))
+    holders = [each for each in places_for(pen, kind) if isinstance(each.value, dict | list)]
+    path, old, _ = pen.dice.pick(holders)
+    example: Any = pen.dice.pick(({}, [])) if kind is effects.Push else old
+    return bracket(pen, [action_of(pen, kind(path, values.like(pen.dice, example)))])
+
+
+def unquoted_text(pen: Pen) -> Piece:
+    place = pen.dice.pick(places_for(pen, effects.Append))
+    text = _harmless(pen, pen.dice.pick(values.WORDS + _LONG_TEXTS))
+    first, comma, rest = text.partition(",") if ":" in text else (text, "", "")
+    parts = [token("TEXT", first), *[token("MORE_TEXT", comma + rest)] * bool(comma)]
+    return bracket(pen, [Action(effects.Set(place.path, text), parts, None, nodes.Unquoted(text))])
+
+
+def clauses(pen: Pen) -> Piece:
+    """A clause with no path has the last one's. After `push`, a lone literal is pushed too."""
+    actions, headless = [action_of(pen, choose_write(pen, _STANDARD))], set[int]()
+    for number in range(1, 2 + pen.dice.below(3)):
+        last = actions[-1]
+        kind, path = type(last.effect), last.effect.path
+        place = next((each for each in places_for(pen, kind) if each.path == path), None)
+        if place and not isinstance(last.operand, nodes.Unquoted) and pen.dice.one_in(2):
+            headless.add(number)
+            actions.append(_follow_up(pen, pen.scene.table.by_effect[kind], place))
+        else:
+            actions.append(action_of(pen, choose_write(pen, _STANDARD)))
+    return bracket(pen, actions, headless)
+
+
+def _follow_up(pen: Pen, last: Operation, place: Place) -> Action:
+    effect = write_to(pen, last.effect, place)
+    operator, parts = None, _operand(pen, effect, has_sign=False)
+    if not last.repeats or pen.dice.one_in(3):
+        operator, parts = nodes.Operator(last.word), [token("OPERATION", last.word), *parts]
+    return Action(effect, parts, operator, _literal_node(effect))
+
+
+def unknown_root(pen: Pen) -> Piece:
+    """A directive all the same, which `apply` refuses unless a pass gives it another root."""
+    watched = [root for each in pen.scene.table.passes for root in each.variables or ()]
+    root, amount = pen.dice.pick(["ghost", *watched]), values.number(pen.dice)
+    if pen.scene.world.schema.names.resolve(root) or not root.isidentifier():
+        raise Stuck
+    clause = nodes.Clause(nodes.VariablePath((root,)), nodes.Operator("+"), nodes.Literal(amount))
+    return Piece(f"[{root}: +{amount}]", (effects.Add(root, amount),), nodes.Directive((clause,)))
+
+
+def added_operation(pen: Pen) -> Piece:
+    dice, scene = pen.dice, pen.scene
+    operation = dice.pick(scene.world.language.operations)
+    kind, path = dice.pick(sorted(operation.kinds)), dice.pick(scene.places).path
+    word = nodes.Operator(operation.word)
+    if kind == "OWN":
+        snippet = scene.table.operand_snippet(operation, scene.syntax)
+        made = improvise(dice, snippet.grammar, START, values.examples(dice), scene.syntax.right)
+        effect = operation.effect(path, nodes.operand_value(made.values))
+        operand = nodes.Operand(tuple(map(argument, made.values)), spell=str)
+        parts = [token(OWN, f"{operation.word} {made.text[:-1].rstrip()}")]
+        return bracket(pen, [Action(effect, parts, word, operand)])
+    if kind == "TEXT":
+        text = _harmless(pen, dice.pick(values.WORDS))
+        effect = operation.effect(path, text, written=text)
+        parts = [token("OPERATION", operation.word), token("TEXT", text)]
+        return bracket(pen, [Action(effect, parts, word, nodes.Unquoted(text))])
+    given = [] if kind == "NOTHING" else [values.like(dice, _EXAMPLES[kind])]
+    return bracket(pen, [action_of(pen, operation.effect(path, *given), operation)])
+
+
+def argument(value: Any) -> nodes.Literal | nodes.Absent:
+    return nodes.Absent() if value is MISSING else nodes.Literal(freeze(value))
+
+
+def action_of(pen: Pen, effect: Update, operation: Operation | None = None) -> Action:
+    """With the operation's word, a sign, another spelling from drift.lark, or for `set` nothing."""
+    if type(effect) is effects.Delete and pen.is_free and pen.dice.one_in(3):
+        effect = whole_path(pen, effect)
+    operation, value = operation or pen.scene.table.by_effect[type(effect)], effect.value
+    alias, word = ALIAS + operation.word.upper(), any_case(pen.style, operation.word)
+    is_amount = is_number(value) and value >= 0
+    lead, operator = [token("OPERATION", word)], word
+    if alias in pen.scene.syntax.drifted and value is not MISSING and pen.drift.one_in(3):
+        lead, operator = [token(alias)], operation.word
+    elif operation.signs and is_amount and not pen.dice.one_in(2):
+        operator = pen.style.pick(operation.signs)
+        lead = [token("SIGN", operator)]
+    elif operation is SET and (is_amount or not is_number(value)) and pen.dice.one_in(2):
+        lead, operator = [], ""
+    parts = _operand(pen, effect, has_sign=operator == word)
+    operand: Any = _literal_node(effect)
+    is_bare = value in values.WORDS and "TEXT" in operation.kinds and operator == word
+    if is_bare and BRACKETS.PLAIN_TEXT.fullmatch(value) and pen.style.one_in(2):
+        parts, operand = [token("TEXT", _harmless(pen, value))], nodes.Unquoted(value)
+    elif isinstance(value, str) and value.isprintable() and pen.drift.one_in(5):
+        marks = sample(pen.drift, pen.scene.syntax.grammar.patterns["LOOSE_STRING"])
+        parts = [token("LOOSE_STRING", marks[0] + value + marks[-1])]
+    return Action(effect, lead + parts, nodes.Operator(operator) if operator else None, operand)
+
+
+def _operand(pen: Pen, effect: Update, has_sign: bool) -> list[Part]:
+    """If it `has_sign`, a number may start with a plus."""
+    if effect.value is MISSING:
+        return []
+    if not pen.is_free and isinstance(effect.value, str) and set(effect.value) & set('"\\\n'):
+        raise Stuck
+    first, *rest = literal(pen, effect.value, may_group=type(effect) is not effects.Push)
+    if has_sign and is_number(effect.value) and effect.value > 0 and pen.style.one_in(8):
+        first = Part(first.names, f"{sample(pen.style, COMMON.PLUS.pattern)}{first.text}")
+    return [first, *rest]
+
+
+def _literal_node(effect: Update) -> nodes.Literal | None:
+    return None if effect.value is MISSING else nodes.Literal(effect.value)
+
+
+def _harmless(pen: Pen, text: str) -> str:
+    """Text with no quotes is doubted if it names a variable, and may start with an added word."""
+    added = tuple(each.word.lower() for each in pen.scene.world.language.operations)
+    if pen.scene.vocabulary.is_named_in(text) or text.lower().startswith(added):
+        raise Stuck
+    return text
+
+
+def name_for(pen: Pen, id: str) -> str:
+    """The id or the display name, in any case, as far as that means this variable."""
+    names = pen.scene.world.schema.names
+    name = any_case(pen.style, pen.style.pick((id, names.by_id[id].name)))
+    is_usable = spell_path((name,)) and name.casefold() not in pen.scene.table.tags_by_name
+    return name if is_usable and names.resolve(name) == id else id
+
+
+def _head(pen: Pen, path: Path, is_first: bool) -> Part:
+    if not spell_path(path):
+        raise Stuck
+    text, terminals = name_for(pen, path[0]), pen.scene.syntax.terminals.defined
+    for segment in path[1:]:
+        text += f"[{segment}]" if segment.isdecimal() and pen.style.one_in(2) else f".{segment}"
+    if pen.drift.one_in(6):
+        text = sample(pen.drift, terminals["PLACEHOLDER"].pattern) + text
+    if not pen.drift.one_in(4):
+        return Part(HEADS, text + sample(pen.style, terminals["COLON"].pattern))
+    bar = is_first and pen.drift.one_in(2)
+    return Part(HEADS, f"{text} {sample(pen.drift, terminals['BAR'].pattern)}" if bar else text)
+
+
+def bracket(pen: Pen, actions: Sequence[Action], headless: Sequence[int] | set[int] = ()) -> Piece:
+    def parts() -> Iterator[Part]:
+        for number, action in enumerate(actions):
+            if number:
+                is_loose = number not in headless and pen.drift.one_in(3)
+                yield token("LOOSE_NEXT" if is_loose else "NEXT")
+            if number not in headless:
+                yield _head(pen, action.effect.path, number == 0)
+            yield from action.parts
+
+    said = tuple(
+        nodes.Clause(None if n in headless else nodes.VariablePath(effect.path), operator, operand)
+        for n, (effect, _, operator, operand) in enumerate(actions)
+    )
+    text = spell(pen, pen.scene.syntax.grammar, "directive", list(parts()))
+    return Piece(text, tuple(action.effect for action in actions), nodes.Directive(said))
+
+
+def audio(pen: Pen) -> Piece:
+    """The format shows seconds only for `crossfade`, and one chained track only for `play`."""
+    dice, tracks = pen.dice, pen.scene.tracks
+    kind: Any = dice.pick(
+        (effects.PlayAudio, effects.StopAudio, effects.CrossfadeAudio, effects.SetVolume)
+    )
+
+    def track(name: str) -> Part:
+        is_bare = AUDIO.snippet.grammar.terminal("TRACK").fullmatch(name)
+        text = name if is_bare and not pen.style.one_in(3) else quoted(pen, name)
+        return Part(("TRACK", "STRING"), text)
+
+    given: list[Any] = [dice.pick(tracks)]
+    parts = [track(given[0]), token(kind.action.upper())]
+    if kind is effects.SetVolume:
+        percentage, is_percent = dice.pick((50, 100, 0, 25, 80)), pen.style.one_in(2)
+        given.append(percentage / 100 if percentage % 100 else percentage // 100)
+        parts.append(token("NUMBER", numeral(pen.style, percentage if is_percent else given[1])))
+        parts += [token("PERCENT")] * is_percent
+    elif dice.one_in(2) if pen.is_free else kind is effects.CrossfadeAudio:
+        given.append(dice.pick((2, 1.5, 0.5, 10)))
+        parts.append(token("NUMBER", numeral(pen.style, given[1])))
+    chained = {}
+    if kind is effects.PlayAudio or (kind is effects.CrossfadeAudio and pen.is_free):
+        chained["chain"] = dice.several(lambda: dice.pick(tracks), 0, 1 + pen.is_free)
+        parts += map(track, chained["chain"])
+    effect = kind(*given, **chained)
+    node = nodes.BracketTag(AUDIO.name, tuple(map(argument, audio_values(effect))), spell=str)
+    return Piece(AUDIO.enclose(spell(pen, AUDIO.snippet.grammar, START, parts)), (effect,), node)

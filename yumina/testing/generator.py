@@ -1,0 +1,172 @@
+"""Whole replies from pieces, with an answer that follows from how they were made."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from random import Random
+from typing import Literal, NamedTuple
+
+import attrs
+
+from yumina.reply.lower import lower
+from yumina.state.effects import Effect, Write
+from yumina.syntax.diagnostics import Diagnostic
+from yumina.testing import additions, damage, directives, patches, prose
+from yumina.testing.dice import Dice, Stuck
+from yumina.testing.scene import Maker, Pen, Piece, Scene
+from yumina.world.world import World
+
+Profile = Literal["documented", "models"]
+
+_STORY: dict[Maker, int] = {prose.story: 5, prose.markdown: 1}
+_DOCUMENTED: dict[Maker, int] = {
+    prose.reasoning: 2,
+    patches.patch: 2,
+    directives.audio: 2,
+    directives.json_directive: 3,
+    directives.directive: 9,
+}
+"""Each kind of piece with its weight, in the order of the format's steps."""
+
+_ADDED: dict[Maker, str] = {
+    directives.added_operation: "operations",
+    additions.added_tag: "tags",
+    additions.added_statement: "statements",
+    additions.added_shape: "shapes",
+}
+_WEIGHT_OF_ADDED = 4
+_FREE: dict[Maker, int] = {
+    prose.reasoning: 4,
+    directives.clauses: 4,
+    directives.unquoted_text: 1,
+    directives.unknown_root: 1,
+    patches.loose_patch: 2,
+    prose.lookalike: 2,
+    prose.echo: 1,
+    prose.marker: 1,
+    damage.wrapped: 2,
+    damage.mentioned: 1,
+    damage.broken: 1,
+    damage.doubled_closer: 1,
+}
+_DRIFT: dict[Maker, int] = dict.fromkeys(
+    (
+        *(patches.calls, patches.bare_patch, patches.fenced_actions, patches.state_object),
+        *(prose.wrapper_tag, damage.dressed),
+    ),
+    1,
+)
+_ENDINGS = (damage.cut_off_directive, damage.cut_off_reasoning, damage.announced)
+_GAPS = ("", " ", "\n", "\n\n")
+_ATTEMPTS = 12
+_ATTEMPTS_TO_APPLY = 4
+
+
+@attrs.frozen
+class ReplyCase:
+    """A reply, and what was put into it. `codes` are those of the errors and warnings to expect."""
+
+    source: str
+    world: World = attrs.field(repr=False)
+    story: str
+    reasoning: str
+    effects: tuple[Effect, ...]
+    codes: frozenset[str]
+
+
+class Placed(NamedTuple):
+    """A piece after its gap. Its maker gives it again from its tape."""
+
+    gap: str
+    piece: Piece
+    maker: Maker
+    tape: Sequence[int]
+
+
+class Draft(NamedTuple):
+    """Any of its pieces may be left out or made again, and it still has a known answer."""
+
+    pieces: Sequence[Placed]
+    line_break: str = "\n"
+
+
+class Generator:
+    def __init__(self, world: World, profile: Profile) -> None:
+        self._scene, self._is_free = Scene(world), profile == "models"
+        weights = _DOCUMENTED | {
+            maker: _WEIGHT_OF_ADDED
+            for maker, kind in _ADDED.items()
+            if getattr(world.language, kind)
+        }
+        if self._is_free:
+            weights |= _FREE | (_DRIFT if world.language.drift else {})
+        self._makers, self._tellers = _weighted(weights), _weighted(_STORY)
+
+    def draft(self, dice: Dice) -> Draft:
+        makers = dice.several(lambda: dice.pick(self._makers), dice.below(4), 8)
+        if not self._is_free:
+            return Draft(self._as_documented(dice, makers))
+        for _ in range(dice.below(5)):
+            makers.insert(dice.below(len(makers) + 1), dice.pick(self._tellers))
+        makers += [dice.pick(_ENDINGS)] if dice.one_in(6) else []
+        pieces = [self.place(dice.pick(_GAPS), maker, dice) for maker in makers]
+        return Draft(list(filter(None, pieces)), "\r\n" if dice.one_in(8) else "\n")
+
+    def _as_documented(self, dice: Dice, makers: list[Maker]) -> list[Placed]:
+        """The format says nothing of order, or of the spaces around a directive inside the story.
+
+        So its steps and the text have the same order, and no such space is written.
+        """
+        makers.sort(key=self._makers.index)
+        pieces, told = list[Placed | None](), dice.below(len(makers) + 1)
+        for number, maker in enumerate([*makers, None]):
+            if number == told or (number < told and dice.one_in(2)):
+                tellers = dice.several(lambda: dice.pick(self._tellers), not dice.one_in(12), 3)
+                pieces += [self.place(dice.pick(_GAPS[2:]), each, dice) for each in tellers]
+            gaps = _GAPS if number >= told else ("", "\n", "\n\n")
+            pieces += [self.place(dice.pick(gaps), maker, dice)] if maker else []
+        return list(filter(None, pieces))
+
+    def place(self, gap: str, maker: Maker, dice: Dice) -> Placed | None:
+        """A piece, and if it can, one whose effects apply. A world may have no use for a maker."""
+        made = None
+        for attempt in range(_ATTEMPTS):
+            start = len(dice.tape)
+            with suppress(Stuck):
+                piece = self._after_passes(maker(Pen(self._scene, dice, self._is_free)))
+                made = Placed(gap, piece, maker, dice.tape[start:])
+                outcome = self._scene.state.apply(piece.effects, rng=Random(0))
+                is_refused = any(each.code != "extension-error" for each in outcome.diagnostics)
+                if attempt >= _ATTEMPTS_TO_APPLY or not is_refused:
+                    break
+        return made
+
+    def _after_passes(self, piece: Piece) -> Piece:
+        """Passes work on a tree, so they are given the one that the text was made from."""
+        if piece.node is None or not self._scene.table.passes:
+            return piece
+        effects, faults = list[Effect](), list[Diagnostic]()
+        lower(piece.node, self._scene.vocabulary, effects, faults)
+        codes = piece.codes | {fault.code for fault in faults if fault.severity != "note"}
+        return attrs.evolve(piece, effects=tuple(effects), codes=codes)
+
+    def case(self, draft: Draft) -> ReplyCase:
+        source = story = owed = room = ""
+        pieces = [placed.piece for placed in draft.pieces]
+        for gap, piece, *_ in draft.pieces:
+            gap = max(gap, room, piece.room, key=_GAPS.index) if source else ""
+            source, owed, room = source + gap + piece.text, owed + gap, piece.room
+            if piece.story:
+                between = "\n" * min(owed.count("\n"), 2) or owed[:1]
+                story, owed = story + between * bool(story) + piece.story, ""
+        effects = tuple(effect for piece in pieces for effect in piece.effects)
+        codes = {code for piece in pieces for code in piece.codes}
+        written = {"", *(effect.path[0] for effect in effects if isinstance(effect, Write))}
+        if any(piece.suspect not in written for piece in pieces):
+            codes.add("possible-directive")
+        reasoning = "\n\n".join(piece.thought for piece in pieces if piece.thought)
+        source = source.replace("\n", draft.line_break)
+        return ReplyCase(source, self._scene.world, story, reasoning, effects, frozenset(codes))
+
+
+def _weighted(weights: dict[Maker, int]) -> list[Maker]:
+    return [maker for maker, weight in weights.items() for _ in range(weight)]

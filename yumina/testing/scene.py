@@ -1,0 +1,85 @@
+"""What a generator knows of a world, and the piece of a reply that it makes."""
+
+from collections.abc import Callable, Iterator
+from typing import Any, NamedTuple
+
+import attrs
+
+from yumina.reply.parse import find_vocabulary
+from yumina.reply.printer import spell_path
+from yumina.state.effects import Effect
+from yumina.state.paths import Path
+from yumina.syntax.nodes import Node
+from yumina.testing.dice import Dice
+from yumina.testing.values import NAMES
+from yumina.world.world import World
+
+_DEEPEST = 5
+_MOST_MEMBERS = 6
+
+
+class Place(NamedTuple):
+    path: Path
+    value: Any
+    is_in_list: bool = False
+
+
+class Scene:
+    """`places` are those of the variables that a reply may write, or with none, of them all."""
+
+    def __init__(self, world: World) -> None:
+        self.world, self.state = world, world.initial_state()
+        self.vocabulary = find_vocabulary(world, None)
+        self.table, self.syntax = self.vocabulary.table, self.vocabulary.syntax
+        named = [
+            variable
+            for id, variable in world.schema.active(self.state).items()
+            if spell_path((id,)) and id.casefold() not in self.table.tags_by_name
+        ]
+        self.places = [
+            place
+            for variable in [each for each in named if each.takes_replies] or named
+            for place in _places(Place((variable.id,), self.state.variables[variable.id]))
+        ]
+        self.tracks = [id for id, track in world.tracks.items() if track.allows_ai] or list(NAMES)
+
+
+def _places(place: Place) -> Iterator[Place]:
+    yield place
+    path, value, is_in_list = place
+    if isinstance(value, dict | list) and len(path) < _DEEPEST:
+        members = value.items() if isinstance(value, dict) else enumerate(value)
+        for key, member in list(members)[:_MOST_MEMBERS]:
+            if spell_path((str(key),)):
+                yield from _places(Place((*path, str(key)), member, is_in_list or type(key) is int))
+
+
+class Pen:
+    """`dice` choose what is said, and `style` how. One that is not `free` keeps to the format."""
+
+    def __init__(self, scene: Scene, dice: Dice, is_free: bool) -> None:
+        self.scene, self.dice, self.is_free = scene, dice, is_free
+        self.style = dice if is_free and dice.one_in(2) else Dice.replaying()
+        self.drift = self.style if scene.syntax.drifts else Dice.replaying()
+
+
+@attrs.frozen
+class Piece:
+    """A stretch of a reply, and all that it means wherever it stands.
+
+    `node` is what a language's passes are shown, and `room` is the least gap on each side. It
+    looks like a write to its `suspect`, which is warned of unless the reply writes that too.
+    """
+
+    text: str
+    effects: tuple[Effect, ...] = ()
+    node: Node | None = None
+    story: str = ""
+    thought: str = ""
+    codes: frozenset[str] = frozenset()
+    room: str = ""
+    suspect: str = ""
+
+
+Maker = Callable[[Pen], Piece]
+"""It may raise `Stuck`."""

@@ -1,0 +1,169 @@
+"""`yumina fuzz`"""
+
+from __future__ import annotations
+
+import os
+import sys
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from yumina.cli.options import Session, command, json_option, seed_option, world_option
+from yumina.cli.terminal import Terminal, safe, safe_line
+from yumina.files.text import write_atomically
+from yumina.state.values import to_literal
+from yumina.syntax.diagnostics import Diagnostic, YuminaError
+from yumina.syntax.literals import write_json
+from yumina.syntax.messages import phrase, translate
+
+if TYPE_CHECKING:
+    from yumina.fuzzing.failures import Failure, Report
+
+_LONGEST_SHOWN = 2000
+_MOST_IDS = 3
+
+
+@command
+@click.option("--command", "parser", metavar="CMD", help="Test this parser: JSON lines in and out.")
+@click.option("--conformance", is_flag=True, help="Send it the conformance cases instead.")
+@click.option("--text-only", is_flag=True, help="Compare its text, and not its effects.")
+@click.option(
+    "--timeout",
+    type=click.FloatRange(0, 3600, min_open=True),
+    default=2,
+    metavar="SECONDS",
+    help="How long it may take over a reply. [default: 2]",
+)
+@click.option("--export", "export_path", metavar="FILE", help="Write the cases, and test nothing.")
+@world_option
+@click.option(
+    "--profile",
+    type=click.Choice(["documented", "models"]),
+    help="The format alone, or drift and damage too. "
+    "[default: documented; for this library, models]",
+)
+@click.option(
+    "--count",
+    type=click.IntRange(1),
+    default=500,
+    metavar="N",
+    help="How many replies. [default: 500]",
+)
+@seed_option
+@json_option
+def fuzz(
+    session: Session,
+    parser: str | None,
+    export_path: str | None,
+    world_path: str | None,
+    **options: Any,
+) -> None:
+    """Test a reply parser with generated replies, or this library on your world."""
+    _refuse_conflicts(session, parser, export_path, world_path, options)
+    try:
+        from yumina.fuzzing import cases, commands, library
+        from yumina.fuzzing.campaign import Campaign
+        from yumina.fuzzing.child import Child
+    except ModuleNotFoundError as error:
+        message = phrase("fuzzing needs `{name}`", name=error.name)
+        advice = phrase("install yumina with its `testing` extra")
+        raise YuminaError([Diagnostic("missing-extra", message, help=advice)]) from None
+    terminal = session.terminal
+
+    def progress(items: Sequence[Any], label: str) -> Iterator[Any]:
+        is_hidden, label = not (items and sys.stderr.isatty()), terminal.say(label)
+        with click.progressbar(
+            items, label=label, show_pos=True, hidden=is_hidden, file=sys.stderr
+        ) as bar:
+            yield from bar
+
+    world = session.world(world_path) or cases.default_world(session.language)
+    profile: Any = options["profile"] or (
+        "models" if parser is export_path is None else "documented"
+    )
+    campaign = Campaign(world, profile, options["count"], options["seed"], progress)
+    if export_path is not None:
+        lines = (write_json(case) + "\n" for case in cases.exported(campaign))
+        write_atomically(export_path, "".join(lines).encode())
+        if session.as_json:
+            terminal.json({"cases": campaign.count})
+        return
+    child = Child(parser or "", options["timeout"], options["text_only"])
+    if parser is None:
+        report = library.fuzz_library(campaign)
+    elif options["conformance"]:
+        report = commands.run_conformance(child, progress)
+    else:
+        report = commands.fuzz_command(child, campaign)
+    if session.as_json:
+        terminal.json(report.to_dict(terminal.locale))
+    else:
+        _show_report(terminal, report)
+    sys.exit(bool(report.failures))
+
+
+def _refuse_conflicts(
+    session: Session,
+    parser: str | None,
+    export: str | None,
+    world: str | None,
+    options: dict[str, Any],
+) -> None:
+    if parser is None and (options["conformance"] or options["text_only"]):
+        raise click.UsageError("--conformance and --text-only need --command")
+    if options["conformance"] and (world or options["profile"] or session.language):
+        raise click.UsageError("the conformance cases have their own worlds, profile and language")
+    if export is not None and parser is not None:
+        raise click.UsageError("give --command or --export, not both")
+    if export and world and os.path.realpath(export) == os.path.realpath(world):
+        raise click.BadParameter("that would overwrite the world", param_hint="--export")
+
+
+def _show_report(terminal: Terminal, report: Report) -> None:
+    for failure in report.failures:
+        _show_failure(terminal, failure)
+    for title, verdicts in (
+        (phrase("rules that no game fired"), report.unreached_rules),
+        (phrase("entries that no game sent"), report.unreached_entries),
+    ):
+        if verdicts:
+            terminal.heading(title)
+            for each in verdicts:
+                terminal.line(f"  {safe_line(each.name or each.id)}: {terminal.say(each.reason)}")
+            terminal.line()
+    if report.gave_up:
+        terminal.tell(phrase("stopped early, since the parser hung or stopped too often"))
+    counts = {"cases": report.cases, "kinds": len(report.failures)}
+    if report.games:
+        terminal.tell(
+            phrase(
+                "{cases} replies, {games} game(s), {kinds} kind(s) of failure",
+                games=report.games,
+                **counts,
+            )
+        )
+    else:
+        terminal.tell(phrase("{cases} replies, {kinds} kind(s) of failure", **counts))
+
+
+def _show_failure(terminal: Terminal, failure: Failure) -> None:
+    from yumina.fuzzing.failures import TITLES
+
+    def row(label: str, text: str, **style: Any) -> None:
+        shown = safe_line(text if len(text) <= _LONGEST_SHOWN else text[:_LONGEST_SHOWN] + "…")
+        terminal.line(f"  {terminal.say(label)} {terminal.style(shown, **style)}")
+
+    where = ", ".join(failure.where[:_MOST_IDS]) + ", …" * (len(failure.where) > _MOST_IDS)
+    name = terminal.style(failure.kind, fg="red", bold=True)
+    terminal.line(
+        f"{name}: {terminal.say(TITLES[failure.kind])} ({safe_line(where)} ×{failure.count})"
+    )
+    is_bare = failure.input == failure.input.strip() != "" and "\n" not in failure.input
+    row(phrase("input:   "), failure.input if is_bare else to_literal(failure.input))
+    for field, expected, got in failure.differences():
+        row(phrase("expected:"), f"{field} {to_literal(expected)}", fg="green")
+        row(phrase("got:     "), f"{field} {to_literal(got)}", fg="red")
+    for line in safe(translate(failure.detail, terminal.locale)).splitlines():
+        terminal.line(f"  {line}")
+    terminal.line()

@@ -1,0 +1,124 @@
+"""What can go wrong with a parser, and the report of a campaign."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from typing import Any, Protocol, TypeVar
+
+import attrs
+
+from yumina.rules.events import Verdict
+from yumina.state.effects import Effect
+from yumina.state.values import same
+from yumina.syntax.messages import phrase, translate
+
+_Item = TypeVar("_Item")
+
+TITLES = {
+    "no-start": phrase("the command does not answer a plain reply with one flushed JSON line"),
+    "crash": phrase("the parser stopped"),
+    "hang": phrase("no answer came in time"),
+    "rubbish": phrase("the answer is not a JSON line with `text` and `effects`"),
+    "growth": phrase("the time grows faster than the input"),
+    "missing-effect": phrase("an effect is missing"),
+    "extra-effect": phrase("there is an effect too many"),
+    "wrong-effect": phrase("an effect differs"),
+    "effect-order": phrase("the effects are in another order"),
+    "leaked-text": phrase("the text has more than the story"),
+    "lost-text": phrase("story is missing or changed"),
+    "spacing": phrase("the text differs in its white space"),
+    "invariant": phrase("a promise of the library is broken"),
+    "exception": phrase("an exception was raised"),
+}
+_COSTS = {"hang": 20, "crash": 1, "rubbish": 1}
+PATIENCE = 100
+"""A search gives up once its failures have cost this much."""
+
+
+class Progress(Protocol):
+    def __call__(self, items: Sequence[_Item], label: str, /) -> Iterable[_Item]: ...
+
+
+@attrs.frozen
+class Failure:
+    """`where` is the kind of piece or of input, or the ids of the conformance cases."""
+
+    kind: str
+    input: str
+    expected: Mapping[str, Any] | None = None
+    got: Mapping[str, Any] | None = None
+    detail: str = ""
+    where: tuple[str, ...] = ()
+    count: int = 1
+
+    @property
+    def cost(self) -> int:
+        """A failure that takes a restart, or a wait, cannot be tried very often."""
+        return _COSTS.get(self.kind, 0)
+
+    def differences(self) -> Iterator[tuple[str, Any, Any]]:
+        for field, expected in (self.expected or {}).items():
+            if self.got and not same(expected, self.got[field]):
+                yield field, expected, self.got[field]
+
+
+@attrs.define
+class Report:
+    """It `gave_up` if the parser hung or stopped too often."""
+
+    cases: int = 0
+    failures: list[Failure] = attrs.Factory(list)
+    gave_up: bool = False
+    games: int = 0
+    unreached_rules: list[Verdict] = attrs.Factory(list)
+    unreached_entries: list[Verdict] = attrs.Factory(list)
+
+    def to_dict(self, locale: str = "en") -> dict[str, Any]:
+        def plain(_: object, field: object, value: Any) -> Any:
+            return translate(value, locale) if isinstance(value, str) else value
+
+        data = attrs.asdict(self, value_serializer=plain)
+        for failure in data["failures"]:
+            failure["message"] = translate(TITLES[failure["kind"]], locale)
+        return data
+
+
+def answer_of(text: str, effects: Iterable[Effect | Mapping[str, Any]] | None) -> dict[str, Any]:
+    """What is compared: the text, and unless they are `None`, the effects with no spans."""
+    if effects is None:
+        return {"text": text}
+    every = (each.to_dict() if isinstance(each, Effect) else each for each in effects)
+    return {"text": text, "effects": [{k: each[k] for k in each if k != "span"} for each in every]}
+
+
+def compare(reply: str, expected: Mapping[str, Any], got: Mapping[str, Any]) -> Failure | None:
+    kind = _effects_differ(expected.get("effects", []), got.get("effects", []))
+    kind = kind or _texts_differ(expected["text"], got["text"])
+    return Failure(kind, reply, expected, got) if kind else None
+
+
+def _effects_differ(expected: list[Any], got: list[Any]) -> str | None:
+    if same(expected, got):
+        return None
+    if len(expected) != len(got):
+        return "missing-effect" if len(got) < len(expected) else "extra-effect"
+    is_shuffled = expected != got and all(expected.count(e) == got.count(e) for e in expected)
+    return "effect-order" if is_shuffled else "wrong-effect"
+
+
+def _texts_differ(expected: str, got: str) -> str | None:
+    if expected == got:
+        return None
+    wanted, shown = "".join(expected.split()), "".join(got.split())
+    if wanted == shown:
+        return "spacing"
+    return "leaked-text" if len(shown) > len(wanted) else "lost-text"
+
+
+def caught(input: str, check: Callable[[], object]) -> Failure | None:
+    """What a check of this library raises, as a failure."""
+    try:
+        check()
+    except AssertionError as error:
+        return Failure("invariant", input, detail=str(error))
+    except Exception as error:
+        return Failure("exception", input, detail=f"{type(error).__name__}: {error}")
+    return None

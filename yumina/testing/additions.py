@@ -1,57 +1,94 @@
-"""Pieces of the tags, statements and shapes that a language adds."""
+"""Pieces of the operations, tags, statements and shapes that a language adds."""
 
+from collections.abc import Callable
+from functools import partial
 from typing import Any
+
+import attrs
 
 from yumina.reply import nodes
 from yumina.reply.cursor import Cursor
+from yumina.reply.grammars import OWN
 from yumina.reply.readers.shape import read_shape
 from yumina.reply.shapes import grammar_of
 from yumina.reply.tags import Form
 from yumina.snippets.snippet import START, call_with
-from yumina.state.effects import Effect
+from yumina.state.effects import Effect, Update
 from yumina.state.refusals import Refusal
+from yumina.state.values import MISSING, freeze
+from yumina.testing import values
 from yumina.testing.derivation import Examples, improvise
 from yumina.testing.dice import Stuck
-from yumina.testing.directives import argument
+from yumina.testing.directives import Action, action_of, argument, bracket, harmless
 from yumina.testing.scene import Pen, Piece
-from yumina.testing.values import examples
+from yumina.testing.spelling import token
 
 _STORY_AFTER = "\nThen 2 more."
 _MOST_RULES = 3
+_EXAMPLES = {"NUMBER": 0, "STRING": "", "BOOLEAN": True, "NULL": None, "OBJECT": {}, "ARRAY": []}
 
 
 def _examples(pen: Pen) -> Examples:
-    return examples(pen.dice, [place.path for place in pen.scene.places])
+    return values.examples(pen.dice, [place.path for place in pen.scene.places])
 
 
-def _improvise(pen: Pen, form: Form) -> tuple[str, Effect, tuple[Any, ...]]:
-    """A form's text, its effect, and its arguments as nodes."""
-    snippet = form.snippet
-    made = improvise(
-        pen.dice, snippet.grammar, START, _examples(pen), snippet.setting.sample_closer
-    )
+def _with_effect(piece: Piece, make: Callable[[], Effect]) -> Piece:
+    """A fault in an extension's code is left for the parser to meet, so that a check names it."""
     try:
-        effect = call_with(form.build or form.effect, made.values)
+        return attrs.evolve(piece, effects=(make(),))
     except Refusal:
         raise Stuck from None
-    arguments = (
+    except Exception:
+        return Piece(piece.text, codes=frozenset({"extension-error"}))
+
+
+def added_operation(pen: Pen) -> Piece:
+    dice, scene = pen.dice, pen.scene
+    operation = dice.pick(scene.world.language.operations)
+    kind, path = dice.pick(sorted(operation.kinds)), dice.pick(scene.places).path
+    word, written = nodes.Operator(operation.word), None
+    if kind == "OWN":
+        snippet = scene.table.operand_snippet(operation, scene.syntax)
+        made = improvise(dice, snippet.grammar, START, _examples(pen), scene.syntax.right)
+        operand = nodes.Operand(tuple(map(argument, made.values)), spell=str)
+        parts = [token(OWN, f"{operation.word} {made.text[:-1].rstrip()}")]
+        action = Action(Update(path, operand.value), parts, word, operand)
+    elif kind == "TEXT":
+        written = harmless(pen, dice.pick(values.WORDS))
+        parts = [token("OPERATION", operation.word), token("TEXT", written)]
+        action = Action(Update(path, written), parts, word, nodes.Unquoted(written))
+    else:
+        value = MISSING if kind == "NOTHING" else values.like(dice, _EXAMPLES[kind])
+        action = action_of(pen, Update(path, value), operation)
+    given = [action.effect.value] * (kind != "NOTHING")
+    make = partial(operation.effect, path, *given, written=written)
+    return _with_effect(bracket(pen, [action]), make)
+
+
+def _improvise(pen: Pen, form: Form) -> tuple[str, tuple[Any, ...], Callable[[], Effect]]:
+    """A form's text, its arguments as nodes, and what makes its effect."""
+    grammar, closer = form.snippet.grammar, form.snippet.setting.sample_closer
+    made = improvise(pen.dice, grammar, START, _examples(pen), closer)
+    arguments = tuple(
         nodes.VariablePath(tuple(value)) if terminal == "QUOTED_PATH" else argument(value)
         for value, terminal in zip(made.values, made.terminals, strict=True)
     )
-    return form.enclose(made.text), effect, tuple(arguments)
+    make = partial(call_with, form.build or form.effect, list(map(freeze, made.values)))
+    return form.enclose(made.text), arguments, make
 
 
 def added_tag(pen: Pen) -> Piece:
     tag = pen.dice.pick(pen.scene.world.language.tags)
-    text, effect, arguments = _improvise(pen, tag)
-    return Piece(text, (effect,), nodes.BracketTag(tag.name, arguments, spell=tag.spell))
+    text, arguments, make = _improvise(pen, tag)
+    node = nodes.BracketTag(tag.name, arguments, spell=tag.spell)
+    return _with_effect(Piece(text, node=node), make)
 
 
 def added_statement(pen: Pen) -> Piece:
     form = pen.dice.pick(pen.scene.table.statements)
-    text, effect, arguments = _improvise(pen, form)
+    text, arguments, make = _improvise(pen, form)
     block = nodes.PatchBlock((nodes.PatchStatement(form.name, arguments, spell=form.spell),))
-    return Piece(nodes.block_source(text), (effect,), block)
+    return _with_effect(Piece(nodes.block_source(text), node=block), make)
 
 
 def added_shape(pen: Pen) -> Piece:

@@ -1,6 +1,7 @@
 """What must hold in any game. Each function raises `AssertionError` with the broken promise."""
 
 import json
+from itertools import zip_longest
 from typing import Any
 
 from yumina.chat.session import Chat
@@ -26,6 +27,7 @@ def check_chat(chat: Chat) -> None:
     saved = json.loads(json.dumps(chat.to_dict()))
     loaded = Chat.from_dict(saved, chat.world, **STILL)
     expect("a loaded game has the same state", loaded.state, chat.state)
-    expect("a loaded game has the same prompt", loaded.prompt(), chat.prompt())
+    for got, wanted in zip_longest(loaded.prompt(), chat.prompt()):
+        expect("a loaded game has the same prompt", got, wanted)
     loaded.replay(loaded.rewind(len(loaded.turns) // 2))
     expect("a replay leads to the same state", loaded.state, chat.state)

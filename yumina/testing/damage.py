@@ -35,17 +35,23 @@ def announced(pen: Pen) -> Piece:
     return attrs.evolve(piece, text=f"{label}\n{piece.text}", room="\n")
 
 
-def _plain_change(pen: Pen) -> tuple[Piece, str, str]:
-    """A directive such as `[hp: -5]`, with its path and its action."""
-    plain = Pen(pen.scene, pen.dice, is_free=False)
-    effect = choose_write(plain, (effects.Add, effects.Subtract))
-    plain.dice = Dice.replaying()
+def _plain_change(pen: Pen, pushes: bool = False) -> tuple[Piece, str, str]:
+    """A directive such as `[hp: -5]` or `[bag: push [1]]`, with its path and its action."""
+    kinds: list[type[effects.Update]] = (
+        [effects.Push] if pushes else [effects.Add, effects.Subtract]
+    )
+    effect = choose_write(Pen(pen.scene, pen.dice, is_free=False), kinds)
+    effect = effects.Push(effect.path, [1]) if pushes else effect
+    plain = Pen(pen.scene, Dice.replaying(), is_free=False)
     piece = bracket(plain, [action_of(plain, effect)])
     path, _, action = piece.text[1:-1].partition(": ")
     return piece, path, action
 
 
 def dressed(pen: Pen) -> Piece:
+    if pen.dice.one_in(6):
+        piece = _plain_change(pen, pushes=True)[0]
+        return attrs.evolve(piece, text=f"\\{piece.text[:-1]}\\]", room=" ")
     piece, path, action = _plain_change(pen)
     if pen.dice.one_in(5):
         dashed = action.replace("-", sample(pen.dice, BRACKETS.LONG_DASH.pattern))

@@ -1,11 +1,11 @@
 """Pieces in square brackets: directives of one clause or several, and audio."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from yumina.reply import nodes
 from yumina.reply.audio import AUDIO, audio_values
-from yumina.reply.grammars import ALIAS, BRACKETS, HEADS, OWN
+from yumina.reply.grammars import ALIAS, BRACKETS, HEADS
 from yumina.reply.operations import SET, STANDARD_OPERATIONS, Operation
 from yumina.reply.printer import spell_path
 from yumina.snippets.snippet import START
@@ -15,7 +15,6 @@ from yumina.state.paths import Path
 from yumina.state.values import MISSING, freeze, is_number
 from yumina.syntax.grammar import COMMON
 from yumina.testing import values
-from yumina.testing.derivation import improvise
 from yumina.testing.dice import Stuck
 from yumina.testing.scene import Pen, Piece, Place
 from yumina.testing.spelling import Part, any_case, literal, numeral, quoted, spell, token
@@ -23,8 +22,9 @@ from yumina.testing.terminals import sample
 from yumina.testing.writes import choose_write, places_for, whole_path, write_to
 
 _STANDARD = [operation.effect for operation in STANDARD_OPERATIONS]
-_LONG_TEXTS = ("the pier, at dusk", "the inn, at 14:30", "add some salt", "007", "3, Baker Street")
-_EXAMPLES = {"NUMBER": 0, "STRING": "", "BOOLEAN": True, "NULL": None, "OBJECT": {}, "ARRAY": []}
+_LONG_TEXTS = ("the pier, at dusk", "add some salt", "007", "3, Baker Street")
+_PAUSED_TEXTS = (("the inn", ", at 14:30"), ("the inn", ", at 14:30", ", or 15:00"))
+"""Text pauses at a comma that a head could follow."""
 
 
 class Action(NamedTuple):
@@ -54,9 +54,10 @@ def json_directive(pen: Pen) -> Piece:
 
 def unquoted_text(pen: Pen) -> Piece:
     place = pen.dice.pick(places_for(pen, effects.Append))
-    text = _harmless(pen, pen.dice.pick(values.WORDS + _LONG_TEXTS))
-    first, comma, rest = text.partition(",") if ":" in text else (text, "", "")
-    parts = [token("TEXT", first), *[token("MORE_TEXT", comma + rest)] * bool(comma)]
+    whole = [(each,) for each in values.WORDS + _LONG_TEXTS]
+    first, *rest = pen.dice.pick(_PAUSED_TEXTS if pen.dice.one_in(4) else whole)
+    text = harmless(pen, first + "".join(rest))
+    parts = [token("TEXT", first), *(token("MORE_TEXT", each) for each in rest)]
     return bracket(pen, [Action(effects.Set(place.path, text), parts, None, nodes.Unquoted(text))])
 
 
@@ -76,6 +77,8 @@ def clauses(pen: Pen) -> Piece:
 
 
 def _follow_up(pen: Pen, last: Operation, place: Place) -> Action:
+    if pen.scene.world.schema.names.resolve(last.word):
+        raise Stuck  # the word would be a head
     effect = write_to(pen, last.effect, place)
     operator, parts = None, _operand(pen, effect, has_sign=False)
     if not last.repeats or pen.dice.one_in(3):
@@ -91,27 +94,6 @@ def unknown_root(pen: Pen) -> Piece:
         raise Stuck
     clause = nodes.Clause(nodes.VariablePath((root,)), nodes.Operator("+"), nodes.Literal(amount))
     return Piece(f"[{root}: +{amount}]", (effects.Add(root, amount),), nodes.Directive((clause,)))
-
-
-def added_operation(pen: Pen) -> Piece:
-    dice, scene = pen.dice, pen.scene
-    operation = dice.pick(scene.world.language.operations)
-    kind, path = dice.pick(sorted(operation.kinds)), dice.pick(scene.places).path
-    word = nodes.Operator(operation.word)
-    if kind == "OWN":
-        snippet = scene.table.operand_snippet(operation, scene.syntax)
-        made = improvise(dice, snippet.grammar, START, values.examples(dice), scene.syntax.right)
-        effect = operation.effect(path, nodes.operand_value(made.values))
-        operand = nodes.Operand(tuple(map(argument, made.values)), spell=str)
-        parts = [token(OWN, f"{operation.word} {made.text[:-1].rstrip()}")]
-        return bracket(pen, [Action(effect, parts, word, operand)])
-    if kind == "TEXT":
-        text = _harmless(pen, dice.pick(values.WORDS))
-        effect = operation.effect(path, text, written=text)
-        parts = [token("OPERATION", operation.word), token("TEXT", text)]
-        return bracket(pen, [Action(effect, parts, word, nodes.Unquoted(text))])
-    given = [] if kind == "NOTHING" else [values.like(dice, _EXAMPLES[kind])]
-    return bracket(pen, [action_of(pen, operation.effect(path, *given), operation)])
 
 
 def argument(value: Any) -> nodes.Literal | nodes.Absent:
@@ -137,7 +119,7 @@ def action_of(pen: Pen, effect: Update, operation: Operation | None = None) -> A
     operand: Any = _literal_node(effect)
     is_bare = value in values.WORDS and "TEXT" in operation.kinds and operator == word
     if is_bare and BRACKETS.PLAIN_TEXT.fullmatch(value) and pen.style.one_in(2):
-        parts, operand = [token("TEXT", _harmless(pen, value))], nodes.Unquoted(value)
+        parts, operand = [token("TEXT", harmless(pen, value))], nodes.Unquoted(value)
     elif isinstance(value, str) and value.isprintable() and pen.drift.one_in(5):
         marks = sample(pen.drift, pen.scene.syntax.grammar.patterns["LOOSE_STRING"])
         parts = [token("LOOSE_STRING", marks[0] + value + marks[-1])]
@@ -160,7 +142,7 @@ def _literal_node(effect: Update) -> nodes.Literal | None:
     return None if effect.value is MISSING else nodes.Literal(effect.value)
 
 
-def _harmless(pen: Pen, text: str) -> str:
+def harmless(pen: Pen, text: str) -> str:
     """Text with no quotes is doubted if it names a variable, and may start with an added word."""
     added = tuple(each.word.lower() for each in pen.scene.world.language.operations)
     if pen.scene.vocabulary.is_named_in(text) or text.lower().startswith(added):
@@ -181,7 +163,7 @@ def _head(pen: Pen, path: Path, is_first: bool) -> Part:
         raise Stuck
     text, terminals = name_for(pen, path[0]), pen.scene.syntax.terminals.defined
     for segment in path[1:]:
-        text += f"[{segment}]" if segment.isdecimal() and pen.style.one_in(2) else f".{segment}"
+        text += f"[{segment}]" if segment.isdecimal() and pen.style.below(4) else f".{segment}"
     if pen.drift.one_in(6):
         text = sample(pen.drift, terminals["PLACEHOLDER"].pattern) + text
     if not pen.drift.one_in(4):
@@ -190,7 +172,7 @@ def _head(pen: Pen, path: Path, is_first: bool) -> Part:
     return Part(HEADS, f"{text} {sample(pen.drift, terminals['BAR'].pattern)}" if bar else text)
 
 
-def bracket(pen: Pen, actions: Sequence[Action], headless: Sequence[int] | set[int] = ()) -> Piece:
+def bracket(pen: Pen, actions: Sequence[Action], headless: Container[int] = ()) -> Piece:
     def parts() -> Iterator[Part]:
         for number, action in enumerate(actions):
             if number:

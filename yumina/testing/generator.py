@@ -28,7 +28,7 @@ _DOCUMENTED: dict[Maker, int] = {
 """Each kind of piece with its weight, in the order of the format's steps."""
 
 _ADDED: dict[Maker, str] = {
-    directives.added_operation: "operations",
+    additions.added_operation: "operations",
     additions.added_tag: "tags",
     additions.added_statement: "statements",
     additions.added_shape: "shapes",
@@ -40,6 +40,7 @@ _FREE: dict[Maker, int] = {
     directives.unquoted_text: 1,
     directives.unknown_root: 1,
     patches.loose_patch: 2,
+    patches.broken_patch: 1,
     prose.lookalike: 2,
     prose.echo: 1,
     prose.marker: 1,

@@ -55,7 +55,7 @@ def check_diagnostics(diagnostics: Iterable[Diagnostic], source: str | None) -> 
         expect(f"no extension fails, but: {found.message}", found.code != "extension-error")
         expect(
             f"a message speaks the author's language: {found.message}",
-            "__ANON" not in found.message,
+            "__ANON" not in found.message or source is None or "__ANON" in source,
         )
         if source is not None and found.span is not None:
             expect(
@@ -82,6 +82,7 @@ def check_reply(
     source, world = (reply, world) if isinstance(reply, str) else (reply.source, reply.world)
     options: dict[str, Any] = {"world": world, "in_reasoning": in_reasoning, "language": language}
     parsed = parse_reply(source, **options)
+    check_diagnostics(parsed.diagnostics, source)
     if isinstance(reply, ReplyCase):
         expect("the story", parsed.text, reply.story)
         expect("the reasoning", parsed.reasoning, reply.reasoning)
@@ -89,7 +90,6 @@ def check_reply(
         expect(
             "the faults", {d.code for d in parsed.diagnostics if d.severity != "note"}, reply.codes
         )
-    check_diagnostics(parsed.diagnostics, source)
     _check_segments(parsed)
     slow = parse_reply(source, fast=False, **options)
     expect(

@@ -3,6 +3,8 @@
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
+import attrs
+
 from yumina.files.documents import pointer
 from yumina.reply import nodes
 from yumina.reply.grammars import PATCH, VALUES
@@ -27,6 +29,7 @@ _OPS: dict[Any, str] = {
     effects.Delete: "remove",
 }
 _ANALYSIS = "<Analysis>She is hurt, so [hp: -99] may follow.</Analysis>"
+_BROKEN = ('{"op": "swap", "path": "/hp"}', '{"op": "replace", "path": "/hp", "value": }')
 
 
 class _Operation(NamedTuple):
@@ -133,6 +136,18 @@ def loose_patch(pen: Pen) -> Piece:
             pen, role, _ANALYSIS + text if role == "wrapper" and dice.one_in(2) else text
         )
     return _piece(text, operations)
+
+
+def broken_patch(pen: Pen) -> Piece:
+    """An operation that is broken costs no other."""
+    operations, objects = _any_operations(pen)
+    texts = [_json(pen, each) for each in objects]
+    if pen.drift.one_in(3):
+        text = _in_tags(pen, "wrapper", f"_.set('hp')\n{nodes.patch_source(texts)}")
+    else:
+        texts.insert(pen.dice.below(len(texts) + 1), pen.dice.pick(_BROKEN))
+        text = nodes.patch_source(texts)
+    return attrs.evolve(_piece(text, operations), codes=frozenset({"invalid-patch"}))
 
 
 def calls(pen: Pen) -> Piece:

@@ -64,7 +64,7 @@ def _route(
     spare.sort(key=lambda name: _formality(grammar, name))
     options = [(True, name) for name in fitting[:1]] + [(False, name) for name in spare]
     if len(options) > 1 and style.one_in(4):
-        options.reverse()
+        options.insert(0, options.pop(1 + style.below(len(options) - 1)))
     for is_part, name in options:
         rest, still_idle = (parts[1:], ()) if is_part else (parts, (*idle, stack[-1]))
         if (words := _route(style, grammar, start, onward[name], rest, still_idle)) is not None:
@@ -101,7 +101,7 @@ def _gap(style: Dice, last: Word, word: Word, line_break: str) -> str:
 def literal(
     pen: Pen, value: Any, *, in_json: bool = False, may_group: bool = False
 ) -> Iterator[Part]:
-    """`may_group` allows thousands separators. A plus sign is the caller's affair."""
+    """`may_group` allows thousands separators. No number gets a plus sign here."""
     if isinstance(value, dict):
         yield token("OPEN_OBJECT")
         for key, member in value.items():
@@ -131,12 +131,13 @@ def any_case(style: Dice, word: str) -> str:
 
 
 def quoted(pen: Pen, text: str, in_json: bool = False) -> str:
-    """In whichever quotation marks STRING has. JSON's escapes are the format's, inside JSON."""
-    example = sample(pen.style, COMMON.STRING.pattern) if pen.style.one_in(2) else '""'
+    """In whichever quotation marks STRING has. The format has escapes only inside JSON."""
+    example = sample(pen.style, COMMON.STRING.pattern) if pen.style.below(4) else '""'
     opener, closer = example[0], example[-1]
     is_ascii = (pen.is_free or in_json) and not text.isascii() and pen.dice.one_in(8)
     inside = json.dumps(text, ensure_ascii=is_ascii)[1:-1]
-    for mark in sorted({opener, closer} - {'"'}):
+    may_stay = COMMON.STRING.fullmatch(opener + inside + closer) and not pen.style.one_in(3)
+    for mark in () if may_stay else sorted({opener, closer} - {'"'}):
         inside = inside.replace(mark, "\\" + mark)
     if "\\" not in text and pen.style.one_in(3):
         inside = inside.replace("\\n", "\n")

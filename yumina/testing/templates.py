@@ -32,7 +32,8 @@ def _vocabulary(world: World | None, language: Language | None) -> tuple[list[st
     variables = [
         id for id in (world.variables if world else IDS) if GRAMMAR.terminal("NAME").fullmatch(id)
     ]
-    return variables * 4 + macros, table
+    added = [name for name in macros if name not in STANDARD.template_table.macros]
+    return variables * 4 + added * 8 + macros, table
 
 
 def expressions(

@@ -10,11 +10,10 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from yumina.cli.options import Session, command, json_option, seed_option, world_option
-from yumina.cli.terminal import Terminal, safe, safe_line
+from yumina.cli.terminal import Terminal, safe, safe_json, safe_line
 from yumina.files.text import write_atomically
 from yumina.state.values import to_literal
 from yumina.syntax.diagnostics import Diagnostic, YuminaError
-from yumina.syntax.literals import write_json
 from yumina.syntax.messages import phrase, translate
 
 if TYPE_CHECKING:
@@ -79,15 +78,11 @@ def fuzz(
             yield from bar
 
     world = session.world(world_path) or cases.default_world(session.language)
-    profile: Any = options["profile"] or (
-        "models" if parser is export_path is None else "documented"
-    )
+    is_ours = parser is None and export_path is None
+    profile: Any = options["profile"] or ("models" if is_ours else "documented")
     campaign = Campaign(world, profile, options["count"], options["seed"], progress)
     if export_path is not None:
-        lines = (write_json(case) + "\n" for case in cases.exported(campaign))
-        write_atomically(export_path, "".join(lines).encode())
-        if session.as_json:
-            terminal.json({"cases": campaign.count})
+        _export(session, export_path, list(cases.exported(campaign)))
         return
     child = Child(parser or "", options["timeout"], options["text_only"])
     if parser is None:
@@ -101,6 +96,16 @@ def fuzz(
     else:
         _show_report(terminal, report)
     sys.exit(bool(report.failures))
+
+
+def _export(session: Session, path: str, cases: list[dict[str, Any]]) -> None:
+    lines = "".join(safe_json(case) + "\n" for case in cases)
+    if path != "-":
+        write_atomically(path, lines.encode())
+    if session.as_json:
+        session.terminal.json(cases if path == "-" else {"cases": len(cases)})
+    elif path == "-":
+        session.terminal.write(lines)
 
 
 def _refuse_conflicts(
@@ -134,17 +139,11 @@ def _show_report(terminal: Terminal, report: Report) -> None:
             terminal.line()
     if report.gave_up:
         terminal.tell(phrase("stopped early, since the parser hung or stopped too often"))
-    counts = {"cases": report.cases, "kinds": len(report.failures)}
+    tried = phrase("{count} replies", count=report.cases)
     if report.games:
-        terminal.tell(
-            phrase(
-                "{cases} replies, {games} game(s), {kinds} kind(s) of failure",
-                games=report.games,
-                **counts,
-            )
-        )
-    else:
-        terminal.tell(phrase("{cases} replies, {kinds} kind(s) of failure", **counts))
+        tried = phrase("{replies}, {count} game(s)", replies=tried, count=report.games)
+    kinds = len(report.failures)
+    terminal.tell(phrase("{tried}, {count} kind(s) of failure", tried=tried, count=kinds))
 
 
 def _show_failure(terminal: Terminal, failure: Failure) -> None:
@@ -156,9 +155,8 @@ def _show_failure(terminal: Terminal, failure: Failure) -> None:
 
     where = ", ".join(failure.where[:_MOST_IDS]) + ", …" * (len(failure.where) > _MOST_IDS)
     name = terminal.style(failure.kind, fg="red", bold=True)
-    terminal.line(
-        f"{name}: {terminal.say(TITLES[failure.kind])} ({safe_line(where)} ×{failure.count})"
-    )
+    place = f" ({safe_line(where)} ×{failure.count})" if where else ""
+    terminal.line(f"{name}: {terminal.say(TITLES[failure.kind])}{place}")
     is_bare = failure.input == failure.input.strip() != "" and "\n" not in failure.input
     row(phrase("input:   "), failure.input if is_bare else to_literal(failure.input))
     for field, expected, got in failure.differences():

@@ -38,12 +38,11 @@ class Campaign:
                 if spent >= PATIENCE:
                     report.gave_up = True
                     break
-                draft, report.cases = self.draft(number), report.cases + 1
-                if failure := judge(self.generator.case(draft)):
-                    shrinker, spent = (
-                        Shrinker(self.generator, judge, draft, failure),
-                        spent + failure.cost,
-                    )
+                draft = self.draft(number)
+                failure, report.cases = judge(self.generator.case(draft)), report.cases + 1
+                if failure:
+                    shrinker = Shrinker(self.generator, judge, draft, failure)
+                    spent += failure.cost
                     if not failure.cost:
                         shrinker.drop_pieces()
                     group = failure.kind, "" if failure.cost else _culprit(shrinker.draft)
@@ -53,10 +52,8 @@ class Campaign:
                 shrinker.shrink()
         finally:  # a command that no longer starts does not take the findings with it
             for group, count in counts.most_common():
-                where = (_culprit(firsts[group].draft),)
-                report.failures.append(
-                    attrs.evolve(firsts[group].failure, where=where, count=count)
-                )
+                failure, where = firsts[group].failure, (_culprit(firsts[group].draft),)
+                report.failures.append(attrs.evolve(failure, where=where, count=count))
 
 
 def _culprit(draft: Draft) -> str:

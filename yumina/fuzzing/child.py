@@ -66,8 +66,9 @@ class _Process:
         self._requests.put(b"")
         status = self._process.wait()
         with self._errors as errors:
-            errors.seek(max(errors.seek(0, os.SEEK_END) - _ERROR_BYTES, 0))
-            return status, errors.read().decode(errors="replace").strip()
+            is_cut = errors.seek(max(errors.seek(0, os.SEEK_END) - _ERROR_BYTES, 0)) > 0
+            tail = errors.read().decode(errors="replace").strip()
+        return status, tail.split("\n", 1)[-1] if is_cut else tail
 
 
 class Child:

@@ -57,8 +57,8 @@ def run_conformance(child: Child, progress: Progress) -> Report:
             request["world"] = world and declarations_of(world)
             ours = parse_reply(case["reply"], world, in_reasoning=case.get("in_reasoning", False))
             text, effects = case.get("text", ours.text), case.get("effects", ours.effects)
-            report.cases += 1
-            if failure := child.judge(request, text, effects):
+            failure, report.cases = child.judge(request, text, effects), report.cases + 1
+            if failure:
                 groups[failure.kind].append(attrs.evolve(failure, where=(case["id"],)))
                 spent += failure.cost
     for group in groups.values():

@@ -6,19 +6,24 @@ import sysconfig
 import zipfile
 from pathlib import Path
 
+import pytest
+
 from tests.conftest import ENVIRONMENT, LIGHTHOUSE, ROOT
 
 
 def test_the_wheel_is_whole_and_runs_the_main_job_outside_the_checkout(tmp_path):
     source, site = tmp_path / "source", tmp_path / "site"
-    for name in ("yumina", "grammars"):
+    for name in ("yumina", "grammars", "tests/cases"):
         shutil.copytree(ROOT / name, source / name, ignore=shutil.ignore_patterns("__pycache__"))
     for name in ("pyproject.toml", "README.md"):
         shutil.copy(ROOT / name, source)
     expected = {
-        p.relative_to(source).as_posix().replace("grammars/", "yumina/grammars/")
+        p.relative_to(source)
+        .as_posix()
+        .replace("grammars/", "yumina/grammars/")
+        .replace("tests/", "yumina/testing/")
         for p in source.glob("*/**/*")
-        if p.is_file()
+        if p.is_file() and p.name != "README.md"
     }
     subprocess.run(
         [sys.executable, "-m", "build", "--wheel", "--no-isolation", "-o", tmp_path, source],
@@ -58,3 +63,7 @@ def test_the_wheel_is_whole_and_runs_the_main_job_outside_the_checkout(tmp_path)
         ]["hp"]
         == 85
     )
+    silent = """while read line; do echo '{"text": "", "effects": []}'; done"""
+    with pytest.raises(subprocess.CalledProcessError) as failed:
+        run("-m", "yumina", "fuzz", "--command", silent, "--conformance", "--json")
+    assert json.loads(failed.value.output)["cases"] > 400

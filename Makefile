@@ -2,6 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 
 FUZZ_SECONDS ?= 360
+FUZZ_TARGETS ?= reply stream known template match extension formula rules file
 GAME ?= lighthouse-en
 
 .PHONY: demo test lint coverage fuzz bench
@@ -26,8 +27,9 @@ coverage: .venv/dev
 fuzz: .venv/dev
 	FUZZ_PROFILE=long $(BIN)/pytest -q -n auto fuzz
 	$(BIN)/pip install --quiet --disable-pip-version-check --editable '.[fuzz]'
-	for target in reply stream template match file; do \
-		$(BIN)/python -m fuzz.harness $$target -max_total_time=$(FUZZ_SECONDS) || exit 1; \
+	for target in $(FUZZ_TARGETS); do \
+		PYTHONPATH=examples/tavern $(BIN)/python -m fuzz.harness $$target \
+			-max_total_time=$(FUZZ_SECONDS) || exit 1; \
 	done
 
 bench: .venv/dev

@@ -1,11 +1,13 @@
 """Coverage-guided fuzzing with atheris.
 
-    python -m fuzz.harness TARGET [libFuzzer options, such as -max_total_time=360]
+    PYTHONPATH=examples/tavern python -m fuzz.harness TARGET [-max_total_time=360 ...]
 
-The corpus and any finding are kept in build/fuzz/TARGET. Give a finding's path to run only that.
+The options are libFuzzer's. The corpus and any finding are kept in build/fuzz/TARGET. Give a
+finding's path to run only that.
 """
 
 import contextlib
+import json
 import sys
 from itertools import accumulate, cycle, pairwise, takewhile
 from pathlib import Path
@@ -13,10 +15,17 @@ from pathlib import Path
 import atheris
 
 with atheris.instrument_imports(include=["yumina"]):
+    from yumina_tavern import language
+
     import yumina
     from fuzz import samples
     from yumina import testing
     from yumina.formats.chat_file import read_chat
+    from yumina.fuzzing.campaign import Campaign
+    from yumina.fuzzing.failures import Report
+    from yumina.fuzzing.games import Games
+    from yumina.testing.dice import Dice
+    from yumina.testing.generator import Generator
     from yumina.testing.replies import FRAGMENTS
 
 WORLD = samples.WORLD
@@ -31,6 +40,37 @@ def reply(mode, text):
 def stream(mode, text):
     ends = takewhile(lambda end: end < len(text), accumulate(cycle([1 + mode % 4, 1 + mode // 32])))
     testing.check_reply(text, WORLD, [text[a:b] for a, b in pairwise([0, *ends, len(text)])])
+
+
+def known(mode, text):
+    """The text is a tape of the generator's choices, so every drifted form has a known answer."""
+    generator = GENERATORS[mode % 2]
+    tape = iter(text.encode())
+    testing.check_reply(generator.case(generator.draft(Dice(lambda n: next(tape, 0) % n))))
+
+
+def extension(mode, text):
+    if mode % 3 == 0:
+        testing.check_reply(text, TAVERN)
+    elif mode % 3 == 1:
+        testing.check_template(text, TAVERN)
+    else:
+        testing.check_condition(text, language=language)
+
+
+def formula(mode, text):
+    result = yumina.Variable("result", type="number", formula=text)
+    world = yumina.World(variables=[*WORLD.variables.values(), result])
+    testing.check_apply(world.initial_state(), [yumina.Multiply("gold", mode - 128)])
+    testing.check_file(json.dumps(world.to_dict()), "world")
+
+
+def rules(mode, text):
+    """The text is a world's file, and a game on it aims at its rules and entries."""
+    with contextlib.suppress(yumina.YuminaError):
+        report = Report()
+        Games(Campaign(yumina.World.from_json(text), "documented", 1, mode)).run(report)
+        assert not report.failures, report.failures
 
 
 def template(mode, text):
@@ -69,11 +109,17 @@ def load_save(text):
 
 
 GAME = yumina.World.load(LIGHTHOUSE / "world.json")
+TAVERN = yumina.World.load(samples.CASES / "world.json", language)
+GENERATORS = [Generator(world, "models") for world in (WORLD, TAVERN)]
 FILES = [(0, text) for text in samples.LIBRARIES] + [(1, WORLD.source), (1, GAME.source)]
 FILES += [(2, (LIGHTHOUSE / "chat.json").read_text("utf-8")), (3, SAVE.read_text("utf-8"))]
 TARGETS = {
     "reply": (reply, [(1, text) for text in samples.REPLIES]),
     "stream": (stream, [(0, text) for text in samples.REPLIES]),
+    "known": (known, [(mode, text) for mode in (0, 1) for text in samples.REPLIES[:50]]),
+    "extension": (extension, samples.EXTENDED),
+    "formula": (formula, [(130, text) for text in samples.FORMULAS]),
+    "rules": (rules, [(0, text) for text in samples.WORLDS]),
     "template": (template, [(0, text) for text in samples.TEMPLATES]),
     "match": (match, [(0, text) for text in samples.CONDITIONS]),
     "file": (file, FILES),
@@ -96,7 +142,7 @@ def main(name, *options):
         "-timeout=20",
         "-print_final_stats=1",
     ]
-    defaults.append(f"-max_len={4096 if name == 'file' else 300}")
+    defaults.append(f"-max_len={4096 if name in ('file', 'rules') else 300}")
     corpus = [] if any(not option.startswith("-") for option in options) else [f"{folder}/corpus"]
 
     def run(data):

@@ -4,7 +4,7 @@ from collections.abc import Container, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from yumina.reply import nodes
-from yumina.reply.audio import AUDIO, audio_values
+from yumina.reply.audio import AUDIO
 from yumina.reply.grammars import ALIAS, BRACKETS, HEADS
 from yumina.reply.operations import SET, STANDARD_OPERATIONS, Operation
 from yumina.reply.printer import spell_path
@@ -192,30 +192,34 @@ def bracket(pen: Pen, actions: Sequence[Action], headless: Container[int] = ()) 
 
 def audio(pen: Pen) -> Piece:
     """The format shows seconds only for `crossfade`, and one chained track only for `play`."""
-    dice, tracks = pen.dice, pen.scene.tracks
+    dice, tracks, grammar = pen.dice, pen.scene.tracks, AUDIO.snippet.grammar
     kind: Any = dice.pick(
         (effects.PlayAudio, effects.StopAudio, effects.CrossfadeAudio, effects.SetVolume)
     )
 
     def track(name: str) -> Part:
-        is_bare = AUDIO.snippet.grammar.terminal("TRACK").fullmatch(name)
+        is_bare = grammar.terminal("TRACK").fullmatch(name)
         text = name if is_bare and not pen.style.one_in(3) else quoted(pen, name)
         return Part(("TRACK", "STRING"), text)
 
     given: list[Any] = [dice.pick(tracks)]
-    parts = [track(given[0]), token(kind.action.upper())]
+    said: list[Any] = [given[0], any_case(pen.style, kind.action)]
+    parts = [track(given[0]), token(kind.action.upper(), said[1])]
     if kind is effects.SetVolume:
-        percentage, is_percent = dice.pick((50, 100, 0, 25, 80)), pen.style.one_in(2)
+        percentage = dice.pick((50, 100, 0, 25, 80))
+        sign = sample(pen.style, grammar.patterns["PERCENT"])
         given.append(percentage / 100 if percentage % 100 else percentage // 100)
-        parts.append(token("NUMBER", numeral(pen.style, percentage if is_percent else given[1])))
-        parts += [token("PERCENT")] * is_percent
+        said += [percentage, sign] if pen.style.one_in(2) else given[1:]
     elif dice.one_in(2) if pen.is_free else kind is effects.CrossfadeAudio:
         given.append(dice.pick((2, 1.5, 0.5, 10)))
-        parts.append(token("NUMBER", numeral(pen.style, given[1])))
+        said += given[1:]
+    parts += [token("NUMBER", numeral(pen.style, number)) for number in said[2:3]]
+    parts += [token("PERCENT", sign) for sign in said[3:]]
     chained = {}
     if kind is effects.PlayAudio or (kind is effects.CrossfadeAudio and pen.is_free):
         chained["chain"] = dice.several(lambda: dice.pick(tracks), 0, 1 + pen.is_free)
         parts += map(track, chained["chain"])
+        said += chained["chain"]
     effect = kind(*given, **chained)
-    node = nodes.BracketTag(AUDIO.name, tuple(map(argument, audio_values(effect))), spell=str)
-    return Piece(AUDIO.enclose(spell(pen, AUDIO.snippet.grammar, START, parts)), (effect,), node)
+    node = nodes.BracketTag(AUDIO.name, tuple(map(argument, said)), spell=str)
+    return Piece(AUDIO.enclose(spell(pen, grammar, START, parts)), (effect,), node)

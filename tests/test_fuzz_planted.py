@@ -70,9 +70,9 @@ for line in sys.stdin:
 """
 
 BUGS = {
-    "ASCII names only": (r"[\w.-]+", "[A-Za-z0-9_.-]+", "missing-effect"),
-    "no hyphen in a name": (r"[\w.-]+", r"[\w.]+", "missing-effect"),
-    "no `*` for multiply": ("|[-+*]", "|[-+]", "missing-effect"),
+    "ASCII names only": (r"[\w.-]+", "[A-Za-z0-9_.-]+", "lost-effect"),
+    "no hyphen in a name": (r"[\w.-]+", r"[\w.]+", "lost-effect"),
+    "no `*` for multiply": ("|[-+*]", "|[-+]", "lost-effect"),
     "a path is split once": ('split(".")', 'split(".", 1)', "wrong-effect"),
     "fractions are cut": (
         "Decoder()",
@@ -92,7 +92,7 @@ BUGS = {
     "a repeated effect is dropped": (
         "+= made",
         "+= [e for e in made if e not in effects]",
-        "missing-effect",
+        "lost-effect",
     ),
     "blank lines pile up": ("{3,}", "{9,}", "spacing"),
 }

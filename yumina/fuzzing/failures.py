@@ -18,7 +18,7 @@ TITLES = {
     "hang": phrase("no answer came in time"),
     "rubbish": phrase("the answer is not a JSON line with `text` and `effects`"),
     "growth": phrase("the time grows faster than the input"),
-    "missing-effect": phrase("an effect is missing"),
+    "lost-effect": phrase("an effect is missing"),
     "extra-effect": phrase("there is an effect too many"),
     "wrong-effect": phrase("an effect differs"),
     "effect-order": phrase("the effects are in another order"),
@@ -99,7 +99,7 @@ def _effects_differ(expected: list[Any], got: list[Any]) -> str | None:
     if same(expected, got):
         return None
     if len(expected) != len(got):
-        return "missing-effect" if len(got) < len(expected) else "extra-effect"
+        return "lost-effect" if len(got) < len(expected) else "extra-effect"
     is_shuffled = expected != got and all(expected.count(e) == got.count(e) for e in expected)
     return "effect-order" if is_shuffled else "wrong-effect"
 

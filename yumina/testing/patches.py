@@ -15,6 +15,7 @@ from yumina.state.effects import Write
 from yumina.state.paths import Path
 from yumina.state.values import MISSING, is_number, to_literal
 from yumina.syntax.grammar import grammar_source
+from yumina.syntax.literals import read_number
 from yumina.testing.dice import Stuck
 from yumina.testing.directives import argument, name_for
 from yumina.testing.scene import Pen, Piece
@@ -52,7 +53,10 @@ def _rare_operation(pen: Pen) -> _Operation:
     """`remove` with a value, `add`, `move`, or a `delta` in quotes."""
     match pen.dice.below(4):
         case 0:
-            return _operation(pen, [effects.Remove])
+            made = _operation(pen, [effects.Remove])
+            if made.value is None:
+                raise Stuck  # a null is as good as no value
+            return made
         case 1:
             made = _operation(pen, [effects.Insert])
             if is_number(pen.scene.vocabulary.default_at(made.effect.path)):
@@ -69,7 +73,7 @@ def _rare_operation(pen: Pen) -> _Operation:
 
 def _piece(text: str, operations: Sequence[_Operation], room: str = "") -> Piece:
     def node(effect: Write, op: str, value: Any, source: Path | None) -> nodes.PatchOperation:
-        value = float(value) if op == "delta" and isinstance(value, str) else value
+        value = read_number(value) if op == "delta" and isinstance(value, str) else value
         given: Any = None if value is MISSING else argument(value)
         path = nodes.VariablePath(effect.path)
         return nodes.PatchOperation(op, path, given, nodes.VariablePath(source) if source else None)

@@ -180,6 +180,7 @@ CHECKS = {"steps": check_game, "reply": check_reply, "template": check_template}
 CASES = [
     pytest.param(case, id=f"{path.stem}-{case['id']}")
     for path in sorted(HERE.glob("*.jsonl"))
+    if path.stem != "lint"  # test_lint.py runs those
     for case in map(json.loads, filter(None, path.read_text(encoding="utf-8").split("\n")))
 ]
 

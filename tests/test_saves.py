@@ -309,3 +309,22 @@ def test_format_1_keeps_the_merges_and_replacements_that_it_played():
     chat.rewind(2)
     assert chat.state.variables["gameState"] == variables["gameState"]
     assert chat.state.variables["inventory"] == ["rope"]
+
+
+@attrs.frozen
+class Look(yumina.Effect):
+    at: object
+
+
+def test_a_list_in_an_extension_s_effect_loads_as_a_list():
+    tags = [yumina.Tag("look", "start: container", Look)]
+    chat = yumina.Chat(yumina.World(language=yumina.Language(tags=tags)))
+    chat.receive("Hm. [look: [1]]")
+    loaded = yumina.Chat.from_dict(chat.to_dict(), chat.world)
+    assert (loaded.turns[-1].effects, loaded.prompt()) == ((Look([1]),), chat.prompt())
+
+
+def test_a_value_cannot_move_into_itself():
+    state = yumina.State.from_values({"a": {"b": 1, "c": 2}})
+    outcome = state.apply([yumina.Move("a.b.d", ("a", "b"))])
+    assert (outcome.state, len(outcome.diagnostics)) == (state, 1)

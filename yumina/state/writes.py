@@ -285,6 +285,8 @@ class Writer(Draft):
 
     def move(self, effect: Move) -> None:
         source = self._permit(effect.source)
+        if self._permit(effect.path)[:-1][: len(source)] == source:
+            raise Refusal(phrase("`{path}` cannot move into itself", path=show(source)))
         parent, value = self._take(source, effect)
         self.release(value)
         self._moving = value, len(source)

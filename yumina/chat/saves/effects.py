@@ -19,7 +19,7 @@ from yumina.syntax.messages import phrase
 from yumina.syntax.nodes import field_names
 
 _PATH_KEYS = ("path", "from")
-_OWN_KEYS = {"op", "span", "reread"}
+_OWN_KEYS = {"op", "span", "reread", "lists"}
 
 
 def _is_well_typed(effect: Effect) -> bool:
@@ -42,6 +42,12 @@ def _is_data(effect: Effect) -> bool:
     except Refusal:
         return False
     return _OWN_KEYS.isdisjoint(names) and _is_well_typed(effect)
+
+
+def _list_fields(effect: Effect) -> list[str]:
+    """An array is read back as a tuple, unless it is the `value` or is named here."""
+    names = () if type(effect) in BUILT_IN else field_names(type(effect))
+    return [name for name in names if name != "value" and isinstance(getattr(effect, name), list)]
 
 
 class EffectCodec:
@@ -71,6 +77,8 @@ class EffectCodec:
                 data = effect.to_dict()
                 if isinstance(effect, Update) and effect.written is not None:
                     data["written"] = effect.written
+                if lists := _list_fields(effect):
+                    data["lists"] = lists
             else:
                 data = {"op": str(effect.op), "reread": index}
                 if effect.span and _is_well_typed(effect):
@@ -110,7 +118,7 @@ class EffectCodec:
             key = RENAMED.get(field.name, field.name) if is_built_in else field.name
             if key in data and field.init and field.name not in ("start", "end"):
                 value = data[key]
-                is_tuple = type(value) is list and key != "value"
+                is_tuple = type(value) is list and key not in ("value", *fields.strings("lists"))
                 arguments[field.alias] = tuple(map(freeze, value)) if is_tuple else freeze(value)
         with suppress(Exception):  # a field is missing, or an extension's validator refuses one
             if _is_well_typed(effect := effect_class(**arguments)):

@@ -326,5 +326,5 @@ def test_a_list_in_an_extension_s_effect_loads_as_a_list():
 
 def test_a_value_cannot_move_into_itself():
     state = yumina.State.from_values({"a": {"b": 1, "c": 2}})
-    outcome = state.apply([yumina.Move("a.b.d", ("a", "b"))])
+    outcome = state.apply([yumina.Move(("a", "b", "d"), ("a", "b"))])
     assert (outcome.state, len(outcome.diagnostics)) == (state, 1)

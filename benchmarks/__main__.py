@@ -13,6 +13,7 @@ from benchmarks import (
     fuzzing,
     growth,
     injections,
+    playground,
     replies,
     rules,
     templates,
@@ -33,6 +34,7 @@ OTHERS = (
     tools.cli,
     tools.lsp,
     fuzzing.fuzzing,
+    playground.playground,
     growth.growth,
 )
 GROUPS = {group.__name__: group for group in (*HEADLINE, *OTHERS)}

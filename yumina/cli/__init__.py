@@ -19,6 +19,7 @@ from yumina.cli.grammar import grammar
 from yumina.cli.inject import inject
 from yumina.cli.options import system_locale
 from yumina.cli.parse import parse
+from yumina.cli.play import play
 from yumina.cli.render import render
 from yumina.cli.run import run
 from yumina.cli.terminal import OutputError, Terminal
@@ -27,7 +28,7 @@ from yumina.syntax.messages import phrase
 
 
 @click.group(
-    commands=[run, parse, render, inject, fuzz, check, grammar, lsp],
+    commands=[run, parse, render, inject, fuzz, check, grammar, lsp, play],
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(package_name="yumina")

@@ -1,0 +1,140 @@
+import json
+import queue
+import shutil
+import threading
+import warnings
+from contextlib import ExitStack
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+import pytest
+from playwright.sync_api import expect
+
+from benchmarks.playground import CHROMIUM, chromium, served
+from tests.conftest import ENVIRONMENT, ROOT
+
+EXAMPLE = ROOT / "examples" / "lighthouse-en"
+PATIENCE_MS = 60_000
+
+
+# Playwright runs an event loop while it is open, so it must close before other modules' tests.
+@pytest.fixture(scope="module")
+def browser():
+    if CHROMIUM is None:
+        reason = "the playground's browser tests were skipped: there is no chromium on PATH"
+        warnings.warn(reason, stacklevel=1)  # a quiet run shows warnings, but no skip's reason
+        pytest.skip(reason)
+    expect.set_options(timeout=PATIENCE_MS)
+    with chromium() as browser:
+        yield browser
+
+
+class Author:
+    """Someone at one page of the playground."""
+
+    def __init__(self, page):
+        self.page = page
+
+    def see(self, selector):
+        return self.page.locator(".view:visible").locator(selector)
+
+    def open(self, view):
+        self.page.locator(".bar").get_by_role("button", name=view, exact=True).click()
+        expect(self.page.locator(f".view-{view.lower()}")).to_be_visible()
+
+    def press(self, label):
+        self.page.locator(".view:visible").get_by_role("button", name=label, exact=True).click()
+
+    def write(self, text):
+        self.see(".cm-content").press("ControlOrMeta+a")
+        self.page.keyboard.insert_text(text)
+
+    def replace(self, old, new):
+        self.see(".nicegui-codemirror").evaluate(
+            """(element, old) => {
+                const {editor} = getElement(element);
+                const anchor = editor.state.doc.toString().indexOf(old);
+                editor.dispatch({
+                    selection: {anchor, head: anchor + old.length}, scrollIntoView: true
+                });
+                editor.focus();
+            }""",
+            old,
+        )
+        self.page.keyboard.insert_text(new)
+
+    def send(self, line):
+        field = self.see(".composer textarea")
+        field.fill(line)
+        field.press("Enter")
+        expect(self.see("article").last).to_contain_text(line.partition(" [")[0])
+        expect(field).to_have_value("")
+
+    def value(self, name):
+        return self.see(f".variable:has(.name:text-is('{name}')) .value")
+
+
+@pytest.fixture
+def start(browser, tmp_path):
+    """Start a playground. No page may fail or call another host, and the server may not log."""
+    complaints, log = [], tmp_path / "log"
+    (folder := tmp_path / "cwd").mkdir()
+    with ExitStack() as stack:
+
+        def start(*arguments):
+            environment = ENVIRONMENT | {"no_proxy": "127.0.0.1", "OPENAI_API_KEY": "secret"}
+            options = {"stderr": stack.enter_context(log.open("w")), "cwd": folder}
+            _, url = stack.enter_context(served(*arguments, env=environment, **options))
+            context = stack.enter_context(browser.new_context(base_url=url))
+            context.set_default_timeout(PATIENCE_MS)
+            page = context.new_page()
+            page.on("pageerror", lambda error: complaints.append(error))
+            page.on("request", lambda r: r.url.startswith(url) or complaints.append(r.url))
+            page.goto("/")
+            return Author(page)
+
+        yield start
+    assert (complaints, log.read_text(), list(folder.iterdir())) == ([], "", [])
+
+
+@pytest.fixture
+def files(tmp_path):
+    folder = shutil.copytree(EXAMPLE, tmp_path / "files")
+    return folder / "world.json", folder / "injections.json"
+
+
+class _Model(BaseHTTPRequestHandler):
+    """It streams the choices that a test puts in `script`, up to a `None`. A number is a status."""
+
+    def do_GET(self):
+        self.answer(200, "application/json")
+        self.wfile.write(b'{"data": [{"id": "mock"}]}')
+
+    def do_POST(self):
+        body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        self.server.requests.put(body | {"key": self.headers["Authorization"]})
+        if isinstance(choice := self.server.script.get(), int):
+            self.answer(choice, "text/plain")
+            return
+        self.answer(200, "text/event-stream")
+        while choice is not None:
+            self.wfile.write(f"data: {json.dumps({'choices': [choice]})}\n\n".encode())
+            choice = self.server.script.get()
+
+    def answer(self, status, kind):
+        self.send_response(status)
+        self.send_header("Content-Type", kind)
+        self.end_headers()
+
+    def log_message(self, *_):
+        pass
+
+
+@pytest.fixture
+def model():
+    with ThreadingHTTPServer(("127.0.0.1", 0), _Model) as server:
+        server.requests, server.script = queue.Queue(), queue.Queue()
+        server.url = f"http://127.0.0.1:{server.server_port}/v1"
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        yield server
+        server.script.put(None)
+        server.shutdown()

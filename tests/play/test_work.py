@@ -1,0 +1,119 @@
+"""What the views show: files under edit, the game, and trials."""
+
+import base64
+import codecs
+import zlib
+
+import attrs
+import pytest
+
+import yumina
+from tests.conftest import codes, faults_of
+from tests.play.conftest import EXAMPLE
+from yumina.files import png
+from yumina.play.buttons import buttons_of
+from yumina.play.game import Game
+from yumina.play.sources import open_sources
+from yumina.play.trials import first_drafts, run_trial
+
+TEXT = '{\n "name": "雾港 🌙",\n "variables": []\n}\n'
+WORLD = yumina.World.load(EXAMPLE / "world.json")
+
+
+def source_of(path, data):
+    path.write_bytes(data)
+    return open_sources(str(path), None, "en", None)[0]
+
+
+@pytest.mark.parametrize("line_break", ["\n", "\r\n", "\r"])
+@pytest.mark.parametrize(
+    ("mark", "encoding"),
+    [
+        (b"", "utf-8"),
+        (codecs.BOM_UTF8, "utf-8"),
+        (codecs.BOM_UTF16_LE, "utf-16-le"),
+        (codecs.BOM_UTF16_BE, "utf-16-be"),
+        (b"", "utf-16-le"),
+    ],
+)
+def test_a_save_changes_only_what_was_edited(tmp_path, mark, encoding, line_break):
+    def encoded(text):
+        return mark + text.replace("\n", line_break).encode(encoding)
+
+    source = source_of(path := tmp_path / "world.json", encoded(TEXT))
+    assert (source.text, source.load().name) == (TEXT, "雾港 🌙")
+    for name in ("灯塔", "码头"):
+        source.text = TEXT.replace("雾港", name)
+        source.save()
+        assert (path.read_bytes(), source.is_edited) == (encoded(source.text), False)
+
+
+def test_a_file_that_has_gone_is_not_written_again(tmp_path):
+    source = source_of(path := tmp_path / "world.json", TEXT.encode())
+    source.text += "\n"
+    path.unlink()
+    assert codes(faults_of(source.save)) == ["file-error"]
+    assert not path.exists()
+
+
+def picture_of(text):
+    chunk = b"tEXt" + b"yumina\0" + base64.b64encode(text.encode())
+    return png.SIGNATURE + (len(chunk) - 4).to_bytes(4) + chunk + zlib.crc32(chunk).to_bytes(4)
+
+
+@pytest.mark.parametrize(
+    ("data", "faults"),
+    [(picture_of(TEXT), []), (TEXT.encode("gb18030"), ["invalid-encoding"])],
+    ids=["picture", "legacy encoding"],
+)
+def test_a_file_that_text_would_damage_opens_but_is_never_written(tmp_path, data, faults):
+    source = source_of(path := tmp_path / "world", data)
+    assert codes(source.check(None)) == faults
+    source.text = TEXT + "\n"
+    source.save()
+    assert (path.read_bytes(), source.is_edited) == (data, True)
+
+
+@pytest.mark.parametrize("locale", ["en", "zh"])
+def test_the_example_has_no_path_to_write_and_its_drafts_have_no_faults(locale):
+    world, library = open_sources(None, None, locale, None)
+    assert (world.path, library.path, world.load().locale[:2]) == (None, None, locale)
+    chat = yumina.Chat(world.load(), library.load())
+    for kind, draft in first_drafts(chat.world, locale).items():
+        trial = run_trial(kind, draft, chat)
+        assert trial.text and trial.tree and not trial.diagnostics
+
+
+def test_a_game_under_an_edit_is_as_if_it_had_been_played_there():
+    def play(chat):
+        chat.say("I pay.")
+        chat.receive("Done. [Pennies: -5]", reasoning="Cheap.")
+        chat.act("tea")
+        return chat
+
+    edited = yumina.World.from_json(WORLD.source.replace("Coins", "Pennies").replace("fog", "mist"))
+    game = Game(1, None, None)
+    game.follow(WORLD, None)
+    assert play(game.move()).state.variables["gold"] == 20
+    game.rewind()
+    game.follow(edited, None)
+    game.redo()
+    assert game.prompt() == play(yumina.Chat(edited, seed=1)).prompt()
+    assert (game.chat.state.variables["gold"], game.moves[1].reasoning) == (15, "Cheap.")
+    game.rewind(99)
+    assert len(game.chat.turns) == 1
+    game.follow(attrs.evolve(edited, entries=[]), None)
+    game.move().say("Anyone?")
+    assert (len(game.chat.turns), game.rewound) == (1, [])
+
+
+def test_rules_that_wait_for_one_action_share_a_button_with_all_their_parameters():
+    def rule(id, **action):
+        write = {"type": "modify-variable", "variableId": "gold", "operation": "add", **action}
+        return {"id": id, "trigger": {"type": "action", "actionId": "buy"}, "actions": [write]}
+
+    rules = [rule("a", value="{param.price}"), rule("b", valueRef="参数.数量"), *WORLD.rules]
+    assert buttons_of(attrs.evolve(WORLD, rules=rules)) == [
+        ("buy", ["a", "b"], ["price", "数量"]),
+        ("tea", ["Buy hot tea"], []),
+    ]

@@ -1,0 +1,87 @@
+"""`yumina play`"""
+
+from urllib.parse import urlsplit
+
+import click
+
+from yumina.cli.options import Session, command, seed_option
+from yumina.syntax.diagnostics import Diagnostic, YuminaError
+from yumina.syntax.messages import phrase
+
+
+def _address(text: str) -> str:
+    parts = urlsplit(text)
+    if parts.scheme not in ("http", "https") or not parts.hostname or parts.port == 0:
+        raise ValueError("expected an address such as http://localhost:8080/v1")
+    return text
+
+
+@command
+@click.argument("world_path", metavar="[WORLD]", required=False)
+@click.option("--injections", "library_path", metavar="LIB", help="A prompt injection library.")
+@click.option(
+    "--port", type=click.IntRange(0, 65535), default=0, metavar="N", help="[default: a free one]"
+)
+@click.option("--no-browser", is_flag=True, help="Only print the address.")
+@click.option(
+    "--base-url",
+    type=_address,
+    metavar="URL",
+    help="An OpenAI-compatible server, to write the replies. Its key is read from OPENAI_API_KEY.",
+)
+@click.option("--model", metavar="NAME", help="That server's model. [default: its first]")
+@click.option(
+    "--budget",
+    type=click.IntRange(min=1),
+    metavar="N",
+    help="The most tokens in a prompt. [default: the world's]",
+)
+@seed_option
+def play(
+    session: Session,
+    world_path: str | None,
+    library_path: str | None,
+    port: int,
+    no_browser: bool,
+    base_url: str | None,
+    model: str | None,
+    budget: int | None,
+    seed: int,
+) -> None:
+    """Try, play and edit a world in the browser. With no file, it opens the example."""
+    import socket
+    import threading
+    import webbrowser
+
+    if model and not base_url:
+        raise click.UsageError("--model needs --base-url")
+    try:
+        from yumina.play.game import Game
+        from yumina.play.server import serve
+        from yumina.play.sources import open_sources
+        from yumina.play.workspace import Workspace
+
+        narrator = None
+        if base_url:
+            from yumina.play.narrator import Narrator
+
+            narrator = Narrator(base_url, model)
+    except ModuleNotFoundError as error:
+        message = phrase("the playground needs `{name}`", name=error.name)
+        advice = phrase("install yumina with its `play` extra")
+        raise YuminaError([Diagnostic("missing-extra", message, help=advice)]) from None
+    terminal = session.terminal
+    locale = "zh" if terminal.locale.lower().startswith("zh") else "en"
+    world, library = open_sources(world_path, library_path, locale, session.language)
+    workspace = Workspace(world, library, Game(seed, model, budget), narrator, locale)
+    try:
+        listener = socket.create_server(("127.0.0.1", port))
+    except OSError as error:
+        reason = phrase("cannot listen on it: {reason}", reason=error.strerror)
+        raise click.BadParameter(terminal.say(reason), param_hint="--port") from None
+    url = f"http://127.0.0.1:{listener.getsockname()[1]}/"
+    terminal.tell(phrase("The playground is at {url} (Ctrl+C stops it)", url=url))
+    terminal.write("", flush=True)
+    if not no_browser:  # opening one may block until it has its page
+        threading.Thread(target=webbrowser.open, args=[url], daemon=True).start()
+    serve(workspace, listener)

@@ -1,0 +1,1 @@
+"""The playground: a shell in the browser."""

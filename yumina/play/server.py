@@ -1,0 +1,72 @@
+"""Serving the playground to this machine's browser, and to no other site's page."""
+
+import logging
+import re
+import socket
+from contextlib import suppress
+from pathlib import Path
+
+import uvicorn
+from fastapi import FastAPI
+from nicegui import ui
+from starlette.datastructures import Headers
+from starlette.responses import PlainTextResponse
+from starlette.types import ASGIApp, Receive, Scope, Send
+from starlette.websockets import WebSocketClose
+
+from yumina.play.views.page import Page
+from yumina.play.workspace import Workspace
+
+_OWN_HOST = re.compile(r"(?:127\.0\.0\.1|localhost)(?::[0-9]+)?")
+_POLICY = "default-src 'self' 'unsafe-inline' 'unsafe-eval' data: blob:; frame-ancestors 'none'"
+
+
+def _guarded(app: ASGIApp) -> ASGIApp:
+    """Any site can make a browser call loopback, or point its own name there."""
+
+    async def guard(scope: Scope, receive: Receive, send: Send) -> None:
+        answer = app
+        if scope["type"] != "lifespan":
+            headers = Headers(scope=scope)
+            host = headers.get("host", "")
+            if not _OWN_HOST.fullmatch(host) or headers.get("origin") not in (
+                None,
+                f"http://{host}",
+            ):
+                is_page = scope["type"] == "http"
+                answer = PlainTextResponse("Forbidden", 403) if is_page else WebSocketClose()
+        await answer(scope, receive, send)
+
+    return guard
+
+
+def serve(workspace: Workspace, listener: socket.socket) -> None:
+    """Returns when the user interrupts it."""
+    ui.add_css(Path(__file__).with_name("style.css"), shared=True)
+
+    @ui.page("/")
+    def index() -> None:
+        Page(workspace)
+
+    app = FastAPI(openapi_url=None)
+    ui.run_with(
+        app,
+        title="Yumina",
+        favicon="🌙",
+        language="zh-CN" if workspace.locale == "zh" else "en-US",
+        tailwind=False,
+        binding_refresh_interval=None,
+        gzip_middleware_factory=None,
+        reconnect_timeout=60,  # a large file's first check keeps the loop from answering pings
+    )
+    # An underline that typing has overtaken is skipped with a warning, and the next check mends it.
+    logging.getLogger("nicegui").setLevel(logging.ERROR)
+    config = uvicorn.Config(
+        _guarded(app),
+        ws="wsproto",
+        log_level="warning",
+        headers=[("Content-Security-Policy", _POLICY)],
+        timeout_graceful_shutdown=1,
+    )
+    with suppress(KeyboardInterrupt):
+        uvicorn.Server(config).run([listener])

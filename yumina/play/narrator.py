@@ -15,19 +15,19 @@ class Chunk(NamedTuple):
     is_cut_off: bool
 
 
-class Narrator:
-    def __init__(self, base_url: str, model: str | None) -> None:
-        key = os.environ.get("OPENAI_API_KEY") or "none"  # a local server wants none
-        self._client = AsyncOpenAI(base_url=base_url, api_key=key, max_retries=0)
-        self._model = model
+class Narrator(NamedTuple):
+    base_url: str
+    model: str | None
 
     async def stream(self, prompt: list[PromptMessage]) -> AsyncIterator[Chunk]:
         messages: Any = prompt
-        self._model = self._model or (await self._client.models.list()).data[0].id
-        chunks = await self._client.chat.completions.create(
-            model=self._model, messages=messages, stream=True
-        )
-        async with chunks:
+        key = os.environ.get("OPENAI_API_KEY") or "none"  # a local server wants none
+        async with AsyncOpenAI(base_url=self.base_url, api_key=key, max_retries=0) as client:
+            offered = [] if self.model else (await client.models.list()).data
+            model = offered[0].id if offered else self.model or "default"
+            chunks = await client.chat.completions.create(
+                model=model, messages=messages, stream=True
+            )
             async for chunk in chunks:
                 for choice in chunk.choices or ():
                     delta = dict(choice.delta or ())

@@ -45,6 +45,8 @@ class Source(Generic[_Loaded]):
         self.name = os.path.basename(path) if path else _NAMES[kind]
         self._read: Callable[[str, Language | None], _Loaded] = read
         self._checker = Checker(None, language)
+        self._checked: tuple[str, Schema | None] | None = None
+        self._found: Sequence[Diagnostic] = ()
         self._loaded: _Loaded | None = None
         self._tried: str | None = None
         self._is_broken = False
@@ -73,9 +75,14 @@ class Source(Generic[_Loaded]):
         if self._unreadable and not self.is_edited:
             end = len(self.text)
             return [each.moved(lambda _: Span(max(end - 1, 0), end)) for each in self._unreadable]
-        if self.kind == "library":
-            self._checker.use_schema(schema)
-        return self._checker.file(self.text, self.kind)
+        if self._checked != (self.text, schema):  # each open page asks
+            if self.kind == "library":
+                self._checker.use_schema(schema)
+            self._checked, self._found = (
+                (self.text, schema),
+                self._checker.file(self.text, self.kind),
+            )
+        return self._found
 
     def load(self) -> _Loaded | None:
         """What the text holds, or else what it held when it last loaded."""
@@ -108,7 +115,7 @@ class Source(Generic[_Loaded]):
             return
         if read_bytes(self.path) != self._data:
             message = phrase("this file has changed on disk, so it was not saved")
-            advice = phrase("download your version, or load the file again")
+            advice = phrase("download your version, or revert to the file")
             raise YuminaError([Diagnostic("file-error", message, help=advice)])
         data = encode_like(self._data, self.text.replace("\n", self._line_break))
         write_atomically(self.path, data)

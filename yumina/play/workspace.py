@@ -99,5 +99,5 @@ class Workspace:
         except YuminaError as error:
             self.failure = error.diagnostics
         except Exception as error:  # a connection that drops raises the HTTP library's own errors
-            message = phrase("the model did not answer: {reason}", reason=str(error) or repr(error))
-            self.failure = (Diagnostic("", message),)
+            message = phrase("the model at `{url}` did not answer", url=narrator.base_url)
+            self.failure = (Diagnostic("", message, help=str(error) or repr(error)),)

@@ -12,7 +12,7 @@ from yumina.syntax.diagnostics import Diagnostic
 from yumina.syntax.messages import excerpt, phrase
 from yumina.syntax.spans import LineIndex, Span, width
 
-_MOST_UNDERLINES = 1000
+_MOST_UNDERLINES = 5000
 
 
 class HasText(Protocol):

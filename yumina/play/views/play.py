@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable
 from typing import Any
 
+import attrs
 from nicegui import ui
 
 from yumina.chat.layouts import PromptMessage
@@ -95,7 +96,7 @@ def _show_message(message: PromptMessage) -> None:
 def _show_state(chat: Chat) -> None:
     state, changes = chat.state, defaultdict(list)
     for change in chat.turns[-1].changes if chat.turns else ():
-        changes[change.path[0]].append(change)
+        changes[change.path[0]].append(change if change.path[1:] else attrs.evolve(change, path=()))
     active = chat.world.schema.active(state)
 
     def show(variable: Variable) -> None:

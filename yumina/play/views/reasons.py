@@ -19,6 +19,8 @@ def show_reasons(chat: Chat, turn: Turn | None) -> None:
     _group(chosen or phrase("Rules at the last reply or button"), chat.explain_rules(turn), "rules")
     _group(phrase("Entries in the next prompt"), chat.explain_entries(), "entries")
     _group(phrase("Injections in the next prompt"), injections, "injections")
+    if not ui.context.slot.children:
+        text(phrase("There are no rules, entries or injections yet."), "empty")
 
 
 def _group(title: str, verdicts: Sequence[Verdict | Explanation], classes: str) -> None:

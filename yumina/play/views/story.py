@@ -42,7 +42,7 @@ class Story:
         self._most, self._world, self._length = _RECENT, object(), 0
         self._panel = panel = Panel("", "story")
         with panel.head:
-            self._greetings = box("grow")
+            self._greetings = box("greetings")
             self._rewind = button(phrase("Rewind"), self._doing(Game.rewind), "undo")
             self._redo = button(phrase("Redo"), self._doing(Game.redo), "redo")
             self._restart = button(phrase("Restart"), self._doing(Game.restart), "restart_alt")
@@ -62,10 +62,10 @@ class Story:
         workspace, game = self._workspace, self._workspace.game
         chat, is_free = game.chat, not workspace.is_narrating
         self._panel.title.text = say(chat.world.name or phrase("Story"))
-        if self._world != (world := (chat.world, game.greeting)):
+        if self._world != (world := (chat.world, game.greeting, is_free)):
             self._world = world
             with anew(self._greetings):
-                self._offer_greetings(game)
+                self._offer_greetings(game, is_free)
         enable(self._rewind, is_free and game.moves)
         enable(self._restart, is_free and game.moves)
         enable(self._redo, is_free and game.rewound)
@@ -88,14 +88,14 @@ class Story:
                     self._warn_of(source.name, source.kind, source.load() is not None)
         self._composer.refresh()
 
-    def _offer_greetings(self, game: Game) -> None:
+    def _offer_greetings(self, game: Game, is_free: bool) -> None:
         names = [say(each.name or excerpt(each.content)) for each in game.chat.world.greetings]
         if len(names) > 1:
             ui.select(
                 dict(enumerate(names)),
                 value=game.greeting,
                 on_change=lambda event: self._doing(Game.choose_greeting, event.value)(),
-            ).props("dense borderless options-dense")
+            ).props("dense borderless options-dense").set_enabled(is_free)
 
     def _warn_of(self, name: str, view: str, has_loaded: bool) -> None:
         stale = phrase("`{name}` has errors, so the game has an earlier version of it", name=name)
@@ -147,6 +147,8 @@ def _show_outcome(turn: Turn) -> None:
         paged(turn.changes, show_change)
     if turn.fired:
         text(phrase("rules fired: {ids}", ids=", ".join(turn.fired)), "quiet")
+    elif turn.role == "host":
+        text(phrase("no rule fired"), "quiet")
     for notice in turn.notices:
         with box("notice") as row:
             row.props["data-style"] = say(notice.style)
@@ -162,6 +164,8 @@ def _show_outcome(turn: Turn) -> None:
 def _show_fault_in(source: str, found: Diagnostic) -> None:
     with fault(found):
         if found.span and not found.file and not found.pointer:
-            start = max(found.span.start - _AROUND, 0)
-            shown = source[start : min(found.span.end, start + 4 * _AROUND) + _AROUND]
-            show_marked(shown, [Span(found.span.start - start, found.span.end - start)], "place")
+            start, end = found.span.start, found.span.end
+            before = "…" * (start > _AROUND) + source[max(start - _AROUND, 0) : start]
+            after = source[end : end + _AROUND] + "…" * (len(source) > end + _AROUND)
+            marked = before + excerpt(source[start:end])
+            show_marked(marked + after, [Span(len(before), len(marked))], "place")

@@ -27,8 +27,8 @@ def say(message: str) -> str:
 
 
 def plainly(message: str) -> str:
-    """For where code cannot be shown as such."""
-    return _CODE.sub(r"\1", say(message))
+    """With quotes for backticks, for where code cannot be shown as such."""
+    return _CODE.sub(r"“\1”", say(message))
 
 
 def box(classes: str = "") -> ui.element:

@@ -29,12 +29,10 @@ def _guarded(app: ASGIApp) -> ASGIApp:
         if scope["type"] != "lifespan":
             headers = Headers(scope=scope)
             host = headers.get("host", "")
-            if not _OWN_HOST.fullmatch(host) or headers.get("origin") not in (
-                None,
-                f"http://{host}",
-            ):
-                is_page = scope["type"] == "http"
-                answer = PlainTextResponse("Forbidden", 403) if is_page else WebSocketClose()
+            is_own_page = headers.get("origin") in (None, f"http://{host}")
+            if not (_OWN_HOST.fullmatch(host) and is_own_page):
+                is_http = scope["type"] == "http"
+                answer = PlainTextResponse("Forbidden", 403) if is_http else WebSocketClose()
         await answer(scope, receive, send)
 
     return guard

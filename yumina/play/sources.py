@@ -78,10 +78,8 @@ class Source(Generic[_Loaded]):
         if self._checked != (self.text, schema):  # each open page asks
             if self.kind == "library":
                 self._checker.use_schema(schema)
-            self._checked, self._found = (
-                (self.text, schema),
-                self._checker.file(self.text, self.kind),
-            )
+            self._found = self._checker.file(self.text, self.kind)
+            self._checked = self.text, schema
         return self._found
 
     def load(self) -> _Loaded | None:

@@ -91,9 +91,8 @@ class Workspace:
                 self.streamed.emit()
             stream.close()
             # A server may split a character's two halves between chunks, or send only one.
-            source = stream.reply.source.encode("utf-16", "surrogatepass").decode(
-                "utf-16", "replace"
-            )
+            units = stream.reply.source.encode("utf-16", "surrogatepass")
+            source = units.decode("utf-16", "replace")
             data = CUT_OFF if is_cut_off else None
             self.game.move().receive(source, reasoning=reasoning, data=data)
         except YuminaError as error:

@@ -35,9 +35,8 @@ class FileView:
         self._editor.show(found)
         if self._is_new:
             self._is_new = False
-            self._editor.choose(
-                next((each.span for each in found if each.severity == "error"), None)
-            )
+            errors = (each.span for each in found if each.severity == "error")
+            self._editor.choose(next(errors, None))
         status = phrase("Not saved yet") if source.is_edited else phrase("Saved")
         self._status.text = say(obstacle or status)
         enable(self._save_button, source.is_edited and not obstacle)

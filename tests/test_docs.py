@@ -4,6 +4,7 @@ import doctest
 import json
 import random
 import re
+import shutil
 import subprocess
 import tomllib
 
@@ -52,6 +53,8 @@ def shell(command, **environment):
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_code_blocks(page, clone):
     names = {"__name__": "example"}
+    if "$ yumina fuzz --command" in page.read_text(encoding="utf-8") and not shutil.which("node"):
+        pytest.skip("this page needs Node.js")
     for language, code in blocks(page.read_text(encoding="utf-8")):
         if language == "python":
             exec(code, names)

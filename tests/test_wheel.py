@@ -13,7 +13,8 @@ from tests.conftest import ENVIRONMENT, LIGHTHOUSE, ROOT
 
 def test_the_wheel_is_whole_and_runs_the_main_job_outside_the_checkout(tmp_path):
     source, site = tmp_path / "source", tmp_path / "site"
-    for name in ("yumina", "grammars", "tests/cases"):
+    examples = "examples/lighthouse", "examples/lighthouse-en"
+    for name in ("yumina", "grammars", "tests/cases", *examples):
         shutil.copytree(ROOT / name, source / name, ignore=shutil.ignore_patterns("__pycache__"))
     for name in ("pyproject.toml", "README.md"):
         shutil.copy(ROOT / name, source)
@@ -21,6 +22,7 @@ def test_the_wheel_is_whole_and_runs_the_main_job_outside_the_checkout(tmp_path)
         p.relative_to(source)
         .as_posix()
         .replace("grammars/", "yumina/grammars/")
+        .replace("examples/", "yumina/examples/")
         .replace("tests/", "yumina/testing/")
         for p in source.glob("*/**/*")
         if p.is_file() and p.name != "README.md"
@@ -51,6 +53,8 @@ def test_the_wheel_is_whole_and_runs_the_main_job_outside_the_checkout(tmp_path)
         subprocess.check_output([sys.executable, "-S", "-c", in_clone], cwd=source, env=environment)
         == b"a\n"
     )
+    shown = "import yumina.play.sources as s; print(s.open_sources(None, None, 'en', None)[0].text)"
+    assert "Fog Harbour" in run("-c", shown)
     inputs = [
         LIGHTHOUSE / "world.json",
         LIGHTHOUSE / "chat.json",

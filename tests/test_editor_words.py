@@ -3,9 +3,9 @@
 import pytest
 
 import yumina
-from yumina.check.completion import Completer
-from yumina.check.regions import Region
-from yumina.check.symbols import Symbols
+from yumina.editor.completion import Completer
+from yumina.editor.regions import Region
+from yumina.editor.symbols import Symbols
 
 # Thai vowel and tone marks are letters to the grammar, but not to Python's `\w`.
 WORLD = yumina.World(

@@ -15,9 +15,9 @@ from yumina_tavern.scenes import Scene
 import yumina
 from tests.conftest import LIGHTHOUSE, ROOT, cli, codes, library_text, underlined
 from yumina import testing
-from yumina.check.completion import Completer
-from yumina.check.regions import regions
-from yumina.check.symbols import Symbols
+from yumina.editor.completion import Completer
+from yumina.editor.regions import regions
+from yumina.editor.symbols import Symbols
 
 PACKAGE = ROOT / "examples" / "tavern"
 GAME = yumina.World.load(LIGHTHOUSE / "world.json", language)

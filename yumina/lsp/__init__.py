@@ -1,1 +1,1 @@
-"""The language server: a thin shell around `yumina.check`."""
+"""The language server: a thin shell around `yumina.check` and `yumina.editor`."""

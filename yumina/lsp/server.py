@@ -11,10 +11,10 @@ from lsprotocol import types as lsp
 from pygls.lsp.server import LanguageServer
 
 from yumina import __version__
-from yumina.check.completion import Completer, trigger_characters
-from yumina.check.regions import Region, region_at, regions
-from yumina.check.symbols import Symbols, find_declaration
-from yumina.check.words import Kind, Symbol
+from yumina.editor.completion import Completer, trigger_characters
+from yumina.editor.regions import Region, region_at, regions
+from yumina.editor.symbols import Symbols, find_declaration
+from yumina.editor.words import Kind, Symbol
 from yumina.language.language import STANDARD, Language
 from yumina.lsp.documents import Document, Documents, path_of
 from yumina.lsp.protocol import Protocol

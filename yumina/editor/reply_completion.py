@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from yumina.check.words import Completion, complete_keywords, complete_path
+from yumina.editor.words import Completion, complete_keywords, complete_path
 from yumina.language.language import Language
 from yumina.reply.grammars import HEADS, MARKS
 from yumina.reply.parse import find_vocabulary

@@ -5,12 +5,12 @@ from contextlib import suppress
 from functools import partial
 from itertools import takewhile
 
-from yumina.check.conditions import complete_in_condition
-from yumina.check.regions import Region
-from yumina.check.reply_completion import complete_in_block, complete_in_bracket
-from yumina.check.symbols import KEYWORDS
-from yumina.check.tokens import expression_tokens
-from yumina.check.words import Completion, complete_keywords, complete_path
+from yumina.editor.conditions import complete_in_condition
+from yumina.editor.regions import Region
+from yumina.editor.reply_completion import complete_in_block, complete_in_bracket
+from yumina.editor.symbols import KEYWORDS
+from yumina.editor.tokens import expression_tokens
+from yumina.editor.words import Completion, complete_keywords, complete_path
 from yumina.language.language import Language
 from yumina.state.schema import Schema
 from yumina.syntax.grammar import SyntaxFault, Terminals

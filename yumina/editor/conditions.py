@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from yumina.check.words import Completion, Symbol
+from yumina.editor.words import Completion, Symbol
 from yumina.injection.parser import grammar_with
 from yumina.language.language import Language
 from yumina.syntax.spans import Span

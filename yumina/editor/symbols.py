@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 from itertools import zip_longest
 
-from yumina.check.conditions import condition_symbols
-from yumina.check.regions import Region
-from yumina.check.reply_symbols import reply_symbols
-from yumina.check.tokens import expression_tokens
-from yumina.check.words import Kind, Symbol, variable_symbol
+from yumina.editor.conditions import condition_symbols
+from yumina.editor.regions import Region
+from yumina.editor.reply_symbols import reply_symbols
+from yumina.editor.tokens import expression_tokens
+from yumina.editor.words import Kind, Symbol, variable_symbol
 from yumina.files.documents import JsonDocument
 from yumina.language.language import Language
 from yumina.state.schema import Schema

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from yumina.check.words import Symbol, variable_symbol
+from yumina.editor.words import Symbol, variable_symbol
 from yumina.language.language import Language
 from yumina.reply import nodes
 from yumina.reply.parse import parse_reply_tree

@@ -19,13 +19,13 @@ WORLD = yumina.World(
 
 def complete(text):
     """The text that would be replaced, and what is offered for it."""
-    region = Region(text, has_tags=True, has_directives=False)
+    region = Region(text, "template")
     span, found = Completer(WORLD.schema, WORLD.language).complete(region, len(text))
     return text[span.start : span.end], {each.text for each in found}
 
 
 def symbols(text):
-    found = Symbols(WORLD.schema, WORLD.language).of(Region(text, True, False))
+    found = Symbols(WORLD.schema, WORLD.language).of(Region(text, "template"))
     return " ".join(f"{each.kind}:{text[each.span.start : each.span.end]}" for each in found)
 
 

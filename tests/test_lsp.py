@@ -6,6 +6,7 @@ from contextlib import asynccontextmanager
 
 import pytest
 from lsprotocol import types as lsp
+from pygls.exceptions import JsonRpcException
 from pytest_lsp import ClientServerConfig
 
 from tests.conftest import ENVIRONMENT, ROOT, WORLD, library_text
@@ -71,6 +72,19 @@ class Editor:
         )
         return {item.label: item for item in items}
 
+    def edited(self, text, edits):
+        """Only LF splits lines here, so a CR stays at the end of its line."""
+        lines = text.split("\n")
+
+        def offset(at):
+            line = lines[at.line]
+            column = next(n for n in range(len(line) + 1) if self.width(line[:n]) == at.character)
+            return sum(len(each) + 1 for each in lines[: at.line]) + column
+
+        for edit in reversed(edits):
+            text = text[: offset(edit.range.start)] + edit.new_text + text[offset(edit.range.end) :]
+        return text
+
     async def hover(self, name, text):
         answer = await self.client.text_document_hover_async(
             lsp.HoverParams(*await self.type(name, text))
@@ -79,7 +93,7 @@ class Editor:
 
 
 @asynccontextmanager
-async def editing(folder, encoding="utf-16", options=None, arguments=()):
+async def editing(folder, encoding="utf-16", options=None, arguments=(), locale=None):
     (folder / "world.json").write_text(WORLD.source, encoding="utf-8")
     command = [sys.executable, "-m", "yumina", "lsp", *arguments]
     client = await ClientServerConfig(
@@ -89,7 +103,9 @@ async def editing(folder, encoding="utf-16", options=None, arguments=()):
         general=lsp.GeneralClientCapabilities(position_encodings=[encoding])
     )
     started = await client.initialize_session(
-        lsp.InitializeParams(capabilities, root_uri=folder.as_uri(), initialization_options=options)
+        lsp.InitializeParams(
+            capabilities, root_uri=folder.as_uri(), initialization_options=options, locale=locale
+        )
     )
     editor = Editor(client, folder, encoding)
     editor.legend = started.capabilities.semantic_tokens_provider.legend.token_types
@@ -263,3 +279,81 @@ async def test_options_and_an_extended_language(tmp_path):
         )
         assert await editor.hover("c.yreply", "[gold: div‸ide 2]") == "Divide a number."
         assert await editor.hover("c.yreply", "[ ima‸ge: x]") == "Show a picture."
+
+
+@pytest.mark.parametrize("encoding", ["utf-16", "utf-8"])
+async def test_rename_and_references_reach_open_and_closed_files(tmp_path, encoding):
+    library = library_text({"title": "😀", "template": '中"😀"\n{{心情}}'}, indent=1)
+    library = library.replace("\n", "\r\n").replace("心", "\\u5fc3")
+    for folder in ("sub", "other", "node_modules"):
+        (tmp_path / folder).mkdir()
+        (tmp_path / folder / "库.json").write_text(library, encoding="utf-8-sig", newline="")
+    (tmp_path / "other" / "world.json").write_text(WORLD.source, encoding="utf-8")
+    (tmp_path / "a.ytpl").write_text("what is on disk is stale")
+    async with editing(tmp_path, encoding) as editor:
+        client, place = (
+            editor.client,
+            await editor.type("a.ytpl", "\ufeff😀{{心‸情}} [心情: set X]"),
+        )
+        texts = {
+            editor.uri("world.json"): WORLD.source,
+            editor.uri("a.ytpl"): editor.texts["a.ytpl"],
+            editor.uri("sub/库.json"): library,
+        }
+        for has_declaration in (False, True):
+            request = lsp.ReferenceParams(lsp.ReferenceContext(has_declaration), *place)
+            uses = await client.text_document_references_async(request)
+            assert len(uses) == 3 + has_declaration
+        prepared = await client.text_document_prepare_rename_async(lsp.PrepareRenameParams(*place))
+        assert editor.text_in("a.ytpl", prepared.range) == prepared.placeholder == "心情"
+        answer = await client.text_document_rename_async(lsp.RenameParams(*place, "mood"))
+        assert {uri: editor.edited(texts[uri], edits) for uri, edits in answer.changes.items()} == {
+            uri: text.replace("\\u5fc3", "心").replace("心情", "mood", 1 if "world" in uri else -1)
+            for uri, text in texts.items()
+        }
+        with pytest.raises(JsonRpcException, match=r"world.json:\d+: `gold` is already in use"):
+            await client.text_document_rename_async(lsp.RenameParams(*place, "gold"))
+
+
+async def test_a_rename_says_what_it_left(tmp_path):
+    (tmp_path / "b.json").write_text(library_text({"template": "{{a}}"}))
+    (tmp_path / "second.json").write_text(WORLD.source, encoding="utf-8")
+    async with editing(tmp_path) as editor:
+        text = '{"variables": [{"id": "‸a", "type": "number"}],\n"customUI": ["get(a)"]}'
+        place = await editor.type("world.json", text)
+        answer = await editor.client.text_document_rename_async(lsp.RenameParams(*place, "b"))
+        assert list(answer.changes) == [editor.uri("world.json")]
+        host, library = (editor.client.messages.pop(0).message for _ in range(2))
+        assert ("world.json:2" in host, "b.json" in library) == (True, True)
+
+
+async def test_formatting_outline_and_folding(tmp_path):
+    async with editing(tmp_path) as editor:
+        text = '{"promptInjectionEntries":[\r\n{"title":"😀","template":"{{ gold }}"}\r\n]}'
+        client, (document, _) = editor.client, await editor.type("b.json", text)
+        request = lsp.DocumentFormattingParams(document, lsp.FormattingOptions(4, False))
+        assert editor.edited(text, await client.text_document_formatting_async(request)) == (
+            '{\r\n\t"promptInjectionEntries": [\r\n'
+            '\t\t{ "title": "😀", "template": "{{gold}}" }\r\n\t]\r\n}\r\n'
+        )
+        [listed] = await client.text_document_document_symbol_async(
+            lsp.DocumentSymbolParams(document)
+        )
+        assert editor.text_in("b.json", listed.children[0].selection_range) == '"😀"'
+        [fold] = await client.text_document_folding_range_async(lsp.FoldingRangeParams(document))
+        assert (fold.start_line, fold.end_line) == (0, 1)
+        assert '"depth"' in await editor.labels("b.json", text.replace('"title', '‸"title'))
+        await editor.type("b.json", text[:-1])
+        assert not await client.text_document_formatting_async(request)
+
+
+@pytest.mark.parametrize(
+    ("options", "arguments", "said"),
+    [(None, (), "没有"), ({"lang": "en"}, (), "there"), (None, ("--lang", "en"), "there")],
+)
+async def test_it_follows_the_clients_locale_unless_told_otherwise(
+    tmp_path, options, arguments, said
+):
+    async with editing(tmp_path, options=options, arguments=arguments, locale="zh-cn") as editor:
+        await editor.type("a.ytpl", "{{mana}}")
+        assert editor.client.diagnostics[editor.uri("a.ytpl")][0].message.startswith(said)

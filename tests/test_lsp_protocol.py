@@ -47,7 +47,7 @@ def test_completion_is_triggered_by_what_opens_or_continues_a_name():
     with server() as client:
         client.send("initialize", {"capabilities": {}}, id=0)
         offered = client.read()["result"]["capabilities"]["completionProvider"]
-    assert sorted(offered["triggerCharacters"]) == sorted("{<[.:：/")
+    assert sorted(offered["triggerCharacters"]) == sorted('{<[.:：/"')
 
 
 @pytest.mark.parametrize(("shuts_down", "status"), [(True, 0), (False, 1)])

@@ -283,6 +283,9 @@ def test_a_faulty_call_is_refused_and_a_failing_one_does_not_fire():
     assert fires("!f(a)", "b", language=broken) == (False, ["extension-error"])
 
 
+CONDITION = '{"promptInjectionEntries": [{"conditionType": "plainText", "condition": "'
+
+
 @pytest.mark.parametrize(
     ("kind", "text", "offered"),
     [
@@ -296,7 +299,7 @@ def test_a_faulty_call_is_refused_and_a_failing_one_does_not_fire():
         ("template", "{{each bag as item}}{{/e", "/each"),
         ("template", "{{scene.n", "name"),
         ("template", "{{expr hp | up", "upper"),
-        ("library", '{"condition": "a & ne', "near"),
+        ("library", CONDITION + "a & ne", "near"),
     ],
 )
 def test_completion(kind, text, offered):
@@ -316,8 +319,10 @@ def test_completion(kind, text, offered):
         ("template", "{{each bag as x}}{{/each}}", "as", "keyword", ""),
         ("template", "{{expr hp | upper}}", "|", "operator", "Passes a value"),
         ("template", "{{expr hp | upper}}", "upper", "function", "upper case"),
+        ("template", "{{each bag as hp}}{{/each}}", "hp", "parameter", "its block"),
+        ("template", "{{each bag as x}}{{index}}", "index", "parameter", "its block"),
         ("template", "{{scene.name}}", "scene", "variable", "On stage"),
-        ("library", '{"condition": "a & near(b, c, 1)"}', "near", "function", "Two terms"),
+        ("library", CONDITION + 'a & near(b, c, 1)"}', "near", "function", "Two terms"),
     ],
 )
 def test_tokens_and_hovers(kind, text, word, token, help):

@@ -16,6 +16,7 @@ _NAMES = {
     "world.world": "World",
     "check.checker": "check_condition check_file check_template",
     "decoding.grammar": "decoding_grammar",
+    "editor.queries": "Word complete hover tokens",
     "injection.entries": "Explanation Hit Injection InjectionEntry",
     "injection.functions": "MatchFunction",
     "injection.library": "InjectionLibrary",

@@ -6,6 +6,10 @@ from yumina.check.checker import check_condition as check_condition
 from yumina.check.checker import check_file as check_file
 from yumina.check.checker import check_template as check_template
 from yumina.decoding.grammar import decoding_grammar as decoding_grammar
+from yumina.editor.queries import Word as Word
+from yumina.editor.queries import complete as complete
+from yumina.editor.queries import hover as hover
+from yumina.editor.queries import tokens as tokens
 from yumina.injection.entries import Explanation as Explanation
 from yumina.injection.entries import Hit as Hit
 from yumina.injection.entries import Injection as Injection

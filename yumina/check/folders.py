@@ -1,10 +1,12 @@
 """Finding the world that a file is checked against: the one world file in its folder."""
 
+import os
+from collections.abc import Iterable, Iterator
 from functools import cache, lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
-from yumina.check.kinds import detect_kind
+from yumina.check.kinds import KINDS_BY_SUFFIX, detect_kind
 from yumina.files.documents import JsonDocument
 from yumina.files.fields import Fields
 from yumina.files.text import read_bytes
@@ -14,6 +16,7 @@ from yumina.state.schema import Schema
 from yumina.syntax.diagnostics import YuminaError
 
 WORLD_SUFFIXES = (".json", ".png")
+_SUFFIXES = (*WORLD_SUFFIXES, *KINDS_BY_SUFFIX)
 
 
 class WorldFile(NamedTuple):
@@ -35,6 +38,21 @@ def stamp(path: Path) -> tuple[int, int] | None:
 
 def candidates(folder: Path) -> list[Path]:
     return sorted(path for path in folder.glob("*") if path.suffix.lower() in WORLD_SUFFIXES)
+
+
+def files_in(paths: Iterable[str], is_deep: bool = True) -> Iterator[tuple[str, str]]:
+    """Each file once, with the path that was given for it: its own, or a folder's."""
+    seen = set()
+    for path in paths:
+        found = [] if os.path.isdir(path) else [path]
+        for folder, inner, names in os.walk(path):
+            inner[:] = sorted(n for n in inner if is_deep and n[0] != "." and n != "node_modules")
+            files = [os.path.join(folder, name) for name in sorted(names)]
+            found += [f for f in files if f.lower().endswith(_SUFFIXES) and os.path.isfile(f)]
+        for file in found:
+            if os.path.realpath(file) not in seen:
+                seen.add(os.path.realpath(file))
+                yield file, path
 
 
 class WorldsOnDisk:

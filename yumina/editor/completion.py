@@ -1,23 +1,24 @@
 """What may be typed at a cursor. The tag or bracket that it is in need not be closed."""
 
 from collections.abc import Iterator
-from contextlib import suppress
 from functools import partial
 from itertools import takewhile
 
 from yumina.editor.conditions import complete_in_condition
+from yumina.editor.formulas import complete_in_formula
+from yumina.editor.ids import complete_id
 from yumina.editor.regions import Region
 from yumina.editor.reply_completion import complete_in_block, complete_in_bracket
-from yumina.editor.symbols import KEYWORDS
+from yumina.editor.scopes import LOCAL, captures, scoped_tags
+from yumina.editor.template_symbols import KEYWORDS
 from yumina.editor.tokens import expression_tokens
 from yumina.editor.words import Completion, complete_keywords, complete_path
 from yumina.language.language import Language
 from yumina.state.schema import Schema
-from yumina.syntax.grammar import SyntaxFault, Terminals
+from yumina.syntax.grammar import Terminals
 from yumina.syntax.spans import Span
 from yumina.template.expression_parser import grammar_with, read_expression
 from yumina.template.lexer import BRACKET, HOLDS_TEXT, TEMPLATES, RawTag, scan, spell_keyword
-from yumina.template.nodes import BlockHead
 from yumina.template.table import TemplateTable
 
 _LOOK_BACK = 2000
@@ -27,8 +28,8 @@ def trigger_characters() -> list[str]:
     """The characters after which an editor should ask for completions."""
     directives = Terminals("directives")
     marks = ("BRACES", "ANGLES", "DOT", "SEPARATOR", "END_MARK")
-    colons = directives.COLON.pattern.strip("[]")
-    return sorted({*(TEMPLATES.spell(m)[-1] for m in marks), directives.spell("_LEFT"), *colons})
+    others = directives.COLON.pattern.strip("[]") + directives.spell("_LEFT") + '"'
+    return sorted({*(TEMPLATES.spell(mark)[-1] for mark in marks), *others})
 
 
 class Completer:
@@ -39,6 +40,17 @@ class Completer:
     def complete(self, region: Region, offset: int) -> tuple[Span, list[Completion]]:
         """The span to replace, and what could stand there."""
         before = region.text[max(offset - _LOOK_BACK, 0) : offset]
+        if before.endswith('"'):  # it starts a JSON key or value, but here, only a string
+            return Span(offset, offset), []
+        if region.has_directives or region.holds == "condition":
+            typed, found = self._in_text(region, before)
+        elif region.holds == "formula":
+            typed, found = complete_in_formula(before, self._schema)
+        else:
+            typed, found = complete_id(region, before, self._schema)
+        return Span(offset - typed, offset), [each for each in found if each.text]
+
+    def _in_text(self, region: Region, before: str) -> tuple[int, list[Completion]]:
         stem = before[: _path_start(before)]
         tag = _open_tag(stem, self._table) if region.has_tags else None
         if tag and (tag.kind != "PLAIN" or stem[tag.inside :].strip()):  # else it may be an id
@@ -52,12 +64,12 @@ class Completer:
             found += complete_in_block(
                 stem, before[len(stem) : len(before) - len(word)], self._language
             )
-        if region.is_condition:
+        if region.holds == "condition":
             found = list(complete_in_condition(stem, self._language))
         mark = TEMPLATES.spell("END_MARK")
         if stem.endswith(mark) and any(each.text.startswith(mark) for each in found):
             word = mark + word
-        return Span(offset - len(word), offset), [each for each in found if each.text]
+        return len(word), found
 
     def _in_tag(
         self, stem: str, parents: list[str], tag: RawTag | None, region: Region
@@ -73,36 +85,29 @@ class Completer:
             yield from (Completion(word, "keyword", block.help) for word in words)
         if tag is None or (starts_tag and (is_closer or TEMPLATES.ANGLES.fullmatch(opening))):
             return
-        yield from complete_path(self._schema, parents)
+        local = self._locals(stem, tag)
         if parents:
+            yield from () if parents[0] in local else complete_path(self._schema, parents)
             return
-        yield from self._of_blocks(stem, tag)
+        yield from (each for each in complete_path(self._schema, []) if each.text not in local)
+        yield from (Completion(name, "parameter", LOCAL) for name in local)
+        yield from captures(region)
+        if tag.kind == "BLOCK":
+            snippet = table.blocks[tag.block_name(stem)].snippet
+            embed = partial(read_expression, grammar_with(table.operators))
+            yield from complete_keywords(snippet, snippet.expected_after(stem[tag.inside :], embed))
         for name, macro in table.macros.items():
             if (starts_tag or 0 in macro.arity) and not (
-                macro.reads_messages and region.is_injection
+                macro.reads_messages and region.holds == "injection"
             ):
                 separator = "" if 0 in macro.arity else TEMPLATES.spell("SEPARATOR")
                 yield Completion(name + separator, "macro", macro.help)
         for name, function in () if starts_tag else table.functions.items():
             yield Completion(name, "function", function.help)
 
-    def _of_blocks(self, stem: str, tag: RawTag) -> Iterator[Completion]:
-        """The words of an added block's head, and the local names of those around the cursor."""
-        table = self._table
-        embed, around = partial(read_expression, grammar_with(table.operators)), list[list[str]]()
-        for each in scan(stem, table.blocks) if table.blocks else ():
-            block = table.blocks.get(each.block_name(stem))
-            if block and each.kind == "END_BLOCK":
-                around = around[:-1]
-            elif block and each.start == tag.start:
-                expected = block.snippet.expected_after(stem[tag.inside :], embed)
-                yield from complete_keywords(block.snippet, expected)
-            elif block:
-                around.append(list(block.names))
-                with suppress(SyntaxFault):
-                    read, _ = block.snippet.read(stem, each.inside, each.end - BRACKET, embed)
-                    around[-1] += BlockHead(tuple(read), gaps=()).locals
-        yield from (Completion(name, "variable") for names in around for name in names)
+    def _locals(self, stem: str, tag: RawTag) -> list[str]:
+        around = (each for each in scoped_tags(stem, self._table) if each.tag.start == tag.start)
+        return next((list(+each.locals) for each in around), [])
 
 
 def _path_start(text: str) -> int:

@@ -1,55 +1,61 @@
-"""Finding the templates and replies in a file, even while its JSON is half typed."""
+"""Finding the texts of a file that are in one of our languages, even while it is half typed."""
 
-import json
-import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
 from yumina.check.kinds import FileKind
+from yumina.editor.fields import Holds, described
+from yumina.editor.file_fields import FILES
+from yumina.editor.json_tree import JsonNode, read_tree
 from yumina.files.documents import StringMap
+from yumina.syntax.literals import write_json
 from yumina.syntax.spans import Span
-
-_VALUE = r'"\s*:\s*(?P<string>"(?P<inside>(?>(?:[^"\\\n]+|\\u[0-9a-fA-F]{4}|\\["\\/bfnrt])*))"?)'
-_FIELDS = {
-    "library": re.compile('"(?P<key>template|condition)' + _VALUE),
-    "world": re.compile('"(?P<key>content|behaviorRules|updateHints)' + _VALUE),
-}
 
 
 class Region(NamedTuple):
-    """A text in one of our languages. `string` maps it into the JSON file that holds it, if any."""
+    """`string` maps it into a JSON file, where `node` is its value or has it as a key."""
 
     text: str
-    has_tags: bool
-    has_directives: bool
+    holds: Holds
     string: StringMap | None = None
+    node: JsonNode | None = None
 
     @property
-    def is_injection(self) -> bool:
-        return self.string is not None and not self.has_directives
+    def has_tags(self) -> bool:
+        return self.holds in ("template", "injection")
 
     @property
-    def is_condition(self) -> bool:
-        return not (self.has_tags or self.has_directives)
+    def has_directives(self) -> bool:
+        """A template may teach them."""
+        return self.has_tags or self.holds == "reply"
 
     def to_file(self, span: Span) -> Span:
         return span if self.string is None else self.string.to_file(span)
 
+    def escape(self, text: str) -> str:
+        """Text as its file must spell it."""
+        return text if self.string is None else write_json(text)[1:-1]
+
 
 def regions(source: str, kind: FileKind, at: int | None = None) -> Iterator[Region]:
-    """All the regions of a file, or only the one that holds an offset."""
-    if kind not in _FIELDS:
-        yield Region(source, kind == "template", kind == "reply")
+    """All the regions of a file in source order, or only those near an offset."""
+    if kind not in FILES:
+        yield Region(source, "template" if kind == "template" else "reply")
         return
-    for found in _FIELDS[kind].finditer(source):
-        if at is None or found.start("inside") <= at <= found.end("inside"):
-            text = json.loads(f'"{found["inside"]}"', strict=False)
-            string = StringMap(source, Span(*found.span("string")))
-            yield Region(text, found["key"] != "condition", kind == "world", string)
+    for node, field in described(read_tree(source), FILES[kind], at):
+        if node.form == "string" and (holds := field.held_by(node)):
+            yield Region(node.text, holds, StringMap(source, node.span), node)
+        for member in node.children if field.keys_hold else ():
+            if field.keys_hold and member.key_span and source[member.key_span.start] == '"':
+                yield Region(
+                    member.key, field.keys_hold, StringMap(source, member.key_span), member
+                )
 
 
 def region_at(source: str, kind: FileKind, offset: int) -> tuple[Region, int] | None:
     """The region under a cursor, and the cursor's offset in its text."""
     for region in regions(source, kind, offset):
-        return region, offset if region.string is None else region.string.to_value(offset)
+        whole = region.to_file(Span(0, len(region.text)))
+        if whole.start <= offset <= whole.end:
+            return region, offset if region.string is None else region.string.to_value(offset)
     return None

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from yumina.editor.words import Completion, complete_keywords, complete_path
+from yumina.editor.words import Completion, complete_keywords, complete_path, complete_tracks
 from yumina.language.language import Language
 from yumina.reply.grammars import HEADS, MARKS
 from yumina.reply.parse import find_vocabulary
@@ -44,7 +44,7 @@ def complete_in_bracket(
 def _in_snippet(snippet: Snippet, text: str, schema: Schema) -> Iterator[Completion]:
     expected = snippet.expected_after(text)
     if "TRACK" in expected:
-        yield from (Completion(t.id, "track", f"{t.name}: {t.type}") for t in schema.tracks)
+        yield from complete_tracks(schema)
     yield from complete_keywords(snippet, expected)
 
 

@@ -1,30 +1,50 @@
-"""What each word of a reply is."""
+"""What each word of a reply is, or of the directives that a template teaches."""
 
 from collections.abc import Iterator
+from itertools import islice
 
-from yumina.editor.words import Symbol, variable_symbol
+from yumina.editor.words import Symbol, inside_quotes, track_symbol, variable_symbol
 from yumina.language.language import Language
 from yumina.reply import nodes
-from yumina.reply.parse import parse_reply_tree
+from yumina.reply.audio import AUDIO
+from yumina.reply.grammars import BRACKETS, PATCHES
+from yumina.reply.parse import find_vocabulary, parse_reply_tree
 from yumina.state.schema import Schema
 from yumina.state.values import is_number
 from yumina.syntax.grammar import COMMON
-from yumina.syntax.nodes import walk
+from yumina.syntax.nodes import Node, walk
 from yumina.syntax.spans import Span
 
 
-def reply_symbols(source: str, schema: Schema | None, language: Language) -> Iterator[Symbol]:
-    table, tracks = language.reply_table, schema.tracks_by_id if schema else {}
-    pieces = parse_reply_tree(source, schema, language=language).pieces
-    for node in (n for piece in pieces if not isinstance(piece, nodes.Shaped) for n in walk(piece)):
+def undressed(text: str) -> str:
+    """A name without the Markdown that a model may put in it, as in `enemy\\_hp`."""
+    return BRACKETS.DRESSING_MARK.sub("", text)
+
+
+class ReplySymbols:
+    def __init__(self, source: str, schema: Schema | None, language: Language) -> None:
+        self._source, self._schema, self._language = source, schema, language
+        self._table, self._vocabulary = language.reply_table, find_vocabulary(schema, language)
+
+    def __iter__(self) -> Iterator[Symbol]:
+        for piece in parse_reply_tree(self._source, self._schema, language=self._language).pieces:
+            placeless = set()
+            for node in walk(piece):
+                if isinstance(node, nodes.VariablePath) and node.root_end <= node.start:
+                    placeless.add(node.segments[0])
+                elif node.start < node.end and not isinstance(piece, nodes.Shaped):
+                    yield from self._of_node(node, piece)
+            yield from self._spellings(placeless, piece.span) if placeless else ()
+            if isinstance(piece, nodes.PatchBlock | nodes.Story | nodes.Removed):
+                yield from self._of_unread_patches(piece.start, piece.end)
+            if isinstance(piece, nodes.Story | nodes.Removed):
+                yield from self._of_unread_brackets(piece.start, piece.end)
+
+    def _of_node(self, node: Node, piece: Node) -> Iterator[Symbol]:
+        source, table = self._source, self._table
         match node:
-            case _ if node.start == node.end:
-                continue
-            case nodes.VariablePath(segments=(root, *_)):
-                id = schema.names.resolve(root) if schema else None
-                yield variable_symbol(schema, id, Span(node.start, node.root_end))
-                if node.root_end < node.end:
-                    yield Symbol(Span(node.root_end, node.end), "property")
+            case nodes.VariablePath():
+                yield from self._of_path(node)
             case nodes.Operator(text):
                 yield Symbol(node.span, "keyword", table.by_operator[text.lower()].help)
             case nodes.PatchStatement(name):
@@ -32,13 +52,86 @@ def reply_symbols(source: str, schema: Schema | None, language: Language) -> Ite
                 yield Symbol(span, "function", table.statements_by_name[name].help)
             case nodes.BracketTag(name) if word := COMMON.NAME.search(source, node.start, node.end):
                 yield Symbol(Span(*word.span()), "macro", table.tags_by_name[name.casefold()].help)
-            case nodes.Literal(str(id)) if id in tracks:
-                yield Symbol(
-                    node.span, "track", f"`{id}` ({tracks[id].name}): {tracks[id].type}", id
-                )
             case nodes.Literal(value) if not isinstance(value, dict | list):
-                yield Symbol(node.span, "number" if is_number(value) else "string")
+                is_audio = isinstance(piece, nodes.BracketTag) and piece.name == AUDIO.name
+                is_track = node.terminal == "TRACK" or (is_audio and node.terminal == "STRING")
+                track = track_symbol(self._schema, value, inside_quotes(source, node.span))
+                plain = Symbol(node.span, "number" if is_number(value) else "string")
+                yield track if track and is_track else plain
             case nodes.Unquoted():
                 yield Symbol(node.span, "string")
             case nodes.Removed("reasoning" | "echo"):
                 yield Symbol(node.span, "comment")
+
+    def _of_path(self, path: nodes.VariablePath) -> Iterator[Symbol]:
+        """A patch's path may have a prefix, or may leave its variable out."""
+        whole, root = inside_quotes(self._source, path.span), path.segments[0]
+        head = Span(path.start, path.root_end)
+        if not (self._schema and root in self._schema.names.by_id):
+            found: Symbol | None = Symbol(head, "variable")
+        elif self._resolve(undressed(self._source[head.start : head.end])) == root:
+            found = variable_symbol(self._schema, root, head)
+        else:
+            first = COMMON.SEGMENT.search(self._source, whole.start, whole.end)
+            found = next(self._spellings({root}, whole), None)
+            if found and first and found.span.start > first.start() and first[0] in path.segments:
+                found = None
+        yield from [found] if found else ()
+        if (rest := found.span.end if found else whole.start) < whole.end:
+            yield Symbol(Span(rest, whole.end), "property")
+
+    def _spellings(self, ids: set[str], within: Span) -> Iterator[Symbol]:
+        for word in COMMON.SEGMENT.finditer(self._source, within.start, within.end):
+            span = inside_quotes(self._source, Span(*word.span()))
+            if (id := self._resolve(self._source[span.start : span.end])) in ids:
+                yield variable_symbol(self._schema, id, span)
+
+    def _resolve(self, name: str) -> str | None:
+        return self._schema.names.resolve(name) if self._schema else None
+
+    def _of_unread_brackets(self, start: int, end: int) -> Iterator[Symbol]:
+        """A directive that is taught often has a placeholder or a tag in it, and does not parse."""
+        for bracket in BRACKETS.BRACKET.finditer(self._source, start, end):
+            for head, at in self._vocabulary.heads_in(bracket[0]):
+                path = head.node(bracket.start() + at)
+                if head.is_declared and head.is_dressed:
+                    rest = Span(bracket.start() + at, bracket.end())
+                    yield from islice(self._spellings({head.path[0]}, rest), 1)
+                elif head.is_declared:
+                    yield from self._of_path(path)
+                elif head.tag is AUDIO:
+                    yield from self._tracks(path.end, bracket.end())
+            yield from self._roots_of_unread_paths(*bracket.span())
+
+    def _tracks(self, start: int, end: int) -> Iterator[Symbol]:
+        terminals = AUDIO.snippet.grammar.terminals.any_of("STRING", "TRACK")
+        for word in terminals.finditer(self._source, start, end):
+            span = inside_quotes(self._source, Span(*word.span()))
+            if track := track_symbol(self._schema, self._source[span.start : span.end], span):
+                yield track
+
+    def _roots_of_unread_paths(self, start: int, end: int) -> Iterator[Symbol]:
+        """The variable in `[npcs.{{char}}.trust: +1]`."""
+        source, terminals = self._source, self._vocabulary.syntax.terminals
+        later = (each.end() for each in terminals.NEXT.finditer(source, start, end))
+        for at in (start + 1, *later):
+            root = BRACKETS.ROOT.match(source, at, end)
+            id = root and COMMON.DOT.match(source, root.end(), end) and self._resolve(root[1])
+            if root and id and terminals.COLON.search(source, at, end):
+                yield variable_symbol(self._schema, id, Span(*root.span(1)))
+
+    def _of_unread_patches(self, start: int, end: int) -> Iterator[Symbol]:
+        source, vocabulary = self._source, self._vocabulary
+        spans = [
+            Span(*found.span(found.lastindex or 0))
+            for pattern in (PATCHES.POINTER, PATCHES.TARGET)
+            for found in pattern.finditer(source, start, end)
+        ]
+        for call in PATCHES.CALL_START.finditer(source, start, end):
+            if path := COMMON.STRING.match(source, call.end(), end):
+                spans.append(inside_quotes(source, Span(*path.span())))
+        for span in spans:
+            segments = tuple(COMMON.SEGMENT.findall(source, span.start, span.end))
+            if (rooted := vocabulary.rooted(segments, None)[0]) and vocabulary.declares(rooted):
+                node = nodes.VariablePath(rooted, start=span.start, end=span.end, root_end=span.end)
+                yield from self._of_path(node)

@@ -1,24 +1,25 @@
-"""What the editor support of templates and of replies shares: kinds of words, and variables."""
+"""What the editor support of every language shares: kinds of words, variables and tracks."""
 
 from collections.abc import Iterable, Iterator
 from typing import Literal, NamedTuple
 
 from yumina.snippets.snippet import Snippet
-from yumina.state.declarations import Variable
+from yumina.state.declarations import Track, Variable
 from yumina.state.schema import Schema
 from yumina.state.values import Missing, Value, to_literal
+from yumina.syntax.grammar import COMMON
 from yumina.syntax.messages import excerpt, phrase
 from yumina.syntax.spans import Span
 from yumina.template.evaluator import member
 
 Kind = Literal[
     "comment", "keyword", "macro", "function", "variable", "property", "string", "number",
-    "operator", "track",
+    "operator", "parameter", "track", "entry", "rule", "worldbook",
 ]  # fmt: skip
 
 
 class Symbol(NamedTuple):
-    """`declared` is the id of the variable or track that it names."""
+    """`declared` is the id of what it names, if the world declares that."""
 
     span: Span
     kind: Kind
@@ -58,6 +59,24 @@ def variable_symbol(schema: Schema | None, id: str | None, span: Span) -> Symbol
     if id is None or schema is None:
         return Symbol(span, "variable")
     return Symbol(span, "variable", describe_variable(schema.readable.by_id[id]), id)
+
+
+def describe_track(track: Track) -> str:
+    return f"`{track.id}` ({track.name}): {track.type}"
+
+
+def track_symbol(schema: Schema | None, id: object, span: Span) -> Symbol | None:
+    track = schema.tracks_by_id.get(id) if schema and isinstance(id, str) else None
+    return Symbol(span, "track", describe_track(track), track.id) if track else None
+
+
+def complete_tracks(schema: Schema) -> Iterator[Completion]:
+    return (Completion(track.id, "track", describe_track(track)) for track in schema.tracks)
+
+
+def inside_quotes(source: str, span: Span) -> Span:
+    is_quoted = COMMON.STRING.fullmatch(source, span.start, span.end)
+    return Span(span.start + 1, span.end - 1) if is_quoted else span
 
 
 def complete_path(

@@ -1,16 +1,22 @@
 """The open documents, and the world that each is checked against."""
 
 import os
-from functools import cached_property
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import cache, cached_property
 from pathlib import Path
+from typing import NamedTuple
+from urllib.parse import unquote
 
 from pygls.uris import to_fs_path
 
 from yumina.check.checker import Checker
-from yumina.check.folders import WorldFile, WorldsOnDisk, candidates
+from yumina.check.folders import WorldFile, WorldsOnDisk, candidates, files_in
 from yumina.check.kinds import FileKind, detect_kind
+from yumina.editor.source import Source, schema_in
+from yumina.files.text import read_text
 from yumina.language.language import Language
-from yumina.syntax.diagnostics import Diagnostic
+from yumina.syntax.diagnostics import Diagnostic, YuminaError
 from yumina.syntax.spans import LineIndex
 
 
@@ -24,6 +30,21 @@ class Document:
     def lines(self) -> LineIndex:
         """Our own index: pygls also splits lines at U+2028 and form feed, and editors do not."""
         return LineIndex(self.text)
+
+    @property
+    def source(self) -> Source | None:
+        schema, language = self.checker.schema, self.checker.language
+        if self.kind == "world" and schema is None:  # it has been broken since it was opened
+            schema = schema_in(self.text, language)
+        return self.kind and Source(self.text, self.kind, schema, language, self.uri)
+
+
+class Family(NamedTuple):
+    """A world, then the files that have it. Those `in_doubt` are near it, but have no one world."""
+
+    sources: list[Source]
+    in_doubt: list[Path]
+    is_in_picture: bool
 
 
 class Documents:
@@ -64,27 +85,71 @@ class Documents:
         own = path_of(document.uri)
         if document.kind == "world":
             return WorldFile(own or Path(), document.text, document.checker.schema)
+        return self._world_for(own and own.parent)
+
+    def _world_for(self, own: Path | None) -> WorldFile | None:
+        """The world of the files in a folder."""
         holding = [folder for folder in self.folders if own and own.is_relative_to(folder)]
         if self.world_option is not None:
             paths = self.configured_paths(sorted(holding, reverse=True) + self.folders)
             return next(filter(None, map(self._world_at, paths)), None)
-        for folder in own.parents if own else ():
-            if worlds := [w for p in candidates(folder) if p != own and (w := self._world_at(p))]:
+        for folder in (own, *own.parents) if own else ():
+            if worlds := list(filter(None, map(self._world_at, candidates(folder)))):
                 return worlds[0] if len(worlds) == 1 else None
             if folder in holding or not holding:
                 break
         return None
 
+    def uri_of_world(self, document: Document, world: WorldFile) -> str:
+        opened = document if document.kind == "world" else self._open_at(world.path)
+        return opened.uri if opened else world.path.as_uri()
+
+    def family(self, document: Document) -> Family | None:
+        """Open files count as the editor has them, and the others as they are on disk."""
+        if (world := self.world_of(document)) is None:
+            return None
+        schema, world_for = schema_in(world.text, self.language), cache(self._world_for)
+        uri, in_doubt = self.uri_of_world(document, world), list[Path]()
+        sources = [Source(world.text, "world", schema, self.language, uri)]
+        for each in self._around(world.path):
+            path = path_of(each.uri)
+            if each.kind is None or each.kind == "world":
+                continue
+            own = world_for(path and path.parent)
+            if own and own.path == world.path:
+                sources.append(Source(each.text, each.kind, schema, self.language, each.uri))
+            elif own is None and path and path.parent == world.path.parent:
+                in_doubt.append(path)
+        return Family(sources, in_doubt, world.path.suffix.lower() == ".png")
+
+    def _around(self, world: Path) -> Iterator[Document]:
+        """The open documents, and the other files that could have this world."""
+        yield from self.open.values()
+        opened = {path.resolve() for each in self.open if (path := path_of(each))}
+        tops = self.folders if self.world_option is not None else []
+        tops = tops or [world.parent] * world.is_absolute()
+        is_deep = any(top.is_relative_to(folder) for top in tops for folder in self.folders)
+        for path in (Path(file) for file, _ in files_in(map(str, tops), is_deep)):
+            if path.suffix.lower() != ".png" and path.resolve() not in opened:
+                with suppress(YuminaError):
+                    yield Document(path.as_uri(), read_text(path), Checker(None, self.language))
+
     def configured_paths(self, folders: list[Path]) -> list[Path]:
         return [Path(os.path.abspath(f / (self.world_option or ""))) for f in folders or [Path()]]
 
+    def _open_at(self, path: Path) -> Document | None:
+        return next((each for each in self.open.values() if path_of(each.uri) == path), None)
+
     def _world_at(self, path: Path) -> WorldFile | None:
-        for document in self.open.values():
-            if path_of(document.uri) == path:
-                return self.world_of(document) if document.kind == "world" else None
+        if document := self._open_at(path):
+            return self.world_of(document) if document.kind == "world" else None
         return self._on_disk.at(path)
 
 
 def path_of(uri: str) -> Path | None:
     path = to_fs_path(uri)
     return Path(path) if path and uri.startswith("file:") else None
+
+
+def name_of(uri: str) -> str:
+    return unquote(uri.rpartition("/")[2])

@@ -1,0 +1,69 @@
+"""Symbols and completion in a variable's formula."""
+
+from collections.abc import Iterator
+from itertools import zip_longest
+
+from yumina.editor.tokens import formula_tokens
+from yumina.editor.words import Completion, Kind, Symbol, complete_path, variable_symbol
+from yumina.rules.formula_parser import GRAMMAR
+from yumina.rules.parameters import PATTERNS
+from yumina.state.schema import Schema
+from yumina.syntax.grammar import Token
+from yumina.syntax.messages import phrase
+from yumina.syntax.spans import Span
+
+FUNCTIONS = {
+    "min": phrase("The smallest of some numbers."),
+    "max": phrase("The largest of some numbers."),
+    "floor": phrase("A number, rounded down."),
+    "ceil": phrase("A number, rounded up."),
+    "abs": phrase("A number without its sign."),
+    "round": phrase("The nearest whole number. A half rounds upward."),
+    "clamp": phrase("`clamp(value, low, high)` keeps a number within two bounds."),
+    "if": phrase("`if(test, a, b)` gives `a` if the test holds, and else `b`."),
+    "sum": phrase("The total of the numbers in a list."),
+    "len": phrase("How many items a list has, or how many pieces a text has."),
+}
+_KINDS: dict[str, Kind | None] = {"DECIMAL": "number", "QUOTED": "string"}
+_KINDS |= dict.fromkeys(("OPEN_GROUP", "CLOSE_GROUP", "COMMA"))
+_DOT = PATTERNS.spell("PATH_SEPARATOR")
+
+
+def formula_symbols(source: str, schema: Schema) -> Iterator[Symbol]:
+    tokens = list(formula_tokens(source))
+    for token, following in zip_longest(tokens, tokens[1:]):
+        span = Span(token.start, token.end)
+        if token.type == "NAME" and following and following.type == "OPEN_GROUP":
+            yield Symbol(span, "function", FUNCTIONS.get(token.text.lower()))
+        elif token.type in ("NAME", "BRACED"):
+            yield from _of_name(token, schema)
+        elif kind := _KINDS.get(token.type, "operator"):
+            yield Symbol(span, kind)
+
+
+def _of_name(token: Token, schema: Schema) -> Iterator[Symbol]:
+    path = token.text[1:-1].strip() if token.type == "BRACED" else token.text
+    start = token.start + token.text.index(path)
+    root = path if schema.names.resolve(path) else path.partition(_DOT)[0]
+    yield variable_symbol(schema, schema.names.resolve(root), Span(start, start + len(root)))
+    if root != path:
+        yield Symbol(Span(start + len(root), start + len(path)), "property")
+
+
+def spell_name(path: str) -> str:
+    """A name or a path as a formula must write it."""
+    return path if GRAMMAR.terminals.NAME.fullmatch(path) else f"{{{path}}}"
+
+
+def complete_in_formula(before: str, schema: Schema) -> tuple[int, list[Completion]]:
+    """How much of the text before the cursor is replaced, and by what."""
+    _, brace, braced = before.rpartition("{")
+    is_braced = bool(brace) and "}" not in braced
+    *_, last = None, *formula_tokens(before + "x")  # so that a name is there after `a.` or `+`
+    typed = braced if is_braced else last.text[:-1] if last and last.type == "NAME" else ""
+    *parents, word = typed.lstrip().split(_DOT)
+    found = list(complete_path(schema, parents))
+    if not (parents or is_braced):
+        found = [each._replace(text=spell_name(each.text)) for each in found]
+        found += (Completion(name, "function", help) for name, help in FUNCTIONS.items())
+    return len(word), found

@@ -1,0 +1,107 @@
+"""Symbols and completion in the JSON strings that hold an id, a path or a part of the game."""
+
+from collections.abc import Iterator
+from functools import lru_cache
+from typing import cast
+
+from yumina.editor.json_tree import JsonNode
+from yumina.editor.regions import Region
+from yumina.editor.words import (
+    Completion,
+    Symbol,
+    complete_path,
+    complete_tracks,
+    track_symbol,
+    variable_symbol,
+)
+from yumina.rules.parameters import PATTERNS
+from yumina.rules.targets import DIRECTIVE, TARGETS
+from yumina.rules.targets import Kind as Named
+from yumina.state.schema import Schema
+from yumina.syntax.messages import excerpt
+from yumina.syntax.spans import Span
+
+LISTS: dict[str, Named] = {
+    "variables": "variable",
+    "audioTracks": "track",
+    "entries": "entry",
+    "rules": "rule",
+    "reactions": "rule",
+    "worldbooks": "worldbook",
+}
+_DOT = PATTERNS.spell("PATH_SEPARATOR")
+
+
+@lru_cache(maxsize=1)
+def declarations(world: JsonNode) -> dict[tuple[str, str], JsonNode]:
+    """The `id` that first declares each kind and id."""
+    ids = (
+        (kind, item.get("id")) for key, kind in LISTS.items() for item in world.get(key).children
+    )
+    return {
+        (kind, id.text): id for kind, id in reversed(list(ids)) if id.form == "string" and id.text
+    }
+
+
+def _split(region: Region, text: str) -> tuple[str | None, int]:
+    """What a text holds once any `@` prefix is taken off, and the length of that prefix."""
+    if region.holds != "target" or not text.startswith(PATTERNS.spell("TARGET_MARK")):
+        return region.holds, 0
+    prefix = next((each for each in TARGETS if each.endswith(_DOT) and text.startswith(each)), "")
+    if not prefix:
+        return None, 0
+    return "directive" if prefix == DIRECTIVE else TARGETS[prefix].names, len(prefix)
+
+
+def _describe(id: JsonNode) -> str:
+    name, content = id.beside("name"), excerpt(id.beside("content"))
+    return f"`{id.text}`" + f" ({name})" * bool(name) + f"\n\n{content}" * bool(content)
+
+
+def id_symbols(region: Region, schema: Schema) -> Iterator[Symbol]:
+    holds, start = _split(region, region.text)
+    node = region.node
+    if not (node and node.key == "value" and node.beside("operator") == "contains"):
+        yield from _symbols(region, schema, holds, start, region.text[start:])
+        return
+    for each in PATTERNS.ALTERNATIVE_SEPARATOR.split(region.text):  # in an event's `match`
+        yield from _symbols(region, schema, holds, start + each.find(each.strip()), each.strip())
+        start += len(each) + 1
+
+
+def _symbols(
+    region: Region, schema: Schema, holds: str | None, start: int, text: str
+) -> Iterator[Symbol]:
+    if holds in ("variable", "path", "target"):
+        resolve = schema.names.resolve if holds == "target" else schema.readable.by_id.get
+        root = text if resolve(text) or holds == "variable" else text.partition(_DOT)[0]
+        if resolve(root):
+            id = schema.names.resolve(root) if holds == "target" else root
+            yield variable_symbol(schema, id, Span(start, start + len(root)))
+    elif holds == "track":
+        yield from filter(None, [track_symbol(schema, text, Span(start, start + len(text)))])
+    elif holds and region.node:
+        if holds == "directive":  # one with no id takes its rule's, and then `#2`
+            holds, text = "rule", text.partition("#")[0]
+        if declared := declarations(region.node.root).get((holds, text)):
+            span = Span(start, start + len(text))
+            yield Symbol(span, cast(Named, holds), _describe(declared), text)
+
+
+def complete_id(region: Region, before: str, schema: Schema) -> tuple[int, list[Completion]]:
+    """How much of the text before the cursor is replaced, and by what."""
+    holds, start = _split(region, before)
+    *parents, word = before.split(_DOT) if holds in ("path", "target") else [before[start:]]
+    found: list[Completion] = []
+    if region.node is None or region.node.key == "id":
+        return 0, found
+    if holds in ("variable", "path", "target"):
+        found += complete_path(schema, parents)
+    elif holds == "track":
+        found += complete_tracks(schema)
+    for kind in set(LISTS.values()) & {holds} - {"variable", "track"}:
+        ids = declarations(region.node.root).items()
+        found += (Completion(id, kind, _describe(node)) for (of, id), node in ids if of == kind)
+    if holds in ("target", None) and not parents and region.node.key in ("path", "variableId"):
+        found += (Completion(target, "keyword") for target in TARGETS)
+    return len(word), found

@@ -1,0 +1,104 @@
+"""The parts of a file, nested: for an outline, and for folding."""
+
+from collections.abc import Iterator
+from typing import Literal, NamedTuple
+
+from yumina.editor.file_fields import FILES
+from yumina.editor.json_tree import JsonNode, read_tree
+from yumina.editor.source import Source
+from yumina.reply import nodes as reply
+from yumina.reply.parse import parse_reply_tree
+from yumina.syntax.diagnostics import YuminaError
+from yumina.syntax.messages import excerpt
+from yumina.syntax.nodes import Node
+from yumina.syntax.spans import LineIndex, Span
+from yumina.template import nodes as template
+from yumina.template.parser import parse_with
+
+PartKind = Literal["list", "item", "block", "comment", "directive"]
+_LABELS = ("title", "name", "id", "entryId")
+_HOLDERS = (template.Body, template.If, template.BlockTag, template.Withheld, template.MacroCall)
+_DETAILS = ("id", "type", "role", "conditionType")
+
+
+class Part(NamedTuple):
+    """`head` is the part of its `span` that names it."""
+
+    name: str
+    kind: PartKind
+    span: Span
+    head: Span
+    detail: str = ""
+    children: tuple["Part", ...] = ()
+
+
+def outline(source: Source) -> list[Part]:
+    """A JSON file's lists and their items, a template's branches, or what a reply does."""
+    text = source.text
+    if source.kind in FILES:
+        members = read_tree(text).children
+        return [_of_list(each) for each in members if each.form == "array" and each.key.strip()]
+    try:
+        if source.kind == "template":
+            return list(_of_template(parse_with(text, source.language.template_table), text))
+        pieces = parse_reply_tree(text, source.schema, language=source.language).pieces
+    except YuminaError:
+        return []
+    return [
+        _named("directive" if isinstance(each, reply.Acting) else "comment", each, each.end, text)
+        for each in pieces
+        if not isinstance(each, reply.Story)
+    ]
+
+
+def folds(source: Source) -> list[tuple[int, int]]:
+    """The first and last line of each stretch that can fold. A closer's line stays in view."""
+    if source.kind in FILES:
+        spans = [(each.span, True) for each in read_tree(source.text).walk() if each.children]
+    else:
+        spans, waiting = [], outline(source)
+        while waiting:
+            part = waiting.pop()
+            spans.append((part.span, part.kind == "block"))
+            waiting += part.children
+    lines, found = LineIndex(source.text), dict[int, int]()
+    for span, has_closer in spans:
+        first, last = lines.position(span.start)[0], lines.position(span.end)[0] - has_closer
+        found[first] = max(found.get(first, first), last)
+    return sorted((first, last) for first, last in found.items() if first < last)
+
+
+def _of_list(node: JsonNode) -> Part:
+    head = node.key_span or node.span
+    items = tuple(_of_item(*each) for each in enumerate(node.children) if each[1].form == "object")
+    return Part(node.key, "list", Span(head.start, node.end), head, str(len(node.children)), items)
+
+
+def _of_item(index: int, node: JsonNode) -> Part:
+    label = next((each for each in map(node.get, _LABELS) if each.text.strip()), None)
+    name = label.text if label else str(index)
+    details = (each.text for each in map(node.get, _DETAILS) if each.text not in ("", name))
+    head = label.span if label else Span(node.start, node.start + 1)
+    return Part(_one_line(name), "item", node.span, head, _one_line(", ".join(details)))
+
+
+def _of_template(node: Node, text: str) -> Iterator[Part]:
+    if isinstance(node, template.Comment):
+        yield _named("comment", node, node.end, text)
+    elif isinstance(node, template.Branch | template.When):
+        body = node.body if isinstance(node, template.Branch) else node.preamble
+        inner = node.children() if isinstance(node, template.When) else [body]
+        parts = tuple(part for child in inner for part in _of_template(child, text))
+        yield _named("block", node, body.start, text)._replace(children=parts)
+    elif isinstance(node, _HOLDERS):
+        for child in node.children():
+            yield from _of_template(child, text)
+
+
+def _named(kind: PartKind, node: Node, head_end: int, text: str) -> Part:
+    name = _one_line(text[node.start : head_end]) or "…"
+    return Part(name, kind, node.span, Span(node.start, head_end))
+
+
+def _one_line(text: str) -> str:
+    return excerpt(" ".join(text.split()))

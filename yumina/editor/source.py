@@ -1,0 +1,77 @@
+"""One file as an editor has it. All spans here are in the file, and in code points."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import Any, NamedTuple
+
+from yumina.check.kinds import FileKind
+from yumina.editor.completion import Completer
+from yumina.editor.file_fields import FILES
+from yumina.editor.ids import declarations
+from yumina.editor.json_tree import JsonNode, read_tree
+from yumina.editor.json_words import complete_field, field_at
+from yumina.editor.regions import region_at, regions
+from yumina.editor.symbols import Symbols
+from yumina.editor.words import Completion, Symbol
+from yumina.files.documents import JsonDocument
+from yumina.formats.declarations import read_tracks, read_variables
+from yumina.language.language import Language
+from yumina.state.schema import Schema
+from yumina.state.state_file import fields_of
+from yumina.syntax.diagnostics import YuminaError
+from yumina.syntax.spans import Span
+
+
+class Source(NamedTuple):
+    """`schema` is that of its world, and `name` is what its owner calls the file."""
+
+    text: str
+    kind: FileKind
+    schema: Schema | None
+    language: Language
+    name: str = ""
+
+    def symbols(self) -> Iterator[Symbol]:
+        symbols = Symbols(self.schema, self.language)
+        for region in regions(self.text, self.kind):
+            yield from (
+                each._replace(span=region.to_file(each.span)) for each in symbols.of(region)
+            )
+
+    def symbol_at(self, offset: int) -> Symbol | None:
+        """The word under a cursor, else a declared name that ends there, else the JSON field."""
+        if found := region_at(self.text, self.kind, offset):
+            region, at = found
+            for symbol in Symbols(self.schema, self.language).of(region):
+                if symbol.span.start <= at < symbol.span.end + bool(symbol.declared):
+                    return symbol._replace(span=region.to_file(symbol.span))
+        return field_at(self.text, FILES[self.kind], offset) if self.kind in FILES else None
+
+    def complete(self, offset: int) -> tuple[Span, list[Completion]]:
+        """The span to replace, and what could stand there, spelt as the file needs it."""
+        if (found := region_at(self.text, self.kind, offset)) is None:
+            return complete_field(self.text, FILES[self.kind], offset)
+        region, at = found
+        span, completions = Completer(self.schema, self.language).complete(region, at)
+        return region.to_file(span), [c._replace(text=region.escape(c.text)) for c in completions]
+
+
+def find_declaration(world_text: str, symbol: Symbol) -> Span | None:
+    """The `id` in a world file that declares what a symbol names."""
+    id = declarations(read_tree(world_text)).get((symbol.kind, symbol.declared or ""))
+    return id.span if id else None
+
+
+def schema_in(world_text: str, language: Language) -> Schema:
+    """As much as can be read of what a world declares, however broken its JSON is."""
+
+    def data_of(item: JsonNode) -> dict[str, Any]:
+        data = {}
+        for member in item.children:
+            with suppress(YuminaError):
+                data[member.key] = JsonDocument(world_text, member.start, member.end).data
+        return data
+
+    tree, keys = read_tree(world_text), ("variables", "audioTracks")
+    root = fields_of({key: list(map(data_of, tree.get(key).children)) for key in keys})
+    return Schema(tuple(read_variables(root)), tuple(read_tracks(root)), kept=language.kept)

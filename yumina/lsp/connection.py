@@ -1,0 +1,126 @@
+"""The server's state, and translating between our spans and messages and the protocol's."""
+
+import asyncio
+import json
+from typing import Any
+
+from lsprotocol import types as lsp
+from pygls.exceptions import JsonRpcException
+from pygls.lsp.server import LanguageServer
+
+from yumina import __version__
+from yumina.editor.source import Source
+from yumina.editor.words import Symbol
+from yumina.language.language import Language
+from yumina.lsp.documents import Document, Documents
+from yumina.lsp.protocol import Protocol
+from yumina.syntax.diagnostics import Diagnostic
+from yumina.syntax.messages import phrase, translate
+from yumina.syntax.spans import LineIndex, Span, Units
+
+_UNITS: dict[str, Units] = {"utf-8": "utf-8", "utf-16": "utf-16", "utf-32": "code-points"}
+_SEVERITIES = {
+    "error": lsp.DiagnosticSeverity.Error,
+    "warning": lsp.DiagnosticSeverity.Warning,
+    "note": lsp.DiagnosticSeverity.Information,
+}
+_POLL_SECONDS = 1
+
+
+class Refused(JsonRpcException):
+    """The answer to a request that cannot be met. The editor shows it."""
+
+    CODE = lsp.LSPErrorCodes.RequestFailed.value
+
+
+class Server(LanguageServer):
+    protocol: Protocol
+
+    def __init__(self, language: Language, locale: str, keeps_locale: bool) -> None:
+        super().__init__(
+            "yumina", __version__, lsp.TextDocumentSyncKind.Full, protocol_cls=Protocol
+        )
+        self.documents, self.locale, self.keeps_locale = Documents(language), locale, keeps_locale
+
+    def report_server_error(self, error: Exception, source: Any) -> None:
+        if isinstance(error, json.JSONDecodeError | UnicodeDecodeError):
+            self.protocol.refuse(None, lsp.ErrorCodes.ParseError, str(error))
+        elif not isinstance(error, Refused):
+            super().report_server_error(error, source)
+
+    @property
+    def units(self) -> Units:
+        encoding = self.workspace.position_encoding
+        return _UNITS.get(getattr(encoding, "value", encoding) or "", "utf-16")
+
+    def range_of(self, lines: LineIndex, span: Span | None) -> lsp.Range:
+        offsets, units = span.to_list() if span else (0, 0), self.units
+        return lsp.Range(*(lsp.Position(*lines.position(offset, units)) for offset in offsets))
+
+    def offset_of(self, document: Document, position: lsp.Position) -> int:
+        return document.lines.offset(position.line, position.character, self.units)
+
+    def say(self, message: str) -> str:
+        return translate(message, self.locale).encode("utf-8", "replace").decode()
+
+    def notice(self, message: str) -> str:
+        """VS Code makes a link of `[text](command:…)` in a notice, and a name could spell one."""
+        return self.say(message).replace("](", "] (")
+
+    def warn(self, message: str) -> None:
+        shown = lsp.ShowMessageParams(lsp.MessageType.Warning, self.notice(message))
+        self.window_show_message(shown)
+
+    def to_lsp(self, document: Document, found: Diagnostic) -> lsp.Diagnostic:
+        advice = "\n" + self.say(phrase("help: {help}", help=found.help)) if found.help else ""
+        related = [
+            lsp.DiagnosticRelatedInformation(
+                lsp.Location(document.uri, self.range_of(document.lines, r.span)),
+                self.say(r.message),
+            )
+            for r in found.related
+        ]
+        return lsp.Diagnostic(
+            range=self.range_of(document.lines, found.span),
+            message=self.say(found.message) + advice,
+            severity=_SEVERITIES[found.severity],
+            code=found.code,
+            source="yumina",
+            related_information=related or None,
+        )
+
+    def publish(self, document: Document, version: int | None = None) -> None:
+        self.documents.check(document)
+        found = [self.to_lsp(document, each) for each in document.diagnostics]
+        self.text_document_publish_diagnostics(
+            lsp.PublishDiagnosticsParams(document.uri, found, version)
+        )
+
+    def update(self, uri: str, text: str, version: int) -> None:
+        document = self.documents.put(uri, text)
+        schema = document.checker.schema
+        self.publish(document, version)
+        if document.kind == "world" and document.checker.schema is not schema:
+            self.publish_dependants()
+
+    def publish_dependants(self) -> None:
+        for other in filter(self.documents.has_another_world, self.documents.open.values()):
+            self.publish(other)
+
+    def watch_disk(self) -> None:
+        """Not every editor reports a change to a file that is not open, so the server looks."""
+        asyncio.get_running_loop().call_later(_POLL_SECONDS, self.watch_disk)
+        if not self.protocol.was_shut_down:
+            self.publish_dependants()
+
+    def opened(self, params: Any) -> tuple[Document, Source] | None:
+        """The document that a request is about, if it is one of ours."""
+        document = self.documents.open.get(params.text_document.uri)
+        return (document, document.source) if document and document.source else None
+
+    def symbol_at(self, params: Any) -> tuple[Document, Symbol] | None:
+        if found := self.opened(params):
+            document, source = found
+            if symbol := source.symbol_at(self.offset_of(document, params.position)):
+                return document, symbol
+        return None

@@ -1,0 +1,108 @@
+"""The requests that answer with edits."""
+
+from lsprotocol import types as lsp
+
+from yumina.editor import rename
+from yumina.editor.formatting import format_source
+from yumina.editor.words import Symbol
+from yumina.lsp.connection import Refused, Server
+from yumina.lsp.documents import Document, Family, name_of
+from yumina.syntax.diagnostics import YuminaError
+from yumina.syntax.messages import excerpt, phrase
+from yumina.syntax.spans import LineIndex, Span
+
+
+def quick_fixes(server: Server, params: lsp.CodeActionParams) -> list[lsp.CodeAction]:
+    document = server.documents.open.get(params.text_document.uri)
+    if document is None:
+        return []
+    start, end = (server.offset_of(document, at) for at in (params.range.start, params.range.end))
+    actions, kind = [], lsp.CodeActionKind.QuickFix
+    for found in document.diagnostics:
+        if found.fix is None or not found.span or found.span.start > end or found.span.end < start:
+            continue
+        shown = server.to_lsp(document, found)
+        change = phrase("Change to `{text}`", text=excerpt(found.fix))
+        title = server.say(change if found.fix else phrase("Remove this"))
+        edit = lsp.WorkspaceEdit(changes={document.uri: [lsp.TextEdit(shown.range, found.fix)]})
+        actions.append(lsp.CodeAction(title, kind, [shown], found.fix_is_certain, edit=edit))
+    return actions
+
+
+def formatting(server: Server, params: lsp.DocumentFormattingParams) -> list[lsp.TextEdit]:
+    if (found := server.opened(params)) is None:
+        return []
+    document, source = found
+    indent = " " * params.options.tab_size if params.options.insert_spaces else "\t"
+    try:
+        tidy = format_source(source, indent)
+    except YuminaError:  # it is already underlined, and saving must not fail
+        return []
+    whole = server.range_of(document.lines, Span(0, len(document.text)))
+    return [] if tidy == document.text else [lsp.TextEdit(whole, tidy)]
+
+
+def _named(
+    server: Server, params: lsp.PrepareRenameParams | lsp.RenameParams
+) -> tuple[Document, Symbol] | None:
+    found = server.symbol_at(params)
+    return found if found and found[1].declared else None
+
+
+def prepare_rename(
+    server: Server, params: lsp.PrepareRenameParams
+) -> lsp.PrepareRenamePlaceholder | None:
+    if (found := _named(server, params)) is None:
+        return None
+    document, symbol = found
+    place = server.range_of(document.lines, symbol.span)
+    return lsp.PrepareRenamePlaceholder(place, symbol.declared or "")
+
+
+def rename_symbol(server: Server, params: lsp.RenameParams) -> lsp.WorkspaceEdit | None:
+    found = _named(server, params)
+    if not found or not (family := server.documents.family(found[0])):
+        return None
+    if family.is_in_picture:
+        raise Refused(server.say(phrase("a picture cannot be edited")))
+    try:
+        edits = rename.rename(family.sources, found[1], params.new_name)
+    except YuminaError as error:
+        [fault] = error.diagnostics
+        message = fault.message
+        if fault.span:
+            place = _place(error.path or "", error.source or "", fault.span)
+            message = phrase("{place}: {problem}", place=place, problem=message)
+        raise Refused(server.notice(message)) from None
+    changes = {}
+    for source in (each for each in family.sources if each.name in edits):
+        lines = LineIndex(source.text)
+        changes[source.name] = [
+            lsp.TextEdit(server.range_of(lines, span), text) for span, text in edits[source.name]
+        ]
+    _warn_of_what_is_left(server, family, found[1].declared or "")
+    return lsp.WorkspaceEdit(changes)
+
+
+def _place(uri: str, text: str, span: Span) -> str:
+    return f"{name_of(uri)}:{LineIndex(text).position(span.start)[0] + 1}"
+
+
+def _warn_of_what_is_left(server: Server, family: Family, id: str) -> None:
+    if left := list(rename.left_behind(family.sources, id)):
+        source, span = left[0]
+        message = phrase(
+            "`{name}` is left in {count} place(s) in prose or the host's fields, first at {place}",
+            name=excerpt(id),
+            count=len(left),
+            place=_place(source.name, source.text, span),
+        )
+        server.warn(message)
+    if family.in_doubt:
+        message = phrase(
+            "{count} file(s) beside several worlds went unchanged, such as {name}: "
+            "choose a world with the option `world`",
+            count=len(family.in_doubt),
+            name=family.in_doubt[0].name,
+        )
+        server.warn(message)

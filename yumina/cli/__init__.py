@@ -14,6 +14,7 @@ import click
 
 from yumina.cli.check import check, lsp
 from yumina.cli.excerpts import show_diagnostics
+from yumina.cli.format import format_files
 from yumina.cli.fuzz import fuzz
 from yumina.cli.grammar import grammar
 from yumina.cli.inject import inject
@@ -27,7 +28,7 @@ from yumina.syntax.messages import phrase
 
 
 @click.group(
-    commands=[run, parse, render, inject, fuzz, check, grammar, lsp],
+    commands=[run, parse, render, inject, fuzz, check, format_files, grammar, lsp],
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(package_name="yumina")

@@ -10,6 +10,7 @@ from pathlib import Path
 
 from benchmarks import workloads
 from benchmarks.race import Row
+from yumina.syntax.spans import LineIndex
 
 YUMINA = [sys.executable, "-m", "yumina"]
 PLAIN_LOG = """
@@ -134,3 +135,52 @@ def lsp(rng):
                 editor.close(),
                 target,
             )
+    yield from requests(rng)
+
+
+def requests(rng):
+    """Each request straight after a keystroke. A rename changes all 3,000 entries of both files."""
+    world = workloads.world_with_entries(rng, 1000)
+    for entry in world["entries"]:
+        entry["content"] += "{{if gold > 1}} Write [health: -N].{{/if}}"
+    library = workloads.mixed_library(rng, workloads.keywords(rng, 2000))
+    files = {"2,000-entry library": library, "1,000-entry world": world}
+    texts = {name: json.dumps(data, ensure_ascii=False, indent=2) for name, data in files.items()}
+    with tempfile.TemporaryDirectory() as folder:
+        for name, text in texts.items():
+            Path(folder, f"{name}.json").write_text(text, encoding="utf-8")
+        for name, text in texts.items():
+            editor, document = Editor(), {"uri": Path(folder, f"{name}.json").as_uri()}
+            opened = {**document, "version": 0, "languageId": "json", "text": text}
+            first, times = editor.exchange("textDocument/didOpen", {"textDocument": opened}), {}
+            for label, method, params in _requests(text) * 3:
+                text += " "
+                change = {"textDocument": {**document, "version": 1}}
+                editor.exchange(
+                    "textDocument/didChange", change | {"contentChanges": [{"text": text}]}
+                )
+                params = {"textDocument": document, **params}
+                seconds = editor.exchange(f"textDocument/{method}", params, id=2)
+                assert editor.answer["result"], editor.answer
+                times[label] = min(seconds, times.get(label, seconds))
+            peak = editor.close()
+            for label, seconds in times.items():
+                yield Row(f"{label}, {name} / the first check", seconds, first, peak, None)
+
+
+def _requests(text):
+    def at_last(word):
+        line, column = LineIndex(text).position(text.rindex(word) + 1, "utf-16")
+        return {"position": {"line": line, "character": column}}
+
+    name, key = at_last("gold"), at_last('"title"' if '"title"' in text else '"keywords"')
+    return [
+        ("field completion", "completion", key),
+        ("field hover", "hover", key),
+        ("outline", "documentSymbol", {}),
+        ("folding", "foldingRange", {}),
+        ("tokens", "semanticTokens/full", {}),
+        ("formatting", "formatting", {"options": {"tabSize": 2, "insertSpaces": True}}),
+        ("references", "references", name | {"context": {"includeDeclaration": True}}),
+        ("rename", "rename", name | {"newName": "coins"}),
+    ]

@@ -5,7 +5,7 @@ FUZZ_SECONDS ?= 360
 FUZZ_TARGETS ?= reply stream known template match extension formula rules file
 GAME ?= lighthouse-en
 
-.PHONY: demo test lint coverage fuzz bench
+.PHONY: demo test lint coverage fuzz bench vscode
 
 demo: .venv/runtime
 	$(BIN)/yumina run examples/$(GAME)/world.json examples/$(GAME)/chat.json \
@@ -34,6 +34,11 @@ fuzz: .venv/dev
 
 bench: .venv/dev
 	$(BIN)/python -m benchmarks
+
+vscode:
+	mkdir -p dist
+	cd editors/vscode && npm install && npx vsce package --skip-license \
+		--allow-missing-repository --out ../../dist/yumina.vsix
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv

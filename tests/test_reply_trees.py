@@ -101,7 +101,7 @@ _WITH_AMPERSAND = """
 import sys
 import yumina
 from yumina import testing
-from yumina.check.reply_completion import complete_in_bracket
+from yumina.editor.reply_completion import complete_in_bracket
 from yumina.reply import scanner
 
 world = yumina.World.load(sys.argv[1])

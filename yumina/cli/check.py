@@ -1,9 +1,8 @@
 """`yumina check` and `yumina lsp`"""
 
-import os
 import sys
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import click
@@ -17,8 +16,6 @@ from yumina.files import png
 from yumina.files.text import encode_like, read_whole, write_atomically
 from yumina.syntax.diagnostics import Diagnostic, YuminaError
 from yumina.syntax.messages import phrase
-
-_SUFFIXES = (".json", ".png", ".ytpl", ".yreply")
 
 
 @command
@@ -39,14 +36,14 @@ def check(
     """Check libraries, worlds, templates (.ytpl) and replies (.yreply), or folders of them."""
     if options["fix"] and (not paths or "-" in paths):
         raise click.UsageError("--fix needs files, not standard input")
-    from yumina.check.folders import Neighbours
+    from yumina.check.folders import Neighbours, files_in
 
     world, neighbours = session.world(world_path), Neighbours(session.language)
 
     def schema_for(path: str, top: str) -> Any:
         return world.schema if world else None if path == "-" else neighbours.schema_for(path, top)
 
-    checked = (_check(session, *file, schema_for, options) for file in _files(paths or ("-",)))
+    checked = (_check(session, *file, schema_for, options) for file in files_in(paths or ("-",)))
     results = [result for result in checked if result is not None]
     counts = Counter(found.severity for each in results for found in each.findings.diagnostics)
     if session.as_json:
@@ -76,21 +73,6 @@ def _show(terminal: Terminal, results: Sequence[Checked], errors: int, warnings:
     if fixed := sum(result.fixed for result in results):
         summary = phrase("{summary}, {count} fixed", summary=summary, count=fixed)
     terminal.tell(summary)
-
-
-def _files(paths: Sequence[str]) -> Iterator[tuple[str, str]]:
-    """Each file once, with the path that was given for it: its own, or a folder's."""
-    seen = set()
-    for path in paths:
-        found = [] if os.path.isdir(path) else [path]
-        for folder, folders, names in os.walk(path):
-            folders[:] = sorted(n for n in folders if n[0] != "." and n != "node_modules")
-            files = [os.path.join(folder, name) for name in sorted(names)]
-            found += [f for f in files if f.lower().endswith(_SUFFIXES) and os.path.isfile(f)]
-        for file in found:
-            if os.path.realpath(file) not in seen:
-                seen.add(os.path.realpath(file))
-                yield file, path
 
 
 def _check(
@@ -134,4 +116,5 @@ def lsp(session: Session, stdio: bool) -> None:
         message = phrase("the language server needs `{name}`", name=error.name)
         advice = phrase("install yumina with its `lsp` extra")
         raise YuminaError([Diagnostic("missing-extra", message, help=advice)]) from None
-    sys.exit(serve(session.language, session.terminal.locale))
+    is_chosen = click.get_current_context().params["lang"] is not None
+    sys.exit(serve(session.language, session.terminal.locale, is_chosen))

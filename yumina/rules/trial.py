@@ -7,7 +7,7 @@ from yumina.injection.keywords import Search
 from yumina.injection.regexes import Clock
 from yumina.rules.activation import Gates
 from yumina.rules.book import RuleBook
-from yumina.rules.conditions import EventScope
+from yumina.rules.conditions import FAULTY, EventScope
 from yumina.rules.events import STATE_CHANGED, GameEvent
 from yumina.rules.index import Shelf
 from yumina.rules.nodes import Crossing, Mention, Pattern, Rule
@@ -30,6 +30,9 @@ class Failure(NamedTuple):
 
 NO_MATCH = Failure("no-match", phrase("nothing set its trigger off"))
 DISABLED = Failure("disabled", phrase("it is disabled"))
+_FAULTY_CONDITION = Failure(
+    "condition", phrase("one of its conditions is faulty, so it never holds")
+)
 
 
 def closed(worldbook: str) -> Failure:
@@ -79,7 +82,7 @@ class Trial:
         if not self._is_set_off(rule, scope):
             return NO_MATCH
         if test := rule.conditions.failing(scope):
-            return unmet(test.written)
+            return _FAULTY_CONDITION if test is FAULTY else unmet(test.written)
         if rule.stop_conditions.each and not rule.stop_conditions.failing(scope):
             return Failure("stopped", phrase("one of its stop conditions holds"))
         if state.turn_count < (end := memory.cooldowns.get(rule.id, 0)):

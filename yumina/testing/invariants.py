@@ -13,10 +13,10 @@ from typing import Any
 import attrs
 
 from yumina.check import checker
-from yumina.check.completion import Completer
 from yumina.check.kinds import FileKind
-from yumina.check.regions import regions
-from yumina.check.symbols import Symbols
+from yumina.editor.completion import Completer
+from yumina.editor.regions import regions
+from yumina.editor.symbols import Symbols
 from yumina.injection.library import InjectionLibrary
 from yumina.injection.parser import parse_condition
 from yumina.language.language import STANDARD, Language

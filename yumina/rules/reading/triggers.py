@@ -82,7 +82,8 @@ def read_when(fields: Fields, declared: Declared) -> Trigger:
     event_type = fields.text("eventType") if fields.require("eventType") else ""
     match = fields.child("match")
     if event_type == _CROSSED:
-        match.require("threshold")
+        if not (fields.require("match") and match.require("threshold")):
+            return Pattern(event_type)
         return _crossing(lambda key: (match.child(key), "value"), declared)
     tests = []
     for field in match.data:

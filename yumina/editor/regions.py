@@ -1,0 +1,61 @@
+"""Finding the texts of a file that are in one of our languages, even while it is half typed."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from yumina.check.kinds import FileKind
+from yumina.editor.fields import Holds, described
+from yumina.editor.file_fields import FILES
+from yumina.editor.json_tree import JsonNode, read_tree
+from yumina.files.documents import StringMap
+from yumina.syntax.literals import write_json
+from yumina.syntax.spans import Span
+
+
+class Region(NamedTuple):
+    """`string` maps it into a JSON file, where `node` is its value or has it as a key."""
+
+    text: str
+    holds: Holds
+    string: StringMap | None = None
+    node: JsonNode | None = None
+
+    @property
+    def has_tags(self) -> bool:
+        return self.holds in ("template", "injection")
+
+    @property
+    def has_directives(self) -> bool:
+        """A template may teach them."""
+        return self.has_tags or self.holds == "reply"
+
+    def to_file(self, span: Span) -> Span:
+        return span if self.string is None else self.string.to_file(span)
+
+    def escape(self, text: str) -> str:
+        """Text as its file must spell it."""
+        return text if self.string is None else write_json(text)[1:-1]
+
+
+def regions(source: str, kind: FileKind, at: int | None = None) -> Iterator[Region]:
+    """All the regions of a file in source order, or only those near an offset."""
+    if kind not in FILES:
+        yield Region(source, "template" if kind == "template" else "reply")
+        return
+    for node, field in described(read_tree(source), FILES[kind], at):
+        if node.form == "string" and (holds := field.held_by(node)):
+            yield Region(node.text, holds, StringMap(source, node.span), node)
+        for member in node.children if field.keys_hold else ():
+            if field.keys_hold and member.key_span and source[member.key_span.start] == '"':
+                yield Region(
+                    member.key, field.keys_hold, StringMap(source, member.key_span), member
+                )
+
+
+def region_at(source: str, kind: FileKind, offset: int) -> tuple[Region, int] | None:
+    """The region under a cursor, and the cursor's offset in its text."""
+    for region in regions(source, kind, offset):
+        whole = region.to_file(Span(0, len(region.text)))
+        if whole.start <= offset <= whole.end:
+            return region, offset if region.string is None else region.string.to_value(offset)
+    return None

@@ -11,7 +11,7 @@ from yumina.syntax.literals import write_json
 from yumina.syntax.messages import translate
 
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
-_CONTROL_IN_JSON = re.compile("[\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+_CONTROL_IN_JSON = re.compile("[\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 
 
 def safe(text: str) -> str:
@@ -23,7 +23,7 @@ def safe_line(text: str) -> str:
 
 
 def safe_json(data: object, indent: int | None = None) -> str:
-    return _CONTROL_IN_JSON.sub(lambda found: f"\\u{ord(found[0]):04x}", write_json(data, indent))
+    return write_json(data, indent, _CONTROL_IN_JSON)
 
 
 class OutputError(Exception):

@@ -75,7 +75,7 @@ class Vocabulary:
         self.other_openers = tuple(sorted(openers - {self.left}))
         """The characters besides `left` at which there may be something to read."""
         self.plain_paths: dict[str, Path] = {}
-        """The heads seen so far that are standard and declared."""
+        """The heads seen so far that are standard, and declared or, with no world, well named."""
         self.operand_snippets = {
             o.word.lower(): table.operand_snippet(o, self.syntax)
             for o in table.operations
@@ -89,7 +89,8 @@ class Vocabulary:
         if text not in self._heads:
             head = self._read_head(text)
             _remember(self._heads, text, head)
-            is_plain = head and head.is_declared and not (head.is_drifted or head.is_too_deep)
+            is_known = head and (head.is_well_named if self.names is None else head.is_declared)
+            is_plain = head and is_known and not (head.is_drifted or head.is_too_deep)
             if head and is_plain and head.tag is None and not self.is_watched(head.path):
                 _remember(self.plain_paths, text, head.path)
             return head

@@ -118,7 +118,10 @@ def take_directives(cursor: Cursor, start: int, stop: int, findings: Findings) -
     )
     rivals = vocabulary.table.own_shapes and vocabulary.table.own_shapes_by_character.get(left)
     unsettled = len(source) if cursor.growing else -1  # what follows may make it story
+    may_be_code = vocabulary.names is None
     while 0 <= start < stop and (found := match(source, start)):
+        if may_be_code and is_slice(source, start, found.end(1)):
+            break
         plan, path, end = plans[found.lastindex], paths.get(found[1]), found.end()
         make = plan.makers.get(plan.operator and found[plan.operator])
         if rivals and (
@@ -174,7 +177,7 @@ def _take_clauses(cursor: Cursor, found: Any, plan: _Plan, findings: Findings) -
         end: int = found.end()
         if head_group:
             path = vocabulary.plain_paths.get(found[head_group])
-            if path is None:
+            if path is None or vocabulary.names is None:
                 head = vocabulary.head(found[head_group])
                 if head is None or not _is_usable(cursor, found, plan, head, not clauses):
                     return 0
@@ -235,8 +238,7 @@ def _is_usable(
         return False
     if head.is_declared or cursor.vocabulary.names is not None or not is_first:
         return head.is_declared
-    is_meant = is_directive(head, form_of(bool(plan.operator), plan.kind), cursor.vocabulary)
-    return is_meant and not is_slice(cursor.source, found.start(), found.end(1))
+    return is_directive(head, form_of(bool(plan.operator), plan.kind), cursor.vocabulary)
 
 
 def _is_plain_text(cursor: Cursor, text: str) -> bool:

@@ -130,3 +130,19 @@ def stream(rng):
         lambda: [replies(100)],
         rounds=4,
     )
+
+    def large_value():
+        members = (
+            f"{workloads.hanzi(rng, 4, 6)}{n}: {{qty: [1, {n}], new: True}}" for n in range(2700)
+        )
+        text = f"Done. [game: merge {{{', '.join(members)}}}] The end."
+        return [(chunks(text), text)]
+
+    yield race(
+        "a 100,000-character loose JSON value, streamed / parsed whole",
+        1 / 3,
+        lambda pair: ours(pair[0]),
+        lambda pair: yumina.parse_reply(pair[1], world),
+        large_value,
+        rounds=4,
+    )

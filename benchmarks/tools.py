@@ -51,20 +51,23 @@ def cli(rng):
         reply.write_text(workloads.reply(rng, "zh"), encoding="utf-8")
         world.write_text(json.dumps(workloads.world()))
         imports = [sys.executable, "-c", "import lark, attrs, click"]
-        yield race_processes(
-            "yumina parse / importing lark, attrs and click",
-            1 / 3,
-            [*YUMINA, "parse", reply],
-            imports,
-            9,
-        )
-        yield race_processes(
-            "yumina parse --world / the same imports",
-            1 / 3,
-            [*YUMINA, "parse", reply, "--world", world],
-            imports,
-            9,
-        )
+        varied = Path(folder, "varied.txt")
+        kinds = ("loose JSON", "broken directives", "drifted shapes")
+        replies = [
+            *(workloads.varied_reply(rng, kind, 1) for kind in kinds),
+            workloads.patch_reply(rng),
+        ]
+        varied.write_text("\n".join(replies), encoding="utf-8")
+        demo = Path(__file__).parent.parent / "examples" / "lighthouse-en"
+        for name, arguments in (
+            ("parse", [reply]),
+            ("parse --world", [reply, "--world", world]),
+            ("parse --world, every syntax", [varied, "--world", world]),
+            ("run", [demo / "world.json", demo / "chat.json"]),
+        ):
+            command = [*YUMINA, name.split()[0], *arguments]
+            name = f"yumina {name} / importing lark, attrs and click"
+            yield race_processes(name, 1 / 3, command, imports, 9)
         for count in (1000, 100_000):
             with log.open("w", encoding="utf-8") as file:
                 file.writelines(

@@ -9,6 +9,7 @@ from tests.conftest import LIGHTHOUSE, cli, cli_json, codes, faults_of, underlin
 from yumina.chat.replay import replay_chat
 from yumina.files.text import read_text
 from yumina.formats.chat_file import read_chat
+from yumina.syntax.suggestions import nearest
 
 GAME = yumina.World.load(LIGHTHOUSE / "world.json")
 LOADERS = {
@@ -207,3 +208,12 @@ def test_a_recording_that_starts_with_another_greeting_gets_its_values():
     world = world_of({"id": "n", "type": "number"}, entries=entries)
     chat = replay_chat(world, read_chat('{"mes": "b"}'))
     assert (len(chat.turns), chat.state.variables["n"]) == (1, 1)
+
+
+def test_no_suggestion_reverses_a_meaning():
+    words = ["contains", "eq"]
+    assert [nearest(each, words) for each in ("not_contains", "notContains", "contain")] == [
+        None,
+        None,
+        "contains",
+    ]

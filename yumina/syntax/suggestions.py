@@ -1,10 +1,12 @@
 """Finding the name that someone probably meant."""
 
+import re
 from collections.abc import Iterable
 
 from yumina.syntax.messages import phrase
 
 _LONGEST_NAME = 64
+_NEGATED = re.compile(r"(?i)(?:not[-_ ]?|!)(.+)")
 
 
 def nearest(name: str, candidates: Iterable[str]) -> str | None:
@@ -14,6 +16,8 @@ def nearest(name: str, candidates: Iterable[str]) -> str | None:
     if len(name) > _LONGEST_NAME:
         return None
     by_folded = {candidate.casefold(): candidate for candidate in candidates}
+    if negated := _NEGATED.fullmatch(name):  # `contains` is no fix for `not_contains`
+        by_folded.pop(negated[1].casefold(), None)
     close = get_close_matches(name.casefold(), by_folded, n=1, cutoff=0.6)
     if not close and len(name) == 2 and not name.isascii():
         # One wrong character is half of a Chinese word, which is below the cutoff.

@@ -14,7 +14,7 @@ import yumina
 from tests.conftest import ENVIRONMENT, LIGHTHOUSE, ROOT, codes, library_of, library_text, relay
 from yumina.template.standard import STANDARD_TABLE
 
-PAGES = [ROOT / "README.md", ROOT / "README.zh-CN.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [*sorted(ROOT.glob("*.md")), *sorted((ROOT / "docs").glob("*.md"))]
 DATA = json.loads((LIGHTHOUSE / "world.json").read_text(encoding="utf-8"))
 WORLD = yumina.World.from_json(json.dumps(DATA))
 
@@ -64,6 +64,9 @@ def test_code_blocks(page, clone):
             example = doctest.DocTestParser().get_doctest(code, names, page.name, None, 0)
             assert doctest.DocTestRunner().run(example, clear_globs=False).failed == 0
             names = example.globs
+        elif language == "json":
+            assert yumina.check_file(code, "world") == []
+            (clone / "world.json").write_text(code, encoding="utf-8")
         elif language == "toml":
             assert tomllib.loads(code)
         elif language == "console":

@@ -82,6 +82,24 @@ def test_a_reply_is_checked_against_the_initial_state():
     assert [d.severity for d in found] == ["error"] * 3 + ["warning", "error"]
 
 
+@pytest.mark.parametrize(
+    "marked",
+    [
+        "[AUDIO：‸DIO play]",
+        "[audio: dio play chain:‸play]",
+        '[audio: dio play chain:"‸a"]',
+        '<JSONPatch>[{"op": "delta", "path": "/‸op", "value": 1}]</JSONPatch>',
+        '<JSONPatch>[{"op": "delta", "path": "/stat_data/‸ta", "value": 1}]</JSONPatch>',
+        '[state: {"‸ate": 1, "gold": 1}]',
+    ],
+)
+def test_an_unknown_name_is_not_mistaken_for_a_keyword_that_spells_it(marked):
+    tracks = [{"id": id} for id in ("A", "Play", "dio")]
+    world = world_of({"id": "gold", "type": "number"}, audioTracks=tracks)
+    found = yumina.check_file(marked.replace("‸", ""), "reply", world)
+    assert [d.span.start for d in found if d.code.startswith("unknown")] == [marked.index("‸")]
+
+
 def test_a_world_is_checked_against_itself():
     source = json.dumps(
         {

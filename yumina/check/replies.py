@@ -1,16 +1,26 @@
 """Checking a reply, or the directives of a greeting, against a world."""
 
+import re
+from bisect import bisect_left
+from collections import defaultdict
+
 import attrs
 
 from yumina.language.language import Language
-from yumina.reply.parse import parse_reply
+from yumina.reply.nodes import Literal, VariablePath
+from yumina.reply.parse import parse_reply, parse_reply_tree
 from yumina.state.audio import nearest_track
 from yumina.state.effects import AudioEffect, Effect, Write
 from yumina.state.schema import Schema
 from yumina.state.state import State
 from yumina.syntax.diagnostics import Diagnostic
+from yumina.syntax.nodes import walk
 from yumina.syntax.spans import Span
 from yumina.template.lexer import scan
+
+_LONGEST_DIRECTIVE = 200
+_Places = dict[object, list[Span]]
+"""For each name in a reply, the paths that start with it and the literals that are it."""
 
 
 def check_reply(source: str, schema: Schema | None, language: Language) -> list[Diagnostic]:
@@ -20,32 +30,53 @@ def check_reply(source: str, schema: Schema | None, language: Language) -> list[
         return list(reply.diagnostics)
     effects = {effect.span: effect for effect in reversed(reply.effects)}
     refusals = State.initial(schema).apply(reply.effects).diagnostics
-    return [*reply.diagnostics, *(_narrow(r, effects[r.span], source, schema) for r in refusals)]
+    places = _places_of_names(source, schema, language) if refusals else {}
+    narrowed = (_narrow(each, effects[each.span], source, schema, places) for each in refusals)
+    return [*reply.diagnostics, *narrowed]
 
 
-def _narrow(refusal: Diagnostic, effect: Effect, source: str, schema: Schema) -> Diagnostic:
+def _places_of_names(source: str, schema: Schema, language: Language) -> _Places:
+    places = defaultdict[object, list[Span]](list)
+    for node in walk(parse_reply_tree(source, schema, language=language)):
+        if isinstance(node, VariablePath):
+            places[node.segments[0]].append(node.span)
+        elif isinstance(node, Literal) and node.terminal in ("TRACK", "STRING"):
+            places[node.value].append(node.span)
+    return {name: sorted(spans) for name, spans in places.items()}
+
+
+def _narrow(
+    refusal: Diagnostic, effect: Effect, source: str, schema: Schema, places: _Places
+) -> Diagnostic:
     """Underline only the unknown name. A missing path may exist later, so it only warns."""
-    name = near = None
     if refusal.code == "missing-path":
         return attrs.evolve(refusal, severity="warning")
-    if refusal.code == "unknown-variable" and isinstance(effect, Write):
+    name, near = _unknown_name(refusal.code, effect, schema)
+    if not (name and (within := effect.span)):
+        return refusal
+    # The name may also be spelt by a keyword, or be a part of one, as `a` is of `play`.
+    spans = places.get(name, [])
+    at = bisect_left(spans, within.start, key=lambda span: span.start)
+    within = spans[at] if at < len(spans) and spans[at].end <= within.end else within
+    word = re.search(rf"(?<!\w){re.escape(name)}(?!\w)", source[within.start : within.end])
+    if word is None:
+        return refusal
+    span = Span(within.start + word.start(), within.start + word.end())
+    is_certain = near is not None and near.casefold() == name.casefold()
+    return attrs.evolve(refusal, span=span, fix=near, fix_is_certain=is_certain)
+
+
+def _unknown_name(code: str, effect: Effect, schema: Schema) -> tuple[str | None, str | None]:
+    """The variable or track that an effect was refused for, and the declared one nearest to it."""
+    if code == "unknown-variable" and isinstance(effect, Write):
         roots = (*getattr(effect, "source", ())[:1], effect.path[0])
         name = next((root for root in roots if not schema.names.resolve(root)), None)
-        near = name and schema.names.nearest(name)
-    elif refusal.code == "unknown-track" and isinstance(effect, AudioEffect):
+        return name, name and schema.names.nearest(name)
+    if code == "unknown-track" and isinstance(effect, AudioEffect):
         named = (effect.track, *getattr(effect, "chain", ()))
         name = next(track for track in named if track not in schema.tracks_by_id)
-        near = nearest_track(name, schema.tracks_by_id)
-    after_head = (
-        source.find(":", effect.start, effect.end) if isinstance(effect, AudioEffect) else -1
-    )
-    start = source.find(name, max(effect.start or 0, after_head), effect.end) if name else -1
-    if name is None or start < 0:
-        return refusal
-    is_certain = bool(near) and (near or "").casefold() == name.casefold()
-    return attrs.evolve(
-        refusal, span=Span(start, start + len(name)), fix=near, fix_is_certain=is_certain
-    )
+        return name, nearest_track(name, schema.tracks_by_id)
+    return None, None
 
 
 def check_greeting(source: str, schema: Schema, language: Language) -> list[Diagnostic]:
@@ -54,7 +85,7 @@ def check_greeting(source: str, schema: Schema, language: Language) -> list[Diag
         return []
     characters = list(source)
     for tag in scan(source, language.template_table.blocks):
-        opener = source.rfind("[", max(tag.start - 200, 0), tag.start)
+        opener = source.rfind("[", max(tag.start - _LONGEST_DIRECTIVE, 0), tag.start)
         if opener >= 0 and "]" not in source[opener : tag.start]:
             characters[opener] = " "
         characters[tag.start : tag.end] = " " * max(tag.end - tag.start, 0)

@@ -1,10 +1,13 @@
+import gc
 import json
+import weakref
 
 import pytest
 
 import yumina
 from tests.conftest import WORLD, cli, cli_json, codes, library_text, underlined, world_of
 from yumina.check.fixes import fix_text
+from yumina.check.folders import WorldsOnDisk
 from yumina.check.kinds import detect_kind
 
 
@@ -286,6 +289,17 @@ def test_no_certain_fix_reveals_a_hidden_value(variable, settings, is_certain):
     world = world_of({"id": "killer", "type": "string", **variable}, settings=settings)
     found = yumina.check_template("{{Killer}} {{expr Killer}}", world=world)
     assert [(each.fix, each.fix_is_certain) for each in found] == [("killer", is_certain)] * 2
+
+
+def test_an_earlier_version_of_a_world_on_disk_is_not_kept(tmp_path):
+    path, on_disk = tmp_path / "world.json", WorldsOnDisk(WORLD.language)
+    path.write_text('{"variables": [{"id": "a", "type": "number"}]}')
+    first = weakref.ref(on_disk.at(path).schema)
+    assert on_disk.at(path).schema is first()
+    path.write_text('{"variables": []}')
+    assert on_disk.at(path).schema.variables == ()
+    gc.collect()
+    assert first() is None
 
 
 def test_a_folder_is_checked_against_its_own_world(tmp_path):

@@ -13,7 +13,7 @@ import yumina
 from fuzz.samples import REPLIES
 from tests.conftest import WORLD, library_text
 from yumina import testing
-from yumina.editor.edits import apply_edits
+from yumina.check.edits import apply_edits
 from yumina.editor.rename import left_behind, references, rename
 from yumina.editor.source import Source, schema_in
 from yumina.editor.words import Symbol

@@ -15,14 +15,13 @@ from tests.conftest import LIGHTHOUSE, WORLD, cli, library_text
 from tests.test_editor_rename import GAME, LIBRARY, SEEDED, play
 from yumina import testing
 from yumina.editor.formatting import format_source
-from yumina.editor.source import Source, schema_in
+from yumina.editor.source import source_of
 from yumina.language.language import STANDARD
 
 
 def tidy(text, kind="template", language=STANDARD):
-    schema = schema_in(text, language) if kind == "world" else WORLD.schema
-    result = format_source(Source(text, kind, schema, language))
-    assert format_source(Source(result, kind, schema, language)) == result
+    result = format_source(source_of(text, kind, WORLD.schema, language))
+    assert format_source(source_of(result, kind, WORLD.schema, language)) == result
     return result
 
 

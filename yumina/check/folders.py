@@ -1,9 +1,9 @@
-"""Finding the world that a file is checked against: the one world file in its folder."""
+"""Finding our files in folders, and the world that each is checked against."""
 
 import os
-from collections.abc import Iterable, Iterator
-from functools import cache, lru_cache
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from pathlib import Path
+from stat import S_ISREG
 from typing import NamedTuple
 
 from yumina.check.kinds import KINDS_BY_SUFFIX, detect_kind
@@ -11,12 +11,12 @@ from yumina.files.documents import JsonDocument
 from yumina.files.fields import Fields
 from yumina.files.text import read_bytes
 from yumina.formats.world_file import read_world, world_text
-from yumina.language.language import STANDARD, Language
+from yumina.language.language import Language
 from yumina.state.schema import Schema
 from yumina.syntax.diagnostics import YuminaError
 
-WORLD_SUFFIXES = (".json", ".png")
-_SUFFIXES = (*WORLD_SUFFIXES, *KINDS_BY_SUFFIX)
+_WORLD_SUFFIXES = (".json", ".png")
+_SUFFIXES = (*_WORLD_SUFFIXES, *KINDS_BY_SUFFIX)
 
 
 class WorldFile(NamedTuple):
@@ -25,19 +25,6 @@ class WorldFile(NamedTuple):
     path: Path
     text: str
     schema: Schema | None
-
-
-def stamp(path: Path) -> tuple[int, int] | None:
-    """What changes when a file does. `None` if it is not a regular file."""
-    try:
-        status = path.stat()
-        return (status.st_mtime_ns, status.st_size) if path.is_file() else None
-    except OSError:
-        return None
-
-
-def candidates(folder: Path) -> list[Path]:
-    return sorted(path for path in folder.glob("*") if path.suffix.lower() in WORLD_SUFFIXES)
 
 
 def files_in(paths: Iterable[str], is_deep: bool = True) -> Iterator[tuple[str, str]]:
@@ -55,16 +42,44 @@ def files_in(paths: Iterable[str], is_deep: bool = True) -> Iterator[tuple[str, 
                 yield file, path
 
 
+def nearest_world(
+    folder: Path, tops: Collection[Path], worlds_in: Callable[[Path], Sequence[WorldFile]]
+) -> WorldFile | None:
+    """The world of the nearest folder that has any, unless it has several.
+
+    The search goes up as far as one of `tops`. With none, it stays in `folder`.
+    """
+    for each in (folder, *folder.parents):
+        if worlds := worlds_in(each):
+            return worlds[0] if len(worlds) == 1 else None
+        if each in tops or not tops:
+            break
+    return None
+
+
+def worlds_in(folder: Path, world_at: Callable[[Path], WorldFile | None]) -> list[WorldFile]:
+    paths = (path for path in folder.glob("*") if path.suffix.lower() in _WORLD_SUFFIXES)
+    return list(filter(None, map(world_at, paths)))
+
+
 class WorldsOnDisk:
+    """It reads a file again only when that has changed, and keeps only the last reading."""
+
     def __init__(self, language: Language) -> None:
         self._language = language
-        self._read = lru_cache(maxsize=4096)(self._read_anew)
+        self._known: dict[Path, tuple[object, WorldFile | None]] = {}
 
     def at(self, path: Path) -> WorldFile | None:
-        version = stamp(path)
-        return None if version is None else self._read(path, version)
+        try:
+            status = path.stat()
+        except OSError:
+            return None
+        version = status.st_mtime_ns, status.st_size
+        if path not in self._known or self._known[path][0] != version:
+            self._known[path] = version, self._read(path) if S_ISREG(status.st_mode) else None
+        return self._known[path][1]
 
-    def _read_anew(self, path: Path, version: object) -> WorldFile | None:
+    def _read(self, path: Path) -> WorldFile | None:
         try:
             text = world_text(read_bytes(path))
         except YuminaError:
@@ -76,20 +91,3 @@ class WorldsOnDisk:
         except YuminaError:
             schema = None
         return WorldFile(path, text, schema)
-
-
-class Neighbours:
-    """Each folder's worlds, listed once."""
-
-    def __init__(self, language: Language | None) -> None:
-        on_disk = WorldsOnDisk(language or STANDARD)
-        self._worlds = cache(lambda folder: list(filter(None, map(on_disk.at, candidates(folder)))))
-
-    def schema_for(self, path: str, top: str) -> Schema | None:
-        """The schema of the nearest folder's world, if it has just one. `top` is the last tried."""
-        for folder in Path(path).parents:
-            if worlds := self._worlds(folder):
-                return worlds[0].schema if len(worlds) == 1 else None
-            if folder == Path(top) or path == top:
-                break
-        return None

@@ -2,20 +2,24 @@
 
 import sys
 from collections import Counter
-from collections.abc import Callable, Sequence
-from typing import Any
+from collections.abc import Sequence
+from functools import partial
+from typing import TYPE_CHECKING, Any
 
 import click
 
 from yumina.check.results import Checked, Findings, check_result
 from yumina.cli.excerpts import show_diagnostics
-from yumina.cli.options import Session, command, json_option, name_of, open_input, world_option
+from yumina.cli.extras import needing_extra
+from yumina.cli.options import Session, command, json_option, name_of, world_option
 from yumina.cli.render import dialect_option
 from yumina.cli.terminal import Terminal
-from yumina.files import png
-from yumina.files.text import encode_like, read_whole, write_atomically
-from yumina.syntax.diagnostics import Diagnostic, YuminaError
+from yumina.files.text import encode_like, write_atomically
+from yumina.syntax.diagnostics import YuminaError
 from yumina.syntax.messages import phrase
+
+if TYPE_CHECKING:
+    from yumina.cli.walk import File
 
 
 @command
@@ -36,15 +40,10 @@ def check(
     """Check libraries, worlds, templates (.ytpl) and replies (.yreply), or folders of them."""
     if options["fix"] and (not paths or "-" in paths):
         raise click.UsageError("--fix needs files, not standard input")
-    from yumina.check.folders import Neighbours, files_in
+    from yumina.cli.walk import our_files
 
-    world, neighbours = session.world(world_path), Neighbours(session.language)
-
-    def schema_for(path: str, top: str) -> Any:
-        return world.schema if world else None if path == "-" else neighbours.schema_for(path, top)
-
-    checked = (_check(session, *file, schema_for, options) for file in files_in(paths or ("-",)))
-    results = [result for result in checked if result is not None]
+    files = our_files(session, paths, world_path, options["kind"])
+    results = [_check(session, each, options["dialect"], options["fix"]) for each in files]
     counts = Counter(found.severity for each in results for found in each.findings.diagnostics)
     if session.as_json:
         session.terminal.json(check_result(results, session.terminal.locale))
@@ -75,46 +74,30 @@ def _show(terminal: Terminal, results: Sequence[Checked], errors: int, warnings:
     terminal.tell(summary)
 
 
-def _check(
-    session: Session, path: str, top: str, schema_for: Callable[[str, str], Any], options: Any
-) -> Checked | None:
-    """A file that was only found in a folder gives `None` if it is not one of ours."""
+def _check(session: Session, file: "File | YuminaError", dialect: Any, fix: bool) -> Checked:
     from yumina.check.checker import Checker
     from yumina.check.fixes import fix_text
-    from yumina.check.kinds import detect_kind, unknown_kind
-    from yumina.formats.world_file import world_text
 
-    name, is_named, dialect = name_of(path), path == top, options["dialect"]
+    if isinstance(file, YuminaError):
+        return Checked(Findings.of(file))
+    faults_of = partial(
+        Checker(file.schema, session.language).file, kind=file.kind, dialect=dialect
+    )
+    text, fixed = fix_text(file.text, faults_of) if fix and not file.is_picture else (file.text, 0)
     try:
-        with open_input(path) as file:
-            data = read_whole(file)
-            text = world_text(data)
-        kind = (is_named and options["kind"]) or detect_kind(path, text)
-        if kind is None:
-            return Checked(Findings(unknown_kind(text), text, name)) if is_named else None
-        schema = None if kind == "world" else schema_for(path, top)
-        checker, fixed = Checker(schema, session.language), 0
-        if options["fix"] and not data.startswith(png.SIGNATURE):
-            text, fixed = fix_text(text, lambda current: checker.file(current, kind, dialect))
         if fixed:
-            write_atomically(path, encode_like(data, text))
+            write_atomically(file.path, encode_like(file.data, text))
     except YuminaError as error:
-        if path.lower().endswith(".png") and not is_named:
-            return None
-        return Checked(Findings(error.diagnostics, error.source, name))
-    found = checker.file(text, kind, dialect)
-    return Checked(Findings(found, text, name), fixed, kind != "world" and schema is None)
+        return Checked(Findings.of(error))
+    lacks_world = file.kind != "world" and file.schema is None
+    return Checked(Findings(faults_of(text), text, name_of(file.path)), fixed, lacks_world)
 
 
 @command
 @click.option("--stdio", is_flag=True, hidden=True, help="Some editors always pass this.")
 def lsp(session: Session, stdio: bool) -> None:
     """Run the language server on standard input and output."""
-    try:
+    with needing_extra("lsp"):
         from yumina.lsp.server import serve
-    except ModuleNotFoundError as error:
-        message = phrase("the language server needs `{name}`", name=error.name)
-        advice = phrase("install yumina with its `lsp` extra")
-        raise YuminaError([Diagnostic("missing-extra", message, help=advice)]) from None
     is_chosen = click.get_current_context().params["lang"] is not None
     sys.exit(serve(session.language, session.terminal.locale, is_chosen))

@@ -9,11 +9,11 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from yumina.cli.extras import needing_extra
 from yumina.cli.options import Session, command, json_option, seed_option, world_option
 from yumina.cli.terminal import Terminal, safe, safe_json, safe_line
 from yumina.files.text import write_atomically
 from yumina.state.values import to_literal
-from yumina.syntax.diagnostics import Diagnostic, YuminaError
 from yumina.syntax.messages import phrase, translate
 
 if TYPE_CHECKING:
@@ -60,14 +60,10 @@ def fuzz(
 ) -> None:
     """Test a reply parser with generated replies, or this library on your world."""
     _refuse_conflicts(session, parser, export_path, world_path, options)
-    try:
+    with needing_extra("testing"):
         from yumina.fuzzing import cases, commands, library
         from yumina.fuzzing.campaign import Campaign
         from yumina.fuzzing.child import Child
-    except ModuleNotFoundError as error:
-        message = phrase("fuzzing needs `{name}`", name=error.name)
-        advice = phrase("install yumina with its `testing` extra")
-        raise YuminaError([Diagnostic("missing-extra", message, help=advice)]) from None
     terminal = session.terminal
 
     def progress(items: Sequence[Any], label: str) -> Iterator[Any]:

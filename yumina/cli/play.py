@@ -4,8 +4,8 @@ from urllib.parse import urlsplit
 
 import click
 
+from yumina.cli.extras import needing_extra
 from yumina.cli.options import Session, command, seed_option
-from yumina.syntax.diagnostics import Diagnostic, YuminaError
 from yumina.syntax.messages import phrase
 
 
@@ -55,7 +55,7 @@ def play(
 
     if model and not base_url:
         raise click.UsageError("--model needs --base-url")
-    try:
+    with needing_extra("play"):
         from yumina.play.game import Game
         from yumina.play.server import serve
         from yumina.play.sources import open_sources
@@ -66,10 +66,6 @@ def play(
             from yumina.play.narrator import Narrator
 
             narrator = Narrator(base_url, model)
-    except ModuleNotFoundError as error:
-        message = phrase("the playground needs `{name}`", name=error.name)
-        advice = phrase("install yumina with its `play` extra")
-        raise YuminaError([Diagnostic("missing-extra", message, help=advice)]) from None
     terminal = session.terminal
     locale = "zh" if terminal.locale.lower().startswith("zh") else "en"
     world, library = open_sources(world_path, library_path, locale, session.language)

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from functools import partial
 
-from yumina.editor.edits import Edit, apply_edits
+from yumina.check.edits import Edit, apply_edits
 from yumina.editor.file_fields import FILES
 from yumina.editor.json_layout import lay_out
 from yumina.editor.regions import Region, regions
@@ -25,6 +25,7 @@ from yumina.template.passes.base import Dialect
 
 _KEYWORD_TAGS = ("IF", "ELSE_IF", "ELSE", "END_IF", "WHEN", "CASE", "END_WHEN", "EXPR")
 _ANY_GROUP = 10**9
+"""So many groups that no `MatchN` is a fault."""
 
 
 def format_source(source: Source, indent: str = "  ") -> str:
@@ -35,7 +36,7 @@ def format_source(source: Source, indent: str = "  ") -> str:
     for region in regions(source.text, source.kind):
         if formatter := _FORMATTERS.get(region.holds):
             with suppress(YuminaError, SyntaxFault):
-                edits += [each.in_file(region) for each in formatter(region, source)]
+                edits += map(region.edit_in_file, formatter(region, source))
     text = apply_edits(source.text, edits)
     return lay_out(text, indent) if source.kind in FILES else text
 

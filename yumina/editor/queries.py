@@ -7,7 +7,7 @@ import attrs
 
 from yumina.check.checker import checker_for
 from yumina.check.kinds import FileKind
-from yumina.editor.source import Source, schema_in
+from yumina.editor.source import source_of
 from yumina.editor.words import Kind
 from yumina.language.language import Language
 from yumina.syntax.messages import translate
@@ -43,8 +43,7 @@ class _Query:
             if given not in get_args(choices):
                 raise ValueError(f"{name} is one of {get_args(choices)}, not {given!r}")
         checker = checker_for(world, language)
-        schema = schema_in(text, checker.language) if kind == "world" else checker.schema
-        self.source = Source(text, kind, schema, checker.language)
+        self.source = source_of(text, kind, checker.schema, checker.language)
         self._lines, self._units, self._locale = LineIndex(text), units, locale
 
     def offset(self, given: int) -> int:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from yumina.check.edits import Edit
 from yumina.check.kinds import FileKind
 from yumina.editor.fields import Holds, described
 from yumina.editor.file_fields import FILES
@@ -13,7 +14,10 @@ from yumina.syntax.spans import Span
 
 
 class Region(NamedTuple):
-    """`string` maps it into a JSON file, where `node` is its value or has it as a key."""
+    """A text in one of our languages: a whole file, or a string in a JSON file.
+
+    `string` maps its offsets into that file, and `node` is the member whose value or key it is.
+    """
 
     text: str
     holds: Holds
@@ -35,6 +39,9 @@ class Region(NamedTuple):
     def escape(self, text: str) -> str:
         """Text as its file must spell it."""
         return text if self.string is None else write_json(text)[1:-1]
+
+    def edit_in_file(self, edit: Edit) -> Edit:
+        return Edit(self.to_file(edit.span), self.escape(edit.text))
 
 
 def regions(source: str, kind: FileKind, at: int | None = None) -> Iterator[Region]:

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from itertools import zip_longest
 from typing import NamedTuple
 
-from yumina.editor.edits import Edit, apply_edits
+from yumina.check.edits import Edit, apply_edits
 from yumina.editor.fields import described
 from yumina.editor.file_fields import FILES
 from yumina.editor.formulas import spell_name
@@ -113,7 +113,7 @@ def _edits(source: Source, named: Symbol, new: str) -> list[Edit]:
             elif region.has_tags and region.text[span.start - 1 : span.start].isalpha():
                 edit = Edit(span, f" {new}")  # it touched a keyword, as in `{{if心情}}`
             if written == id or name == id or written.casefold() != name.casefold():
-                edits.append(edit.in_file(region))
+                edits.append(region.edit_in_file(edit))
     return edits
 
 

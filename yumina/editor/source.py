@@ -56,6 +56,11 @@ class Source(NamedTuple):
         return region.to_file(span), [c._replace(text=region.escape(c.text)) for c in completions]
 
 
+def source_of(text: str, kind: FileKind, schema: Schema | None, language: Language) -> Source:
+    """A world has its own schema, whichever is given."""
+    return Source(text, kind, schema_in(text, language) if kind == "world" else schema, language)
+
+
 def find_declaration(world_text: str, symbol: Symbol) -> Span | None:
     """The `id` in a world file that declares what a symbol names."""
     id = declarations(read_tree(world_text)).get((symbol.kind, symbol.declared or ""))

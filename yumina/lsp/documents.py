@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterator
 from contextlib import suppress
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import unquote
@@ -11,7 +11,7 @@ from urllib.parse import unquote
 from pygls.uris import to_fs_path
 
 from yumina.check.checker import Checker
-from yumina.check.folders import WorldFile, WorldsOnDisk, candidates, files_in
+from yumina.check.folders import WorldFile, WorldsOnDisk, files_in, nearest_world, worlds_in
 from yumina.check.kinds import FileKind, detect_kind
 from yumina.editor.source import Source, schema_in
 from yumina.files.text import read_text
@@ -93,12 +93,8 @@ class Documents:
         if self.world_option is not None:
             paths = self.configured_paths(sorted(holding, reverse=True) + self.folders)
             return next(filter(None, map(self._world_at, paths)), None)
-        for folder in (own, *own.parents) if own else ():
-            if worlds := list(filter(None, map(self._world_at, candidates(folder)))):
-                return worlds[0] if len(worlds) == 1 else None
-            if folder in holding or not holding:
-                break
-        return None
+        listed = partial(worlds_in, world_at=self._world_at)
+        return nearest_world(own, holding, listed) if own else None
 
     def uri_of_world(self, document: Document, world: WorldFile) -> str:
         opened = document if document.kind == "world" else self._open_at(world.path)

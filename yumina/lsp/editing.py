@@ -2,6 +2,7 @@
 
 from lsprotocol import types as lsp
 
+from yumina.check.fixes import title_of
 from yumina.editor import rename
 from yumina.editor.formatting import format_source
 from yumina.editor.words import Symbol
@@ -21,9 +22,7 @@ def quick_fixes(server: Server, params: lsp.CodeActionParams) -> list[lsp.CodeAc
     for found in document.diagnostics:
         if found.fix is None or not found.span or found.span.start > end or found.span.end < start:
             continue
-        shown = server.to_lsp(document, found)
-        change = phrase("Change to `{text}`", text=excerpt(found.fix))
-        title = server.say(change if found.fix else phrase("Remove this"))
+        shown, title = server.to_lsp(document, found), server.say(title_of(found.fix))
         edit = lsp.WorkspaceEdit(changes={document.uri: [lsp.TextEdit(shown.range, found.fix)]})
         actions.append(lsp.CodeAction(title, kind, [shown], found.fix_is_certain, edit=edit))
     return actions

@@ -1,5 +1,6 @@
 """What the lints share: their patterns, and ways to look at a template."""
 
+from yumina.check.edits import Edit, apply_edits
 from yumina.state.declarations import Variable
 from yumina.state.schema import Names
 from yumina.syntax.grammar import Terminals
@@ -21,9 +22,5 @@ def variable_read(node: Node, names: Names) -> Variable | None:
 
 def live_text(template: Template) -> str:
     """The source with spaces in place of its comments and literals, where anything may stand."""
-    source, kept, position = template.source, list[str](), 0
-    for node in walk(template.tree):
-        if isinstance(node, Comment | Constant):
-            kept += source[position : node.start], " " * (node.end - node.start)
-            position = node.end
-    return "".join(kept) + source[position:]
+    inert = (node for node in walk(template.tree) if isinstance(node, Comment | Constant))
+    return apply_edits(template.source, (Edit(n.span, " " * (n.end - n.start)) for n in inert))

@@ -7,9 +7,10 @@ from typing import Any, Protocol
 
 from nicegui import events, ui
 
+from yumina.check.fixes import title_of
 from yumina.play.views.widgets import Panel, anew, box, button, fault, paged, plainly, text
 from yumina.syntax.diagnostics import Diagnostic
-from yumina.syntax.messages import excerpt, phrase
+from yumina.syntax.messages import phrase
 from yumina.syntax.spans import LineIndex, Span, width
 
 _MOST_UNDERLINES = 5000
@@ -92,10 +93,8 @@ class Editor:
         with fault(found) as row, box("actions"):
             row.on("click", lambda: self.choose(found.span), [])
             if found.span and found.fix is not None:
-                change = phrase("Change to `{text}`", text=excerpt(found.fix))
-                label = plainly(change if found.fix else phrase("Remove this"))
                 fix = partial(self._replace, lines.source, found.span, found.fix)
-                button(label, fix, "auto_fix_high", "fix")
+                button(plainly(title_of(found.fix)), fix, "auto_fix_high", "fix")
             if found.span:
                 line, column = lines.position(found.span.start)
                 text(f"{line + 1}:{column + 1}", "place")

@@ -3,16 +3,12 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from yumina.editor.regions import Region
 from yumina.syntax.spans import Span
 
 
 class Edit(NamedTuple):
     span: Span
     text: str
-
-    def in_file(self, region: Region) -> "Edit":
-        return Edit(region.to_file(self.span), region.escape(self.text))
 
 
 def apply_edits(text: str, edits: Iterable[Edit]) -> str:

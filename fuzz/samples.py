@@ -1,17 +1,14 @@
 """The world and the texts that fuzzing starts from."""
 
 import json
-from pathlib import Path
 
-import yumina
+from yumina.fuzzing import cases
 
-CASES = Path(__file__).parent.parent / "tests" / "cases"
-WORLD = yumina.World.load(CASES / "world.json")
+CASES, WORLD = cases.CASES, cases.default_world()
 
 
 def _column(name, key):
-    lines = (CASES / f"{name}.jsonl").read_text(encoding="utf-8").split("\n")
-    return [case[key] for case in map(json.loads, filter(None, lines)) if key in case]
+    return [case[key] for case in cases.cases_in(name) if key in case]
 
 
 REPLIES = [

@@ -89,9 +89,10 @@ def test_conditions_and_formulas():
     assert tidy_formula("1+@") == "1+@"
 
 
-def test_json_keeps_its_spelling_its_bom_and_its_line_breaks():
+@pytest.mark.parametrize("line_break", ["\r\n", "\r"])
+def test_json_keeps_its_spelling_its_bom_and_its_line_breaks(line_break):
     text = '\ufeff{"variables":[ ],\r\n"x":{"a":1.50,"a":[1e3,"\\u4e2d😀"]},"y":[\r\n{}]}'
-    assert tidy(text, "world").split("\r\n") == [
+    assert tidy(text.replace("\r\n", line_break), "world").split(line_break) == [
         "\ufeff{",
         '  "variables": [],',
         '  "x": { "a": 1.50, "a": [1e3, "\\u4e2d😀"] },',

@@ -30,7 +30,7 @@ RULES = {
 
 def generate(profile, count):
     campaign = Campaign(WORLD, profile, count, seed=0)
-    return [campaign.generator.case(campaign.draft(number)) for number in range(count)]
+    return list(map(campaign.case, range(count)))
 
 
 @pytest.fixture(scope="module")
@@ -86,8 +86,7 @@ def test_every_alternative_of_every_rule_is_generated(taken):
         for each in read_productions(grammar.source, start)[0]
     }
     assert len(wanted) > 80
-    # A tag's `":"` takes the full-width colon too, so the lexer never needs this one.
-    assert wanted - taken[0] <= {"chain: CHAIN ANON_0 track"}
+    assert wanted - taken[0] == set()
 
 
 def with_a_group_for_each_alternative(pattern):

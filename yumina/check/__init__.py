@@ -1,1 +1,1 @@
-"""What an editor needs: faults in every branch, and what the name under the cursor means."""
+"""Checking files without running them: faults in every branch, and their fixes."""

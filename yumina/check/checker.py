@@ -6,6 +6,7 @@ from typing import Any, Literal, TypeVar, get_args
 
 from yumina.check.kinds import FileKind
 from yumina.check.lints.branches import never_taken
+from yumina.check.lints.entries import check_entry_ids, check_is_sent
 from yumina.check.lints.hidden import printed_variables, shows_hidden
 from yumina.check.lints.paths import Paths
 from yumina.check.lints.quotes import quoted_macros
@@ -26,19 +27,18 @@ from yumina.injection.library_file import read_library
 from yumina.language.language import STANDARD, Language
 from yumina.rules.mechanics import Mechanics
 from yumina.state.schema import Schema
-from yumina.syntax.diagnostics import Diagnostic, Related, YuminaError, in_source_order
-from yumina.syntax.messages import excerpt, phrase
+from yumina.syntax.diagnostics import Diagnostic, YuminaError, in_source_order
+from yumina.syntax.messages import phrase
 from yumina.syntax.spans import Span
 from yumina.template.compile import Template
 from yumina.template.passes.base import Dialect
 from yumina.world.world import World
 
-_TRIGGERS = ("alwaysSend", "keywords", "conditions")
 _NO_WORLD = Schema(())
 _T = TypeVar("_T")
 
 _Reader = Literal["model", "parser", "player"]
-"""Who a text is for. A greeting is for the model too, once its directives have been parsed."""
+"""Who reads a text first. A greeting's directives go to the parser, and the rest to the model."""
 
 
 class Checker(Compiler):
@@ -139,23 +139,15 @@ class Checker(Compiler):
         switched = mechanics.switched_entries | world.bound_entries
         requirements = Requirements(self._paths)
         requirements.check_mechanics(root)
-        _check_entry_ids(root)
+        check_entry_ids(root)
         for entry, read in zip(root.objects("entries"), world.entries, strict=True):
             reader = "player" if read.audience == "player" else "model"
             reader = "parser" if read.role == "greeting" else reader
             content = self._check_text(entry, "content", reader)
             if read.role == "greeting":
                 entry.faults_inside("content", check_greeting(content, schema, self.language))
-            elif (
-                content
-                and entry.boolean("enabled", True)
-                and not any(map(entry.get, _TRIGGERS))
-                and entry.string("id") not in switched
-            ):
-                message = phrase(
-                    "this entry is never sent: it has no `alwaysSend`, keyword or condition"
-                )
-                entry.fault(None, message, "suspicious-condition", "note")
+            elif content:
+                check_is_sent(entry, switched)
             for keywords in map(entry.array, ("keywords", "secondaryKeywords")):
                 for index, text in enumerate(map(keywords.string, keywords.indexes())):
                     checked = self._once(text, partial(_check_keyword, text))
@@ -172,18 +164,6 @@ class Checker(Compiler):
 
 def _check_keyword(keyword: str) -> Condition:
     return Condition(diagnostics=keyword_faults(keyword))
-
-
-def _check_entry_ids(root: Fields) -> None:
-    """A world with two such entries still plays, but a rule cannot switch just one of them."""
-    first: dict[str, Fields] = {}
-    for entry in root.objects("entries"):
-        id = entry.get("id")
-        if isinstance(id, str) and id and first.setdefault(id, entry) is not entry:
-            place = Related(root.document.span((*first[id].path, "id")), phrase("first used here"))
-            message = phrase("the id `{id}` is used twice", id=excerpt(id))
-            advice = phrase("give it another id")
-            entry.fault("id", message, severity="warning", help=advice, related=(place,))
 
 
 def checker_for(world: World | None, language: Language | None = None) -> Checker:

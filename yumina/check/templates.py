@@ -103,10 +103,8 @@ class WorldCheck:
                     self._mismatch(unfit, value.span)
 
     def _read(self, node: Read, may_be_unknown: bool) -> Samples:
-        variable, span = (
-            variable_read(node, self._names),
-            Span(node.start, node.start + len(node.name)),
-        )
+        variable = variable_read(node, self._names)
+        span = Span(node.start, node.start + len(node.name))
         if node.is_local:
             return None
         if variable is None:

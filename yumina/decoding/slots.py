@@ -83,7 +83,7 @@ class Fit:
             for kind in KINDS
             for operand, value in operands.items()
         }
-        # If nothing suits, the samples are at fault.
+        # An effect that refuses every sample needs other values, so nothing is ruled out.
         self._suited = {key: got for key, got in tried.items() if got} or dict.fromkeys(tried, "")
         self._effect = effect
 

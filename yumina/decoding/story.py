@@ -34,7 +34,7 @@ _FENCES, _BRACKETS, _ESCAPE = map(DECODING.spell, ("FENCES", "BRACKETS", "BACKSL
 _LONGEST_NAME = 8
 """A word that starts with this much of a name counts as the name. In a large world, less does."""
 _MOST_PLACES = 140
-"""Less one for each name, since the directives are open at the same time."""
+"""The size of the trie of names. Each name takes one more, for the directive that it starts."""
 _SLASH = Characters.of("/")
 
 
@@ -71,7 +71,11 @@ def thought(table: ReplyTable) -> tuple[Form, Form]:
 
 @lru_cache(maxsize=32)
 def _story_guard(table: ReplyTable) -> tuple[Guard, Mapping[str, list[str]]]:
-    """A marker is only dropped. A mark that starts with a letter would make openers of letters."""
+    """The guard of story, and what may not follow each opener.
+
+    Two kinds of mark are let through: a marker, which the reader only drops, and one that starts
+    with a letter, which would make an opener of that letter.
+    """
     marks = (each for group in table.delimiters.values() for each in group)
     texts = [each.text for each in marks if each.role != "marker" and not each.text[0].isalnum()]
     wrappers = [f"<{name.removesuffix('s')}" for name in _SHAPES.words("WRAPPER_NAME")]

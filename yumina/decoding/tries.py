@@ -102,7 +102,10 @@ def other_word(
 
 @lru_cache(maxsize=4096)
 def _leave_word(letters: Characters, staying: Characters, place: Place) -> Form:
-    """Only the ranges that it cuts are listed anew, which keeps a large trie small."""
+    """The rest of a word whose next letter is none of `staying`.
+
+    Only the ranges of letters that `staying` cuts are listed anew, which keeps a large trie small.
+    """
     found = (bisect(letters.ranges, (low, LAST_CHARACTER)) - 1 for low, _ in staying.ranges)
     touched = Characters.within(letters.ranges[max(at, 0)] for at in found)
     near, far = row(touched - staying, _rest(letters)), _far(letters, touched)

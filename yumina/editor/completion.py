@@ -40,7 +40,7 @@ class Completer:
     def complete(self, region: Region, offset: int) -> tuple[Span, list[Completion]]:
         """The span to replace, and what could stand there."""
         before = region.text[max(offset - _LOOK_BACK, 0) : offset]
-        if before.endswith('"'):  # it starts a JSON key or value, but here, only a string
+        if before.endswith('"'):  # editors ask after a quote, for the sake of JSON's keys
             return Span(offset, offset), []
         if region.has_directives or region.holds == "condition":
             typed, found = self._in_text(region, before)
@@ -51,6 +51,10 @@ class Completer:
         return Span(offset - typed, offset), [each for each in found if each.text]
 
     def _in_text(self, region: Region, before: str) -> tuple[int, list[Completion]]:
+        """How much of the text before the cursor is replaced, and by what.
+
+        That text is a `stem`, then the `parents` of a dotted path, then the word being typed.
+        """
         stem = before[: _path_start(before)]
         tag = _open_tag(stem, self._table) if region.has_tags else None
         if tag and (tag.kind != "PLAIN" or stem[tag.inside :].strip()):  # else it may be an id
@@ -74,7 +78,7 @@ class Completer:
     def _in_tag(
         self, stem: str, parents: list[str], tag: RawTag | None, region: Region
     ) -> Iterator[Completion]:
-        table, mark = self._language.template_table, TEMPLATES.spell("END_MARK")
+        table, mark = self._table, TEMPLATES.spell("END_MARK")
         opening, is_closer = stem.removesuffix(mark).rstrip()[-BRACKET:], stem.endswith(mark)
         starts_tag = TEMPLATES.OPENER.fullmatch(opening) is not None
         for kind, help in KEYWORDS.items() if starts_tag and not parents else ():

@@ -113,6 +113,6 @@ WHEN = {
     "_legacyTrigger": group(
         phrase("A rule's trigger, which comes before the rest."),
         {"type": Field("", EVENT_KIND, choices=_TRIGGERS, is_open=True)},
-        variants=_TRIGGERS | {"action": {}},  # that one is never read from here,
+        variants=_TRIGGERS | {"action": {}},  # its `actionId` is ignored here
     ),
 }

@@ -42,7 +42,7 @@ class Field:
 
     @cached_property
     def known(self) -> dict[str, "Field"]:
-        """The members of every variant, since editors keep those of one that was chosen before."""
+        """The members of every variant, since a file may keep those of an earlier choice."""
         others = {key: each for more in self.variants.values() for key, each in more.items()}
         return {**others, **self.members}
 

@@ -43,7 +43,10 @@ _VARIABLE = record(
     worldbookId=shared.WORLDBOOK,
     activation=shared.VARIABLE_ACTIVATION,
     scope=Field(
-        "", phrase("With `setup`, it keeps its value through a rewind."), None, ["setup"], (), True
+        "",
+        phrase("With `setup`, it keeps its value through a rewind."),
+        choices=["setup"],
+        is_open=True,
     ),
 ) | {"updateHints": evolve(_RULES, help=phrase("The older name of `behaviorRules`."))}
 

@@ -34,7 +34,7 @@ _DOT = PATTERNS.spell("PATH_SEPARATOR")
 
 @lru_cache(maxsize=1)
 def declarations(world: JsonNode) -> dict[tuple[str, str], JsonNode]:
-    """The `id` that first declares each kind and id."""
+    """By kind and id, the `id` member of the first object that declares it."""
     ids = (
         (kind, item.get("id")) for key, kind in LISTS.items() for item in world.get(key).children
     )
@@ -81,7 +81,7 @@ def _symbols(
     elif holds == "track":
         yield from filter(None, [track_symbol(schema, text, Span(start, start + len(text)))])
     elif holds and region.node:
-        if holds == "directive":  # one with no id takes its rule's, and then `#2`
+        if holds == "directive":  # a directive with no id has its rule's, and a second adds `#2`
             holds, text = "rule", text.partition("#")[0]
         if declared := declarations(region.node.root).get((holds, text)):
             span = Span(start, start + len(text))

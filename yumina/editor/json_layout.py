@@ -6,7 +6,12 @@ from collections.abc import Iterator
 from yumina.editor.json_tree import JsonNode, read_tree
 
 _WIDTH = 100
-_LINE_BREAK = re.compile(r"\r?\n")
+LINE_BREAK = re.compile(r"\r\n?|\n")
+
+
+def line_break_of(text: str) -> str:
+    first = LINE_BREAK.search(text)
+    return first[0] if first else "\n"
 
 
 def lay_out(source: str, indent: str = "  ") -> str:
@@ -14,15 +19,13 @@ def lay_out(source: str, indent: str = "  ") -> str:
 
     `source` must be valid JSON. Its BOM and its kind of line break are kept.
     """
-    first_break = _LINE_BREAK.search(source)
-    line_break = first_break[0] if first_break else "\n"
-    mark = "\ufeff" * source.startswith("\ufeff")
+    mark, line_break = "\ufeff" * source.startswith("\ufeff"), line_break_of(source)
     lines = _lines(read_tree(source), source, indent, "", "")
     return mark + line_break.join(lines) + line_break
 
 
 def _lines(node: JsonNode, source: str, indent: str, margin: str, comma: str) -> Iterator[str]:
-    if not node.children or not _LINE_BREAK.search(source, node.start, node.end):
+    if not node.children or not LINE_BREAK.search(source, node.start, node.end):
         line = margin + _on_one_line(node, source) + comma
         if not node.children or len(line) <= _WIDTH:
             yield line

@@ -19,7 +19,10 @@ LOCAL = phrase("A name that its block gives a value. It hides any variable of th
 
 
 class Scoped(NamedTuple):
-    """`literals` are those in an added block's head. `locals` is good until the next tag."""
+    """A tag, the local names that it can see, and the literals in it if it opens an added block.
+
+    All tags share one `locals`, which changes when the next tag is taken.
+    """
 
     tag: RawTag
     locals: Counter[str]

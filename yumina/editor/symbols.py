@@ -41,7 +41,10 @@ class Symbols:
 
 
 def _flattened(symbols: Iterable[Symbol]) -> Iterator[Symbol]:
-    """A string, a comment or a path makes room for the names in it. Else the first one wins."""
+    """Symbols that do not overlap.
+
+    A string, a comment or a path is cut up around the names in it. Of others, the first wins.
+    """
     around: list[Symbol] = []
     position = 0
 

@@ -9,7 +9,7 @@ from yumina.fuzzing.failures import PATIENCE, Progress, Report
 from yumina.fuzzing.shrinking import Judge, Shrinker
 from yumina.syntax.messages import phrase
 from yumina.testing.dice import Dice
-from yumina.testing.generator import Draft, Generator, Profile
+from yumina.testing.generator import Draft, Generator, Profile, ReplyCase
 from yumina.world.world import World
 
 
@@ -30,6 +30,9 @@ class Campaign:
 
     def draft(self, number: int) -> Draft:
         return self.generator.draft(Dice(Random(f"{self.seed}:{number}").randrange))
+
+    def case(self, number: int) -> ReplyCase:
+        return self.generator.case(self.draft(number))
 
     def run(self, judge: Judge, report: Report) -> None:
         firsts, counts, spent = dict[tuple[str, str], Shrinker](), Counter[tuple[str, str]](), 0

@@ -25,6 +25,11 @@ def default_world(language: Language | None = None) -> World:
     return World.load(CASES / "world.json", language)
 
 
+def cases_in(name: str) -> list[dict[str, Any]]:
+    lines = read_text(CASES / f"{name}.jsonl").split("\n")
+    return [json.loads(line) for line in lines if line.strip()]
+
+
 def declarations_of(world: World) -> dict[str, Any]:
     """As much of a world's file as decides how a reply is read and applied."""
     data = world.to_dict()
@@ -38,7 +43,7 @@ def exported(campaign: Campaign) -> Iterator[dict[str, Any]]:
     before = World.from_json(json.dumps(data), campaign.world.language).initial_state()
     defaults = before.to_dict()["variables"]
     for number in campaign.progress(range(campaign.count), phrase("replies")):
-        case = campaign.generator.case(campaign.draft(number))
+        case = campaign.case(number)
         outcome = before.apply(case.effects, rng=Random(0))
         after, refusals = outcome.state.to_dict(), outcome.diagnostics
         yield {
@@ -57,7 +62,7 @@ def conformance_cases() -> Iterator[tuple[dict[str, Any], World | None]]:
     """Those about replies, each with its world. An id starts with the name of its file."""
     default = default_world()
     for path in sorted(CASES.glob("*.jsonl")):
-        for case in map(json.loads, filter(str.strip, read_text(path).split("\n"))):
+        for case in cases_in(path.stem):
             if "reply" in case:
                 given = case.get("world", True)
                 own = World.from_json(json.dumps(given)) if isinstance(given, dict) else None

@@ -25,7 +25,7 @@ _REPLIES_TO_MANGLE = 50
 def fuzz_library(campaign: Campaign) -> Report:
     world, report = campaign.world, Report()
     campaign.run(lambda case: caught(case.source, partial(testing.check_reply, case)), report)
-    replies = [campaign.generator.case(campaign.draft(n)).source for n in range(_REPLIES_TO_MANGLE)]
+    replies = [campaign.case(n).source for n in range(_REPLIES_TO_MANGLE)]
     searches: list[tuple[str, st.SearchStrategy[str], Callable[[str], object]]] = [
         ("mangled-reply", testing.mangled(replies), partial(testing.check_reply, world=world)),
         ("template", testing.templates(world), partial(testing.check_template, world=world)),
@@ -55,12 +55,6 @@ def _search(
         max_examples=1 + campaign.count // _CASES_FOR_A_TEXT, database=None, deadline=None
     )
     with suppress(NoSuchExample):
-        return judge(
-            find(
-                texts,
-                lambda text: bool(judge(text)),
-                settings=options,
-                random=Random(campaign.seed),
-            )
-        )
+        rng = Random(campaign.seed)
+        return judge(find(texts, lambda text: bool(judge(text)), settings=options, random=rng))
     return None

@@ -116,7 +116,7 @@ class Server(LanguageServer):
     def opened(self, params: Any) -> tuple[Document, Source] | None:
         """The document that a request is about, if it is one of ours."""
         document = self.documents.open.get(params.text_document.uri)
-        return (document, document.source) if document and document.source else None
+        return (document, source) if document and (source := document.source) else None
 
     def symbol_at(self, params: Any) -> tuple[Document, Symbol] | None:
         if found := self.opened(params):

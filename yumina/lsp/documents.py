@@ -40,7 +40,10 @@ class Document:
 
 
 class Family(NamedTuple):
-    """A world, then the files that have it. Those `in_doubt` are near it, but have no one world."""
+    """A world, then the files that are checked against it.
+
+    The files `in_doubt` share its folder with another world, so they belong to neither.
+    """
 
     sources: list[Source]
     in_doubt: list[Path]

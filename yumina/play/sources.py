@@ -1,11 +1,11 @@
 """The world and the library as text under edit, and the one place that writes their files."""
 
 import os
-import re
 from collections.abc import Callable, Sequence
 from typing import Generic, Literal, TypeVar
 
 from yumina.check.checker import Checker
+from yumina.editor.json_layout import LINE_BREAK, line_break_of
 from yumina.files import png
 from yumina.files.text import encode_like, read_bytes, write_atomically
 from yumina.formats.world_file import world_text
@@ -27,7 +27,6 @@ _BLANKS = {
     "world": b'{\n  "variables": [],\n  "entries": []\n}\n',
     "library": b'{\n  "version": 1,\n  "promptInjectionEntries": []\n}\n',
 }
-_LINE_BREAK = re.compile(r"\r\n?|\n")
 
 
 class Source(Generic[_Loaded]):
@@ -58,9 +57,8 @@ class Source(Generic[_Loaded]):
             text = world_text(data)
         except YuminaError as error:
             text, self._unreadable = error.source or "", error.diagnostics
-        first = _LINE_BREAK.search(text)
-        self._line_break = first[0] if first else "\n"
-        self.text = self._saved = _LINE_BREAK.sub("\n", text)
+        self._line_break = line_break_of(text)
+        self.text = self._saved = LINE_BREAK.sub("\n", text)
 
     @property
     def is_edited(self) -> bool:

@@ -33,7 +33,7 @@ def printed_variables(tree: Node, names: Names) -> Iterator[tuple[Node, Variable
 
 
 def shows_hidden(read: Node, variable: Variable) -> Diagnostic:
-    """One that is only switched off may be on by the time that the text is sent."""
+    """A variable that is only switched off gets a note: it may be on when the text is sent."""
     message = phrase(
         "the world hides `{name}` from the model, and this shows it", name=excerpt(variable.id)
     )

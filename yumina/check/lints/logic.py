@@ -138,9 +138,8 @@ class Facts:
         if isinstance(claim, Negation):
             return self._assume(claim.part, not truth)
         if claim.needs_all == truth:
-            parts = sorted(
-                claim.parts, key=lambda part: _is_choice(part, truth)
-            )  # when most is known
+            # A choice comes last, when the most is known.
+            parts = sorted(claim.parts, key=lambda part: _is_choice(part, truth))
             return all(self._assume(part, truth) for part in parts)
         if len(claim.parts) == 1:
             return self._assume(claim.parts[0], truth)

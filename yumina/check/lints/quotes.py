@@ -28,11 +28,7 @@ def quoted_macros(template: Template) -> Iterator[Diagnostic]:
                 is_whole = tag[0] == text and id(node) not in cases
                 message = phrase("`{tag}` is not expanded inside quotes", tag=excerpt(tag[0]))
                 advice = phrase("write `{name}` outside the quotes", name=excerpt(fix))
+                mend = fix if is_whole else None
                 yield Diagnostic(
-                    "suspicious-condition",
-                    message,
-                    node.span,
-                    "warning",
-                    advice,
-                    fix=fix if is_whole else None,
+                    "suspicious-condition", message, node.span, "warning", advice, fix=mend
                 )

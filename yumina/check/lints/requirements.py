@@ -1,7 +1,5 @@
 """The `conditions` of entries, rules, variables and worldbooks, and the thresholds of rules."""
 
-from collections.abc import Iterator
-
 from yumina.check.lints import logic
 from yumina.check.lints.logic import Facts, Group, Test
 from yumina.check.lints.paths import Paths, keys_of
@@ -23,36 +21,47 @@ from yumina.world.conditions import BOOLEANS, OPERATORS
 _SYMBOLS = OPERATORS | {"contains": "contains", "rises-above": ">", "drops-below": "<"}
 
 
-class Requirements:
-    """Malformed fields are left to whoever reads them, so nothing here reports one."""
+class _Lenient(Fields):
+    """A field of the wrong type has been reported by whatever reads it."""
 
+    @classmethod
+    def over(cls, fields: Fields) -> Fields:
+        return cls(fields.document, fields.data, fields.path, fields.found)
+
+    def mismatch(self, key: str | int | None, expected: str) -> None:
+        pass
+
+
+class Requirements:
     def __init__(self, paths: Paths) -> None:
         self._paths, self._variables = paths, paths.names.by_id
 
     def check_entry(self, entry: Fields) -> None:
-        conditions = list(_objects(entry, "conditions"))
-        for condition in conditions:
+        if not entry.get("conditions"):
+            return
+        entry = _Lenient.over(entry)
+        for condition in entry.objects("conditions"):
             self._check_name(condition, "variableId")
             self._check_name(condition, "valueRef")
             self._check_types(condition)
-        if conditions:
-            self._check_conditions(entry)
+        self._check_conditions(entry)
 
     def check_mechanics(self, root: Fields) -> None:
         """Reading these has found their unknown names and wrong types already."""
-        for owner in (*_objects(root, "variables"), *_objects(root, "worldbooks")):
-            if (activation := _child(owner, "activation")).get("mode") == "conditions":
+        root = _Lenient.over(root)
+        for owner in (*root.objects("variables"), *root.objects("worldbooks")):
+            if (activation := owner.child("activation")).get("mode") == "conditions":
                 self._check_conditions(activation)
-        for rule in (*_objects(root, "rules"), *_objects(root, "reactions")):
+        for rule in (*root.objects("rules"), *root.objects("reactions")):
             self._check_conditions(rule)
-            for condition in _objects(rule, "stopConditions"):
+            for condition in rule.objects("stopConditions"):
                 self._test(condition)
-            for action in (*_objects(rule, "actions"), *_objects(rule, "then")):
+            for action in (*rule.objects("actions"), *rule.objects("then")):
                 self._check_paths(action, "variableId", "path", "valueRef")
             self._check_threshold(rule)
 
     def _check_name(self, fields: Fields, key: str) -> None:
-        path = _string(fields, key)
+        path = fields.string(key)
         root = path.partition(".")[0]
         if path and path not in self._variables and root not in self._variables:
             near = self._paths.meant_by(root)
@@ -69,8 +78,8 @@ class Requirements:
         return samples_of(variable) if variable else samples_like(default)
 
     def _check_types(self, fields: Fields) -> None:
-        path, reference = _string(fields, "variableId"), _string(fields, "valueRef")
-        held, symbol = self._samples(path), _SYMBOLS.get(_string(fields, "operator"))
+        path, reference = fields.string("variableId"), fields.string("valueRef")
+        held, symbol = self._samples(path), _SYMBOLS.get(fields.string("operator"))
         if symbol is None or held is None:
             return
         default = value_at(self._paths.defaults, path)
@@ -87,22 +96,22 @@ class Requirements:
             fields.fault(key, unfit.message, "type-mismatch", "warning", help=advice)
 
     def _check_conditions(self, owner: Fields) -> None:
-        tests = tuple(map(self._test, _objects(owner, "conditions")))
-        needs_all = _string(owner, "conditionLogic").lower() not in ("any", "or")
+        tests = tuple(map(self._test, owner.objects("conditions")))
+        needs_all = owner.string("conditionLogic").lower() not in ("any", "or")
         if tests[1:] and needs_all and not Facts().allows(Group(True, tests)):
             advice = logic.use_either('"conditionLogic": "any"')
             _report(owner, "conditions", logic.contradiction(None, advice))
 
     def _check_paths(self, fields: Fields, *fields_with_paths: str) -> None:
         for key in fields_with_paths:
-            if "." in (path := _string(fields, key)) and path not in self._variables:
+            if "." in (path := fields.string(key)) and path not in self._variables:
                 (id, _), *keys = keys_of(path, 0)
                 fields.faults_inside(key, self._paths.astray(id, keys))
 
     def _test(self, fields: Fields) -> Test:
         self._check_paths(fields, "variableId", "valueRef")
-        path, value = _string(fields, "variableId"), fields.get("value")
-        symbol = _SYMBOLS.get(_string(fields, "operator"))
+        path, value = fields.string("variableId"), fields.get("value")
+        symbol = _SYMBOLS.get(fields.string("operator"))
         is_fixed = not (fields.get("valueRef") or (isinstance(value, str) and has_token(value)))
         if symbol is None or not is_fixed:
             return logic.unknown()
@@ -121,15 +130,16 @@ class Requirements:
 
     def _check_threshold(self, rule: Fields) -> None:
         """A value must pass a threshold. So `drops-below` 0 never fires where 0 is the least."""
-        keys, when = ("variableId", "direction", "threshold"), _child(rule, "when")
-        triggers = _child(rule, "trigger"), _child(when, "_legacyTrigger")
+        keys, when = ("variableId", "direction", "threshold"), rule.child("when")
+        triggers = rule.child("trigger"), when.child("_legacyTrigger")
         trigger = next((each for each in triggers if each.get("type") == "variable-crossed"), None)
         if trigger is None and when.get("eventType") != "state:crossed":
             return
-        match = _child(when, "match")
-        places = [(trigger, key) if trigger else (_child(match, key), "value") for key in keys]
-        id, symbol = _string(*places[0]), _SYMBOLS.get(_string(*places[1]))
-        fields, key = places[2]
+        match = when.child("match")
+        (variable, id_key), (direction, way_key), (fields, key) = (
+            (trigger, key) if trigger else (match.child(key), "value") for key in keys
+        )
+        id, symbol = variable.string(id_key), _SYMBOLS.get(direction.string(way_key))
         if symbol and is_number(threshold := fields.get(key)):
             test = Test(id, symbol, threshold, logic.range_of(self._variables.get(id)))
             if cause := logic.outside_bounds(test, id):
@@ -143,11 +153,8 @@ def _as_read(value: Value) -> Samples:
 
 
 def _try_as_item(items: list[Value], sought: tuple[Value, ...], path: str) -> None:
-    if (
-        isinstance(items[0], dict)
-        and isinstance(items[-1], dict)
-        and not isinstance(sought[-1], dict)
-    ):
+    are_objects = isinstance(items[0], dict) and isinstance(items[-1], dict)
+    if are_objects and not isinstance(sought[-1], dict):
         message = phrase(
             "`contains` looks for a whole item, and each item of `{name}` is {expected}",
             name=excerpt(path),
@@ -158,18 +165,3 @@ def _try_as_item(items: list[Value], sought: tuple[Value, ...], path: str) -> No
 
 def _report(fields: Fields, key: str, fault: Diagnostic) -> None:
     fields.fault(key, fault.message, fault.code, fault.severity, help=fault.help)
-
-
-def _string(fields: Fields, key: str) -> str:
-    return text if isinstance(text := fields.get(key), str) else ""
-
-
-def _child(fields: Fields, key: str) -> Fields:
-    data = value if isinstance(value := fields.get(key), dict) else {}
-    return Fields(fields.document, data, (*fields.path, key), fields.found)
-
-
-def _objects(fields: Fields, key: str) -> Iterator[Fields]:
-    for index, item in enumerate(items) if isinstance(items := fields.get(key), list) else ():
-        if isinstance(item, dict):
-            yield Fields(fields.document, item, (*fields.path, key, index), fields.found)

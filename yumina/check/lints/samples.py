@@ -53,12 +53,8 @@ def try_comparison(symbol: str, left: Samples, right: Samples) -> None:
     if left and right and type(left[0]) is type(right[0]) is int and symbol in _OF_NUMBERS:
         return
     try_on(partial(operators.compare, symbol), left, right)
-    if (
-        symbol in ("==", "!=")
-        and left
-        and right
-        and not any(starmap(_may_equal, product(left, right)))
-    ):
+    is_equality = symbol in ("==", "!=")
+    if is_equality and left and right and not any(starmap(_may_equal, product(left, right))):
         first, second = describe(left[0]), describe(right[0])
         raise Unfit(phrase("{left} never equals {right}", left=first, right=second))
 

@@ -24,7 +24,7 @@ _SPEAKERS = ("user", "char")
 def with_spellings(
     template: Template, table: TemplateTable, schema: Schema | None
 ) -> Sequence[Diagnostic]:
-    """A template's faults, and these. Each of these replaces the faults that it explains."""
+    """A template's faults and its foreign spellings, each in place of the faults it explains."""
     source, faults = template.source, template.diagnostics
     has_tags = LINTS.ANY_FOREIGN_TAG.search(source)
     has_calls = faults or TEMPLATES.spell("SEPARATOR") in source
@@ -125,7 +125,7 @@ class _Spellings:
         return _respelt(message, node.span, spell_call(name, *options), is_plain and loose["colon"])
 
     def lone_option(self, node: Node) -> Diagnostic | None:
-        """Its commas may belong to the one option, and the others be still to come."""
+        """`{{random::a,b}}`. The fix is in doubt, since the comma may belong to the one option."""
         if not isinstance(node, MacroCall) or len(node.arguments) > 1:
             return None
         macro = self._table.macro_in_any_case(node.name)

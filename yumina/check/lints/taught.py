@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from yumina.check.lints.paths import Paths, keys_of
 from yumina.check.lints.reads import LINTS, live_text
 from yumina.language.language import Language
+from yumina.reply.audio import AUDIO
 from yumina.reply.names import Head
 from yumina.reply.parse import find_vocabulary
 from yumina.state.audio import nearest_track
@@ -33,9 +34,8 @@ def taught_in_vain(
                 yield from paths.astray(head.path[0], keys[1:])
             elif head.tag:
                 track = LINTS.TRACK.match(text, bracket.start() + clause.end())
-                yield from (
-                    _unknown_track(track, schema) if track and head.tag.name == "audio" else ()
-                )
+                if track and head.tag is AUDIO:
+                    yield from _unknown_track(track, schema)
             elif _is_write(head, action, vocabulary.syntax.terminals.OPERATION.match(action)):
                 yield from _unknown_variable(head.root, start, paths)
     for patch in LINTS.PATCH_PATH.finditer(text):
@@ -45,7 +45,10 @@ def taught_in_vain(
 
 
 def _is_write(head: Head, action: str, word: re.Match[str] | None) -> bool:
-    """Headings such as `[Setting: a cave]` and `[Day: 3]` are common, so it takes two signs."""
+    """Whether a clause has two of: an operator, an operand, and a name like a variable's.
+
+    One is not enough, since headings such as `[Setting: a cave]` and `[Day: 3]` are common.
+    """
     operator = word or LINTS.SIGN.match(action)
     operand = LINTS.OPERAND.match(action, operator.end() if operator else 0)
     operand = operand or (word and LINTS.CHINESE_OPERAND.match(action, word.end()))

@@ -14,7 +14,7 @@ from yumina.fuzzing.goals import Move, toward_entry, toward_rule
 from yumina.fuzzing.shrinking import fewest
 from yumina.rules.events import Verdict
 from yumina.syntax.messages import phrase
-from yumina.testing.chats import STILL, check_chat, check_turn
+from yumina.testing.chat_invariants import STILL, check_chat, check_turn
 from yumina.testing.dice import Dice
 
 _CASES_FOR_A_GAME = 25

@@ -16,7 +16,7 @@ _WRAPPINGS = (
     *(("**{}**", " "), ("*{}*", " "), ("`{}`", " ")),
     *(("- {}", "\n"), ("1. {}", "\n"), ("> {}", "\n"), ("```\n{}\n```", "\n")),
 )
-_DRESSINGS = (*("\\[{}: {}\\]", "［{}：{}］", "[**{}**: {}]", "[`{}: {}`]", "[{}: *{}*]"),)
+_DRESSINGS = ("\\[{}: {}\\]", "［{}：{}］", "[**{}**: {}]", "[`{}: {}`]", "[{}: *{}*]")
 _BROKEN = ('set "the "old" mill"', "-5 (a bruise)", 'merge {"a": }', 'add "five"')
 
 
@@ -37,9 +37,7 @@ def announced(pen: Pen) -> Piece:
 
 def _plain_change(pen: Pen, pushes: bool = False) -> tuple[Piece, str, str]:
     """A directive such as `[hp: -5]` or `[bag: push [1]]`, with its path and its action."""
-    kinds: list[type[effects.Update]] = (
-        [effects.Push] if pushes else [effects.Add, effects.Subtract]
-    )
+    kinds = (effects.Push,) if pushes else (effects.Add, effects.Subtract)
     effect = choose_write(Pen(pen.scene, pen.dice, is_free=False), kinds)
     effect = effects.Push(effect.path, [1]) if pushes else effect
     plain = Pen(pen.scene, Dice.replaying(), is_free=False)

@@ -16,7 +16,7 @@ from yumina.state.values import MISSING, freeze, is_number
 from yumina.syntax.grammar import COMMON
 from yumina.testing import values
 from yumina.testing.dice import Stuck
-from yumina.testing.scene import Pen, Piece, Place
+from yumina.testing.scene import Pen, Piece, Place, is_head
 from yumina.testing.spelling import Part, any_case, literal, numeral, quoted, spell, token
 from yumina.testing.terminals import sample
 from yumina.testing.writes import choose_write, places_for, whole_path, write_to
@@ -154,8 +154,7 @@ def name_for(pen: Pen, id: str) -> str:
     """The id or the display name, in any case, as far as that means this variable."""
     names = pen.scene.world.schema.names
     name = any_case(pen.style, pen.style.pick((id, names.by_id[id].name)))
-    is_usable = spell_path((name,)) and name.casefold() not in pen.scene.table.tags_by_name
-    return name if is_usable and names.resolve(name) == id else id
+    return name if is_head(name, pen.scene.table) and names.resolve(name) == id else id
 
 
 def _head(pen: Pen, path: Path, is_first: bool) -> Part:

@@ -7,6 +7,7 @@ import attrs
 
 from yumina.reply.parse import find_vocabulary
 from yumina.reply.printer import spell_path
+from yumina.reply.table import ReplyTable
 from yumina.state.effects import Effect
 from yumina.state.paths import Path
 from yumina.syntax.nodes import Node
@@ -31,17 +32,19 @@ class Scene:
         self.world, self.state = world, world.initial_state()
         self.vocabulary = find_vocabulary(world, None)
         self.table, self.syntax = self.vocabulary.table, self.vocabulary.syntax
-        named = [
-            variable
-            for id, variable in world.schema.active(self.state).items()
-            if spell_path((id,)) and id.casefold() not in self.table.tags_by_name
-        ]
+        active = world.schema.active(self.state).values()
+        named = [variable for variable in active if is_head(variable.id, self.table)]
         self.places = [
             place
             for variable in [each for each in named if each.takes_replies] or named
             for place in _places(Place((variable.id,), self.state.variables[variable.id]))
         ]
         self.tracks = [id for id, track in world.tracks.items() if track.allows_ai] or list(NAMES)
+
+
+def is_head(name: str, table: ReplyTable) -> bool:
+    """Whether a directive can start with this name, and not be taken for a tag."""
+    return bool(spell_path((name,))) and name.casefold() not in table.tags_by_name
 
 
 def _places(place: Place) -> Iterator[Place]:
@@ -55,7 +58,11 @@ def _places(place: Place) -> Iterator[Place]:
 
 
 class Pen:
-    """`dice` choose what is said, and `style` how. One that is not `free` keeps to the format."""
+    """What makes one piece. Unless it `is_free`, it keeps to the documented format.
+
+    `dice` choose what is said, `style` how it is spelt, and `drift` the spellings that only a
+    language with drift reads. Dice with an empty tape always make the plainest choice.
+    """
 
     def __init__(self, scene: Scene, dice: Dice, is_free: bool) -> None:
         self.scene, self.dice, self.is_free = scene, dice, is_free

@@ -1,12 +1,14 @@
 """Strategies for expressions and templates that compile with no fault in either dialect."""
 
 from collections.abc import Sequence
+from functools import partial
 
 from hypothesis import strategies as st
 
 from yumina.language.language import STANDARD, Language
 from yumina.state.values import to_literal
 from yumina.template.expression_parser import GRAMMAR
+from yumina.template.lexer import spell_call
 from yumina.template.table import TemplateTable
 from yumina.testing.derivation import Improvised
 from yumina.testing.snippets import snippet_cases
@@ -19,6 +21,7 @@ _TEXT = st.sampled_from(
 _OPERATORS = st.sampled_from(
     ["+", "-", "*", "/", "%", "==", "!=", "<", "<=", ">", ">=", "in", "not in", "contains"]
 )
+_CONNECTIVES = st.sampled_from(("and", "or", "&&", "||"))
 _LITERALS = (st.integers(0, 3) | NUMBERS | STRINGS | st.booleans() | st.none()).map(to_literal)
 
 
@@ -36,6 +39,13 @@ def _vocabulary(world: World | None, language: Language | None) -> tuple[list[st
     return variables * 4 + added * 8 + macros, table
 
 
+def _arguments(
+    each: st.SearchStrategy[str], arity: range, least: int = 0
+) -> st.SearchStrategy[list[str]]:
+    most = min(arity.stop - 1, arity.start + 2)
+    return st.lists(each, min_size=max(arity.start, least), max_size=most)
+
+
 def expressions(
     world: World | None = None, language: Language | None = None
 ) -> st.SearchStrategy[str]:
@@ -47,13 +57,7 @@ def expressions(
 
     def extend(inner: st.SearchStrategy[str]) -> st.SearchStrategy[str]:
         calls = [
-            st.lists(
-                inner,
-                min_size=function.arity.start,
-                max_size=min(function.arity.stop - 1, function.arity.start + 2),
-            )
-            .map(", ".join)
-            .map(f"{name}({{}})".format)
+            _arguments(inner, function.arity).map(", ".join).map(f"{name}({{}})".format)
             for name, function in table.functions.items()
         ]
         unary = [name for name, function in table.functions.items() if 1 in function.arity]
@@ -68,12 +72,7 @@ def expressions(
         ]
         return st.one_of(
             st.builds("({} {} {})".format, inner, _OPERATORS, inner),
-            st.builds(
-                "(not {} {} not {})".format,
-                inner,
-                st.sampled_from(("and", "or", "&&", "||")),
-                inner,
-            ),
+            st.builds("(not {} {} not {})".format, inner, _CONNECTIVES, inner),
             st.builds("({} ? {} : {})".format, inner, inner, inner),
             inner.map("(-{})".format),
             st.lists(inner, max_size=2).map(", ".join).map("[{}]".format),
@@ -133,13 +132,7 @@ def templates(
             return st.builds(_block, openers, branches, st.none() | inner, st.booleans())
 
         calls = [
-            st.lists(
-                inner,
-                min_size=max(macro.arity.start, 1),
-                max_size=min(macro.arity.stop - 1, macro.arity.start + 2),
-            )
-            .map("::".join)
-            .map(f"{{{{{{{{{name}::{{}}}}}}}}}}".format)
+            _arguments(inner, macro.arity, least=1).map("::".join).map(partial(spell_call, name))
             for name, macro in table.macros.items()
             if macro.arity.stop > 1 and macro.check is None
         ]

@@ -15,15 +15,8 @@ WORDS = ("rain", "north gate", "森林", "Mira", "it's late", "北门，二层",
 _QUOTABLE = (
     *WORDS,
     *("", "50", "true", " and then ", "map [torn]", "a]b", "{x}", "a}]", "14:30", "a, b: c"),
-    *(
-        "她说：“走吧”",
-        "“Gull” and “Tern”",
-        "😀 café",
-        "$& 100%",
-        "set sail",
-        "-3 below",
-        "[see: +1]",
-    ),
+    *("她说：“走吧”", "“Gull” and “Tern”", "😀 café", "$& 100%", "set sail", "-3 below"),
+    "[see: +1]",
 )
 _ESCAPED = ('the "Gull"', "C:\\maps\\", "one\ntwo", '"]', "a\tb")
 _KEYS = ("a", "rank", "铁匠", "old mill", "is-met")

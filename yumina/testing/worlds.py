@@ -15,12 +15,23 @@ from yumina.snippets.snippet import call_with
 from yumina.state.declarations import Variable
 from yumina.state.effects import Effect, Insert, Move, Write
 from yumina.state.paths import Path
-from yumina.testing.snippets import NUMBERS as NUMBERS
-from yumina.testing.snippets import STRINGS as STRINGS
-from yumina.testing.snippets import WORDS, snippet_cases
+from yumina.testing import values
+from yumina.testing.scene import is_head
+from yumina.testing.snippets import snippet_cases
 from yumina.world.world import World
 
 IDS = ("hp", "gold", "mood", "has-key", "bag", "stats", "好感度", "位置", "Enemy HP", "log_2")
+WORDS = st.sampled_from(values.WORDS)
+NUMBERS = st.one_of(
+    st.integers(0, 120),
+    st.integers(-(10**6), 10**6),
+    st.integers(-9999, 9999).map(lambda hundredths: hundredths / 100).filter(lambda n: n % 1 != 0),
+)
+STRINGS = (
+    WORDS
+    | st.text("ab 中\"'“”[]{}<>,:\\\n😀", max_size=8)
+    | st.sampled_from(("50", "true", "[hp: +1]", "</think>"))
+)
 KEYS = st.sampled_from(("a", "rank", "铁匠", "old mill", "0", "1"))
 _SCALARS = st.none() | st.booleans() | NUMBERS | STRINGS
 
@@ -51,6 +62,8 @@ _DEFAULTS = {
     "boolean": st.booleans(),
     "json": _OBJECTS | _ARRAYS,
 }
+_TRACKS = [{"id": "rain", "type": "ambient"}, {"id": "Mira"}, {"id": "森林"}]
+_BOUNDS = st.sampled_from([{}, {"min": 0}, {"min": 0, "max": 100}])
 _RESTRICTIONS: st.SearchStrategy[Any] = st.sampled_from(
     [{}] * 6 + [{"aiAccess": "read"}, {"internal": True}, {"onceTrue": True}]
 )
@@ -62,23 +75,10 @@ def worlds(draw: st.DrawFn, language: Language | None = None) -> World:
     variables = []
     for id in draw(st.lists(st.sampled_from(IDS), min_size=1, max_size=6, unique=True)):
         kind = draw(st.sampled_from(list(_DEFAULTS)))
-        bounds = (
-            draw(st.sampled_from([{}, {"min": 0}, {"min": 0, "max": 100}]))
-            if kind == "number"
-            else {}
-        )
-        variables.append(
-            {
-                "id": id,
-                "type": kind,
-                "defaultValue": draw(_DEFAULTS[kind]),
-                **bounds,
-                **draw(_RESTRICTIONS),
-            }
-        )
-    tracks = [{"id": "rain", "type": "ambient"}, {"id": "Mira"}, {"id": "森林"}] * draw(
-        st.booleans()
-    )
+        bounds = draw(_BOUNDS) if kind == "number" else {}
+        variable = {"id": id, "type": kind, "defaultValue": draw(_DEFAULTS[kind]), **bounds}
+        variables.append(variable | draw(_RESTRICTIONS))
+    tracks = _TRACKS * draw(st.booleans())
     return World.from_json(json.dumps({"variables": variables, "audioTracks": tracks}), language)
 
 
@@ -91,11 +91,8 @@ def _paths(draw: st.DrawFn, variables: list[Variable]) -> Path:
         members = value.items() if isinstance(value, dict) else enumerate(value)
         key, value = draw(st.sampled_from(list(members)))
         path.append(str(key))
-    return (
-        (*path, *draw(st.lists(KEYS, max_size=2)))
-        if variable.type == "json" and draw(st.booleans())
-        else tuple(path)
-    )
+    goes_past = variable.type == "json" and draw(st.booleans())
+    return (*path, *(draw(st.lists(KEYS, max_size=2)) if goes_past else ()))
 
 
 @st.composite
@@ -128,12 +125,7 @@ def effects(world: World, patches: bool = True) -> st.SearchStrategy[Effect]:
     options += [
         _form_effects(each) for each in table.statements if not issubclass(each.effect, Write)
     ]
-    variables = [
-        v
-        for v in world.schema.variables
-        if spell_path((v.id,)) and v.id.casefold() not in table.tags_by_name
-    ]
-    if variables:
+    if variables := [each for each in world.schema.variables if is_head(each.id, table)]:
         paths = _paths(variables).filter(lambda path: spell_path(path) is not None)
         options += [_updates(operation, table, paths) for operation in table.operations]
         options += [

@@ -1,4 +1,4 @@
-"""What must hold in any game. Each function raises `AssertionError` with the broken promise."""
+"""What must hold in any game."""
 
 import json
 from itertools import zip_longest
@@ -7,7 +7,7 @@ from typing import Any
 from yumina.chat.session import Chat
 from yumina.chat.turns import Turn
 from yumina.syntax.diagnostics import Diagnostic
-from yumina.testing.invariants import NOW, check_diagnostics, expect
+from yumina.testing.promises import NOW, check_diagnostics, expect
 
 STILL: dict[str, Any] = {"clock": lambda: NOW, "report": lambda fault: None}
 """The options of a chat whose clock stands, and which logs nothing."""

@@ -1,0 +1,116 @@
+"""What must hold for any reply, however it is parsed."""
+
+import json
+import re
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from functools import lru_cache
+from typing import Any
+
+import attrs
+
+from yumina.language.language import Language
+from yumina.reply.grammars import RESIDUE
+from yumina.reply.parse import Reply, lower_reply, parse_reply, parse_reply_tree, print_effects
+from yumina.reply.stream import ReplyStream
+from yumina.state.effects import Effect, Write
+from yumina.state.state import State
+from yumina.testing.generator import ReplyCase
+from yumina.testing.promises import check_diagnostics, expect
+from yumina.testing.state_invariants import check_apply
+from yumina.world.world import World
+
+_MAY_GO_WITH_A_PIECE = re.compile(r"[\s*`~•>-]")
+_FENCE_INFO_OR_NUMBER = re.compile(r"(?:```|~~~)[ \t]*[\w+#.-]+|(?m:^[ \t>]*[0-9]{1,2}[.)、])")
+
+
+def _exact(effects: Iterable[Effect]) -> list[tuple[object, ...]]:
+    """Effects with all that equality leaves out: spans, spellings, and `true` against 1."""
+    return [(each, each.span, getattr(each, "written", None), repr(each)) for each in effects]
+
+
+def check_reply(
+    reply: str | ReplyCase,
+    world: World | None = None,
+    chunks: Sequence[str] | None = None,
+    *,
+    in_reasoning: bool = False,
+    language: Language | None = None,
+) -> Reply:
+    """Parse a reply every way there is, and apply it. A `ReplyCase` must give its known answer."""
+    source, world = (reply, world) if isinstance(reply, str) else (reply.source, reply.world)
+    options: dict[str, Any] = {"world": world, "in_reasoning": in_reasoning, "language": language}
+    parsed = parse_reply(source, **options)
+    check_diagnostics(parsed.diagnostics, source)
+    if isinstance(reply, ReplyCase):
+        expect("the story", parsed.text, reply.story)
+        expect("the reasoning", parsed.reasoning, reply.reasoning)
+        expect("the effects", parsed.effects, reply.effects)
+        codes = {found.code for found in parsed.diagnostics if found.severity != "note"}
+        expect("the faults", codes, reply.codes)
+    _check_segments(parsed)
+    slow = parse_reply(source, fast=False, **options)
+    exact = _exact(parsed.effects)
+    expect("the fast route reads as LALR does", (parsed, exact), (slow, _exact(slow.effects)))
+    lowered = lower_reply(parse_reply_tree(source, **options), world, language=language)
+    expect("lowering the tree gives the same effects", _exact(lowered.effects), exact)
+    expect("lowering the tree gives the same faults", lowered.diagnostics, parsed.diagnostics)
+    for pieces in [list(source), [source]] if chunks is None else [chunks]:
+        _check_stream(parsed, pieces, ReplyStream(**options))
+    roots = {each.path[0] for each in parsed.effects if isinstance(each, Write)}
+    if world is not None and roots <= world.variables.keys():
+        with suppress(ValueError):  # a shape can say what no directive can
+            printed = print_effects(parsed.effects, language or world)
+            again = parse_reply(
+                printed, world, language=_without_passes(language or world.language)
+            )
+            expect(f"printed effects parse back from {printed!r}", again.effects, parsed.effects)
+    check_apply(world.initial_state() if world else State(), parsed.effects)
+    json.dumps(parsed.to_dict(), allow_nan=False, default=repr)
+    return parsed
+
+
+@lru_cache(maxsize=16)
+def _without_passes(language: Language) -> Language:
+    """Effects have been through the passes, and a second time could change them again."""
+    return attrs.evolve(language, passes=())
+
+
+def _check_segments(reply: Reply) -> None:
+    source, segments = reply.source, reply.segments
+    edges = [0, *(edge for segment in segments for edge in segment.span.to_list()), len(source)]
+    expect("segments tile the source", edges[::2], edges[1::2])
+    story = [source[s.span.start : s.span.end] for s in segments if s.kind == "story"]
+    shown = _MAY_GO_WITH_A_PIECE.sub("", reply.text)
+    at_most = iter(_MAY_GO_WITH_A_PIECE.sub("", "".join(story)))
+    expect("the text holds nothing but story", all(character in at_most for character in shown))
+    remaining = iter(shown)
+    at_least = "".join(_FENCE_INFO_OR_NUMBER.sub("", part) for part in story)
+    if len(story) < len(segments):
+        at_least = RESIDUE.LABEL.sub("", at_least)
+    at_least = _MAY_GO_WITH_A_PIECE.sub("", at_least)
+    expect("no story is lost", all(character in remaining for character in at_least))
+    starts = [effect.start or 0 for effect in reply.effects]
+    expect("effects come in text order", starts, sorted(starts))
+    acting = [s.span for s in segments if s.kind in ("directive", "patch", "shape")]
+    for span in (effect.span for effect in reply.effects[:50]):
+        is_inside = any(span and s.start <= span.start < span.end <= s.end for s in acting)
+        expect("an effect lies in a removed piece", is_inside)
+
+
+def _check_stream(whole: Reply, chunks: Sequence[str], stream: ReplyStream) -> None:
+    texts: dict[str, list[str]] = {"text": [], "reasoning": []}
+    effects: list[Effect] = []
+    for event in [event for chunk in chunks for event in stream.feed(chunk)] + stream.close():
+        if event.kind == "restart":
+            codes = [found.code for found in whole.diagnostics]
+            expect("only a stray closer restarts", "unopened-reasoning" in codes)
+            texts, effects = {"text": [], "reasoning": []}, []
+        elif event.kind == "effect":
+            effects.append(event.effect)
+        else:
+            texts[event.kind].append(event.text)
+    expect("text events join to the text", "".join(texts["text"]), whole.text)
+    expect("reasoning events join to the reasoning", "".join(texts["reasoning"]), whole.reasoning)
+    expect("effect events are the effects", _exact(effects), _exact(whole.effects))
+    expect("a stream gives the same reply", stream.reply, whole)

@@ -245,6 +245,8 @@ async def test_which_world_a_document_gets(tmp_path):
         await editor.type("package.json", '{"name": "{{oops", }')
         await editor.type("a.ytpl", "{{gold}}{{mana}}")
         assert (editor.underlined("package.json"), editor.underlined("a.ytpl")) == ([], ["mana"])
+        other = lsp.CompletionParams(*await editor.type("package.json", '{"a": "{{‸'))
+        assert await editor.client.text_document_completion_async(other) is None
         world = '{"variables": [{"id": "mana", "type": "number"}], '
         world += '"entries": [{"alwaysSend": true, "content": "{{gold}}‸"}]}'
         await editor.type("world.json", world)

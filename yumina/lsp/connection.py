@@ -2,7 +2,7 @@
 
 import asyncio
 import json
-from typing import Any
+from typing import Any, NamedTuple
 
 from lsprotocol import types as lsp
 from pygls.exceptions import JsonRpcException
@@ -57,9 +57,6 @@ class Server(LanguageServer):
         offsets, units = span.to_list() if span else (0, 0), self.units
         return lsp.Range(*(lsp.Position(*lines.position(offset, units)) for offset in offsets))
 
-    def offset_of(self, document: Document, position: lsp.Position) -> int:
-        return document.lines.offset(position.line, position.character, self.units)
-
     def say(self, message: str) -> str:
         return translate(message, self.locale).encode("utf-8", "replace").decode()
 
@@ -113,14 +110,21 @@ class Server(LanguageServer):
         if not self.protocol.was_shut_down:
             self.publish_dependants()
 
-    def opened(self, params: Any) -> tuple[Document, Source] | None:
-        """The document that a request is about, if it is one of ours."""
-        document = self.documents.open.get(params.text_document.uri)
-        return (document, source) if document and (source := document.source) else None
 
-    def symbol_at(self, params: Any) -> tuple[Document, Symbol] | None:
-        if found := self.opened(params):
-            document, source = found
-            if symbol := source.symbol_at(self.offset_of(document, params.position)):
-                return document, symbol
-        return None
+class Request(NamedTuple):
+    """A request about an open document that is one of ours."""
+
+    server: Server
+    document: Document
+    source: Source
+
+    def range_of(self, span: Span) -> lsp.Range:
+        return self.server.range_of(self.document.lines, span)
+
+    def offset_of(self, position: lsp.Position) -> int:
+        return self.document.lines.offset(position.line, position.character, self.server.units)
+
+    def declared_at(self, position: lsp.Position) -> Symbol | None:
+        """The name under a cursor, if the world declares it."""
+        symbol = self.source.symbol_at(self.offset_of(position))
+        return symbol if symbol and symbol.declared else None

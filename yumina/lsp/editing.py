@@ -5,19 +5,16 @@ from lsprotocol import types as lsp
 from yumina.check.fixes import title_of
 from yumina.editor import rename
 from yumina.editor.formatting import format_source
-from yumina.editor.words import Symbol
-from yumina.lsp.connection import Refused, Server
-from yumina.lsp.documents import Document, Family, name_of
+from yumina.lsp.connection import Refused, Request, Server
+from yumina.lsp.documents import Family, name_of
 from yumina.syntax.diagnostics import YuminaError
 from yumina.syntax.messages import excerpt, phrase
 from yumina.syntax.spans import LineIndex, Span
 
 
-def quick_fixes(server: Server, params: lsp.CodeActionParams) -> list[lsp.CodeAction]:
-    document = server.documents.open.get(params.text_document.uri)
-    if document is None:
-        return []
-    start, end = (server.offset_of(document, at) for at in (params.range.start, params.range.end))
+def quick_fixes(request: Request, params: lsp.CodeActionParams) -> list[lsp.CodeAction]:
+    server, document, _ = request
+    start, end = map(request.offset_of, (params.range.start, params.range.end))
     actions, kind = [], lsp.CodeActionKind.QuickFix
     for found in document.diagnostics:
         if found.fix is None or not found.span or found.span.start > end or found.span.end < start:
@@ -28,44 +25,31 @@ def quick_fixes(server: Server, params: lsp.CodeActionParams) -> list[lsp.CodeAc
     return actions
 
 
-def formatting(server: Server, params: lsp.DocumentFormattingParams) -> list[lsp.TextEdit]:
-    if (found := server.opened(params)) is None:
-        return []
-    document, source = found
+def formatting(request: Request, params: lsp.DocumentFormattingParams) -> list[lsp.TextEdit]:
     indent = " " * params.options.tab_size if params.options.insert_spaces else "\t"
     try:
-        tidy = format_source(source, indent)
+        text, tidy = request.source.text, format_source(request.source, indent)
     except YuminaError:  # it is already underlined, and saving must not fail
         return []
-    whole = server.range_of(document.lines, Span(0, len(document.text)))
-    return [] if tidy == document.text else [lsp.TextEdit(whole, tidy)]
-
-
-def _named(
-    server: Server, params: lsp.PrepareRenameParams | lsp.RenameParams
-) -> tuple[Document, Symbol] | None:
-    found = server.symbol_at(params)
-    return found if found and found[1].declared else None
+    return [] if tidy == text else [lsp.TextEdit(request.range_of(Span(0, len(text))), tidy)]
 
 
 def prepare_rename(
-    server: Server, params: lsp.PrepareRenameParams
+    request: Request, params: lsp.PrepareRenameParams
 ) -> lsp.PrepareRenamePlaceholder | None:
-    if (found := _named(server, params)) is None:
+    if (named := request.declared_at(params.position)) is None:
         return None
-    document, symbol = found
-    place = server.range_of(document.lines, symbol.span)
-    return lsp.PrepareRenamePlaceholder(place, symbol.declared or "")
+    return lsp.PrepareRenamePlaceholder(request.range_of(named.span), named.declared or "")
 
 
-def rename_symbol(server: Server, params: lsp.RenameParams) -> lsp.WorkspaceEdit | None:
-    found = _named(server, params)
-    if not found or not (family := server.documents.family(found[0])):
+def rename_symbol(request: Request, params: lsp.RenameParams) -> lsp.WorkspaceEdit | None:
+    (server, document, _), named = request, request.declared_at(params.position)
+    if not (named and (family := server.documents.family(document))):
         return None
     if family.is_in_picture:
         raise Refused(server.say(phrase("a picture cannot be edited")))
     try:
-        edits = rename.rename(family.sources, found[1], params.new_name)
+        edits = rename.rename(family.sources, named, params.new_name)
     except YuminaError as error:
         [fault] = error.diagnostics
         message = fault.message
@@ -79,7 +63,7 @@ def rename_symbol(server: Server, params: lsp.RenameParams) -> lsp.WorkspaceEdit
         changes[source.name] = [
             lsp.TextEdit(server.range_of(lines, span), text) for span, text in edits[source.name]
         ]
-    _warn_of_what_is_left(server, family, found[1].declared or "")
+    _warn_of_what_is_left(server, family, named.declared or "")
     return lsp.WorkspaceEdit(changes)
 
 

@@ -9,7 +9,7 @@ from yumina.editor import outline
 from yumina.editor.rename import references
 from yumina.editor.source import find_declaration
 from yumina.editor.words import Kind
-from yumina.lsp.connection import Server
+from yumina.lsp.connection import Request
 from yumina.syntax.spans import LineIndex, width
 
 _IDS = ("track", "entry", "rule", "worldbook")
@@ -33,79 +33,67 @@ _PART_KINDS = {
 }
 
 
-def complete(server: Server, params: lsp.CompletionParams) -> list[lsp.CompletionItem]:
-    if (found := server.opened(params)) is None:
-        return []
-    document, source = found
-    span, completions = source.complete(server.offset_of(document, params.position))
-    replaced = server.range_of(document.lines, span)
+def complete(request: Request, params: lsp.CompletionParams) -> list[lsp.CompletionItem]:
+    span, completions = request.source.complete(request.offset_of(params.position))
+    replaced = request.range_of(span)
     return [
         lsp.CompletionItem(
             label=each.text.removesuffix(": "),
             kind=_ITEM_KINDS[each.kind],
-            detail=server.say(each.help).partition("\n")[0] or None,
+            detail=request.server.say(each.help).partition("\n")[0] or None,
             text_edit=lsp.TextEdit(replaced, each.text),
         )
         for each in completions
     ]
 
 
-def hover(server: Server, params: lsp.HoverParams) -> lsp.Hover | None:
-    found = server.symbol_at(params)
-    if found is None or not found[1].help:
+def hover(request: Request, params: lsp.HoverParams) -> lsp.Hover | None:
+    symbol = request.source.symbol_at(request.offset_of(params.position))
+    if symbol is None or not symbol.help:
         return None
     # Plain text: a world's description must not become a link or an image.
-    content = lsp.MarkupContent(lsp.MarkupKind.PlainText, server.say(found[1].help).strip())
-    return lsp.Hover(content, server.range_of(found[0].lines, found[1].span))
+    content = lsp.MarkupContent(lsp.MarkupKind.PlainText, request.server.say(symbol.help).strip())
+    return lsp.Hover(content, request.range_of(symbol.span))
 
 
-def definition(server: Server, params: lsp.DefinitionParams) -> lsp.Location | None:
-    found = server.symbol_at(params)
-    world = found and found[1].declared and server.documents.world_of(found[0])
-    if not found or not world or not (span := find_declaration(world.text, found[1])):
+def definition(request: Request, params: lsp.DefinitionParams) -> lsp.Location | None:
+    (server, document, _), named = request, request.declared_at(params.position)
+    world = server.documents.world_of(document)
+    if not (named and world and (span := find_declaration(world.text, named))):
         return None
-    uri = server.documents.uri_of_world(found[0], world)
+    uri = server.documents.uri_of_world(document, world)
     return lsp.Location(uri, server.range_of(LineIndex(world.text), span))
 
 
-def find_references(server: Server, params: lsp.ReferenceParams) -> list[lsp.Location]:
-    found = server.symbol_at(params)
-    if not found or not found[1].declared or not (family := server.documents.family(found[0])):
+def find_references(request: Request, params: lsp.ReferenceParams) -> list[lsp.Location]:
+    (server, document, _), named = request, request.declared_at(params.position)
+    if not (named and (family := server.documents.family(document))):
         return []
     world, lines_of = family.sources[0], cache(LineIndex)
-    skipped = None if params.context.include_declaration else find_declaration(world.text, found[1])
+    skipped = None if params.context.include_declaration else find_declaration(world.text, named)
     return [
         lsp.Location(source.name, server.range_of(lines_of(source.text), span))
-        for source, span in references(family.sources[family.is_in_picture :], found[1])
+        for source, span in references(family.sources[family.is_in_picture :], named)
         if not (skipped and source is world and skipped.start <= span.start < skipped.end)
     ]
 
 
-def document_symbols(server: Server, params: lsp.DocumentSymbolParams) -> list[lsp.DocumentSymbol]:
-    if (found := server.opened(params)) is None:
-        return []
-    document, source = found
-
+def document_symbols(request: Request, params: object) -> list[lsp.DocumentSymbol]:
     def to_lsp(part: outline.Part) -> lsp.DocumentSymbol:
-        whole, head = (server.range_of(document.lines, span) for span in (part.span, part.head))
-        name, detail, inner = server.say(part.name), server.say(part.detail), part.children
-        kind = _PART_KINDS[part.kind]
-        return lsp.DocumentSymbol(
-            name, kind, whole, head, detail, children=list(map(to_lsp, inner))
-        )
+        whole, head = map(request.range_of, (part.span, part.head))
+        name, detail = map(request.server.say, (part.name, part.detail))
+        kind, inner = _PART_KINDS[part.kind], list(map(to_lsp, part.children))
+        return lsp.DocumentSymbol(name, kind, whole, head, detail, children=inner)
 
-    return list(map(to_lsp, outline.outline(source)))
+    return list(map(to_lsp, outline.outline(request.source)))
 
 
-def folding_ranges(server: Server, params: lsp.FoldingRangeParams) -> list[lsp.FoldingRange]:
-    found = server.opened(params)
-    return [lsp.FoldingRange(*lines) for lines in outline.folds(found[1])] if found else []
+def folding_ranges(request: Request, params: object) -> list[lsp.FoldingRange]:
+    return [lsp.FoldingRange(*lines) for lines in outline.folds(request.source)]
 
 
-def semantic_tokens(server: Server, params: lsp.SemanticTokensParams) -> lsp.SemanticTokens:
-    if (found := server.opened(params)) is None:
-        return lsp.SemanticTokens([])
-    document, source = found
+def semantic_tokens(request: Request, params: object) -> lsp.SemanticTokens:
+    server, document, source = request
     lines, units = document.lines, server.units
     data: list[int] = []
     last_line = last_start = 0

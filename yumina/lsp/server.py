@@ -4,16 +4,35 @@ import gc
 import logging
 import os
 import sys
+from collections.abc import Callable
+from typing import Any
 
 from lsprotocol import types as lsp
 
 from yumina.editor.completion import trigger_characters
 from yumina.language.language import STANDARD, Language
 from yumina.lsp import editing, reading
-from yumina.lsp.connection import Server
+from yumina.lsp.connection import Request, Server
 from yumina.lsp.documents import path_of
 from yumina.syntax.messages import phrase
 from yumina.syntax.spans import LineIndex
+
+_TRIGGERS = lsp.CompletionOptions(trigger_characters=trigger_characters())
+_LEGEND = lsp.SemanticTokensLegend(reading.TOKEN_TYPES, [])
+_ACTIONS = lsp.CodeActionOptions([lsp.CodeActionKind.QuickFix])
+_REQUESTS: tuple[Any, ...] = (
+    (lsp.TEXT_DOCUMENT_COMPLETION, reading.complete, _TRIGGERS),
+    (lsp.TEXT_DOCUMENT_HOVER, reading.hover),
+    (lsp.TEXT_DOCUMENT_DEFINITION, reading.definition),
+    (lsp.TEXT_DOCUMENT_REFERENCES, reading.find_references),
+    (lsp.TEXT_DOCUMENT_DOCUMENT_SYMBOL, reading.document_symbols),
+    (lsp.TEXT_DOCUMENT_FOLDING_RANGE, reading.folding_ranges),
+    (lsp.TEXT_DOCUMENT_SEMANTIC_TOKENS_FULL, reading.semantic_tokens, _LEGEND),
+    (lsp.TEXT_DOCUMENT_CODE_ACTION, editing.quick_fixes, _ACTIONS),
+    (lsp.TEXT_DOCUMENT_FORMATTING, editing.formatting),
+    (lsp.TEXT_DOCUMENT_PREPARE_RENAME, editing.prepare_rename),
+    (lsp.TEXT_DOCUMENT_RENAME, editing.rename_symbol),
+)
 
 
 def initialize(server: Server, params: lsp.InitializeParams) -> None:
@@ -72,6 +91,18 @@ def did_close(server: Server, params: lsp.DidCloseTextDocumentParams) -> None:
         server.publish_dependants()
 
 
+def _about_document(answer: Callable[[Request, Any], Any]) -> Callable[[Server, Any], Any]:
+    """A document that is not open, or is none of ours, gets null."""
+
+    def handle(server: Server, params: Any) -> Any:
+        document = server.documents.open.get(params.text_document.uri)
+        if document and (source := document.source):
+            return answer(Request(server, document, source), params)
+        return None
+
+    return handle
+
+
 def serve(language: Language | None, locale: str, keeps_locale: bool = False) -> int:
     """The exit status: 0 if the editor asked for a shutdown first.
 
@@ -80,7 +111,6 @@ def serve(language: Language | None, locale: str, keeps_locale: bool = False) ->
     logging.getLogger("pygls").setLevel(logging.CRITICAL)  # its errors all go to the editor
     gc.set_threshold(gc.get_threshold()[0], 1, 1)  # old JSON trees are cycles, and are large
     server = Server(language or STANDARD, locale, keeps_locale)
-    triggers = lsp.CompletionOptions(trigger_characters=trigger_characters())
     server.feature(lsp.INITIALIZE)(initialize)
     server.feature(lsp.INITIALIZED)(initialized)
     for method in (
@@ -91,19 +121,8 @@ def serve(language: Language | None, locale: str, keeps_locale: bool = False) ->
     server.feature(lsp.TEXT_DOCUMENT_DID_OPEN)(did_open)
     server.feature(lsp.TEXT_DOCUMENT_DID_CHANGE)(did_change)
     server.feature(lsp.TEXT_DOCUMENT_DID_CLOSE)(did_close)
-    server.feature(lsp.TEXT_DOCUMENT_COMPLETION, triggers)(reading.complete)
-    server.feature(lsp.TEXT_DOCUMENT_HOVER)(reading.hover)
-    server.feature(lsp.TEXT_DOCUMENT_DEFINITION)(reading.definition)
-    server.feature(lsp.TEXT_DOCUMENT_REFERENCES)(reading.find_references)
-    server.feature(lsp.TEXT_DOCUMENT_DOCUMENT_SYMBOL)(reading.document_symbols)
-    server.feature(lsp.TEXT_DOCUMENT_FOLDING_RANGE)(reading.folding_ranges)
-    legend = lsp.SemanticTokensLegend(reading.TOKEN_TYPES, [])
-    server.feature(lsp.TEXT_DOCUMENT_SEMANTIC_TOKENS_FULL, legend)(reading.semantic_tokens)
-    actions = lsp.CodeActionOptions([lsp.CodeActionKind.QuickFix])
-    server.feature(lsp.TEXT_DOCUMENT_CODE_ACTION, actions)(editing.quick_fixes)
-    server.feature(lsp.TEXT_DOCUMENT_FORMATTING)(editing.formatting)
-    server.feature(lsp.TEXT_DOCUMENT_PREPARE_RENAME)(editing.prepare_rename)
-    server.feature(lsp.TEXT_DOCUMENT_RENAME)(editing.rename_symbol)
+    for method, answer, *options in _REQUESTS:
+        server.feature(method, *options)(_about_document(answer))
     # pygls closes the stream that it is given.
     server.start_io(stdout=open(os.dup(sys.stdout.fileno()), "wb"))  # noqa: SIM115
     return 0 if server.protocol.was_shut_down else 1

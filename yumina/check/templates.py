@@ -124,9 +124,8 @@ class WorldCheck:
             return None if first else samples
         if isinstance(first, nodes.Key) and first.name == "length":
             step_into(variable.default, first.name)
-        try_on(
-            step_into, samples, (first.name,) if isinstance(first, nodes.Key) else self._of(first)
-        )
+        keys = (first.name,) if isinstance(first, nodes.Key) else self._of(first)
+        try_on(step_into, samples, keys)
         return None
 
     def _unknown(self, node: Read, span: Span) -> Diagnostic:

@@ -51,20 +51,14 @@ _MOST_IDS = 3
 )
 @seed_option
 @json_option
-def fuzz(
-    session: Session,
-    parser: str | None,
-    export_path: str | None,
-    world_path: str | None,
-    **options: Any,
-) -> None:
+def fuzz(session: Session, **options: Any) -> None:
     """Test a reply parser with generated replies, or this library on your world."""
-    _refuse_conflicts(session, parser, export_path, world_path, options)
+    _refuse_conflicts(session, options)
     with needing_extra("testing"):
         from yumina.fuzzing import cases, commands, library
         from yumina.fuzzing.campaign import Campaign
         from yumina.fuzzing.child import Child
-    terminal = session.terminal
+    terminal, parser, export_path = session.terminal, options["parser"], options["export_path"]
 
     def progress(items: Sequence[Any], label: str) -> Iterator[Any]:
         is_hidden, label = not (items and sys.stderr.isatty()), terminal.say(label)
@@ -73,7 +67,7 @@ def fuzz(
         ) as bar:
             yield from bar
 
-    world = session.world(world_path) or cases.default_world(session.language)
+    world = session.world(options["world_path"]) or cases.default_world(session.language)
     is_ours = parser is None and export_path is None
     profile: Any = options["profile"] or ("models" if is_ours else "documented")
     campaign = Campaign(world, profile, options["count"], options["seed"], progress)
@@ -104,13 +98,8 @@ def _export(session: Session, path: str, cases: list[dict[str, Any]]) -> None:
         session.terminal.write(lines)
 
 
-def _refuse_conflicts(
-    session: Session,
-    parser: str | None,
-    export: str | None,
-    world: str | None,
-    options: dict[str, Any],
-) -> None:
+def _refuse_conflicts(session: Session, options: dict[str, Any]) -> None:
+    parser, export, world = options["parser"], options["export_path"], options["world_path"]
     if parser is None and (options["conformance"] or options["text_only"]):
         raise click.UsageError("--conformance and --text-only need --command")
     if options["conformance"] and (world or options["profile"] or session.language):

@@ -1,7 +1,5 @@
 """`yumina grammar`"""
 
-from __future__ import annotations
-
 from typing import Any
 
 import click

@@ -65,9 +65,8 @@ class Completer:
         found = list(self._in_tag(stem, parents, tag, region)) if region.has_tags else []
         if not found and region.has_directives:
             found = list(complete_in_bracket(stem, parents, self._schema, self._language))
-            found += complete_in_block(
-                stem, before[len(stem) : len(before) - len(word)], self._language
-            )
+            dotted = before[len(stem) : len(before) - len(word)]
+            found += complete_in_block(stem, dotted, self._language)
         if region.holds == "condition":
             found = list(complete_in_condition(stem, self._language))
         mark = TEMPLATES.spell("END_MARK")

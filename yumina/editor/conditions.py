@@ -7,15 +7,16 @@ from yumina.injection.parser import grammar_with
 from yumina.language.language import Language
 from yumina.syntax.spans import Span
 
+_LOOK_BACK = 200
+
 
 def condition_symbols(source: str, language: Language) -> Iterator[Symbol]:
     functions = language.match_table
     terminals = grammar_with(functions).terminals
     for found in terminals.any_of("QUOTED", "CALL").finditer(source) if functions else ():
         name = found[0][:-1].rstrip()
-        if found.lastgroup == "CALL" and _starts_operand(
-            source[max(found.start() - 200, 0) : found.start()], language
-        ):
+        before = source[max(found.start() - _LOOK_BACK, 0) : found.start()]
+        if found.lastgroup == "CALL" and _starts_operand(before, language):
             span = Span(found.start(), found.start() + len(name))
             yield Symbol(span, "function", functions[name.lower()].help)
 

@@ -32,9 +32,8 @@ def _lines(node: JsonNode, source: str, indent: str, margin: str, comma: str) ->
             return
     yield margin + _key(node, source) + source[node.start]
     for child in node.children:
-        yield from _lines(
-            child, source, indent, margin + indent, "," * (child is not node.children[-1])
-        )
+        after = "," * (child is not node.children[-1])
+        yield from _lines(child, source, indent, margin + indent, after)
     yield margin + source[node.end - 1] + comma
 
 

@@ -53,10 +53,8 @@ def regions(source: str, kind: FileKind, at: int | None = None) -> Iterator[Regi
         if node.form == "string" and (holds := field.held_by(node)):
             yield Region(node.text, holds, StringMap(source, node.span), node)
         for member in node.children if field.keys_hold else ():
-            if field.keys_hold and member.key_span and source[member.key_span.start] == '"':
-                yield Region(
-                    member.key, field.keys_hold, StringMap(source, member.key_span), member
-                )
+            if field.keys_hold and (key := member.key_span) and source[key.start] == '"':
+                yield Region(member.key, field.keys_hold, StringMap(source, key), member)
 
 
 def region_at(source: str, kind: FileKind, offset: int) -> tuple[Region, int] | None:

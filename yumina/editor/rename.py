@@ -162,9 +162,8 @@ def _need_same_meaning(before: Source, after: Source, named: Symbol, new: str) -
             continue
         pairs = zip_longest(old_symbols.of(old_region), new_symbols.of(new_region))
         for was, now in pairs:
-            wanted = was and (
-                (was.kind, new) if _meaning(was) == _meaning(named) else _meaning(was)
-            )
+            is_renamed = was and _meaning(was) == _meaning(named)
+            wanted = (named.kind, new) if is_renamed else was and _meaning(was)
             if wanted != (now and _meaning(now)):
                 message = phrase("with `{name}`, this would mean something else", name=excerpt(new))
                 raise _refuse(message, before, old_region.to_file((was or now).span))

@@ -30,14 +30,12 @@ def complete_in_bracket(
     if snippet := vocabulary.operand_snippets.get(word.lower()):
         yield from _in_snippet(snippet, operand, schema)
     # A head is one token, so the way to learn whether one may come is to supply it.
-    probe = _stop_at_end(syntax.grammar, "directive", bracket + _A_HEAD)
+    probe = _stop_at_end(syntax.grammar, bracket + _A_HEAD)
     if probe and probe.after and probe.after.type in HEADS and probe.after.text == _A_HEAD:
         yield from complete_path(schema, parents, writable_only=True)
         if probe.after.type == "HEAD" and not parents:
             yield from (Completion(tag.name, "macro", tag.help) for tag in table.tags)
-    elif (
-        stop := _stop_at_end(syntax.grammar, "directive", bracket)
-    ) and "OPERATION" in stop.expected:
+    elif (stop := _stop_at_end(syntax.grammar, bracket)) and "OPERATION" in stop.expected:
         yield from (Completion(o.word, "keyword", o.help) for o in table.operations)
 
 
@@ -52,19 +50,16 @@ def complete_in_block(stem: str, typed: str, language: Language) -> Iterator[Com
     """The statements of an extension, if the cursor is in a patch block."""
     table = language.reply_table
     tags = [tag for tag in MARKS.TAG.finditer(stem) if tag["name"].casefold() in table.angle_roles]
-    if (
-        tags
-        and table.angle_roles[tags[-1]["name"].casefold()] == "wrapper"
-        and not tags[-1]["slash"]
-    ):
+    role = table.angle_roles[tags[-1]["name"].casefold()] if tags else None
+    if role == "wrapper" and not tags[-1]["slash"]:
         named = (each for each in table.statements if each.name.startswith(typed))
         yield from (Completion(each.name[len(typed) :], "function", each.help) for each in named)
 
 
-def _stop_at_end(grammar: Grammar, rule: str, text: str) -> SyntaxFault | None:
-    """How the parser stands at the end of a text, if the text is a good start of the rule."""
+def _stop_at_end(grammar: Grammar, text: str) -> SyntaxFault | None:
+    """How the parser stands at the end of a text, if the text is a good start of a directive."""
     try:
-        grammar.parse(rule, text)
+        grammar.parse("directive", text)
     except SyntaxFault as fault:
         return fault if fault.at_end else None
     return None

@@ -34,9 +34,8 @@ class Source(NamedTuple):
     def symbols(self) -> Iterator[Symbol]:
         symbols = Symbols(self.schema, self.language)
         for region in regions(self.text, self.kind):
-            yield from (
-                each._replace(span=region.to_file(each.span)) for each in symbols.of(region)
-            )
+            for symbol in symbols.of(region):
+                yield symbol._replace(span=region.to_file(symbol.span))
 
     def symbol_at(self, offset: int) -> Symbol | None:
         """The word under a cursor, else a declared name that ends there, else the JSON field."""

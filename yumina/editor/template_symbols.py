@@ -71,18 +71,15 @@ class TemplateSymbols:
     def _of_expression(self, scoped: Scoped) -> Iterator[Symbol]:
         tag, source, operators = scoped.tag, self._source, self._table.operators
         block = self._table.blocks.get(tag.block_name(source))
-        keywords = (
-            set(map(block.snippet.fixed_text, block.snippet.grammar.patterns)) if block else ()
-        )
+        keywords = {*map(block.snippet.fixed_text, block.snippet.grammar.patterns)} if block else ()
         literals = {each.start: each.terminal for each in scoped.literals}
         position, inner = tag.inside, [(each.start, each.end) for each in tag.children if each.end]
         for end, resume in [*inner, (tag.end - BRACKET, 0)]:
             tokens = list(expression_tokens(self._table, source, position, end))
             for before, token, following in zip_longest([None, *tokens][:-1], tokens, tokens[1:]):
                 span, piped = Span(token.start, token.end), before and operators.get(before.text)
-                is_call = (following and following.type == "OPEN_GROUP") or (
-                    piped and piped.takes_function
-                )
+                has_arguments = following and following.type == "OPEN_GROUP"
+                is_call = has_arguments or (piped and piped.takes_function)
                 if token.type.startswith(ADDED):
                     yield Symbol(span, "operator", operators[token.text].help)
                 elif literals.get(token.start) == "LOCAL":

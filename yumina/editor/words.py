@@ -34,9 +34,7 @@ class Completion(NamedTuple):
 
 
 def describe_variable(variable: Variable) -> str:
-    low, high = (
-        "…" if bound is None else str(bound) for bound in (variable.minimum, variable.maximum)
-    )
+    low, high = ("…" if end is None else str(end) for end in (variable.minimum, variable.maximum))
     text = phrase(
         "`{id}` ({name}): {type}{range}, starting at `{default}`",
         id=variable.id,

@@ -86,9 +86,8 @@ class Child:
         answer = self.ask(request, self.timeout)
         if isinstance(answer, Failure):
             return answer
-        return compare(
-            request["reply"], answer_of(text, None if self.text_only else effects), answer.data
-        )
+        expected = answer_of(text, None if self.text_only else effects)
+        return compare(request["reply"], expected, answer.data)
 
     def ask(self, request: Mapping[str, Any], timeout: float) -> Answer | Failure:
         """Raises `NoStart`. A plain reply goes first, so that starting up is never timed."""
@@ -108,9 +107,8 @@ class Child:
             return Answer(data, seconds)
         status, errors = self.close()
         if line:
-            return Failure(
-                "rubbish", reply, detail=excerpt(line.decode(errors="replace").strip()) or '""'
-            )
+            shown = excerpt(line.decode(errors="replace").strip())
+            return Failure("rubbish", reply, detail=shown or '""')
         detail = phrase("exit status {status}\n{errors}", status=status, errors=errors)
         return Failure("crash", reply, detail=detail)
 

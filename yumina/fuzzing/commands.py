@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
-from typing import Any
 
 import attrs
 
@@ -51,10 +50,8 @@ def run_conformance(child: Child, progress: Progress) -> Report:
             if spent >= PATIENCE:
                 report.gave_up = True
                 break
-            request: dict[str, Any] = {
-                key: case[key] for key in ("reply", "in_reasoning") if key in case
-            }
-            request["world"] = world and declarations_of(world)
+            given = {key: value for key, value in case.items() if key in ("reply", "in_reasoning")}
+            request = given | {"world": world and declarations_of(world)}
             ours = parse_reply(case["reply"], world, in_reasoning=case.get("in_reasoning", False))
             text, effects = case.get("text", ours.text), case.get("effects", ours.effects)
             failure, report.cases = child.judge(request, text, effects), report.cases + 1

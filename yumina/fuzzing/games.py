@@ -44,10 +44,8 @@ class Games:
     def run(self, report: Report) -> None:
         """The first game that fails is cut down to the fewest moves."""
         campaign, failure = self._campaign, None
-        count = math.ceil(
-            max(campaign.count / _CASES_FOR_A_GAME, len(self._ways) / _GOALS_FOR_A_GAME)
-        )
-        for number in campaign.progress(range(count), phrase("games")):
+        count = max(campaign.count / _CASES_FOR_A_GAME, len(self._ways) / _GOALS_FOR_A_GAME)
+        for number in campaign.progress(range(math.ceil(count)), phrase("games")):
             judge, report.games = partial(self._judge, number), report.games + 1
             plan = self._plan(Dice(Random(f"game {campaign.seed}:{number}").randrange))
             if judge(plan) and not failure:
@@ -60,9 +58,8 @@ class Games:
         generator, plan = self._campaign.generator, list[tuple[_Goal | None, Move]]()
         for _ in range(_ROUNDS):
             if self._ways and dice.one_in(2):
-                goal = dice.pick(
-                    list(self._ways if dice.one_in(3) else self._unreached or self._ways)
-                )
+                goals = self._ways if dice.one_in(3) else self._unreached or self._ways
+                goal = dice.pick(list(goals))
                 plan += [(goal, move) for move in self._ways[goal](dice)] * dice.pick((1, 1, 3))
             else:
                 reply = generator.case(generator.draft(dice)).source

@@ -26,14 +26,11 @@ def fuzz_library(campaign: Campaign) -> Report:
     world, report = campaign.world, Report()
     campaign.run(lambda case: caught(case.source, partial(testing.check_reply, case)), report)
     replies = [campaign.case(n).source for n in range(_REPLIES_TO_MANGLE)]
+    conditions = testing.match_expressions(language := world.language)
     searches: list[tuple[str, st.SearchStrategy[str], Callable[[str], object]]] = [
         ("mangled-reply", testing.mangled(replies), partial(testing.check_reply, world=world)),
         ("template", testing.templates(world), partial(testing.check_template, world=world)),
-        (
-            "condition",
-            testing.match_expressions(world.language),
-            partial(testing.check_condition, language=world.language),
-        ),
+        ("condition", conditions, partial(testing.check_condition, language=language)),
     ]
     with TemporaryDirectory() as folder:
         set_hypothesis_home_dir(folder)  # or it leaves a cache in the user's folder
@@ -51,9 +48,8 @@ def _search(
     def judge(text: str) -> Failure | None:
         return caught(text, partial(check, text))
 
-    options = settings(
-        max_examples=1 + campaign.count // _CASES_FOR_A_TEXT, database=None, deadline=None
-    )
+    count = 1 + campaign.count // _CASES_FOR_A_TEXT
+    options = settings(max_examples=count, database=None, deadline=None)
     with suppress(NoSuchExample):
         rng = Random(campaign.seed)
         return judge(find(texts, lambda text: bool(judge(text)), settings=options, random=rng))

@@ -12,28 +12,16 @@ from yumina.testing.templates import templates
 from yumina.world.world import World
 
 TERMS = (
-    "rain",
-    "Rain",
-    "cat",
-    "dark forest",
-    "吃醋",
-    "海",
-    "海边",
-    "ＮＰＣ",
-    "café",
-    "it’s",
-    "wow!",
+    *("rain", "Rain", "cat", "dark forest"),
+    *("吃醋", "海", "海边", "ＮＰＣ", "café", "it’s", "wow!"),
 )
 _REGEXES = st.sampled_from(("去(海边|学校)", r"(\w+) forest", r"(?<n>\d+)", r"(cat)\b"))
 
 
 def match_expressions(language: Language | None = None) -> st.SearchStrategy[str]:
     """Valid plain-text conditions over `TERMS`, with the functions of a language."""
-    terms = st.builds(
-        str.format,
-        st.sampled_from(("{}", "{}", '"{}"', "“{}”", "word({})")),
-        st.sampled_from(TERMS),
-    )
+    spellings = st.sampled_from(("{}", "{}", '"{}"', "“{}”", "word({})"))
+    terms = st.builds(str.format, spellings, st.sampled_from(TERMS))
     for function in language.match_functions if language else ():
         cases = snippet_cases(function.snippet)
         terms |= st.builds("{}({.text}".format, st.just(function.name), cases)

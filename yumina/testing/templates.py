@@ -27,14 +27,8 @@ _LITERALS = (st.integers(0, 3) | NUMBERS | STRINGS | st.booleans() | st.none()).
 
 def _vocabulary(world: World | None, language: Language | None) -> tuple[list[str], TemplateTable]:
     table = (language or (world.language if world else STANDARD)).template_table
-    macros = [
-        name
-        for name, macro in table.macros.items()
-        if 0 in macro.arity and not macro.reads_messages
-    ]
-    variables = [
-        id for id in (world.variables if world else IDS) if GRAMMAR.terminal("NAME").fullmatch(id)
-    ]
+    macros = [name for name, m in table.macros.items() if 0 in m.arity and not m.reads_messages]
+    variables = list(filter(GRAMMAR.terminal("NAME").fullmatch, world.variables if world else IDS))
     added = [name for name in macros if name not in STANDARD.template_table.macros]
     return variables * 4 + added * 8 + macros, table
 
@@ -109,9 +103,8 @@ def templates(
 ) -> st.SearchStrategy[str]:
     """Templates with every kind of tag, in both kinds of bracket."""
     (names, table), tests = _vocabulary(world, language), expressions(world, language)
-    simple_tests = st.builds(
-        "{} {} {}".format, st.sampled_from(names), _OPERATORS, _LITERALS
-    ) | st.sampled_from(names)
+    lone = st.sampled_from(names)
+    simple_tests = st.builds("{} {} {}".format, lone, _OPERATORS, _LITERALS) | lone
     cases = (
         _LITERALS
         | st.builds("{}, {}".format, _LITERALS, _LITERALS)
@@ -119,7 +112,7 @@ def templates(
     )
     leaves = st.one_of(
         _TEXT,
-        st.sampled_from(names).map("{{{{{}}}}}".format),
+        lone.map("{{{{{}}}}}".format),
         st.builds(_tag, tests.map("expr {}".format), st.booleans()),
         st.sampled_from(("{{roll::2d6+1}}", "{{// a note}}")),
     )
@@ -136,7 +129,7 @@ def templates(
             for name, macro in table.macros.items()
             if macro.arity.stop > 1 and macro.check is None
         ]
-        parts = st.sampled_from(names) | tests
+        parts = lone | tests
         calls += [
             st.builds(_added_block, st.just(name), snippet_cases(block.snippet, parts), inner)
             for name, block in table.blocks.items()
@@ -144,7 +137,7 @@ def templates(
         return st.one_of(
             st.lists(inner, min_size=2, max_size=4).map("".join),
             blocks(st.sampled_from(("if", "when")), simple_tests | tests),
-            blocks((st.sampled_from(names) | tests).map("when {}".format), cases),
+            blocks((lone | tests).map("when {}".format), cases),
             st.one_of(calls),
         )
 

@@ -41,9 +41,8 @@ def like(dice: Dice, old: Any, has_escapes: bool = True, depth: int = 0) -> Any:
     """A value of the same type."""
 
     def member() -> Any:
-        value = like(
-            dice, dice.pick((0, "", True, None, *([], {}) * (depth < _DEEPEST))), True, depth + 1
-        )
+        example: Any = dice.pick((0, "", True, None, *([], {}) * (depth < _DEEPEST)))
+        value = like(dice, example, True, depth + 1)
         return -value if type(value) in (int, float) and dice.one_in(5) else value
 
     if isinstance(old, dict):

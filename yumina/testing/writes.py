@@ -27,15 +27,11 @@ _NEED_NO_LIST = (effects.Insert, effects.Delete)
 def places_for(pen: Pen, kind: type[Update]) -> list[Place]:
     """The format shows no index of a list, and nothing taken out of one."""
     fits = _FITS.get(kind, lambda old: True)
-    return [
-        place
-        for place in pen.scene.places
-        if fits(place.value)
-        and (
-            pen.is_free
-            or not (place.is_in_list or (kind in _NEED_NO_LIST and isinstance(place.value, list)))
-        )
-    ]
+    places = [place for place in pen.scene.places if fits(place.value)]
+    if pen.is_free:
+        return places
+    barred = list if kind in _NEED_NO_LIST else ()
+    return [place for place in places if not (place.is_in_list or isinstance(place.value, barred))]
 
 
 def choose_write(pen: Pen, kinds: Sequence[type[Update]]) -> Update:

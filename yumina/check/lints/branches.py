@@ -120,9 +120,8 @@ class _Branches:
         if value is False and operator in ("==", "!=") and self._is_boolean(left):
             return Negation(Test(self._key(left), operator))
         test = logic.comparison(self._key(left), operator, value, self._range(left))
-        if cause := logic.outside_bounds(
-            test, self._source[left.start : min(left.end, left.start + _LONGEST_NAME)]
-        ):
+        name = self._source[left.start : min(left.end, left.start + _LONGEST_NAME)]
+        if cause := logic.outside_bounds(test, name):
             self.found.append(logic.never(cause, place.span))
             return logic.unknown()
         return test

@@ -80,9 +80,8 @@ class _Spellings:
                 yield self._tag(found, found["inside"], is_known)
         for found in LINTS.SINGLE_TAG.finditer(self._text):
             if found["inside"].lower() in _SPEAKERS:
-                is_plain = not (
-                    self._is_form or self._text.startswith("}", found.end("inside") + 1)
-                )
+                is_doubled = self._text.startswith("}", found.end("inside") + 1)
+                is_plain = not (self._is_form or is_doubled)
                 yield self._tag(found, found["inside"].lower(), is_plain)
             elif found["root"] in self._variables:  # it may be a blank for the model to fill in
                 yield self._tag(found, found["inside"], False)

@@ -32,9 +32,8 @@ def impossible_keywords(entry: Entry) -> list[Diagnostic]:
         tuple(Term(text.strip(), entry.whole_words) for text in texts if text.strip())
         for texts in (entry.keywords, entry.secondary_keywords)
     )
-    if not (primary and secondary) or any(
-        CONDITIONS.SLASHED.match(t.text) for t in primary + secondary
-    ):
+    has_regex = any(CONDITIONS.SLASHED.match(term.text) for term in primary + secondary)
+    if has_regex or not (primary and secondary):
         return []
     unwanted = AnyOf(secondary) if entry.secondary_logic == "NOT_ANY" else AllOf(secondary)
     return impossible_terms(AllOf((AnyOf(primary), Absent(unwanted))))

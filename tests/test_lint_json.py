@@ -7,7 +7,7 @@ import re
 import pytest
 
 import yumina
-from tests.conftest import LIGHTHOUSE, WORLD, cli_json, faults_of, underlined
+from tests.conftest import LIGHTHOUSE, WORLD, cli, cli_json, faults_of, library_text, underlined
 from yumina.check.fixes import fix_text
 
 PLAIN = ["Hello ", '"Hi," she said', '他说"好"了', "\n", "\t", "“引号”，", '[log: set "b"]']
@@ -84,3 +84,12 @@ def test_a_lost_mark_never_leads_to_a_fix_that_changes_the_data():
         typed = source[: mark.start()] + source[mark.end() :]
         fixed, count = fix_text(typed, lambda text: slips(text, "world"))
         assert not count or json.loads(fixed) == json.loads(source), typed
+
+
+def test_a_fix_that_holds_a_lone_surrogate_can_be_written(tmp_path):
+    path = tmp_path / "injections.json"
+    path.write_text(
+        library_text({"template": "{{pick:a\ud800, b}} {{pick:c,d}}"}, ensure_ascii=True)
+    )
+    cli("check", "--fix", path)
+    assert "{{pick::a\\ud800::b}}" in path.read_text()

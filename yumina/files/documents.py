@@ -14,6 +14,7 @@ from yumina.files.text import file_too_large
 from yumina.syntax import limits
 from yumina.syntax.diagnostics import Diagnostic, YuminaError, too_deep
 from yumina.syntax.grammar import token_span
+from yumina.syntax.literals import write_json
 from yumina.syntax.messages import excerpt, phrase
 from yumina.syntax.spans import Span
 
@@ -204,7 +205,7 @@ class StringMap:
         """A diagnostic about the value, restated about the file."""
         moved = diagnostic.moved(self.to_file)
         has_width = moved.span is not None and moved.span.end > moved.span.start
-        fix = moved.fix and json.dumps(moved.fix, ensure_ascii=False)[1:-1]
+        fix = moved.fix and write_json(moved.fix)[1:-1]
         span = moved.span if has_width or fix is not None else self.token
         return attrs.evolve(moved, span=span, pointer=self._pointer, fix=fix)
 

@@ -131,3 +131,24 @@ def test_the_error_names_what_is_too_large():
     assert "history (9,000)" in faults_of(chat.prompt, budget=8000)[0].message
     with pytest.raises(TypeError, match="count must return a number"):
         chat.prompt(count=str.split)
+
+
+def test_an_entry_that_the_budget_sheds_is_explained_so():
+    chat = yumina.Chat(WORLD)
+    chat.say(" ".join(f"topic{n}x" for n in range(9)))
+    for budget, statuses in ((450, {"fired", "over-budget"}), (None, {"fired"})):
+        prompt = flat(chat.prompt(budget=budget, report=lambda _: None))
+        verdicts = chat.explain_entries()[1:]
+        assert [each.fired for each in verdicts] == [f"Lore {n}." in prompt for n in range(9)]
+        assert {each.status for each in verdicts} == statuses
+
+
+def test_a_summary_that_is_replayed_earlier_stands_for_no_later_message():
+    chat = yumina.Chat(world_of(HP))
+    list(prompts(chat, 3))
+    chat.summarize("It rained.", through=6)
+    chat.replay(chat.rewind(5)[-1:])
+    chat.say("Remember me.")
+    chat.receive("I will.")
+    chat.say("On.")
+    assert "Remember me." in flat(chat.prompt()) and "Turn 0" not in flat(chat.prompt())

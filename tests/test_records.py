@@ -166,3 +166,29 @@ def test_misuse_changes_nothing():
         with pytest.raises((ValueError, TypeError, yumina.YuminaError)):
             misuse()
     assert chat.to_dict() == before
+
+
+@pytest.mark.parametrize("later", [[], [{"id": "bag", "type": "json", "defaultValue": ["x"]}]])
+def test_a_variable_that_came_during_a_game_may_change_or_go(later):
+    chat = yumina.Chat(PLAIN)
+    for _ in range(40):
+        chat.say("On.")
+    log = stored(chat)
+    wider = world_of(GOLD, {"id": "bag", "type": "json", "defaultValue": ["rope", "map"]})
+    chat = yumina.Chat.from_records(log[32:], wider)
+    chat.receive('Lost. [bag: delete "map"]')
+    log += stored(chat)
+    for records in (log, log[32:]):
+        resumed = yumina.Chat.from_records(records, world_of(GOLD, *later))
+        assert resumed.state.variables["bag"] == ["rope"]
+    assert stored(resumed) == []
+
+
+def test_an_edit_keeps_the_setup_value_that_a_rewind_had_kept():
+    chat = yumina.Chat(world_of(GOLD | {"scope": "setup"}))
+    chat.say("Hello.")
+    chat.apply([yumina.Set("gold", 5)])
+    chat.rewind()
+    chat.say("On.")
+    chat.edit(1, "Hi.")
+    assert chat.state.variables["gold"] == 5

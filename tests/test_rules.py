@@ -209,6 +209,7 @@ def reaction(*effects):
         (condition("gold", "eq", "5"), "suspicious-condition", '"5"'),
         (condition("bag", "contains", "rope"), "suspicious-condition", '"rope"'),
         (action(type="explode"), "invalid-field", '"explode"'),
+        (action(type=""), "invalid-field", '""'),
         (action(type="toggle-entry", entryId="e"), "unknown-id", "e"),
         (action(type="toggle-rule", ruleId="q"), "unknown-id", "q"),
         (action(type="play-audio", trackId="rian"), "unknown-track", "rian"),
@@ -275,3 +276,47 @@ def test_directives_with_no_id_do_not_replace_each_other():
     actions = [{"type": "inject-directive", "content": text} for text in "ab"]
     chat = yumina.Chat(world_of(**rule(actions=actions)))
     assert list(chat.act("go").state.memory.directives) == ["r", "r#2"]
+
+
+def test_a_second_reply_to_one_message_does_not_count_its_turn_again():
+    triggers = {"once": {"type": "turn-count", "atTurn": 1}, "each": {"type": "every-turn"}}
+    chat = yumina.Chat(world_of(rules=[{"id": id, "trigger": t} for id, t in triggers.items()]))
+    chat.say("Go.")
+    assert chat.receive("One.").fired == ("once", "each")
+    assert chat.receive("One again.", alternative=True).fired == ("once", "each")
+    chat.say("Later.", "system")
+    assert chat.receive("Two.").fired == ("each",)
+    assert [each.status for each in chat.explain_rules()] == ["no-match", "fired"]
+
+
+@pytest.mark.parametrize("text", ["gold + log", "9 ^ (gold * 999)", "(gold - 9) ^ 0.5"])
+def test_a_formula_with_no_result_says_so_when_its_inputs_change(text):
+    derived = {"id": "f", "type": "number", "defaultValue": 1, "formula": text}
+    chat = chat_of(write("gold", 1, "add"), variables=(GOLD, LOG, derived))
+    for turn in (chat.receive("Rich. [gold: +1]"), chat.act("go")):
+        [found] = turn.diagnostics
+        assert (found.code, found.pointer) == ("evaluation-error", "/variables/2/formula")
+        assert turn.state.variables["f"] == 1 and "extension" not in found.message
+    loaded = yumina.Chat.from_dict(chat.to_dict(), chat.world)
+    assert (loaded.turns[-1].diagnostics, loaded.say("On.").diagnostics) == ((found,), ())
+
+
+def test_a_formula_that_stays_true_is_no_fault():
+    rich = {"id": "rich", "type": "boolean", "onceTrue": True, "formula": "gold > 5"}
+    chat = chat_of(variables=(GOLD, rich))
+    chat.apply([yumina.Set("gold", 9)])
+    turn = chat.apply([yumina.Set("gold", 0)])
+    assert (turn.state.variables["rich"], turn.diagnostics) == (True, ())
+
+
+def test_rules_that_have_fired_are_not_tried_for_each_later_event():
+    rules = [{"trigger": {"type": "state-change"}}] * 500
+    turn = yumina.Chat(world_of(GOLD, rules=rules)).receive("Rich." + "[gold: +1]" * 500)
+    assert (len(turn.fired), turn.diagnostics) == (500, ())
+
+
+def test_loading_starts_no_session():
+    saved, ticks = chat_of(when={"eventType": "session:start"}).to_dict(), []
+    world = chat_of(when={"eventType": "session:start"}).world
+    chat = yumina.Chat.from_dict(saved, world, clock=lambda: ticks.append(1))
+    assert (chat.state.memory.fired, ticks) == ({"r": 1}, [])

@@ -58,6 +58,10 @@ class Fitting:
         self._frame, self._history, self._needed, self._budget = frame, history, needed, budget
         self.start, self.entries = 0, len(frame.matched)
 
+    @property
+    def shed_entries(self) -> list[int]:
+        return list(self._frame.matched)[self.entries :]
+
     def parts(self, report: Report) -> list[PromptPart]:
         """Raises `YuminaError` if what must be sent does not fit."""
         budget, frame, history = self._budget, self._frame, self._history
@@ -70,8 +74,9 @@ class Fitting:
             if not self.entries and self.start >= self._needed:
                 raise YuminaError([self._too_large(parts, size)])
             self._shed(size - budget.tokens)
-        for part in frame.matched[self.entries :]:
-            message = phrase("the budget has no room for `{name}`", name=excerpt(part.name))
+        for index in self.shed_entries:
+            name = excerpt(frame.matched[index].name)
+            message = phrase("the budget has no room for `{name}`", name=name)
             report(Diagnostic("over-budget", message, severity="warning"))
         return parts
 
@@ -79,7 +84,7 @@ class Fitting:
         """Matched entries may take half of the room that they share with the history."""
         budget, frame, start = self._budget, self._frame, self.start
         room = budget.tokens - budget.size(frame.around(self._history[self._needed :], 0))
-        lore = [budget.sizes.of(block("game-note", part.content)) for part in frame.matched]
+        lore = [budget.sizes.of(block("game-note", p.content)) for p in frame.matched.values()]
         spent = sum(lore[: self.entries])
         while excess > 0 and (self.entries or self.start < self._needed):
             if self.entries and (spent > room / 2 or self.start >= self._needed):
@@ -92,7 +97,7 @@ class Fitting:
             self.entries = len(frame.matched)
 
     def _step(self, stop: int) -> float:
-        """Drop a third of the budget, in whole rounds if they fit in that. Returns its size."""
+        """Drop a third of the budget, in whole rounds if it can, up to `stop`. Gives its size."""
         budget, history, size = self._budget, self._history, 0.0
         ends: list[tuple[int, float]] = []
         for index in range(self.start, min(self.start + max(budget.messages // _STEPS, 1), stop)):

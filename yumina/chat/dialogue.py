@@ -9,7 +9,7 @@ import secrets
 from collections.abc import Iterator
 from itertools import groupby
 
-from yumina.chat.examples import PROMPTS
+from yumina.chat.parts import PROMPTS
 from yumina.template.context import Context
 from yumina.world.entries import ApiRole
 

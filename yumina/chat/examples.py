@@ -2,17 +2,15 @@
 
 from collections.abc import Iterator, Mapping
 
+from yumina.chat.parts import PROMPTS
 from yumina.reply.audio import AUDIO
 from yumina.reply.parse import find_vocabulary
 from yumina.state import effects
 from yumina.state.declarations import EMPTY, Variable
 from yumina.state.paths import Path
 from yumina.state.values import MISSING, Value, is_number, to_literal
-from yumina.syntax.grammar import Terminals
 from yumina.syntax.literals import read_number
 from yumina.world.world import World
-
-PROMPTS = Terminals("patterns/prompts")
 
 _LONGEST = 80
 _SOMETHING = "…"
@@ -81,18 +79,15 @@ def right_form(
     number = number if len(PROMPTS.ANY_NUMBER.findall(quote)) == 1 else None
     text = string["text"] if string else _SOMETHING
     if number and (is_number(held) or (held is MISSING and not string)):
-        kind = (
-            effects.Subtract if number["minus"] else effects.Add if number["plus"] else effects.Set
-        )
-        return kind(path, read_number(number["amount"]))
+        change = effects.Subtract if number["minus"] else effects.Add if number["plus"] else None
+        return (change or effects.Set)(path, read_number(number["amount"]))
     if is_number(held):
         return effects.Add(path, 0)
     if isinstance(held, bool):
         return effects.Set(path, not PROMPTS.GIVEN_OFF.search(quote))
     if isinstance(held, list):
-        return (effects.Delete if PROMPTS.INVITES_DELETE.search(quote) else effects.Push)(
-            path, text
-        )
+        kind = effects.Delete if PROMPTS.INVITES_DELETE.search(quote) else effects.Push
+        return kind(path, text)
     if isinstance(held, dict):
         return effects.Merge(path, {_SOMETHING: _SOMETHING})
     return effects.Set(path, text)

@@ -9,7 +9,7 @@ import attrs
 from yumina.chat.turns import Record, Role, Step
 from yumina.rules import events
 from yumina.rules.chain import Chain, change_events
-from yumina.rules.events import GameEvent, Verdict
+from yumina.rules.events import GameEvent, Notice, Verdict
 from yumina.rules.trial import NO_MATCH, Failure
 from yumina.state.changes import Edit
 from yumina.state.effects import Effect, RandomUpdate
@@ -21,23 +21,33 @@ from yumina.syntax.diagnostics import Diagnostic, Report
 from yumina.syntax.messages import excerpt, phrase
 from yumina.world.world import World
 
+Refusals = tuple[Diagnostic, ...]
+
 _LEFT_TO_HOST = Failure("disabled", phrase("this chat leaves rules to the host"))
 
 
 class Move(NamedTuple):
     """`text` is `None` for a hidden message.
 
-    A greeting has the `event` that starts the session, and sets nothing else off.
+    A greeting has the `event` that starts the session, and sets nothing else off. A reply has
+    `answered` the player's words since the last one, unless it `is_second` to the same message.
     """
 
     role: Role
-    effects: Sequence[Effect]
-    text: str | None
-    event: GameEvent | None
+    effects: Sequence[Effect] = ()
+    text: str | None = None
+    event: GameEvent | None = None
+    answered: Sequence[str] = ()
+    is_second: bool = False
 
 
 def schema_for(world: World, runs_rules: bool) -> Schema:
     return world.schema if runs_rules else world.schema_without_formulas
+
+
+def _dice(seed: int, purpose: str, last: Step) -> str:
+    """What seeds the dice of the move after `last`, so that a retry rolls the same."""
+    return f"{seed}:{purpose}:{last.number}"
 
 
 class Game:
@@ -46,10 +56,8 @@ class Game:
         self._mechanics, self._report = world.mechanics, report
         self.has_rules = runs_rules and bool(self._mechanics.rules)
 
-    def play(
-        self, last: Step, before: State, move: Move, answered: Sequence[str], seed: int
-    ) -> tuple[Step, tuple[Diagnostic, ...]]:
-        """The next step, and what it refused. A reply has `answered` the player's words."""
+    def play(self, last: Step, before: State, move: Move, seed: int) -> tuple[Step, Refusals]:
+        """The next step, and what it refused."""
         recorded = last.recorded_state()
         edits = [
             Edit("changed", (id,), old, before.variables[id], None, "host")
@@ -58,10 +66,11 @@ class Game:
         ]
         outcome = self._apply(last, before, move, seed)
         state, edits = outcome.state, edits + outcome.edits
-        chain = self._chain(last, outcome.state, seed) if self.has_rules else None
-        if chain is not None:
-            chain.run(self._events(before, outcome, move, answered))
-            state, edits = chain.state, edits + chain.edits
+        fired, notices, faults = list[str](), list[Notice](), [*outcome.formula_faults]
+        if self.has_rules:
+            chain = self._run_rules(before, outcome, move, _dice(seed, "rules", last))
+            state, edits, faults = chain.state, edits + chain.edits, faults + chain.faults
+            fired, notices = list(chain.fired), chain.notices
         clamped = set(map(id, outcome.clamped))
         record = Record(
             edits,
@@ -69,11 +78,9 @@ class Game:
             tuple(outcome.refusals),
             move.role == "user",
             state.memory.changes_since(before.memory),
-            *(
-                (tuple(chain.fired), tuple(chain.notices), tuple(chain.faults))
-                if chain
-                else ((), (), ())
-            ),
+            tuple(fired),
+            tuple(notices),
+            tuple(dict.fromkeys(faults)),
             tuple(n for n, each in enumerate(move.effects) if id(each) in clamped),
         )
         return Step(last, record, state), outcome.diagnostics
@@ -88,7 +95,7 @@ class Game:
             answered = before.memory.changed({"notes": dict.fromkeys(notes)})
             before = attrs.evolve(before, memory=answered)
         rolls = any(isinstance(effect, RandomUpdate) for effect in move.effects)
-        rng = Random(f"{seed}:effects:{last.number}") if rolls else None
+        rng = Random(_dice(seed, "effects", last)) if rolls else None
         return before.apply(move.effects, by="host" if move.role == "host" else "reply", rng=rng)
 
     def _on_message(self, before: State, text: str | None) -> Iterator[Effect]:
@@ -98,28 +105,30 @@ class Game:
         if text is not None:
             yield from self._mechanics.gates.switches(text, self._report)
 
-    def _chain(self, last: Step, state: State, seed: int, explains: bool = False) -> Chain:
-        book, gates = self._mechanics.book, self._mechanics.gates
-        return Chain(book, gates, state, f"{seed}:rules:{last.number}", explains)
+    def _run_rules(
+        self, before: State, outcome: Outcome, move: Move, dice: str, explains: bool = False
+    ) -> Chain:
+        chain = Chain(self._mechanics.book, self._mechanics.gates, outcome.state, dice, explains)
+        chain.run(self._events(before, outcome, move) if self.has_rules else [])
+        return chain
 
-    def _events(
-        self, before: State, outcome: Outcome, move: Move, answered: Sequence[str]
-    ) -> list[GameEvent]:
+    def _events(self, before: State, outcome: Outcome, move: Move) -> list[GameEvent]:
         if move.event is not None or move.role != "character":
             return [move.event] if move.event else []
-        raised = [GameEvent(events.USER_MESSAGE, FrozenDict(content=text)) for text in answered]
+        raised = [GameEvent(events.USER_MESSAGE, FrozenDict(content=t)) for t in move.answered]
         if move.text is not None:
             raised.append(GameEvent(events.AI_MESSAGE, FrozenDict(content=move.text)))
-        raised.append(GameEvent(events.TURN_COMPLETE, FrozenDict(turnCount=before.turn_count)))
+        # A turn's number comes once, so that a rule which waits for it cannot pay twice.
+        count = FrozenDict() if move.is_second else FrozenDict(turnCount=before.turn_count)
+        raised.append(GameEvent(events.TURN_COMPLETE, count))
         if self._mechanics.book.hears_changes:
             raised += change_events(outcome.edits, before, outcome.state)
         return raised
 
-    def explain(self, last: Step, move: Move, answered: Sequence[str], seed: int) -> list[Verdict]:
+    def explain(self, last: Step, move: Move, seed: int) -> list[Verdict]:
         """Play a move again, trying every rule."""
-        outcome = self._apply(last, last.state, move, seed)
-        chain = self._chain(last, outcome.state, seed, explains=True)
-        chain.run(self._events(last.state, outcome, move, answered) if self.has_rules else [])
+        outcome, dice = self._apply(last, last.state, move, seed), _dice(seed, "rules", last)
+        chain = self._run_rules(last.state, outcome, move, dice, explains=True)
         verdicts = []
         for rule in self._mechanics.rules:
             if event := chain.fired.get(rule.id):

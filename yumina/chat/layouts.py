@@ -10,6 +10,7 @@ PromptMessage = dict[str, str]
 Layout = Literal["alternating", "roles"]
 
 _SPOKEN = ("history", "dialogue")
+_CLOSING = ("post-history", "request")
 
 
 def _message(role: str, *texts: str) -> PromptMessage:
@@ -48,9 +49,7 @@ def _alternating(parts: Sequence[PromptPart], locale: str) -> list[PromptMessage
             requests.append(_message(part.role, part.content))
         elif part.label == "state":
             state.append(part.content)
-        elif part.label in ("post-history", "request") or (
-            part.depth is not None and part.depth <= 0
-        ):
+        elif part.label in _CLOSING or (part.depth is not None and part.depth <= 0):
             closing.append(part.content)
         elif part.stable and part.label not in (*_SPOKEN, "summary"):
             system.append(part.content)

@@ -1,18 +1,20 @@
 """The labelled parts that a prompt is made of."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from itertools import takewhile
 from typing import Literal
 
 import attrs
 
-from yumina.chat.examples import PROMPTS
+from yumina.syntax.grammar import Terminals
 from yumina.world.entries import ApiRole
 
 Label = Literal[
     "directive", "lore", "persona", "guide", "example", "dialogue", "summary", "history",
     "injection", "note", "state", "post-history", "request",
 ]  # fmt: skip
+
+PROMPTS = Terminals("patterns/prompts")
 
 _ENTITIES = {"[": "&#91;"}
 
@@ -35,16 +37,16 @@ class PromptPart:
 
 @attrs.frozen
 class Frame:
-    """All of a prompt but its history. `matched` has the parts that matched, best first."""
+    """All of a prompt but its history. `matched` has the matched entries by index, best first."""
 
     head: Sequence[PromptPart]
     at_depths: Sequence[PromptPart]
     tail: Sequence[PromptPart]
-    matched: Sequence[PromptPart]
+    matched: Mapping[int, PromptPart]
 
     def around(self, history: Sequence[PromptPart], entries: int) -> list[PromptPart]:
         """The whole prompt, with only the first so many matched `entries`."""
-        shed = set(map(id, self.matched[entries:]))
+        shed = set(map(id, [*self.matched.values()][entries:]))
         at_depths = [part for part in self.at_depths if id(part) not in shed]
         body = _place([part for part in history if part.content], at_depths)
         settled = list(takewhile(lambda part: part.depth is None, body))

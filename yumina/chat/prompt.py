@@ -67,7 +67,8 @@ def build_frame(
     ]
     at_depths = [*writer.section("chat-history"), *writer.pinned_note(), *injected]
     head = (part for part in opening if part.stable)
-    return Frame(*map(_not_blank, (head, at_depths, tail, matched)))
+    sent = {index: part for index, part in matched.items() if part.content.strip()}
+    return Frame(_not_blank(head), _not_blank(at_depths), _not_blank(tail), sent)
 
 
 def _not_blank(parts: Iterable[PromptPart]) -> list[PromptPart]:
@@ -110,8 +111,8 @@ class _PartWriter:
     def _say(self, message: str) -> str:
         return translate(message, self._world.locale)
 
-    def add_entries(self, indexes: list[int], are_matched: bool) -> list[PromptPart]:
-        added = []
+    def add_entries(self, indexes: list[int], are_matched: bool) -> dict[int, PromptPart]:
+        added = {}
         for index in indexes:
             entry, path = self._world.entries[index], ("entries", index, "content")
             stable = not are_matched and self._is_stable(path, entry.content)
@@ -122,14 +123,12 @@ class _PartWriter:
                 continue
             text = self._render(path, entry.content)
             if entry.role == "example":  # after the history, messages would seem to have happened
-                section, text = (
-                    "examples",
-                    text.strip() and f"{self._say(_EXAMPLE_FOLLOWS)}\n{text}",
-                )
+                section = "examples"
+                text = text.strip() and f"{self._say(_EXAMPLE_FOLLOWS)}\n{text}"
             depth = entry.depth if section == "chat-history" else None
             label = _LABELS.get(section, "lore")
-            added.append(PromptPart(label, entry.api_role, text, depth, name=name, stable=stable))
-            self._sections[section].append((entry.position, added[-1]))
+            added[index] = PromptPart(label, entry.api_role, text, depth, name=name, stable=stable)
+            self._sections[section].append((entry.position, added[index]))
         return added
 
     def section(self, name: str) -> list[PromptPart]:

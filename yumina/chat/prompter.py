@@ -1,7 +1,9 @@
 """Making a chat's prompts: what each purpose needs, and where the history starts."""
 
 import math
+import sys
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Literal
 
 import attrs
@@ -14,7 +16,7 @@ from yumina.chat.prompt import build_frame
 from yumina.chat.timeline import Timeline
 from yumina.chat.turns import Turn, Window
 from yumina.syntax import limits
-from yumina.syntax.diagnostics import Report
+from yumina.syntax.diagnostics import Report, YuminaError
 from yumina.syntax.messages import phrase, translate
 from yumina.world.lorebook import estimate_tokens
 from yumina.world.world import World
@@ -39,6 +41,7 @@ class Order:
 class Prompter:
     def __init__(self) -> None:
         self._sizes: Sizes | None = None
+        self._last_order: Order | None = None
 
     def parts(self, play: Play, timeline: Timeline, order: Order) -> list[PromptPart]:
         if order.layout not in LAYOUTS:
@@ -55,12 +58,29 @@ class Prompter:
             return self._build(play, timeline, order, requests)
 
     def _build(
-        self,
-        play: Play,
-        timeline: Timeline,
-        order: Order,
-        requests: Sequence[PromptPart],
+        self, play: Play, timeline: Timeline, order: Order, requests: Sequence[PromptPart]
     ) -> list[PromptPart]:
+        fitting, skipped = self._fitting(play, timeline, order, requests)
+        parts, self._last_order = fitting.parts(order.report), order
+        sent = timeline.history.turns[skipped + fitting.start :]
+        first = sent[0].number if sent else timeline.last.number + 1
+        timeline.history.offered = Window(first, order.budget, order.last)
+        return parts
+
+    def shed_entries(self, play: Play, timeline: Timeline) -> list[int]:
+        """The matched entries that the next prompt has no room for, if it is asked as the last."""
+        if self._last_order is None:
+            return []
+        order = attrs.evolve(self._last_order, report=lambda fault: None, purpose="reply")
+        fitting, _ = self._fitting(play, timeline, order, ())
+        with suppress(YuminaError):  # it has shed them all
+            fitting.parts(order.report)
+        return fitting.shed_entries
+
+    def _fitting(
+        self, play: Play, timeline: Timeline, order: Order, requests: Sequence[PromptPart]
+    ) -> tuple[Fitting, int]:
+        """It comes with the number of messages that come before its history."""
         world, history, size = play.world, timeline.history, len(timeline.history.turns)
         start = history.unsummarized
         if history.windows and history.windows[-1][1:] == (order.budget, order.last):
@@ -73,23 +93,19 @@ class Prompter:
         frame = build_frame(world, context, visible, changing, play.library, order.report)
         if order.purpose == "repair":  # the rest asks for a story, and gets one
             in_history = [part for part in frame.at_depths if (part.depth or 0) > 0]
-            frame = Frame(frame.head, in_history, [], [p for p in frame.matched if p in in_history])
+            matched = {n: part for n, part in frame.matched.items() if (part.depth or 0) > 0}
+            frame = Frame(frame.head, in_history, [], matched)
         summary = [_summary(world, each.text) for each in history.summaries[-1:]]
         frame = attrs.evolve(frame, head=[*frame.head, *summary], tail=[*frame.tail, *requests])
         self._sizes = Sizes(order.count or estimate_tokens, self._sizes)
         budget = Budget(
             (world.max_context or math.inf) if order.budget is None else order.budget,
-            int(min(world.history_limit, limits.HISTORY_LIMIT)) or 3 * size,
+            int(min(world.history_limit, limits.HISTORY_LIMIT)) or sys.maxsize,
             self._sizes,
             lambda parts: LAYOUTS[order.layout](parts, world.locale),
         )
         needed = max(history.unanswered - start, 0)
-        fitting = Fitting(frame, history.parts(start, visible), needed, budget)
-        parts = fitting.parts(order.report)
-        start += fitting.start
-        first = history.turns[start].number if start < size else timeline.last.number + 1
-        history.offered = Window(first, order.budget, order.last)
-        return parts
+        return Fitting(frame, history.parts(start, visible), needed, budget), start
 
 
 def _summary(world: World, text: str) -> PromptPart:

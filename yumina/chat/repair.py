@@ -22,6 +22,7 @@ from yumina.syntax.messages import excerpt, phrase, translate
 from yumina.world.world import World
 
 _MOST_QUOTED = 20
+_USE_FORMS = phrase("Answer with only the corrected directives, in this form, and nothing else:")
 _HOPELESS = ("read-only", "missing-path")
 """A right form would be refused in the same way."""
 
@@ -50,12 +51,7 @@ class Repair:
         lines += map(self._explain, flaws)
         if forms := self._spell([form for flaw in flaws for form in self._forms(flaw)]):
             # A small model follows only what comes last.
-            lines += [
-                phrase(
-                    "Answer with only the corrected directives, in this form, and nothing else:"
-                ),
-                forms,
-            ]
+            lines += _USE_FORMS, forms
         else:
             lines.append(phrase("Answer with only the corrected directives, if there are any."))
         return defused("\n".join(translate(line, self._world.locale) for line in lines))
@@ -134,11 +130,12 @@ def _is_vague(flaw: Flaw) -> bool:
 def _settled(flaws: list[Flaw], added: list[Effect]) -> set[int]:
     """The `id()` of each fault whose writes are all answered. Any effect answers a vague one."""
     roots, places = Counter(map(_root, added)), set()
+    unused = (root for root in roots for _ in range(roots[root]))  # by the named, who go first
     for flaw in sorted(flaws, key=_is_vague):
         named = (aim.path[:1] for aim in flaw.aims if aim.path or aim.tag)
-        wanted = Counter([next(iter(roots), ())] if _is_vague(flaw) else named)
-        if wanted and wanted <= roots:
-            roots -= wanted
+        wanted = Counter([next(unused, ())] if _is_vague(flaw) else named)
+        if wanted and all(count <= roots[root] for root, count in wanted.items()):
+            roots.subtract(wanted)
             places.add(flaw.start)
     return {id(flaw.fault) for flaw in flaws if flaw.start in places}
 

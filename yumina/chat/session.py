@@ -1,27 +1,29 @@
 """A whole game: its turns, with its prompts and its saves."""
 
-from collections.abc import Callable, Iterable, Mapping
-from functools import cached_property, partial
+from collections.abc import Iterable, Mapping
+from functools import cached_property
 from types import NoneType
 from typing import Any
 
 from yumina.chat.budget import Count
 from yumina.chat.game import schema_for
 from yumina.chat.layouts import LAYOUTS, Layout, PromptMessage
+from yumina.chat.opening import expect
 from yumina.chat.parts import PromptPart
-from yumina.chat.play import Play, checked_text, expect
+from yumina.chat.play import Play, checked_text
 from yumina.chat.prompter import Order, Prompter, Purpose
 from yumina.chat.saves.journal import read_records, write_records
 from yumina.chat.saves.save import Save, Settings, read_save, write_save
-from yumina.chat.timeline import Timeline
 from yumina.chat.turns import Summary, Turn, Utterance
 from yumina.files.text import FilePath, faults_in, file_too_large, read_text, write_atomically
 from yumina.injection.library import InjectionLibrary
+from yumina.rules.events import Verdict
 from yumina.state.schema import Schema
 from yumina.state.state_file import fields_of, fields_of_save
 from yumina.syntax import limits
 from yumina.syntax.diagnostics import Report, YuminaError
 from yumina.syntax.literals import write_json
+from yumina.world.lorebook import Selection
 from yumina.world.world import World
 
 
@@ -75,6 +77,12 @@ class Chat(Play):
         order = Order(last, report or self._report, layout, budget, count, purpose)
         return self._prompter.parts(self, self._timeline, order)
 
+    def explain_entries(self) -> list[Verdict]:
+        """Why each entry is in the next prompt, or is not, if it has the last one's budget."""
+        selection = Selection(self.world.lorebook, self.context(0), lambda fault: None)
+        shed = self._prompter.shed_entries(self, self._timeline) if selection.matched else ()
+        return selection.verdicts(shed)
+
     def left_out(self) -> tuple[Turn, ...]:
         """The messages that the last prompt had no room for, and that no summary stands for."""
         history = self._timeline.history
@@ -100,26 +108,27 @@ class Chat(Play):
         number = max((turn.number for turn in last), default=self._timeline.start.number)
         return self._add(Utterance("host", summary=Summary(text, number)))
 
-    def _to_save(self) -> Save:
+    def _settings(self) -> Settings:
         self._check_settings()
         timeline = self._timeline
         window = None if timeline.window in timeline.history.windows[-1:] else timeline.window
-        settings = Settings(self.seed, self.persona, self.model, timeline.kept, window)
-        return Save(settings, timeline.start, timeline.first_summary, timeline.turns)
+        return Settings(self.seed, self.persona, self.model, timeline.kept, window)
 
     def to_dict(self) -> dict[str, Any]:
-        return write_save(self._to_save(), self.world.language)
+        timeline = self._timeline
+        save = Save(self._settings(), timeline.start, timeline.summary_before(0), timeline.turns)
+        return write_save(save, self.world.language)
 
     def new_records(self) -> list[dict[str, Any]]:
         """What to append to a database since the last call, or since `from_records`."""
-        save, timeline = self._to_save(), self._timeline
+        settings, timeline = self._settings(), self._timeline
         last, first = timeline.last.number, timeline.untouched + 1
-        count, settings = self._recorded or (-1, None)
-        is_restated = settings != save.settings or first <= count
+        recorded_last, recorded_settings = self._recorded or (-1, None)
+        is_restated = recorded_settings != settings or first <= recorded_last
         first = min(first, last) if is_restated else first
         needed = timeline.history.first_read(self._needed(0))
-        records = list(write_records(save, first, needed, is_restated, self.world.language))
-        timeline.untouched, self._recorded = last, (last, save.settings)
+        records = write_records(timeline, settings, first, needed, is_restated, self.world.language)
+        timeline.untouched, self._recorded = last, (last, settings)
         return records
 
     def save(self, path: FilePath) -> None:
@@ -136,7 +145,8 @@ class Chat(Play):
         """`options` are `clock`, `extra`, `report` and `rules`, which a save does not hold."""
         with faults_in(path):
             fields = fields_of_save(read_text(path, limits.SAVE_BYTES))
-            return cls._restore(partial(read_save, fields), world, library, options)
+            save = read_save(fields, world, _schema(world, options))
+        return cls._restore(save, world, library, options)
 
     @classmethod
     def from_dict(
@@ -146,7 +156,8 @@ class Chat(Play):
         library: InjectionLibrary | None = None,
         **options: Any,
     ) -> "Chat":
-        return cls._restore(partial(read_save, fields_of(data)), world, library, options)
+        save = read_save(fields_of(data), world, _schema(world, options))
+        return cls._restore(save, world, library, options)
 
     @classmethod
     def from_records(
@@ -157,40 +168,29 @@ class Chat(Play):
         **options: Any,
     ) -> "Chat":
         """Resume from all of a chat's records, or from the recent ones, in the order written."""
-        chat = cls._restore(partial(read_records, records), world, library, options)
-        chat._timeline.untouched = last = chat._timeline.last.number
-        chat._recorded = last, chat._to_save().settings
+        save, is_complete = read_records(records, world, _schema(world, options))
+        chat = cls._restore(save, world, library, options)
+        if is_complete:  # else they are all written again, with the variables that they lack
+            chat._timeline.untouched = last = chat._timeline.last.number
+            chat._recorded = last, chat._settings()
         return chat
 
     @classmethod
     def _restore(
-        cls,
-        read: Callable[[World, Schema], Save],
-        world: World,
-        library: InjectionLibrary | None,
-        options: dict[str, Any],
+        cls, save: Save, world: World, library: InjectionLibrary | None, options: dict[str, Any]
     ) -> "Chat":
-        save = read(world, schema_for(world, options.get("rules", True)))
-        seed, persona, model, kept, window = save.settings
+        seed, persona, model, *_ = save.settings
         saved: dict[str, Any] = {"seed": seed, "persona": persona, "model": model}
-        chat = cls(world, library, greeting=None, **(saved | options))
-        chat._timeline = Timeline(world, chat._game, save.start, save.summary)
-        for turn in save.turns:
-            chat._timeline.append(turn)
-        chat._timeline.kept, chat._timeline.history.offered = kept, window
-        return chat
+        return cls(world, library, greeting=None, _saved=save, **(saved | options))
 
     def __reduce__(self) -> tuple[Any, ...]:
-        options = {
-            "clock": self._clock,
-            "extra": self.extra,
-            "report": self._report,
-            "rules": self._game.runs_rules,
-        }
-        return _unpickle, (self.to_dict(), self.world, self.library, options)
+        options = {"clock": self._clock, "report": self._report, "rules": self._game.runs_rules}
+        return _unpickle, (self.to_dict(), self.world, self.library, self.extra, options)
 
 
-def _unpickle(
-    data: dict[str, Any], world: World, library: InjectionLibrary | None, options: dict[str, Any]
-) -> Chat:
-    return Chat.from_dict(data, world, library, **options)
+def _unpickle(data: Any, world: World, library: Any, extra: Any, options: dict[str, Any]) -> Chat:
+    return Chat.from_dict(data, world, library, extra=extra, **options)
+
+
+def _schema(world: World, options: Mapping[str, Any]) -> Schema:
+    return schema_for(world, options.get("rules", True))

@@ -2,24 +2,20 @@
 
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from itertools import takewhile
 from typing import Any
 
 import attrs
 
-from yumina.chat.game import Game, Move
+from yumina.chat.game import Game, Move, Refusals
 from yumina.chat.history import History
 from yumina.chat.turns import Step, Summary, Turn, Utterance, Window
 from yumina.rules.events import Verdict
 from yumina.state.declarations import Variable
-from yumina.state.effects import Insert
+from yumina.state.effects import Insert, Write
 from yumina.state.state import State
 from yumina.state.values import Value, same
-from yumina.syntax.diagnostics import Diagnostic
 from yumina.world.world import World
-
-
-def _move_of(said: Utterance) -> Move:
-    return Move(said.role, said.effects, None if said.hidden else said.text, said.event)
 
 
 class Timeline:
@@ -29,13 +25,12 @@ class Timeline:
         self, world: World, game: Game, start: Step, summary: Summary | None = None
     ) -> None:
         self.start, self.history, self._game = start, History(world, summary), game
-        self.first_summary = summary
         self.turns: list[Turn] = []
         self._setup = [id for id, each in world.variables.items() if each.scope == "setup"]
         self.kept: Mapping[str, Value] = {}
         """The values of `setup` variables that a rewind has kept, until a new turn records them."""
         self.untouched = -1
-        """The number of the last turn that is as it was when this was last set."""
+        """The number of the last turn that the host's records still have right."""
 
     def _step_before(self, index: int) -> Step:
         return self.turns[index - 1].step if index else self.start
@@ -92,20 +87,25 @@ class Timeline:
         self.history.add(turn)
         return turn
 
-    def _answered(self, move: Move, index: int) -> list[str]:
-        """The player's words since the last reply, if this is one and a rule may want them."""
-        is_wanted = move.role == "character" and self._game.has_rules
-        return list(self._unanswered(index))[::-1] if is_wanted else []
+    def summary_before(self, index: int) -> Summary | None:
+        summaries = self.history.summaries
+        count = len(summaries) - sum(turn.summary is not None for turn in self.turns[index:])
+        return summaries[count - 1] if count else None
 
-    def _unanswered(self, index: int) -> Iterator[str]:
-        while index and (turn := self.turns[index := index - 1]).role != "character":
-            if turn.role == "user" and not turn.hidden:
-                yield turn.text
+    def _move_of(self, said: Utterance, index: int) -> Move:
+        """What it means for the game, if it comes after so many turns."""
+        move = Move(said.role, said.effects, None if said.hidden else said.text, said.event)
+        if said.role != "character" or not self._game.has_rules:
+            return move
+        earlier = (self.turns[n] for n in reversed(range(index)))
+        since = list(takewhile(lambda turn: turn.role != "character", earlier))
+        asked = [turn for turn in reversed(since) if turn.role == "user"]
+        follows_reply = len(since) < index and not self.turns[index - len(since) - 1].event
+        answered = [turn.text for turn in asked if not turn.hidden]
+        return move._replace(answered=answered, is_second=follows_reply and not asked)
 
-    def _play(self, said: Utterance, seed: int) -> tuple[Step, tuple[Diagnostic, ...]]:
-        move = _move_of(said)
-        answered = self._answered(move, len(self.turns))
-        outcome = self._game.play(self.last, self.state, move, answered, seed)
+    def _play(self, said: Utterance, seed: int) -> tuple[Step, Refusals]:
+        outcome = self._game.play(self.last, self.state, self._move_of(said, len(self.turns)), seed)
         self.kept = {}
         return outcome
 
@@ -122,7 +122,12 @@ class Timeline:
     def replay(self, turn: Turn, seed: int) -> Turn:
         if not turn.step.follows(self.last):
             step, refusals = self._play(turn, seed)
+            shift = step.number - turn.number
             turn = attrs.evolve(turn, refusals=refusals, step=step)
+            if shift < 0:  # its numbers would now reach later messages, and keep them from prompts
+                old = turn.summary
+                summary = old and old._replace(through=max(old.through + shift, 0))
+                turn = attrs.evolve(turn, window=None, summary=summary)
         return self.append(turn)
 
     def rewind(self, count: int) -> tuple[Turn, ...]:
@@ -134,18 +139,22 @@ class Timeline:
         self.untouched = min(self.untouched, self.last.number)
         return dropped
 
+    def _kept_for(self, turn: Turn) -> dict[str, Value]:
+        """What `kept` held when a turn was played, which it recorded as the host's edits."""
+        if turn.role == "host" and any(isinstance(each, Write) for each in turn.effects):
+            return {}  # they cannot be told from its own
+        edits = (e for e in turn.step.record.edits if e.by == "host" and len(e.path) == 1)
+        return {edit.path[0]: edit.new for edit in edits if edit.path[0] in self._setup}
+
     def _rewind_to(self, turn: Turn) -> tuple[Turn, ...]:
-        """Drop this turn and the rest, and keep only the values that it had kept."""
+        """Drop this turn and the rest, and be as it found the game."""
         dropped = self.rewind(len(self.turns) - self.index_of(turn))
-        edits = (edit for edit in turn.step.record.edits if edit.by == "host")
-        self.kept = {
-            e.path[0]: e.new for e in edits if e.path[1:] == () and e.path[0] in self._setup
-        }
+        self.kept = self._kept_for(turn)
         return dropped
 
     @contextmanager
     def before(self, turn: Turn) -> Iterator[None]:
-        """Go back for a moment."""
+        """Be as the game was before a turn, until the block ends."""
         kept, untouched = self.kept, self.untouched
         dropped = self._rewind_to(turn)
         try:
@@ -166,6 +175,7 @@ class Timeline:
         is_played = "step" in placed
         new = self.append(Turn.of(said, **placed)) if is_played else self.add(said, seed, **placed)
         for each in later:
+            self.kept = self._kept_for(each)
             self.replay(each, seed)
         self.kept = kept
         return new
@@ -175,8 +185,8 @@ class Timeline:
         for index in reversed(range(len(self.turns))):
             each = self.turns[index]
             if each is turn or (turn is None and (each.event or each.role == "character")):
-                move, last = _move_of(each), self._step_before(index)
-                return self._game.explain(last, move, self._answered(move, index), seed)
+                move = self._move_of(each, index)
+                return self._game.explain(self._step_before(index), move, seed)
         if turn is not None:
             raise ValueError("that turn is not in this chat")
-        return self._game.explain(self.start, Move("host", (), None, None), (), seed)
+        return self._game.explain(self.start, Move("host"), seed)

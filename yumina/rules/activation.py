@@ -58,9 +58,8 @@ class Gates:
         return activation.passes(state, state.memory.worldbooks.get(worldbook))
 
     def may_open(self, worldbook: str) -> bool:
-        return (
-            worldbook != UNPLACED and self.worldbooks.get(worldbook, Activation()).mode != "never"
-        )
+        activation = self.worldbooks.get(worldbook, Activation())
+        return worldbook != UNPLACED and activation.mode != "never"
 
     def inactive(self, state: State) -> Iterator[str]:
         for id, (worldbook, activation) in self.variables.items():

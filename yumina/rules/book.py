@@ -30,9 +30,7 @@ class RuleBook:
                     self._crossings[variable].add(threshold, rank)
                 case Mention(event_type, words):
                     keywords[event_type][rank] = words
-                case Pattern(event_type, tests, False) if needed := _needed_words(
-                    event_type, tests
-                ):
+                case Pattern(event_type, tests, False) if needed := _words_in(event_type, tests):
                     keywords[event_type][rank] = needed
                 case Pattern(event_type, tests, is_prefix):
                     shelves = self._prefixed if is_prefix else self._exact
@@ -51,7 +49,7 @@ class RuleBook:
                 yield from self._crossings[variable].between(min(old, new), max(old, new))
 
 
-def _needed_words(event_type: str, tests: Tests) -> Keywords | None:
+def _words_in(event_type: str, tests: Tests) -> Keywords | None:
     """A reaction to words in a message is found as a keyword rule is."""
     for test in tests.each if event_type.startswith("message:") else ():
         if (test.subject, test.operator) == ("content", "contains") and type(test.constant) is str:

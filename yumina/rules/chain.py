@@ -47,7 +47,8 @@ class Chain:
         self.notices: list[Notice] = []
         self.edits: list[Edit] = []
         self.faults: list[Diagnostic] = []
-        self._consoled: set[str] = set()
+        self._spent: set[int] = set()
+        self._said_else: set[str] = set()
         self._performer = Performer()
         self._trials, self._spare_trials = 0, limits.CHAIN_TRIALS
 
@@ -66,7 +67,7 @@ class Chain:
         trial = Trial(self._book, self._gates, self.state, f"{self._dice}:{number}")
         passed: dict[str, Rule] = {}
         for event in events:
-            rules = trial.candidates(event)
+            rules = trial.candidates(event, self._spent)
             self._trials += len(rules)
             if self._trials > limits.CHAIN_TRIALS:
                 limit = f"{limits.CHAIN_TRIALS:,}"
@@ -83,6 +84,7 @@ class Chain:
                     self._fail(rule, failure, event, is_over)
                     continue
                 passed[rule.id] = rule
+                self._spent.add(self._book.ranks[rule.id])
                 if is_over:
                     self._cut_short(rule, is_first=len(passed) == 1)
                 else:
@@ -92,9 +94,8 @@ class Chain:
         return [] if is_over else list(passed.values())
 
     def _cut_short(self, rule: Rule, is_first: bool) -> None:
-        message = phrase(
-            "the chain is cut short after {limit} rounds", limit=self._book.most_rounds
-        )
+        limit = self._book.most_rounds
+        message = phrase("the chain is cut short after {limit} rounds", limit=limit)
         self.failures[rule.id] = Failure("cut-short", message)
         if is_first:
             self._fault(rule, message, "chain-cut-short")
@@ -105,8 +106,8 @@ class Chain:
             self.failures[rule.id] = max(earlier, failure, key=lambda f: STATUSES.index(f.status))
         if failure.status != "condition" or not rule.else_message or is_over:
             return
-        if rule.id not in self._consoled:
-            self._consoled.add(rule.id)
+        if rule.id not in self._said_else:
+            self._said_else.add(rule.id)
             try:
                 self.notices.append(Notice(fill_text(rule.else_message, event.params), "warning"))
             except Refusal as refusal:
@@ -115,21 +116,19 @@ class Chain:
     def _fire(self, rules: list[Rule]) -> list[GameEvent]:
         """Apply one round, and give the events of the next."""
         before = self.state
-        pending = [
-            each
-            for rule in rules
-            for each in collect(
-                rule, self.fired[rule.id].params, before.variables, f"{self._dice}:{rule.id}"
-            )
-        ]
+        pending: list[Pending] = []
+        for rule in rules:
+            dice = f"{self._dice}:{rule.id}"
+            pending += collect(rule, self.fired[rule.id].params, before.variables, dice)
         made: list[tuple[Effect, Rule]] = []
         events: list[GameEvent] = []
         outcome = before.apply_for_rules(partial(self._effects, pending, made, events))
         for index, fault in outcome.refusals.items():
             self._fault(made[index][1], fault.message, fault.code)
+        self.faults += outcome.formula_faults
         edits = outcome.edits_of({id(effect): rule.id for effect, rule in made})
         self.edits += edits
-        self.state = _counted(outcome.state, rules)
+        self.state = _with_firings(outcome.state, rules)
         if self._book.hears_changes:
             events += change_events(edits, before, self.state)
         return events
@@ -162,7 +161,7 @@ class Chain:
         self.faults.append(Diagnostic(code, message, None, "warning", pointer=rule.pointer))
 
 
-def _counted(state: State, rules: list[Rule]) -> State:
+def _with_firings(state: State, rules: list[Rule]) -> State:
     memory = state.memory
     changes = {"fired": {rule.id: memory.fired.get(rule.id, 0) + 1 for rule in rules}}
     if ends := {rule.id: state.turn_count + rule.cooldown for rule in rules if rule.cooldown}:

@@ -35,11 +35,8 @@ def _contains(holder: Value, part: Value) -> bool:
 
 
 def alternatives(value: Value) -> list[str]:
-    return [
-        word
-        for part in PATTERNS.ALTERNATIVE_SEPARATOR.split(to_text(value))
-        if (word := part.strip())
-    ]
+    """The words of a list that is written as one text, with commas."""
+    return list(filter(None, map(str.strip, PATTERNS.ALTERNATIVE_SEPARATOR.split(to_text(value)))))
 
 
 def _mentions(text: Value, words: Value) -> bool:

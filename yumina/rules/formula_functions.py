@@ -10,8 +10,9 @@ from yumina.rules.parameters import PATTERNS
 from yumina.state import numbers
 from yumina.state.values import Value, same, to_text
 from yumina.syntax.literals import Number
+from yumina.syntax.messages import phrase
 from yumina.template.operators import as_number, in_range, need_number
-from yumina.template.table import Function
+from yumina.template.table import Function, Unfit
 
 
 def _numeric(value: Value) -> Number | None:
@@ -41,13 +42,20 @@ def _remainder(left: Number, right: Number) -> Number:
     return -rest if left < 0 else rest
 
 
+def _power(base: Number, exponent: Number) -> Number:
+    try:
+        return numbers.add(math.pow(base, exponent), 0)
+    except (OverflowError, ValueError):
+        raise Unfit(phrase("this power is too large, or is no real number")) from None
+
+
 _ARITHMETIC: dict[str, Callable[[Any, Any], Any]] = {
     "PLUS": numbers.add,
     "MINUS": numbers.subtract,
     "TIMES": numbers.multiply,
     "OVER": lambda left, right: numbers.divide(left, right) if right else 0,
     "MODULO": _remainder,
-    "POWER": lambda left, right: numbers.add(math.pow(left, right), 0),
+    "POWER": _power,
     "LESS": operator.lt,
     "AT_MOST": operator.le,
     "MORE": operator.gt,

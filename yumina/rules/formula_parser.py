@@ -84,10 +84,8 @@ class _Resolver(Transformer):
         name, count = node.name.lower(), len(node.arguments)
         if name not in ARITIES:
             message = phrase("a formula has no function `{name}`", name=excerpt(node.name))
-            span, advice = (
-                Span(node.start, node.start + len(node.name)),
-                did_you_mean(nearest(name, ARITIES)),
-            )
+            span = Span(node.start, node.start + len(node.name))
+            advice = did_you_mean(nearest(name, ARITIES))
             self.faults.append(Diagnostic("invalid-formula", message, span, help=advice))
         elif count not in ARITIES[name]:
             message = phrase("`{name}` cannot take {count} argument(s)", name=name, count=count)

@@ -7,19 +7,45 @@ from typing import NamedTuple
 
 from yumina.rules.formula_functions import to_number
 from yumina.state.declarations import Variable
+from yumina.state.effects import Computed
+from yumina.state.refusals import Refusal
 from yumina.state.state import State
-from yumina.state.values import Value
-from yumina.state.writes import Writer
-from yumina.syntax.diagnostics import YuminaError
+from yumina.state.writer import Writer
+from yumina.syntax.diagnostics import Diagnostic, YuminaError
+from yumina.syntax.messages import excerpt, phrase
 from yumina.syntax.nodes import Node
+from yumina.syntax.spans import Span
 from yumina.template.evaluator import Fault, Scope, evaluate
 from yumina.template.table import Unfit
 
 
 class Formula(NamedTuple):
+    """`inputs` says where it first reads each variable. `pointer` is its place in the world."""
+
     variable: Variable
     tree: Node
-    inputs: Collection[str]
+    inputs: Mapping[str, Span]
+    pointer: str
+
+    def compute(self, writer: Writer, scope: Scope) -> Diagnostic | None:
+        """Write the result. If there is none, the variable keeps its value, and this says why."""
+        variable = self.variable
+        if variable.once_true and writer.variables.get(variable.id) is True:
+            return None
+        try:
+            number = to_number(evaluate(self.tree, scope))
+            effect = Computed(variable.id, number != 0 if variable.type == "boolean" else number)
+            writer.update_variable(effect, variable, effect)
+            return None
+        except Fault as fault:
+            cause = fault.diagnostic.message
+        except (Unfit, Refusal) as error:
+            cause = error.message
+        except YuminaError as error:
+            cause = error.diagnostics[0].message
+        name = excerpt(variable.id)
+        message = phrase("the formula of `{name}` has no result: {cause}", name=name, cause=cause)
+        return Diagnostic("evaluation-error", message, None, "warning", pointer=self.pointer)
 
 
 class Formulas:
@@ -31,30 +57,25 @@ class Formulas:
                 readers[id].append(rank)
         self._readers = dict(readers)
 
-    def recompute(self, writer: Writer, changed: Iterable[str] | None) -> None:
-        """Compute what follows from the changed variables, or with `None` everything."""
-        if changed is None:
-            due = set(range(len(self._formulas)))
-        else:
-            due = {rank for id in changed for rank in self._readers.get(id, ())}
-        waiting = sorted(due)
+    def recompute(self, writer: Writer, is_computed: bool) -> list[Diagnostic]:
+        """Compute the formulas that are `due` from the writer's edits, and give their faults.
+
+        Unless the state `is_computed`, the others are computed too. Their faults are not news.
+        """
+        due = {rank for edit in writer.edits for rank in self._readers.get(edit[1][0], ())}
+        waiting = sorted(due) if is_computed else list(range(len(self._formulas)))
         scope = Scope(State(writer.variables), lambda fault: None) if waiting else None
+        faults = []
         while waiting and scope:
-            variable, tree, _ = self._formulas[heappop(waiting)]
-            value = _value_of(tree, variable, scope)
-            if value is not None and writer.compute(variable, value):
-                for rank in set(self._readers[variable.id]) - due:
-                    due.add(rank)
-                    heappush(waiting, rank)
-
-
-def _value_of(tree: Node, variable: Variable, scope: Scope) -> Value:
-    """`None` if there is no number, and then the variable keeps its value."""
-    try:
-        number = to_number(evaluate(tree, scope))
-    except (Fault, Unfit, YuminaError):
-        return None
-    return number != 0 if variable.type == "boolean" else number
+            formula, count = self._formulas[rank := heappop(waiting)], len(writer.edits)
+            if (fault := formula.compute(writer, scope)) and rank in due:
+                faults.append(fault)
+            if len(writer.edits) > count:
+                for reader in set(self._readers[formula.variable.id]) - due:
+                    due.add(reader)
+                    if is_computed:
+                        heappush(waiting, reader)
+        return faults
 
 
 def in_dependency_order(inputs: Mapping[str, Collection[str]]) -> Iterator[list[str]]:

@@ -3,6 +3,7 @@
 from bisect import bisect_left, bisect_right, insort
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
+from math import inf
 from typing import Any
 
 from yumina.rules.conditions import ORDERINGS, Test, Tests, is_multiple
@@ -24,11 +25,8 @@ class Thresholds:
         insort(self._pairs, (threshold, rank))
 
     def between(self, low: Number, high: Number) -> list[int]:
-        start, end = bisect_left(self._pairs, (low, -1)), bisect_right(self._pairs, (high, _ANY))
+        start, end = bisect_left(self._pairs, (low, -1)), bisect_right(self._pairs, (high, inf))
         return [rank for _, rank in self._pairs[start:end]]
-
-
-_ANY = float("inf")
 
 
 class _Subject:
@@ -57,7 +55,7 @@ class _Subject:
         if isinstance(value, str):
             yield from self._where("contains", lambda part: isinstance(part, str) and part in value)
         elif is_number(value):
-            yield from self._floors.between(-_ANY, value) + self._ceilings.between(value, _ANY)
+            yield from self._floors.between(-inf, value) + self._ceilings.between(value, inf)
             yield from self._where("every", lambda step: is_multiple(value, step))
 
     def _where(self, operator: str, accepts: Callable[[Any], bool]) -> Iterable[int]:

@@ -52,14 +52,16 @@ class Trial:
         self._clock = Clock()
         self.faults: list[tuple[Rule, Diagnostic]] = []
 
-    def candidates(self, event: GameEvent) -> list[Rule]:
-        """The rules that may fire on an event, in order. No other does."""
+    def candidates(self, event: GameEvent, spent: set[int]) -> list[Rule]:
+        """The rules that may fire on an event, in order. Those with a `spent` rank have fired."""
         book = self._book
         if event.type not in self._shelves:
             shelves = book.shelves(event.type)
             ranks = {rank for shelf in shelves for rank in shelf.for_state(self._state)}
             self._shelves[event.type] = shelves, ranks
         shelves, ranks = self._shelves[event.type]
+        ranks = ranks - spent
+        self._shelves[event.type] = shelves, ranks  # so that many events do not each pass over them
         ranks = ranks.union(book.crossed(event), *(shelf.for_event(event) for shelf in shelves))
         if event.type in book.keywords:
             ranks |= self._search(event).candidates()
@@ -105,29 +107,17 @@ class Trial:
                 is_own = event.type.startswith(start) if is_prefix else event.type == start
                 return is_own and not tests.failing(scope)
             case Mention(event.type):
-                rank = self._book.ranks[rule.id]
-                return (
-                    self._search(event).score(rank, lambda _, f: self.faults.append((rule, f))) > 0
-                )
+                rank, search = self._book.ranks[rule.id], self._search(event)
+                return search.score(rank, lambda _, fault: self.faults.append((rule, fault))) > 0
             case Crossing() as crossing if event.type == STATE_CHANGED:
                 return _crosses(crossing, event)
         return False
 
 
 def _crosses(crossing: Crossing, event: GameEvent) -> bool:
-    old, new, threshold = (
-        event.fields.get("oldValue"),
-        event.fields.get("newValue"),
-        crossing.threshold,
-    )
-    if not (is_number(old) and is_number(new)):
-        return False
-    direction = (
-        "rises-above"
-        if old <= threshold < new
-        else "drops-below"
-        if old >= threshold > new
-        else None
-    )
+    old, new = event.fields.get("oldValue"), event.fields.get("newValue")
     is_own = crossing.variable in ("", event.fields.get("variableId"))
-    return is_own and direction is not None and crossing.direction in ("", direction)
+    if not (is_own and is_number(old) and is_number(new)):
+        return False
+    rises, drops = old <= crossing.threshold < new, old >= crossing.threshold > new
+    return {"rises-above": rises, "drops-below": drops, "": rises or drops}[crossing.direction]

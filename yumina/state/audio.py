@@ -6,16 +6,9 @@ from typing import Any
 import attrs
 
 from yumina.files.fields import Fields
+from yumina.state import effects
 from yumina.state.declarations import Track
-from yumina.state.effects import (
-    AudioEffect,
-    CrossfadeAudio,
-    PlayAudio,
-    SetVolume,
-    StopAudio,
-    TrackFinished,
-)
-from yumina.state.refusals import Refusal, wrong_type
+from yumina.state.refusals import Refusal, read_only, wrong_type
 from yumina.state.values import FrozenDict, admit, is_number
 from yumina.syntax.literals import Number
 from yumina.syntax.messages import excerpt, phrase
@@ -111,7 +104,7 @@ class Mixer:
     def result(self) -> AudioState:
         return AudioState(FrozenDict(self._playing), FrozenDict(self._volumes))
 
-    def apply(self, effect: AudioEffect) -> None:
+    def apply(self, effect: effects.AudioEffect) -> None:
         track = effect.track
         for named in (track, *getattr(effect, "chain", ())):
             self._permit(named)
@@ -119,16 +112,16 @@ class Mixer:
         if seconds is not None and not (is_number(admit(seconds)) and seconds >= 0):
             raise Refusal(phrase("a fade takes zero seconds or more"), "out-of-range")
         match effect:
-            case CrossfadeAudio():
+            case effects.CrossfadeAudio():
                 self._stop_others(track)
                 self._play(track, effect.chain)
-            case PlayAudio():
+            case effects.PlayAudio():
                 self._play(track, effect.chain)
-            case StopAudio():
+            case effects.StopAudio():
                 self._playing.pop(track, None)
-            case SetVolume():
+            case effects.SetVolume():
                 self._set_volume(track, effect.volume)
-            case TrackFinished():
+            case effects.TrackFinished():
                 finished = self._playing.pop(track, None)
                 if finished is not None and finished.chain:
                     self._play(finished.chain[0], finished.chain[1:])
@@ -141,9 +134,7 @@ class Mixer:
             usable = {id: each for id, each in self._tracks.items() if id not in self._closed}
             raise Refusal(message, "unknown-track", did_you_mean(nearest_track(track, usable)))
         if track in self._closed:
-            raise Refusal(
-                phrase("a reply may not change `{name}`", name=excerpt(track)), "read-only"
-            )
+            raise read_only(track)
 
     def _play(self, track: str, chain: tuple[str, ...]) -> None:
         declared = self._tracks[track].volume if track in self._tracks else 1

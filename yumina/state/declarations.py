@@ -9,12 +9,12 @@ import attrs
 
 from yumina.files.records import check_choices, keyed, write_record
 from yumina.state import numbers
-from yumina.state.refusals import Refusal, nested_too_deeply, out_of_range
+from yumina.state.refusals import Refusal, holds_other, nested_too_deeply, out_of_range
 from yumina.state.values import MISSING, FrozenDict, Value, admit, freeze, thaw, to_literal
 from yumina.syntax.diagnostics import YuminaError
 from yumina.syntax.limits import LARGEST_NUMBER
 from yumina.syntax.literals import Number
-from yumina.syntax.messages import describe, excerpt, phrase
+from yumina.syntax.messages import describe, phrase
 
 VariableType = Literal["number", "string", "boolean", "json"]
 EMPTY: dict[str, Value] = {"number": 0, "string": "", "boolean": False, "json": FrozenDict()}
@@ -118,7 +118,11 @@ class Variable:
             return admit(new)
         elif type(new) is str and isinstance(decoded := decode_json(new), dict | list):
             return admit(decoded)
-        raise self._mismatch(new)
+        if type(new) not in (int, float):
+            admit(new)  # what is not JSON at all gets a message of its own
+        is_json = self.type == "json"
+        expected = phrase("an object or a list") if is_json else describe(EMPTY[self.type])
+        raise Refusal(holds_other(self.id, expected, new))
 
     def is_out_of_bounds(self, given: object) -> bool:
         number = numbers.from_text(given, signed=False) if type(given) is str else given
@@ -134,18 +138,6 @@ class Variable:
         if type(number) is int and -LARGEST_NUMBER <= number <= LARGEST_NUMBER:
             return number
         return admit(number)
-
-    def _mismatch(self, new: object) -> Refusal:
-        is_json = self.type == "json"
-        if type(new) not in (int, float):
-            admit(new)  # what is not JSON at all gets a message of its own
-        message = phrase(
-            "`{name}` holds {expected}, not {found}",
-            name=excerpt(self.id),
-            expected=phrase("an object or a list") if is_json else describe(EMPTY[self.type]),
-            found=describe(new),
-        )
-        return Refusal(message)
 
 
 def decode_json(text: str) -> Value:

@@ -130,6 +130,12 @@ class Set(Update):
         return new
 
 
+class Computed(Set):
+    """The result of a formula."""
+
+    __slots__ = ()
+
+
 class Insert(Set):
     """Set a key of an object, or put an item before an index of a list."""
 

@@ -87,6 +87,21 @@ class Memory:
 BLANK = Memory()
 
 
+class MemoryDraft(dict[str, dict[str, Any]]):
+    """A memory while the effects of one turn are applied. A field is copied when first used."""
+
+    def __init__(self, memory: Memory, turn: int) -> None:
+        self._memory, self.turn = memory, turn
+        self.last_order = max((each.order for each in memory.directives.values()), default=0)
+
+    def __missing__(self, field: str) -> dict[str, Any]:
+        return self.setdefault(field, dict(getattr(self._memory, field)))
+
+    def result(self) -> Memory:
+        fields: dict[str, Any] = {field: FrozenDict(values) for field, values in self.items()}
+        return attrs.evolve(self._memory, **fields)
+
+
 def write_recollection(changes: Recollection) -> dict[str, Any]:
     def write(value: Any) -> Any:
         return thaw(attrs.asdict(value, recurse=False)) if attrs.has(type(value)) else value

@@ -7,7 +7,7 @@ import attrs
 from attrs.validators import ge, in_, instance_of, optional
 
 from yumina.state.effects import Effect
-from yumina.state.memory import POSITIONS, Instruction, Memory, Note, NoteRole, Position
+from yumina.state.memory import POSITIONS, Instruction, MemoryDraft, Note, NoteRole, Position
 from yumina.state.values import Value, freeze
 from yumina.syntax import limits
 
@@ -20,7 +20,7 @@ class MemoryEffect(Effect):
 
     op = "memory-effect"
 
-    def remember(self, memory: Memory, turn: int) -> Memory:
+    def remember(self, memory: MemoryDraft) -> None:
         raise NotImplementedError
 
 
@@ -34,8 +34,8 @@ class Switch(MemoryEffect):
     id: str = attrs.field(validator=_TEXT)
     on: bool = attrs.field(default=True, validator=instance_of(bool))
 
-    def remember(self, memory: Memory, turn: int) -> Memory:
-        return memory.changed({self.field: {self.id: self.on}})
+    def remember(self, memory: MemoryDraft) -> None:
+        memory[self.field][self.id] = self.on
 
 
 class SwitchEntry(Switch):
@@ -72,11 +72,11 @@ class InjectDirective(MemoryEffect):
         default=None, converter=freeze, validator=optional(instance_of(dict))
     )
 
-    def remember(self, memory: Memory, turn: int) -> Memory:
-        order = max((each.order for each in memory.directives.values()), default=0) + 1
-        until = None if self.turns is None else turn + self.turns
+    def remember(self, memory: MemoryDraft) -> None:
+        order = memory.last_order = memory.last_order + 1
+        until = None if self.turns is None else memory.turn + self.turns
         instruction = Instruction(self.content, self.position, until, order, self.params)
-        return memory.changed({"directives": {self.id: instruction}})
+        memory["directives"][self.id] = instruction
 
 
 @attrs.frozen(weakref_slot=False)
@@ -85,8 +85,8 @@ class RemoveDirective(MemoryEffect):
 
     id: str = attrs.field(validator=_TEXT)
 
-    def remember(self, memory: Memory, turn: int) -> Memory:
-        return memory.changed({"directives": {self.id: None}})
+    def remember(self, memory: MemoryDraft) -> None:
+        memory["directives"].pop(self.id, None)
 
 
 @attrs.frozen(weakref_slot=False)
@@ -98,10 +98,10 @@ class SendContext(MemoryEffect):
     message: str = attrs.field(validator=_TEXT)
     role: NoteRole = attrs.field(default="system", validator=in_(get_args(NoteRole)))
 
-    def remember(self, memory: Memory, turn: int) -> Memory:
-        number = max(map(int, memory.notes), default=0) + 1
-        notes = {str(number - limits.NOTES): None, str(number): Note(self.message, self.role)}
-        return memory.changed({"notes": notes})
+    def remember(self, memory: MemoryDraft) -> None:
+        number = max(map(int, memory["notes"]), default=0) + 1
+        memory["notes"].pop(str(number - limits.NOTES), None)
+        memory["notes"][str(number)] = Note(self.message, self.role)
 
 
 MEMORY_EFFECTS: frozenset[type[Effect]] = frozenset(

@@ -20,14 +20,22 @@ class Refusal(Exception):
 
 
 def wrong_type(operation: str, example: object, found: object) -> Refusal:
-    return Refusal(
-        phrase(
-            "`{operation}` works on {expected}, not on {found}",
-            operation=operation,
-            expected=describe(example),
-            found=describe(found),
-        )
-    )
+    kinds = {"operation": operation, "expected": describe(example), "found": describe(found)}
+    return Refusal(phrase("`{operation}` works on {expected}, not on {found}", **kinds))
+
+
+def operation_needs(operation: str, expected: str, found: object) -> str:
+    kinds = {"expected": expected, "found": describe(found)}
+    return phrase("`{operation}` needs {expected}, not {found}", operation=operation, **kinds)
+
+
+def holds_other(name: str, expected: str, found: object) -> str:
+    kinds = {"expected": expected, "found": describe(found)}
+    return phrase("`{name}` holds {expected}, not {found}", name=excerpt(name), **kinds)
+
+
+def read_only(name: str) -> Refusal:
+    return Refusal(phrase("a reply may not change `{name}`", name=excerpt(name)), "read-only")
 
 
 def ambiguous_sign(text: str) -> Refusal:

@@ -10,6 +10,7 @@ import attrs
 
 from yumina.state.declarations import Track, Variable
 from yumina.state.values import FrozenDict
+from yumina.syntax.diagnostics import Diagnostic
 from yumina.syntax.suggestions import nearest, one_typo_apart
 
 Shown = Literal["all", "changed", "none"]
@@ -103,7 +104,8 @@ class Gates(Protocol):
 
 
 class Formulas(Protocol):
-    def recompute(self, writer: Any, changed: Iterable[str] | None) -> None: ...
+    def recompute(self, writer: Any, is_computed: bool) -> list[Diagnostic]:
+        """Bring the formulas up to date after a writer's edits, and say which had no result."""
 
 
 @attrs.frozen(slots=False)

@@ -8,14 +8,15 @@ import attrs
 
 from yumina.state.audio import AudioState, Mixer
 from yumina.state.changes import Author, Change, Edit
-from yumina.state.effects import BUILT_IN, AudioEffect, Effect, TrackFinished
-from yumina.state.memory import BLANK, Memory
+from yumina.state.effects import BUILT_IN, AudioEffect, Computed, Effect, TrackFinished
+from yumina.state.memory import BLANK, Memory, MemoryDraft
 from yumina.state.memory_effects import MemoryEffect
 from yumina.state.refusals import Refusal
 from yumina.state.schema import HasSchema, Schema
 from yumina.state.state_file import STATE_FORMAT, fields_of, read_state
 from yumina.state.values import FrozenDict, admit, same, thaw
-from yumina.state.writes import Computed, RawEdit, Writer, method_for
+from yumina.state.writer import RawEdit, Writer
+from yumina.state.writes import write_for
 from yumina.syntax import limits
 from yumina.syntax.diagnostics import Diagnostic, YuminaError, extension_failed
 
@@ -90,19 +91,19 @@ class State:
         schema = self.schema
         writer = Writer(self.variables, None if schema is None else schema.names, by, rng)
         if by == "reply" and schema is not None and (schema.gates or self.memory.variables):
-            writer.limit_to({id: v for id, v in schema.active(self).items() if v.takes_replies})
+            writer.open = {id: v for id, v in schema.active(self).items() if v.takes_replies}
         return self._write(writer, effects, by)
 
     def apply_for_rules(self, make: Callable[[FrozenDict], Iterable[Effect]]) -> "Outcome":
         """`make` is given variables that show each of its effects as soon as it has applied."""
-        writer = Writer(self.variables, self.schema.names if self.schema else None, "rule", None)
+        writer = Writer(self.variables, self.schema.names if self.schema else None, "rule")
         return self._write(writer, make(writer.variables), "rule")
 
     def _write(self, writer: Writer, effects: Iterable[Effect], by: Author) -> "Outcome":
-        schema, memory, mixer = self.schema, self.memory, None
+        schema, mixer, draft = self.schema, None, None
         faults = {}
         for index, effect in enumerate(effects):
-            write = method_for(type(effect))  # type: ignore[arg-type]
+            write = write_for(type(effect))  # type: ignore[arg-type]
             try:
                 if write is not None:
                     write(writer, effect)
@@ -111,19 +112,20 @@ class State:
                     mixer = mixer or Mixer(self.audio, tracks, by != "reply")
                     mixer.apply(effect)
                 elif isinstance(effect, MemoryEffect):
-                    memory = effect.remember(memory, self.turn_count)
+                    draft = draft or MemoryDraft(self.memory, self.turn_count)
+                    effect.remember(draft)
             except Refusal as refusal:
                 faults[index] = refusal.at(effect.span)
             except Exception as error:
                 if type(effect) in BUILT_IN:
                     raise
                 faults[index] = extension_failed(type(effect).__name__, error, effect.span)
-        if schema is not None and schema.formulas is not None:
-            changed = [record[1][0] for record in writer.records] if self.is_computed else None
-            schema.formulas.recompute(writer, changed)
+        formulas = None if schema is None else schema.formulas
+        failed = () if formulas is None else formulas.recompute(writer, self.is_computed)
+        memory = self.memory if draft is None else draft.result()
         audio = self.audio if mixer is None else mixer.result()
         state = State(writer.variables, self.turn_count, audio, schema, memory, True)
-        return Outcome(state, faults, writer.records, by, writer.clamped)
+        return Outcome(state, faults, writer.edits, by, writer.clamped, failed)
 
     def fitted(self) -> "State":
         """The state within its schema's bounds. A value of another type becomes the default."""
@@ -160,6 +162,8 @@ class Outcome:
     _by: Author
     clamped: Sequence[Effect] = attrs.field(default=(), eq=False)
     """The effects that a bound held back."""
+    formula_faults: Sequence[Diagnostic] = attrs.field(default=(), eq=False)
+    """A warning for each formula that these effects left with no result."""
 
     @property
     def diagnostics(self) -> tuple[Diagnostic, ...]:
@@ -171,20 +175,12 @@ class Outcome:
 
     def edits_of(self, rules: Mapping[int, str]) -> list[Edit]:
         """`rules` says which rule made an effect, by the effect's `id()`."""
-        clamped = set(map(id, self.clamped))
-        return [
-            Edit(
-                kind,
-                path,
-                old,
-                new,
-                cause.span,
-                "rule" if type(cause) is Computed else self._by,
-                rules.get(id(cause)),
-                id(cause) in clamped,
-            )
-            for kind, path, old, new, cause in self._edits
-        ]
+        clamped, edits = set(map(id, self.clamped)), []
+        for kind, path, old, new, cause in self._edits:
+            by: Author = "rule" if type(cause) is Computed else self._by
+            rule, is_clamped = rules.get(id(cause)), id(cause) in clamped
+            edits.append(Edit(kind, path, old, new, cause.span, by, rule, is_clamped))
+        return edits
 
     @property
     def changes(self) -> tuple[Change, ...]:

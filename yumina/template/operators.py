@@ -5,12 +5,12 @@ from collections.abc import Callable
 from typing import Any
 
 from yumina.state import numbers
-from yumina.state.refusals import Refusal, out_of_range
+from yumina.state.refusals import Refusal, operation_needs, out_of_range
 from yumina.state.values import Value, same, to_text
 from yumina.syntax import limits
 from yumina.syntax.diagnostics import YuminaError, too_long
 from yumina.syntax.literals import Number
-from yumina.syntax.messages import describe, phrase
+from yumina.syntax.messages import phrase
 from yumina.template.table import Unfit
 
 LONGEST_NUMERIC_STRING = 400
@@ -46,8 +46,7 @@ def need_number(value: Value, what: str) -> Number:
 
 
 def needs(what: str, expected: str, found: Value) -> Unfit:
-    kinds = {"expected": expected, "found": describe(found)}
-    return Unfit(phrase("`{operation}` needs {expected}, not {found}", operation=what, **kinds))
+    return Unfit(operation_needs(what, expected, found))
 
 
 def in_range(number: Number) -> Number:

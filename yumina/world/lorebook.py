@@ -1,7 +1,7 @@
 """Choosing which of a world's entries to send, and saying why."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 from typing import NamedTuple
 
@@ -150,9 +150,9 @@ class Selection:
                 return
             yield index
 
-    def verdicts(self) -> list[Verdict]:
-        """One for each entry but the greetings, as they are written."""
-        sent = {*self.always, *self.matched}
+    def verdicts(self, shed: Iterable[int]) -> list[Verdict]:
+        """One for each entry but the greetings. A prompt had no room for those that it `shed`."""
+        sent = {*self.always, *self.matched}.difference(shed)
         return [
             Verdict(entry.id, entry.name, *self._why(index, entry, index in sent))
             for index, entry in enumerate(self._book.entries)
@@ -165,12 +165,11 @@ class Selection:
         if obstacle := self._obstacle(index):
             return obstacle
         if index in self._scores and not is_sent:
-            return "over-budget", phrase("it matched, but the lore budget was spent")
+            return "over-budget", phrase("it matched, but the budget was spent")
         if not is_sent and _has_keywords(entry):
             depth = self._book.policy.scan_depth
-            return "no-match", phrase(
-                "its keywords do not match the last {count} message(s)", count=depth
-            )
+            why = phrase("its keywords do not match the last {count} message(s)", count=depth)
+            return "no-match", why
         if not is_sent:
             return "no-match", phrase("it has no keyword or condition, and is not always sent")
         if index not in self._scores:

@@ -213,9 +213,8 @@ class World:
     @property
     def greetings(self) -> tuple[Entry, ...]:
         """The greetings that are enabled, not blank and not in a dead worldbook, by position."""
-        usable = (
-            e for e in self.entries if e.enabled and e.role == "greeting" and e.content.strip()
-        )
+        greetings = (e for e in self.entries if e.role == "greeting")
+        usable = (e for e in greetings if e.enabled and e.content.strip())
         live = (e for e in usable if not e.worldbook or self.mechanics.gates.may_open(e.worldbook))
         return tuple(sorted(live, key=lambda entry: entry.position))
 

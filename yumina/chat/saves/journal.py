@@ -4,18 +4,20 @@ A record replaces every earlier one with its number or a higher one. Some hold a
 chat can resume from there and need no record before it.
 """
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from itertools import pairwise
 from typing import Any
 
 from yumina.chat.saves.effects import EffectCodec
 from yumina.chat.saves.save import FORMAT, Save, Settings, read_history, write_start
 from yumina.chat.saves.turns import write_turn
+from yumina.chat.timeline import Timeline
 from yumina.files.fields import Fields
 from yumina.language.language import Language
 from yumina.state.schema import Schema
 from yumina.state.state import State
 from yumina.state.state_file import fields_of, read_format
+from yumina.state.values import freeze
 from yumina.syntax.messages import phrase
 from yumina.world.world import World
 
@@ -23,49 +25,52 @@ _CHECKPOINT_EVERY = 32
 
 
 def write_records(
-    save: Save, first: int, needed: int, ends_in_checkpoint: bool, language: Language
-) -> Iterator[dict[str, Any]]:
+    timeline: Timeline,
+    settings: Settings,
+    first: int,
+    needed: int,
+    ends_in_checkpoint: bool,
+    language: Language,
+) -> list[dict[str, Any]]:
     """Those from the number `first` on. The next prompt reads the turns from `needed` on."""
-    codec, summary = EffectCodec(language), save.summary
-    last = save.start.number + len(save.turns)
-    needs = max((needed - 1) // _CHECKPOINT_EVERY * _CHECKPOINT_EVERY, save.start.number)
-    for number, turn in enumerate([None, *save.turns], save.start.number):
-        summary = (turn and turn.summary) or summary
-        if number < first:
-            continue
-        record: dict[str, Any] = {"format": FORMAT, "number": number, "needs": min(needs, number)}
-        if turn is not None:
-            record["turn"] = write_turn(turn, codec)
-        if (
-            turn is None
-            or number % _CHECKPOINT_EVERY == 0
-            or (ends_in_checkpoint and number == last)
-        ):
-            settings = save.settings if number == last else save.settings.lasting
-            record |= settings.to_dict() | write_start(turn.step if turn else save.start, summary)
-        yield record
+    start, last, skipped = timeline.start, timeline.last, max(first - timeline.start.number - 1, 0)
+    needs = max((needed - 1) // _CHECKPOINT_EVERY * _CHECKPOINT_EVERY, start.number)
+    codec, summary, records = EffectCodec(language), timeline.summary_before(skipped), []
+    for turn in [None] * (first <= start.number) + timeline.turns[skipped:]:
+        step, summary = (turn.step, turn.summary or summary) if turn else (start, summary)
+        record = {"format": FORMAT, "number": step.number, "needs": min(needs, step.number)}
+        records.append(record | ({"turn": write_turn(turn, codec)} if turn else {}))
+        is_due = step.number % _CHECKPOINT_EVERY == 0 or (ends_in_checkpoint and step is last)
+        if is_due or turn is None:
+            records[-1] |= (settings if step is last else settings.lasting).to_dict()
+            records[-1] |= write_start(step, summary)
+    return records
 
 
-def read_records(given: Iterable[Mapping[str, Any]], world: World, schema: Schema) -> Save:
-    """They are in the order written. Those before the first checkpoint are not used."""
+def read_records(
+    given: Iterable[Mapping[str, Any]], world: World, schema: Schema
+) -> tuple[Save, bool]:
+    """The game from the first checkpoint on, and whether that holds all of its variables."""
     root = fields_of({"records": list(given)})
     records, turns = _standing(root)
     checkpoints = [n for n, record in enumerate(records) if "start" in record.data]
     if not checkpoints:
         advice = phrase("give every record whose `number` is at least the `needs` of the last")
-        root.fault(
-            None, phrase("none of these records holds a state"), "missing-field", help=advice
-        )
+        message = phrase("none of these records holds a state")
+        root.fault(None, message, "missing-field", help=advice)
     root.finish()
     settings = Settings.read(records[checkpoints[-1]], world)
     if checkpoints[-1] < len(records) - 1:
         settings = settings.lasting
+    # A variable that the world gained later starts as the first checkpoint that holds it has it.
+    held = [records[n].child("start").child("variables").data for n in checkpoints]
+    gained = {id: freeze(each[id]) for each in reversed(held) for id in each if id not in held[0]}
     first = checkpoints[0]
     later = [holder.child("turn") for holder in turns[first + 1 :] if holder.require("turn")]
-    save = read_history(records[first], later, settings, None, world, schema)
+    save = read_history(records[first], later, settings, world, schema, gained=gained)
     last = (save.turns[-1].step if save.turns else save.start).recorded_state()
     State.from_dict(last.to_dict(), world)  # refuses a value that no longer fits its type
-    return save
+    return save, last.variables.keys() <= held[0].keys()
 
 
 def _standing(root: Fields) -> tuple[list[Fields], list[Fields]]:

@@ -94,9 +94,8 @@ class _LastWriters:
 
     def _paths(self, effects: Iterable[Effect]) -> Iterator[Path]:
         for effect in (each for each in effects if isinstance(each, Write)):
-            for root, *rest in (
-                (effect.path, effect.source) if type(effect) is Move else (effect.path,)
-            ):
+            sources = [effect.source] if type(effect) is Move else []
+            for root, *rest in (effect.path, *sources):
                 yield (self._names and self._names.resolve(root)) or root, *rest
 
     def of_path(self, path: Path) -> int:

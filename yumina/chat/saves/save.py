@@ -91,24 +91,24 @@ def read_save(root: Fields, world: World, schema: Schema) -> Save:
     root.finish()
     read_state(root.child("state"), world.schema)
     saved = State(**read_state(root.child("state"), None))
-    return read_history(
-        root, root.objects("turns"), Settings.read(root, world), saved, world, schema
-    )
+    settings = Settings.read(root, world)
+    return read_history(root, root.objects("turns"), settings, world, schema, saved)
 
 
 def read_history(
     opening: Fields,
     later: Iterable[Fields],
     settings: Settings,
-    saved: State | None,
     world: World,
     schema: Schema,
+    saved: State | None = None,
+    gained: Mapping[str, Value] = FrozenDict(),
 ) -> Save:
     """The start that `opening` holds, and the turns after it. They end in `saved`, if known."""
     version, summary = read_format(opening, FORMAT), read_summary(opening)
     number = opening.whole("number", 0, least=0)
     start = State(**read_state(opening.child("start"), None))
-    variables = FrozenDict(State.initial(schema).variables | start.variables)
+    variables = FrozenDict({**State.initial(schema).variables, **gained, **start.variables})
     start = attrs.evolve(start, variables=variables, schema=schema)
     reader = TurnReader(world, version, Draft(variables))
     read = [reader.read(fields) for fields in later]

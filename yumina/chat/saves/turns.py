@@ -4,8 +4,8 @@ from datetime import datetime
 from typing import Any, get_args
 
 from yumina.chat.saves.effects import EffectCodec
+from yumina.chat.saves.outcomes import read_outcome, write_outcome
 from yumina.chat.saves.places import read_span
-from yumina.chat.saves.records import read_record, write_record
 from yumina.chat.turns import Record, Role, Summary, Turn, Utterance, Window
 from yumina.files.fields import Fields
 from yumina.reply.parse import parse_reply
@@ -22,7 +22,7 @@ def write_turn(turn: Turn, codec: EffectCodec) -> dict[str, Any]:
     optional = {
         "refusals": list(map(_write_diagnostic, turn.refusals)),
         "ruleFaults": list(map(_write_diagnostic, turn.step.record.rule_faults)),
-        **write_record(turn.step.record, _author(turn)),
+        **write_outcome(turn.step.record, _author(turn)),
         "others": [_write_utterance(each, codec) for each in turn.others],
         "choice": turn.choice,
         "window": turn.window and turn.window._asdict(),
@@ -72,7 +72,7 @@ class TurnReader:
     def read(self, fields: Fields) -> tuple[Utterance, Record, dict[str, Any]]:
         """What was said, what it did, and the other fields of its `Turn`."""
         said = self._utterance(fields)
-        record = read_record(fields, self._draft, _author(said))._replace(
+        record = read_outcome(fields, self._draft, _author(said))._replace(
             is_new_turn=said.role == "user", rule_faults=_read_diagnostics(fields, "ruleFaults")
         )
         placed: dict[str, Any] = {"refusals": _read_diagnostics(fields, "refusals")}

@@ -10,9 +10,8 @@ from yumina.rules.nodes import Action, Assign, Dice, Draw, Emit, Operand, Pick, 
 from yumina.rules.parameters import PATTERNS, has_token
 from yumina.rules.reading.declared import Declared
 from yumina.state import effects
-from yumina.state.refusals import Refusal
+from yumina.state.state import State
 from yumina.state.values import MISSING, FrozenDict, freeze
-from yumina.state.writes import Writer, method_for
 from yumina.syntax import limits
 from yumina.syntax.messages import excerpt, phrase
 from yumina.syntax.suggestions import did_you_mean, nearest
@@ -95,13 +94,10 @@ def _try_write(fields: Fields, action: Assign, declared: Declared) -> None:
     variable = declared.names.by_id.get(action.path[0])
     if variable is None or variable.type == "json":
         return
-    writer = Writer(FrozenDict({variable.id: variable.default}), declared.names, "host", None)
-    write = method_for(action.operation)  # type: ignore[arg-type]
-    assert write is not None
-    try:
-        write(writer, action.operation(action.path, action.operand.value))
-    except Refusal as refusal:
-        fields.fault("value", refusal.message, refusal.code, "warning")
+    state = State(FrozenDict({variable.id: variable.default}), schema=declared.schema)
+    write = action.operation(action.path, action.operand.value)
+    for fault in state.apply([write], by="host").diagnostics:
+        fields.fault("value", fault.message, fault.code, "warning")
 
 
 def _read_steer(fields: Fields, key: str, operand: Operand, declared: Declared) -> Action:
@@ -116,11 +112,10 @@ def _read_steer(fields: Fields, key: str, operand: Operand, declared: Declared) 
         declared.check(kind, fields, key, len(target))
     elif kind and operand == Operand(operand.value):
         declared.check(kind, fields, "value")
+    elif target == targets.DIRECTIVE and isinstance(operand.value, dict):
+        declared.templates.append((fields.child("value"), "content"))
     elif target == targets.DIRECTIVE:
-        is_object = isinstance(operand.value, dict)
-        declared.templates.append(
-            (fields.child("value"), "content") if is_object else (fields, "value")
-        )
+        declared.templates.append((fields, "value"))
     return Steer(target, path.removeprefix(target), operand)
 
 

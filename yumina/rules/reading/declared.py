@@ -43,7 +43,7 @@ class Declared:
     """`templates` gathers the places of strings that are templates, for the checker."""
 
     def __init__(self, root: Fields, schema: Schema) -> None:
-        self.names = schema.names
+        self.schema, self.names = schema, schema.names
         self.defaults = FrozenDict({v.id: v.default for v in schema.readable.by_id.values()})
         self.templates: list[tuple[Fields, str]] = []
         self._suggestions = 0

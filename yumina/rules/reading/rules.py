@@ -105,9 +105,8 @@ def _read_actions(
         action = kind and unless_faulty(fields, partial(spelling.actions[kind], fields, declared))
         if isinstance(action, Steer) and action.target == DIRECTIVE and not action.id:
             is_removal = action.operand.value is False
-            action = attrs.evolve(
-                action, id=f"{id}#{unnamed + 1}" if unnamed and not is_removal else id
-            )
+            number = f"#{unnamed + 1}" if unnamed and not is_removal else ""
+            action = attrs.evolve(action, id=id + number)
             unnamed += not is_removal
         if action:
             yield action
@@ -115,4 +114,5 @@ def _read_actions(
 
 def _read_type(fields: Fields, spelling: _Spelling) -> str:
     refuse_slips(fields, _ACTION_KEYS)
-    return fields.choice("type", spelling.actions, "") if fields.require("type") else ""
+    is_given = fields.require("type") and fields.text("type").strip()
+    return fields.choice("type", spelling.actions, "") if is_given else ""

@@ -4,15 +4,18 @@ from functools import partial
 from typing import Any, get_args
 
 from yumina.files.fields import Fields
+from yumina.files.records import _choice_reader
 from yumina.injection.keywords import Keywords, SecondaryLogic, keyword_faults
 from yumina.rules.conditions import FAULTY, ON_STATE, ORDERINGS, Test, Tests, state_test
 from yumina.rules.reading.declared import Declared, refuse_slips, unless_faulty
+from yumina.state.refusals import holds_other
 from yumina.state.values import MISSING, Value, freeze, is_number
 from yumina.syntax.messages import describe, excerpt, phrase
 from yumina.template.evaluator import value_at
 
 KEYWORD_KEYS = "keywords matchWholeWords secondaryKeywords secondaryKeywordLogic"
-_OLDER_LOGIC = {"AND": "all", "OR": "any"}
+_read_logic = _choice_reader(("all", "any"), {"AND": "all", "OR": "any"})
+_read_secondary = _choice_reader(get_args(SecondaryLogic), {"AND": "AND_ANY", "OR": "AND_ANY"})
 _SYMBOLS = {"==": "eq", "=": "eq", "!=": "neq", ">": "gt", ">=": "gte", "<": "lt", "<=": "lte"}
 
 
@@ -23,9 +26,7 @@ def read_operator(fields: Fields, known: Any) -> str:
 
 def read_conditions(fields: Fields, declared: Declared) -> Tests:
     """A faulty condition is false."""
-    given = fields.string("conditionLogic")
-    logic: Any = _OLDER_LOGIC.get(given.upper()) if given else "all"
-    logic = logic or fields.choice("conditionLogic", ("all", "any"), "all")
+    logic = _read_logic(fields, "conditionLogic", "all")
     return Tests(read_tests(fields, "conditions", declared), logic)
 
 
@@ -49,8 +50,9 @@ def _read_test(items: Fields, index: int, declared: Declared) -> Test:
         return FAULTY
     test = state_test(path, operator, freeze(fields.get("value")), reference)
     held = value_at(declared.defaults, path)
-    is_known = held is not MISSING and held is not None and test.constant is not MISSING
-    if is_known and (cause := _why_never(held, operator, test.constant, excerpt(path))):  # type: ignore[arg-type]
+    if held is MISSING or held is None or test.constant is MISSING:
+        return test
+    if cause := _why_never(held, operator, test.constant, path):
         message = phrase("this cannot hold: {cause}", cause=cause)
         fields.fault("value", message, "suspicious-condition", "warning")
     return test
@@ -59,13 +61,10 @@ def _read_test(items: Fields, index: int, declared: Declared) -> Test:
 def _why_never(held: Value, operator: str, value: Value, name: str) -> str | None:
     """Why a condition cannot hold on a value of the default's shape."""
     kind, given = describe(held), describe(value)
-    holds_other = phrase(
-        "`{name}` holds {expected}, not {found}", name=name, expected=kind, found=given
-    )
     if operator in ORDERINGS and not (is_number(held) and is_number(value)):
         return phrase("`{operation}` needs two numbers", operation=operator)
     if operator == "eq" or (operator == "contains" and isinstance(held, str)):
-        return holds_other if kind != given else None
+        return holds_other(name, kind, value) if kind != given else None
     if operator != "contains":
         return None
     if not isinstance(held, list):
@@ -73,7 +72,7 @@ def _why_never(held: Value, operator: str, value: Value, name: str) -> str | Non
     if held and given not in map(describe, held):
         return phrase(
             "`contains` looks for a whole item, and each item of `{name}` is {expected}",
-            name=name,
+            name=excerpt(name),
             expected=describe(held[0]),
         )
     return None
@@ -84,14 +83,9 @@ def read_keywords(fields: Fields, key: str = "keywords") -> Keywords:
     for listed in map(fields.array, (key, "secondaryKeywords") if is_main else (key,)):
         for index in listed.indexes():
             listed.faults_inside(index, keyword_faults(listed.string(index)))
-    logic: Any = fields.get("secondaryKeywordLogic") not in (
-        None,
-        "",
-        *_OLDER_LOGIC,
-    ) and fields.choice("secondaryKeywordLogic", get_args(SecondaryLogic), "AND_ANY")
     return Keywords(
         fields.strings(key),
         fields.boolean("matchWholeWords", False),
         fields.strings("secondaryKeywords") if is_main else (),
-        logic or "AND_ANY",
+        _read_secondary(fields, "secondaryKeywordLogic", "AND_ANY"),
     )

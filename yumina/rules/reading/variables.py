@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from functools import partial
 
+from yumina.files.documents import pointer
 from yumina.files.fields import Fields
 from yumina.rules.activation import Activation, Gates, Mode
 from yumina.rules.conditions import Tests
@@ -87,29 +88,27 @@ def _read_activation(owner: Fields, modes: tuple[Mode, ...], declared: Declared)
 
 def read_formulas(root: Fields, declared: Declared) -> Formulas:
     """A formula with a fault, or in a cycle, is left out, so its variable keeps its value."""
-    formulas: dict[str, tuple[Formula, dict[str, Span], Fields]] = {}
+    formulas: dict[str, tuple[Formula, Fields]] = {}
     for id, fields in _variables(root, declared):
         variable = declared.names.by_id[id]
         if variable.formula.strip() and fields.get("formula") == variable.formula:
             try:
                 tree, inputs = compile_formula(variable.formula, declared.names)
-                formulas[id] = Formula(variable, tree, tuple(inputs)), inputs, fields
+                place = pointer((*fields.path, "formula"))
+                formulas[id] = Formula(variable, tree, inputs, place), fields
                 fields.faults_inside("formula", _warn_of_text(tree, declared))
             except YuminaError as error:
                 fields.faults_inside("formula", error.diagnostics)
-    in_order = []
-    for group in map(set, in_dependency_order({id: each[1] for id, each in formulas.items()})):
+    in_order, reads = [], {id: formula.inputs for id, (formula, _) in formulas.items()}
+    for group in map(set, in_dependency_order(reads)):
         for id in group:
-            formula, inputs, fields = formulas[id]
-            if (circular := next(filter(group.__contains__, inputs), None)) is None:
+            formula, fields = formulas[id]
+            if (circular := next(filter(group.__contains__, formula.inputs), None)) is None:
                 in_order.append(formula)
                 continue
-            message = phrase(
-                "this formula needs its own result, through `{name}`", name=excerpt(circular)
-            )
-            fields.faults_inside(
-                "formula", [Diagnostic("formula-cycle", message, inputs[circular])]
-            )
+            name, span = excerpt(circular), formula.inputs[circular]
+            message = phrase("this formula needs its own result, through `{name}`", name=name)
+            fields.faults_inside("formula", [Diagnostic("formula-cycle", message, span)])
     return Formulas(in_order)
 
 

@@ -11,13 +11,13 @@ from yumina.state.draft import Draft
 from yumina.state.memory import read_recollection, write_recollection
 from yumina.state.refusals import Refusal
 from yumina.state.values import MISSING, Missing, Value, admit, same, thaw
-from yumina.state.writes import room_at
+from yumina.state.writer import room_at
 from yumina.syntax.messages import phrase
 
 _KINDS = ("changed", "added", "inserted", "removed", "appended")
 
 
-def write_record(record: Record, author: Author) -> dict[str, Any]:
+def write_outcome(record: Record, author: Author) -> dict[str, Any]:
     paths, edits = Paths(), []
     removed: Value | Missing = MISSING
     for kind, path, old, new, span, by, rule, clamped in record.edits:
@@ -40,7 +40,7 @@ def write_record(record: Record, author: Author) -> dict[str, Any]:
     }
 
 
-def read_record(turn: Fields, draft: Draft, author: Author) -> Record:
+def read_outcome(turn: Fields, draft: Draft, author: Author) -> Record:
     """The edits are made in `draft`, which checks them and gives their old values."""
     paths, edits = Paths(), list[Edit]()
     for fields in turn.objects("edits"):

@@ -1,0 +1,129 @@
+"""Writing one value: who may, what fits, and the edit that it leaves."""
+
+from collections.abc import Mapping
+from random import Random
+
+from yumina.state.changes import Author, EditKind
+from yumina.state.declarations import Variable
+from yumina.state.draft import Container, Draft, index_in, nothing_at, put
+from yumina.state.effects import Effect, Insert, Set, Update
+from yumina.state.paths import Path, show
+from yumina.state.refusals import Refusal, holds_other, nested_too_deeply, read_only
+from yumina.state.schema import Names
+from yumina.state.values import MISSING, FrozenDict, FrozenList, Missing, Value, admit, same
+from yumina.syntax.limits import NESTING
+from yumina.syntax.messages import describe, excerpt, phrase
+from yumina.syntax.suggestions import did_you_mean
+
+RawEdit = tuple[EditKind, Path, Value, Value, Effect]
+"""An edit before anyone has asked for it: kind, path, old, new, and its cause."""
+
+
+class Writer(Draft):
+    """It may change the `open` variables, or with no `names` any."""
+
+    __slots__ = ("_by", "clamped", "edits", "moving", "names", "open", "rng")
+
+    def __init__(
+        self, variables: FrozenDict, names: Names | None, by: Author, rng: Random | None = None
+    ) -> None:
+        Draft.__init__(self, variables)
+        self.names, self._by, self.rng = names, by, rng
+        self.edits: list[RawEdit] = []
+        self.clamped: list[Effect] = []
+        self.moving: tuple[Value, int] = (None, 0)
+        """The value that a move has taken, and the length of the path that it came from."""
+        self.open: Mapping[str, Variable] = (
+            {} if names is None else names.writable if by == "reply" else names.by_id
+        )
+
+    def permit(self, path: Path) -> Path:
+        """The path with its root as an id, if this writer may change that variable."""
+        if len(path) > NESTING:
+            raise nested_too_deeply()
+        if path[0] in self.open or self.names is None:
+            return path
+        id = self.names.resolve(path[0])
+        if id is None:
+            message = phrase("the world has no variable `{name}`", name=excerpt(path[0]))
+            raise Refusal(message, "unknown-variable", did_you_mean(self.names.nearest(path[0])))
+        if id not in self.open:
+            raise read_only(id)
+        return (id, *path[1:])
+
+    def update(self, effect: Update, cause: Effect | None = None) -> None:
+        """`cause` is the effect that this one is a step of, if any."""
+        path, cause = effect.path, cause or effect
+        variable = self.open.get(path[0])
+        if variable is None or len(path) > 1:
+            path = self.permit(path)
+            variable = self.open.get(path[0]) if len(path) == 1 else None
+        if variable is not None:
+            self.update_variable(effect, variable, cause)
+            return
+        old = self.look_up(path, may_append=isinstance(effect, Set))
+        new = self.admit(effect.update(None if old is MISSING else old), path)
+        self.replace(path, old, new, cause)
+
+    def update_variable(self, effect: Update, variable: Variable, cause: Effect) -> None:
+        id = variable.id
+        old: Value = self.variables.get(id)
+        wanted = effect.update(old)
+        new = variable.fit(wanted, old, effect.written if wanted is effect.value else None)
+        if new is not wanted and variable.is_out_of_bounds(wanted):
+            self.clamped.append(cause)
+        if old != new or not same(old, new):
+            if old is True and variable.once_true and self._by != "host":
+                message = phrase("`{name}` stays true once it is true", name=excerpt(id))
+                raise Refusal(message, "read-only")
+            changes_kind = type(old) is not type(new) and isinstance(old, Container)
+            if changes_kind and self._by == "reply" and (old or type(effect) is Insert):
+                advice = phrase("`push` adds to a list, and `merge` to an object")
+                raise Refusal(holds_other(id, describe(old), new), help=advice)
+            dict.__setitem__(self.variables, id, new)
+            self.edits.append(("changed", (id,), old, new, cause))
+
+    def admit(self, value: object, path: Path) -> Value:
+        """A value that is only moving, and no deeper, needs neither a check nor a copy."""
+        moving, depth = self.moving
+        return moving if value is moving and len(path) <= depth else admit(value, room_at(path))
+
+    def replace(self, path: Path, old: Value | Missing, new: Value, cause: Effect) -> None:
+        if old is MISSING:
+            self.add(path, new, cause)
+        elif old != new or not same(old, new):
+            put(self.parent_of(path), path[-1], new)
+            self.edits.append(("changed", path, old, new, cause))
+
+    def add(self, path: Path, new: Value, cause: Effect) -> None:
+        parent = self.parent_of(path)
+        if type(parent) is FrozenList:
+            index = index_in(parent, path[-1])
+            list.insert(parent, index, new)
+            self.edits.append(("inserted", (*path[:-1], str(index)), None, new, cause))
+        else:
+            put(parent, path[-1], new)
+            self.edits.append(("added", path, None, new, cause))
+
+    def take(self, path: Path, cause: Effect) -> tuple[Container, Value]:
+        """Remove a list's item. An object's key is only blanked, to keep its place for an undo."""
+        if len(path) == 1 and self.names is not None:
+            message = phrase("`{name}` is a variable, and cannot be removed", name=show(path))
+            raise Refusal(message, help=phrase("set it to an empty value instead"))
+        old = self.look_up(path)
+        if old is MISSING:
+            raise nothing_at(path)
+        parent = self.parent_of(path)
+        if type(parent) is FrozenList:
+            list.pop(parent, int(path[-1]))
+        else:
+            dict.__setitem__(parent, path[-1], MISSING)
+        self.edits.append(("removed", path, old, None, cause))
+        return parent, old
+
+
+def room_at(path: Path) -> int:
+    """How many levels of containers a value at this path may have."""
+    if len(path) > NESTING + 1:
+        raise nested_too_deeply()
+    return NESTING + 1 - len(path)

@@ -85,9 +85,7 @@ class Language:
             theirs = getattr(other, field)
             if isinstance(ours, tuple):
                 joined[field] = (*ours, *(each for each in theirs if each not in ours))
-            elif clashes := [
-                name for name in theirs if ours.get(name, theirs[name]) != theirs[name]
-            ]:
+            elif clashes := [n for n in theirs if n in ours and ours[n] != theirs[n]]:
                 problem = phrase("this name is already taken")
                 raise YuminaError([invalid_language(f"{field}[{n!r}]", problem) for n in clashes])
             else:
@@ -98,15 +96,8 @@ class Language:
     def reply_table(self) -> ReplyTable:
         base = standard.STANDARD_TABLE
         passes = tuple(each for each in self.passes if visited_classes(each) & _REPLY_NODES)
-        added = (
-            self.operations,
-            self.tags,
-            self.statements,
-            self.shapes,
-            self.reasoning_tags,
-            passes,
-        )
-        if self.drift and not any(added):
+        forms = self.operations, self.tags, self.statements, self.shapes, self.reasoning_tags
+        if self.drift and not (any(forms) or passes):
             return base
         return attrs.evolve(
             base,

@@ -155,14 +155,13 @@ def _check_operation(operation: Operation) -> Problems:
 
 
 def _check_form(form: Form) -> Problems:
-    if not _is_subclass(form.effect, Effect):
+    effect = form.effect if _is_subclass(form.effect, Effect) else None
+    if effect is None:
         yield phrase("its effect must be a subclass of `yumina.{base}`", base="Effect")
     if isinstance(form, Statement) and not BRACKETS.STATEMENT_NAME.fullmatch(form.name):
         yield phrase("its name must start with a letter or `_`, and hold no space")
     else:
-        yield from snippet_problems(
-            form.snippet, form.build or (form.effect if _is_subclass(form.effect, Effect) else None)
-        )
+        yield from snippet_problems(form.snippet, form.build or effect)
 
 
 def _check_shape(shape: Shape) -> Problems:
@@ -196,13 +195,12 @@ def _check_operator(operator: Infix) -> Problems:
         known = ", ".join(LEVELS)
         yield phrase("`{kind}` is not one of {known}", kind=operator.looser_than, known=known)
     symbol, terminals = operator.symbol, EXPRESSIONS.patterns.keys() - {"NAME", "KEY"}
+    matches = (EXPRESSIONS.terminal(name).fullmatch(symbol) for name in terminals)
     if not _EXPRESSION_PATTERNS.FREE_OPERATOR.fullmatch(symbol):
         yield phrase(
             "an operator is a word, or marks with no bracket, quote, comma, `<<`, `>>` or `::`"
         )
-    elif any(
-        EXPRESSIONS.terminal(name).fullmatch(symbol) for name in terminals
-    ) or _is_two_operators(symbol):
+    elif any(matches) or _is_two_operators(symbol):
         yield phrase("templates already give this name a meaning")
 
 

@@ -117,10 +117,8 @@ def _lexer_problem(snippet: Snippet, sentence: Sentence, embed: Embed | None) ->
                 taken = text[position : embed(text, position, len(text))[1]]
         if taken != wanted or kind != name:
             break
-        stack, position = (
-            grammar.tables.step(START, stack, name) or stack,
-            position + len(wanted) + 1,
-        )
+        stack = grammar.tables.step(START, stack, name) or stack
+        position += len(wanted) + 1
     return phrase(
         "in `{text}`, the terminal {terminal} takes `{taken}`, so {rules} cannot be read",
         text=_shown(sentence),
@@ -146,9 +144,8 @@ def _places(names: Iterable[str], written: str) -> str:
 def _place_of(name: str, written: str) -> tuple[int, int] | None:
     """Where a name is defined, or else first used."""
     word = re.escape(name)
-    found = re.search(rf"(?m)^\s*[?!]?({word})\s*[.:]", written) or re.search(
-        rf"\b({word})\b", written
-    )
+    defined = re.search(rf"(?m)^\s*[?!]?({word})\s*[.:]", written)
+    found = defined or re.search(rf"\b({word})\b", written)
     if found is None:
         return None
     before = written[: found.start(1)]

@@ -91,11 +91,8 @@ def _withheld(children: list[Any], fault: Diagnostic | None) -> Withheld:
 
 def _unclosed(opener: Part) -> Diagnostic:
     word = opener.name or spell_keyword(opener.type)
-    message, closer = (
-        phrase("this `{word}` is never closed", word=word),
-        spell_closer(word, opener.angled),
-    )
-    advice = phrase("end it with `{closer}`", closer=closer)
+    message = phrase("this `{word}` is never closed", word=word)
+    advice = phrase("end it with `{closer}`", closer=spell_closer(word, opener.angled))
     return Diagnostic("unclosed-block", message, Span(opener.start, opener.end), help=advice)
 
 

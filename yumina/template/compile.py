@@ -6,13 +6,7 @@ from typing import Any, get_args
 
 import attrs
 
-from yumina.syntax.diagnostics import (
-    Diagnostic,
-    Report,
-    YuminaError,
-    has_errors,
-    in_source_order,
-)
+from yumina.syntax.diagnostics import Diagnostic, Report, YuminaError, has_errors, in_source_order
 from yumina.syntax.limits import TEXT_LENGTH
 from yumina.syntax.nodes import walk
 from yumina.syntax.spans import Span

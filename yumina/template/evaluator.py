@@ -68,11 +68,11 @@ def call_extension(
 
 def as_fault(name: str, error: Exception, node: Node) -> Exception:
     """What to raise for an exception in an extension. Only passing a limit ends the render."""
+    if isinstance(error, YuminaError):
+        return error
     if isinstance(error, Unfit | Refusal):
         return _fault(error if isinstance(error, Unfit) else Unfit(error.message), node.span)
-    return (
-        error if isinstance(error, YuminaError) else Fault(extension_failed(name, error, node.span))
-    )
+    return Fault(extension_failed(name, error, node.span))
 
 
 def _fault(unfit: Unfit, span: Span) -> Fault:

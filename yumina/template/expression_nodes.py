@@ -181,10 +181,8 @@ class Binary(Node):
     precedence: float = attrs.field(default=-1, kw_only=True, eq=False, repr=False)
 
     def to_source(self) -> str:
-        left, right = (
-            _within(self.left, self.precedence),
-            _within(self.right, self.precedence + 0.1),
-        )
+        left = _within(self.left, self.precedence)
+        right = _within(self.right, self.precedence + 0.1)  # a chain is worked from the left
         return f"{left} {self.symbol} {right}"
 
 

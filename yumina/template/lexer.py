@@ -63,16 +63,11 @@ class RawTag:
 def _heads(blocks: tuple[str, ...]) -> re.Pattern[str]:
     """The heads in the grammar's order, with those of added blocks before that of a plain tag."""
     *special, plain = (name for name in TEMPLATES.defined if name.endswith("_HEAD"))
-    opener, gap, mark, end = (
-        TEMPLATES.defined[name].pattern for name in ("OPENER", "GAP", "END_MARK", "UNSPACED_END")
-    )
-    unspaced = TEMPLATES.defined["AFTER_UNSPACED"].pattern
-    names, end = (
-        "|".join(map(re.escape, sorted(blocks, reverse=True))) or NEVER,
-        f"(?:{end}|{unspaced})",
-    )
-    marks = {"BLOCK": "", "END_BLOCK": mark}
-    added = "|".join(f"(?P<{kind}>{opener}{gap}{marks[kind]}(?:{names}){end})" for kind in marks)
+    parts = "OPENER", "GAP", "END_MARK", "UNSPACED_END", "AFTER_UNSPACED"
+    opener, gap, mark, *ends = (TEMPLATES.defined[name].pattern for name in parts)
+    names = "|".join(map(re.escape, sorted(blocks, reverse=True))) or NEVER
+    marks, rest = {"BLOCK": "", "END_BLOCK": mark}, f"(?:{names})(?:{'|'.join(ends)})"
+    added = "|".join(f"(?P<{kind}>{opener}{gap}{marks[kind]}{rest})" for kind in marks)
     return re.compile(
         f"{TEMPLATES.any_of(*special).pattern}|{added}|{TEMPLATES.any_of(plain).pattern}"
     )

@@ -67,16 +67,9 @@ class _Parser:
                 part = self._outside_any_block(tag, level)
             elif tag.kind in BLOCK_TAGS:
                 has_subject = bool(blocks.open) and _has_subject(blocks.open[-1][0])
-                test, text = self._test(tag, level, has_subject), self._written(tag)
-                part = Part(
-                    tag.kind,
-                    test,
-                    tag.start,
-                    tag.end,
-                    text,
-                    tag.angled,
-                    tag.block_name(self._source),
-                )
+                test, name = self._test(tag, level, has_subject), tag.block_name(self._source)
+                text = self._written(tag)
+                part = Part(tag.kind, test, tag.start, tag.end, text, tag.angled, name)
             else:
                 node = self._tag(tag, level)
                 part = Part("TAG", node, node.start, node.end)
@@ -88,10 +81,8 @@ class _Parser:
 
     def _head(self, tag: RawTag) -> Node:
         source, start, end = self._source, tag.inside, tag.end - BRACKET
-        snippet, embed = (
-            self._blocks[tag.block_name(self._source)].snippet,
-            partial(read_expression, self._grammar),
-        )
+        snippet = self._blocks[tag.block_name(source)].snippet
+        embed = partial(read_expression, self._grammar)
         try:
             tree, _, tokens = snippet.read_tokens(source, start, end, embed, to_limit=True)
         except SyntaxFault as fault:

@@ -1,4 +1,4 @@
-"""The template half of a `Language`: its macros and functions."""
+"""The template half of a `Language`: its macros, functions, blocks, operators and passes."""
 
 import inspect
 from collections.abc import Callable, Iterable, Mapping
@@ -136,7 +136,7 @@ class TemplateTable:
 
     def value_macro(self, name: str) -> Macro | None:
         """The macro that a bare name means, in any case: one that needs no arguments."""
-        macro = self._folded.get(name.casefold())
+        macro = self.macro_in_any_case(name)
         return macro if macro is not None and 0 in macro.arity else None
 
 

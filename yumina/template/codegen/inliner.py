@@ -13,6 +13,7 @@ KNOWN = frozenset({bool, int, float, str, FrozenList, FrozenDict})
 _MOST_PARTS = 16
 _SMALL = 2**24
 _OPERATORS = {symbol: symbol for symbol in ("==", "!=", "<", "<=", ">", ">=", "+", "-", "*")}
+"""The code takes its operators from here, so that none of it comes from a tree."""
 
 
 class Inliner:

@@ -1,4 +1,4 @@
-"""The first pass: finding what a dialect and a language do not allow."""
+"""Finding what a dialect and a language do not allow."""
 
 from collections.abc import Iterable
 

@@ -192,3 +192,16 @@ def test_an_edit_keeps_the_setup_value_that_a_rewind_had_kept():
     chat.say("On.")
     chat.edit(1, "Hi.")
     assert chat.state.variables["gold"] == 5
+
+
+def test_a_resumed_chat_is_not_saved_over_its_past_and_rules_stay_with_the_host(tmp_path):
+    chat = yumina.Chat(WORLD, rules=False)
+    for _ in range(40):
+        chat.say("On.")
+    resumed = yumina.Chat.from_records(stored(chat)[32:], WORLD)
+    with pytest.raises(ValueError, match="would lose the first turns"):
+        resumed.save(tmp_path / "game.json")
+    for each in (resumed, yumina.Chat.from_dict(chat.to_dict(), WORLD)):
+        assert not any(each.receive("So.").fired for _ in range(20))
+    with_rules = yumina.Chat.from_dict(chat.to_dict() | {"seed": 1}, WORLD, rules=True)
+    assert any(with_rules.receive("So.").fired for _ in range(20))

@@ -85,6 +85,7 @@ def test_a_form_invents_no_value_and_copying_it_settles_nothing(broken):
         ("[gold: +5] [gold: +5 (again)]", "[gold: +5]", 20),
         ("[gold: +5] [gold: +5 (again)]", "[gold: +5] [gold: +5]", 20),
         ("[gold: +5] [gold: set]", "[gold: +5]", 15),
+        ("[gold: +5] [gold: +5 (again)]", "[gold: +5] [gold: +5 (again)]", 15),
         ("[gold: +5 (found)]", "It is `[gold: +5]`, so: [gold: +5]", 15),
         ("[gold: set 1 (robbed)] [gold: +5]", "[gold: set 1]", 6),
         ("[gold: +1!] [gold: *2] [gold: +3!]", "Sorry! [gold: +1] [gold: +3]", 25),

@@ -320,3 +320,10 @@ def test_loading_starts_no_session():
     world = chat_of(when={"eventType": "session:start"}).world
     chat = yumina.Chat.from_dict(saved, world, clock=lambda: ticks.append(1))
     assert (chat.state.memory.fired, ticks) == ({"r": 1}, [])
+
+
+def test_a_rule_with_a_faulty_stop_condition_never_fires():
+    stop = {"variableId": "gold", "operator": "greater", "value": 1}
+    reaction = {"id": "r", "when": {"eventType": "turn:complete"}, "stopConditions": [stop]}
+    chat = yumina.Chat(world_of(GOLD, reactions=[reaction]), report=lambda fault: None)
+    assert chat.receive("So.").fired == ()

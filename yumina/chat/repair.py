@@ -97,7 +97,10 @@ class Repair:
         flaws, turn = self._flaws, self._turn
         asked = {aim.path[:1] for flaw in flaws for aim in flaw.aims if aim.path or aim.tag}
         is_open = any(map(_is_vague, flaws)) or not (flaws or turn.effects)
-        owed = Counter(meaning(form) for flaw in flaws for form in self._forms(flaw))
+        # A fault may be the twin of a write that applied, unless the answer only says both again.
+        restated = " ".join(answer.source.split())
+        mended = (flaw for flaw in flaws if flaw.quote not in restated)
+        owed = Counter(meaning(form) for flaw in mended for form in self._forms(flaw))
         done = set(map(meaning, turn.applied))
         for effect in answer.effects:
             quote, meant = excerpt(self._spell([effect])), meaning(effect)

@@ -6,7 +6,6 @@ from types import NoneType
 from typing import Any
 
 from yumina.chat.budget import Count
-from yumina.chat.game import schema_for
 from yumina.chat.layouts import LAYOUTS, Layout, PromptMessage
 from yumina.chat.opening import expect
 from yumina.chat.parts import PromptPart
@@ -18,7 +17,6 @@ from yumina.chat.turns import Summary, Turn, Utterance
 from yumina.files.text import FilePath, faults_in, file_too_large, read_text, write_atomically
 from yumina.injection.library import InjectionLibrary
 from yumina.rules.events import Verdict
-from yumina.state.schema import Schema
 from yumina.state.state_file import fields_of, fields_of_save
 from yumina.syntax import limits
 from yumina.syntax.diagnostics import Report, YuminaError
@@ -112,7 +110,9 @@ class Chat(Play):
         self._check_settings()
         timeline = self._timeline
         window = None if timeline.window in timeline.history.windows[-1:] else timeline.window
-        return Settings(self.seed, self.persona, self.model, timeline.kept, window)
+        return Settings(
+            self.seed, self.persona, self.model, self._game.runs_rules, timeline.kept, window
+        )
 
     def to_dict(self) -> dict[str, Any]:
         timeline = self._timeline
@@ -133,6 +133,8 @@ class Chat(Play):
 
     def save(self, path: FilePath) -> None:
         """Write the chat so that a crash leaves the old file or the new one, whole."""
+        if self._timeline.start.number:
+            raise ValueError("a save would lose the first turns: resume from all of the records")
         data = write_json(self.to_dict()).encode() + b"\n"
         if len(data) > limits.SAVE_BYTES:
             raise YuminaError([file_too_large(limits.SAVE_BYTES)])
@@ -142,10 +144,10 @@ class Chat(Play):
     def load(
         cls, path: FilePath, world: World, library: InjectionLibrary | None = None, **options: Any
     ) -> "Chat":
-        """`options` are `clock`, `extra`, `report` and `rules`, which a save does not hold."""
+        """`options` are `clock`, `extra` and `report`, which a save does not hold, and `rules`."""
         with faults_in(path):
             fields = fields_of_save(read_text(path, limits.SAVE_BYTES))
-            save = read_save(fields, world, _schema(world, options))
+            save = read_save(fields, world, options.get("rules"))
         return cls._restore(save, world, library, options)
 
     @classmethod
@@ -156,7 +158,7 @@ class Chat(Play):
         library: InjectionLibrary | None = None,
         **options: Any,
     ) -> "Chat":
-        save = read_save(fields_of(data), world, _schema(world, options))
+        save = read_save(fields_of(data), world, options.get("rules"))
         return cls._restore(save, world, library, options)
 
     @classmethod
@@ -168,7 +170,7 @@ class Chat(Play):
         **options: Any,
     ) -> "Chat":
         """Resume from all of a chat's records, or from the recent ones, in the order written."""
-        save, is_complete = read_records(records, world, _schema(world, options))
+        save, is_complete = read_records(records, world, options.get("rules"))
         chat = cls._restore(save, world, library, options)
         if is_complete:  # else they are all written again, with the variables that they lack
             chat._timeline.untouched = last = chat._timeline.last.number
@@ -179,18 +181,14 @@ class Chat(Play):
     def _restore(
         cls, save: Save, world: World, library: InjectionLibrary | None, options: dict[str, Any]
     ) -> "Chat":
-        seed, persona, model, *_ = save.settings
-        saved: dict[str, Any] = {"seed": seed, "persona": persona, "model": model}
+        seed, persona, model, rules, *_ = save.settings
+        saved: dict[str, Any] = {"seed": seed, "persona": persona, "model": model, "rules": rules}
         return cls(world, library, greeting=None, _saved=save, **(saved | options))
 
     def __reduce__(self) -> tuple[Any, ...]:
-        options = {"clock": self._clock, "report": self._report, "rules": self._game.runs_rules}
+        options = {"clock": self._clock, "report": self._report}
         return _unpickle, (self.to_dict(), self.world, self.library, self.extra, options)
 
 
 def _unpickle(data: Any, world: World, library: Any, extra: Any, options: dict[str, Any]) -> Chat:
     return Chat.from_dict(data, world, library, extra=extra, **options)
-
-
-def _schema(world: World, options: Mapping[str, Any]) -> Schema:
-    return schema_for(world, options.get("rules", True))

@@ -35,7 +35,7 @@ def keyed(key: str, *, hides: bool = False, **synonyms: str) -> dict[str, Any]:
     return {"key": key, "hides": hides, "synonyms": synonyms}
 
 
-def _choice_reader(choices: tuple[str, ...], synonyms: Mapping[str, str]) -> _Read:
+def choice_reader(choices: tuple[str, ...], synonyms: Mapping[str, str]) -> _Read:
     def read(fields: Fields, key: str, default: str) -> str:
         given = fields.get(key)
         meant = {**synonyms, "": default}.get(given.upper()) if isinstance(given, str) else None
@@ -50,7 +50,7 @@ def _columns(record: Any) -> list[_Column]:
     for field in (field for field in attrs.fields(record) if field.metadata):
         key, hides, synonyms = (field.metadata[name] for name in ("key", "hides", "synonyms"))
         choices = get_args(field.type) if get_origin(field.type) is Literal else ()
-        read = _choice_reader(choices, synonyms) if choices else _READERS.get(field.type)
+        read = choice_reader(choices, synonyms) if choices else _READERS.get(field.type)
         default = field.default if field.default is not attrs.NOTHING else ""
         columns.append(_Column(field.name, key, default, choices, hides, read))
     return columns

@@ -7,9 +7,9 @@ from yumina.reply.printer import spell_effects
 from yumina.rules import events
 from yumina.rules.conditions import alternatives
 from yumina.rules.nodes import Crossing, Mention, Pattern, Rule
-from yumina.rules.parameters import PATTERNS
+from yumina.rules.parameters import parameters_in
 from yumina.state.effects import Effect, Push, Set
-from yumina.state.values import MISSING, is_number, to_literal
+from yumina.state.values import MISSING, is_number
 from yumina.testing.dice import Dice
 from yumina.world.entries import Entry
 from yumina.world.world import World
@@ -92,5 +92,5 @@ def _message(event_type: str, text: str) -> Move:
 
 def _params(world: World, dice: Dice) -> dict[str, Any]:
     """What a form might send, for each parameter that any rule names."""
-    found = PATTERNS.PARAMETER.finditer(to_literal([world.rules, world.reactions]))
-    return {name: dice.pick((1, 5, "rain")) for name in sorted({each["name"] for each in found})}
+    names = set(parameters_in([world.rules, world.reactions]))
+    return {name: dice.pick((1, 5, "rain")) for name in sorted(names)}

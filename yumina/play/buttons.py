@@ -1,12 +1,10 @@
 """A world's buttons. Its own interface is not run, so they are the actions that rules wait for."""
 
-from collections.abc import Iterator
 from typing import NamedTuple
 
 from yumina.rules.events import ACTION
 from yumina.rules.nodes import Pattern
-from yumina.rules.parameters import PATTERNS, token_for
-from yumina.state.values import Value
+from yumina.rules.parameters import parameters_in
 from yumina.world.world import World
 
 
@@ -27,14 +25,6 @@ def buttons_of(world: World) -> list[Button]:
                 _, field, index = rule.pointer.split("/")
                 button = buttons.setdefault(id, Button(id, [], []))
                 button.rules.append(rule.name or rule.id)
-                names = [*button.parameters, *_parameters_in(getattr(world, field)[int(index)])]
+                names = [*button.parameters, *parameters_in(getattr(world, field)[int(index)])]
                 button.parameters[:] = dict.fromkeys(names)
     return list(buttons.values())
-
-
-def _parameters_in(value: Value) -> Iterator[str]:
-    if isinstance(value, str):
-        yield from (each["name"] for each in PATTERNS.PARAMETER.finditer(token_for(value) or value))
-    elif isinstance(value, list | dict):
-        for item in value.values() if isinstance(value, dict) else value:
-            yield from _parameters_in(item)

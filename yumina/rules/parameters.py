@@ -1,7 +1,7 @@
 """Putting an event's parameters in place of tokens such as `{param.item}`."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 
 from yumina.state.refusals import Refusal
 from yumina.state.values import MISSING, Missing, Value, to_text
@@ -79,3 +79,12 @@ class _Filler:
         if self._length > limits.CHAIN_TEXT:
             raise too_much_data()
         return text
+
+
+def parameters_in(value: Value) -> Iterator[str]:
+    """The names of the parameters that a part of a world file refers to."""
+    if isinstance(value, str):
+        yield from (each["name"] for each in PATTERNS.PARAMETER.finditer(token_for(value) or value))
+    elif isinstance(value, list | dict):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from parameters_in(item)

@@ -14,7 +14,6 @@ from yumina.chat.saves.turns import write_turn
 from yumina.chat.timeline import Timeline
 from yumina.files.fields import Fields
 from yumina.language.language import Language
-from yumina.state.schema import Schema
 from yumina.state.state import State
 from yumina.state.state_file import fields_of, read_format
 from yumina.state.values import freeze
@@ -48,7 +47,7 @@ def write_records(
 
 
 def read_records(
-    given: Iterable[Mapping[str, Any]], world: World, schema: Schema
+    given: Iterable[Mapping[str, Any]], world: World, rules: bool | None
 ) -> tuple[Save, bool]:
     """The game from the first checkpoint on, and whether that holds all of its variables."""
     root = fields_of({"records": list(given)})
@@ -59,7 +58,7 @@ def read_records(
         message = phrase("none of these records holds a state")
         root.fault(None, message, "missing-field", help=advice)
     root.finish()
-    settings = Settings.read(records[checkpoints[-1]], world)
+    settings = Settings.read(records[checkpoints[-1]], world, rules)
     if checkpoints[-1] < len(records) - 1:
         settings = settings.lasting
     # A variable that the world gained later starts as the first checkpoint that holds it has it.
@@ -67,7 +66,7 @@ def read_records(
     gained = {id: freeze(each[id]) for each in reversed(held) for id in each if id not in held[0]}
     first = checkpoints[0]
     later = [holder.child("turn") for holder in turns[first + 1 :] if holder.require("turn")]
-    save = read_history(records[first], later, settings, world, schema, gained=gained)
+    save = read_history(records[first], later, settings, world, gained=gained)
     last = (save.turns[-1].step if save.turns else save.start).recorded_state()
     State.from_dict(last.to_dict(), world)  # refuses a value that no longer fits its type
     return save, last.variables.keys() <= held[0].keys()

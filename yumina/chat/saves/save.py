@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 import attrs
 
+from yumina.chat.game import schema_for
 from yumina.chat.greeting import greeted, recognise_greeting
 from yumina.chat.saves.effects import EffectCodec
 from yumina.chat.saves.format_1 import recover_records
@@ -14,7 +15,6 @@ from yumina.chat.turns import Record, Step, Summary, Turn, Window, redo
 from yumina.files.fields import Fields
 from yumina.language.language import Language
 from yumina.state.draft import Draft
-from yumina.state.schema import Schema
 from yumina.state.state import State
 from yumina.state.state_file import read_format, read_state
 from yumina.state.values import FrozenDict, Value, freeze, thaw
@@ -30,6 +30,7 @@ class Settings(NamedTuple):
     seed: int
     persona: Persona | None
     model: str | None
+    rules: bool
     kept: Mapping[str, Value]
     window: Window | None
 
@@ -37,6 +38,7 @@ class Settings(NamedTuple):
         persona = self.persona and attrs.asdict(self.persona)
         pending = {"kept": thaw(self.kept), "window": self.window and self.window._asdict()}
         always = {"format": FORMAT, "seed": self.seed, "persona": persona, "model": self.model}
+        always |= {} if self.rules else {"rules": False}
         return always | {key: value for key, value in pending.items() if value}
 
     @property
@@ -45,12 +47,13 @@ class Settings(NamedTuple):
         return self._replace(kept={}, window=None)
 
     @classmethod
-    def read(cls, fields: Fields, world: World) -> "Settings":
+    def read(cls, fields: Fields, world: World, rules: bool | None) -> "Settings":
         given, kept = fields.child("persona"), fields.child("kept").data
         return cls(
             fields.whole("seed", 0),
             Persona(*map(given.string, attrs.fields_dict(Persona))) if given.data else None,
             fields.string("model") or None,
+            fields.boolean("rules", True) if rules is None else bool(rules),
             {id: freeze(value) for id, value in kept.items() if id in world.variables},
             read_window(fields),
         )
@@ -83,7 +86,7 @@ def write_start(step: Step, summary: Summary | None) -> dict[str, Any]:
     }
 
 
-def read_save(root: Fields, world: World, schema: Schema) -> Save:
+def read_save(root: Fields, world: World, rules: bool | None) -> Save:
     """Raises `YuminaError` if it is damaged, or if its state no longer fits the world's types."""
     read_format(root, FORMAT)
     for key in ("seed", "start", "turns", "state"):
@@ -91,8 +94,8 @@ def read_save(root: Fields, world: World, schema: Schema) -> Save:
     root.finish()
     read_state(root.child("state"), world.schema)
     saved = State(**read_state(root.child("state"), None))
-    settings = Settings.read(root, world)
-    return read_history(root, root.objects("turns"), settings, world, schema, saved)
+    settings = Settings.read(root, world, rules)
+    return read_history(root, root.objects("turns"), settings, world, saved)
 
 
 def read_history(
@@ -100,11 +103,11 @@ def read_history(
     later: Iterable[Fields],
     settings: Settings,
     world: World,
-    schema: Schema,
     saved: State | None = None,
     gained: Mapping[str, Value] = FrozenDict(),
 ) -> Save:
     """The start that `opening` holds, and the turns after it. They end in `saved`, if known."""
+    schema = schema_for(world, settings.rules)
     version, summary = read_format(opening, FORMAT), read_summary(opening)
     number = opening.whole("number", 0, least=0)
     start = State(**read_state(opening.child("start"), None))

@@ -9,7 +9,7 @@ import attrs
 from yumina.files.documents import pointer
 from yumina.files.fields import Fields
 from yumina.rules.activation import UNPLACED
-from yumina.rules.conditions import Tests
+from yumina.rules.conditions import FAULTY, Tests
 from yumina.rules.nodes import Action, Rule, Steer, Trigger
 from yumina.rules.reading.actions import OF_REACTIONS, OF_RULES
 from yumina.rules.reading.declared import Declared, refuse_slips, unless_faulty
@@ -61,7 +61,8 @@ def read_worldbook_id(fields: Fields, declared: Declared) -> str:
 def _read_rule(fields: Fields, id: str, spelling: _Spelling, declared: Declared) -> Rule:
     count = len(fields.found)
     gate = _read_gate(fields, spelling, declared)
-    if has_errors(fields.found[count:]):
+    stops = read_tests(fields, "stopConditions", declared)
+    if has_errors(fields.found[count:]) or any(test is FAULTY for test in stops):
         gate["trigger"] = None
     is_custom = fields.boolean("custom", False)
     return Rule(
@@ -70,7 +71,7 @@ def _read_rule(fields: Fields, id: str, spelling: _Spelling, declared: Declared)
         pointer=pointer(fields.path),
         actions=() if is_custom else tuple(_read_actions(fields, id, spelling, declared)),
         conditions=read_conditions(fields, declared),
-        stop_conditions=Tests(read_tests(fields, "stopConditions", declared), "any"),
+        stop_conditions=Tests(stops, "any"),
         else_message=fields.string("elseMessage"),
         priority=fields.number("priority") or 0,
         most_rounds=fields.whole("maxChainDepth", 0),

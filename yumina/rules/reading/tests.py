@@ -4,7 +4,7 @@ from functools import partial
 from typing import Any, get_args
 
 from yumina.files.fields import Fields
-from yumina.files.records import _choice_reader
+from yumina.files.records import choice_reader
 from yumina.injection.keywords import Keywords, SecondaryLogic, keyword_faults
 from yumina.rules.conditions import FAULTY, ON_STATE, ORDERINGS, Test, Tests, state_test
 from yumina.rules.reading.declared import Declared, refuse_slips, unless_faulty
@@ -14,8 +14,8 @@ from yumina.syntax.messages import describe, excerpt, phrase
 from yumina.template.evaluator import value_at
 
 KEYWORD_KEYS = "keywords matchWholeWords secondaryKeywords secondaryKeywordLogic"
-_read_logic = _choice_reader(("all", "any"), {"AND": "all", "OR": "any"})
-_read_secondary = _choice_reader(get_args(SecondaryLogic), {"AND": "AND_ANY", "OR": "AND_ANY"})
+_read_logic = choice_reader(("all", "any"), {"AND": "all", "OR": "any"})
+_read_secondary = choice_reader(get_args(SecondaryLogic), {"AND": "AND_ANY", "OR": "AND_ANY"})
 _SYMBOLS = {"==": "eq", "=": "eq", "!=": "neq", ">": "gt", ">=": "gte", "<": "lt", "<=": "lte"}
 
 

@@ -42,12 +42,16 @@ class Effect:
 
     def to_dict(self) -> dict[str, Any]:
         data = {"op": self.op, **self._fields()}
-        return data if self.span is None else {**data, "span": self.span.to_list()}
+        if self.start is not None and self.end is not None:
+            data["span"] = [self.start, self.end]
+        return data
 
     def _fields(self) -> dict[str, Any]:
-        values = {name: getattr(self, name) for name in field_names(type(self))}
-        renamed = RENAMED if type(self) is Move else {}
-        return {renamed.get(k, k): thaw(v) for k, v in values.items() if v is not MISSING}
+        fields, renamed = {}, RENAMED if type(self) is Move else ()
+        for name in field_names(type(self)):
+            if (value := getattr(self, name)) is not MISSING:
+                fields[RENAMED[name] if name in renamed else name] = thaw(value)
+        return fields
 
 
 _set_start, _set_end = (vars(Effect)[name].__set__ for name in ("start", "end"))

@@ -89,7 +89,7 @@ def parse_reply(
     vocabulary = find_vocabulary(world, language)
     found = _scan(Scanner(Cursor(text, vocabulary, fast)), in_reasoning)
     cuts, effects, faults = found.cuts, found.effects, found.diagnostics
-    if (may_miss_writes := found.may_hold_brackets or not effects) or faults:
+    if (may_miss_writes := found.may_hold_brackets or not (effects or faults)) or faults:
         tiles = _tile(cuts, text) if may_miss_writes else ()
         kept: list[Stretch] = [
             (a, text[a:b], kind) for a, b, kind in tiles if kind == "story" or kind == "echo"

@@ -152,3 +152,12 @@ def test_a_summary_that_is_replayed_earlier_stands_for_no_later_message():
     chat.receive("I will.")
     chat.say("On.")
     assert "Remember me." in flat(chat.prompt()) and "Turn 0" not in flat(chat.prompt())
+
+
+def test_an_entry_that_is_switched_to_and_fro_follows_the_history():
+    chat = yumina.Chat(world_of(HP, entries=[{"id": "e", "content": "Night.", "enabled": False}]))
+    places = []
+    for turn, _ in enumerate(prompts(chat, 5)):
+        chat.switch_entry("e", turn % 2 == 0)
+        places += [part.stable for part in chat.prompt_parts() if part.content == "Night."]
+    assert places == [True, False, False]

@@ -34,7 +34,7 @@ def test_keywords_open_and_close_worldbooks():
         ("leave in the rain", ["rain"]),
     ]:
         chat.say(said)
-        assert [part.content for part in chat.prompt_parts() if part.label == "lore"] == wanted
+        assert sorted(p.content for p in chat.prompt_parts() if p.label == "lore") == wanted
     chat.rewind(3)
     assert statuses(chat) == {"inn": "fired", "mine": "closed", "rain": "fired"}
 

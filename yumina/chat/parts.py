@@ -1,8 +1,8 @@
 """The labelled parts that a prompt is made of."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping, Sequence, Set
 from itertools import takewhile
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import attrs
 
@@ -33,6 +33,16 @@ class PromptPart:
     depth: int | None = None
     name: str = attrs.field(default="", kw_only=True)
     stable: bool = attrs.field(default=True, kw_only=True)
+
+
+class Changing(NamedTuple):
+    """The `variables` that have changed, and what has been switched more than once.
+
+    A switch is a field of the game's memory, such as `entries`, and an id in it.
+    """
+
+    variables: Set[str] = frozenset()
+    switches: Set[tuple[str, str]] = frozenset()
 
 
 @attrs.frozen

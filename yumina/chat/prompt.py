@@ -4,13 +4,13 @@ Whatever varies from turn to turn goes after the history, so that a provider can
 """
 
 from collections import defaultdict
-from collections.abc import Container, Iterable, Iterator, Set
+from collections.abc import Container, Iterable, Iterator
 
 import attrs
 
 from yumina.chat.dialogue import split_dialogue, with_marks
 from yumina.chat.guide import directive_guide, visible_values
-from yumina.chat.parts import Frame, Label, PromptPart, block, defused
+from yumina.chat.parts import Changing, Frame, Label, PromptPart, block, defused
 from yumina.files.documents import JsonPath
 from yumina.injection.library import InjectionLibrary
 from yumina.rules.parameters import Params, fill_text
@@ -33,11 +33,11 @@ def build_frame(
     world: World,
     context: Context,
     visible: Container[str],
-    changing: Set[str],
+    changing: Changing,
     library: InjectionLibrary | None,
     report: Report,
 ) -> Frame:
-    """The model sees the `visible` variables. A text that reads a `changing` one varies."""
+    """The model sees the `visible` variables. A text varies if it rests on what is `changing`."""
     authored = library.source if library else ""
     injected = [
         PromptPart("injection", "system", defused(each.text, authored), each.depth, name=each.title)
@@ -89,7 +89,7 @@ class _FillParameters(Transformer):
 class _PartWriter:
     """Renders the world's texts, which share one size limit."""
 
-    def __init__(self, world: World, context: Context, changing: Set[str], report: Report) -> None:
+    def __init__(self, world: World, context: Context, changing: Changing, report: Report) -> None:
         self._world, self._context, self._report = world, context, report
         self._changing = changing
         self._sections: dict[str, list[tuple[float, PromptPart]]] = defaultdict(list)
@@ -105,8 +105,9 @@ class _PartWriter:
         self._texts.append(text)
         return defused(text, source)
 
-    def _is_stable(self, path: JsonPath | None, source: str) -> bool:
-        return not self._world.texts.varies(path, source, self._changing)
+    def _is_stable(self, path: JsonPath | None, source: str, *switches: tuple[str, str]) -> bool:
+        varies = self._world.texts.varies(path, source, self._changing.variables)
+        return not varies and self._changing.switches.isdisjoint(switches)
 
     def _say(self, message: str) -> str:
         return translate(message, self._world.locale)
@@ -115,7 +116,8 @@ class _PartWriter:
         added = {}
         for index in indexes:
             entry, path = self._world.entries[index], ("entries", index, "content")
-            stable = not are_matched and self._is_stable(path, entry.content)
+            switches = ("entries", entry.id), ("worldbooks", entry.worldbook)
+            stable = not are_matched and self._is_stable(path, entry.content, *switches)
             section, name = entry.section, entry.name or entry.id
             if entry.role == "example" and stable:
                 text = self._render(path, with_marks(entry.content, self._context))
@@ -160,10 +162,12 @@ class _PartWriter:
         return parts and [*parts, PromptPart("dialogue", "system", end)]
 
     def directives(self, *positions: Position) -> Iterator[PromptPart]:
-        every = sorted(self._context.state.memory.directives.values(), key=lambda each: each.order)
-        for each in (each for at in positions for each in every if each.position == at):
+        every = sorted(
+            self._context.state.memory.directives.items(), key=lambda pair: pair[1].order
+        )
+        for id, each in (pair for at in positions for pair in every if pair[1].position == at):
             text = self._render(None, each.content, each.params)
-            stable = each.until is None and self._is_stable(None, each.content)
+            stable = each.until is None and self._is_stable(None, each.content, ("directives", id))
             yield PromptPart("directive", "system", text, stable=stable)
 
     def persona(self) -> Iterator[PromptPart]:

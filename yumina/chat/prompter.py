@@ -10,7 +10,7 @@ import attrs
 
 from yumina.chat.budget import Budget, Count, Fitting, Sizes
 from yumina.chat.layouts import LAYOUTS, Layout
-from yumina.chat.parts import Frame, PromptPart, defused
+from yumina.chat.parts import Changing, Frame, PromptPart, defused
 from yumina.chat.play import Play
 from yumina.chat.prompt import build_frame
 from yumina.chat.timeline import Timeline
@@ -89,7 +89,7 @@ class Prompter:
         start = start if order.last is None else max(start, size - order.last)
         context = play.context(size - start)
         visible = timeline.visible
-        changing = timeline.changed_since(history.turns[start]) if start < size else set()
+        changing = timeline.changed_since(history.turns[start]) if start < size else Changing()
         frame = build_frame(world, context, visible, changing, play.library, order.report)
         if order.purpose == "repair":  # the rest asks for a story, and gets one
             in_history = [part for part in frame.at_depths if (part.depth or 0) > 0]

@@ -1,5 +1,6 @@
 """The turns of a game in order: adding one, dropping some, and playing them again."""
 
+from collections import Counter
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from itertools import takewhile
@@ -9,6 +10,7 @@ import attrs
 
 from yumina.chat.game import Game, Move, Refusals
 from yumina.chat.history import History
+from yumina.chat.parts import Changing
 from yumina.chat.turns import Step, Summary, Turn, Utterance, Window
 from yumina.rules.events import Verdict
 from yumina.state.declarations import Variable
@@ -62,12 +64,19 @@ class Timeline:
         active = self._game.schema.active(self._step_before(self.index_of(turn)).state)
         return {id: variable for id, variable in active.items() if variable.takes_replies}
 
-    def changed_since(self, first: Turn) -> set[str]:
-        """The variables that have changed in play, from this turn on."""
+    def changed_since(self, first: Turn) -> Changing:
+        """What has varied in play, from this turn on."""
         turns = self.turns[self.index_of(first) :]
-        played = (turn for turn in turns if turn.number > 1 or turn.role == "user")
-        changed = {edit.path[0] for turn in played for edit in turn.step.record.edits}
-        return changed.difference(self._setup)
+        records = [turn.step.record for turn in turns if turn.number > 1 or turn.role == "user"]
+        variables = {edit.path[0] for record in records for edit in record.edits}
+        switches = Counter(
+            (kind, id)
+            for record in records
+            for kind, ids in record.recollection.items()
+            for id in ids
+        )
+        again = {switch for switch, count in switches.items() if count > 1}
+        return Changing(variables.difference(self._setup), again)
 
     @property
     def state(self) -> State:

@@ -191,3 +191,7 @@ def test_a_fade_that_the_audio_tag_lacks_is_reported():
     assert codes(yumina.parse_reply("[audio: rain fade in 2s]").diagnostics) == [
         "invalid-directive"
     ]
+
+
+def test_a_story_s_own_nul_is_not_taken_for_a_removed_piece():
+    assert yumina.parse_reply('A [gold: +1]"\0b', WORLD).text == 'A "\0b'

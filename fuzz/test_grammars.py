@@ -120,8 +120,9 @@ def test_text_from_a_grammar_keeps_every_invariant(grammar, rule, check, data):
 @given(texts("directives", "directive"))
 def test_whatever_the_rule_directive_generates_parses_whole(source):
     """Which operand an operation takes is in a table, so a misfit is the one fault left."""
-    # Unquoted text runs on over a comma with no head after it, and so into a string's bracket.
-    assume(not re.search(r'(?:pier|二楼|14:30|: no)\s*[,，][^:：]*"a\]', source))
+    # After unquoted text, a clause with no head is more of that text, which holds no bracket.
+    run_on = re.findall(r"(?:pier|二楼|14:30|: no)\s*[,，](?!\s*(?:gold:|心情：))(.*)\]", source)
+    assume(not any("[" in rest or "]" in rest for rest in run_on))
     syntax = WORLD.reply_table.syntax
     parts, end = syntax.grammar.read("directive", source.strip(), 0, len(source.strip()))
     assert parts

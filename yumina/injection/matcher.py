@@ -7,7 +7,7 @@ from yumina.injection.folding import find, fold
 from yumina.injection.nodes import Absent, AllOf, AnyOf, FunctionCall, Term
 from yumina.syntax.nodes import Node, walk
 
-Test = Callable[[Set[int]], object]
+Test = Callable[[Set[int]], bool]
 """Whether a condition holds, given the numbers of the terms that are present."""
 
 _HITS_PER_CHUNK = 65_536
@@ -41,11 +41,9 @@ class Matcher:
         self._hold_on_nothing: list[int] = []
         for index, condition in enumerate(conditions):
             nodes = list(walk(condition)) if condition else []
-            terms = [self.number_of(n) for n in nodes if isinstance(n, Term | FunctionCall)]
-            for number in terms:
-                self._users[number].append(index)
-            if not any(isinstance(node, Absent | AllOf) for node in nodes):
-                self._tests[index] = frozenset(terms).intersection  # most are a list of words
+            for node in nodes:
+                if isinstance(node, Term | FunctionCall):
+                    self._users[self.number_of(node)].append(index)
             if any(isinstance(node, Absent) for node in nodes) and self.holds(index, frozenset()):
                 self._hold_on_nothing.append(index)
         self._terms = list(self._numbers)
@@ -119,7 +117,7 @@ class Matcher:
         test = self._tests.get(index)
         if test is None:
             test = self._tests[index] = self.test_for(self._conditions[index])
-        return bool(test(present))
+        return test(present)
 
     def test_for(self, node: Node | None) -> Test:
         if isinstance(node, Absent):

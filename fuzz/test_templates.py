@@ -10,6 +10,7 @@ import yumina
 from examples.extension import language
 from fuzz.samples import TEMPLATES, WORLD
 from yumina import testing
+from yumina.template.renderer import WALKS
 
 
 @given(testing.worlds(language), st.data())
@@ -40,7 +41,8 @@ def test_generated_code_gives_the_text_and_the_faults_of_the_first_render(source
         context = yumina.Context(state=state, now=datetime(2026, 3, 23), rng=random.Random(0))
         return template.render(context, found.append), found
 
-    assert render() == render()
+    walked, *_, generated = (render() for _ in range(WALKS + 1))
+    assert generated == walked
 
 
 @given(testing.mangled() | testing.templates())
@@ -168,7 +170,7 @@ def test_expressions_agree_with_a_plain_model(expressions):
         found = []
         template = yumina.compile_template(f"<<expr {source}>>|<<if {source}>>yes<<else>>no<</if>>")
         branch = "" if codes else "yes" if value else "no"
-        for _ in ("walked", "generated"):
+        for _ in range(WALKS + 1):  # the last runs as generated code
             assert template.render(context, found.append) == f"{text_of(value)}|{branch}", source
         assert {fault.code for fault in found} == codes, source
 

@@ -16,8 +16,6 @@ Container = FrozenDict | FrozenList
 
 
 class Draft:
-    __slots__ = ("_owned", "variables")
-
     def __init__(self, variables: FrozenDict) -> None:
         self.variables = FrozenDict(variables)
         # Holding the copies keeps their ids from being used again.
@@ -47,25 +45,23 @@ class Draft:
     def parent_of(self, path: Path) -> Container:
         """The draft's own copy of what holds a path that `look_up` has accepted."""
         parent: Container = self.variables
-        for depth in range(1, len(path)):
-            empty = FrozenList if path[depth] == LIST_END else FrozenDict
-            parent = self.own(parent, path[depth - 1], empty)
+        owned = self._owned
+        for depth, segment in enumerate(path[:-1], 1):
+            child: Any  # `look_up` has seen that it is a container, null or missing
+            if type(parent) is FrozenDict:
+                child = parent.get(segment)
+            else:
+                index = index_in(parent, segment)
+                child = parent[index] if index < len(parent) else None
+            if id(child) not in owned:
+                if child is None or child is MISSING:
+                    child = FrozenList() if path[depth] == LIST_END else FrozenDict()
+                else:
+                    child = type(child)(child)
+                owned[id(child)] = child
+                put(parent, segment, child)
+            parent = child
         return parent
-
-    def own(self, parent: Container, segment: str, empty: type[Container]) -> Container:
-        """The draft's own copy of a child container, which is made if there is none."""
-        child: Any  # `look_up` has seen that it is a container, null or missing
-        if type(parent) is FrozenDict:
-            child = parent.get(segment)
-        else:
-            index = index_in(parent, segment)
-            child = parent[index] if index < len(parent) else None
-        if id(child) not in self._owned:
-            child = empty() if child is None or child is MISSING else type(child)(child)
-            self._owned[id(child)] = child
-            put(parent, segment, child)
-        owned: Container = child
-        return owned
 
     def extend_text(self, path: Path, added: str) -> None:
         text = self.look_up(path)
@@ -88,7 +84,7 @@ class Draft:
             index = to_index(path[-1])
             if type(items) is not FrozenList or index is None or index > len(items):
                 raise nothing_at(path)
-            owned = self.own(self.parent_of(path[:-1]), path[-2], FrozenList)
+            owned = self.parent_of((*path[:-1], LIST_END))
             assert type(owned) is FrozenList
             list.insert(owned, index, new)
             return None

@@ -157,6 +157,8 @@ class Add(Update):
     __slots__ = ()
 
     def update(self, old: Value) -> Value:
+        if type(old) is int is type(self.value):
+            return old + self.value
         return numbers.add(0 if old is None else _number("add", old), _number("add", self.value))
 
 
@@ -164,6 +166,8 @@ class Subtract(Update):
     __slots__ = ()
 
     def update(self, old: Value) -> Value:
+        if type(old) is int is type(self.value):
+            return old - self.value
         start = 0 if old is None else _number("subtract", old)
         return numbers.subtract(start, _number("subtract", self.value))
 

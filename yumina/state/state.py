@@ -6,17 +6,16 @@ from typing import Any, Literal
 
 import attrs
 
-from yumina.state.audio import AudioState, Mixer
+from yumina.state.audio import AudioState
 from yumina.state.changes import Author, Change, Edit
-from yumina.state.effects import BUILT_IN, AudioEffect, Computed, Effect, TrackFinished
-from yumina.state.memory import BLANK, Memory, MemoryDraft
-from yumina.state.memory_effects import MemoryEffect
+from yumina.state.effects import BUILT_IN, Computed, Effect, TrackFinished
+from yumina.state.memory import BLANK, Memory
 from yumina.state.refusals import Refusal
 from yumina.state.schema import HasSchema, Schema
 from yumina.state.state_file import STATE_FORMAT, fields_of, read_state
 from yumina.state.values import FrozenDict, admit, same, thaw
 from yumina.state.writer import RawEdit, Writer
-from yumina.state.writes import write_for
+from yumina.state.writes import WRITES
 from yumina.syntax import limits
 from yumina.syntax.diagnostics import Diagnostic, YuminaError, extension_failed
 
@@ -35,7 +34,7 @@ def _check_count(state: object, field: object, count: object) -> None:
         raise ValueError("turn_count cannot be negative")
 
 
-@attrs.frozen
+@attrs.frozen(slots=False)
 class State:
     """Make one with `World.initial_state`, `State.from_values` or `State.from_dict`."""
 
@@ -89,31 +88,22 @@ class State:
         if by != "reply" and by != "host":
             raise ValueError(f'by must be "reply" or "host", not {by!r}')
         schema = self.schema
-        writer = Writer(self.variables, None if schema is None else schema.names, by, rng)
+        writer = Writer(self, by, rng)
         if by == "reply" and schema is not None and (schema.gates or self.memory.variables):
             writer.open = {id: v for id, v in schema.active(self).items() if v.takes_replies}
-        return self._write(writer, effects, by)
+        return self._write(writer, effects)
 
     def apply_for_rules(self, make: Callable[[FrozenDict], Iterable[Effect]]) -> "Outcome":
         """`make` is given variables that show each of its effects as soon as it has applied."""
-        writer = Writer(self.variables, self.schema.names if self.schema else None, "rule")
-        return self._write(writer, make(writer.variables), "rule")
+        writer = Writer(self, "rule")
+        return self._write(writer, make(writer.variables))
 
-    def _write(self, writer: Writer, effects: Iterable[Effect], by: Author) -> "Outcome":
-        schema, mixer, draft = self.schema, None, None
-        faults = {}
+    def _write(self, writer: Writer, effects: Iterable[Effect]) -> "Outcome":
+        faults, schema = {}, self.schema
         for index, effect in enumerate(effects):
-            write = write_for(type(effect))  # type: ignore[arg-type]
+            write = WRITES[type(effect)]
             try:
-                if write is not None:
-                    write(writer, effect)
-                elif isinstance(effect, AudioEffect):
-                    tracks = {} if schema is None else schema.tracks_by_id
-                    mixer = mixer or Mixer(self.audio, tracks, by != "reply")
-                    mixer.apply(effect)
-                elif isinstance(effect, MemoryEffect):
-                    draft = draft or MemoryDraft(self.memory, self.turn_count)
-                    effect.remember(draft)
+                write(writer, effect)
             except Refusal as refusal:
                 faults[index] = refusal.at(effect.span)
             except Exception as error:
@@ -122,10 +112,10 @@ class State:
                 faults[index] = extension_failed(type(effect).__name__, error, effect.span)
         formulas = None if schema is None else schema.formulas
         failed = () if formulas is None else formulas.recompute(writer, self.is_computed)
-        memory = self.memory if draft is None else draft.result()
-        audio = self.audio if mixer is None else mixer.result()
+        memory = self.memory if writer.memory is None else writer.memory.result()
+        audio = self.audio if writer.mixer is None else writer.mixer.result()
         state = State(writer.variables, self.turn_count, audio, schema, memory, True)
-        return Outcome(state, faults, writer.edits, by, writer.clamped, failed)
+        return Outcome(state, faults, writer.edits, writer.by, writer.clamped, failed)
 
     def fitted(self) -> "State":
         """The state within its schema's bounds. A value of another type becomes the default."""
@@ -151,7 +141,7 @@ class State:
         return self.apply([TrackFinished(track)]).state
 
 
-@attrs.frozen(repr=False)
+@attrs.frozen(slots=False, repr=False)
 class Outcome:
     """The new state, what changed, and what was refused."""
 

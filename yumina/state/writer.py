@@ -2,14 +2,17 @@
 
 from collections.abc import Mapping
 from random import Random
+from typing import Protocol
 
+from yumina.state.audio import AudioState, Mixer
 from yumina.state.changes import Author, EditKind
 from yumina.state.declarations import Variable
 from yumina.state.draft import Container, Draft, index_in, nothing_at, put
 from yumina.state.effects import Effect, Insert, Set, Update
+from yumina.state.memory import Memory, MemoryDraft
 from yumina.state.paths import Path, show
 from yumina.state.refusals import Refusal, holds_other, nested_too_deeply, read_only
-from yumina.state.schema import Names
+from yumina.state.schema import Schema
 from yumina.state.values import MISSING, FrozenDict, FrozenList, Missing, Value, admit, same
 from yumina.syntax.limits import NESTING
 from yumina.syntax.messages import describe, excerpt, phrase
@@ -19,20 +22,35 @@ RawEdit = tuple[EditKind, Path, Value, Value, Effect]
 """An edit before anyone has asked for it: kind, path, old, new, and its cause."""
 
 
+class Before(Protocol):
+    """The state that a writer starts from."""
+
+    @property
+    def variables(self) -> FrozenDict: ...
+    @property
+    def turn_count(self) -> int: ...
+    @property
+    def audio(self) -> AudioState: ...
+    @property
+    def schema(self) -> Schema | None: ...
+    @property
+    def memory(self) -> Memory: ...
+
+
 class Writer(Draft):
     """It may change the `open` variables, or with no `names` any."""
 
-    __slots__ = ("_by", "clamped", "edits", "moving", "names", "open", "rng")
+    mixer: Mixer | None = None
+    memory: MemoryDraft | None = None
+    moving: tuple[Value, int] = (None, 0)
+    """The value that a move has taken, and the length of the path that it came from."""
 
-    def __init__(
-        self, variables: FrozenDict, names: Names | None, by: Author, rng: Random | None = None
-    ) -> None:
-        Draft.__init__(self, variables)
-        self.names, self._by, self.rng = names, by, rng
+    def __init__(self, before: Before, by: Author, rng: Random | None = None) -> None:
+        Draft.__init__(self, before.variables)
+        self.before, self.by, self.rng = before, by, rng
+        self.names = names = None if before.schema is None else before.schema.names
         self.edits: list[RawEdit] = []
         self.clamped: list[Effect] = []
-        self.moving: tuple[Value, int] = (None, 0)
-        """The value that a move has taken, and the length of the path that it came from."""
         self.open: Mapping[str, Variable] = (
             {} if names is None else names.writable if by == "reply" else names.by_id
         )
@@ -53,17 +71,17 @@ class Writer(Draft):
 
     def update(self, effect: Update, cause: Effect | None = None) -> None:
         """`cause` is the effect that this one is a step of, if any."""
-        path, cause = effect.path, cause or effect
+        path = effect.path
         variable = self.open.get(path[0])
-        if variable is None or len(path) > 1:
+        if variable is None or len(path) > NESTING:
             path = self.permit(path)
-            variable = self.open.get(path[0]) if len(path) == 1 else None
-        if variable is not None:
-            self.update_variable(effect, variable, cause)
+            variable = self.open.get(path[0])
+        if variable is not None and len(path) == 1:
+            self.update_variable(effect, variable, cause or effect)
             return
-        old = self.look_up(path, may_append=isinstance(effect, Set))
+        old = self.look_up(path, isinstance(effect, Set))
         new = self.admit(effect.update(None if old is MISSING else old), path)
-        self.replace(path, old, new, cause)
+        self.replace(path, old, new, cause or effect)
 
     def update_variable(self, effect: Update, variable: Variable, cause: Effect) -> None:
         id = variable.id
@@ -73,11 +91,11 @@ class Writer(Draft):
         if new is not wanted and variable.is_out_of_bounds(wanted):
             self.clamped.append(cause)
         if old != new or not same(old, new):
-            if old is True and variable.once_true and self._by != "host":
+            if old is True and variable.once_true and self.by != "host":
                 message = phrase("`{name}` stays true once it is true", name=excerpt(id))
                 raise Refusal(message, "read-only")
             changes_kind = type(old) is not type(new) and isinstance(old, Container)
-            if changes_kind and self._by == "reply" and (old or type(effect) is Insert):
+            if changes_kind and self.by == "reply" and (old or type(effect) is Insert):
                 advice = phrase("`push` adds to a list, and `merge` to an object")
                 raise Refusal(holds_other(id, describe(old), new), help=advice)
             dict.__setitem__(self.variables, id, new)

@@ -1,13 +1,15 @@
-"""What each kind of write does. Each one checks everything before it changes anything."""
+"""What each kind of effect does. Each one checks everything before it changes anything."""
 
 from collections.abc import Callable
-from functools import cache
 from random import Random
 from typing import Any
 
 from yumina.state import effects
+from yumina.state.audio import Mixer
 from yumina.state.draft import Container, nothing_at, put
 from yumina.state.effects import Effect, Insert, Update
+from yumina.state.memory import MemoryDraft
+from yumina.state.memory_effects import MemoryEffect
 from yumina.state.paths import LIST_END, Path, show
 from yumina.state.refusals import Refusal, operation_needs, unknown_effect, wrong_type
 from yumina.state.values import (
@@ -48,6 +50,25 @@ def _keep_state(writer: Writer, effect: effects.StatefulEffect) -> None:
     old = writer.variables.get(variable.id, MISSING)
     new = variable.fit(effect.update(variable.default if old is MISSING else old), None)
     writer.replace((variable.id,), old, new, effect)
+
+
+def _mix(writer: Writer, effect: effects.AudioEffect) -> None:
+    """Audio is edited in place. As a `StatefulEffect`, each effect would copy all of it."""
+    if writer.mixer is None:
+        before = writer.before
+        tracks = {} if before.schema is None else before.schema.tracks_by_id
+        writer.mixer = Mixer(before.audio, tracks, writer.by != "reply")
+    writer.mixer.apply(effect)
+
+
+def _remember(writer: Writer, effect: MemoryEffect) -> None:
+    if writer.memory is None:
+        writer.memory = MemoryDraft(writer.before.memory, writer.before.turn_count)
+    effect.remember(writer.memory)
+
+
+def _leave_to_host(writer: Writer, effect: Effect) -> None:
+    """A plain effect changes no state."""
 
 
 def _target(writer: Writer, effect: Update, example: Value) -> tuple[Path, Value | Missing]:
@@ -170,10 +191,26 @@ def _wrong_operand(effect: Update, example: Value) -> Refusal:
     return Refusal(operation_needs(effect.op, describe(example), found))
 
 
-_WRITES: dict[type[Effect], Callable[[Writer, Any], None]] = {
+Apply = Callable[[Writer, Any], None]
+
+
+class _ByClass(dict[type, Apply]):
+    """A class with no row of its own takes that of its nearest base."""
+
+    def __missing__(self, effect_class: type) -> Apply:
+        if not issubclass(effect_class, Effect):
+            raise TypeError(f"expected an effect, got {effect_class.__name__}")
+        apply = self[effect_class] = next(_ROWS[b] for b in effect_class.__mro__ if b in _ROWS)
+        return apply
+
+
+_ROWS: dict[type, Apply] = {
+    Effect: _leave_to_host,
     Update: Writer.update,
     effects.RandomUpdate: _roll,
     effects.StatefulEffect: _keep_state,
+    effects.AudioEffect: _mix,
+    MemoryEffect: _remember,
     effects.Append: _append,
     effects.Push: _push,
     effects.Merge: _merge,
@@ -182,11 +219,4 @@ _WRITES: dict[type[Effect], Callable[[Writer, Any], None]] = {
     effects.Move: _move,
     effects.Unreadable: _refuse,
 }
-
-
-@cache
-def write_for(effect_class: type) -> Callable[[Writer, Any], None] | None:
-    """How effects of a class are written, if they are writes at all."""
-    if not issubclass(effect_class, Effect):
-        raise TypeError(f"expected an effect, got {effect_class.__name__}")
-    return next((_WRITES[base] for base in effect_class.__mro__ if base in _WRITES), None)
+WRITES = _ByClass()

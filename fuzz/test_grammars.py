@@ -14,7 +14,7 @@ import yumina
 from fuzz.samples import WORLD
 from yumina import testing
 from yumina.syntax.grammar import plain_name
-from yumina.syntax.lark_adapter import GRAMMARS
+from yumina.syntax.store import GRAMMARS
 
 MISFIT = re.compile("needs|after `|belongs to no operation")
 DECLARED = {"templates": ("FAULTY", "STRAY", "END_OTHER", "NO_END", "BLOCK", "END_BLOCK")}

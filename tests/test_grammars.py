@@ -7,7 +7,7 @@ import pytest
 from lark import Lark
 
 from yumina.syntax.grammar import Spelling, Terminals
-from yumina.syntax.lark_adapter import GRAMMARS
+from yumina.syntax.store import GRAMMARS
 from yumina.template.expression_nodes import MEANINGS
 
 NAMES = sorted(path.stem for path in GRAMMARS.glob("*.lark"))

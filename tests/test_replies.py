@@ -8,7 +8,7 @@ from tests.conftest import WORLD, codes, underlined
 from yumina import testing
 from yumina.reply.standard import STANDARD_TABLE
 from yumina.syntax.grammar import Grammar
-from yumina.syntax.lark_adapter import GRAMMARS
+from yumina.syntax.store import GRAMMARS
 
 
 def test_spans_index_the_original_text():

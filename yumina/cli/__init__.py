@@ -11,6 +11,7 @@ import sys
 from contextlib import suppress
 
 import click
+from platformdirs import user_cache_path
 
 from yumina.cli.check import check, lsp
 from yumina.cli.excerpts import show_diagnostics
@@ -24,6 +25,7 @@ from yumina.cli.play import play
 from yumina.cli.render import render
 from yumina.cli.run import run
 from yumina.cli.terminal import OutputError, Terminal
+from yumina.syntax import store
 from yumina.syntax.diagnostics import Diagnostic
 from yumina.syntax.messages import phrase
 
@@ -39,6 +41,7 @@ def commands() -> None:
 
 def main() -> None:
     gc.set_threshold(100_000)  # starting up makes many objects and no garbage
+    store.folder = user_cache_path("yumina", appauthor=False)
     sys.stderr = sys.stderr or io.StringIO()
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):

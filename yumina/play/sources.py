@@ -13,9 +13,9 @@ from yumina.injection.library import InjectionLibrary
 from yumina.language.language import Language
 from yumina.state.schema import Schema
 from yumina.syntax.diagnostics import Diagnostic, YuminaError
-from yumina.syntax.lark_adapter import GRAMMARS
 from yumina.syntax.messages import phrase
 from yumina.syntax.spans import Span
+from yumina.syntax.store import GRAMMARS
 from yumina.world.world import World
 
 Kind = Literal["world", "library"]

@@ -9,10 +9,11 @@ from typing import Any
 from lark import UnexpectedToken
 
 from yumina.syntax import limits
-from yumina.syntax.lark_adapter import END, GRAMMARS, Placeholders, Tables, Terminal, read_terminals
+from yumina.syntax.lark_adapter import END, Placeholders, Tables, Terminal, read_terminals
 from yumina.syntax.nodes import Node
 from yumina.syntax.partial import Incomplete, Prefixes
 from yumina.syntax.spans import Span
+from yumina.syntax.store import GRAMMARS
 
 NEVER = "(?!)"
 _REGEX_PART = re.compile(
@@ -106,7 +107,11 @@ class Terminals:
 
     def any_of(self, *names: str) -> re.Pattern[str]:
         """The first of these terminals that matches, with its name as the match's `lastgroup`."""
-        return re.compile("|".join(f"(?P<{name}>{self.defined[name].pattern})" for name in names))
+        return re.compile(self.choice_of(*names))
+
+    def choice_of(self, *names: str) -> str:
+        """The source of `any_of`."""
+        return "|".join(f"(?P<{name}>{self.defined[name].pattern})" for name in names)
 
 
 class Spelling:

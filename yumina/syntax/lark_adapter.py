@@ -7,20 +7,25 @@ where a rule ends, or say that more input might complete a token.
 
 import re
 from collections.abc import Callable, Collection, Iterator, Mapping
-from pathlib import Path
 from typing import Any, Literal, NamedTuple, Protocol
 
 from lark import Lark, Tree
 from lark.exceptions import GrammarError, UnexpectedToken
+from lark.grammar import Rule
 from lark.lexer import Lexer, PatternStr, TerminalDef
 from lark.load_grammar import _EMPTY, load_grammar
+from lark.parse_tree_builder import ParseTreeBuilder
+from lark.parsers.lalr_analysis import IntParseTable, Reduce, Shift
 from lark.parsers.lalr_parser_state import ParseConf, ParserState
 
-_PACKAGE = Path(__file__).parent.parent
-GRAMMARS = next(p for p in (_PACKAGE / "grammars", _PACKAGE.parent / "grammars") if p.is_dir())
-"""Inside the package when it is installed, and beside it in a clone."""
+from yumina.syntax.store import GRAMMARS, stored
 
 END = "$END"
+
+# Lark gives these no types.
+_parser: Callable[..., Any] = ParserState
+_table: Callable[..., Any] = IntParseTable
+_tree_builder: Callable[..., Any] = ParseTreeBuilder
 
 Stack = tuple[int, ...]
 """The states of a parser, innermost last."""
@@ -98,6 +103,10 @@ def _describe(terminals: Collection[TerminalDef]) -> dict[str, Terminal]:
 
 def read_terminals(source: str) -> dict[str, Terminal]:
     """All the terminals of a grammar, in the order of its text, with no parser built."""
+    return {name: Terminal(*each) for name, each in stored(_list_terminals, source).items()}
+
+
+def _list_terminals(source: str) -> dict[str, Terminal]:
     return _describe(_load(source).compile([], "*")[0])
 
 
@@ -150,11 +159,7 @@ def _mark_absences(loaded: Any, placeholders: Placeholders) -> None:
 
 
 def _build(
-    source: str,
-    starts: tuple[str, ...],
-    transformer: object,
-    placeholders: Placeholders,
-    is_retry: bool = False,
+    source: str, starts: tuple[str, ...], placeholders: Placeholders, is_retry: bool = False
 ) -> Lark:
     loaded = _load(source)
     if placeholders != "none" or is_retry:
@@ -168,15 +173,38 @@ def _build(
             maybe_placeholders=placeholders != "none",
             lexer=_NoLexer,
             postlex=keep,
-            transformer=transformer,
         )
     except GrammarError as error:
         if placeholders == "none" or "defined twice" not in str(error):
             raise
     # In `[A] [A]` a lone value could be either, and with no placeholders it is the first.
-    return _build(
-        source, starts, transformer, "brackets" if placeholders == "all" else "none", True
-    )
+    return _build(source, starts, "brackets" if placeholders == "all" else "none", True)
+
+
+def _analyse(source: str, starts: tuple[str, ...], placeholders: Placeholders) -> dict[str, Any]:
+    """An automaton as plain data. An action is a state to go to, or `~n` to reduce rule `n`."""
+    lark = _build(source, starts, placeholders)
+    table = lark.parse_interactive("", starts[0]).parser_state.parse_conf.parse_table
+    numbers = {rule: number for number, rule in enumerate(lark.rules)}
+    symbols = [(each, rule) for rule in lark.rules for each in rule.expansion if each.is_term]
+    used = {symbol.name for symbol, _ in symbols}
+    kept: list[Any] = [(symbol, rule.options.keep_all_tokens) for symbol, rule in symbols]
+    return {
+        "terminals": _describe(lark.terminals),
+        "ignored": lark.ignore_tokens,
+        "kept": [str(each.name) for each, keeps_all in kept if keeps_all or not each.filter_out],
+        "preference": [str(t.name) for t in sorted(lark.terminals, key=_rank) if t.name in used],
+        "has_placeholders": lark.options.maybe_placeholders,
+        "rules": [rule.serialize() for rule in lark.rules],
+        "states": [
+            {
+                str(name): to if action is Shift else ~numbers[to]
+                for name, (action, to) in row.items()
+            }
+            for _, row in sorted(table.states.items())
+        ],
+        "bounds": [table.start_states, table.end_states],
+    }
 
 
 class Tables:
@@ -185,40 +213,40 @@ class Tables:
     def __init__(
         self, source: str, starts: tuple[str, ...], transformer: object, placeholders: Placeholders
     ) -> None:
-        lark = _build(source, starts, transformer, placeholders)
-        self.terminals = _describe(lark.terminals)
-        self.ignored: list[str] = list(lark.ignore_tokens)
-        symbols: list[tuple[Any, Any]] = [
-            (symbol, rule) for rule in lark.rules for symbol in rule.expansion if symbol.is_term
-        ]
-        self.kept = frozenset(
-            str(symbol.name)
-            for symbol, rule in symbols
-            if rule.options.keep_all_tokens or not symbol.filter_out
-        )
+        data = stored(_analyse, source, starts, placeholders)
+        self.terminals = {name: Terminal(*each) for name, each in data["terminals"].items()}
+        self.ignored: list[str] = data["ignored"]
+        self.kept = frozenset[str](data["kept"])
         """The terminals whose tokens reach the tree."""
-        used = {symbol.name for symbol, _ in symbols}
-        ranked = sorted((each for each in lark.terminals if each.name in used), key=_rank)
-        self.preference = [str(each.name) for each in ranked]
+        self.preference: list[str] = data["preference"]
         """The terminals that rules name, in Lark's order of preference but with keywords first."""
-        self._setups = {s: lark.parse_interactive("", s).parser_state.parse_conf for s in starts}
-        self.accepted: Mapping[int, Collection[str]] = self._setups[starts[0]].states
+        rules = [Rule.deserialize(each, {}) for each in data["rules"]]
+        for rule in rules:
+            rule.origin.name = str(rule.origin.name)  # Lark's own kind of text compares slowly
+        states = {
+            state: {n: (Shift, to) if to >= 0 else (Reduce, rules[~to]) for n, to in row.items()}
+            for state, row in enumerate(data["states"])
+        }
+        self.accepted: Mapping[int, Collection[str]] = states
         """The symbols that each state has an action for."""
+        table = _table(states, *data["bounds"])
+        builder = _tree_builder(rules, Tree, maybe_placeholders=data["has_placeholders"])
+        callbacks = builder.create_callback(transformer)
+        callbacks |= {n: getattr(transformer, n) for n in self.kept if hasattr(transformer, n)}
+        self._setups = {start: ParseConf(table, callbacks, start) for start in starts}
+        self._dry_runs = {start: ParseConf(table, {}, start) for start in starts}
 
     def first_state(self, start: str) -> int:
         state: int = self._setups[start].start_state
         return state
 
     def parser(self, start: str) -> Parser:
-        make: Callable[..., Any] = ParserState
-        parser: Parser = make(self._setups[start], None)
+        parser: Parser = _parser(self._setups[start], None)
         return parser
 
     def step(self, start: str, stack: Stack, terminal: str) -> Stack | None:
         """The parser's states after one more terminal, or `None` if it cannot come next."""
-        make: Callable[..., Any] = ParserState
-        setup = ParseConf(self._setups[start].parse_table, {}, start)
-        parser = make(setup, None, list(stack), [None] * len(stack))
+        parser = _parser(self._dry_runs[start], None, list(stack), [None] * len(stack))
         try:
             parser.feed_token(_Bare(terminal))
         except UnexpectedToken:

@@ -68,9 +68,7 @@ def _heads(blocks: tuple[str, ...]) -> re.Pattern[str]:
     names = "|".join(map(re.escape, sorted(blocks, reverse=True))) or NEVER
     marks, rest = {"BLOCK": "", "END_BLOCK": mark}, f"(?:{names})(?:{'|'.join(ends)})"
     added = "|".join(f"(?P<{kind}>{opener}{gap}{marks[kind]}{rest})" for kind in marks)
-    return re.compile(
-        f"{TEMPLATES.any_of(*special).pattern}|{added}|{TEMPLATES.any_of(plain).pattern}"
-    )
+    return re.compile(f"{TEMPLATES.choice_of(*special)}|{added}|{TEMPLATES.choice_of(plain)}")
 
 
 @cache

@@ -1,7 +1,7 @@
 """What the names in a reply mean, for one language and one world."""
 
 import re
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import Any
 
 from yumina.reply.grammars import BRACKETS, DirectiveSyntax, directive_syntax
@@ -37,8 +37,19 @@ class Head:
         self.is_dressed = text != found.string
         self.misspelt = names.misspelt(root) if names and id is None else None
         self.tag = vocabulary.table.tags_by_name.get(found[0].casefold())
-        self.is_too_deep = len(self.path) > limits.NESTING
-        self._span = found.span()
+        is_too_deep = len(self.path) > limits.NESTING
+        self.needs_tree = self.is_dressed or is_too_deep or vocabulary.is_watched(self.path)
+        """Whether the fast route must decline it."""
+        self._span, self._text, self._vocabulary = found.span(), text, vocabulary
+
+    @cached_property
+    def may_open_more(self) -> bool:
+        """Whether a bracket that starts so could be a built-in shape, or a delimiter."""
+        table, left, text = self._vocabulary.table, self._vocabulary.left, self._text
+        shapes = table.shapes_by_character.get(left, ())
+        marks = (each.text[1:].lstrip() for each in table.delimiters.get(left, ()))
+        is_mark = any(mark.startswith(text) or text.startswith(mark) for mark in marks)
+        return is_mark or any(shape.opening_pattern.match(left + text) for shape in shapes)
 
     def node(self, offset: int) -> VariablePath:
         """The path of a head that stands at `offset`."""
@@ -86,15 +97,14 @@ class Vocabulary:
 
     def head(self, text: str) -> Head | None:
         """The meaning of a HEAD token. One that is not standard must be declared, or name a tag."""
-        if text not in self._heads:
+        head = self._heads.get(text, MISSING)
+        if head is MISSING:
             head = self._read_head(text)
             _remember(self._heads, text, head)
             is_known = head and (head.is_well_named if self.names is None else head.is_declared)
-            is_plain = head and is_known and not (head.is_drifted or head.is_too_deep)
-            if head and is_plain and head.tag is None and not self.is_watched(head.path):
+            if head and is_known and not (head.is_drifted or head.needs_tree or head.tag):
                 _remember(self.plain_paths, text, head.path)
-            return head
-        return self._heads.get(text)
+        return head
 
     def _read_head(self, text: str) -> Head | None:
         terminals = self.syntax.terminals

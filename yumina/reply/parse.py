@@ -157,7 +157,8 @@ def _scan(scanner: Scanner, in_reasoning: bool) -> Scanner:
 
 def _tile(cuts: list[Cut], source: str) -> list[Cut]:
     """The cuts, with the story between them."""
-    tiles, position = list[Cut](), 0
+    tiles: list[Cut] = []
+    position = 0
     for cut in cuts:
         if cut[0] > position:
             tiles.append((position, cut[0], "story"))

@@ -28,7 +28,8 @@ class _Spans:
         self.open: str | None = None
 
     def unwrap(self, text: str) -> str:
-        kept, copied = list[str](), 0
+        kept: list[str] = []
+        copied = 0
         for found in self._delimiters.finditer(text):
             run, start = found[0], found.start()
             if start < copied:
@@ -55,7 +56,8 @@ class _Fences:
         self._open: str | None = None
 
     def unwrap(self, text: str) -> str:
-        kept, copied = list[str](), 0
+        kept: list[str] = []
+        copied = 0
         for found in RESIDUE.FENCE_RUN.finditer(text):
             run, start = found["run"], found.start("run")
             if found.end() <= copied or 0 <= start < copied:

@@ -183,7 +183,8 @@ class ReplyStream:
 
     def _events(self, parts: list[str], continued_block: int) -> list[Event]:
         """For the story's parts and the cuts between them, in order."""
-        scanner, events = self._scanner, list[Event]()
+        scanner = self._scanner
+        events: list[Event] = []
         effects, thoughts = scanner.effects[::-1], scanner.thoughts
         for index, part in enumerate(parts):
             text = self._story.add([part] if index == 0 else ["", part]) if part or index else ""

@@ -104,11 +104,13 @@ def take_directives(cursor: Cursor, start: int, stop: int, findings: Findings) -
 
     Returns the next one that is left, or -1.
     """
-    if findings.skipped_until > start + cursor.offset or (
-        cursor.failures and cursor.has_failed_over(BRACKET, start)
+    source, vocabulary = cursor.source, cursor.vocabulary
+    if (
+        findings.skipped_until > start + cursor.offset
+        or (cursor.failures and cursor.has_failed_over(BRACKET, start))
+        or (cursor.growing and source.find(vocabulary.syntax.right, start) < 0)
     ):
         return start
-    source, vocabulary = cursor.source, cursor.vocabulary
     match, plans = _first_stride(vocabulary.table, vocabulary.syntax)
     left, paths, effects, cuts = (
         vocabulary.left,
@@ -119,6 +121,8 @@ def take_directives(cursor: Cursor, start: int, stop: int, findings: Findings) -
     rivals = vocabulary.table.own_shapes and vocabulary.table.own_shapes_by_character.get(left)
     unsettled = len(source) if cursor.growing else -1  # what follows may make it story
     may_be_code = vocabulary.names is None
+    # Under a world, an undeclared root with no operator needs no more thought.
+    finds_story = not (may_be_code or cursor.growing)
     while 0 <= start < stop and (found := match(source, start)):
         if may_be_code and is_slice(source, start, found.end(1)):
             break
@@ -138,7 +142,7 @@ def take_directives(cursor: Cursor, start: int, stop: int, findings: Findings) -
             elif head.tag is not None:
                 is_plain = not head.is_drifted and vocabulary.table.watched is not None
                 end = _take_tag(cursor, found, head.tag, findings) if is_plain else 0
-            elif not head.is_declared and _is_story(cursor, found, plan, head):
+            elif finds_story and not (head.is_declared or plan.operator or head.may_open_more):
                 if head.misspelt or plan.onward or vocabulary.is_named_in(found[0]):
                     findings.may_hold_brackets = True
                 start = source.find(left, start + 1)
@@ -157,21 +161,11 @@ def take_directives(cursor: Cursor, start: int, stop: int, findings: Findings) -
     return start
 
 
-def _is_story(cursor: Cursor, found: re.Match[str], plan: _Plan, head: Head) -> bool:
-    """Under a world, an undeclared root with no operator needs no more thought."""
-    source, vocabulary, start = cursor.source, cursor.vocabulary, found.start()
-    if plan.operator or vocabulary.names is None or cursor.growing:
-        return False
-    for shape in vocabulary.table.shapes_by_character.get(source[start], ()):
-        if shape.opening_pattern.match(source, start):
-            return False
-    return not source.startswith(vocabulary.table.delimiter_texts, start)
-
-
 def _take_clauses(cursor: Cursor, found: Any, plan: _Plan, findings: Findings) -> int:
     """Where the directive ends, or 0 if it is declined."""
     source, vocabulary, start = cursor.source, cursor.vocabulary, found.start()
-    clauses, is_drifted = list[Any](), False
+    clauses: list[Any] = []
+    is_drifted = False
     while True:
         head_group, operator, operand, read = plan.head, plan.operator, plan.operand, plan.read
         end: int = found.end()
@@ -234,7 +228,7 @@ def _take_clauses(cursor: Cursor, found: Any, plan: _Plan, findings: Findings) -
 def _is_usable(
     cursor: Cursor, found: re.Match[str], plan: _Plan, head: Head, is_first: bool
 ) -> bool:
-    if head.is_dressed or head.is_too_deep or cursor.vocabulary.is_watched(head.path):
+    if head.needs_tree:
         return False
     if head.is_declared or cursor.vocabulary.names is not None or not is_first:
         return head.is_declared

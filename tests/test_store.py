@@ -1,8 +1,8 @@
 """The command line keeps parser tables between runs, and never depends on them."""
 
 import pytest
-from conftest import LIGHTHOUSE, cli
 
+from tests.conftest import LIGHTHOUSE, cli
 from yumina.syntax import store
 from yumina.syntax.grammar import Grammar
 

@@ -76,4 +76,4 @@ def _path_meant(head: Head, vocabulary: Vocabulary) -> Path:
 def _paths_named(text: str, vocabulary: Vocabulary) -> list[Path]:
     pointed = (vocabulary.pointer(found[1], None)[0] for found in PATCHES.POINTER.finditer(text))
     paths = [path for path in pointed if path and vocabulary.declares(path)]
-    return paths or [(id,) for id in dict.fromkeys(vocabulary.named_in(text))]
+    return paths or [(id,) for id in dict.fromkeys(vocabulary.mentions.named_in(text))]

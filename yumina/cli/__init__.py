@@ -13,12 +13,13 @@ from contextlib import suppress
 import click
 from platformdirs import user_cache_path
 
-from yumina.cli.check import check, lsp
+from yumina.cli.check import check
 from yumina.cli.excerpts import show_diagnostics
 from yumina.cli.format import format_files
 from yumina.cli.fuzz import fuzz
 from yumina.cli.grammar import grammar
 from yumina.cli.inject import inject
+from yumina.cli.lsp import lsp
 from yumina.cli.options import system_locale
 from yumina.cli.parse import parse
 from yumina.cli.play import play

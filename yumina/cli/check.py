@@ -1,4 +1,4 @@
-"""`yumina check` and `yumina lsp`"""
+"""`yumina check`"""
 
 import sys
 from collections import Counter
@@ -10,7 +10,6 @@ import click
 
 from yumina.check.results import Checked, Findings, check_result
 from yumina.cli.excerpts import show_diagnostics
-from yumina.cli.extras import needing_extra
 from yumina.cli.options import Session, command, json_option, name_of, world_option
 from yumina.cli.render import dialect_option
 from yumina.cli.terminal import Terminal
@@ -91,13 +90,3 @@ def _check(session: Session, file: "File | YuminaError", dialect: Any, fix: bool
         return Checked(Findings.of(error))
     lacks_world = file.kind != "world" and file.schema is None
     return Checked(Findings(faults_of(text), text, name_of(file.path)), fixed, lacks_world)
-
-
-@command
-@click.option("--stdio", is_flag=True, hidden=True, help="Some editors always pass this.")
-def lsp(session: Session, stdio: bool) -> None:
-    """Run the language server on standard input and output."""
-    with needing_extra("lsp"):
-        from yumina.lsp.server import serve
-    is_chosen = click.get_current_context().params["lang"] is not None
-    sys.exit(serve(session.language, session.terminal.locale, is_chosen))

@@ -2,27 +2,18 @@
 
 from __future__ import annotations
 
-import os
-import sys
-from collections.abc import Iterator
 from typing import Any
 
-import attrs
 import click
 
 import yumina
-from yumina.check.results import Findings, Json, diagnostics_result, parse_result, tree_result
+from yumina.check.results import Json, parse_result, tree_result
 from yumina.cli.display import show_changes, show_effects, show_tree
 from yumina.cli.excerpts import show_diagnostics
 from yumina.cli.options import Session, command, json_option, name_of, open_input, world_option
-from yumina.cli.terminal import safe, safe_json
-from yumina.files.text import decode_chunks, file_too_large
-from yumina.syntax import limits
-from yumina.syntax.diagnostics import YuminaError
+from yumina.cli.terminal import safe
+from yumina.files.text import decode_chunks
 from yumina.syntax.messages import phrase
-from yumina.syntax.spans import Span
-
-_LONG_LOG_BYTES = 1 << 20
 
 
 @command
@@ -116,64 +107,6 @@ class _Parser:
             show_diagnostics(terminal, found, reply.source, name_of(self._file))
 
     def log(self) -> None:
-        """One line in, one line out. A bad line is reported in its place, and the rest go on."""
-        from yumina.formats.chat_file import read_logged_reply
+        from yumina.cli.log import parse_log
 
-        write, is_array, has_failed = self._terminal.write, self._session.as_json, False
-        separator = "[\n" if is_array else ""
-        with open_input(self._file) as file:
-            for number, line in enumerate(_lines(_with_progress(file, self._file)), 1):
-                try:
-                    if isinstance(line, YuminaError):
-                        raise line
-                    text = read_logged_reply(line)
-                    if text is None:
-                        continue
-                    result = self._to_dict(self._parse(text))
-                except YuminaError as error:
-                    has_failed = True
-                    findings = Findings(error.diagnostics, error.source)
-                    result = diagnostics_result([findings], self._terminal.locale)
-                    show_diagnostics(
-                        self._terminal.errors, *findings[:2], name_of(self._file), number
-                    )
-                record = safe_json({"line": number, **result})
-                write(separator + record if is_array else record + "\n")
-                separator = ",\n"
-        write(("[]\n" if separator == "[\n" else "\n]\n") * is_array)
-        sys.exit(int(has_failed))
-
-
-def _lines(chunks: Iterator[str]) -> Iterator[str | YuminaError]:
-    """Lines, then the error that ended them, if one did."""
-    pending, size = list[str](), 0
-    try:
-        for chunk in chunks:
-            *ended, rest = chunk.split("\n")
-            for end in ended:
-                yield "".join([*pending, end])
-                pending, size = [], 0
-            pending.append(rest)
-            if (size := size + len(rest)) > limits.FILE_BYTES:
-                raise YuminaError([file_too_large(limits.FILE_BYTES)])
-        yield "".join(pending)
-    except YuminaError as error:
-        read = "".join(pending)
-        place = Span(len(read), len(read))
-        yield YuminaError([attrs.evolve(found, span=place) for found in error.diagnostics], read)
-
-
-def _with_progress(file: Any, path: str) -> Iterator[str]:
-    """The text of a log, with a progress bar if it is long and its results go to a file."""
-    is_watched = path != "-" and sys.stderr.isatty() and not sys.stdout.isatty()
-    if not is_watched or (size := os.path.getsize(path)) < _LONG_LOG_BYTES:
-        yield from decode_chunks(file)
-        return
-    from rich.console import Console
-    from rich.progress import Progress
-
-    with Progress(console=Console(stderr=True), redirect_stdout=False) as progress:
-        task = progress.add_task("", total=size)
-        for chunk in decode_chunks(file):
-            yield chunk
-            progress.update(task, completed=file.tell())
+        parse_log(self._session, self._file, lambda text: self._to_dict(self._parse(text)))

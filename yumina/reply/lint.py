@@ -70,7 +70,7 @@ def _suspects(
                     and head.misspelt
                     and _misspelling(opening, head, offset, vocabulary)
                 )
-                if found := typo or vocabulary.written_in(bracket[0]):
+                if found := typo or vocabulary.mentions.written_in(bracket[0]):
                     yield offset + start, offset + bracket.end(), found
                 start = text.find(opener, start + 1)
 
@@ -84,7 +84,7 @@ def _unbracketed(stretches: Iterable[Stretch], vocabulary: Vocabulary) -> Iterat
                 continue
             before = text[max(at - _REACH, end) : at].rpartition("\n")[2].lstrip()
             line = (before + text[at : at + _REACH].partition("\n")[0]).rstrip()
-            if ids := vocabulary.written_in(line):
+            if ids := vocabulary.mentions.written_in(line):
                 end = at - len(before) + len(line)
                 yield possible_write(ids[0], Span(offset + end - len(line), offset + end))
 
@@ -130,7 +130,7 @@ def doubt_text(
         message = phrase("this looks like a change to the old value, but is stored as text")
         advice = phrase("write `+5` or `-5` for a change, or put the text in quotes")
         return Diagnostic(_CODE, message, text.span, "warning", advice)
-    for id in vocabulary.written_in(text.text)[:1]:
+    for id in vocabulary.mentions.written_in(text.text)[:1]:
         message = phrase("no clause starts before `{path}`, so it is a part of the text", path=id)
         advice = phrase("put a comma before a clause, or quotes around the text")
         return Diagnostic(_CODE, message, text.span, "warning", advice)

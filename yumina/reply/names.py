@@ -5,18 +5,18 @@ from functools import cached_property, lru_cache
 from typing import Any
 
 from yumina.reply.grammars import BRACKETS, DirectiveSyntax, directive_syntax
+from yumina.reply.mentions import Mentions
 from yumina.reply.nodes import VariablePath
 from yumina.reply.table import ReplyTable
 from yumina.state.paths import Path
 from yumina.state.schema import Names
 from yumina.state.values import MISSING, Missing, Value, is_number
 from yumina.syntax import limits
-from yumina.syntax.grammar import COMMON, NEVER
+from yumina.syntax.grammar import COMMON
 from yumina.syntax.spans import Span
 
 _REMEMBERED_PATHS = 4096
 _LONGEST_REMEMBERED = 256
-_LONGEST_GAIN = 24
 _FALLBACK_ROOT = "game_state"
 _STORE = "stat_data"
 """Where MagVarUpdate keeps all the variables. Its cards put that before a path."""
@@ -61,9 +61,9 @@ class Vocabulary:
     """Models use the same few paths again and again, so each is split and resolved once."""
 
     __slots__ = (
-        "_any_name",
         "_heads",
         "left",
+        "mentions",
         "names",
         "operand_snippets",
         "other_openers",
@@ -93,7 +93,7 @@ class Vocabulary:
             if "OWN" in o.kinds
         }
         self._heads: dict[str, Head | None] = {}
-        self._any_name: re.Pattern[str] | None = None
+        self.mentions = Mentions(names, self.syntax)
 
     def head(self, text: str) -> Head | None:
         """The meaning of a HEAD token. One that is not standard must be declared, or name a tag."""
@@ -202,28 +202,6 @@ class Vocabulary:
         owner = names.owners.get(path[0], fallback)
         return path if owner is None else (owner, *path), False
 
-    def _names_pattern(self) -> re.Pattern[str]:
-        """A name, or a key that one variable owns if a path goes on from it: `小月.好感`."""
-        names, keys = (self.names.folded, self.names.mentions) if self.names else ({}, {})
-        ordered = sorted(filter(None, keys), key=len, reverse=True)
-        options = (re.escape(each) + ("" if each in names else r"(?=\.)") for each in ordered)
-        self._any_name = re.compile("|".join(options) or NEVER)
-        return self._any_name
-
-    def written_in(self, text: str) -> list[str]:
-        """The ids of the variables that some text names, with something like a write beside."""
-        if self.names is None or not self.is_named_in(text):
-            return []
-        names = filter(
-            self._is_written, (self._any_name or self._names_pattern()).finditer(text.casefold())
-        )
-        return [self.names.mentions[name[0]] for name in names]
-
-    def named_in(self, text: str) -> list[str]:
-        """The ids of the variables that some text names."""
-        names = (self._any_name or self._names_pattern()).finditer(text.casefold())
-        return [self.names.mentions[name[0]] for name in names] if self.names else []
-
     def heads_in(self, bracket: str) -> list[tuple[Head, int]]:
         """The head of each clause and where it starts, even if the bracket does not parse."""
         first = self.syntax.opening.match(bracket)
@@ -231,16 +209,6 @@ class Vocabulary:
         later = (self.syntax.later_head.match(bracket, each.end()) for each in separators)
         heads = [(self.head(found[1]), found.start(1)) for found in (first, *later) if found]
         return [(h, at) for n, (h, at) in enumerate(heads) if h and (h.is_declared or not n)]
-
-    def is_named_in(self, text: str) -> bool:
-        return (self._any_name or self._names_pattern()).search(text.casefold()) is not None
-
-    def _is_written(self, name: re.Match[str]) -> bool:
-        text, (start, end) = name.string, name.span()
-        if BRACKETS.INSIDE_WORD.match(text, start) or BRACKETS.INSIDE_WORD.match(text, end):
-            return False
-        is_gain = BRACKETS.GAIN.search(text, max(start - _LONGEST_GAIN, 0), start)
-        return bool(is_gain or self.syntax.write.match(text, end))
 
 
 def _syntax_for(table: ReplyTable, names: Names | None) -> DirectiveSyntax:

@@ -6,7 +6,8 @@ from yumina.reply.cursor import Cursor, Piece
 from yumina.reply.grammars import PATCHES
 from yumina.reply.lower import lower
 from yumina.reply.readers.bracket import read_bracket
-from yumina.reply.readers.fast import Findings, take_directives, take_patch_block
+from yumina.reply.readers.fast import Findings, take_directives
+from yumina.reply.readers.fast_patch import take_patch_block
 from yumina.reply.readers.marks import Mark, mark_at
 from yumina.reply.readers.patch_block import read_patch_block
 from yumina.reply.readers.reasoning import read_block, stray_closer

@@ -145,7 +145,7 @@ def _literal_node(effect: Update) -> nodes.Literal | None:
 def harmless(pen: Pen, text: str) -> str:
     """Text with no quotes is doubted if it names a variable, and may start with an added word."""
     added = tuple(each.word.lower() for each in pen.scene.world.language.operations)
-    if pen.scene.vocabulary.is_named_in(text) or text.lower().startswith(added):
+    if pen.scene.vocabulary.mentions.any_in(text) or text.lower().startswith(added):
         raise Stuck
     return text
 

@@ -63,7 +63,7 @@ def _safe(pen: Pen, text: str) -> str:
     """A world may have a variable `note`, and a language a shape that starts with a star."""
     table, words = pen.scene.table, re.findall(r"\[(\w+):", text.casefold())
     if (
-        pen.scene.vocabulary.written_in(text)
+        pen.scene.vocabulary.mentions.written_in(text)
         or any(shape.opening_pattern.search(text) for shape in table.own_shapes)
         or any(word != "audio" and word in table.tags_by_name for word in words)
         or any(map(pen.scene.world.schema.names.misspelt, words))

@@ -1,4 +1,4 @@
-"""The fast route: reading and lowering in one step, with regexes unrolled from the grammars.
+"""The fast route for directives: reading and lowering in one step, with an unrolled grammar.
 
 It may decline anything, and leave it to the other readers. What it takes, they would read the same
 way: a property test holds the two together.
@@ -6,22 +6,21 @@ way: a property test holds the two together.
 
 import re
 from collections.abc import Callable
-from functools import cache, lru_cache
+from functools import lru_cache
 from typing import Any
 
 import attrs
 
 from yumina.reply.builders import OPERANDS
 from yumina.reply.cursor import Cursor, Cut
-from yumina.reply.grammars import BRACKETS, HEADS, MARKS, OPERATORS, OWN, PATCH, DirectiveSyntax
-from yumina.reply.lower import drift_note, keeps_spelling, patch_effect, replaces_a_number
+from yumina.reply.grammars import BRACKETS, HEADS, MARKS, OPERATORS, OWN, DirectiveSyntax
+from yumina.reply.lower import drift_note
 from yumina.reply.names import Head
 from yumina.reply.nodes import operand_value
 from yumina.reply.operations import SET, Maker, Operation, maker_of
 from yumina.reply.readers.bracket import is_slice
 from yumina.reply.readers.clauses import form_of, is_directive
 from yumina.reply.readers.json import read_container
-from yumina.reply.readers.patch_operation import OPS, BadOperation, operand_of
 from yumina.reply.readers.recovery import BRACKET
 from yumina.reply.table import ReplyTable
 from yumina.reply.tags import Tag
@@ -31,16 +30,16 @@ from yumina.state.values import MISSING
 from yumina.syntax.diagnostics import Diagnostic
 from yumina.syntax.unroll import Route, Stride, Tokens, Unrolled
 
-_OPERANDS: dict[str, tuple[OperandKind, Callable[[str], Any] | None]] = {
+READERS: dict[str, tuple[OperandKind, Callable[[str], Any] | None]] = {
     **OPERANDS,
     "": ("NOTHING", lambda _: MISSING),
     "TEXT": ("TEXT", None),
     "OPEN_OBJECT": ("OBJECT", None),
     "OPEN_ARRAY": ("ARRAY", None),
 }
+"""For each terminal of an operand: its kind, and what decodes it if the token is all of it."""
 _BEFORE_ACTION = ("_LEFT", "_RIGHT", "NEXT", *HEADS)
 _NEEDS_JUDGING = ("GROUPED", "MORE_TEXT")
-_PLAIN_OPS = frozenset(OPS) - {"move"}
 _PUSH = maker_of(Push)
 
 
@@ -81,7 +80,7 @@ def _first_stride(table: ReplyTable, syntax: DirectiveSyntax) -> tuple[Any, dict
         head = next((groups.pop(name) for name in HEADS if name in groups), 0)
         operator = next((groups.pop(name) for name in OPERATORS if name in groups), 0)
         name, operand = groups.popitem() if groups else ("", 0)
-        kind, read = ("OWN", None) if OWN in dict(route.tokens) else _OPERANDS[name]
+        kind, read = ("OWN", None) if OWN in dict(route.tokens) else READERS[name]
         operations: dict[Any, Operation] = table.by_operator if operator else {0: SET}
         makers = {key: maker_of(o.effect) for key, o in operations.items() if kind in o.kinds}
         return _Plan(
@@ -143,7 +142,7 @@ def take_directives(cursor: Cursor, start: int, stop: int, findings: Findings) -
                 is_plain = not head.is_drifted and vocabulary.table.watched is not None
                 end = _take_tag(cursor, found, head.tag, findings) if is_plain else 0
             elif finds_story and not (head.is_declared or plan.operator or head.may_open_more):
-                if head.misspelt or plan.onward or vocabulary.is_named_in(found[0]):
+                if head.misspelt or plan.onward or vocabulary.mentions.any_in(found[0]):
                     findings.may_hold_brackets = True
                 start = source.find(left, start + 1)
                 if 0 <= start < end:
@@ -240,7 +239,7 @@ def _is_plain_text(cursor: Cursor, text: str) -> bool:
     is_verb = BRACKETS.UNKNOWN_OPERATION.match(text) or BRACKETS.LIKE_A_CHANGE.match(text)
     if is_verb or BRACKETS.DRESSING_MARK.search(text) or BRACKETS.LIKE_A_FIELD.search(text):
         return False
-    return not cursor.vocabulary.written_in(text) and not (
+    return not cursor.vocabulary.mentions.written_in(text) and not (
         cursor.growing and BRACKETS.ANY_QUOTE.match(text)
     )
 
@@ -255,62 +254,3 @@ def _take_tag(cursor: Cursor, opening: re.Match[str], tag: Tag, findings: Findin
         return 0
     findings.effects.append(effect)
     return found[1]
-
-
-@cache
-def _block_stride() -> Stride[tuple[Any, ...]]:
-    """Each stride takes one operation, or what follows a container."""
-
-    def plan(route: Route) -> tuple[Any, ...]:
-        tokens = dict(route.tokens)
-        given = [(name, group) for name, group in route.tokens if name in _OPERANDS]
-        (_, op), (_, path), (name, value) = [*given, ("", 0), ("", 0), ("", 0)][:3]
-        read = _OPERANDS[name][1]
-        return tokens.get("BEGIN"), op, path, value, read, tokens.get("FINISH"), route.onward
-
-    return Unrolled(PATCH, "block", plan, stop_at=("LIST", "NEXT")).first
-
-
-def take_patch_block(cursor: Cursor, start: int, findings: Findings) -> int:
-    """Where a well-formed block ends, or 0 if it is declined."""
-    source, vocabulary, end = cursor.source, cursor.vocabulary, start
-    stride: Any = _block_stride()
-    has_passes = bool(vocabulary.table.passes)
-    effects: list[Effect] = []
-    while stride is not None:
-        found = stride.match(source, end)
-        if found is None:
-            return 0
-        begin, op_group, pointer, operand, read, finish, stride = stride.plans[found.lastindex]
-        end = found.end()
-        if begin:
-            opener, op = found.start(begin), found[op_group][1:-1]
-            path, has_prefix = vocabulary.pointer(found[pointer][1:-1], None)
-            if read is not None:
-                given = read(found[operand])
-            elif container := read_container(source, found.start(operand)):
-                given, end = container
-            else:
-                return 0
-        if finish:
-            if (
-                op not in _PLAIN_OPS
-                or has_prefix
-                or not path
-                or (has_passes and vocabulary.is_watched(path))
-            ):
-                return 0
-            try:
-                value = operand_of(op, path, given, vocabulary)
-            except BadOperation:
-                return 0
-            if value is not given or (len(path) == 1 and keeps_spelling(path, value, vocabulary)):
-                return 0
-            if op == "add" and replaces_a_number(op, path, vocabulary):
-                return 0
-            if op == "replace" and vocabulary.signed_member(path, source, opener, end):
-                return 0
-            effects.append(patch_effect(op, path, None, value, None, opener, found.end(finish)))
-    findings.effects += effects
-    findings.cuts.append((start, end, "patch"))
-    return end

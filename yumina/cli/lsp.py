@@ -1,0 +1,18 @@
+"""`yumina lsp`"""
+
+import sys
+
+import click
+
+from yumina.cli.extras import needing_extra
+from yumina.cli.options import Session, command
+
+
+@command
+@click.option("--stdio", is_flag=True, hidden=True, help="Some editors always pass this.")
+def lsp(session: Session, stdio: bool) -> None:
+    """Run the language server on standard input and output."""
+    with needing_extra("lsp"):
+        from yumina.lsp.server import serve
+    is_chosen = click.get_current_context().params["lang"] is not None
+    sys.exit(serve(session.language, session.terminal.locale, is_chosen))

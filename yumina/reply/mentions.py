@@ -1,0 +1,44 @@
+"""Finding a world's variables in text that is no directive."""
+
+import re
+from functools import cached_property
+
+from yumina.reply.grammars import BRACKETS, DirectiveSyntax
+from yumina.state.schema import Names
+from yumina.syntax.grammar import NEVER
+
+_LONGEST_GAIN = 24
+
+
+class Mentions:
+    def __init__(self, names: Names | None, syntax: DirectiveSyntax) -> None:
+        self._names, self._syntax = names or Names(()), syntax
+
+    @cached_property
+    def _any_name(self) -> re.Pattern[str]:
+        """A name, or a key that one variable owns if a path goes on from it: `小月.好感`."""
+        names = self._names
+        ordered = sorted(filter(None, names.mentions), key=len, reverse=True)
+        options = (re.escape(n) + ("" if n in names.folded else r"(?=\.)") for n in ordered)
+        return re.compile("|".join(options) or NEVER)
+
+    def any_in(self, text: str) -> bool:
+        return self._any_name.search(text.casefold()) is not None
+
+    def named_in(self, text: str) -> list[str]:
+        """The ids of the variables that some text names."""
+        return [self._names.mentions[name] for name in self._any_name.findall(text.casefold())]
+
+    def written_in(self, text: str) -> list[str]:
+        """Those of them that have something like a write beside them."""
+        if not self.any_in(text):
+            return []
+        names = filter(self._is_written, self._any_name.finditer(text.casefold()))
+        return [self._names.mentions[name[0]] for name in names]
+
+    def _is_written(self, name: re.Match[str]) -> bool:
+        text, (start, end) = name.string, name.span()
+        if BRACKETS.INSIDE_WORD.match(text, start) or BRACKETS.INSIDE_WORD.match(text, end):
+            return False
+        is_gain = BRACKETS.GAIN.search(text, max(start - _LONGEST_GAIN, 0), start)
+        return bool(is_gain or self._syntax.write.match(text, end))

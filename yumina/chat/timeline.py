@@ -185,6 +185,9 @@ class Timeline:
         new = self.append(Turn.of(said, **placed)) if is_played else self.add(said, seed, **placed)
         for each in later:
             self.kept = self._kept_for(each)
+            if each.summary and each.summary.through >= turn.number and said.text != turn.text:
+                # It may retell what was taken out. Its words stay as the turn's source.
+                each = attrs.evolve(each, summary=None, source=each.summary.text)
             self.replay(each, seed)
         self.kept = kept
         return new

@@ -13,11 +13,13 @@ from yumina.rules.events import GameEvent
 from yumina.state.memory_effects import SwitchWorldbook
 from yumina.state.state import State
 from yumina.syntax.diagnostics import Report
+from yumina.syntax.suggestions import one_typo_apart
 
 Mode = Literal["always", "manual", "conditions", "greeting", "keywords", "never"]
 
 UNPLACED = "unplaced"
 _NO_EVENT = GameEvent("")
+_SHORTEST_MISSPELT_ID = 4
 
 
 @attrs.frozen
@@ -44,22 +46,41 @@ class Activation:
         return self.mode == "always"
 
 
+CLOSED = Activation("never")
+
+
+def _is_slip(written: str, id: str) -> bool:
+    """In a short id, one other character makes another word."""
+    written, id = written.strip().casefold(), id.casefold()
+    is_long = len(id) >= (_SHORTEST_MISSPELT_ID if id.isascii() else _SHORTEST_MISSPELT_ID - 1)
+    return written == id or (is_long and one_typo_apart(written, id))
+
+
 @attrs.frozen(slots=False)
 class Gates:
     """`variables` has the worldbook and the activation of each variable that has either."""
 
     worldbooks: Mapping[str, Activation] = attrs.Factory(dict)
     variables: Mapping[str, tuple[str, Activation]] = attrs.Factory(dict)
+    _unknown: dict[str, Activation] = attrs.field(factory=dict, init=False, eq=False, repr=False)
+
+    def _activation(self, worldbook: str) -> Activation:
+        """An unknown id is open, as that of a deleted book should be. A typo must not open one."""
+        if worldbook == UNPLACED:
+            return CLOSED
+        if worldbook in self.worldbooks:
+            return self.worldbooks[worldbook]
+        if worldbook not in self._unknown:
+            meant = (each for id, each in self.worldbooks.items() if _is_slip(worldbook, id))
+            is_guarded = any(each.mode != "always" for each in meant)
+            self._unknown[worldbook] = CLOSED if is_guarded else Activation()
+        return self._unknown[worldbook]
 
     def is_open(self, worldbook: str, state: State) -> bool:
-        activation = self.worldbooks.get(worldbook)
-        if activation is None or worldbook == UNPLACED:
-            return worldbook != UNPLACED
-        return activation.passes(state, state.memory.worldbooks.get(worldbook))
+        return self._activation(worldbook).passes(state, state.memory.worldbooks.get(worldbook))
 
     def may_open(self, worldbook: str) -> bool:
-        activation = self.worldbooks.get(worldbook, Activation())
-        return worldbook != UNPLACED and activation.mode != "never"
+        return self._activation(worldbook).mode != "never"
 
     def inactive(self, state: State) -> Iterator[str]:
         for id, (worldbook, activation) in self.variables.items():

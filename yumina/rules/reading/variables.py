@@ -6,7 +6,7 @@ from functools import partial
 
 from yumina.files.documents import pointer
 from yumina.files.fields import Fields
-from yumina.rules.activation import Activation, Gates, Mode
+from yumina.rules.activation import CLOSED, Activation, Gates, Mode
 from yumina.rules.conditions import Tests
 from yumina.rules.formula_parser import compile_formula
 from yumina.rules.formulas import Formula, Formulas, in_dependency_order
@@ -23,7 +23,6 @@ from yumina.template.operators import is_text
 
 _OF_VARIABLES: tuple[Mode, ...] = ("always", "manual", "conditions", "greeting")
 _OF_WORLDBOOKS: tuple[Mode, ...] = (*_OF_VARIABLES, "keywords")
-_NEVER = Activation("never")
 
 
 def _variables(root: Fields, declared: Declared) -> Iterator[tuple[str, Fields]]:
@@ -41,7 +40,7 @@ def read_gates(root: Fields, declared: Declared) -> Gates:
         if id in worldbooks:
             fields.fault("id", phrase("the id `{id}` is used twice", id=excerpt(id)))
         if id:
-            worldbooks[id] = activation if is_on and id not in worldbooks else _NEVER
+            worldbooks[id] = activation if is_on and id not in worldbooks else CLOSED
     for entry in root.objects("entries"):
         read_worldbook_id(entry, declared)
     for binding in root.objects("loreUiBindings"):
@@ -70,7 +69,7 @@ def _read_activation(owner: Fields, modes: tuple[Mode, ...], declared: Declared)
     """One that cannot be read stays shut, since what it guards may be a secret."""
     fields = unless_faulty(owner, partial(owner.child, "activation"))
     if fields is None or not fields.data:
-        return _NEVER if fields is None else Activation()
+        return CLOSED if fields is None else Activation()
     mode = unless_faulty(fields, partial(_read_mode, fields, modes))
     if mode == "conditions":
         return Activation(mode, read_conditions(fields, declared))

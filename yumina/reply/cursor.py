@@ -7,6 +7,7 @@ from typing import Any, Literal, NamedTuple
 from yumina.reply.grammars import MARKS
 from yumina.reply.names import Vocabulary
 from yumina.snippets.snippet import Snippet
+from yumina.state.values import Value
 from yumina.syntax.diagnostics import Diagnostic
 from yumina.syntax.grammar import Grammar, Judge
 from yumina.syntax.nodes import Node
@@ -40,6 +41,8 @@ class Cursor:
     growing = False
     offset = 0
     last_piece_end = -1
+    containers: dict[int, tuple[Value, int]] | None = None
+    """Each container that a stream has read and its length, by its offset in the whole."""
     _counted: tuple[int, frozenset[str]] = (0, frozenset())
     _open_at_start: frozenset[str] = frozenset()
 

@@ -86,15 +86,19 @@ def parse_reply(
     It raises only past the size limit. `in_reasoning` says that the prompt opened a reasoning
     block. `fast=False` reads everything with the LALR parser, and gives the same result.
     """
-    vocabulary = find_vocabulary(world, language)
-    found = _scan(Scanner(Cursor(text, vocabulary, fast)), in_reasoning)
+    return read_reply(Cursor(text, find_vocabulary(world, language), fast), in_reasoning)
+
+
+def read_reply(cursor: Cursor, in_reasoning: bool) -> Reply:
+    text, found = cursor.source, _scan(Scanner(cursor), in_reasoning)
     cuts, effects, faults = found.cuts, found.effects, found.diagnostics
-    if (may_miss_writes := found.may_hold_brackets or not (effects or faults)) or faults:
+    may_miss_writes = found.may_hold_brackets or not (effects or faults)
+    if may_miss_writes or faults:
         tiles = _tile(cuts, text) if may_miss_writes else ()
         kept: list[Stretch] = [
             (a, text[a:b], kind) for a, b, kind in tiles if kind == "story" or kind == "echo"
         ]
-        faults = with_near_misses(faults, kept, effects, vocabulary)
+        faults = with_near_misses(faults, kept, effects, cursor.vocabulary)
     reasoning = _join_thoughts(found.thoughts.values()) if found.thoughts else ""
     return Reply(clean_story(text, cuts), reasoning, tuple(effects), tuple(faults), text, cuts)
 

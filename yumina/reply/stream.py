@@ -6,7 +6,7 @@ from functools import lru_cache
 from yumina.reply.cursor import Cursor
 from yumina.reply.events import EffectEvent, Event, ReasoningEvent, RestartEvent, TextEvent
 from yumina.reply.grammars import BRACKETS
-from yumina.reply.parse import Reply, find_vocabulary, parse_reply
+from yumina.reply.parse import Reply, find_vocabulary, read_reply
 from yumina.reply.readers.reasoning import ANY_REASONING
 from yumina.reply.scanner import Scanner
 from yumina.reply.story import GrowingStory, story_parts
@@ -18,7 +18,7 @@ from yumina.syntax.limits import TEXT_LENGTH
 from yumina.syntax.moulds import mould
 
 _TextMould = mould(TextEvent)
-_SHORT, _VERY_LONG = 128, 1024
+_SHORT, _VERY_LONG = 128, 256
 _RESCANS_PER_CHARACTER = 16
 _MAY_END = BRACKETS.MAY_END_VALUE.search
 
@@ -52,7 +52,8 @@ class _Backlog:
     def add(self, chunk: str) -> bool:
         self.size += len(chunk)
         self._budget += _RESCANS_PER_CHARACTER * len(chunk)
-        self._depth += chunk.count(self._left) - chunk.count(self._right)
+        if self._left in chunk or self._right in chunk:
+            self._depth += chunk.count(self._left) - chunk.count(self._right)
         recent, self._last = self._last + chunk, chunk[-1]
         if self._until is not None and not self._until.search(recent):
             return False
@@ -80,7 +81,7 @@ class ReplyStream:
         language: HasReplyTable | None = None,
     ) -> None:
         self._vocabulary = find_vocabulary(world, language)
-        self._world, self._language, self._in_reasoning = world, language, in_reasoning
+        self._in_reasoning = in_reasoning
         self._openers, self._delicate = _special(
             self._vocabulary.left, *self._vocabulary.other_openers
         )
@@ -91,7 +92,8 @@ class ReplyStream:
 
     def _begin(self, story_follows_stray: bool) -> None:
         self._scanner = scanner = Scanner(Cursor("", self._vocabulary))
-        scanner.cursor.growing, scanner.story_follows_stray = True, story_follows_stray
+        scanner.cursor.growing, scanner.cursor.containers = True, {}
+        scanner.story_follows_stray = story_follows_stray
         scanner.open_block = ANY_REASONING if self._in_reasoning else None
         self._backlog = _Backlog(self._vocabulary.syntax.left, self._vocabulary.syntax.right)
         self._given_chunks = self._settled = 0
@@ -127,12 +129,9 @@ class ReplyStream:
             return []
         self._scanner.cursor.growing = False
         events = self._advance(self._take_spaces())
-        self._reply = parse_reply(
-            "".join(self._chunks),
-            self._world,
-            in_reasoning=self._in_reasoning,
-            language=self._language,
-        )
+        whole = Cursor("".join(self._chunks), self._vocabulary)
+        whole.containers = self._scanner.cursor.containers
+        self._reply = read_reply(whole, self._in_reasoning)
         return events
 
     def _take_spaces(self) -> str:
@@ -149,14 +148,15 @@ class ReplyStream:
             )
         if not chunk:
             return []
+        if self._backlog.size:  # then no spaces are held
+            return self._advance("") if self._backlog.add(chunk) else []
         spaces = self._take_spaces()
-        scanner, backlog = self._scanner, self._backlog
-        is_idle = not backlog.size and scanner.open_block is None and not self._story_after_stray
+        is_idle = self._scanner.open_block is None and not self._story_after_stray
         if is_idle and self._openers.isdisjoint(chunk):
             text = self._story.add([spaces + chunk])
             self._spaces = self._story.release_spaces()
             return [TextEvent(text)] if text else []
-        return self._advance(spaces) if backlog.add(chunk) else []
+        return self._advance(spaces) if self._backlog.add(chunk) else []
 
     def _advance(self, spaces: str) -> list[Event]:
         scanner, cursor = self._scanner, self._scanner.cursor

@@ -195,7 +195,7 @@ def _take_clauses(cursor: Cursor, found: Any, plan: _Plan, findings: Findings) -
                     return 0
                 value, written, end = operand_value(own[0]), None, own[1] - 1
                 last = found.end() + len(source[found.end() : end].rstrip())
-            elif container := read_container(source, found.start(operand)):
+            elif container := read_container(cursor, found.start(operand)):
                 value, end = container
                 written, last = None, end
                 if make is not _PUSH and vocabulary.signed_member(

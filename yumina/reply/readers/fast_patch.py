@@ -46,7 +46,7 @@ def take_patch_block(cursor: Cursor, start: int, findings: Findings) -> int:
             path, has_prefix = vocabulary.pointer(found[pointer][1:-1], None)
             if read is not None:
                 given = read(found[operand])
-            elif container := read_container(source, found.start(operand)):
+            elif container := read_container(cursor, found.start(operand)):
                 given, end = container
             else:
                 return 0

@@ -8,6 +8,7 @@ from functools import cache
 from typing import Any, NoReturn
 
 from yumina.files.documents import is_deeper
+from yumina.reply.cursor import Cursor
 from yumina.reply.grammars import VALUES
 from yumina.snippets.literals import reader_for
 from yumina.state.values import FrozenDict, FrozenList, Value, freeze
@@ -18,8 +19,17 @@ from yumina.syntax.unroll import Route, Stride, Unrolled
 _WINDOW = 4096
 
 
-def read_container(source: str, start: int) -> tuple[Value, int] | None:
+def read_container(cursor: Cursor, start: int) -> tuple[Value, int] | None:
     """The container at `start`, and where it ends."""
+    known, place = cursor.containers, start + cursor.offset
+    if known is None:
+        return _read(cursor.source, start)
+    if place not in known and (found := _read(cursor.source, start)):
+        known[place] = found[0], found[1] - start
+    return (known[place][0], start + known[place][1]) if place in known else None
+
+
+def _read(source: str, start: int) -> tuple[Value, int] | None:
     may_be_strict = source[start + 1 : start + 2] in _AFTER_STRICT_OPENER
     found = _read_strict(source, start) if may_be_strict else None
     if found is None:

@@ -155,7 +155,7 @@ class PatchReader:
         """Where to go on, and whether the object did not parse."""
         cursor, is_fresh = self._cursor, start >= self._failed_until
         is_fast = cursor.is_fast and not cursor.vocabulary.table.passes  # a pass needs each span
-        found = read_container(self._source, start) if is_fast and is_fresh else None
+        found = read_container(cursor, start) if is_fast and is_fresh else None
         if found is not None:
             self.add(Literal(found[0], start=start, end=found[1]))
             if not self._lacks_spelling(start):

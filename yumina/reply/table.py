@@ -114,7 +114,7 @@ class ReplyTable:
 
     @cached_property
     def delimiter_texts(self) -> tuple[str, ...]:
-        return tuple({each.text for group in self.delimiters.values() for each in group})
+        return tuple(sorted({each.text for group in self.delimiters.values() for each in group}))
 
     @cached_property
     def mark_starts(self) -> str:

@@ -16,6 +16,7 @@ _WRAPPINGS = (
     *(("**{}**", " "), ("*{}*", " "), ("`{}`", " ")),
     *(("- {}", "\n"), ("1. {}", "\n"), ("> {}", "\n"), ("```\n{}\n```", "\n")),
 )
+_NESTED = ([1], "a]b", "a］b", "\t")
 _DRESSINGS = ("\\[{}: {}\\]", "［{}：{}］", "[**{}**: {}]", "[`{}: {}`]", "[{}: *{}*]")
 _BROKEN = ('set "the "old" mill"', "-5 (a bruise)", 'merge {"a": }', 'add "five"')
 
@@ -39,7 +40,7 @@ def _plain_change(pen: Pen, pushes: bool = False) -> tuple[Piece, str, str]:
     """A directive such as `[hp: -5]` or `[bag: push [1]]`, with its path and its action."""
     kinds = (effects.Push,) if pushes else (effects.Add, effects.Subtract)
     effect = choose_write(Pen(pen.scene, pen.dice, is_free=False), kinds)
-    effect = effects.Push(effect.path, [1]) if pushes else effect
+    effect = effects.Push(effect.path, pen.dice.pick(_NESTED)) if pushes else effect
     plain = Pen(pen.scene, Dice.replaying(), is_free=False)
     piece = bracket(plain, [action_of(plain, effect)])
     path, _, action = piece.text[1:-1].partition(": ")
@@ -49,7 +50,8 @@ def _plain_change(pen: Pen, pushes: bool = False) -> tuple[Piece, str, str]:
 def dressed(pen: Pen) -> Piece:
     if pen.dice.one_in(6):
         piece = _plain_change(pen, pushes=True)[0]
-        return attrs.evolve(piece, text=f"\\{piece.text[:-1]}\\]", room=" ")
+        text = pen.dice.pick(("\\[{}\\]", "［{}］")).format(piece.text[1:-1])
+        return attrs.evolve(piece, text=text, room=" ")
     piece, path, action = _plain_change(pen)
     if pen.dice.one_in(5):
         dashed = action.replace("-", sample(pen.dice, BRACKETS.LONG_DASH.pattern))

@@ -1,6 +1,7 @@
 """The playground, as a real process in a real browser. The tests start it the same way."""
 
 import json
+import os
 import re
 import shutil
 import statistics
@@ -35,9 +36,11 @@ WATCH = """() => {
 def chromium():
     from playwright.sync_api import sync_playwright
 
-    with sync_playwright() as playwright:
+    with tempfile.TemporaryDirectory() as folder, sync_playwright() as playwright:
         yield playwright.chromium.launch(
-            executable_path=CHROMIUM, args=["--disable-background-networking"]
+            executable_path=CHROMIUM,
+            args=["--disable-background-networking"],
+            env=os.environ | {"XDG_CACHE_HOME": folder, "XDG_CONFIG_HOME": folder},
         )
 
 

@@ -19,7 +19,7 @@ ENVIRONMENT = {
         if k not in ("LANGUAGE", "LC_ALL", "LC_MESSAGES", "FORCE_COLOR")
     },
     "LANG": "C.UTF-8",
-    "XDG_CACHE_HOME": str(ROOT / ".pytest_cache"),
+    "XDG_CACHE_HOME": str(ROOT / ".pytest_cache"),  # where the command line keeps parser tables
     "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}",
 }
 

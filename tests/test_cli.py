@@ -123,7 +123,11 @@ def test_a_closed_pipe_is_no_error_message(options):
     reader, writer = os.pipe()
     os.close(reader)
     done = subprocess.run(
-        [*YUMINA, "parse", *options], input=b'"a"\n' * 9999, stdout=writer, stderr=subprocess.PIPE
+        [*YUMINA, "parse", *options],
+        input=b'"a"\n' * 9999,
+        stdout=writer,
+        stderr=subprocess.PIPE,
+        env=ENVIRONMENT,
     )
     os.close(writer)
     assert done.stderr == b""

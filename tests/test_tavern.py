@@ -13,7 +13,7 @@ from yumina_tavern.dice import Clamp, Roll
 from yumina_tavern.scenes import Scene
 
 import yumina
-from tests.conftest import LIGHTHOUSE, ROOT, cli, codes, library_text, underlined
+from tests.conftest import ENVIRONMENT, LIGHTHOUSE, ROOT, cli, codes, library_text, underlined
 from yumina import testing
 from yumina.editor.completion import Completer
 from yumina.editor.regions import regions
@@ -51,7 +51,9 @@ def test_each_extension_is_short_and_uses_only_public_names():
 def test_it_installs_and_the_command_line_loads_it(tmp_path):
     copy = shutil.copytree(PACKAGE, tmp_path / "source")
     install = ["install", "--no-deps", "--no-build-isolation", "--no-index", "--target"]
-    subprocess.run([sys.executable, "-m", "pip", *install, tmp_path / "site", copy], check=True)
+    command = [sys.executable, "-m", "pip", *install, tmp_path / "site", copy]
+    # pip runs other tools to learn their versions, and some of them write into the home folder.
+    subprocess.run(command, check=True, env=ENVIRONMENT | {"HOME": str(tmp_path)})
     options = "--language", "yumina_tavern:language", "--world", LIGHTHOUSE / "world.json"
     out, _ = cli("parse", "--json", *options, stdin=REPLY, PYTHONPATH=str(tmp_path / "site"))
     ops = [effect["op"] for effect in json.loads(out)["effects"]]

@@ -135,6 +135,8 @@ def test_editing_playing_on_and_saving(start, files):
     author.open("Library")
     author.replace("quarrel | angry", "")
     author.page.keyboard.type("passes | typed fast")
+    # The editor undoes the edits of half a second together, unless the cursor moved between them.
+    author.page.keyboard.press("ArrowLeft")
     expect(other.see(".cm-content")).to_contain_text('"passes | typed fast"')
     other.page.close()
     author.open("Play")

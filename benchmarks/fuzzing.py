@@ -6,7 +6,7 @@ import sys
 from pathlib import Path
 
 from benchmarks.race import Row
-from benchmarks.tools import YUMINA
+from benchmarks.tools import YUMINA, empty_cache
 
 ALLOWED_SECONDS = 30
 EXAMPLES = Path(__file__).parent.parent / "examples"
@@ -25,6 +25,9 @@ def fuzzing(rng):
     for profile in ("documented", "models"):
         command = [*YUMINA, "fuzz", "--command", "node regex-parser.js", "--profile", profile]
         command += ["--json", f"--seed={rng.randrange(10**6)}"]
-        output = subprocess.check_output([sys.executable, "-c", MEASURE, *command], cwd=EXAMPLES)
+        with empty_cache() as environment:
+            output = subprocess.check_output(
+                [sys.executable, "-c", MEASURE, *command], cwd=EXAMPLES, env=environment
+            )
         seconds, peak = json.loads(output)
         yield Row(f"fuzz --command, 500 {profile} cases / 30 s", seconds, ALLOWED_SECONDS, peak, 1)

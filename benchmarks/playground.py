@@ -13,7 +13,7 @@ from pathlib import Path
 
 from benchmarks import workloads
 from benchmarks.race import Row
-from benchmarks.tools import YUMINA
+from benchmarks.tools import YUMINA, empty_cache, resident_peak
 
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
 LIMIT_SECONDS = 0.3
@@ -66,7 +66,11 @@ def playground(rng):
         text = json.dumps(data, ensure_ascii=False, indent=2)
         library.write_text(text, encoding="utf-8")
         with (
-            served(world, "--injections", library, "--lang", "en") as (process, url),
+            empty_cache() as environment,
+            served(world, "--injections", library, "--lang", "en", env=environment) as (
+                process,
+                url,
+            ),
             chromium() as browser,
         ):
             page = browser.new_page(viewport={"width": 1366, "height": 768})
@@ -74,7 +78,7 @@ def playground(rng):
             page.get_by_role("button", name="Library", exact=True).click()
             entries = rng.sample(range(2000), 21)
             seconds = [_misspell(page, text.index(f"gold > {n}}}}}") + 4) for n in entries]
-            peak = _resident_peak(process)
+            peak = resident_peak(process)
     name = "keystroke to underline in the browser, 2,000 entries"
     yield Row(f"median {name} / 300 ms", statistics.median(seconds), LIMIT_SECONDS, peak, 1)
     yield Row(f"worst {name} / 300 ms", max(seconds), LIMIT_SECONDS, peak, None)
@@ -96,8 +100,3 @@ def _misspell(page, offset):
     seconds = page.evaluate("window.underlined")
     page.keyboard.press("Backspace")
     return seconds
-
-
-def _resident_peak(process):
-    status = Path(f"/proc/{process.pid}/status")
-    return int(re.search(r"VmHWM:\s*(\d+)", status.read_text())[1]) * 1024 if status.exists() else 0

@@ -2,10 +2,12 @@
 
 import json
 import os
+import re
 import subprocess
 import sys
 import tempfile
 import time
+from contextlib import ExitStack, contextmanager, nullcontext
 from pathlib import Path
 
 from benchmarks import workloads
@@ -29,16 +31,31 @@ print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).
 """
 
 
-def race_processes(name, target, ours, peer, rounds):
+@contextmanager
+def empty_cache():
+    """An environment in which a child process keeps its parser tables in a new folder."""
     environment = {k: v for k, v in os.environ.items() if k != "PYTHONDONTWRITEBYTECODE"}
+    with tempfile.TemporaryDirectory() as folder:
+        yield environment | {"XDG_CACHE_HOME": folder}
+
+
+def resident_peak(process):
+    status = Path(f"/proc/{process.pid}/status")
+    return int(re.search(r"VmHWM:\s*(\d+)", status.read_text())[1]) * 1024 if status.exists() else 0
+
+
+def race_processes(name, target, ours, peer, rounds, first_time=False):
+    """The best round of each side. Rounds share their parser tables, unless `first_time`."""
 
     def measure(command):
-        output = subprocess.check_output(
-            [sys.executable, "-c", MEASURE, *map(str, command)], env=environment
-        )
+        with empty_cache() if first_time else nullcontext(shared) as environment:
+            output = subprocess.check_output(
+                [sys.executable, "-c", MEASURE, *map(str, command)], env=environment
+            )
         return tuple(map(float, output.split()))
 
-    results = [(measure(ours), measure(peer)) for _ in range(rounds)]
+    with empty_cache() as shared:
+        results = [(measure(ours), measure(peer)) for _ in range(rounds)]
     (seconds, peak), (peer_seconds, _) = (min(side) for side in zip(*results, strict=True))
     return Row(name, seconds, peer_seconds, int(peak), target)
 
@@ -59,15 +76,18 @@ def cli(rng):
         ]
         varied.write_text("\n".join(replies), encoding="utf-8")
         demo = Path(__file__).parent.parent / "examples" / "lighthouse-en"
+        game = [demo / "world.json", demo / "chat.json"]
         for name, arguments in (
             ("parse", [reply]),
             ("parse --world", [reply, "--world", world]),
             ("parse --world, every syntax", [varied, "--world", world]),
-            ("run", [demo / "world.json", demo / "chat.json"]),
+            ("run", game),
         ):
             command = [*YUMINA, name.split()[0], *arguments]
             name = f"yumina {name} / importing lark, attrs and click"
             yield race_processes(name, 1 / 3, command, imports, 9)
+        name = "yumina run, first time / importing lark, attrs and click"
+        yield race_processes(name, None, [*YUMINA, "run", *game], imports, 9, first_time=True)
         for count in (1000, 100_000):
             with log.open("w", encoding="utf-8") as file:
                 file.writelines(
@@ -82,8 +102,10 @@ def cli(rng):
 
 class Editor:
     def __init__(self):
+        self.cleanup = ExitStack()
+        environment = self.cleanup.enter_context(empty_cache())
         self.server = subprocess.Popen(
-            [*YUMINA, "lsp"], stdin=subprocess.PIPE, stdout=subprocess.PIPE
+            [*YUMINA, "lsp"], stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=environment
         )
         self.exchange("initialize", {"capabilities": {}}, id=1)
 
@@ -100,11 +122,12 @@ class Editor:
         return time.perf_counter() - start
 
     def close(self):
-        status = Path(f"/proc/{self.server.pid}/status")
-        lines = status.read_text().splitlines() if status.exists() else []
+        """End the server, and return its peak."""
+        peak = resident_peak(self.server)
         self.server.kill()
         self.server.communicate()
-        return next((int(line.split()[1]) * 1024 for line in lines if line.startswith("VmHWM")), 0)
+        self.cleanup.close()
+        return peak
 
 
 def lsp(rng):

@@ -188,7 +188,8 @@ def test_when_takes_the_first_case_that_fits(subject, cases):
     fitting = (n for n, case in enumerate(cases) if equal(VARIABLES[subject], LITERALS[case]))
     context = yumina.Context(state=yumina.State.from_values(VARIABLES))
     template = yumina.compile_template(source)
-    assert template.render(context) == template.render(context) == str(next(fitting, "none"))
+    rendered = {template.render(context) for _ in range(WALKS + 1)}  # the last as generated code
+    assert rendered == {str(next(fitting, "none"))}
 
 
 @given(st.integers(-9, 9), st.integers(-9, 9).filter(bool), st.sampled_from([1, 2, 10]))

@@ -9,6 +9,7 @@ import pytest
 
 import yumina
 from yumina import testing
+from yumina.template.renderer import WALKS
 
 HERE = Path(__file__).parent / "cases"
 NOW = datetime(2026, 3, 23, 14, 30, tzinfo=timezone(timedelta(hours=8)))
@@ -97,7 +98,7 @@ def check_template(case):
         expect_diagnostics(case, error.diagnostics, source)
         return
     expect("refused", False, case.get("refused", False))
-    for _ in ("walked", "generated"):
+    for _ in range(WALKS + 1):  # the last runs as generated code
         found = list(template.diagnostics)
         text = template.render(context_of(case), report=found.append)
         expect("text", text, text if text in case.get("one_of", []) else case.get("text"))

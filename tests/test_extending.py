@@ -1,3 +1,4 @@
+import itertools
 import math
 import pickle
 from pathlib import PurePath
@@ -9,6 +10,7 @@ import yumina
 from examples.extension import Divide, Image, Speaker, language
 from tests.conftest import ROOT, WORLD, cli, cli_json, codes, faults_of, underlined
 from yumina import testing
+from yumina.template.renderer import WALKS
 
 EXTENDED = yumina.World.from_json(WORLD.source, language)
 SOURCE = 'A [health: Divide 4] [image: harbour] [speaker: "Mira Vale", calm] B'
@@ -139,12 +141,13 @@ def test_an_effect_that_is_not_json_is_read_again_from_its_reply():
 
 
 def test_a_host_s_macro_is_never_folded():
-    count = iter(range(9))
+    count = itertools.count()
     counting = yumina.Language(
         macros={"n": lambda context: next(count)}, functions={"f": lambda: next(count)}
     )
-    template = yumina.compile_template("{{n}}{{expr n + 0}}{{expr f()}}", language=counting)
-    assert (template.render(), template.render()) == ("012", "345")
+    template = yumina.compile_template("{{n}} {{expr n + 0}} {{expr f()}}", language=counting)
+    for n in range(0, 3 * (WALKS + 2), 3):  # the last two run as generated code
+        assert template.render() == f"{n} {n + 1} {n + 2}"
 
 
 @pytest.mark.parametrize(

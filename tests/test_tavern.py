@@ -27,7 +27,7 @@ REPLY = f"In. [hp: clamp 0..50] [gold: roll 2d6+1, hp: -1] [scene: tavern fade 2
 
 
 def render(source, world=GAME, **values):
-    """The text and the faults' codes. A second render runs generated code, and must agree."""
+    """The text and the faults' codes. Later renders run generated code, and must agree."""
     template, found = yumina.compile_template(source, language=world.language), []
     state = world.initial_state()
     context = world.context(state=attrs.evolve(state, variables={**state.variables, **values}))

@@ -103,16 +103,16 @@ def test_choosing_a_greeting():
 
 def test_a_retry_rolls_the_same_and_the_next_turn_does_not():
     chat = yumina.Chat(
-        world_of(entries=[{"content": "{{roll::1d1000000}} {{turnCount}}", "alwaysSend": True}]),
+        world_of(entries=[{"content": "{{roll::1d1000000}}", "alwaysSend": True}]),
         seed=1,
     )
     chat.say("a")
-    first = chat.prompt()
+    _, roll = contents(chat)
     chat.receive("b")
     chat.rewind()
-    assert chat.prompt() == first
+    assert contents(chat) == ["a", roll]
     chat.say("c")
-    assert contents(chat)[0].split() != [first[0]["content"].split()[0], "2"]
+    assert int(contents(chat)[-1]) != int(roll)
 
 
 def test_a_short_prompt_still_lets_conditions_see_their_window():

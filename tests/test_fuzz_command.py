@@ -168,13 +168,13 @@ def test_a_missing_extra_is_named(clone):
 
 
 @pytest.mark.parametrize(
-    "options",
+    ("options", "cause"),
     [
-        ["--text-only"],
-        ["--command", "x", "--export", "y"],
-        ["--command", "x", "--conformance", "--world", WORLD],
-        ["--world", "world.json", "--export", "./world.json"],
+        (["--text-only"], "need --command"),
+        (["--command", "x", "--export", "y"], "not both"),
+        (["--command", "x", "--conformance", "--world", WORLD], "their own worlds"),
+        (["--world", "world.json", "--export", "./world.json"], "overwrite the world"),
     ],
 )
-def test_wrong_usage_is_refused(options, clone):
-    assert "Error" in cli("fuzz", *options, status=2)[1]
+def test_wrong_usage_is_refused(options, cause, clone):
+    assert cause in cli("fuzz", *options, status=2)[1]

@@ -75,7 +75,10 @@ def test_fixing_gives_the_data_that_was_meant_or_changes_nothing(words):
         text = json.dumps(data, indent=rng.choice([None, 2]))
         typed = re.sub(r'"(?:[^"\\]|\\.)*"|[,:]', mistype, text)
         fixed, count = fix_text(typed, slips)
-        assert json.loads(fixed) == data if count else words is not PLAIN, typed
+        if count:
+            assert json.loads(fixed) == data, typed
+        else:
+            assert words is not PLAIN and fixed == typed, typed
 
 
 def test_a_lost_mark_never_leads_to_a_fix_that_changes_the_data():

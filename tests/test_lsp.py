@@ -111,7 +111,7 @@ async def editing(folder, encoding="utf-16", options=None, arguments=(), locale=
     editor.legend = started.capabilities.semantic_tokens_provider.legend.token_types
     try:
         yield editor
-        assert client.messages == [] or options
+        assert client.messages == []
     finally:
         await client.shutdown_session()
         await client.stop()

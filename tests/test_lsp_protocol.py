@@ -1,5 +1,6 @@
 """The language server's manners, tried with raw messages."""
 
+import http.client
 import json
 import subprocess
 import sys
@@ -24,8 +25,9 @@ class Client:
         )
 
     def read(self):
-        headers = list(iter(self.process.stdout.readline, b"\r\n"))
-        return json.loads(self.process.stdout.read(int(headers[0].split()[1])))
+        headers = http.client.parse_headers(self.process.stdout)
+        assert headers, "the server has ended"
+        return json.loads(self.process.stdout.read(int(headers["Content-Length"])))
 
     def start(self, **params):
         self.send("initialize", {"capabilities": {}, **params}, id=0)

@@ -1,8 +1,12 @@
+"""What many test files share: two worlds, the command line, and builders of small inputs."""
+
 import json
 import os
 import shutil
+import struct
 import subprocess
 import sys
+import zlib
 from pathlib import Path
 
 import pytest
@@ -11,7 +15,12 @@ import yumina
 
 ROOT = Path(__file__).parent.parent
 LIGHTHOUSE = ROOT / "examples" / "lighthouse"
+GAME = yumina.World.load(LIGHTHOUSE / "world.json")
+"""The example game, in Chinese."""
 WORLD = yumina.World.load(ROOT / "tests" / "cases" / "world.json")
+"""The default world of the conformance cases."""
+GOLD = {"id": "gold", "type": "number"}
+YUMINA = [sys.executable, "-m", "yumina"]
 ENVIRONMENT = {
     **{
         k: v
@@ -26,7 +35,7 @@ ENVIRONMENT = {
 
 def cli(*arguments, stdin=b"", status=0, **environment):
     """Run the real command, and return its standard output and standard error."""
-    command = [sys.executable, "-m", "yumina", *map(str, arguments)]
+    command = [*YUMINA, *map(str, arguments)]
     data = stdin.encode() if isinstance(stdin, str) else stdin
     done = subprocess.run(command, input=data, capture_output=True, env=ENVIRONMENT | environment)
     out, errors = done.stdout.decode(), done.stderr.decode()
@@ -52,6 +61,33 @@ def library_of(*entries):
 
 def world_of(*variables, language=None, **fields):
     return yumina.World.from_json(json.dumps({"variables": variables, **fields}), language)
+
+
+def picture(*texts):
+    """A PNG of one pixel, with these `tEXt` chunks."""
+
+    def chunk(kind, data):
+        return (
+            struct.pack(">I", len(data)) + kind + data + struct.pack(">I", zlib.crc32(kind + data))
+        )
+
+    header = chunk(b"IHDR", struct.pack(">IIBBBBB", 1, 1, 8, 0, 0, 0, 0))
+    pixels = chunk(b"IDAT", zlib.compress(b"\0\0"))
+    notes = b"".join(chunk(b"tEXt", text) for text in texts)
+    return b"\x89PNG\r\n\x1a\n" + header + pixels + notes + chunk(b"IEND", b"")
+
+
+def said(*texts):
+    return yumina.Context(messages=[yumina.Message("user", text) for text in texts])
+
+
+def sent(chat):
+    """All the text of the next prompt."""
+    return "\n".join(message["content"] for message in chat.prompt())
+
+
+def reloaded(chat, world=None):
+    return yumina.Chat.from_dict(json.loads(json.dumps(chat.to_dict())), world or chat.world)
 
 
 def faults_of(load, *arguments, **options):

@@ -6,7 +6,7 @@ from itertools import pairwise
 import pytest
 
 import yumina
-from tests.conftest import LIGHTHOUSE, codes, faults_of, library_of, world_of
+from tests.conftest import LIGHTHOUSE, codes, faults_of, library_of, reloaded, world_of
 
 HP = {"id": "hp", "type": "number", "defaultValue": 50}
 LORE = [
@@ -107,7 +107,7 @@ def test_what_is_left_out_can_be_summarized_saved_and_rewound():
     assert seen == messages[: len(seen)] and len(seen) > 80
     assert f"Through {seen[-1].number} {{{{hp}}}} &lt;/game-note>" in prompt[1]["content"]
     assert flat(prompt).count("Through") == 1 and seen[-1].text not in flat(chat.prompt())
-    assert yumina.Chat.from_dict(chat.to_dict(), WORLD).prompt(budget=2000) == prompt
+    assert reloaded(chat, WORLD).prompt(budget=2000) == prompt
     chat.rewind(len(chat.turns) - 4)
     assert (chat.summary, chat.left_out()) == ("", ())
 

@@ -4,14 +4,13 @@ import pytest
 
 import yumina
 from tests.conftest import (
-    LIGHTHOUSE,
+    GAME,
     WORLD,
     library_of,
     underlined,
     world_of,
 )
 
-GAME = yumina.World.load(LIGHTHOUSE / "world.json")
 HP = {"id": "hp", "type": "number", "defaultValue": 5, "internal": True}
 
 

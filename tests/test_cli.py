@@ -2,16 +2,14 @@ import json
 import os
 import pty
 import subprocess
-import sys
 
 import pytest
 from rich.cells import cell_len
 
 import yumina
-from tests.conftest import ENVIRONMENT, LIGHTHOUSE, cli, cli_json, library_text
+from tests.conftest import ENVIRONMENT, LIGHTHOUSE, YUMINA, cli, cli_json, library_text
 
 WORLD, CHAT, LIBRARY = (LIGHTHOUSE / f"{name}.json" for name in ("world", "chat", "injections"))
-YUMINA = [sys.executable, "-m", "yumina"]
 ODD_TEXT = "a\x1b[2J\0\x9b\r\u202e\ud800"
 
 

@@ -4,7 +4,6 @@ import json
 import os
 import random
 import re
-import runpy
 from collections import Counter
 from functools import cache
 
@@ -14,15 +13,16 @@ import yumina_tavern
 from llguidance import LLMatcher, LLTokenizer, TokenizerWrapper, grammar_from
 
 import yumina
-from tests.conftest import LIGHTHOUSE, ROOT, WORLD, cli, faults_of, world_of
+from examples.extension import language as example_language
+from tests.conftest import GAME, LIGHTHOUSE, ROOT, WORLD, cli, faults_of, world_of
 from yumina.chat.guide import directive_guide
 from yumina.decoding.regexes import characters
+from yumina.fuzzing.cases import conformance_cases
 from yumina.state.effects import BUILT_IN
 from yumina.syntax.grammar import COMMON
 
 BYTES = LLTokenizer("byte")
 FORMATS = ("lark", "gbnf")
-EXTENSION = runpy.run_path(str(ROOT / "examples" / "extension.py"))["language"]
 
 
 @attrs.frozen
@@ -93,8 +93,10 @@ def odd_world(language=None):
 
 
 WORLDS = {
-    "lighthouse": lambda: yumina.World.load(LIGHTHOUSE / "world.json"),
-    "english": lambda: yumina.World.load(ROOT / "examples/lighthouse-en/world.json", EXTENSION),
+    "lighthouse": lambda: GAME,
+    "english": lambda: yumina.World.load(
+        ROOT / "examples/lighthouse-en/world.json", example_language
+    ),
     "tavern": lambda: attrs.evolve(WORLD, language=yumina_tavern.language),
     "odd": odd_world,
     "odd language": lambda: odd_world(ODD_LANGUAGE),
@@ -345,11 +347,7 @@ def test_not_admitted(name, text):
 
 
 def test_what_is_admitted_of_the_conformance_cases_has_no_fault():
-    paths = (ROOT / "tests" / "cases").glob("*.jsonl")
-    lines = (
-        line for path in paths for line in path.read_text(encoding="utf-8").split("\n") if line
-    )
-    replies = [case["reply"] for case in map(json.loads, lines) if "reply" in case]
+    replies = [case["reply"] for case, _ in conformance_cases()]
     matcher = matcher_for(WORLD)
     admitted = [reply for reply in replies if admits(matcher, reply)]
     assert 50 < len(admitted) < len(replies)

@@ -11,7 +11,16 @@ import tomllib
 import pytest
 
 import yumina
-from tests.conftest import ENVIRONMENT, LIGHTHOUSE, ROOT, codes, library_of, library_text, relay
+from tests.conftest import (
+    ENVIRONMENT,
+    LIGHTHOUSE,
+    ROOT,
+    codes,
+    library_of,
+    library_text,
+    relay,
+    said,
+)
 from yumina.template.standard import STANDARD_TABLE
 
 PAGES = [*sorted(ROOT.glob("*.md")), *sorted((ROOT / "docs").glob("*.md"))]
@@ -134,7 +143,7 @@ def test_every_macro_and_function_has_an_example():
 @pytest.mark.parametrize(("condition", "message", "holds"), rows("injections.md", "Condition"))
 def test_conditions(condition, message, holds):
     library = library_of({"conditionType": "plainText", "condition": condition})
-    fired = library.evaluate(yumina.Context(messages=[yumina.Message("user", message)]))
+    fired = library.evaluate(said(message))
     assert bool(fired) == (holds == "yes")
 
 

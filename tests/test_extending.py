@@ -8,7 +8,7 @@ import pytest
 
 import yumina
 from examples.extension import Divide, Image, Speaker, language
-from tests.conftest import ROOT, WORLD, cli, cli_json, codes, faults_of, underlined
+from tests.conftest import ROOT, WORLD, cli, cli_json, codes, faults_of, reloaded, underlined
 from yumina import testing
 from yumina.template.renderer import WALKS
 
@@ -65,7 +65,7 @@ def test_a_save_holds_an_extension_s_effects_and_opens_without_it():
         yumina.Chat.from_dict(chat.to_dict(), pickle.loads(pickle.dumps(EXTENDED))).turns
         == chat.turns
     )
-    assert yumina.Chat.from_dict(chat.to_dict(), WORLD).state == chat.state
+    assert reloaded(chat, WORLD).state == chat.state
 
 
 @attrs.frozen
@@ -136,7 +136,7 @@ def test_an_effect_that_is_not_json_is_read_again_from_its_reply():
     chat = yumina.Chat(yumina.World.from_json(WORLD.source, ODD))
     turn = chat.receive('[clip: "a/b.mp4" {loop: true}]')
     assert turn.effects == (Clip("a/b.mp4", {"loop": True}),)
-    assert yumina.Chat.from_dict(chat.to_dict(), chat.world).turns == (turn,)
+    assert reloaded(chat).turns == (turn,)
     assert ODD.tags[0].spell(["a", {"k": [1]}]) == '[clip: "a" {"k": [1]}]'
 
 
@@ -248,4 +248,4 @@ def test_a_pass_reports_a_patch_s_value_at_its_own_place():
 
     source = '<JSONPatch>[{"op": "delta", "path": "/gold", "value": 6}]</JSONPatch>'
     reply = yumina.parse_reply(source, language=yumina.Language(passes=[Doubt]))
-    assert [source[d.span.start : d.span.end] for d in reply.diagnostics] == ["6"]
+    assert underlined(reply.diagnostics, source) == ["6"]

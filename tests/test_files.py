@@ -5,13 +5,12 @@ import json
 import pytest
 
 import yumina
-from tests.conftest import LIGHTHOUSE, cli, cli_json, codes, faults_of, underlined, world_of
+from tests.conftest import GAME, LIGHTHOUSE, cli, cli_json, codes, faults_of, underlined, world_of
 from yumina.chat.replay import replay_chat
 from yumina.files.text import read_text
 from yumina.formats.chat_file import read_chat
 from yumina.syntax.suggestions import nearest
 
-GAME = yumina.World.load(LIGHTHOUSE / "world.json")
 LOADERS = {
     "world": yumina.World.load,
     "injections": yumina.InjectionLibrary.load,

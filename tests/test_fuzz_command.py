@@ -9,7 +9,7 @@ import sys
 import pytest
 
 from tests import test_cases
-from tests.conftest import ENVIRONMENT, LIGHTHOUSE, ROOT, cli, cli_json
+from tests.conftest import ENVIRONMENT, LIGHTHOUSE, ROOT, YUMINA, cli, cli_json
 
 WORLD = LIGHTHOUSE / "world.json"
 OURS = """
@@ -156,7 +156,7 @@ def test_with_no_command_it_finds_the_faults_of_a_language(clone):
 
 def test_progress_is_shown_on_a_terminal(tmp_path):
     ours, theirs = os.openpty()
-    command = [sys.executable, "-m", "yumina", "fuzz", "--export", tmp_path / "a", "--count", "3"]
+    command = [*YUMINA, "fuzz", "--export", tmp_path / "a", "--count", "3"]
     subprocess.run(command, stderr=theirs, env=ENVIRONMENT, check=True, cwd=ROOT)
     assert "3/3" in os.read(ours, 4096).decode()
     os.close(ours), os.close(theirs)

@@ -6,7 +6,7 @@ import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import yumina
-from tests.conftest import ENVIRONMENT, LIGHTHOUSE, ROOT
+from tests.conftest import ENVIRONMENT, GAME, LIGHTHOUSE, ROOT
 
 REPLIES = [
     ["<thi", "nk>hm</think>你滑", "倒了。\x1b [h", "p: -1", "0", "]"],
@@ -71,7 +71,7 @@ def test_the_example_streams_regenerates_and_saves(tmp_path):
     assert re.search(r"你滑倒了。\n\(The reply was cut off.*\n  hp: 100 → 90\n", output)
     assert output.endswith("你站稳了。 风停了。\n  gold: 30 → 35\n")
     assert server.requests[0] == server.requests[1] == server.requests[2]
-    chat = yumina.Chat.load(tmp_path / "game.json", yumina.World.load(LIGHTHOUSE / "world.json"))
+    chat = yumina.Chat.load(tmp_path / "game.json", GAME)
     assert (len(chat.turns), chat.state.variables["hp"], chat.state.variables["gold"]) == (
         3,
         100,

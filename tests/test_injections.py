@@ -6,7 +6,7 @@ import jsonschema
 import pytest
 
 import yumina
-from tests.conftest import codes, faults_of, library_of, library_text, underlined
+from tests.conftest import codes, faults_of, library_of, library_text, said, underlined
 
 SCHEMA = json.loads(files("yumina.injection").joinpath("library.schema.json").read_text())
 ODD_VALUES = [
@@ -36,10 +36,6 @@ def plain(condition, **fields):
 
 def regex(condition, **fields):
     return {"conditionType": "regex", "condition": condition, **fields}
-
-
-def said(*texts):
-    return yumina.Context(messages=[yumina.Message("user", text) for text in texts])
 
 
 def variations(valid):

@@ -3,7 +3,7 @@
 import pytest
 
 import yumina
-from tests.conftest import codes, library_of, underlined, world_of
+from tests.conftest import codes, library_of, said, underlined, world_of
 
 
 def is_sent(keyword, message, **fields):
@@ -65,7 +65,7 @@ def test_what_javascript_refuses_is_refused_at_its_place(keyword, at):
 )
 def test_javascript_s_escapes_work_in_an_injection(condition, message):
     library = library_of({"conditionType": "regex", "condition": condition})
-    assert len(library.evaluate(yumina.Context(messages=[yumina.Message("user", message)]))) == 1
+    assert len(library.evaluate(said(message))) == 1
 
 
 @pytest.mark.parametrize(

@@ -10,7 +10,7 @@ from tests.conftest import ROOT
 
 PRELUDE = """
 import json, yumina
-from tests.conftest import WORLD, library_of
+from tests.conftest import WORLD, library_of, said
 BIG = "x" * 8_000_001
 
 def codes(run):
@@ -23,9 +23,6 @@ def render(source, **values):
     template, found = yumina.compile_template(source), []
     template.render(yumina.Context(state=yumina.State.from_values(values)), found.append)
     return [*template.diagnostics, *found]
-
-def said(text):
-    return yumina.Context(messages=[yumina.Message("user", text)])
 
 def regexes(patterns, text="a", template="x"):
     entries = ({"conditionType": "regex", "condition": p, "template": template} for p in patterns)

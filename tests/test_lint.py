@@ -7,7 +7,7 @@ from itertools import combinations, product
 import pytest
 
 import yumina
-from tests.conftest import ROOT, WORLD, codes, faults_of, library_of, library_text, underlined
+from tests.conftest import ROOT, WORLD, codes, faults_of, library_of, library_text, said, underlined
 from tests.test_cases import expect_diagnostics, world_of
 from yumina.check.fixes import fix_text
 
@@ -242,8 +242,7 @@ def test_a_part_of_a_condition_that_is_reported_never_fires():
     for source in (condition(2) for _ in range(150)):
         for part in underlined(yumina.check_condition(source), source):
             library = library_of({"conditionType": "plainText", "condition": part})
-            contexts = (yumina.Context(messages=[yumina.Message("user", text)]) for text in texts)
-            assert not any(map(library.evaluate, contexts)), part
+            assert not any(library.evaluate(said(text)) for text in texts), part
             reported += 1
     assert reported > 30
 

@@ -3,13 +3,7 @@ import json
 import pytest
 
 import yumina
-from tests.conftest import world_of
-
-GOLD = {"id": "gold", "type": "number"}
-
-
-def sent(chat):
-    return "\n".join(message["content"] for message in chat.prompt())
+from tests.conftest import GOLD, reloaded, sent, world_of
 
 
 def statuses(chat):
@@ -172,7 +166,7 @@ def test_a_setup_variable_outlives_a_rewind_and_a_save(routes):
     chat.apply([yumina.Set("name", "Al"), yumina.Set("class", "bard")])
     chat.rewind()
     for _ in range(2):
-        chat = yumina.Chat.from_dict(chat.to_dict(), routes)
+        chat = reloaded(chat, routes)
         assert chat.state.variables == {"gold": 1, "name": "nobody", "class": "bard"}
         chat.say("on")
 

@@ -1,7 +1,6 @@
 """The real server, over standard input and output."""
 
 import asyncio
-import sys
 from contextlib import asynccontextmanager
 
 import pytest
@@ -9,7 +8,7 @@ from lsprotocol import types as lsp
 from pygls.exceptions import JsonRpcException
 from pytest_lsp import ClientServerConfig
 
-from tests.conftest import ENVIRONMENT, ROOT, WORLD, library_text
+from tests.conftest import ENVIRONMENT, ROOT, WORLD, YUMINA, library_text
 
 CURSOR = "‸"
 
@@ -95,7 +94,7 @@ class Editor:
 @asynccontextmanager
 async def editing(folder, encoding="utf-16", options=None, arguments=(), locale=None):
     (folder / "world.json").write_text(WORLD.source, encoding="utf-8")
-    command = [sys.executable, "-m", "yumina", "lsp", *arguments]
+    command = [*YUMINA, "lsp", *arguments]
     client = await ClientServerConfig(
         command, server_env=ENVIRONMENT | {"PYTHONPATH": str(ROOT)}
     ).start()

@@ -3,12 +3,11 @@
 import http.client
 import json
 import subprocess
-import sys
 from contextlib import contextmanager
 
 import pytest
 
-from tests.conftest import ENVIRONMENT, WORLD
+from tests.conftest import ENVIRONMENT, WORLD, YUMINA
 
 
 class Client:
@@ -38,9 +37,7 @@ class Client:
 @contextmanager
 def server():
     pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
-    with subprocess.Popen(
-        [sys.executable, "-m", "yumina", "lsp"], env=ENVIRONMENT, **pipes
-    ) as process:
+    with subprocess.Popen([*YUMINA, "lsp"], env=ENVIRONMENT, **pipes) as process:
         yield Client(process)
         assert process.communicate()[1] == b""
 

@@ -4,10 +4,7 @@ import attrs
 import pytest
 
 import yumina
-from tests.conftest import LIGHTHOUSE, WORLD, library_of, world_of
-
-GAME = yumina.World.load(LIGHTHOUSE / "world.json")
-GOLD = {"id": "gold", "type": "number"}
+from tests.conftest import GAME, GOLD, WORLD, library_of, reloaded, sent, world_of
 
 
 def entry(content, section, **fields):
@@ -28,10 +25,6 @@ def paragraphs(prompt):
 
 def guide_of(world):
     return next(p.content for p in yumina.Chat(world).prompt_parts() if p.label == "guide")
-
-
-def sent(chat):
-    return "\n".join(message["content"] for message in chat.prompt())
 
 
 @pytest.fixture
@@ -122,7 +115,7 @@ def test_a_past_reply_keeps_only_the_writes_that_applied_and_may_be_seen():
     hiding = attrs.evolve(
         WORLD, variables=variables, tracks=[yumina.Track("rain", allows_ai=False)]
     )
-    assert yumina.Chat.from_dict(chat.to_dict(), hiding).prompt()[2]["content"] == "Go.\n[gold: +5]"
+    assert reloaded(chat, hiding).prompt()[2]["content"] == "Go.\n[gold: +5]"
 
 
 @pytest.mark.parametrize(
@@ -185,7 +178,7 @@ def test_a_greeting_for_the_player_alone_is_played_and_not_sent():
     entries = [{"role": "greeting", "content": "SECRET [gold: +1]", "audience": "player"}]
     chat = yumina.Chat(world_of(GOLD, entries=[*entries, entry("{{lastMessage}}", "examples")]))
     assert (chat.turns[0].text, chat.state.variables["gold"]) == ("SECRET", 1)
-    assert "SECRET" not in sent(yumina.Chat.from_dict(chat.to_dict(), chat.world))
+    assert "SECRET" not in sent(reloaded(chat))
 
 
 def test_a_closed_track_is_the_host_s_alone():

@@ -5,9 +5,8 @@ from datetime import UTC, datetime
 import pytest
 
 import yumina
-from tests.conftest import faults_of, world_of
+from tests.conftest import GOLD, faults_of, reloaded, world_of
 
-GOLD = {"id": "gold", "type": "number"}
 LUCK = {
     "id": "luck",
     "when": {"eventType": "turn:complete"},
@@ -134,7 +133,7 @@ def test_alternatives_can_be_switched_later_and_keep_their_own_data():
     )
     chat.say("Bet it.")
     chat.receive("You win. [gold: *2]")
-    chat = yumina.Chat.from_dict(chat.to_dict(), PLAIN)
+    chat = reloaded(chat, PLAIN)
     assert (chat.choose(first, 0).data, chat.state.variables["gold"]) == ({"model": "a"}, 2)
     assert (chat.choose(2, 1).reasoning, chat.state.variables["gold"]) == ("Hm.", 100)
 
@@ -201,7 +200,7 @@ def test_a_resumed_chat_is_not_saved_over_its_past_and_rules_stay_with_the_host(
     resumed = yumina.Chat.from_records(stored(chat)[32:], WORLD)
     with pytest.raises(ValueError, match="would lose the first turns"):
         resumed.save(tmp_path / "game.json")
-    for each in (resumed, yumina.Chat.from_dict(chat.to_dict(), WORLD)):
+    for each in (resumed, reloaded(chat, WORLD)):
         assert not any(each.receive("So.").fired for _ in range(20))
     with_rules = yumina.Chat.from_dict(chat.to_dict() | {"seed": 1}, WORLD, rules=True)
     assert any(with_rules.receive("So.").fired for _ in range(20))

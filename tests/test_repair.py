@@ -4,7 +4,7 @@ import attrs
 import pytest
 
 import yumina
-from tests.conftest import codes, underlined, world_of
+from tests.conftest import codes, reloaded, underlined, world_of
 
 VARIABLES = (
     {"id": "hp", "name": "体力", "type": "number", "defaultValue": 90, "min": 0, "max": 100},
@@ -128,7 +128,7 @@ def test_an_answer_joins_its_turn_under_the_model_s_rules_and_nothing_applies_tw
     errors = [found for found in turn.diagnostics if found.severity == "error"]
     assert underlined(errors, turn.source) == ["[lit: +1]"]
     assert chat.repair_request() is None and "[hp: -5]" in chat.prompt()[-2]["content"]
-    assert yumina.Chat.from_dict(chat.to_dict(), WORLD).turns == chat.turns
+    assert reloaded(chat, WORLD).turns == chat.turns
 
 
 @pytest.mark.parametrize(
@@ -194,7 +194,7 @@ def test_a_patch_that_is_cut_anywhere_and_begun_again_applies_once():
 def test_a_turn_with_no_story_and_a_clamped_write_can_be_told():
     assert codes(after("", reasoning="Hm.").turns[-1].diagnostics) == ["empty-reply"]
     chat = after('Well. [hp: +5] [hp: +50] [hp: +1] [hp: set "100"] [gold: +0.5]')
-    for turn in (chat.turns[-1], yumina.Chat.from_dict(chat.to_dict(), WORLD).turns[-1]):
+    for turn in (chat.turns[-1], reloaded(chat, WORLD).turns[-1]):
         assert turn.clamped == (yumina.Add("hp", 50), yumina.Add("hp", 1))
         assert [change.clamped for change in turn.changes] == [False, True, False, False]
 

@@ -8,7 +8,7 @@ import attrs
 import pytest
 
 import yumina
-from tests.conftest import ROOT, WORLD, codes
+from tests.conftest import ROOT, WORLD, codes, faults_of
 from yumina import testing
 
 _DELTA = '{"op": "delta", "path": "/gold", "value": 5}'
@@ -82,9 +82,7 @@ def test_a_language_adds_a_pair_of_delimiters_and_may_repeat_a_name():
 
 @pytest.mark.parametrize("pair", [("a", "a"), ("", "b"), ("a",), 5])
 def test_a_bad_pair_is_refused(pair):
-    with pytest.raises(yumina.YuminaError) as raised:
-        yumina.Language(reasoning_tags=[pair])
-    assert codes(raised.value.diagnostics) == ["invalid-language"]
+    assert codes(faults_of(yumina.Language, reasoning_tags=[pair])) == ["invalid-language"]
 
 
 def test_an_extension_may_have_its_own_remove():

@@ -3,9 +3,9 @@ import json
 import pytest
 
 import yumina
-from tests.conftest import codes, relay, world_of
+from tests.conftest import GOLD, codes, relay, reloaded, sent, world_of
 
-GOLD, LOG = {"id": "gold", "type": "number"}, {"id": "log", "type": "string"}
+LOG = {"id": "log", "type": "string"}
 BAG = {"id": "bag", "type": "json", "defaultValue": [{"name": "rope"}]}
 PRESSED = {"eventType": "action:fired"}
 
@@ -19,16 +19,12 @@ def chat_of(*effects, variables=(GOLD, LOG), when=PRESSED, seed=1, **fields):
     return yumina.Chat(world_of(*variables, reactions=[reaction]), seed=seed, report=lambda _: None)
 
 
-def sent(chat):
-    return "\n".join(message["content"] for message in chat.prompt())
-
-
 def test_a_change_says_who_made_it_also_after_a_load():
     twice = {"id": "twice", "type": "number", "formula": "gold * 2"}
     chat = chat_of(write("log", "x"), variables=(GOLD, LOG, twice), when={"eventType": "state:*"})
     assert chat.apply([yumina.Add("gold", 1)]).fired == ()
     chat.receive("[gold: +1]")
-    for each in (chat, yumina.Chat.from_dict(chat.to_dict(), chat.world)):
+    for each in (chat, reloaded(chat)):
         assert [(c.path[0], c.by, c.rule) for turn in each.turns for c in turn.changes] == [
             *(("gold", "host", None), ("twice", "rule", None)),
             *(("gold", "reply", None), ("twice", "rule", None), ("log", "rule", "r")),
@@ -110,7 +106,7 @@ def test_directives_go_by_position_and_a_reused_id_moves_last():
     places = {"z": "bottom", "a": "auto", "b": "auto", "c": "after_char", "t": "top"}
     chat.apply(yumina.InjectDirective(id, id, at) for id, at in places.items())
     chat.apply([yumina.InjectDirective("a", "a2")])
-    chat = yumina.Chat.from_dict(chat.to_dict(), chat.world)
+    chat = reloaded(chat)
     assert [part.content for part in chat.prompt_parts()] == ["t", "lore", "c", "b", "a2", "z"]
 
 
@@ -297,7 +293,7 @@ def test_a_formula_with_no_result_says_so_when_its_inputs_change(text):
         [found] = turn.diagnostics
         assert (found.code, found.pointer) == ("evaluation-error", "/variables/2/formula")
         assert turn.state.variables["f"] == 1 and "extension" not in found.message
-    loaded = yumina.Chat.from_dict(chat.to_dict(), chat.world)
+    loaded = reloaded(chat)
     assert (loaded.turns[-1].diagnostics, loaded.say("On.").diagnostics) == ((found,), ())
 
 

@@ -8,14 +8,9 @@ import attrs
 import pytest
 
 import yumina
-from tests.conftest import LIGHTHOUSE, ROOT, WORLD, codes, faults_of, world_of
+from tests.conftest import GAME, LIGHTHOUSE, ROOT, WORLD, codes, faults_of, reloaded, world_of
 
-GAME = yumina.World.load(LIGHTHOUSE / "world.json")
 FIXTURE, FIXTURE_2 = (ROOT / "tests" / "fixtures" / f"save-format-{n}.json" for n in (1, 2))
-
-
-def reloaded(chat, world=None):
-    return yumina.Chat.from_dict(json.loads(json.dumps(chat.to_dict())), world or chat.world)
 
 
 def in_format_1(chat):
@@ -250,7 +245,7 @@ def test_a_save_keeps_what_a_changed_world_has_dropped():
     smaller = world_of({"id": "hp", "type": "number"}, {"id": "new", "type": "boolean"})
     chat = yumina.Chat.load(FIXTURE, smaller)
     chat.receive("[hp: -1]")
-    variables = yumina.Chat.from_dict(chat.to_dict(), GAME).state.variables
+    variables = reloaded(chat, GAME).state.variables
     assert (variables["gold"], variables["hp"], variables["new"]) == (18, 99, False)
 
 
@@ -320,7 +315,7 @@ def test_a_list_in_an_extension_s_effect_loads_as_a_list():
     tags = [yumina.Tag("look", "start: container", Look)]
     chat = yumina.Chat(yumina.World(language=yumina.Language(tags=tags)))
     chat.receive("Hm. [look: [1]]")
-    loaded = yumina.Chat.from_dict(chat.to_dict(), chat.world)
+    loaded = reloaded(chat)
     assert (loaded.turns[-1].effects, loaded.prompt()) == ((Look([1]),), chat.prompt())
 
 

@@ -4,7 +4,7 @@ import attrs
 import pytest
 
 import yumina
-from tests.conftest import WORLD, codes
+from tests.conftest import WORLD, codes, faults_of
 from yumina import testing
 from yumina.reply.audio import AUDIO
 from yumina.snippets.conflicts import snippet_problems
@@ -24,9 +24,7 @@ def language_of(grammar, **options):
 
 
 def problem_of(make):
-    with pytest.raises(yumina.YuminaError) as raised:
-        make()
-    [found] = raised.value.diagnostics
+    [found] = faults_of(make)
     assert found.code == "invalid-language"
     assert found.translated("zh").message != found.message
     return found.message

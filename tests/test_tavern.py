@@ -13,7 +13,17 @@ from yumina_tavern.dice import Clamp, Roll
 from yumina_tavern.scenes import Scene
 
 import yumina
-from tests.conftest import ENVIRONMENT, LIGHTHOUSE, ROOT, cli, codes, library_text, underlined
+from tests.conftest import (
+    ENVIRONMENT,
+    LIGHTHOUSE,
+    ROOT,
+    cli_json,
+    codes,
+    faults_of,
+    library_text,
+    said,
+    underlined,
+)
 from yumina import testing
 from yumina.editor.completion import Completer
 from yumina.editor.regions import regions
@@ -55,8 +65,8 @@ def test_it_installs_and_the_command_line_loads_it(tmp_path):
     # pip runs other tools to learn their versions, and some of them write into the home folder.
     subprocess.run(command, check=True, env=ENVIRONMENT | {"HOME": str(tmp_path)})
     options = "--language", "yumina_tavern:language", "--world", LIGHTHOUSE / "world.json"
-    out, _ = cli("parse", "--json", *options, stdin=REPLY, PYTHONPATH=str(tmp_path / "site"))
-    ops = [effect["op"] for effect in json.loads(out)["effects"]]
+    parsed = cli_json("parse", *options, stdin=REPLY, PYTHONPATH=str(tmp_path / "site"))
+    ops = [effect["op"] for effect in parsed["effects"]]
     assert ops == ["clamp", "roll", "subtract", "scene", "push"]
 
 
@@ -211,9 +221,7 @@ def test_an_operator_binds_where_it_says(level, source, value):
 @pytest.mark.parametrize("body", ["", "x" * 100])
 def test_nested_blocks_stop_at_a_limit(body):
     source = "{{each bag as a}}" * 3 + body + "{{/each}}" * 3
-    with pytest.raises(yumina.YuminaError) as raised:
-        render(source, bag=list(range(1000)))
-    assert codes(raised.value.diagnostics) == ["limit-exceeded"]
+    assert codes(faults_of(render, source, bag=list(range(1000)))) == ["limit-exceeded"]
 
 
 @pytest.mark.parametrize("given", [5, [5], [{"other": 1}], [{"x": 1}, {"x": object()}]])
@@ -257,7 +265,7 @@ def fires(condition, *texts, language=language):
     library = pickle.loads(
         pickle.dumps(yumina.InjectionLibrary.from_json(library_text(entry), language))
     )
-    context, found = yumina.Context(messages=[yumina.Message("user", t) for t in texts]), []
+    context, found = said(*texts), []
     [explained] = library.explain(context, lambda _: None)
     assert (explained.status == "fired") == bool(library.evaluate(context, found.append))
     return explained.status == "fired", codes(found)

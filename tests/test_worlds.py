@@ -3,25 +3,22 @@
 import base64
 import json
 import pickle
-import struct
-import zlib
 
 import attrs
 import pytest
 
 import yumina
 from tests.conftest import (
-    LIGHTHOUSE,
+    GAME,
     WORLD,
     cli,
     cli_json,
     codes,
     faults_of,
     library_text,
+    picture,
     world_of,
 )
-
-GAME = yumina.World.load(LIGHTHOUSE / "world.json")
 
 
 def test_a_world_built_in_code_plays_and_is_written_back():
@@ -195,18 +192,6 @@ def test_every_ignored_feature_is_named_and_no_default_is():
     assert world(False).diagnostics == ()
     names = world(True).diagnostics[0].message.partition(": ")[2]
     assert names == "messageRenderer, topP, persist, useFuzzyMatch, code"
-
-
-def picture(*texts):
-    def chunk(kind, data):
-        return (
-            struct.pack(">I", len(data)) + kind + data + struct.pack(">I", zlib.crc32(kind + data))
-        )
-
-    header = chunk(b"IHDR", struct.pack(">IIBBBBB", 1, 1, 8, 0, 0, 0, 0))
-    pixels = chunk(b"IDAT", zlib.compress(b"\0\0"))
-    notes = b"".join(chunk(b"tEXt", text) for text in texts)
-    return b"\x89PNG\r\n\x1a\n" + header + pixels + notes + chunk(b"IEND", b"")
 
 
 def test_a_png_export(tmp_path):

@@ -2,15 +2,13 @@
 
 import base64
 import codecs
-import zlib
 
 import attrs
 import pytest
 
 import yumina
-from tests.conftest import codes, faults_of
+from tests.conftest import codes, faults_of, picture
 from tests.play.conftest import EXAMPLE
-from yumina.files import png
 from yumina.play.buttons import buttons_of
 from yumina.play.game import Game
 from yumina.play.sources import open_sources
@@ -56,14 +54,12 @@ def test_a_file_that_has_gone_is_not_written_again(tmp_path):
     assert not path.exists()
 
 
-def picture_of(text):
-    chunk = b"tEXt" + b"yumina\0" + base64.b64encode(text.encode())
-    return png.SIGNATURE + (len(chunk) - 4).to_bytes(4) + chunk + zlib.crc32(chunk).to_bytes(4)
-
-
 @pytest.mark.parametrize(
     ("data", "faults"),
-    [(picture_of(TEXT), []), (TEXT.encode("gb18030"), ["invalid-encoding"])],
+    [
+        (picture(b"yumina\0" + base64.b64encode(TEXT.encode())), []),
+        (TEXT.encode("gb18030"), ["invalid-encoding"]),
+    ],
     ids=["picture", "legacy encoding"],
 )
 def test_a_file_that_text_would_damage_opens_but_is_never_written(tmp_path, data, faults):

@@ -1,8 +1,6 @@
 import json
 import sqlite3
-import threading
 from http.client import HTTPConnection
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 from openai import DefaultHttpxClient, OpenAI
@@ -10,30 +8,26 @@ from openai import DefaultHttpxClient, OpenAI
 import yumina
 from examples import server as example
 from tests.conftest import ROOT
+from tests.mock_model import Handler, event, running, serving
 
 WORLD = yumina.World.load(ROOT / "examples" / "lighthouse-en" / "world.json")
 
 
-class Model(BaseHTTPRequestHandler):
+class Model(Handler):
     """Each answer is a text and its finish reason, or a function that returns them."""
 
     def do_POST(self):
-        request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        request = self.read_json()
         self.server.asked.append(request["messages"])
         answer = self.server.answers.pop(0) if self.server.answers else ("It rains. " * 80, "stop")
         text, ending = answer() if callable(answer) else answer
-        body = json.dumps({"choices": [{"message": {"content": text}}]})
+        body = json.dumps({"choices": [{"message": {"content": text}}]}).encode()
         if request.get("stream"):
             deltas = [{"reasoning_content": "Hm."}, *({"content": c} for c in chunks(text))]
             choices = [*({"delta": delta} for delta in deltas), {"finish_reason": ending}]
-            body = "".join(f"data: {json.dumps({'choices': [each]})}\n\n" for each in choices)
-        self.send_response(200)
-        self.send_header("Content-Type", "application/json")
-        self.end_headers()
-        self.wfile.write(body.encode())
-
-    def log_message(self, *arguments):
-        pass
+            body = b"".join(event([each]) for each in choices)
+        self.begin(200, "application/json")
+        self.wfile.write(body)
 
 
 def chunks(text):
@@ -42,12 +36,11 @@ def chunks(text):
 
 
 class Site:
-    def __init__(self, path):
-        self.model = ThreadingHTTPServer(("127.0.0.1", 0), Model)
-        self.model.answers, self.model.asked, self.path = [], [], path
-        address = f"http://127.0.0.1:{self.model.server_port}"
+    def __init__(self, model, path):
+        self.model, self.path = model, path
+        model.answers, model.asked = [], []
         direct = DefaultHttpxClient(trust_env=False)
-        client = OpenAI(base_url=address, api_key="none", http_client=direct)
+        client = OpenAI(base_url=model.url, api_key="none", http_client=direct)
         self.server = example.serve(WORLD, example.Narrator(client, "m"), path, 0)
 
     def post(self, request, *answers, **headers):
@@ -65,13 +58,10 @@ class Site:
 
 @pytest.fixture
 def site(tmp_path):
-    site = Site(tmp_path / "games.db")
-    for server in (site.model, site.server):
-        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
-    yield site
-    for server in (site.model, site.server):
-        server.shutdown()
-        server.server_close()
+    with serving(Model) as model:
+        site = Site(model, tmp_path / "games.db")
+        with running(site.server):
+            yield site
 
 
 def test_a_reply_is_streamed_continued_and_repaired_into_one_turn(site):

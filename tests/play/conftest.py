@@ -1,16 +1,14 @@
-import json
 import queue
 import shutil
-import threading
 import warnings
 from contextlib import ExitStack
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 from playwright.sync_api import expect
 
 from benchmarks.playground import CHROMIUM, chromium, served
 from tests.conftest import ENVIRONMENT, ROOT
+from tests.mock_model import Handler, event, serving
 
 EXAMPLE = ROOT / "examples" / "lighthouse-en"
 PATIENCE_MS = 60_000
@@ -102,39 +100,28 @@ def files(tmp_path):
     return folder / "world.json", folder / "injections.json"
 
 
-class _Model(BaseHTTPRequestHandler):
+class _Model(Handler):
     """It streams the choices that a test puts in `script`, up to a `None`. A number is a status."""
 
     def do_GET(self):
-        self.answer(200, "application/json")
+        self.begin(200, "application/json")
         self.wfile.write(b'{"data": [{"id": "mock"}]}')
 
     def do_POST(self):
-        body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        body = self.read_json()
         self.server.requests.put(body | {"key": self.headers["Authorization"]})
         if isinstance(choice := self.server.script.get(), int):
-            self.answer(choice, "text/plain")
+            self.begin(choice, "text/plain")
             return
-        self.answer(200, "text/event-stream")
+        self.begin(200, "text/event-stream")
         while choice is not None:
-            self.wfile.write(f"data: {json.dumps({'choices': [choice]})}\n\n".encode())
+            self.wfile.write(event([choice]))
             choice = self.server.script.get()
-
-    def answer(self, status, kind):
-        self.send_response(status)
-        self.send_header("Content-Type", kind)
-        self.end_headers()
-
-    def log_message(self, *_):
-        pass
 
 
 @pytest.fixture
 def model():
-    with ThreadingHTTPServer(("127.0.0.1", 0), _Model) as server:
+    with serving(_Model) as server:
         server.requests, server.script = queue.Queue(), queue.Queue()
-        server.url = f"http://127.0.0.1:{server.server_port}/v1"
-        threading.Thread(target=server.serve_forever, daemon=True).start()
         yield server
         server.script.put(None)
-        server.shutdown()

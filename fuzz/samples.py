@@ -1,6 +1,7 @@
-"""The world and the texts that fuzzing starts from."""
+"""The world, the texts and the time that fuzzing starts from."""
 
 import json
+from datetime import UTC, datetime
 
 from yumina.fuzzing import cases
 
@@ -36,3 +37,7 @@ EXTENDED = [
     (2, 'near(rain, "dark night", 20) & !海'),
 ]
 """Texts for the tavern example, each after its kind: a reply, a template or a condition."""
+
+
+def clock():
+    return datetime(2026, 3, 23, 14, 30, tzinfo=UTC)

@@ -1,5 +1,4 @@
 import json
-from datetime import UTC, datetime
 
 import attrs
 from hypothesis import given, settings
@@ -8,11 +7,8 @@ from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, ru
 
 import yumina
 from examples.extension import language
+from fuzz.samples import clock
 from yumina import testing
-
-
-def clock():
-    return datetime(2026, 3, 23, 14, 30, tzinfo=UTC)
 
 
 def spellings(chat):

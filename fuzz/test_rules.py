@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, rule
 
 import yumina
-from fuzz.test_chats import clock
+from fuzz.samples import clock
 from yumina import testing
 
 pick = st.sampled_from

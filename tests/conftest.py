@@ -10,6 +10,7 @@ import zlib
 from pathlib import Path
 
 import pytest
+from hypothesis import settings
 
 import yumina
 
@@ -20,6 +21,7 @@ GAME = yumina.World.load(LIGHTHOUSE / "world.json")
 WORLD = yumina.World.load(ROOT / "tests" / "cases" / "world.json")
 """The default world of the conformance cases."""
 GOLD = {"id": "gold", "type": "number"}
+SEEDED = settings(derandomize=True, deadline=None, database=None, max_examples=60)
 YUMINA = [sys.executable, "-m", "yumina"]
 ENVIRONMENT = {
     **{

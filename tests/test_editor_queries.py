@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 
 import yumina
 from fuzz.samples import LIBRARIES, REPLIES, TEMPLATES
-from tests.conftest import WORLD
-from tests.test_editor_rename import GAME, SEEDED
+from tests.conftest import SEEDED, WORLD
+from tests.full_world import FULL_WORLD
 from yumina import testing
 from yumina.editor.outline import folds, outline
 from yumina.editor.source import Source
@@ -122,7 +122,7 @@ def test_outlines_and_folds():
 def test_a_half_typed_file_gets_answers_that_fit_it(data):
     samples = {
         "library": LIBRARIES,
-        "world": [json.dumps(GAME)],
+        "world": [json.dumps(FULL_WORLD)],
         "template": TEMPLATES,
         "reply": REPLIES,
     }

@@ -5,13 +5,14 @@ import random
 from datetime import datetime
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 from yumina_tavern import language
 
 import yumina
 from fuzz.samples import REPLIES
-from tests.conftest import WORLD, library_text
+from tests.conftest import SEEDED, WORLD, library_text
+from tests.full_world import FULL_WORLD, LIBRARY, play
 from yumina import testing
 from yumina.check.edits import apply_edits
 from yumina.editor.rename import left_behind, references, rename
@@ -19,85 +20,6 @@ from yumina.editor.source import Source, schema_in
 from yumina.editor.words import Symbol
 from yumina.language.language import STANDARD
 
-SEEDED = settings(derandomize=True, deadline=None, database=None, max_examples=60)
-
-
-def at_least(id, value):
-    return [{"variableId": id, "operator": "gte", "value": value}]
-
-
-def write(path, value=None, **more):
-    return {"type": "set", "path": path, "value": value, **more}
-
-
-def on(event, *then, match=None, **more):
-    tests = {key: {"operator": "eq", "value": value} for key, value in (match or {}).items()}
-    return {"when": {"eventType": event, "match": tests}, "then": then, **more}
-
-
-def press(button, *actions, **more):
-    return {"trigger": {"type": "action", "actionId": button}, "actions": actions, **more}
-
-
-# Each id stands only where it names its thing, so a rename must leave none behind.
-PICK = {"kind": "list", "candidatesVar": "pouch", "historyVar": "album"}
-GAME = {
-    "settings": {"pinnedNote": {"content": "<think>{{coin}}</think>"}},
-    "variables": [
-        {"id": "coin", "name": "金币", "type": "number", "defaultValue": 5,
-         "behaviorRules": "😀\n`[coin: add N]` or [金币: +1], now {{ coin }}"},
-        {"id": "pouch", "name": "P", "type": "json", "defaultValue": ["a"],
-         "description": "[pouch: push <item>] [**pouch**: delete {{x] [npcs.<who>.trust: +N]"},
-        {"id": "album", "name": "A", "type": "json", "defaultValue": []},
-        {"id": "npcs", "name": "N", "type": "json", "defaultValue": {"Ida": {"trust": 1}},
-         "updateHints": '{"op": "delta", "path": "/npcs/Ida/trust", "value": N}'},
-        {"id": "twice", "name": "T", "type": "number",
-         "formula": "COIN*2 + npcs.Ida.trust + { coin } + 金币 + len(pouch)"},
-        {"id": "mood", "name": "M", "type": "string", "worldbookId": "depths",
-         "activation": {"mode": "conditions", "conditions": at_least("coin", 6)}},
-    ],
-    "audioTracks": [{"id": "drizzle", "name": "D"}, {"id": "anthem", "name": "An"}],
-    "worldbooks": [
-        {"id": "depths", "activation": {"mode": "greeting", "greetingIds": ["hello"]}},
-        {"id": "attic", "activation": {"mode": "manual"}},
-    ],
-    "loreUiBindings": [{"slotId": "s", "entryId": "bound"}],
-    "entries": [
-        {"id": "hello", "role": "greeting", "initialVariables": {"coin": 7},
-         "content": '[mood: set "{{coin}}"] [audio: drizzle play chain:anthem] Hi.'},
-        {"id": "bound", "content": "B", "alwaysSend": True},
-        {"id": "secret", "enabled": False, "worldbookId": "attic",
-         "content": "{{when coin}}{{case > 1}}{{npcs.Ida.trust}}{{/when}} {{pick::{{pouch[0]}}}}"},
-        {"id": "rich", "content": "{{if audio.playing.drizzle}}wet{{/if}} [audio: anthem ACTION]",
-         "conditions": [{"variableId": "twice", "operator": "gt", "valueRef": "npcs.Ida.trust"}]},
-    ],
-    "rules": [
-        press("1", {"type": "toggle-entry", "entryId": "secret"},
-              {"type": "inject-directive", "content": "{{expr coin + 1}}"},
-              {"type": "modify-variable", "variableId": "coin", "operation": "add", "value": 5},
-              {"type": "play-audio", "trackId": "anthem"},
-              {"type": "send-context", "message": "Write [coin: -1]."},
-              id="opener", conditions=at_least("coin", 1), stopConditions=at_least("twice", 999)),
-        press("2", {"type": "remove-directive", "directiveId": "opener"},
-              {"type": "toggle-rule", "ruleId": "watcher", "enabled": False}),
-        {"trigger": {"type": "variable-crossed", "variableId": "coin", "threshold": 10},
-         "actions": [{"type": "notify-player", "message": "up"}]},
-    ],
-    "reactions": [
-        on("state:changed", write("npcs.Ida.trust", valueRef="coin"),
-           write("@audio.stop", "anthem"), match={"variableId": "coin"}, id="watcher"),
-        {"when": {"eventType": "state:*",
-                  "match": {"variableId": {"operator": "contains", "value": "mood， twice"}}},
-         "then": [write("@ui.notification", "moved")]},
-        on("action:fired", write("@prompt.entry.rich", True), write("@vars.enabled.album", False),
-           write("@rules.disabled.opener", True), write("@worldbooks.on.attic", False),
-           write("@prompt.directive.d", {"content": "{{twice}}"}),
-           write("@prompt.directive.e", "{{mood}}"), write("mood", valueRandom=PICK),
-           {"type": "emit", "event": {"type": "ui:moment", "title": "t", "collect": "album"}},
-           match={"actionId": "3"}),
-    ],
-}  # fmt: skip
-LIBRARY = library_text({"template": "\n中{{coin-1}} {{twice * 2}} {{'drizzle' in audio.playing}}"})
 NAMED = {
     "variable": "coin pouch album npcs twice mood",
     "track": "drizzle anthem",
@@ -118,21 +40,12 @@ def renamed(sources, kind, old, new):
     return [apply_edits(each.text, edits.get(each.name, [])) for each in sources]
 
 
-def play(world, library, coin):
-    """All that a player and a model would see."""
-    world, library = yumina.World.from_json(world), yumina.InjectionLibrary.from_json(library)
-    chat, seen = yumina.Chat(world, library, seed=1), []
-    for button in "123":
-        seen += chat.act(button).notices
-        chat.say("Go on.")
-        seen += chat.prompt(), chat.receive(f"So. [{coin}: +2]").notices, dict(chat.state.variables)
-    return repr(seen)
-
-
 @pytest.mark.parametrize("ensure_ascii", [False, True])
 @pytest.mark.parametrize(("kind", "old"), [(k, id) for k in NAMED for id in NAMED[k].split()])
 def test_a_renamed_world_plays_the_same(kind, old, ensure_ascii):
-    world = "\ufeff" + json.dumps(GAME, ensure_ascii=ensure_ascii, indent=1).replace("\n", "\r\n")
+    world = "\ufeff" + json.dumps(FULL_WORLD, ensure_ascii=ensure_ascii, indent=1).replace(
+        "\n", "\r\n"
+    )
     new = "新名" if ensure_ascii else "new-name"
     after = renamed(sources_of(world, library=LIBRARY), kind, old, new)
     assert old not in "".join(after).lower()
@@ -198,7 +111,7 @@ def test_a_rename_that_would_change_a_meaning_is_refused(new, others, cause):
 
 
 def test_an_id_in_prose_or_in_the_hosts_own_fields_is_pointed_out():
-    text = json.dumps(GAME | {"messageRenderer": {"tsxCode": "vars.coin", "name": "coins"}})
+    text = json.dumps(FULL_WORLD | {"messageRenderer": {"tsxCode": "vars.coin", "name": "coins"}})
     left = left_behind(sources_of(text, template="{{coin}} 更新coin。"), "coin")
     assert [each.text[span.start - 1 : span.end] for each, span in left] == [
         "新coin",

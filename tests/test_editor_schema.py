@@ -6,7 +6,7 @@ import jsonschema
 
 import yumina
 from tests.conftest import ROOT, WORLD
-from tests.test_editor_rename import GAME
+from tests.full_world import FULL_WORLD
 from yumina.editor.file_fields import FILES
 from yumina.editor.formulas import FUNCTIONS
 from yumina.editor.json_schema import SHIPPED, world_schema
@@ -68,7 +68,7 @@ def test_it_accepts_worlds():
         *examples,
         json.loads(WORLD.source),
         WORLD.to_dict(),
-        json.loads(json.dumps(GAME)),
+        json.loads(json.dumps(FULL_WORLD)),
     ):
         VALIDATOR.validate(world)
 

@@ -11,8 +11,8 @@ from yumina_tavern import language as tavern
 
 import yumina
 from fuzz.samples import CONDITIONS, TEMPLATES
-from tests.conftest import LIGHTHOUSE, WORLD, cli, library_text
-from tests.test_editor_rename import GAME, LIBRARY, SEEDED, play
+from tests.conftest import LIGHTHOUSE, SEEDED, WORLD, cli, library_text
+from tests.full_world import FULL_WORLD, LIBRARY, play
 from yumina import testing
 from yumina.editor.formatting import format_source
 from yumina.editor.source import source_of
@@ -105,7 +105,7 @@ def test_json_keeps_its_spelling_its_bom_and_its_line_breaks(line_break):
 
 
 def test_a_formatted_world_plays_the_same():
-    world = json.dumps(GAME)
+    world = json.dumps(FULL_WORLD)
     assert play(tidy(world, "world"), tidy(LIBRARY, "library"), "coin") == play(
         world, LIBRARY, "coin"
     )

@@ -8,7 +8,7 @@ import sys
 
 import pytest
 
-from tests import test_cases
+from tests.conformance import check_reply
 from tests.conftest import ENVIRONMENT, LIGHTHOUSE, ROOT, YUMINA, cli, cli_json
 
 WORLD = LIGHTHOUSE / "world.json"
@@ -115,7 +115,7 @@ def test_exported_cases_pass_as_conformance_cases_and_follow_from_the_seed(tmp_p
     cases = [json.loads(line) for line in text.split("\n")[:-1]]
     assert (len(cases), sum(bool(case["state"]) for case in cases) > 15) == (40, True)
     for case in cases:
-        test_cases.check_reply(case)
+        check_reply(case)
 
 
 def test_with_no_command_it_plays_games_and_says_what_none_reached(tmp_path):

@@ -7,11 +7,11 @@ from itertools import combinations, product
 import pytest
 
 import yumina
-from tests.conftest import ROOT, WORLD, codes, faults_of, library_of, library_text, said, underlined
-from tests.test_cases import expect_diagnostics, world_of
+from tests.conformance import expect_diagnostics, world_for
+from tests.conftest import WORLD, codes, faults_of, library_of, library_text, said, underlined
 from yumina.check.fixes import fix_text
+from yumina.fuzzing.cases import cases_in
 
-CASES = (ROOT / "tests" / "cases" / "lint.jsonl").read_text(encoding="utf-8").splitlines()
 VARIABLES = [
     *json.loads(WORLD.source)["variables"],
     {"id": "killer", "type": "string", "aiAccess": "none"},
@@ -41,13 +41,13 @@ def when(variable, operator, value):
     return {"variableId": variable, "operator": operator, "value": value}
 
 
-@pytest.mark.parametrize("case", [json.loads(line) for line in CASES], ids=lambda case: case["id"])
+@pytest.mark.parametrize("case", cases_in("lint"), ids=lambda case: case["id"])
 def test_case(case):
     source = case["lint"]
     if case.get("condition"):
         found = yumina.check_condition(source)
     else:
-        found = yumina.check_template(source, world=world_of(case))
+        found = yumina.check_template(source, world=world_for(case))
     expect_diagnostics(case, found, source)
     if "fixed" in case:
         [fault] = found

@@ -1,10 +1,10 @@
 import json
 import pickle
-from datetime import UTC, datetime
 
 import pytest
 
 import yumina
+from fuzz.samples import clock
 from tests.conftest import GOLD, faults_of, reloaded, world_of
 
 LUCK = {
@@ -15,10 +15,6 @@ LUCK = {
 }
 WORLD = world_of(GOLD, entries=[{"role": "greeting", "content": "Hello."}], reactions=[LUCK])
 PLAIN = world_of(GOLD)
-
-
-def clock():
-    return datetime(2026, 3, 23, tzinfo=UTC)
 
 
 def play(chat, turn):

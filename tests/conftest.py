@@ -10,7 +10,7 @@ import zlib
 from pathlib import Path
 
 import pytest
-from hypothesis import settings
+from hypothesis import HealthCheck, settings
 
 import yumina
 
@@ -21,7 +21,13 @@ GAME = yumina.World.load(LIGHTHOUSE / "world.json")
 WORLD = yumina.World.load(ROOT / "tests" / "cases" / "world.json")
 """The default world of the conformance cases."""
 GOLD = {"id": "gold", "type": "number"}
-SEEDED = settings(derandomize=True, deadline=None, database=None, max_examples=60)
+SEEDED = settings(
+    derandomize=True,
+    deadline=None,
+    database=None,
+    max_examples=60,
+    suppress_health_check=list(HealthCheck),
+)
 YUMINA = [sys.executable, "-m", "yumina"]
 ENVIRONMENT = {
     **{

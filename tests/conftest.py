@@ -127,3 +127,15 @@ def relay(count, **fields):
         {"id": f"r{n}", "when": {"eventType": str(n)}, "then": emit(n + 1)} for n in range(count)
     )
     return yumina.World(reactions=[link | fields for link in links])
+
+
+def statuses(chat):
+    return {each.id: each.status for each in chat.explain_entries()}
+
+
+def in_book(id):
+    return {"id": id, "content": id, "alwaysSend": True, "worldbookId": id}
+
+
+def contents(chat, **options):
+    return [message["content"] for message in chat.prompt(layout="roles", **options)]

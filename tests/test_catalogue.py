@@ -49,15 +49,3 @@ def test_the_locale_chooses_the_language_and_the_option_overrides_it():
     assert (
         "never closed" in cli(*arguments, "--lang", "en", stdin="{{if a}}", LANG="zh_CN.UTF-8")[0]
     )
-
-
-def test_the_type_stub_lists_the_public_names():
-    stub = ast.parse((PACKAGE / "__init__.pyi").read_text())
-    listed = {
-        (node.module, name.name)
-        for node in stub.body
-        if isinstance(node, ast.ImportFrom)
-        for name in node.names
-    }
-    assert listed == {(f"yumina.{module}", name) for name, module in yumina._MODULES.items()}
-    assert all(getattr(yumina, name) is not None for name in dir(yumina))

@@ -209,18 +209,6 @@ def test_every_command_takes_a_language(clone):
     cli("parse", "--language", ROOT, status=2)
 
 
-def test_a_user_s_pass_over_a_reply():
-    class DropAudio(yumina.Transformer):
-        def visit_BracketTag(self, node):
-            return None
-
-        def visit_Literal(self, node):
-            return attrs.evolve(node, value=node.value * 2) if node.written else node
-
-    tree = yumina.parse_reply_tree("A[audio: rain play][gold：＋5, log: x]<think>b</think>", WORLD)
-    assert DropAudio().transform(tree).to_source() == "A[gold: ＋10, log: x]<think>b</think>"
-
-
 @pytest.mark.parametrize("language", ["oops", "", yumina.Language])
 @pytest.mark.parametrize(
     ("enter", "arguments"),
@@ -240,12 +228,23 @@ def test_what_is_not_a_language_is_a_type_error(enter, arguments, language):
         enter(*arguments, language=language)
 
 
-def test_a_pass_reports_a_patch_s_value_at_its_own_place():
-    class Doubt(yumina.Pass):
-        def visit_Literal(self, node):
-            self.report(node, "doubt", "really?")
-            return node
+def test_a_language_adds_a_pair_of_delimiters_and_may_repeat_a_name():
+    language = yumina.Language(reasoning_tags=["thought", ("%%plan", "done%%")])
+    source = "%%plan [gold: +1] done%%Ok.<thought>b</thought>"
+    reply = testing.check_reply(source, WORLD, language=language)
+    assert (reply.text, reply.reasoning, reply.effects) == ("Ok.", "[gold: +1]\n\nb", ())
 
-    source = '<JSONPatch>[{"op": "delta", "path": "/gold", "value": 6}]</JSONPatch>'
-    reply = yumina.parse_reply(source, language=yumina.Language(passes=[Doubt]))
-    assert underlined(reply.diagnostics, source) == ["6"]
+
+@pytest.mark.parametrize("pair", [("a", "a"), ("", "b"), ("a",), 5])
+def test_a_bad_pair_is_refused(pair):
+    assert codes(faults_of(yumina.Language, reasoning_tags=[pair])) == ["invalid-language"]
+
+
+def test_an_extension_may_have_its_own_remove():
+    class Remove(yumina.Update):
+        def update(self, old):
+            return old
+
+    language = yumina.Language(operations=[yumina.Operation("remove", "STRING", Remove)])
+    reply = yumina.parse_reply('[inventory: remove "rope"]', WORLD, language=language)
+    assert (reply.effects, reply.diagnostics) == ((Remove("inventory", "rope"),), ())

@@ -1,12 +1,17 @@
 """Stock Lark loads every grammar, and parses the examples in its opening comment."""
 
 import re
+import shutil
+import subprocess
+import sys
 from functools import cache
 
 import pytest
 from lark import Lark
 
-from yumina.syntax.grammar import Spelling, Terminals
+from tests.conftest import ROOT
+from yumina.reply.standard import STANDARD_TABLE
+from yumina.syntax.grammar import Grammar, Spelling, Terminals
 from yumina.syntax.store import GRAMMARS
 from yumina.template.expression_nodes import MEANINGS
 
@@ -69,3 +74,62 @@ def test_every_search_pattern_compiles(name):
 def test_what_is_printed_for_a_terminal_is_one_of_its_texts(grammar, names):
     spelt, terminals = Spelling(grammar), Terminals(grammar)
     assert [n for n in names if not getattr(terminals, n).fullmatch(getattr(spelt, n))] == []
+
+
+def test_the_grammar_file_lists_the_standard_operations():
+    words = Grammar.named("directives", ("directive",)).terminal("OPERATION")
+    assert all(words.fullmatch(operation.word) for operation in STANDARD_TABLE.operations)
+
+
+@pytest.mark.parametrize(
+    ("name", "rule", "text"),
+    [
+        ("directives", "directive", "[s: merge {a: [1, 'x',], // c\n b: None}]"),
+        ("directives", "directive", "[s: set north gate, 2, b: -1]"),
+        ("expressions", "expression", 'not a-b.c[1] + 2 * -f(x, "y") in [1] ? a : b or c'),
+        ("match", "condition", '(rain | "R&D") & !word(cat) | wow!'),
+    ],
+)
+def test_our_tokens_give_the_tree_that_lark_s_own_lexer_does(name, rule, text):
+    def shape(tree):
+        return (
+            [tree.data, *map(shape, tree.children)]
+            if hasattr(tree, "data")
+            else (tree.type, getattr(tree, "text", tree).strip())
+        )
+
+    grammar = Grammar.named(name, (rule,))
+    assert shape(grammar.parse(rule, text)) == shape(
+        Lark.open(
+            GRAMMARS / f"{name}.lark", parser="lalr", start=rule, maybe_placeholders=False
+        ).parse(text)
+    )
+
+
+_WITH_AMPERSAND = """
+import sys
+import yumina
+from yumina import testing
+from yumina.editor.reply_completion import complete_in_bracket
+from yumina.reply import scanner
+
+world = yumina.World.load(sys.argv[1])
+source = "A [location: the pier & gold: +2 & luck: 3] [log: salt & pepper]."
+print(*[effect.value for effect in testing.check_reply(source, world).effects], sep="|")
+offered = complete_in_bracket("[location: the pier & ", [], world.schema, world.language)
+print("gold" in [each.text for each in offered])
+scanner.read_bracket = None  # so only the fast route can read it
+print(len(yumina.parse_reply(source, world).effects))
+"""
+
+
+def test_a_separator_is_added_by_editing_the_grammar_alone(tmp_path):
+    """`check_reply` compares the fast route, LALR, the tree and a stream."""
+    for folder in ("yumina", "grammars"):
+        shutil.copytree(ROOT / folder, tmp_path / folder)
+    grammar = tmp_path / "grammars" / "directives.lark"
+    text = grammar.read_text(encoding="utf-8")
+    grammar.write_text(text.replace("NEXT.7: /[,，]/", "NEXT.7: /[,，&]/"), encoding="utf-8")
+    command = [sys.executable, "-c", _WITH_AMPERSAND, ROOT / "tests" / "cases" / "world.json"]
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+    assert done.stdout.splitlines() == ["the pier|2|3|salt & pepper", "True", "4"], done.stderr

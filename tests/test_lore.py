@@ -1,17 +1,17 @@
-import json
-
 import pytest
 
 import yumina
-from tests.conftest import GOLD, reloaded, sent, world_of
+from tests.conftest import (
+    GOLD,
+    contents,
+    in_book,
+    sent,
+    statuses,
+    underlined,
+    world_of,
+)
 
-
-def statuses(chat):
-    return {each.id: each.status for each in chat.explain_entries()}
-
-
-def in_book(id):
-    return {"id": id, "content": id, "alwaysSend": True, "worldbookId": id}
+HP = {"id": "hp", "type": "number", "defaultValue": 5, "internal": True}
 
 
 def test_keywords_open_and_close_worldbooks():
@@ -86,114 +86,78 @@ def test_every_entry_is_explained():
         chat.switch_entry("gone")
 
 
-def example(content, **options):
-    entries = [{"role": "example", "alwaysSend": True, "content": content}]
-    return yumina.Chat(world_of(GOLD, name="小月", entries=entries), **options)
-
-
-def test_example_dialogue_becomes_turns():
-    chat = example("<start>\n**{{user}}:** Hi\n*waves*\n小月：好\nNote: x\n<START>\nPlayer: Bye")
-    chat.say("Now")
-    opening, end = "An example of the style follows. It did not happen.", "The examples end here."
-    assert [(p.role, p.content) for p in chat.prompt_parts() if p.label == "dialogue"] == [
-        *(("system", opening), ("user", "Hi"), ("assistant", "*waves*\n好\nNote: x")),
-        *(("system", opening), ("user", "Bye"), ("system", end)),
-    ]
-    assert [each["role"] for each in chat.prompt()] == ["system", "user", "assistant", "user"]
-    assert chat.prompt()[-1]["content"].endswith("</game-state>\n\nNow")
-
-
-def test_a_block_may_span_example_turns_and_a_value_cannot_start_one():
-    source = "{{if gold}}\n{{user}}: a\n{{char}}: secret\n{{/if}}\n{{char}}: {{persona_backstory}}"
-    chat = example(source, persona=yumina.Persona("Al", backstory="x\nAl: y\n<START>"))
-    spoken = [(p.role, p.content) for p in chat.prompt_parts() if p.label == "dialogue"][1:-1]
-    assert spoken == [("assistant", "x\nAl: y\n<START>")]
-
-
-def test_the_pinned_note_the_history_limit_and_the_persona():
-    settings = {"pinnedNote": {"content": "{{gold}}!", "apiRole": "user"}, "historyLimit": 2}
-    world = world_of(GOLD | {"internal": True}, settings=settings)
-    chat = yumina.Chat(world, persona=yumina.Persona("Al", "tall"))
-    for text in "abc":
-        chat.say(text)
-    assert [part.content for part in chat.prompt_parts()] == [
-        "The player's character:\nName: Al\nAppearance: tall",
-        "b",
-        "0!",
-        "c",
-    ]
-    assert yumina.World.from_json(json.dumps(world.to_dict())) == world
-
-
-@pytest.fixture
-def routes():
-    start = {"type": "modify-variable", "variableId": "name", "value": "nobody"}
-    return world_of(
-        GOLD,
-        {"id": "name", "type": "string"},
-        {"id": "class", "type": "string", "scope": "setup"},
-        entries=[
-            {"id": "form", "role": "greeting", "content": "Who are you? [gold: +1]"},
-            {
-                "id": "tale",
-                "role": "greeting",
-                "content": "The long road waits, {{name}} the {{class}}.",
-                "initialVariables": {"gold": 7},
-            },
-            in_book("road"),
-        ],
-        worldbooks=[{"id": "road", "activation": {"mode": "greeting", "greetingIds": ["tale"]}}],
-        rules=[{"id": "start", "trigger": {"type": "session-start"}, "actions": [start]}],
-    )
-
-
-def test_a_new_greeting_sees_what_the_host_has_set(routes):
-    chat = yumina.Chat(routes)
-    chat.apply([yumina.Set("name", "[gold: 9]"), yumina.Set("class", "bard")])
-    chat.change_greeting("tale")
-    assert (chat.turns[0].text, chat.turns[0].fired) == (
-        "The long road waits, [gold: 9] the bard.",
-        ("start",),
-    )
-    assert chat.state.variables == {"gold": 7, "name": "[gold: 9]", "class": "bard"}
-    assert statuses(chat) == {"road": "fired"}
-    chat.change_greeting(0)
-    assert (len(chat.turns), statuses(chat)) == (2, {"road": "closed"})
-
-
-def test_a_setup_variable_outlives_a_rewind_and_a_save(routes):
-    chat = yumina.Chat(routes)
-    chat.apply([yumina.Set("name", "Al"), yumina.Set("class", "bard")])
-    chat.rewind()
-    for _ in range(2):
-        chat = reloaded(chat, routes)
-        assert chat.state.variables == {"gold": 1, "name": "nobody", "class": "bard"}
-        chat.say("on")
-
-
-def test_a_save_that_names_no_greeting_has_it_recognised(routes):
-    data = yumina.Chat(routes, greeting="tale").to_dict()
-    del data["start"]["memory"], data["state"]["memory"]
-    assert statuses(yumina.Chat.from_dict(data, routes)) == {"road": "fired"}
-
-
-def test_a_closed_worldbook_gives_no_greeting_and_no_name():
-    entries = [
-        {"role": "greeting", "content": "Draft", "worldbookId": "unplaced"},
-        {"role": "greeting", "content": "{{char}} waves."},
-        {"role": "character", "name": "Mordred", "worldbookId": "late"},
-        {"role": "character", "name": "Ida"},
-    ]
-    books = [{"id": "late", "activation": {"mode": "keywords", "keywords": ["unmask"]}}]
-    chat = yumina.Chat(world_of(entries=entries, worldbooks=books))
-    assert chat.turns[0].text == "Ida waves."
-    chat.say("I unmask her.")
-    assert chat.context().char == "Mordred"
-
-
 def test_past_writes_leave_the_prompt_with_their_variable():
     chat = yumina.Chat(world_of(GOLD))
     chat.receive("Found. [gold: +77]")
     for is_on in (True, False, True):
         chat.apply([yumina.SwitchVariable("gold", is_on)])
         assert ("[gold: +77]" in sent(chat), "gold" in sent(chat)) == (is_on, is_on)
+
+
+@pytest.mark.parametrize(
+    ("fields", "is_sent"),
+    [
+        ({}, False),
+        ({"keywords": ["CAT"]}, True),
+        ({"keywords": ["old"]}, False),
+        ({"keywords": ["cat"], "matchWholeWords": True}, False),
+        ({"keywords": ["/C.ts/i"]}, True),
+        ({"keywords": ["/C.ts/"]}, True),
+        ({"keywords": ["cat"], "secondaryKeywords": ["雨", "x"]}, True),
+        (
+            {
+                "keywords": ["cat"],
+                "secondaryKeywords": ["雨", "x"],
+                "secondaryKeywordLogic": "AND_ALL",
+            },
+            False,
+        ),
+        (
+            {
+                "keywords": ["cat"],
+                "secondaryKeywords": ["雨", "x"],
+                "secondaryKeywordLogic": "NOT_ANY",
+            },
+            False,
+        ),
+        (
+            {
+                "keywords": ["cat"],
+                "secondaryKeywords": ["雨", "x"],
+                "secondaryKeywordLogic": "NOT_ALL",
+            },
+            True,
+        ),
+        ({"keywords": ["x"], "secondaryKeywords": ["雨"]}, False),
+        ({"conditions": [("hp", "gte", 5), ("o.a", "eq", "true"), ("o", "contains", "a")]}, True),
+        ({"conditions": [("hp", "gt", 5), ("hp", "neq", 1)]}, False),
+        ({"conditions": [("hp", "gt", 5), ("hp", "neq", 1)], "conditionLogic": "any"}, True),
+        ({"conditions": [("hp", "lt", "x")], "alwaysSend": True}, False),
+        ({"conditions": [("nope", "neq", 1)]}, False),
+        ({"conditions": [("hp", "eq", 5)], "keywords": ["x"]}, False),
+    ],
+)
+def test_when_an_entry_is_sent(fields, is_sent):
+    conditions = [
+        dict(zip(("variableId", "operator", "value"), c, strict=True))
+        for c in fields.get("conditions", ())
+    ]
+    other = {"id": "o", "type": "json", "defaultValue": {"a": True}}
+    chat = yumina.Chat(
+        world_of(HP, other, entries=[{"content": "LORE", **fields, "conditions": conditions}])
+    )
+    chat.say("old")
+    chat.receive("Two cats. <think>x</think>")
+    chat.say("下雨了")
+    assert ("LORE" in contents(chat)) == is_sent
+
+
+def test_an_entry_s_faults_point_into_the_world_file_and_stop_nothing():
+    entries = [
+        {"content": "a{{nope}}", "alwaysSend": True},
+        {"content": "b", "keywords": ["/(/", "/^(a|aa)+$/"]},
+    ]
+    chat, found = yumina.Chat(world_of(entries=entries)), []
+    chat.say("a" * 80 + "!")
+    assert contents(chat, report=found.append)[0] == "a{{nope}}"
+    assert underlined(found, chat.world.source) == ["(", '"/^(a|aa)+$/"', "nope"]

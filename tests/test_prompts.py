@@ -1,10 +1,19 @@
+import json
 import re
 
 import attrs
 import pytest
 
 import yumina
-from tests.conftest import GAME, GOLD, WORLD, library_of, reloaded, sent, world_of
+from tests.conftest import (
+    GAME,
+    GOLD,
+    WORLD,
+    library_of,
+    reloaded,
+    sent,
+    world_of,
+)
 
 
 def entry(content, section, **fields):
@@ -191,3 +200,42 @@ def test_a_closed_track_is_the_host_s_alone():
     )
     assert (list(turn.state.audio.playing), len(turn.diagnostics)) == (["finale", "a"], 2)
     assert "finale" not in sent(chat)
+
+
+def example(content, **options):
+    entries = [{"role": "example", "alwaysSend": True, "content": content}]
+    return yumina.Chat(world_of(GOLD, name="小月", entries=entries), **options)
+
+
+def test_example_dialogue_becomes_turns():
+    chat = example("<start>\n**{{user}}:** Hi\n*waves*\n小月：好\nNote: x\n<START>\nPlayer: Bye")
+    chat.say("Now")
+    opening, end = "An example of the style follows. It did not happen.", "The examples end here."
+    assert [(p.role, p.content) for p in chat.prompt_parts() if p.label == "dialogue"] == [
+        *(("system", opening), ("user", "Hi"), ("assistant", "*waves*\n好\nNote: x")),
+        *(("system", opening), ("user", "Bye"), ("system", end)),
+    ]
+    assert [each["role"] for each in chat.prompt()] == ["system", "user", "assistant", "user"]
+    assert chat.prompt()[-1]["content"].endswith("</game-state>\n\nNow")
+
+
+def test_a_block_may_span_example_turns_and_a_value_cannot_start_one():
+    source = "{{if gold}}\n{{user}}: a\n{{char}}: secret\n{{/if}}\n{{char}}: {{persona_backstory}}"
+    chat = example(source, persona=yumina.Persona("Al", backstory="x\nAl: y\n<START>"))
+    spoken = [(p.role, p.content) for p in chat.prompt_parts() if p.label == "dialogue"][1:-1]
+    assert spoken == [("assistant", "x\nAl: y\n<START>")]
+
+
+def test_the_pinned_note_the_history_limit_and_the_persona():
+    settings = {"pinnedNote": {"content": "{{gold}}!", "apiRole": "user"}, "historyLimit": 2}
+    world = world_of(GOLD | {"internal": True}, settings=settings)
+    chat = yumina.Chat(world, persona=yumina.Persona("Al", "tall"))
+    for text in "abc":
+        chat.say(text)
+    assert [part.content for part in chat.prompt_parts()] == [
+        "The player's character:\nName: Al\nAppearance: tall",
+        "b",
+        "0!",
+        "c",
+    ]
+    assert yumina.World.from_json(json.dumps(world.to_dict())) == world

@@ -63,14 +63,6 @@ def test_a_prompt_and_its_reply_may_be_in_different_requests():
         chat.summarize("It rained.")
 
 
-def test_a_new_text_changes_nothing_that_has_happened():
-    chat = yumina.Chat(PLAIN)
-    for _ in range(3):
-        chat.receive("Coins. [gold: +10]")
-    chat = yumina.Chat.from_dict(chat.to_dict(), world_of(GOLD | {"aiAccess": "read"}))
-    assert (chat.edit(1, text="Gold.").text, chat.state.variables["gold"]) == ("Gold.", 30)
-
-
 def test_a_summary_outlives_its_record():
     chat = yumina.Chat(PLAIN)
     chat.summarize("Long ago.", chat.say("First."))
@@ -116,53 +108,6 @@ def test_records_that_cannot_be_resumed_say_why():
     assert "holds a boolean" in fault(log, world_of({"id": "gold", "type": "boolean"}))
 
 
-def test_alternatives_can_be_switched_later_and_keep_their_own_data():
-    chat = yumina.Chat(PLAIN)
-    chat.say("Dig.")
-    asked = chat.prompt()
-    first = chat.receive("A coin. [gold: +1]", data={"model": "a"})
-    assert chat.prompt(purpose="alternative") == asked
-    second = chat.receive("A chest. [gold: +50]", alternative=True, reasoning="Hm.")
-    assert ([each.text for each in second.alternatives], second.choice) == (
-        ["A coin.", "A chest."],
-        1,
-    )
-    chat.say("Bet it.")
-    chat.receive("You win. [gold: *2]")
-    chat = reloaded(chat, PLAIN)
-    assert (chat.choose(first, 0).data, chat.state.variables["gold"]) == ({"model": "a"}, 2)
-    assert (chat.choose(2, 1).reasoning, chat.state.variables["gold"]) == ("Hm.", 100)
-
-
-def test_an_edit_changes_the_source_or_only_the_text_or_only_the_data():
-    chat = yumina.Chat(PLAIN)
-    said, reply = chat.say("Dgi."), chat.receive("A coin. [gold: +1]")
-    chat.receive("Twice. [gold: *2]")
-    assert chat.edit(said, "Dig. [gold: +9]").text == "Dig. [gold: +9]"
-    assert chat.edit(reply, "Coins. [gold: +4]").text == "Coins."
-    assert chat.edit(reply, text="Four coins.").effects == (yumina.Add("gold", 4),)
-    assert chat.edit(reply, data=[0]).text == "Four coins."
-    assert (chat.state.variables["gold"], chat.turn(2).data) == (8, [0])
-    assert chat.prompt()[2]["content"].startswith("Four coins.\n[gold: +4]")
-
-
-def test_misuse_changes_nothing():
-    chat = yumina.Chat(WORLD)
-    before = chat.to_dict()
-    for misuse in (
-        lambda: chat.amend("[gold: +1]"),
-        lambda: chat.receive("x", alternative=True),
-        lambda: chat.choose(1, 1),
-        lambda: chat.edit(2, "x"),
-        lambda: chat.edit(1, text=5),
-        lambda: chat.say("x", data={1, 2}),
-        lambda: chat.prompt(purpose="again"),
-    ):
-        with pytest.raises((ValueError, TypeError, yumina.YuminaError)):
-            misuse()
-    assert chat.to_dict() == before
-
-
 @pytest.mark.parametrize("later", [[], [{"id": "bag", "type": "json", "defaultValue": ["x"]}]])
 def test_a_variable_that_came_during_a_game_may_change_or_go(later):
     chat = yumina.Chat(PLAIN)
@@ -177,16 +122,6 @@ def test_a_variable_that_came_during_a_game_may_change_or_go(later):
         resumed = yumina.Chat.from_records(records, world_of(GOLD, *later))
         assert resumed.state.variables["bag"] == ["rope"]
     assert stored(resumed) == []
-
-
-def test_an_edit_keeps_the_setup_value_that_a_rewind_had_kept():
-    chat = yumina.Chat(world_of(GOLD | {"scope": "setup"}))
-    chat.say("Hello.")
-    chat.apply([yumina.Set("gold", 5)])
-    chat.rewind()
-    chat.say("On.")
-    chat.edit(1, "Hi.")
-    assert chat.state.variables["gold"] == 5
 
 
 def test_a_resumed_chat_is_not_saved_over_its_past_and_rules_stay_with_the_host(tmp_path):

@@ -1,14 +1,10 @@
 import json
 
 import pytest
-from lark import Lark
 
 import yumina
 from tests.conftest import WORLD, codes, underlined
 from yumina import testing
-from yumina.reply.standard import STANDARD_TABLE
-from yumina.syntax.grammar import Grammar
-from yumina.syntax.store import GRAMMARS
 
 
 def test_spans_index_the_original_text():
@@ -31,37 +27,6 @@ def test_spans_index_the_original_text():
 )
 def test_messages_speak_the_author_s_language(source, message):
     assert [found.message for found in yumina.parse_reply(source, WORLD).diagnostics] == [message]
-
-
-@pytest.mark.parametrize("items", [3, 3000])
-def test_an_effect_is_sent_with_the_chunk_that_closes_it(items):
-    source = f"Go. [inventory: set {json.dumps([[n] for n in range(items)])}]"
-    stream = yumina.ReplyStream(WORLD)
-    sent = [stream.feed(source[start : start + 4]) for start in range(0, len(source), 4)]
-    assert [event.kind for event in sent[-1]] == ["effect"]
-    assert stream.close() == []
-
-
-def test_a_restart_withdraws_what_was_sent():
-    stream = yumina.ReplyStream(WORLD)
-    assert [event.kind for event in stream.feed("Hm [gold: +1]</think>\n")] == ["text", "effect"]
-    events = [event.to_dict() for event in stream.feed("Dawn.")]
-    assert events == [
-        {"kind": "restart"},
-        {"kind": "reasoning", "text": "Hm [gold: +1]"},
-        {"kind": "text", "text": "Dawn."},
-    ]
-
-
-def test_a_stream_has_no_reply_until_it_is_closed_and_takes_no_more_after():
-    stream = yumina.ReplyStream()
-    stream.feed("a b")
-    with pytest.raises(ValueError, match="closed"):
-        _ = stream.reply
-    assert stream.feed("") == stream.close() == stream.close() == []
-    with pytest.raises(ValueError, match="closed"):
-        stream.feed("c")
-    assert stream.reply.text == "a b"
 
 
 @pytest.mark.parametrize(
@@ -98,36 +63,6 @@ def test_a_path_that_no_directive_can_spell_prints_as_a_patch():
     ):
         with pytest.raises(ValueError, match=r"cannot spell|no reply can say"):
             yumina.print_effects([unsayable])
-
-
-def test_the_grammar_file_lists_the_standard_operations():
-    words = Grammar.named("directives", ("directive",)).terminal("OPERATION")
-    assert all(words.fullmatch(operation.word) for operation in STANDARD_TABLE.operations)
-
-
-@pytest.mark.parametrize(
-    ("name", "rule", "text"),
-    [
-        ("directives", "directive", "[s: merge {a: [1, 'x',], // c\n b: None}]"),
-        ("directives", "directive", "[s: set north gate, 2, b: -1]"),
-        ("expressions", "expression", 'not a-b.c[1] + 2 * -f(x, "y") in [1] ? a : b or c'),
-        ("match", "condition", '(rain | "R&D") & !word(cat) | wow!'),
-    ],
-)
-def test_our_tokens_give_the_tree_that_lark_s_own_lexer_does(name, rule, text):
-    def shape(tree):
-        return (
-            [tree.data, *map(shape, tree.children)]
-            if hasattr(tree, "data")
-            else (tree.type, getattr(tree, "text", tree).strip())
-        )
-
-    grammar = Grammar.named(name, (rule,))
-    assert shape(grammar.parse(rule, text)) == shape(
-        Lark.open(
-            GRAMMARS / f"{name}.lark", parser="lalr", start=rule, maybe_placeholders=False
-        ).parse(text)
-    )
 
 
 @pytest.mark.parametrize("text", ["}", "{", "}{", "}}", "{}", "[", "]"])

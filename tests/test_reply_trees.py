@@ -1,15 +1,10 @@
 """Replies as trees: passes over them, and syntax that comes from the grammar alone."""
 
-import shutil
-import subprocess
-import sys
-
 import attrs
 import pytest
 
 import yumina
-from tests.conftest import ROOT, WORLD, codes, faults_of
-from yumina import testing
+from tests.conftest import WORLD, underlined
 
 _DELTA = '{"op": "delta", "path": "/gold", "value": 5}'
 
@@ -73,52 +68,24 @@ def test_nodes_under_markdown_keep_their_places():
     assert leaves == ["x ", r"enemy\_hp", "-", "5"]
 
 
-def test_a_language_adds_a_pair_of_delimiters_and_may_repeat_a_name():
-    language = yumina.Language(reasoning_tags=["thought", ("%%plan", "done%%")])
-    source = "%%plan [gold: +1] done%%Ok.<thought>b</thought>"
-    reply = testing.check_reply(source, WORLD, language=language)
-    assert (reply.text, reply.reasoning, reply.effects) == ("Ok.", "[gold: +1]\n\nb", ())
+def test_a_user_s_pass_over_a_reply():
+    class DropAudio(yumina.Transformer):
+        def visit_BracketTag(self, node):
+            return None
+
+        def visit_Literal(self, node):
+            return attrs.evolve(node, value=node.value * 2) if node.written else node
+
+    tree = yumina.parse_reply_tree("A[audio: rain play][gold：＋5, log: x]<think>b</think>", WORLD)
+    assert DropAudio().transform(tree).to_source() == "A[gold: ＋10, log: x]<think>b</think>"
 
 
-@pytest.mark.parametrize("pair", [("a", "a"), ("", "b"), ("a",), 5])
-def test_a_bad_pair_is_refused(pair):
-    assert codes(faults_of(yumina.Language, reasoning_tags=[pair])) == ["invalid-language"]
+def test_a_pass_reports_a_patch_s_value_at_its_own_place():
+    class Doubt(yumina.Pass):
+        def visit_Literal(self, node):
+            self.report(node, "doubt", "really?")
+            return node
 
-
-def test_an_extension_may_have_its_own_remove():
-    class Remove(yumina.Update):
-        def update(self, old):
-            return old
-
-    language = yumina.Language(operations=[yumina.Operation("remove", "STRING", Remove)])
-    reply = yumina.parse_reply('[inventory: remove "rope"]', WORLD, language=language)
-    assert (reply.effects, reply.diagnostics) == ((Remove("inventory", "rope"),), ())
-
-
-_WITH_AMPERSAND = """
-import sys
-import yumina
-from yumina import testing
-from yumina.editor.reply_completion import complete_in_bracket
-from yumina.reply import scanner
-
-world = yumina.World.load(sys.argv[1])
-source = "A [location: the pier & gold: +2 & luck: 3] [log: salt & pepper]."
-print(*[effect.value for effect in testing.check_reply(source, world).effects], sep="|")
-offered = complete_in_bracket("[location: the pier & ", [], world.schema, world.language)
-print("gold" in [each.text for each in offered])
-scanner.read_bracket = None  # so only the fast route can read it
-print(len(yumina.parse_reply(source, world).effects))
-"""
-
-
-def test_a_separator_is_added_by_editing_the_grammar_alone(tmp_path):
-    """`check_reply` compares the fast route, LALR, the tree and a stream."""
-    for folder in ("yumina", "grammars"):
-        shutil.copytree(ROOT / folder, tmp_path / folder)
-    grammar = tmp_path / "grammars" / "directives.lark"
-    text = grammar.read_text(encoding="utf-8")
-    grammar.write_text(text.replace("NEXT.7: /[,，]/", "NEXT.7: /[,，&]/"), encoding="utf-8")
-    command = [sys.executable, "-c", _WITH_AMPERSAND, ROOT / "tests" / "cases" / "world.json"]
-    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
-    assert done.stdout.splitlines() == ["the pier|2|3|salt & pepper", "True", "4"], done.stderr
+    source = '<JSONPatch>[{"op": "delta", "path": "/gold", "value": 6}]</JSONPatch>'
+    reply = yumina.parse_reply(source, language=yumina.Language(passes=[Doubt]))
+    assert underlined(reply.diagnostics, source) == ["6"]

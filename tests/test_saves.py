@@ -109,11 +109,6 @@ def test_history_outlasts_an_extension_that_changes_or_goes():
     assert "no effect `roll`" in without.replay(without.turns[-1:])[0].diagnostics[0].message
 
 
-def test_where_format_1_cannot_be_replayed_a_rewind_still_undoes_only_what_it_drops():
-    chat = play(ROLLING, "[stats.a: roll]", "[stats.rank: +1]", "[gold: +1]")
-    assert history(yumina.Chat.from_dict(in_format_1(chat), ROLLING)) == history(chat)
-
-
 def test_a_state_edited_by_hand_is_the_current_one():
     data = play(WORLD, "[gold: +1]", "[luck: +1]").to_dict()
     data["state"]["variables"] |= {"gold": 9, "health": 1}
@@ -177,7 +172,6 @@ def test_a_setting_of_the_wrong_type_is_not_saved():
     chat.model = 5
     with pytest.raises(TypeError, match="model"):
         chat.to_dict()
-    assert codes(yumina.State().apply([yumina.PlayAudio(5)]).diagnostics) == ["type-mismatch"]
 
 
 def test_a_save_leaves_a_pipe_alone(tmp_path):
@@ -282,6 +276,7 @@ def test_a_save_keeps_its_link_and_its_permissions(tmp_path):
     [
         (edited(WORLD, "gold", maximum=520), ["[gold: +40]", "[gold: -10]"]),
         (ROLLING, ["[gold: roll]", "[gold: +1]"]),
+        (ROLLING, ["[stats.a: roll]", "[stats.rank: +1]", "[gold: +1]"]),
     ],
 )
 def test_format_1_is_worked_back_from_its_last_state(world, replies):
@@ -317,9 +312,3 @@ def test_a_list_in_an_extension_s_effect_loads_as_a_list():
     chat.receive("Hm. [look: [1]]")
     loaded = reloaded(chat)
     assert (loaded.turns[-1].effects, loaded.prompt()) == ((Look([1]),), chat.prompt())
-
-
-def test_a_value_cannot_move_into_itself():
-    state = yumina.State.from_values({"a": {"b": 1, "c": 2}})
-    outcome = state.apply([yumina.Move(("a", "b", "d"), ("a", "b"))])
-    assert (outcome.state, len(outcome.diagnostics)) == (state, 1)

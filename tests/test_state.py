@@ -1,11 +1,10 @@
 import enum
-import json
 import pickle
 
 import pytest
 
 import yumina
-from tests.conftest import WORLD, codes, faults_of, underlined, world_of
+from tests.conftest import WORLD, codes, faults_of, world_of
 
 
 def changes_of(reply):
@@ -158,39 +157,6 @@ def test_a_damaged_state_is_refused(data, pointer):
     assert [found.pointer for found in faults_of(yumina.State.from_dict, data, WORLD)] == [pointer]
 
 
-def test_a_bad_world_gets_every_fault_in_place():
-    variables = [
-        {"id": "a", "type": "int"},
-        {"id": "a", "type": "number", "min": 2, "max": 1},
-        {"id": " ", "type": "boolean", "defaultValue": 7},
-        5,
-    ]
-    data = {
-        "variables": variables,
-        "audioTracks": [{"id": "t", "volume": 50}],
-        "settings": {"lorebookScanDepth": -1},
-    }
-    source = json.dumps(data, indent=1)
-    found = faults_of(yumina.World.from_json, source)
-    assert underlined(found, source) == ['"int"', '"a"', "2", '" "', "7", "5", "50", "-1"]
-
-
-def test_world_defaults():
-    world = world_of(
-        {"id": "a", "type": "json", "defaultValue": '{"k": 1}'},
-        {"id": "b", "type": "json", "defaultValue": "[1,"},
-        {"id": "c", "type": "number", "defaultValue": 9, "max": 5},
-        {"id": "d", "type": "string", "defaultValue": None},
-        name="Title",
-        replyRules=[{}],
-        entries=[{"role": "character", "name": "Off", "enabled": False, "useFuzzyMatch": True}],
-    )
-    assert world.initial_state().variables == {"a": {"k": 1}, "b": "[1,", "c": 5, "d": ""}
-    assert (world.char, world.player_name, world.scan_depth) == ("Title", "Player", 2)
-    assert [found.severity for found in world.diagnostics] == ["warning", "warning", "note"]
-    assert world.diagnostics[-1].message.endswith("replyRules, useFuzzyMatch")
-
-
 def test_public_values_compare_hash_print_and_pickle():
     reply = yumina.parse_reply(
         "<think>a</think>b [stats: merge {a: [1]}] [audio: rain play] [gold: set]", WORLD
@@ -220,3 +186,13 @@ def test_public_values_compare_hash_print_and_pickle():
             assert (path, value, track) == (("stats",), {"a": [1]}, "rain")
         case _:
             pytest.fail("effects do not match their classes")
+
+
+def test_a_value_cannot_move_into_itself():
+    state = yumina.State.from_values({"a": {"b": 1, "c": 2}})
+    outcome = state.apply([yumina.Move(("a", "b", "d"), ("a", "b"))])
+    assert (outcome.state, len(outcome.diagnostics)) == (state, 1)
+
+
+def test_a_track_is_named_by_a_string():
+    assert codes(yumina.State().apply([yumina.PlayAudio(5)]).diagnostics) == ["type-mismatch"]

@@ -17,6 +17,7 @@ from tests.conftest import (
     faults_of,
     library_text,
     picture,
+    underlined,
     world_of,
 )
 
@@ -207,3 +208,36 @@ def test_a_png_export(tmp_path):
     for data, cause in ((picture(), "no world"), (picture(text)[:201], "damaged")):
         path.write_bytes(data)
         assert cause in faults_of(yumina.World.load, path)[0].message
+
+
+def test_a_bad_world_gets_every_fault_in_place():
+    variables = [
+        {"id": "a", "type": "int"},
+        {"id": "a", "type": "number", "min": 2, "max": 1},
+        {"id": " ", "type": "boolean", "defaultValue": 7},
+        5,
+    ]
+    data = {
+        "variables": variables,
+        "audioTracks": [{"id": "t", "volume": 50}],
+        "settings": {"lorebookScanDepth": -1},
+    }
+    source = json.dumps(data, indent=1)
+    found = faults_of(yumina.World.from_json, source)
+    assert underlined(found, source) == ['"int"', '"a"', "2", '" "', "7", "5", "50", "-1"]
+
+
+def test_world_defaults():
+    world = world_of(
+        {"id": "a", "type": "json", "defaultValue": '{"k": 1}'},
+        {"id": "b", "type": "json", "defaultValue": "[1,"},
+        {"id": "c", "type": "number", "defaultValue": 9, "max": 5},
+        {"id": "d", "type": "string", "defaultValue": None},
+        name="Title",
+        replyRules=[{}],
+        entries=[{"role": "character", "name": "Off", "enabled": False, "useFuzzyMatch": True}],
+    )
+    assert world.initial_state().variables == {"a": {"k": 1}, "b": "[1,", "c": 5, "d": ""}
+    assert (world.char, world.player_name, world.scan_depth) == ("Title", "Player", 2)
+    assert [found.severity for found in world.diagnostics] == ["warning", "warning", "note"]
+    assert world.diagnostics[-1].message.endswith("replyRules, useFuzzyMatch")

@@ -1,3 +1,4 @@
+import ast
 import json
 import shutil
 import subprocess
@@ -8,6 +9,7 @@ from pathlib import Path
 
 import pytest
 
+import yumina
 from tests.conftest import ENVIRONMENT, LIGHTHOUSE, ROOT
 
 
@@ -71,3 +73,15 @@ def test_the_wheel_is_whole_and_runs_the_main_job_outside_the_checkout(tmp_path)
     with pytest.raises(subprocess.CalledProcessError) as failed:
         run("-m", "yumina", "fuzz", "--command", silent, "--conformance", "--json")
     assert json.loads(failed.value.output)["cases"] > 400
+
+
+def test_the_type_stub_lists_the_public_names():
+    stub = ast.parse((ROOT / "yumina" / "__init__.pyi").read_text())
+    listed = {
+        (node.module, name.name)
+        for node in stub.body
+        if isinstance(node, ast.ImportFrom)
+        for name in node.names
+    }
+    assert listed == {(f"yumina.{module}", name) for name, module in yumina._MODULES.items()}
+    assert all(getattr(yumina, name) is not None for name in dir(yumina))

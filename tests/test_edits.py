@@ -1,0 +1,54 @@
+"""Editing a turn that has been played, and choosing among its alternatives."""
+
+import yumina
+from tests.conftest import GOLD, reloaded, world_of
+
+PLAIN = world_of(GOLD)
+
+
+def test_alternatives_can_be_switched_later_and_keep_their_own_data():
+    chat = yumina.Chat(PLAIN)
+    chat.say("Dig.")
+    asked = chat.prompt()
+    first = chat.receive("A coin. [gold: +1]", data={"model": "a"})
+    assert chat.prompt(purpose="alternative") == asked
+    second = chat.receive("A chest. [gold: +50]", alternative=True, reasoning="Hm.")
+    assert ([each.text for each in second.alternatives], second.choice) == (
+        ["A coin.", "A chest."],
+        1,
+    )
+    chat.say("Bet it.")
+    chat.receive("You win. [gold: *2]")
+    chat = reloaded(chat, PLAIN)
+    assert (chat.choose(first, 0).data, chat.state.variables["gold"]) == ({"model": "a"}, 2)
+    assert (chat.choose(2, 1).reasoning, chat.state.variables["gold"]) == ("Hm.", 100)
+
+
+def test_an_edit_changes_the_source_or_only_the_text_or_only_the_data():
+    chat = yumina.Chat(PLAIN)
+    said, reply = chat.say("Dgi."), chat.receive("A coin. [gold: +1]")
+    chat.receive("Twice. [gold: *2]")
+    assert chat.edit(said, "Dig. [gold: +9]").text == "Dig. [gold: +9]"
+    assert chat.edit(reply, "Coins. [gold: +4]").text == "Coins."
+    assert chat.edit(reply, text="Four coins.").effects == (yumina.Add("gold", 4),)
+    assert chat.edit(reply, data=[0]).text == "Four coins."
+    assert (chat.state.variables["gold"], chat.turn(2).data) == (8, [0])
+    assert chat.prompt()[2]["content"].startswith("Four coins.\n[gold: +4]")
+
+
+def test_a_new_text_changes_nothing_that_has_happened():
+    chat = yumina.Chat(PLAIN)
+    for _ in range(3):
+        chat.receive("Coins. [gold: +10]")
+    chat = yumina.Chat.from_dict(chat.to_dict(), world_of(GOLD | {"aiAccess": "read"}))
+    assert (chat.edit(1, text="Gold.").text, chat.state.variables["gold"]) == ("Gold.", 30)
+
+
+def test_an_edit_keeps_the_setup_value_that_a_rewind_had_kept():
+    chat = yumina.Chat(world_of(GOLD | {"scope": "setup"}))
+    chat.say("Hello.")
+    chat.apply([yumina.Set("gold", 5)])
+    chat.rewind()
+    chat.say("On.")
+    chat.edit(1, "Hi.")
+    assert chat.state.variables["gold"] == 5

@@ -1,0 +1,39 @@
+"""What a reply's stream sends, and when."""
+
+import json
+
+import pytest
+
+import yumina
+from tests.conftest import WORLD
+
+
+@pytest.mark.parametrize("items", [3, 3000])
+def test_an_effect_is_sent_with_the_chunk_that_closes_it(items):
+    source = f"Go. [inventory: set {json.dumps([[n] for n in range(items)])}]"
+    stream = yumina.ReplyStream(WORLD)
+    sent = [stream.feed(source[start : start + 4]) for start in range(0, len(source), 4)]
+    assert [event.kind for event in sent[-1]] == ["effect"]
+    assert stream.close() == []
+
+
+def test_a_restart_withdraws_what_was_sent():
+    stream = yumina.ReplyStream(WORLD)
+    assert [event.kind for event in stream.feed("Hm [gold: +1]</think>\n")] == ["text", "effect"]
+    events = [event.to_dict() for event in stream.feed("Dawn.")]
+    assert events == [
+        {"kind": "restart"},
+        {"kind": "reasoning", "text": "Hm [gold: +1]"},
+        {"kind": "text", "text": "Dawn."},
+    ]
+
+
+def test_a_stream_has_no_reply_until_it_is_closed_and_takes_no_more_after():
+    stream = yumina.ReplyStream()
+    stream.feed("a b")
+    with pytest.raises(ValueError, match="closed"):
+        _ = stream.reply
+    assert stream.feed("") == stream.close() == stream.close() == []
+    with pytest.raises(ValueError, match="closed"):
+        stream.feed("c")
+    assert stream.reply.text == "a b"

@@ -1,3 +1,5 @@
+"""Checking half-typed files never raises, and places stay right through escapes and units."""
+
 import json
 
 from hypothesis import given

@@ -1,3 +1,5 @@
+"""Random conditions and libraries: matched as a naive matcher does, or refused cleanly."""
+
 import json
 import unicodedata
 

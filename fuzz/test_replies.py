@@ -1,3 +1,5 @@
+"""Random and damaged replies keep every invariant, whole or streamed."""
+
 from itertools import product
 
 import pytest

@@ -1,3 +1,5 @@
+"""Random effects keep a state's types, bounds and immutability."""
+
 import copy
 from fractions import Fraction
 

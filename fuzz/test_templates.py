@@ -1,3 +1,5 @@
+"""Random and damaged templates compile, and render the same walked or as generated code."""
+
 import random
 from datetime import datetime
 

@@ -71,6 +71,19 @@ def world_of(*variables, language=None, **fields):
     return yumina.World.from_json(json.dumps({"variables": variables, **fields}), language)
 
 
+def in_book(id):
+    return {"id": id, "content": id, "alwaysSend": True, "worldbookId": id}
+
+
+def relay(count, **fields):
+    """A world of reactions, each of which sets off the next. The event `0` starts them."""
+    emit = lambda n: [{"type": "emit", "event": {"type": str(n)}}]  # noqa: E731
+    links = (
+        {"id": f"r{n}", "when": {"eventType": str(n)}, "then": emit(n + 1)} for n in range(count)
+    )
+    return yumina.World(reactions=[link | fields for link in links])
+
+
 def picture(*texts):
     """A PNG of one pixel, with these `tEXt` chunks."""
 
@@ -92,6 +105,15 @@ def said(*texts):
 def sent(chat):
     """All the text of the next prompt."""
     return "\n".join(message["content"] for message in chat.prompt())
+
+
+def contents(chat, **options):
+    """The text of each part of the next prompt."""
+    return [message["content"] for message in chat.prompt(layout="roles", **options)]
+
+
+def statuses(chat):
+    return {each.id: each.status for each in chat.explain_entries()}
 
 
 def reloaded(chat, world=None):
@@ -118,24 +140,3 @@ def clone(tmp_path, monkeypatch):
     shutil.copytree(ROOT / "examples", tmp_path / "examples")
     monkeypatch.chdir(tmp_path)
     return tmp_path
-
-
-def relay(count, **fields):
-    """A world of reactions, each of which sets off the next. The event `0` starts them."""
-    emit = lambda n: [{"type": "emit", "event": {"type": str(n)}}]  # noqa: E731
-    links = (
-        {"id": f"r{n}", "when": {"eventType": str(n)}, "then": emit(n + 1)} for n in range(count)
-    )
-    return yumina.World(reactions=[link | fields for link in links])
-
-
-def statuses(chat):
-    return {each.id: each.status for each in chat.explain_entries()}
-
-
-def in_book(id):
-    return {"id": id, "content": id, "alwaysSend": True, "worldbookId": id}
-
-
-def contents(chat, **options):
-    return [message["content"] for message in chat.prompt(layout="roles", **options)]

@@ -1,3 +1,5 @@
+"""Prompts of a long game: fitting a budget, keeping a stable prefix, and summaries."""
+
 import json
 import random
 from genericpath import commonprefix
@@ -24,8 +26,8 @@ def flat(prompt):
     return "".join(f"<{message['role']}>{message['content']}" for message in prompt)
 
 
-def prompts(chat, turns, seed=0, **options):
-    rng = random.Random(seed)
+def prompts(chat, turns, **options):
+    rng = random.Random(0)
     for turn in range(turns):
         chat.say(f"Turn {turn}: topic{rng.randrange(12)}x and topic{rng.randrange(12)}x.")
         yield chat.prompt(**options)

@@ -1,3 +1,5 @@
+"""Every message for users has a Chinese translation, and the locale chooses it."""
+
 import ast
 import pickle
 from string import Formatter

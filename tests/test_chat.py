@@ -1,3 +1,5 @@
+"""A chat's turns and their states, retries, short prompts, and misuse."""
+
 import pickle
 
 import pytest

@@ -1,3 +1,5 @@
+"""Checking a text without running it: what is found, where, and which fixes are certain."""
+
 import json
 
 import pytest

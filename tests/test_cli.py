@@ -1,3 +1,5 @@
+"""`yumina run`, `parse`, `render` and `inject` as processes, with their terminals and pipes."""
+
 import json
 import os
 import pty

@@ -1,3 +1,5 @@
+"""Worlds, templates and libraries can be shared between threads and sent to processes."""
+
 import multiprocessing
 import sys
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor

@@ -1,3 +1,5 @@
+"""What a host adds to a language works everywhere, and its faults stop nothing else."""
+
 import itertools
 import math
 import pickle

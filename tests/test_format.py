@@ -131,28 +131,28 @@ def test_formatting_never_changes_what_renders(text):
     assert_renders_the_same(text)
 
 
-def test_nor_does_it_for_any_conformance_case():
+def test_formatting_never_changes_what_a_conformance_case_renders():
     for text in TEMPLATES:
         assert_renders_the_same(text)
 
 
 @SEEDED
 @given(respaced(testing.templates(WORLD, tavern)))
-def test_nor_in_an_extended_language(text):
+def test_formatting_never_changes_what_an_extended_language_renders(text):
     after = tidy(text, language=tavern)
     assert rendered(after, language=tavern) == rendered(text, language=tavern)
 
 
 @SEEDED
 @given(respaced(st.sampled_from(CONDITIONS)))
-def test_nor_what_a_condition_means(text):
+def test_formatting_never_changes_what_a_condition_means(text):
     after = tidy_entry(conditionType="plainText", condition=text)["condition"]
     assert after == text or yumina.parse_condition(after) == yumina.parse_condition(text)
 
 
 @SEEDED
 @given(testing.json_values(), st.sampled_from([None, 0, 4]), st.booleans())
-def test_nor_any_other_data(value, indent, ensure_ascii):
+def test_formatting_never_changes_other_json_data(value, indent, ensure_ascii):
     text = json.dumps({"variables": [], "x": [value] * 4}, indent=indent, ensure_ascii=ensure_ascii)
     assert json.loads(tidy(text, "world")) == json.loads(text)
 

@@ -159,7 +159,8 @@ def test_progress_is_shown_on_a_terminal(tmp_path):
     command = [*YUMINA, "fuzz", "--export", tmp_path / "a", "--count", "3"]
     subprocess.run(command, stderr=theirs, env=ENVIRONMENT, check=True, cwd=ROOT)
     assert "3/3" in os.read(ours, 4096).decode()
-    os.close(ours), os.close(theirs)
+    os.close(ours)
+    os.close(theirs)
 
 
 def test_a_missing_extra_is_named(clone):

@@ -1,3 +1,5 @@
+"""examples/game_loop.py, as a process that talks to a mock model."""
+
 import re
 import subprocess
 import sys

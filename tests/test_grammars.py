@@ -1,4 +1,4 @@
-"""Stock Lark loads every grammar, and parses the examples in its opening comment."""
+"""The grammar files define the syntax: stock Lark reads them as we do, and an edit takes effect."""
 
 import re
 import shutil

@@ -1,6 +1,7 @@
+"""Injection libraries: importing, exporting, evaluating, and checking their conditions."""
+
 import json
 from importlib.resources import files
-from itertools import product
 
 import jsonschema
 import pytest
@@ -124,7 +125,7 @@ def test_a_regex_sees_the_newest_message_each_time():
 
 def test_a_term_is_found_across_the_chunks_of_a_long_message():
     library = library_of(plain("灯塔 & 각"))
-    for length in range(10917, 10927):
+    for length in range(10917, 10927):  # the first chunk ends at byte 32,768
         assert library.evaluate(said("哈" * length + "灯塔\ud800\u1100\u1161\u11a8"))
 
 
@@ -179,10 +180,8 @@ def test_a_bad_condition_is_underlined(kind, condition, at):
 
 
 def test_a_bad_condition_type_does_not_blame_the_template_too():
-    for kind, condition in product(("regex", "Regex"), ("(",)):
-        text = library_text(
-            {"conditionType": kind, "condition": condition, "template": "{{Match3}}"}
-        )
+    for kind in ("regex", "Regex"):
+        text = library_text({"conditionType": kind, "condition": "(", "template": "{{Match3}}"})
         assert "invalid-capture" not in codes(faults_of(yumina.InjectionLibrary.from_json, text))
 
 

@@ -1,4 +1,4 @@
-"""A `/regex/` keyword matches as it does in JavaScript. Node.js gave the expected answers."""
+"""Whole words, and regexes written as in JavaScript. Node.js gave the regexes' answers."""
 
 import pytest
 

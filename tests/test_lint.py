@@ -297,7 +297,7 @@ def test_conditions_are_judged_alike_wherever_they_stand(conditions, logic, at):
         assert check_world(**fields) == at
 
 
-def test_the_other_parts_of_a_world():
+def test_thresholds_paths_repeated_ids_and_behavior_rules_are_linted():
     crossing = {"variableId": "health", "threshold": 0, "direction": "drops-below"}
     match = {key: {"operator": "eq", "value": value} for key, value in crossing.items()}
     write = {"type": "set", "path": "gameState.fire.affinity", "value": 1}

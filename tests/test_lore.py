@@ -1,3 +1,5 @@
+"""Which of a world's entries are sent: keywords, conditions and worldbooks."""
+
 import pytest
 
 import yumina

@@ -1,4 +1,4 @@
-"""The real server, over standard input and output."""
+"""The language server's features, from a real client over standard input and output."""
 
 import asyncio
 from contextlib import asynccontextmanager

@@ -1,4 +1,4 @@
-"""The language server's manners, tried with raw messages."""
+"""The language server's start, exit, errors and watching of files, with raw messages."""
 
 import http.client
 import json

@@ -1,3 +1,5 @@
+"""What is shipped: the wheel, and the stub that lists the public names."""
+
 import ast
 import json
 import shutil

@@ -1,3 +1,5 @@
+"""What a prompt holds, in which order and roles, and what it must keep from the model."""
+
 import json
 import re
 

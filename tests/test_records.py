@@ -1,3 +1,5 @@
+"""Storing a game as records that are only appended, and resuming from the recent ones."""
+
 import json
 import pickle
 

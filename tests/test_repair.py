@@ -1,3 +1,5 @@
+"""Repairing a reply's broken directives, and continuing a reply that was cut off."""
+
 import json
 
 import attrs

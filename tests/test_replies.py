@@ -1,3 +1,5 @@
+"""Parsing and printing replies, where a conformance case cannot state the check."""
+
 import json
 
 import pytest
@@ -25,7 +27,7 @@ def test_spans_index_the_original_text():
         ("[audio: rain volume]", "expected a number, found `]`"),
     ],
 )
-def test_messages_speak_the_author_s_language(source, message):
+def test_a_syntax_error_says_what_was_expected_in_plain_words(source, message):
     assert [found.message for found in yumina.parse_reply(source, WORLD).diagnostics] == [message]
 
 

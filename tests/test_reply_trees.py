@@ -1,4 +1,4 @@
-"""Replies as trees: passes over them, and syntax that comes from the grammar alone."""
+"""Replies as trees, and passes over them."""
 
 import attrs
 import pytest

@@ -1,9 +1,12 @@
+"""A world's rules, reactions and formulas: when they fire, their limits, and their faults."""
+
 import json
 
 import pytest
 
 import yumina
 from tests.conftest import GOLD, codes, relay, reloaded, sent, world_of
+from yumina.rules import formulas
 
 LOG = {"id": "log", "type": "string"}
 BAG = {"id": "bag", "type": "json", "defaultValue": [{"name": "rope"}]}
@@ -149,8 +152,6 @@ def test_too_many_tests_are_cut_short():
 
 
 def test_only_formulas_whose_inputs_changed_are_computed(monkeypatch):
-    from yumina.rules import formulas
-
     chain = [
         {"id": f"f{n}", "type": "number", "formula": f"f{n - 1} + 1"} for n in range(3000, 0, -1)
     ]

@@ -1,3 +1,5 @@
+"""A save keeps a game's history whole: in each format, under a changed world, and on disk."""
+
 import copy
 import json
 import os
@@ -14,7 +16,7 @@ FIXTURE, FIXTURE_2 = (ROOT / "tests" / "fixtures" / f"save-format-{n}.json" for 
 
 
 def in_format_1(chat):
-    """The save as the first release wrote it, with no outcomes."""
+    """The save in format 1, which records no outcomes."""
     data = chat.to_dict() | {"format": 1}
     for turn in data["turns"]:
         for key in ("edits", "audio", "refused"):

@@ -1,3 +1,5 @@
+"""examples/server.py, over HTTP, with a mock model and a real database."""
+
 import json
 import sqlite3
 from http.client import HTTPConnection

@@ -1,4 +1,4 @@
-"""An extension's grammar works, or is refused with a place and an input that shows why."""
+"""An extension's grammar and declaration work, or are refused with a place and a reason."""
 
 import attrs
 import pytest

@@ -1,3 +1,5 @@
+"""States: applying effects, what is refused, immutability, and loading."""
+
 import enum
 import pickle
 

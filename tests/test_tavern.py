@@ -253,7 +253,7 @@ def test_a_pass_that_removes_a_path_removes_the_whole_write():
     )
 
 
-def test_check_knows_local_names_and_the_rest():
+def test_a_block_s_local_names_are_not_taken_for_variables():
     source = "{{each bag as item}}{{item}} {{itme}} {{expr index | upper}}{{/each}}"
     assert underlined(yumina.check_template(source, world=GAME), source) == ["itme"]
     template = yumina.compile_template(source, language=language)

@@ -1,3 +1,5 @@
+"""Compiling and rendering templates, both walked and as generated code."""
+
 import logging
 import random
 from collections import Counter

@@ -124,7 +124,7 @@ def test_a_near_miss_of_a_field_that_hides_is_an_error(data):
     assert (found.code, found.severity) == ("unknown-field", "error")
 
 
-def test_so_it_is_in_a_library_but_not_for_other_fields():
+def test_a_near_miss_of_enabled_refuses_a_library_and_one_of_a_harmless_field_only_warns():
     assert codes(faults_of(yumina.InjectionLibrary.from_json, library_text({"enable": False}))) == [
         "unknown-field"
     ]

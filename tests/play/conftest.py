@@ -1,3 +1,5 @@
+"""A browser, an author at the playground's page, and a scripted model."""
+
 import queue
 import shutil
 import warnings

@@ -42,6 +42,7 @@ def ask(query, marked, **options):
         (ENTRY + '"conditionType": ‸\n"title": "a"}]}', "", '"regex"', '"title": '),
         (ENTRY + '"enabled": t‸}]}', "t", "true", ""),
         (ENTRY + '"sourceTypes": ["user", "‸"]}]}', '""', '"system"', ""),
+        (ENTRY + '"sourceTypes": ["user", ‸]}]}', "", '"system"', '"title": '),
         (ACTION + '"type": "‸"', '""', '"toggle-entry"', '"emit"'),
         (ACTION + '"type": "toggle-entry", ‸', "", '"entryId": ', '"trackId": '),
         (ACTION + '"type": "toggle-entry", "entryId": "‸', "", "e1", "r1"),
@@ -62,6 +63,10 @@ def test_completion(marked, replaced, offered, withheld):
     found = {each.text: each for each in ask(yumina.complete, marked)}
     assert withheld not in found
     assert marked.replace("‸", "")[found[offered].start : found[offered].end] == replaced
+
+
+def test_nothing_is_offered_outside_the_json():
+    assert not ask(yumina.complete, ENTRY + "}]}‸")
 
 
 @pytest.mark.parametrize(

@@ -50,7 +50,7 @@ def served(*arguments, **options):
     command = [*YUMINA, "play", "--no-browser", *map(str, arguments)]
     with subprocess.Popen(command, stdout=subprocess.PIPE, encoding="utf-8", **options) as process:
         try:
-            yield process, re.search(r"http://[\d.:]+/", process.stdout.readline())[0]
+            yield process, re.search(r"http://\S+/", process.stdout.readline())[0]
         finally:
             process.terminate()
 

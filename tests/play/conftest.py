@@ -89,7 +89,7 @@ def start(browser, tmp_path):
             page = context.new_page()
             page.on("pageerror", lambda error: complaints.append(error))
             page.on("request", lambda r: r.url.startswith(url) or complaints.append(r.url))
-            page.goto("/")
+            page.goto("./")
             return Author(page)
 
         yield start

@@ -129,7 +129,7 @@ def test_editing_playing_on_and_saving(start, files):
     assert world.read_bytes() == before.replace('e": 30', 'e": 500').encode("utf-16")
 
     other = Author(author.page.context.new_page())
-    other.page.goto("/")
+    other.page.goto("./")
     other.open("Library")
     author.page.bring_to_front()
     author.open("Library")

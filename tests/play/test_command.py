@@ -10,7 +10,7 @@ from urllib.parse import urlsplit
 from benchmarks.playground import served
 from tests.conftest import ENVIRONMENT, cli
 
-SOCKET = "/_nicegui_ws/socket.io/?EIO=4&transport="
+SOCKET = "_nicegui_ws/socket.io/?EIO=4&transport="
 UPGRADE = {
     "Connection": "Upgrade",
     "Upgrade": "websocket",
@@ -19,9 +19,9 @@ UPGRADE = {
 }
 
 
-def test_it_answers_only_its_own_host_and_origin_and_stops_quietly():
+def test_it_answers_only_its_own_address_and_origin_and_stops_quietly():
     with served(env=ENVIRONMENT, stderr=subprocess.PIPE) as (process, url):
-        host = urlsplit(url).netloc
+        _, host, home, *_ = urlsplit(url)
         local = host.replace("127.0.0.1", "localhost")
 
         def status(path, headers):
@@ -29,15 +29,17 @@ def test_it_answers_only_its_own_host_and_origin_and_stops_quietly():
                 connection.request("GET", path, headers=headers)
                 return connection.getresponse().status
 
-        def statuses(**headers):
+        def statuses(under=home, **headers):
             return [
-                status("/", headers),
-                status(SOCKET + "polling", headers),
-                status(SOCKET + "websocket", headers | UPGRADE),
+                status(under, headers),
+                status(under + SOCKET + "polling", headers),
+                status(under + SOCKET + "websocket", headers | UPGRADE),
             ]
 
         assert statuses(Origin=f"http://{host}") == [200, 200, 101]
         assert statuses(Host=local, Origin=f"http://{local}") == [200, 200, 101]
+        assert statuses("/") == [403, 404, 403]
+        assert statuses(f"/{'0' * 24}/") == [404, 404, 403]
         for name in ("other.test", "localhost.other.test", f"{host}.other.test", ""):
             assert statuses(Host=name) == statuses(Host=name, Origin=f"http://{name}") == [403] * 3
         for origin in ("http://other.test", "null", "http://127.0.0.1", f"http://{host}0", ""):

@@ -49,6 +49,7 @@ def play(
     seed: int,
 ) -> None:
     """Try, play and edit a world in the browser. With no file, it opens the example."""
+    import secrets
     import socket
     import threading
     import webbrowser
@@ -75,9 +76,10 @@ def play(
     except OSError as error:
         reason = phrase("cannot listen on it: {reason}", reason=error.strerror)
         raise click.BadParameter(terminal.say(reason), param_hint="--port") from None
-    url = f"http://127.0.0.1:{listener.getsockname()[1]}/"
+    path = "/" + secrets.token_hex(12)
+    url = f"http://127.0.0.1:{listener.getsockname()[1]}{path}/"
     terminal.tell(phrase("The playground is at {url} (Ctrl+C stops it)", url=url))
     terminal.write("", flush=True)
     if not no_browser:  # opening one may block until it has its page
         threading.Thread(target=webbrowser.open, args=[url], daemon=True).start()
-    serve(workspace, listener)
+    serve(workspace, listener, path)

@@ -16,6 +16,7 @@ from starlette.websockets import WebSocketClose
 
 from yumina.play.views.page import Page
 from yumina.play.workspace import Workspace
+from yumina.syntax.messages import phrase, translate
 
 _OWN_HOST = re.compile(r"(?:127\.0\.0\.1|localhost)(?::[0-9]+)?")
 _POLICY = "default-src 'self' 'unsafe-inline' 'unsafe-eval' data: blob:; frame-ancestors 'none'"
@@ -38,8 +39,8 @@ def _guarded(app: ASGIApp) -> ASGIApp:
     return guard
 
 
-def serve(workspace: Workspace, listener: socket.socket) -> None:
-    """Returns when the user interrupts it."""
+def serve(workspace: Workspace, listener: socket.socket, secret_path: str) -> None:
+    """Returns when the user interrupts it. Other users of the machine do not know the path."""
     ui.add_css(Path(__file__).with_name("style.css"), shared=True)
 
     @ui.page("/")
@@ -47,8 +48,15 @@ def serve(workspace: Workspace, listener: socket.socket) -> None:
         Page(workspace)
 
     app = FastAPI(openapi_url=None)
+
+    @app.get("/")
+    def elsewhere() -> PlainTextResponse:
+        advice = phrase("Open the whole address that `yumina play` printed.")
+        return PlainTextResponse(translate(advice, workspace.locale), 403)
+
     ui.run_with(
         app,
+        mount_path=secret_path,
         title="Yumina",
         favicon="🌙",
         language="zh-CN" if workspace.locale == "zh" else "en-US",

@@ -13,8 +13,8 @@ from lark import Lark
 import yumina
 from fuzz.samples import WORLD
 from yumina import testing
-from yumina.syntax.grammar import plain_name
 from yumina.syntax.store import GRAMMARS
+from yumina.syntax.terminals import plain_name
 
 MISFIT = re.compile("needs|after `|belongs to no operation")
 DECLARED = {"templates": ("FAULTY", "STRAY", "END_OTHER", "NO_END", "BLOCK", "END_BLOCK")}

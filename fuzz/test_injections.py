@@ -10,7 +10,7 @@ import yumina
 from fuzz.samples import CONDITIONS, LIBRARIES, WORLD
 from yumina import testing
 from yumina.injection.nodes import Absent, AllOf, Term
-from yumina.syntax.grammar import Terminals
+from yumina.syntax.terminals import Terminals
 from yumina.testing.libraries import TERMS
 
 texts = st.lists(

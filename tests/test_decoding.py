@@ -19,7 +19,7 @@ from yumina.chat.guide import directive_guide
 from yumina.decoding.regexes import characters
 from yumina.fuzzing.cases import conformance_cases
 from yumina.state.effects import BUILT_IN
-from yumina.syntax.grammar import COMMON
+from yumina.syntax.terminals import COMMON
 
 BYTES = LLTokenizer("byte")
 FORMATS = ("lark", "gbnf")

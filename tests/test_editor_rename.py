@@ -14,11 +14,11 @@ from fuzz.samples import REPLIES
 from tests.conftest import SEEDED, WORLD, library_text
 from tests.full_world import FULL_WORLD, LIBRARY, play
 from yumina import testing
-from yumina.check.edits import apply_edits
 from yumina.editor.rename import left_behind, references, rename
 from yumina.editor.source import Source, schema_in
 from yumina.editor.words import Symbol
 from yumina.language.language import STANDARD
+from yumina.syntax.edits import apply_edits
 
 NAMED = {
     "variable": "coin pouch album npcs twice mood",

@@ -16,8 +16,9 @@ from yumina.reply.readers.patch_operation import OPS
 from yumina.reply.shapes import grammar_of
 from yumina.snippets.snippet import START
 from yumina.state.effects import BUILT_IN, TrackFinished
-from yumina.syntax.grammar import Grammar, grammar_source, plain_name
+from yumina.syntax.grammar import Grammar
 from yumina.syntax.lark_adapter import read_productions
+from yumina.syntax.terminals import grammar_source, plain_name
 
 TABLE, SYNTAX = WORLD.reply_table, find_vocabulary(WORLD, None).syntax
 RULES = {

@@ -11,8 +11,9 @@ from lark import Lark
 
 from tests.conftest import ROOT
 from yumina.reply.standard import STANDARD_TABLE
-from yumina.syntax.grammar import Grammar, Spelling, Terminals
+from yumina.syntax.grammar import Grammar
 from yumina.syntax.store import GRAMMARS
+from yumina.syntax.terminals import Spelling, Terminals
 from yumina.template.expression_nodes import MEANINGS
 
 NAMES = sorted(path.stem for path in GRAMMARS.glob("*.lark"))

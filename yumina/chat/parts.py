@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 
 import attrs
 
-from yumina.syntax.grammar import Terminals
+from yumina.syntax.terminals import Terminals
 from yumina.world.entries import ApiRole
 
 Label = Literal[

@@ -2,8 +2,8 @@
 
 from collections.abc import Callable, Iterable
 
-from yumina.check.edits import Edit, apply_edits
 from yumina.syntax.diagnostics import Diagnostic
+from yumina.syntax.edits import Edit, apply_edits
 from yumina.syntax.messages import excerpt, phrase
 
 _MOST_ROUNDS = 10

@@ -7,7 +7,7 @@ from typing import Any
 
 from yumina.decoding.forms import ANY, LAST_CHARACTER, Characters, Form, choice, repeat, row, rule
 from yumina.decoding.tries import any_case
-from yumina.syntax.grammar import Terminals
+from yumina.syntax.terminals import Terminals
 
 _PARSER: Any = import_module("re._parser")  # the standard library has no public one
 DECODING = Terminals("patterns/decoding")

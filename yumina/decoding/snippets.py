@@ -8,9 +8,9 @@ from yumina.decoding.forms import NOTHING, Form, choice, optional, repeat, row, 
 from yumina.decoding.regexes import fixed, form_of
 from yumina.snippets.sentences import sentences
 from yumina.snippets.snippet import CLOSER, START, Snippet
-from yumina.syntax.grammar import COMMON, plain_name
 from yumina.syntax.lark_adapter import Terminal, read_productions
 from yumina.syntax.partial import Prefixes
+from yumina.syntax.terminals import COMMON, plain_name
 
 _RECURSION = 6
 _FIRST_CHARACTERS = '2a_-"{'

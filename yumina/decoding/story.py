@@ -27,7 +27,7 @@ from yumina.decoding.values import LITERALS
 from yumina.reply.grammars import directive_syntax
 from yumina.reply.table import ReplyTable
 from yumina.state.schema import Names
-from yumina.syntax.grammar import COMMON, Terminals
+from yumina.syntax.terminals import COMMON, Terminals
 
 _SHAPES = Terminals("shapes")
 _FENCES, _BRACKETS, _ESCAPE = map(DECODING.spell, ("FENCES", "BRACKETS", "BACKSLASH"))

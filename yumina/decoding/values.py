@@ -22,8 +22,8 @@ from yumina.decoding.regexes import DECODING, characters, fixed
 from yumina.decoding.slots import JSON_DEPTH, NEW_KEYS, Members, Slot
 from yumina.decoding.tries import LONGEST_WORD, Place, affordable, dispatch, other_word, unlike
 from yumina.files.documents import pointer
-from yumina.syntax.grammar import COMMON
 from yumina.syntax.literals import write_json
+from yumina.syntax.terminals import COMMON
 
 LITERALS = ("true", "false", "null")
 _MOST_PLACES = 200

@@ -15,8 +15,8 @@ from yumina.editor.tokens import expression_tokens
 from yumina.editor.words import Completion, complete_keywords, complete_path
 from yumina.language.language import Language
 from yumina.state.schema import Schema
-from yumina.syntax.grammar import Terminals
 from yumina.syntax.spans import Span
+from yumina.syntax.terminals import Terminals
 from yumina.template.expression_parser import grammar_with, read_expression
 from yumina.template.lexer import BRACKET, HOLDS_TEXT, TEMPLATES, RawTag, scan, spell_keyword
 from yumina.template.table import TemplateTable

@@ -4,7 +4,6 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from functools import partial
 
-from yumina.check.edits import Edit, apply_edits
 from yumina.editor.file_fields import FILES
 from yumina.editor.json_layout import lay_out
 from yumina.editor.regions import Region, regions
@@ -15,6 +14,7 @@ from yumina.files.documents import JsonDocument
 from yumina.injection import parser as conditions
 from yumina.rules.formula_parser import GRAMMAR as FORMULAS
 from yumina.syntax.diagnostics import YuminaError
+from yumina.syntax.edits import Edit, apply_edits
 from yumina.syntax.grammar import SyntaxFault
 from yumina.syntax.spans import Span
 from yumina.template.compile import build_template

@@ -3,12 +3,12 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from yumina.check.edits import Edit
 from yumina.check.kinds import FileKind
 from yumina.editor.fields import Holds, described
 from yumina.editor.file_fields import FILES
 from yumina.editor.json_tree import JsonNode, read_tree
-from yumina.files.documents import StringMap
+from yumina.files.string_map import StringMap
+from yumina.syntax.edits import Edit
 from yumina.syntax.literals import write_json
 from yumina.syntax.spans import Span
 

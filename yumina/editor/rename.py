@@ -5,7 +5,6 @@ from collections.abc import Iterator, Sequence
 from itertools import zip_longest
 from typing import NamedTuple
 
-from yumina.check.edits import Edit, apply_edits
 from yumina.editor.fields import described
 from yumina.editor.file_fields import FILES
 from yumina.editor.formulas import spell_name
@@ -21,9 +20,10 @@ from yumina.files.documents import JsonDocument
 from yumina.rules.activation import UNPLACED
 from yumina.rules.parameters import has_token
 from yumina.syntax.diagnostics import Diagnostic, YuminaError
-from yumina.syntax.grammar import COMMON
+from yumina.syntax.edits import Edit, apply_edits
 from yumina.syntax.messages import excerpt, phrase
 from yumina.syntax.spans import Span
+from yumina.syntax.terminals import COMMON
 
 
 class Use(NamedTuple):

@@ -11,9 +11,9 @@ from yumina.reply.grammars import BRACKETS, PATCHES
 from yumina.reply.parse import find_vocabulary, parse_reply_tree
 from yumina.state.schema import Schema
 from yumina.state.values import is_number
-from yumina.syntax.grammar import COMMON
 from yumina.syntax.nodes import Node, walk
 from yumina.syntax.spans import Span
+from yumina.syntax.terminals import COMMON
 
 
 def undressed(text: str) -> str:

@@ -7,9 +7,9 @@ from yumina.snippets.snippet import Snippet
 from yumina.state.declarations import Track, Variable
 from yumina.state.schema import Schema
 from yumina.state.values import Missing, Value, to_literal
-from yumina.syntax.grammar import COMMON
 from yumina.syntax.messages import excerpt, phrase
 from yumina.syntax.spans import Span
+from yumina.syntax.terminals import COMMON
 from yumina.template.evaluator import member
 
 Kind = Literal[

@@ -7,6 +7,8 @@ import attrs
 from yumina.files.documents import JsonDocument
 from yumina.files.json_slips import STAND_INS, Slips
 from yumina.syntax.diagnostics import Diagnostic, YuminaError, in_source_order
+from yumina.syntax.edits import Edit, apply_edits
+from yumina.syntax.spans import Span
 
 
 def read_document(source: str) -> JsonDocument:
@@ -24,13 +26,11 @@ def read_despite_slips(source: str) -> tuple[JsonDocument | None, list[Diagnosti
     except YuminaError as error:
         if error.diagnostics[0].code != "invalid-json":
             return None, list(error.diagnostics)
-    slips, kept, position = Slips(source), list[str](), 0
-    for start, mend, _ in sorted(slips.found, key=lambda slip: slip.start):
-        kept += source[position:start], mend
-        position = start + len(mend)
+    slips = Slips(source)
+    mends = sorted(Edit(Span(start, start + len(mend)), mend) for start, mend, _ in slips.found)
     document, found = None, [slip.fault for slip in slips.found]
     try:
-        document = _Mended("".join(kept) + source[position:])
+        document = _Mended(apply_edits(source, mends))
     except YuminaError as error:
         found += error.diagnostics
     if document is None or slips.is_guess:

@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 from yumina.files.documents import trailing_comma
 from yumina.syntax.diagnostics import Diagnostic
-from yumina.syntax.grammar import Terminals
 from yumina.syntax.messages import excerpt, phrase
 from yumina.syntax.spans import Span
+from yumina.syntax.terminals import Terminals
 
 _JSON = Terminals("patterns/json")
 _OPENERS = {"object": "{", "array": "["}

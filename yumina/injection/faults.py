@@ -2,9 +2,10 @@
 
 from yumina.injection.lint import CONDITIONS
 from yumina.syntax.diagnostics import Diagnostic, too_deep
-from yumina.syntax.grammar import Spelling, SyntaxFault, Terminals
+from yumina.syntax.grammar import SyntaxFault
 from yumina.syntax.messages import excerpt, phrase
 from yumina.syntax.spans import Span
+from yumina.syntax.terminals import Spelling, Terminals
 
 _MATCH = Terminals("match")
 _SPELT = Spelling("match")

@@ -8,9 +8,9 @@ from itertools import accumulate
 from typing import NamedTuple
 
 from yumina.syntax.diagnostics import Diagnostic, YuminaError
-from yumina.syntax.grammar import Terminals
 from yumina.syntax.messages import excerpt, phrase
 from yumina.syntax.spans import Span
+from yumina.syntax.terminals import Terminals
 
 JAVASCRIPT = Terminals("patterns/javascript")
 

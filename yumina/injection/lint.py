@@ -6,11 +6,11 @@ import attrs
 
 from yumina.injection.nodes import Term
 from yumina.syntax.diagnostics import Diagnostic
-from yumina.syntax.grammar import Terminals
 from yumina.syntax.messages import excerpt, phrase
 from yumina.syntax.nodes import Node, walk
 from yumina.syntax.spans import Span
 from yumina.syntax.suggestions import did_you_mean
+from yumina.syntax.terminals import Terminals
 
 CONDITIONS = Terminals("patterns/conditions")
 

@@ -10,9 +10,9 @@ from yumina.injection.functions import MatchFunction
 from yumina.snippets.printer import spell
 from yumina.snippets.snippet import call_with
 from yumina.state.values import MISSING
-from yumina.syntax.grammar import Spelling
 from yumina.syntax.literals import write_json
 from yumina.syntax.nodes import Node
+from yumina.syntax.terminals import Spelling
 
 _SPELT = Spelling("match")
 

@@ -15,11 +15,12 @@ from yumina.state.values import FrozenDict
 from yumina.syntax import limits
 from yumina.syntax.arguments import expect_language
 from yumina.syntax.diagnostics import Diagnostic, YuminaError, in_source_order, too_deep, too_long
-from yumina.syntax.grammar import Grammar, SyntaxFault, Token, word_list
+from yumina.syntax.grammar import Grammar, SyntaxFault, Token
 from yumina.syntax.literals import read_string
 from yumina.syntax.messages import phrase
 from yumina.syntax.nodes import Node, depth_of, walk
 from yumina.syntax.spans import Span
+from yumina.syntax.terminals import word_list
 
 _MOST_FAULTS = 20  # the text is parsed again after each
 

@@ -16,9 +16,9 @@ from yumina.injection.javascript import (
 )
 from yumina.syntax import limits
 from yumina.syntax.diagnostics import Diagnostic, YuminaError, too_deep
-from yumina.syntax.grammar import Terminals
 from yumina.syntax.messages import phrase
 from yumina.syntax.spans import Span
+from yumina.syntax.terminals import Terminals
 
 _REGEXES = Terminals("patterns/regexes")
 _UNCLOSED, _UNOPENED = "missing )", "unbalanced parenthesis"  # as the `regex` package says it

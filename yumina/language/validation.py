@@ -17,10 +17,11 @@ from yumina.snippets.sentences import sentences
 from yumina.state.declarations import Variable
 from yumina.state.effects import BUILT_IN, Effect, RandomUpdate, StatefulEffect, Update
 from yumina.syntax.diagnostics import YuminaError, invalid_language
-from yumina.syntax.grammar import COMMON, SyntaxFault, Terminals
+from yumina.syntax.grammar import SyntaxFault
 from yumina.syntax.messages import phrase
 from yumina.syntax.nodes import Node
 from yumina.syntax.passes import Pass, visited_classes
+from yumina.syntax.terminals import COMMON, Terminals
 from yumina.template.expression_parser import GRAMMAR as EXPRESSIONS
 from yumina.template.expression_parser import LEVELS, read_expression
 from yumina.template.lexer import keyword_of

@@ -7,9 +7,9 @@ from yumina.reply.tags import Tag, field_values
 from yumina.state import numbers
 from yumina.state.effects import AudioEffect, CrossfadeAudio, PlayAudio, SetVolume, StopAudio
 from yumina.state.values import Value
-from yumina.syntax.grammar import grammar_source
 from yumina.syntax.limits import LARGEST_NUMBER
 from yumina.syntax.messages import phrase
+from yumina.syntax.terminals import grammar_source
 
 _ACTIONS: dict[str, Callable[..., AudioEffect]] = {
     each.action: each for each in (PlayAudio, CrossfadeAudio, StopAudio, SetVolume)

@@ -7,7 +7,8 @@ from typing import NamedTuple
 from yumina.reply.builders import DirectiveBuilder, PatchBuilder
 from yumina.snippets.literals import ValueBuilder
 from yumina.snippets.snippet import Setting
-from yumina.syntax.grammar import NEVER, Grammar, Terminals, word_list
+from yumina.syntax.grammar import Grammar
+from yumina.syntax.terminals import NEVER, Terminals, word_list
 
 VALUES = Grammar.named("values", ("container",), ValueBuilder())
 PATCH = Grammar.named("patch", ("block", "object", "call"), PatchBuilder())

@@ -5,7 +5,7 @@ from functools import cached_property
 
 from yumina.reply.grammars import BRACKETS, DirectiveSyntax
 from yumina.state.schema import Names
-from yumina.syntax.grammar import NEVER
+from yumina.syntax.terminals import NEVER
 
 _LONGEST_GAIN = 24
 

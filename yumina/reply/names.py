@@ -12,8 +12,8 @@ from yumina.state.paths import Path
 from yumina.state.schema import Names
 from yumina.state.values import MISSING, Missing, Value, is_number
 from yumina.syntax import limits
-from yumina.syntax.grammar import COMMON
 from yumina.syntax.spans import Span
+from yumina.syntax.terminals import COMMON
 
 _REMEMBERED_PATHS = 4096
 _LONGEST_REMEMBERED = 256

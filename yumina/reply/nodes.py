@@ -13,9 +13,9 @@ from yumina.state.effects import Effect, Move, Update, Write
 from yumina.state.paths import Path
 from yumina.state.values import MISSING, FrozenList, Value
 from yumina.syntax.diagnostics import Diagnostic
-from yumina.syntax.grammar import COMMON, Spelling
 from yumina.syntax.literals import write_json
 from yumina.syntax.nodes import Node
+from yumina.syntax.terminals import COMMON, Spelling
 
 SPELT = Spelling("directives")
 _IN_PATCH = Spelling("patch")

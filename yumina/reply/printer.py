@@ -23,7 +23,7 @@ from yumina.state import effects
 from yumina.state.effects import Effect, Move, Subtract, Update, Write
 from yumina.state.paths import Path
 from yumina.state.values import MISSING, is_number
-from yumina.syntax.grammar import COMMON
+from yumina.syntax.terminals import COMMON
 
 _LONGEST_REPEATED_PATH = 60
 _PATCH_OPS: dict[type, str] = {

@@ -14,8 +14,8 @@ from yumina.reply.tags import Statement, Tag
 from yumina.snippets.printer import spell
 from yumina.snippets.snippet import Snippet, snippet_of
 from yumina.state.values import Value
-from yumina.syntax.grammar import NEVER
 from yumina.syntax.passes import Pass
+from yumina.syntax.terminals import NEVER
 
 Role = Literal["reasoning", "echo", "wrapper", "patch", "analysis", "marker"]
 """What a mark delimits. A `wrapper` is `<UpdateVariable>`, and a `marker` is only dropped."""

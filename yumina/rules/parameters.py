@@ -6,8 +6,8 @@ from collections.abc import Iterator, Mapping
 from yumina.state.refusals import Refusal
 from yumina.state.values import MISSING, Missing, Value, to_text
 from yumina.syntax import limits
-from yumina.syntax.grammar import Terminals
 from yumina.syntax.messages import phrase
+from yumina.syntax.terminals import Terminals
 from yumina.template.operators import as_number
 
 PATTERNS = Terminals("patterns/rules")

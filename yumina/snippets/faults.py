@@ -3,8 +3,9 @@
 from functools import lru_cache
 
 from yumina.syntax.diagnostics import Diagnostic, too_deep
-from yumina.syntax.grammar import Grammar, SyntaxFault, Terminals, plain_name, words_of
+from yumina.syntax.grammar import Grammar, SyntaxFault
 from yumina.syntax.messages import either, excerpt, phrase
+from yumina.syntax.terminals import Terminals, plain_name, words_of
 
 _QUOTED = frozenset({"STRING", "QUOTED", "QUOTED_PATH"})
 _BRACKETS = Terminals("patterns/brackets")

@@ -9,9 +9,10 @@ import attrs
 from lark import Transformer, Tree
 
 from yumina.state.values import MISSING, FrozenDict, FrozenList, Value, same, to_literal
-from yumina.syntax.grammar import COMMON, Terminals, Token, plain_name
+from yumina.syntax.grammar import Token
 from yumina.syntax.literals import read_boolean, read_number, read_string
 from yumina.syntax.nodes import Node
+from yumina.syntax.terminals import COMMON, Terminals, plain_name
 
 _PATHS = Terminals("patterns/patches")
 

@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 from yumina.snippets.printer import join_tokens
 from yumina.snippets.snippet import CLOSER, PROVIDED, START, Snippet
-from yumina.syntax.grammar import plain_name
 from yumina.syntax.lark_adapter import Production, Terminal, read_productions
 from yumina.syntax.partial import Prefixes
+from yumina.syntax.terminals import plain_name
 
 _SAMPLES = {
     "NAME": "name",

@@ -8,9 +8,10 @@ from typing import Any, NamedTuple
 
 from yumina.snippets.literals import Absent, SnippetBuilder, flatten, reader_for
 from yumina.state.values import MISSING
-from yumina.syntax.grammar import Grammar, SyntaxFault, Token, plain_name, words_of
+from yumina.syntax.grammar import Grammar, SyntaxFault, Token
 from yumina.syntax.lark_adapter import END, Placeholders
 from yumina.syntax.nodes import Node
+from yumina.syntax.terminals import plain_name, words_of
 from yumina.syntax.unroll import Route, Stride, Unrolled
 
 START = "whole_snippet"

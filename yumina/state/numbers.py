@@ -6,8 +6,8 @@ from collections.abc import Callable
 from decimal import Decimal
 
 from yumina.state.refusals import out_of_range
-from yumina.syntax.grammar import COMMON
 from yumina.syntax.literals import Number, read_number, whole_if_possible
+from yumina.syntax.terminals import COMMON
 
 _ROUNDED = decimal.Context(prec=15, rounding=decimal.ROUND_HALF_UP, traps=[])
 _EXACT = decimal.Context(prec=1000, rounding=decimal.ROUND_HALF_UP, traps=[])

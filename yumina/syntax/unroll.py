@@ -11,8 +11,9 @@ from collections.abc import Callable, Collection
 from functools import cached_property
 from typing import Any, Generic, NamedTuple, TypeVar
 
-from yumina.syntax.grammar import NEVER, Grammar, plain_name
+from yumina.syntax.grammar import Grammar
 from yumina.syntax.lark_adapter import Stack
+from yumina.syntax.terminals import NEVER, plain_name
 
 _FIXED = re.compile(r'(?:\\.|[\w",:]|\[(?:\\.|[^\]\\])+\])+')
 """A pattern that cannot match in two ways."""

@@ -9,11 +9,11 @@ from yumina.state.refusals import Refusal
 from yumina.state.state import State
 from yumina.state.values import MISSING, FrozenList, Missing, Value, admit, is_number, to_text
 from yumina.syntax.diagnostics import Diagnostic, Report, YuminaError, extension_failed
-from yumina.syntax.grammar import COMMON
 from yumina.syntax.messages import describe, excerpt, phrase
 from yumina.syntax.nodes import Node
 from yumina.syntax.spans import Span
 from yumina.syntax.suggestions import did_you_mean
+from yumina.syntax.terminals import COMMON
 from yumina.template import expression_nodes as nodes
 from yumina.template import operators
 from yumina.template.faults import needs_keyword, unknown_variable

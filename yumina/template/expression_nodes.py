@@ -5,8 +5,8 @@ from typing import Any, ClassVar, Literal
 import attrs
 
 from yumina.state.values import Value, to_literal
-from yumina.syntax.grammar import Spelling
 from yumina.syntax.nodes import Node
+from yumina.syntax.terminals import Spelling
 
 CONDITIONAL, OR, AND, NOT, COMPARISON, SUM, PRODUCT, SIGNED, OPERAND = range(9)
 

@@ -11,12 +11,13 @@ import lark
 
 from yumina.syntax import limits
 from yumina.syntax.diagnostics import Diagnostic, too_deep
-from yumina.syntax.grammar import Grammar, SyntaxFault, Terminals, Token
+from yumina.syntax.grammar import Grammar, SyntaxFault, Token
 from yumina.syntax.literals import read_number, read_string
 from yumina.syntax.messages import excerpt, phrase
 from yumina.syntax.nodes import Node, depth_of
 from yumina.syntax.spans import Span
 from yumina.syntax.suggestions import did_you_mean
+from yumina.syntax.terminals import Terminals
 from yumina.template import expression_nodes as nodes
 from yumina.template.lexer import TEMPLATES
 from yumina.template.nodes import Broken

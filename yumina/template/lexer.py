@@ -6,7 +6,7 @@ from functools import cache, lru_cache
 from typing import Literal, cast
 
 from yumina.syntax.diagnostics import Diagnostic
-from yumina.syntax.grammar import NEVER, Terminals
+from yumina.syntax.terminals import NEVER, Terminals
 
 TEMPLATES = Terminals("templates")
 PATTERNS = Terminals("patterns/templates")

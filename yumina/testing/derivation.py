@@ -11,8 +11,9 @@ from yumina.snippets.literals import Absent, flatten, reader_for
 from yumina.snippets.printer import join_tokens
 from yumina.snippets.snippet import CLOSER
 from yumina.state.values import MISSING
-from yumina.syntax.grammar import Grammar, Token, plain_name
+from yumina.syntax.grammar import Grammar, Token
 from yumina.syntax.lark_adapter import END, Stack
+from yumina.syntax.terminals import plain_name
 from yumina.testing.dice import Dice, Stuck
 from yumina.testing.terminals import sample
 

@@ -13,7 +13,7 @@ from yumina.state import effects
 from yumina.state.effects import Update
 from yumina.state.paths import Path
 from yumina.state.values import MISSING, freeze, is_number
-from yumina.syntax.grammar import COMMON
+from yumina.syntax.terminals import COMMON
 from yumina.testing import values
 from yumina.testing.dice import Stuck
 from yumina.testing.scene import Pen, Piece, Place, is_head

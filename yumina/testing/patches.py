@@ -14,8 +14,8 @@ from yumina.state import effects
 from yumina.state.effects import Write
 from yumina.state.paths import Path
 from yumina.state.values import MISSING, is_number, to_literal
-from yumina.syntax.grammar import grammar_source
 from yumina.syntax.literals import read_number
+from yumina.syntax.terminals import grammar_source
 from yumina.testing.dice import Stuck
 from yumina.testing.directives import argument, name_for
 from yumina.testing.scene import Pen, Piece

@@ -9,9 +9,10 @@ from yumina.reply.builders import OPERANDS
 from yumina.reply.grammars import OWN, VALUES
 from yumina.reply.operations import kind_of
 from yumina.snippets.snippet import CLOSER
-from yumina.syntax.grammar import COMMON, Grammar, plain_name
+from yumina.syntax.grammar import Grammar
 from yumina.syntax.lark_adapter import Stack
 from yumina.syntax.literals import Number, write_number
+from yumina.syntax.terminals import COMMON, plain_name
 from yumina.testing.derivation import Word, admitted, steps
 from yumina.testing.dice import Dice, Stuck
 from yumina.testing.scene import Pen

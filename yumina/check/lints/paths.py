@@ -9,10 +9,10 @@ from typing import Any
 
 from yumina.state.schema import Names
 from yumina.syntax.diagnostics import Diagnostic
-from yumina.syntax.grammar import COMMON
 from yumina.syntax.messages import excerpt, phrase
 from yumina.syntax.spans import Span
 from yumina.syntax.suggestions import did_you_mean, one_typo_apart
+from yumina.syntax.terminals import COMMON
 
 Keys = Sequence[tuple[str, Span]]
 

@@ -1,10 +1,10 @@
 """What the lints share: their patterns, and ways to look at a template."""
 
-from yumina.check.edits import Edit, apply_edits
 from yumina.state.declarations import Variable
 from yumina.state.schema import Names
-from yumina.syntax.grammar import Terminals
+from yumina.syntax.edits import Edit, apply_edits
 from yumina.syntax.nodes import Node, walk
+from yumina.syntax.terminals import Terminals
 from yumina.template.compile import Template
 from yumina.template.expression_nodes import Constant
 from yumina.template.nodes import Comment

@@ -28,10 +28,10 @@ from yumina.reply.readers.patch_array import PatchReader
 from yumina.reply.readers.shape import Site
 from yumina.reply.shapes import Found, Shape
 from yumina.syntax.diagnostics import Diagnostic
-from yumina.syntax.grammar import COMMON, grammar_source
 from yumina.syntax.messages import phrase
 from yumina.syntax.nodes import walk
 from yumina.syntax.spans import Span
+from yumina.syntax.terminals import COMMON, grammar_source
 
 
 def _read_state_object(site: Site) -> Found | None:

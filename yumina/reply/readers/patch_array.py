@@ -16,9 +16,10 @@ from yumina.snippets.faults import explain
 from yumina.snippets.literals import to_literal_node
 from yumina.state.values import MISSING, is_number
 from yumina.syntax.diagnostics import Diagnostic, Severity
-from yumina.syntax.grammar import COMMON, SyntaxFault
+from yumina.syntax.grammar import SyntaxFault
 from yumina.syntax.messages import phrase
 from yumina.syntax.spans import Span
+from yumina.syntax.terminals import COMMON
 
 _CODE = "invalid-patch"
 

@@ -9,10 +9,10 @@ from yumina.snippets.literals import split_path
 from yumina.state import numbers
 from yumina.state.paths import Path
 from yumina.state.values import MISSING, Missing, Value, is_number
-from yumina.syntax.grammar import COMMON
 from yumina.syntax.messages import excerpt, phrase
 from yumina.syntax.spans import Span
 from yumina.syntax.suggestions import did_you_mean, nearest
+from yumina.syntax.terminals import COMMON
 
 OPS = ("delta", "replace", "insert", "add", "remove", "move")
 _CALLS = {"_.set": ("replace", (2, 3)), "_.add": ("delta", (2,))}

@@ -8,10 +8,11 @@ from yumina.reply.cursor import Cursor, Piece
 from yumina.reply.faults import Malformed
 from yumina.reply.grammars import BRACKETS, TEXTS
 from yumina.syntax.diagnostics import Diagnostic, Related
-from yumina.syntax.grammar import COMMON, Grammar
+from yumina.syntax.grammar import Grammar
 from yumina.syntax.messages import phrase
 from yumina.syntax.partial import Incomplete
 from yumina.syntax.spans import Span
+from yumina.syntax.terminals import COMMON
 
 BRACKET = ""
 """The name under which the cursor remembers a failed directive or tag."""

@@ -7,7 +7,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import yumina
-from yumina.template.renderer import WALKS
 
 
 class Fault(Exception):
@@ -124,7 +123,7 @@ def test_expressions_agree_with_a_plain_model(expressions):
         found = []
         template = yumina.compile_template(f"<<expr {source}>>|<<if {source}>>yes<<else>>no<</if>>")
         branch = "" if codes else "yes" if value else "no"
-        for _ in range(WALKS + 1):  # the last runs as generated code
+        for _ in ("walked", "generated"):
             assert template.render(context, found.append) == f"{text_of(value)}|{branch}", source
         assert {fault.code for fault in found} == codes, source
 
@@ -142,7 +141,7 @@ def test_when_takes_the_first_case_that_fits(subject, cases):
     fitting = (n for n, case in enumerate(cases) if equal(VARIABLES[subject], LITERALS[case]))
     context = yumina.Context(state=yumina.State.from_values(VARIABLES))
     template = yumina.compile_template(source)
-    rendered = {template.render(context) for _ in range(WALKS + 1)}  # the last as generated code
+    rendered = {template.render(context) for _ in ("walked", "generated")}
     assert rendered == {str(next(fitting, "none"))}
 
 

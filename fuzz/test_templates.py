@@ -10,7 +10,6 @@ import yumina
 from examples.extension import language
 from fuzz.samples import TEMPLATES, WORLD
 from yumina import testing
-from yumina.template.renderer import WALKS
 
 
 @given(testing.worlds(language), st.data())
@@ -41,7 +40,7 @@ def test_generated_code_gives_the_text_and_the_faults_of_the_first_render(source
         context = yumina.Context(state=state, now=datetime(2026, 3, 23), rng=random.Random(0))
         return template.render(context, found.append), found
 
-    walked, *_, generated = (render() for _ in range(WALKS + 1))
+    walked, generated = render(), render()
     assert generated == walked
 
 

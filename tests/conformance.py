@@ -7,7 +7,6 @@ from datetime import datetime, timedelta, timezone
 import yumina
 from yumina import testing
 from yumina.fuzzing.cases import default_world
-from yumina.template.renderer import WALKS
 
 NOW = datetime(2026, 3, 23, 14, 30, tzinfo=timezone(timedelta(hours=8)))
 
@@ -95,7 +94,7 @@ def check_template(case):
         expect_diagnostics(case, error.diagnostics, source)
         return
     expect("refused", False, case.get("refused", False))
-    for _ in range(WALKS + 1):  # the last runs as generated code
+    for _ in ("walked", "generated"):
         found = list(template.diagnostics)
         text = template.render(context_of(case), report=found.append)
         expect("text", text, text if text in case.get("one_of", []) else case.get("text"))

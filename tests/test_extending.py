@@ -12,7 +12,6 @@ import yumina
 from examples.extension import Divide, Image, Speaker, language
 from tests.conftest import ROOT, WORLD, cli, cli_json, codes, faults_of, reloaded, underlined
 from yumina import testing
-from yumina.template.renderer import WALKS
 
 EXTENDED = yumina.World.from_json(WORLD.source, language)
 SOURCE = 'A [health: Divide 4] [image: harbour] [speaker: "Mira Vale", calm] B'
@@ -148,7 +147,7 @@ def test_a_host_s_macro_is_never_folded():
         macros={"n": lambda context: next(count)}, functions={"f": lambda: next(count)}
     )
     template = yumina.compile_template("{{n}} {{expr n + 0}} {{expr f()}}", language=counting)
-    for n in range(0, 3 * (WALKS + 2), 3):  # the last two run as generated code
+    for n in (0, 3, 6):  # the last two run as generated code
         assert template.render() == f"{n} {n + 1} {n + 2}"
 
 

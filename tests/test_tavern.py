@@ -28,7 +28,6 @@ from yumina import testing
 from yumina.editor.completion import Completer
 from yumina.editor.regions import regions
 from yumina.editor.symbols import Symbols
-from yumina.template.renderer import WALKS
 
 PACKAGE = ROOT / "examples" / "tavern"
 GAME = yumina.World.load(LIGHTHOUSE / "world.json", language)
@@ -42,7 +41,7 @@ def render(source, world=GAME, **values):
     state = world.initial_state()
     context = world.context(state=attrs.evolve(state, variables={**state.variables, **values}))
     text = template.render(context, found.append)
-    assert {template.render(context, lambda _: None) for _ in range(WALKS + 1)} == {text}
+    assert {template.render(context, lambda _: None) for _ in ("walked", "generated")} == {text}
     return text, codes([*template.diagnostics, *found])
 
 

@@ -9,7 +9,6 @@ import pytest
 
 import yumina
 from tests.conftest import WORLD, cli, codes, faults_of
-from yumina.template.renderer import WALKS
 
 NOW = datetime(2026, 3, 23, 14, 30, tzinfo=UTC)
 
@@ -17,7 +16,7 @@ NOW = datetime(2026, 3, 23, 14, 30, tzinfo=UTC)
 def render(source, turn=0, values=(), **fields):
     state = yumina.State.from_values(dict(values), turn_count=turn)
     template, context = yumina.compile_template(source), yumina.Context(state=state, **fields)
-    walked, *_, generated = (template.render(context) for _ in range(WALKS + 1))
+    walked, generated = template.render(context), template.render(context)
     assert walked == generated
     return generated
 
@@ -81,7 +80,7 @@ def test_with_no_clock_a_render_reads_the_system_s_once():
 def test_without_a_report_faults_go_to_the_logger(caplog):
     with caplog.at_level(logging.WARNING, "yumina"):
         assert render("{{nope}}") == "{{nope}}"
-    assert [(r.name, r.levelname) for r in caplog.records] == [("yumina", "WARNING")] * (WALKS + 1)
+    assert [(r.name, r.levelname) for r in caplog.records] == [("yumina", "WARNING")] * 2
 
 
 def test_a_template_lists_the_variables_of_every_branch():

@@ -32,6 +32,7 @@ class Seen:
 class Matcher:
     def __init__(self, conditions: Sequence[Node | None]) -> None:
         self._numbers: dict[tuple[str, bool], int] = {}
+        self._as_written: dict[tuple[str, bool], int] = {}
         self._calls: dict[FunctionCall, int] = {}
         """A call is like a term, with an even negative number. One less says that it failed."""
         self.errors: dict[int, Exception] = {}
@@ -68,7 +69,11 @@ class Matcher:
     def number_of(self, term: Term | FunctionCall) -> int:
         if isinstance(term, FunctionCall):
             return self._calls.setdefault(term, -2 * len(self._calls) - 2)
-        return self._numbers.setdefault((fold(term.text), term.whole_word), len(self._numbers))
+        written = term.text, term.whole_word
+        if written not in self._as_written:
+            folded = fold(term.text), term.whole_word
+            self._as_written[written] = self._numbers.setdefault(folded, len(self._numbers))
+        return self._as_written[written]
 
     def see(self, text: str) -> Seen:
         seen = self._recent.get(text)

@@ -1,7 +1,7 @@
 """Rendering a render tree.
 
-A body is walked at first, since many are needed only a few times. Once its walks have cost about as
-much as compiling Python does, it runs as a generated function.
+A body is walked the first time it is needed, since many are needed only once and compiling Python
+costs as much as ten walks. From then on it runs as a generated function.
 """
 
 from collections.abc import Sequence
@@ -25,8 +25,6 @@ from yumina.template.operators import check_length
 from yumina.template.render_nodes import Expansion, Read, Repetition
 from yumina.template.repetition import repeat
 from yumina.template.table import Macro
-
-WALKS = 8
 
 
 class Run(Scope):
@@ -85,7 +83,7 @@ class Renderer:
         self.tree = tree
         self.short = TEXT_LENGTH // (most_tags + 1)
         """Texts under this length go uncounted: one for each tag still fits the size limit."""
-        self._walks: dict[int, int] = {}
+        self._walked: set[int] = set()
         self._generated: dict[int, Writer] = {}
 
     def text_of(self, body: Body, run: Run) -> str:
@@ -96,8 +94,8 @@ class Renderer:
     def _writer(self, body: Body) -> Writer:
         if writer := self._generated.get(id(body)):
             return writer
-        walks = self._walks[id(body)] = self._walks.get(id(body), 0) + 1
-        if walks <= WALKS:
+        if id(body) not in self._walked:
+            self._walked.add(id(body))
             return partial(self._walk, body.nodes)
         helpers: dict[str, object] = {"plain": self._plain, "show": show, "walk": self._walk}
         helpers["repeat"] = partial(repeat, self._writer)

@@ -22,7 +22,6 @@ from yumina.template.compile import compile_template
 from yumina.template.context import Context, Message
 from yumina.template.nodes import Broken
 from yumina.template.parser import parse_template
-from yumina.template.renderer import WALKS
 from yumina.testing.promises import NOW, check_diagnostics, expect
 from yumina.world.world import World
 
@@ -46,9 +45,8 @@ def check_template(
     text = template.render(_context(world, context), found.append)
     checked = checker.check_template(source, world=world, language=language)
     check_diagnostics([*template.diagnostics, *found, *checked], source)
-    for _ in range(WALKS):  # the last runs as generated code
-        again = template.render(_context(world, context), found.append)
-        expect("a render can be reproduced", again, text)
+    again = template.render(_context(world, context), found.append)
+    expect("a render can be reproduced", again, text)
     if not any(opener in source for opener in ("{{", "<<", "｛｛")):
         expect("text with no tags renders as itself", text, source)
     if not any(isinstance(node, Broken) for node in walk(template.tree)):

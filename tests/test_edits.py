@@ -1,5 +1,7 @@
 """Editing a turn that has been played, and choosing among its alternatives."""
 
+import pytest
+
 import yumina
 from tests.conftest import GOLD, reloaded, world_of
 
@@ -52,3 +54,37 @@ def test_an_edit_keeps_the_setup_value_that_a_rewind_had_kept():
     chat.say("On.")
     chat.edit(1, "Hi.")
     assert chat.state.variables["gold"] == 5
+
+
+@pytest.fixture
+def summarized():
+    chat = yumina.Chat(world_of())
+    for words in ("I am a baker.", "My key is 1234.", "I leave."):
+        chat.say(words)
+        chat.receive("So be it.")
+    chat.summarize("A baker.", through=2)
+    chat.summarize("A baker whose key is 1234.", through=4)
+    return chat
+
+
+@pytest.mark.parametrize("how", ["source", "text"])
+def test_an_edit_withdraws_the_summaries_that_stand_for_the_message(summarized, how, tmp_path):
+    log = summarized.new_records()
+    summarized.edit(3, **{how: "I keep my key."})
+    summarized.save(tmp_path / "game.json")
+    loaded = yumina.Chat.load(tmp_path / "game.json", summarized.world)
+    resumed = yumina.Chat.from_records(log + summarized.new_records(), summarized.world)
+    for chat in (summarized, loaded, resumed):
+        prompt = str(chat.prompt())
+        assert (chat.summary, "1234" in prompt, "keep my key" in prompt) == (
+            "A baker.",
+            False,
+            True,
+        )
+        assert chat.turns[-1].source == "A baker whose key is 1234."
+
+
+def test_a_summary_outlives_edits_that_it_cannot_retell(summarized):
+    summarized.edit(3, data={"liked": True})
+    summarized.edit(5, "I stay.")
+    assert summarized.summary == "A baker whose key is 1234."

@@ -10,7 +10,17 @@ import pytest
 
 import yumina
 from examples.extension import Divide, Image, Speaker, language
-from tests.conftest import ROOT, WORLD, cli, cli_json, codes, faults_of, reloaded, underlined
+from tests.conftest import (
+    ROOT,
+    WORLD,
+    cli,
+    cli_json,
+    codes,
+    faults_of,
+    reloaded,
+    underlined,
+    world_of,
+)
 from yumina import testing
 
 EXTENDED = yumina.World.from_json(WORLD.source, language)
@@ -249,3 +259,9 @@ def test_an_extension_may_have_its_own_remove():
     language = yumina.Language(operations=[yumina.Operation("remove", "STRING", Remove)])
     reply = yumina.parse_reply('[inventory: remove "rope"]', WORLD, language=language)
     assert (reply.effects, reply.diagnostics) == ((Remove("inventory", "rope"),), ())
+
+
+def test_a_variable_with_the_name_of_an_added_tag_gets_a_warning():
+    variables = ({"id": id, "type": "string"} for id in ("Image", "picture", "audio"))
+    [found] = world_of(*variables, language=language).diagnostics
+    assert (found.code, found.pointer) == ("shadowed-variable", "/variables/0/id")

@@ -5,6 +5,7 @@ import pytest
 import yumina
 from tests.conftest import (
     GOLD,
+    codes,
     contents,
     in_book,
     sent,
@@ -163,3 +164,23 @@ def test_an_entry_s_faults_point_into_the_world_file_and_stop_nothing():
     chat.say("a" * 80 + "!")
     assert contents(chat, report=found.append)[0] == "a{{nope}}"
     assert underlined(found, chat.world.source) == ["(", '"/^(a|aa)+$/"', "nope"]
+
+
+@pytest.mark.parametrize(
+    ("book", "written", "is_sent"),
+    [
+        ({"id": "secret", "enabled": False}, "secert", False),
+        ({"id": "secret", "enabled": False}, "Secret ", False),
+        ({"id": "第二章", "activation": {"mode": "keywords", "keywords": ["门"]}}, "第2章", False),
+        ({"id": "secret", "enabled": False}, "deleted", True),
+        ({"id": "a", "enabled": False}, "b", True),
+        ({"id": "common"}, "comon", True),
+    ],
+)
+def test_a_slip_in_a_worldbook_id_does_not_open_what_the_book_guards(book, written, is_sent):
+    entry = {"content": "SPOILER", "alwaysSend": True, "worldbookId": written}
+    found = []
+    chat = yumina.Chat(world_of(worldbooks=[book], entries=[entry]), report=found.append)
+    chat.say("Hello.")
+    assert ("SPOILER" in str(chat.prompt())) == is_sent
+    assert codes(found) == ["unknown-id"]

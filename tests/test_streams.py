@@ -37,3 +37,13 @@ def test_a_stream_has_no_reply_until_it_is_closed_and_takes_no_more_after():
     with pytest.raises(ValueError, match="closed"):
         stream.feed("c")
     assert stream.reply.text == "a b"
+
+
+@pytest.mark.parametrize("form", ['\\[log: append "{}"\\]', '［log: append "{}"］'])
+@pytest.mark.parametrize("text", ["a]b", "a］b", "[x"])
+def test_a_string_in_a_dressed_bracket_may_hold_a_bracket(form, text):
+    source, stream = f"So. {form.format(text)} On.", yumina.ReplyStream(WORLD)
+    reply = yumina.parse_reply(source, WORLD)
+    assert (reply.text, reply.effects) == ("So. On.", (yumina.Append("log", text),))
+    events = [event for each in source for event in stream.feed(each)] + stream.close()
+    assert "".join(event.text for event in events if event.kind == "text") == reply.text

@@ -111,12 +111,16 @@ def _read_binding(fields: Fields) -> tuple[str, str]:
 
 
 def _warn_of_shadows(root: Fields, language: Language) -> None:
-    table = language.template_table
+    table, tags = language.template_table, {tag.name.casefold() for tag in language.tags}
     for variable in Fields(root.document, root.data, (), []).objects("variables"):
-        id = variable.get("id")
-        if isinstance(id, str) and table.hides(id) and table.value_macro(id):
+        id, variable.found = variable.get("id"), root.found
+        if not isinstance(id, str):
+            continue
+        if table.hides(id) and table.value_macro(id):
             message = phrase("in templates, the macro `{name}` hides this variable", name=id)
-            variable.found = root.found
-            variable.fault(
-                "id", message, "shadowed-variable", "warning", help=phrase("give it another id")
-            )
+        elif id.casefold() in tags:
+            message = phrase("in replies, the tag `{name}` may take a write to this", name=id)
+        else:
+            continue
+        advice = phrase("give it another id")
+        variable.fault("id", message, "shadowed-variable", "warning", help=advice)

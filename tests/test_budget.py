@@ -145,7 +145,7 @@ def test_an_entry_that_the_budget_sheds_is_explained_so():
         assert {each.status for each in verdicts} == statuses
 
 
-def test_a_summary_that_is_replayed_earlier_stands_for_no_later_message():
+def test_a_summary_that_is_replayed_without_its_messages_is_withdrawn():
     chat = yumina.Chat(world_of(HP))
     list(prompts(chat, 3))
     chat.summarize("It rained.", through=6)
@@ -153,7 +153,7 @@ def test_a_summary_that_is_replayed_earlier_stands_for_no_later_message():
     chat.say("Remember me.")
     chat.receive("I will.")
     chat.say("On.")
-    assert "Remember me." in flat(chat.prompt()) and "Turn 0" not in flat(chat.prompt())
+    assert "Remember me." in flat(chat.prompt()) and "It rained." not in flat(chat.prompt())
 
 
 def test_an_entry_that_is_switched_to_and_fro_follows_the_history():

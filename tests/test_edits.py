@@ -88,3 +88,58 @@ def test_a_summary_outlives_edits_that_it_cannot_retell(summarized):
     summarized.edit(3, data={"liked": True})
     summarized.edit(5, "I stay.")
     assert summarized.summary == "A baker whose key is 1234."
+
+
+def test_a_summary_follows_its_messages_to_other_numbers_and_other_chats():
+    chat = yumina.Chat(PLAIN)
+    chat.apply([yumina.Add("gold", 1)])
+    for words in ("One.", "Two."):
+        chat.say(words)
+        chat.receive("So.")
+    chat.summarize("First.", through=3)
+    other = yumina.Chat(PLAIN)
+    other.replay(chat.turns[1:])
+    assert (other.summary, other.turns[-1].summary.through) == ("First.", 2)
+
+
+def test_another_first_message_or_greeting_withdraws_a_summary():
+    entries = [{"role": "greeting", "content": text} for text in ("Sea.", "Desert.")]
+    for change in (
+        lambda chat: chat.change_greeting(1),
+        lambda chat: (later := chat.rewind(3)[1:], chat.say("I hug Luna."), chat.replay(later)),
+    ):
+        chat = yumina.Chat(world_of(entries=entries))
+        chat.say("I leave Luna.")
+        chat.receive("So.")
+        chat.summarize("You left her by the sea.", through=3)
+        chat.change_greeting(0)
+        assert chat.summary
+        change(chat)
+        assert (chat.summary, "You left" in str(chat.prompt())) == ("", False)
+
+
+@pytest.mark.parametrize("earlier", [[], [31]])
+def test_after_a_resumed_chat_withdraws_a_summary_the_next_has_all_that_it_stood_for(earlier):
+    def resumed():
+        recent = [record for record in log if record["number"] >= log[-1]["needs"]]
+        return yumina.Chat.from_records(recent, PLAIN)
+
+    chat = yumina.Chat(PLAIN)
+    for turn in range(40):
+        chat.say(f"Turn {turn}.")
+        chat.prompt(budget=1200)
+        chat.receive("It rains. " * 40)
+    for through in (*earlier, 74):
+        chat.summarize("It rained.", through=through)
+    log = chat.new_records()
+    for number in (70, 71):
+        chat = resumed()
+        assert number == 71 or chat.turns[0].number > 32
+        chat.edit(number, text="It is dry.")
+        log += chat.new_records()
+    chat = resumed()
+    chat.say("On.")
+    chat.prompt(budget=1200)
+    assert chat.left_out()[0].number == sum(earlier) + 1
+    chat.summarize("It was dry.")
+    assert (chat.summary, chat.left_out()) == ("It was dry.", ())

@@ -2,6 +2,7 @@
 
 from bisect import bisect_left
 from collections.abc import Set
+from zlib import crc32
 
 from yumina.chat.parts import PromptPart, defused
 from yumina.chat.turns import Summary, Turn, Window
@@ -27,6 +28,9 @@ class History:
         self.windows: list[Window] = []
         self.summaries = [summary] if summary else []
         self.offered: Window | None = None
+        self._digests = [0]
+        """A checksum of the first n messages, for each n."""
+        self._withdrawn = 0
         self._world = world
         self._parts: dict[int, PromptPart] = {}
         self._visible: Set[str] = frozenset()
@@ -35,6 +39,9 @@ class History:
         if turn.role != "host" and not turn.hidden:
             self.turns.append(turn)
             self.messages.append(Message(turn.role, turn.text, turn.at))
+            said = f"{turn.role}:{turn.text}\0".encode(errors="surrogatepass")
+            self._digests.append(crc32(said, self._digests[-1]))
+        self._withdrawn += turn.is_withdrawn_summary
         if turn.window:
             self.windows.append(turn.window)
         if turn.summary:
@@ -43,8 +50,9 @@ class History:
     def drop(self, turn: Turn) -> None:
         """Take back the last turn that was added."""
         if self.turns and self.turns[-1] is turn:
-            del self.turns[-1], self.messages[-1]
+            del self.turns[-1], self.messages[-1], self._digests[-1]
             self._parts.pop(len(self.turns), None)
+        self._withdrawn -= turn.is_withdrawn_summary
         if turn.window:
             self.windows.pop()
         if turn.summary:
@@ -53,6 +61,16 @@ class History:
     def index_of(self, number: int) -> int:
         """The first message whose turn has this number or a later one."""
         return bisect_left(self.turns, number, key=lambda turn: turn.number)
+
+    def digest_through(self, number: int) -> int:
+        return self._digests[self.index_of(number + 1)]
+
+    def number_with(self, digest: int) -> int | None:
+        """The turn that ends the messages with this checksum, if the chat starts with them."""
+        if digest not in self._digests:
+            return None
+        count = self._digests.index(digest)
+        return self.turns[count - 1].number if count else 0
 
     @property
     def unsummarized(self) -> int:
@@ -85,7 +103,9 @@ class History:
         """The number of the first turn that another reply, or the next, or a summary would need."""
         firsts = [window.first for window in self.windows[-2:]] or [1]
         firsts += [self.turns[index].number for index in needed[:1]]
-        return min(firsts + [summary.through + 1 for summary in self.summaries[-1:]])
+        if self.summaries or self._withdrawn:
+            firsts.append(self.summaries[-1].through + 1 if self.summaries else 1)
+        return min(firsts)
 
     def parts(self, start: int, visible: Set[str]) -> list[PromptPart]:
         if visible != self._visible:

@@ -92,6 +92,8 @@ class Timeline:
         return {id: variables[id] for id in self._setup}
 
     def append(self, turn: Turn) -> Turn:
+        if turn.summary and turn.covers is None:
+            turn = attrs.evolve(turn, covers=self.history.digest_through(turn.summary.through))
         self.turns.append(turn)
         self.history.add(turn)
         return turn
@@ -131,13 +133,21 @@ class Timeline:
     def replay(self, turn: Turn, seed: int) -> Turn:
         if not turn.step.follows(self.last):
             step, refusals = self._play(turn, seed)
-            shift = step.number - turn.number
-            turn = attrs.evolve(turn, refusals=refusals, step=step)
-            if shift < 0:  # its numbers would now reach later messages, and keep them from prompts
-                old = turn.summary
-                summary = old and old._replace(through=max(old.through + shift, 0))
-                turn = attrs.evolve(turn, window=None, summary=summary)
-        return self.append(turn)
+            # An earlier turn's window would reach later messages, and keep them from prompts.
+            window = None if step.number < turn.number else turn.window
+            turn = attrs.evolve(turn, refusals=refusals, step=step, window=window)
+        return self.append(self._with_true_summary(turn))
+
+    def _with_true_summary(self, turn: Turn) -> Turn:
+        """A summary follows its messages. If they have changed, it may retell what is gone."""
+        summary, history = turn.summary, self.history
+        if summary is None or turn.covers is None:
+            return turn
+        if summary.through < turn.number and history.digest_through(summary.through) == turn.covers:
+            return turn
+        if (number := history.number_with(turn.covers)) is None:
+            return attrs.evolve(turn, summary=None, source=summary.text)
+        return attrs.evolve(turn, summary=summary._replace(through=number))
 
     def rewind(self, count: int) -> tuple[Turn, ...]:
         self.kept = self.setup_values
@@ -185,9 +195,6 @@ class Timeline:
         new = self.append(Turn.of(said, **placed)) if is_played else self.add(said, seed, **placed)
         for each in later:
             self.kept = self._kept_for(each)
-            if each.summary and each.summary.through >= turn.number and said.text != turn.text:
-                # It may retell what was taken out. Its words stay as the turn's source.
-                each = attrs.evolve(each, summary=None, source=each.summary.text)
             self.replay(each, seed)
         self.kept = kept
         return new

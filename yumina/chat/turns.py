@@ -167,6 +167,8 @@ class Turn(Utterance):
     others: tuple[Utterance, ...] = attrs.field(default=(), repr=False)
     choice: int = attrs.field(default=0, repr=False)
     window: Window | None = attrs.field(default=None, eq=False, repr=False)
+    covers: int | None = attrs.field(default=None, eq=False, repr=False)
+    """The checksum of the messages that its summary stands for."""
 
     @classmethod
     def of(cls, said: Utterance, **placed: Any) -> Self:
@@ -176,6 +178,11 @@ class Turn(Utterance):
     def number(self) -> int:
         """Turns count from 1."""
         return self.step.number
+
+    @property
+    def is_withdrawn_summary(self) -> bool:
+        """Such a turn keeps the summary's words as its source."""
+        return self.role == "host" and bool(self.source)
 
     @property
     def alternatives(self) -> tuple[Utterance, ...]:

@@ -33,7 +33,8 @@ def write_records(
 ) -> list[dict[str, Any]]:
     """Those from the number `first` on. The next prompt reads the turns from `needed` on."""
     start, last, skipped = timeline.start, timeline.last, max(first - timeline.start.number - 1, 0)
-    needs = max((needed - 1) // _CHECKPOINT_EVERY * _CHECKPOINT_EVERY, start.number)
+    needs = (needed - 1) // _CHECKPOINT_EVERY * _CHECKPOINT_EVERY
+    needs = max(needs, start.number) if needed > start.number else needs
     codec, summary, records = EffectCodec(language), timeline.summary_before(skipped), []
     for turn in [None] * (first <= start.number) + timeline.turns[skipped:]:
         step, summary = (turn.step, turn.summary or summary) if turn else (start, summary)

@@ -20,9 +20,10 @@ def test_a_run_is_the_same_with_no_tables_kept_ones_damaged_ones_and_no_place_fo
     files = list((tmp_path / "yumina").iterdir())
     assert files
     assert cli(*RUN, XDG_CACHE_HOME=str(tmp_path)) == first
-    for file in files:
-        file.write_bytes(file.read_bytes()[:100] + b"\xff")
-    assert cli(*RUN, XDG_CACHE_HOME=str(tmp_path)) == first
+    for damage in (lambda data: data[:100] + b"\xff", lambda data: data.replace(b"\\[", b"\\{")):
+        for file in files:
+            file.write_bytes(damage(file.read_bytes()))
+        assert cli(*RUN, XDG_CACHE_HOME=str(tmp_path)) == first
     assert cli(*RUN, XDG_CACHE_HOME=str(files[0])) == first
 
 

@@ -1,11 +1,10 @@
 """Keeping what Lark works out from a grammar, so that the next process need not.
 
-It is kept as JSON, which runs no code when it is read. A file that is missing, damaged or cannot
-be written costs only time.
+It is kept as JSON, which runs no code when it is read, after a checksum. A file that is missing,
+damaged, half written or not writable costs only time.
 """
 
 import json
-import os
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
@@ -26,14 +25,16 @@ def stored(make: Callable[..., Any], *arguments: object) -> Any:
     """`make(*arguments)`, which is plain data."""
     if folder is None:
         return make(*arguments)
-    path = folder / f"{_digest(_inputs(), make.__name__, arguments)}.json"
+    path = folder / _digest(_inputs(), make.__name__, arguments)
     with suppress(OSError, ValueError):
-        return json.loads(path.read_bytes())
-    data, partial = make(*arguments), path.with_suffix(f".{os.getpid()}")
+        checksum, text = path.read_text("ascii").split(" ", 1)
+        if checksum == _digest(path.name, text):
+            return json.loads(text)
+    data = make(*arguments)
     with suppress(OSError):
+        text = json.dumps(data)
         folder.mkdir(0o700, parents=True, exist_ok=True)
-        partial.write_text(json.dumps(data))
-        partial.replace(path)
+        path.write_text(f"{_digest(path.name, text)} {text}")
     return data
 
 

@@ -19,7 +19,6 @@ Mode = Literal["always", "manual", "conditions", "greeting", "keywords", "never"
 
 UNPLACED = "unplaced"
 _NO_EVENT = GameEvent("")
-_SHORTEST_MISSPELT_ID = 4
 
 
 @attrs.frozen
@@ -50,10 +49,8 @@ CLOSED = Activation("never")
 
 
 def _is_slip(written: str, id: str) -> bool:
-    """In a short id, one other character makes another word."""
     written, id = written.strip().casefold(), id.casefold()
-    is_long = len(id) >= (_SHORTEST_MISSPELT_ID if id.isascii() else _SHORTEST_MISSPELT_ID - 1)
-    return written == id or (is_long and one_typo_apart(written, id))
+    return written == id or (len(id) > 1 and one_typo_apart(written, id))
 
 
 @attrs.frozen(slots=False)
@@ -71,7 +68,8 @@ class Gates:
         if worldbook in self.worldbooks:
             return self.worldbooks[worldbook]
         if worldbook not in self._unknown:
-            meant = (each for id, each in self.worldbooks.items() if _is_slip(worldbook, id))
+            books = {**self.worldbooks, UNPLACED: CLOSED}
+            meant = (each for id, each in books.items() if _is_slip(worldbook, id))
             is_guarded = any(each.mode != "always" for each in meant)
             self._unknown[worldbook] = CLOSED if is_guarded else Activation()
         return self._unknown[worldbook]

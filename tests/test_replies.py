@@ -132,3 +132,12 @@ def test_a_fade_that_the_audio_tag_lacks_is_reported():
 
 def test_a_story_s_own_nul_is_not_taken_for_a_removed_piece():
     assert yumina.parse_reply('A [gold: +1]"\0b', WORLD).text == 'A "\0b'
+
+
+@pytest.mark.parametrize(
+    "text", ["inn, audio: storm play", "inn, glod: 5", "unchanged", "不变", "更新为灯室", "=> inn"]
+)
+def test_text_that_was_hardly_meant_as_the_value_is_doubted(text):
+    for fast in (True, False):
+        reply = yumina.parse_reply(f"[log: {text}]", WORLD, fast=fast)
+        assert codes(reply.diagnostics) == ["possible-directive"]

@@ -130,7 +130,8 @@ def doubt_text(
         message = phrase("this looks like a change to the old value, but is stored as text")
         advice = phrase("write `+5` or `-5` for a change, or put the text in quotes")
         return Diagnostic(_CODE, message, text.span, "warning", advice)
-    for id in vocabulary.mentions.written_in(text.text)[:1]:
+    near = (head.root for head, _ in vocabulary.later_heads(text.text) if head.tag or head.misspelt)
+    for id in [*vocabulary.mentions.written_in(text.text), *near][:1]:
         message = phrase("no clause starts before `{path}`, so it is a part of the text", path=id)
         advice = phrase("put a comma before a clause, or quotes around the text")
         return Diagnostic(_CODE, message, text.span, "warning", advice)

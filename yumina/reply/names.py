@@ -1,6 +1,7 @@
 """What the names in a reply mean, for one language and one world."""
 
 import re
+from collections.abc import Iterator
 from functools import cached_property, lru_cache
 from typing import Any
 
@@ -205,10 +206,17 @@ class Vocabulary:
     def heads_in(self, bracket: str) -> list[tuple[Head, int]]:
         """The head of each clause and where it starts, even if the bracket does not parse."""
         first = self.syntax.opening.match(bracket)
-        separators = self.syntax.terminals.SEPARATOR.finditer(bracket) if first else ()
-        later = (self.syntax.later_head.match(bracket, each.end()) for each in separators)
-        heads = [(self.head(found[1]), found.start(1)) for found in (first, *later) if found]
-        return [(h, at) for n, (h, at) in enumerate(heads) if h and (h.is_declared or not n)]
+        head = first and self.head(first[1])
+        later = self.later_heads(bracket) if first else ()
+        heads = [(head, first.start(1))] if first and head else []
+        return heads + [(each, at) for each, at in later if each.is_declared]
+
+    def later_heads(self, text: str) -> Iterator[tuple[Head, int]]:
+        """Each head that follows a separator, and where it starts."""
+        for separator in self.syntax.terminals.SEPARATOR.finditer(text):
+            found = self.syntax.later_head.match(text, separator.end())
+            if found and (head := self.head(found[1])):
+                yield head, found.start(1)
 
 
 def _syntax_for(table: ReplyTable, names: Names | None) -> DirectiveSyntax:

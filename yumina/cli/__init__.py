@@ -58,3 +58,5 @@ def main() -> None:
             show_diagnostics(terminal, [Diagnostic("file-error", message)], None, "")
             terminal.write("", flush=True)
         os._exit(1)  # a normal exit would try the same write again, and print its failure
+    finally:
+        gc.freeze()  # so that the exit does not search every object for garbage

@@ -33,7 +33,7 @@ def _variables(root: Fields, declared: Declared) -> Iterator[tuple[str, Fields]]
 
 def read_gates(root: Fields, declared: Declared) -> Gates:
     worldbooks: dict[str, Activation] = {}
-    by_name: dict[str, Activation] = {}  # a name in place of an id must not open a book either
+    names: list[str] = []  # of those that can close; given in place of an id, one must not open
     for fields in root.objects("worldbooks"):
         is_on = unless_faulty(fields, partial(_is_enabled, fields))
         activation = _read_activation(fields, _OF_WORLDBOOKS, declared)
@@ -42,8 +42,8 @@ def read_gates(root: Fields, declared: Declared) -> Gates:
             fields.fault("id", phrase("the id `{id}` is used twice", id=excerpt(id)))
         if id:
             worldbooks[id] = activation if is_on and id not in worldbooks else CLOSED
-        if isinstance(name := fields.get("name"), str) and id and worldbooks[id].mode != "always":
-            by_name[name] = CLOSED
+            if (name := fields.get("name")) and worldbooks[id].mode != "always":
+                names.append(str(name))
     for entry in root.objects("entries"):
         read_worldbook_id(entry, declared)
     for binding in root.objects("loreUiBindings"):
@@ -53,8 +53,8 @@ def read_gates(root: Fields, declared: Declared) -> Gates:
         for id, fields in _variables(root, declared)
         if fields.get("worldbookId") or fields.get("activation")
     }
-    by_name.pop("", None)
-    return Gates(worldbooks | {n: by_name[n] for n in by_name if n not in worldbooks}, variables)
+    worldbooks |= {name: CLOSED for name in names if name not in worldbooks}
+    return Gates(worldbooks, variables)
 
 
 def _is_enabled(worldbook: Fields) -> bool:

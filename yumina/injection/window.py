@@ -7,8 +7,6 @@ from yumina.injection.matcher import Matcher, Seen
 from yumina.injection.regexes import Clock
 from yumina.template.context import Message
 
-_NO_TERMS = frozenset[int]()
-
 
 def by_round(messages: Sequence[Message], rounds: int) -> Iterator[tuple[int, int]]:
     """The indexes of the last rounds' messages, newest first, each with its round's age from 0.
@@ -32,7 +30,7 @@ class Window:
 
     def __init__(self, messages: list[tuple[int, Message, Seen]]) -> None:
         self.messages = messages
-        self.terms = _NO_TERMS.union(*[seen.terms for _, _, seen in messages])
+        self.terms = frozenset[int]().union(*[seen.terms for _, _, seen in messages])
 
     def search(self, pattern: Any, number: int, clock: Clock) -> tuple[int, Any] | None:
         """The newest message that a matcher's nth regex matches. Raises `TimeoutError`."""

@@ -52,8 +52,7 @@ class _Backlog:
     def add(self, chunk: str) -> bool:
         self.size += len(chunk)
         self._budget += _RESCANS_PER_CHARACTER * len(chunk)
-        if self._left in chunk or self._right in chunk:
-            self._depth += chunk.count(self._left) - chunk.count(self._right)
+        self._depth += chunk.count(self._left) - chunk.count(self._right)
         recent, self._last = self._last + chunk, chunk[-1]
         if self._until is not None and not self._until.search(recent):
             return False

@@ -103,7 +103,12 @@ def _describe(terminals: Collection[TerminalDef]) -> dict[str, Terminal]:
 
 def read_terminals(source: str) -> dict[str, Terminal]:
     """All the terminals of a grammar, in the order of its text, with no parser built."""
-    return {name: Terminal(*each) for name, each in stored(_list_terminals, source).items()}
+    return _as_terminals(stored(_list_terminals, source))
+
+
+def _as_terminals(data: Mapping[str, Any]) -> dict[str, Terminal]:
+    """JSON gives each back as a list."""
+    return {name: Terminal(*each) for name, each in data.items()}
 
 
 def _list_terminals(source: str) -> dict[str, Terminal]:
@@ -214,7 +219,7 @@ class Tables:
         self, source: str, starts: tuple[str, ...], transformer: object, placeholders: Placeholders
     ) -> None:
         data = stored(_analyse, source, starts, placeholders)
-        self.terminals = {name: Terminal(*each) for name, each in data["terminals"].items()}
+        self.terminals = _as_terminals(data["terminals"])
         self.ignored: list[str] = data["ignored"]
         self.kept = frozenset[str](data["kept"])
         """The terminals whose tokens reach the tree."""

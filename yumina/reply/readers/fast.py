@@ -103,13 +103,11 @@ def take_directives(cursor: Cursor, start: int, stop: int, findings: Findings) -
 
     Returns the next one that is left, or -1.
     """
-    source, vocabulary = cursor.source, cursor.vocabulary
-    if (
-        findings.skipped_until > start + cursor.offset
-        or (cursor.failures and cursor.has_failed_over(BRACKET, start))
-        or (cursor.growing and source.find(vocabulary.syntax.right, start) < 0)
+    if findings.skipped_until > start + cursor.offset or (
+        cursor.failures and cursor.has_failed_over(BRACKET, start)
     ):
         return start
+    source, vocabulary = cursor.source, cursor.vocabulary
     match, plans = _first_stride(vocabulary.table, vocabulary.syntax)
     left, paths, effects, cuts = (
         vocabulary.left,

@@ -141,3 +141,8 @@ def test_text_that_was_hardly_meant_as_the_value_is_doubted(text):
     for fast in (True, False):
         reply = yumina.parse_reply(f"[log: {text}]", WORLD, fast=fast)
         assert codes(reply.diagnostics) == ["possible-directive"]
+
+
+def test_a_path_with_full_width_dots_is_not_silent():
+    reply = yumina.parse_reply("好。[stats．rank：+2]", WORLD)
+    assert (reply.effects, codes(reply.diagnostics)) == ((), ["possible-directive"])

@@ -8,14 +8,15 @@ from yumina.state.audio import AudioState, Mixer
 from yumina.state.changes import Author, EditKind
 from yumina.state.declarations import Variable
 from yumina.state.draft import Container, Draft, index_in, nothing_at, put
-from yumina.state.effects import Effect, Insert, Set, Update
+from yumina.state.effects import Effect, Set, Update
 from yumina.state.memory import Memory, MemoryDraft
 from yumina.state.paths import Path, show
-from yumina.state.refusals import Refusal, holds_other, nested_too_deeply, read_only
+from yumina.state.refusals import Refusal, nested_too_deeply, read_only
 from yumina.state.schema import Schema
+from yumina.state.slips import check_new_key, check_replacement
 from yumina.state.values import MISSING, FrozenDict, FrozenList, Missing, Value, admit, same
 from yumina.syntax.limits import NESTING
-from yumina.syntax.messages import describe, excerpt, phrase
+from yumina.syntax.messages import excerpt, phrase
 from yumina.syntax.suggestions import did_you_mean
 
 RawEdit = tuple[EditKind, Path, Value, Value, Effect]
@@ -81,7 +82,17 @@ class Writer(Draft):
             return
         old = self.look_up(path, isinstance(effect, Set))
         new = self.admit(effect.update(None if old is MISSING else old), path)
+        if old is MISSING or isinstance(old, Container):
+            self.check_slips(path, old, new, effect)
         self.replace(path, old, new, cause or effect)
+
+    def check_slips(self, path: Path, old: Value | Missing, new: Value, effect: Effect) -> None:
+        if self.by != "reply" or self.names is None:
+            return
+        if old is MISSING:
+            check_new_key(self.variables, path)
+        elif isinstance(old, Container):
+            check_replacement(path, old, new, effect)
 
     def update_variable(self, effect: Update, variable: Variable, cause: Effect) -> None:
         id = variable.id
@@ -94,10 +105,8 @@ class Writer(Draft):
             if old is True and variable.once_true and self.by != "host":
                 message = phrase("`{name}` stays true once it is true", name=excerpt(id))
                 raise Refusal(message, "read-only")
-            changes_kind = type(old) is not type(new) and isinstance(old, Container)
-            if changes_kind and self.by == "reply" and (old or type(effect) is Insert):
-                advice = phrase("`push` adds to a list, and `merge` to an object")
-                raise Refusal(holds_other(id, describe(old), new), help=advice)
+            if isinstance(old, Container) and self.by == "reply":
+                check_replacement((id,), old, new, effect)
             dict.__setitem__(self.variables, id, new)
             self.edits.append(("changed", (id,), old, new, cause))
 

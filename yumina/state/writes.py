@@ -77,6 +77,8 @@ def _target(writer: Writer, effect: Update, example: Value) -> tuple[Path, Value
     old = writer.look_up(path)
     if old is not MISSING and old is not None and type(old) is not type(example):
         raise wrong_type(effect.op, example, old)
+    if old is MISSING:
+        writer.check_slips(path, old, example, effect)
     return path, old
 
 
@@ -103,8 +105,11 @@ def _merge(writer: Writer, effect: effects.Merge) -> None:
     if type(held) is not FrozenDict:
         writer.replace(path, held, members, effect)
         return
-    for member, new in list(effect.members(path, held, members)):
-        writer.replace(member, writer.look_up(member), new, effect)
+    writes = [(at, writer.look_up(at), new) for at, new in effect.members(path, held, members)]
+    for write in writes:
+        writer.check_slips(*write, effect)
+    for write in writes:
+        writer.replace(*write, effect)
 
 
 def _insert(writer: Writer, effect: Insert, cause: Effect | None = None) -> None:

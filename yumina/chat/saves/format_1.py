@@ -61,9 +61,10 @@ def recover_records(turns: Sequence[Turn], start: State, saved: State) -> Iterat
     every = [effect for effects, _ in applied for effect in effects.values()]
     state = attrs.evolve(start, schema=_as_played(start, saved, every))
     for turn, (effects, is_certain) in zip(turns, applied, strict=True):
-        # What was not refused then is not refused now, whatever the access rules have become.
-        by_host = is_certain or turn.role == "host"
-        outcome = state.apply(map(_as_shallow, effects.values()), by="host" if by_host else "reply")
+        # What was not refused then is not refused now, whatever a reply may do today.
+        if not is_certain and turn.role != "host":
+            effects = _permitted(effects, state)
+        outcome = state.apply(map(_as_shallow, effects.values()), by="host")
         indexes = list(effects)
         also_refused = set() if is_certain else {indexes[n] for n in outcome.refusals}
         refused = (n for n in range(len(turn.effects)) if n not in effects or n in also_refused)
@@ -83,6 +84,12 @@ def _applied(turn: Turn) -> tuple[dict[int, Effect], bool]:
         if effect.span is None or refusals[effect.span] < spans[effect.span]
     }
     return kept, not any(refusals[effect.span] for effect in kept.values())
+
+
+def _permitted(effects: dict[int, Effect], state: State) -> dict[int, Effect]:
+    refusals = state.apply(map(_as_shallow, effects.values())).refusals
+    barred = {n for n, refusal in refusals.items() if refusal.code == "read-only"}
+    return dict(each for n, each in enumerate(effects.items()) if n not in barred)
 
 
 def _undo(value: Value, effect: Effect) -> Value:

@@ -3,6 +3,7 @@
 import re
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Sequence
+from operator import itemgetter
 
 from yumina.reply.cursor import SegmentKind
 from yumina.reply.grammars import BRACKETS, TEXTS
@@ -18,9 +19,13 @@ from yumina.syntax.suggestions import did_you_mean
 
 _CODE = "possible-directive"
 _REACH = 60
+_LONGEST_CHANGE = 16
 
 Stretch = tuple[int, str, SegmentKind]
 """Story or an echoed block: its offset, its text and which it is."""
+
+Suspect = tuple[int, int, Diagnostic | list[str]]
+"""Where it starts and ends, and its warning or the variables that it seems to write."""
 
 
 def with_near_misses(
@@ -28,16 +33,34 @@ def with_near_misses(
     stretches: Sequence[Stretch],
     effects: Sequence[Effect],
     vocabulary: Vocabulary,
+    has_bare_lines: bool,
 ) -> list[Diagnostic]:
     """The faults and these warnings, in text order."""
-    suspects = list(_suspects(stretches, vocabulary)) if vocabulary.names else ()
-    if vocabulary.names and not (suspects or effects or faults):
-        return list(_unbracketed(stretches, vocabulary))
-    if not suspects:
-        return sorted(faults, key=_start)
+    found = sorted(faults, key=_start)
+    if vocabulary.names is None:
+        return found
+    is_blank = not (effects or faults)
+    if suspects := sorted(_suspects(stretches, vocabulary), key=itemgetter(0)):
+        found, is_blank = _with_warnings(found, suspects, effects), False
+    if is_blank or has_bare_lines:
+        found = _with_warnings(found, _unbracketed(stretches, vocabulary), effects)
+    return found
+
+
+def ends_in_a_change(story: str) -> bool:
+    """Whether a model that wrote directives may have left the brackets off some."""
+    if not BRACKETS.LAST_CHANGE.search(story, len(story) - _LONGEST_CHANGE):
+        return False
+    return not BRACKETS.CHOICE.match(story, story.rfind("\n") + 1)
+
+
+def _with_warnings(
+    faults: list[Diagnostic], suspects: Iterable[Suspect], effects: Sequence[Effect]
+) -> list[Diagnostic]:
+    """A suspect passes if it holds a fault already, or the reply also writes its variables."""
     written = {effect.path[0] for effect in effects if isinstance(effect, Write)}
-    reported, found, covered = sorted(map(_start, faults)), list(faults), 0
-    for start, end, suspect in sorted(suspects, key=lambda each: each[0]):
+    reported, found, covered = list(map(_start, faults)), list(faults), 0
+    for start, end, suspect in suspects:
         if start < covered or bisect_left(reported, start) < bisect_left(reported, end):
             continue
         if isinstance(suspect, Diagnostic):
@@ -52,9 +75,7 @@ def _start(fault: Diagnostic) -> int:
     return fault.span.start if fault.span else 0
 
 
-def _suspects(
-    stretches: Iterable[Stretch], vocabulary: Vocabulary
-) -> Iterator[tuple[int, int, Diagnostic | list[str]]]:
+def _suspects(stretches: Iterable[Stretch], vocabulary: Vocabulary) -> Iterator[Suspect]:
     """Each bracket with a misspelt name, or with the variables that it seems to write."""
     match, opening_at = BRACKETS.BRACKET.match, vocabulary.syntax.opening.match
     openers = BRACKETS.spell("OPENERS")
@@ -75,8 +96,8 @@ def _suspects(
                 start = text.find(opener, start + 1)
 
 
-def _unbracketed(stretches: Iterable[Stretch], vocabulary: Vocabulary) -> Iterator[Diagnostic]:
-    """A model that wrote no directive may have used a form of its own, such as `(hp: -5)`."""
+def _unbracketed(stretches: Iterable[Stretch], vocabulary: Vocabulary) -> Iterator[Suspect]:
+    """A model may have used a form of its own, such as `(hp: -5)`."""
     for offset, text, kind in stretches:
         end = 0
         for at in sorted(_bare_actions(text)) if kind == "story" else ():
@@ -86,7 +107,7 @@ def _unbracketed(stretches: Iterable[Stretch], vocabulary: Vocabulary) -> Iterat
             line = (before + text[at : at + _REACH].partition("\n")[0]).rstrip()
             if ids := vocabulary.mentions.written_in(line):
                 end = at - len(before) + len(line)
-                yield possible_write(ids[0], Span(offset + end - len(line), offset + end))
+                yield offset + end - len(line), offset + end, ids
 
 
 def _bare_actions(text: str) -> Iterator[int]:

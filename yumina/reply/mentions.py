@@ -16,11 +16,15 @@ class Mentions:
 
     @cached_property
     def _any_name(self) -> re.Pattern[str]:
-        """A name, or a key that one variable owns if a path goes on from it: `小月.好感`."""
-        names = self._names
-        ordered = sorted(filter(None, names.mentions), key=len, reverse=True)
-        options = (re.escape(n) + ("" if n in names.folded else r"(?=\.)") for n in ordered)
-        return re.compile("|".join(options) or NEVER)
+        """A name; a key that one variable owns, in a path such as `小月.好感`; or `好感+2`."""
+        ordered = sorted(filter(None, self._names.mentions), key=len, reverse=True)
+        return re.compile("|".join(re.escape(n) + self._sign_of(n) for n in ordered) or NEVER)
+
+    def _sign_of(self, name: str) -> str:
+        if name in self._names.folded:
+            return ""
+        is_counter = name in self._names.counters
+        return rf"(?=\.|{BRACKETS.KEY_CHANGE.pattern})" if is_counter else r"(?=\.)"
 
     def any_in(self, text: str) -> bool:
         return self._any_name.search(text.casefold()) is not None

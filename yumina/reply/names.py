@@ -150,7 +150,7 @@ class Vocabulary:
             or not self.declares(path)
         ):
             return None
-        keys = _keys_of_numbers(self.names, path[0])
+        keys = self.names.keys_of_numbers[path[0]]
         keys |= {"value"} if is_number(self.default_at(path)) or path[-1] in keys else set()
         signed = (
             each for each in BRACKETS.SIGNED_MEMBER.finditer(source, start, end) if each[1] in keys
@@ -227,16 +227,6 @@ def _syntax_for(table: ReplyTable, names: Names | None) -> DirectiveSyntax:
     words = syntax.terminals.words("PLACEHOLDER_WORD")
     free = tuple(word for word in words if not names.resolve(word))
     return syntax if len(free) == len(words) else directive_syntax(table.words, True, free)
-
-
-@lru_cache(maxsize=256)
-def _keys_of_numbers(names: Names, id: str) -> frozenset[str]:
-    keys, waiting = set[str](), [names.by_id[id].default]
-    while waiting:
-        if isinstance(value := waiting.pop(), dict):
-            keys.update(key for key, member in value.items() if is_number(member))
-            waiting += value.values()
-    return frozenset(keys)
 
 
 def _remember(known: dict[str, Any], written: str, meaning: object) -> None:

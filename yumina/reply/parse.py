@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import attrs
 
 from yumina.reply.cursor import Cursor, Cut, SegmentKind
-from yumina.reply.lint import Stretch, with_near_misses
+from yumina.reply.lint import Stretch, ends_in_a_change, with_near_misses
 from yumina.reply.lower import lower
 from yumina.reply.names import Vocabulary, vocabulary_for
 from yumina.reply.nodes import Removed, ReplyTree, Story
@@ -14,7 +14,7 @@ from yumina.reply.printer import spell_effects
 from yumina.reply.readers.reasoning import ANY_REASONING
 from yumina.reply.scanner import Scanner
 from yumina.reply.standard import STANDARD_TABLE
-from yumina.reply.story import clean_story
+from yumina.reply.story import clean_parts, clean_story
 from yumina.reply.table import HasReplyTable, ReplyTable
 from yumina.state.effects import Effect
 from yumina.state.schema import HasSchema
@@ -92,15 +92,17 @@ def parse_reply(
 def read_reply(cursor: Cursor, in_reasoning: bool) -> Reply:
     text, found = cursor.source, _scan(Scanner(cursor), in_reasoning)
     cuts, effects, faults = found.cuts, found.effects, found.diagnostics
-    may_miss_writes = found.may_hold_brackets or not (effects or faults)
+    story = clean_story(text, cuts)
+    has_bare_lines = ends_in_a_change(story)
+    may_miss_writes = has_bare_lines or found.may_hold_brackets or not (effects or faults)
     if may_miss_writes or faults:
         tiles = _tile(cuts, text) if may_miss_writes else ()
         kept: list[Stretch] = [
             (a, text[a:b], kind) for a, b, kind in tiles if kind == "story" or kind == "echo"
         ]
-        faults = with_near_misses(faults, kept, effects, cursor.vocabulary)
+        faults = with_near_misses(faults, kept, effects, cursor.vocabulary, has_bare_lines)
     reasoning = _join_thoughts(found.thoughts.values()) if found.thoughts else ""
-    return Reply(clean_story(text, cuts), reasoning, tuple(effects), tuple(faults), text, cuts)
+    return Reply(story, reasoning, tuple(effects), tuple(faults), text, cuts)
 
 
 def parse_reply_tree(
@@ -133,7 +135,12 @@ def lower_reply(
         lower(piece, vocabulary, effects, faults)
         if isinstance(piece, Story) or (isinstance(piece, Removed) and piece.kind == "echo"):
             kept.append((piece.start, piece.text, "story" if isinstance(piece, Story) else "echo"))
-    return Lowered(tuple(effects), tuple(with_near_misses(faults, kept, effects, vocabulary)))
+    parts = [""]
+    for piece in tree.pieces:
+        parts[-1:] = [parts[-1] + piece.text] if isinstance(piece, Story) else [parts[-1], ""]
+    has_bare_lines = ends_in_a_change(clean_parts(parts))
+    faults = with_near_misses(faults, kept, effects, vocabulary, has_bare_lines)
+    return Lowered(tuple(effects), tuple(faults))
 
 
 def print_effects(effects: Iterable[Effect], language: HasReplyTable | None = None) -> str:

@@ -1,4 +1,4 @@
-"""Removing code fences, backtick spans and pairs of stars that held nothing but removed pieces.
+"""Removing code fences, spans and pairs of brackets that held nothing but removed pieces.
 
 The passes here see the story as one string, in which `MARK` stands for each removed piece.
 """
@@ -34,10 +34,10 @@ class _Spans:
             run, start = found[0], found.start()
             if start < copied:
                 continue
-            # Stars that touch a word on one side only say for themselves what they do.
-            is_star = run[0] == "*"
-            after_space = is_star and not text[start - 1 : start].strip()
-            before_space = is_star and not text[found.end() : found.end() + 1].strip()
+            # Stars or tildes that touch a word on one side only say for themselves what they do.
+            is_emphasis = run[0] in "*~"
+            after_space = is_emphasis and not text[start - 1 : start].strip()
+            before_space = is_emphasis and not text[found.end() : found.end() + 1].strip()
             may_open = self.open is None or (after_space and not before_space)
             if run[0] == "\n" or (before_space and not after_space):
                 self.open = None
@@ -46,7 +46,7 @@ class _Spans:
                 copied, self.open = empty.end(), None
             elif may_open and not before_space and not run.startswith("```"):
                 self.open = run
-            elif run == self.open or (is_star and not before_space):
+            elif run == self.open or (is_emphasis and not before_space):
                 self.open = None
         return "".join(kept) + text[copied:]
 
@@ -79,13 +79,14 @@ class Unwrapper:
     """The passes, innermost first. They remember what is open, for a story that comes in parts."""
 
     def __init__(self) -> None:
-        self._spans = tuple(
-            map(_Spans, (RESIDUE.TICKS, RESIDUE.STARS, RESIDUE.STAR, RESIDUE.TICKS))
-        )
+        runs = (RESIDUE.TICKS, RESIDUE.STARS, RESIDUE.STAR, RESIDUE.TILDES, RESIDUE.TICKS)
+        self._spans = tuple(map(_Spans, runs))
         self._fences = _Fences()
 
     def unwrap(self, text: str) -> str:
-        for spans, character in zip(self._spans, "`**`", strict=True):
+        text = RESIDUE.EMPTY_PAIR.sub(MARK, text)
+        for spans, character in zip(self._spans, "`**~`", strict=True):
             if spans.open is not None or character in text:
                 text = spans.unwrap(text)
+        text = RESIDUE.EMPTY_PAIR.sub(MARK, text)
         return self._fences.unwrap(text) if "```" in text or "~~~" in text else text

@@ -10,6 +10,9 @@ from yumina.syntax.partial import prefixes_of
 SPACE = " \t\n\r\f\v"
 _CLOSING_PUNCTUATION = RESIDUE.spell("CLOSING_PUNCTUATION")
 _MARKER_ENDS = RESIDUE.spell("MARKER_ENDS")
+_COMMENT_START = RESIDUE.spell("COMMENT_START")
+_PAIR_EDGES = frozenset(RESIDUE.spell("PAIR_EDGES").split())
+_INLINE_TAIL = SPACE + MARK + RESIDUE.spell("INLINE_TAIL")
 _IN_A_ROW = frozenset({"", " ", "\n", "\n\n"})
 _EXTRA_BREAKS = re.compile("\n\n\n+")
 _MARKS = re.compile(MARK + "+")
@@ -19,25 +22,34 @@ _LONGEST_LABEL = 40
 
 
 class _MayBeWrapped(Exception):
-    """A cut has a star on each side."""
+    """A cut has the ends of a pair beside it. It takes the whole text to tell if they go."""
 
 
 def clean_story(source: str, cuts: list[Cut]) -> str:
     """`source` without the pieces in `cuts`, and without the traces that they would leave."""
-    text = None
-    if "\r" not in source and "`" not in source and ("~" not in source or "~~~" not in source):
-        text = _clean_beside_cuts(source, cuts)
-    if text is None:
-        text = mark(story_parts(source, cuts)).replace("\r\n", "\n")
-        if cuts and ("``" in text or RESIDUE.WRAPPER_END.search(text)):
-            text = Unwrapper().unwrap(text)
-        text = _close_marked_gaps(text)
+    has_blocks = "`" in source or ("~" in source and "~~~" in source)
+    if not (has_blocks or "\r" in source or ("<" in source and _COMMENT_START in source)):
+        try:
+            return _finish(_clean_beside_cuts(source, cuts), bool(cuts))
+        except _MayBeWrapped:
+            pass
+    return clean_parts(story_parts(source, cuts))
+
+
+def clean_parts(parts: list[str]) -> str:
+    """The same, from the texts around the pieces."""
+    text, has_cuts = mark(parts).replace("\r\n", "\n"), len(parts) > 1
+    if has_cuts and ("``" in text or RESIDUE.WRAPPER_END.search(text)):
+        text = Unwrapper().unwrap(text)
+    return _finish(_close_marked_gaps(text), has_cuts)
+
+
+def _finish(text: str, has_cuts: bool) -> str:
     text = _limit_breaks(text.strip(SPACE))
-    return _drop_label(text) if cuts else text
+    return _drop_label(text) if has_cuts else text
 
 
-def _clean_beside_cuts(source: str, cuts: list[Cut]) -> str | None:
-    """Returns `None` if stars may wrap a cut, which takes the whole text to tell."""
+def _clean_beside_cuts(source: str, cuts: list[Cut]) -> str:
     count, end = len(cuts), len(source)
     for start, stop, _ in reversed(cuts):  # most replies end in a row of pieces
         if source[stop:end] not in _IN_A_ROW:
@@ -45,11 +57,8 @@ def _clean_beside_cuts(source: str, cuts: list[Cut]) -> str | None:
         count, end = count - 1, start
     if count == 0 and source[end - 1 : end] == "\n":
         return source[:end]
-    try:
-        row_end = cuts[count][1] if count < len(cuts) else end
-        return _close_gaps(source[:row_end], cuts[: count + 1], looks_for_stars=True)
-    except _MayBeWrapped:
-        return None
+    row_end = cuts[count][1] if count < len(cuts) else end
+    return _close_gaps(source[:row_end], cuts[: count + 1], looks_for_pairs=True)
 
 
 def _limit_breaks(text: str) -> str:
@@ -82,7 +91,7 @@ def _close_marked_gaps(text: str) -> str:
     return unescape(_close_gaps(text, cuts))
 
 
-def _close_gaps(source: str, cuts: list[Cut], looks_for_stars: bool = False) -> str:
+def _close_gaps(source: str, cuts: list[Cut], looks_for_pairs: bool = False) -> str:
     kept, left, starts_line, spaced, position = [], None, True, False, 0
     size = len(source)
     for start, end, _ in (*cuts, (size, size, "")):
@@ -101,7 +110,7 @@ def _close_gaps(source: str, cuts: list[Cut], looks_for_stars: bool = False) -> 
                 is_marker = (line or starts_line) and RESIDUE.MARKERS.fullmatch(text, line)
                 text = text[:line] if is_marker else text
             starts_line = False
-        elif looks_for_stars and right[0] == "*" == text[-1:]:
+        elif looks_for_pairs and text[-1:] + right[0] in _PAIR_EDGES:
             raise _MayBeWrapped
         elif not (starts_line := text[-1] == "\n" if text else starts_line):
             spaced = spaced or len(text) < len(left) or len(right) < len(part)
@@ -175,10 +184,10 @@ class GrowingStory:
         cut = len(text) - (tail.end() if tail else 0)
         if cut == 0 and not self._has_begun:
             return 0
-        # On a line that has story, a dash or a tilde is story too.
+        # On a line that has story, a bullet or a number is story too.
         line_end = text.find("\n", cut)
         rest_of_line = text[cut:] if line_end < 0 else text[cut:line_end]
-        return cut + len(rest_of_line.rstrip(SPACE + MARK + '*`"'))
+        return cut + len(rest_of_line.rstrip(_INLINE_TAIL))
 
     def _clean(self, text: str) -> str:
         lead = "x" if self._has_begun else ""  # stands for the story before this part

@@ -5,7 +5,7 @@ from functools import lru_cache
 
 from yumina.reply.cursor import Cursor
 from yumina.reply.events import EffectEvent, Event, ReasoningEvent, RestartEvent, TextEvent
-from yumina.reply.grammars import BRACKETS
+from yumina.reply.grammars import BRACKETS, RESIDUE
 from yumina.reply.parse import Reply, find_vocabulary, read_reply
 from yumina.reply.readers.reasoning import ANY_REASONING
 from yumina.reply.scanner import Scanner
@@ -27,7 +27,7 @@ _MAY_END = BRACKETS.MAY_END_VALUE.search
 def _special(*characters: str) -> tuple[frozenset[str], frozenset[str]]:
     """The characters that can open a piece, and all that need any care."""
     openers = frozenset(characters)
-    return openers, openers | frozenset("*`~\t\n\r\f\v\0\1")
+    return openers, openers | frozenset(RESIDUE.spell("WRAPPER_STARTS") + "\t\n\r\f\v\0\1")
 
 
 class _Backlog:

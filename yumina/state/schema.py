@@ -2,14 +2,14 @@
 
 from bisect import bisect_left
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import cached_property
 from typing import Any, Literal, Protocol
 
 import attrs
 
 from yumina.state.declarations import Track, Variable
-from yumina.state.values import FrozenDict
+from yumina.state.values import FrozenDict, Value, is_number
 from yumina.syntax.diagnostics import Diagnostic
 from yumina.syntax.suggestions import nearest, one_typo_apart
 
@@ -85,7 +85,24 @@ class Names:
     @cached_property
     def mentions(self) -> dict[str, str]:
         """The variable that each name or owned key stands for, in lower case."""
-        return {key.casefold(): id for key, id in self.owners.items()} | self.folded
+        owned = {key.casefold(): id for key, id in self.owners.items()}
+        return self.counters | owned | self.folded
+
+    @cached_property
+    def keys_of_numbers(self) -> dict[str, frozenset[str]]:
+        """For each variable, the keys at any depth whose defaults are numbers."""
+        return {id: frozenset(_keys_of_numbers(v.default)) for id, v in self.by_id.items()}
+
+    @cached_property
+    def counters(self) -> dict[str, str]:
+        """The variable that has each of those keys, in lower case, if only one does."""
+        owned = self.keys_of_numbers.items()
+        return _unambiguous({(key.casefold(), id) for id, keys in owned for key in keys})
+
+
+def _keys_of_numbers(value: Value) -> Iterator[str]:
+    for key, member in value.items() if isinstance(value, dict) else ():
+        yield from [key] if is_number(member) else _keys_of_numbers(member)
 
 
 def _backwards(name: str) -> str:

@@ -21,7 +21,10 @@ from yumina.testing.state_invariants import check_apply
 from yumina.world.world import World
 
 _MAY_GO_WITH_A_PIECE = re.compile(r"[\s*`~•>-]")
-_FENCE_INFO_OR_NUMBER = re.compile(r"(?:```|~~~)[ \t]*[\w+#.-]+|(?m:^[ \t>]*[0-9]{1,2}[.)、])")
+_OPENERS, _CLOSERS = (f"{ends} \t\r\n*`~-" for ends in ("(（[【<!", ")）]】>"))
+_FENCE_INFO_OR_NUMBER = re.compile(
+    rf"(?:```|~~~)[ \t]*[\w+#.-]+|(?m:^[ \t>]*|\A[{re.escape(_CLOSERS)}]*)[0-9]{{1,2}}[.)、]"
+)
 
 
 def _exact(effects: Iterable[Effect]) -> list[tuple[object, ...]]:
@@ -85,10 +88,11 @@ def _check_segments(reply: Reply) -> None:
     at_most = iter(_MAY_GO_WITH_A_PIECE.sub("", "".join(story)))
     expect("the text holds nothing but story", all(character in at_most for character in shown))
     remaining = iter(shown)
-    at_least = "".join(_FENCE_INFO_OR_NUMBER.sub("", part) for part in story)
+    parts = [_FENCE_INFO_OR_NUMBER.sub("", part) for part in story]
     if len(story) < len(segments):
-        at_least = RESIDUE.LABEL.sub("", at_least)
-    at_least = _MAY_GO_WITH_A_PIECE.sub("", at_least)
+        parts = [RESIDUE.LABEL.sub("", part).lstrip(_CLOSERS).rstrip(_OPENERS) for part in parts]
+        parts = [RESIDUE.LABEL.sub("", "".join(parts))]
+    at_least = _MAY_GO_WITH_A_PIECE.sub("", "".join(parts))
     expect("no story is lost", all(character in remaining for character in at_least))
     starts = [effect.start or 0 for effect in reply.effects]
     expect("effects come in text order", starts, sorted(starts))

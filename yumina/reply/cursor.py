@@ -63,10 +63,10 @@ class Cursor:
         self.offset += dropped
         self.last_piece_end -= dropped
 
-    def wait(self, position: int, until: re.Pattern[str] | None = None) -> None:
+    def wait(self, position: int) -> None:
         """Nothing from `position` on can be settled unless the text has ended."""
         if self.growing:
-            raise Incomplete(position, until)
+            raise Incomplete(position)
 
     def may_grow(self, position: int, *patterns: re.Pattern[str]) -> bool:
         """Whether more text could make a match at `position`, or a longer one."""

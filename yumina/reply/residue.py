@@ -4,20 +4,23 @@ The passes here see the story as one string, in which `MARK` stands for each rem
 """
 
 import re
-from collections.abc import Iterable
 
 from yumina.reply.grammars import RESIDUE
 
 MARK = "\0"
 
 
-def mark(parts: Iterable[str]) -> str:
-    """Join the story's parts with marks. A NUL of its own is escaped, so that it stays text."""
-    return MARK.join([part.replace("\1", "\1\3").replace(MARK, "\1\2") for part in parts])
+def escape(story: str) -> str:
+    """So that a NUL of the story's own stays text."""
+    return story.replace("\1", "\1\3").replace(MARK, "\1\2")
 
 
 def unescape(text: str) -> str:
     return text.replace("\1\2", MARK).replace("\1\3", "\1") if "\1" in text else text
+
+
+def may_wrap(text: str) -> bool:
+    return MARK in text and ("``" in text or RESIDUE.WRAPPER_END.search(text) is not None)
 
 
 class _Spans:

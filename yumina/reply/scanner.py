@@ -5,7 +5,7 @@ import re
 from yumina.reply.cursor import Cursor, Piece
 from yumina.reply.grammars import PATCHES
 from yumina.reply.lower import lower
-from yumina.reply.readers.bracket import read_bracket
+from yumina.reply.readers.bracket import awaited, read_bracket
 from yumina.reply.readers.fast import Findings, take_directives
 from yumina.reply.readers.fast_patch import take_patch_block
 from yumina.reply.readers.marks import Mark, mark_at
@@ -42,12 +42,12 @@ class Scanner(Findings):
 
     def run(self, position: int = 0) -> tuple[int, re.Pattern[str] | None]:
         """Scan to the end. A growing text may stop sooner: returns where, and what it waits for."""
-        cursor = self.cursor
-        source, size, left = cursor.source, len(cursor.source), cursor.vocabulary.left
+        cursor, vocabulary = self.cursor, self.cursor.vocabulary
+        source, size, left = cursor.source, len(cursor.source), vocabulary.left
         if self.open_block is not None:
             position = self._read_block(position, position, self.open_block)
         upcoming = {}
-        for character in cursor.vocabulary.other_openers:
+        for character in vocabulary.other_openers:
             if character in source:
                 upcoming[character] = -1
         bracket, other = -1, -1 if upcoming else size
@@ -66,10 +66,13 @@ class Scanner(Findings):
             start = bracket if bracket < other else other
             if start == size:
                 return size, None
+            is_bracket = start == bracket
+            if cursor.growing and is_bracket and (until := awaited(vocabulary, source, start)):
+                return start, until
             try:
-                position = self._read(start, start == bracket)
-            except Incomplete as unfinished:
-                return start, unfinished.until
+                position = self._read(start, is_bracket)
+            except Incomplete:
+                return start, None
         return position, None
 
     def _read(self, start: int, is_bracket: bool) -> int:

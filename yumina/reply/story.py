@@ -1,10 +1,11 @@
 """The story with the removed pieces' traces taken out. Only the edges of each gap are touched."""
 
 import re
+from functools import cached_property
 
 from yumina.reply.cursor import Cut
 from yumina.reply.grammars import RESIDUE
-from yumina.reply.residue import MARK, Unwrapper, mark, unescape
+from yumina.reply.residue import MARK, Unwrapper, escape, may_wrap, unescape
 from yumina.syntax.partial import prefixes_of
 
 SPACE = " \t\n\r\f\v"
@@ -38,8 +39,8 @@ def clean_story(source: str, cuts: list[Cut]) -> str:
 
 def clean_parts(parts: list[str]) -> str:
     """The same, from the texts around the pieces."""
-    text, has_cuts = mark(parts).replace("\r\n", "\n"), len(parts) > 1
-    if has_cuts and ("``" in text or RESIDUE.WRAPPER_END.search(text)):
+    text, has_cuts = MARK.join(map(escape, parts)).replace("\r\n", "\n"), len(parts) > 1
+    if may_wrap(text):
         text = Unwrapper().unwrap(text)
     return _finish(_close_marked_gaps(text), has_cuts)
 
@@ -85,10 +86,9 @@ def story_parts(source: str, cuts: list[Cut], start: int = 0, end: int | None = 
 
 
 def _close_marked_gaps(text: str) -> str:
-    cuts: list[Cut] = (
-        [(*found.span(), "invalid") for found in _MARKS.finditer(text)] if MARK in text else []
-    )
-    return unescape(_close_gaps(text, cuts))
+    if MARK in text:
+        text = _close_gaps(text, [(*found.span(), "invalid") for found in _MARKS.finditer(text)])
+    return unescape(text)
 
 
 def _close_gaps(source: str, cuts: list[Cut], looks_for_pairs: bool = False) -> str:
@@ -131,16 +131,26 @@ class GrowingStory:
         self._held: list[str] = []
         self._size = self._checked_size = 0
         self._has_begun = self._has_sent = self._has_cuts = False
-        self._wrappers = Unwrapper()
         self._unseen: list[str] = []
         self._label = ""
 
-    def add(self, parts: list[str]) -> str:
+    @cached_property
+    def _wrappers(self) -> Unwrapper:
+        return Unwrapper()
+
+    def add_cut(self) -> None:
+        self._has_cuts = True
+        self._held.append(MARK)
+        self._size += 1
+
+    def add(self, part: str) -> str:
         """Returns the clean text that nothing can change any more."""
-        added = mark(parts)
-        self._has_cuts |= len(parts) > 1
-        self._held.append(added)
+        if not part:
+            return ""
+        self._held.append(added := escape(part))
         self._size += len(added)
+        if self._size > len(added) and not part.strip(SPACE):
+            return ""
         if _ALWAYS_RECHECKED < self._checked_size > self._size * 7 // 8:
             return ""  # looking at a long tail again for every chunk would be quadratic
         text = "".join(self._held)
@@ -193,11 +203,11 @@ class GrowingStory:
         lead = "x" if self._has_begun else ""  # stands for the story before this part
         self._has_begun = True
         text = text.replace("\r\n", "\n")
-        if MARK in text:
+        text = lead + text
+        if may_wrap(text):
             self._wrappers.unwrap("".join(self._unseen))
-            text = _close_marked_gaps(self._wrappers.unwrap(lead + text))[len(lead) :]
-            self._unseen = ["x"]
+            text, self._unseen = self._wrappers.unwrap(text), []
         else:
-            self._unseen.append(text)  # what it leaves open matters only once a piece comes
-            text = unescape(text)
+            self._unseen.append(text)  # what it leaves open matters only once a piece is wrapped
+        text = _close_marked_gaps(text)[len(lead) :]
         return _limit_breaks(text if lead else text.lstrip(SPACE))

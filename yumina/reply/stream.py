@@ -1,11 +1,12 @@
 """Parsing a reply as it arrives, with the scanner that parses a whole one."""
 
-import re
 from functools import lru_cache
+from itertools import zip_longest
 
+from yumina.reply.backlog import Backlog
 from yumina.reply.cursor import Cursor
 from yumina.reply.events import EffectEvent, Event, ReasoningEvent, RestartEvent, TextEvent
-from yumina.reply.grammars import BRACKETS, RESIDUE
+from yumina.reply.grammars import RESIDUE
 from yumina.reply.parse import Reply, find_vocabulary, read_reply
 from yumina.reply.readers.reasoning import ANY_REASONING
 from yumina.reply.scanner import Scanner
@@ -18,9 +19,6 @@ from yumina.syntax.limits import TEXT_LENGTH
 from yumina.syntax.moulds import mould
 
 _TextMould = mould(TextEvent)
-_SHORT, _VERY_LONG = 128, 256
-_RESCANS_PER_CHARACTER = 16
-_MAY_END = BRACKETS.MAY_END_VALUE.search
 
 
 @lru_cache(maxsize=32)
@@ -28,45 +26,6 @@ def _special(*characters: str) -> tuple[frozenset[str], frozenset[str]]:
     """The characters that can open a piece, and all that need any care."""
     openers = frozenset(characters)
     return openers, openers | frozenset(RESIDUE.spell("WRAPPER_STARTS") + "\t\n\r\f\v\0\1")
-
-
-class _Backlog:
-    """Text that the scanner could not settle, and when it is worth another look.
-
-    A long backlog is read again when it has grown by an eighth, or, within a budget, when a chunk
-    may have closed it. That keeps a stream linear. A very long one with a bracket open is most
-    likely one large value, so it waits for that bracket, a tag or the end of a paragraph.
-    """
-
-    def __init__(self, left: str, right: str) -> None:
-        self._left, self._right = left, right
-        self.size = self._depth = self._scanned_size = 0
-        self._budget, self._last = 64 * 1024, ""
-        self._until: re.Pattern[str] | None = None
-
-    def restart(self, text: str, until: re.Pattern[str] | None) -> None:
-        self.size = self._scanned_size = len(text)
-        self._depth = text.count(self._left) - text.count(self._right)
-        self._until, self._last = until, text[-1:]
-
-    def add(self, chunk: str) -> bool:
-        self.size += len(chunk)
-        self._budget += _RESCANS_PER_CHARACTER * len(chunk)
-        self._depth += chunk.count(self._left) - chunk.count(self._right)
-        recent, self._last = self._last + chunk, chunk[-1]
-        if self._until is not None and not self._until.search(recent):
-            return False
-        self._until = None
-        if self._depth > 0 and self._scanned_size > _VERY_LONG and not _MAY_END(recent):
-            return False
-        if self._scanned_size <= _SHORT or self._scanned_size <= self.size * 7 // 8:
-            return True
-        may_close = ">" in chunk or (self._depth <= 0 and self._right in chunk)
-        cost = self.size if may_close else self.size * 8
-        if (may_close or self._right in chunk) and self._budget >= cost:
-            self._budget -= self.size
-            return True
-        return False
 
 
 class ReplyStream:
@@ -94,7 +53,7 @@ class ReplyStream:
         scanner.cursor.growing, scanner.cursor.containers = True, {}
         scanner.story_follows_stray = story_follows_stray
         scanner.open_block = ANY_REASONING if self._in_reasoning else None
-        self._backlog = _Backlog(self._vocabulary.syntax.left, self._vocabulary.syntax.right)
+        self._backlog = Backlog(self._vocabulary)
         self._given_chunks = self._settled = 0
         self._story = GrowingStory()
         self._story_after_stray: GrowingStory | None = None
@@ -152,7 +111,7 @@ class ReplyStream:
         spaces = self._take_spaces()
         is_idle = self._scanner.open_block is None and not self._story_after_stray
         if is_idle and self._openers.isdisjoint(chunk):
-            text = self._story.add([spaces + chunk])
+            text = self._story.add(spaces + chunk)
             self._spaces = self._story.release_spaces()
             return [TextEvent(text)] if text else []
         return self._advance(spaces) if self._backlog.add(chunk) else []
@@ -185,16 +144,18 @@ class ReplyStream:
         scanner = self._scanner
         events: list[Event] = []
         effects, thoughts = scanner.effects[::-1], scanner.thoughts
-        for index, part in enumerate(parts):
-            text = self._story.add([part] if index == 0 else ["", part]) if part or index else ""
-            if text:
+        for part, cut in zip_longest(parts, scanner.cuts):
+            if text := self._story.add(part):
                 events.append(TextEvent(text))
-            for start, end, _ in scanner.cuts[index : index + 1]:
-                is_new = start != continued_block
-                if start in thoughts and (thought := self._think(thoughts[start], is_new)):
-                    events.append(ReasoningEvent(thought))
-                while effects and (effects[-1].start or 0) < end:
-                    events.append(EffectEvent(_shifted(effects.pop(), scanner.cursor.offset)))
+            if cut is None:
+                break
+            self._story.add_cut()
+            start, end, _ = cut
+            is_new = start != continued_block
+            if start in thoughts and (thought := self._think(thoughts[start], is_new)):
+                events.append(ReasoningEvent(thought))
+            while effects and (effects[-1].start or 0) < end:
+                events.append(EffectEvent(_shifted(effects.pop(), scanner.cursor.offset)))
         return events
 
     def _story_follows_stray(self, start: int, stop: int) -> bool:
@@ -202,12 +163,16 @@ class ReplyStream:
         if scanner.first_stray_end is not None:
             start, scanner.first_stray_end = scanner.first_stray_end, None
             self._story_after_stray = GrowingStory()
-            self._story_after_stray.add(["", ""])
+            self._story_after_stray.add_cut()
         story = self._story_after_stray
-        return story is not None and bool(
-            story.add(story_parts(cursor.source, scanner.cuts, start, stop))
-            or (not cursor.growing and story.close())
-        )
+        if story is None:
+            return False
+        for index, part in enumerate(story_parts(cursor.source, scanner.cuts, start, stop)):
+            if index:
+                story.add_cut()
+            if story.add(part):
+                return True
+        return not cursor.growing and bool(story.close())
 
     def _restart(self) -> list[Event]:
         growing = self._scanner.cursor.growing

@@ -10,14 +10,10 @@ _WIDER_IN_RE = {r"\w": r"\w\p{N}", r"\s": r"\s\x1c-\x1f"}
 
 
 class Incomplete(Exception):
-    """What stands from `position` to the end of the text means nothing yet.
+    """What stands from `position` to the end of the text means nothing yet."""
 
-    `until`, if given, matches the only arrivals that can change that, with the character before.
-    """
-
-    def __init__(self, position: int, until: re.Pattern[str] | None = None) -> None:
+    def __init__(self, position: int) -> None:
         self.position = position
-        self.until = until
 
 
 class Prefixes:

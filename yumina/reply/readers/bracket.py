@@ -6,7 +6,7 @@ from yumina.reply.cursor import Cursor, Piece
 from yumina.reply.faults import Malformed
 from yumina.reply.grammars import BRACKETS, MARKS, OPERATORS, TEXTS
 from yumina.reply.lint import possible_write
-from yumina.reply.names import Head
+from yumina.reply.names import Head, Vocabulary
 from yumina.reply.nodes import BracketTag, Directive, Literal, Unquoted
 from yumina.reply.readers.clauses import ClauseReader, form_of_clause, is_directive
 from yumina.reply.readers.dressing import undress
@@ -79,23 +79,27 @@ def _opening_at(cursor: Cursor, start: int) -> re.Match[str] | None:
     opening = pattern.match(source, start)
     if not cursor.growing:
         return opening
-    if not BRACKETS.WORD_BREAK.search(source, start + 1):
-        cursor.wait(start, BRACKETS.WORD_BREAK)
-    if opening and (head := vocabulary.head(opening[1])) and (head.is_declared or head.tag):
-        _wait_for_end(cursor, opening, head)
-    elif vocabulary.may_become_head(source[start + 1 :]) and (
-        cursor.may_grow(start, pattern) or cursor.is_unfinished(start, pattern)
+    head = opening and vocabulary.head(opening[1])
+    if not (head and (head.is_declared or head.tag)) and (
+        vocabulary.may_become_head(source[start + 1 :])
+        and (cursor.may_grow(start, pattern) or cursor.is_unfinished(start, pattern))
     ):
         cursor.wait(start)
     return opening
 
 
-def _wait_for_end(cursor: Cursor, opening: re.Match[str], head: Head) -> None:
-    """A bracket that is meant as a directive cannot be settled in the middle of its first line."""
-    if head.tag and head.root != head.tag.name and not head.is_declared:
-        return
-    if not BRACKETS.MAY_SETTLE.search(cursor.source, opening.end()):
-        cursor.wait(opening.start(), BRACKETS.MAY_SETTLE)
+def awaited(vocabulary: Vocabulary, source: str, start: int) -> re.Pattern[str] | None:
+    """What must arrive before a growing bracket is worth reading.
+
+    That is the end of its first word and then, if it is meant as a directive, of its first line.
+    """
+    if not BRACKETS.WORD_BREAK.search(source, start + 1):
+        return BRACKETS.WORD_BREAK
+    opening = vocabulary.syntax.opening.match(source, start)
+    head = opening and vocabulary.head(opening[1])
+    if opening and head and (head.is_declared or (head.tag and head.root == head.tag.name)):
+        return None if BRACKETS.MAY_SETTLE.search(source, opening.end()) else BRACKETS.MAY_SETTLE
+    return None
 
 
 def _read_directive(cursor: Cursor, opening: re.Match[str], head: Head) -> Piece | None:

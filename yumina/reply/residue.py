@@ -87,9 +87,9 @@ class Unwrapper:
         self._fences = _Fences()
 
     def unwrap(self, text: str) -> str:
-        text = RESIDUE.EMPTY_PAIR.sub(MARK, text)
+        text = RESIDUE.EMPTIED.sub(MARK, text)
         for spans, character in zip(self._spans, "`**~`", strict=True):
             if spans.open is not None or character in text:
                 text = spans.unwrap(text)
-        text = RESIDUE.EMPTY_PAIR.sub(MARK, text)
+        text = RESIDUE.EMPTIED.sub(MARK, text)
         return self._fences.unwrap(text) if "```" in text or "~~~" in text else text

@@ -13,7 +13,8 @@ _CLOSING_PUNCTUATION = RESIDUE.spell("CLOSING_PUNCTUATION")
 _MARKER_ENDS = RESIDUE.spell("MARKER_ENDS")
 _COMMENT_START = RESIDUE.spell("COMMENT_START")
 _PAIR_EDGES = frozenset(RESIDUE.spell("PAIR_EDGES").split())
-_INLINE_TAIL = SPACE + MARK + RESIDUE.spell("INLINE_TAIL")
+_SEPARATORS = frozenset(RESIDUE.spell("SEPARATORS"))
+_INLINE_TAIL = SPACE + MARK + RESIDUE.spell("INLINE_TAIL") + RESIDUE.spell("SEPARATORS")
 _IN_A_ROW = frozenset({"", " ", "\n", "\n\n"})
 _EXTRA_BREAKS = re.compile("\n\n\n+")
 _MARKS = re.compile(MARK + "+")
@@ -23,7 +24,7 @@ _LONGEST_LABEL = 40
 
 
 class _MayBeWrapped(Exception):
-    """A cut has the ends of a pair beside it. It takes the whole text to tell if they go."""
+    """A cut has a separator or a pair's ends beside it. Only the whole text tells if they go."""
 
 
 def clean_story(source: str, cuts: list[Cut]) -> str:
@@ -110,7 +111,9 @@ def _close_gaps(source: str, cuts: list[Cut], looks_for_pairs: bool = False) -> 
                 is_marker = (line or starts_line) and RESIDUE.MARKERS.fullmatch(text, line)
                 text = text[:line] if is_marker else text
             starts_line = False
-        elif looks_for_pairs and text[-1:] + right[0] in _PAIR_EDGES:
+        elif looks_for_pairs and (
+            text[-1:] + right[0] in _PAIR_EDGES or right.rstrip(SPACE) in _SEPARATORS
+        ):
             raise _MayBeWrapped
         elif not (starts_line := text[-1] == "\n" if text else starts_line):
             spaced = spaced or len(text) < len(left) or len(right) < len(part)

@@ -90,7 +90,7 @@ class Writer(Draft):
         if self.by != "reply" or self.names is None:
             return
         if old is MISSING:
-            check_new_key(self.variables, path)
+            check_new_key(self.variables, path, effect)
         elif isinstance(old, Container):
             check_replacement(path, old, new, effect)
 

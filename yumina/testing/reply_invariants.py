@@ -21,7 +21,7 @@ from yumina.testing.state_invariants import check_apply
 from yumina.world.world import World
 
 _MAY_GO_WITH_A_PIECE = re.compile(r"[\s*`~•>-]")
-_OPENERS, _CLOSERS = (f"{ends} \t\r\n*`~-" for ends in ("(（[【<!", ")）]】>"))
+_OPENERS, _CLOSERS = (f"{ends} \t\r\n*`~_-" for ends in ("(（[【<!", ")）]】>,，;；、|｜"))
 _FENCE_INFO_OR_NUMBER = re.compile(
     rf"(?:```|~~~)[ \t]*[\w+#.-]+|(?m:^[ \t>]*|\A[{re.escape(_CLOSERS)}]*)[0-9]{{1,2}}[.)、]"
 )

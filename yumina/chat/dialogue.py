@@ -5,18 +5,16 @@ value cannot start a message, a block may span several, and a fault keeps its pl
 """
 
 import re
-import secrets
 from collections.abc import Iterator
 from itertools import groupby
+from random import SystemRandom
 
 from yumina.chat.parts import PROMPTS
 from yumina.template.context import Context
 from yumina.world.entries import ApiRole
 
 _PRIVATE_USE = range(0xF0000, 0xFFFFE)
-_START, _USER, _CHAR = (
-    "".join(map(chr, secrets.SystemRandom().sample(_PRIVATE_USE, 2))) for _ in range(3)
-)
+_START, _USER, _CHAR = ("".join(map(chr, SystemRandom().sample(_PRIVATE_USE, 2))) for _ in range(3))
 
 
 def with_marks(source: str, context: Context) -> str:

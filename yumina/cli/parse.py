@@ -13,6 +13,7 @@ from yumina.cli.excerpts import show_diagnostics
 from yumina.cli.options import Session, command, json_option, name_of, open_input, world_option
 from yumina.cli.terminal import safe
 from yumina.files.text import decode_chunks
+from yumina.reply import warm_up
 from yumina.syntax.messages import phrase
 
 
@@ -26,6 +27,7 @@ from yumina.syntax.messages import phrase
     "--jsonl", is_flag=True, help="Read a log with a reply a line, and write a result a line."
 )
 @click.option("--in-reasoning", is_flag=True, help="The reply starts inside a reasoning block.")
+@warm_up.expecting_little()
 def parse(
     session: Session,
     file: str,

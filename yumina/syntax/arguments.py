@@ -1,14 +1,12 @@
 """Taking a caller's arguments, and refusing a wrong one before it fails somewhere deep."""
 
 from collections.abc import Iterable
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-if TYPE_CHECKING:  # with `tuple` itself as an attrs converter, mypy refuses every item
 
-    def to_tuple(items: Iterable[Any]) -> tuple[Any, ...]: ...
-
-else:
-    to_tuple = tuple
+def to_tuple(items: Iterable[Any]) -> tuple[Any, ...]:
+    """With `tuple` itself as an attrs converter, mypy refuses every item."""
+    return tuple(items)
 
 
 def expect_language(language: object) -> None:

@@ -11,7 +11,8 @@ from typing import Any, Literal, NamedTuple, Protocol
 
 from lark import Lark, Tree
 from lark.exceptions import GrammarError, UnexpectedToken
-from lark.grammar import Rule
+from lark.grammar import NonTerminal, Rule, RuleOptions
+from lark.grammar import Terminal as LarkTerminal
 from lark.lexer import Lexer, PatternStr, TerminalDef
 from lark.load_grammar import _EMPTY, load_grammar
 from lark.parse_tree_builder import ParseTreeBuilder
@@ -186,6 +187,20 @@ def _build(
     return _build(source, starts, "brackets" if placeholders == "all" else "none", True)
 
 
+def _write_rule(rule: Any) -> list[Any]:
+    """Lark's own `serialize` is several times slower to read back."""
+    symbols = [(str(s.name), s.filter_out if s.is_term else None) for s in rule.expansion]
+    options = [getattr(rule.options, name) for name in RuleOptions.__serialize_fields__]
+    return [str(rule.origin.name), symbols, rule.order, rule.alias, options]
+
+
+def _read_rule(name: str, symbols: Any, order: int, alias: str | None, options: Any) -> Rule:
+    expansion = [
+        NonTerminal(n) if drops is None else LarkTerminal(n, drops) for n, drops in symbols
+    ]
+    return Rule(NonTerminal(name), expansion, order, alias, RuleOptions(*options))
+
+
 def _analyse(source: str, starts: tuple[str, ...], placeholders: Placeholders) -> dict[str, Any]:
     """An automaton as plain data. An action is a state to go to, or `~n` to reduce rule `n`."""
     lark = _build(source, starts, placeholders)
@@ -200,7 +215,7 @@ def _analyse(source: str, starts: tuple[str, ...], placeholders: Placeholders) -
         "kept": [str(each.name) for each, keeps_all in kept if keeps_all or not each.filter_out],
         "preference": [str(t.name) for t in sorted(lark.terminals, key=_rank) if t.name in used],
         "has_placeholders": lark.options.maybe_placeholders,
-        "rules": [rule.serialize() for rule in lark.rules],
+        "rules": list(map(_write_rule, lark.rules)),
         "states": [
             {
                 str(name): to if action is Shift else ~numbers[to]
@@ -225,9 +240,7 @@ class Tables:
         """The terminals whose tokens reach the tree."""
         self.preference: list[str] = data["preference"]
         """The terminals that rules name, in Lark's order of preference but with keywords first."""
-        rules = [Rule.deserialize(each, {}) for each in data["rules"]]
-        for rule in rules:
-            rule.origin.name = str(rule.origin.name)  # Lark's own kind of text compares slowly
+        rules = [_read_rule(*each) for each in data["rules"]]
         states = {
             state: {n: (Shift, to) if to >= 0 else (Reduce, rules[~to]) for n, to in row.items()}
             for state, row in enumerate(data["states"])

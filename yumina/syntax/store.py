@@ -10,6 +10,7 @@ from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import Any
+from zlib import crc32
 
 import lark
 
@@ -27,14 +28,14 @@ def stored(make: Callable[..., Any], *arguments: object) -> Any:
         return make(*arguments)
     path = folder / _digest(_inputs(), make.__name__, arguments)
     with suppress(OSError, ValueError):
-        checksum, text = path.read_text("ascii").split(" ", 1)
-        if checksum == _digest(path.name, text):
+        checksum, text = path.read_bytes().split(b" ", 1)
+        if int(checksum) == crc32(text):
             return json.loads(text)
     data = make(*arguments)
     with suppress(OSError):
-        text = json.dumps(data)
+        text = json.dumps(data).encode()
         folder.mkdir(0o700, parents=True, exist_ok=True)
-        path.write_text(f"{_digest(path.name, text)} {text}")
+        path.write_bytes(b"%d %b" % (crc32(text), text))
     return data
 
 
@@ -42,7 +43,7 @@ def stored(make: Callable[..., Any], *arguments: object) -> Any:
 def _inputs() -> str:
     """All else that a result depends on: Lark, the code that calls it, and what may be imported."""
     files = [_SYNTAX / "lark_adapter.py", *sorted(GRAMMARS.rglob("*.lark"))]
-    return _digest(lark.__version__, *(file.read_bytes() for file in files))
+    return _digest(lark.__version__, *(crc32(file.read_bytes()) for file in files))
 
 
 def _digest(*parts: object) -> str:

@@ -65,8 +65,9 @@ def _heads(blocks: tuple[str, ...]) -> re.Pattern[str]:
     *special, plain = (name for name in TEMPLATES.defined if name.endswith("_HEAD"))
     parts = "OPENER", "GAP", "END_MARK", "UNSPACED_END", "AFTER_UNSPACED"
     opener, gap, mark, *ends = (TEMPLATES.defined[name].pattern for name in parts)
-    names = "|".join(map(re.escape, sorted(blocks, reverse=True))) or NEVER
-    marks, rest = {"BLOCK": "", "END_BLOCK": mark}, f"(?:{names})(?:{'|'.join(ends)})"
+    names = "|".join(map(re.escape, sorted(blocks, reverse=True)))
+    rest = f"(?:{names})(?:{'|'.join(ends)})" if blocks else NEVER
+    marks = {"BLOCK": "", "END_BLOCK": mark}
     added = "|".join(f"(?P<{kind}>{opener}{gap}{marks[kind]}{rest})" for kind in marks)
     return re.compile(f"{TEMPLATES.choice_of(*special)}|{added}|{TEMPLATES.choice_of(plain)}")
 

@@ -11,7 +11,7 @@ from yumina.syntax.partial import prefixes_of
 SPACE = " \t\n\r\f\v"
 _CLOSING_PUNCTUATION = RESIDUE.spell("CLOSING_PUNCTUATION")
 _MARKER_ENDS = RESIDUE.spell("MARKER_ENDS")
-_COMMENT_START = RESIDUE.spell("COMMENT_START")
+_COMMENT_END = RESIDUE.spell("COMMENT_END")
 _PAIR_EDGES = frozenset(RESIDUE.spell("PAIR_EDGES").split())
 _SEPARATORS = frozenset(RESIDUE.spell("SEPARATORS"))
 _INLINE_TAIL = SPACE + MARK + RESIDUE.spell("INLINE_TAIL") + RESIDUE.spell("SEPARATORS")
@@ -29,8 +29,7 @@ class _MayBeWrapped(Exception):
 
 def clean_story(source: str, cuts: list[Cut]) -> str:
     """`source` without the pieces in `cuts`, and without the traces that they would leave."""
-    has_blocks = "`" in source or ("~" in source and "~~~" in source)
-    if not (has_blocks or "\r" in source or ("<" in source and _COMMENT_START in source)):
+    if "\r" not in source and "`" not in source and ("~" not in source or "~~~" not in source):
         try:
             return _finish(_clean_beside_cuts(source, cuts), bool(cuts))
         except _MayBeWrapped:
@@ -60,6 +59,8 @@ def _clean_beside_cuts(source: str, cuts: list[Cut]) -> str:
     if count == 0 and source[end - 1 : end] == "\n":
         return source[:end]
     row_end = cuts[count][1] if count < len(cuts) else end
+    if count and source.find(_COMMENT_END[-1], cuts[0][1], end) > 0 and _COMMENT_END in source:
+        raise _MayBeWrapped
     return _close_gaps(source[:row_end], cuts[: count + 1], looks_for_pairs=True)
 
 

@@ -12,6 +12,7 @@ _LONGEST_EXCERPT = 60
 class Phrase(str):
     """A formatted message that remembers its catalogue key and arguments."""
 
+    __slots__ = ("arguments", "template")
     template: str
     arguments: dict[str, object]
 

@@ -77,6 +77,11 @@ REPLIES = {
     "numbered items": ("", "\n1. [gold: +1]", ""),
     "labels": ("[gold: +1]", "\nDirectives:", ""),
     "emptied stars": ("", "*[gold: +1]* ", ""),
+    "emptied pairs": ("", "(<!--_[gold: +1]_-->), ", ""),
+    "open pairs": ("a", "(<!-- ", "[gold: +1]"),
+    "closers": ("a [gold: +1]", ') "1)', ""),
+    "bare writes": ("[mana: +1]", "\ngold=1 -1", ""),
+    "new keys": ("", "[game.factions.fxxxxxxx: +1, game.factions.fxxxxxxx: delete]", ""),
     "nested merges": ("", '[game: merge {"factions": {"f1": {"affinity": 1}}}]', ""),
     "unknown names": ("", "[ghost: +1]", ""),
 }

@@ -205,10 +205,9 @@ def foreseeable(world, text, state, **options):
     reply = yumina.parse_reply(text, world, **options)
     faults = [found for found in reply.diagnostics if found.code != "possible-directive"]
     for effect in reply.effects:
-        # Only the state can tell what is missing, and only an extension's code what is in range.
-        excused = (
-            ("missing-path",) if type(effect) in BUILT_IN else ("missing-path", "out-of-range")
-        )
+        # Only the state can tell what is there, and only an extension's code what is in range.
+        excused = {"missing-path", "misspelt-key", "occupied-path"}
+        excused |= set() if type(effect) in BUILT_IN else {"out-of-range"}
         faults += [each for each in state.apply([effect]).diagnostics if each.code not in excused]
     return reply.effects, faults
 

@@ -209,3 +209,22 @@ def test_a_write_that_was_stored_in_doubt_gives_way_to_its_correction():
 def test_a_directive_that_was_begun_before_the_cut_is_no_repeat():
     assert values(chat := after("Ow. [hp: -5] [hp"), "hp") == [85]
     assert chat.extend(": -5]").state.variables["hp"] == 80 == chat.state.variables["hp"]
+
+
+def test_a_request_names_the_key_that_was_meant():
+    chat = after("Ow. [stats.Luck: +2]")
+    before, request = chat.state.variables["stats"]["luck"], chat.repair_request()
+    assert "but has `luck`" in request and "Leave it out" not in request
+    assert chat.amend("[stats.luck: +2]").diagnostics == ()
+    assert chat.state.variables["stats"]["luck"] == before + 2
+
+
+def test_a_broken_added_tag_is_asked_for_again():
+    @attrs.frozen
+    class Shake(yumina.Effect):
+        seconds: float
+
+    language = yumina.Language(tags=[yumina.Tag("shake", "start: NUMBER", Shake)])
+    chat = after("Boom. [shake: hard]", attrs.evolve(WORLD, language=language))
+    assert "Leave it out" not in chat.repair_request()
+    assert chat.amend("[shake: 2]").effects == (Shake(2),)

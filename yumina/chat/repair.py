@@ -11,11 +11,13 @@ from yumina.chat.flaws import Flaw, flaws_of
 from yumina.chat.parts import defused
 from yumina.chat.repeats import SKIPPED, meaning
 from yumina.chat.turns import Turn, Utterance
+from yumina.reply.audio import AUDIO
 from yumina.reply.parse import Reply, find_vocabulary
 from yumina.reply.printer import spell_effects
 from yumina.state.declarations import Variable
 from yumina.state.effects import Effect, Write, placed
 from yumina.state.paths import Path
+from yumina.state.slips import MISSPELT_KEY
 from yumina.syntax.diagnostics import Diagnostic, YuminaError, too_long
 from yumina.syntax.limits import TEXT_LENGTH
 from yumina.syntax.messages import excerpt, phrase, translate
@@ -23,7 +25,7 @@ from yumina.world.world import World
 
 _MOST_QUOTED = 20
 _USE_FORMS = phrase("Answer with only the corrected directives, in this form, and nothing else:")
-_HOPELESS = ("read-only", "missing-path")
+_HOPELESS = ("read-only", "missing-path", MISSPELT_KEY)
 """A right form would be refused in the same way."""
 
 
@@ -61,7 +63,8 @@ class Repair:
         cause, closed = flaw.fault.message, self._world.variables.keys() - self._writable.keys()
         if flaw.fault.code == "read-only" or any(f"`{excerpt(id)}`" in cause for id in closed):
             cause = phrase("you may not change that")
-        if self._forms(flaw) or _is_vague(flaw):
+        is_added_tag = any(aim.tag not in (None, AUDIO.name) for aim in flaw.aims)
+        if self._forms(flaw) or _is_vague(flaw) or is_added_tag or flaw.fault.code == MISSPELT_KEY:
             return phrase("- {quote}: {fault}.", quote=flaw.quote, fault=cause)
         return phrase("- {quote}: {fault}. Leave it out.", quote=flaw.quote, fault=cause)
 

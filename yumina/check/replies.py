@@ -48,8 +48,8 @@ def _places_of_names(source: str, schema: Schema, language: Language) -> _Places
 def _narrow(
     refusal: Diagnostic, effect: Effect, source: str, schema: Schema, places: _Places
 ) -> Diagnostic:
-    """Underline only the unknown name. A missing path may exist later, so it only warns."""
-    if refusal.code == "missing-path":
+    """Underline only the unknown name. What a path holds may differ later, so that only warns."""
+    if refusal.code in ("missing-path", "misspelt-key", "occupied-path"):
         return attrs.evolve(refusal, severity="warning")
     name, near = _unknown_name(refusal.code, effect, schema)
     if not (name and (within := effect.span)):

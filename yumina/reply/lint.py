@@ -49,9 +49,7 @@ def with_near_misses(
 
 def ends_in_a_change(story: str) -> bool:
     """Whether a model that wrote directives may have left the brackets off some."""
-    if not BRACKETS.LAST_CHANGE.search(story, len(story) - _LONGEST_CHANGE):
-        return False
-    return not BRACKETS.CHOICE.match(story, story.rfind("\n") + 1)
+    return BRACKETS.LAST_CHANGE.search(story, len(story) - _LONGEST_CHANGE) is not None
 
 
 def _with_warnings(
@@ -105,7 +103,7 @@ def _unbracketed(stretches: Iterable[Stretch], vocabulary: Vocabulary) -> Iterat
                 continue
             before = text[max(at - _REACH, end) : at].rpartition("\n")[2].lstrip()
             line = (before + text[at : at + _REACH].partition("\n")[0]).rstrip()
-            if ids := vocabulary.mentions.written_in(line):
+            if not BRACKETS.CHOICE.match(line) and (ids := vocabulary.mentions.written_in(line)):
                 end = at - len(before) + len(line)
                 yield offset + end - len(line), offset + end, ids
 

@@ -78,6 +78,15 @@ class _Fences:
         return "".join(kept) + text[copied:]
 
 
+def _drop_pairs(text: str) -> str:
+    return RESIDUE.EMPTIED.sub(MARK, RESIDUE.ROW.sub(_without_separators, text))
+
+
+def _without_separators(row: re.Match[str]) -> str:
+    separators = RESIDUE.spell("SEPARATORS")
+    return row[0] if row["end"] is None else "".join(c for c in row[0] if c not in separators)
+
+
 class Unwrapper:
     """The passes, innermost first. They remember what is open, for a story that comes in parts."""
 
@@ -87,9 +96,9 @@ class Unwrapper:
         self._fences = _Fences()
 
     def unwrap(self, text: str) -> str:
-        text = RESIDUE.EMPTIED.sub(MARK, text)
+        text = _drop_pairs(text)
         for spans, character in zip(self._spans, "`**~`", strict=True):
             if spans.open is not None or character in text:
                 text = spans.unwrap(text)
-        text = RESIDUE.EMPTIED.sub(MARK, text)
+        text = _drop_pairs(text)
         return self._fences.unwrap(text) if "```" in text or "~~~" in text else text

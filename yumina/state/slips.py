@@ -9,18 +9,19 @@ from yumina.state.paths import Path, show
 from yumina.state.refusals import Refusal, holds_other
 from yumina.state.values import MISSING, FrozenDict, FrozenList, Missing, Value, is_number
 from yumina.syntax.messages import describe, excerpt, phrase
-from yumina.syntax.suggestions import did_you_mean, one_typo_apart
+
+MISSPELT_KEY = "misspelt-key"
 
 _MOST_KEYS = 256
 _LONGEST_KEY = 64
-_SHORTEST_MISSPELT = 7
-# What models vary in a key besides its case: `max_hp` and `maxHp`, `好感` and `好感度`.
-_VARIES = re.compile(r"(?<=[^\W\d])[-_ ·・](?=[^\W\d])|(?<=..)[度值]\Z")
+_SEPARATOR = re.compile(r"(?<=[^\W\d])[-_ ·・](?=[^\W\d])")
+_MEASURE = re.compile(r"(?<=..)[度值]\Z")
 _JOINED = re.compile(r"(?:['’]s |[ 的·・])?(.+)")
-_BLANKS: tuple[object, ...] = (None, "", [], {})
+_LIKE_A_VALUE = re.compile(r"(?i)[-+＋－−]?\d|(?:true|false)\Z")
+_BLANKS: tuple[object, ...] = (None, "", [], {}, "none", "None", "无", "空")
 
 
-def check_new_key(variables: FrozenDict, path: Path, effect: Effect) -> None:
+def check_new_key(variables: FrozenDict, path: Path, new: Value, effect: Effect) -> None:
     """Refuse to start a key where one that is there was meant. `path` leads to nothing yet."""
     holder: Value | Missing = variables
     for depth, key in enumerate(path):
@@ -33,22 +34,26 @@ def check_new_key(variables: FrozenDict, path: Path, effect: Effect) -> None:
         elif len(holder) > _MOST_KEYS or not 1 < len(key) <= _LONGEST_KEY:
             return
         else:
-            is_counted = type(effect) in (Add, Subtract) and depth == len(path) - 1
-            meant = _other_spelling(key, holder) or (is_counted and _near_number(key, holder))
-            if not meant:
-                return
-            message = phrase("`{path}` has no `{key}`", path=show(path[:depth]), key=excerpt(key))
-            raise Refusal(message, "missing-path", did_you_mean(meant))
+            is_count = is_number(new) and depth == len(path) - 1
+            meant = _other_spelling(key, holder, is_count)
+            if not meant and is_count and type(effect) in (Add, Subtract):
+                meant = _in_a_member(key, holder)
+            if meant:
+                names = {"path": show(path[:depth]), "key": key, "meant": meant}
+                message = phrase("`{path}` has no `{key}`, but has `{meant}`", **names)
+                raise Refusal(message, MISSPELT_KEY)
+            return
 
 
-def _other_spelling(key: str, holder: FrozenDict) -> str | None:
-    """`Luna` for `luna`, or `Luna.fondness` for `Luna's fondness`."""
-    initials, plain = (key[0].lower(), key[0].upper()), _plain(key)
+def _other_spelling(key: str, holder: FrozenDict, is_count: bool) -> str | None:
+    """`Luna` for `luna`, `好感` for `好感度`, or `Luna.fondness` for `Luna's fondness`."""
+    initials, (plain, stem) = (key[0].lower(), key[0].upper()), _forms(key)
     for each, value in holder.items():
         # A move has blanked the key that it renames.
         if not each.startswith(initials) or len(each) > _LONGEST_KEY or value is MISSING:
             continue
-        if _plain(each) == plain:
+        forms = _forms(each)
+        if forms[0] == plain or (forms[1] == stem and is_count and is_number(value)):
             return each
         inner = isinstance(value, dict) and key.startswith(each) and _JOINED.match(key, len(each))
         if inner and inner[1] in value:
@@ -56,30 +61,39 @@ def _other_spelling(key: str, holder: FrozenDict) -> str | None:
     return None
 
 
-def _near_number(key: str, holder: FrozenDict) -> str | None:
-    """A change needs a number to start from, and there is one a level down or one typo away."""
-    is_word = len(key) >= _SHORTEST_MISSPELT and key.isalpha()
-    for each, value in holder.items():
-        if isinstance(value, dict) and is_number(value.get(key)):
-            return f"{excerpt(each)}.{key}"
-        if is_word and is_number(value) and one_typo_apart(key, each) and each.isalpha():
-            return each
-    return None
-
-
 @lru_cache(maxsize=4096)
-def _plain(key: str) -> str:
-    return _VARIES.sub("", key).casefold()
+def _forms(key: str) -> tuple[str, str]:
+    plain = _SEPARATOR.sub("", key).casefold()
+    return plain, _MEASURE.sub("", plain)
 
 
-def check_replacement(path: Path, old: Container, new: Value, effect: Effect) -> None:
-    """Refuse to lose a container's members to a write that was likely meant for one of them."""
-    if type(old) is type(new):
-        is_cut = isinstance(new, list) and new[: len(old)] != old
-        if is_cut and type(effect) is Insert:
-            message = phrase("this would drop the items of `{path}`", path=show(path))
-            advice = phrase("end the path with `/-` to add an item, or use `replace`")
-            raise Refusal(message, help=advice)
-    elif (old or type(effect) is Insert) and (len(path) == 1 or new not in _BLANKS):
-        advice = phrase("`push` adds to a list, and `merge` to an object")
-        raise Refusal(holds_other(show(path), describe(old), new), help=advice)
+def _in_a_member(key: str, holder: FrozenDict) -> str | None:
+    """Among objects alone, as in `npcs`, a change to a number was meant for one of theirs."""
+    members = {each: value for each, value in holder.items() if isinstance(value, dict)}
+    if any(each not in members and value is not MISSING for each, value in holder.items()):
+        return None
+    owners = (each for each, value in members.items() if is_number(value.get(key)))
+    return next((f"{excerpt(each)}.{key}" for each in owners), None)
+
+
+def check_replacement(path: Path, old: Value, new: Value, effect: Effect) -> None:
+    """Refuse to lose a container's members, or to spoil a number or a boolean with its text."""
+    is_insert = type(effect) is Insert
+    if not isinstance(old, Container):
+        if isinstance(old, int | float) and isinstance(new, str) and _LIKE_A_VALUE.match(new):
+            advice = phrase("write the value alone, with no quotes")
+            raise Refusal(holds_other(show(path), describe(old), new), help=advice)
+    elif type(old) is not type(new):
+        if (old or is_insert) and (len(path) == 1 or new not in _BLANKS):
+            advice = phrase("`push` adds to a list, and `merge` to an object")
+            raise Refusal(holds_other(show(path), describe(old), new), help=advice)
+    elif is_insert and _drops_members(old, new):
+        message = phrase("this would drop what `{path}` holds", path=show(path))
+        advice = phrase("insert at a key or at `/-` inside it, or use `replace`")
+        raise Refusal(message, "occupied-path", advice)
+
+
+def _drops_members(old: Value, new: Value) -> bool:
+    if isinstance(old, list) and isinstance(new, list):
+        return new[: len(old)] != old
+    return isinstance(old, dict) and isinstance(new, dict) and not old.keys() <= new.keys()

@@ -82,7 +82,7 @@ class Writer(Draft):
             return
         old = self.look_up(path, isinstance(effect, Set))
         new = self.admit(effect.update(None if old is MISSING else old), path)
-        if old is MISSING or isinstance(old, Container):
+        if type(old) is not type(new) or isinstance(old, Container):
             self.check_slips(path, old, new, effect)
         self.replace(path, old, new, cause or effect)
 
@@ -90,8 +90,8 @@ class Writer(Draft):
         if self.by != "reply" or self.names is None:
             return
         if old is MISSING:
-            check_new_key(self.variables, path, effect)
-        elif isinstance(old, Container):
+            check_new_key(self.variables, path, new, effect)
+        else:
             check_replacement(path, old, new, effect)
 
     def update_variable(self, effect: Update, variable: Variable, cause: Effect) -> None:

@@ -27,7 +27,6 @@ from yumina.syntax.messages import phrase
     "--jsonl", is_flag=True, help="Read a log with a reply a line, and write a result a line."
 )
 @click.option("--in-reasoning", is_flag=True, help="The reply starts inside a reasoning block.")
-@warm_up.expecting_little()
 def parse(
     session: Session,
     file: str,
@@ -55,6 +54,7 @@ class _Parser:
     def _parse(self, text: str) -> yumina.Reply:
         return yumina.parse_reply(text, **self._options)
 
+    @warm_up.expecting_little()
     def whole(self) -> None:
         self._show(self._session.load(self._file, self._parse))
 

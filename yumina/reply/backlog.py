@@ -19,35 +19,32 @@ class Backlog:
     def __init__(self, vocabulary: Vocabulary) -> None:
         self._vocabulary = vocabulary
         self._left, self._right = vocabulary.left, vocabulary.syntax.right
-        self._budget = 64 * 1024
+        self._budget, self._depth = 64 * 1024, 0
         self.restart("", None)
 
     def restart(self, text: str, until: re.Pattern[str] | None) -> None:
         """`until` matches the only arrivals that can settle it, with the character before."""
         self.size = self._scanned_size = len(text)
-        self._chunks, self._until = [text], until
-        self._counted = self._depth = 0
+        self._text, self._until, self._last = text, until, text[-1:]
+        if self.size > _SHORT:
+            self._depth = text.count(self._left) - text.count(self._right)
 
     def add(self, chunk: str) -> bool:
-        recent = self._chunks[-1][-1:] + chunk
-        self._chunks.append(chunk)
         self.size += len(chunk)
-        if self._until is not None:
-            if not self._until.search(recent):
-                return False
-            is_head = self._until is BRACKETS.WORD_BREAK
-            self._until = awaited(self._vocabulary, "".join(self._chunks), 0) if is_head else None
-            if self._until is not None:
-                return False
-        return self._scanned_size <= _SHORT or self._may_settle(chunk, recent)
-
-    def _may_settle(self, chunk: str, recent: str) -> bool:
-        for each in self._chunks[self._counted :]:
-            self._depth += each.count(self._left) - each.count(self._right)
-        self._counted = len(self._chunks)
+        recent, self._last = self._last + chunk, chunk[-1]
+        until = self._until
+        if until is BRACKETS.WORD_BREAK and self.size <= _SHORT:
+            self._text += chunk
+            if until.search(chunk):
+                self._until = awaited(self._vocabulary, self._text, 0)
+        elif until is not None and until.search(recent):
+            self._until = None
+        if self._scanned_size <= _SHORT:
+            return self._until is None
         self._budget += _RESCANS_PER_CHARACTER * len(chunk)
+        self._depth += chunk.count(self._left) - chunk.count(self._right)
         is_one_value = self._depth > 0 and self._scanned_size > _VERY_LONG
-        if is_one_value and not BRACKETS.MAY_END_VALUE.search(recent):
+        if self._until or (is_one_value and not BRACKETS.MAY_END_VALUE.search(recent)):
             return False
         if self._scanned_size <= self.size * 7 // 8:
             return True

@@ -206,8 +206,7 @@ class GrowingStory:
     def _clean(self, text: str) -> str:
         lead = "x" if self._has_begun else ""  # stands for the story before this part
         self._has_begun = True
-        text = text.replace("\r\n", "\n")
-        text = lead + text
+        text = lead + text.replace("\r\n", "\n")
         if may_wrap(text):
             self._wrappers.unwrap("".join(self._unseen))
             text, self._unseen = self._wrappers.unwrap(text), []

@@ -1,6 +1,7 @@
 """Finding a world's variables in text that is no directive."""
 
 import re
+from collections.abc import Iterable
 from functools import cached_property
 
 from yumina.reply.grammars import BRACKETS, DirectiveSyntax
@@ -10,6 +11,10 @@ from yumina.syntax.terminals import NEVER
 _LONGEST_GAIN = 24
 
 
+def _any_of(words: Iterable[str]) -> str:
+    return "|".join(map(re.escape, sorted(filter(None, words), key=len, reverse=True))) or NEVER
+
+
 class Mentions:
     def __init__(self, names: Names | None, syntax: DirectiveSyntax) -> None:
         self._names, self._syntax = names or Names(()), syntax
@@ -17,14 +22,13 @@ class Mentions:
     @cached_property
     def _any_name(self) -> re.Pattern[str]:
         """A name; a key that one variable owns, in a path such as `小月.好感`; or `好感+2`."""
-        ordered = sorted(filter(None, self._names.mentions), key=len, reverse=True)
-        return re.compile("|".join(re.escape(n) + self._sign_of(n) for n in ordered) or NEVER)
-
-    def _sign_of(self, name: str) -> str:
-        if name in self._names.folded:
-            return ""
-        is_counter = name in self._names.counters
-        return rf"(?=\.|{BRACKETS.KEY_CHANGE.pattern})" if is_counter else r"(?=\.)"
+        names = self._names
+        kinds = (
+            (names.mentions.keys() - names.folded, r"(?=\.)"),
+            (names.counters.keys() - names.folded, f"(?={BRACKETS.KEY_CHANGE.pattern})"),
+            (names.folded, ""),
+        )
+        return re.compile("|".join(f"(?:{_any_of(words)}){after}" for words, after in kinds))
 
     def any_in(self, text: str) -> bool:
         return self._any_name.search(text.casefold()) is not None

@@ -97,7 +97,8 @@ class Names:
     def counters(self) -> dict[str, str]:
         """The variable that has each of those keys, in lower case, if only one does."""
         owned = self.keys_of_numbers.items()
-        return _unambiguous({(key.casefold(), id) for id, keys in owned for key in keys})
+        pairs = {(key.casefold(), id) for id, keys in owned for key in keys if not key.isdigit()}
+        return _unambiguous(pairs)
 
 
 def _keys_of_numbers(value: Value) -> Iterator[str]:

@@ -104,7 +104,7 @@ def call_to_node(
         raise BadOperation(phrase("`{key}` names no variable", key=excerpt(first.value)))
     value = operand_of(op, path, last.value, vocabulary)
     match vocabulary.default_at(path):
-        case [int() | float() | str(), str()] if isinstance(value, int | float | str):
+        case [int() | float() | str(), str()] if path[1:] and isinstance(value, int | float | str):
             path += ("0",)  # MagVarUpdate keeps a value with its description
     return PatchOperation(
         op,

@@ -82,7 +82,7 @@ class Writer(Draft):
             return
         old = self.look_up(path, isinstance(effect, Set))
         new = self.admit(effect.update(None if old is MISSING else old), path)
-        if type(old) is not type(new) or isinstance(old, Container):
+        if type(old) is not int or type(new) is not int:
             self.check_slips(path, old, new, effect)
         self.replace(path, old, new, cause or effect)
 
@@ -105,7 +105,7 @@ class Writer(Draft):
             if old is True and variable.once_true and self.by != "host":
                 message = phrase("`{name}` stays true once it is true", name=excerpt(id))
                 raise Refusal(message, "read-only")
-            if isinstance(old, Container) and self.by == "reply":
+            if variable.type == "json" and isinstance(old, Container) and self.by == "reply":
                 check_replacement((id,), old, new, effect)
             dict.__setitem__(self.variables, id, new)
             self.edits.append(("changed", (id,), old, new, cause))

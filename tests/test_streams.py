@@ -6,6 +6,7 @@ import pytest
 
 import yumina
 from tests.conftest import WORLD
+from yumina import testing
 
 
 @pytest.mark.parametrize("items", [3, 3000])
@@ -47,3 +48,21 @@ def test_a_string_in_a_dressed_bracket_may_hold_a_bracket(form, text):
     assert (reply.text, reply.effects) == ("So. On.", (yumina.Append("log", text),))
     events = [event for each in source for event in stream.feed(each)] + stream.close()
     assert "".join(event.text for event in events if event.kind == "text") == reply.text
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "Directives:",
+        "state changes:",
+        "**Variable updates**",
+        "## 状态更新",
+        "指令：",
+        "變量變化：",
+        "1.",
+        ">",
+    ],
+)
+def test_a_line_that_goes_with_a_directive_is_held_after_prose(line):
+    source = f"It *rains*.\n\nOn.\n{line} [gold: +1]"
+    assert testing.check_reply(source, WORLD).text == "It *rains*.\n\nOn."

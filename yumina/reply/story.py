@@ -19,7 +19,7 @@ _IN_A_ROW = frozenset({"", " ", "\n", "\n\n"})
 _EXTRA_BREAKS = re.compile("\n\n\n+")
 _MARKS = re.compile(MARK + "+")
 _ALWAYS_RECHECKED = 512
-_MOST_SPACES = 64
+_LEAD = "x"  # stands for the story before a part
 _LONGEST_LABEL = 40
 
 
@@ -178,18 +178,18 @@ class GrowingStory:
         self._label, self._has_sent = text[len(sent) :], self._has_sent or bool(sent)
         return sent
 
-    def release_spaces(self) -> str | None:
-        """If only spaces are held, in the middle of a line, hand them over to the caller."""
-        if (
-            not self._has_sent
-            or self._label
-            or len(self._held) != 1
-            or self._size > _MOST_SPACES
-            or self._held[0].strip(" ")
-        ):
+    def release_tail(self) -> str | None:
+        """If no more is held than follows ordinary prose, hand it over to the caller."""
+        if not self._has_sent or self._label or len(self._held) != 1:
+            return None
+        if not RESIDUE.PROSE_TAIL.fullmatch(self._held[0]):
             return None
         self._size = self._checked_size = 0
         return self._held.pop()
+
+    def note_sent(self, prose: str) -> None:
+        """The caller has passed this on by itself. It may leave a span open."""
+        self._unseen += _LEAD, prose
 
     def _settled_length(self, text: str) -> int:
         if text[-1:].isalpha() and "`" not in text and "~" not in text:
@@ -204,7 +204,7 @@ class GrowingStory:
         return cut + len(rest_of_line.rstrip(_INLINE_TAIL))
 
     def _clean(self, text: str) -> str:
-        lead = "x" if self._has_begun else ""  # stands for the story before this part
+        lead = _LEAD if self._has_begun else ""
         self._has_begun = True
         text = lead + text.replace("\r\n", "\n")
         if may_wrap(text):

@@ -57,7 +57,8 @@ class ReplyStream:
         self._given_chunks = self._settled = 0
         self._story = GrowingStory()
         self._story_after_stray: GrowingStory | None = None
-        self._spaces: str | None = None  # not None in the middle of a line of plain story
+        self._tail: str | None = None
+        self._spaces: str | None = None
         self._thought_gap = ""
         self._has_thought = self._thought_has_begun = False
 
@@ -86,15 +87,21 @@ class ReplyStream:
         if self._reply is not None:
             return []
         self._scanner.cursor.growing = False
-        events = self._advance(self._take_spaces())
+        events = self._advance(self._take_tail())
         whole = Cursor("".join(self._chunks), self._vocabulary)
         whole.containers = self._scanner.cursor.containers
         self._reply = read_reply(whole, self._in_reasoning)
         return events
 
-    def _take_spaces(self) -> str:
-        spaces, self._spaces = self._spaces or "", None
-        return spaces
+    def _hold(self, tail: str | None) -> None:
+        """In ordinary prose the stream holds the story's tail itself. Most are only spaces."""
+        self._tail = tail
+        self._spaces = None if tail is None or tail.strip(" ") else tail
+
+    def _take_tail(self) -> str:
+        tail = self._tail if self._spaces is None else self._spaces
+        self._tail = self._spaces = None
+        return tail or ""
 
     def _feed_carefully(self, chunk: str) -> list[Event]:
         if self._reply is not None or self._size > TEXT_LENGTH:
@@ -106,17 +113,22 @@ class ReplyStream:
             )
         if not chunk:
             return []
-        if self._backlog.size:  # then no spaces are held
+        if self._backlog.size:  # then no tail is held
             return self._advance("") if self._backlog.add(chunk) else []
-        spaces = self._take_spaces()
-        is_idle = self._scanner.open_block is None and not self._story_after_stray
-        if is_idle and self._openers.isdisjoint(chunk):
-            text = self._story.add(spaces + chunk)
-            self._spaces = self._story.release_spaces()
-            return [TextEvent(text)] if text else []
-        return self._advance(spaces) if self._backlog.add(chunk) else []
+        is_prose, tail = self._tail is not None, self._take_tail()
+        is_idle = is_prose or (self._scanner.open_block is None and not self._story_after_stray)
+        if not (is_idle and self._openers.isdisjoint(chunk)):
+            return self._advance(tail) if self._backlog.add(chunk) else []
+        if is_prose and (prose := RESIDUE.PROSE.fullmatch(tail + chunk)):
+            text, tail = prose.groups()
+            self._story.note_sent(text)
+            self._hold(tail)
+        else:
+            text = self._story.add(tail + chunk)
+            self._hold(self._story.release_tail())
+        return [TextEvent(text)] if text else []
 
-    def _advance(self, spaces: str) -> list[Event]:
+    def _advance(self, tail: str) -> list[Event]:
         scanner, cursor = self._scanner, self._scanner.cursor
         scanner.extend("".join(self._chunks[self._given_chunks :]), self._settled)
         self._given_chunks = len(self._chunks)
@@ -127,16 +139,16 @@ class ReplyStream:
         if self._story_follows_stray(start, stop):
             return self._restart()
         self._backlog.restart(cursor.source[stop:], until)
-        if stop == start and cursor.growing and not spaces:
+        if stop == start and cursor.growing and not tail:
             return []
         parts = story_parts(cursor.source, scanner.cuts, start, stop)
-        parts[0] = spaces + parts[0]
+        parts[0] = tail + parts[0]
         events = self._events(parts, start if continues_block else -1)
         if not cursor.growing:
             text = self._story.close()
             return [*events, TextEvent(text)] if text else events
         if not self._backlog.size and scanner.open_block is None and not self._story_after_stray:
-            self._spaces = self._story.release_spaces()
+            self._hold(self._story.release_tail())
         return events
 
     def _events(self, parts: list[str], continued_block: int) -> list[Event]:

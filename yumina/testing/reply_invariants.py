@@ -90,8 +90,7 @@ def _check_segments(reply: Reply) -> None:
     remaining = iter(shown)
     parts = [_FENCE_INFO_OR_NUMBER.sub("", part) for part in story]
     if len(story) < len(segments):
-        parts = [RESIDUE.LABEL.sub("", part).lstrip(_CLOSERS).rstrip(_OPENERS) for part in parts]
-        parts = [RESIDUE.LABEL.sub("", "".join(parts))]
+        parts = [RESIDUE.LABEL.sub("", "".join(map(_without_pair_ends, parts)))]
     at_least = _MAY_GO_WITH_A_PIECE.sub("", "".join(parts))
     expect("no story is lost", all(character in remaining for character in at_least))
     starts = [effect.start or 0 for effect in reply.effects]
@@ -100,6 +99,14 @@ def _check_segments(reply: Reply) -> None:
     for span in (effect.span for effect in reply.effects[:50]):
         is_inside = any(span and s.start <= span.start < span.end <= s.end for s in acting)
         expect("an effect lies in a removed piece", is_inside)
+
+
+def _without_pair_ends(part: str) -> str:
+    """Stars and line breaks stay, since a label is known by them."""
+    rest = part.lstrip(_CLOSERS)
+    inner = rest.rstrip(_OPENERS)
+    before, after = part[: len(part) - len(rest)], rest[len(inner) :]
+    return inner.join(re.sub(r"<!--\s*|\s*-->|[^\s*]", "", edge) for edge in (before, after))
 
 
 def _check_stream(whole: Reply, chunks: Sequence[str], stream: ReplyStream) -> None:

@@ -12,6 +12,7 @@ from yumina.reply.parse import parse_reply, parse_reply_tree
 from yumina.state.audio import nearest_track
 from yumina.state.effects import AudioEffect, Effect, Write
 from yumina.state.schema import Schema
+from yumina.state.slips import MISSPELT_KEY
 from yumina.state.state import State
 from yumina.syntax.diagnostics import Diagnostic
 from yumina.syntax.nodes import walk
@@ -49,7 +50,7 @@ def _narrow(
     refusal: Diagnostic, effect: Effect, source: str, schema: Schema, places: _Places
 ) -> Diagnostic:
     """Underline only the unknown name. What a path holds may differ later, so that only warns."""
-    if refusal.code in ("missing-path", "misspelt-key", "occupied-path"):
+    if refusal.code in ("missing-path", MISSPELT_KEY, "occupied-path"):
         return attrs.evolve(refusal, severity="warning")
     name, near = _unknown_name(refusal.code, effect, schema)
     if not (name and (within := effect.span)):

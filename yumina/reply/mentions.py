@@ -1,18 +1,13 @@
 """Finding a world's variables in text that is no directive."""
 
 import re
-from collections.abc import Iterable
 from functools import cached_property
 
 from yumina.reply.grammars import BRACKETS, DirectiveSyntax
 from yumina.state.schema import Names
-from yumina.syntax.terminals import NEVER
+from yumina.syntax.terminals import any_text
 
 _LONGEST_GAIN = 24
-
-
-def _any_of(words: Iterable[str]) -> str:
-    return "|".join(map(re.escape, sorted(filter(None, words), key=len, reverse=True))) or NEVER
 
 
 class Mentions:
@@ -28,7 +23,7 @@ class Mentions:
             (names.counters.keys() - names.folded, f"(?={BRACKETS.KEY_CHANGE.pattern})"),
             (names.folded, ""),
         )
-        return re.compile("|".join(f"(?:{_any_of(words)}){after}" for words, after in kinds))
+        return re.compile("|".join(f"(?:{any_text(words)}){after}" for words, after in kinds))
 
     def any_in(self, text: str) -> bool:
         return self._any_name.search(text.casefold()) is not None

@@ -140,7 +140,10 @@ def lower_reply(
             kept.append((piece.start, piece.text, "story" if isinstance(piece, Story) else "echo"))
     parts = [""]
     for piece in tree.pieces:
-        parts[-1:] = [parts[-1] + piece.text] if isinstance(piece, Story) else [parts[-1], ""]
+        if isinstance(piece, Story):
+            parts[-1] += piece.text
+        else:
+            parts.append("")
     has_bare_lines = ends_in_a_change(clean_parts(parts))
     faults = with_near_misses(faults, kept, effects, vocabulary, has_bare_lines)
     return Lowered(tuple(effects), tuple(faults))

@@ -15,7 +15,7 @@ from yumina.snippets.printer import spell
 from yumina.snippets.snippet import Snippet, snippet_of
 from yumina.state.values import Value
 from yumina.syntax.passes import Pass
-from yumina.syntax.terminals import NEVER
+from yumina.syntax.terminals import any_text
 
 Role = Literal["reasoning", "echo", "wrapper", "patch", "analysis", "marker"]
 """What a mark delimits. A `wrapper` is `<UpdateVariable>`, and a `marker` is only dropped."""
@@ -68,8 +68,7 @@ class ReplyTable:
 
     @cached_property
     def statement_start(self) -> re.Pattern[str]:
-        names = sorted(self.statements_by_name, key=len, reverse=True)
-        return re.compile(f"(?:{'|'.join(map(re.escape, names)) or NEVER})(?![A-Za-z0-9_])")
+        return re.compile(f"(?:{any_text(self.statements_by_name)})(?![A-Za-z0-9_])")
 
     @cached_property
     def watched(self) -> frozenset[str] | None:

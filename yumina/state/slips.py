@@ -5,7 +5,7 @@ from functools import lru_cache
 
 from yumina.state.draft import Container
 from yumina.state.effects import Add, Effect, Insert, Subtract
-from yumina.state.paths import Path, show
+from yumina.state.paths import Path, show, to_index
 from yumina.state.refusals import Refusal, holds_other
 from yumina.state.values import MISSING, FrozenDict, FrozenList, Missing, Value, is_number
 from yumina.syntax.messages import describe, excerpt, phrase
@@ -25,8 +25,9 @@ def check_new_key(variables: FrozenDict, path: Path, new: Value, effect: Effect)
     """Refuse to start a key where one that is there was meant. `path` leads to nothing yet."""
     holder: Value | Missing = variables
     for depth, key in enumerate(path):
-        if type(holder) is FrozenList and key.isdecimal() and int(key) < len(holder):
-            holder = holder[int(key)]
+        if type(holder) is FrozenList:
+            index = to_index(key)
+            holder = MISSING if index is None or index >= len(holder) else holder[index]
         elif type(holder) is not FrozenDict:
             return
         elif key in holder:

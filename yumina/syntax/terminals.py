@@ -84,6 +84,11 @@ def grammar_source(name: str) -> str:
     return (GRAMMARS / f"{name}.lark").read_text(encoding="utf-8")
 
 
+def any_text(texts: Iterable[str]) -> str:
+    """A regex for any of these texts, which tries the longest first."""
+    return "|".join(map(re.escape, sorted(filter(None, texts), key=len, reverse=True))) or NEVER
+
+
 def word_list(words: Iterable[str]) -> str:
     """Grammar text for any of the words, in either ASCII case."""
 

@@ -22,6 +22,7 @@ from yumina.world.world import World
 
 _MAY_GO_WITH_A_PIECE = re.compile(r"[\s*`~•>-]")
 _OPENERS, _CLOSERS = (f"{ends} \t\r\n*`~_-" for ends in ("(（[【<!", ")）]】>,，;；、|｜"))
+_PAIR_END = re.compile(r"<!--\s*|\s*-->|[^\s*]")
 _FENCE_INFO_OR_NUMBER = re.compile(
     rf"(?:```|~~~)[ \t]*[\w+#.-]+|(?m:^[ \t>]*|\A[{re.escape(_CLOSERS)}]*)[0-9]{{1,2}}[.)、]"
 )
@@ -105,8 +106,8 @@ def _without_pair_ends(part: str) -> str:
     """Stars and line breaks stay, since a label is known by them."""
     rest = part.lstrip(_CLOSERS)
     inner = rest.rstrip(_OPENERS)
-    before, after = part[: len(part) - len(rest)], rest[len(inner) :]
-    return inner.join(re.sub(r"<!--\s*|\s*-->|[^\s*]", "", edge) for edge in (before, after))
+    before, after = part.removesuffix(rest), rest.removeprefix(inner)
+    return _PAIR_END.sub("", before) + inner + _PAIR_END.sub("", after)
 
 
 def _check_stream(whole: Reply, chunks: Sequence[str], stream: ReplyStream) -> None:

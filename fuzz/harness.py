@@ -20,7 +20,7 @@ with atheris.instrument_imports(include=["yumina"]):
     import yumina
     from fuzz import samples
     from yumina import testing
-    from yumina.formats.chat_file import read_chat
+    from yumina.chat.transcript import read_chat
     from yumina.fuzzing.campaign import Campaign
     from yumina.fuzzing.failures import Report
     from yumina.fuzzing.games import Games

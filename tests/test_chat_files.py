@@ -7,7 +7,7 @@ import pytest
 import yumina
 from tests.conftest import GAME, codes, faults_of, world_of
 from yumina.chat.replay import replay_chat
-from yumina.formats.chat_file import read_chat
+from yumina.chat.transcript import read_chat
 
 MESSAGES = [
     {"role": "user", "content": "嗨"},

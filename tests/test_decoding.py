@@ -15,9 +15,9 @@ from llguidance import LLMatcher, LLTokenizer, TokenizerWrapper, grammar_from
 import yumina
 from examples.extension import language as example_language
 from tests.conftest import GAME, LIGHTHOUSE, ROOT, WORLD, cli, faults_of, world_of
-from yumina.chat.guide import directive_guide
 from yumina.decoding.regexes import characters
 from yumina.fuzzing.cases import conformance_cases
+from yumina.prompt.guide import directive_guide
 from yumina.state.effects import BUILT_IN
 from yumina.syntax.terminals import COMMON
 

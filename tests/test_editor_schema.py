@@ -11,7 +11,7 @@ from yumina.editor.file_fields import FILES
 from yumina.editor.formulas import FUNCTIONS
 from yumina.editor.json_schema import SHIPPED, world_schema
 from yumina.files.fields import Fields
-from yumina.rules.formula_functions import ARITIES
+from yumina.formulas.functions import ARITIES
 
 SCHEMA = json.loads(SHIPPED.read_text(encoding="utf-8"))
 VALIDATOR = jsonschema.Draft202012Validator(SCHEMA)

@@ -6,8 +6,8 @@ import pytest
 
 import yumina
 from tests.conftest import GAME, LIGHTHOUSE, cli, cli_json, faults_of, underlined
+from yumina.chat.transcript import read_chat
 from yumina.files.text import read_text
-from yumina.formats.chat_file import read_chat
 
 LOADERS = {
     "world": yumina.World.load,

@@ -6,7 +6,7 @@ import pytest
 
 import yumina
 from tests.conftest import GOLD, codes, relay, reloaded, sent, world_of
-from yumina.rules import formulas
+from yumina.formulas import computing as formulas
 
 LOG = {"id": "log", "type": "string"}
 BAG = {"id": "bag", "type": "json", "defaultValue": [{"name": "rope"}]}

@@ -10,7 +10,7 @@ __version__ = "0.2.0"
 
 _NAMES = {
     "chat.session": "Chat",
-    "chat.parts": "PromptPart",
+    "prompt.parts": "PromptPart",
     "chat.turns": "Turn Utterance",
     "world.entries": "Condition Entry PinnedNote",
     "world.world": "World",
@@ -35,7 +35,7 @@ _NAMES = {
         "PlayAudio Push RandomUpdate Remove Set SetVolume StatefulEffect StopAudio Subtract "
         "Toggle TrackFinished Update Write"
     ),
-    "rules.events": "GameEvent Notice Verdict",
+    "world.events": "GameEvent Notice Verdict",
     "state.memory_effects": (
         "InjectDirective RemoveDirective SendContext SwitchEntry SwitchRule SwitchVariable "
         "SwitchWorldbook"

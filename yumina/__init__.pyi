@@ -1,4 +1,3 @@
-from yumina.chat.parts import PromptPart as PromptPart
 from yumina.chat.session import Chat as Chat
 from yumina.chat.turns import Turn as Turn
 from yumina.chat.turns import Utterance as Utterance
@@ -18,6 +17,7 @@ from yumina.injection.functions import MatchFunction as MatchFunction
 from yumina.injection.library import InjectionLibrary as InjectionLibrary
 from yumina.injection.parser import parse_condition as parse_condition
 from yumina.language.language import Language as Language
+from yumina.prompt.parts import PromptPart as PromptPart
 from yumina.reply.events import EffectEvent as EffectEvent
 from yumina.reply.events import Event as Event
 from yumina.reply.events import ReasoningEvent as ReasoningEvent
@@ -36,9 +36,6 @@ from yumina.reply.shapes import Shape as Shape
 from yumina.reply.stream import ReplyStream as ReplyStream
 from yumina.reply.tags import Statement as Statement
 from yumina.reply.tags import Tag as Tag
-from yumina.rules.events import GameEvent as GameEvent
-from yumina.rules.events import Notice as Notice
-from yumina.rules.events import Verdict as Verdict
 from yumina.state.changes import Change as Change
 from yumina.state.declarations import Track as Track
 from yumina.state.declarations import Variable as Variable
@@ -98,6 +95,9 @@ from yumina.template.table import Unfit as Unfit
 from yumina.world.entries import Condition as Condition
 from yumina.world.entries import Entry as Entry
 from yumina.world.entries import PinnedNote as PinnedNote
+from yumina.world.events import GameEvent as GameEvent
+from yumina.world.events import Notice as Notice
+from yumina.world.events import Verdict as Verdict
 from yumina.world.world import World as World
 
 __version__: str

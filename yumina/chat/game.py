@@ -7,9 +7,7 @@ from typing import NamedTuple
 import attrs
 
 from yumina.chat.turns import Record, Role, Step
-from yumina.rules import events
 from yumina.rules.chain import Chain, change_events
-from yumina.rules.events import GameEvent, Notice, Verdict
 from yumina.rules.trial import NO_MATCH, Failure
 from yumina.state.changes import Edit
 from yumina.state.effects import Effect, RandomUpdate
@@ -19,6 +17,8 @@ from yumina.state.state import Outcome, State
 from yumina.state.values import FrozenDict
 from yumina.syntax.diagnostics import Diagnostic, Report
 from yumina.syntax.messages import excerpt, phrase
+from yumina.world import events
+from yumina.world.events import GameEvent, Notice, Verdict
 from yumina.world.world import World
 
 Refusals = tuple[Diagnostic, ...]

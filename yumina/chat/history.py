@@ -4,9 +4,9 @@ from bisect import bisect_left
 from collections.abc import Set
 from zlib import crc32
 
-from yumina.chat.parts import PromptPart, defused
 from yumina.chat.turns import Summary, Turn, Window
 from yumina.injection.window import by_round
+from yumina.prompt.parts import PromptPart, defused
 from yumina.reply.printer import spell_effects
 from yumina.state.effects import AudioEffect, Effect, Move, Write
 from yumina.template.context import Message

@@ -17,12 +17,12 @@ from yumina.chat.timeline import Timeline
 from yumina.chat.turns import Step, Turn, Utterance
 from yumina.injection.library import InjectionLibrary
 from yumina.reply.parse import Reply, parse_reply
-from yumina.rules.events import SESSION_START, GameEvent
 from yumina.state.state import State
 from yumina.state.values import FrozenDict
 from yumina.syntax.diagnostics import Report, log_diagnostic
 from yumina.template.context import Context, Persona
 from yumina.world.entries import Entry
+from yumina.world.events import SESSION_START, GameEvent
 from yumina.world.world import World
 
 Clock = Callable[[], datetime]

@@ -12,13 +12,13 @@ from yumina.chat.replies import continued, read_as, reread_as
 from yumina.chat.saves.effects import EffectCodec
 from yumina.chat.turns import Turn, Utterance
 from yumina.reply.parse import Reply, parse_reply
-from yumina.rules.events import ACTION, GameEvent, Verdict
 from yumina.state.effects import Effect, TrackFinished
 from yumina.state.memory_effects import Switch, SwitchEntry
 from yumina.state.refusals import Refusal
 from yumina.state.values import MISSING, FrozenDict, admit
 from yumina.syntax import limits
 from yumina.syntax.diagnostics import YuminaError, too_long
+from yumina.world.events import ACTION, GameEvent, Verdict
 
 
 def checked_text(text: str) -> str:

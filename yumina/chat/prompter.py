@@ -8,17 +8,17 @@ from typing import Literal
 
 import attrs
 
-from yumina.chat.budget import Budget, Count, Fitting, Sizes
-from yumina.chat.layouts import LAYOUTS, Layout
-from yumina.chat.parts import Changing, Frame, PromptPart, defused
 from yumina.chat.play import Play
-from yumina.chat.prompt import build_frame
 from yumina.chat.timeline import Timeline
 from yumina.chat.turns import Turn, Window
+from yumina.prompt.budget import Budget, Count, Fitting, Sizes
+from yumina.prompt.frame import build_frame
+from yumina.prompt.layouts import LAYOUTS, Layout
+from yumina.prompt.lore import estimate_tokens
+from yumina.prompt.parts import Changing, Frame, PromptPart, defused
 from yumina.syntax import limits
 from yumina.syntax.diagnostics import Report, YuminaError
 from yumina.syntax.messages import phrase, translate
-from yumina.world.lorebook import estimate_tokens
 from yumina.world.world import World
 
 Purpose = Literal["reply", "alternative", "continuation", "repair"]

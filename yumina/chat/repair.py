@@ -6,11 +6,11 @@ from collections.abc import Iterator, Mapping
 
 import attrs
 
-from yumina.chat.examples import is_placeholder, right_form
 from yumina.chat.flaws import Flaw, flaws_of
-from yumina.chat.parts import defused
 from yumina.chat.repeats import SKIPPED, meaning
 from yumina.chat.turns import Turn, Utterance
+from yumina.prompt.examples import is_placeholder, right_form
+from yumina.prompt.parts import defused
 from yumina.reply.audio import AUDIO
 from yumina.reply.parse import Reply, find_vocabulary
 from yumina.reply.printer import spell_effects

@@ -4,7 +4,7 @@ import random
 from typing import Any
 
 from yumina.chat.session import Chat
-from yumina.formats.chat_file import ChatFile, Pressed, Recorded, opening_reply
+from yumina.chat.transcript import ChatFile, Pressed, Recorded, opening_reply
 from yumina.language.language import Language
 from yumina.reply.parse import parse_reply
 from yumina.state.state import State

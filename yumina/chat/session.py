@@ -5,10 +5,7 @@ from functools import cached_property
 from types import NoneType
 from typing import Any
 
-from yumina.chat.budget import Count
-from yumina.chat.layouts import LAYOUTS, Layout, PromptMessage
 from yumina.chat.opening import expect
-from yumina.chat.parts import PromptPart
 from yumina.chat.play import Play, checked_text
 from yumina.chat.prompter import Order, Prompter, Purpose
 from yumina.chat.saves.journal import read_records, write_records
@@ -16,12 +13,15 @@ from yumina.chat.saves.save import Save, Settings, read_save, write_save
 from yumina.chat.turns import Summary, Turn, Utterance
 from yumina.files.text import FilePath, faults_in, file_too_large, read_text, write_atomically
 from yumina.injection.library import InjectionLibrary
-from yumina.rules.events import Verdict
+from yumina.prompt.budget import Count
+from yumina.prompt.layouts import LAYOUTS, Layout, PromptMessage
+from yumina.prompt.lore import Selection
+from yumina.prompt.parts import PromptPart
 from yumina.state.state_file import fields_of, fields_of_save
 from yumina.syntax import limits
 from yumina.syntax.diagnostics import Report, YuminaError
 from yumina.syntax.literals import write_json
-from yumina.world.lorebook import Selection
+from yumina.world.events import Verdict
 from yumina.world.world import World
 
 

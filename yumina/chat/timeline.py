@@ -10,13 +10,13 @@ import attrs
 
 from yumina.chat.game import Game, Move, Refusals
 from yumina.chat.history import History
-from yumina.chat.parts import Changing
 from yumina.chat.turns import Step, Summary, Turn, Utterance, Window
-from yumina.rules.events import Verdict
+from yumina.prompt.parts import Changing
 from yumina.state.declarations import Variable
 from yumina.state.effects import Insert, Write
 from yumina.state.state import State
 from yumina.state.values import Value, same
+from yumina.world.events import Verdict
 from yumina.world.world import World
 
 

@@ -13,7 +13,6 @@ from typing import Any, Literal, NamedTuple, Self
 
 import attrs
 
-from yumina.rules.events import GameEvent, Notice
 from yumina.state.audio import NO_SOUND, Sound
 from yumina.state.changes import Change, Edit
 from yumina.state.draft import Draft
@@ -24,6 +23,7 @@ from yumina.state.values import Value, thaw
 from yumina.syntax.diagnostics import Diagnostic
 from yumina.syntax.messages import phrase
 from yumina.syntax.spans import LineIndex, Span
+from yumina.world.events import GameEvent, Notice
 
 Role = Literal["user", "character", "system", "host"]
 

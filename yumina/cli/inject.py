@@ -33,7 +33,7 @@ def inject(
 ) -> None:
     """Show what a library would inject at the end of a chat."""
     from yumina.chat.replay import context_after
-    from yumina.formats.chat_file import read_chat
+    from yumina.chat.transcript import read_chat
 
     library, recorded, world = session.load_all(
         lambda: session.library(library_path),

@@ -39,7 +39,7 @@ def run(
 ) -> None:
     """Replay a chat: show each clean reply, what it changed, and the final state."""
     from yumina.chat.replay import replay_chat
-    from yumina.formats.chat_file import read_chat
+    from yumina.chat.transcript import read_chat
 
     if save_path is not None:
         _refuse_to_overwrite(save_path, [world_path, chat_path, library_path])

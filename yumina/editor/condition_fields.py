@@ -5,11 +5,11 @@ from typing import get_args
 from attrs import evolve
 
 from yumina.editor.fields import Field, Holds, choice, group, listing, required, tagged, text
-from yumina.editor.json_tree import JsonNode
+from yumina.files.json_tree import JsonNode
 from yumina.injection.keywords import SecondaryLogic
-from yumina.rules import events
 from yumina.rules.conditions import ON_EVENTS, ON_STATE
 from yumina.syntax.messages import phrase
+from yumina.world import events
 
 _TEXT = Field("string")
 _OLDER_LOGIC = ("", "AND", "OR")

@@ -6,8 +6,8 @@ from typing import Any, Literal, get_args, get_origin
 
 import attrs
 
-from yumina.editor.json_tree import JsonNode
-from yumina.rules.targets import Kind as Named
+from yumina.files.json_tree import JsonNode
+from yumina.world.targets import Kind as Named
 
 Holds = (
     Literal["template", "injection", "reply", "condition", "formula", "path", "target", "directive"]

@@ -7,8 +7,8 @@ from attrs import evolve
 from yumina.check.kinds import FileKind
 from yumina.editor import condition_fields as shared
 from yumina.editor.fields import Field, Holds, choice, group, listing, record, required, text
-from yumina.editor.json_tree import JsonNode
 from yumina.editor.rule_fields import REACTION, RULE
+from yumina.files.json_tree import JsonNode
 from yumina.injection.entries import ConditionType
 from yumina.injection.library_file import ENTRIES
 from yumina.state.declarations import Track, Variable, VariableType

@@ -11,8 +11,8 @@ from yumina.editor.source import Source
 from yumina.editor.spacing import respace
 from yumina.editor.tokens import formula_tokens, tokens_of
 from yumina.files.documents import JsonDocument
+from yumina.formulas.parser import GRAMMAR as FORMULAS
 from yumina.injection import parser as conditions
-from yumina.rules.formula_parser import GRAMMAR as FORMULAS
 from yumina.syntax.diagnostics import YuminaError
 from yumina.syntax.edits import Edit, apply_edits
 from yumina.syntax.grammar import SyntaxFault

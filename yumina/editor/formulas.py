@@ -5,12 +5,12 @@ from itertools import zip_longest
 
 from yumina.editor.tokens import formula_tokens
 from yumina.editor.words import Completion, Kind, Symbol, complete_path, variable_symbol
-from yumina.rules.formula_parser import GRAMMAR
-from yumina.rules.parameters import PATTERNS
+from yumina.formulas.parser import GRAMMAR
 from yumina.state.schema import Schema
 from yumina.syntax.grammar import Token
 from yumina.syntax.messages import phrase
 from yumina.syntax.spans import Span
+from yumina.world.parameters import PATTERNS
 
 FUNCTIONS = {
     "min": phrase("The smallest of some numbers."),

@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import cast
 
-from yumina.editor.json_tree import JsonNode
 from yumina.editor.regions import Region
 from yumina.editor.words import (
     Completion,
@@ -14,12 +13,13 @@ from yumina.editor.words import (
     track_symbol,
     variable_symbol,
 )
-from yumina.rules.parameters import PATTERNS
-from yumina.rules.targets import DIRECTIVE, TARGETS
-from yumina.rules.targets import Kind as Named
+from yumina.files.json_tree import JsonNode
 from yumina.state.schema import Schema
 from yumina.syntax.messages import excerpt
 from yumina.syntax.spans import Span
+from yumina.world.parameters import PATTERNS
+from yumina.world.targets import DIRECTIVE, TARGETS
+from yumina.world.targets import Kind as Named
 
 LISTS: dict[str, Named] = {
     "variables": "variable",

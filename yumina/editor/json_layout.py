@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from yumina.editor.json_tree import JsonNode, read_tree
+from yumina.files.json_tree import JsonNode, read_tree
 
 _WIDTH = 100
 LINE_BREAK = re.compile(r"\r\n?|\n")

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 
 from yumina.editor.fields import Field, described
-from yumina.editor.json_tree import JsonNode, read_tree
 from yumina.editor.words import Completion, Symbol
+from yumina.files.json_tree import JsonNode, read_tree
 from yumina.syntax.literals import write_json
 from yumina.syntax.messages import either, phrase
 from yumina.syntax.spans import Span

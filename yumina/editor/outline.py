@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
 from yumina.editor.file_fields import FILES
-from yumina.editor.json_tree import JsonNode, read_tree
 from yumina.editor.source import Source
+from yumina.files.json_tree import JsonNode, read_tree
 from yumina.reply import nodes as reply
 from yumina.reply.parse import parse_reply_tree
 from yumina.syntax.diagnostics import YuminaError

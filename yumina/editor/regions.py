@@ -6,7 +6,7 @@ from typing import NamedTuple
 from yumina.check.kinds import FileKind
 from yumina.editor.fields import Holds, described
 from yumina.editor.file_fields import FILES
-from yumina.editor.json_tree import JsonNode, read_tree
+from yumina.files.json_tree import JsonNode, read_tree
 from yumina.files.string_map import StringMap
 from yumina.syntax.edits import Edit
 from yumina.syntax.literals import write_json

@@ -9,7 +9,6 @@ from yumina.editor.fields import described
 from yumina.editor.file_fields import FILES
 from yumina.editor.formulas import spell_name
 from yumina.editor.ids import declarations
-from yumina.editor.json_tree import read_tree
 from yumina.editor.regions import Region, regions
 from yumina.editor.reply_symbols import undressed
 from yumina.editor.source import Source, schema_in
@@ -17,13 +16,14 @@ from yumina.editor.symbols import Symbols
 from yumina.editor.tokens import formula_tokens
 from yumina.editor.words import Symbol
 from yumina.files.documents import JsonDocument
+from yumina.files.json_tree import read_tree
 from yumina.rules.activation import UNPLACED
-from yumina.rules.parameters import has_token
 from yumina.syntax.diagnostics import Diagnostic, YuminaError
 from yumina.syntax.edits import Edit, apply_edits
 from yumina.syntax.messages import excerpt, phrase
 from yumina.syntax.spans import Span
 from yumina.syntax.terminals import COMMON
+from yumina.world.parameters import has_token
 
 
 class Use(NamedTuple):

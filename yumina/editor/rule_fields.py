@@ -17,11 +17,11 @@ from yumina.editor.condition_fields import (
     WORLDBOOK,
 )
 from yumina.editor.fields import Field, Holds, choice, group, listing, required, tagged, text
-from yumina.editor.json_tree import JsonNode
-from yumina.rules import events, targets
+from yumina.files.json_tree import JsonNode
 from yumina.rules.reading.actions import OF_REACTIONS, OF_RULES
 from yumina.state.memory import POSITIONS
 from yumina.syntax.messages import phrase
+from yumina.world import events, targets
 
 _DRAWS = {
     "range": {

@@ -8,12 +8,12 @@ from yumina.check.kinds import FileKind
 from yumina.editor.completion import Completer
 from yumina.editor.file_fields import FILES
 from yumina.editor.ids import declarations
-from yumina.editor.json_tree import JsonNode, read_tree
 from yumina.editor.json_words import complete_field, field_at
 from yumina.editor.regions import region_at, regions
 from yumina.editor.symbols import Symbols
 from yumina.editor.words import Completion, Symbol
 from yumina.files.documents import JsonDocument
+from yumina.files.json_tree import JsonNode, read_tree
 from yumina.formats.declarations import read_tracks, read_variables
 from yumina.language.language import Language
 from yumina.state.schema import Schema

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from yumina.rules.formula_parser import GRAMMAR as FORMULAS
+from yumina.formulas.parser import GRAMMAR as FORMULAS
 from yumina.syntax import limits
 from yumina.syntax.grammar import Grammar, Token
 from yumina.syntax.lark_adapter import Stack

@@ -5,10 +5,10 @@ from typing import Any, Protocol, TypeVar
 
 import attrs
 
-from yumina.rules.events import Verdict
 from yumina.state.effects import Effect
 from yumina.state.values import same
 from yumina.syntax.messages import phrase, translate
+from yumina.world.events import Verdict
 
 _Item = TypeVar("_Item")
 

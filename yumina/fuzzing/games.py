@@ -12,10 +12,10 @@ from yumina.fuzzing.campaign import Campaign
 from yumina.fuzzing.failures import Failure, Report, caught
 from yumina.fuzzing.goals import Move, toward_entry, toward_rule
 from yumina.fuzzing.shrinking import fewest
-from yumina.rules.events import Verdict
 from yumina.syntax.messages import phrase
 from yumina.testing.chat_invariants import STILL, check_chat, check_turn
 from yumina.testing.dice import Dice
+from yumina.world.events import Verdict
 
 _CASES_FOR_A_GAME = 25
 _GOALS_FOR_A_GAME = 3

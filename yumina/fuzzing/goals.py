@@ -4,14 +4,14 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 from yumina.reply.printer import spell_effects
-from yumina.rules import events
 from yumina.rules.conditions import alternatives
 from yumina.rules.nodes import Crossing, Mention, Pattern, Rule
-from yumina.rules.parameters import parameters_in
 from yumina.state.effects import Effect, Push, Set
 from yumina.state.values import MISSING, is_number
 from yumina.testing.dice import Dice
+from yumina.world import events
 from yumina.world.entries import Entry
+from yumina.world.parameters import parameters_in
 from yumina.world.world import World
 
 Move = tuple[Any, ...]

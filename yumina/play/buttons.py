@@ -2,9 +2,9 @@
 
 from typing import NamedTuple
 
-from yumina.rules.events import ACTION
 from yumina.rules.nodes import Pattern
-from yumina.rules.parameters import parameters_in
+from yumina.world.events import ACTION
+from yumina.world.parameters import parameters_in
 from yumina.world.world import World
 
 

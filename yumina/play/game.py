@@ -2,13 +2,13 @@
 
 from collections.abc import Iterable
 
-from yumina.chat.layouts import PromptMessage
 from yumina.chat.session import Chat
 from yumina.chat.turns import Turn
 from yumina.injection.library import InjectionLibrary
+from yumina.prompt.layouts import PromptMessage
 from yumina.reply.parse import parse_reply
-from yumina.rules.events import SESSION_START, GameEvent
 from yumina.syntax.diagnostics import Diagnostic, Report
+from yumina.world.events import SESSION_START, GameEvent
 from yumina.world.world import World
 
 

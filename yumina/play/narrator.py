@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from openai import AsyncOpenAI
 
-from yumina.chat.layouts import PromptMessage
+from yumina.prompt.layouts import PromptMessage
 
 
 class Chunk(NamedTuple):

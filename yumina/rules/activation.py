@@ -9,11 +9,11 @@ import attrs
 from yumina.injection.keywords import Keywords, KeywordSets
 from yumina.injection.regexes import Clock
 from yumina.rules.conditions import EventScope, Tests
-from yumina.rules.events import GameEvent
 from yumina.state.memory_effects import SwitchWorldbook
 from yumina.state.state import State
 from yumina.syntax.diagnostics import Report
 from yumina.syntax.suggestions import one_typo_apart
+from yumina.world.events import GameEvent
 
 Mode = Literal["always", "manual", "conditions", "greeting", "keywords", "never"]
 

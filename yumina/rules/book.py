@@ -5,11 +5,11 @@ from collections.abc import Iterable, Iterator
 
 from yumina.injection.keywords import Keywords, KeywordSets
 from yumina.rules.conditions import Tests, alternatives
-from yumina.rules.events import STATE_CHANGED, GameEvent
 from yumina.rules.index import Shelf, Thresholds
 from yumina.rules.nodes import Crossing, Mention, Pattern, Rule
 from yumina.state.values import is_number
 from yumina.syntax import limits
+from yumina.world.events import STATE_CHANGED, GameEvent
 
 
 class RuleBook:

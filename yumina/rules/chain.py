@@ -5,12 +5,10 @@ from functools import partial
 
 import attrs
 
-from yumina.rules.actions import Pending, Performer, collect
 from yumina.rules.activation import Gates
 from yumina.rules.book import RuleBook
-from yumina.rules.events import STATE_CHANGED, GameEvent, Notice
 from yumina.rules.nodes import Rule
-from yumina.rules.parameters import fill_text, too_much_data
+from yumina.rules.performer import Pending, Performer, collect
 from yumina.rules.trial import STATUSES, Failure, Trial
 from yumina.state.changes import Edit
 from yumina.state.effects import Effect
@@ -20,6 +18,8 @@ from yumina.state.values import FrozenDict
 from yumina.syntax import limits
 from yumina.syntax.diagnostics import Diagnostic
 from yumina.syntax.messages import excerpt, phrase
+from yumina.world.events import STATE_CHANGED, GameEvent, Notice
+from yumina.world.parameters import fill_text, too_much_data
 
 
 def change_events(edits: Iterable[Edit], before: State, after: State) -> Iterator[GameEvent]:

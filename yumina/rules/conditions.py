@@ -6,8 +6,6 @@ from functools import partial
 from typing import Any, Literal, NamedTuple
 
 from yumina.injection.folding import fold
-from yumina.rules.events import GameEvent
-from yumina.rules.parameters import PATTERNS, fill, has_token, parameter, spelling, token_for
 from yumina.state.state import State
 from yumina.state.values import MISSING, Missing, Value, is_number, same, to_literal, to_text
 from yumina.syntax.messages import excerpt
@@ -16,6 +14,8 @@ from yumina.template.evaluator import Scope, holds
 from yumina.template.expression_nodes import Constant
 from yumina.template.render_nodes import Application, Read, Required
 from yumina.template.table import Function
+from yumina.world.events import GameEvent
+from yumina.world.parameters import PATTERNS, fill, has_token, parameter, spelling, token_for
 
 Compare = Callable[[Value, Value], bool]
 

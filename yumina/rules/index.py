@@ -7,12 +7,12 @@ from math import inf
 from typing import Any
 
 from yumina.rules.conditions import ORDERINGS, Test, Tests, is_multiple
-from yumina.rules.events import GameEvent
 from yumina.rules.nodes import Rule
 from yumina.state.state import State
 from yumina.state.values import MISSING, Missing, Value, is_number
 from yumina.syntax.literals import Number
 from yumina.template.evaluator import value_at
+from yumina.world.events import GameEvent
 
 
 class Thresholds:

@@ -12,9 +12,9 @@ from yumina.rules.nodes import Steer
 from yumina.rules.reading.declared import Declared, EditorFields
 from yumina.rules.reading.rules import read_rules
 from yumina.rules.reading.variables import read_formulas, read_gates
-from yumina.rules.targets import TARGETS
 from yumina.state.schema import Schema
 from yumina.syntax.diagnostics import in_source_order
+from yumina.world.targets import TARGETS
 
 
 class Mechanics:

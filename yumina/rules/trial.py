@@ -8,13 +8,13 @@ from yumina.injection.regexes import Clock
 from yumina.rules.activation import Gates
 from yumina.rules.book import RuleBook
 from yumina.rules.conditions import FAULTY, EventScope
-from yumina.rules.events import STATE_CHANGED, GameEvent
 from yumina.rules.index import Shelf
 from yumina.rules.nodes import Crossing, Mention, Pattern, Rule
 from yumina.state.state import State
 from yumina.state.values import is_number, to_text
 from yumina.syntax.diagnostics import Diagnostic
 from yumina.syntax.messages import excerpt, phrase
+from yumina.world.events import STATE_CHANGED, GameEvent
 
 STATUSES = (
     *("faulty", "closed", "disabled", "no-match", "condition"),

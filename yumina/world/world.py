@@ -25,9 +25,9 @@ from yumina.template.context import Context
 from yumina.world.entries import Entry, PinnedNote
 
 if TYPE_CHECKING:
+    from yumina.prompt.lore import Lorebook
+    from yumina.prompt.texts import Texts
     from yumina.rules.mechanics import Mechanics
-    from yumina.world.lorebook import Lorebook
-    from yumina.world.texts import Texts
 
 
 MECHANICS = ("rules", "reactions", "worldbooks")
@@ -235,7 +235,7 @@ class World:
     @cached_property
     def lorebook(self) -> "Lorebook":
         """The entries, compiled on first use. Parsing a reply need not even import that code."""
-        from yumina.world.lorebook import Lorebook, Policy
+        from yumina.prompt.lore import Lorebook, Policy
 
         budget = self.max_context * self.lore_percent / 100
         policy = Policy(
@@ -249,7 +249,7 @@ class World:
 
     @cached_property
     def texts(self) -> "Texts":
-        from yumina.world.texts import Texts
+        from yumina.prompt.texts import Texts
 
         return Texts(self.language.template_table, self.origin)
 

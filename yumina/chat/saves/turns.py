@@ -9,12 +9,12 @@ from yumina.chat.saves.places import read_span
 from yumina.chat.turns import Record, Role, Summary, Turn, Utterance, Window
 from yumina.files.fields import Fields
 from yumina.reply.parse import parse_reply
-from yumina.rules.events import GameEvent
 from yumina.state.changes import Author
 from yumina.state.draft import Draft
 from yumina.state.values import freeze, thaw
 from yumina.syntax.diagnostics import Diagnostic, Related, Severity
 from yumina.syntax.messages import phrase
+from yumina.world.events import GameEvent
 from yumina.world.world import World
 
 

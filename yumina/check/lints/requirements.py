@@ -7,7 +7,6 @@ from yumina.check.lints.reads import LINTS
 from yumina.check.lints.samples import Samples, samples_like, samples_of, try_comparison
 from yumina.files.fields import Fields
 from yumina.injection.lint import unexpanded_macro
-from yumina.rules.parameters import has_token
 from yumina.state.values import Value, is_number
 from yumina.syntax.diagnostics import Diagnostic
 from yumina.syntax.literals import write_json
@@ -17,6 +16,7 @@ from yumina.template.evaluator import value_at
 from yumina.template.operators import is_text
 from yumina.template.table import Unfit
 from yumina.world.conditions import BOOLEANS, OPERATORS
+from yumina.world.parameters import has_token
 
 _SYMBOLS = OPERATORS | {"contains": "contains", "rises-above": ">", "drops-below": "<"}
 

@@ -7,7 +7,6 @@ from typing import Any
 import attrs
 from nicegui import ui
 
-from yumina.chat.layouts import PromptMessage
 from yumina.chat.session import Chat
 from yumina.play.game import Game
 from yumina.play.views.reasons import show_reasons
@@ -24,11 +23,12 @@ from yumina.play.views.widgets import (
     text,
 )
 from yumina.play.workspace import Workspace
+from yumina.prompt.layouts import PromptMessage
+from yumina.prompt.lore import estimate_tokens
 from yumina.state.declarations import Variable
 from yumina.state.values import to_literal
 from yumina.syntax.diagnostics import Diagnostic, YuminaError
 from yumina.syntax.messages import phrase
-from yumina.world.lorebook import estimate_tokens
 
 
 class PlayView:

@@ -8,8 +8,8 @@ from yumina.chat.session import Chat
 from yumina.chat.turns import Turn
 from yumina.injection.entries import Explanation
 from yumina.play.views.widgets import box, paged, sentence, text
-from yumina.rules.events import Verdict
 from yumina.syntax.messages import phrase
+from yumina.world.events import Verdict
 
 
 def show_reasons(chat: Chat, turn: Turn | None) -> None:

@@ -5,9 +5,7 @@ from collections.abc import Callable
 from functools import partial
 
 from yumina.files.fields import Fields
-from yumina.rules import targets
 from yumina.rules.nodes import Action, Assign, Dice, Draw, Emit, Operand, Pick, Range, Steer
-from yumina.rules.parameters import PATTERNS, has_token
 from yumina.rules.reading.declared import Declared
 from yumina.state import effects
 from yumina.state.state import State
@@ -15,6 +13,8 @@ from yumina.state.values import MISSING, FrozenDict, freeze
 from yumina.syntax import limits
 from yumina.syntax.messages import excerpt, phrase
 from yumina.syntax.suggestions import did_you_mean, nearest
+from yumina.world import targets
+from yumina.world.parameters import PATTERNS, has_token
 
 _OPERATIONS: dict[str, type[effects.Update]] = {
     each.op: each

@@ -4,8 +4,6 @@ from collections.abc import Callable, Collection
 from typing import Any, TypeVar
 
 from yumina.files.fields import Fields
-from yumina.rules.parameters import PATTERNS, has_token
-from yumina.rules.targets import Kind
 from yumina.state.paths import Path
 from yumina.state.schema import Schema
 from yumina.state.values import FrozenDict
@@ -13,6 +11,8 @@ from yumina.syntax.diagnostics import Diagnostic, has_errors
 from yumina.syntax.messages import excerpt, phrase
 from yumina.syntax.spans import Span
 from yumina.syntax.suggestions import did_you_mean, nearest
+from yumina.world.parameters import PATTERNS, has_token
+from yumina.world.targets import Kind
 
 _T = TypeVar("_T")
 _MOST_SUGGESTIONS = 50

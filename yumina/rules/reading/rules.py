@@ -15,9 +15,9 @@ from yumina.rules.reading.actions import OF_REACTIONS, OF_RULES
 from yumina.rules.reading.declared import Declared, refuse_slips, unless_faulty
 from yumina.rules.reading.tests import read_conditions, read_tests
 from yumina.rules.reading.triggers import read_trigger, read_when
-from yumina.rules.targets import DIRECTIVE
 from yumina.syntax.diagnostics import has_errors
 from yumina.syntax.messages import excerpt, phrase
+from yumina.world.targets import DIRECTIVE
 
 
 class _Spelling(NamedTuple):

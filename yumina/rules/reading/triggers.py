@@ -5,13 +5,13 @@ from functools import partial
 from typing import Any
 
 from yumina.files.fields import Fields
-from yumina.rules import events
 from yumina.rules.conditions import ON_EVENTS, Tests, event_test
 from yumina.rules.nodes import Crossing, Mention, Pattern, Trigger
-from yumina.rules.parameters import PATTERNS
 from yumina.rules.reading.declared import Declared, refuse_slips
 from yumina.rules.reading.tests import KEYWORD_KEYS, read_keywords, read_operator
 from yumina.state.values import freeze
+from yumina.world import events
+from yumina.world.parameters import PATTERNS
 
 _CROSSED = "state:crossed"
 _TRIGGER_KEYS = f"actionId atTurn everyNTurns variableId threshold direction {KEYWORD_KEYS}"

@@ -6,10 +6,10 @@ from functools import partial
 
 from yumina.files.documents import pointer
 from yumina.files.fields import Fields
+from yumina.formulas.computing import Formula, Formulas, in_dependency_order
+from yumina.formulas.parser import compile_formula
 from yumina.rules.activation import CLOSED, Activation, Gates, Mode
 from yumina.rules.conditions import Tests
-from yumina.rules.formula_parser import compile_formula
-from yumina.rules.formulas import Formula, Formulas, in_dependency_order
 from yumina.rules.reading.declared import Declared, refuse_slips, unless_faulty
 from yumina.rules.reading.rules import read_worldbook_id
 from yumina.rules.reading.tests import KEYWORD_KEYS, read_conditions, read_keywords

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from typing import Literal
 
-from yumina.chat.parts import PromptPart, block
+from yumina.prompt.parts import PromptPart, block
 from yumina.syntax.messages import phrase, translate
 
 PromptMessage = dict[str, str]

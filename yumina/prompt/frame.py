@@ -8,12 +8,12 @@ from collections.abc import Container, Iterable, Iterator
 
 import attrs
 
-from yumina.chat.dialogue import split_dialogue, with_marks
-from yumina.chat.guide import directive_guide, visible_values
-from yumina.chat.parts import Changing, Frame, Label, PromptPart, block, defused
 from yumina.files.documents import JsonPath
 from yumina.injection.library import InjectionLibrary
-from yumina.rules.parameters import Params, fill_text
+from yumina.prompt.dialogue import split_dialogue, with_marks
+from yumina.prompt.guide import directive_guide, visible_values
+from yumina.prompt.lore import Selection
+from yumina.prompt.parts import Changing, Frame, Label, PromptPart, block, defused
 from yumina.state.memory import Position
 from yumina.state.refusals import Refusal
 from yumina.syntax.diagnostics import Report, YuminaError
@@ -22,7 +22,7 @@ from yumina.syntax.nodes import Transformer
 from yumina.template.context import Context
 from yumina.template.macros import persona
 from yumina.template.nodes import Text
-from yumina.world.lorebook import Selection
+from yumina.world.parameters import Params, fill_text
 from yumina.world.world import World
 
 _LABELS: dict[str, Label] = {"examples": "example", "post-history": "post-history"}

@@ -6,13 +6,13 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from yumina.rules.parameters import PATTERNS
 from yumina.state import numbers
 from yumina.state.values import Value, same, to_text
 from yumina.syntax.literals import Number
 from yumina.syntax.messages import phrase
 from yumina.template.operators import as_number, in_range, need_number
 from yumina.template.table import Function, Unfit
+from yumina.world.parameters import PATTERNS
 
 
 def _numeric(value: Value) -> Number | None:

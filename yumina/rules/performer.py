@@ -5,9 +5,14 @@ from random import Random
 from typing import NamedTuple
 
 from yumina.rules.draws import draw, list_at
-from yumina.rules.events import GameEvent, Notice
 from yumina.rules.nodes import Action, Assign, Emit, Operand, Pick, Rule, Steer
-from yumina.rules.parameters import (
+from yumina.state.draft import nothing_at
+from yumina.state.effects import Effect, Push, Set
+from yumina.state.values import MISSING, FrozenDict, Missing, Value, admit, is_number, to_text
+from yumina.syntax import limits
+from yumina.template.evaluator import value_at
+from yumina.world.events import GameEvent, Notice
+from yumina.world.parameters import (
     PATTERNS,
     Params,
     fill,
@@ -16,12 +21,7 @@ from yumina.rules.parameters import (
     token_for,
     too_much_data,
 )
-from yumina.rules.targets import ANSWERS, DIRECTIVE, MOMENT, TARGETS, directive
-from yumina.state.draft import nothing_at
-from yumina.state.effects import Effect, Push, Set
-from yumina.state.values import MISSING, FrozenDict, Missing, Value, admit, is_number, to_text
-from yumina.syntax import limits
-from yumina.template.evaluator import value_at
+from yumina.world.targets import ANSWERS, DIRECTIVE, MOMENT, TARGETS, directive
 
 Deed = Effect | Notice | GameEvent
 

@@ -5,8 +5,7 @@ from typing import Any
 
 import lark
 
-from yumina.rules.formula_functions import ARITIES, call_function, work_chain, work_signs
-from yumina.rules.parameters import PATTERNS
+from yumina.formulas.functions import ARITIES, call_function, work_chain, work_signs
 from yumina.snippets.faults import explain
 from yumina.state.schema import Names
 from yumina.syntax import limits
@@ -20,6 +19,7 @@ from yumina.syntax.suggestions import did_you_mean, nearest
 from yumina.template.expression_nodes import Call, Constant, Lookup
 from yumina.template.render_nodes import Application, Required
 from yumina.template.table import Function
+from yumina.world.parameters import PATTERNS
 
 _BOOLEANS = {"true": True, "false": False}
 

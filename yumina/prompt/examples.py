@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 
-from yumina.chat.parts import PROMPTS
+from yumina.prompt.parts import PROMPTS
 from yumina.reply.audio import AUDIO
 from yumina.reply.parse import find_vocabulary
 from yumina.state import effects

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Iterator, Mapping
 from heapq import heappop, heappush
 from typing import NamedTuple
 
-from yumina.rules.formula_functions import to_number
+from yumina.formulas.functions import to_number
 from yumina.state.declarations import Variable
 from yumina.state.effects import Computed
 from yumina.state.refusals import Refusal

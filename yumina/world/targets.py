@@ -4,8 +4,6 @@ from collections.abc import Callable, Iterator, Mapping
 from functools import partial
 from typing import Any, Literal, NamedTuple
 
-from yumina.rules.events import Notice
-from yumina.rules.parameters import Params, fill, has_token
 from yumina.state.effects import CrossfadeAudio, Effect, PlayAudio, SetVolume, StopAudio
 from yumina.state.memory import POSITIONS
 from yumina.state.memory_effects import (
@@ -20,6 +18,8 @@ from yumina.state.memory_effects import (
 )
 from yumina.state.refusals import wrong_type
 from yumina.state.values import Value, is_number, to_text
+from yumina.world.events import Notice
+from yumina.world.parameters import Params, fill, has_token
 
 Kind = Literal["entry", "rule", "variable", "worldbook", "track"]
 EventFields = Mapping[str, Any]

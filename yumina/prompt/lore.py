@@ -10,7 +10,6 @@ from yumina.injection.keywords import Keywords, KeywordSets, Search
 from yumina.injection.lint import CONDITIONS
 from yumina.injection.regexes import Clock
 from yumina.rules.activation import Gates
-from yumina.rules.events import Verdict
 from yumina.rules.trial import DISABLED, Failure, closed, unmet
 from yumina.state.values import to_literal
 from yumina.syntax.diagnostics import Diagnostic, Report
@@ -19,6 +18,7 @@ from yumina.template.context import Context
 from yumina.template.evaluator import Scope, holds
 from yumina.world.conditions import lower_condition
 from yumina.world.entries import Entry
+from yumina.world.events import Verdict
 
 
 class Policy(NamedTuple):

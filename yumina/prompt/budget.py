@@ -4,8 +4,8 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from yumina.chat.layouts import PromptMessage
-from yumina.chat.parts import Frame, PromptPart, block
+from yumina.prompt.layouts import PromptMessage
+from yumina.prompt.parts import Frame, PromptPart, block
 from yumina.syntax.diagnostics import Diagnostic, Report, YuminaError
 from yumina.syntax.messages import excerpt, phrase
 

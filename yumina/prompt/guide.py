@@ -3,7 +3,7 @@
 import re
 from collections.abc import Container, Iterator, Mapping
 
-from yumina.chat.examples import examples_for
+from yumina.prompt.examples import examples_for
 from yumina.reply.nodes import Clause, Directive, Operator, Unquoted, VariablePath, block_source
 from yumina.reply.operations import Operation
 from yumina.reply.printer import spell_effects, spell_path

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from itertools import groupby
 from random import SystemRandom
 
-from yumina.chat.parts import PROMPTS
+from yumina.prompt.parts import PROMPTS
 from yumina.template.context import Context
 from yumina.world.entries import ApiRole
 

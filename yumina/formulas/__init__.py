@@ -1,0 +1,1 @@
+"""Variables that are computed from others."""

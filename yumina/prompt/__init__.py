@@ -1,0 +1,1 @@
+"""Building a prompt: choosing lore, rendering it, and fitting it to a budget."""

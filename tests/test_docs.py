@@ -1,5 +1,6 @@
 """Every example in the manual runs, and gives what the manual says."""
 
+import ast
 import doctest
 import json
 import random
@@ -21,8 +22,10 @@ from tests.conftest import (
     relay,
     said,
 )
+from yumina.syntax import codes as registry
 from yumina.template.standard import STANDARD_TABLE
 
+REGISTERED = {name: code for name, code in vars(registry).items() if name.isupper()}
 PAGES = [*sorted(ROOT.glob("*.md")), *sorted((ROOT / "docs").glob("*.md"))]
 DATA = json.loads((LIGHTHOUSE / "world.json").read_text(encoding="utf-8"))
 WORLD = yumina.World.from_json(json.dumps(DATA))
@@ -204,12 +207,24 @@ def test_codes(code, meaning, place, wrong, right, clone):
     assert codes_from(place, right) == []
 
 
-def test_every_code_is_in_the_manual():
-    source = "".join(path.read_text(encoding="utf-8") for path in (ROOT / "yumina").rglob("*.py"))
-    kinds = "invalid|unclosed|unopened|unknown|missing|unsupported|"
-    kinds += "possible|nonstandard|shadowed|hidden|suspicious|foreign"
-    used = {
-        *re.findall(rf'"((?:{kinds})-[a-z]+)"', source),
-        *re.findall(r'Diagnostic\(\s*"([a-z-]+)"', source),
-    }
-    assert used <= {row[0] for row in rows("diagnostics.md", "Code")}
+def test_the_manual_has_exactly_the_codes_of_the_registry():
+    assert sorted(row[0] for row in rows("diagnostics.md", "Code")) == sorted(REGISTERED.values())
+
+
+def test_every_code_comes_from_the_registry_and_is_used():
+    """The place of a code among the arguments is that of each function's `code` parameter."""
+    places = {"Diagnostic": 0, "Refusal": 1, "Unfit": 2, "fault": 2}
+    literals, used = [], set()
+    for path in (ROOT / "yumina").rglob("*.py"):
+        source = path.read_text(encoding="utf-8")
+        used.update(re.findall(r"\bcodes\.([A-Z_]+)\b", source))
+        for call in (node for node in ast.walk(ast.parse(source)) if isinstance(node, ast.Call)):
+            place = places.get(ast.unparse(call.func).rpartition(".")[2])
+            given = [keyword.value for keyword in call.keywords if keyword.arg == "code"]
+            given += [] if place is None else call.args[place : place + 1]
+            literals += [
+                ast.unparse(code)
+                for code in given
+                if isinstance(code, ast.Constant | ast.JoinedStr)
+            ]
+    assert (literals, used) == ([], REGISTERED.keys())

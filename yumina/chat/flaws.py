@@ -7,10 +7,11 @@ from yumina.chat.turns import Turn
 from yumina.reply.grammars import BRACKETS, PATCHES
 from yumina.reply.names import Head, Vocabulary
 from yumina.state.paths import Path
+from yumina.syntax import codes
 from yumina.syntax.diagnostics import Diagnostic
 from yumina.syntax.spans import Span
 
-_NO_DIRECTIVE = ("unclosed-reasoning", "unopened-reasoning")
+_NO_DIRECTIVE = (codes.UNCLOSED_REASONING, codes.UNOPENED_REASONING)
 _LONGEST_QUOTE = 160
 
 
@@ -36,7 +37,7 @@ def flaws_of(turn: Turn, vocabulary: Vocabulary) -> Iterator[Flaw]:
         start, end = _extent(turn.source, fault.span, vocabulary)
         text = turn.source[start : min(end, start + _LONGEST_QUOTE)]
         # A broken bracket loses all its clauses. Any other fault is about one of them.
-        is_broken = fault.code in ("invalid-directive", "unclosed-directive")
+        is_broken = fault.code in (codes.INVALID_DIRECTIVE, codes.UNCLOSED_DIRECTIVE)
         within = None if is_broken else fault.span.start - start
         yield Flaw(fault, start, " ".join(text.split()), _aims(text, within, vocabulary))
 

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping
 import attrs
 
 from yumina.chat.flaws import Flaw, flaws_of
-from yumina.chat.repeats import SKIPPED, meaning
+from yumina.chat.repeats import meaning
 from yumina.chat.turns import Turn, Utterance
 from yumina.prompt.examples import is_placeholder, right_form
 from yumina.prompt.parts import defused
@@ -17,7 +17,7 @@ from yumina.reply.printer import spell_effects
 from yumina.state.declarations import Variable
 from yumina.state.effects import Effect, Write, placed
 from yumina.state.paths import Path
-from yumina.state.slips import MISSPELT_KEY
+from yumina.syntax import codes
 from yumina.syntax.diagnostics import Diagnostic, YuminaError, too_long
 from yumina.syntax.limits import TEXT_LENGTH
 from yumina.syntax.messages import excerpt, phrase, translate
@@ -25,7 +25,7 @@ from yumina.world.world import World
 
 _MOST_QUOTED = 20
 _USE_FORMS = phrase("Answer with only the corrected directives, in this form, and nothing else:")
-_HOPELESS = ("read-only", "missing-path", MISSPELT_KEY)
+_HOPELESS = (codes.READ_ONLY, codes.MISSING_PATH, codes.MISSPELT_KEY)
 """A right form would be refused in the same way."""
 
 
@@ -61,10 +61,15 @@ class Repair:
     def _explain(self, flaw: Flaw) -> str:
         """Neither a fault's help nor the id of a closed variable is passed on: it may be secret."""
         cause, closed = flaw.fault.message, self._world.variables.keys() - self._writable.keys()
-        if flaw.fault.code == "read-only" or any(f"`{excerpt(id)}`" in cause for id in closed):
+        if flaw.fault.code == codes.READ_ONLY or any(f"`{excerpt(id)}`" in cause for id in closed):
             cause = phrase("you may not change that")
         is_added_tag = any(aim.tag not in (None, AUDIO.name) for aim in flaw.aims)
-        if self._forms(flaw) or _is_vague(flaw) or is_added_tag or flaw.fault.code == MISSPELT_KEY:
+        if (
+            self._forms(flaw)
+            or _is_vague(flaw)
+            or is_added_tag
+            or flaw.fault.code == codes.MISSPELT_KEY
+        ):
             return phrase("- {quote}: {fault}.", quote=flaw.quote, fault=cause)
         return phrase("- {quote}: {fault}. Leave it out.", quote=flaw.quote, fault=cause)
 
@@ -116,7 +121,7 @@ class Repair:
                 owed[meant] -= 1
                 yield effect
                 continue
-            notes.append(Diagnostic(SKIPPED, message, severity="note"))
+            notes.append(Diagnostic(codes.SKIPPED_DIRECTIVE, message, severity="note"))
 
 
 def _root(effect: Effect) -> Path:
@@ -130,7 +135,7 @@ def _holds_any(effect: Effect, places: list[int]) -> bool:
 
 def _is_vague(flaw: Flaw) -> bool:
     """Whether it may have lost writes that it does not name, as a patch that is cut off has."""
-    return flaw.fault.code == "invalid-patch" and not any(aim.path for aim in flaw.aims)
+    return flaw.fault.code == codes.INVALID_PATCH and not any(aim.path for aim in flaw.aims)
 
 
 def _settled(flaws: list[Flaw], added: list[Effect]) -> set[int]:

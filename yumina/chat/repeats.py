@@ -8,11 +8,10 @@ from yumina.state import effects
 from yumina.state.effects import Effect, placed
 from yumina.state.paths import LIST_END
 from yumina.state.values import MISSING, is_number, to_literal, to_text
+from yumina.syntax import codes
 from yumina.syntax.diagnostics import Diagnostic
 from yumina.syntax.messages import phrase
 from yumina.syntax.spans import Span
-
-SKIPPED = "skipped-directive"
 
 
 def meaning(effect: Effect) -> Hashable:
@@ -31,4 +30,4 @@ def meaning(effect: Effect) -> Hashable:
 
 def repeated(span: Span | None) -> Diagnostic:
     message = phrase("the turn has already done this, so it is not done again")
-    return Diagnostic(SKIPPED, message, span, "note")
+    return Diagnostic(codes.SKIPPED_DIRECTIVE, message, span, "note")

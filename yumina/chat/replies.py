@@ -5,10 +5,11 @@ from collections.abc import Iterator
 
 import attrs
 
-from yumina.chat.repeats import SKIPPED, meaning, repeated
+from yumina.chat.repeats import meaning, repeated
 from yumina.chat.turns import Utterance
 from yumina.reply.grammars import BRACKETS
 from yumina.reply.parse import Reply, parse_reply
+from yumina.syntax import codes
 from yumina.world.world import World
 
 _SHORTEST_OVERLAP, _LONGEST_OVERLAP = 12, 10_000
@@ -43,7 +44,7 @@ def continued(world: World, turn: Utterance, more: str, sent_apart: str) -> Utte
     thoughts, more = _split_reasoning(old, more, world)
     start, reply = _join(old, more, world)
     thoughts = "\n\n".join(filter(None, (_sent_apart(turn, old), sent_apart.strip(), thoughts)))
-    skipped = {each.span for each in turn.reading_faults if each.code == SKIPPED}
+    skipped = {each.span for each in turn.reading_faults if each.code == codes.SKIPPED_DIRECTIVE}
     done = Counter(meaning(e) for e in reply.effects if (e.start or 0) < start)
     effects, notes = [], []
     for effect in reply.effects:

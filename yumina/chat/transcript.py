@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from yumina.files.documents import JsonDocument
 from yumina.files.fields import Fields
+from yumina.syntax import codes
 from yumina.syntax.diagnostics import Diagnostic, YuminaError, has_errors, too_long
 from yumina.syntax.limits import TEXT_LENGTH
 from yumina.syntax.messages import phrase
@@ -111,7 +112,7 @@ def _read_message(fields: Fields) -> Recorded | None:
             return None
         message = Recorded(_ROLES[fields.choice("role", _ROLES, "user")], _read_content(fields))
     if len(message.text) > TEXT_LENGTH:
-        fields.fault(None, too_long().message, "limit-exceeded")
+        fields.fault(None, too_long().message, codes.LIMIT_EXCEEDED)
     return message
 
 

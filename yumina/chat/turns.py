@@ -20,6 +20,7 @@ from yumina.state.effects import Effect
 from yumina.state.memory import NOTHING_NEW, Recollection
 from yumina.state.state import State
 from yumina.state.values import Value, thaw
+from yumina.syntax import codes
 from yumina.syntax.diagnostics import Diagnostic
 from yumina.syntax.messages import phrase
 from yumina.syntax.spans import LineIndex, Span
@@ -206,7 +207,7 @@ class Turn(Utterance):
             return found
         message, span = phrase("this reply has no story"), Span(0, len(self.source))
         advice = phrase("ask for another, or raise the length limit if it was cut off")
-        return (*found, Diagnostic("empty-reply", message, span, "warning", advice))
+        return (*found, Diagnostic(codes.EMPTY_REPLY, message, span, "warning", advice))
 
     @property
     def state(self) -> State:

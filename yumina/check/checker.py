@@ -27,6 +27,7 @@ from yumina.injection.library_file import read_library
 from yumina.language.language import STANDARD, Language
 from yumina.rules.mechanics import Mechanics
 from yumina.state.schema import Schema
+from yumina.syntax import codes
 from yumina.syntax.diagnostics import Diagnostic, YuminaError, in_source_order
 from yumina.syntax.messages import phrase
 from yumina.syntax.spans import Span
@@ -193,7 +194,7 @@ def check_condition(
     if kind not in ("plainText", "regex"):
         raise ValueError(f'a kind is "plainText" or "regex", not {kind!r}')
     if not source.strip():
-        code = "invalid-regex" if kind == "regex" else "invalid-match"
+        code = codes.INVALID_REGEX if kind == "regex" else codes.INVALID_MATCH
         message = phrase("`{key}` cannot be blank", key="condition")
         return [Diagnostic(code, message, Span(0, len(source)))]
     return list(Checker(None, language).condition(source, kind, False).diagnostics)

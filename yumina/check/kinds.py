@@ -6,6 +6,7 @@ from typing import Any, Literal
 
 from yumina.files.json_recovery import read_despite_slips
 from yumina.injection.library_file import ENTRIES
+from yumina.syntax import codes
 from yumina.syntax.diagnostics import Diagnostic
 from yumina.syntax.messages import phrase
 
@@ -63,4 +64,4 @@ def unknown_kind(text: str) -> list[Diagnostic]:
         "a library has `promptInjectionEntries` and a world has `variables`; "
         "templates end in .ytpl and replies in .yreply"
     )
-    return [Diagnostic("unknown-kind", message, help=advice)]
+    return [Diagnostic(codes.UNKNOWN_KIND, message, help=advice)]

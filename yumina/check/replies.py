@@ -12,8 +12,8 @@ from yumina.reply.parse import parse_reply, parse_reply_tree
 from yumina.state.audio import nearest_track
 from yumina.state.effects import AudioEffect, Effect, Write
 from yumina.state.schema import Schema
-from yumina.state.slips import MISSPELT_KEY
 from yumina.state.state import State
+from yumina.syntax import codes
 from yumina.syntax.diagnostics import Diagnostic
 from yumina.syntax.nodes import walk
 from yumina.syntax.spans import Span
@@ -50,7 +50,7 @@ def _narrow(
     refusal: Diagnostic, effect: Effect, source: str, schema: Schema, places: _Places
 ) -> Diagnostic:
     """Underline only the unknown name. What a path holds may differ later, so that only warns."""
-    if refusal.code in ("missing-path", MISSPELT_KEY, "occupied-path"):
+    if refusal.code in (codes.MISSING_PATH, codes.MISSPELT_KEY, codes.OCCUPIED_PATH):
         return attrs.evolve(refusal, severity="warning")
     name, near = _unknown_name(refusal.code, effect, schema)
     if not (name and (within := effect.span)):
@@ -69,11 +69,11 @@ def _narrow(
 
 def _unknown_name(code: str, effect: Effect, schema: Schema) -> tuple[str | None, str | None]:
     """The variable or track that an effect was refused for, and the declared one nearest to it."""
-    if code == "unknown-variable" and isinstance(effect, Write):
+    if code == codes.UNKNOWN_VARIABLE and isinstance(effect, Write):
         roots = (*getattr(effect, "source", ())[:1], effect.path[0])
         name = next((root for root in roots if not schema.names.resolve(root)), None)
         return name, name and schema.names.nearest(name)
-    if code == "unknown-track" and isinstance(effect, AudioEffect):
+    if code == codes.UNKNOWN_TRACK and isinstance(effect, AudioEffect):
         named = (effect.track, *getattr(effect, "chain", ()))
         name = next(track for track in named if track not in schema.tracks_by_id)
         return name, nearest_track(name, schema.tracks_by_id)

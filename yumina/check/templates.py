@@ -10,6 +10,7 @@ from yumina.check.lints.paths import Keys, Paths, keys_of
 from yumina.check.lints.reads import variable_read
 from yumina.check.lints.samples import CONTAINERS, Samples, samples_of, try_comparison, try_on
 from yumina.state.schema import Schema
+from yumina.syntax import codes
 from yumina.syntax.diagnostics import Diagnostic
 from yumina.syntax.messages import phrase
 from yumina.syntax.nodes import Node, walk
@@ -62,7 +63,9 @@ class WorldCheck:
                 yield from self._walk(node.fallback)
 
     def _mismatch(self, unfit: Unfit, span: Span) -> None:
-        self._found.append(Diagnostic("type-mismatch", unfit.message, span, "warning", unfit.help))
+        self._found.append(
+            Diagnostic(codes.TYPE_MISMATCH, unfit.message, span, "warning", unfit.help)
+        )
 
     def _of(self, node: Node) -> Samples:
         return self._samples.get(id(node))
@@ -112,7 +115,7 @@ class WorldCheck:
                 message = phrase(
                     "this is the macro `{name}`, which hides the world's variable", name=node.name
                 )
-                self._found.append(Diagnostic("shadowed-variable", message, span, "warning"))
+                self._found.append(Diagnostic(codes.SHADOWED_VARIABLE, message, span, "warning"))
             elif not (node.macro or node.fallback or may_be_unknown or node.capture is not None):
                 self._found.append(self._unknown(node, span))
             return None

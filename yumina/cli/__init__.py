@@ -26,7 +26,7 @@ from yumina.cli.play import play
 from yumina.cli.render import render
 from yumina.cli.run import run
 from yumina.cli.terminal import OutputError, Terminal
-from yumina.syntax import store
+from yumina.syntax import codes, store
 from yumina.syntax.diagnostics import Diagnostic
 from yumina.syntax.messages import phrase
 
@@ -55,7 +55,7 @@ def main() -> None:
         message = phrase("cannot write the output: {reason}", reason=error.args[-1])
         with suppress(OutputError, OSError):
             terminal = Terminal(system_locale(), sys.stderr)
-            show_diagnostics(terminal, [Diagnostic("file-error", message)], None, "")
+            show_diagnostics(terminal, [Diagnostic(codes.FILE_ERROR, message)], None, "")
             terminal.write("", flush=True)
         os._exit(1)  # a normal exit would try the same write again, and print its failure
     finally:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from yumina.syntax import codes
 from yumina.syntax.diagnostics import Diagnostic, YuminaError
 from yumina.syntax.messages import phrase
 
@@ -14,4 +15,4 @@ def needing_extra(extra: str) -> Iterator[None]:
     except ModuleNotFoundError as error:
         message = phrase("this command needs `{name}`", name=error.name)
         advice = phrase("install yumina with its `{extra}` extra", extra=extra)
-        raise YuminaError([Diagnostic("missing-extra", message, help=advice)]) from None
+        raise YuminaError([Diagnostic(codes.MISSING_EXTRA, message, help=advice)]) from None

@@ -9,6 +9,7 @@ from yumina.check.results import Findings
 from yumina.cli.excerpts import show_diagnostics
 from yumina.cli.options import Session, command, name_of, world_option
 from yumina.files.text import encode_like, write_atomically
+from yumina.syntax import codes
 from yumina.syntax.diagnostics import Diagnostic, YuminaError
 from yumina.syntax.messages import phrase
 
@@ -61,7 +62,7 @@ def _format(session: Session, file: "File", check: bool) -> bool:
     from yumina.language.language import STANDARD
 
     if file.is_picture:
-        raise YuminaError([Diagnostic("unknown-kind", phrase("a picture cannot be edited"))])
+        raise YuminaError([Diagnostic(codes.UNKNOWN_KIND, phrase("a picture cannot be edited"))])
     tidy = format_source(source_of(file.text, file.kind, file.schema, session.language or STANDARD))
     if check and tidy != file.text:
         session.terminal.errors.tell(phrase("{name} would change", name=name_of(file.path)))

@@ -18,6 +18,7 @@ from yumina.check.results import Findings, diagnostics_result
 from yumina.cli.excerpts import show_diagnostics
 from yumina.cli.terminal import Terminal
 from yumina.files.text import decode, faults_in, read_whole
+from yumina.syntax import codes
 from yumina.syntax.diagnostics import Diagnostic, YuminaError
 from yumina.syntax.messages import LOCALES, phrase
 
@@ -118,7 +119,7 @@ def _import_language(name: str) -> yumina.Language:
         message = phrase(
             "cannot load the language: {reason}", reason=f"{type(error).__name__}: {error}"
         )
-        raise YuminaError([Diagnostic("invalid-language", message)], path=name) from None
+        raise YuminaError([Diagnostic(codes.INVALID_LANGUAGE, message)], path=name) from None
     return language
 
 

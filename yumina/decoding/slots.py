@@ -10,6 +10,7 @@ from yumina.state.declarations import Variable
 from yumina.state.effects import Set, Update
 from yumina.state.state import State
 from yumina.state.values import MISSING, Missing, Value, freeze
+from yumina.syntax import codes
 from yumina.syntax.limits import NESTING
 
 JSON_DEPTH = 6
@@ -27,7 +28,7 @@ SAMPLES: dict[str, Value | Missing] = {
     "NOTHING": MISSING,
 }
 KINDS = ("NUMBER", "STRING", "BOOLEAN", "NULL", "OBJECT", "ARRAY")
-_MISFITS = ("type-mismatch", "extension-error")
+_MISFITS = (codes.TYPE_MISMATCH, codes.EXTENSION_ERROR)
 
 
 class Slot(NamedTuple):

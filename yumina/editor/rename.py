@@ -18,6 +18,7 @@ from yumina.editor.words import Symbol
 from yumina.files.documents import JsonDocument
 from yumina.files.json_tree import read_tree
 from yumina.rules.activation import UNPLACED
+from yumina.syntax import codes
 from yumina.syntax.diagnostics import Diagnostic, YuminaError
 from yumina.syntax.edits import Edit, apply_edits
 from yumina.syntax.messages import excerpt, phrase
@@ -118,7 +119,7 @@ def _edits(source: Source, named: Symbol, new: str) -> list[Edit]:
 
 
 def _refuse(message: str, source: Source, span: Span | None = None) -> YuminaError:
-    return YuminaError([Diagnostic("invalid-field", message, span)], source.text, source.name)
+    return YuminaError([Diagnostic(codes.INVALID_FIELD, message, span)], source.text, source.name)
 
 
 def _need_whole(source: Source) -> None:

@@ -11,7 +11,7 @@ import attrs
 
 from yumina.files.string_map import StringMap
 from yumina.files.text import file_too_large
-from yumina.syntax import limits
+from yumina.syntax import codes, limits
 from yumina.syntax.diagnostics import Diagnostic, YuminaError, too_deep
 from yumina.syntax.messages import excerpt, phrase
 from yumina.syntax.spans import Span
@@ -90,13 +90,13 @@ class JsonDocument:
             return trailing_comma(span)
         if not found:
             cut = phrase("the JSON ends too early") if before else phrase("there is no JSON here")
-            return Diagnostic("invalid-json", cut, span)
+            return Diagnostic(codes.INVALID_JSON, cut, span)
         advice = None
         if found == "`":
             advice = phrase("remove the Markdown code fence around the JSON")
         elif found in ("/", "#"):
             advice = phrase("JSON has no comments")
-        return Diagnostic("invalid-json", _reword(error.msg, excerpt(found)), span, help=advice)
+        return Diagnostic(codes.INVALID_JSON, _reword(error.msg, excerpt(found)), span, help=advice)
 
     def _find_excess(self) -> Diagnostic:
         """The first bracket past the nesting limit, or the first number that cannot be held."""
@@ -110,7 +110,7 @@ class JsonDocument:
                 message = phrase(
                     "`{found}` is not a number that JSON can hold", found=excerpt(text)
                 )
-                return Diagnostic("invalid-json", message, span)
+                return Diagnostic(codes.INVALID_JSON, message, span)
         return too_deep(Span(self._start, self._start + 1))
 
     def repeated_keys(self) -> Iterator[Diagnostic]:
@@ -123,7 +123,7 @@ class JsonDocument:
                         "`{key}` is given twice; the last one counts", key=excerpt(key)
                     )
                     span, at = self.key_span((*path, key)), pointer((*path, key))
-                    yield Diagnostic("duplicate-key", message, span, "warning", pointer=at)
+                    yield Diagnostic(codes.DUPLICATE_KEY, message, span, "warning", pointer=at)
                 seen.add(key)
 
     def span(self, path: JsonPath) -> Span:
@@ -183,7 +183,7 @@ class Origin:
 
 def trailing_comma(span: Span) -> Diagnostic:
     message = phrase("JSON allows no comma after the last item")
-    return Diagnostic("invalid-json", message, span, fix="", fix_is_certain=True)
+    return Diagnostic(codes.INVALID_JSON, message, span, fix="", fix_is_certain=True)
 
 
 def pointer(path: JsonPath) -> str:

@@ -5,6 +5,7 @@ from functools import lru_cache
 from typing import Any, TypeVar, cast
 
 from yumina.files.documents import JsonDocument, JsonPath, pointer
+from yumina.syntax import codes
 from yumina.syntax.diagnostics import Diagnostic, Severity, YuminaError, has_errors, in_source_order
 from yumina.syntax.literals import Number, write_json
 from yumina.syntax.messages import describe, either, excerpt, phrase
@@ -45,7 +46,7 @@ class Fields:
         self,
         key: str | int | None,
         message: str,
-        code: str = "invalid-field",
+        code: str = codes.INVALID_FIELD,
         severity: Severity = "error",
         **details: Any,
     ) -> None:
@@ -74,7 +75,7 @@ class Fields:
     def require(self, key: str, help: str | None = None) -> bool:
         """Report a field that is absent or null."""
         if key not in self.data:
-            self.fault(None, phrase("`{key}` is missing", key=key), "missing-field", help=help)
+            self.fault(None, phrase("`{key}` is missing", key=key), codes.MISSING_FIELD, help=help)
         elif self.data[key] is None:
             self.fault(key, phrase("`{key}` cannot be null", key=key))
         return self.data.get(key) is not None
@@ -187,14 +188,18 @@ class Fields:
         for key in self.data if name not in home.data else ():
             if _misspelt(key, frozenset({name})):
                 place = pointer((*home.path, name))
-                self.fault(key, phrase("this belongs at `{place}`", place=place), "unknown-field")
+                self.fault(
+                    key, phrase("this belongs at `{place}`", place=place), codes.UNKNOWN_FIELD
+                )
 
     def _refuse_near_miss(self, key: str, hiding: frozenset[str]) -> bool:
         """Ignoring a field that was meant to hide something would show it, so it is an error."""
         meant = _misspelt(key, hiding)
         if meant is None and self.data[key] is True and key in _OPPOSITES and "enabled" in hiding:
             advice = phrase('write `"enabled": false`')
-            self.fault(key, phrase("unknown field `{key}`", key=key), "unknown-field", help=advice)
+            self.fault(
+                key, phrase("unknown field `{key}`", key=key), codes.UNKNOWN_FIELD, help=advice
+            )
         elif meant is None or self.data.get(meant) == self.data[key]:
             return False
         else:
@@ -205,7 +210,7 @@ class Fields:
         self.fault(
             key,
             phrase("unknown field `{key}`", key=excerpt(key)),
-            "unknown-field",
+            codes.UNKNOWN_FIELD,
             severity,
             span=self.document.key_span((*self.path, key)),
             help=did_you_mean(near),

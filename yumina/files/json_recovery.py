@@ -6,6 +6,7 @@ import attrs
 
 from yumina.files.documents import JsonDocument
 from yumina.files.json_slips import STAND_INS, Slips
+from yumina.syntax import codes
 from yumina.syntax.diagnostics import Diagnostic, YuminaError, in_source_order
 from yumina.syntax.edits import Edit, apply_edits
 from yumina.syntax.spans import Span
@@ -24,7 +25,7 @@ def read_despite_slips(source: str) -> tuple[JsonDocument | None, list[Diagnosti
     try:
         return JsonDocument(source), []
     except YuminaError as error:
-        if error.diagnostics[0].code != "invalid-json":
+        if error.diagnostics[0].code != codes.INVALID_JSON:
             return None, list(error.diagnostics)
     slips = Slips(source)
     mends = sorted(Edit(Span(start, start + len(mend)), mend) for start, mend, _ in slips.found)

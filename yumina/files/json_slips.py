@@ -6,6 +6,7 @@ import unicodedata
 from typing import NamedTuple
 
 from yumina.files.documents import trailing_comma
+from yumina.syntax import codes
 from yumina.syntax.diagnostics import Diagnostic
 from yumina.syntax.messages import excerpt, phrase
 from yumina.syntax.spans import Span
@@ -92,7 +93,7 @@ class Slips:
     def _lacks_comma(self, at: int, following: Span) -> str:
         string = _JSON.STRING.match(self._source, following.start)
         span = Span(*string.span()) if string else following
-        fault = Diagnostic("invalid-json", phrase("a comma is missing before this"), span)
+        fault = Diagnostic(codes.INVALID_JSON, phrase("a comma is missing before this"), span)
         self.found.append(Slip(at, ",", fault))
         return self._first()
 
@@ -105,7 +106,7 @@ class Slips:
                 message = phrase("this is a full-width or no-break space, which JSON does not take")
             advice = phrase("outside the text of a string, type with an English keyboard")
             fault = Diagnostic(
-                "invalid-json", message, span, help=advice, fix=mark, fix_is_certain=True
+                codes.INVALID_JSON, message, span, help=advice, fix=mark, fix_is_certain=True
             )
             self.found.append(Slip(span.start, mark, fault))
 
@@ -165,7 +166,7 @@ def _bare(found: re.Match[str]) -> Diagnostic:
         is_certain = _JSON.REGEX_ESCAPE.match(found.string, found.start()) is not None
     advice = phrase("inside a string, write `{escape}`", escape=excerpt(fix))
     return Diagnostic(
-        "invalid-json",
+        codes.INVALID_JSON,
         message,
         Span(*found.span()),
         help=advice,

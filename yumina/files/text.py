@@ -9,7 +9,7 @@ from io import BufferedReader
 from pathlib import Path
 from typing import BinaryIO
 
-from yumina.syntax import limits
+from yumina.syntax import codes, limits
 from yumina.syntax.diagnostics import Diagnostic, YuminaError
 from yumina.syntax.messages import phrase
 from yumina.syntax.spans import Span
@@ -44,7 +44,7 @@ def read_whole(file: BinaryIO, limit: int = limits.FILE_BYTES) -> bytes:
 
 def file_too_large(limit: int) -> Diagnostic:
     message = phrase("the file is larger than {limit} MiB", limit=limit >> 20)
-    return Diagnostic("limit-exceeded", message)
+    return Diagnostic(codes.LIMIT_EXCEEDED, message)
 
 
 def decode(data: bytes) -> str:
@@ -81,7 +81,7 @@ def encode_like(original: bytes, text: str) -> bytes:
 
 def undecodable(span: Span | None = None) -> Diagnostic:
     return Diagnostic(
-        "invalid-encoding",
+        codes.INVALID_ENCODING,
         phrase("this is not UTF-8 or UTF-16 text"),
         span,
         help=phrase("if the file is in GBK, Big5 or another legacy encoding, save it as UTF-8"),
@@ -103,7 +103,7 @@ def faults_in(path: FilePath) -> Iterator[None]:
             "cannot use this file: {reason}",
             reason=_REASONS.get(type(error)) or error.strerror or str(error),
         )
-        raise YuminaError([Diagnostic("file-error", message)], path=os.fspath(path)) from error
+        raise YuminaError([Diagnostic(codes.FILE_ERROR, message)], path=os.fspath(path)) from error
 
 
 def write_atomically(path: FilePath, data: bytes) -> None:
@@ -113,7 +113,7 @@ def write_atomically(path: FilePath, data: bytes) -> None:
     with faults_in(path):
         if os.path.exists(path) and not os.path.isfile(path) and not os.path.isdir(path):
             message = phrase("this is a device or a pipe, so it is left alone")
-            raise YuminaError([Diagnostic("file-error", message)])
+            raise YuminaError([Diagnostic(codes.FILE_ERROR, message)])
         try:
             with temporary.open("xb") as file:
                 if target.exists():

@@ -9,6 +9,7 @@ from yumina.state import numbers
 from yumina.state.refusals import Refusal
 from yumina.state.schema import Names
 from yumina.state.values import Value
+from yumina.syntax import codes
 from yumina.syntax.messages import excerpt, phrase
 from yumina.syntax.suggestions import did_you_mean
 from yumina.world.entries import Condition, Entry
@@ -67,7 +68,12 @@ def _read_initial(fields: Fields, names: Names) -> dict[str, Value]:
             message = phrase("there is no variable `{name}`", name=excerpt(name))
             span, advice = fields.document.key_span((*fields.path, name)), names.nearest(name)
             fields.fault(
-                name, message, "unknown-variable", "warning", span=span, help=did_you_mean(advice)
+                name,
+                message,
+                codes.UNKNOWN_VARIABLE,
+                "warning",
+                span=span,
+                help=did_you_mean(advice),
             )
             continue
         variable = names.by_id[id]

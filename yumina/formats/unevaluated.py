@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from yumina.files.fields import Fields
+from yumina.syntax import codes
 from yumina.syntax.messages import phrase
 from yumina.world.world import World
 
@@ -62,4 +63,4 @@ def note_unevaluated(root: Fields, world: World) -> None:
         names = ", ".join(dict.fromkeys(used))
         message = phrase("these are left to the host application: {names}", names=names)
         span = root.document.key_span((first,)) if first else root.document.span(())
-        root.fault(first, message, "not-evaluated", "note", span=span)
+        root.fault(first, message, codes.NOT_EVALUATED, "note", span=span)

@@ -14,6 +14,7 @@ from yumina.formats.entries import read_entry
 from yumina.formats.unevaluated import note_unevaluated
 from yumina.language.language import Language
 from yumina.state.schema import Schema, Shown
+from yumina.syntax import codes
 from yumina.syntax.diagnostics import Diagnostic, YuminaError, in_file
 from yumina.syntax.messages import phrase
 from yumina.world.entries import PinnedNote
@@ -37,7 +38,7 @@ def world_text(data: bytes) -> str:
             return decode(base64.b64decode(chunk))
     except ValueError:
         message = phrase("the world in this picture is damaged")
-    raise YuminaError([Diagnostic("invalid-json", message)])
+    raise YuminaError([Diagnostic(codes.INVALID_JSON, message)])
 
 
 def load_world(text: str, language: Language, file: str | None) -> World:
@@ -123,4 +124,4 @@ def _warn_of_shadows(root: Fields, language: Language) -> None:
         else:
             continue
         advice = phrase("give it another id")
-        variable.fault("id", message, "shadowed-variable", "warning", help=advice)
+        variable.fault("id", message, codes.SHADOWED_VARIABLE, "warning", help=advice)

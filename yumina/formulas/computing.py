@@ -11,6 +11,7 @@ from yumina.state.effects import Computed
 from yumina.state.refusals import Refusal
 from yumina.state.state import State
 from yumina.state.writer import Writer
+from yumina.syntax import codes
 from yumina.syntax.diagnostics import Diagnostic, YuminaError
 from yumina.syntax.messages import excerpt, phrase
 from yumina.syntax.nodes import Node
@@ -45,7 +46,7 @@ class Formula(NamedTuple):
             cause = error.diagnostics[0].message
         name = excerpt(variable.id)
         message = phrase("the formula of `{name}` has no result: {cause}", name=name, cause=cause)
-        return Diagnostic("evaluation-error", message, None, "warning", pointer=self.pointer)
+        return Diagnostic(codes.EVALUATION_ERROR, message, None, "warning", pointer=self.pointer)
 
 
 class Formulas:

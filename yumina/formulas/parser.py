@@ -8,7 +8,7 @@ import lark
 from yumina.formulas.functions import ARITIES, call_function, work_chain, work_signs
 from yumina.snippets.faults import explain
 from yumina.state.schema import Names
-from yumina.syntax import limits
+from yumina.syntax import codes, limits
 from yumina.syntax.diagnostics import Diagnostic, YuminaError, too_deep
 from yumina.syntax.grammar import Grammar, SyntaxFault, Token
 from yumina.syntax.literals import read_number
@@ -77,7 +77,7 @@ class _Resolver(Transformer):
             return Constant(_BOOLEANS[node.name.lower()])
         message = phrase("there is no variable `{name}`", name=excerpt(root))
         advice = did_you_mean(self._names.nearest(root))
-        self.faults.append(Diagnostic("unknown-variable", message, node.span, help=advice))
+        self.faults.append(Diagnostic(codes.UNKNOWN_VARIABLE, message, node.span, help=advice))
         return node
 
     def visit_Call(self, node: Call) -> Node:
@@ -86,10 +86,10 @@ class _Resolver(Transformer):
             message = phrase("a formula has no function `{name}`", name=excerpt(node.name))
             span = Span(node.start, node.start + len(node.name))
             advice = did_you_mean(nearest(name, ARITIES))
-            self.faults.append(Diagnostic("invalid-formula", message, span, help=advice))
+            self.faults.append(Diagnostic(codes.INVALID_FORMULA, message, span, help=advice))
         elif count not in ARITIES[name]:
             message = phrase("`{name}` cannot take {count} argument(s)", name=name, count=count)
-            self.faults.append(Diagnostic("invalid-formula", message, node.span))
+            self.faults.append(Diagnostic(codes.INVALID_FORMULA, message, node.span))
         return Application(name, Function(partial(call_function, name)), node.arguments)
 
 
@@ -110,7 +110,7 @@ def compile_formula(source: str, names: Names) -> tuple[Node, dict[str, Span]]:
 
 def _explain(fault: SyntaxFault) -> Diagnostic:
     if fault.too_deep or "PLUS" not in fault.expected:
-        return explain(fault, GRAMMAR, "invalid-formula")
+        return explain(fault, GRAMMAR, codes.INVALID_FORMULA)
     if fault.at_end:
         message = phrase("expected {expected} after this", expected=phrase("a closing bracket"))
     else:
@@ -118,4 +118,4 @@ def _explain(fault: SyntaxFault) -> Diagnostic:
         message = phrase(
             "expected {expected}, found `{found}`", expected=phrase("an operator"), found=found
         )
-    return Diagnostic("invalid-formula", message, fault.span)
+    return Diagnostic(codes.INVALID_FORMULA, message, fault.span)

@@ -1,6 +1,7 @@
 """Saying why a plain-text condition does not parse, and masking that so as to find the next."""
 
 from yumina.injection.lint import CONDITIONS
+from yumina.syntax import codes
 from yumina.syntax.diagnostics import Diagnostic, too_deep
 from yumina.syntax.grammar import SyntaxFault
 from yumina.syntax.messages import excerpt, phrase
@@ -44,7 +45,7 @@ def explain_and_mask(fault: SyntaxFault) -> tuple[Diagnostic, str]:
             mask = " " if after.type in ("OR", "AND") else _FILLER
     rest = (" " if mask == " " else _FILLER) * (masked.end - masked.start - 1)
     mended = source[: masked.start] + mask + rest + source[masked.end :]
-    return Diagnostic("invalid-match", message, span, help=advice), mended
+    return Diagnostic(codes.INVALID_MATCH, message, span, help=advice), mended
 
 
 def _last_open(source: str) -> Span:

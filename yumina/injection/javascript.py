@@ -7,6 +7,7 @@ from functools import cache
 from itertools import accumulate
 from typing import NamedTuple
 
+from yumina.syntax import codes
 from yumina.syntax.diagnostics import Diagnostic, YuminaError
 from yumina.syntax.messages import excerpt, phrase
 from yumina.syntax.spans import Span
@@ -145,7 +146,7 @@ class _Translator:
             "`{found}` cannot stand here in a keyword's regex", found=excerpt(piece[0])
         )
         return YuminaError(
-            [Diagnostic("invalid-regex", message, Span(*piece.span()))], self._source
+            [Diagnostic(codes.INVALID_REGEX, message, Span(*piece.span()))], self._source
         )
 
     def _translate(self, piece: re.Match[str]) -> str:

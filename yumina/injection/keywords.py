@@ -9,7 +9,7 @@ from yumina.injection.matcher import Matcher
 from yumina.injection.nodes import AnyOf, Term
 from yumina.injection.regexes import Clock, Regex, compile_javascript, timed_out, too_many_atoms
 from yumina.injection.window import Window
-from yumina.syntax import limits
+from yumina.syntax import codes, limits
 from yumina.syntax.diagnostics import Diagnostic, YuminaError
 from yumina.syntax.messages import phrase
 from yumina.syntax.spans import Span
@@ -65,7 +65,9 @@ def keyword_faults(text: str) -> Sequence[Diagnostic]:
     if not is_regex and CONDITIONS.WIDE_LIST.search(text):
         doubts.append(phrase("this is one keyword; for several, give each a string of its own"))
     whole = Span(0, len(text))
-    return found + [Diagnostic("suspicious-condition", each, whole, "warning") for each in doubts]
+    return found + [
+        Diagnostic(codes.SUSPICIOUS_CONDITION, each, whole, "warning") for each in doubts
+    ]
 
 
 class KeywordSets:
@@ -96,7 +98,7 @@ class KeywordSets:
         for index, text in enumerate(texts):
             try:
                 if self._atoms > limits.LIBRARY_REGEX_ATOMS and CONDITIONS.SLASHED.match(text):
-                    fault = Diagnostic("limit-exceeded", too_many_atoms(), Span(0, len(text)))
+                    fault = Diagnostic(codes.LIMIT_EXCEEDED, too_many_atoms(), Span(0, len(text)))
                     raise YuminaError([fault])
                 keyword = Term(text) if owner.are_plain else _read_keyword(text, owner.whole_words)
             except YuminaError as error:

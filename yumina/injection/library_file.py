@@ -7,7 +7,7 @@ from yumina.injection.compiler import Compiler, Condition
 from yumina.injection.entries import DEFAULT_ROUNDS, ConditionType, InjectionEntry
 from yumina.injection.regexes import too_many_atoms
 from yumina.state.values import FrozenDict, freeze
-from yumina.syntax import limits
+from yumina.syntax import codes, limits
 from yumina.syntax.messages import phrase
 from yumina.template.context import ROLES, Speaker
 
@@ -38,7 +38,7 @@ def read_library(root: Fields, compiler: Compiler) -> tuple[list[Compiled], Froz
         if regex := entries[-1].condition.regex:
             atoms += regex.atoms
             if atoms > limits.LIBRARY_REGEX_ATOMS:
-                fields.fault("condition", too_many_atoms(), "limit-exceeded")
+                fields.fault("condition", too_many_atoms(), codes.LIMIT_EXCEEDED)
     schema = {"$schema": root.data["$schema"]} if "$schema" in root.data else {}
     return entries, freeze(schema | root.warn_unknown(("version", ENTRIES, "$schema"), frozenset()))
 
@@ -64,7 +64,7 @@ def _read_entry(fields: Fields, compiler: Compiler, may_compile: bool) -> Compil
     )
     if entry.condition.strip() and fields.get("conditionType") is None:
         message = phrase("with no `conditionType` this is ignored, and the entry always fires")
-        fields.fault("condition", message, "suspicious-condition", "note")
+        fields.fault("condition", message, codes.SUSPICIOUS_CONDITION, "note")
     condition = _NO_CONDITION
     has_condition = kind != "none" and _check_condition_fields(fields, entry)
     if has_condition and (may_compile or kind != "regex"):

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import attrs
 
 from yumina.injection.nodes import Term
+from yumina.syntax import codes
 from yumina.syntax.diagnostics import Diagnostic
 from yumina.syntax.messages import excerpt, phrase
 from yumina.syntax.nodes import Node, walk
@@ -32,7 +33,13 @@ def _warning(
     advice = did_you_mean(fix and excerpt(fix))
     is_certain = is_certain and fix is not None
     return Diagnostic(
-        "suspicious-condition", message, span, "warning", advice, fix=fix, fix_is_certain=is_certain
+        codes.SUSPICIOUS_CONDITION,
+        message,
+        span,
+        "warning",
+        advice,
+        fix=fix,
+        fix_is_certain=is_certain,
     )
 
 

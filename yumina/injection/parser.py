@@ -12,7 +12,7 @@ from yumina.injection.lint import CONDITIONS
 from yumina.injection.nodes import Absent, AllOf, AnyOf, FunctionCall, Term
 from yumina.snippets.faults import explain
 from yumina.state.values import FrozenDict
-from yumina.syntax import limits
+from yumina.syntax import codes, limits
 from yumina.syntax.arguments import expect_language
 from yumina.syntax.diagnostics import Diagnostic, YuminaError, in_source_order, too_deep, too_long
 from yumina.syntax.grammar import Grammar, SyntaxFault, Token
@@ -105,7 +105,7 @@ def _read_call(source: str, functions: MatchFunctions, token: Token, *_: object)
         try:
             read, token.end = function.snippet.read(source, token.end, len(source))
         except SyntaxFault as fault:
-            found = explain(fault, function.snippet.grammar, "invalid-match")
+            found = explain(fault, function.snippet.grammar, codes.INVALID_MATCH)
             raise YuminaError([found], source) from None
         terms = tuple(n for n, each in enumerate(read) if getattr(each, "terminal", "") == "TERM")
         values = tuple(each.value for each in read)
@@ -139,7 +139,9 @@ def read_condition(source: str, functions: MatchFunctions) -> tuple[Node | None,
     if tree and CONDITIONS.QUOTE.search(text):
         terms = (node for node in walk(tree) if isinstance(node, Term) and node.quoted)
         message = phrase("a term cannot be empty")
-        faults += (Diagnostic("invalid-match", message, t.span) for t in terms if not fold(t.text))
+        faults += (
+            Diagnostic(codes.INVALID_MATCH, message, t.span) for t in terms if not fold(t.text)
+        )
     return tree, faults and list(in_source_order(faults))
 
 

@@ -14,7 +14,7 @@ from yumina.injection.javascript import (
     translate,
     translate_escapes,
 )
-from yumina.syntax import limits
+from yumina.syntax import codes, limits
 from yumina.syntax.diagnostics import Diagnostic, YuminaError, too_deep
 from yumina.syntax.messages import phrase
 from yumina.syntax.spans import Span
@@ -85,7 +85,7 @@ def _compile(source: str, case_sensitive: bool) -> Regex:
 
 def _invalid(span: Span, reason: str) -> Diagnostic:
     message = phrase("this regex does not compile: {reason}", reason=reason)
-    return Diagnostic("invalid-regex", message, span)
+    return Diagnostic(codes.INVALID_REGEX, message, span)
 
 
 def _unpaired(source: str) -> dict[Span, str]:
@@ -103,7 +103,7 @@ def _unpaired(source: str) -> dict[Span, str]:
 
 
 def _refuse(message: str, span: Span, source: str) -> YuminaError:
-    return YuminaError([Diagnostic("limit-exceeded", message, span)], source)
+    return YuminaError([Diagnostic(codes.LIMIT_EXCEEDED, message, span)], source)
 
 
 def _measure(source: str) -> int:
@@ -197,5 +197,8 @@ class Clock:
 def timed_out(span: Span) -> Diagnostic:
     message = phrase("this regex ran out of time, so it did not match")
     return Diagnostic(
-        "regex-timeout", message, span, help=phrase("avoid repeats inside repeats, such as `(a+)+`")
+        codes.REGEX_TIMEOUT,
+        message,
+        span,
+        help=phrase("avoid repeats inside repeats, such as `(a+)+`"),
     )

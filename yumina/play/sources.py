@@ -12,6 +12,7 @@ from yumina.formats.world_file import world_text
 from yumina.injection.library import InjectionLibrary
 from yumina.language.language import Language
 from yumina.state.schema import Schema
+from yumina.syntax import codes
 from yumina.syntax.diagnostics import Diagnostic, YuminaError
 from yumina.syntax.messages import phrase
 from yumina.syntax.spans import Span
@@ -112,7 +113,7 @@ class Source(Generic[_Loaded]):
         if read_bytes(self.path) != self._data:
             message = phrase("this file has changed on disk, so it was not saved")
             advice = phrase("download your version, or revert to the file")
-            raise YuminaError([Diagnostic("file-error", message, help=advice)])
+            raise YuminaError([Diagnostic(codes.FILE_ERROR, message, help=advice)])
         data = encode_like(self._data, self.text.replace("\n", self._line_break))
         write_atomically(self.path, data)
         self._data, self._saved = data, self.text

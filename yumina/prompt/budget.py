@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from yumina.prompt.layouts import PromptMessage
 from yumina.prompt.parts import Frame, PromptPart, block
+from yumina.syntax import codes
 from yumina.syntax.diagnostics import Diagnostic, Report, YuminaError
 from yumina.syntax.messages import excerpt, phrase
 
@@ -77,7 +78,7 @@ class Fitting:
         for index in self.shed_entries:
             name = excerpt(frame.matched[index].name)
             message = phrase("the budget has no room for `{name}`", name=name)
-            report(Diagnostic("over-budget", message, severity="warning"))
+            report(Diagnostic(codes.OVER_BUDGET, message, severity="warning"))
         return parts
 
     def _shed(self, excess: float) -> None:
@@ -121,4 +122,6 @@ class Fitting:
             budget=self._budget.tokens,
             parts=", ".join(f"{name} ({n:,})" for name, n in sizes.most_common(_MOST_NAMED)),
         )
-        return Diagnostic("over-budget", message, help=phrase("shorten those, or raise the budget"))
+        return Diagnostic(
+            codes.OVER_BUDGET, message, help=phrase("shorten those, or raise the budget")
+        )

@@ -7,13 +7,11 @@ from yumina.reply.nodes import Clause, Unquoted
 from yumina.reply.operations import Operation, operand_kind, operation_of
 from yumina.reply.table import ReplyTable
 from yumina.snippets.faults import describe_kind, explain
-from yumina.syntax import limits
+from yumina.syntax import codes, limits
 from yumina.syntax.diagnostics import Diagnostic, too_deep
 from yumina.syntax.grammar import Grammar, SyntaxFault
 from yumina.syntax.messages import either, excerpt, phrase
 from yumina.syntax.spans import Span
-
-INVALID = "invalid-directive"
 
 
 class Malformed(Exception):
@@ -26,7 +24,7 @@ class Malformed(Exception):
         self.grammar = grammar
         self.cause = cause
 
-    def explain(self, grammar: Grammar, code: str = INVALID) -> Diagnostic:
+    def explain(self, grammar: Grammar, code: str = codes.INVALID_DIRECTIVE) -> Diagnostic:
         return (
             self.cause
             if isinstance(self.cause, Diagnostic)
@@ -49,7 +47,10 @@ def check_clauses(clauses: Sequence[Clause], table: ReplyTable) -> Diagnostic | 
         if path is None and (is_first or (word is None and not repeats)):
             advice = phrase("give it a path, as in `name: value`, or put the whole value in quotes")
             return Diagnostic(
-                INVALID, phrase("this value belongs to no operation"), clause.span, help=advice
+                codes.INVALID_DIRECTIVE,
+                phrase("this value belongs to no operation"),
+                clause.span,
+                help=advice,
             )
         if kind not in operation.kinds:
             return _misfit(clause, operation, kind)
@@ -62,14 +63,16 @@ def _check_text(text: Unquoted, clause: Clause) -> Diagnostic | None:
     if "\n" in text.text or "\r" in text.text:
         message = phrase("text with no quotes must stay on one line")
         advice = phrase("put text of several lines in double quotes")
-        return Diagnostic(INVALID, message, text.span, help=advice)
+        return Diagnostic(codes.INVALID_DIRECTIVE, message, text.span, help=advice)
     verb = clause.operator is None and BRACKETS.UNKNOWN_OPERATION.match(text.text)
     return _unknown_operation(verb[1], Span(text.start, text.start + verb.end(1))) if verb else None
 
 
 def _unknown_operation(word: str, span: Span) -> Diagnostic:
     message = phrase("`{word}` is not an operation", word=excerpt(word))
-    return Diagnostic(INVALID, message, span, help=phrase("`set` gives a path a new value"))
+    return Diagnostic(
+        codes.INVALID_DIRECTIVE, message, span, help=phrase("`set` gives a path a new value")
+    )
 
 
 def _misfit(clause: Clause, operation: Operation, kind: str) -> Diagnostic:
@@ -78,17 +81,17 @@ def _misfit(clause: Clause, operation: Operation, kind: str) -> Diagnostic:
     wanted = phrase("a value") if len(kinds) > 3 else either(map(describe_kind, sorted(kinds)))
     if clause.operand is None:
         message = phrase("expected {expected} after `{word}`", expected=wanted, word=operation.word)
-        return Diagnostic(INVALID, message, (clause.operator or clause).span)
+        return Diagnostic(codes.INVALID_DIRECTIVE, message, (clause.operator or clause).span)
     message = phrase(
         "`{operation}` needs {expected}, not {found}",
         operation=operation.word,
         expected=wanted,
         found=describe_kind(kind),
     )
-    return Diagnostic(INVALID, message, clause.operand.span)
+    return Diagnostic(codes.INVALID_DIRECTIVE, message, clause.operand.span)
 
 
-def ambiguous_sign(span: Span, code: str = INVALID) -> Diagnostic:
+def ambiguous_sign(span: Span, code: str = codes.INVALID_DIRECTIVE) -> Diagnostic:
     message = phrase("this could be a new value or a change, so nothing was applied")
     advice = phrase(
         "for a change, write `[path: +5]` or use `delta`; for a new value, drop the sign"

@@ -12,12 +12,12 @@ from yumina.reply.nodes import Unquoted
 from yumina.state.effects import Effect, Write
 from yumina.state.paths import Path
 from yumina.state.values import Missing
+from yumina.syntax import codes
 from yumina.syntax.diagnostics import Diagnostic
 from yumina.syntax.messages import excerpt, phrase
 from yumina.syntax.spans import Span
 from yumina.syntax.suggestions import did_you_mean
 
-_CODE = "possible-directive"
 _REACH = 60
 _LONGEST_CHANGE = 16
 
@@ -129,14 +129,14 @@ def _misspelling(
         "`{name}` is not a variable, so this stays in the story", name=excerpt(head.root)
     )
     span, advice = Span(path.start, path.root_end), did_you_mean(head.misspelt)
-    return Diagnostic(_CODE, message, span, "warning", advice, fix=head.misspelt)
+    return Diagnostic(codes.POSSIBLE_DIRECTIVE, message, span, "warning", advice, fix=head.misspelt)
 
 
 def possible_write(path: str, span: Span) -> Diagnostic:
     path = excerpt(path)
     message = phrase("this looks like a write to `{path}`, but was not applied", path=path)
     advice = phrase("a directive is written `[{path}: operation value]`", path=path)
-    return Diagnostic(_CODE, message, span, "warning", advice)
+    return Diagnostic(codes.POSSIBLE_DIRECTIVE, message, span, "warning", advice)
 
 
 def doubt_text(
@@ -148,16 +148,16 @@ def doubt_text(
     ):
         message = phrase("this looks like a change to the old value, but is stored as text")
         advice = phrase("write `+5` or `-5` for a change, or put the text in quotes")
-        return Diagnostic(_CODE, message, text.span, "warning", advice)
+        return Diagnostic(codes.POSSIBLE_DIRECTIVE, message, text.span, "warning", advice)
     near = (head.root for head, _ in vocabulary.later_heads(text.text) if head.tag or head.misspelt)
     for id in [*vocabulary.mentions.written_in(text.text), *near][:1]:
         message = phrase("no clause starts before `{path}`, so it is a part of the text", path=id)
         advice = phrase("put a comma before a clause, or quotes around the text")
-        return Diagnostic(_CODE, message, text.span, "warning", advice)
+        return Diagnostic(codes.POSSIBLE_DIRECTIVE, message, text.span, "warning", advice)
     if BRACKETS.LIKE_A_FIELD.search(text.text) or (
         is_item and BRACKETS.LIKE_ITEMS.search(text.text)
     ):
         message = phrase("this looks like several values, but is stored as one text")
         advice = phrase("put each value in quotes")
-        return Diagnostic(_CODE, message, text.span, "warning", advice)
+        return Diagnostic(codes.POSSIBLE_DIRECTIVE, message, text.span, "warning", advice)
     return None

@@ -26,13 +26,13 @@ from yumina.state.effects import (
 from yumina.state.paths import Path
 from yumina.state.refusals import Refusal
 from yumina.state.values import MISSING, Missing, Value, is_number
+from yumina.syntax import codes
 from yumina.syntax.diagnostics import Diagnostic, extension_failed
 from yumina.syntax.messages import phrase
 from yumina.syntax.nodes import Node, walk
 from yumina.syntax.passes import Pass, run_passes
 from yumina.syntax.spans import Span
 
-NONSTANDARD = "nonstandard-directive"
 _UNDERSTOOD = phrase("this is not the documented form, but was understood")
 _PATCH_EFFECTS = {"delta": Add, "replace": Set, "insert": Insert, "add": Insert, "remove": Remove}
 _PATCH_MAKERS = {op: maker_of(effect_class) for op, effect_class in _PATCH_EFFECTS.items()}
@@ -160,7 +160,7 @@ def _lower_operation(
     if replaces_a_number(node.op, path, vocabulary):
         message = phrase("`{op}` replaces a number, and does not add to it", op=node.op)
         advice = phrase("write `delta` for a change, or `replace` for a new value")
-        faults.append(Diagnostic("invalid-patch", message, node.span, "warning", advice))
+        faults.append(Diagnostic(codes.INVALID_PATCH, message, node.span, "warning", advice))
     if node.is_drifted:
         plain = attrs.evolve(node, value=node.value and nodes.Literal(node.value.value))
         faults.append(_note(node.span, plain.to_source(), is_fix=False))
@@ -210,5 +210,11 @@ def drift_note(
 def _note(span: Span, spelling: str | None, is_fix: bool = True) -> Diagnostic:
     advice = spelling and phrase("the standard spelling is `{spelling}`", spelling=spelling)
     return Diagnostic(
-        NONSTANDARD, _UNDERSTOOD, span, "note", advice, None, spelling if is_fix else None
+        codes.NONSTANDARD_DIRECTIVE,
+        _UNDERSTOOD,
+        span,
+        "note",
+        advice,
+        None,
+        spelling if is_fix else None,
     )

@@ -15,7 +15,7 @@ from yumina.state.effects import Effect
 from yumina.state.refusals import Refusal
 from yumina.state.state import State
 from yumina.state.values import FrozenDict
-from yumina.syntax import limits
+from yumina.syntax import codes, limits
 from yumina.syntax.diagnostics import Diagnostic
 from yumina.syntax.messages import excerpt, phrase
 from yumina.world.events import STATE_CHANGED, GameEvent, Notice
@@ -72,7 +72,7 @@ class Chain:
             if self._trials > limits.CHAIN_TRIALS:
                 limit = f"{limits.CHAIN_TRIALS:,}"
                 message = phrase("the chain is cut short after {limit} tests", limit=limit)
-                self._fault(rules[0], message, "chain-cut-short")
+                self._fault(rules[0], message, codes.CHAIN_CUT_SHORT)
                 break
             if self._explains and self._spare_trials > 0:
                 rules = self._book.rules
@@ -98,7 +98,7 @@ class Chain:
         message = phrase("the chain is cut short after {limit} rounds", limit=limit)
         self.failures[rule.id] = Failure("cut-short", message)
         if is_first:
-            self._fault(rule, message, "chain-cut-short")
+            self._fault(rule, message, codes.CHAIN_CUT_SHORT)
 
     def _fail(self, rule: Rule, failure: Failure, event: GameEvent, is_over: bool) -> None:
         if self._explains:
@@ -152,7 +152,7 @@ class Chain:
                         yield deed
             except Refusal as refusal:
                 if self._performer.is_spent:
-                    self._fault(each.rule, too_much_data().message, "chain-cut-short")
+                    self._fault(each.rule, too_much_data().message, codes.CHAIN_CUT_SHORT)
                     return
                 self._fault(each.rule, refusal.message, refusal.code)
 

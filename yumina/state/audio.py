@@ -10,6 +10,7 @@ from yumina.state import effects
 from yumina.state.declarations import Track
 from yumina.state.refusals import Refusal, read_only, wrong_type
 from yumina.state.values import FrozenDict, admit, is_number
+from yumina.syntax import codes
 from yumina.syntax.literals import Number
 from yumina.syntax.messages import excerpt, phrase
 from yumina.syntax.suggestions import did_you_mean, nearest
@@ -110,7 +111,7 @@ class Mixer:
             self._permit(named)
         seconds = getattr(effect, "seconds", None)
         if seconds is not None and not (is_number(admit(seconds)) and seconds >= 0):
-            raise Refusal(phrase("a fade takes zero seconds or more"), "out-of-range")
+            raise Refusal(phrase("a fade takes zero seconds or more"), codes.OUT_OF_RANGE)
         match effect:
             case effects.CrossfadeAudio():
                 self._stop_others(track)
@@ -132,7 +133,7 @@ class Mixer:
         if self._tracks and track not in self._tracks:
             message = phrase("the world has no track `{track}`", track=excerpt(track))
             usable = {id: each for id, each in self._tracks.items() if id not in self._closed}
-            raise Refusal(message, "unknown-track", did_you_mean(nearest_track(track, usable)))
+            raise Refusal(message, codes.UNKNOWN_TRACK, did_you_mean(nearest_track(track, usable)))
         if track in self._closed:
             raise read_only(track)
 
@@ -151,7 +152,7 @@ class Mixer:
     def _set_volume(self, track: str, volume: Number) -> None:
         if not (is_number(volume) and 0 <= volume <= 1):
             advice = phrase("write half volume as `0.5` or `50%`")
-            raise Refusal(phrase("a volume goes from 0 to 1"), "out-of-range", advice)
+            raise Refusal(phrase("a volume goes from 0 to 1"), codes.OUT_OF_RANGE, advice)
         self._volumes[track] = volume = admit(volume)
         if track in self._playing:
             self._playing[track] = Playing(volume, self._playing[track].chain)

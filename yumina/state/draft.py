@@ -10,6 +10,7 @@ from yumina.state.changes import Edit
 from yumina.state.paths import LIST_END, Path, show, to_index
 from yumina.state.refusals import Refusal
 from yumina.state.values import MISSING, FrozenDict, FrozenList, Missing, Value, to_text
+from yumina.syntax import codes
 from yumina.syntax.messages import describe, excerpt, phrase
 
 Container = FrozenDict | FrozenList
@@ -121,7 +122,7 @@ def put(parent: Container, segment: str, value: Value) -> None:
 
 
 def nothing_at(path: Path) -> Refusal:
-    return Refusal(phrase("there is nothing at `{path}`", path=show(path)), "missing-path")
+    return Refusal(phrase("there is nothing at `{path}`", path=show(path)), codes.MISSING_PATH)
 
 
 def _not_an_index(path: Path, depth: int) -> Refusal:

@@ -11,6 +11,7 @@ from yumina.state.declarations import Variable
 from yumina.state.paths import Path, show, to_path
 from yumina.state.refusals import Refusal, ambiguous_sign, wrong_type
 from yumina.state.values import MISSING, Missing, Value, admit, freeze, is_number, thaw
+from yumina.syntax import codes
 from yumina.syntax.arguments import to_tuple
 from yumina.syntax.literals import Number
 from yumina.syntax.messages import describe, excerpt, phrase
@@ -178,7 +179,7 @@ class Multiply(Update):
     def update(self, old: Value) -> Value:
         if old is None:
             message = phrase("`{path}` has no value to multiply", path=show(self.path))
-            raise Refusal(message, "missing-path")
+            raise Refusal(message, codes.MISSING_PATH)
         return numbers.multiply(_number("multiply", old), _number("multiply", self.value))
 
 

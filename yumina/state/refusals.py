@@ -1,6 +1,6 @@
 """Why an effect was not applied."""
 
-from yumina.syntax import limits
+from yumina.syntax import codes, limits
 from yumina.syntax.diagnostics import Diagnostic, too_deep
 from yumina.syntax.messages import describe, excerpt, phrase
 from yumina.syntax.spans import Span
@@ -9,7 +9,9 @@ from yumina.syntax.spans import Span
 class Refusal(Exception):
     """Raise this from `Update.update` to leave the state alone and tell the author why."""
 
-    def __init__(self, message: str, code: str = "type-mismatch", help: str | None = None) -> None:
+    def __init__(
+        self, message: str, code: str = codes.TYPE_MISMATCH, help: str | None = None
+    ) -> None:
         super().__init__(message)
         self.message = message
         self.code = code
@@ -35,7 +37,7 @@ def holds_other(name: str, expected: str, found: object) -> str:
 
 
 def read_only(name: str) -> Refusal:
-    return Refusal(phrase("a reply may not change `{name}`", name=excerpt(name)), "read-only")
+    return Refusal(phrase("a reply may not change `{name}`", name=excerpt(name)), codes.READ_ONLY)
 
 
 def ambiguous_sign(text: str) -> Refusal:
@@ -47,14 +49,14 @@ def ambiguous_sign(text: str) -> Refusal:
 
 def out_of_range() -> Refusal:
     message = phrase("a number must stay within ±{limit:,}", limit=limits.LARGEST_NUMBER)
-    return Refusal(message, "out-of-range")
+    return Refusal(message, codes.OUT_OF_RANGE)
 
 
 def nested_too_deeply() -> Refusal:
-    return Refusal(too_deep(None).message, "limit-exceeded")
+    return Refusal(too_deep(None).message, codes.LIMIT_EXCEEDED)
 
 
 def unknown_effect(op: object) -> Refusal:
     message = phrase("the language has no effect `{op}`", op=excerpt(str(op)))
     advice = phrase("load the world with the language that the save was made with")
-    return Refusal(message, "invalid-field", advice)
+    return Refusal(message, codes.INVALID_FIELD, advice)

@@ -8,9 +8,8 @@ from yumina.state.effects import Add, Effect, Insert, Subtract
 from yumina.state.paths import Path, show, to_index
 from yumina.state.refusals import Refusal, holds_other
 from yumina.state.values import MISSING, FrozenDict, FrozenList, Missing, Value, is_number
+from yumina.syntax import codes
 from yumina.syntax.messages import describe, excerpt, phrase
-
-MISSPELT_KEY = "misspelt-key"
 
 _MOST_KEYS = 256
 _LONGEST_KEY = 64
@@ -42,7 +41,7 @@ def check_new_key(variables: FrozenDict, path: Path, new: Value, effect: Effect)
             if meant:
                 names = {"path": show(path[:depth]), "key": key, "meant": meant}
                 message = phrase("`{path}` has no `{key}`, but has `{meant}`", **names)
-                raise Refusal(message, MISSPELT_KEY)
+                raise Refusal(message, codes.MISSPELT_KEY)
             return
 
 
@@ -91,7 +90,7 @@ def check_replacement(path: Path, old: Value, new: Value, effect: Effect) -> Non
     elif is_insert and _drops_members(old, new):
         message = phrase("this would drop what `{path}` holds", path=show(path))
         advice = phrase("insert at a key or at `/-` inside it, or use `replace`")
-        raise Refusal(message, "occupied-path", advice)
+        raise Refusal(message, codes.OCCUPIED_PATH, advice)
 
 
 def _drops_members(old: Value, new: Value) -> bool:

@@ -10,7 +10,7 @@ from yumina.state.memory import BLANK, read_recollection
 from yumina.state.refusals import Refusal
 from yumina.state.schema import Schema
 from yumina.state.values import FrozenDict, admit
-from yumina.syntax import limits
+from yumina.syntax import codes, limits
 from yumina.syntax.diagnostics import Diagnostic, YuminaError
 from yumina.syntax.literals import write_json
 from yumina.syntax.messages import phrase
@@ -27,7 +27,7 @@ def fields_of(data: Mapping[str, Any]) -> Fields:
         source = write_json(data)
     except (TypeError, ValueError, RecursionError) as error:
         message = phrase("this is not JSON data: {reason}", reason=str(error))
-        raise YuminaError([Diagnostic("invalid-json", message)]) from None
+        raise YuminaError([Diagnostic(codes.INVALID_JSON, message)]) from None
     return fields_of_save(source)
 
 
@@ -41,7 +41,7 @@ def read_format(fields: Fields, latest: int) -> int:
     version = fields.whole("format", latest, least=1)
     if version > latest:
         message = phrase("this save has format {found}, from a later release", found=version)
-        fields.fault("format", message, "unsupported-format", help=phrase("upgrade yumina"))
+        fields.fault("format", message, codes.UNSUPPORTED_FORMAT, help=phrase("upgrade yumina"))
     fields.finish()
     return version
 

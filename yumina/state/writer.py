@@ -15,6 +15,7 @@ from yumina.state.refusals import Refusal, nested_too_deeply, read_only
 from yumina.state.schema import Schema
 from yumina.state.slips import check_new_key, check_replacement
 from yumina.state.values import MISSING, FrozenDict, FrozenList, Missing, Value, admit, same
+from yumina.syntax import codes
 from yumina.syntax.limits import NESTING
 from yumina.syntax.messages import excerpt, phrase
 from yumina.syntax.suggestions import did_you_mean
@@ -65,7 +66,9 @@ class Writer(Draft):
         id = self.names.resolve(path[0])
         if id is None:
             message = phrase("the world has no variable `{name}`", name=excerpt(path[0]))
-            raise Refusal(message, "unknown-variable", did_you_mean(self.names.nearest(path[0])))
+            raise Refusal(
+                message, codes.UNKNOWN_VARIABLE, did_you_mean(self.names.nearest(path[0]))
+            )
         if id not in self.open:
             raise read_only(id)
         return (id, *path[1:])
@@ -104,7 +107,7 @@ class Writer(Draft):
         if old != new or not same(old, new):
             if old is True and variable.once_true and self.by != "host":
                 message = phrase("`{name}` stays true once it is true", name=excerpt(id))
-                raise Refusal(message, "read-only")
+                raise Refusal(message, codes.READ_ONLY)
             if variable.type == "json" and isinstance(old, Container) and self.by == "reply":
                 check_replacement((id,), old, new, effect)
             dict.__setitem__(self.variables, id, new)

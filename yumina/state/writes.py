@@ -25,6 +25,7 @@ from yumina.state.values import (
     to_text,
 )
 from yumina.state.writer import Writer, room_at
+from yumina.syntax import codes
 from yumina.syntax.messages import describe, excerpt, phrase
 
 _A_LIST, _AN_OBJECT = FrozenList(), FrozenDict()
@@ -46,7 +47,7 @@ def _keep_state(writer: Writer, effect: effects.StatefulEffect) -> None:
     variable = effect.variable
     if writer.names is not None and variable.id in writer.names.by_id:
         message = phrase("the world has a variable `{name}` of its own", name=variable.id)
-        raise Refusal(message, "read-only", phrase("rename it, or the extension's state"))
+        raise Refusal(message, codes.READ_ONLY, phrase("rename it, or the extension's state"))
     old = writer.variables.get(variable.id, MISSING)
     new = variable.fit(effect.update(variable.default if old is MISSING else old), None)
     writer.replace((variable.id,), old, new, effect)
@@ -157,7 +158,9 @@ def _member(effect: Update, path: Path, holder: Value | Missing) -> Path:
     if index := _index_of(named, holder):
         return index
     item = excerpt(to_literal(admit(named)))
-    raise Refusal(phrase("`{path}` holds no {item}", path=show(path), item=item), "missing-path")
+    raise Refusal(
+        phrase("`{path}` holds no {item}", path=show(path), item=item), codes.MISSING_PATH
+    )
 
 
 def _index_of(item: Value, items: FrozenList) -> Path:

@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 import attrs
 
-from yumina.syntax import limits
+from yumina.syntax import codes, limits
 from yumina.syntax.messages import phrase, translate
 from yumina.syntax.spans import LineIndex, Span, Units
 
@@ -152,12 +152,12 @@ class YuminaError(ValueError):
 
 def too_deep(span: Span | None) -> Diagnostic:
     message = phrase("this is nested more than {limit} levels deep", limit=limits.NESTING)
-    return Diagnostic("limit-exceeded", message, span)
+    return Diagnostic(codes.LIMIT_EXCEEDED, message, span)
 
 
 def too_long(span: Span | None = None) -> Diagnostic:
     message = phrase("the text is longer than {limit:,} characters", limit=limits.TEXT_LENGTH)
-    return Diagnostic("limit-exceeded", message, span)
+    return Diagnostic(codes.LIMIT_EXCEEDED, message, span)
 
 
 def extension_failed(name: str, error: Exception, span: Span | None) -> Diagnostic:
@@ -166,10 +166,10 @@ def extension_failed(name: str, error: Exception, span: Span | None) -> Diagnost
         name=name,
         error=f"{type(error).__name__}: {error}",
     )
-    return Diagnostic("extension-error", message, span)
+    return Diagnostic(codes.EXTENSION_ERROR, message, span)
 
 
 def invalid_language(place: str, problem: str) -> Diagnostic:
     return Diagnostic(
-        "invalid-language", phrase("{place}: {problem}", place=place, problem=problem)
+        codes.INVALID_LANGUAGE, phrase("{place}: {problem}", place=place, problem=problem)
     )

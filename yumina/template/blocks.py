@@ -6,6 +6,7 @@ from typing import Any
 import attrs
 import lark
 
+from yumina.syntax import codes
 from yumina.syntax.diagnostics import Diagnostic
 from yumina.syntax.grammar import Grammar
 from yumina.syntax.lark_adapter import END
@@ -93,7 +94,7 @@ def _unclosed(opener: Part) -> Diagnostic:
     word = opener.name or spell_keyword(opener.type)
     message = phrase("this `{word}` is never closed", word=word)
     advice = phrase("end it with `{closer}`", closer=spell_closer(word, opener.angled))
-    return Diagnostic("unclosed-block", message, Span(opener.start, opener.end), help=advice)
+    return Diagnostic(codes.UNCLOSED_BLOCK, message, Span(opener.start, opener.end), help=advice)
 
 
 def _misplaced(tag: Part, after: str | None) -> Diagnostic | None:
@@ -105,7 +106,7 @@ def _misplaced(tag: Part, after: str | None) -> Diagnostic | None:
         word = TEMPLATES.spell("END_MARK") + tag.name if tag.name else spell_keyword(tag.type)
         block = tag.name or spell_keyword(_HOMES[tag.type])
         message = phrase("this `{word}` belongs to no `{block}`", word=word, block=block)
-    return Diagnostic("invalid-template", message, Span(tag.start, tag.end))
+    return Diagnostic(codes.INVALID_TEMPLATE, message, Span(tag.start, tag.end))
 
 
 GRAMMAR = Grammar.named("templates", ("body",), _Builder())

@@ -8,6 +8,7 @@ from yumina.state.paths import to_index
 from yumina.state.refusals import Refusal
 from yumina.state.state import State
 from yumina.state.values import MISSING, FrozenList, Missing, Value, admit, is_number, to_text
+from yumina.syntax import codes
 from yumina.syntax.diagnostics import Diagnostic, Report, YuminaError, extension_failed
 from yumina.syntax.messages import describe, excerpt, phrase
 from yumina.syntax.nodes import Node
@@ -76,7 +77,7 @@ def as_fault(name: str, error: Exception, node: Node) -> Exception:
 
 
 def _fault(unfit: Unfit, span: Span) -> Fault:
-    code = "evaluation-error" if unfit.code == "invalid-template" else unfit.code
+    code = codes.EVALUATION_ERROR if unfit.code == codes.INVALID_TEMPLATE else unfit.code
     return Fault(Diagnostic(code, unfit.message, span, help=unfit.help))
 
 

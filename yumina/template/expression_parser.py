@@ -9,7 +9,7 @@ from typing import Any
 import attrs
 import lark
 
-from yumina.syntax import limits
+from yumina.syntax import codes, limits
 from yumina.syntax.diagnostics import Diagnostic, too_deep
 from yumina.syntax.grammar import Grammar, SyntaxFault, Token
 from yumina.syntax.literals import read_number, read_string
@@ -232,7 +232,7 @@ def _illegal_character(
             return None
         else:
             message = phrase("`{found}` cannot stand in a tag", found=source[position])
-            return Diagnostic("invalid-template", message, Span(position, position + 1))
+            return Diagnostic(codes.INVALID_TEMPLATE, message, Span(position, position + 1))
     return None
 
 
@@ -262,7 +262,9 @@ def _explain(fault: SyntaxFault, tag: Span, rule: str) -> Diagnostic:
     elif found == "=" and after is not None and after.text in ("==", "!="):
         message = phrase("there is no `{found}`", found=after.text + "=")
         span = Span(after.start, span.end)
-        return Diagnostic("invalid-template", message, span, fix=after.text, fix_is_certain=True)
+        return Diagnostic(
+            codes.INVALID_TEMPLATE, message, span, fix=after.text, fix_is_certain=True
+        )
     elif (pair := fault.source[span.start : span.start + 2]) in ("=>", "=<"):
         message, fix = phrase("there is no `{found}`", found=pair), pair[::-1]
         span, advice = Span(span.start, span.start + 2), did_you_mean(fix)
@@ -282,5 +284,5 @@ def _explain(fault: SyntaxFault, tag: Span, rule: str) -> Diagnostic:
         fix is not None and found not in "&|" and fault.source[span.end : span.end + 1] != "!"
     )
     return Diagnostic(
-        "invalid-template", message, span, help=advice, fix=fix, fix_is_certain=is_certain
+        codes.INVALID_TEMPLATE, message, span, help=advice, fix=fix, fix_is_certain=is_certain
     )

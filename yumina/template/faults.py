@@ -1,5 +1,6 @@
 """The diagnostics that compiling, checking and rendering a template all give."""
 
+from yumina.syntax import codes
 from yumina.syntax.diagnostics import Diagnostic, Severity
 from yumina.syntax.messages import excerpt, phrase
 from yumina.syntax.spans import Span
@@ -11,12 +12,12 @@ def unknown_variable(name: str, span: Span, advice: str | None = None) -> Diagno
     if "-" in name and advice is None:
         advice = phrase("to subtract, write `{spaced}`", spaced=excerpt(name.replace("-", " - ")))
     message = phrase("there is no variable `{name}`", name=excerpt(name))
-    return Diagnostic("unknown-variable", message, span, "warning", advice)
+    return Diagnostic(codes.UNKNOWN_VARIABLE, message, span, "warning", advice)
 
 
 def needs_keyword(written: str, span: Span, severity: Severity) -> Diagnostic:
     fix = spell_tag("EXPR", written[BRACKET:-BRACKET].strip())
     message = phrase("in a world entry, an expression needs the keyword `expr`")
     return Diagnostic(
-        "invalid-template", message, span, severity, did_you_mean(excerpt(fix)), fix=fix
+        codes.INVALID_TEMPLATE, message, span, severity, did_you_mean(excerpt(fix)), fix=fix
     )

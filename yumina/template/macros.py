@@ -8,7 +8,7 @@ from typing import Any
 import attrs
 import lark
 
-from yumina.syntax import limits
+from yumina.syntax import codes, limits
 from yumina.syntax.grammar import Grammar, SyntaxFault, Token
 from yumina.syntax.literals import Number, read_number
 from yumina.syntax.messages import excerpt, phrase
@@ -74,7 +74,7 @@ def read_dice(text: str) -> tuple[int, int, int]:
     except SyntaxFault:
         message = phrase("`{found}` is not a roll of dice", found=excerpt(text))
         advice = phrase("write it as `2d6`, `d20` or `2d6+1`")
-        raise Unfit(message, advice, "invalid-template") from None
+        raise Unfit(message, advice, codes.INVALID_TEMPLATE) from None
     is_too_many = count > limits.DICE_COUNT or sides > limits.DICE_SIDES
     if is_too_many or abs(modifier) > limits.LARGEST_NUMBER:
         message = phrase(
@@ -82,9 +82,9 @@ def read_dice(text: str) -> tuple[int, int, int]:
             count=limits.DICE_COUNT,
             sides=limits.DICE_SIDES,
         )
-        raise Unfit(message, code="limit-exceeded")
+        raise Unfit(message, code=codes.LIMIT_EXCEEDED)
     if sides == 0:
-        raise Unfit(phrase("a die needs at least one side"), code="invalid-template")
+        raise Unfit(phrase("a die needs at least one side"), code=codes.INVALID_TEMPLATE)
     return int(count), int(sides), int(modifier)
 
 

@@ -8,7 +8,7 @@ import attrs
 
 from yumina.snippets.faults import explain
 from yumina.snippets.literals import flatten
-from yumina.syntax import limits
+from yumina.syntax import codes, limits
 from yumina.syntax.diagnostics import Diagnostic, YuminaError, too_deep, too_long
 from yumina.syntax.grammar import SyntaxFault
 from yumina.syntax.messages import phrase
@@ -87,7 +87,9 @@ class _Parser:
             tree, _, tokens = snippet.read_tokens(source, start, end, embed, to_limit=True)
         except SyntaxFault as fault:
             is_own = fault.expected <= snippet.grammar.patterns.keys()
-            found = explain(fault, snippet.grammar if is_own else self._grammar, "invalid-template")
+            found = explain(
+                fault, snippet.grammar if is_own else self._grammar, codes.INVALID_TEMPLATE
+            )
             return self._broken(start, end, found)
         arguments, gaps, position = flatten(tree), [], start
         extents = {id(t.node): t for t in tokens if hasattr(t, "node")}  # with their parentheses
@@ -153,7 +155,7 @@ class _Parser:
                 "a template cannot change anything, so it has no `{word}`",
                 word=source[slice(*word)],
             )
-            return self._broken(start, end, Diagnostic("unsupported-tag", message, Span(*word)))
+            return self._broken(start, end, Diagnostic(codes.UNSUPPORTED_TAG, message, Span(*word)))
         if tag.kind == "PLAIN" and (reference := self._reference(tag)):
             return reference
         expression = self._expression(tag, depth)
@@ -218,7 +220,7 @@ class _Parser:
             "nothing may follow `{word}`", word=self._source[slice(*tag.word(self._source))]
         )
         advice = phrase("for another condition, write `else if`") if tag.kind == "ELSE" else None
-        fault = Diagnostic("invalid-template", message, span, help=advice)
+        fault = Diagnostic(codes.INVALID_TEMPLATE, message, span, help=advice)
         return self._broken(span.start, span.end, fault)
 
 

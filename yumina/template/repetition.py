@@ -8,7 +8,7 @@ import attrs
 from yumina.snippets.literals import Absent, Literal
 from yumina.snippets.snippet import call_with
 from yumina.state.values import MISSING, FrozenDict, FrozenList, Missing, Value, admit
-from yumina.syntax import limits
+from yumina.syntax import codes, limits
 from yumina.syntax.diagnostics import Diagnostic, YuminaError
 from yumina.syntax.messages import phrase
 from yumina.template.codegen.writer import Writer
@@ -83,7 +83,7 @@ def _restore(hidden: list[tuple[str, Value | Missing]], variables: FrozenDict) -
 def _write_again(write: Writer, node: Repetition, run: Any, out: list[str]) -> None:
     if run.repeats >= limits.REPEATS:
         message = phrase("blocks repeat more than {limit} times", limit=f"{limits.REPEATS:,}")
-        raise YuminaError([Diagnostic("limit-exceeded", message, node.span)])
+        raise YuminaError([Diagnostic(codes.LIMIT_EXCEEDED, message, node.span)])
     length, written = run.length, len(out)
     write(run, out)
     run.length = length + len("".join(out[written:]))

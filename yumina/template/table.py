@@ -9,6 +9,7 @@ import attrs
 
 from yumina.snippets.snippet import Setting, Snippet, snippet_of
 from yumina.state.values import FrozenDict
+from yumina.syntax import codes
 from yumina.syntax.arguments import to_tuple
 from yumina.syntax.passes import Pass
 
@@ -17,7 +18,7 @@ class Unfit(Exception):
     """Raise this from a macro or a function to tell the author what is wrong with its arguments."""
 
     def __init__(
-        self, message: str, help: str | None = None, code: str = "evaluation-error"
+        self, message: str, help: str | None = None, code: str = codes.EVALUATION_ERROR
     ) -> None:
         super().__init__(message)
         self.message = message

@@ -9,6 +9,7 @@ from bisect import bisect_right
 from collections.abc import Callable, Iterator, Sequence
 from functools import lru_cache
 
+from yumina.syntax import codes
 from yumina.syntax.diagnostics import Diagnostic
 from yumina.syntax.messages import excerpt, phrase
 from yumina.syntax.spans import Span
@@ -41,7 +42,7 @@ def unclosed_tag(source: str, tag: RawTag, limit: int) -> Diagnostic:
     half = closer.match(source, tag.inside, limit)
     span = Span(tag.start, half.end() if half else tag.start + BRACKET)
     advice = phrase("end it with `{closer}`", closer=enclose("", tag.angled)[BRACKET:])
-    return Diagnostic("invalid-template", phrase("this tag is never closed"), span, help=advice)
+    return Diagnostic(codes.INVALID_TEMPLATE, phrase("this tag is never closed"), span, help=advice)
 
 
 @lru_cache(maxsize=1024)
@@ -184,14 +185,16 @@ def _is_name(source: str, tag: RawTag) -> bool:
 
 def _miscased(span: Span, word: str) -> Diagnostic:
     message, advice = phrase("keywords are written in lower case"), did_you_mean(word)
-    return Diagnostic("invalid-template", message, span, help=advice, fix=word, fix_is_certain=True)
+    return Diagnostic(
+        codes.INVALID_TEMPLATE, message, span, help=advice, fix=word, fix_is_certain=True
+    )
 
 
 def _foreign(span: Span, mark: str, word: str) -> Diagnostic:
     is_same = mark == PATTERNS.spell("FOREIGN_MARK") and keyword_of(word) is not None
     ours = enclose(f"{word} …") if is_same else spell_tag(*_OUR_WAY.get(word, ("IF", "…")))
     return Diagnostic(
-        "invalid-template",
+        codes.INVALID_TEMPLATE,
         phrase("`{word}` belongs to another template engine", word=mark + word),
         span,
         help=phrase("here it is written `{tag}`", tag=ours),
@@ -205,4 +208,4 @@ def _misspelt(source: str, tag: RawTag) -> Diagnostic:
     message = phrase("`{tag}` looks like a block tag, but is not one", tag=written)
     tags = spell_tag("IF", "…"), spell_tag("ELSE_IF", "…"), spell_tag("ELSE"), spell_tag("END_IF")
     advice = phrase("blocks are written `{tag}`", tag="…".join(tags))
-    return Diagnostic("invalid-template", message, Span(tag.start, tag.end), help=advice)
+    return Diagnostic(codes.INVALID_TEMPLATE, message, Span(tag.start, tag.end), help=advice)

@@ -16,6 +16,7 @@ from yumina.snippets.snippet import START, call_with
 from yumina.state.effects import Effect, Update
 from yumina.state.refusals import Refusal
 from yumina.state.values import MISSING, freeze
+from yumina.syntax import codes
 from yumina.testing import values
 from yumina.testing.derivation import Examples, improvise
 from yumina.testing.dice import Stuck
@@ -39,7 +40,7 @@ def _with_effect(piece: Piece, make: Callable[[], Effect]) -> Piece:
     except Refusal:
         raise Stuck from None
     except Exception:
-        return Piece(piece.text, codes=frozenset({"extension-error"}))
+        return Piece(piece.text, codes=frozenset({codes.EXTENSION_ERROR}))
 
 
 def added_operation(pen: Pen) -> Piece:
@@ -104,6 +105,6 @@ def added_shape(pen: Pen) -> Piece:
     if found.kind == "story":
         return Piece(text, story=text, room="\n")  # the function failed, which a check will report
     given = found.node.effects if isinstance(found.node, nodes.Shaped) else ()
-    codes = frozenset(fault.code for fault in found.faults if fault.severity != "note")
+    expected = frozenset(fault.code for fault in found.faults if fault.severity != "note")
     effects = tuple(each.effect for each in given)
-    return Piece(text[: found.end], effects, found.node, codes=codes, room="\n")
+    return Piece(text[: found.end], effects, found.node, codes=expected, room="\n")

@@ -5,6 +5,7 @@ import attrs
 from yumina.reply.grammars import BRACKETS, RESIDUE
 from yumina.reply.printer import spell_path
 from yumina.state import effects
+from yumina.syntax import codes
 from yumina.testing.dice import Dice, Stuck
 from yumina.testing.directives import action_of, bracket, directive
 from yumina.testing.prose import marks_of_reasoning, reasoning
@@ -75,7 +76,7 @@ def _any_path(pen: Pen) -> str | None:
 
 def broken(pen: Pen) -> Piece:
     text = f"[{_any_path(pen)}: {pen.dice.pick(_BROKEN)}]"
-    return Piece(text, codes=frozenset({"invalid-directive"}))
+    return Piece(text, codes=frozenset({codes.INVALID_DIRECTIVE}))
 
 
 def doubled_closer(pen: Pen) -> Piece:
@@ -83,15 +84,17 @@ def doubled_closer(pen: Pen) -> Piece:
     closer = piece.text[piece.text.index(piece.thought) + len(piece.thought) :].strip()
     if closer in [each.text for each in pen.scene.table.other_delimiters]:
         raise Stuck  # it is also a marker, and no fault
-    return attrs.evolve(piece, text=piece.text + closer, codes=frozenset({"unopened-reasoning"}))
+    return attrs.evolve(
+        piece, text=piece.text + closer, codes=frozenset({codes.UNOPENED_REASONING})
+    )
 
 
 def cut_off_directive(pen: Pen) -> Piece:
     action = pen.dice.pick(("+1,000", 'set "a b"', 'merge {"a": [1, true]}'))
     text = f"[{_any_path(pen)}: {action[: pen.dice.below(len(action) + 1)]}"
-    return Piece(text, codes=frozenset({"unclosed-directive"}), room="\n")
+    return Piece(text, codes=frozenset({codes.UNCLOSED_DIRECTIVE}), room="\n")
 
 
 def cut_off_reasoning(pen: Pen) -> Piece:
     text = marks_of_reasoning(pen)[0] + "maybe [hp: -9] and"
-    return Piece(text, thought="maybe [hp: -9] and", codes=frozenset({"unclosed-reasoning"}))
+    return Piece(text, thought="maybe [hp: -9] and", codes=frozenset({codes.UNCLOSED_REASONING}))

@@ -9,6 +9,7 @@ import attrs
 
 from yumina.reply.lower import lower
 from yumina.state.effects import Effect, Write
+from yumina.syntax import codes
 from yumina.syntax.diagnostics import Diagnostic
 from yumina.testing import additions, damage, directives, patches, prose
 from yumina.testing.dice import Dice, Stuck
@@ -136,7 +137,7 @@ class Generator:
                 piece = self._after_passes(maker(Pen(self._scene, dice, self._is_free)))
                 made = Placed(gap, piece, maker, dice.tape[start:])
                 outcome = self._scene.state.apply(piece.effects, rng=Random(0))
-                is_refused = any(each.code != "extension-error" for each in outcome.diagnostics)
+                is_refused = any(each.code != codes.EXTENSION_ERROR for each in outcome.diagnostics)
                 if attempt >= _ATTEMPTS_TO_APPLY or not is_refused:
                     break
         return made
@@ -147,8 +148,8 @@ class Generator:
             return piece
         effects, faults = list[Effect](), list[Diagnostic]()
         lower(piece.node, self._scene.vocabulary, effects, faults)
-        codes = piece.codes | {fault.code for fault in faults if fault.severity != "note"}
-        return attrs.evolve(piece, effects=tuple(effects), codes=codes)
+        faulty = piece.codes | {fault.code for fault in faults if fault.severity != "note"}
+        return attrs.evolve(piece, effects=tuple(effects), codes=faulty)
 
     def case(self, draft: Draft) -> ReplyCase:
         source = story = owed = room = ""
@@ -160,13 +161,13 @@ class Generator:
                 between = "\n" * min(owed.count("\n"), 2) or owed[:1]
                 story, owed = story + between * bool(story) + piece.story, ""
         effects = tuple(effect for piece in pieces for effect in piece.effects)
-        codes = {code for piece in pieces for code in piece.codes}
+        expected = {code for piece in pieces for code in piece.codes}
         written = {"", *(effect.path[0] for effect in effects if isinstance(effect, Write))}
         if any(piece.suspect not in written for piece in pieces):
-            codes.add("possible-directive")
+            expected.add(codes.POSSIBLE_DIRECTIVE)
         reasoning = "\n\n".join(piece.thought for piece in pieces if piece.thought)
         source = source.replace("\n", draft.line_break)
-        return ReplyCase(source, self._scene.world, story, reasoning, effects, frozenset(codes))
+        return ReplyCase(source, self._scene.world, story, reasoning, effects, frozenset(expected))
 
 
 def _weighted(weights: dict[Maker, int]) -> list[Maker]:

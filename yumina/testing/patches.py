@@ -14,6 +14,7 @@ from yumina.state import effects
 from yumina.state.effects import Write
 from yumina.state.paths import Path
 from yumina.state.values import MISSING, is_number, to_literal
+from yumina.syntax import codes
 from yumina.syntax.literals import read_number
 from yumina.syntax.terminals import grammar_source
 from yumina.testing.dice import Stuck
@@ -151,7 +152,7 @@ def broken_patch(pen: Pen) -> Piece:
     else:
         texts.insert(pen.dice.below(len(texts) + 1), pen.dice.pick(_BROKEN))
         text = nodes.patch_source(texts)
-    return attrs.evolve(_piece(text, operations), codes=frozenset({"invalid-patch"}))
+    return attrs.evolve(_piece(text, operations), codes=frozenset({codes.INVALID_PATCH}))
 
 
 def calls(pen: Pen) -> Piece:

@@ -4,6 +4,7 @@ import json
 from collections.abc import Iterable
 from datetime import UTC, datetime
 
+from yumina.syntax import codes
 from yumina.syntax.diagnostics import Diagnostic
 
 NOW = datetime(2026, 3, 23, 14, 30, tzinfo=UTC)
@@ -18,7 +19,7 @@ def expect(promise: str, got: object, wanted: object = True) -> None:
 
 def check_diagnostics(diagnostics: Iterable[Diagnostic], source: str | None) -> None:
     for found in diagnostics:
-        expect(f"no extension fails, but: {found.message}", found.code != "extension-error")
+        expect(f"no extension fails, but: {found.message}", found.code != codes.EXTENSION_ERROR)
         is_plain = "__ANON" not in found.message or source is None or "__ANON" in source
         expect(f"a message speaks the author's language: {found.message}", is_plain)
         if source is not None and (span := found.span):

@@ -15,6 +15,7 @@ from yumina.reply.parse import Reply, lower_reply, parse_reply, parse_reply_tree
 from yumina.reply.stream import ReplyStream
 from yumina.state.effects import Effect, Write
 from yumina.state.state import State
+from yumina.syntax import codes
 from yumina.testing.generator import ReplyCase
 from yumina.testing.promises import check_diagnostics, expect
 from yumina.testing.state_invariants import check_apply
@@ -50,8 +51,8 @@ def check_reply(
         expect("the story", parsed.text, reply.story)
         expect("the reasoning", parsed.reasoning, reply.reasoning)
         expect("the effects", parsed.effects, reply.effects)
-        codes = {found.code for found in parsed.diagnostics if found.severity != "note"}
-        expect("the faults", codes, reply.codes)
+        faults = {found.code for found in parsed.diagnostics if found.severity != "note"}
+        expect("the faults", faults, reply.codes)
     _check_segments(parsed)
     slow = parse_reply(source, fast=False, **options)
     exact = _exact(parsed.effects)
@@ -115,8 +116,8 @@ def _check_stream(whole: Reply, chunks: Sequence[str], stream: ReplyStream) -> N
     effects: list[Effect] = []
     for event in [event for chunk in chunks for event in stream.feed(chunk)] + stream.close():
         if event.kind == "restart":
-            codes = [found.code for found in whole.diagnostics]
-            expect("only a stray closer restarts", "unopened-reasoning" in codes)
+            faults = [found.code for found in whole.diagnostics]
+            expect("only a stray closer restarts", codes.UNOPENED_REASONING in faults)
             texts, effects = {"text": [], "reasoning": []}, []
         elif event.kind == "effect":
             effects.append(event.effect)

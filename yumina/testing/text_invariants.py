@@ -16,6 +16,7 @@ from yumina.editor.symbols import Symbols
 from yumina.injection.library import InjectionLibrary
 from yumina.injection.parser import parse_condition
 from yumina.language.language import STANDARD, Language
+from yumina.syntax import codes
 from yumina.syntax.diagnostics import Diagnostic, YuminaError, has_errors
 from yumina.syntax.nodes import walk
 from yumina.template.compile import compile_template
@@ -104,7 +105,7 @@ def check_library(
     found: list[Diagnostic] = []
     injections = library.evaluate(_context(world, context), found.append)
     explained = injections_of(library.explain(_context(world, context), found.append))
-    if not any(fault.code == "regex-timeout" for fault in found):
+    if not any(fault.code == codes.REGEX_TIMEOUT for fault in found):
         expect("explain agrees with evaluate", explained, injections)
     check_diagnostics([*library.diagnostics, *found], text)
     return library

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 
 from yumina.state.refusals import Refusal
 from yumina.state.values import MISSING, Missing, Value, to_text
-from yumina.syntax import limits
+from yumina.syntax import codes, limits
 from yumina.syntax.messages import phrase
 from yumina.syntax.terminals import Terminals
 from yumina.template.operators import as_number
@@ -50,7 +50,7 @@ def fill_text(text: str, params: Params) -> str:
 def too_much_data() -> Refusal:
     limit = f"{limits.CHAIN_TEXT:,}"
     message = phrase("rules move more than {limit} characters at once", limit=limit)
-    return Refusal(message, "limit-exceeded")
+    return Refusal(message, codes.LIMIT_EXCEEDED)
 
 
 class _Filler:

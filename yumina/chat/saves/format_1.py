@@ -31,6 +31,7 @@ from yumina.state.refusals import Refusal
 from yumina.state.schema import Schema
 from yumina.state.state import State
 from yumina.state.values import FrozenDict, Value, is_number
+from yumina.syntax import codes
 from yumina.syntax.limits import LARGEST_NUMBER
 from yumina.syntax.messages import describe
 
@@ -88,7 +89,7 @@ def _applied(turn: Turn) -> tuple[dict[int, Effect], bool]:
 
 def _permitted(effects: dict[int, Effect], state: State) -> dict[int, Effect]:
     refusals = state.apply(map(_as_shallow, effects.values())).refusals
-    barred = {n for n, refusal in refusals.items() if refusal.code == "read-only"}
+    barred = {n for n, refusal in refusals.items() if refusal.code == codes.READ_ONLY}
     return dict(each for n, each in enumerate(effects.items()) if n not in barred)
 
 

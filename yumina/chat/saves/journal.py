@@ -17,6 +17,7 @@ from yumina.language.language import Language
 from yumina.state.state import State
 from yumina.state.state_file import fields_of, read_format
 from yumina.state.values import freeze
+from yumina.syntax import codes
 from yumina.syntax.messages import phrase
 from yumina.world.world import World
 
@@ -57,7 +58,7 @@ def read_records(
     if not checkpoints:
         advice = phrase("give every record whose `number` is at least the `needs` of the last")
         message = phrase("none of these records holds a state")
-        root.fault(None, message, "missing-field", help=advice)
+        root.fault(None, message, codes.MISSING_FIELD, help=advice)
     root.finish()
     settings = Settings.read(records[checkpoints[-1]], world, rules)
     if checkpoints[-1] < len(records) - 1:

@@ -8,6 +8,7 @@ from yumina.check.lints.logic import Claim, Facts, Group, Negation, Range, Test
 from yumina.check.lints.reads import variable_read
 from yumina.state.schema import Names
 from yumina.state.values import MISSING, Missing, Value, is_number, to_literal
+from yumina.syntax import codes
 from yumina.syntax.diagnostics import Diagnostic
 from yumina.syntax.messages import phrase
 from yumina.syntax.nodes import Node, walk
@@ -170,7 +171,7 @@ def _contradiction(node: nodes.Logic) -> Diagnostic:
         return logic.contradiction(node.span, logic.use_either("or"))
     message = phrase("this always holds, since one of its parts always does")
     advice = phrase("if all of them are needed, write `and`")
-    return Diagnostic("suspicious-condition", message, node.span, "warning", advice)
+    return Diagnostic(codes.SUSPICIOUS_CONDITION, message, node.span, "warning", advice)
 
 
 def _unreachable(span: Span, is_first: bool) -> Diagnostic:
@@ -178,4 +179,4 @@ def _unreachable(span: Span, is_first: bool) -> Diagnostic:
         return logic.never(phrase("a test around it rules it out"), span)
     message = phrase("this branch is never reached: the tests before it leave it no case")
     advice = phrase("only the first branch that holds is taken, so put the narrower test first")
-    return Diagnostic("suspicious-condition", message, span, "warning", advice)
+    return Diagnostic(codes.SUSPICIOUS_CONDITION, message, span, "warning", advice)

@@ -3,6 +3,7 @@
 from collections.abc import Container
 
 from yumina.files.fields import Fields
+from yumina.syntax import codes
 from yumina.syntax.diagnostics import Related
 from yumina.syntax.messages import excerpt, phrase
 
@@ -14,7 +15,7 @@ def check_is_sent(entry: Fields, switched: Container[str]) -> None:
     is_idle = entry.boolean("enabled", True) and not any(map(entry.get, _TRIGGERS))
     if is_idle and entry.string("id") not in switched:
         message = phrase("this entry is never sent: it has no `alwaysSend`, keyword or condition")
-        entry.fault(None, message, "suspicious-condition", "note")
+        entry.fault(None, message, codes.SUSPICIOUS_CONDITION, "note")
 
 
 def check_entry_ids(root: Fields) -> None:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from yumina.check.lints.reads import variable_read
 from yumina.state.declarations import Variable
 from yumina.state.schema import Names
+from yumina.syntax import codes
 from yumina.syntax.diagnostics import Diagnostic
 from yumina.syntax.messages import excerpt, phrase
 from yumina.syntax.nodes import Node
@@ -39,5 +40,9 @@ def shows_hidden(read: Node, variable: Variable) -> Diagnostic:
     )
     advice = phrase("a test of it, as in `if`, shows only the branch that is taken")
     return Diagnostic(
-        "hidden-variable", message, read.span, "warning" if variable.is_secret else "note", advice
+        codes.HIDDEN_VARIABLE,
+        message,
+        read.span,
+        "warning" if variable.is_secret else "note",
+        advice,
     )

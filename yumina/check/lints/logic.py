@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 from yumina.state.declarations import Variable
 from yumina.state.values import Value, is_number, to_literal, to_text
+from yumina.syntax import codes
 from yumina.syntax.diagnostics import Diagnostic
 from yumina.syntax.messages import excerpt, phrase
 from yumina.syntax.spans import Span
@@ -90,7 +91,7 @@ def outside_bounds(test: Test, name: str) -> str | None:
 
 def never(cause: str, span: Span | None, advice: str | None = None) -> Diagnostic:
     message = phrase("this cannot hold: {cause}", cause=cause)
-    return Diagnostic("suspicious-condition", message, span, "warning", advice)
+    return Diagnostic(codes.SUSPICIOUS_CONDITION, message, span, "warning", advice)
 
 
 def contradiction(span: Span | None, advice: str) -> Diagnostic:

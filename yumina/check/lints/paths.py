@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from yumina.state.schema import Names
+from yumina.syntax import codes
 from yumina.syntax.diagnostics import Diagnostic
 from yumina.syntax.messages import excerpt, phrase
 from yumina.syntax.spans import Span
@@ -67,8 +68,8 @@ class Paths:
         if key != "length" and (way := self._way_to(key, holder)):
             message = phrase("this path skips a level: `{key}` lies deeper", key=excerpt(key))
             advice = did_you_mean(excerpt(way))
-            return [Diagnostic("missing-path", message, span, "warning", advice, fix=way)]
+            return [Diagnostic(codes.MISSING_PATH, message, span, "warning", advice, fix=way)]
         near = next((each for each in holder if len(each) > 1 and one_typo_apart(each, key)), None)
         message = phrase("the default has no key `{key}`", key=excerpt(key))
-        note = Diagnostic("unknown-variable", message, span, "note", did_you_mean(near))
+        note = Diagnostic(codes.UNKNOWN_VARIABLE, message, span, "note", did_you_mean(near))
         return [note] if near else []

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from yumina.check.lints.reads import LINTS
+from yumina.syntax import codes
 from yumina.syntax.diagnostics import Diagnostic
 from yumina.syntax.messages import excerpt, phrase
 from yumina.syntax.nodes import walk
@@ -30,5 +31,5 @@ def quoted_macros(template: Template) -> Iterator[Diagnostic]:
                 advice = phrase("write `{name}` outside the quotes", name=excerpt(fix))
                 mend = fix if is_whole else None
                 yield Diagnostic(
-                    "suspicious-condition", message, node.span, "warning", advice, fix=mend
+                    codes.SUSPICIOUS_CONDITION, message, node.span, "warning", advice, fix=mend
                 )

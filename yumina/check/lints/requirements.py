@@ -8,6 +8,7 @@ from yumina.check.lints.samples import Samples, samples_like, samples_of, try_co
 from yumina.files.fields import Fields
 from yumina.injection.lint import unexpanded_macro
 from yumina.state.values import Value, is_number
+from yumina.syntax import codes
 from yumina.syntax.diagnostics import Diagnostic
 from yumina.syntax.literals import write_json
 from yumina.syntax.messages import describe, excerpt, phrase
@@ -68,7 +69,7 @@ class Requirements:
             near = near and near + path.removeprefix(root)
             message = phrase("there is no variable `{name}`", name=excerpt(path))
             advice, fix = did_you_mean(near), near and write_json(near)
-            fields.fault(key, message, "unknown-variable", "warning", help=advice, fix=fix)
+            fields.fault(key, message, codes.UNKNOWN_VARIABLE, "warning", help=advice, fix=fix)
 
     def _samples(self, path: str) -> Samples:
         variable, default = self._variables.get(path), value_at(self._paths.defaults, path)
@@ -93,7 +94,7 @@ class Requirements:
         except Unfit as unfit:
             advice = phrase("`{name}` holds {kind}", name=excerpt(path), kind=describe(default))
             key = "valueRef" if reference else "value"
-            fields.fault(key, unfit.message, "type-mismatch", "warning", help=advice)
+            fields.fault(key, unfit.message, codes.TYPE_MISMATCH, "warning", help=advice)
 
     def _check_conditions(self, owner: Fields) -> None:
         tests = tuple(map(self._test, owner.objects("conditions")))
@@ -119,7 +120,7 @@ class Requirements:
             is_variable = tag["inside"].strip() in self._variables
             advice = phrase("to compare two variables, use `valueRef`") if is_variable else None
             fields.fault(
-                "value", unexpanded_macro(), "suspicious-condition", "warning", help=advice
+                "value", unexpanded_macro(), codes.SUSPICIOUS_CONDITION, "warning", help=advice
             )
         value = BOOLEANS.get(value, value) if isinstance(value, str) else value
         test = logic.comparison(path, symbol, value, logic.range_of(self._variables.get(path)))

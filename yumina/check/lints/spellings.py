@@ -9,6 +9,7 @@ import attrs
 
 from yumina.check.lints.reads import LINTS, live_text
 from yumina.state.schema import Schema
+from yumina.syntax import codes
 from yumina.syntax.diagnostics import Diagnostic, in_source_order
 from yumina.syntax.messages import excerpt, phrase
 from yumina.syntax.nodes import Node, walk
@@ -48,7 +49,7 @@ def with_spellings(
 def _respelt(message: str, span: Span, fix: str, is_certain: object) -> Diagnostic:
     advice = phrase("here it is written `{tag}`", tag=excerpt(fix))
     return Diagnostic(
-        "foreign-syntax", message, span, "warning", advice, None, fix, bool(is_certain)
+        codes.FOREIGN_SYNTAX, message, span, "warning", advice, None, fix, bool(is_certain)
     )
 
 
@@ -99,7 +100,7 @@ class _Spellings:
                 block=block,
                 value=spell_tag("EXPR", "…"),
             )
-            yield Diagnostic("foreign-syntax", message, Span(*found.span()), "warning", advice)
+            yield Diagnostic(codes.FOREIGN_SYNTAX, message, Span(*found.span()), "warning", advice)
 
     def _tag(self, found: re.Match[str], inside: str, is_certain: object) -> Diagnostic:
         message = phrase("`{tag}` is not a tag here, so nothing replaces it", tag=excerpt(found[0]))

@@ -11,6 +11,7 @@ from yumina.reply.names import Head
 from yumina.reply.parse import find_vocabulary
 from yumina.state.audio import nearest_track
 from yumina.state.schema import Schema
+from yumina.syntax import codes
 from yumina.syntax.diagnostics import Diagnostic
 from yumina.syntax.messages import excerpt, phrase
 from yumina.syntax.spans import Span
@@ -64,7 +65,7 @@ def _unknown_variable(name: str, start: int, paths: Paths) -> Iterator[Diagnosti
         )
         meant, span = paths.meant_by(name), Span(start, start + len(name))
         advice = did_you_mean(meant) or phrase("add it to the world's `variables`")
-        yield Diagnostic("unknown-variable", message, span, "warning", advice, fix=meant)
+        yield Diagnostic(codes.UNKNOWN_VARIABLE, message, span, "warning", advice, fix=meant)
 
 
 def _unknown_track(found: re.Match[str], schema: Schema) -> Iterator[Diagnostic]:
@@ -72,4 +73,6 @@ def _unknown_track(found: re.Match[str], schema: Schema) -> Iterator[Diagnostic]
     if tracks and name not in tracks and not LINTS.ANY_NAME.fullmatch(name):
         message = phrase("the world has no track `{track}`", track=excerpt(name))
         near, span = nearest_track(name, tracks), Span(*found.span("track"))
-        yield Diagnostic("unknown-track", message, span, "warning", did_you_mean(near), fix=near)
+        yield Diagnostic(
+            codes.UNKNOWN_TRACK, message, span, "warning", did_you_mean(near), fix=near
+        )

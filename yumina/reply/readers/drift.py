@@ -11,7 +11,6 @@ import attrs
 from yumina.reply.builders import members_of
 from yumina.reply.cursor import Cursor
 from yumina.reply.faults import Malformed, ambiguous_sign
-from yumina.reply.lower import NONSTANDARD
 from yumina.reply.names import Vocabulary
 from yumina.reply.nodes import (
     Acting,
@@ -27,6 +26,7 @@ from yumina.reply.readers.clauses import ClauseReader
 from yumina.reply.readers.patch_array import PatchReader
 from yumina.reply.readers.shape import Site
 from yumina.reply.shapes import Found, Shape
+from yumina.syntax import codes
 from yumina.syntax.diagnostics import Diagnostic
 from yumina.syntax.messages import phrase
 from yumina.syntax.nodes import walk
@@ -132,7 +132,11 @@ def _read_wrapper(site: Site) -> Found | None:
     if site.cursor.is_quoted(site.start, end, or_is_code=True):
         return None
     message = phrase("this tag is not needed, and was dropped")
-    return Found(end, (), [Diagnostic(NONSTANDARD, message, Span(site.start, end), "note", fix="")])
+    return Found(
+        end,
+        (),
+        [Diagnostic(codes.NONSTANDARD_DIRECTIVE, message, Span(site.start, end), "note", fix="")],
+    )
 
 
 _GRAMMAR = grammar_source("shapes")

@@ -15,13 +15,12 @@ from yumina.reply.readers.patch_operation import BadOperation, call_to_node, to_
 from yumina.snippets.faults import explain
 from yumina.snippets.literals import to_literal_node
 from yumina.state.values import MISSING, is_number
+from yumina.syntax import codes
 from yumina.syntax.diagnostics import Diagnostic, Severity
 from yumina.syntax.grammar import SyntaxFault
 from yumina.syntax.messages import phrase
 from yumina.syntax.spans import Span
 from yumina.syntax.terminals import COMMON
-
-_CODE = "invalid-patch"
 
 FindBoundary = Callable[[int], tuple[int, Mark | None]]
 """From a position: where the patch must end at the latest, and the closer if one is there."""
@@ -52,7 +51,7 @@ class PatchReader:
     def report(
         self, message: str, span: Span, severity: Severity = "error", help: str | None = None
     ) -> None:
-        self.faults.append(Diagnostic(_CODE, message, span, severity, help))
+        self.faults.append(Diagnostic(codes.INVALID_PATCH, message, span, severity, help))
 
     def add(self, fields: Literal) -> None:
         try:
@@ -69,7 +68,7 @@ class PatchReader:
             ):
                 signed = signed or node.value.span
         if signed:
-            self.faults.append(ambiguous_sign(signed, _CODE))
+            self.faults.append(ambiguous_sign(signed, codes.INVALID_PATCH))
         else:
             self.operations.append(node)
 
@@ -104,7 +103,7 @@ class PatchReader:
             (callee, *given), end = cursor.read(PATCH, "call", start, limit)
         except SyntaxFault as fault:
             self._failed_until = max(self._failed_until, fault.position + 1)
-            self.faults.append(explain(fault, PATCH, _CODE))
+            self.faults.append(explain(fault, PATCH, codes.INVALID_PATCH))
             return self.next_match(PATCHES.BROKEN_CALL_END, start + 1)
         arguments, span = [to_literal_node(each, OPERANDS) for each in given], Span(start, end)
         try:
@@ -124,7 +123,7 @@ class PatchReader:
             values, end = self._cursor.read_snippet(statement.snippet, name.end(), limit)
         except SyntaxFault as fault:
             self._failed_until = max(self._failed_until, fault.position + 1)
-            self.faults.append(explain(fault, statement.snippet.grammar, _CODE))
+            self.faults.append(explain(fault, statement.snippet.grammar, codes.INVALID_PATCH))
             return self.next_match(PATCHES.BROKEN_CALL_END, start + 1)
         arguments = tuple(vocabulary.as_node(value, self._target) for value in values)
         self.operations.append(
@@ -185,7 +184,7 @@ class PatchReader:
         end = self._resume(start)
         span = self._trimmed(start, end)
         if fault.too_deep or (fault.position < span.end and not fault.at_end):
-            self.faults.append(explain(fault, PATCH, _CODE))
+            self.faults.append(explain(fault, PATCH, codes.INVALID_PATCH))
         else:
             self.report(phrase("this operation is cut off, so it was not applied"), span)
         return end

@@ -5,6 +5,7 @@ from typing import NamedTuple
 from yumina.reply.cursor import Cursor, Piece
 from yumina.reply.grammars import MARKS
 from yumina.reply.readers.marks import Mark, marks_from
+from yumina.syntax import codes
 from yumina.syntax.diagnostics import Diagnostic
 from yumina.syntax.messages import phrase
 from yumina.syntax.partial import Incomplete
@@ -43,7 +44,9 @@ def read_block(cursor: Cursor, start: int, inside: int, name: str) -> Block:
         message = phrase("this block is never closed, so the rest of the reply is hidden")
         closer = f"</{name or 'think'}>" if role or not name else name
         advice = phrase("end it with `{closer}`", closer=closer)
-        faults = [Diagnostic("unclosed-reasoning", message, Span(start, inside), "warning", advice)]
+        faults = [
+            Diagnostic(codes.UNCLOSED_REASONING, message, Span(start, inside), "warning", advice)
+        ]
     piece = Piece(start, end, "echo" if role == "echo" else "reasoning", None, faults)
     return Block(piece, cursor.source[inside:stop], is_closed, is_nested)
 
@@ -53,7 +56,9 @@ def stray_closer(closer: Mark, hides_from: int | None = None) -> Piece:
         message = phrase("this closes a block that was never opened")
     else:
         message = phrase("this closes a block that was never opened; what precedes it is hidden")
-    faults = [Diagnostic("unopened-reasoning", message, Span(closer.start, closer.end), "warning")]
+    faults = [
+        Diagnostic(codes.UNOPENED_REASONING, message, Span(closer.start, closer.end), "warning")
+    ]
     if hides_from is None:
         return Piece(closer.start, closer.end, "invalid", None, faults)
     return Piece(hides_from, closer.end, "reasoning", None, faults)

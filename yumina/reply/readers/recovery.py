@@ -7,6 +7,7 @@ import attrs
 from yumina.reply.cursor import Cursor, Piece
 from yumina.reply.faults import Malformed
 from yumina.reply.grammars import BRACKETS, TEXTS
+from yumina.syntax import codes
 from yumina.syntax.diagnostics import Diagnostic, Related
 from yumina.syntax.grammar import Grammar
 from yumina.syntax.messages import phrase
@@ -43,13 +44,13 @@ def recover(
         return Piece(start, end, "invalid", None, [cause])
     if end == len(cursor.source) and _is_cut_off(cursor, reread):
         message = phrase("the reply ends inside this directive, so it was not applied")
-        cut_off = Diagnostic("unclosed-directive", message, Span(start, end))
+        cut_off = Diagnostic(codes.UNCLOSED_DIRECTIVE, message, Span(start, end))
         return Piece(start, end, "invalid", None, [cut_off])
     cause = fault.explain(grammar)
     message = phrase("this directive is never closed, so it stays in the story")
     advice = phrase("end it with `{closer}`", closer=cursor.vocabulary.syntax.right)
-    unclosed = Diagnostic("unclosed-directive", message, Span(start, start + 1), help=advice)
-    if cause.code != "limit-exceeded" and cause.span:
+    unclosed = Diagnostic(codes.UNCLOSED_DIRECTIVE, message, Span(start, start + 1), help=advice)
+    if cause.code != codes.LIMIT_EXCEEDED and cause.span:
         cause = attrs.evolve(unclosed, related=(Related(cause.span, cause.message),))
     return Piece(start, start + 1, "story", None, [cause])
 

@@ -10,7 +10,7 @@ from yumina.rules.reading.declared import Declared
 from yumina.state import effects
 from yumina.state.state import State
 from yumina.state.values import MISSING, FrozenDict, freeze
-from yumina.syntax import limits
+from yumina.syntax import codes, limits
 from yumina.syntax.messages import excerpt, phrase
 from yumina.syntax.suggestions import did_you_mean, nearest
 from yumina.world import targets
@@ -41,7 +41,7 @@ def _read_dice(fields: Fields, declared: Declared) -> Draw:
         message = phrase(
             "dice go up to {count}d{sides}", count=limits.DICE_COUNT, sides=limits.DICE_SIDES
         )
-        fields.fault(None, message, "limit-exceeded")
+        fields.fault(None, message, codes.LIMIT_EXCEEDED)
     return dice
 
 
@@ -83,7 +83,7 @@ def _read_write(key: str, fields: Fields, declared: Declared) -> Action:
     action = Assign(declared.write_path(fields, key), operation, operand)
     if (variable := declared.names.by_id.get(action.path[0])) and variable.formula.strip():
         message = phrase("`{name}` has a formula, which will undo this", name=excerpt(variable.id))
-        fields.fault(key, message, "read-only", "warning")
+        fields.fault(key, message, codes.READ_ONLY, "warning")
     if is_constant and not has_token(operand.value):
         _try_write(fields, action, declared)
     return action

@@ -7,6 +7,7 @@ from yumina.files.fields import Fields
 from yumina.state.paths import Path
 from yumina.state.schema import Schema
 from yumina.state.values import FrozenDict
+from yumina.syntax import codes
 from yumina.syntax.diagnostics import Diagnostic, has_errors
 from yumina.syntax.messages import excerpt, phrase
 from yumina.syntax.spans import Span
@@ -94,7 +95,7 @@ class Declared:
             "worldbook": phrase("there is no worldbook `{name}`", name=name),
             "track": phrase("the world has no track `{track}`", track=name),
         }[kind]
-        code = f"unknown-{kind}" if kind in ("variable", "track") else "unknown-id"
+        code = f"unknown-{kind}" if kind in ("variable", "track") else codes.UNKNOWN_ID
         span = Span(start, start + len(id))
         fault = Diagnostic(code, message, span, "warning", did_you_mean(near), fix=near)
         if isinstance(fields.get(key), str):

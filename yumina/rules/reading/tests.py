@@ -10,6 +10,7 @@ from yumina.rules.conditions import FAULTY, ON_STATE, ORDERINGS, Test, Tests, st
 from yumina.rules.reading.declared import Declared, refuse_slips, unless_faulty
 from yumina.state.refusals import holds_other
 from yumina.state.values import MISSING, Value, freeze, is_number
+from yumina.syntax import codes
 from yumina.syntax.messages import describe, excerpt, phrase
 from yumina.template.evaluator import value_at
 
@@ -54,7 +55,7 @@ def _read_test(items: Fields, index: int, declared: Declared) -> Test:
         return test
     if cause := _why_never(held, operator, test.constant, path):
         message = phrase("this cannot hold: {cause}", cause=cause)
-        fields.fault("value", message, "suspicious-condition", "warning")
+        fields.fault("value", message, codes.SUSPICIOUS_CONDITION, "warning")
     return test
 
 

@@ -14,6 +14,7 @@ from yumina.rules.reading.declared import Declared, refuse_slips, unless_faulty
 from yumina.rules.reading.rules import read_worldbook_id
 from yumina.rules.reading.tests import KEYWORD_KEYS, read_conditions, read_keywords
 from yumina.state.state import State
+from yumina.syntax import codes
 from yumina.syntax.diagnostics import Diagnostic, YuminaError
 from yumina.syntax.messages import excerpt, phrase
 from yumina.syntax.nodes import Node
@@ -111,7 +112,7 @@ def read_formulas(root: Fields, declared: Declared) -> Formulas:
                 continue
             name, span = excerpt(circular), formula.inputs[circular]
             message = phrase("this formula needs its own result, through `{name}`", name=name)
-            fields.faults_inside("formula", [Diagnostic("formula-cycle", message, span)])
+            fields.faults_inside("formula", [Diagnostic(codes.FORMULA_CYCLE, message, span)])
     return Formulas(in_order)
 
 
@@ -120,4 +121,4 @@ def _warn_of_text(tree: Node, declared: Declared) -> Iterator[Diagnostic]:
         value = evaluate(tree, Scope(State(declared.defaults), lambda fault: None))
         if value and is_text(value):
             message = phrase("a formula gives a number, and this one gives text")
-            yield Diagnostic("invalid-formula", message, Span(0, 0))
+            yield Diagnostic(codes.INVALID_FORMULA, message, Span(0, 0))

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 
 import attrs
 
+from yumina.syntax import codes
 from yumina.syntax.diagnostics import Diagnostic, extension_failed
 from yumina.syntax.messages import excerpt, phrase
 from yumina.syntax.nodes import Node, walk
@@ -67,14 +68,14 @@ class CheckDialect(Pass):
         macro = self.table.macro_in_any_case(name)
         if macro is not None and macro.reads_messages:
             message = phrase("an injection cannot use `{name}`", name=name)
-            return self._break(node, Diagnostic("unsupported-tag", message, span))
+            return self._break(node, Diagnostic(codes.UNSUPPORTED_TAG, message, span))
         if number is None or (self.groups is not None and number <= self.groups):
             return node
         if self.groups is None:
             message = phrase("`{name}` needs a regex condition", name=name)
         else:
             message = phrase("the regex has no group {number}", number=number)
-        return self._break(node, Diagnostic("invalid-capture", message, span))
+        return self._break(node, Diagnostic(codes.INVALID_CAPTURE, message, span))
 
     def visit_FunctionName(self, node: FunctionName) -> Node:
         return self.visit_Call(node, given=1)
@@ -85,7 +86,9 @@ class CheckDialect(Pass):
         if function is None:
             near = nearest(node.name, self.table.functions)
             message = phrase("there is no function `{name}`", name=excerpt(node.name))
-            fault = Diagnostic("invalid-template", message, span, help=did_you_mean(near), fix=near)
+            fault = Diagnostic(
+                codes.INVALID_TEMPLATE, message, span, help=did_you_mean(near), fix=near
+            )
             return self._break(node, fault)
         if given + len(node.arguments) not in function.arity:
             return self._break(node, _wrong_count(node.name, function.arity, node.span))
@@ -114,7 +117,7 @@ class CheckDialect(Pass):
         elif name.endswith("var"):
             advice = phrase("only a reply's directives and the host change variables")
         message = phrase("there is no macro `{name}`", name=excerpt(node.name))
-        return Diagnostic("unknown-macro", message, span, help=advice, fix=near)
+        return Diagnostic(codes.UNKNOWN_MACRO, message, span, help=advice, fix=near)
 
     def visit_Logic(self, node: Logic) -> Node:
         for operand in node.operands:
@@ -128,7 +131,7 @@ class CheckDialect(Pass):
                 )
                 advice = phrase('write `mood == "a" or mood == "b"`, or `mood in ["a", "b"]`')
                 self.found.append(
-                    Diagnostic("suspicious-condition", message, operand.span, "warning", advice)
+                    Diagnostic(codes.SUSPICIOUS_CONDITION, message, operand.span, "warning", advice)
                 )
         return node
 
@@ -151,7 +154,7 @@ class CheckDialect(Pass):
             text = self.source[stray.start : stray.end]
             span = Span(stray.end - len(text.lstrip()), stray.start + len(text.rstrip()))
             message = phrase("only white space and comments may stand before the first `case`")
-            self.found.append(Diagnostic("invalid-template", message, span))
+            self.found.append(Diagnostic(codes.INVALID_TEMPLATE, message, span))
             break
         if node.subject is None or not self._holds_fault(node.subject):
             return node
@@ -179,7 +182,7 @@ def _wrong_count(name: str, arity: range, span: Span) -> Diagnostic:
         message = phrase(
             "`{name}` takes {least} to {most} arguments", name=name, least=arity[0], most=arity[-1]
         )
-    return Diagnostic("invalid-template", message, span)
+    return Diagnostic(codes.INVALID_TEMPLATE, message, span)
 
 
 def _check_arguments(node: MacroCall, macro: Macro) -> Diagnostic | None:
@@ -190,7 +193,7 @@ def _check_arguments(node: MacroCall, macro: Macro) -> Diagnostic | None:
     try:
         macro.check(*(argument.to_source() for argument in node.arguments))
     except Unfit as unfit:
-        code = "invalid-template" if unfit.code == "evaluation-error" else unfit.code
+        code = codes.INVALID_TEMPLATE if unfit.code == codes.EVALUATION_ERROR else unfit.code
         return Diagnostic(
             code, unfit.message, span if span.end > span.start else node.span, help=unfit.help
         )

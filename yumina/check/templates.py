@@ -9,6 +9,7 @@ import attrs
 from yumina.check.lints.paths import Keys, Paths, keys_of
 from yumina.check.lints.reads import variable_read
 from yumina.check.lints.samples import CONTAINERS, Samples, samples_of, try_comparison, try_on
+from yumina.state.paths import parse_path
 from yumina.state.schema import Schema
 from yumina.syntax import codes
 from yumina.syntax.diagnostics import Diagnostic
@@ -149,7 +150,7 @@ class WorldCheck:
         return attrs.evolve(found, fix=near, fix_is_certain=is_certain) if is_usable else found
 
     def _is_path(self, text: str) -> bool:
-        parts = [text] if text in self._names.by_id else text.split(".")
+        parts = parse_path(text, self._names.by_id.get)
         return all(map(GRAMMAR.terminal("NAME").fullmatch, parts))
 
 

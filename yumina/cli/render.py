@@ -17,6 +17,7 @@ from yumina.cli.excerpts import show_diagnostics
 from yumina.cli.options import Session, command, json_option, name_of, world_option
 from yumina.cli.terminal import safe
 from yumina.files.text import faults_in
+from yumina.state.paths import parse_path
 from yumina.syntax.diagnostics import YuminaError
 
 dialect_option = click.option(
@@ -99,7 +100,7 @@ def _state_with(world: yumina.World | None, assignments: Iterable[tuple[str, str
 
     state = world.initial_state() if world else yumina.State()
     for name, text in assignments:
-        path = (name,) if name in state.variables else tuple(name.split("."))
+        path = parse_path(name, state.variables.__contains__)
         try:
             value = decode_json(text)
             effect = yumina.Set(path, value, written=None if isinstance(value, str) else text)

@@ -14,6 +14,7 @@ from yumina.editor.template_symbols import KEYWORDS
 from yumina.editor.tokens import expression_tokens
 from yumina.editor.words import Completion, complete_keywords, complete_path
 from yumina.language.language import Language
+from yumina.state.paths import parse_path
 from yumina.state.schema import Schema
 from yumina.syntax.spans import Span
 from yumina.syntax.terminals import Terminals
@@ -61,7 +62,7 @@ class Completer:
             tokens = expression_tokens(self._table, before, tag.inside, len(before))
             starts = (token.start for token in tokens if token.type == "NAME")
             stem = before[: max([len(stem), *starts])]  # in `5-gold`, the name is `gold`
-        *parents, word = before[len(stem) :].split(TEMPLATES.spell("DOT"))
+        *parents, word = parse_path(before[len(stem) :])
         found = list(self._in_tag(stem, parents, tag, region)) if region.has_tags else []
         if not found and region.has_directives:
             found = list(complete_in_bracket(stem, parents, self._schema, self._language))

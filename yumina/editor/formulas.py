@@ -6,11 +6,11 @@ from itertools import zip_longest
 from yumina.editor.tokens import formula_tokens
 from yumina.editor.words import Completion, Kind, Symbol, complete_path, variable_symbol
 from yumina.formulas.parser import GRAMMAR
+from yumina.state.paths import parse_path
 from yumina.state.schema import Schema
 from yumina.syntax.grammar import Token
 from yumina.syntax.messages import phrase
 from yumina.syntax.spans import Span
-from yumina.world.parameters import PATTERNS
 
 FUNCTIONS = {
     "min": phrase("The smallest of some numbers."),
@@ -26,7 +26,6 @@ FUNCTIONS = {
 }
 _KINDS: dict[str, Kind | None] = {"DECIMAL": "number", "QUOTED": "string"}
 _KINDS |= dict.fromkeys(("OPEN_GROUP", "CLOSE_GROUP", "COMMA"))
-_DOT = PATTERNS.spell("PATH_SEPARATOR")
 
 
 def formula_symbols(source: str, schema: Schema) -> Iterator[Symbol]:
@@ -44,7 +43,7 @@ def formula_symbols(source: str, schema: Schema) -> Iterator[Symbol]:
 def _of_name(token: Token, schema: Schema) -> Iterator[Symbol]:
     path = token.text[1:-1].strip() if token.type == "BRACED" else token.text
     start = token.start + token.text.index(path)
-    root = path if schema.names.resolve(path) else path.partition(_DOT)[0]
+    root = parse_path(path, schema.names.resolve)[0]
     yield variable_symbol(schema, schema.names.resolve(root), Span(start, start + len(root)))
     if root != path:
         yield Symbol(Span(start + len(root), start + len(path)), "property")
@@ -61,7 +60,7 @@ def complete_in_formula(before: str, schema: Schema) -> tuple[int, list[Completi
     is_braced = bool(brace) and "}" not in braced
     *_, last = None, *formula_tokens(before + "x")  # so that a name is there after `a.` or `+`
     typed = braced if is_braced else last.text[:-1] if last and last.type == "NAME" else ""
-    *parents, word = typed.lstrip().split(_DOT)
+    *parents, word = parse_path(typed.lstrip())
     found = list(complete_path(schema, parents))
     if not (parents or is_braced):
         found = [each._replace(text=spell_name(each.text)) for each in found]

@@ -14,6 +14,7 @@ from yumina.editor.words import (
     variable_symbol,
 )
 from yumina.files.json_tree import JsonNode
+from yumina.state.paths import parse_path
 from yumina.state.schema import Schema
 from yumina.syntax.messages import excerpt
 from yumina.syntax.spans import Span
@@ -74,7 +75,7 @@ def _symbols(
 ) -> Iterator[Symbol]:
     if holds in ("variable", "path", "target"):
         resolve = schema.names.resolve if holds == "target" else schema.readable.by_id.get
-        root = text if resolve(text) or holds == "variable" else text.partition(_DOT)[0]
+        root = text if holds == "variable" else parse_path(text, resolve)[0]
         if resolve(root):
             id = schema.names.resolve(root) if holds == "target" else root
             yield variable_symbol(schema, id, Span(start, start + len(root)))
@@ -91,7 +92,7 @@ def _symbols(
 def complete_id(region: Region, before: str, schema: Schema) -> tuple[int, list[Completion]]:
     """How much of the text before the cursor is replaced, and by what."""
     holds, start = _split(region, before)
-    *parents, word = before.split(_DOT) if holds in ("path", "target") else [before[start:]]
+    *parents, word = parse_path(before) if holds in ("path", "target") else [before[start:]]
     found: list[Completion] = []
     if region.node is None or region.node.key == "id":
         return 0, found

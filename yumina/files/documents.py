@@ -5,10 +5,11 @@ import math
 import re
 from collections.abc import Iterator
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any
 
 import attrs
 
+from yumina.files.json_tree import LEXEME, JsonNode, tree_of_valid
 from yumina.files.string_map import StringMap
 from yumina.files.text import file_too_large
 from yumina.syntax import codes, limits
@@ -19,18 +20,8 @@ from yumina.syntax.terminals import token_span
 
 JsonPath = tuple[str | int, ...]
 
-_BETWEEN_VALUES = re.compile(r"[ \t\r\n,:]*")
 _SPACE = re.compile(r"[ \t\r\n\ufeff]*")
-_LEXEME = re.compile(
-    r'"(?>(?:[^"\\]+|\\.)*)"?|NaN|-?Infinity|-?[0-9]+(?:\.[0-9]+)?(?:[eE][-+]?[0-9]+)?|[\[\]{}]',
-    re.DOTALL,
-)
-_skip_value = json.JSONDecoder().raw_decode
-
-
-class Member(NamedTuple):
-    key: Span
-    value: Span
+_NUMBER = re.compile(r"NaN|-?Infinity|-?[0-9]+(?:\.[0-9]+)?(?:[eE][-+]?[0-9]+)?")
 
 
 class JsonDocument:
@@ -48,9 +39,9 @@ class JsonDocument:
             raise YuminaError([file_too_large(size)])
         self.source = source
         self._end = len(source) if end is None else end
-        self._start = _end_of(_SPACE, source, start, self._end)
+        space = _SPACE.match(source, start, self._end)
+        self._start = space.end() if space else start
         self._nesting = nesting
-        self._members: dict[JsonPath, dict[str | int, Member]] = {}
         self._strings: dict[JsonPath, StringMap] = {}
         self._repeats: dict[int, tuple[dict[str, Any], list[str]]] = {}
         self.data = self._decode()
@@ -101,15 +92,16 @@ class JsonDocument:
     def _find_excess(self) -> Diagnostic:
         """The first bracket past the nesting limit, or the first number that cannot be held."""
         depth = 0
-        for lexeme in _LEXEME.finditer(self.source, self._start, self._end):
+        for lexeme in LEXEME.finditer(self.source, self._start, self._end):
             text, span = lexeme[0], Span(*lexeme.span())
             depth += (text in "[{") - (text in "]}")
             if depth > self._nesting:
                 return too_deep(span)
-            if text[0] in "-0123456789NI" and not math.isfinite(float(text)):
+            if (number := _NUMBER.match(text)) and not math.isfinite(float(number[0])):
                 message = phrase(
-                    "`{found}` is not a number that JSON can hold", found=excerpt(text)
+                    "`{found}` is not a number that JSON can hold", found=excerpt(number[0])
                 )
+                span = Span(span.start, span.start + number.end())
                 return Diagnostic(codes.INVALID_JSON, message, span)
         return too_deep(Span(self._start, self._start + 1))
 
@@ -126,33 +118,23 @@ class JsonDocument:
                     yield Diagnostic(codes.DUPLICATE_KEY, message, span, "warning", pointer=at)
                 seen.add(key)
 
+    @cached_property
+    def _tree(self) -> JsonNode:
+        return tree_of_valid(self.source, Span(self._start, self._end))
+
+    def node(self, path: JsonPath) -> JsonNode:
+        node = self._tree
+        for key in path:
+            node = node.children[key] if isinstance(key, int) else node.get(key)
+        return node
+
     def span(self, path: JsonPath) -> Span:
         """Where a value is. For a container this is only its opening bracket."""
-        whole = self.members(path[:-1])[path[-1]].value if path else Span(self._start, self._end)
-        if self.source[whole.start] in "[{":
-            return Span(whole.start, whole.start + 1)
-        return whole
+        node = self.node(path)
+        return Span(node.start, node.start + 1) if node.form in ("object", "array") else node.span
 
     def key_span(self, path: JsonPath) -> Span:
-        return self.members(path[:-1])[path[-1]].key
-
-    def members(self, path: JsonPath) -> dict[str | int, Member]:
-        """The places of a container's members, found by letting the decoder skip each one."""
-        if path not in self._members:
-            source, position = self.source, self.span(path).start
-            is_object = source[position] == "{"
-            found: dict[str | int, Member] = {}
-            position += 1
-            while source[position := _end_of(_BETWEEN_VALUES, source, position)] not in "]}":
-                key: str | int = len(found)
-                key_start = key_end = position
-                if is_object:
-                    key, key_end = _skip_value(source, position)
-                    position = _end_of(_BETWEEN_VALUES, source, key_end)
-                start, position = position, _skip_value(source, position)[1]
-                found[key] = Member(Span(key_start, key_end), Span(start, position))
-            self._members[path] = found
-        return self._members[path]
+        return self.node(path).key_span or self.span(path)
 
     def inside_string(self, path: JsonPath) -> "StringMap":
         if path not in self._strings:
@@ -188,11 +170,6 @@ def trailing_comma(span: Span) -> Diagnostic:
 
 def pointer(path: JsonPath) -> str:
     return "".join("/" + str(key).replace("~", "~0").replace("/", "~1") for key in path)
-
-
-def _end_of(pattern: re.Pattern[str], source: str, position: int, end: int | None = None) -> int:
-    found = pattern.match(source, position, len(source) if end is None else end)
-    return found.end() if found else position
 
 
 def _finite(text: str) -> float:

@@ -8,15 +8,16 @@ from typing import Literal
 
 from yumina.syntax.spans import Span
 
-_LEXEME = re.compile(
+LEXEME = re.compile(
     r"""(?P<string>"(?P<valid>(?:[^"\\\r\n]++|\\u[0-9a-fA-F]{4}|\\["\\/bfnrt])*+)
     (?:[^"\\\r\n]++|\\[^\r\n]?)*+"?)(?P<colon>\s*+:)?
     | [{}\[\],] | [^\s\ufeff"{}\[\],:]++""",
     re.VERBOSE,
 )
 
-Form = Literal["object", "array", "string", "word", "absent"]
-_FORMS: dict[str, Form] = {"{": "object", "[": "array", '"': "string"}
+JsonKind = Literal["object", "array", "string", "word", "absent"]
+_KINDS: dict[str, JsonKind] = {"{": "object", "[": "array", '"': "string"}
+_decode_at = json.JSONDecoder().raw_decode
 
 
 class JsonNode:
@@ -26,19 +27,39 @@ class JsonNode:
     after its key's colon, or if that is missing too, at the key's end.
     """
 
-    __slots__ = ("_by_key", "children", "end", "form", "key", "key_span", "parent", "start", "text")
+    __slots__ = (
+        "_by_key",
+        "_children",
+        "_unread",
+        "end",
+        "form",
+        "key",
+        "key_span",
+        "parent",
+        "start",
+        "text",
+    )
 
     def __init__(
         self, parent: "JsonNode | None", at: int, key: str = "", key_span: Span | None = None
     ) -> None:
         self.parent, self.key, self.key_span = parent, key, key_span
-        self.form: Form = "absent"
+        self.form: JsonKind = "absent"
         self.start = self.end = at
         self.text = ""
-        self.children: list[JsonNode] = []
+        self._children: list[JsonNode] = []
+        self._unread: str | None = None
+        """The source, while the members of this container are yet to be found in it."""
         self._by_key: dict[str, JsonNode] | None = None
         if parent is not None:
-            parent.children.append(self)
+            parent._children.append(self)
+
+    @property
+    def children(self) -> list["JsonNode"]:
+        if self._unread is not None:
+            source, self._unread = self._unread, None
+            _read(source, Span(self.start + 1, self.end), self, None, is_valid=True)
+        return self._children
 
     @property
     def span(self) -> Span:
@@ -70,13 +91,28 @@ _NOTHING = JsonNode(None, 0)
 
 @lru_cache(maxsize=2)  # an editor asks several things about each version of a text
 def read_tree(source: str) -> JsonNode:
-    """A string ends with its line at the latest, and a container with the file."""
+    """The tree of any text. An open string ends with its line, and a container with the text."""
     root = JsonNode(None, 0)
-    inside: JsonNode | None = None
-    awaited: JsonNode | None = root
-    for found in _LEXEME.finditer(source):
+    _read(source, Span(0, len(source)), None, root, is_valid=False)
+    return root
+
+
+def tree_of_valid(source: str, span: Span) -> JsonNode:
+    """The same tree for text that is known to be JSON. Only the visited parts are read."""
+    root = JsonNode(None, span.start)
+    _read(source, span, None, root, is_valid=True)
+    return root
+
+
+def _read(
+    source: str, span: Span, inside: JsonNode | None, awaited: JsonNode | None, is_valid: bool
+) -> None:
+    """Add nodes to the container `inside`. The next value belongs to the key `awaited`, if any."""
+    position = span.start
+    while found := LEXEME.search(source, position, span.end):
         lexeme, valid, start = found[0], found["valid"], found.start()
-        end, text = found.end(), lexeme
+        position = end = found.end()
+        text = lexeme
         if valid is not None:
             end = found.end("string")
             text = json.loads(f'"{valid}"', strict=False) if "\\" in valid else valid
@@ -90,13 +126,15 @@ def read_tree(source: str) -> JsonNode:
             and lexeme not in "{["
             and (found["colon"] or awaited is None)
         ):
-            member = JsonNode(inside, found.end(), text, Span(start, end))
+            member = JsonNode(inside, position, text, Span(start, end))
             awaited = member if found["colon"] else None
         else:
             node, awaited = awaited or JsonNode(inside, start), None
-            node.form, node.start, node.end = _FORMS.get(lexeme[0], "word"), start, end
-            if lexeme in "{[":
-                node.end, inside = len(source), node
-            else:
+            node.form, node.start, node.end = _KINDS.get(lexeme[0], "word"), start, end
+            if lexeme not in "{[":
                 node.text = text
-    return root
+            elif is_valid:  # the C decoder finds the container's end
+                node._unread = source
+                node.end = position = _decode_at(source, start)[1]
+            else:
+                node.end, inside = span.end, node

@@ -10,9 +10,11 @@ from yumina.state import numbers
 from yumina.state.values import Value, same, to_text
 from yumina.syntax.literals import Number
 from yumina.syntax.messages import phrase
+from yumina.syntax.terminals import Terminals
 from yumina.template.operators import as_number, in_range, need_number
 from yumina.template.table import Function, Unfit
-from yumina.world.parameters import PATTERNS
+
+_PATTERNS = Terminals("patterns/rules")
 
 
 def _numeric(value: Value) -> Number | None:
@@ -98,7 +100,7 @@ def _sum(items: Value) -> Number:
 def _length(value: Value) -> int:
     if isinstance(value, list | dict):
         return len(value)
-    return sum(bool(piece.strip()) for piece in PATTERNS.PIECE_SEPARATOR.split(to_text(value)))
+    return sum(bool(piece.strip()) for piece in _PATTERNS.PIECE_SEPARATOR.split(to_text(value)))
 
 
 _FUNCTIONS: dict[str, Callable[..., Value]] = {

@@ -7,6 +7,7 @@ import lark
 
 from yumina.formulas.functions import ARITIES, call_function, work_chain, work_signs
 from yumina.snippets.faults import explain
+from yumina.state.paths import join_path, parse_path
 from yumina.state.schema import Names
 from yumina.syntax import codes, limits
 from yumina.syntax.diagnostics import Diagnostic, YuminaError, too_deep
@@ -19,7 +20,6 @@ from yumina.syntax.suggestions import did_you_mean, nearest
 from yumina.template.expression_nodes import Call, Constant, Lookup
 from yumina.template.render_nodes import Application, Required
 from yumina.template.table import Function
-from yumina.world.parameters import PATTERNS
 
 _BOOLEANS = {"true": True, "false": False}
 
@@ -67,12 +67,10 @@ class _Resolver(Transformer):
         self.inputs: dict[str, Span] = {}
 
     def visit_Lookup(self, node: Lookup) -> Node:
-        root, *inside = PATTERNS.PATH_SEPARATOR.split(node.name)
-        if whole := self._names.resolve(node.name):
-            root, inside = whole, []
+        root, *inside = parse_path(node.name, self._names.resolve)
         if (id := self._names.resolve(root)) is not None:
             self.inputs.setdefault(id, node.span)
-            return Required(PATTERNS.spell("PATH_SEPARATOR").join([id, *inside]))
+            return Required(join_path([id, *inside]))
         if node.name.lower() in _BOOLEANS:
             return Constant(_BOOLEANS[node.name.lower()])
         message = phrase("there is no variable `{name}`", name=excerpt(root))

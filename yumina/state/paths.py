@@ -1,8 +1,9 @@
 """Paths into the state. A path is a tuple of strings, never a joined one."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 from yumina.syntax.messages import excerpt
+from yumina.syntax.terminals import COMMON
 
 Path = tuple[str, ...]
 
@@ -18,6 +19,17 @@ def to_path(segments: str | Iterable[str | int]) -> Path:
     return path
 
 
+def parse_path(text: str, is_variable: Callable[[str], object] | None = None) -> Path:
+    """The segments of a dotted path. A variable's whole name is one segment, dots and all."""
+    if is_variable is not None and is_variable(text):
+        return (text,)
+    return tuple(text.split(COMMON.spell("DOT")))
+
+
+def join_path(path: Iterable[str]) -> str:
+    return COMMON.spell("DOT").join(path)
+
+
 def to_index(segment: str) -> int | None:
     if not segment.isdecimal():
         return None
@@ -25,4 +37,4 @@ def to_index(segment: str) -> int | None:
 
 
 def show(path: Path) -> str:
-    return excerpt(".".join(path))
+    return excerpt(join_path(path))

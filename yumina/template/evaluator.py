@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from typing import Any
 
-from yumina.state.paths import to_index
+from yumina.state.paths import parse_path, to_index
 from yumina.state.refusals import Refusal
 from yumina.state.state import State
 from yumina.state.values import MISSING, FrozenList, Missing, Value, admit, is_number, to_text
@@ -14,7 +14,6 @@ from yumina.syntax.messages import describe, excerpt, phrase
 from yumina.syntax.nodes import Node
 from yumina.syntax.spans import Span
 from yumina.syntax.suggestions import did_you_mean
-from yumina.syntax.terminals import COMMON
 from yumina.template import expression_nodes as nodes
 from yumina.template import operators
 from yumina.template.faults import needs_keyword, unknown_variable
@@ -250,7 +249,7 @@ def value_at(variables: dict[str, Value], path: str) -> Value | Missing:
     value: Value | Missing = variables.get(path, MISSING)
     if value is MISSING:
         value = variables
-        for key in path.split(COMMON.spell("DOT")):
+        for key in parse_path(path):
             if key == "length" and isinstance(value, list | str):
                 value = len(value)
             else:

@@ -7,13 +7,13 @@ from collections import deque
 from collections.abc import Sequence
 from typing import Any
 
+from yumina.state.paths import join_path, parse_path
 from yumina.state.schema import Names
 from yumina.syntax import codes
 from yumina.syntax.diagnostics import Diagnostic
 from yumina.syntax.messages import excerpt, phrase
 from yumina.syntax.spans import Span
 from yumina.syntax.suggestions import did_you_mean, one_typo_apart
-from yumina.syntax.terminals import COMMON
 
 Keys = Sequence[tuple[str, Span]]
 
@@ -21,7 +21,7 @@ Keys = Sequence[tuple[str, Span]]
 def keys_of(path: str, start: int) -> Keys:
     """The parts of a dotted path that stands at `start`, each with its place."""
     keys = []
-    for key in path.split(COMMON.spell("DOT")):
+    for key in parse_path(path):
         keys.append((key, Span(start, start + len(key))))
         start += len(key) + 1
     return keys
@@ -51,7 +51,7 @@ class Paths:
                     waiting += [((*way, name), value)] if isinstance(value, dict) else []
             self._below[id(holder)] = ways
         way_there = self._below[id(holder)].get(key)
-        return COMMON.spell("DOT").join((*way_there, key)) if way_there else None
+        return join_path((*way_there, key)) if way_there else None
 
     def astray(self, id: str, keys: Keys) -> list[Diagnostic]:
         """The fault of the first key after a variable's id that skips a level, or is misspelt."""

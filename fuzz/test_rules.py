@@ -184,9 +184,10 @@ class Game(RuleBasedStateMachine):
         a, b, total = (state.variables[id] for id in ("a", "b", "total"))
         assert (min(a, b) >= 0, max(a, b) <= 5) == (True, True)
         assert abs(total - min(2 * a + b, 5)) < 1e-9
-        for each in (*self.world.rules, *self.world.reactions):
-            count = sum(each["id"] in turn.fired for turn in self.chat.turns)
-            assert state.memory.fired.get(each["id"], 0) == count <= each.get("maxFireCount", count)
+        for each in self.world.all_rules:
+            count = sum(each.id in turn.fired for turn in self.chat.turns)
+            assert state.memory.fired.get(each.id, 0) == count
+            assert each.most_fires is None or count <= each.most_fires
         testing.check_apply(state, [yumina.Add("b", 1)])
 
     @invariant()

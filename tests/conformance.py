@@ -125,36 +125,55 @@ def check_library(case):
 
 
 def check_game(case):
-    """Once straight through, and once with a save and a load after every step."""
-    for reloads in (False, True):
-        world, quiet = world_for(case), {"report": lambda diagnostic: None}
+    """Straight through; with a save and a load after each step; and resumed after each."""
+    for way in ("", ", reloading", ", resuming"):
+        world, quiet, log = world_for(case), {"report": lambda diagnostic: None}, []
         persona = yumina.Persona(**case["persona"]) if "persona" in case else None
         chat = yumina.Chat(
             world, seed=1, greeting=case.get("greeting", 0), persona=persona, **quiet
         )
         for number, step in enumerate(case["steps"], 1):
-            turn = None
-            for key in step.keys() & METHODS:
-                turn = getattr(chat, METHODS[key])(step[key])
+            turn = take_step(chat, step)
             if "world" in step:
                 world = world_for(step)
-            if reloads or "world" in step:
+            if way == ", resuming":
+                log += json.loads(json.dumps(chat.new_records()))
+                chat = yumina.Chat.from_records(log, world, **quiet)
+            elif way or "world" in step:
                 chat = yumina.Chat.from_dict(json.loads(json.dumps(chat.to_dict())), world, **quiet)
-            check_step(
-                f"step {number}{', reloading' * reloads}", step.get("expect", {}), chat, turn
-            )
+            check_step(f"step {number}{way}", step.get("expect", {}), chat, turn)
+
+
+def take_step(chat, step):
+    options = {name: step[name] for name in ("speaker", "alternative") if name in step}
+    if step.get("in_reasoning"):
+        return chat.receive(yumina.parse_reply(step["reply"], chat.world, in_reasoning=True))
+    if "edit" in step:
+        old, new = step["edit"]
+        [turn] = [turn for turn in chat.turns if old in turn.source]
+        return chat.edit(turn, turn.source.replace(old, new))
+    if "set" in step:
+        return chat.apply([yumina.Set(name, value) for name, value in step["set"].items()])
+    for key in step.keys() & METHODS:
+        return getattr(chat, METHODS[key])(step[key], **options)
+    return None
 
 
 def check_step(where, wanted, chat, turn):
-    if "fired" in wanted:
-        expect(f"{where}: fired", list(turn.fired), wanted["fired"])
-    if "notices" in wanted:
-        expect(f"{where}: notices", [notice.text for notice in turn.notices], wanted["notices"])
     state = chat.state.to_dict()
     for name, value in wanted.get("variables", {}).items():
         expect(f"{where}: {name}", state["variables"].get(name), value)
     if "playing" in wanted:
         expect(f"{where}: playing", sorted(state["audio"]["playing"]), wanted["playing"])
+    if "fired" in wanted:
+        expect(f"{where}: fired", list(turn.fired), wanted["fired"])
+    for field in ("text", "speaker"):
+        if field in wanted:
+            expect(f"{where}: {field}", getattr(turn, field), wanted[field])
+    if "codes" in wanted:
+        expect_diagnostics(wanted, turn.diagnostics, turn.source)
+    if "notices" in wanted:
+        expect(f"{where}: notices", [notice.text for notice in turn.notices], wanted["notices"])
     if "prompt_has" in wanted or "prompt_lacks" in wanted:
         prompt = chat.prompt()
         sent = "\n".join(message["content"] for message in prompt)
@@ -172,7 +191,9 @@ def check_step(where, wanted, chat, turn):
         expect(f"{where}: roles", roles, ["user", "assistant"] * (len(roles) // 2) + ["user"])
 
 
-METHODS = {"say": "say", "reply": "receive", "action": "act", "rewind": "rewind"}
+METHODS = {"reply": "receive", "action": "act"} | {
+    name: name for name in ("say", "rewind", "extend", "amend", "attach", "track_finished")
+}
 CHECKS = {"steps": check_game, "reply": check_reply, "template": check_template}
 
 

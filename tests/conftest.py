@@ -84,8 +84,8 @@ def relay(count, **fields):
     return yumina.World(reactions=[link | fields for link in links])
 
 
-def picture(*texts):
-    """A PNG of one pixel, with these `tEXt` chunks."""
+def picture(*texts, kind=b"tEXt"):
+    """A PNG of one pixel, with these text chunks."""
 
     def chunk(kind, data):
         return (
@@ -94,7 +94,7 @@ def picture(*texts):
 
     header = chunk(b"IHDR", struct.pack(">IIBBBBB", 1, 1, 8, 0, 0, 0, 0))
     pixels = chunk(b"IDAT", zlib.compress(b"\0\0"))
-    notes = b"".join(chunk(b"tEXt", text) for text in texts)
+    notes = b"".join(chunk(kind, text) for text in texts)
     return b"\x89PNG\r\n\x1a\n" + header + pixels + notes + chunk(b"IEND", b"")
 
 

@@ -133,7 +133,7 @@ def test_a_world_is_checked_against_itself():
         '"int"',
         "glod",
         "(",
-        '"gild"',
+        "gild",
     ]
 
 

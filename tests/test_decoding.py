@@ -238,7 +238,7 @@ def taught(world):
     """The writes in the guide, for the world and for each of its variables alone."""
     visible = [id for id, each in world.variables.items() if not each.is_hidden]
     for ids in (visible, *([id] for id in visible)):
-        for line in directive_guide(world, dict.fromkeys(ids, "")).splitlines():
+        for line in directive_guide(world, world.view(), dict.fromkeys(ids, "")).splitlines():
             if line.startswith(("[", "<JSONPatch>")):
                 yield line
 
@@ -254,7 +254,7 @@ def test_what_the_guide_shows_is_admitted(name, format):
 @pytest.mark.parametrize("name", ["english", "tavern", "odd language"])
 def test_what_the_guide_shows_of_extensions_is_admitted(name):
     world = world_named(name)
-    examples = re.findall(r"(?m)^- (\[.*\]|<.*>) ", directive_guide(world, {}))
+    examples = re.findall(r"(?m)^- (\[.*\]|<.*>) ", directive_guide(world, world.view(), {}))
     assert len(examples) > 2
     for example in examples:
         named = (id.join(re.split(r"\b(?:id|path)\b", example)) for id in world.variables)

@@ -227,4 +227,5 @@ def test_every_code_comes_from_the_registry_and_is_used():
                 for code in given
                 if isinstance(code, ast.Constant | ast.JoinedStr)
             ]
-    assert (literals, used) == ([], REGISTERED.keys())
+    # The playground shows some messages of its own, which have no code.
+    assert (set(literals) - {"''"}, used) == (set(), REGISTERED.keys())

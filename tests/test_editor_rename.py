@@ -48,7 +48,7 @@ def test_a_renamed_world_plays_the_same(kind, old, ensure_ascii):
     )
     new = "新名" if ensure_ascii else "new-name"
     after = renamed(sources_of(world, library=LIBRARY), kind, old, new)
-    assert old not in "".join(after).lower()
+    assert old not in "".join(after).replace(f'"formerIds": ["{old}"]', "", 1).lower()
     played = play(*after, new if old == "coin" else "coin").replace(new, old)
     assert played == play(world, LIBRARY, "coin")
 

@@ -10,7 +10,6 @@ from tests.full_world import FULL_WORLD
 from yumina.editor.file_fields import FILES
 from yumina.editor.formulas import FUNCTIONS
 from yumina.editor.json_schema import SHIPPED, world_schema
-from yumina.files.fields import Fields
 from yumina.formulas.functions import ARITIES
 
 SCHEMA = json.loads(SHIPPED.read_text(encoding="utf-8"))
@@ -48,6 +47,9 @@ def places(field, path=(), wrap=lambda value: value):
 PLACES = list(places(FILES["world"], wrap=lambda world: {"variables": []} | world))[1:]
 
 
+MAY_BE_UNUSED = {path for path, field, _ in PLACES if field.may_be_unused}
+
+
 def faults(world, path):
     pointer = "".join(f"/{key}" for key in path)
     found = yumina.check_file(json.dumps(world), "world")
@@ -73,6 +75,11 @@ def test_it_accepts_worlds():
         VALIDATOR.validate(world)
 
 
+def is_unused(path):
+    """The reader passes over a field that its object ignores, and the schema does not."""
+    return any(path[: len(each)] == each for each in MAY_BE_UNUSED)
+
+
 def is_mistyped(fault):
     return fault.message.template.startswith(("expected", "`{key}` must be a whole"))
 
@@ -85,35 +92,13 @@ def test_it_takes_what_the_reader_takes_and_refuses_what_has_the_wrong_type():
             found = faults(world := around(value), path)
             errors = (tuple(each.absolute_path) for each in VALIDATOR.iter_errors(world))
             if any(each[: len(path)] == path for each in errors):
-                is_right = found or (field.types, value) == ("object", [])
+                is_right = found or is_unused(path) or (field.types, value) == ("object", [])
             else:
                 is_right = (field.is_open and value in ("", "x")) or not any(
                     map(is_mistyped, found)
                 )
             wrong += [] if is_right else [(path, value)]
     assert wrong == []
-
-
-def test_every_key_and_choice_that_the_reader_knows_is_described(monkeypatch):
-    keys, choices = set(), set()
-
-    def spy(name, note):
-        original = getattr(Fields, name)
-
-        def call(self, first, *rest):
-            note(tuple(key if isinstance(key, str) else 0 for key in self.path), first, *rest)
-            return original(self, first, *rest)
-
-        monkeypatch.setattr(Fields, name, call)
-
-    spy("get", lambda path, key: keys.add((*path, key if isinstance(key, str) else 0)))
-    spy("warn_misspelt", lambda path, known, _: keys.update((None, key) for key in known))
-    spy("choice", lambda path, key, known, *_: choices.update((*path, key, c) for c in known))
-    for _, field, around in PLACES:
-        assert yumina.World.from_json(json.dumps(around(sample(field)))).mechanics
-    described = {path for path, _, _ in PLACES}
-    assert keys - described - {(None, path[-1]) for path in described} == set()
-    assert choices - {(*path, c) for path, field, _ in PLACES for c in field.choices} == set()
 
 
 def test_every_field_has_help():

@@ -309,7 +309,9 @@ async def test_rename_and_references_reach_open_and_closed_files(tmp_path, encod
         assert editor.text_in("a.ytpl", prepared.range) == prepared.placeholder == "心情"
         answer = await client.text_document_rename_async(lsp.RenameParams(*place, "mood"))
         assert {uri: editor.edited(texts[uri], edits) for uri, edits in answer.changes.items()} == {
-            uri: text.replace("\\u5fc3", "心").replace("心情", "mood", 1 if "world" in uri else -1)
+            uri: text.replace('"心情"', '"mood", "formerIds": ["心情"]', 1)
+            if "world" in uri
+            else text.replace("\\u5fc3", "心").replace("心情", "mood")
             for uri, text in texts.items()
         }
         with pytest.raises(JsonRpcException, match=r"world.json:\d+: `gold` is already in use"):

@@ -172,7 +172,10 @@ def test_a_cycle_keeps_its_values_and_what_follows_it_is_computed():
     variables[-1] |= {"type": "string", "defaultValue": ""}
     world = world_of(*variables)
     assert list(world.initial_state().variables.values()) == [5, 4, 4, 4, 4, "2.5"]
-    assert codes(yumina.check_file(world.source, "world")) == ["formula-cycle"] * 3
+    assert codes(yumina.check_file(world.source, "world")) == [
+        *["formula-cycle"] * 3,
+        "evaluation-error",
+    ]
 
 
 def rule(**fields):

@@ -3,6 +3,8 @@
 import base64
 import json
 import pickle
+import zlib
+from contextlib import suppress
 
 import attrs
 import pytest
@@ -17,9 +19,15 @@ from tests.conftest import (
     faults_of,
     library_text,
     picture,
+    sent,
     underlined,
     world_of,
 )
+from yumina.chat.replay import replay_chat
+from yumina.chat.transcript import read_chat
+from yumina.check.kinds import detect_kind
+from yumina.syntax import limits
+from yumina.world.exports import world_text
 
 
 def test_a_world_built_in_code_plays_and_is_written_back():
@@ -31,7 +39,7 @@ def test_a_world_built_in_code_plays_and_is_written_back():
         ],
         tracks=[yumina.Track("rain")],
         entries=[yumina.Entry("Hurt {{nope}}", conditions=[yumina.Condition("hp", "lt", 9)])],
-        ui_bindings=(("slot", "e"),),
+        bindings=[{"slotId": "slot", "entryId": "e"}],
     )
     chat, found = yumina.Chat(world), []
     chat.receive("[hp: -1]")
@@ -69,7 +77,7 @@ def test_writing_a_world_back_loses_no_field(world):
         lambda: yumina.Entry(audience="Player"),
         lambda: yumina.Condition("a", "=="),
         lambda: yumina.World(variables=[yumina.Variable("a")] * 2),
-        lambda: yumina.World(variables_to_ai="no"),
+        lambda: yumina.Settings(variables_to_ai="no"),
     ],
 )
 def test_a_wrong_value_in_code_is_refused(misuse):
@@ -238,6 +246,114 @@ def test_world_defaults():
         entries=[{"role": "character", "name": "Off", "enabled": False, "useFuzzyMatch": True}],
     )
     assert world.initial_state().variables == {"a": {"k": 1}, "b": "[1,", "c": 5, "d": ""}
-    assert (world.char, world.player_name, world.scan_depth) == ("Title", "Player", 2)
+    assert (world.char, world.settings.player_name, world.settings.scan_depth) == (
+        "Title",
+        "Player",
+        2,
+    )
     assert [found.severity for found in world.diagnostics] == ["warning", "warning", "note"]
     assert world.diagnostics[-1].message.endswith("replyRules, useFuzzyMatch")
+
+
+@pytest.mark.parametrize(
+    ("kind", "head", "compress"),
+    [
+        (b"zTXt", b"\0", zlib.compress),
+        (b"iTXt", b"\0\0en\0\0", bytes),
+        (b"iTXt", b"\1\0\0\0", zlib.compress),
+    ],
+)
+def test_a_png_s_text_may_be_compressed_or_international(kind, head, compress):
+    text = compress(base64.b64encode(GAME.source.encode()))
+    assert world_text(picture(b"yumina\0" + head + text, kind=kind)) == GAME.source
+
+
+def test_no_flipped_bit_of_a_png_gives_another_world():
+    source = json.dumps({"variables": [{"id": "gold", "type": "number", "defaultValue": 30}]})
+    whole = picture(b"yumina\0" + base64.b64encode(source.encode()))
+    for bit in range(64, 8 * len(whole)):
+        damaged = bytearray(whole)
+        damaged[bit // 8] ^= 1 << bit % 8
+        with suppress(yumina.YuminaError):
+            assert world_text(bytes(damaged)) == source
+
+
+def test_a_png_s_text_that_expands_past_the_limit_is_refused():
+    bomb = picture(b"yumina\0\0" + zlib.compress(b"A" * (limits.FILE_BYTES + 1)), kind=b"zTXt")
+    assert codes(faults_of(world_text, bomb)) == ["limit-exceeded"]
+
+
+@pytest.mark.parametrize("keys", [["schema"], ["world"], ["data"], ["data", "schema"]])
+def test_a_wrapped_export_is_loaded_checked_and_edited_in_its_place(keys):
+    data = {"variables": [{"id": "oil", "type": "number"}]}
+    data["entries"] = [{"content": "{{oil}} {{oyl}}", "alwaysSend": True}]
+    for key in reversed(keys):
+        data = {"exportedAt": "today", key: data}
+    text, found = json.dumps(data), []
+    yumina.Chat(yumina.World.from_json(text)).prompt(report=found.append)
+    for faults in (found, yumina.check_file(text, "world")):
+        assert faults[0].pointer == "/".join(["", *keys, "entries/0/content"])
+        assert "oyl" in underlined(faults, text)[0]
+    assert detect_kind("a.json", text) == "world"
+    assert yumina.hover(text, text.index("{{oil") + 3, "world").kind == "variable"
+
+
+@pytest.mark.parametrize(
+    ("logic", "words", "read"),
+    [("any", ["a"], "AND_ANY"), ("all", ["a"], "AND_ALL"), ("whatever", [], "AND_ANY")],
+)
+def test_the_logic_of_secondary_keywords(logic, words, read):
+    world = world_of(entries=[{"secondaryKeywords": words, "secondaryKeywordLogic": logic}])
+    assert (world.entries[0].secondary_logic, world.diagnostics) == (read, ())
+
+
+def test_a_new_world_s_defaults_get_no_note_and_any_other_field_is_named():
+    stock = "export default function App() {\n  return React.createElement(Chat);\n}\n"
+    root = {"id": "w:root", "entryFile": "index.tsx", "files": {"index.tsx": stock}}
+    labels = {"id": "w", "version": "20.0.0", "author": "A", "customUI": []}
+    assert world_of(rootComponent=root, settings={"maxTokens": 12000}, **labels).diagnostics == ()
+    world = world_of(
+        {"id": "a", "type": "number", "category": "stat", "decay": 2},
+        rootComponent=root | {"files": {"index.tsx": "draw()"}},
+        worldbooks=[{"id": "judge", "station": {"kind": "worker"}}],
+        rules=[{"trigger": {"type": "every-turn", "actionId": "left over"}}],
+    )
+    assert world.diagnostics[0].message.endswith(": rootComponent, decay, station")
+
+
+def test_a_faulty_rule_is_written_back_as_it_was_and_still_never_fires():
+    rules = [{"trigger": {"type": "action"}, "conditions": [5, {"variableId": "a"}]}, 7]
+    rules += [{"trigger": {"type": "action"}, "enabled": "no"}]
+    world = yumina.World(rules=rules)
+    assert world.to_dict()["rules"] == rules
+    assert [fault.pointer for fault in world.faults][-2:] == ["/rules/1", "/rules/2/enabled"]
+    assert yumina.Chat(world, report=lambda fault: None).act("go").fired == ()
+
+
+def test_a_formula_that_fails_from_the_start_is_reported():
+    world = world_of(
+        {"id": "npcs", "type": "json"}, {"id": "sum", "type": "number", "formula": "npcs.Ana + 1"}
+    )
+    found = []
+    yumina.Chat(world, report=found.append)
+    assert [(d.code, d.pointer) for d in found] == [("evaluation-error", "/variables/1/formula")]
+
+
+def test_the_end_of_a_track_is_an_event():
+    ended = {"trackId": {"operator": "eq", "value": "bell"}}
+    reactions = [{"id": "r", "when": {"eventType": "audio:track-ended", "match": ended}}]
+    chat = yumina.Chat(world_of(audioTracks=[{"id": "bell"}, {"id": "b"}], reactions=reactions))
+    assert [chat.track_finished(id).fired for id in ("b", "bell")] == [(), ("r",)]
+
+
+@pytest.mark.parametrize("user", ["｛｛user｝｝", "{user}", "<USER>"])
+def test_any_spelling_of_the_player_heads_the_player_s_line_of_an_example(user):
+    example = {"role": "example", "alwaysSend": True, "content": f"{user}：Hi.\n{{{{char}}}}: Oh."}
+    parts = yumina.Chat(world_of(entries=[example])).prompt_parts(report=lambda fault: None)
+    assert [(p.role, p.content) for p in parts[1:3]] == [("user", "Hi."), ("assistant", "Oh.")]
+
+
+def test_a_sillytavern_comment_is_neither_played_nor_sent():
+    row = {"name": "Note", "is_user": False, "mes": "Try [gold: +9]", "extra": {"type": "comment"}}
+    chat = replay_chat(GAME, read_chat(json.dumps([{"is_user": True, "mes": "Hi."}, row])))
+    assert (chat.state.variables["gold"], "Try" in sent(chat)) == (30, False)

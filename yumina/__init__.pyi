@@ -9,6 +9,7 @@ from yumina.editor.queries import Word as Word
 from yumina.editor.queries import complete as complete
 from yumina.editor.queries import hover as hover
 from yumina.editor.queries import tokens as tokens
+from yumina.files.values import MISSING as MISSING
 from yumina.injection.entries import Explanation as Explanation
 from yumina.injection.entries import Hit as Hit
 from yumina.injection.entries import Injection as Injection
@@ -37,6 +38,7 @@ from yumina.reply.stream import ReplyStream as ReplyStream
 from yumina.reply.tags import Statement as Statement
 from yumina.reply.tags import Tag as Tag
 from yumina.state.changes import Change as Change
+from yumina.state.conditions import Condition as Condition
 from yumina.state.declarations import Track as Track
 from yumina.state.declarations import Variable as Variable
 from yumina.state.effects import Add as Add
@@ -72,7 +74,6 @@ from yumina.state.memory_effects import SwitchWorldbook as SwitchWorldbook
 from yumina.state.refusals import Refusal as Refusal
 from yumina.state.state import Outcome as Outcome
 from yumina.state.state import State as State
-from yumina.state.values import MISSING as MISSING
 from yumina.syntax.diagnostics import Diagnostic as Diagnostic
 from yumina.syntax.diagnostics import Related as Related
 from yumina.syntax.diagnostics import YuminaError as YuminaError
@@ -92,12 +93,16 @@ from yumina.template.table import Function as Function
 from yumina.template.table import Infix as Infix
 from yumina.template.table import Macro as Macro
 from yumina.template.table import Unfit as Unfit
-from yumina.world.entries import Condition as Condition
 from yumina.world.entries import Entry as Entry
 from yumina.world.entries import PinnedNote as PinnedNote
 from yumina.world.events import GameEvent as GameEvent
 from yumina.world.events import Notice as Notice
 from yumina.world.events import Verdict as Verdict
+from yumina.world.rules import Reaction as Reaction
+from yumina.world.rules import Rule as Rule
+from yumina.world.settings import Settings as Settings
+from yumina.world.visibility import View as View
 from yumina.world.world import World as World
+from yumina.world.worldbooks import Worldbook as Worldbook
 
 __version__: str

@@ -7,23 +7,25 @@ from typing import NamedTuple
 import attrs
 
 from yumina.chat.turns import Record, Role, Step
+from yumina.files.values import FrozenDict
+from yumina.rules.book import RuleBook
 from yumina.rules.chain import Chain, change_events
-from yumina.rules.trial import NO_MATCH, Failure
+from yumina.rules.trial import NO_MATCH
 from yumina.state.changes import Edit
 from yumina.state.effects import Effect, RandomUpdate
 from yumina.state.memory_effects import RemoveDirective
 from yumina.state.schema import Schema
 from yumina.state.state import Outcome, State
-from yumina.state.values import FrozenDict
 from yumina.syntax.diagnostics import Diagnostic, Report
 from yumina.syntax.messages import excerpt, phrase
 from yumina.world import events
 from yumina.world.events import GameEvent, Notice, Verdict
+from yumina.world.visibility import Obstacle
 from yumina.world.world import World
 
 Refusals = tuple[Diagnostic, ...]
 
-_LEFT_TO_HOST = Failure("disabled", phrase("this chat leaves rules to the host"))
+_LEFT_TO_HOST = Obstacle("disabled", phrase("this chat leaves rules to the host"))
 
 
 class Move(NamedTuple):
@@ -53,8 +55,8 @@ def _dice(seed: int, purpose: str, last: Step) -> str:
 class Game:
     def __init__(self, world: World, runs_rules: bool, report: Report) -> None:
         self.runs_rules, self.schema = runs_rules, schema_for(world, runs_rules)
-        self._mechanics, self._report = world.mechanics, report
-        self.has_rules = runs_rules and bool(self._mechanics.rules)
+        self._world, self._book, self._report = world, world.derived(RuleBook), report
+        self.has_rules = runs_rules and bool(self._world.all_rules)
 
     def play(self, last: Step, before: State, move: Move, seed: int) -> tuple[Step, Refusals]:
         """The next step, and what it refused."""
@@ -103,12 +105,12 @@ class Game:
             if directive.until is not None and directive.until <= before.turn_count:
                 yield RemoveDirective(id)
         if text is not None:
-            yield from self._mechanics.gates.switches(text, self._report)
+            yield from self._world.books.switches(text, self._report)
 
     def _run_rules(
         self, before: State, outcome: Outcome, move: Move, dice: str, explains: bool = False
     ) -> Chain:
-        chain = Chain(self._mechanics.book, self._mechanics.gates, outcome.state, dice, explains)
+        chain = Chain(self._book, outcome.state, dice, explains)
         chain.run(self._events(before, outcome, move) if self.has_rules else [])
         return chain
 
@@ -121,7 +123,7 @@ class Game:
         # A turn's number comes once, so that a rule which waits for it cannot pay twice.
         count = FrozenDict() if move.is_second else FrozenDict(turnCount=before.turn_count)
         raised.append(GameEvent(events.TURN_COMPLETE, count))
-        if self._mechanics.book.hears_changes:
+        if self._book.hears_changes:
             raised += change_events(outcome.edits, before, outcome.state)
         return raised
 
@@ -130,10 +132,11 @@ class Game:
         outcome, dice = self._apply(last, last.state, move, seed), _dice(seed, "rules", last)
         chain = self._run_rules(last.state, outcome, move, dice, explains=True)
         verdicts = []
-        for rule in self._mechanics.rules:
+        for rule in self._world.all_rules:
             if event := chain.fired.get(rule.id):
                 why = "fired", phrase("`{event}` set it off", event=excerpt(event.type))
             else:
-                why = chain.failures.get(rule.id, NO_MATCH if self.has_rules else _LEFT_TO_HOST)
+                failure = chain.failures.get(rule.id, NO_MATCH if self.has_rules else _LEFT_TO_HOST)
+                why = failure.status, failure.reason
             verdicts.append(Verdict(rule.id, rule.name, *why))
         return verdicts

@@ -7,11 +7,13 @@ from typing import Any
 
 import attrs
 
+from yumina.files.values import FrozenDict, FrozenList, Value
+from yumina.prompt.texts import Texts
 from yumina.reply.parse import Reply, parse_reply
+from yumina.state.declarations import as_editors_save
 from yumina.state.effects import Set, Write
 from yumina.state.schema import Schema
 from yumina.state.state import State
-from yumina.state.values import FrozenDict, FrozenList, Value
 from yumina.syntax.diagnostics import Report
 from yumina.syntax.literals import write_json
 from yumina.syntax.nodes import Node, walk
@@ -41,14 +43,16 @@ def choose_greeting(world: World, choice: int | str) -> Entry | None:
 
 
 def starting_state(world: World, schema: Schema, greeting: Entry | None) -> State:
-    values = greeting.initial_variables.items() if greeting else ()
-    writes = [Set(name, value) for name, value in values]
+    writes = []
+    for name, value in greeting.initial_variables.items() if greeting else ():
+        if (id := schema.names.resolve(name)) is not None:
+            writes.append(Set(id, as_editors_save(value, world.variables[id].type)))
     return greeted(State.initial(schema).apply(writes, by="host").state, world, greeting)
 
 
 def greeted(state: State, world: World, greeting: Entry | None) -> State:
     """A state remembers its greeting only where something depends on it."""
-    if greeting is None or not world.mechanics.gates.needs_greeting:
+    if greeting is None or not world.needs_greeting:
         return state
     return attrs.evolve(state, memory=state.memory.changed({"greetings": {greeting.id: True}}))
 
@@ -71,9 +75,9 @@ def read_greeting(
     if context.state is not start:
         typed |= set(_texts_in(context.state.variables)).difference(_texts_in(start.variables))
     if not typed:
-        return parse_reply(world.texts.render(path, entry.content, context, report), world)
+        return parse_reply(world.derived(Texts).render(path, entry.content, context, report), world)
     fence = uuid.uuid4().hex
-    rendered = world.texts.render(
+    rendered = world.derived(Texts).render(
         path, entry.content, context, report, rewrite=lambda tree: _fenced(tree, fence)
     )
     masks = _Masks(rendered)

@@ -1,7 +1,6 @@
 """The messages of a chat, as templates and prompts see them."""
 
 from bisect import bisect_left
-from collections.abc import Set
 from zlib import crc32
 
 from yumina.chat.turns import Summary, Turn, Window
@@ -11,6 +10,7 @@ from yumina.reply.printer import spell_effects
 from yumina.state.effects import AudioEffect, Effect, Move, Write
 from yumina.template.context import Message
 from yumina.world.entries import ApiRole
+from yumina.world.visibility import View
 from yumina.world.world import World
 
 _API_ROLES: dict[str, ApiRole] = {"user": "user", "character": "assistant", "system": "system"}
@@ -33,7 +33,7 @@ class History:
         self._withdrawn = 0
         self._world = world
         self._parts: dict[int, PromptPart] = {}
-        self._visible: Set[str] = frozenset()
+        self._view = world.view()
 
     def add(self, turn: Turn) -> None:
         if turn.role != "host" and not turn.hidden:
@@ -107,9 +107,10 @@ class History:
             firsts.append(self.summaries[-1].through + 1 if self.summaries else 1)
         return min(firsts)
 
-    def parts(self, start: int, visible: Set[str]) -> list[PromptPart]:
-        if visible != self._visible:
-            self._visible, self._parts = visible, {}
+    def parts(self, start: int, view: View) -> list[PromptPart]:
+        if view.variables.keys() != self._view.variables.keys():
+            self._parts = {}
+        self._view = view
         indexes = range(start, len(self.turns))
         for index in indexes:
             if index not in self._parts:
@@ -119,7 +120,7 @@ class History:
     def _restate(self, turn: Turn) -> PromptPart:
         """A reply keeps its writes: a model that sees none in its past replies writes none."""
         # A greeting's writes are the author's, so they would tell the model values.
-        hides_values = turn.number == 1 and self._world.variables_to_ai == "none"
+        hides_values = turn.number == 1 and self._world.settings.variables_to_ai == "none"
         shown = (e for e in turn.applied if self._is_visible(e, hides_values))
         writes = " ".join(spell_effects(shown, self._world.reply_table, skips_unspellable=True))
         text = "\n".join(filter(str.strip, (turn.text, writes)))
@@ -127,11 +128,10 @@ class History:
 
     def _is_visible(self, effect: Effect, hides_values: bool) -> bool:
         """A name may have gone inactive, or been hidden or dropped, since the turn was played."""
-        tracks = self._world.tracks
         if isinstance(effect, Write):
             roots = (effect.path[0], *(effect.source[:1] if isinstance(effect, Move) else ()))
-            return not hides_values and all(root in self._visible for root in roots)
+            return not hides_values and all(root in self._view.variables for root in roots)
         if not isinstance(effect, AudioEffect):
             return True
         named = effect.track, *getattr(effect, "chain", ())
-        return all(tracks[id].allows_ai for id in named if id in tracks)
+        return all(id in self._view.tracks for id in named if id in self._world.tracks)

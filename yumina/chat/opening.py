@@ -15,11 +15,13 @@ from yumina.chat.replies import read_as
 from yumina.chat.saves.save import Save
 from yumina.chat.timeline import Timeline
 from yumina.chat.turns import Step, Turn, Utterance
+from yumina.files.values import FrozenDict
 from yumina.injection.library import InjectionLibrary
 from yumina.reply.parse import Reply, parse_reply
 from yumina.state.state import State
-from yumina.state.values import FrozenDict
-from yumina.syntax.diagnostics import Report, log_diagnostic
+from yumina.syntax import codes
+from yumina.syntax.diagnostics import Diagnostic, Report, log_diagnostic
+from yumina.syntax.messages import excerpt, phrase
 from yumina.template.context import Context, Persona
 from yumina.world.entries import Entry
 from yumina.world.events import SESSION_START, GameEvent
@@ -36,6 +38,12 @@ def expect(name: str, value: object, *types: type) -> None:
     """Raise `TypeError` at once, since a wrong type would make a save that cannot be loaded."""
     if not isinstance(value, types) or isinstance(value, bool):
         raise TypeError(f"{name} must be of type {types[0].__name__}, not {type(value).__name__}")
+
+
+def _undeclared(id: str) -> Diagnostic:
+    message = phrase("the save has `{name}`, which the world no longer declares", name=excerpt(id))
+    advice = phrase("it is kept; if it was renamed, add this id to the variable's `formerIds`")
+    return Diagnostic(codes.UNKNOWN_VARIABLE, message, severity="warning", help=advice)
 
 
 class Opening:
@@ -66,7 +74,7 @@ class Opening:
         self._report = report or log_diagnostic
         self._game = Game(world, bool(rules), self._report)
         entry = None if greeting is None else choose_greeting(world, greeting)
-        for fault in world.mechanics.faults if rules else ():
+        for fault in world.faults if rules else ():
             self._report(fault)
         if _saved is None:
             self._start_from(entry)
@@ -76,6 +84,9 @@ class Opening:
         for turn in _saved.turns:
             timeline.append(turn)
         timeline.kept, timeline.history.offered = _saved.settings.kept, _saved.settings.window
+        for id in self.state.variables:
+            if id not in world.ids["variable"]:
+                self._report(_undeclared(id))
 
     def _render_greeting(self, entry: Entry) -> Reply:
         context, start = attrs.evolve(self.context(), messages=()), self._timeline.start.state
@@ -89,8 +100,7 @@ class Opening:
         """With no greeting, the session's start is a turn only if it sets a rule off."""
         event = GameEvent(SESSION_START)
         if reply is not None:
-            bound = self.world.bound_entries
-            hidden = entry is not None and (entry.audience == "player" or entry.id in bound)
+            hidden = entry is not None and bool(self.world.view(self.state).obstacle(entry))
             self._add(read_as(Utterance("character", hidden=hidden, event=event), reply))
         elif self._game.has_rules and not self._add(Utterance("host", event=event)).fired:
             self._timeline.rewind(1)
@@ -166,4 +176,4 @@ class Opening:
     def _needed(self, last: int) -> list[int]:
         """The indexes of the last so many messages, and of any others that a prompt reads."""
         rounds = max(self.library.most_rounds if self.library else 0, 2)
-        return self._timeline.history.needed(max(last, self.world.scan_depth), rounds)
+        return self._timeline.history.needed(max(last, self.world.settings.scan_depth), rounds)

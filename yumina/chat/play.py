@@ -11,14 +11,15 @@ from yumina.chat.repair import Repair
 from yumina.chat.replies import continued, read_as, reread_as
 from yumina.chat.saves.effects import EffectCodec
 from yumina.chat.turns import Turn, Utterance
+from yumina.files.values import MISSING, FrozenDict
 from yumina.reply.parse import Reply, parse_reply
 from yumina.state.effects import Effect, TrackFinished
 from yumina.state.memory_effects import Switch, SwitchEntry
 from yumina.state.refusals import Refusal
-from yumina.state.values import MISSING, FrozenDict, admit
+from yumina.state.values import admit
 from yumina.syntax import limits
 from yumina.syntax.diagnostics import YuminaError, too_long
-from yumina.world.events import ACTION, GameEvent, Verdict
+from yumina.world.events import ACTION, TRACK_ENDED, GameEvent, Verdict
 
 
 def checked_text(text: str) -> str:
@@ -126,7 +127,7 @@ class Play(Opening):
 
     def _repair(self) -> Repair:
         last = self._timeline.last_reply()
-        return Repair(self.world, last, self._timeline.writable_by(last))
+        return Repair(self.world, last, self.world.view(self._timeline.state_before(last)))
 
     def repair_request(self) -> str | None:
         """What to tell the model about the last reply's faulty directives, if it has any."""
@@ -139,7 +140,7 @@ class Play(Opening):
 
     def apply(self, effects: Iterable[Effect]) -> Turn:
         """Write as the host, which skips the access rules and fires no rule."""
-        effects, ids = tuple(effects), self.world.mechanics.ids
+        effects, ids = tuple(effects), self.world.ids
         for effect in effects:
             expect("an effect", effect, Effect)
             if isinstance(effect, Switch) and effect.id not in ids[effect.kind]:
@@ -148,7 +149,10 @@ class Play(Opening):
         return self._add(Utterance("host", effects=effects))
 
     def track_finished(self, track: str) -> Turn:
-        return self.apply([TrackFinished(track)])
+        """Say that a track has played to its end. The next of its chain starts, and rules hear."""
+        expect("a track's id", track, str)
+        event = GameEvent(TRACK_ENDED, {"trackId": track})
+        return self._add(Utterance("host", effects=(TrackFinished(track),), event=event))
 
     def switch_entry(self, id: str, on: bool = True) -> Turn:
         return self.apply([SwitchEntry(id, on)])

@@ -15,10 +15,12 @@ from yumina.prompt.budget import Budget, Count, Fitting, Sizes
 from yumina.prompt.frame import build_frame
 from yumina.prompt.layouts import LAYOUTS, Layout
 from yumina.prompt.lore import estimate_tokens
-from yumina.prompt.parts import Changing, Frame, PromptPart, defused
+from yumina.prompt.parts import Changing, PromptPart, defused
 from yumina.syntax import limits
 from yumina.syntax.diagnostics import Report, YuminaError
 from yumina.syntax.messages import phrase, translate
+from yumina.world.events import Verdict
+from yumina.world.visibility import View
 from yumina.world.world import World
 
 Purpose = Literal["reply", "alternative", "continuation", "repair"]
@@ -67,15 +69,14 @@ class Prompter:
         timeline.history.offered = Window(first, order.budget, order.last)
         return parts
 
-    def shed_entries(self, play: Play, timeline: Timeline) -> list[int]:
-        """The matched entries that the next prompt has no room for, if it is asked as the last."""
-        if self._last_order is None:
-            return []
-        order = attrs.evolve(self._last_order, report=lambda fault: None, purpose="reply")
+    def verdicts(self, play: Play, timeline: Timeline) -> list[Verdict]:
+        """Why each entry is in the next prompt, if that is asked for as the last one was."""
+        order = self._last_order or Order(None, print, "alternating", None, None, "reply")
+        order = attrs.evolve(order, report=lambda fault: None, purpose="reply")
         fitting, _ = self._fitting(play, timeline, order, ())
         with suppress(YuminaError):  # it has shed them all
             fitting.parts(order.report)
-        return fitting.shed_entries
+        return fitting.frame.selection.verdicts(fitting.shed_entries)
 
     def _fitting(
         self, play: Play, timeline: Timeline, order: Order, requests: Sequence[PromptPart]
@@ -88,24 +89,31 @@ class Prompter:
         start = min(start, history.unanswered)
         start = start if order.last is None else max(start, size - order.last)
         context = play.context(size - start)
-        visible = timeline.visible
+        view = world.view(context.state)
         changing = timeline.changed_since(history.turns[start]) if start < size else Changing()
-        frame = build_frame(world, context, visible, changing, play.library, order.report)
+        frame = build_frame(world, context, view, changing, play.library, order.report)
         if order.purpose == "repair":  # the rest asks for a story, and gets one
             in_history = [part for part in frame.at_depths if (part.depth or 0) > 0]
             matched = {n: part for n, part in frame.matched.items() if (part.depth or 0) > 0}
-            frame = Frame(frame.head, in_history, [], matched)
+            frame = attrs.evolve(frame, at_depths=in_history, tail=[], matched=matched)
         summary = [_summary(world, each.text) for each in history.summaries[-1:]]
         frame = attrs.evolve(frame, head=[*frame.head, *summary], tail=[*frame.tail, *requests])
         self._sizes = Sizes(order.count or estimate_tokens, self._sizes)
         budget = Budget(
-            (world.max_context or math.inf) if order.budget is None else order.budget,
-            int(min(world.history_limit, limits.HISTORY_LIMIT)) or sys.maxsize,
+            (world.settings.max_context or math.inf) if order.budget is None else order.budget,
+            int(min(_history_limit(world, view), limits.HISTORY_LIMIT)) or sys.maxsize,
             self._sizes,
             lambda parts: LAYOUTS[order.layout](parts, world.locale),
         )
         needed = max(history.unanswered - start, 0)
-        return Fitting(frame, history.parts(start, visible), needed, budget), start
+        return Fitting(frame, history.parts(start, view), needed, budget), start
+
+
+def _history_limit(world: World, view: View) -> float:
+    """The narrator who speaks may have a limit of its own."""
+    station = view.voice.station if view.voice else None
+    own = station.history_limit if station else 0
+    return own if own > 0 else world.settings.history_limit
 
 
 def _summary(world: World, text: str) -> PromptPart:

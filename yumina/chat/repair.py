@@ -2,7 +2,7 @@
 
 from bisect import bisect_left
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 
 import attrs
 
@@ -14,13 +14,13 @@ from yumina.prompt.parts import defused
 from yumina.reply.audio import AUDIO
 from yumina.reply.parse import Reply, find_vocabulary
 from yumina.reply.printer import spell_effects
-from yumina.state.declarations import Variable
 from yumina.state.effects import Effect, Write, placed
 from yumina.state.paths import Path
 from yumina.syntax import codes
 from yumina.syntax.diagnostics import Diagnostic, YuminaError, too_long
 from yumina.syntax.limits import TEXT_LENGTH
 from yumina.syntax.messages import excerpt, phrase, translate
+from yumina.world.visibility import View
 from yumina.world.world import World
 
 _MOST_QUOTED = 20
@@ -30,15 +30,15 @@ _HOPELESS = (codes.READ_ONLY, codes.MISSING_PATH, codes.MISSPELT_KEY)
 
 
 class Repair:
-    """The faults of one reply. `writable` has the variables that it was allowed to write."""
+    """The faults of one reply. `view` is what the model saw when it wrote that."""
 
-    def __init__(self, world: World, turn: Turn, writable: Mapping[str, Variable]) -> None:
-        self._world, self._turn, self._writable = world, turn, writable
+    def __init__(self, world: World, turn: Turn, view: View) -> None:
+        self._world, self._turn, self._view = world, turn, view
         self._flaws = sorted(flaws_of(turn, find_vocabulary(world, None)), key=lambda f: f.start)
 
     def _forms(self, flaw: Flaw) -> list[Effect]:
         aims = () if flaw.fault.code in _HOPELESS else flaw.aims
-        return [form for aim in aims if (form := right_form(self._world, self._writable, *aim))]
+        return [form for aim in aims if (form := right_form(self._world, self._view, *aim))]
 
     def _spell(self, effects: list[Effect]) -> str:
         return " ".join(spell_effects(effects, self._world.reply_table, skips_unspellable=True))
@@ -60,7 +60,10 @@ class Repair:
 
     def _explain(self, flaw: Flaw) -> str:
         """Neither a fault's help nor the id of a closed variable is passed on: it may be secret."""
-        cause, closed = flaw.fault.message, self._world.variables.keys() - self._writable.keys()
+        cause, closed = (
+            flaw.fault.message,
+            self._world.variables.keys() - self._view.writable.keys(),
+        )
         if flaw.fault.code == codes.READ_ONLY or any(f"`{excerpt(id)}`" in cause for id in closed):
             cause = phrase("you may not change that")
         is_added_tag = any(aim.tag not in (None, AUDIO.name) for aim in flaw.aims)

@@ -4,10 +4,11 @@ from collections.abc import Hashable
 
 import attrs
 
+from yumina.files.values import MISSING
 from yumina.state import effects
 from yumina.state.effects import Effect, placed
 from yumina.state.paths import LIST_END
-from yumina.state.values import MISSING, is_number, to_literal, to_text
+from yumina.state.values import is_number, to_literal, to_text
 from yumina.syntax import codes
 from yumina.syntax.diagnostics import Diagnostic
 from yumina.syntax.messages import phrase

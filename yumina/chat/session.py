@@ -15,7 +15,6 @@ from yumina.files.text import FilePath, faults_in, file_too_large, read_text, wr
 from yumina.injection.library import InjectionLibrary
 from yumina.prompt.budget import Count
 from yumina.prompt.layouts import LAYOUTS, Layout, PromptMessage
-from yumina.prompt.lore import Selection
 from yumina.prompt.parts import PromptPart
 from yumina.state.state_file import fields_of, fields_of_save
 from yumina.syntax import limits
@@ -77,9 +76,7 @@ class Chat(Play):
 
     def explain_entries(self) -> list[Verdict]:
         """Why each entry is in the next prompt, or is not, if it has the last one's budget."""
-        selection = Selection(self.world.lorebook, self.context(0), lambda fault: None)
-        shed = self._prompter.shed_entries(self, self._timeline) if selection.matched else ()
-        return selection.verdicts(shed)
+        return self._prompter.verdicts(self, self._timeline)
 
     def left_out(self) -> tuple[Turn, ...]:
         """The messages that the last prompt had no room for, and that no summary stands for."""

@@ -11,11 +11,11 @@ import attrs
 from yumina.chat.game import Game, Move, Refusals
 from yumina.chat.history import History
 from yumina.chat.turns import Step, Summary, Turn, Utterance, Window
+from yumina.files.values import Value
 from yumina.prompt.parts import Changing
-from yumina.state.declarations import Variable
 from yumina.state.effects import Insert, Write
 from yumina.state.state import State
-from yumina.state.values import Value, same
+from yumina.state.values import same
 from yumina.world.events import Verdict
 from yumina.world.world import World
 
@@ -56,13 +56,8 @@ class Timeline:
             raise ValueError("the last message is not a reply of the model")
         return turn
 
-    @property
-    def visible(self) -> set[str]:
-        return {id for id, v in self._game.schema.active(self.state).items() if not v.is_secret}
-
-    def writable_by(self, turn: Turn) -> Mapping[str, Variable]:
-        active = self._game.schema.active(self._step_before(self.index_of(turn)).state)
-        return {id: variable for id, variable in active.items() if variable.takes_replies}
+    def state_before(self, turn: Turn) -> State:
+        return self._step_before(self.index_of(turn)).state
 
     def changed_since(self, first: Turn) -> Changing:
         """What has varied in play, from this turn on."""

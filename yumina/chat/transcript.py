@@ -121,8 +121,8 @@ def _read_exported(fields: Fields) -> Recorded:
     is_user, hidden = (
         fields.get(key) != "" and fields.boolean(key, False) for key in ("is_user", "is_system")
     )
-    if fields.child("extra").get("type") == "narrator":
-        return Recorded("system", fields.string("mes"), hidden)
+    if (kind := fields.child("extra").get("type")) in ("narrator", "comment"):
+        return Recorded("system", fields.string("mes"), hidden or kind == "comment")
     return Recorded("user" if is_user else "character", fields.string("mes"), hidden)
 
 

@@ -13,13 +13,13 @@ from typing import Any, Literal, NamedTuple, Self
 
 import attrs
 
+from yumina.files.values import Value, thaw
 from yumina.state.audio import NO_SOUND, Sound
 from yumina.state.changes import Change, Edit
 from yumina.state.draft import Draft
 from yumina.state.effects import Effect
 from yumina.state.memory import NOTHING_NEW, Recollection
 from yumina.state.state import State
-from yumina.state.values import Value, thaw
 from yumina.syntax import codes
 from yumina.syntax.diagnostics import Diagnostic
 from yumina.syntax.messages import phrase

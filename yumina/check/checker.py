@@ -1,14 +1,13 @@
 """Checking templates, conditions and whole files. Nothing here raises for bad input."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Container, Sequence
 from functools import partial
 from typing import Any, Literal, TypeVar, get_args
 
 from yumina.check.kinds import FileKind
 from yumina.check.lints.branches import never_taken
-from yumina.check.lints.entries import check_entry_ids, check_is_sent
+from yumina.check.lints.entries import check_is_sent, switched_entries
 from yumina.check.lints.hidden import printed_variables, shows_hidden
-from yumina.check.lints.paths import Paths
 from yumina.check.lints.quotes import quoted_macros
 from yumina.check.lints.requirements import Requirements
 from yumina.check.lints.spellings import with_spellings
@@ -16,16 +15,15 @@ from yumina.check.lints.taught import taught_in_vain
 from yumina.check.lints.terms import impossible_keywords, impossible_terms
 from yumina.check.replies import check_greeting, check_reply
 from yumina.check.templates import WorldCheck
-from yumina.files.documents import Origin
 from yumina.files.fields import Fields
 from yumina.files.json_recovery import in_doubt, read_despite_slips
-from yumina.formats.world_file import read_world
+from yumina.files.records import Record
 from yumina.injection.compiler import Compiler, Condition
 from yumina.injection.entries import ConditionType
 from yumina.injection.keywords import keyword_faults
 from yumina.injection.library_file import read_library
 from yumina.language.language import STANDARD, Language
-from yumina.rules.mechanics import Mechanics
+from yumina.state.declarations import Variable
 from yumina.state.schema import Schema
 from yumina.syntax import codes
 from yumina.syntax.diagnostics import Diagnostic, YuminaError, in_source_order
@@ -33,7 +31,12 @@ from yumina.syntax.messages import phrase
 from yumina.syntax.spans import Span
 from yumina.template.compile import Template
 from yumina.template.passes.base import Dialect
-from yumina.world.world import World
+from yumina.world.checks import check_unique_ids, texts_of
+from yumina.world.entries import Entry
+from yumina.world.keywords import report_keywords
+from yumina.world.paths import Paths, keys_of
+from yumina.world.visibility import View
+from yumina.world.world import World, read_world
 
 _NO_WORLD = Schema(())
 _T = TypeVar("_T")
@@ -93,10 +96,12 @@ class Checker(Compiler):
         if reader == "model":
             found += taught_in_vain(template, schema, self.language, paths)
         printed = list(printed_variables(template.resolved, paths.names))
-        hidden = [shows_hidden(*each) for each in printed if each[1].is_hidden]
-        if hidden or (printed and schema.variables_to_ai != "all"):
+        view = View(schema)
+        if not all(view.shows_value_of(variable) for _, variable in printed):
             found = in_doubt(found)  # mending a block may be what lets that print
-        return in_source_order(found + hidden * (reader != "player"))
+        if reader != "player":
+            found += filter(None, (shows_hidden(*each, view) for each in printed))
+        return in_source_order(found)
 
     def file(self, text: str, kind: FileKind, dialect: Dialect = "entry") -> tuple[Diagnostic, ...]:
         if kind not in get_args(FileKind):
@@ -121,46 +126,47 @@ class Checker(Compiler):
         self._known, self._known_before = {}, self._known
         return in_source_order(dict.fromkeys(found))
 
-    def _check_world(self, root: Fields) -> None:
-        world = read_world(root, self.language)
-        schema = world.declarations
-        self.use_schema(schema)
-        mechanics = Mechanics(root, schema, Origin(root.document.source))
-        root.found += mechanics.faults
-        if (settings := root.child("settings")).get("pinnedNote"):
-            self._check_text(settings.child("pinnedNote"), "content")
-        for place, key in mechanics.templates:
-            if isinstance(place.get(key), str):
-                self._check_text(Fields(root.document, place.data, place.path, root.found), key)
-        for variable in root.objects("variables"):
-            declared = schema.names.by_id.get(variable.string("id"))
-            reader: _Reader = "player" if declared and declared.is_secret else "model"
-            key = "behaviorRules" if variable.string("behaviorRules") else "updateHints"
-            self._check_text(variable, key, reader)
-        switched = mechanics.switched_entries | world.bound_entries
-        requirements = Requirements(self._paths)
-        requirements.check_mechanics(root)
-        check_entry_ids(root)
-        for entry, read in zip(root.objects("entries"), world.entries, strict=True):
-            reader = "player" if read.audience == "player" else "model"
-            reader = "parser" if read.role == "greeting" else reader
-            content = self._check_text(entry, "content", reader)
-            if read.role == "greeting":
-                entry.faults_inside("content", check_greeting(content, schema, self.language))
-            elif content:
-                check_is_sent(entry, switched)
-            for keywords in map(entry.array, ("keywords", "secondaryKeywords")):
-                for index, text in enumerate(map(keywords.string, keywords.indexes())):
-                    checked = self._once(text, partial(_check_keyword, text))
-                    keywords.faults_inside(index, checked.diagnostics)
-            for fault in impossible_keywords(read):
-                entry.fault("secondaryKeywords", fault.message, fault.code, "warning")
-            requirements.check_entry(entry)
+    def _check_world(self, top: Fields) -> None:
+        world, reading = read_world(top, self.language)
+        self.use_schema(world.schema)
+        found, view = top.found, world.view()
+        found += world.check(reading)
+        Requirements(self._paths).check(reading, found)
+        # A world with two such entries still plays, but a rule cannot switch just one of them.
+        check_unique_ids(reading, Entry, found, "warning")
+        for record, fields in reading.each(Record, found):
+            reader = _reader_of(record, view)
+            for holds, holder, key in texts_of(record, fields):
+                text = holder.data[key]
+                if holds == "template":
+                    holder.faults_inside(key, self.template(text, "entry", None, reader)[1])
+                elif holds in ("path", "target") and text not in self._paths.defaults:
+                    (id, _), *keys = keys_of(text, 0)
+                    holder.faults_inside(key, self._paths.astray(id, keys))
+        switched = set(switched_entries(world))
+        for entry, fields in reading.each(Entry, found):
+            self._check_entry(entry, fields, world.schema, switched)
 
-    def _check_text(self, fields: Fields, key: str, reader: _Reader = "model") -> str:
-        if text := fields.string(key):
-            fields.faults_inside(key, self.template(text, "entry", None, reader)[1])
-        return text
+    def _check_entry(
+        self, entry: Entry, fields: Fields, schema: Schema, switched: Container[str]
+    ) -> None:
+        if entry.is_greeting:
+            fields.faults_inside("content", check_greeting(entry.content, schema, self.language))
+        elif entry.content:
+            check_is_sent(entry, fields, switched)
+        report_keywords(fields, "keywords", "secondaryKeywords", find=self._keyword_faults)
+        for fault in impossible_keywords(entry):
+            fields.fault("secondaryKeywords", fault.message, fault.code, "warning")
+
+    def _keyword_faults(self, keyword: str) -> Sequence[Diagnostic]:
+        return self._once(keyword, partial(_check_keyword, keyword)).diagnostics
+
+
+def _reader_of(record: Record, view: View) -> _Reader:
+    if isinstance(record, Entry) and record.is_greeting:
+        return "parser"
+    is_unseen = isinstance(record, Entry | Variable) and view.never_sees(record)
+    return "player" if is_unseen else "model"
 
 
 def _check_keyword(keyword: str) -> Condition:

@@ -10,10 +10,11 @@ from yumina.check.kinds import KINDS_BY_SUFFIX, detect_kind
 from yumina.files.documents import JsonDocument
 from yumina.files.fields import Fields
 from yumina.files.text import read_bytes
-from yumina.formats.world_file import read_world, world_text
 from yumina.language.language import Language
 from yumina.state.schema import Schema
 from yumina.syntax.diagnostics import YuminaError
+from yumina.world.exports import world_text
+from yumina.world.world import read_world
 
 _WORLD_SUFFIXES = (".json", ".png")
 _SUFFIXES = (*_WORLD_SUFFIXES, *KINDS_BY_SUFFIX)
@@ -87,7 +88,7 @@ class WorldsOnDisk:
         if detect_kind(path.name, text) != "world":
             return None
         try:
-            schema = read_world(Fields.of(JsonDocument(text)), self._language).schema
+            schema = read_world(Fields.of(JsonDocument(text)), self._language).world.schema
         except YuminaError:
             schema = None
         return WorldFile(path, text, schema)

@@ -9,6 +9,7 @@ from yumina.injection.library_file import ENTRIES
 from yumina.syntax import codes
 from yumina.syntax.diagnostics import Diagnostic
 from yumina.syntax.messages import phrase
+from yumina.world.exports import members_of, path_to_world
 
 FileKind = Literal["library", "world", "template", "reply"]
 KINDS_BY_SUFFIX: dict[str, FileKind] = {".ytpl": "template", ".yreply": "reply"}
@@ -37,12 +38,18 @@ def detect_kind(name: str, text: str) -> FileKind | None:
         return "world" if _WORLD_KEY.search(text) else None
     if isinstance(data, dict) and any(map(_LIBRARY_KEY.match, data)):
         return "library"
-    if isinstance(data, dict) and (
-        data.get("variables") == [] or any(_holds(data.get(k), v) for k, v in _TELLING_KEYS.items())
-    ):
+    if _is_world(data):
         return "world"
     lists = [data, *data.values()] if isinstance(data, dict) else [data]
     return "library" if any(map(_are_injections, lists)) else None
+
+
+def _is_world(data: Any) -> bool:
+    for key in path_to_world(data, members_of) or ():
+        data = data[key]
+    members = members_of(data)
+    is_telling = any(_holds(members.get(key), keys) for key, keys in _TELLING_KEYS.items())
+    return is_telling or members.get("variables") == []
 
 
 def _holds(items: Any, keys: set[str]) -> bool:

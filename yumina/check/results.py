@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
 import yumina
-from yumina.state.values import thaw
+from yumina.files.values import thaw
 from yumina.syntax.diagnostics import Diagnostic, YuminaError
 from yumina.syntax.messages import translate
 from yumina.syntax.nodes import Node, field_names

@@ -6,7 +6,6 @@ from itertools import takewhile
 
 import attrs
 
-from yumina.check.lints.paths import Keys, Paths, keys_of
 from yumina.check.lints.reads import variable_read
 from yumina.check.lints.samples import CONTAINERS, Samples, samples_of, try_comparison, try_on
 from yumina.state.paths import parse_path
@@ -26,6 +25,8 @@ from yumina.template.functions import STANDARD_FUNCTIONS
 from yumina.template.nodes import Body, Branch, If, Text, When
 from yumina.template.render_nodes import Application, Read
 from yumina.template.table import TemplateTable, Unfit
+from yumina.world.paths import Keys, Paths, keys_of
+from yumina.world.visibility import View
 
 _VALUELESS = frozenset({Body, Branch, If, Text})
 
@@ -37,7 +38,7 @@ class WorldCheck:
         self, schema: Schema, paths: Paths, table: TemplateTable, warns_of_shadows: bool
     ) -> None:
         self._names, self._table, self._warns_of_shadows = schema.readable, table, warns_of_shadows
-        self._paths, self._shows_all = paths, schema.variables_to_ai == "all"
+        self._paths, self._view = paths, View(schema)
         self._found: list[Diagnostic] = []
         self._samples: dict[int, Samples] = {}
 
@@ -146,7 +147,7 @@ class WorldCheck:
         is_shadowed = near in self._names.by_id and self._table.hides(near)
         is_usable = near and not is_shadowed and self._is_path(near)
         # Until it is mended the tag is inert, and mending it must not show what the world hides.
-        is_certain = bool(meant and self._shows_all and not self._names.by_id[meant].is_hidden)
+        is_certain = bool(meant and self._view.shows_value_of(self._names.by_id[meant]))
         return attrs.evolve(found, fix=near, fix_is_certain=is_certain) if is_usable else found
 
     def _is_path(self, text: str) -> bool:

@@ -6,7 +6,8 @@ from collections.abc import Iterable, Mapping
 
 import yumina
 from yumina.cli.terminal import Terminal, safe, safe_json, safe_line
-from yumina.state.values import Value, thaw, to_literal
+from yumina.files.values import Value, thaw
+from yumina.state.values import to_literal
 from yumina.syntax.messages import phrase
 from yumina.syntax.nodes import Node, field_names
 

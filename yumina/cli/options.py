@@ -45,7 +45,7 @@ class Session:
     def world(self, path: str | None) -> yumina.World | None:
         if path is None:
             return None
-        from yumina.formats.world_file import world_text
+        from yumina.world.exports import world_text
 
         with open_input(path) as file:
             text = world_text(read_whole(file))

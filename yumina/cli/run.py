@@ -78,7 +78,7 @@ def _refuse_to_overwrite(save_path: str, inputs: list[Any]) -> None:
 
 def _show_turn(session: Session, chat: yumina.Chat, number: int, turn: yumina.Turn) -> None:
     terminal = session.terminal
-    speaker = {"user": chat.world.player_name, "character": chat.world.char}.get(turn.role)
+    speaker = {"user": chat.world.settings.player_name, "character": chat.world.char}.get(turn.role)
     if turn.role == "host" and turn.event is not None:
         speaker = f"[{to_text(turn.event.fields.get('actionId', turn.event.type))}]"
     title = f"{number} · {speaker or turn.role}"

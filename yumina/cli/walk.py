@@ -10,10 +10,10 @@ from yumina.check.kinds import FileKind, detect_kind, unknown_kind
 from yumina.cli.options import Session, name_of, open_input
 from yumina.files import png
 from yumina.files.text import read_whole
-from yumina.formats.world_file import world_text
 from yumina.language.language import STANDARD
 from yumina.state.schema import Schema
 from yumina.syntax.diagnostics import YuminaError
+from yumina.world.exports import world_text
 
 
 class File(NamedTuple):

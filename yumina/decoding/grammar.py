@@ -9,6 +9,7 @@ from yumina.decoding.regexes import characters, fixed
 from yumina.decoding.slots import slot_of
 from yumina.decoding.story import story, thought
 from yumina.decoding.writes import writes
+from yumina.files.values import Value
 from yumina.reply.parse import find_table, parse_reply
 from yumina.reply.printer import spell_effects
 from yumina.reply.table import HasReplyTable, ReplyTable
@@ -16,7 +17,7 @@ from yumina.state.declarations import Variable
 from yumina.state.effects import Add, Set
 from yumina.state.schema import HasSchema
 from yumina.state.state import State
-from yumina.state.values import Value
+from yumina.world.visibility import View
 
 _SPECIAL_TOKEN = re.compile(r"<[^<>\s]+>")
 
@@ -43,14 +44,14 @@ def decoding_grammar(
     marks = {mark for pair in _blocks(table) for mark in pair if _SPECIAL_TOKEN.fullmatch(mark)}
     if unknown := sorted(tokens - marks):
         raise ValueError(f"{unknown[0]!r} is not a reasoning mark of the form <…>")
-    active = schema.active(state).values() if state else schema.names.writable.values()
+    view = View(schema, state)
     held: Mapping[str, Value] = state.variables if state else {}
     slots = {
         each.id: slot_of(each, held.get(each.id, each.default))
-        for each in active
-        if each.takes_replies and not _is_banned(each, world, table, language)
+        for each in view.writable.values()
+        if not _is_banned(each, world, table, language)
     }
-    answer = rule("story", story(table, schema.names, writes(table, schema, slots)))
+    answer = rule("story", story(table, schema.names, writes(table, view, slots)))
     # llama.cpp matches a special token by its text.
     start = _reply(table, answer, in_reasoning, tokens if format == "lark" else set())
     return print_grammar(start, NOTATIONS[format])

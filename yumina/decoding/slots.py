@@ -5,11 +5,11 @@ from functools import lru_cache
 from random import Random
 from typing import Any, NamedTuple
 
+from yumina.files.values import MISSING, Missing, Value, freeze
 from yumina.reply.operations import kind_of, maker_of
 from yumina.state.declarations import Variable
 from yumina.state.effects import Set, Update
 from yumina.state.state import State
-from yumina.state.values import MISSING, Missing, Value, freeze
 from yumina.syntax import codes
 from yumina.syntax.limits import NESTING
 

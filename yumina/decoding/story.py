@@ -185,7 +185,9 @@ def _aside(table: ReplyTable, names: Names) -> Form:
 
 def _first_words(table: ReplyTable, names: Names) -> Iterator[str]:
     """The first word of whatever the reader takes for a name at the start of a bracket."""
-    spellings = (name for each in names.by_id.values() for name in (each.id, each.name))
+    spellings = (
+        name for each in names.by_id.values() for name in (each.id, each.name, *each.former_ids)
+    )
     heads = [*filter(COMMON.SEGMENT.fullmatch, spellings), *table.tags_by_name, "state"]
     heads += directive_syntax(table.words, True).terminals.words("PLACEHOLDER_WORD")
     return (found[0] if found else "" for found in map(DECODING.WORD.search, heads))

@@ -29,6 +29,7 @@ from yumina.state import effects
 from yumina.state.effects import Update
 from yumina.state.schema import Schema
 from yumina.state.values import to_literal
+from yumina.world.visibility import View
 
 _FEW_VARIABLES = 50
 """With more, a name has one spelling, since each adds to llguidance's work for a token."""
@@ -36,9 +37,9 @@ _AMOUNTS: dict[type, str] = {effects.Delete: "INDEX", effects.Multiply: "FACTOR"
 """The effects that not every number suits."""
 
 
-def writes(table: ReplyTable, schema: Schema, slots: Mapping[str, Slot]) -> Form:
+def writes(table: ReplyTable, view: View, slots: Mapping[str, Slot]) -> Form:
     """`slots` has the variables that may be written, by their ids."""
-    names = schema.names
+    schema, names = view.schema, view.schema.names
     cases = (str, str.capitalize, str.upper) if len(slots) <= _FEW_VARIABLES else (str,)
     spellings = tuple(
         (spelt, slot)
@@ -56,7 +57,7 @@ def writes(table: ReplyTable, schema: Schema, slots: Mapping[str, Slot]) -> Form
     )
     directive, patch = rule("directive", row("[", actions, "]")), _patch(variables)
     block = _block(table, schema, variables, patch)
-    return rule("write", directive, _audio(schema), rule("tag", *added), patch, block)
+    return rule("write", directive, _audio(list(view.tracks)), rule("tag", *added), patch, block)
 
 
 def _block(table: ReplyTable, schema: Schema, variables: Members, patch: Form) -> Form:
@@ -132,8 +133,7 @@ def _patch(variables: Members) -> Form:
     return rule("patch", row("<JSONPatch>", gap, listed("[", operation, "]"), gap, "</JSONPatch>"))
 
 
-def _audio(schema: Schema) -> Form:
-    ids = [track.id for track in schema.tracks if track.allows_ai]
+def _audio(ids: list[str]) -> Form:
     bare = (id for id in ids if AUDIO.snippet.grammar.terminal("TRACK").fullmatch(id))
     track = rule("track", one_of([*bare, *map(to_literal, ids)]))
     start = row(fixed("PLAY"), optional(fixed("FADE")), repeat(row(fixed("CHAIN"), track)))

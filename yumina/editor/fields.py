@@ -1,19 +1,12 @@
 """Describing the fields of a file: for completion, hovers, rename and the JSON Schema."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from functools import cached_property
-from typing import Any, Literal, get_args, get_origin
 
 import attrs
 
 from yumina.files.json_tree import JsonNode
-from yumina.world.targets import Kind as Named
-
-Holds = (
-    Literal["template", "injection", "reply", "condition", "formula", "path", "target", "directive"]
-    | Named
-)
-"""The language of a text. A `path` is read and a `target` is written. A kind stands for its id."""
+from yumina.files.records import Column, Holds, HoldsByPlace, Record, Variants, columns_of
 
 
 @attrs.frozen(slots=False)
@@ -23,16 +16,18 @@ class Field:
     `also` has values that are read but not offered, and an `is_open` field only suggests its
     `choices`. `each` describes the items of an array, or the members that have no fixed key.
     `variants` has more members for each value of the member `chosen_by`. A field with a `title`
-    is described once, however many places it has.
+    is described once, however many places it has. One that `is_tolerant` may be saved as `""`.
     """
 
     types: str = ""
     help: str = ""
-    holds: Holds | Callable[[JsonNode], Holds | None] | None = None
+    holds: Holds | HoldsByPlace | None = None
     choices: tuple[str, ...] = attrs.field(default=(), converter=tuple[str, ...])
     also: tuple[str, ...] = ()
     is_open: bool = False
     is_required: bool = False
+    is_tolerant: bool = False
+    may_be_unused: bool = False
     members: Mapping[str, "Field"] = attrs.Factory(dict)
     variants: Mapping[str, Mapping[str, "Field"]] = attrs.Factory(dict)
     chosen_by: str = "type"
@@ -53,60 +48,78 @@ class Field:
         return self.known.get(child.key, self.each)
 
     def held_by(self, node: JsonNode) -> Holds | None:
-        return self.holds(node) if callable(self.holds) else self.holds
+        if not callable(self.holds):
+            return self.holds
+        return self.holds(node.parent.key if node.parent else "", node.beside)
 
 
-def text(help: str, holds: Any = None, **more: Any) -> Field:
-    return Field("string", help, holds, **more)
-
-
-def choice(help: str, choices: Iterable[str], **more: Any) -> Field:
-    return Field("string", help, choices=choices, **more)
-
-
-def listing(help: str, each: Field, **more: Any) -> Field:
-    return Field("array", help, each=each, **more)
-
-
-def group(help: str, members: Mapping[str, Field], **more: Any) -> Field:
-    return Field("object", help, members=members, **more)
-
-
-def required(field: Field) -> Field:
-    return attrs.evolve(field, is_required=True)
-
-
-def tagged(
-    help: str, tag: Field, variants: dict[str, dict[str, Field]], title: str, key: str = "type"
+def describe_record(
+    record: type[Record], variants: Variants | None = None, is_tolerant: bool = False
 ) -> Field:
-    """An object whose member `key`, which `tag` describes, chooses among some variants."""
-    members = {key: required(attrs.evolve(tag, choices=tuple(variants)))}
-    return group(help, members, variants=variants, chosen_by=key, title=title)
+    """An object, as the field metadata of its class and of that class's variants describes it."""
+    members = _members(record, is_tolerant)
+    if variants is None:
+        return Field("object", members=members, is_tolerant=is_tolerant)
+    members[variants.tag] = attrs.evolve(
+        members[variants.tag], choices=variants.classes, is_open=variants.is_open
+    )
+    more = {
+        tag: {
+            key: each for key, each in _members(variant, is_tolerant).items() if key not in members
+        }
+        for tag, variant in variants.classes.items()
+    }
+    return Field(
+        "object",
+        members=members,
+        variants=more,
+        chosen_by=variants.tag,
+        title=variants.title,
+        is_tolerant=is_tolerant,
+    )
 
 
-_TYPES: dict[object, Field] = {
-    str: Field("string"),
-    bool: Field("boolean"),
-    int: Field("integer"),
-    int | float: Field("number"),
-    int | float | None: Field("number"),
-    tuple[str, ...]: listing("", Field("string")),
-}
+def _members(record: type[Record], is_tolerant: bool) -> dict[str, Field]:
+    return {
+        name: _describe_column(column, is_tolerant or column.key.tolerant)
+        for name, column in columns_of(record).items()
+    }
 
 
-def record(record_class: type, **described: str | Field) -> dict[str, Field]:
-    """The members of a record, typed as it declares them. Each is given its help, or a `Field`."""
-    members = {}
-    for column in (each for each in attrs.fields(record_class) if each.metadata):
-        key, field = column.metadata["key"], _TYPES.get(column.type, Field())
-        if get_origin(column.type) is Literal:
-            older = (
-                spelt for word in column.metadata["synonyms"] for spelt in (word, word.lower())
-            )
-            field = choice("", get_args(column.type), also=("", *older))
-        given = described.pop(key, "")
-        members[key] = given if isinstance(given, Field) else attrs.evolve(field, help=given)
-    return members
+def _describe_column(column: Column, is_tolerant: bool) -> Field:
+    key, field = column.key, _describe_value(column, is_tolerant)
+    if column.container == "list":
+        field = Field("array", each=field)
+    elif column.container == "map" and column.record:
+        field = Field("object", each=attrs.evolve(field, help=key.help))
+    elif column.container == "map":
+        field = Field("object", keys_hold=None if callable(key.holds) else key.holds)
+    return attrs.evolve(
+        field,
+        help=key.help,
+        also=(*field.also, "") if key.takes_blank and not key.required else field.also,
+        is_required=key.required,
+        is_tolerant=is_tolerant,
+        may_be_unused=key.unused_if is not None,
+    )
+
+
+def _describe_value(column: Column, is_tolerant: bool) -> Field:
+    """One value of a column: its only one, or each of its members."""
+    key = column.key
+    if column.record is not None:
+        return describe_record(column.record, key.variants, is_tolerant)
+    if not column.choices:
+        types = column.json_type if key.by_hand is None else key.by_hand
+        return Field(types, holds=key.holds, choices=key.suggests, is_open=bool(key.suggests))
+    older = (spelt for word in key.synonyms for spelt in (word, word.upper()))
+    return Field(
+        "string",
+        choices=column.offered,
+        also=("", *older),
+        # Exports have operators of their own, and the conditions that use them are false.
+        is_open=is_tolerant and key.required,
+    )
 
 
 def described(node: JsonNode, field: Field, at: int | None) -> Iterator[tuple[JsonNode, Field]]:

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import cast
 
+from yumina.editor.file_fields import world_in
 from yumina.editor.regions import Region
 from yumina.editor.words import (
     Completion,
@@ -14,30 +15,30 @@ from yumina.editor.words import (
     variable_symbol,
 )
 from yumina.files.json_tree import JsonNode
+from yumina.files.records import IdKind, columns_of, declared_kind
 from yumina.state.paths import parse_path
 from yumina.state.schema import Schema
 from yumina.syntax.messages import excerpt
 from yumina.syntax.spans import Span
+from yumina.syntax.terminals import COMMON
 from yumina.world.parameters import PATTERNS
-from yumina.world.targets import DIRECTIVE, TARGETS
-from yumina.world.targets import Kind as Named
+from yumina.world.targets import DIRECTIVE, TARGETS, is_target, split_target
+from yumina.world.world import World
 
-LISTS: dict[str, Named] = {
-    "variables": "variable",
-    "audioTracks": "track",
-    "entries": "entry",
-    "rules": "rule",
-    "reactions": "rule",
-    "worldbooks": "worldbook",
+_LISTS: dict[str, IdKind] = {
+    key: declared_kind(column.record)
+    for key, column in columns_of(World).items()
+    if column.record and declared_kind(column.record)
 }
-_DOT = PATTERNS.spell("PATH_SEPARATOR")
+"""The lists of a world whose items have ids."""
 
 
 @lru_cache(maxsize=1)
-def declarations(world: JsonNode) -> dict[tuple[str, str], JsonNode]:
+def declarations(top: JsonNode) -> dict[tuple[str, str], JsonNode]:
     """By kind and id, the `id` member of the first object that declares it."""
+    world = world_in(top)
     ids = (
-        (kind, item.get("id")) for key, kind in LISTS.items() for item in world.get(key).children
+        (kind, item.get("id")) for key, kind in _LISTS.items() for item in world.get(key).children
     )
     return {
         (kind, id.text): id for kind, id in reversed(list(ids)) if id.form == "string" and id.text
@@ -46,12 +47,12 @@ def declarations(world: JsonNode) -> dict[tuple[str, str], JsonNode]:
 
 def _split(region: Region, text: str) -> tuple[str | None, int]:
     """What a text holds once any `@` prefix is taken off, and the length of that prefix."""
-    if region.holds != "target" or not text.startswith(PATTERNS.spell("TARGET_MARK")):
+    if region.holds != "target" or not is_target(text):
         return region.holds, 0
-    prefix = next((each for each in TARGETS if each.endswith(_DOT) and text.startswith(each)), "")
-    if not prefix:
+    target, _ = split_target(text) or ("", "")
+    if not target.endswith(COMMON.spell("DOT")):
         return None, 0
-    return "directive" if prefix == DIRECTIVE else TARGETS[prefix].names, len(prefix)
+    return "directive" if target == DIRECTIVE else TARGETS[target].names, len(target)
 
 
 def _describe(id: JsonNode) -> str:
@@ -86,7 +87,7 @@ def _symbols(
             holds, text = "rule", text.partition("#")[0]
         if declared := declarations(region.node.root).get((holds, text)):
             span = Span(start, start + len(text))
-            yield Symbol(span, cast(Named, holds), _describe(declared), text)
+            yield Symbol(span, cast(IdKind, holds), _describe(declared), text)
 
 
 def complete_id(region: Region, before: str, schema: Schema) -> tuple[int, list[Completion]]:
@@ -100,7 +101,7 @@ def complete_id(region: Region, before: str, schema: Schema) -> tuple[int, list[
         found += complete_path(schema, parents)
     elif holds == "track":
         found += complete_tracks(schema)
-    for kind in set(LISTS.values()) & {holds} - {"variable", "track"}:
+    for kind in set(_LISTS.values()) & {holds} - {"variable", "track"}:
         ids = declarations(region.node.root).items()
         found += (Completion(id, kind, _describe(node)) for (of, id), node in ids if of == kind)
     if holds in ("target", None) and not parents and region.node.key in ("path", "variableId"):

@@ -5,13 +5,13 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from yumina.editor.fields import Field, required
+from attrs import evolve
+
+from yumina.editor.fields import Field
 from yumina.editor.file_fields import FILES
 from yumina.editor.json_layout import lay_out
-from yumina.world.world import MECHANICS
 
 SHIPPED = Path(__file__).with_name("world.schema.json")
-_RULES = (*MECHANICS, "activation")
 
 
 def world_schema() -> str:
@@ -20,7 +20,7 @@ def world_schema() -> str:
         "$schema": "https://json-schema.org/draft/2020-12/schema",
         "title": "World",
         "description": "The structure of the file. `yumina check` also checks names and templates.",
-        **writer.value(required(FILES["world"]), in_rule=False),
+        **writer.value(evolve(FILES["world"], is_required=True)),
         "$defs": writer.definitions,
     }
     return lay_out(json.dumps(schema, ensure_ascii=False))
@@ -32,9 +32,10 @@ class _Writer:
     def __init__(self) -> None:
         self.definitions: dict[str, Any] = {}
 
-    def value(self, field: Field, in_rule: bool, may_be_blank: bool = False) -> dict[str, Any]:
+    def value(self, field: Field) -> dict[str, Any]:
         types, is_optional = field.types.split(), not field.is_required
         schema: dict[str, Any] = {"description": field.help} if field.help else {}
+        may_be_blank = field.is_tolerant and is_optional
         if field.choices and not field.is_open:
             schema["enum"] = [*field.choices, *field.also, *[None] * is_optional]
         elif types:
@@ -46,30 +47,28 @@ class _Writer:
             schema["not"] = {"type": "null"}
         if field.is_open:
             schema["examples"] = field.choices
-        inside = self._inside(field, in_rule)
+        inside = self._inside(field)
         if field.title:
             self.definitions[field.title], inside = inside, {"$ref": f"#/$defs/{field.title}"}
         if field.title and is_optional:
             inside = {"if": {"minProperties": 1}, "then": inside}
         return schema | inside
 
-    def _inside(self, field: Field, in_rule: bool) -> dict[str, Any]:
-        schema, tag = self._members(field.members, in_rule), field.chosen_by
+    def _inside(self, field: Field) -> dict[str, Any]:
+        schema, tag = self._members(field.members), field.chosen_by
         if field.each:
             key = "items" if field.types == "array" else "additionalProperties"
-            schema[key] = self.value(required(field.each), in_rule)
+            schema[key] = self.value(evolve(field.each, is_required=True))
         for name, more in field.variants.items():
             is_chosen = {"required": [tag], "properties": {tag: {"const": name}}}
             if more:
-                case = {"if": is_chosen, "then": self._members(more, in_rule)}
+                case = {"if": is_chosen, "then": self._members(more)}
                 schema.setdefault("allOf", []).append(case)
         return schema
 
-    def _members(self, members: Mapping[str, Field], in_rule: bool) -> dict[str, Any]:
-        needed, properties = [key for key, each in members.items() if each.is_required], {}
-        for key, each in members.items():
-            is_rule = in_rule or key in _RULES
-            properties[key] = self.value(each, is_rule, may_be_blank=is_rule)
+    def _members(self, members: Mapping[str, Field]) -> dict[str, Any]:
+        needed = [key for key, each in members.items() if each.is_required]
+        properties = {key: self.value(each) for key, each in members.items()}
         return {k: v for k, v in (("required", needed), ("properties", properties)) if v}
 
 

@@ -2,9 +2,11 @@
 
 from collections.abc import Iterator
 
-from yumina.editor.fields import Field, described
+from yumina.check.kinds import FileKind
+from yumina.editor.fields import Field
+from yumina.editor.file_fields import fields_in
 from yumina.editor.words import Completion, Symbol
-from yumina.files.json_tree import JsonNode, read_tree
+from yumina.files.json_tree import JsonNode
 from yumina.syntax.literals import write_json
 from yumina.syntax.messages import either, phrase
 from yumina.syntax.spans import Span
@@ -26,21 +28,21 @@ def _describe(field: Field) -> str:
     return phrase("{help}\n\nIt takes {values}.", help=field.help, values=either(takes))
 
 
-def field_at(source: str, file: Field, offset: int) -> Symbol | None:
+def field_at(source: str, kind: FileKind, offset: int) -> Symbol | None:
     """The key under a cursor, or the value if it is one of a few choices."""
-    *_, (node, field) = described(read_tree(source), file, offset)
+    *_, (node, field) = fields_in(source, kind, offset)
     for span in (node.key_span, node.span if field.choices else None):
         if span and field.help and span.start <= offset < span.end:
             return Symbol(span, "property", _describe(field))
     return None
 
 
-def complete_field(source: str, file: Field, offset: int) -> tuple[Span, list[Completion]]:
+def complete_field(source: str, kind: FileKind, offset: int) -> tuple[Span, list[Completion]]:
     """The span to replace, and the keys or values that could stand there."""
     cursor = Span(offset, offset)
     around = [
         (node, field)
-        for node, field in described(read_tree(source), file, offset)
+        for node, field in fields_in(source, kind, offset)
         if node.form in ("object", "array") and node.start < offset
         if offset < node.end or source[node.end - 1] not in "}]"
     ]

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
-from yumina.editor.file_fields import FILES
+from yumina.editor.file_fields import FILES, root_of
 from yumina.editor.source import Source
 from yumina.files.json_tree import JsonNode, read_tree
 from yumina.reply import nodes as reply
@@ -36,7 +36,7 @@ def outline(source: Source) -> list[Part]:
     """A JSON file's lists and their items, a template's branches, or what a reply does."""
     text = source.text
     if source.kind in FILES:
-        members = read_tree(text).children
+        members = root_of(text, source.kind).children
         return [_of_list(each) for each in members if each.form == "array" and each.key.strip()]
     try:
         if source.kind == "template":

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from yumina.check.kinds import FileKind
-from yumina.editor.fields import Holds, described
-from yumina.editor.file_fields import FILES
-from yumina.files.json_tree import JsonNode, read_tree
+from yumina.editor.file_fields import FILES, fields_in
+from yumina.files.json_tree import JsonNode
+from yumina.files.records import Holds
 from yumina.files.string_map import StringMap
 from yumina.syntax.edits import Edit
 from yumina.syntax.literals import write_json
@@ -49,9 +49,12 @@ def regions(source: str, kind: FileKind, at: int | None = None) -> Iterator[Regi
     if kind not in FILES:
         yield Region(source, "template" if kind == "template" else "reply")
         return
-    for node, field in described(read_tree(source), FILES[kind], at):
-        if node.form == "string" and (holds := field.held_by(node)):
-            yield Region(node.text, holds, StringMap(source, node.span), node)
+    for node, field in fields_in(source, kind, at):
+        holds, text = field.held_by(node), node
+        if holds == "template" and not field.types and node.form == "object":
+            text = node.get("content")  # an injected directive, with its options
+        if holds and text.form == "string":
+            yield Region(text.text, holds, StringMap(source, text.span), text)
         for member in node.children if field.keys_hold else ():
             if field.keys_hold and (key := member.key_span) and source[key.start] == '"':
                 yield Region(member.key, field.keys_hold, StringMap(source, key), member)

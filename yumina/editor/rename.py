@@ -5,10 +5,10 @@ from collections.abc import Iterator, Sequence
 from itertools import zip_longest
 from typing import NamedTuple
 
-from yumina.editor.fields import described
-from yumina.editor.file_fields import FILES
+from yumina.editor.file_fields import FILES, fields_in
 from yumina.editor.formulas import spell_name
 from yumina.editor.ids import declarations
+from yumina.editor.json_layout import LINE_BREAK
 from yumina.editor.regions import Region, regions
 from yumina.editor.reply_symbols import undressed
 from yumina.editor.source import Source, schema_in
@@ -16,8 +16,8 @@ from yumina.editor.symbols import Symbols
 from yumina.editor.tokens import formula_tokens
 from yumina.editor.words import Symbol
 from yumina.files.documents import JsonDocument
-from yumina.files.json_tree import read_tree
-from yumina.rules.activation import UNPLACED
+from yumina.files.json_tree import JsonNode, read_tree
+from yumina.state.values import to_literal
 from yumina.syntax import codes
 from yumina.syntax.diagnostics import Diagnostic, YuminaError
 from yumina.syntax.edits import Edit, apply_edits
@@ -25,6 +25,7 @@ from yumina.syntax.messages import excerpt, phrase
 from yumina.syntax.spans import Span
 from yumina.syntax.terminals import COMMON
 from yumina.world.parameters import has_token
+from yumina.world.worldbooks import CARD, UNPLACED
 
 
 class Use(NamedTuple):
@@ -49,7 +50,7 @@ def rename(sources: Sequence[Source], named: Symbol, new: str) -> dict[str, list
     world = sources[0]
     _need_whole(world)
     _need_free(world, named, new)
-    edits = {world.name: _edits(world, named, new)}
+    edits = {world.name: sorted([*_edits(world, named, new), *_former_id_edits(world, named, new)])}
     renamed = schema_in(apply_edits(world.text, edits[world.name]), world.language)
     for source in sources:
         if source is not world:
@@ -70,7 +71,7 @@ def left_behind(sources: Sequence[Source], id: str) -> Iterator[Use]:
                 read = {each.span.start for each in symbols.of(region)}
                 spans = (Span(*each.span()) for each in found if each.start() not in read)
                 yield from (Use(source, region.to_file(span)) for span in spans)
-    for node, field in described(read_tree(world.text), FILES["world"], None):
+    for node, field in fields_in(world.text, "world", None):
         unknown = (each for each in node.children if field.types and field.of(each) is None)
         strings = (each for child in unknown for each in child.walk() if each.form == "string")
         yield from (Use(world, each.span) for each in strings if word.search(each.text))
@@ -118,6 +119,30 @@ def _edits(source: Source, named: Symbol, new: str) -> list[Edit]:
     return edits
 
 
+def _former_ids(id: JsonNode) -> JsonNode:
+    """The `formerIds` beside an `id`."""
+    return (id.parent or id).get("formerIds")
+
+
+def _former_id_edits(world: Source, named: Symbol, new: str) -> list[Edit]:
+    """Record the old id, by which saves that were made before the rename find the new one."""
+    old = named.declared or ""
+    id = declarations(read_tree(world.text))[named.kind, old]
+    if new == old:
+        return []
+    former = _former_ids(id)
+    kept = [each.text for each in former.children if each.form == "string" and each.text != new]
+    listed = to_literal([*dict.fromkeys([*kept, old])])
+    if former.key_span is not None:
+        return [Edit(former.span, listed)]
+    # The new member gets a line of its own if the id has one.
+    before = world.text[: (id.key_span or id).start]
+    gap = before[len(before.rstrip()) :]
+    line_break = LINE_BREAK.search(gap)
+    space = line_break[0] + LINE_BREAK.split(gap)[-1] if line_break else " "
+    return [Edit(Span(id.end, id.end), f',{space}"formerIds": {listed}')]
+
+
 def _refuse(message: str, source: Source, span: Span | None = None) -> YuminaError:
     return YuminaError([Diagnostic(codes.INVALID_FIELD, message, span)], source.text, source.name)
 
@@ -143,14 +168,18 @@ def _need_free(world: Source, named: Symbol, new: str) -> None:
             and new.casefold() not in language.reply_table.tags_by_name
             and all(kept.id != owner for kept in language.kept)
         )
-    if not is_usable or (named.kind, new) == ("worldbook", UNPLACED):
+    if not is_usable or (named.kind == "worldbook" and new in (UNPLACED, CARD)):
         message = phrase(
             "`{name}` cannot be an id: it is reserved, or is no name", name=excerpt(new)
         )
         raise _refuse(message, world)
     if (named.kind, named.declared) not in declared:
         raise _refuse(phrase("the world file does not declare this"), world)
-    if owner != named.declared and (taken := declared.get((named.kind, owner))):
+    taken = declared.get((named.kind, owner)) if owner != named.declared else None
+    for (kind, id), node in declared.items():  # old saves would give its values to this one
+        if kind == named.kind and id != named.declared:
+            taken = next((each for each in _former_ids(node).children if each.text == new), taken)
+    if taken:
         raise _refuse(phrase("`{name}` is already in use", name=excerpt(new)), world, taken.span)
 
 

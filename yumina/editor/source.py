@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from yumina.check.kinds import FileKind
 from yumina.editor.completion import Completer
-from yumina.editor.file_fields import FILES
+from yumina.editor.file_fields import FILES, root_of
 from yumina.editor.ids import declarations
 from yumina.editor.json_words import complete_field, field_at
 from yumina.editor.regions import region_at, regions
@@ -14,12 +14,13 @@ from yumina.editor.symbols import Symbols
 from yumina.editor.words import Completion, Symbol
 from yumina.files.documents import JsonDocument
 from yumina.files.json_tree import JsonNode, read_tree
-from yumina.formats.declarations import read_tracks, read_variables
+from yumina.files.reading import Reading
 from yumina.language.language import Language
 from yumina.state.schema import Schema
 from yumina.state.state_file import fields_of
 from yumina.syntax.diagnostics import YuminaError
 from yumina.syntax.spans import Span
+from yumina.world.world import World
 
 
 class Source(NamedTuple):
@@ -44,12 +45,12 @@ class Source(NamedTuple):
             for symbol in Symbols(self.schema, self.language).of(region):
                 if symbol.span.start <= at < symbol.span.end + bool(symbol.declared):
                     return symbol._replace(span=region.to_file(symbol.span))
-        return field_at(self.text, FILES[self.kind], offset) if self.kind in FILES else None
+        return field_at(self.text, self.kind, offset) if self.kind in FILES else None
 
     def complete(self, offset: int) -> tuple[Span, list[Completion]]:
         """The span to replace, and what could stand there, spelt as the file needs it."""
         if (found := region_at(self.text, self.kind, offset)) is None:
-            return complete_field(self.text, FILES[self.kind], offset)
+            return complete_field(self.text, self.kind, offset)
         region, at = found
         span, completions = Completer(self.schema, self.language).complete(region, at)
         return region.to_file(span), [c._replace(text=region.escape(c.text)) for c in completions]
@@ -76,6 +77,7 @@ def schema_in(world_text: str, language: Language) -> Schema:
                 data[member.key] = JsonDocument(world_text, member.start, member.end).data
         return data
 
-    tree, keys = read_tree(world_text), ("variables", "audioTracks")
+    tree, keys = root_of(world_text, "world"), ("variables", "audioTracks")
     root = fields_of({key: list(map(data_of, tree.get(key).children)) for key in keys})
-    return Schema(tuple(read_variables(root)), tuple(read_tracks(root)), kept=language.kept)
+    world = Reading().record(World, root)
+    return Schema(tuple(world.variables.values()), tuple(world.tracks.values()), kept=language.kept)

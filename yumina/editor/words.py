@@ -3,14 +3,15 @@
 from collections.abc import Iterable, Iterator
 from typing import Literal, NamedTuple
 
+from yumina.files.values import Missing, Value
 from yumina.snippets.snippet import Snippet
 from yumina.state.declarations import Track, Variable
+from yumina.state.paths import member
 from yumina.state.schema import Schema
-from yumina.state.values import Missing, Value, to_literal
+from yumina.state.values import to_literal
 from yumina.syntax.messages import excerpt, phrase
 from yumina.syntax.spans import Span
 from yumina.syntax.terminals import COMMON
-from yumina.template.evaluator import member
 
 Kind = Literal[
     "comment", "keyword", "macro", "function", "variable", "property", "string", "number",

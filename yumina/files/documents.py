@@ -146,11 +146,14 @@ class Origin:
     """The file that a value was read from, kept so that faults found later can point into it.
 
     A value that was built in code has no `source`. Its faults get a pointer, and their spans index
-    the string that it points at.
+    the string that it points at. `root` is where the value stands in its file.
     """
 
-    def __init__(self, source: str = "", file: str | None = None) -> None:
-        self.source, self.file = source, file
+    def __init__(self, source: str = "", file: str | None = None, root: JsonPath = ()) -> None:
+        self.source, self.file, self.root = source, file, root
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Origin, (self.source, self.file, self.root)
 
     @cached_property
     def document(self) -> JsonDocument:
@@ -158,6 +161,7 @@ class Origin:
 
     def place(self, path: JsonPath, diagnostic: Diagnostic) -> Diagnostic:
         """A diagnostic about the string at `path`, restated about the file."""
+        path = (*self.root, *path)
         if not self.source:
             return attrs.evolve(diagnostic, pointer=pointer(path))
         return attrs.evolve(self.document.inside_string(path).place(diagnostic), file=self.file)

@@ -16,15 +16,32 @@ _Word = TypeVar("_Word", bound=str)
 
 
 class Fields:
-    """One object or array of a document. A faulty field is reported and reads as its default."""
+    """One object or array of a document. A faulty field is reported and reads as its default.
+
+    `is_tolerant` says that it lies in a part of the file whose faults do not stop a load.
+    """
 
     def __init__(
-        self, document: JsonDocument, data: Any, path: JsonPath, found: list[Diagnostic]
+        self,
+        document: JsonDocument,
+        data: Any,
+        path: JsonPath,
+        found: list[Diagnostic],
+        is_tolerant: bool = False,
     ) -> None:
         self.document = document
         self.data = data
         self.path = path
         self.found = found
+        self.is_tolerant = is_tolerant
+
+    def reporting_to(self, found: list[Diagnostic]) -> "Fields":
+        """The same object, with another list for its faults."""
+        return Fields(self.document, self.data, self.path, found, self.is_tolerant)
+
+    def has_errors_since(self, count: int) -> bool:
+        """Whether there has been an error since `found` had so many items."""
+        return len(self.found) > count and has_errors(self.found[count:])
 
     @classmethod
     def of(cls, document: JsonDocument) -> "Fields":
@@ -72,6 +89,11 @@ class Fields:
     def get(self, key: str | int) -> Any:
         return self.data[key] if isinstance(key, int) else self.data.get(key)
 
+    def text_at(self, key: str) -> str:
+        """A member if it is a string, and else the empty one. Nothing is reported."""
+        value = self.data.get(key)
+        return value if isinstance(value, str) else ""
+
     def require(self, key: str, help: str | None = None) -> bool:
         """Report a field that is absent or null."""
         if key not in self.data:
@@ -98,7 +120,7 @@ class Fields:
             self.fault(key, phrase("`{key}` cannot be blank", key=key))
         return self.string(key)
 
-    def boolean(self, key: str, default: bool) -> bool:
+    def boolean(self, key: str | int, default: bool) -> bool:
         flag: bool = self._typed(key, True, default, bool)
         return flag
 
@@ -143,15 +165,13 @@ class Fields:
 
     def child(self, key: str | int) -> "Fields":
         """The object in a field, or an empty one."""
-        return type(self)(
-            self.document, self._typed(key, {}, {}, dict), (*self.path, key), self.found
-        )
+        data = self._typed(key, {}, {}, dict)
+        return Fields(self.document, data, (*self.path, key), self.found, self.is_tolerant)
 
     def array(self, key: str) -> "Fields":
         """The array in a field, or an empty one. Its keys are `indexes()`."""
-        return type(self)(
-            self.document, self._typed(key, [], [], list), (*self.path, key), self.found
-        )
+        data = self._typed(key, [], [], list)
+        return Fields(self.document, data, (*self.path, key), self.found, self.is_tolerant)
 
     def indexes(self) -> range:
         return range(len(self.data))
@@ -179,14 +199,14 @@ class Fields:
     def warn_misspelt(self, known: frozenset[str], hiding: frozenset[str]) -> None:
         """Warn only about the unknown fields that are one slip away from an absent one."""
         for key in self.data.keys() - known:
-            meant = None if self._refuse_near_miss(key, hiding) else _misspelt(key, known)
+            meant = None if self._refuse_near_miss(key, hiding) else misspelt(key, known)
             if meant and meant not in self.data:
                 self._report_unknown(key, meant)
 
     def refuse_misplaced(self, name: str, home: "Fields") -> None:
         """Refuse a field that hides something, and has an effect only in another object."""
         for key in self.data if name not in home.data else ():
-            if _misspelt(key, frozenset({name})):
+            if misspelt(key, frozenset({name})):
                 place = pointer((*home.path, name))
                 self.fault(
                     key, phrase("this belongs at `{place}`", place=place), codes.UNKNOWN_FIELD
@@ -194,7 +214,7 @@ class Fields:
 
     def _refuse_near_miss(self, key: str, hiding: frozenset[str]) -> bool:
         """Ignoring a field that was meant to hide something would show it, so it is an error."""
-        meant = _misspelt(key, hiding)
+        meant = misspelt(key, hiding)
         if meant is None and self.data[key] is True and key in _OPPOSITES and "enabled" in hiding:
             advice = phrase('write `"enabled": false`')
             self.fault(
@@ -219,12 +239,13 @@ class Fields:
 
 
 @lru_cache(maxsize=256)  # every entry of a world has the same few other fields
-def _misspelt(key: str, known: frozenset[str]) -> str | None:
+def misspelt(key: str, known: frozenset[str]) -> str | None:
+    """The known key that an unknown one is a near miss of."""
     plain = "".join(filter(str.isalnum, key.casefold()))
     for name in sorted(known):
         folded = name.casefold()
-        is_same = folded in (plain, plain + "value", "allow" + plain, plain.removeprefix("is"))
-        is_same = is_same or plain == folded + "es"
+        longer = plain + "value", plain + "id", "allow" + plain
+        is_same = folded in (plain, *longer, plain.removeprefix("is")) or plain == folded + "es"
         if is_same or (len(name) > 5 and one_typo_apart(plain, folded)):
             return name
     return None

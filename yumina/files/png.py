@@ -1,19 +1,60 @@
 """The text chunks of a PNG picture."""
 
 import struct
+import zlib
 from collections.abc import Iterator
 
+from yumina.files.text import file_too_large
+from yumina.syntax import limits
+from yumina.syntax.diagnostics import YuminaError
+
 SIGNATURE = b"\x89PNG\r\n\x1a\n"
-_HEADER, _CHECKSUM_SIZE = struct.Struct(">I4s"), 4
+_HEADER, _CHECKSUM = struct.Struct(">I4s"), struct.Struct(">I")
+_TEXT_KINDS = (b"tEXt", b"zTXt", b"iTXt")
 
 
-def text_chunks(picture: bytes) -> Iterator[tuple[bytes, bytes]]:
-    """The keyword and the text of each `tEXt` chunk."""
+def find_text(picture: bytes, keyword: bytes) -> bytes | None:
+    """The text of the last chunk with this keyword. Raises `ValueError` if any text is damaged."""
+    found = None
+    for kind, data in _text_chunks(picture):
+        name, _, rest = data.partition(b"\0")
+        if name == keyword:
+            found = kind, rest
+    return None if found is None else _text_of(*found)
+
+
+def _text_chunks(picture: bytes) -> Iterator[tuple[bytes, bytes]]:
     position = len(SIGNATURE)
     while position + _HEADER.size <= len(picture):
         length, kind = _HEADER.unpack_from(picture, position)
-        position += _HEADER.size
-        if kind == b"tEXt":
-            keyword, _, text = picture[position : position + length].partition(b"\0")
-            yield keyword, text
-        position += length + _CHECKSUM_SIZE
+        start = position + _HEADER.size
+        position = start + length + _CHECKSUM.size
+        if kind in _TEXT_KINDS:
+            data = picture[start : start + length]
+            if picture[start + length : position] != _CHECKSUM.pack(zlib.crc32(kind + data)):
+                raise ValueError("a text chunk has the wrong checksum")
+            yield kind, data
+
+
+def _text_of(kind: bytes, rest: bytes) -> bytes:
+    """`rest` is what follows the keyword: the fields that the kind of chunk has, then the text."""
+    if kind == b"tEXt":
+        return rest
+    if kind == b"zTXt":
+        return _inflate(rest[1:])
+    _language, _translated_keyword, text = rest[2:].split(b"\0", 2)
+    is_compressed = rest[0] == 1
+    return _inflate(text) if is_compressed else text
+
+
+def _inflate(data: bytes) -> bytes:
+    inflater = zlib.decompressobj()
+    try:
+        text = inflater.decompress(data, limits.FILE_BYTES + 1)
+    except zlib.error as error:
+        raise ValueError(error) from None
+    if len(text) > limits.FILE_BYTES:
+        raise YuminaError([file_too_large(limits.FILE_BYTES)])
+    if not inflater.eof:
+        raise ValueError("the compressed text ends too early")
+    return text

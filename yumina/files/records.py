@@ -1,90 +1,256 @@
-"""Records: attrs classes whose fields know their JSON keys, so one table reads and writes them."""
+"""Records: attrs classes whose field metadata says how a JSON file holds them.
 
-from collections.abc import Callable, Mapping
+That one description drives reading (`reading.py`), writing, the JSON Schema, completion, hovers,
+rename and the checks of names.
+"""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import cache
-from typing import Any, Literal, NamedTuple, get_args, get_origin
+from types import NoneType, UnionType
+from typing import Any, ClassVar, Literal, Self, TypeVar, Union, cast, get_args, get_origin
 
 import attrs
 
 from yumina.files.fields import Fields
+from yumina.files.values import MISSING, FrozenDict, Missing, Value, freeze, thaw
+from yumina.syntax.messages import phrase
 
-_Read = Callable[[Fields, str, Any], Any]
-_READERS: dict[object, _Read] = {
-    str: Fields.string,
-    bool: Fields.boolean,
-    int: Fields.whole,
-    int | float | None: lambda fields, key, default: fields.number(key),
-    tuple[str, ...]: lambda fields, key, default: fields.strings(key),
+IdKind = Literal["entry", "rule", "variable", "worldbook", "track"]
+Holds = (
+    Literal["template", "injection", "reply", "condition", "formula", "path", "target", "directive"]
+    | IdKind
+)
+"""The language of a text. A `path` is read and a `target` is written. A kind stands for its id."""
+
+HoldsByPlace = Callable[[str, Callable[[str], str]], Holds | None]
+"""Takes the key of the object that has the text, and a function that gives its other members."""
+
+JsonType = Literal["string", "boolean", "integer", "number", "object", ""]
+"""JSON Schema's name for a type. The empty one is any value."""
+
+_JSON_TYPES: dict[frozenset[object], JsonType] = {
+    frozenset({str}): "string",
+    frozenset({bool}): "boolean",
+    frozenset({int}): "integer",
+    frozenset({int, float}): "number",
 }
+_Function = TypeVar("_Function", bound=Callable[..., object])
+_LABELS = frozenset({
+    "id", "name", "description", "category", "tags", "color", "order", "folderId", "presetId",
+    "createdAt", "updatedAt", "bundleInstallId", "sourceBundleId",
+})  # fmt: skip
 
 
-class _Column(NamedTuple):
-    name: str
-    key: str
-    default: Any
-    choices: tuple[str, ...]
-    hides: bool
-    read: _Read | None
+def per_class(function: _Function) -> _Function:
+    """`functools.cache`, typed so that mypy takes an attrs class as an argument."""
+    return cast(_Function, cache(function))
 
 
-def keyed(key: str, *, hides: bool = False, **synonyms: str) -> dict[str, Any]:
-    """The metadata of a field that JSON holds under `key`.
+@attrs.frozen(eq=False)
+class Variants:
+    """The classes that an object may be, by the value of its member `tag`.
 
-    One that `hides` keeps something from the model. `synonyms` are older spellings of its choices.
+    If they are `open`, an object with any other tag is the base class that the field is typed as.
     """
-    return {"key": key, "hides": hides, "synonyms": synonyms}
+
+    title: str
+    tag: str
+    classes: Mapping[str, type["Record"]]
+    is_open: bool = False
 
 
-def choice_reader(choices: tuple[str, ...], synonyms: Mapping[str, str]) -> _Read:
-    def read(fields: Fields, key: str, default: str) -> str:
-        given = fields.get(key)
-        meant = {**synonyms, "": default}.get(given.upper()) if isinstance(given, str) else None
-        return meant or fields.choice(key, choices, default)
+@attrs.frozen
+class Key:
+    """How JSON holds one field. Make one with `keyed`."""
 
-    return read
-
-
-@cache
-def _columns(record: Any) -> list[_Column]:
-    columns = []
-    for field in (field for field in attrs.fields(record) if field.metadata):
-        key, hides, synonyms = (field.metadata[name] for name in ("key", "hides", "synonyms"))
-        choices = get_args(field.type) if get_origin(field.type) is Literal else ()
-        read = choice_reader(choices, synonyms) if choices else _READERS.get(field.type)
-        default = field.default if field.default is not attrs.NOTHING else ""
-        columns.append(_Column(field.name, key, default, choices, hides, read))
-    return columns
-
-
-@cache
-def _keys(record: type) -> tuple[frozenset[str], frozenset[str]]:
-    """All the keys of a record, and those that hide something."""
-    columns = _columns(record)
-    return frozenset(c.key for c in columns), frozenset(c.key for c in columns if c.hides)
-
-
-def read_record(record: type, fields: Fields, **given: object) -> dict[str, Any]:
-    """The arguments that make a record of an object: `given`, its plain fields, and `extra`."""
-    known, hiding = _keys(record)
-    fields.warn_misspelt(known, hiding)
-    data = fields.data
-    plain = {
-        column.name: column.read(fields, column.key, column.default)
-        for column in _columns(record)
-        if data.get(column.key) is not None and column.read and column.name not in given
-    }
-    extra = {key: value for key, value in data.items() if key not in known and value is not None}
-    return plain | {"extra": extra} | given
+    name: str
+    help: str
+    holds: Holds | HoldsByPlace | None = None
+    """The language of its text, or of each of its items or keys."""
+    declares: bool = False
+    """It is the id by which the rest of the world names this record."""
+    required: bool = False
+    guards: bool = False
+    """It hides or restricts something, so a misspelling of its name is an error."""
+    tolerant: bool = False
+    """A fault inside it is only a warning, and makes the record that has the fault faulty."""
+    minor: bool = False
+    """A fault in it does not make its record faulty."""
+    takes_blank: bool = False
+    """An editor may save `""` here: as a value of a required string, or else as no value."""
+    unused_if: Callable[[Mapping[str, Any]], bool] | None = None
+    """Whether an object with these members ignores it. It is then kept, and has no faults."""
+    synonyms: Mapping[str, str] = FrozenDict()
+    """Other spellings of its choices, in lower case. They are read, and not offered."""
+    hints: Mapping[str, str] = FrozenDict()
+    """Wrong spellings of its choices, each with the one to suggest."""
+    suggests: tuple[str, ...] = ()
+    """Usual values of a field that takes any."""
+    least: int | None = None
+    variants: Variants | None = None
+    by_hand: str | None = None
+    """Its record's `build` reads it, and these are the JSON types that it takes."""
+    always_written: bool = False
 
 
-def write_record(record: Any, *always: str) -> dict[str, Any]:
-    """Its fields by their keys, less those at their defaults unless `always` names their keys."""
-    values = ((column, getattr(record, column.name)) for column in _columns(record.__class__))
-    written = {c.key: value for c, value in values if c.key in always or value != c.default}
-    return written | dict(record.extra)
+def keyed(name: str, help: str, **options: Any) -> dict[str, Key]:
+    """The metadata of a field that JSON holds under `name`. The options are those of `Key`."""
+    return {"json": Key(name, help, **options)}
 
 
-def check_choices(record: Any) -> None:
-    for column in _columns(record.__class__):
-        if column.choices and (value := getattr(record, column.name)) not in column.choices:
-            raise ValueError(f"{column.name} must be one of {column.choices}, not {value!r}")
+@attrs.frozen
+class Column:
+    """A keyed field, with what its annotation says.
+
+    In a `list` or a `map`, the `json_type`, `choices` and `record` are those of each member.
+    """
+
+    attribute: str
+    key: Key
+    default: Any
+    container: Literal["list", "map"] | None
+    json_type: JsonType
+    choices: tuple[str, ...] = ()
+    record: type["Record"] | None = None
+
+    @property
+    def offered(self) -> list[str]:
+        """The choices to tell an author of."""
+        return [each for each in self.choices if each and each not in self.key.synonyms]
+
+
+@attrs.frozen(kw_only=True, slots=False)
+class Record:
+    """The base of all that a world file describes.
+
+    `extra` keeps the members that mean nothing here, so that `to_dict` loses none. A record that
+    could not be read, where that is tolerated, keeps all of its JSON as `unread`.
+    """
+
+    labels: ClassVar[frozenset[str]] = _LABELS
+    """Unread members that only describe the record to people, or to an editor."""
+    idle_values: ClassVar[Mapping[str, tuple[object, ...]]] = FrozenDict()
+    """Unread members that a host acts on, with the values at which there is nothing to do."""
+
+    extra: Mapping[str, Any] = attrs.field(default=FrozenDict(), converter=freeze, repr=False)
+    unread: Value | Missing = attrs.field(default=MISSING, converter=freeze, repr=False)
+
+    def __attrs_post_init__(self) -> None:
+        for column in _with_choices(type(self)):
+            if (value := getattr(self, column.attribute)) not in column.choices:
+                raise ValueError(
+                    f"{column.attribute} must be one of {column.choices}, not {value!r}"
+                )
+
+    @classmethod
+    def build(cls, fields: Fields, values: dict[str, Any]) -> Self:
+        """Make the record of the `values` that were read from `fields`.
+
+        A subclass reads its older spellings here, and reports what no single field shows.
+        """
+        return cls(**values)
+
+    @property
+    def is_faulty(self) -> bool:
+        """A faulty record fails closed: it never holds, fires or opens."""
+        return self.unread is not MISSING
+
+    def left_to_host(self) -> Iterator[str]:
+        """The keys of the unread members that would do something in another engine."""
+        for key, value in self.extra.items():
+            is_label = key in self.labels or key.startswith(("_", "$"))
+            is_idle = value in self.idle_values.get(key, ()) or not _does_something(value)
+            if not (is_label or is_idle):
+                yield key
+
+    def to_dict(self) -> dict[str, Any]:
+        """The JSON data that reads as this record."""
+        if self.is_faulty:
+            unread: dict[str, Any] = thaw(self.unread)
+            return unread
+        written = {}
+        for column in columns_of(type(self)).values():
+            key, value = column.key, getattr(self, column.attribute)
+            if key.required or key.always_written or value != column.default:
+                is_listed = column.container == "list" and isinstance(value, Mapping)
+                written[key.name] = _to_json(list(value.values()) if is_listed else value)
+        for name, value in self.extra.items():
+            if written.get(name) in (None, "", []):
+                written[name] = thaw(value)
+        return written
+
+
+def _to_json(value: object) -> Any:
+    if isinstance(value, Record):
+        return value.to_dict()
+    if isinstance(value, Mapping):
+        return {key: _to_json(member) for key, member in value.items()}
+    return list(map(_to_json, value)) if isinstance(value, list | tuple) else thaw(value)
+
+
+def _does_something(value: object) -> bool:
+    if not isinstance(value, dict):
+        return bool(value)
+    is_off = value.get("enabled") is False
+    is_empty = any(key in value and not value[key] for key in ("content", "tracks"))
+    return any(map(_does_something, value.values())) and not is_off and not is_empty
+
+
+def to_strings(given: Iterable[str]) -> tuple[str, ...]:
+    """The converter of a list of strings. A lone string is a list of one."""
+    return (given,) if isinstance(given, str) else tuple(given)
+
+
+@per_class
+def columns_of(record: type[Record]) -> dict[str, Column]:
+    """The keyed fields of a record, by their JSON keys."""
+    keyed_fields = (field for field in attrs.fields(record) if "json" in field.metadata)
+    return {field.metadata["json"].name: _column(field) for field in keyed_fields}
+
+
+@per_class
+def _with_choices(record: type[Record]) -> list[Column]:
+    return [column for column in columns_of(record).values() if column.choices]
+
+
+def _column(field: "attrs.Attribute[Any]") -> Column:
+    key, annotation = field.metadata["json"], field.type
+    container: Literal["list", "map"] | None = None
+    if get_origin(annotation) is tuple:
+        container, annotation = "list", get_args(annotation)[0]
+    elif get_origin(annotation) is Mapping:
+        container, annotation = "map", get_args(annotation)[1]
+    described = field.name, key, field.default
+    if get_origin(annotation) is Literal:
+        return Column(*described, container, "string", get_args(annotation))
+    is_union = get_origin(annotation) in (Union, UnionType)
+    types = frozenset(get_args(annotation) if is_union else [annotation]) - {NoneType}
+    for each in types:
+        if isinstance(each, type) and issubclass(each, Record):
+            if container == "map" and declared_kind(each):  # a file lists these, with their ids
+                container = "list"
+            return Column(*described, container, "object", record=each)
+    return Column(*described, container, _JSON_TYPES.get(types, ""))
+
+
+def declared_kind(record: type[Record]) -> Any:
+    """The `IdKind` of the id that a record declares, or `None`."""
+    keys = (column.key for column in columns_of(record).values())
+    return next((key.holds for key in keys if key.declares), None)
+
+
+NAME = keyed("name", phrase("The name that people see."), minor=True)
+ENABLED = keyed("enabled", phrase("Whether it is on at the start."), guards=True)
+WORLDBOOK = keyed(
+    "worldbookId",
+    phrase("It counts only while this worldbook is open."),
+    holds="worldbook",
+    guards=True,
+)
+FORMER_IDS = keyed("formerIds", phrase("Its earlier ids, which old saves still use."), minor=True)
+
+
+def id_of(kind: IdKind, **options: Any) -> dict[str, Key]:
+    """The metadata of a record's own id."""
+    help = phrase("The name by which the rest of the world refers to it.")
+    return keyed("id", help, holds=kind, declares=True, **options)

@@ -6,8 +6,9 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
+from yumina.files.values import Value
 from yumina.state import numbers
-from yumina.state.values import Value, same, to_text
+from yumina.state.values import same, to_text
 from yumina.syntax.literals import Number
 from yumina.syntax.messages import phrase
 from yumina.syntax.terminals import Terminals

@@ -33,10 +33,12 @@ class Games:
     def __init__(self, campaign: Campaign) -> None:
         self._campaign, self._world = campaign, (world := campaign.world)
         self._ways: dict[_Goal, Callable[[Dice], list[Move]]] = {}
-        for rule in world.mechanics.rules:
+        view = world.view()
+        for rule in world.all_rules:
             self._ways["rule", rule.id, rule.name] = partial(toward_rule, world, rule)
         for entry in world.entries:
-            if entry.role != "greeting" and entry.audience != "player":
+            final = (each.status for each in view.entry_obstacles(entry) if each.is_final)
+            if not entry.is_greeting and {"for-player", "other-model"}.isdisjoint(final):
                 self._ways["entry", entry.id, entry.name] = partial(toward_entry, world, entry)
         untried = phrase("no game tried it")
         self._unreached = {goal: Verdict(*goal[1:], "untried", untried) for goal in self._ways}

@@ -5,7 +5,7 @@ from typing import Any, Literal
 
 import attrs
 
-from yumina.state.values import FrozenDict, thaw
+from yumina.files.values import FrozenDict, thaw
 from yumina.syntax.spans import Span
 from yumina.template.context import ROLES, Speaker
 

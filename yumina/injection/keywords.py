@@ -1,6 +1,7 @@
 """The keywords of entries, rules and worldbooks, on the matcher that injections use."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import cached_property
 from typing import Literal, NamedTuple
 
 from yumina.files.documents import JsonPath
@@ -137,12 +138,36 @@ class Search:
         is_found = all(present) if logic.endswith("ALL") else any(present)
         return count + 1 if is_found == logic.startswith("AND") else 0
 
+    def last_needed(self, number: int) -> int:
+        """The index of the last text that a set which matches cannot do without."""
+        owner = self._owner
+        needed = [min(self._places(owner._primary[number]), default=0)]
+        secondary, logic = self._places(owner._secondary[number]), owner._sets[number].logic
+        if secondary and logic.startswith("AND"):
+            needed.append(max(secondary) if logic == "AND_ALL" else min(secondary))
+        return max(needed)
+
+    def _places(self, keywords: Sequence[_Keyword]) -> list[int]:
+        """For each keyword that is there, the first text that has it."""
+        places = (self._place(each, lambda path, fault: None) for each in keywords)
+        return [place for place in places if place is not None]
+
+    @cached_property
+    def _first_places(self) -> dict[int, int]:
+        texts = reversed(self._window.messages)
+        return {term: index for index, _, seen in texts for term in seen.terms}
+
     def _is_present(self, keyword: _Keyword, complain: Complain) -> bool:
         if isinstance(keyword, Term):
             return self._owner._matcher.number_of(keyword) in self._window.terms
+        return self._place(keyword, complain) is not None
+
+    def _place(self, keyword: _Keyword, complain: Complain) -> int | None:
+        if isinstance(keyword, Term):
+            return self._first_places.get(self._owner._matcher.number_of(keyword))
         try:
             found = self._window.search(keyword.regex.pattern, keyword.number, self._clock)
         except TimeoutError:
             complain(keyword.path, timed_out(Span(0, 0)))
-            return False
-        return found is not None
+            return None
+        return None if found is None else found[0]

@@ -11,11 +11,11 @@ from yumina.files.documents import Origin
 from yumina.files.fields import Fields
 from yumina.files.json_recovery import read_document
 from yumina.files.text import FilePath, faults_in, read_text
+from yumina.files.values import thaw
 from yumina.injection.compiler import Compiler
 from yumina.injection.entries import Explanation, Injection, InjectionEntry
 from yumina.injection.evaluation import Evaluation, Plan
 from yumina.injection.library_file import ENTRIES, Compiled, read_library
-from yumina.state.values import thaw
 from yumina.syntax.arguments import expect_language
 from yumina.syntax.diagnostics import Diagnostic, Report, in_file, log_diagnostic
 from yumina.syntax.literals import write_json

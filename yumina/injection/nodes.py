@@ -5,11 +5,11 @@ from typing import Any
 
 import attrs
 
+from yumina.files.values import MISSING
 from yumina.injection.folding import fold
 from yumina.injection.functions import MatchFunction
 from yumina.snippets.printer import spell
 from yumina.snippets.snippet import call_with
-from yumina.state.values import MISSING
 from yumina.syntax.literals import write_json
 from yumina.syntax.nodes import Node
 from yumina.syntax.terminals import Spelling

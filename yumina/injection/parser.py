@@ -5,13 +5,13 @@ from typing import Any, NamedTuple
 
 import lark
 
+from yumina.files.values import FrozenDict
 from yumina.injection.faults import explain_and_mask
 from yumina.injection.folding import fold
 from yumina.injection.functions import HasMatchFunctions, MatchFunctions
 from yumina.injection.lint import CONDITIONS
 from yumina.injection.nodes import Absent, AllOf, AnyOf, FunctionCall, Term
 from yumina.snippets.faults import explain
-from yumina.state.values import FrozenDict
 from yumina.syntax import codes, limits
 from yumina.syntax.arguments import expect_language
 from yumina.syntax.diagnostics import Diagnostic, YuminaError, in_source_order, too_deep, too_long

@@ -6,6 +6,7 @@ from typing import Any
 
 import attrs
 
+from yumina.files.values import FrozenDict
 from yumina.injection.functions import MatchFunction, MatchFunctions
 from yumina.reply import nodes as reply_nodes
 from yumina.reply import standard
@@ -15,7 +16,6 @@ from yumina.reply.table import ReasoningTag, ReplyTable
 from yumina.reply.tags import Statement, Tag
 from yumina.state.declarations import Variable
 from yumina.state.effects import Effect, StatefulEffect
-from yumina.state.values import FrozenDict
 from yumina.syntax.arguments import to_tuple
 from yumina.syntax.diagnostics import YuminaError, invalid_language
 from yumina.syntax.messages import phrase

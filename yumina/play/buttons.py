@@ -2,9 +2,9 @@
 
 from typing import NamedTuple
 
-from yumina.rules.nodes import Pattern
 from yumina.world.events import ACTION
 from yumina.world.parameters import parameters_in
+from yumina.world.triggers import Pattern
 from yumina.world.world import World
 
 
@@ -16,15 +16,14 @@ class Button(NamedTuple):
 
 def buttons_of(world: World) -> list[Button]:
     buttons: dict[str, Button] = {}
-    for rule in world.mechanics.rules:
-        if not isinstance(rule.trigger, Pattern) or not ACTION.startswith(rule.trigger.type):
+    for rule in world.all_rules:
+        if not isinstance(rule.awaited, Pattern) or not ACTION.startswith(rule.awaited.event_type):
             continue
-        for test in rule.trigger.tests.each:
-            if test.subject == "actionId" and test.operator in ("eq", "contains"):
-                id = str(test.constant)
-                _, field, index = rule.pointer.split("/")
+        for test in rule.awaited.conditions:
+            if test.variable == "actionId" and test.operator in ("eq", "contains"):
+                id = str(test.value)
                 button = buttons.setdefault(id, Button(id, [], []))
-                button.rules.append(rule.name or rule.id)
-                names = [*button.parameters, *parameters_in(getattr(world, field)[int(index)])]
+                button.rules.append(rule.name)
+                names = [*button.parameters, *parameters_in(rule.to_dict())]
                 button.parameters[:] = dict.fromkeys(names)
     return list(buttons.values())

@@ -8,7 +8,6 @@ from yumina.check.checker import Checker
 from yumina.editor.json_layout import LINE_BREAK, line_break_of
 from yumina.files import png
 from yumina.files.text import encode_like, read_bytes, write_atomically
-from yumina.formats.world_file import world_text
 from yumina.injection.library import InjectionLibrary
 from yumina.language.language import Language
 from yumina.state.schema import Schema
@@ -17,6 +16,7 @@ from yumina.syntax.diagnostics import Diagnostic, YuminaError
 from yumina.syntax.messages import phrase
 from yumina.syntax.spans import Span
 from yumina.syntax.store import GRAMMARS
+from yumina.world.exports import world_text
 from yumina.world.world import World
 
 Kind = Literal["world", "library"]

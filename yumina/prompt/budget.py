@@ -56,16 +56,16 @@ class Fitting:
     def __init__(
         self, frame: Frame, history: Sequence[PromptPart], needed: int, budget: Budget
     ) -> None:
-        self._frame, self._history, self._needed, self._budget = frame, history, needed, budget
+        self.frame, self._history, self._needed, self._budget = frame, history, needed, budget
         self.start, self.entries = 0, len(frame.matched)
 
     @property
     def shed_entries(self) -> list[int]:
-        return list(self._frame.matched)[self.entries :]
+        return list(self.frame.matched)[self.entries :]
 
     def parts(self, report: Report) -> list[PromptPart]:
         """Raises `YuminaError` if what must be sent does not fit."""
-        budget, frame, history = self._budget, self._frame, self._history
+        budget, frame, history = self._budget, self.frame, self._history
         while len(history) - self.start > budget.messages:
             self._step(len(history) - 1)
         while True:
@@ -83,7 +83,7 @@ class Fitting:
 
     def _shed(self, excess: float) -> None:
         """Matched entries may take half of the room that they share with the history."""
-        budget, frame, start = self._budget, self._frame, self.start
+        budget, frame, start = self._budget, self.frame, self.start
         room = budget.tokens - budget.size(frame.around(self._history[self._needed :], 0))
         lore = [budget.sizes.of(block("game-note", p.content)) for p in frame.matched.values()]
         spent = sum(lore[: self.entries])

@@ -1,15 +1,18 @@
 """Choosing the directives that a model is shown. Models copy them, so they use real names."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 
+from yumina.files.values import MISSING, Value
 from yumina.prompt.parts import PROMPTS
 from yumina.reply.audio import AUDIO
 from yumina.reply.parse import find_vocabulary
 from yumina.state import effects
+from yumina.state.abridging import abridged
 from yumina.state.declarations import EMPTY, Variable
 from yumina.state.paths import Path
-from yumina.state.values import MISSING, Value, is_number, to_literal
+from yumina.state.values import is_number, to_literal
 from yumina.syntax.literals import read_number
+from yumina.world.visibility import View
 from yumina.world.world import World
 
 _LONGEST = 80
@@ -51,28 +54,32 @@ def _writes(variable: Variable, default: Value) -> Iterator[effects.Update]:
         yield effects.Set(id, _short(default))
 
 
+def _is_short(value: Value) -> bool:
+    return len(to_literal(value)) < _LONGEST and abridged(value) is value
+
+
 def _short(value: Value) -> Value:
-    return value if value and len(to_literal(value)) < _LONGEST else _SOMETHING
+    return value if value and _is_short(value) else _SOMETHING
 
 
 def _leaves(path: Path, value: Value) -> Iterator[tuple[Path, Value]]:
     if isinstance(value, dict):
         for key, item in value.items():
             yield from _leaves((*path, key), item)
-    elif len(to_literal(value)) < _LONGEST:
+    elif _is_short(value):
         yield path, value
 
 
 def right_form(
-    world: World, writable: Mapping[str, Variable], path: Path, tag: str | None, quote: str
+    world: World, view: View, path: Path, tag: str | None, quote: str
 ) -> effects.Effect | None:
     """What a faulty directive may have meant. With no value to go by, it `is_placeholder`."""
     if tag is not None:
-        usable = (id for id, track in world.tracks.items() if track.allows_ai and id in quote)
+        usable = (id for id in view.tracks if id in quote)
         track = max(usable, key=len, default=None) if tag == AUDIO.name else None
         action = effects.StopAudio if PROMPTS.GIVEN_OFF.search(quote) else effects.PlayAudio
         return action(track) if track else None
-    if not path or path[0] not in writable:
+    if not path or path[0] not in view.writable:
         return None
     held = find_vocabulary(world, None).default_at(path)
     number, string = PROMPTS.GIVEN_NUMBER.search(quote), PROMPTS.GIVEN_STRING.search(quote)

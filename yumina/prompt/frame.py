@@ -4,7 +4,7 @@ Whatever varies from turn to turn goes after the history, so that a provider can
 """
 
 from collections import defaultdict
-from collections.abc import Container, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 
 import attrs
 
@@ -12,17 +12,19 @@ from yumina.files.documents import JsonPath
 from yumina.injection.library import InjectionLibrary
 from yumina.prompt.dialogue import split_dialogue, with_marks
 from yumina.prompt.guide import directive_guide, visible_values
-from yumina.prompt.lore import Selection
+from yumina.prompt.lore import Lorebook, Selection
 from yumina.prompt.parts import Changing, Frame, Label, PromptPart, block, defused
+from yumina.prompt.texts import Texts
 from yumina.state.memory import Position
 from yumina.state.refusals import Refusal
-from yumina.syntax.diagnostics import Report, YuminaError
+from yumina.syntax.diagnostics import Diagnostic, Report, YuminaError
 from yumina.syntax.messages import phrase, translate
 from yumina.syntax.nodes import Transformer
 from yumina.template.context import Context
 from yumina.template.macros import persona
 from yumina.template.nodes import Text
 from yumina.world.parameters import Params, fill_text
+from yumina.world.visibility import View
 from yumina.world.world import World
 
 _LABELS: dict[str, Label] = {"examples": "example", "post-history": "post-history"}
@@ -32,22 +34,23 @@ _EXAMPLE_FOLLOWS = phrase("An example of the style follows. It did not happen.")
 def build_frame(
     world: World,
     context: Context,
-    visible: Container[str],
+    view: View,
     changing: Changing,
     library: InjectionLibrary | None,
     report: Report,
 ) -> Frame:
-    """The model sees the `visible` variables. A text varies if it rests on what is `changing`."""
+    """A text varies if it rests on what is `changing`."""
+    context = attrs.evolve(context, abridges=True)
     authored = library.source if library else ""
     injected = [
         PromptPart("injection", "system", defused(each.text, authored), each.depth, name=each.title)
         for each in (library.evaluate(context, report) if library else ())
     ]
     writer, state = _PartWriter(world, context, changing, report), context.state
-    selection = Selection(world.lorebook, context, report)
+    selection = Selection(world.derived(Lorebook), view, context, writer.preview, report)
     writer.add_entries(selection.always, are_matched=False)
     matched = writer.add_entries(selection.matched, are_matched=True)
-    guide = writer.guide(visible)
+    guide = writer.guide(view)
     opening = [
         *writer.directives("top", "before_char"),
         *writer.section("system-presets"),
@@ -58,7 +61,7 @@ def build_frame(
         *writer.closed_dialogue(writer.section("dialogue")),
     ]
     notes = (state.memory.notes[number] for number in sorted(state.memory.notes, key=int))
-    values = visible_values(world, state, visible)
+    values = visible_values(state, view)
     tail = [
         *(part for part in opening if not part.stable),
         *(PromptPart("note", note.role, defused(note.message)) for note in notes),
@@ -68,7 +71,7 @@ def build_frame(
     at_depths = [*writer.section("chat-history"), *writer.pinned_note(), *injected]
     head = (part for part in opening if part.stable)
     sent = {index: part for index, part in matched.items() if part.content.strip()}
-    return Frame(_not_blank(head), _not_blank(at_depths), _not_blank(tail), sent)
+    return Frame(_not_blank(head), _not_blank(at_depths), _not_blank(tail), sent, selection)
 
 
 def _not_blank(parts: Iterable[PromptPart]) -> list[PromptPart]:
@@ -95,18 +98,34 @@ class _PartWriter:
         self._sections: dict[str, list[tuple[float, PromptPart]]] = defaultdict(list)
         self._texts: list[str] = []
         self._used = 0
+        self._templates = world.derived(Texts)
+        self._previews: dict[JsonPath | None, tuple[str, list[Diagnostic]]] = {}
+
+    def preview(self, index: int) -> str:
+        """The text of an entry that may be sent. If it is, it has this text, dice and all."""
+        path, faults = ("entries", index, "content"), list[Diagnostic]()
+        if path not in self._previews:
+            source = self._world.entries[index].content
+            text = self._templates.render(path, source, self._context, faults.append, self._used)
+            self._previews[path], self._used = (text, faults), self._used + len(text)
+        return self._previews[path][0]
 
     def _render(self, path: JsonPath | None, source: str, params: Params = None) -> str:
-        rewrite = None if params is None else _FillParameters(params).transform
-        text = self._world.texts.render(
-            path, source, self._context, self._report, self._used, rewrite
-        )
-        self._used += len(text)
+        if path in self._previews:
+            text, faults = self._previews[path]
+            for fault in faults:
+                self._report(fault)
+        else:
+            rewrite = None if params is None else _FillParameters(params).transform
+            text = self._templates.render(
+                path, source, self._context, self._report, self._used, rewrite
+            )
+            self._used += len(text)
         self._texts.append(text)
         return defused(text, source)
 
     def _is_stable(self, path: JsonPath | None, source: str, *switches: tuple[str, str]) -> bool:
-        varies = self._world.texts.varies(path, source, self._changing.variables)
+        varies = self._templates.varies(path, source, self._changing.variables)
         return not varies and self._changing.switches.isdisjoint(switches)
 
     def _say(self, message: str) -> str:
@@ -136,19 +155,20 @@ class _PartWriter:
     def section(self, name: str) -> list[PromptPart]:
         return [part for _, part in sorted(self._sections[name], key=lambda pair: pair[0])]
 
-    def guide(self, visible: Container[str]) -> list[PromptPart]:
+    def guide(self, view: View) -> list[PromptPart]:
         """The guide, and apart from it the rules of variables that vary."""
         rules, varying = dict[str, str | None](), []
         for index, variable in enumerate(self._world.schema.variables):
-            if variable.id not in visible:
+            if variable.id not in view.variables:
                 continue
-            path, source = ("variables", index, variable.rules_key), variable.behavior_rules
-            text = source and self._world.texts.render(path, source, self._context, self._report)
+            key, source = variable.rules
+            path = "variables", index, key
+            text = source and self._templates.render(path, source, self._context, self._report)
             rules[variable.id] = text if not source or self._is_stable(path, source) else None
             if rules[variable.id] is None and text.strip():
                 varying.append(f"- {variable.id}: {' '.join(text.split())}")
         return [
-            PromptPart("guide", "system", defused(directive_guide(self._world, rules))),
+            PromptPart("guide", "system", defused(directive_guide(self._world, view, rules))),
             PromptPart("guide", "system", defused("\n".join(varying)), stable=False),
         ]
 
@@ -178,7 +198,7 @@ class _PartWriter:
             yield PromptPart("persona", "system", defused(f"{heading}\n{persona(self._context)}"))
 
     def pinned_note(self) -> Iterator[PromptPart]:
-        note = self._world.pinned_note
+        note = self._world.settings.pinned_note
         if note.enabled and note.content:
             text = self._render(("settings", "pinnedNote", "content"), note.content)
             yield PromptPart("note", note.api_role, text, note.depth)

@@ -1,7 +1,7 @@
 """What the model is told about the state: how to change it, and what it holds."""
 
 import re
-from collections.abc import Container, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 
 from yumina.prompt.examples import examples_for
 from yumina.reply.nodes import Clause, Directive, Operator, Unquoted, VariablePath, block_source
@@ -11,11 +11,13 @@ from yumina.reply.table import ReplyTable
 from yumina.reply.tags import Tag
 from yumina.snippets.sentences import example_of
 from yumina.state import effects
+from yumina.state.abridging import abridged
 from yumina.state.declarations import Variable
 from yumina.state.state import State
 from yumina.state.values import same
 from yumina.syntax.literals import write_json
 from yumina.syntax.messages import phrase, translate
+from yumina.world.visibility import View
 from yumina.world.world import World
 
 _OPERANDS = {
@@ -32,8 +34,8 @@ Rules = Mapping[str, str | None]
 """The rendered rules of each variable that the model may see, or `None` if they are told apart."""
 
 
-def directive_guide(world: World, rules: Rules) -> str:
-    lines = [*_of_variables(world, rules), *_of_tracks(world), *_of_extensions(world)]
+def directive_guide(world: World, view: View, rules: Rules) -> str:
+    lines = [*_of_variables(world, rules), *_of_tracks(world, view), *_of_extensions(world)]
     return "\n".join(translate(line, world.locale) for line in lines)
 
 
@@ -84,7 +86,7 @@ def _examples(world: World, variables: list[Variable], rules: Rules) -> Iterator
         kind = variable.type, type(variable.default) if variable.type == "json" else None
         if kind in shown or (rule := rules[variable.id]) is None:
             continue
-        writes = examples_for(variable, rule, world.variables_to_ai == "all")
+        writes = examples_for(variable, rule, world.settings.variables_to_ai == "all")
         if spell_path((variable.id,)) is None:
             writes = [_as_patch(write) for write in writes if type(write) is not effects.Delete]
         if writes:
@@ -96,8 +98,8 @@ def _as_patch(write: effects.Update) -> effects.Update:
     return effects.Insert((*write.path, "-"), write.value) if type(write) is effects.Push else write
 
 
-def _of_tracks(world: World) -> Iterator[str]:
-    if tracks := [track for track in world.tracks.values() if track.allows_ai]:
+def _of_tracks(world: World, view: View) -> Iterator[str]:
+    if tracks := list(view.tracks.values()):
         listed = ", ".join(f"{track.id} ({track.name}, {track.type})" for track in tracks)
         yield phrase("You can also play these tracks: {tracks}. Write:", tracks=listed)
         first = tracks[0].id
@@ -135,13 +137,12 @@ def _example(table: ReplyTable, operation: Operation) -> str:
     return Directive((clause,)).to_source()
 
 
-def visible_values(world: World, state: State, visible: Container[str]) -> str:
+def visible_values(state: State, view: View) -> str:
     """A line for each value that the model may see. `<` is escaped, so none can hold a tag."""
-    shown, values = world.variables_to_ai, state.variables
+    shown, values = view.schema.variables_to_ai, state.variables
     lines = (
-        f"{write_json(id)[1:-1]}: {write_json(values[id])}"
-        for id, variable in world.variables.items()
-        if id in visible
-        and (shown == "all" or (shown == "changed" and not same(values[id], variable.default)))
+        f"{write_json(id)[1:-1]}: {write_json(abridged(values[id]))}"
+        for id, variable in view.variables.items()
+        if shown == "all" or (shown == "changed" and not same(values[id], variable.default))
     )
     return _ANGLE.sub(lambda angle: f"\\u{ord(angle[0]):04x}", "\n".join(lines))

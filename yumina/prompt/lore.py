@@ -1,34 +1,24 @@
 """Choosing which of a world's entries to send, and saying why."""
 
 import math
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
-from typing import NamedTuple
 
-from yumina.files.documents import JsonPath, Origin
-from yumina.injection.keywords import Keywords, KeywordSets, Search
+from yumina.files.documents import JsonPath
+from yumina.injection.keywords import KeywordSets, Search
 from yumina.injection.lint import CONDITIONS
 from yumina.injection.regexes import Clock
-from yumina.rules.activation import Gates
-from yumina.rules.trial import DISABLED, Failure, closed, unmet
-from yumina.state.values import to_literal
+from yumina.syntax import limits
 from yumina.syntax.diagnostics import Diagnostic, Report
-from yumina.syntax.messages import excerpt, phrase
+from yumina.syntax.messages import phrase
 from yumina.template.context import Context
-from yumina.template.evaluator import Scope, holds
-from yumina.world.conditions import lower_condition
 from yumina.world.entries import Entry
 from yumina.world.events import Verdict
+from yumina.world.visibility import View
+from yumina.world.world import World
 
-
-class Policy(NamedTuple):
-    """`budget` is in tokens. The `bound` entries are off until they are switched on."""
-
-    scan_depth: int
-    recursion: int
-    budget: float
-    bound: frozenset[str]
-    gates: Gates
+_Rank = tuple[float, ...]
+"""Matched entries are taken in this order, lowest first, and dropped in the reverse."""
 
 
 def estimate_tokens(text: str) -> int:
@@ -37,35 +27,24 @@ def estimate_tokens(text: str) -> int:
     return len(text) - narrow + math.ceil(narrow / 4)
 
 
-def _has_keywords(entry: Entry) -> bool:
-    return any(map(str.strip, entry.keywords))
-
-
 class Lorebook:
-    """An entry goes by its index in `entries`."""
+    """A world's entries, compiled. An entry goes by its index."""
 
-    def __init__(self, entries: Sequence[Entry], policy: Policy, origin: Origin) -> None:
-        self.entries, self.policy, self.origin = entries, policy, origin
+    def __init__(self, world: World) -> None:
+        self.entries, self.settings, self.origin = world.entries, world.settings, world.origin
+        view = world.view()
         sendable = {
             index: entry
-            for index, entry in enumerate(entries)
-            if entry.role != "greeting" and entry.audience != "player"
+            for index, entry in enumerate(world.entries)
+            if not (entry.is_greeting or view.never_sees(entry))
         }
-        self.conditions = {n: list(map(lower_condition, e.conditions)) for n, e in sendable.items()}
-        self.keywords = KeywordSets(
-            {
-                index: Keywords(e.keywords, e.whole_words, e.secondary_keywords, e.secondary_logic)
-                for index, e in sendable.items()
-            }
-        )
+        self.keywords = KeywordSets({index: entry.words for index, entry in sendable.items()})
         self.faults = [
-            origin.place(("entries", index, *path), fault)
+            world.origin.place(("entries", index, *path), fault)
             for index, path, fault in self.keywords.faults
-            if entries[index].enabled
+            if world.entries[index].enabled
         ]
-        self.always_tried = {
-            n for n, e in sendable.items() if e.always_send or not _has_keywords(e)
-        }
+        self.always_tried = {n for n, e in sendable.items() if e.always_send or not e.has_keywords}
         self._tokens: dict[int, int] = {}
 
     def tokens(self, index: int) -> int:
@@ -75,78 +54,87 @@ class Lorebook:
 
 
 class Selection:
-    """The entries of one prompt, by position: those `always` sent, and those `matched`."""
+    """The entries of one prompt: those `always` sent, by position, and those `matched`, by rank.
 
-    def __init__(self, book: Lorebook, context: Context, report: Report) -> None:
-        self._book, self._state, self._report = book, context.state, report
-        self._scope = Scope(context.state, lambda fault: None)
+    `text_of` gives an entry's text as it will be sent. Only that text wakes other entries.
+    """
+
+    def __init__(
+        self,
+        book: Lorebook,
+        view: View,
+        context: Context,
+        text_of: Callable[[int], str],
+        report: Report,
+    ) -> None:
+        self._book, self._view, self._report = book, view, report
+        self._switched = context.state.memory.entries
         for fault in book.faults:
             report(fault)
-        recent = context.messages[max(len(context.messages) - book.policy.scan_depth, 0) :]
-        texts, clock = [message.text for message in reversed(recent)], Clock()
-        search = book.keywords.search(texts, clock)
-        tried = [n for n in book.always_tried | search.candidates() if not self._obstacle(n)]
-        self.always = sorted(filter(self._is_always, tried), key=self._place)
-        self._scores = new = self._matches(set(tried).difference(self.always), search)
-        self._recursed: set[int] = set()
-        for _ in range(book.policy.recursion):
-            added = [book.entries[n].content for n in new if not book.entries[n].prevent_recursion]
-            if not added:
-                break
-            texts += added
-            search = book.keywords.search(texts, clock)
-            untried = search.candidates().difference(self._scores, self.always)
-            allowed = (n for n in untried if not book.entries[n].exclude_recursion)
-            new = self._matches({n for n in allowed if not self._obstacle(n)}, search)
-            self._scores |= new
-            self._recursed |= new.keys()
+        recent = context.messages[max(len(context.messages) - book.settings.scan_depth, 0) :]
+        messages, clock = [message.text for message in reversed(recent)], Clock()
+        search = book.keywords.search(messages, clock)
+        tried = set(self._visible(book.always_tried | search.candidates()))
+        self.always = sorted(filter(self._is_always, tried), key=self._rank)
+        self._ranks = self._matches(tried.difference(self.always), search)
+        self._woken: set[int] = set()
+        self._recurse(messages, text_of, clock)
         self.matched = list(self._within_budget())
 
-    def _place(self, index: int, score: int = 0) -> tuple[float, int, int]:
-        return self._book.entries[index].position, -score, index
+    def _visible(self, indexes: Iterable[int]) -> Iterator[int]:
+        return (n for n in indexes if not self._view.obstacle(self._book.entries[n]))
 
-    def _obstacle(self, index: int) -> Failure | None:
-        """What keeps an entry out, whatever has been said."""
-        entry, policy = self._book.entries[index], self._book.policy
-        is_on = entry.enabled and entry.id not in policy.bound
-        if not self._state.memory.entries.get(entry.id, is_on):
-            return DISABLED
-        if entry.worldbook and not policy.gates.is_open(entry.worldbook, self._state):
-            return closed(entry.worldbook)
-        if not entry.conditions:
-            return None
-        met = [holds(condition, self._scope) for condition in self._book.conditions[index]]
-        if all(met) if entry.condition_logic == "all" else any(met):
-            return None
-        failed = entry.conditions[met.index(False)]
-        other = failed.value_ref or excerpt(to_literal(failed.value))
-        return unmet(f"{failed.variable} {failed.operator} {other}")
+    def _rank(self, index: int, score: int = 0) -> _Rank:
+        return self._book.entries[index].position, -score, index
 
     def _is_always(self, index: int) -> bool:
         entry = self._book.entries[index]
         if entry.conditions:
             return False
-        is_switched_on = entry.id in self._state.memory.entries and not _has_keywords(entry)
+        is_switched_on = entry.id in self._switched and not entry.has_keywords
         return is_switched_on or (entry.always_send and not entry.variable_bound)
 
-    def _matches(self, indexes: set[int], search: Search) -> dict[int, int]:
-        scores: dict[int, int] = {}
+    def _matches(self, indexes: Iterable[int], search: Search) -> dict[int, _Rank]:
+        ranks = {}
         for index in sorted(indexes):
             entry = self._book.entries[index]
-            if not _has_keywords(entry):
-                scores |= {index: 0} if entry.conditions else {}
+            if not entry.has_keywords:
+                if entry.conditions:
+                    ranks[index] = self._rank(index)
             elif score := search.score(index, partial(self._complain, index)):
-                scores[index] = score
-        return scores
+                ranks[index] = self._rank(index, score)
+        return ranks
+
+    def _recurse(
+        self, messages: Sequence[str], text_of: Callable[[int], str], clock: Clock
+    ) -> None:
+        """A woken entry ranks behind those that woke it, so no budget keeps it without them."""
+        entries, ranks = self._book.entries, self._ranks
+        newest: Iterable[int] = list(ranks)
+        for _ in range(int(min(self._book.settings.lore_recursion, limits.LORE_RECURSION))):
+            if all(entries[n].prevent_recursion for n in newest):
+                return
+            wakers = sorted(
+                (n for n in ranks if not entries[n].prevent_recursion), key=ranks.__getitem__
+            )
+            search = self._book.keywords.search([*messages, *map(text_of, wakers)], clock)
+            untried = search.candidates().difference(ranks, self.always)
+            allowed = self._visible(n for n in untried if not entries[n].exclude_recursion)
+            newest = woken = self._matches(allowed, search)
+            for index, rank in woken.items():
+                last = search.last_needed(index) - len(messages)
+                behind = (*ranks[wakers[last]], *rank) if last >= 0 else rank
+                ranks[index] = max(rank, behind)
+            self._woken.update(woken)
 
     def _complain(self, index: int, path: JsonPath, fault: Diagnostic) -> None:
         self._report(self._book.origin.place(("entries", index, *path), fault))
 
     def _within_budget(self) -> Iterator[int]:
-        ranked, spent = sorted(self._scores, key=lambda n: self._place(n, self._scores[n])), 0
+        ranked, spent = sorted(self._ranks, key=self._ranks.__getitem__), 0
         for index in ranked:
             spent += self._book.tokens(index)
-            if spent > self._book.policy.budget and index != ranked[0]:
+            if spent > self._book.settings.lore_budget and index != ranked[0]:
                 return
             yield index
 
@@ -156,25 +144,24 @@ class Selection:
         return [
             Verdict(entry.id, entry.name, *self._why(index, entry, index in sent))
             for index, entry in enumerate(self._book.entries)
-            if entry.role != "greeting"
+            if not entry.is_greeting
         ]
 
     def _why(self, index: int, entry: Entry, is_sent: bool) -> tuple[str, str]:
-        if entry.audience == "player":
-            return "for-player", phrase("it is for the player only")
-        if obstacle := self._obstacle(index):
-            return obstacle
-        if index in self._scores and not is_sent:
+        if obstacle := self._view.obstacle(entry):
+            return obstacle.status, obstacle.reason
+        if index in self._ranks and not is_sent:
             return "over-budget", phrase("it matched, but the budget was spent")
-        if not is_sent and _has_keywords(entry):
-            depth = self._book.policy.scan_depth
+        if not is_sent and entry.has_keywords:
+            depth = self._book.settings.scan_depth
             why = phrase("its keywords do not match the last {count} message(s)", count=depth)
             return "no-match", why
         if not is_sent:
             return "no-match", phrase("it has no keyword or condition, and is not always sent")
-        if index not in self._scores:
+        if index not in self._ranks:
             return "fired", phrase("it is always sent")
-        if index in self._recursed:
+        if index in self._woken:
             return "fired", phrase("another entry holds one of its keywords")
-        is_keyed = _has_keywords(entry)
-        return "fired", phrase("its keywords match") if is_keyed else phrase("its condition holds")
+        if entry.has_keywords:
+            return "fired", phrase("its keywords match")
+        return "fired", phrase("its condition holds")

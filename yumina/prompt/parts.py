@@ -6,6 +6,7 @@ from typing import Literal, NamedTuple
 
 import attrs
 
+from yumina.prompt.lore import Selection
 from yumina.syntax.terminals import Terminals
 from yumina.world.entries import ApiRole
 
@@ -53,6 +54,7 @@ class Frame:
     at_depths: Sequence[PromptPart]
     tail: Sequence[PromptPart]
     matched: Mapping[int, PromptPart]
+    selection: Selection
 
     def around(self, history: Sequence[PromptPart], entries: int) -> list[PromptPart]:
         """The whole prompt, with only the first so many matched `entries`."""

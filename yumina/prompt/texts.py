@@ -5,19 +5,21 @@ from functools import lru_cache
 
 import attrs
 
-from yumina.files.documents import JsonPath, Origin
+from yumina.files.documents import JsonPath
 from yumina.syntax.diagnostics import Diagnostic, Report, YuminaError
 from yumina.template.compile import Template, build_template, render_piece
 from yumina.template.context import Context
 from yumina.template.nodes import Body
-from yumina.template.table import TemplateTable
+from yumina.world.world import World
 
 _REMEMBERED_DIRECTIVES = 256
 
 
 class Texts:
-    def __init__(self, table: TemplateTable, origin: Origin) -> None:
-        self._table, self._origin = table, origin
+    """The compiled templates of one world."""
+
+    def __init__(self, world: World) -> None:
+        self._table, self._origin = world.language.template_table, world.origin
         self._templates: dict[tuple[JsonPath, str], Template] = {}
         self._placeless = lru_cache(_REMEMBERED_DIRECTIVES)(self._compile)
 

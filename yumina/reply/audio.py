@@ -3,10 +3,10 @@
 from collections.abc import Callable
 from typing import Any
 
+from yumina.files.values import Value
 from yumina.reply.tags import Tag, field_values
 from yumina.state import numbers
 from yumina.state.effects import AudioEffect, CrossfadeAudio, PlayAudio, SetVolume, StopAudio
-from yumina.state.values import Value
 from yumina.syntax.limits import LARGEST_NUMBER
 from yumina.syntax.messages import phrase
 from yumina.syntax.terminals import grammar_source

@@ -3,6 +3,7 @@
 from operator import itemgetter
 from typing import Any
 
+from yumina.files.values import FrozenDict
 from yumina.snippets.literals import (
     SCALARS,
     Literal,
@@ -11,7 +12,6 @@ from yumina.snippets.literals import (
     to_literal_node,
     value_of,
 )
-from yumina.state.values import FrozenDict
 from yumina.syntax.grammar import Token
 
 _BARE_STRING: Scalar = ("STRING", itemgetter(slice(1, -1)))

@@ -4,10 +4,10 @@ import re
 from collections.abc import Sequence
 from typing import Any, Literal, NamedTuple
 
+from yumina.files.values import Value
 from yumina.reply.grammars import MARKS
 from yumina.reply.names import Vocabulary
 from yumina.snippets.snippet import Snippet
-from yumina.state.values import Value
 from yumina.syntax.diagnostics import Diagnostic
 from yumina.syntax.grammar import Grammar, Judge
 from yumina.syntax.nodes import Node

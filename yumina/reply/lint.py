@@ -5,13 +5,13 @@ from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Sequence
 from operator import itemgetter
 
+from yumina.files.values import Missing
 from yumina.reply.cursor import SegmentKind
 from yumina.reply.grammars import BRACKETS, TEXTS
 from yumina.reply.names import Head, Vocabulary
 from yumina.reply.nodes import Unquoted
 from yumina.state.effects import Effect, Write
 from yumina.state.paths import Path
-from yumina.state.values import Missing
 from yumina.syntax import codes
 from yumina.syntax.diagnostics import Diagnostic
 from yumina.syntax.messages import excerpt, phrase

@@ -5,6 +5,7 @@ from typing import Any
 
 import attrs
 
+from yumina.files.values import MISSING, Missing, Value
 from yumina.reply import nodes
 from yumina.reply.faults import check_clauses
 from yumina.reply.lint import doubt_text
@@ -25,7 +26,7 @@ from yumina.state.effects import (
 )
 from yumina.state.paths import Path
 from yumina.state.refusals import Refusal
-from yumina.state.values import MISSING, Missing, Value, is_number
+from yumina.state.values import is_number
 from yumina.syntax import codes
 from yumina.syntax.diagnostics import Diagnostic, extension_failed
 from yumina.syntax.messages import phrase

@@ -5,13 +5,14 @@ from collections.abc import Iterator
 from functools import cached_property, lru_cache
 from typing import Any
 
+from yumina.files.values import MISSING, Missing, Value
 from yumina.reply.grammars import BRACKETS, DirectiveSyntax, directive_syntax
 from yumina.reply.mentions import Mentions
 from yumina.reply.nodes import VariablePath
 from yumina.reply.table import ReplyTable
 from yumina.state.paths import Path
 from yumina.state.schema import Names
-from yumina.state.values import MISSING, Missing, Value, is_number
+from yumina.state.values import is_number
 from yumina.syntax import limits
 from yumina.syntax.spans import Span
 from yumina.syntax.terminals import COMMON

@@ -7,11 +7,11 @@ from typing import Any
 import attrs
 
 from yumina.files.documents import pointer
+from yumina.files.values import MISSING, FrozenList, Value
 from yumina.snippets.literals import Absent as Absent
 from yumina.snippets.literals import Literal as Literal
 from yumina.state.effects import Effect, Move, Update, Write
 from yumina.state.paths import Path
-from yumina.state.values import MISSING, FrozenList, Value
 from yumina.syntax.diagnostics import Diagnostic
 from yumina.syntax.literals import write_json
 from yumina.syntax.nodes import Node

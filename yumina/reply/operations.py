@@ -6,12 +6,12 @@ from typing import Any
 
 import attrs
 
+from yumina.files.values import MISSING, Missing, Value
 from yumina.reply.nodes import Clause, Operand, Unquoted
 from yumina.snippets.literals import OperandKind
 from yumina.state import effects
 from yumina.state.effects import BUILT_IN, Update
 from yumina.state.paths import Path
-from yumina.state.values import MISSING, Missing, Value
 from yumina.syntax.messages import phrase
 from yumina.syntax.moulds import mould
 

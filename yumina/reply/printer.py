@@ -5,6 +5,7 @@ from contextlib import suppress
 from functools import lru_cache
 from itertools import groupby
 
+from yumina.files.values import MISSING
 from yumina.reply.grammars import BRACKETS
 from yumina.reply.nodes import (
     Literal,
@@ -22,7 +23,7 @@ from yumina.snippets.literals import spell_value
 from yumina.state import effects
 from yumina.state.effects import Effect, Move, Subtract, Update, Write
 from yumina.state.paths import Path
-from yumina.state.values import MISSING, is_number
+from yumina.state.values import is_number
 from yumina.syntax.terminals import COMMON
 
 _LONGEST_REPEATED_PATH = 60

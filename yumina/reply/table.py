@@ -7,13 +7,13 @@ from typing import Literal, NamedTuple, Protocol
 
 import attrs
 
+from yumina.files.values import Value
 from yumina.reply.grammars import MARKS, DirectiveSyntax, Words, directive_syntax
 from yumina.reply.operations import STANDARD_OPERATIONS, Operation
 from yumina.reply.shapes import Shape
 from yumina.reply.tags import Statement, Tag
 from yumina.snippets.printer import spell
 from yumina.snippets.snippet import Snippet, snippet_of
-from yumina.state.values import Value
 from yumina.syntax.passes import Pass
 from yumina.syntax.terminals import any_text
 

@@ -7,12 +7,13 @@ from typing import Any
 
 import attrs
 
+from yumina.files.values import MISSING, Value
 from yumina.reply.grammars import MARKS
 from yumina.reply.nodes import SPELT, clause_source
 from yumina.snippets.printer import spell
 from yumina.snippets.snippet import Setting, Snippet, call_with, defaults_of, snippet_of
 from yumina.state.effects import Effect, placed
-from yumina.state.values import MISSING, Value, same
+from yumina.state.values import same
 from yumina.syntax.nodes import field_names
 
 

@@ -1,1 +1,1 @@
-"""Rules, reactions, formulas and activation: what a world does by itself."""
+"""Running a world's rules."""

@@ -1,22 +1,24 @@
 """A world's rules in the order that they are tried, and which of them an event may set off."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
 from yumina.injection.keywords import Keywords, KeywordSets
-from yumina.rules.conditions import Tests, alternatives
 from yumina.rules.index import Shelf, Thresholds
-from yumina.rules.nodes import Crossing, Mention, Pattern, Rule
 from yumina.state.values import is_number
 from yumina.syntax import limits
+from yumina.world.comparisons import alternatives
 from yumina.world.events import STATE_CHANGED, GameEvent
+from yumina.world.triggers import Crossing, Mention, Pattern
+from yumina.world.world import World
 
 
 class RuleBook:
     """A rule's rank is its place in `rules`: the highest priority first, and ties as written."""
 
-    def __init__(self, rules: Iterable[Rule]) -> None:
-        self.rules = sorted(rules, key=lambda rule: -rule.priority)
+    def __init__(self, world: World) -> None:
+        self.worldbooks, self.names = world.books, world.schema.names
+        self.rules = sorted(world.all_rules, key=lambda rule: -rule.priority)
         self.ranks = {rule.id: rank for rank, rule in enumerate(self.rules)}
         asked = max((rule.most_rounds for rule in self.rules), default=0)
         self.most_rounds = min(max(asked, limits.CHAIN_ROUNDS), limits.MOST_CHAIN_ROUNDS)
@@ -25,16 +27,16 @@ class RuleBook:
         self._crossings: dict[str, Thresholds] = defaultdict(Thresholds)
         keywords: dict[str, dict[int, Keywords]] = defaultdict(dict)
         for rank, rule in enumerate(self.rules):
-            match rule.trigger:
+            match rule.awaited:
                 case Crossing(variable, threshold):
                     self._crossings[variable].add(threshold, rank)
                 case Mention(event_type, words):
                     keywords[event_type][rank] = words
-                case Pattern(event_type, tests, False) if needed := _words_in(event_type, tests):
+                case Pattern(event_type) as pattern if needed := _words_in(pattern):
                     keywords[event_type][rank] = needed
-                case Pattern(event_type, tests, is_prefix):
-                    shelves = self._prefixed if is_prefix else self._exact
-                    shelves[event_type].add(rank, rule, tests)
+                case Pattern(event_type) as pattern:
+                    shelves = self._prefixed if pattern.is_prefix else self._exact
+                    shelves[event_type].add(rank, rule, pattern)
         self.keywords = {event_type: KeywordSets(sets) for event_type, sets in keywords.items()}
         self.hears_changes = bool(self._crossings or self.shelves(STATE_CHANGED))
 
@@ -49,9 +51,11 @@ class RuleBook:
                 yield from self._crossings[variable].between(min(old, new), max(old, new))
 
 
-def _words_in(event_type: str, tests: Tests) -> Keywords | None:
+def _words_in(pattern: Pattern) -> Keywords | None:
     """A reaction to words in a message is found as a keyword rule is."""
-    for test in tests.each if event_type.startswith("message:") else ():
-        if (test.subject, test.operator) == ("content", "contains") and type(test.constant) is str:
-            return Keywords(tuple(alternatives(test.constant)), are_plain=True)
+    if pattern.is_prefix or not pattern.event_type.startswith("message:"):
+        return None
+    for test in pattern.conditions:
+        if (test.variable, test.operator) == ("content", "contains") and type(test.value) is str:
+            return Keywords(tuple(alternatives(test.value)), are_plain=True)
     return None

@@ -5,21 +5,21 @@ from functools import partial
 
 import attrs
 
-from yumina.rules.activation import Gates
+from yumina.files.values import FrozenDict
 from yumina.rules.book import RuleBook
-from yumina.rules.nodes import Rule
 from yumina.rules.performer import Pending, Performer, collect
-from yumina.rules.trial import STATUSES, Failure, Trial
+from yumina.rules.trial import STATUSES, Trial
 from yumina.state.changes import Edit
 from yumina.state.effects import Effect
 from yumina.state.refusals import Refusal
 from yumina.state.state import State
-from yumina.state.values import FrozenDict
 from yumina.syntax import codes, limits
 from yumina.syntax.diagnostics import Diagnostic
 from yumina.syntax.messages import excerpt, phrase
 from yumina.world.events import STATE_CHANGED, GameEvent, Notice
 from yumina.world.parameters import fill_text, too_much_data
+from yumina.world.rules import Rule
+from yumina.world.visibility import Obstacle
 
 
 def change_events(edits: Iterable[Edit], before: State, after: State) -> Iterator[GameEvent]:
@@ -37,19 +37,17 @@ class Chain:
     `failures`.
     """
 
-    def __init__(
-        self, book: RuleBook, gates: Gates, state: State, dice: str, explains: bool = False
-    ) -> None:
-        self._book, self._gates, self._dice, self._explains = book, gates, dice, explains
+    def __init__(self, book: RuleBook, state: State, dice: str, explains: bool = False) -> None:
+        self._book, self._dice, self._explains = book, dice, explains
         self.state = state
         self.fired: dict[str, GameEvent] = {}
-        self.failures: dict[str, Failure] = {}
+        self.failures: dict[str, Obstacle] = {}
         self.notices: list[Notice] = []
         self.edits: list[Edit] = []
         self.faults: list[Diagnostic] = []
         self._spent: set[int] = set()
         self._said_else: set[str] = set()
-        self._performer = Performer()
+        self._performer = Performer(book.names)
         self._trials, self._spare_trials = 0, limits.CHAIN_TRIALS
 
     def run(self, events: list[GameEvent]) -> None:
@@ -64,7 +62,7 @@ class Chain:
     def _passing(self, events: list[GameEvent], number: int) -> list[Rule]:
         """The round after the last only finds out what is cut short."""
         is_over = number == self._book.most_rounds
-        trial = Trial(self._book, self._gates, self.state, f"{self._dice}:{number}")
+        trial = Trial(self._book, self.state, f"{self._dice}:{number}")
         passed: dict[str, Rule] = {}
         for event in events:
             rules = trial.candidates(event, self._spent)
@@ -96,11 +94,11 @@ class Chain:
     def _cut_short(self, rule: Rule, is_first: bool) -> None:
         limit = self._book.most_rounds
         message = phrase("the chain is cut short after {limit} rounds", limit=limit)
-        self.failures[rule.id] = Failure("cut-short", message)
+        self.failures[rule.id] = Obstacle("cut-short", message)
         if is_first:
             self._fault(rule, message, codes.CHAIN_CUT_SHORT)
 
-    def _fail(self, rule: Rule, failure: Failure, event: GameEvent, is_over: bool) -> None:
+    def _fail(self, rule: Rule, failure: Obstacle, event: GameEvent, is_over: bool) -> None:
         if self._explains:
             earlier = self.failures.get(rule.id, failure)
             self.failures[rule.id] = max(earlier, failure, key=lambda f: STATUSES.index(f.status))

@@ -6,13 +6,16 @@ from collections.abc import Callable, Iterable, Iterator
 from math import inf
 from typing import Any
 
-from yumina.rules.conditions import ORDERINGS, Test, Tests, is_multiple
-from yumina.rules.nodes import Rule
+from yumina.files.values import Missing, Value
+from yumina.state.conditions import ORDERINGS, Condition, Logic, is_multiple
+from yumina.state.paths import value_at
 from yumina.state.state import State
-from yumina.state.values import MISSING, Missing, Value, is_number
+from yumina.state.values import is_number
 from yumina.syntax.literals import Number
-from yumina.template.evaluator import value_at
 from yumina.world.events import GameEvent
+from yumina.world.parameters import has_token
+from yumina.world.rules import Rule
+from yumina.world.triggers import Pattern
 
 
 class Thresholds:
@@ -36,8 +39,8 @@ class _Subject:
         self._listed: dict[str, dict[Any, list[int]]] = defaultdict(lambda: defaultdict(list))
         self._floors, self._ceilings = Thresholds(), Thresholds()
 
-    def add(self, test: Test, rank: int) -> None:
-        constant: Any = test.constant
+    def add(self, test: Condition, rank: int) -> None:
+        constant: Any = test.value
         if test.operator in ORDERINGS:
             is_floor = ORDERINGS[test.operator](1, 0)
             (self._floors if is_floor else self._ceilings).add(constant, rank)
@@ -63,22 +66,27 @@ class _Subject:
         return (rank for constant in listed if accepts(constant) for rank in listed[constant])
 
 
-def _guards(tests: Tests, operators: tuple[str, ...]) -> list[Test]:
-    """Tests of which one must hold, best first, if they can all be looked up."""
+def _guards(
+    conditions: tuple[Condition, ...], logic: Logic, operators: tuple[str, ...]
+) -> list[Condition]:
+    """Conditions of which one must hold, best first, if they can all be looked up."""
     usable = [
-        test
+        each
         for operator in operators
-        for test in tests.each
-        if test.operator == operator
-        and (is_number(test.constant) or (operator not in ORDERINGS and _is_scalar(test.constant)))
+        for each in conditions
+        if each.operator == operator and _can_be_filed(each)
     ]
-    if tests.logic == "all":
+    if logic == "all":
         return usable[:1]
-    return usable if len(usable) == len(tests.each) else []
+    return usable if len(usable) == len(conditions) else []
 
 
-def _is_scalar(value: Value | Missing) -> bool:
-    return value is not MISSING and not isinstance(value, list | dict)
+def _can_be_filed(condition: Condition) -> bool:
+    value = condition.value
+    if condition.value_ref or has_token(value):
+        return False
+    is_scalar = not isinstance(value, list | dict)
+    return is_number(value) or (is_scalar and condition.operator not in ORDERINGS)
 
 
 class Shelf:
@@ -90,17 +98,17 @@ class Shelf:
         self._disabled: dict[str, int] = {}
         self._others: list[int] = []
 
-    def add(self, rank: int, rule: Rule, on_event: Tests) -> None:
+    def add(self, rank: int, rule: Rule, pattern: Pattern) -> None:
         # One with an `elseMessage` has something to say when its conditions fail.
-        on_state = Tests() if rule.else_message else rule.conditions
+        on_state = () if rule.else_message else rule.conditions
         if not rule.enabled:
             self._disabled[rule.id] = rank
-        elif guards := _guards(on_event, ("eq", *ORDERINGS, "every")):
+        elif guards := _guards(pattern.conditions, pattern.logic, ("eq", *ORDERINGS, "every")):
             for test in guards:
-                self._by_field[test.subject].add(test, rank)
-        elif guards := _guards(on_state, ("eq", "contains", *ORDERINGS)):
+                self._by_field[test.variable].add(test, rank)
+        elif guards := _guards(on_state, rule.condition_logic, ("eq", "contains", *ORDERINGS)):
             for test in guards:
-                self._by_path[test.subject].add(test, rank)
+                self._by_path[test.variable].add(test, rank)
         else:
             self._others.append(rank)
 

@@ -4,13 +4,15 @@ from collections.abc import Iterator
 from random import Random
 from typing import NamedTuple
 
+from yumina.files.values import MISSING, FrozenDict, Missing, Value
 from yumina.rules.draws import draw, list_at
-from yumina.rules.nodes import Action, Assign, Emit, Operand, Pick, Rule, Steer
 from yumina.state.draft import nothing_at
-from yumina.state.effects import Effect, Push, Set
-from yumina.state.values import MISSING, FrozenDict, Missing, Value, admit, is_number, to_text
+from yumina.state.effects import UPDATES, Effect, Push, Set
+from yumina.state.paths import Path, parse_path, value_at
+from yumina.state.schema import Names
+from yumina.state.values import admit, is_number, to_text
 from yumina.syntax import limits
-from yumina.template.evaluator import value_at
+from yumina.world.actions import Emit, EventSpec, Pick, Write
 from yumina.world.events import GameEvent, Notice
 from yumina.world.parameters import (
     PATTERNS,
@@ -21,7 +23,16 @@ from yumina.world.parameters import (
     token_for,
     too_much_data,
 )
-from yumina.world.targets import ANSWERS, DIRECTIVE, MOMENT, TARGETS, directive
+from yumina.world.rules import Rule
+from yumina.world.targets import (
+    ANSWERS,
+    DIRECTIVE,
+    MOMENT,
+    TARGETS,
+    directive,
+    is_target,
+    split_target,
+)
 
 Deed = Effect | Notice | GameEvent
 
@@ -30,27 +41,27 @@ class Pending(NamedTuple):
     """An action of a rule that has passed, with its random operand already drawn."""
 
     rule: Rule
-    action: Action
+    action: Write | Emit
     params: Params
     drawn: Value | Missing
 
 
 def collect(rule: Rule, params: Params, variables: FrozenDict, dice: str) -> Iterator[Pending]:
     rng = None
-    for action in rule.actions:
-        if isinstance(action, Emit) or action.operand.draw is None:
+    for action in rule.steps:
+        if isinstance(action, Emit) or action.draw is None:
             yield Pending(rule, action, params, MISSING)
             continue
         rng = rng or Random(dice)
-        if (drawn := draw(action.operand.draw, rng, variables)) is not MISSING:
+        if (drawn := draw(action.draw, rng, variables)) is not MISSING:
             yield Pending(rule, action, params, drawn)
 
 
 class Performer:
     """It counts the data that it moves, since a few writes that copy could double it for ever."""
 
-    def __init__(self) -> None:
-        self._length = 0
+    def __init__(self, names: Names) -> None:
+        self._names, self._length = names, 0
 
     @property
     def is_spent(self) -> bool:
@@ -60,35 +71,34 @@ class Performer:
         """`variables` show each write as soon as it applies. Raises `Refusal`."""
         action = pending.action
         if isinstance(action, Emit):
-            yield from self._emit(action, pending.params, variables)
+            yield from self._emit(action.event, pending.params, variables)
             return
-        if isinstance(action, Assign):
-            operand, value = action.operand, self._value(action.operand, pending, variables)
-            source = token_for(operand.reference) if operand.reference else operand.value
-            written = (
-                spelling(source, pending.params) if is_number(value) and not operand.draw else None
-            )
-            yield action.operation(action.path, value, written=written)
+        value = self._value(action, pending, variables)
+        if is_target(action.path):
+            yield _steer(action, None if value is MISSING else value, pending.params)
         else:
-            yield self._steer(action, pending, variables)
-        pick = action.operand.draw
+            source = token_for(action.value_ref) if action.value_ref else action.value
+            is_given_number = is_number(value) and action.draw is None
+            written = spelling(source, pending.params) if is_given_number else None
+            yield UPDATES[action.operation](self._path(action.path), value, written=written)
+        pick = action.draw
         if isinstance(pick, Pick) and pick.cooldown and pick.history:
             picked = [*list_at(pick.history, variables), pending.drawn][-pick.cooldown :]
-            yield Set(_path(pick.history, variables), picked)
+            yield Set(self._path(pick.history), picked)
 
-    def _value(self, operand: Operand, pending: Pending, variables: FrozenDict) -> Value | Missing:
+    def _value(self, write: Write, pending: Pending, variables: FrozenDict) -> Value | Missing:
         value = pending.drawn
-        if value is MISSING and operand.reference:
-            token = PATTERNS.PARAMETER_PATH.fullmatch(operand.reference)
+        if value is MISSING and write.value_ref:
+            token = PATTERNS.PARAMETER_PATH.fullmatch(write.value_ref)
             value = (
                 parameter(token["name"], pending.params)
                 if token
-                else value_at(variables, operand.reference)
+                else value_at(variables, write.value_ref)
             )
             if value is MISSING:
-                raise nothing_at((operand.reference,))
-        elif value is MISSING and operand.value is not MISSING:
-            value = fill(operand.value, pending.params)
+                raise nothing_at((write.value_ref,))
+        elif value is MISSING and write.value is not MISSING:
+            value = fill(write.value, pending.params)
         return value if value is MISSING else self._counted(value)
 
     def _counted(self, value: Value) -> Value:
@@ -97,32 +107,33 @@ class Performer:
             raise too_much_data()
         return admit(value)
 
-    def _steer(self, action: Steer, pending: Pending, variables: FrozenDict) -> Deed:
-        given = self._value(action.operand, pending, variables)
-        value, authored = None if given is MISSING else given, action.operand.value
-        if action.target != DIRECTIVE:
-            return TARGETS[action.target].make(action.id, value)
-        if action.operand == Operand(authored) and authored is not MISSING:
-            return directive(action.id, authored, pending.params)
-        # The model or the player may have written this value, so it is no template.
-        return directive(action.id, value and "{param.text}", {"text": value})
+    def _path(self, written: str) -> Path:
+        root, *inside = parse_path(written, self._names.resolve)
+        return self._names.resolve(root) or root, *inside
 
-    def _emit(self, action: Emit, params: Params, variables: FrozenDict) -> Iterator[Deed]:
-        fields = self._counted(fill(dict(action.fields), params))
+    def _emit(self, event: EventSpec, params: Params, variables: FrozenDict) -> Iterator[Deed]:
+        fields = self._counted(fill(dict(event.members), params))
         assert isinstance(fields, dict)
-        if action.type == MOMENT:
+        if event.type == MOMENT:
             title, message, image, album = (
                 to_text(fields.get(key)) for key in ("title", "message", "image", "collect")
             )
             if title in list_at(album, variables):
                 return
             if album:
-                yield Push(_path(album, variables), title)
+                yield Push(self._path(album), title)
             yield Notice(message or title, "moment", title, image)
-        elif action.type in ANSWERS:
-            yield from ANSWERS[action.type](fields)
-        yield GameEvent(action.type, fields)
+        elif event.type in ANSWERS:
+            yield from ANSWERS[event.type](fields)
+        yield GameEvent(event.type, fields)
 
 
-def _path(written: str, variables: FrozenDict) -> list[str]:
-    return [written] if written in variables else PATTERNS.PATH_SEPARATOR.split(written)
+def _steer(write: Write, value: Value, params: Params) -> Deed:
+    """What a write to a part of the game does."""
+    target, id = split_target(write.path) or ("", "")
+    if target != DIRECTIVE:
+        return TARGETS[target].make(id, value)
+    if write.is_constant and write.value is not MISSING:
+        return directive(id, write.value, params)
+    # The model or the player may have written this value, so it is no template.
+    return directive(id, value and "{param.text}", {"text": value})

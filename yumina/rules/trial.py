@@ -1,20 +1,26 @@
 """Trying rules against the state as one round of a chain finds it."""
 
+from functools import partial
 from random import Random
-from typing import NamedTuple
 
+from yumina.files.values import MISSING
 from yumina.injection.keywords import Search
 from yumina.injection.regexes import Clock
-from yumina.rules.activation import Gates
 from yumina.rules.book import RuleBook
-from yumina.rules.conditions import FAULTY, EventScope
 from yumina.rules.index import Shelf
-from yumina.rules.nodes import Crossing, Mention, Pattern, Rule
+from yumina.state.conditions import Condition, first_failing
+from yumina.state.paths import value_at
+from yumina.state.refusals import Refusal
 from yumina.state.state import State
 from yumina.state.values import is_number, to_text
 from yumina.syntax.diagnostics import Diagnostic
-from yumina.syntax.messages import excerpt, phrase
+from yumina.syntax.messages import phrase
+from yumina.world.comparisons import OF_EVENTS
 from yumina.world.events import STATE_CHANGED, GameEvent
+from yumina.world.parameters import PATTERNS, Params, fill, spelling, token_for
+from yumina.world.rules import Rule
+from yumina.world.triggers import Crossing, Mention, Pattern
+from yumina.world.visibility import DISABLED, Obstacle, closed, unmet
 
 STATUSES = (
     *("faulty", "closed", "disabled", "no-match", "condition"),
@@ -23,29 +29,12 @@ STATUSES = (
 """Why a rule may fail, in the order of the tests."""
 
 
-class Failure(NamedTuple):
-    status: str
-    reason: str
-
-
-NO_MATCH = Failure("no-match", phrase("nothing set its trigger off"))
-DISABLED = Failure("disabled", phrase("it is disabled"))
-_FAULTY_CONDITION = Failure(
-    "condition", phrase("one of its conditions is faulty, so it never holds")
-)
-
-
-def closed(worldbook: str) -> Failure:
-    return Failure("closed", phrase("its worldbook `{id}` is closed", id=excerpt(worldbook)))
-
-
-def unmet(condition: str) -> Failure:
-    return Failure("condition", phrase("its condition `{test}` does not hold", test=condition))
+NO_MATCH = Obstacle("no-match", phrase("nothing set its trigger off"))
 
 
 class Trial:
-    def __init__(self, book: RuleBook, gates: Gates, state: State, dice: str) -> None:
-        self._book, self._gates, self._state, self._dice = book, gates, state, dice
+    def __init__(self, book: RuleBook, state: State, dice: str) -> None:
+        self._book, self._state, self._dice = book, state, dice
         self._shelves: dict[str, tuple[list[Shelf], set[int]]] = {}
         self._searches: dict[int, Search] = {}
         self._rngs: dict[str, Random] = {}
@@ -73,26 +62,27 @@ class Trial:
             self._searches[id(event)] = self._book.keywords[event.type].search([text], self._clock)
         return self._searches[id(event)]
 
-    def failure(self, rule: Rule, event: GameEvent) -> Failure | None:
-        state, memory, scope = self._state, self._state.memory, EventScope(self._state, event)
-        if rule.trigger is None:
-            return Failure("faulty", phrase("it has a fault; `yumina check` shows where"))
-        if not self._gates.is_open(rule.worldbook, state):
+    def failure(self, rule: Rule, event: GameEvent) -> Obstacle | None:
+        state, memory = self._state, self._state.memory
+        if rule.awaited is None:
+            return Obstacle("faulty", phrase("it has a fault; `yumina check` shows where"))
+        if not self._book.worldbooks.is_open(rule.worldbook, state):
             return closed(rule.worldbook)
         if not memory.rules.get(rule.id, rule.enabled):
             return DISABLED
-        if not self._is_set_off(rule, scope):
+        if not self._is_set_off(rule, event):
             return NO_MATCH
-        if test := rule.conditions.failing(scope):
-            return _FAULTY_CONDITION if test is FAULTY else unmet(test.written)
-        if rule.stop_conditions.each and not rule.stop_conditions.failing(scope):
-            return Failure("stopped", phrase("one of its stop conditions holds"))
+        holds = partial(self._holds, event.params)
+        if condition := first_failing(rule.conditions, rule.condition_logic, holds):
+            return unmet(condition)
+        if any(map(holds, rule.stop_conditions)):
+            return Obstacle("stopped", phrase("one of its stop conditions holds"))
         if state.turn_count < (end := memory.cooldowns.get(rule.id, 0)):
-            return Failure("cooldown", phrase("it may fire again from turn {turn}", turn=end))
+            return Obstacle("cooldown", phrase("it may fire again from turn {turn}", turn=end))
         if rule.most_fires is not None and memory.fired.get(rule.id, 0) >= rule.most_fires:
-            return Failure("used-up", phrase("it may fire {count} time(s)", count=rule.most_fires))
+            return Obstacle("used-up", phrase("it may fire {count} time(s)", count=rule.most_fires))
         if rule.chance is not None and self._roll(rule) >= rule.chance:
-            return Failure("chance", phrase("it lost a chance of {chance}%", chance=rule.chance))
+            return Obstacle("chance", phrase("it lost a chance of {chance}%", chance=rule.chance))
         return None
 
     def _roll(self, rule: Rule) -> float:
@@ -100,18 +90,40 @@ class Trial:
             self._rngs[rule.id] = Random(f"{self._dice}:chance:{rule.id}")
         return 100 * self._rngs[rule.id].random()
 
-    def _is_set_off(self, rule: Rule, scope: EventScope) -> bool:
-        event = scope.event
-        match rule.trigger:
-            case Pattern(start, tests, is_prefix):
+    def _holds(self, params: Params, condition: Condition) -> bool:
+        """A condition's value or `valueRef` may name a parameter of the event."""
+        variables = self._state.variables
+        if params is None:
+            return condition.holds(variables)
+        value = condition.value
+        if token := PATTERNS.PARAMETER_PATH.fullmatch(condition.value_ref):
+            if token["name"] not in params:
+                return False
+            value = token_for(condition.value_ref)
+        elif condition.value_ref:
+            return condition.holds(variables)
+        held = value_at(variables, condition.variable)
+        text = spelling(value, params) if isinstance(held, str) else None
+        try:
+            return condition.compare(held, fill(value, params) if text is None else text)
+        except Refusal:  # the parameters are too large to fill in
+            return False
+
+    def _is_set_off(self, rule: Rule, event: GameEvent) -> bool:
+        match rule.awaited:
+            case Pattern(start, conditions, logic, is_prefix):
                 is_own = event.type.startswith(start) if is_prefix else event.type == start
-                return is_own and not tests.failing(scope)
+                return is_own and not first_failing(conditions, logic, partial(_passes, event))
             case Mention(event.type):
                 rank, search = self._book.ranks[rule.id], self._search(event)
                 return search.score(rank, lambda _, fault: self.faults.append((rule, fault))) > 0
             case Crossing() as crossing if event.type == STATE_CHANGED:
                 return _crosses(crossing, event)
         return False
+
+
+def _passes(event: GameEvent, test: Condition) -> bool:
+    return test.compare(event.fields.get(test.variable, MISSING), test.value, OF_EVENTS)
 
 
 def _crosses(crossing: Crossing, event: GameEvent) -> bool:

@@ -8,7 +8,8 @@ from typing import Any
 import attrs
 from lark import Transformer, Tree
 
-from yumina.state.values import MISSING, FrozenDict, FrozenList, Value, same, to_literal
+from yumina.files.values import MISSING, FrozenDict, FrozenList, Value
+from yumina.state.values import same, to_literal
 from yumina.syntax.grammar import Token
 from yumina.syntax.literals import read_boolean, read_number, read_string
 from yumina.syntax.nodes import Node

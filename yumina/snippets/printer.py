@@ -3,9 +3,10 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+from yumina.files.values import MISSING
 from yumina.snippets.literals import reader_for, spell_token
 from yumina.snippets.snippet import START, Snippet
-from yumina.state.values import MISSING, same
+from yumina.state.values import same
 from yumina.syntax.grammar import SyntaxFault
 from yumina.syntax.lark_adapter import END, Stack
 

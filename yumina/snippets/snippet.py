@@ -6,8 +6,8 @@ from collections.abc import Callable, Sequence
 from functools import cached_property, lru_cache
 from typing import Any, NamedTuple
 
+from yumina.files.values import MISSING
 from yumina.snippets.literals import Absent, SnippetBuilder, flatten, reader_for
-from yumina.state.values import MISSING
 from yumina.syntax.grammar import Grammar, SyntaxFault, Token
 from yumina.syntax.lark_adapter import END, Placeholders
 from yumina.syntax.nodes import Node

@@ -6,10 +6,11 @@ from typing import Any
 import attrs
 
 from yumina.files.fields import Fields
+from yumina.files.values import FrozenDict
 from yumina.state import effects
-from yumina.state.declarations import Track
+from yumina.state.declarations import Track, read_level
 from yumina.state.refusals import Refusal, read_only, wrong_type
-from yumina.state.values import FrozenDict, admit, is_number
+from yumina.state.values import admit, is_number
 from yumina.syntax import codes
 from yumina.syntax.literals import Number
 from yumina.syntax.messages import excerpt, phrase
@@ -78,13 +79,6 @@ def read_sound(fields: Fields) -> Sound:
     for id, given in volumes.data.items():
         sound["volumes", id] = None if given is None else read_level(volumes, id)
     return sound
-
-
-def read_level(fields: Fields, key: str) -> Number:
-    level = fields.number(key)
-    if level is not None and not 0 <= level <= 1:
-        fields.fault(key, phrase("a volume goes from 0 to 1"))
-    return 1 if level is None else level
 
 
 def nearest_track(name: str, tracks: Mapping[str, Track]) -> str | None:

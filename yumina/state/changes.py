@@ -4,8 +4,8 @@ from typing import Any, Literal, NamedTuple
 
 import attrs
 
+from yumina.files.values import Value, thaw
 from yumina.state.paths import Path
-from yumina.state.values import Value, thaw
 from yumina.syntax.spans import Span
 
 ChangeKind = Literal["changed", "added", "removed", "appended"]

@@ -3,14 +3,27 @@
 import json
 import math
 from collections.abc import Mapping
-from typing import Any, Literal
+from typing import Any, ClassVar, Literal, Self
 
 import attrs
 
-from yumina.files.records import check_choices, keyed, write_record
+from yumina.files.fields import Fields
+from yumina.files.reading import record_from
+from yumina.files.records import (
+    ENABLED,
+    FORMER_IDS,
+    NAME,
+    WORLDBOOK,
+    Record,
+    id_of,
+    keyed,
+    to_strings,
+)
+from yumina.files.values import MISSING, FrozenDict, Value
 from yumina.state import numbers
+from yumina.state.conditions import ALWAYS, VARIABLE_ACTIVATIONS, WHEN_ON, Activation
 from yumina.state.refusals import Refusal, holds_other, nested_too_deeply, out_of_range
-from yumina.state.values import MISSING, FrozenDict, Value, admit, freeze, thaw, to_literal
+from yumina.state.values import admit, is_number, to_literal, to_text
 from yumina.syntax.diagnostics import YuminaError
 from yumina.syntax.limits import LARGEST_NUMBER
 from yumina.syntax.literals import Number
@@ -20,43 +33,113 @@ VariableType = Literal["number", "string", "boolean", "json"]
 EMPTY: dict[str, Value] = {"number": 0, "string": "", "boolean": False, "json": FrozenDict()}
 
 
+LOWEST, HIGHEST = phrase("The lowest value."), phrase("The highest value.")
+VOLUME_HELP = phrase("The volume, from 0 to 1.")
+
+
 def _unchecked(default: object) -> Any:
     """Lets a caller pass any default, such as a `list[str]`. `Variable.fit` makes it a `Value`."""
     return default
 
 
-@attrs.frozen
-class Variable:
-    """With no `name` it goes by its id, and with no `default` it starts empty."""
+def _to_activation(given: Activation | Mapping[str, Any] | None) -> Activation:
+    return record_from(Activation, given, VARIABLE_ACTIVATIONS) if given else ALWAYS
 
-    id: str = attrs.field(metadata=keyed("id"))
-    name: str = attrs.field(default="", metadata=keyed("name"))
-    type: VariableType = attrs.field(default="json", metadata=keyed("type"))
+
+@attrs.frozen
+class Variable(Record):
+    """One named value of the state.
+
+    With no `name` it goes by its id, and with no `default` it starts empty.
+    """
+
+    idle_values: ClassVar[Mapping[str, tuple[object, ...]]] = {"persist": ("session", "chat")}
+
+    id: str = attrs.field(metadata=id_of("variable", required=True))
+    name: str = attrs.field(
+        default="",
+        metadata=keyed(
+            "name", phrase("The name that people see. A reply or a formula may use it too.")
+        ),
+    )
+    type: VariableType = attrs.field(
+        default="json",
+        metadata=keyed("type", phrase("What kind of value it holds."), required=True),
+    )
     default: Value = attrs.field(
-        default=_unchecked(MISSING), converter=_unchecked, metadata=keyed("defaultValue")
+        default=_unchecked(MISSING),
+        converter=_unchecked,
+        metadata=keyed("defaultValue", phrase("Its value at the start."), by_hand=""),
     )
-    minimum: Number | None = attrs.field(default=None, metadata=keyed("min"))
-    maximum: Number | None = attrs.field(default=None, metadata=keyed("max"))
-    description: str = attrs.field(default="", metadata=keyed("description"))
-    behavior_rules: str = attrs.field(default="", metadata=keyed("behaviorRules"))
+    minimum: Number | None = attrs.field(default=None, metadata=keyed("min", LOWEST))
+    maximum: Number | None = attrs.field(default=None, metadata=keyed("max", HIGHEST))
+    description: str = attrs.field(
+        default="",
+        metadata=keyed(
+            "description",
+            phrase("What the model is told if there are no `behaviorRules`."),
+            holds="reply",
+        ),
+    )
+    behavior_rules: str = attrs.field(
+        default="",
+        metadata=keyed(
+            "behaviorRules",
+            phrase("A template that tells the model when to change it."),
+            holds="template",
+        ),
+    )
     ai_access: Literal["write", "read", "none"] = attrs.field(
-        default="write", metadata=keyed("aiAccess", hides=True)
+        default="write",
+        metadata=keyed(
+            "aiAccess",
+            phrase("Whether the model may write it, only read it, or not see it."),
+            guards=True,
+        ),
     )
-    internal: bool = attrs.field(default=False, metadata=keyed("internal", hides=True))
-    enabled: bool = attrs.field(default=True, metadata=keyed("enabled", hides=True))
-    formula: str = attrs.field(default="", metadata=keyed("formula"))
-    once_true: bool = attrs.field(default=False, metadata=keyed("onceTrue"))
-    worldbook: str = attrs.field(
-        default="", kw_only=True, metadata=keyed("worldbookId", hides=True)
+    internal: bool = attrs.field(
+        default=False,
+        metadata=keyed("internal", phrase("If true, the model never sees it."), guards=True),
     )
-    activation: Value = attrs.field(
-        default=None, kw_only=True, converter=freeze, metadata=keyed("activation", hides=True)
+    enabled: bool = attrs.field(default=True, metadata=ENABLED)
+    formula: str = attrs.field(
+        default="",
+        metadata=keyed("formula", phrase("Computes it from other variables."), holds="formula"),
     )
-    scope: Value = attrs.field(default=None, kw_only=True, metadata=keyed("scope"))
-    extra: Mapping[str, Any] = attrs.field(default=FrozenDict(), converter=freeze, repr=False)
+    once_true: bool = attrs.field(
+        default=False, metadata=keyed("onceTrue", phrase("Once it is true, it stays true."))
+    )
+    worldbook: str = attrs.field(default="", kw_only=True, metadata=WORLDBOOK)
+    activation: Activation = attrs.field(
+        default=ALWAYS,
+        kw_only=True,
+        converter=_to_activation,
+        metadata=keyed(
+            "activation", WHEN_ON, variants=VARIABLE_ACTIVATIONS, guards=True, tolerant=True
+        ),
+    )
+    scope: Value = attrs.field(
+        default=None,
+        kw_only=True,
+        metadata=keyed(
+            "scope",
+            phrase("With `setup`, it keeps its value through a rewind."),
+            suggests=("setup",),
+        ),
+    )
+    update_hints: str = attrs.field(
+        default="",
+        kw_only=True,
+        metadata=keyed(
+            "updateHints", phrase("The older name of `behaviorRules`."), holds="template"
+        ),
+    )
+    former_ids: tuple[str, ...] = attrs.field(
+        default=(), kw_only=True, converter=to_strings, metadata=FORMER_IDS
+    )
 
     def __attrs_post_init__(self) -> None:
-        check_choices(self)
+        super().__attrs_post_init__()
         if self.minimum is not None and self.maximum is not None and self.minimum > self.maximum:
             raise ValueError(f"the minimum of {self.id!r} is greater than its maximum")
         given: object = self.default
@@ -67,27 +150,53 @@ class Variable:
         object.__setattr__(self, "default", default)
         object.__setattr__(self, "name", self.name or self.id)
 
+    @classmethod
+    def build(cls, fields: Fields, values: dict[str, Any]) -> Self:
+        low, high, kind = values.get("minimum"), values.get("maximum"), values.get("type", "json")
+        if low is not None and high is not None and low > high:
+            fields.fault("min", phrase("`min` is greater than `max`"))
+            values["minimum"] = None
+        written = fields.data.get("defaultValue", MISSING)
+        try:
+            is_encoded = kind == "json" and isinstance(written, str)
+            given = decode_json(written) if is_encoded else as_editors_save(written, kind)
+            variable = cls(**values, default=given)
+        except (Refusal, YuminaError) as error:
+            cause = error if isinstance(error, Refusal) else error.diagnostics[0]
+            fields.fault("defaultValue", cause.message)
+            return cls(values["id"], type=kind)
+        default = variable.default
+        if kind == "json" and isinstance(default, str) and default.lstrip()[:1] in ("[", "{"):
+            message = phrase("this looks like JSON but does not parse, so it stays a string")
+            fields.fault("defaultValue", message, severity="warning")
+        if is_number(written) and kind == "number" and default != given:
+            message = phrase(
+                "the default is outside `min` and `max`, so it is {value}", value=to_text(default)
+            )
+            fields.fault("defaultValue", message, severity="warning")
+        return variable
+
     def to_dict(self) -> dict[str, Any]:
-        data: dict[str, Any] = thaw(write_record(self, "type"))
+        data = super().to_dict()
         if self.type == "json" and isinstance(self.default, str):
             data["defaultValue"] = to_literal(self.default)  # a file's string is read as JSON
         return data
 
     @property
-    def rules_key(self) -> str:
-        """The field of a world file that holds its rules. `updateHints` is the older name."""
-        is_older = self.extra.get("updateHints") == self.behavior_rules
-        return "updateHints" if is_older else "behaviorRules"
-
-    @property
-    def is_secret(self) -> bool:
-        """Whether the model is never shown this variable."""
-        return self.ai_access == "none" or self.internal
+    def rules(self) -> tuple[str, str]:
+        """The key and the text of its rules for the model, under today's name or the older."""
+        if self.behavior_rules:
+            return "behaviorRules", self.behavior_rules
+        return "updateHints", self.update_hints
 
     @property
     def is_hidden(self) -> bool:
-        """Whether it is secret, or is off until something switches it on."""
+        """Whether its own fields hide it from the model. `World.view` asks the state too."""
         return self.is_secret or not self.enabled
+
+    @property
+    def is_secret(self) -> bool:
+        return self.ai_access == "none" or self.internal
 
     @property
     def takes_replies(self) -> bool:
@@ -151,21 +260,50 @@ def decode_json(text: str) -> Value:
     return decoded
 
 
-@attrs.frozen
-class Track:
-    """One without `allows_ai` is hidden from the model, and closed to its replies."""
+def as_editors_save(given: Any, kind: str) -> Any:
+    """An editor keeps a value when its type is changed, and saves a blank box as `""`."""
+    if kind in ("json", "string"):
+        return "" if given is None and kind == "string" else given
+    if given is None or (isinstance(given, str) and not given.strip()):
+        return EMPTY[kind]
+    number = numbers.from_text(given, signed=True) if isinstance(given, str) else given
+    if number in (0, 1):
+        return bool(number) if kind == "boolean" else int(number)
+    return given if number is None else number
 
-    id: str = attrs.field(metadata=keyed("id"))
-    name: str = attrs.field(default="", metadata=keyed("name"))
-    type: Literal["bgm", "sfx", "ambient"] = attrs.field(default="bgm", metadata=keyed("type"))
-    volume: Number = attrs.field(default=1, metadata=keyed("volume"))
-    allows_ai: bool = attrs.field(default=True, metadata=keyed("allowAiControl", hides=True))
-    extra: Mapping[str, Any] = attrs.field(default=FrozenDict(), converter=freeze, repr=False)
+
+@attrs.frozen
+class Track(Record):
+    """A sound that the host plays. Without `allows_ai` it is hidden from the model."""
+
+    labels: ClassVar[frozenset[str]] = Record.labels | {"url"}
+
+    id: str = attrs.field(metadata=id_of("track", required=True))
+    name: str = attrs.field(default="", metadata=NAME)
+    type: Literal["bgm", "sfx", "ambient"] = attrs.field(
+        default="bgm",
+        metadata=keyed("type", phrase("Music, a sound effect, or a background sound.")),
+    )
+    volume: Number = attrs.field(default=1, metadata=keyed("volume", VOLUME_HELP, by_hand="number"))
+    allows_ai: bool = attrs.field(
+        default=True,
+        metadata=keyed("allowAiControl", phrase("Whether the model may play it."), guards=True),
+    )
+    former_ids: tuple[str, ...] = attrs.field(
+        default=(), kw_only=True, converter=to_strings, metadata=FORMER_IDS
+    )
 
     def __attrs_post_init__(self) -> None:
-        check_choices(self)
+        super().__attrs_post_init__()
         object.__setattr__(self, "name", self.name or self.id)
 
-    def to_dict(self) -> dict[str, Any]:
-        data: dict[str, Any] = thaw(write_record(self))
-        return data
+    @classmethod
+    def build(cls, fields: Fields, values: dict[str, Any]) -> Self:
+        return cls(**values, volume=read_level(fields, "volume"))
+
+
+def read_level(fields: Fields, key: str) -> Number:
+    level = fields.number(key)
+    if level is not None and not 0 <= level <= 1:
+        fields.fault(key, phrase("a volume goes from 0 to 1"))
+    return 1 if level is None else level

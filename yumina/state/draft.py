@@ -6,10 +6,11 @@ containers hide from everyone else.
 
 from typing import Any
 
+from yumina.files.values import MISSING, FrozenDict, FrozenList, Missing, Value
 from yumina.state.changes import Edit
 from yumina.state.paths import LIST_END, Path, show, to_index
 from yumina.state.refusals import Refusal
-from yumina.state.values import MISSING, FrozenDict, FrozenList, Missing, Value, to_text
+from yumina.state.values import to_text
 from yumina.syntax import codes
 from yumina.syntax.messages import describe, excerpt, phrase
 

@@ -6,11 +6,12 @@ from typing import Any, ClassVar
 
 import attrs
 
+from yumina.files.values import MISSING, Missing, Value, freeze, thaw
 from yumina.state import numbers
 from yumina.state.declarations import Variable
 from yumina.state.paths import Path, show, to_path
 from yumina.state.refusals import Refusal, ambiguous_sign, wrong_type
-from yumina.state.values import MISSING, Missing, Value, admit, freeze, is_number, thaw
+from yumina.state.values import admit, is_number
 from yumina.syntax import codes
 from yumina.syntax.arguments import to_tuple
 from yumina.syntax.literals import Number
@@ -301,3 +302,8 @@ class Unreadable(Effect):
 BUILT_IN: frozenset[type[Effect]] = frozenset(
     (Set, Insert, Add, Subtract, Multiply, Toggle, Append, Merge, Push, Delete, Remove, Move)
 ) | {PlayAudio, CrossfadeAudio, StopAudio, SetVolume, TrackFinished}
+
+UPDATES: dict[str, type[Update]] = {
+    each.op: each for each in (Set, Add, Subtract, Multiply, Toggle, Append, Merge, Push, Delete)
+}
+"""The writes that a rule can make, by the name of the operation."""

@@ -6,7 +6,7 @@ from typing import Any, Literal, get_args
 import attrs
 
 from yumina.files.fields import Fields
-from yumina.state.values import FrozenDict, Value, freeze, thaw
+from yumina.files.values import FrozenDict, Value, freeze, thaw
 from yumina.syntax.messages import phrase
 
 Position = Literal["top", "before_char", "after_char", "auto", "bottom"]

@@ -6,9 +6,9 @@ from typing import ClassVar, Literal, get_args
 import attrs
 from attrs.validators import ge, in_, instance_of, optional
 
+from yumina.files.values import Value, freeze
 from yumina.state.effects import Effect
 from yumina.state.memory import POSITIONS, Instruction, MemoryDraft, Note, NoteRole, Position
-from yumina.state.values import Value, freeze
 from yumina.syntax import limits
 
 _TEXT = instance_of(str)

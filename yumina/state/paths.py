@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable
 
+from yumina.files.values import MISSING, Missing, Value
 from yumina.syntax.messages import excerpt
 from yumina.syntax.terminals import COMMON
 
@@ -34,6 +35,27 @@ def to_index(segment: str) -> int | None:
     if not segment.isdecimal():
         return None
     return int(segment) if len(segment) <= _LONGEST_INDEX else 10**_LONGEST_INDEX
+
+
+def member(holder: Value | Missing, key: str) -> Value | Missing:
+    if isinstance(holder, dict):
+        return holder.get(key, MISSING)
+    if isinstance(holder, list) and (index := to_index(key)) is not None and index < len(holder):
+        return holder[index]
+    return MISSING
+
+
+def value_at(variables: dict[str, Value], path: str) -> Value | Missing:
+    """The value of an id or a dotted path. A list or a string has a `length`."""
+    if path in variables:
+        return variables[path]
+    value: Value | Missing = variables
+    for key in parse_path(path):
+        if key == "length" and isinstance(value, list | str):
+            value = len(value)
+        else:
+            value = member(value, key)
+    return value
 
 
 def show(path: Path) -> str:

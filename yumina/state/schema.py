@@ -8,8 +8,10 @@ from typing import Any, Literal, Protocol
 
 import attrs
 
+from yumina.files.values import FrozenDict, Value
 from yumina.state.declarations import Track, Variable
-from yumina.state.values import FrozenDict, Value, is_number
+from yumina.state.renames import NO_RENAMES, Renames
+from yumina.state.values import is_number
 from yumina.syntax.diagnostics import Diagnostic
 from yumina.syntax.suggestions import nearest, one_typo_apart
 
@@ -29,6 +31,9 @@ class Names:
         spellings = {(name, v.id) for v in variables for name in (v.id, v.name)}
         self._exact = _unambiguous(spellings) | {id: id for id in self.by_id}
         self.folded = _unambiguous({(name.casefold(), id) for name, id in spellings})
+        # A reply that was written before a rename is read again when it is edited.
+        former = _unambiguous({(old.casefold(), v.id) for v in variables for old in v.former_ids})
+        self.folded = former | self.folded
         self._spellings = sorted({name for name, _ in spellings})
         self._nearest: dict[str, str | None] = {}
 
@@ -116,9 +121,12 @@ def _unambiguous(pairs: Iterable[tuple[str, str]]) -> dict[str, str]:
     return {name: id for name, id in pairs if counts[name] == 1}
 
 
-class Gates(Protocol):
-    def inactive(self, state: Any) -> Iterable[str]:
-        """The variables that their worldbook or their `activation` keeps off in a state."""
+class Worldbooks(Protocol):
+    """Says which of a world's worldbooks are open, by their ids."""
+
+    def is_open(self, id: str, state: Any) -> bool: ...
+    def may_open(self, id: str) -> bool: ...
+    def may_close(self, id: str) -> bool: ...
 
 
 class Formulas(Protocol):
@@ -135,8 +143,9 @@ class Schema:
     variables_to_ai: Shown = "all"
     kept: tuple[Variable, ...] = ()
     """The states of an extension's effects. Templates read them, but no directive names them."""
-    gates: Gates | None = attrs.field(default=None, eq=False, repr=False)
+    worldbooks: Worldbooks | None = attrs.field(default=None, repr=False)
     formulas: Formulas | None = attrs.field(default=None, eq=False, repr=False)
+    renames: Renames = attrs.field(default=NO_RENAMES, eq=False, repr=False)
 
     @property
     def schema(self) -> "Schema":
@@ -152,11 +161,22 @@ class Schema:
         others = tuple(each for each in self.kept if each.id not in self.names.by_id)
         return Names(self.variables + others) if others else self.names
 
+    @cached_property
+    def gated(self) -> tuple[Variable, ...]:
+        """The variables that a worldbook or an activation can turn off."""
+        return tuple(v for v in self.variables if v.worldbook or v.activation.may_fail)
+
     def active(self, state: Any) -> Mapping[str, Variable]:
-        switches = state.memory.variables
-        gated = set(self.gates.inactive(state)) if self.gates else ()
+        """The variables that are on in a state."""
+        switches, off = state.memory.variables, set()
+        for variable in self.gated:
+            activation = variable.activation
+            is_open = self.worldbooks is None or self.worldbooks.is_open(variable.worldbook, state)
+            is_usable = is_open and not activation.is_faulty
+            if not (is_usable and activation.passes(state.variables, state.memory, None)):
+                off.add(variable.id)
         return {
-            v.id: v for v in self.variables if switches.get(v.id, v.enabled) and v.id not in gated
+            v.id: v for v in self.variables if switches.get(v.id, v.enabled) and v.id not in off
         }
 
     @cached_property

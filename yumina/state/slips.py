@@ -3,11 +3,12 @@
 import re
 from functools import lru_cache
 
+from yumina.files.values import MISSING, FrozenDict, FrozenList, Missing, Value
 from yumina.state.draft import Container
 from yumina.state.effects import Add, Effect, Insert, Subtract
 from yumina.state.paths import Path, show, to_index
 from yumina.state.refusals import Refusal, holds_other
-from yumina.state.values import MISSING, FrozenDict, FrozenList, Missing, Value, is_number
+from yumina.state.values import is_number
 from yumina.syntax import codes
 from yumina.syntax.messages import describe, excerpt, phrase
 

@@ -6,14 +6,16 @@ from typing import Any, Literal
 
 import attrs
 
+from yumina.files.values import FrozenDict, thaw
 from yumina.state.audio import AudioState
 from yumina.state.changes import Author, Change, Edit
 from yumina.state.effects import BUILT_IN, Computed, Effect, TrackFinished
 from yumina.state.memory import BLANK, Memory
 from yumina.state.refusals import Refusal
+from yumina.state.renames import NO_RENAMES, UNNAMED_RULES
 from yumina.state.schema import HasSchema, Schema
 from yumina.state.state_file import STATE_FORMAT, fields_of, read_state
-from yumina.state.values import FrozenDict, admit, same, thaw
+from yumina.state.values import admit, same
 from yumina.state.writer import RawEdit, Writer
 from yumina.state.writes import WRITES
 from yumina.syntax import limits
@@ -61,17 +63,20 @@ class State:
     def from_dict(cls, data: Mapping[str, Any], world: HasSchema | None = None) -> "State":
         """Load what `to_dict` gave. New variables get their defaults, and dropped ones are kept."""
         fields, schema = fields_of(data), world.schema if world else None
-        state = cls(**read_state(fields, schema), schema=schema)
+        renames = schema.renames.since(fields) if schema else NO_RENAMES
+        state = cls(**read_state(fields, schema, renames), schema=schema)
         fields.finish()
         return state
 
     def to_dict(self) -> dict[str, Any]:
+        unnamed = self.schema.renames.unnamed_rules if self.schema else None
         return {
             "format": STATE_FORMAT,
             "turnCount": self.turn_count,
             "variables": thaw(self.variables),
             "audio": self.audio.to_dict(),
             **({} if self.memory == BLANK else {"memory": self.memory.to_dict()}),
+            **({UNNAMED_RULES: dict(unnamed)} if unnamed else {}),
         }
 
     def apply(
@@ -89,7 +94,7 @@ class State:
             raise ValueError(f'by must be "reply" or "host", not {by!r}')
         schema = self.schema
         writer = Writer(self, by, rng)
-        if by == "reply" and schema is not None and (schema.gates or self.memory.variables):
+        if by == "reply" and schema is not None and (schema.gated or self.memory.variables):
             writer.open = {id: v for id, v in schema.active(self).items() if v.takes_replies}
         return self._write(writer, effects)
 

@@ -5,11 +5,13 @@ from typing import Any
 
 from yumina.files.documents import JsonDocument
 from yumina.files.fields import Fields
+from yumina.files.values import FrozenDict
 from yumina.state.audio import AudioState, read_sound
 from yumina.state.memory import BLANK, read_recollection
 from yumina.state.refusals import Refusal
+from yumina.state.renames import Renames
 from yumina.state.schema import Schema
-from yumina.state.values import FrozenDict, admit
+from yumina.state.values import admit
 from yumina.syntax import codes, limits
 from yumina.syntax.diagnostics import Diagnostic, YuminaError
 from yumina.syntax.literals import write_json
@@ -46,24 +48,25 @@ def read_format(fields: Fields, latest: int) -> int:
     return version
 
 
-def read_state(fields: Fields, schema: Schema | None) -> dict[str, Any]:
+def read_state(fields: Fields, schema: Schema | None, renames: Renames) -> dict[str, Any]:
     """The arguments that make a `State`."""
     read_format(fields, STATE_FORMAT)
     fields.require("variables")
     return {
-        "variables": _read_variables(fields.child("variables"), schema),
+        "variables": _read_variables(fields.child("variables"), schema, renames),
         "turn_count": fields.whole("turnCount", 0, least=0),
-        "audio": AudioState().changed(read_sound(fields.child("audio"))),
-        "memory": BLANK.changed(read_recollection(fields.child("memory"))),
+        "audio": AudioState().changed(renames.sound(read_sound(fields.child("audio")))),
+        "memory": BLANK.changed(renames.memory(read_recollection(fields.child("memory")))),
     }
 
 
-def _read_variables(saved: Fields, schema: Schema | None) -> FrozenDict:
+def _read_variables(saved: Fields, schema: Schema | None, renames: Renames) -> FrozenDict:
     declared = {} if schema is None else schema.readable.by_id
     values = {id: variable.default for id, variable in declared.items()}
-    for id, value in saved.data.items():
+    for key, value in saved.data.items():
+        id = renames.id("variable", key)
         try:
             values[id] = declared[id].fit(value, None) if id in declared else admit(value)
         except Refusal as refusal:
-            saved.fault(id, refusal.message)
+            saved.fault(key, refusal.message)
     return FrozenDict(values)

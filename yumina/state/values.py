@@ -1,77 +1,13 @@
-"""JSON values that nobody can change."""
+"""The values that a state holds: admitting, comparing and printing them."""
 
-import math
 from collections.abc import Mapping
-from enum import Enum
-from typing import Any, Final, NoReturn, TypeAlias, TypeGuard, final, overload
+from typing import Any, TypeGuard, overload
 
+from yumina.files.values import CONTAINERS, FrozenDict, FrozenList, Missing, Value
 from yumina.state.refusals import Refusal, nested_too_deeply, out_of_range
 from yumina.syntax import limits
 from yumina.syntax.literals import Number, whole_if_possible, write_json, write_number
 from yumina.syntax.messages import phrase
-
-Value: TypeAlias = bool | int | float | str | list["Value"] | dict[str, "Value"] | None
-"""In a state, every list is a `FrozenList` and every dict a `FrozenDict`."""
-
-
-class Missing(Enum):
-    MISSING = "missing"
-
-    def __repr__(self) -> str:
-        return "MISSING"
-
-
-MISSING: Final = Missing.MISSING
-"""No value at all, where `None` would mean null."""
-
-
-_SCALARS = frozenset({str, int, float, bool, type(None)})
-_CONTAINERS = (dict, list, tuple, Mapping)
-
-
-def _read_only(self: object, *arguments: object, **options: object) -> NoReturn:
-    raise TypeError("this value is read-only; apply an effect, or copy it with to_dict()")
-
-
-@final
-class FrozenDict(dict[str, Any]):
-    """A `dict` that compares, prints and serialises as one, but cannot be changed."""
-
-    __slots__ = ()
-    __setitem__ = __delitem__ = __ior__ = _read_only
-    clear = pop = popitem = setdefault = update = _read_only
-
-    def __hash__(self) -> int:  # type: ignore[override]
-        return hash(frozenset(self.items()))
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return FrozenDict, (dict(self),)
-
-
-@final
-class FrozenList(list[Value]):
-    """A `list` that compares, prints and serialises as one, but cannot be changed."""
-
-    __slots__ = ()
-    __setitem__ = __delitem__ = __iadd__ = __imul__ = _read_only
-    append = clear = extend = insert = pop = remove = reverse = sort = _read_only
-
-    def __hash__(self) -> int:  # type: ignore[override]
-        return hash(tuple(self))
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return FrozenList, (list(self),)
-
-
-def freeze(value: object, room: int = 2 * limits.NESTING) -> Any:
-    """A read-only copy of anything made of mappings and sequences. Only `admit` makes a `Value`."""
-    if type(value) in _SCALARS or not isinstance(value, _CONTAINERS):
-        return value
-    if room == 0:
-        return FrozenList()  # too deep or circular; `admit` refuses what is left
-    if isinstance(value, (list, tuple)):
-        return FrozenList([freeze(item, room - 1) for item in value])
-    return FrozenDict({key: freeze(item, room - 1) for key, item in value.items()})
 
 
 @overload
@@ -89,7 +25,7 @@ def admit(value: Any, room: int = limits.NESTING) -> object:
         if not -limits.LARGEST_NUMBER <= value <= limits.LARGEST_NUMBER:
             raise out_of_range()
         return value if kind is int else whole_if_possible(value)
-    if isinstance(value, _CONTAINERS):
+    if isinstance(value, CONTAINERS):
         if room <= 0:
             raise nested_too_deeply()
         if isinstance(value, (list, tuple)):
@@ -104,15 +40,6 @@ def admit(value: Any, room: int = limits.NESTING) -> object:
         if isinstance(value, plain):  # an enum member or a NumPy float, say
             return admit(convert(value))
     raise Refusal(phrase("a Python `{type}` is not a JSON value", type=kind.__name__))
-
-
-def thaw(value: object) -> Any:
-    """A plain copy, for the caller to keep. JSON has no infinity, so that becomes its spelling."""
-    if isinstance(value, dict):
-        return {key: thaw(item) for key, item in value.items()}
-    if isinstance(value, list | tuple):
-        return [thaw(item) for item in value]
-    return write_number(value) if isinstance(value, float) and not math.isfinite(value) else value
 
 
 def is_number(value: object) -> TypeGuard[int | float]:

@@ -4,6 +4,8 @@ from collections.abc import Mapping
 from random import Random
 from typing import Protocol
 
+from yumina.files.values import MISSING, FrozenDict, FrozenList, Missing, Value
+from yumina.state.abridging import unabridged
 from yumina.state.audio import AudioState, Mixer
 from yumina.state.changes import Author, EditKind
 from yumina.state.declarations import Variable
@@ -14,7 +16,7 @@ from yumina.state.paths import Path, show
 from yumina.state.refusals import Refusal, nested_too_deeply, read_only
 from yumina.state.schema import Schema
 from yumina.state.slips import check_new_key, check_replacement
-from yumina.state.values import MISSING, FrozenDict, FrozenList, Missing, Value, admit, same
+from yumina.state.values import admit, same
 from yumina.syntax import codes
 from yumina.syntax.limits import NESTING
 from yumina.syntax.messages import excerpt, phrase
@@ -86,8 +88,13 @@ class Writer(Draft):
         old = self.look_up(path, isinstance(effect, Set))
         new = self.admit(effect.update(None if old is MISSING else old), path)
         if type(old) is not int or type(new) is not int:
+            new = self.without_markers(new, old)
             self.check_slips(path, old, new, effect)
         self.replace(path, old, new, cause or effect)
+
+    def without_markers(self, new: Value, old: Value | Missing) -> Value:
+        """A model that writes back what its prompt showed must not lose what that left out."""
+        return unabridged(new, old) if self.by == "reply" and new is not self.moving[0] else new
 
     def check_slips(self, path: Path, old: Value | Missing, new: Value, effect: Effect) -> None:
         if self.by != "reply" or self.names is None:
@@ -104,6 +111,8 @@ class Writer(Draft):
         new = variable.fit(wanted, old, effect.written if wanted is effect.value else None)
         if new is not wanted and variable.is_out_of_bounds(wanted):
             self.clamped.append(cause)
+        if type(new) is not int:
+            new = self.without_markers(new, old)
         if old != new or not same(old, new):
             if old is True and variable.once_true and self.by != "host":
                 message = phrase("`{name}` stays true once it is true", name=excerpt(id))

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from random import Random
 from typing import Any
 
+from yumina.files.values import MISSING, FrozenDict, FrozenList, Missing, Value
 from yumina.state import effects
 from yumina.state.audio import Mixer
 from yumina.state.draft import Container, nothing_at, put
@@ -12,18 +13,7 @@ from yumina.state.memory import MemoryDraft
 from yumina.state.memory_effects import MemoryEffect
 from yumina.state.paths import LIST_END, Path, show
 from yumina.state.refusals import Refusal, operation_needs, unknown_effect, wrong_type
-from yumina.state.values import (
-    MISSING,
-    FrozenDict,
-    FrozenList,
-    Missing,
-    Value,
-    admit,
-    is_number,
-    same,
-    to_literal,
-    to_text,
-)
+from yumina.state.values import admit, is_number, same, to_literal, to_text
 from yumina.state.writer import Writer, room_at
 from yumina.syntax import codes
 from yumina.syntax.messages import describe, excerpt, phrase
@@ -106,7 +96,10 @@ def _merge(writer: Writer, effect: effects.Merge) -> None:
     if type(held) is not FrozenDict:
         writer.replace(path, held, members, effect)
         return
-    writes = [(at, writer.look_up(at), new) for at, new in effect.members(path, held, members)]
+    writes = []
+    for at, new in effect.members(path, held, members):
+        old = writer.look_up(at)
+        writes.append((at, old, writer.without_markers(new, old)))
     for write in writes:
         writer.check_slips(*write, effect)
     for write in writes:

@@ -35,3 +35,7 @@ CHAIN_TEXT: Final = 1_000_000
 NOTES: Final = 20
 HISTORY_LIMIT: Final = 500
 LORE_RECURSION: Final = 10
+
+SHOWN_STRING: Final = 20_000
+SHOWN_VALUE: Final = 50_000
+"""Characters in a string, and in a whole printed value, past which a prompt has a marker."""

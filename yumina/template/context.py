@@ -7,8 +7,8 @@ from typing import Any, Literal, cast, get_args
 
 import attrs
 
+from yumina.files.values import FrozenDict
 from yumina.state.state import State
-from yumina.state.values import FrozenDict
 
 Speaker = Literal["user", "character", "system"]
 ROLES: tuple[Speaker, ...] = get_args(Speaker)
@@ -53,7 +53,11 @@ def _to_extra(extra: Mapping[str, Any]) -> Mapping[str, Any]:
 
 @attrs.frozen(kw_only=True)
 class Context:
-    """With no `now` a render reads the system clock, and with no `rng` it rolls freely."""
+    """All that a template can read.
+
+    With no `now` a render reads the system clock, and with no `rng` it rolls freely. One that
+    `abridges` prints a marker for a file or a very long value, as a prompt does.
+    """
 
     state: State = State()
     char: str = ""
@@ -65,6 +69,7 @@ class Context:
     persona: Persona | None = None
     extra: Mapping[str, Any] = attrs.field(default=FrozenDict(), converter=_to_extra)
     messages: tuple[Message, ...] = attrs.field(default=(), converter=_to_messages)
+    abridges: bool = False
 
     def last_message(self, role: Speaker) -> Message | None:
         return next((message for message in reversed(self.messages) if message.role == role), None)

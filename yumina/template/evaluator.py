@@ -4,10 +4,11 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from typing import Any
 
-from yumina.state.paths import parse_path, to_index
+from yumina.files.values import MISSING, FrozenList, Missing, Value
+from yumina.state.paths import member, value_at
 from yumina.state.refusals import Refusal
 from yumina.state.state import State
-from yumina.state.values import MISSING, FrozenList, Missing, Value, admit, is_number, to_text
+from yumina.state.values import admit, is_number, to_text
 from yumina.syntax import codes
 from yumina.syntax.diagnostics import Diagnostic, Report, YuminaError, extension_failed
 from yumina.syntax.messages import describe, excerpt, phrase
@@ -111,14 +112,6 @@ def decide(node: Node, scope: Scope, subject: Value = None) -> Value:
     raise Undecided
 
 
-def holds(condition: Node, scope: Scope) -> bool:
-    """A condition of a world does not hold if a side is missing or of the wrong type."""
-    try:
-        return bool(decide(condition, scope))
-    except (Undecided, YuminaError):
-        return False
-
-
 def taken_branch(block: If | When, scope: Scope) -> Branch | None:
     """The first branch whose test holds, unless a test before it is undecided."""
     with suppress(Undecided):
@@ -146,14 +139,6 @@ def look_up_tag(node: Read, scope: Scope) -> Value | Missing:
         advice = did_you_mean(spell_tag("EXPR", "len(…)")) if asks_length else None
         scope.report(unknown_variable(node.tag.name, node.span, advice))
     return value
-
-
-def member(holder: Value | Missing, key: str) -> Value | Missing:
-    if isinstance(holder, dict):
-        return holder.get(key, MISSING)
-    if isinstance(holder, list) and (index := to_index(key)) is not None and index < len(holder):
-        return holder[index]
-    return MISSING
 
 
 def _read(node: Read, scope: Scope, may_be_unknown: bool = False) -> Value:
@@ -242,19 +227,6 @@ def _application(node: Application, scope: Scope) -> Value:
     else:
         arguments = _values(node.arguments, scope)
     return call_extension(node.name, node.function.call, node, arguments)
-
-
-def value_at(variables: dict[str, Value], path: str) -> Value | Missing:
-    """The value of an id or a dotted path. A list or a string has a `length`."""
-    value: Value | Missing = variables.get(path, MISSING)
-    if value is MISSING:
-        value = variables
-        for key in parse_path(path):
-            if key == "length" and isinstance(value, list | str):
-                value = len(value)
-            else:
-                value = member(value, key)
-    return value
 
 
 def _required(node: Required, scope: Scope) -> Value:

@@ -4,7 +4,8 @@ from typing import Any, ClassVar, Literal
 
 import attrs
 
-from yumina.state.values import Value, to_literal
+from yumina.files.values import Value
+from yumina.state.values import to_literal
 from yumina.syntax.nodes import Node
 from yumina.syntax.terminals import Spelling
 

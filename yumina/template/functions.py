@@ -2,8 +2,9 @@
 
 import math
 
+from yumina.files.values import Value
 from yumina.state import numbers
-from yumina.state.values import Value, to_text
+from yumina.state.values import to_text
 from yumina.syntax.literals import Number
 from yumina.syntax.messages import phrase
 from yumina.template.operators import check_length, need_number, needs

@@ -4,9 +4,10 @@ import operator
 from collections.abc import Callable
 from typing import Any
 
+from yumina.files.values import Value
 from yumina.state import numbers
 from yumina.state.refusals import Refusal, operation_needs, out_of_range
-from yumina.state.values import Value, same, to_text
+from yumina.state.values import same, to_text
 from yumina.syntax import limits
 from yumina.syntax.diagnostics import YuminaError, too_long
 from yumina.syntax.literals import Number

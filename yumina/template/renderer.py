@@ -10,9 +10,11 @@ from functools import partial
 
 import attrs
 
-from yumina.state.values import MISSING, Missing, Value, to_text
+from yumina.files.values import MISSING, Missing, Value
+from yumina.state.abridging import abridged
+from yumina.state.values import to_text
 from yumina.syntax.diagnostics import Report, extension_failed, log_diagnostic
-from yumina.syntax.limits import TEXT_LENGTH
+from yumina.syntax.limits import SHOWN_STRING, TEXT_LENGTH
 from yumina.syntax.literals import write_number
 from yumina.syntax.nodes import Node
 from yumina.template import evaluator
@@ -81,7 +83,7 @@ class _Trim(str):
 class Renderer:
     def __init__(self, tree: Body, most_tags: int) -> None:
         self.tree = tree
-        self.short = TEXT_LENGTH // (most_tags + 1)
+        self.short = min(TEXT_LENGTH // (most_tags + 1), SHOWN_STRING)
         """Texts under this length go uncounted: one for each tag still fits the size limit."""
         self._walked: set[int] = set()
         self._generated: dict[int, Writer] = {}
@@ -118,12 +120,12 @@ class Renderer:
                 out.append(show(node, run))
 
     def _plain(self, value: Value | Missing) -> str | None:
-        """The text of a value, or `None` if it is missing or long, which only `show` handles."""
-        if type(value) is not str:
-            if value is MISSING:
-                return None
-            value = write_number(value) if type(value) is float else to_text(value)
-        return value if len(value) < self.short else None
+        """The text of a value, or `None` if only `show` can tell: it is missing, or large."""
+        if type(value) is str:
+            return value if len(value) < self.short and ";base64," not in value else None
+        if type(value) is float:
+            return write_number(value)
+        return None if value is MISSING or isinstance(value, dict | list) else to_text(value)
 
 
 def show(node: Node, run: Run) -> str:
@@ -134,9 +136,9 @@ def show(node: Node, run: Run) -> str:
             if node.macro == TRIM and not (node.yields and node.name in run.state.variables):
                 run.trims = True
                 return _Trim()
-            text = node.tag.written if value is MISSING else to_text(value)
+            text = node.tag.written if value is MISSING else _printed(value, run)
         else:
-            text = to_text(evaluator.evaluate(node, run))
+            text = _printed(evaluator.evaluate(node, run), run)
     except Fault as fault:
         run.report(fault.diagnostic)
         return node.written if type(node) is Expansion else ""
@@ -144,6 +146,10 @@ def show(node: Node, run: Run) -> str:
         run.length += len(text)
         check_length(run.length)
     return text
+
+
+def _printed(value: Value, run: Run) -> str:
+    return to_text(abridged(value) if run.context.abridges else value)
 
 
 def _join_trimmed(pieces: Sequence[str]) -> str:

@@ -5,9 +5,10 @@ from typing import Any
 
 import attrs
 
+from yumina.files.values import MISSING, FrozenDict, FrozenList, Missing, Value
 from yumina.snippets.literals import Absent, Literal
 from yumina.snippets.snippet import call_with
-from yumina.state.values import MISSING, FrozenDict, FrozenList, Missing, Value, admit
+from yumina.state.values import admit
 from yumina.syntax import codes, limits
 from yumina.syntax.diagnostics import Diagnostic, YuminaError
 from yumina.syntax.messages import phrase

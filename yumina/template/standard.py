@@ -1,6 +1,6 @@
 """The template language with no extensions."""
 
-from yumina.state.values import FrozenDict
+from yumina.files.values import FrozenDict
 from yumina.syntax.arguments import expect_language
 from yumina.template.functions import STANDARD_FUNCTIONS
 from yumina.template.macros import STANDARD_MACROS

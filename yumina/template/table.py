@@ -7,8 +7,8 @@ from typing import Any, Protocol
 
 import attrs
 
+from yumina.files.values import FrozenDict
 from yumina.snippets.snippet import Setting, Snippet, snippet_of
-from yumina.state.values import FrozenDict
 from yumina.syntax import codes
 from yumina.syntax.arguments import to_tuple
 from yumina.syntax.passes import Pass

@@ -6,6 +6,7 @@ from typing import Any
 
 import attrs
 
+from yumina.files.values import MISSING, freeze
 from yumina.reply import nodes
 from yumina.reply.cursor import Cursor
 from yumina.reply.grammars import OWN
@@ -15,7 +16,6 @@ from yumina.reply.tags import Form
 from yumina.snippets.snippet import START, call_with
 from yumina.state.effects import Effect, Update
 from yumina.state.refusals import Refusal
-from yumina.state.values import MISSING, freeze
 from yumina.syntax import codes
 from yumina.testing import values
 from yumina.testing.derivation import Examples, improvise

@@ -7,10 +7,10 @@ from typing import Any, NamedTuple
 
 from lark import UnexpectedToken
 
+from yumina.files.values import MISSING
 from yumina.snippets.literals import Absent, flatten, reader_for
 from yumina.snippets.printer import join_tokens
 from yumina.snippets.snippet import CLOSER
-from yumina.state.values import MISSING
 from yumina.syntax.grammar import Grammar, Token
 from yumina.syntax.lark_adapter import END, Stack
 from yumina.syntax.terminals import plain_name

@@ -3,6 +3,7 @@
 from collections.abc import Container, Iterator, Sequence
 from typing import Any, NamedTuple
 
+from yumina.files.values import MISSING, freeze
 from yumina.reply import nodes
 from yumina.reply.audio import AUDIO
 from yumina.reply.grammars import ALIAS, BRACKETS, HEADS
@@ -12,7 +13,7 @@ from yumina.snippets.snippet import START
 from yumina.state import effects
 from yumina.state.effects import Update
 from yumina.state.paths import Path
-from yumina.state.values import MISSING, freeze, is_number
+from yumina.state.values import is_number
 from yumina.syntax.terminals import COMMON
 from yumina.testing import values
 from yumina.testing.dice import Stuck

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import attrs
 
 from yumina.files.documents import pointer
+from yumina.files.values import MISSING
 from yumina.reply import nodes
 from yumina.reply.grammars import PATCH, VALUES
 from yumina.reply.printer import spell_path
@@ -13,7 +14,7 @@ from yumina.reply.shapes import grammar_of
 from yumina.state import effects
 from yumina.state.effects import Write
 from yumina.state.paths import Path
-from yumina.state.values import MISSING, is_number, to_literal
+from yumina.state.values import is_number, to_literal
 from yumina.syntax import codes
 from yumina.syntax.literals import read_number
 from yumina.syntax.terminals import grammar_source

@@ -39,7 +39,7 @@ class Scene:
             for variable in [each for each in named if each.takes_replies] or named
             for place in _places(Place((variable.id,), self.state.variables[variable.id]))
         ]
-        self.tracks = [id for id, track in world.tracks.items() if track.allows_ai] or list(NAMES)
+        self.tracks = list(world.view().tracks) or list(NAMES)
 
 
 def is_head(name: str, table: ReplyTable) -> bool:

@@ -8,6 +8,7 @@ import attrs
 
 from yumina.state.changes import Change
 from yumina.state.effects import Effect
+from yumina.state.schema import Schema
 from yumina.state.state import State
 from yumina.state.values import same
 from yumina.syntax.literals import write_json
@@ -22,7 +23,7 @@ def check_apply(state: State, effects: Sequence[Effect]) -> State:
     outcome = state.apply(effects, rng=random.Random(0))
     check_diagnostics(outcome.diagnostics, None)
     # Gates are read before a reply's first effect, and formulas run after its last.
-    bare = state.schema and attrs.evolve(state.schema, gates=None, formulas=None)
+    bare = state.schema and _ungated(state.schema)
     _check_one_by_one(attrs.evolve(state, schema=bare), effects)
     expect("the old state is left alone", _spelt(state), before)
     active = state.schema.active(state) if state.schema else {}
@@ -64,3 +65,8 @@ def _check_one_by_one(state: State, effects: Sequence[Effect]) -> None:
 def _spelt(*values: State | Change) -> str:
     """As JSON, in which `true` is not 1 and the order of keys counts."""
     return write_json([each.to_dict() for each in values])
+
+
+def _ungated(schema: Schema) -> Schema:
+    variables = tuple(attrs.evolve(each, activation=None) for each in schema.variables)
+    return attrs.evolve(schema, variables=variables, worldbooks=None, formulas=None)

@@ -1,1 +1,1 @@
-"""A world as plain values, and the choice of its entries."""
+"""The typed model of a world file, its checks, and what the model may see of it."""

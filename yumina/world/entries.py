@@ -1,101 +1,186 @@
 """A world's entries: text with macros, and when to send it."""
 
-from collections.abc import Iterable, Mapping
-from typing import Any, Literal
+from collections.abc import Mapping
+from typing import Any, ClassVar, Literal, Self
 
 import attrs
 
-from yumina.files.records import check_choices, keyed, write_record
-from yumina.state.values import FrozenDict, Value, freeze, thaw
+from yumina.files.fields import Fields
+from yumina.files.records import (
+    ENABLED,
+    FORMER_IDS,
+    NAME,
+    WORLDBOOK,
+    Record,
+    id_of,
+    keyed,
+    to_strings,
+)
+from yumina.files.values import FrozenDict, Value, freeze
+from yumina.state import numbers
+from yumina.state.conditions import (
+    CONDITIONS_HELP,
+    Comparisons,
+    Condition,
+    Conditional,
+    to_conditions,
+)
+from yumina.syntax.messages import excerpt, phrase
+from yumina.world.comparisons import LOOSE
+from yumina.world.keywords import Keyworded
 
 Section = Literal["system-presets", "examples", "chat-history", "post-history"]
 ApiRole = Literal["system", "user", "assistant"]
 
+TEMPLATE_HELP = phrase("A template for the model to read.")
+DEPTH = keyed("depth", phrase("How many of the chat's messages come after it."))
+_CONTENT = keyed("content", TEMPLATE_HELP, holds="template", always_written=True)
+_API_ROLE = keyed("apiRole", phrase("Whose message it is."))
 
-@attrs.frozen
-class Condition:
-    """`variable` is an id or a dotted path. `value_ref`, another one, replaces `value`."""
+# What each word that an older file has as a `position` means, where the entry does not say.
+_POSITIONS: dict[str, dict[str, Any]] = {
+    "top": {"position": -3},
+    "before_char": {"position": -2},
+    "character": {"position": -1},
+    "after_char": {"position": 0},
+    "persona": {"position": 1},
+    "bottom": {"position": 2},
+    "depth": {"section": "chat-history", "depth": 4},
+    "post_history": {"section": "post-history"},
+    "greeting": {"role": "greeting"},
+}
 
-    variable: str = attrs.field(metadata=keyed("variableId"))
-    operator: Literal["eq", "neq", "gt", "gte", "lt", "lte", "contains"] = attrs.field(
-        default="eq", metadata=keyed("operator")
+
+@attrs.frozen(kw_only=True, slots=False)
+class Entry(Conditional, Keyworded):
+    """A passage of a world, with the fields that say when and where it is sent."""
+
+    comparisons: ClassVar[Comparisons] = LOOSE
+
+    content: str = attrs.field(default="", kw_only=False, metadata=_CONTENT)
+    id: str = attrs.field(default="", metadata=id_of("entry"))
+    former_ids: tuple[str, ...] = attrs.field(default=(), converter=to_strings, metadata=FORMER_IDS)
+    name: str = attrs.field(default="", metadata=NAME)
+    role: str = attrs.field(
+        default="",
+        metadata=keyed(
+            "role",
+            phrase("A `greeting` opens the chat, and a `character` gives `{{{{char}}}}` its name."),
+            suggests=("lore", "system", "character", "personality", "greeting"),
+        ),
     )
-    value: Value = attrs.field(default=None, converter=freeze, metadata=keyed("value"))
-    value_ref: str = attrs.field(default="", metadata=keyed("valueRef"))
-    extra: Mapping[str, Any] = attrs.field(default=FrozenDict(), converter=freeze, repr=False)
-
-    def __attrs_post_init__(self) -> None:
-        check_choices(self)
-
-
-def _to_strings(given: Iterable[str]) -> tuple[str, ...]:
-    return (given,) if isinstance(given, str) else tuple(given)
-
-
-def _to_conditions(given: Iterable[Condition]) -> tuple[Condition, ...]:
-    return tuple(given)
-
-
-@attrs.frozen(kw_only=True)
-class Entry:
-    content: str = attrs.field(default="", kw_only=False, metadata=keyed("content"))
-    id: str = attrs.field(default="", metadata=keyed("id"))
-    name: str = attrs.field(default="", metadata=keyed("name"))
-    role: str = attrs.field(default="", metadata=keyed("role"))
-    section: Section = attrs.field(default="system-presets", metadata=keyed("section"))
-    position: float = attrs.field(default=0, metadata=keyed("position"))
-    depth: int = attrs.field(default=0, metadata=keyed("depth"))
-    api_role: ApiRole = attrs.field(default="system", metadata=keyed("apiRole"))
-    enabled: bool = attrs.field(default=True, metadata=keyed("enabled", hides=True))
+    section: Section = attrs.field(
+        default="system-presets",
+        metadata=keyed(
+            "section",
+            phrase("The part of the prompt that it goes in."),
+            synonyms={"world-info": "chat-history"},
+        ),
+    )
+    position: float = attrs.field(
+        default=0,
+        metadata=keyed(
+            "position", phrase("In its section, lower comes first."), by_hand="number string"
+        ),
+    )
+    depth: int = attrs.field(default=0, metadata=DEPTH)
+    api_role: ApiRole = attrs.field(default="system", metadata=_API_ROLE)
+    enabled: bool = attrs.field(default=True, metadata=ENABLED)
     audience: Literal["both", "ai", "player"] = attrs.field(
-        default="both", metadata=keyed("audience", hides=True)
+        default="both",
+        metadata=keyed(
+            "audience", phrase("Whether it is for the model, the player or both."), guards=True
+        ),
     )
-    always_send: bool = attrs.field(default=False, metadata=keyed("alwaysSend"))
-    keywords: tuple[str, ...] = attrs.field(
-        default=(), converter=_to_strings, metadata=keyed("keywords", hides=True)
+    worldbook: str = attrs.field(default="", metadata=WORLDBOOK)
+    always_send: bool = attrs.field(
+        default=False, metadata=keyed("alwaysSend", phrase("If true, it needs no keyword."))
     )
-    whole_words: bool = attrs.field(default=False, metadata=keyed("matchWholeWords"))
-    secondary_keywords: tuple[str, ...] = attrs.field(
-        default=(), converter=_to_strings, metadata=keyed("secondaryKeywords", hides=True)
+    variable_bound: bool = attrs.field(
+        default=False, metadata=keyed("variableBound", phrase("If true, it cancels `alwaysSend`."))
     )
-    secondary_logic: Literal["AND_ANY", "AND_ALL", "NOT_ANY", "NOT_ALL"] = attrs.field(
-        default="AND_ANY", metadata=keyed("secondaryKeywordLogic", AND="AND_ANY", OR="AND_ANY")
+    prevent_recursion: bool = attrs.field(
+        default=False,
+        metadata=keyed("preventRecursion", phrase("If true, its text sets off no other entry.")),
+    )
+    exclude_recursion: bool = attrs.field(
+        default=False,
+        metadata=keyed("excludeRecursion", phrase("If true, no other entry's text sets it off.")),
+    )
+    initial_variables: Mapping[str, Value] = attrs.field(
+        default=FrozenDict(),
+        converter=freeze,
+        metadata=keyed(
+            "initialVariables",
+            phrase("The values that a greeting starts with."),
+            holds="target",
+            takes_blank=True,
+            unused_if=lambda members: not members.get("initialVariables"),
+        ),
+    )
+
+    @classmethod
+    def build(cls, fields: Fields, values: dict[str, Any]) -> Self:
+        implied = _read_position(fields)
+        if fields.get("section") == "world-info":
+            implied = implied | {"depth": 4}
+        if implied.get("role") == "greeting":
+            values["role"] = "greeting"
+        return cls(**implied | values)
+
+    @property
+    def is_greeting(self) -> bool:
+        return self.role == "greeting"
+
+
+def _read_position(fields: Fields) -> dict[str, Any]:
+    word = fields.get("position")
+    if not isinstance(word, str):
+        return {"position": fields.number("position") or 0}
+    if (number := numbers.from_text(word, signed=True)) is not None:
+        return {"position": number}
+    if word and word not in _POSITIONS:
+        message = phrase("`{word}` is not a known position, so it counts as 0", word=excerpt(word))
+        fields.fault("position", message, severity="warning")
+    return _POSITIONS.get(word, {})
+
+
+ENTRY_HELP = phrase("The id of an entry.")
+
+
+@attrs.frozen(kw_only=True, slots=False)
+class Binding(Conditional):
+    """Ties an entry to a slot of the host's interface.
+
+    The entry is off until the host switches it on, and then needs these conditions too.
+    """
+
+    comparisons: ClassVar[Comparisons] = LOOSE
+
+    slot: str = attrs.field(
+        default="", metadata=keyed("slotId", phrase("A slot of the host's interface."))
+    )
+    entry: str = attrs.field(
+        metadata=keyed("entryId", ENTRY_HELP, holds="entry", required=True, takes_blank=True)
     )
     conditions: tuple[Condition, ...] = attrs.field(
-        default=(), converter=_to_conditions, metadata=keyed("conditions", hides=True)
+        default=(),
+        converter=to_conditions,
+        metadata=keyed("conditions", CONDITIONS_HELP, guards=True, tolerant=True),
     )
-    condition_logic: Literal["all", "any"] = attrs.field(
-        default="all", metadata=keyed("conditionLogic", AND="all", OR="any")
-    )
-    worldbook: str = attrs.field(default="", metadata=keyed("worldbookId", hides=True))
-    variable_bound: bool = attrs.field(default=False, metadata=keyed("variableBound"))
-    prevent_recursion: bool = attrs.field(default=False, metadata=keyed("preventRecursion"))
-    exclude_recursion: bool = attrs.field(default=False, metadata=keyed("excludeRecursion"))
-    initial_variables: Mapping[str, Value] = attrs.field(
-        default=FrozenDict(), converter=freeze, metadata=keyed("initialVariables")
-    )
-    extra: Mapping[str, Any] = attrs.field(default=FrozenDict(), converter=freeze, repr=False)
 
-    def __attrs_post_init__(self) -> None:
-        check_choices(self)
-
-    def to_dict(self) -> dict[str, Any]:
-        written = write_record(self, "content")
-        if self.conditions:
-            written["conditions"] = [write_record(each, "operator") for each in self.conditions]
-        data: dict[str, Any] = thaw(written)
-        return data
+    @classmethod
+    def build(cls, fields: Fields, values: dict[str, Any]) -> Self:
+        if unread := values["extra"].get("conditions"):  # it is no list, so it cannot hold
+            values["conditions"] = [Condition("", unread=unread)]
+        return cls(**values)
 
 
 @attrs.frozen
-class PinnedNote:
+class PinnedNote(Record):
     """A template that every prompt has, before the last `depth` messages."""
 
-    content: str = attrs.field(default="", metadata=keyed("content"))
-    depth: int = attrs.field(default=1, metadata=keyed("depth"))
-    api_role: ApiRole = attrs.field(default="system", metadata=keyed("apiRole"))
-    enabled: bool = attrs.field(default=True, metadata=keyed("enabled", hides=True))
-    extra: Mapping[str, Any] = attrs.field(default=FrozenDict(), converter=freeze, repr=False)
-
-    def __attrs_post_init__(self) -> None:
-        check_choices(self)
+    content: str = attrs.field(default="", metadata=_CONTENT)
+    depth: int = attrs.field(default=1, metadata=DEPTH)
+    api_role: ApiRole = attrs.field(default="system", metadata=_API_ROLE)
+    enabled: bool = attrs.field(default=True, metadata=ENABLED)

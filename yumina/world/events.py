@@ -5,7 +5,7 @@ from typing import Any
 
 import attrs
 
-from yumina.state.values import FrozenDict, Value, freeze, thaw
+from yumina.files.values import FrozenDict, Value, freeze, thaw
 
 ACTION = "action:fired"
 USER_MESSAGE = "message:user"
@@ -13,6 +13,17 @@ AI_MESSAGE = "message:ai"
 TURN_COMPLETE = "turn:complete"
 SESSION_START = "session:start"
 STATE_CHANGED = "state:changed"
+TRACK_ENDED = "audio:track-ended"
+RAISED = (
+    SESSION_START,
+    ACTION,
+    USER_MESSAGE,
+    AI_MESSAGE,
+    TURN_COMPLETE,
+    STATE_CHANGED,
+    TRACK_ENDED,
+)
+"""The events that a chat raises by itself."""
 
 
 def _to_fields(fields: Mapping[str, Any]) -> Mapping[str, Value]:

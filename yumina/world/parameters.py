@@ -3,8 +3,9 @@
 import re
 from collections.abc import Iterator, Mapping
 
+from yumina.files.values import MISSING, Missing, Value
 from yumina.state.refusals import Refusal
-from yumina.state.values import MISSING, Missing, Value, to_text
+from yumina.state.values import to_text
 from yumina.syntax import codes, limits
 from yumina.syntax.messages import phrase
 from yumina.syntax.terminals import Terminals

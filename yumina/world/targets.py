@@ -2,8 +2,10 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from functools import partial
-from typing import Any, Literal, NamedTuple
+from typing import Any, NamedTuple
 
+from yumina.files.records import IdKind
+from yumina.files.values import Value
 from yumina.state.effects import CrossfadeAudio, Effect, PlayAudio, SetVolume, StopAudio
 from yumina.state.memory import POSITIONS
 from yumina.state.memory_effects import (
@@ -17,16 +19,16 @@ from yumina.state.memory_effects import (
     SwitchWorldbook,
 )
 from yumina.state.refusals import wrong_type
-from yumina.state.values import Value, is_number, to_text
+from yumina.state.values import is_number, to_text
+from yumina.syntax.terminals import COMMON
 from yumina.world.events import Notice
-from yumina.world.parameters import Params, fill, has_token
+from yumina.world.parameters import PATTERNS, Params, fill, has_token
 
-Kind = Literal["entry", "rule", "variable", "worldbook", "track"]
 EventFields = Mapping[str, Any]
 
 STYLES = ("info", "achievement", "warning", "danger")
 AUDIO_ACTIONS = ("play", "stop", "crossfade", "volume")
-DIRECTIVE = "@prompt.directive."
+DIRECTIVE, ENTRY, DISABLED_RULE = "@prompt.directive.", "@prompt.entry.", "@rules.disabled."
 CONTEXT, NOTIFICATION, AUDIO, MOMENT = "ai:context", "ui:notification", "audio:play", "ui:moment"
 
 
@@ -34,7 +36,7 @@ class Target(NamedTuple):
     """`names` says what the id in its path names, or with no id, what its value does."""
 
     make: Callable[[str, Value], Effect | Notice]
-    names: Kind | None = None
+    names: IdKind | None = None
 
 
 def _switch(effect: type[Switch], is_inverse: bool, id: str, value: Value) -> Effect:
@@ -63,8 +65,8 @@ def directive(id: str, value: Value, params: Params = None) -> Effect:
 _PLAY = Target(lambda _, value: PlayAudio(to_text(value)), "track")
 _CONTEXT = Target(lambda _, value: SendContext(to_text(value)))
 TARGETS: dict[str, Target] = {
-    "@prompt.entry.": Target(partial(_switch, SwitchEntry, False), "entry"),
-    "@rules.disabled.": Target(partial(_switch, SwitchRule, True), "rule"),
+    ENTRY: Target(partial(_switch, SwitchEntry, False), "entry"),
+    DISABLED_RULE: Target(partial(_switch, SwitchRule, True), "rule"),
     "@vars.enabled.": Target(partial(_switch, SwitchVariable, False), "variable"),
     "@worldbooks.on.": Target(partial(_switch, SwitchWorldbook, False), "worldbook"),
     DIRECTIVE: Target(directive),
@@ -76,6 +78,20 @@ TARGETS: dict[str, Target] = {
     "@audio.ambient": _PLAY,
     "@audio.stop": Target(lambda _, value: StopAudio(to_text(value)), "track"),
 }
+
+
+def split_target(path: str) -> tuple[str, str] | None:
+    """The key of `TARGETS` that a path starts with, and the id that follows it."""
+    if path in TARGETS:
+        return path, ""
+    dot = COMMON.spell("DOT")
+    prefix = next((each for each in TARGETS if each.endswith(dot) and path.startswith(each)), None)
+    return None if prefix is None else (prefix, path.removeprefix(prefix))
+
+
+def is_target(path: str) -> bool:
+    """Whether a write's path is meant for a part of the game, and not for a variable."""
+    return path.startswith(PATTERNS.spell("TARGET_MARK"))
 
 
 def _send_context(fields: EventFields) -> Iterator[Effect]:
@@ -92,9 +108,12 @@ def _play_audio(fields: EventFields) -> Iterator[Effect]:
     track, action = to_text(fields.get("trackId")), fields.get("action") or "play"
     if action == "volume" or (action != "stop" and fields.get("volume") is not None):
         yield SetVolume(track, fields.get("volume", 1))
-    effects: dict[str, Any] = {"play": PlayAudio, "stop": StopAudio, "crossfade": CrossfadeAudio}
-    if effect := effects.get(to_text(action)):
-        yield effect(track, fields.get("fadeDuration"))
+    seconds, following = fields.get("fadeDuration"), to_text(fields.get("chainTo"))
+    if action == "stop":
+        yield StopAudio(track, seconds)
+    elif action in ("play", "crossfade"):
+        start = PlayAudio if action == "play" else CrossfadeAudio
+        yield start(track, seconds, (following,) if following else ())
 
 
 ANSWERS: dict[str, Callable[[EventFields], Iterator[Effect | Notice]]] = {

@@ -1,51 +1,46 @@
-"""A world: its variables, tracks, entries and settings."""
+"""A world: the typed model of a whole world file."""
 
 import os
-from collections.abc import Iterable, Mapping
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Protocol, TypeVar, get_args
+from typing import Any, ClassVar, NamedTuple, Self, TypeVar
 
 import attrs
 
-from yumina.files.documents import Origin
+from yumina.files.documents import Origin, pointer
 from yumina.files.fields import Fields
-from yumina.files.records import write_record
+from yumina.files.json_recovery import read_document
+from yumina.files.reading import Reading, record_from
+from yumina.files.records import NAME, IdKind, Key, Record, keyed
 from yumina.files.text import FilePath, faults_in, read_bytes
+from yumina.files.values import FrozenDict
+from yumina.formulas.computing import Formulas
 from yumina.language.language import STANDARD, Language
 from yumina.reply.table import ReplyTable
+from yumina.state.conditions import AfterGreeting
 from yumina.state.declarations import Track, Variable
-from yumina.state.schema import Formulas, Schema, Shown
+from yumina.state.renames import Renames
+from yumina.state.schema import Schema
 from yumina.state.state import State
 from yumina.state.state_file import fields_of
-from yumina.state.values import FrozenDict, FrozenList, Value, freeze, thaw
-from yumina.syntax import limits
 from yumina.syntax.arguments import expect_language
-from yumina.syntax.diagnostics import Diagnostic
+from yumina.syntax.diagnostics import Diagnostic, in_file, in_source_order
+from yumina.syntax.messages import phrase
 from yumina.template.context import Context
-from yumina.world.entries import Entry, PinnedNote
+from yumina.world import checks
+from yumina.world.entries import Binding, Entry
+from yumina.world.exports import members_of, path_to_world, world_text
+from yumina.world.parameters import PATTERNS
+from yumina.world.rules import Reaction, Rule
+from yumina.world.settings import Settings
+from yumina.world.visibility import View
+from yumina.world.worldbooks import Worldbook, Worldbooks
 
-if TYPE_CHECKING:
-    from yumina.prompt.lore import Lorebook
-    from yumina.prompt.texts import Texts
-    from yumina.rules.mechanics import Mechanics
-
-
-MECHANICS = ("rules", "reactions", "worldbooks")
-NUMBER_SETTINGS = {
-    "lorebookRecursionDepth": "lore_recursion",
-    "lorebookBudgetPercent": "lore_percent",
-    "lorebookBudgetCap": "lore_cap",
-    "maxContext": "max_context",
-    "historyLimit": "history_limit",
-}
-
-
-class _HasId(Protocol):
-    @property
-    def id(self) -> str: ...
-
-
-_Declared = TypeVar("_Declared", bound=_HasId)
+_Declared = TypeVar("_Declared", Variable, Track)
+_Derived = TypeVar("_Derived")
+_Data = Mapping[str, Any]
+"""An object as a file has it."""
 
 
 def _by_id(given: Iterable[_Declared] | Mapping[str, _Declared]) -> Mapping[str, _Declared]:
@@ -69,58 +64,111 @@ def _to_entries(given: Iterable[Entry]) -> tuple[Entry, ...]:
     return tuple(given)
 
 
-def _to_data(given: Any) -> Value:
-    data: Value = freeze(given or ())
-    return data
+def _to_bindings(given: Iterable[Binding | _Data]) -> tuple[Binding, ...]:
+    return tuple(record_from(Binding, each) for each in given)
+
+
+def _to_rules(given: Iterable[Rule | _Data] | None) -> tuple[Rule, ...]:
+    return tuple(record_from(Rule, each) for each in given or ())
+
+
+def _to_reactions(given: Iterable[Reaction | _Data] | None) -> tuple[Reaction, ...]:
+    return tuple(record_from(Reaction, each) for each in given or ())
+
+
+def _to_worldbooks(given: Iterable[Worldbook | _Data] | None) -> tuple[Worldbook, ...]:
+    return tuple(record_from(Worldbook, each) for each in given or ())
+
+
+def _list(name: str, help: str, **options: Any) -> dict[str, Key]:
+    return keyed(name, help, always_written=True, **options)
 
 
 @attrs.frozen(slots=False, kw_only=True)
-class World:
-    """Read one with `load`, or build one from lists of variables, tracks and entries.
+class World(Record):
+    """The definition of a game: its variables, the text for its prompts, and its rules.
 
-    `rules`, `reactions` and `worldbooks` are as a file spells them, and are compiled on first use.
-    `ui_bindings` pairs a slot of the host's interface with an entry's id. `extra` holds the fields
-    of a file that mean nothing here, so that `to_dict` loses none.
+    Read one with `load`, or build one from lists. `rules`, `reactions`, `worldbooks` and
+    `bindings` may be given as a file has them.
     """
 
-    name: str = ""
+    labels: ClassVar[frozenset[str]] = Record.labels | {
+        "version", "author", "avatar", "coverCrop", "galleryCoverCrop", "customTags",
+        "customTagColors", "entryFolders", "installedBundles", "editorMode",
+    }  # fmt: skip
+
+    name: str = attrs.field(default="", metadata=NAME)
+    locale: str = attrs.field(
+        default="en",
+        metadata=keyed("language", phrase("The language of the story, such as `en` or `zh`.")),
+    )
+    settings: Settings = attrs.field(
+        default=Settings(),
+        repr=False,
+        metadata=keyed("settings", phrase("How prompts are built."), guards=True),
+    )
     variables: Mapping[str, Variable] = attrs.field(
-        default=FrozenDict(), converter=_to_variables, repr=False
+        default=FrozenDict(),
+        converter=_to_variables,
+        repr=False,
+        metadata=_list("variables", phrase("The game's state.")),
     )
     tracks: Mapping[str, Track] = attrs.field(
-        default=FrozenDict(), converter=_to_tracks, repr=False
+        default=FrozenDict(),
+        converter=_to_tracks,
+        repr=False,
+        metadata=_list("audioTracks", phrase("The sounds that can be played.")),
     )
-    entries: tuple[Entry, ...] = attrs.field(default=(), converter=_to_entries, repr=False)
-    ui_bindings: tuple[tuple[str, str], ...] = attrs.field(default=(), repr=False)
-    rules: Value = attrs.field(default=FrozenList(), converter=_to_data, repr=False)
-    reactions: Value = attrs.field(default=FrozenList(), converter=_to_data, repr=False)
-    worldbooks: Value = attrs.field(default=FrozenList(), converter=_to_data, repr=False)
-    pinned_note: PinnedNote = attrs.field(default=PinnedNote(), repr=False)
-    lore_recursion: float = attrs.field(default=0, repr=False)
-    lore_percent: float = attrs.field(default=100, repr=False)
-    lore_cap: float = attrs.field(default=0, repr=False)
-    max_context: float = attrs.field(default=200_000, repr=False)
-    history_limit: float = attrs.field(default=0, repr=False)
-    player_name: str = "Player"
-    locale: str = "en"
-    scan_depth: int = attrs.field(default=2, validator=attrs.validators.ge(0))
-    variables_to_ai: Shown = attrs.field(
-        default="all", validator=attrs.validators.in_(get_args(Shown))
+    entries: tuple[Entry, ...] = attrs.field(
+        default=(),
+        converter=_to_entries,
+        repr=False,
+        metadata=_list("entries", phrase("Greetings, and texts for the prompt.")),
+    )
+    bindings: tuple[Binding, ...] = attrs.field(
+        default=(),
+        converter=_to_bindings,
+        repr=False,
+        metadata=_list(
+            "loreUiBindings",
+            phrase("Entries that are off until the host switches them on."),
+            guards=True,
+        ),
+    )
+    rules: tuple[Rule, ...] = attrs.field(
+        default=(),
+        converter=_to_rules,
+        repr=False,
+        metadata=_list("rules", phrase("What the world does by itself."), tolerant=True),
+    )
+    reactions: tuple[Reaction, ...] = attrs.field(
+        default=(),
+        converter=_to_reactions,
+        repr=False,
+        metadata=_list("reactions", phrase("Rules, spelt with `when` and `then`."), tolerant=True),
+    )
+    worldbooks: tuple[Worldbook, ...] = attrs.field(
+        default=(),
+        converter=_to_worldbooks,
+        repr=False,
+        metadata=_list(
+            "worldbooks",
+            phrase("Groups of entries, variables and rules that open and close together."),
+            tolerant=True,
+            guards=True,
+        ),
     )
     language: Language = attrs.field(
         default=STANDARD, validator=attrs.validators.instance_of(Language), repr=False
     )
-    extra: Mapping[str, Any] = attrs.field(default=FrozenDict(), converter=freeze, repr=False)
 
-    # Only the file reader sets these, so a copy that `attrs.evolve` has edited has neither.
+    # Only `from_json` sets these, so a copy that `attrs.evolve` has edited has neither.
     diagnostics: tuple[Diagnostic, ...] = attrs.field(default=(), init=False, eq=False, repr=False)
     origin: Origin = attrs.field(factory=Origin, init=False, eq=False, repr=False)
 
     @classmethod
     def load(cls, path: FilePath, language: Language | None = None) -> "World":
         """Read a JSON file, or a PNG that holds one."""
-        from yumina.formats.world_file import world_text
-
         expect_language(language)
         with faults_in(path):
             return cls.from_json(world_text(read_bytes(path)), language, os.fspath(path))
@@ -130,32 +178,43 @@ class World:
         cls, text: str, language: Language | None = None, file: str | None = None
     ) -> "World":
         """All or nothing: a `YuminaError` lists every fault. Diagnostics will name `file`."""
-        from yumina.formats.world_file import load_world
-
         expect_language(language)
-        return load_world(text, language or STANDARD, file)
+        top = Fields.of(read_document(text))
+        world, reading = read_world(top, language or STANDARD, file)
+        vars(world)["diagnostics"] = in_file(top.finish(), file)
+        vars(world)["faults"] = in_file(world.check(reading), file)
+        return world
 
-    def to_dict(self) -> dict[str, Any]:
-        """The data of a world file that reads as this world."""
-        extra = thaw(self.extra)
-        settings = {
-            "playerName": self.player_name,
-            "lorebookScanDepth": self.scan_depth,
-            "variablesToAi": self.variables_to_ai,
-            **{key: getattr(self, name) for key, name in NUMBER_SETTINGS.items()},
-            "pinnedNote": thaw(write_record(self.pinned_note)),
-        }
-        return {
-            "name": self.name,
-            "language": self.locale,
-            "settings": settings | extra.pop("settings", {}),
-            "variables": [variable.to_dict() for variable in self.variables.values()],
-            "audioTracks": [track.to_dict() for track in self.tracks.values()],
-            "entries": [entry.to_dict() for entry in self.entries],
-            "loreUiBindings": [{"slotId": slot, "entryId": id} for slot, id in self.ui_bindings],
-            **{key: thaw(getattr(self, key)) for key in MECHANICS},
-            **extra,
-        }
+    @classmethod
+    def build(cls, fields: Fields, values: dict[str, Any]) -> Self:
+        settings = fields.reporting_to([]).child("settings").reporting_to(fields.found)
+        fields.refuse_misplaced("variablesToAi", settings)
+        settings.refuse_misplaced("loreUiBindings", fields)
+        for name in ("variables", "tracks"):  # those with no id of their own have been reported
+            usable = [each for each in values.get(name, ()) if each.id.strip()]
+            first = {each.id: each for each in reversed(usable)}
+            values[name] = [each for each in usable if first[each.id] is each]
+        values["locale"] = values.get("locale") or "en"
+        return cls(**values)
+
+    def left_to_host(self) -> Iterator[str]:
+        for key in super().left_to_host():
+            if key != "rootComponent" or not _is_stock_interface(self.extra[key]):
+                yield key
+
+    def check(self, reading: Reading) -> tuple[Diagnostic, ...]:
+        """The `faults` of this world, placed in the reading that it came from."""
+        return in_source_order(checks.tolerated_faults(reading, self.schema, self.ids))
+
+    @cached_property
+    def faults(self) -> tuple[Diagnostic, ...]:
+        """Warnings of what does not work in its rules, worldbooks, formulas and conditions."""
+        if self.origin.source:
+            _, reading = read_world(Fields.of(self.origin.document), self.language)
+            return in_file(self.check(reading), self.origin.file)
+        copy, reading = read_world(fields_of(self.to_dict()), self.language)
+        placed = copy.check(reading)
+        return tuple(attrs.evolve(each, span=None, fix=None, related=()) for each in placed)
 
     @property
     def source(self) -> str:
@@ -163,65 +222,109 @@ class World:
         return self.origin.source
 
     @cached_property
-    def declarations(self) -> Schema:
-        """The schema, less what has to be compiled."""
-        variables, tracks = tuple(self.variables.values()), tuple(self.tracks.values())
-        return Schema(variables, tracks, self.variables_to_ai, self.language.kept)
+    def all_rules(self) -> tuple[Rule, ...]:
+        """The rules, then the reactions. One with no id of its own goes by its place."""
+        placed, taken = [], {""}
+        for key, rules in (("rules", self.rules), ("reactions", self.reactions)):
+            for index, rule in enumerate(rules):
+                id = pointer((key, index)) if rule.id in taken else rule.id
+                place = pointer((*self.origin.root, key, index))
+                placed.append(attrs.evolve(rule, id=id, name=rule.name or id, pointer=place))
+                taken.add(id)
+        return tuple(placed)
+
+    def _declarations(self) -> dict[IdKind, Iterable[Variable | Track | Entry | Rule | Worldbook]]:
+        return {
+            "variable": (*self.variables.values(), *self.language.kept),
+            "track": self.tracks.values(),
+            "entry": self.entries,
+            "rule": self.all_rules,
+            "worldbook": self.worldbooks,
+        }
 
     @cached_property
-    def schema(self) -> Schema:
-        has_formulas = any(each.formula.strip() for each in self.variables.values())
-        return self._compiled(self.mechanics.formulas if has_formulas else None)
+    def ids(self) -> Mapping[IdKind, frozenset[str]]:
+        declared = self._declarations().items()
+        return {kind: frozenset(each.id for each in parts) for kind, parts in declared}
+
+    def _renames(self) -> Renames:
+        current: dict[tuple[IdKind, str], str] = {}
+        for kind, parts in self._declarations().items():
+            for part in parts:
+                for old in (old for old in part.former_ids if old not in self.ids[kind]):
+                    current.setdefault((kind, old), part.id)
+        own_ids = {rule.id for rule in (*self.rules, *self.reactions)}
+        return Renames(
+            current,
+            {rule.id: rule.digest for rule in self.all_rules if rule.id not in own_ids},
+            {rule.id: rule.digest for rule in self.all_rules if rule.id in own_ids},
+        )
+
+    @cached_property
+    def books(self) -> Worldbooks:
+        return Worldbooks(self.worldbooks)
 
     @cached_property
     def schema_without_formulas(self) -> Schema:
-        return self._compiled(None)
-
-    def _compiled(self, formulas: Formulas | None) -> Schema:
-        is_gated = any(each.worldbook or each.activation for each in self.variables.values())
-        if not (is_gated or formulas):
-            return self.declarations
-        gates = self.mechanics.gates if is_gated else None
-        return attrs.evolve(self.declarations, gates=gates, formulas=formulas)
+        return Schema(
+            tuple(self.variables.values()),
+            tuple(self.tracks.values()),
+            self.settings.variables_to_ai,
+            self.language.kept,
+            self.books,
+            renames=self._renames(),
+        )
 
     @cached_property
-    def mechanics(self) -> "Mechanics":
-        from yumina.rules.mechanics import Mechanics  # a world with none starts without this code
-
-        origin = self.origin
-        file = Fields.of(origin.document) if origin.source else fields_of(self.to_dict())
-        return Mechanics(file, self.declarations, origin)
+    def schema(self) -> Schema:
+        plain = self.schema_without_formulas
+        if not any(each.formula.strip() for each in plain.variables):
+            return plain
+        return attrs.evolve(plain, formulas=Formulas(plain, (*self.origin.root, "variables")))
 
     @cached_property
     def reply_table(self) -> ReplyTable:
         return self.language.reply_table
 
     @cached_property
-    def char(self) -> str:
-        return self._char_in(self.initial_state())
+    def _bindings_by_entry(self) -> Mapping[str, Sequence[Binding]]:
+        by_entry = defaultdict[str, list[Binding]](list)
+        for binding in (binding for binding in self.bindings if binding.entry):
+            by_entry[binding.entry].append(binding)
+        return dict(by_entry)
 
-    def _char_in(self, state: State) -> str:
-        for entry in self._characters:
-            if not entry.worldbook or self.mechanics.gates.is_open(entry.worldbook, state):
-                return entry.name or self.name
-        return self.name
+    def view(self, state: State | None = None) -> View:
+        """What the model may see in a state, or with none, in every state."""
+        return View(self.schema, state, self.books, self._bindings_by_entry)
+
+    @cached_property
+    def char(self) -> str:
+        """What `{{char}}` gives at the start."""
+        return self.char_in(self.view(self.initial_state()))
+
+    def char_in(self, view: View) -> str:
+        character = view.character(self._characters)
+        return (character and character.name) or self.name
 
     @cached_property
     def _characters(self) -> list[Entry]:
-        return [e for e in self.entries if e.enabled and e.role in ("character", "personality")]
+        return [entry for entry in self.entries if entry.role in ("character", "personality")]
 
     @property
     def greetings(self) -> tuple[Entry, ...]:
-        """The greetings that are enabled, not blank and not in a dead worldbook, by position."""
-        greetings = (e for e in self.entries if e.role == "greeting")
-        usable = (e for e in greetings if e.enabled and e.content.strip())
-        live = (e for e in usable if not e.worldbook or self.mechanics.gates.may_open(e.worldbook))
+        """The greetings to offer a player, by position.
+
+        They are enabled, not blank, and not in a worldbook that can never open.
+        """
+        greetings = (e for e in self.entries if e.is_greeting and e.enabled and e.content.strip())
+        live = (entry for entry in greetings if self.books.may_open(entry.worldbook))
         return tuple(sorted(live, key=lambda entry: entry.position))
 
     @cached_property
-    def bound_entries(self) -> frozenset[str]:
-        """These are off until the host switches them on."""
-        return frozenset(id for _, id in self.ui_bindings if id)
+    def needs_greeting(self) -> bool:
+        """Whether anything depends on which greeting a chat opened with."""
+        owners: list[Worldbook | Variable] = [*self.worldbooks, *self.variables.values()]
+        return any(isinstance(owner.activation, AfterGreeting) for owner in owners)
 
     def initial_state(self) -> State:
         return State.initial(self.schema)
@@ -229,29 +332,62 @@ class World:
     def context(self, **fields: Any) -> Context:
         """A `Context` whose state, names and locale default to this world's."""
         state = fields["state"] if "state" in fields else self.initial_state()
-        defaults = {"char": self._char_in(state), "user": self.player_name, "locale": self.locale}
-        return Context(**{**defaults, "state": state, **fields})
-
-    @cached_property
-    def lorebook(self) -> "Lorebook":
-        """The entries, compiled on first use. Parsing a reply need not even import that code."""
-        from yumina.prompt.lore import Lorebook, Policy
-
-        budget = self.max_context * self.lore_percent / 100
-        policy = Policy(
-            self.scan_depth,
-            int(min(self.lore_recursion, limits.LORE_RECURSION)),
-            min(budget, self.lore_cap) if self.lore_cap > 0 else budget,
-            self.bound_entries,
-            self.mechanics.gates,
+        char, user = self.char_in(self.view(state)), self.settings.player_name
+        return Context(
+            **{"state": state, "char": char, "user": user, "locale": self.locale, **fields}
         )
-        return Lorebook(self.entries, policy, self.origin)
+
+    def derived(self, make: Callable[["World"], _Derived]) -> _Derived:
+        """What a higher layer compiles from this world, such as its index of rules, made once."""
+        if make not in self._derived:
+            self._derived[make] = make(self)
+        made: _Derived = self._derived[make]
+        return made
 
     @cached_property
-    def texts(self) -> "Texts":
-        from yumina.prompt.texts import Texts
+    def _derived(self) -> dict[object, Any]:
+        return {}
 
-        return Texts(self.language.template_table, self.origin)
+    def __reduce__(self) -> tuple[Any, ...]:
+        """All that is compiled is left out."""
+        given = {field.name: getattr(self, field.name) for field in attrs.fields(World)}
+        return _unpickle, (given,)
 
-    def __getstate__(self) -> dict[str, Any]:
-        return attrs.asdict(self, recurse=False)
+
+def _unpickle(given: dict[str, Any]) -> World:
+    placed = {name: given.pop(name) for name in ("diagnostics", "origin")}
+    world = World(**given)
+    vars(world).update(placed)
+    return world
+
+
+def _is_stock_interface(component: object) -> bool:
+    files = members_of(members_of(component).get("files"))
+    return all(PATTERNS.STOCK_INTERFACE.fullmatch(str(text)) for text in files.values())
+
+
+class WorldReading(NamedTuple):
+    world: World
+    reading: Reading
+
+
+def read_world(top: Fields, language: Language, file: str | None = None) -> WorldReading:
+    """As much of a world as can be read from a whole file. Its errors are left in `top`."""
+    root, path = top, path_to_world(top.data, members_of)
+    for key in path or ():
+        root = root.child(key)
+    if path is None:
+        advice = phrase("this looks like an injection library, not a world")
+        top.require("variables", help=advice if "promptInjectionEntries" in top.data else None)
+    reading = Reading()
+    world = attrs.evolve(reading.record(World, root), language=language)
+    vars(world)["origin"] = Origin(top.document.source, file, root.path)
+    for kind in (Variable, Track):
+        checks.check_unique_ids(reading, kind, top.found)
+    for variable, fields in reading.each(Variable, top.found):
+        checks.check_shadows(variable, fields, language)
+    for entry, fields in reading.each(Entry, top.found):
+        checks.check_starting_values(entry, fields, world.schema_without_formulas.names)
+    if path is not None:
+        checks.note_unevaluated(reading, root)
+    return WorldReading(world, reading)

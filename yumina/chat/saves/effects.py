@@ -9,11 +9,13 @@ import attrs
 
 from yumina.chat.saves.places import Paths, read_span
 from yumina.files.fields import Fields
+from yumina.files.values import MISSING, freeze, thaw
 from yumina.language.language import Language
 from yumina.state.effects import BUILT_IN, RENAMED, AudioEffect, Effect, Unreadable, Update
 from yumina.state.memory_effects import MEMORY_EFFECTS
 from yumina.state.refusals import Refusal, unknown_effect
-from yumina.state.values import MISSING, admit, freeze, thaw
+from yumina.state.renames import Renames
+from yumina.state.values import admit
 from yumina.syntax import limits
 from yumina.syntax.messages import phrase
 from yumina.syntax.nodes import field_names
@@ -90,7 +92,11 @@ class EffectCodec:
             yield data
 
     def read(
-        self, saved: Iterable[Fields], reparse: Callable[[], Sequence[Effect]], version: int
+        self,
+        saved: Iterable[Fields],
+        reparse: Callable[[], Sequence[Effect]],
+        version: int,
+        renames: Renames,
     ) -> Iterator[Effect]:
         """Format 1 has no outcomes, so there an effect that cannot be made is a fault."""
         paths, reparse = Paths(), cache(reparse)
@@ -106,7 +112,7 @@ class EffectCodec:
             elif (effect := self._make(fields, data)) is None and version == 1:
                 cause = unknown_effect(data.get("op"))
                 fields.fault("op", cause.message, help=cause.help)
-            yield effect or Unreadable(data, **_place(fields))
+            yield renames.effect(effect) if effect else Unreadable(data, **_place(fields))
 
     def _make(self, fields: Fields, data: dict[str, Any]) -> Effect | None:
         op = fields.string("op")

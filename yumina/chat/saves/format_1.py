@@ -13,6 +13,7 @@ from typing import Any
 import attrs
 
 from yumina.chat.turns import Record, Turn
+from yumina.files.values import FrozenDict, Value
 from yumina.state import numbers
 from yumina.state.declarations import EMPTY, Track, Variable
 from yumina.state.effects import (
@@ -30,7 +31,7 @@ from yumina.state.paths import Path
 from yumina.state.refusals import Refusal
 from yumina.state.schema import Schema
 from yumina.state.state import State
-from yumina.state.values import FrozenDict, Value, is_number
+from yumina.state.values import is_number
 from yumina.syntax import codes
 from yumina.syntax.limits import LARGEST_NUMBER
 from yumina.syntax.messages import describe

@@ -13,10 +13,11 @@ from yumina.chat.saves.save import FORMAT, Save, Settings, read_history, write_s
 from yumina.chat.saves.turns import write_turn
 from yumina.chat.timeline import Timeline
 from yumina.files.fields import Fields
+from yumina.files.values import freeze
 from yumina.language.language import Language
+from yumina.state.renames import UNNAMED_RULES
 from yumina.state.state import State
 from yumina.state.state_file import fields_of, read_format
-from yumina.state.values import freeze
 from yumina.syntax import codes
 from yumina.syntax.messages import phrase
 from yumina.world.world import World
@@ -51,7 +52,7 @@ def write_records(
 def read_records(
     given: Iterable[Mapping[str, Any]], world: World, rules: bool | None
 ) -> tuple[Save, bool]:
-    """The game from the first checkpoint on, and whether that holds all of its variables."""
+    """The game from the first checkpoint on, and whether the records still describe the world."""
     root = fields_of({"records": list(given)})
     records, turns = _standing(root)
     checkpoints = [n for n, record in enumerate(records) if "start" in record.data]
@@ -64,14 +65,22 @@ def read_records(
     if checkpoints[-1] < len(records) - 1:
         settings = settings.lasting
     # A variable that the world gained later starts as the first checkpoint that holds it has it.
-    held = [records[n].child("start").child("variables").data for n in checkpoints]
+    states = {n: records[n].child("start") for n in checkpoints}
+    since = {n: world.schema.renames.since(state) for n, state in states.items()}
+    held = [since[n].keys("variable", states[n].child("variables").data) for n in checkpoints]
     gained = {id: freeze(each[id]) for each in reversed(held) for id in each if id not in held[0]}
     first = checkpoints[0]
-    later = [holder.child("turn") for holder in turns[first + 1 :] if holder.require("turn")]
+    later, renames = [], since[first]
+    for n in range(first + 1, len(records)):
+        if turns[n].require("turn"):
+            later.append((turns[n].child("turn"), renames))
+        renames = since.get(n, renames)
     save = read_history(records[first], later, settings, world, gained=gained)
     last = (save.turns[-1].step if save.turns else save.start).recorded_state()
     State.from_dict(last.to_dict(), world)  # refuses a value that no longer fits its type
-    return save, last.variables.keys() <= held[0].keys()
+    unnamed_rules = states[checkpoints[-1]].child(UNNAMED_RULES).data
+    has_same_rules = unnamed_rules == world.schema.renames.unnamed_rules
+    return save, has_same_rules and last.variables.keys() <= held[0].keys()
 
 
 def _standing(root: Fields) -> tuple[list[Fields], list[Fields]]:

@@ -5,12 +5,14 @@ from typing import Any, get_args
 from yumina.chat.saves.places import Paths, read_span
 from yumina.chat.turns import Record
 from yumina.files.fields import Fields
+from yumina.files.values import MISSING, Missing, Value, thaw
 from yumina.state.audio import NO_SOUND, read_sound, write_sound
 from yumina.state.changes import Author, Edit
 from yumina.state.draft import Draft
 from yumina.state.memory import read_recollection, write_recollection
 from yumina.state.refusals import Refusal
-from yumina.state.values import MISSING, Missing, Value, admit, same, thaw
+from yumina.state.renames import Renames
+from yumina.state.values import admit, same
 from yumina.state.writer import room_at
 from yumina.syntax.messages import phrase
 
@@ -40,13 +42,13 @@ def write_outcome(record: Record, author: Author) -> dict[str, Any]:
     }
 
 
-def read_outcome(turn: Fields, draft: Draft, author: Author) -> Record:
+def read_outcome(turn: Fields, draft: Draft, author: Author, renames: Renames) -> Record:
     """The edits are made in `draft`, which checks them and gives their old values."""
     paths, edits = Paths(), list[Edit]()
     for fields in turn.objects("edits"):
         fields.require("kind")
         kind: Any = fields.choice("kind", _KINDS, "added")
-        path = paths.read(fields, "path")
+        path = renames.path(paths.read(fields, "path"))
         try:
             if edits and fields.boolean("moved", False):
                 new = edits[-1].old
@@ -57,17 +59,22 @@ def read_outcome(turn: Fields, draft: Draft, author: Author) -> Record:
             if (kind == "appended" and type(new) is not str) or (kind, len(path)) == ("removed", 1):
                 raise Refusal(phrase("this effect is damaged"))
             by = fields.choice("by", get_args(Author), author)
-            rule, clamped = fields.string("rule") or None, fields.boolean("clamped", False)
+            rule, clamped = (
+                renames.id("rule", fields.string("rule")) or None,
+                fields.boolean("clamped", False),
+            )
             edit = Edit(kind, path, None, new, read_span(fields), by, rule, clamped)
             edits.append(edit._replace(old=draft.redo(edit)))
         except Refusal as refusal:
             fields.fault(None, refusal.message)
     return Record(
         edits,
-        read_sound(turn.child("audio")) if "audio" in turn.data else NO_SOUND,
+        renames.sound(read_sound(turn.child("audio"))) if "audio" in turn.data else NO_SOUND,
         _read_indexes(turn, "refused"),
-        recollection=read_recollection(turn.child("memory")) if "memory" in turn.data else {},
-        fired=turn.strings("fired") if "fired" in turn.data else (),
+        recollection=renames.memory(read_recollection(turn.child("memory")))
+        if "memory" in turn.data
+        else {},
+        fired=tuple(renames.id("rule", id) for id in turn.strings("fired")),
         clamped=_read_indexes(turn, "clamped"),
     )
 

@@ -10,11 +10,12 @@ from typing import Any
 import attrs
 
 from yumina.chat.turns import Record, redo
+from yumina.files.values import MISSING, Missing, Value
 from yumina.state.changes import Edit
 from yumina.state.effects import AudioEffect, Effect, Move, Write
 from yumina.state.paths import Path
 from yumina.state.state import State
-from yumina.state.values import MISSING, Missing, Value, same
+from yumina.state.values import same
 
 _START = -1
 

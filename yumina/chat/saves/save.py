@@ -13,11 +13,12 @@ from yumina.chat.saves.reconcile import reconcile
 from yumina.chat.saves.turns import TurnReader, read_summary, read_window, write_turn
 from yumina.chat.turns import Record, Step, Summary, Turn, Window, redo
 from yumina.files.fields import Fields
+from yumina.files.values import FrozenDict, Value, freeze, thaw
 from yumina.language.language import Language
 from yumina.state.draft import Draft
+from yumina.state.renames import Renames
 from yumina.state.state import State
 from yumina.state.state_file import read_format, read_state
-from yumina.state.values import FrozenDict, Value, freeze, thaw
 from yumina.template.context import Persona
 from yumina.world.world import World
 
@@ -48,7 +49,8 @@ class Settings(NamedTuple):
 
     @classmethod
     def read(cls, fields: Fields, world: World, rules: bool | None) -> "Settings":
-        given, kept = fields.child("persona"), fields.child("kept").data
+        given = fields.child("persona")
+        kept = world.schema.renames.keys("variable", fields.child("kept").data)
         return cls(
             fields.whole("seed", 0),
             Persona(*map(given.string, attrs.fields_dict(Persona))) if given.data else None,
@@ -92,15 +94,17 @@ def read_save(root: Fields, world: World, rules: bool | None) -> Save:
     for key in ("seed", "start", "turns", "state"):
         root.require(key)
     root.finish()
-    read_state(root.child("state"), world.schema)
-    saved = State(**read_state(root.child("state"), None))
+    renames = world.schema.renames.since(root.child("start"))
+    read_state(root.child("state"), world.schema, renames)
+    saved = State(**read_state(root.child("state"), None, renames))
     settings = Settings.read(root, world, rules)
-    return read_history(root, root.objects("turns"), settings, world, saved)
+    turns = ((fields, renames) for fields in root.objects("turns"))
+    return read_history(root, turns, settings, world, saved)
 
 
 def read_history(
     opening: Fields,
-    later: Iterable[Fields],
+    later: Iterable[tuple[Fields, Renames]],
     settings: Settings,
     world: World,
     saved: State | None = None,
@@ -110,17 +114,18 @@ def read_history(
     schema = schema_for(world, settings.rules)
     version, summary = read_format(opening, FORMAT), read_summary(opening)
     number = opening.whole("number", 0, least=0)
-    start = State(**read_state(opening.child("start"), None))
+    renames = schema.renames.since(opening.child("start"))
+    start = State(**read_state(opening.child("start"), None, renames))
     variables = FrozenDict({**State.initial(schema).variables, **gained, **start.variables})
     start = attrs.evolve(start, variables=variables, schema=schema)
     reader = TurnReader(world, version, Draft(variables))
-    read = [reader.read(fields) for fields in later]
+    read = [reader.read(*turn) for turn in later]
     opening.finish()
     records = [record for _, record, _ in read]
     if version == 1 and saved is not None:
         played = [Turn.of(said, step=Step.first(start), **placed) for said, _, placed in read]
         records = list(recover_records(played, start, saved))
-    lacks_greeting = world.mechanics.gates.needs_greeting and not start.memory.greetings
+    lacks_greeting = world.needs_greeting and not start.memory.greetings
     if lacks_greeting and read and read[0][0].role == "character" and not number:
         greeting = recognise_greeting(world, read[0][0].source)
         start, saved = greeted(start, world, greeting), saved and greeted(saved, world, greeting)

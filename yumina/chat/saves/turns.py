@@ -8,10 +8,11 @@ from yumina.chat.saves.outcomes import read_outcome, write_outcome
 from yumina.chat.saves.places import read_span
 from yumina.chat.turns import Record, Role, Summary, Turn, Utterance, Window
 from yumina.files.fields import Fields
+from yumina.files.values import freeze, thaw
 from yumina.reply.parse import parse_reply
 from yumina.state.changes import Author
 from yumina.state.draft import Draft
-from yumina.state.values import freeze, thaw
+from yumina.state.renames import Renames
 from yumina.syntax.diagnostics import Diagnostic, Related, Severity
 from yumina.syntax.messages import phrase
 from yumina.world.events import GameEvent
@@ -69,20 +70,22 @@ class TurnReader:
         self._world, self._version, self._draft = world, version, draft
         self._codec = EffectCodec(world.language)
 
-    def read(self, fields: Fields) -> tuple[Utterance, Record, dict[str, Any]]:
+    def read(self, fields: Fields, renames: Renames) -> tuple[Utterance, Record, dict[str, Any]]:
         """What was said, what it did, and the other fields of its `Turn`."""
-        said = self._utterance(fields)
-        record = read_outcome(fields, self._draft, _author(said))._replace(
+        said = self._utterance(fields, renames)
+        record = read_outcome(fields, self._draft, _author(said), renames)._replace(
             is_new_turn=said.role == "user", rule_faults=_read_diagnostics(fields, "ruleFaults")
         )
         placed: dict[str, Any] = {"refusals": _read_diagnostics(fields, "refusals")}
         if "others" in fields.data:
-            placed["others"] = others = tuple(map(self._utterance, fields.objects("others")))
+            placed["others"] = others = tuple(
+                self._utterance(each, renames) for each in fields.objects("others")
+            )
             placed["choice"] = min(fields.whole("choice", 0, least=0), len(others))
         placed["window"] = read_window(fields)
         return said, record, placed
 
-    def _utterance(self, fields: Fields) -> Utterance:
+    def _utterance(self, fields: Fields, renames: Renames) -> Utterance:
         fields.require("role")
         fields.require("source")
         source, at = fields.string("source"), None
@@ -95,6 +98,7 @@ class TurnReader:
             fields.objects("effects"),
             lambda: parse_reply(source, self._world).effects,
             self._version,
+            renames,
         )
         raised = fields.child("event") if "event" in fields.data else None
         return Utterance(

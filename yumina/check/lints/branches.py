@@ -4,10 +4,11 @@ from collections.abc import Hashable, Iterable, Sequence
 from contextlib import suppress
 
 from yumina.check.lints import logic
-from yumina.check.lints.logic import Claim, Facts, Group, Negation, Range, Test
+from yumina.check.lints.logic import Atom, Claim, Facts, Group, Negation, Range
 from yumina.check.lints.reads import variable_read
+from yumina.files.values import MISSING, Missing, Value
 from yumina.state.schema import Names
-from yumina.state.values import MISSING, Missing, Value, is_number, to_literal
+from yumina.state.values import is_number, to_literal
 from yumina.syntax import codes
 from yumina.syntax.diagnostics import Diagnostic
 from yumina.syntax.messages import phrase
@@ -108,7 +109,7 @@ class _Branches:
             return logic.unknown()
         if isinstance(node, nodes.Constant):  # `{{if false}}` switches a text off on purpose
             return logic.unknown()
-        return Test(self._key(node) if self._is_boolean(node) else (self._key(node), bool))
+        return Atom(self._key(node) if self._is_boolean(node) else (self._key(node), bool))
 
     def _compare(self, left: Node, operator: str, right: Node, place: Node) -> Claim:
         if operator == "not in":
@@ -117,9 +118,9 @@ class _Branches:
         if value is MISSING and operator in _MIRRORED and _literal(left) is not MISSING:
             left, operator, value = right, _MIRRORED[operator], _literal(left)
         if value is MISSING:
-            return Test((self._key(left), operator, self._key(right)))
+            return Atom((self._key(left), operator, self._key(right)))
         if value is False and operator in ("==", "!=") and self._is_boolean(left):
-            return Negation(Test(self._key(left), operator))
+            return Negation(Atom(self._key(left), operator))
         test = logic.comparison(self._key(left), operator, value, self._range(left))
         name = self._source[left.start : min(left.end, left.start + _LONGEST_NAME)]
         if cause := logic.outside_bounds(test, name):

@@ -1,30 +1,29 @@
-"""A world's entries that are never sent, or that share an id."""
+"""A world's entries that are never sent."""
 
-from collections.abc import Container
+from collections.abc import Container, Iterator
 
 from yumina.files.fields import Fields
 from yumina.syntax import codes
-from yumina.syntax.diagnostics import Related
-from yumina.syntax.messages import excerpt, phrase
+from yumina.syntax.messages import phrase
+from yumina.world import targets
+from yumina.world.actions import Write
+from yumina.world.entries import Entry
+from yumina.world.world import World
 
-_TRIGGERS = ("alwaysSend", "keywords", "conditions")
+
+def switched_entries(world: World) -> Iterator[str]:
+    """The ids of the entries that a rule or the host switches on."""
+    yield from (binding.entry for binding in world.bindings if binding.entry)
+    for rule in world.all_rules:
+        for step in rule.steps:
+            if isinstance(step, Write) and step.path.startswith(targets.ENTRY):
+                yield step.path.removeprefix(targets.ENTRY)
 
 
-def check_is_sent(entry: Fields, switched: Container[str]) -> None:
-    """`switched` has the ids of the entries that a rule or the host switches on."""
-    is_idle = entry.boolean("enabled", True) and not any(map(entry.get, _TRIGGERS))
-    if is_idle and entry.string("id") not in switched:
+def check_is_sent(entry: Entry, fields: Fields, switched: Container[str]) -> None:
+    has_trigger = any(
+        map(fields.get, ("alwaysSend", "keywords", "conditions"))
+    )  # even a faulty one
+    if entry.enabled and not has_trigger and entry.id not in switched:
         message = phrase("this entry is never sent: it has no `alwaysSend`, keyword or condition")
-        entry.fault(None, message, codes.SUSPICIOUS_CONDITION, "note")
-
-
-def check_entry_ids(root: Fields) -> None:
-    """A world with two such entries still plays, but a rule cannot switch just one of them."""
-    first: dict[str, Fields] = {}
-    for entry in root.objects("entries"):
-        id = entry.get("id")
-        if isinstance(id, str) and id and first.setdefault(id, entry) is not entry:
-            place = Related(root.document.span((*first[id].path, "id")), phrase("first used here"))
-            message = phrase("the id `{id}` is used twice", id=excerpt(id))
-            advice = phrase("give it another id")
-            entry.fault("id", message, severity="warning", help=advice, related=(place,))
+        fields.fault(None, message, codes.SUSPICIOUS_CONDITION, "note")

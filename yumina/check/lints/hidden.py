@@ -6,12 +6,13 @@ from yumina.check.lints.reads import variable_read
 from yumina.state.declarations import Variable
 from yumina.state.schema import Names
 from yumina.syntax import codes
-from yumina.syntax.diagnostics import Diagnostic
+from yumina.syntax.diagnostics import Diagnostic, Severity
 from yumina.syntax.messages import excerpt, phrase
 from yumina.syntax.nodes import Node
 from yumina.template.expression_nodes import Conditional
 from yumina.template.nodes import If, Text, When
 from yumina.template.render_nodes import Read, Repetition
+from yumina.world.visibility import DISABLED, View
 
 
 def printed_variables(tree: Node, names: Names) -> Iterator[tuple[Node, Variable]]:
@@ -33,16 +34,14 @@ def printed_variables(tree: Node, names: Names) -> Iterator[tuple[Node, Variable
             waiting += node.children()
 
 
-def shows_hidden(read: Node, variable: Variable) -> Diagnostic:
+def shows_hidden(read: Node, variable: Variable, view: View) -> Diagnostic | None:
     """A variable that is only switched off gets a note: it may be on when the text is sent."""
+    is_secret = view.never_sees(variable)
+    if not is_secret and view.obstacle(variable) != DISABLED:
+        return None
     message = phrase(
         "the world hides `{name}` from the model, and this shows it", name=excerpt(variable.id)
     )
     advice = phrase("a test of it, as in `if`, shows only the branch that is taken")
-    return Diagnostic(
-        codes.HIDDEN_VARIABLE,
-        message,
-        read.span,
-        "warning" if variable.is_secret else "note",
-        advice,
-    )
+    severity: Severity = "warning" if is_secret else "note"
+    return Diagnostic(codes.HIDDEN_VARIABLE, message, read.span, severity, advice)

@@ -7,8 +7,9 @@ from collections.abc import Hashable
 from math import inf
 from typing import Any, NamedTuple
 
+from yumina.files.values import Value
 from yumina.state.declarations import Variable
-from yumina.state.values import Value, is_number, to_literal, to_text
+from yumina.state.values import is_number, to_literal, to_text
 from yumina.syntax import codes
 from yumina.syntax.diagnostics import Diagnostic
 from yumina.syntax.messages import excerpt, phrase
@@ -35,8 +36,8 @@ class Range(NamedTuple):
 ANYTHING = Range()
 
 
-class Test(NamedTuple):
-    """`value` is a number, or the spelling of any other literal."""
+class Atom(NamedTuple):
+    """The simplest claim. `value` is a number, or the spelling of any other literal."""
 
     subject: Hashable
     operator: str = "=="
@@ -53,11 +54,11 @@ class Negation(NamedTuple):
     part: "Claim"
 
 
-Claim = Test | Group | Negation
+Claim = Atom | Group | Negation
 
 
-def unknown() -> Test:
-    return Test(object())
+def unknown() -> Atom:
+    return Atom(object())
 
 
 def range_of(variable: Variable | None) -> Range:
@@ -67,17 +68,17 @@ def range_of(variable: Variable | None) -> Range:
     return Range((-inf if low is None else low, 0), (inf if high is None else high, 0), True)
 
 
-def comparison(subject: Hashable, operator: str, value: Value, range: Range) -> Test:
+def comparison(subject: Hashable, operator: str, value: Value, range: Range) -> Atom:
     """A subject against a literal. What cannot be reasoned about is a subject of its own."""
     number = as_number(value)
     if operator in _OPPOSITES and number is not None and (is_number(value) or range.is_number):
-        return Test(subject, operator, number, range)
+        return Atom(subject, operator, number, range)
     if operator in ("==", "!=") and number is None and not isinstance(value, list | dict):
-        return Test(subject, operator, to_literal(value), range)
-    return Test((subject, operator, to_literal(value)))
+        return Atom(subject, operator, to_literal(value), range)
+    return Atom((subject, operator, to_literal(value)))
 
 
-def outside_bounds(test: Test, name: str) -> str | None:
+def outside_bounds(test: Atom, name: str) -> str | None:
     """Which bound of its subject keeps a test from holding, if one does."""
     (low, _), (high, _), is_bounded, _ = test.range
     if not is_bounded or type(test.value) is str or low < test.value < high:
@@ -134,7 +135,7 @@ class Facts:
         return not choices or all(self.allows(*choice) for choice in choices)
 
     def _assume(self, claim: Claim, truth: bool) -> bool:
-        if isinstance(claim, Test):
+        if isinstance(claim, Atom):
             return self._narrow(claim, truth)
         if isinstance(claim, Negation):
             return self._assume(claim.part, not truth)
@@ -148,7 +149,7 @@ class Facts:
             self._learn(Group, ((claim, truth), *(self._known.get(Group) or ()))[:_RETRIED_CHOICES])
         return any(self.allows(part, truth) for part in claim.parts)
 
-    def _narrow(self, test: Test, truth: bool) -> bool:
+    def _narrow(self, test: Atom, truth: bool) -> bool:
         subject, operator, value, declared = test
         operator = operator if truth else _OPPOSITES[operator]
         low, high, is_number, only = self._known.get((subject,)) or declared

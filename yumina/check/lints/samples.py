@@ -7,8 +7,8 @@ from collections.abc import Callable
 from functools import partial
 from itertools import product, starmap
 
+from yumina.files.values import FrozenDict, FrozenList, Value
 from yumina.state.declarations import Variable
-from yumina.state.values import FrozenDict, FrozenList, Value
 from yumina.syntax.messages import describe, phrase
 from yumina.template import operators
 from yumina.template.table import Unfit

@@ -18,6 +18,7 @@ from yumina.template.compile import Template
 from yumina.template.lexer import TEMPLATES, enclose, spell_call, spell_tag
 from yumina.template.nodes import Broken, MacroCall
 from yumina.template.table import TemplateTable
+from yumina.world.visibility import View
 
 _SPEAKERS = ("user", "char")
 
@@ -70,7 +71,7 @@ class _Spellings:
         """Whether `{{name}}` is a variable, and one that the model may see."""
         is_usable = TEMPLATES.SEGMENT.fullmatch(name) and not self._table.hides(name)
         variable = self._variables.get(name) if is_usable else None
-        return bool(variable and not variable.is_hidden and self._schema.variables_to_ai == "all")
+        return variable is not None and View(self._schema).shows_value_of(variable)
 
     def tags(self) -> Iterator[Diagnostic]:
         for found in LINTS.WIDE_TAG.finditer(self._text):

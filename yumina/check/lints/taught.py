@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterator
 
-from yumina.check.lints.paths import Paths, keys_of
 from yumina.check.lints.reads import LINTS, live_text
 from yumina.language.language import Language
 from yumina.reply.audio import AUDIO
@@ -17,6 +16,7 @@ from yumina.syntax.messages import excerpt, phrase
 from yumina.syntax.spans import Span
 from yumina.syntax.suggestions import did_you_mean
 from yumina.template.compile import Template
+from yumina.world.paths import Paths, keys_of
 
 
 def taught_in_vain(

@@ -1,7 +1,7 @@
 """The parts of a plain-text condition, and the keywords of an entry, that cannot hold."""
 
 from yumina.check.lints import logic
-from yumina.check.lints.logic import Claim, Facts, Group, Negation, Test
+from yumina.check.lints.logic import Atom, Claim, Facts, Group, Negation
 from yumina.injection.folding import find, fold
 from yumina.injection.lint import CONDITIONS
 from yumina.injection.nodes import Absent, AllOf, AnyOf, Term
@@ -82,4 +82,4 @@ class _Terms:
                 if inner != text:
                     names = {"outer": excerpt(text), "inner": excerpt(inner)}
                     self._advice = phrase("any text with `{outer}` has `{inner}` too", **names)
-        return Group(True, tuple(map(Test, implied))) if implied[1:] else Test(implied[0])
+        return Group(True, tuple(map(Atom, implied))) if implied[1:] else Atom(implied[0])

@@ -97,7 +97,7 @@ def _show_state(chat: Chat) -> None:
     state, changes = chat.state, defaultdict(list)
     for change in chat.turns[-1].changes if chat.turns else ():
         changes[change.path[0]].append(change if change.path[1:] else attrs.evolve(change, path=()))
-    active = chat.world.schema.active(state)
+    view = chat.world.view(state)
 
     def show(variable: Variable) -> None:
         with box("variable changed" if variable.id in changes else "variable"):
@@ -105,7 +105,7 @@ def _show_state(chat: Chat) -> None:
                 text(variable.name, "name")
                 if variable.name != variable.id:
                     text(variable.id, "place")
-                if variable.is_secret or variable.id not in active:
+                if variable.id not in view.variables:
                     ui.icon("visibility_off").tooltip(say(phrase("The model does not see this")))
             text(to_literal(state.variables[variable.id]), "value")
             if variable.id in changes:

@@ -120,10 +120,10 @@ class Story:
                     ui.icon("touch_app")
                     text(to_text(turn.event.fields.get("actionId", turn.event.type)), "name")
                 else:
-                    name = world.player_name if turn.role == "user" else world.char
+                    name = world.settings.player_name if turn.role == "user" else world.char
                     text(name or phrase("Model"), "name")
                 box("grow")
-                if turn.role != "user" and world.mechanics.rules:
+                if turn.role != "user" and world.all_rules:
                     button(phrase("Explain rules"), partial(self._ask_why, turn.number))
                 if later:
                     button(phrase("Rewind to here"), self._doing(Game.rewind, later))

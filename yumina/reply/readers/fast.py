@@ -11,6 +11,7 @@ from typing import Any
 
 import attrs
 
+from yumina.files.values import MISSING
 from yumina.reply.builders import OPERANDS
 from yumina.reply.cursor import Cursor, Cut
 from yumina.reply.grammars import BRACKETS, HEADS, MARKS, OPERATORS, OWN, DirectiveSyntax
@@ -26,7 +27,6 @@ from yumina.reply.table import ReplyTable
 from yumina.reply.tags import Tag
 from yumina.snippets.literals import KEEP_SPELLING, OperandKind
 from yumina.state.effects import Effect, Push, Write
-from yumina.state.values import MISSING
 from yumina.syntax.diagnostics import Diagnostic
 from yumina.syntax.unroll import Route, Stride, Tokens, Unrolled
 

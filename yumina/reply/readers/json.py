@@ -8,10 +8,10 @@ from functools import cache
 from typing import Any, NoReturn
 
 from yumina.files.documents import is_deeper
+from yumina.files.values import FrozenDict, FrozenList, Value, freeze
 from yumina.reply.cursor import Cursor
 from yumina.reply.grammars import VALUES
 from yumina.snippets.literals import reader_for
-from yumina.state.values import FrozenDict, FrozenList, Value, freeze
 from yumina.syntax import limits
 from yumina.syntax.literals import read_fraction
 from yumina.syntax.unroll import Route, Stride, Unrolled

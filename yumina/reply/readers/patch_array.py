@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable
 
+from yumina.files.values import MISSING
 from yumina.reply.builders import OPERANDS
 from yumina.reply.cursor import Cursor
 from yumina.reply.faults import ambiguous_sign
@@ -14,7 +15,7 @@ from yumina.reply.readers.marks import Mark
 from yumina.reply.readers.patch_operation import BadOperation, call_to_node, to_node
 from yumina.snippets.faults import explain
 from yumina.snippets.literals import to_literal_node
-from yumina.state.values import MISSING, is_number
+from yumina.state.values import is_number
 from yumina.syntax import codes
 from yumina.syntax.diagnostics import Diagnostic, Severity
 from yumina.syntax.grammar import SyntaxFault

@@ -2,13 +2,14 @@
 
 from collections.abc import Sequence
 
+from yumina.files.values import MISSING, Missing, Value
 from yumina.reply.builders import members_of
 from yumina.reply.names import Vocabulary
 from yumina.reply.nodes import Literal, PatchOperation, VariablePath
 from yumina.snippets.literals import split_path
 from yumina.state import numbers
 from yumina.state.paths import Path
-from yumina.state.values import MISSING, Missing, Value, is_number
+from yumina.state.values import is_number
 from yumina.syntax.messages import excerpt, phrase
 from yumina.syntax.spans import Span
 from yumina.syntax.suggestions import did_you_mean, nearest

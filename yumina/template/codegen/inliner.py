@@ -2,7 +2,8 @@
 
 from collections.abc import Callable
 
-from yumina.state.values import FrozenDict, FrozenList, is_number
+from yumina.files.values import FrozenDict, FrozenList
+from yumina.state.values import is_number
 from yumina.syntax.limits import LARGEST_NUMBER
 from yumina.syntax.nodes import Node
 from yumina.template import expression_nodes as nodes

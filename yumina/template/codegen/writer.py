@@ -11,7 +11,8 @@ from itertools import groupby, takewhile
 from types import CodeType, FunctionType
 from typing import Any, TypeGuard
 
-from yumina.state.values import MISSING, Missing, Value
+from yumina.files.values import MISSING, Missing, Value
+from yumina.state.paths import member
 from yumina.syntax.nodes import Node
 from yumina.template import evaluator
 from yumina.template.codegen.inliner import KNOWN, Inliner
@@ -36,7 +37,7 @@ def _compile(source: str) -> CodeType:
 
 def _fetch(value: Value | Missing, keys: tuple[str, ...]) -> Value | Missing:
     for key in keys:
-        value = evaluator.member(value, key)
+        value = member(value, key)
     return value
 
 

@@ -4,7 +4,7 @@ from functools import partial
 
 import attrs
 
-from yumina.state.values import Value
+from yumina.files.values import Value
 from yumina.syntax.nodes import Node, Transformer
 from yumina.template.expression_nodes import Binary, Call, FunctionName, Key, Lookup
 from yumina.template.lexer import TEMPLATES, hides_text

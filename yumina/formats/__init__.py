@@ -1,1 +1,0 @@
-"""World files and chat files: text in, values and diagnostics out."""

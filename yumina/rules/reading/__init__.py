@@ -1,1 +1,0 @@
-"""Reading rules, formulas and activation from a world file, with every fault placed."""

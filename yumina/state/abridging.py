@@ -1,0 +1,57 @@
+"""Keeping large values out of prompts, and their markers out of the state.
+
+Worlds keep uploaded pictures and long logs in variables. One would fill a prompt's whole budget.
+"""
+
+from yumina.files.values import MISSING, FrozenDict, FrozenList, Missing, Value
+from yumina.state.refusals import Refusal
+from yumina.state.values import to_text
+from yumina.syntax import codes, limits
+from yumina.syntax.messages import phrase
+from yumina.syntax.terminals import Terminals
+
+PICTURE = "(file not shown)"
+TOO_LONG = "(too long to show)"
+_MARKERS = (PICTURE, TOO_LONG)
+_PATTERNS = Terminals("patterns/prompts")
+
+
+def abridged(value: Value) -> Value:
+    """A value as a prompt shows it. One with nothing to leave out is returned itself."""
+    shown = _with_markers(value)
+    is_container = isinstance(shown, dict | list)
+    return TOO_LONG if is_container and len(to_text(shown)) > limits.SHOWN_VALUE else shown
+
+
+def _with_markers(value: Value) -> Value:
+    if isinstance(value, str):
+        if _PATTERNS.DATA_URI.match(value):
+            return PICTURE
+        return TOO_LONG if len(value) > limits.SHOWN_STRING else value
+    if isinstance(value, list):
+        items = FrozenList(map(_with_markers, value))
+        return value if items == value else items
+    if isinstance(value, dict):
+        members = FrozenDict({key: _with_markers(member) for key, member in value.items()})
+        return value if members == value else members
+    return value
+
+
+def unabridged(new: Value, old: Value | Missing) -> Value:
+    """A reply's value, with what each marker stood for in its place. Raises `Refusal`.
+
+    A marker in a list is refused, since the items may have moved.
+    """
+    if isinstance(new, str) and new in _MARKERS and new != old:
+        if old is MISSING or abridged(old) != new:
+            message = phrase("`{marker}` stands for a value, and cannot be written", marker=new)
+            advice = phrase("write only the parts that change")
+            raise Refusal(message, codes.TYPE_MISMATCH, advice)
+        return old
+    if isinstance(new, dict):
+        held = old if isinstance(old, dict) else {}
+        return FrozenDict({key: unabridged(new[key], held.get(key, MISSING)) for key in new})
+    if isinstance(new, list):
+        for item in new:
+            unabridged(item, MISSING)
+    return new

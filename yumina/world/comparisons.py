@@ -1,0 +1,45 @@
+"""The looser meanings of a condition's operators: in an entry, and in the test of an event."""
+
+from functools import partial
+
+from yumina.files.values import FrozenList, Value
+from yumina.injection.folding import fold
+from yumina.state.conditions import STRICT, SYMBOLS, Comparisons, contains
+from yumina.state.values import to_text
+from yumina.syntax.diagnostics import YuminaError
+from yumina.template import operators
+from yumina.template.table import Unfit
+from yumina.world.parameters import PATTERNS
+
+BOOLEANS = {"true": True, "false": False}
+_MEMBERSHIP = {"==": "in", "!=": "not in"}
+
+
+def _as_in_a_template(symbol: str, held: Value, other: Value) -> bool:
+    if isinstance(other, str) and other in BOOLEANS and symbol in _MEMBERSHIP:
+        # Editors save a boolean as its name.
+        symbol, other = _MEMBERSHIP[symbol], FrozenList([other, BOOLEANS[other]])
+    try:
+        return bool(operators.compare(symbol, held, other))
+    except (Unfit, YuminaError):
+        return False
+
+
+def alternatives(value: Value) -> list[str]:
+    """The words of a list that is written as one text, with commas."""
+    return list(filter(None, map(str.strip, PATTERNS.ALTERNATIVE_SEPARATOR.split(to_text(value)))))
+
+
+def _mentions(text: Value, words: Value) -> bool:
+    if not isinstance(text, str):
+        return contains(text, words)
+    folded = fold(text)
+    return any(fold(word) in folded for word in alternatives(words))
+
+
+LOOSE: Comparisons = {
+    **STRICT,
+    **{name: partial(_as_in_a_template, symbol) for name, symbol in SYMBOLS.items()},
+    "contains": partial(_as_in_a_template, "contains"),
+}
+OF_EVENTS: Comparisons = {**STRICT, "contains": _mentions}

@@ -1,0 +1,93 @@
+"""A world's settings: how its prompts are built."""
+
+from collections.abc import Mapping
+from typing import Any, ClassVar, Self
+
+import attrs
+
+from yumina.files.fields import Fields
+from yumina.files.records import Key, Record, keyed
+from yumina.state.schema import Shown
+from yumina.syntax.literals import Number
+from yumina.syntax.messages import phrase
+from yumina.world.entries import PinnedNote
+
+HISTORY_LIMIT_HELP = phrase("The most messages that a prompt holds.")
+
+
+def _amount(name: str, help: str) -> dict[str, Key]:
+    return keyed(name, help, takes_blank=True)
+
+
+@attrs.frozen(kw_only=True)
+class Settings(Record):
+    """The `settings` of a world file."""
+
+    idle_values: ClassVar[Mapping[str, tuple[object, ...]]] = {
+        "maxTokens": (4_000, 12_000),
+        "temperature": (0.9, 1),
+        "topP": (1,),
+        "layoutMode": ("split",),
+        "uiMode": ("chat",),
+    }
+
+    player_name: str = attrs.field(
+        default="Player", metadata=keyed("playerName", phrase("What `{{{{user}}}}` gives."))
+    )
+    scan_depth: int = attrs.field(
+        default=2,
+        validator=attrs.validators.ge(0),
+        metadata=keyed(
+            "lorebookScanDepth", phrase("How many messages are searched for keywords."), least=0
+        ),
+    )
+    variables_to_ai: Shown = attrs.field(
+        default="all",
+        metadata=keyed("variablesToAi", phrase("Which values the prompt shows."), guards=True),
+    )
+    pinned_note: PinnedNote = attrs.field(
+        default=PinnedNote(),
+        metadata=keyed("pinnedNote", phrase("A template that every prompt has."), takes_blank=True),
+    )
+    lore_recursion: Number = attrs.field(
+        default=0,
+        metadata=_amount(
+            "lorebookRecursionDepth", phrase("How many times entries may set off further entries.")
+        ),
+    )
+    lore_percent: Number = attrs.field(
+        default=100,
+        metadata=_amount(
+            "lorebookBudgetPercent",
+            phrase("The share of the context that keyword entries may fill."),
+        ),
+    )
+    lore_cap: Number = attrs.field(
+        default=0,
+        metadata=_amount(
+            "lorebookBudgetCap", phrase("The most tokens that keyword entries may fill.")
+        ),
+    )
+    max_context: Number = attrs.field(
+        default=200_000,
+        metadata=_amount("maxContext", phrase("The size of the model's context, in tokens.")),
+    )
+    history_limit: Number = attrs.field(
+        default=0, metadata=_amount("historyLimit", HISTORY_LIMIT_HELP)
+    )
+
+    @classmethod
+    def build(cls, fields: Fields, values: dict[str, Any]) -> Self:
+        """A blank name, or an amount that is not positive, stands for the default."""
+        for name in ("lore_recursion", "lore_percent", "lore_cap", "max_context", "history_limit"):
+            if values.get(name, 0) <= 0:
+                values.pop(name, None)
+        if not values.get("player_name"):
+            values.pop("player_name", None)
+        return cls(**values)
+
+    @property
+    def lore_budget(self) -> Number:
+        """The most tokens that matched entries may fill."""
+        share = self.max_context * self.lore_percent / 100
+        return min(share, self.lore_cap) if self.lore_cap > 0 else share

@@ -1,0 +1,164 @@
+"""The one rule of what the model may see.
+
+Whatever builds text for a model, or judges an author's text, asks a `View` and tests no field of
+the world itself.
+"""
+
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cached_property
+from typing import NamedTuple
+
+import attrs
+
+from yumina.files.values import FrozenDict
+from yumina.state.conditions import Condition, Conditional
+from yumina.state.declarations import Track, Variable
+from yumina.state.schema import Schema
+from yumina.state.state import State
+from yumina.syntax.messages import excerpt, phrase
+from yumina.world.entries import Binding, Entry
+from yumina.world.worldbooks import Worldbook, Worldbooks
+
+
+class Obstacle(NamedTuple):
+    """What keeps something from the model, or a rule from firing. No state lifts a `final` one."""
+
+    status: str
+    reason: str
+    is_final: bool = False
+
+
+DISABLED = Obstacle("disabled", phrase("it is disabled"))
+_FOR_PLAYER = Obstacle("for-player", phrase("it is for the player only"), is_final=True)
+_SECRET = Obstacle("secret", phrase("The model does not see this"), is_final=True)
+_FAULTY_CONDITION = phrase("one of its conditions is faulty, so it never holds")
+
+
+def closed(worldbook: str, is_final: bool = False) -> Obstacle:
+    reason = phrase("its worldbook `{id}` is closed", id=excerpt(worldbook))
+    return Obstacle("closed", reason, is_final)
+
+
+def unmet(condition: Condition) -> Obstacle:
+    if condition.is_faulty:
+        return Obstacle("condition", _FAULTY_CONDITION)
+    reason = phrase("its condition `{test}` does not hold", test=condition.describe())
+    return Obstacle("condition", reason)
+
+
+def _for_another_model(book: Worldbook, is_final: bool) -> Obstacle:
+    reason = phrase("its worldbook `{id}` is for another model", id=excerpt(book.id))
+    return Obstacle("other-model", reason, is_final)
+
+
+@attrs.frozen(slots=False)
+class View:
+    """What the model may see of a world in one state. Get one from `World.view`.
+
+    With no `state`, every obstacle that some state could raise is there. So a thing with none is
+    always seen, and a thing with a final one never is. A schema is enough to judge variables.
+    """
+
+    schema: Schema
+    state: State | None = None
+    worldbooks: Worldbooks = attrs.Factory(Worldbooks)
+    bindings: Mapping[str, Sequence[Binding]] = FrozenDict()
+    """By the id of their entry."""
+
+    def entry_obstacles(self, entry: Entry) -> Iterator[Obstacle]:
+        """What keeps an entry from the model, whatever has been said."""
+        if entry.audience == "player":
+            yield _FOR_PLAYER
+        is_on = entry.enabled and entry.id not in self.bindings
+        if not (is_on if self.state is None else self.state.memory.entries.get(entry.id, is_on)):
+            yield DISABLED
+        if entry.worldbook:
+            yield from self._worldbook_obstacles(entry.worldbook)
+            yield from self._station_obstacles(self.worldbooks.find(entry.worldbook))
+        for owner in (entry, *self.bindings.get(entry.id, ())):
+            if owner.conditions:
+                yield from self._condition_obstacles(owner)
+
+    def variable_obstacles(self, variable: Variable) -> Iterator[Obstacle]:
+        """What keeps a variable's name, rules and value from the model."""
+        if variable.is_secret:
+            yield _SECRET
+        if self.state is not None:
+            if variable.id not in self._active:
+                yield DISABLED
+            return
+        if not variable.enabled:
+            yield DISABLED
+        yield from self._worldbook_obstacles(variable.worldbook)
+        if variable.activation.may_fail:
+            yield Obstacle("inactive", DISABLED.reason, variable.activation.is_faulty)
+
+    @cached_property
+    def _active(self) -> Mapping[str, Variable]:
+        return self.schema.active(self.state)
+
+    def _worldbook_obstacles(self, id: str) -> Iterator[Obstacle]:
+        if (books := self.schema.worldbooks) is None:
+            return
+        if not books.may_open(id):
+            yield closed(id, is_final=True)
+        elif books.may_close(id) if self.state is None else not books.is_open(id, self.state):
+            yield closed(id)
+
+    def _station_obstacles(self, book: Worldbook) -> Iterator[Obstacle]:
+        if book.station is not None and not book.is_narrator:
+            yield _for_another_model(book, is_final=True)
+        elif book.is_narrator and book.host and book is not self.voice:
+            yield _for_another_model(book, is_final=False)
+
+    def _condition_obstacles(self, owner: Conditional) -> Iterator[Obstacle]:
+        if self.state is None:
+            yield unmet(owner.conditions[0])
+        elif condition := owner.unmet_condition(self.state.variables):
+            yield unmet(condition)
+
+    @cached_property
+    def voice(self) -> Worldbook | None:
+        """The narrator worldbook that the model speaks as, if any."""
+        return None if self.state is None else self.worldbooks.first_voice(self.state)
+
+    def obstacle(self, part: Entry | Variable) -> Obstacle | None:
+        """The first thing that keeps an entry or a variable from the model."""
+        return next(self._obstacles(part), None)
+
+    def never_sees(self, part: Entry | Variable) -> bool:
+        return any(obstacle.is_final for obstacle in self._obstacles(part))
+
+    def _obstacles(self, part: Entry | Variable) -> Iterator[Obstacle]:
+        if isinstance(part, Entry):
+            return self.entry_obstacles(part)
+        return self.variable_obstacles(part)
+
+    @cached_property
+    def variables(self) -> Mapping[str, Variable]:
+        """The variables that the model is told of."""
+        return {each.id: each for each in self.schema.variables if not self.obstacle(each)}
+
+    @cached_property
+    def writable(self) -> Mapping[str, Variable]:
+        """The variables to offer the model. With no state: all that are enabled and may open."""
+        if self.state is not None:
+            return {id: each for id, each in self.variables.items() if each.takes_replies}
+        enabled = self.schema.names.writable
+        return {id: each for id, each in enabled.items() if not self.never_sees(each)}
+
+    def shows_value_of(self, variable: Variable) -> bool:
+        """Whether a prompt has a variable's value even while that is its default."""
+        return self.schema.variables_to_ai == "all" and not self.obstacle(variable)
+
+    @cached_property
+    def tracks(self) -> Mapping[str, Track]:
+        """The tracks that the model is told of, and may play."""
+        return {track.id: track for track in self.schema.tracks if track.allows_ai}
+
+    def character(self, candidates: Sequence[Entry]) -> Entry | None:
+        """The first of some character entries that may give `{{char}}` its name."""
+        for entry in candidates:
+            if not self.obstacle(entry) and self.worldbooks.find(entry.worldbook).station is None:
+                return entry
+        return None

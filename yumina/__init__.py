@@ -11,6 +11,7 @@ __version__ = "0.2.0"
 _NAMES = {
     "chat.session": "Chat",
     "prompt.parts": "PromptPart",
+    "chat.stream": "TurnStream",
     "chat.turns": "Turn Utterance",
     "state.conditions": "Condition",
     "world.entries": "Entry PinnedNote",

@@ -1,4 +1,5 @@
 from yumina.chat.session import Chat as Chat
+from yumina.chat.stream import TurnStream as TurnStream
 from yumina.chat.turns import Turn as Turn
 from yumina.chat.turns import Utterance as Utterance
 from yumina.check.checker import check_condition as check_condition

@@ -24,8 +24,10 @@ class Aim(NamedTuple):
 
 
 class Flaw(NamedTuple):
+    """A fault, with the `span` and the text of the directive that it is in."""
+
     fault: Diagnostic
-    start: int
+    span: Span
     quote: str
     aims: list[Aim]
 
@@ -34,15 +36,16 @@ def flaws_of(turn: Turn, vocabulary: Vocabulary) -> Iterator[Flaw]:
     for fault in (*turn.reading_faults, *turn.refusals):
         if fault.severity == "note" or fault.code in _NO_DIRECTIVE or fault.span is None:
             continue
-        start, end = _extent(turn.source, fault.span, vocabulary)
+        span = extent_of(turn.source, fault.span, vocabulary)
+        start, end = span.start, span.end
         text = turn.source[start : min(end, start + _LONGEST_QUOTE)]
         # A broken bracket loses all its clauses. Any other fault is about one of them.
         is_broken = fault.code in (codes.INVALID_DIRECTIVE, codes.UNCLOSED_DIRECTIVE)
         within = None if is_broken else fault.span.start - start
-        yield Flaw(fault, start, " ".join(text.split()), _aims(text, within, vocabulary))
+        yield Flaw(fault, span, " ".join(text.split()), _aims(text, within, vocabulary))
 
 
-def _extent(source: str, fault: Span, vocabulary: Vocabulary) -> tuple[int, int]:
+def extent_of(source: str, fault: Span, vocabulary: Vocabulary) -> Span:
     """The bracket or the patch operation that a fault is in, or else the fault itself."""
     nearby, opener = max(fault.start - _LONGEST_QUOTE, 0), vocabulary.left
     start = source.rfind(opener, nearby, fault.start + 1)
@@ -51,7 +54,7 @@ def _extent(source: str, fault: Span, vocabulary: Vocabulary) -> tuple[int, int]
     around = [BRACKETS.BRACKET.match(source, start)] if start >= 0 else []
     around += PATCHES.FLAT_OPERATION.finditer(source, nearby, fault.start + _LONGEST_QUOTE)
     whole = next((m for m in around if m and m.start() <= fault.start < m.end()), None)
-    return (whole.start(), max(whole.end(), fault.end)) if whole else (fault.start, fault.end)
+    return Span(whole.start(), max(whole.end(), fault.end)) if whole else fault
 
 
 def _aims(text: str, within: int | None, vocabulary: Vocabulary) -> list[Aim]:

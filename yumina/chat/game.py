@@ -1,12 +1,13 @@
 """The order of play: what one move does to the state, and which rules it sets off."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Sequence, Set
 from random import Random
 from typing import NamedTuple
 
 import attrs
 
-from yumina.chat.turns import Record, Role, Step
+from yumina.chat.steps import Step, TurnResult
+from yumina.chat.turns import Role
 from yumina.files.values import FrozenDict
 from yumina.rules.book import RuleBook
 from yumina.rules.chain import Chain, change_events
@@ -29,10 +30,10 @@ _LEFT_TO_HOST = Obstacle("disabled", phrase("this chat leaves rules to the host"
 
 
 class Move(NamedTuple):
-    """`text` is `None` for a hidden message.
+    """What a turn asks of the game. `text` is `None` for a hidden message.
 
-    A greeting has the `event` that starts the session, and sets nothing else off. A reply has
-    `answered` the player's words since the last one, unless it `is_second` to the same message.
+    A greeting has the `event` that starts the session, and sets nothing else off. The rest is for
+    replies.
     """
 
     role: Role
@@ -40,7 +41,15 @@ class Move(NamedTuple):
     text: str | None = None
     event: GameEvent | None = None
     answered: Sequence[str] = ()
+    """The players' words since the last reply."""
+    turns_passed: int = 0
     is_second: bool = False
+    """It follows another reply to the same message."""
+    shares_turn: bool = False
+    """That other reply was by another speaker."""
+    prompted_at: Step | None = None
+    """Where the game stood when its prompt was made, if it has moved on since."""
+    granted: Set[str] = frozenset()
 
 
 def schema_for(world: World, runs_rules: bool) -> Schema:
@@ -52,11 +61,25 @@ def _dice(seed: int, purpose: str, last: Step) -> str:
     return f"{seed}:{purpose}:{last.number}"
 
 
+def _completions(count: int, move: Move) -> list[GameEvent]:
+    """Each turn's number comes once, so a rule that waits for it neither misses nor repeats."""
+    if move.is_second:
+        return [] if move.shares_turn else [GameEvent(events.TURN_COMPLETE)]
+    passed = range(count - move.turns_passed + 1, count)
+    fields = [{"turnCount": number, events.PASSED_OVER: True} for number in passed]
+    return [
+        GameEvent(events.TURN_COMPLETE, each) for each in [*fields, FrozenDict(turnCount=count)]
+    ]
+
+
 class Game:
+    """Plays moves under one world."""
+
     def __init__(self, world: World, runs_rules: bool, report: Report) -> None:
         self.runs_rules, self.schema = runs_rules, schema_for(world, runs_rules)
-        self._world, self._book, self._report = world, world.derived(RuleBook), report
-        self.has_rules = runs_rules and bool(self._world.all_rules)
+        self.world, self._book, self._report = world, world.derived(RuleBook), report
+        self.setup_variables = [id for id, v in world.variables.items() if v.scope == "setup"]
+        self.has_rules = runs_rules and bool(self.world.all_rules)
 
     def play(self, last: Step, before: State, move: Move, seed: int) -> tuple[Step, Refusals]:
         """The next step, and what it refused."""
@@ -74,7 +97,7 @@ class Game:
             state, edits, faults = chain.state, edits + chain.edits, faults + chain.faults
             fired, notices = list(chain.fired), chain.notices
         clamped = set(map(id, outcome.clamped))
-        record = Record(
+        result = TurnResult(
             edits,
             state.audio.changes_since(before.audio),
             tuple(outcome.refusals),
@@ -85,7 +108,7 @@ class Game:
             tuple(dict.fromkeys(faults)),
             tuple(n for n, each in enumerate(move.effects) if id(each) in clamped),
         )
-        return Step(last, record, state), outcome.diagnostics
+        return Step(last, result, state), outcome.diagnostics
 
     def _apply(self, last: Step, before: State, move: Move, seed: int) -> Outcome:
         if move.role == "user":
@@ -94,18 +117,22 @@ class Game:
                 return state.apply(effects, by="host")
             return Outcome(state, {}, [], "host")
         if move.role == "character" and (notes := before.memory.notes):
+            if move.prompted_at is not None:  # a note that the prompt lacked waits for the next
+                notes = {n: notes[n] for n in notes if n in move.prompted_at.state.memory.notes}
             answered = before.memory.changed({"notes": dict.fromkeys(notes)})
             before = attrs.evolve(before, memory=answered)
         rolls = any(isinstance(effect, RandomUpdate) for effect in move.effects)
         rng = Random(_dice(seed, "effects", last)) if rolls else None
-        return before.apply(move.effects, by="host" if move.role == "host" else "reply", rng=rng)
+        if move.role == "host":
+            return before.apply(move.effects, by="host", rng=rng)
+        return before.apply(move.effects, rng=rng, granted=move.granted)
 
     def _on_message(self, before: State, text: str | None) -> Iterator[Effect]:
         for id, directive in before.memory.directives.items():
             if directive.until is not None and directive.until <= before.turn_count:
                 yield RemoveDirective(id)
         if text is not None:
-            yield from self._world.books.switches(text, self._report)
+            yield from self.world.books.switches(text, self._report)
 
     def _run_rules(
         self, before: State, outcome: Outcome, move: Move, dice: str, explains: bool = False
@@ -120,19 +147,17 @@ class Game:
         raised = [GameEvent(events.USER_MESSAGE, FrozenDict(content=t)) for t in move.answered]
         if move.text is not None:
             raised.append(GameEvent(events.AI_MESSAGE, FrozenDict(content=move.text)))
-        # A turn's number comes once, so that a rule which waits for it cannot pay twice.
-        count = FrozenDict() if move.is_second else FrozenDict(turnCount=before.turn_count)
-        raised.append(GameEvent(events.TURN_COMPLETE, count))
+        raised += _completions(before.turn_count, move)
         if self._book.hears_changes:
             raised += change_events(outcome.edits, before, outcome.state)
         return raised
 
-    def explain(self, last: Step, move: Move, seed: int) -> list[Verdict]:
+    def explain(self, last: Step, before: State, move: Move, seed: int) -> list[Verdict]:
         """Play a move again, trying every rule."""
-        outcome, dice = self._apply(last, last.state, move, seed), _dice(seed, "rules", last)
-        chain = self._run_rules(last.state, outcome, move, dice, explains=True)
+        outcome, dice = self._apply(last, before, move, seed), _dice(seed, "rules", last)
+        chain = self._run_rules(before, outcome, move, dice, explains=True)
         verdicts = []
-        for rule in self._world.all_rules:
+        for rule in self.world.all_rules:
             if event := chain.fired.get(rule.id):
                 why = "fired", phrase("`{event}` set it off", event=excerpt(event.type))
             else:

@@ -1,6 +1,5 @@
 """Opening a chat: a greeting's macros are expanded, then its directives are read."""
 
-import uuid
 from collections.abc import Iterator
 from difflib import get_close_matches
 from typing import Any
@@ -19,7 +18,6 @@ from yumina.syntax.literals import write_json
 from yumina.syntax.nodes import Node, walk
 from yumina.template.context import Context
 from yumina.template.macros import STANDARD_MACROS
-from yumina.template.nodes import Body, If, Text, When
 from yumina.template.render_nodes import Expansion, Read
 from yumina.world.entries import Entry
 from yumina.world.world import World
@@ -76,17 +74,15 @@ def read_greeting(
         typed |= set(_texts_in(context.state.variables)).difference(_texts_in(start.variables))
     if not typed:
         return parse_reply(world.derived(Texts).render(path, entry.content, context, report), world)
-    fence = uuid.uuid4().hex
-    rendered = world.derived(Texts).render(
-        path, entry.content, context, report, rewrite=lambda tree: _fenced(tree, fence)
-    )
-    masks = _Masks(rendered)
+    stretches = world.derived(Texts).stretches(path, entry.content, context, report)
+    masks = _Masks("".join(each.text for each in stretches))
     texts = filter(str.strip, typed)
     own = [_plain(spelling) for text in texts for spelling in (text, write_json(text))]
-    pieces = rendered.split(fence)
-    for index in range(1, len(pieces), 2):
-        if not pieces[index].isdecimal() and any(text in _plain(pieces[index]) for text in own):
-            pieces[index] = masks.hide(pieces[index])
+    pieces = []
+    for text, tag in stretches:
+        may_be_own = tag is not None and _may_print_player(tag) and not text.isdecimal()
+        is_own = may_be_own and any(each in _plain(text) for each in own)
+        pieces.append(masks.hide(text) if is_own else text)
     reply: Reply = masks.reveal(parse_reply("".join(pieces), world))
     return reply
 
@@ -104,22 +100,9 @@ def _plain(text: str) -> str:
     return "".join(filter(str.isalnum, text.upper().casefold()))
 
 
-def _fenced(node: Any, fence: str) -> Any:
-    """The tree with a fence on each side of every tag that may print the player's text."""
-    if isinstance(node, Body):
-        return Body(tuple(part for child in node.nodes for part in _fenced_tag(child, fence)))
-    return attrs.evolve(node, body=_fenced(node.body, fence))
-
-
-def _fenced_tag(node: Node, fence: str) -> Iterator[Node]:
-    if isinstance(node, If | When):
-        yield attrs.evolve(node, branches=tuple(_fenced(each, fence) for each in node.branches))
-    elif isinstance(node, Expansion) and node.macro.chooses:
-        yield attrs.evolve(node, arguments=tuple(_fenced(each, fence) for each in node.arguments))
-    else:
-        macros = (each.macro for each in walk(node) if isinstance(each, Read | Expansion))
-        may_print = any(macro is None or macro.call not in _PERSONA_FREE for macro in macros)
-        yield from (Text(fence), node, Text(fence)) if may_print else (node,)
+def _may_print_player(tag: Node) -> bool:
+    macros = (each.macro for each in walk(tag) if isinstance(each, Read | Expansion))
+    return any(macro is None or macro.call not in _PERSONA_FREE for macro in macros)
 
 
 class _Masks:

@@ -4,28 +4,45 @@ import math
 import sys
 from collections.abc import Sequence
 from contextlib import suppress
-from typing import Literal
+from types import NoneType
+from typing import Literal, Protocol, get_args
 
 import attrs
 
-from yumina.chat.play import Play
+from yumina.chat.parts import starts_in_reasoning, story_of
+from yumina.chat.replies import parts_of
+from yumina.chat.speakers import checked_speaker
 from yumina.chat.timeline import Timeline
 from yumina.chat.turns import Turn, Window
+from yumina.injection.library import InjectionLibrary
 from yumina.prompt.budget import Budget, Count, Fitting, Sizes
 from yumina.prompt.frame import build_frame
 from yumina.prompt.layouts import LAYOUTS, Layout
 from yumina.prompt.lore import estimate_tokens
-from yumina.prompt.parts import Changing, PromptPart, defused
+from yumina.prompt.parts import Changing, Frame, PromptPart, defused
 from yumina.syntax import limits
+from yumina.syntax.arguments import expect
 from yumina.syntax.diagnostics import Report, YuminaError
 from yumina.syntax.messages import phrase, translate
+from yumina.template.context import Context
 from yumina.world.events import Verdict
 from yumina.world.visibility import View
 from yumina.world.world import World
 
 Purpose = Literal["reply", "alternative", "continuation", "repair"]
 
+_OPENER = "<think>"
 _REASONING_TOKENS = "<think></think>"
+
+
+class Prompted(Protocol):
+    """What a prompt reads of its chat."""
+
+    library: InjectionLibrary | None
+
+    def context(self, last: int | None = None) -> Context: ...
+
+    def repair_request(self) -> str | None: ...
 
 
 @attrs.frozen
@@ -34,70 +51,97 @@ class Order:
 
     last: int | None
     report: Report
-    layout: Layout
-    budget: int | None
-    count: Count | None
-    purpose: Purpose
+    layout: Layout = "alternating"
+    budget: float | None = None
+    count: Count | None = None
+    purpose: Purpose = "reply"
+    speaker: str | None = attrs.field(default=None, converter=checked_speaker)
+
+    def __attrs_post_init__(self) -> None:
+        expect("budget", self.budget, int, float, NoneType)
+        expect("last", self.last, int, NoneType)
+        if self.layout not in LAYOUTS:
+            raise ValueError(f"a layout is one of {tuple(LAYOUTS)}, not {self.layout!r}")
+        if self.last is not None and self.last < 0:
+            raise ValueError("last cannot be negative")
+        if self.purpose not in _PURPOSES:
+            raise ValueError(f"a purpose is one of {_PURPOSES}, not {self.purpose!r}")
+
+
+_PURPOSES = get_args(Purpose)
 
 
 class Prompter:
-    def __init__(self) -> None:
+    """Makes the prompts of one chat, and tells its timeline what each one held."""
+
+    def __init__(self, world: World) -> None:
+        self._world = world
         self._sizes: Sizes | None = None
         self._last_order: Order | None = None
 
-    def parts(self, play: Play, timeline: Timeline, order: Order) -> list[PromptPart]:
-        if order.layout not in LAYOUTS:
-            raise ValueError(f"a layout is one of {tuple(LAYOUTS)}, not {order.layout!r}")
-        if order.last is not None and order.last < 0:
-            raise ValueError("last cannot be negative")
+    def fit(self, chat: Prompted, timeline: Timeline, order: Order) -> Fitting:
+        """The prompt, fitted to its budget."""
+        asked_after = timeline.pending.asked_after
         if order.purpose == "reply":
-            return self._build(play, timeline, order, [])
-        reply = timeline.last_reply()
-        requests = _requests(play, reply, order.purpose)
-        if order.purpose == "repair":
-            return self._build(play, timeline, order, requests)
-        with timeline.before(reply):
-            return self._build(play, timeline, order, requests)
+            fitting, window = self._fitted(chat, timeline, order)
+            asked_after = timeline.last.number
+        else:
+            reply = timeline.last_reply()
+            order = attrs.evolve(order, speaker=order.speaker or reply.speaker)
+            if order.purpose == "repair":
+                fitting, window = self._fitted(chat, timeline, order, _repair_request(chat))
+            elif order.purpose == "continuation":
+                requests = _continuation_requests(reply, self._world)
+                with timeline.before(reply):
+                    fitting, window = self._fitted(chat, timeline, order, requests)
+            else:
+                with timeline.before(reply):
+                    fitting, window = self._fitted(chat, timeline, order)
+                asked_after = reply.number - 1
+        timeline.pending = timeline.pending._replace(window=window, asked_after=asked_after)
+        self._last_order = order
+        return fitting
 
-    def _build(
-        self, play: Play, timeline: Timeline, order: Order, requests: Sequence[PromptPart]
-    ) -> list[PromptPart]:
-        fitting, skipped = self._fitting(play, timeline, order, requests)
-        parts, self._last_order = fitting.parts(order.report), order
-        sent = timeline.history.turns[skipped + fitting.start :]
-        first = sent[0].number if sent else timeline.last.number + 1
-        timeline.history.offered = Window(first, order.budget, order.last)
-        return parts
-
-    def verdicts(self, play: Play, timeline: Timeline) -> list[Verdict]:
+    def verdicts(self, chat: Prompted, timeline: Timeline) -> list[Verdict]:
         """Why each entry is in the next prompt, if that is asked for as the last one was."""
-        order = self._last_order or Order(None, print, "alternating", None, None, "reply")
-        order = attrs.evolve(order, report=lambda fault: None, purpose="reply")
-        fitting, _ = self._fitting(play, timeline, order, ())
+        order = self._last_order or Order(None, _ignore)
+        order = attrs.evolve(order, report=_ignore, purpose="reply")
+        fitting, _ = self._fitting(chat, timeline, order, ())
         with suppress(YuminaError):  # it has shed them all
-            fitting.parts(order.report)
+            fitting.fit(order.report)
         return fitting.frame.selection.verdicts(fitting.shed_entries)
 
+    def _fitted(
+        self, chat: Prompted, timeline: Timeline, order: Order, requests: Sequence[PromptPart] = ()
+    ) -> tuple[Fitting, Window]:
+        fitting, skipped = self._fitting(chat, timeline, order, requests)
+        fitting.fit(order.report)
+        turns, start = timeline.history.turns, skipped + fitting.start
+        first = turns[start].number if start < len(turns) else timeline.last.number + 1
+        return fitting, Window(first, order.budget, order.last)
+
     def _fitting(
-        self, play: Play, timeline: Timeline, order: Order, requests: Sequence[PromptPart]
+        self, chat: Prompted, timeline: Timeline, order: Order, requests: Sequence[PromptPart]
     ) -> tuple[Fitting, int]:
         """It comes with the number of messages that come before its history."""
-        world, history, size = play.world, timeline.history, len(timeline.history.turns)
+        world, history, size = self._world, timeline.history, len(timeline.history.turns)
         start = history.unsummarized
         if history.windows and history.windows[-1][1:] == (order.budget, order.last):
             start = max(start, history.index_of(history.windows[-1].first))
         start = min(start, history.unanswered)
         start = start if order.last is None else max(start, size - order.last)
-        context = play.context(size - start)
+
+        context = chat.context(size - start)
+        if order.speaker:
+            context = attrs.evolve(context, char=order.speaker)
+            requests = requests or [_speaker_request(order.speaker, world)]
         view = world.view(context.state)
         changing = timeline.changed_since(history.turns[start]) if start < size else Changing()
-        frame = build_frame(world, context, view, changing, play.library, order.report)
-        if order.purpose == "repair":  # the rest asks for a story, and gets one
-            in_history = [part for part in frame.at_depths if (part.depth or 0) > 0]
-            matched = {n: part for n, part in frame.matched.items() if (part.depth or 0) > 0}
-            frame = attrs.evolve(frame, at_depths=in_history, tail=[], matched=matched)
-        summary = [_summary(world, each.text) for each in history.summaries[-1:]]
+        frame = build_frame(world, context, view, changing, chat.library, order.report)
+        frame = _without_tail(frame) if order.purpose == "repair" else frame
+        summary = [_summary(each.text, world) for each in history.summaries[-1:]]
         frame = attrs.evolve(frame, head=[*frame.head, *summary], tail=[*frame.tail, *requests])
+
         self._sizes = Sizes(order.count or estimate_tokens, self._sizes)
         budget = Budget(
             (world.settings.max_context or math.inf) if order.budget is None else order.budget,
@@ -105,8 +149,12 @@ class Prompter:
             self._sizes,
             lambda parts: LAYOUTS[order.layout](parts, world.locale),
         )
-        needed = max(history.unanswered - start, 0)
-        return Fitting(frame, history.parts(start, view), needed, budget), start
+        messages = history.parts(start, view, names_speaker=order.speaker is not None)
+        return Fitting(frame, messages, max(history.unanswered - start, 0), budget), start
+
+
+def _ignore(fault: object) -> None:
+    pass
 
 
 def _history_limit(world: World, view: View) -> float:
@@ -116,24 +164,41 @@ def _history_limit(world: World, view: View) -> float:
     return own if own > 0 else world.settings.history_limit
 
 
-def _summary(world: World, text: str) -> PromptPart:
+def _without_tail(frame: Frame) -> Frame:
+    """What follows the history asks for a story, so a request for a repair would get one."""
+    in_history = [part for part in frame.at_depths if (part.depth or 0) > 0]
+    matched = {n: part for n, part in frame.matched.items() if (part.depth or 0) > 0}
+    return attrs.evolve(frame, at_depths=in_history, tail=[], matched=matched)
+
+
+def _summary(text: str, world: World) -> PromptPart:
     heading = translate(phrase("The story so far:"), world.locale)
     return PromptPart("summary", "system", f"{heading}\n{defused(text)}")
 
 
-def _requests(play: Play, reply: Turn, purpose: Purpose) -> list[PromptPart]:
-    if purpose == "alternative":
-        return []
-    if purpose == "continuation":
-        if not reply.source.strip():
-            raise ValueError("the last reply is empty, so ask for an alternative")
-        request = phrase("(Your reply was cut off. Go on from its last character. Repeat nothing.)")
-        return [
-            PromptPart("request", "assistant", defused(reply.source.rstrip(), _REASONING_TOKENS)),
-            PromptPart("request", "user", translate(request, play.world.locale)),
-        ]
-    if purpose != "repair":
-        raise ValueError(f"a purpose is reply, alternative, continuation or repair: {purpose!r}")
-    if (text := play.repair_request()) is None:
+def _speaker_request(name: str, world: World) -> PromptPart:
+    request = phrase("(Write the next reply as {name}.)", name=name)
+    return PromptPart("request", "user", defused(translate(request, world.locale)))
+
+
+def _repair_request(chat: Prompted) -> list[PromptPart]:
+    if (text := chat.repair_request()) is None:
         raise ValueError("the last reply needs no repair")
     return [PromptPart("request", "user", text)]
+
+
+def _continuation_requests(reply: Turn, world: World) -> list[PromptPart]:
+    """The story as far as it came, without its corrections, and the request to go on."""
+    parts = parts_of(reply, world)
+    story = story_of(parts).rstrip()
+    if not story and reply.reasoning:  # it was cut off in reasoning that the API sent apart
+        story = f"{_OPENER}{reply.reasoning}"
+    elif not story:
+        raise ValueError("the last reply is empty, so ask for an alternative")
+    elif starts_in_reasoning(parts):
+        story = f"{_OPENER}{story}"
+    request = phrase("(Your reply was cut off. Go on from its last character. Repeat nothing.)")
+    return [
+        PromptPart("request", "assistant", defused(story, _REASONING_TOKENS)),
+        PromptPart("request", "user", translate(request, world.locale)),
+    ]

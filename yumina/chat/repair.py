@@ -1,25 +1,35 @@
 """Asking a model to mend its directives, and taking its answer."""
 
-from bisect import bisect_left
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Container, Iterator, Mapping, Sequence
 
 import attrs
 
 from yumina.chat.flaws import Flaw, flaws_of
-from yumina.chat.repeats import meaning
+from yumina.chat.parts import (
+    Correction,
+    Fix,
+    Part,
+    corrections_in,
+    placed_fixes,
+    starts_within,
+    story_of,
+)
+from yumina.chat.repeats import meaning, root_of
+from yumina.chat.replies import parts_of, with_writes
+from yumina.chat.revision import fix_of
 from yumina.chat.turns import Turn, Utterance
 from yumina.prompt.examples import is_placeholder, right_form
 from yumina.prompt.parts import defused
 from yumina.reply.audio import AUDIO
 from yumina.reply.parse import Reply, find_vocabulary
 from yumina.reply.printer import spell_effects
-from yumina.state.effects import Effect, Write, placed
+from yumina.state.effects import Effect
 from yumina.state.paths import Path
 from yumina.syntax import codes
-from yumina.syntax.diagnostics import Diagnostic, YuminaError, too_long
-from yumina.syntax.limits import TEXT_LENGTH
+from yumina.syntax.diagnostics import Diagnostic
 from yumina.syntax.messages import excerpt, phrase, translate
+from yumina.syntax.spans import Span
 from yumina.world.visibility import View
 from yumina.world.world import World
 
@@ -34,7 +44,11 @@ class Repair:
 
     def __init__(self, world: World, turn: Turn, view: View) -> None:
         self._world, self._turn, self._view = world, turn, view
-        self._flaws = sorted(flaws_of(turn, find_vocabulary(world, None)), key=lambda f: f.start)
+        self._flaws = sorted(
+            flaws_of(turn, find_vocabulary(world, None)), key=lambda f: f.span.start
+        )
+        self._parts = parts_of(turn, world)
+        self._story = story_of(self._parts)
 
     def _forms(self, flaw: Flaw) -> list[Effect]:
         aims = () if flaw.fault.code in _HOPELESS else flaw.aims
@@ -45,8 +59,8 @@ class Repair:
 
     def request(self) -> str | None:
         """No fault is asked about twice."""
-        flaws = [flaw for flaw in self._flaws if flaw.start >= self._turn.amended_at]
-        by_place = {flaw.start: flaw for flaw in reversed(flaws[:_MOST_QUOTED])}
+        flaws = [flaw for flaw in self._flaws if self._is_new(flaw)]
+        by_place = {flaw.span.start: flaw for flaw in reversed(flaws[:_MOST_QUOTED])}
         if not (flaws := [*reversed(by_place.values())]):
             return None
         lines = [phrase("(Out of the story.) Your last reply had these faults:")]
@@ -57,6 +71,16 @@ class Repair:
         else:
             lines.append(phrase("Answer with only the corrected directives, if there are any."))
         return defused("\n".join(translate(line, self._world.locale) for line in lines))
+
+    def _is_new(self, flaw: Flaw) -> bool:
+        """Whether it came after the last request: in a continuation, or in the answer to that."""
+        corrections = corrections_in(self._parts)
+        if not corrections:
+            return True
+        if flaw.span.start <= len(self._story):
+            return flaw.span.start >= corrections[-1].asked
+        newest = sum(len(fix.source) + 1 for fix in corrections[-1].fixes)
+        return flaw.span.start > len(self._turn.source) - newest
 
     def _explain(self, flaw: Flaw) -> str:
         """Neither a fault's help nor the id of a closed variable is passed on: it may be secret."""
@@ -78,30 +102,34 @@ class Repair:
 
     def amended(self, answer: Reply) -> Utterance:
         """The reply with each correction where its fault stood, and without the settled faults."""
-        turn, notes = self._turn, list[Diagnostic]()
-        source, added = turn.source, []
-        for effect in self._corrections(answer, notes):
-            text = self._spell([effect])
-            source += f"\n{text}"
-            added.append(placed(attrs.evolve(effect), len(source) - len(text), len(source)))
-        if len(source) > TEXT_LENGTH:
-            raise YuminaError([too_long()])
+        notes: list[Diagnostic] = []
+        added = list(self._corrections(answer, notes))
         settled = _settled(self._flaws, added)
-        refused = dict(zip(turn.step.record.refused, turn.refusals, strict=False))
-        doubted = sorted(f.span.start for f in turn.reading_faults if id(f) in settled and f.span)
-        kept = [
-            effect
-            for n, effect in enumerate(turn.effects)
-            if id(refused.get(n)) not in settled and not _holds_any(effect, doubted)
-        ]
-        faults = (fault for fault in turn.reading_faults if id(fault) not in settled)
-        return attrs.evolve(
-            turn,
-            source=source,
-            effects=_in_place(kept, added, self._flaws),
-            reading_faults=(*faults, *notes),
-            amended_at=len(turn.source) + 1,
+        given_way = self._giving_way(settled)
+        lines = {line: fix for fix, line in placed_fixes(self._parts, self._story)}
+        places = _Places(self._flaws, lines)
+        correction = Correction(
+            tuple(fix_of(effect, places.take(effect), self._world) for effect in added),
+            tuple(dict.fromkeys(f.span for f in settled if f.span.start <= len(self._story))),
+            tuple(sorted(given_way - lines.keys())),
+            tuple(notes),
+            len(self._story),
         )
+        gone = {id(lines[line]) for line in given_way & lines.keys()}
+        parts = [_without_fixes(part, gone) for part in self._parts]
+        return with_writes(self._turn.utterance, [*parts, correction], self._world)
+
+    def _giving_way(self, settled: Sequence[Flaw]) -> set[Span]:
+        """The spans of the corrected writes that were refused, or applied with a warning."""
+        turn, faults = self._turn, {id(flaw.fault) for flaw in settled}
+        refused = dict(zip(turn.step.result.refused, turn.refusals, strict=False))
+        doubted = sorted(f.span.start for f in turn.reading_faults if id(f) in faults and f.span)
+        going, staying = set[Span](), set[Span]()
+        for index, effect in enumerate(turn.effects):
+            if span := effect.span:
+                goes = id(refused.get(index)) in faults or starts_within(span, doubted)
+                (going if goes else staying).add(span)
+        return going - staying
 
     def _corrections(self, answer: Reply, notes: list[Diagnostic]) -> Iterator[Effect]:
         """Models restate other writes, even those of earlier turns, so no other is taken."""
@@ -117,7 +145,7 @@ class Repair:
             quote, meant = excerpt(self._spell([effect])), meaning(effect)
             if meant in done and owed[meant] <= 0:
                 message = phrase("`{quote}` is not done again", quote=quote)
-            elif is_placeholder(effect) or not (is_open or _root(effect) in asked):
+            elif is_placeholder(effect) or not (is_open or root_of(effect) in asked):
                 message = phrase("`{quote}` corrects no fault, so it was not applied", quote=quote)
             else:
                 done.add(meant)
@@ -127,13 +155,11 @@ class Repair:
             notes.append(Diagnostic(codes.SKIPPED_DIRECTIVE, message, severity="note"))
 
 
-def _root(effect: Effect) -> Path:
-    return effect.path[:1] if isinstance(effect, Write) else ()
-
-
-def _holds_any(effect: Effect, places: list[int]) -> bool:
-    """A write that applied with a warning gives way to its correction. `places` are in order."""
-    return bisect_left(places, effect.start or 0) < bisect_left(places, effect.end or 0)
+def _without_fixes(part: Part, gone: Container[int]) -> Part:
+    """An earlier correction loses the fixes that a later one has corrected in turn."""
+    if not isinstance(part, Correction):
+        return part
+    return attrs.evolve(part, fixes=tuple(fix for fix in part.fixes if id(fix) not in gone))
 
 
 def _is_vague(flaw: Flaw) -> bool:
@@ -141,29 +167,32 @@ def _is_vague(flaw: Flaw) -> bool:
     return flaw.fault.code == codes.INVALID_PATCH and not any(aim.path for aim in flaw.aims)
 
 
-def _settled(flaws: list[Flaw], added: list[Effect]) -> set[int]:
-    """The `id()` of each fault whose writes are all answered. Any effect answers a vague one."""
-    roots, places = Counter(map(_root, added)), set()
+def _settled(flaws: list[Flaw], added: list[Effect]) -> list[Flaw]:
+    """The flaws whose writes are all answered. Any effect answers a vague one."""
+    roots, places = Counter(map(root_of, added)), set()
     unused = (root for root in roots for _ in range(roots[root]))  # by the named, who go first
     for flaw in sorted(flaws, key=_is_vague):
         named = (aim.path[:1] for aim in flaw.aims if aim.path or aim.tag)
         wanted = Counter([next(unused, ())] if _is_vague(flaw) else named)
         if wanted and all(count <= roots[root] for root, count in wanted.items()):
             roots.subtract(wanted)
-            places.add(flaw.start)
-    return {id(flaw.fault) for flaw in flaws if flaw.start in places}
+            places.add(flaw.span.start)
+    return [flaw for flaw in flaws if flaw.span.start in places]
 
 
-def _in_place(kept: list[Effect], added: list[Effect], flaws: list[Flaw]) -> tuple[Effect, ...]:
-    """The nth correction of a variable goes where its nth fault stood, or else its last."""
-    places: dict[Path, list[int]] = {}
-    for flaw in reversed(flaws):
-        for aim in flaw.aims:
-            places.setdefault(aim.path[:1], []).append(flaw.start)
-    ordered = [(effect.start or 0, effect) for effect in kept]
-    for n in reversed(range(len(ordered) - 1)):  # an earlier correction's span lies at the end
-        ordered[n] = min(ordered[n][0], ordered[n + 1][0]), ordered[n][1]
-    for effect in added:
-        starts = places.get(_root(effect)) or [effect.start or 0]
-        ordered.append((starts.pop() if starts[1:] else starts[0], effect))
-    return tuple(effect for _, effect in sorted(ordered, key=lambda pair: pair[0]))
+class _Places:
+    """The nth correction of a variable goes where its nth fault stood, or else its last.
+
+    A fault in one of the `lines` of earlier fixes stands where that fix does.
+    """
+
+    def __init__(self, flaws: Sequence[Flaw], lines: Mapping[Span, Fix]) -> None:
+        self._waiting: dict[Path, list[Span | None]] = {}
+        for flaw in reversed(flaws):
+            place = lines[flaw.span].place if flaw.span in lines else flaw.span
+            for aim in flaw.aims:
+                self._waiting.setdefault(aim.path[:1], []).append(place)
+
+    def take(self, effect: Effect) -> Span | None:
+        places = self._waiting.get(root_of(effect)) or [None]
+        return places.pop() if places[1:] else places[0]

@@ -7,12 +7,8 @@ import attrs
 from yumina.files.values import MISSING
 from yumina.state import effects
 from yumina.state.effects import Effect, placed
-from yumina.state.paths import LIST_END
+from yumina.state.paths import LIST_END, Path
 from yumina.state.values import is_number, to_literal, to_text
-from yumina.syntax import codes
-from yumina.syntax.diagnostics import Diagnostic
-from yumina.syntax.messages import phrase
-from yumina.syntax.spans import Span
 
 
 def meaning(effect: Effect) -> Hashable:
@@ -29,6 +25,6 @@ def meaning(effect: Effect) -> Hashable:
     return repr(placed(attrs.evolve(effect), 0, 0))
 
 
-def repeated(span: Span | None) -> Diagnostic:
-    message = phrase("the turn has already done this, so it is not done again")
-    return Diagnostic(codes.SKIPPED_DIRECTIVE, message, span, "note")
+def root_of(effect: Effect) -> Path:
+    """The variable that an effect writes, as a path. It is empty for any other effect."""
+    return effect.path[:1] if isinstance(effect, effects.Write) else ()

@@ -1,97 +1,94 @@
-"""A model's reply as an utterance: as it came, read anew, or joined to its continuation."""
+"""A model's reply as an utterance: as it came, continued, edited, or with writes attached."""
 
-from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Sequence
+from typing import Any
 
 import attrs
 
-from yumina.chat.repeats import meaning, repeated
+from yumina.chat.continuation import Joiner
+from yumina.chat.parts import Answer, Attachment, Part, compose, join_reasoning, read_story
+from yumina.chat.revision import Revision, edited
+from yumina.chat.speakers import without_heading
 from yumina.chat.turns import Utterance
-from yumina.reply.grammars import BRACKETS
 from yumina.reply.parse import Reply, parse_reply
-from yumina.syntax import codes
+from yumina.state.effects import Effect, unplaced
+from yumina.syntax.messages import excerpt, phrase
 from yumina.world.world import World
 
-_SHORTEST_OVERLAP, _LONGEST_OVERLAP = 12, 10_000
 
-
-def read_as(said: Utterance, reply: Reply, sent_apart: str = "") -> Utterance:
-    """`sent_apart` is reasoning that is not in the reply."""
-    return attrs.evolve(
-        said,
-        source=reply.source,
-        text=reply.text,
-        reasoning="\n\n".join(filter(None, (sent_apart.strip(), reply.reasoning))),
-        effects=reply.effects,
+def answered(
+    reply: Reply, sent_apart: str = "", speaker: str | None = None, **more: Any
+) -> Utterance:
+    """A reply of one answer. `sent_apart` is reasoning that is not in it."""
+    return Utterance(
+        "character",
+        reply.source,
+        without_heading(reply.text, speaker),
+        join_reasoning([sent_apart, reply.reasoning]) if sent_apart else reply.reasoning,
+        reply.effects,
         reading_faults=reply.diagnostics,
-        amended_at=0,
+        speaker=speaker,
+        parts=(Answer(reply.source, True, sent_apart.strip()),) if reply.in_reasoning else (),
+        **more,
     )
 
 
-def _sent_apart(said: Utterance, old: Reply) -> str:
-    return said.reasoning.removesuffix(old.reasoning).strip()
+def parts_of(said: Utterance, world: World) -> Sequence[Part]:
+    """Most replies are one plain answer, and list no part."""
+    if said.parts:
+        return said.parts
+    inside = parse_reply(said.source, world).reasoning if said.reasoning else ""
+    return [Answer(said.source, reasoning=said.reasoning.removesuffix(inside).strip())]
 
 
-def reread_as(said: Utterance, reply: Reply, world: World) -> Utterance:
-    return read_as(said, reply, _sent_apart(said, parse_reply(said.source, world)))
+def with_parts(said: Utterance, parts: Sequence[Part], world: World) -> Utterance:
+    """The reply that these parts make, in the place of another."""
+    composed = compose(parts, read_story(parts, world))
+    is_plain = len(parts) == 1 and isinstance(parts[0], Answer) and not parts[0].in_reasoning
+    return attrs.evolve(
+        said,
+        **composed._replace(text=without_heading(composed.text, said.speaker))._asdict(),
+        parts=() if is_plain else tuple(parts),
+    )
 
 
-def continued(world: World, turn: Utterance, more: str, sent_apart: str) -> Utterance:
-    """The reply and its continuation, read as one. No write of the first part is made again."""
-    old = parse_reply(turn.source, world)
-    if turn.amended_at or turn.text != old.text:
-        raise ValueError("a reply that has been amended or edited cannot be continued")
-    thoughts, more = _split_reasoning(old, more, world)
-    start, reply = _join(old, more, world)
-    thoughts = "\n\n".join(filter(None, (_sent_apart(turn, old), sent_apart.strip(), thoughts)))
-    skipped = {each.span for each in turn.reading_faults if each.code == codes.SKIPPED_DIRECTIVE}
-    done = Counter(meaning(e) for e in reply.effects if (e.start or 0) < start)
-    effects, notes = [], []
-    for effect in reply.effects:
-        is_repeat = (effect.start or 0) >= start and done[meaning(effect)] > 0
-        done[meaning(effect)] -= is_repeat
-        if is_repeat or effect.span in skipped:
-            notes.append(repeated(effect.span))
-        else:
-            effects.append(effect)
-    said = read_as(turn, reply, thoughts)
-    return attrs.evolve(said, effects=tuple(effects), reading_faults=(*reply.diagnostics, *notes))
+def with_writes(said: Utterance, parts: Sequence[Part], world: World) -> Utterance:
+    """The same for parts that differ only in their writes, so a text that was edited stays."""
+    return attrs.evolve(with_parts(said, parts, world), text=said.text)
 
 
-def _split_reasoning(old: Reply, more: str, world: World) -> tuple[str, str]:
-    """A model may think before it goes on, and that is no part of the piece that was cut off."""
-    first = parse_reply(more.lstrip(), world).segments[:1]
-    if not first or first[0].kind != "reasoning" or more.lstrip().startswith(old.source.strip()):
-        return "", more
-    thought, rest = more.lstrip()[: first[0].span.end], more.lstrip()[first[0].span.end :]
-    alone = parse_reply(thought, world)
-    return ("", more) if alone.diagnostics else (alone.reasoning, rest.lstrip("\r\n"))
+def story_to_continue(said: Utterance, world: World) -> Reply:
+    story = read_story(parts_of(said, world), world)
+    if said.text != without_heading(story.text, said.speaker):
+        raise ValueError("a reply whose text has been replaced cannot be continued")
+    return story
 
 
-def _join(old: Reply, more: str, world: World) -> tuple[int, Reply]:
-    """Where the new text starts, and the whole."""
-    source, again = old.source, more.lstrip()
-    cut_off = [each.span.start for each in old.segments[-1:] if each.kind != "story"]
-    if (start := next(_restarts(source, again, cut_off if old.diagnostics else []), -1)) >= 0:
-        return len(source.rstrip()), parse_reply(source[:start] + again, world)
-    kept = source.rstrip(" ") if more.startswith(" ") else source  # the prompt had no last space
-    joined = parse_reply(kept + more, world)
-    story = (each.span for each in joined.segments if each.kind == "story")
-    if any(span.start <= start < span.end for span in story for start in cut_off):
-        # It did not finish the directive. At the end, that stays hidden and can be repaired.
-        before, unfinished = source[: cut_off[0]], source[cut_off[0] :]
-        return len(before), parse_reply(f"{before}{again}\n\n{unfinished}", world)
-    return len(kept), joined
+def continued(said: Utterance, more: Reply, sent_apart: str, world: World) -> Utterance:
+    old = story_to_continue(said, world)
+    parts = [*parts_of(said, world), Joiner(old, world, said.speaker).join(more, sent_apart)]
+    return with_parts(said, Revision(old, read_story(parts, world)).carry(parts), world)
 
 
-def _restarts(source: str, again: str, unfinished: list[int]) -> Iterator[int]:
-    """The places from which a continuation says the rest of the reply again, earliest first."""
-    starts, opening = {0, *unfinished}, again[:_SHORTEST_OVERLAP]
-    at = source.find(opening, max(len(source) - _LONGEST_OVERLAP, 0))
-    while at >= 0 and len(opening) == _SHORTEST_OVERLAP:
-        starts.add(at)
-        at = source.find(opening, at + 1)
-    last_few = range(len(source))[-_SHORTEST_OVERLAP:]
-    starts.update(at for at in last_few if BRACKETS.BEGUN.match(source, at))
-    rests = ((start, source[start:].strip()) for start in sorted(starts))
-    return (start for start, rest in rests if rest and again.startswith(rest))
+def rewritten(said: Utterance, new: Reply, world: World) -> Utterance:
+    parts = edited(parts_of(said, world), new.source, new.in_reasoning, world)
+    return with_parts(said, parts, world)
+
+
+def attachment_of(writes: Reply | Iterable[Effect]) -> Attachment:
+    """Attached writes are in no source, so a fault quotes the text that it is about."""
+    if not isinstance(writes, Reply):
+        return Attachment(tuple(map(unplaced, writes)))
+    faults = []
+    for fault in writes.diagnostics:
+        segments = (each.span for each in writes.segments)
+        at = fault.span.start if fault.span else 0
+        whole = next((span for span in segments if at < span.end), None)
+        quote = excerpt(writes.source[whole.start : whole.end].strip() if whole else "")
+        message = phrase("in the attached `{quote}`: {cause}", quote=quote, cause=fault.message)
+        faults.append(attrs.evolve(fault, message=message, span=None, fix=None, related=()))
+    return Attachment(tuple(map(unplaced, writes.effects)), tuple(faults), writes.source)
+
+
+def attached(said: Utterance, attachment: Attachment, world: World) -> Utterance:
+    return with_writes(said, [*parts_of(said, world), attachment], world)

@@ -1,36 +1,44 @@
 """The turns of a game in order: adding one, dropping some, and playing them again."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from itertools import takewhile
-from typing import Any
+from typing import Any, NamedTuple
 
 import attrs
 
-from yumina.chat.game import Game, Move, Refusals
+from yumina.chat.game import Game, Move
 from yumina.chat.history import History
-from yumina.chat.turns import Step, Summary, Turn, Utterance, Window
-from yumina.files.values import Value
+from yumina.chat.steps import Step
+from yumina.chat.turns import Summary, Turn, Utterance, Window
+from yumina.files.values import FrozenDict, Value
 from yumina.prompt.parts import Changing
-from yumina.state.effects import Insert, Write
+from yumina.state.effects import Insert, named_by
 from yumina.state.state import State
 from yumina.state.values import same
+from yumina.syntax import codes
 from yumina.world.events import Verdict
-from yumina.world.world import World
+
+
+class Pending(NamedTuple):
+    """What a chat holds for its next turn, and no turn has recorded yet.
+
+    `kept` has the values of `setup` variables that a rewind has kept. The `window` is that of the
+    last prompt, and the last prompt for a new reply was `asked_after` the turn with that number.
+    """
+
+    kept: Mapping[str, Value] = FrozenDict()
+    window: Window | None = None
+    asked_after: int | None = None
 
 
 class Timeline:
     """A chat that resumes from recent records has a `start` with a later number than 0."""
 
-    def __init__(
-        self, world: World, game: Game, start: Step, summary: Summary | None = None
-    ) -> None:
-        self.start, self.history, self._game = start, History(world, summary), game
+    def __init__(self, game: Game, start: Step, summary: Summary | None = None) -> None:
+        self.start, self.history, self._game = start, History(game.world, summary), game
         self.turns: list[Turn] = []
-        self._setup = [id for id, each in world.variables.items() if each.scope == "setup"]
-        self.kept: Mapping[str, Value] = {}
-        """The values of `setup` variables that a rewind has kept, until a new turn records them."""
+        self.pending = Pending()
         self.untouched = -1
         """The number of the last turn that the host's records still have right."""
 
@@ -39,13 +47,15 @@ class Timeline:
 
     @property
     def last(self) -> Step:
-        return self._step_before(len(self.turns))
+        return self.turns[-1].step if self.turns else self.start
 
     def index_of(self, turn: Turn | int) -> int:
         number = turn.number if isinstance(turn, Turn) else turn
         index = number - self.start.number - 1
-        held = self.turns[index].alternatives if 0 <= index < len(self.turns) else ()
-        if not held or (isinstance(turn, Turn) and turn.at not in (each.at for each in held)):
+        is_held = 0 <= index < len(self.turns)
+        if is_held and isinstance(turn, Turn) and turn.at != self.turns[index].at:
+            is_held = any(turn.at == other.at for other in self.turns[index].others)
+        if not is_held:
             raise ValueError(f"this chat does not hold that turn {number}")
         return index
 
@@ -57,81 +67,208 @@ class Timeline:
         return turn
 
     def state_before(self, turn: Turn) -> State:
-        return self._step_before(self.index_of(turn)).state
-
-    def changed_since(self, first: Turn) -> Changing:
-        """What has varied in play, from this turn on."""
-        turns = self.turns[self.index_of(first) :]
-        records = [turn.step.record for turn in turns if turn.number > 1 or turn.role == "user"]
-        variables = {edit.path[0] for record in records for edit in record.edits}
-        switches = Counter(
-            (kind, id)
-            for record in records
-            for kind, ids in record.recollection.items()
-            for id in ids
-        )
-        again = {switch for switch, count in switches.items() if count > 1}
-        return Changing(variables.difference(self._setup), again)
+        return _with_kept(self._step_before(self.index_of(turn)).state, turn.kept)
 
     @property
     def state(self) -> State:
-        state = self.last.state
-        if not self.kept:
-            return state
-        kept = [Insert(id, v) for id, v in self.kept.items() if not same(v, state.variables[id])]
-        return state.apply(kept, by="host").state if kept else state
+        return _with_kept(self.last.state, self.pending.kept)
+
+    def changed_since(self, first: Turn) -> Changing:
+        """What has varied in play, from this turn on. The opening does not count."""
+        turns = self.turns[self.index_of(first) :]
+        if turns[0].number == 1 and turns[0].role != "user":
+            del turns[0]
+        footprints = [turn.step.footprint for turn in turns]
+        variables = set[str]().union(*[each.variables for each in footprints])
+        switches = Counter([switch for each in footprints for switch in each.switches])
+        again = {switch for switch, count in switches.items() if count > 1}
+        return Changing(variables.difference(self._game.setup_variables), again)
 
     @property
-    def setup_values(self) -> Mapping[str, Value]:
-        variables = self.state.variables if self._setup else {}
-        return {id: variables[id] for id in self._setup}
-
-    def append(self, turn: Turn) -> Turn:
-        if turn.summary and turn.covers is None:
-            turn = attrs.evolve(turn, covers=self.history.digest_through(turn.summary.through))
-        self.turns.append(turn)
-        self.history.add(turn)
-        return turn
+    def left_out(self) -> int:
+        """How many messages the last prompt left out."""
+        window = self.pending.window or next(iter(self.history.windows[-1:]), None)
+        return self.history.index_of(window.first) if window else 0
 
     def summary_before(self, index: int) -> Summary | None:
         summaries = self.history.summaries
         count = len(summaries) - sum(turn.summary is not None for turn in self.turns[index:])
         return summaries[count - 1] if count else None
 
-    def _move_of(self, said: Utterance, index: int) -> Move:
-        """What it means for the game, if it comes after so many turns."""
-        move = Move(said.role, said.effects, None if said.hidden else said.text, said.event)
-        if said.role != "character" or not self._game.has_rules:
-            return move
-        earlier = (self.turns[n] for n in reversed(range(index)))
-        since = list(takewhile(lambda turn: turn.role != "character", earlier))
-        asked = [turn for turn in reversed(since) if turn.role == "user"]
-        follows_reply = len(since) < index and not self.turns[index - len(since) - 1].event
-        answered = [turn.text for turn in asked if not turn.hidden]
-        return move._replace(answered=answered, is_second=follows_reply and not asked)
+    # Adding turns
 
-    def _play(self, said: Utterance, seed: int) -> tuple[Step, Refusals]:
-        outcome = self._game.play(self.last, self.state, self._move_of(said, len(self.turns)), seed)
-        self.kept = {}
-        return outcome
-
-    @property
-    def window(self) -> Window | None:
-        """What a reply should keep of its prompt: nothing, until some history has been left out."""
-        history = self.history
-        return history.offered if history.left_out or history.windows or self.start.number else None
+    def append(self, turn: Turn) -> Turn:
+        """Put a turn that has been played at the end."""
+        if turn.summary and turn.covers is None:
+            turn = attrs.evolve(turn, covers=self.history.digest_through(turn.summary.through))
+        self.turns.append(turn)
+        self.history.add(turn)
+        return turn
 
     def add(self, said: Utterance, seed: int, **placed: Any) -> Turn:
-        step, refusals = self._play(said, seed)
-        return self.append(Turn.of(said, step=step, refusals=refusals, **placed))
+        """Play a new turn."""
+        return self.append(self._play(said, seed, placed))
 
-    def replay(self, turn: Turn, seed: int) -> Turn:
-        if not turn.step.follows(self.last):
-            step, refusals = self._play(turn, seed)
+    def add_reply(self, said: Utterance, seed: int) -> Turn:
+        """Play the reply to the last prompt, which it remembers."""
+        asked_after, window = self.pending.asked_after, self._window_to_keep()
+        if asked_after is not None and asked_after < self.last.number:
+            said = attrs.evolve(said, unseen_turns=self.last.number - asked_after)
+        turn = self.add(said, seed, window=window)
+        self.pending = Pending()
+        return turn
+
+    def add_alternative(self, said: Utterance, seed: int) -> Turn:
+        """Play a reply in the place of the last one, which stays among its alternatives."""
+        last = self.last_reply()
+        has_own_prompt = self.pending.asked_after == last.number - 1
+        said = attrs.evolve(said, unseen_turns=0 if has_own_prompt else last.unseen_turns)
+        others, window = last.alternatives, self._window_to_keep() or last.window
+        kept = self.pending.kept
+        turn = self.replace(
+            last, said, seed, others=others, choice=len(others), window=window, sees_kept=True
+        )
+        self.pending = Pending() if turn is self.turns[-1] else Pending(kept)
+        return turn
+
+    def _window_to_keep(self) -> Window | None:
+        """A reply keeps nothing of its prompt until some history has been left out."""
+        matters = self.left_out or self.history.windows or self.start.number
+        return self.pending.window if matters else None
+
+    def _play(
+        self,
+        said: Utterance,
+        seed: int,
+        placed: dict[str, Any],
+        granted: frozenset[str] = frozenset(),
+    ) -> Turn:
+        move, kept = self._move_of(said, len(self.turns), granted), self.pending.kept
+        step, refusals = self._game.play(self.last, self.state, move, seed)
+        if kept:
+            self.pending = self.pending._replace(kept=FrozenDict())
+        return Turn.of(said, step=step, refusals=refusals, kept=kept, **placed)
+
+    def _move_of(self, said: Utterance, index: int, granted: frozenset[str] = frozenset()) -> Move:
+        """What an utterance means for the game, if it comes after so many turns."""
+        text = None if said.hidden else said.text
+        if said.role != "character":
+            return Move(said.role, said.effects, text, said.event)
+        messages, since = list[Turn](), index
+        while since and (turn := self.turns[since - 1]).role != "character":
+            since -= 1
+            if turn.role == "user":
+                messages.append(turn)
+        previous = self.turns[since - 1] if since else None
+        is_second = previous is not None and not previous.event and not messages
+        return Move(
+            said.role,
+            said.effects,
+            text,
+            said.event,
+            [turn.text for turn in reversed(messages) if not turn.hidden],
+            len(messages),
+            is_second,
+            is_second and previous is not None and previous.speaker != said.speaker,
+            self._step_before(max(index - said.unseen_turns, since)) if said.unseen_turns else None,
+            granted,
+        )
+
+    # Going back
+
+    def rewind(self, count: int) -> tuple[Turn, ...]:
+        """Drop the last turns. The `setup` variables keep their values."""
+        values = self.setup_values
+        dropped = self._drop(len(self.turns) - count)
+        self.pending = Pending()
+        self.keep(values)
+        return dropped
+
+    @property
+    def setup_values(self) -> Mapping[str, Value]:
+        setup = self._game.setup_variables
+        variables = self.state.variables if setup else {}
+        return {id: variables[id] for id in setup}
+
+    def keep(self, values: Mapping[str, Value]) -> None:
+        """Have these values stand, in place of what the turns have left."""
+        held = self.last.state.variables if values else {}
+        kept = FrozenDict({id: value for id, value in values.items() if not same(value, held[id])})
+        self.pending = self.pending._replace(kept=kept)
+
+    def _drop(self, index: int) -> tuple[Turn, ...]:
+        dropped = tuple(self.turns[index:])
+        del self.turns[index:]
+        for turn in reversed(dropped):
+            self.history.drop(turn)
+        self.untouched = min(self.untouched, self.last.number)
+        return dropped
+
+    @contextmanager
+    def before(self, turn: Turn) -> Iterator[None]:
+        """Be as the game was before a turn, until the block ends."""
+        pending, untouched = self.pending, self.untouched
+        dropped = self._drop(self.index_of(turn))
+        self.pending = Pending({**turn.kept, **pending.kept})
+        try:
+            yield
+        finally:
+            for each in dropped:
+                self.append(each)
+            self.pending, self.untouched = pending, untouched
+
+    def restate(self, turn: Turn, said: Utterance, seed: int) -> Turn:
+        """Put another utterance in a turn's place, and leave all that has happened as it is."""
+        pending, (_, *later) = self.pending, self._drop(self.index_of(turn))
+        placed = {"step": turn.step, "refusals": turn.refusals, "kept": turn.kept}
+        new = self.append(Turn.of(said, **placed, **_place_of(turn)))
+        self.replay_as_they_stood(later, seed)
+        self.pending = pending
+        return new
+
+    def replace(
+        self, turn: Turn, said: Utterance, seed: int, sees_kept: bool = False, **placed: Any
+    ) -> Turn:
+        """Play another utterance in a turn's place, and then the later turns again.
+
+        One that `sees_kept` also finds the values that a rewind has kept since.
+        """
+        pending, (_, *later) = self.pending, self._drop(self.index_of(turn))
+        self.pending = Pending({**turn.kept, **pending.kept} if sees_kept else turn.kept)
+        is_revision = "others" not in placed
+        granted = self._granted(turn) if is_revision else frozenset()
+        new = self.append(self._play(said, seed, _place_of(turn) | placed, granted))
+        self.replay_as_they_stood(later, seed)
+        self.pending = pending
+        return new
+
+    def replay_as_they_stood(self, turns: Sequence[Turn], seed: int) -> None:
+        """Add turns again, each with what a rewind had kept for it and with the access it had."""
+        for turn in turns:
+            self.pending = Pending(turn.kept)
+            self.replay(turn, seed, keeps_access=True)
+
+    def replay(self, turn: Turn, seed: int, keeps_access: bool = False) -> Turn:
+        """Add a turn again. One that goes back to the very place that it had keeps its outcome."""
+        if turn.step.previous is not self.last:
             # An earlier turn's window would reach later messages, and keep them from prompts.
-            window = None if step.number < turn.number else turn.window
-            turn = attrs.evolve(turn, refusals=refusals, step=step, window=window)
+            window = None if self.last.number + 1 < turn.number else turn.window
+            placed = _place_of(turn) | {"window": window, "covers": turn.covers}
+            played = self._play(turn, seed, placed)
+            is_barred = any(each.code == codes.READ_ONLY for each in played.refusals)
+            if keeps_access and is_barred and (granted := self._granted(turn)):
+                self.pending = self.pending._replace(kept=played.kept)
+                played = self._play(turn, seed, placed, granted)
+            turn = played
         return self.append(self._with_true_summary(turn))
+
+    def _granted(self, turn: Turn) -> frozenset[str]:
+        """The variables and tracks that a reply wrote, and that its world has closed since."""
+        if turn.role != "character" or turn.step.previous is None:
+            return frozenset()
+        view = self._game.world.view(_with_kept(turn.step.previous.state, turn.kept))
+        named = (id for effect in turn.applied for ids in named_by(effect) for id in ids)
+        return frozenset(id for id in named if id not in view.writable and id not in view.tracks)
 
     def _with_true_summary(self, turn: Turn) -> Turn:
         """A summary follows its messages. If they have changed, it may retell what is gone."""
@@ -144,63 +281,26 @@ class Timeline:
             return attrs.evolve(turn, summary=None, source=summary.text)
         return attrs.evolve(turn, summary=summary._replace(through=number))
 
-    def rewind(self, count: int) -> tuple[Turn, ...]:
-        self.kept = self.setup_values
-        dropped = tuple(self.turns[len(self.turns) - count :])
-        del self.turns[len(self.turns) - count :]
-        for turn in reversed(dropped):
-            self.history.drop(turn)
-        self.untouched = min(self.untouched, self.last.number)
-        return dropped
-
-    def _kept_for(self, turn: Turn) -> dict[str, Value]:
-        """What `kept` held when a turn was played, which it recorded as the host's edits."""
-        if turn.role == "host" and any(isinstance(each, Write) for each in turn.effects):
-            return {}  # they cannot be told from its own
-        edits = (e for e in turn.step.record.edits if e.by == "host" and len(e.path) == 1)
-        return {edit.path[0]: edit.new for edit in edits if edit.path[0] in self._setup}
-
-    def _rewind_to(self, turn: Turn) -> tuple[Turn, ...]:
-        """Drop this turn and the rest, and be as it found the game."""
-        dropped = self.rewind(len(self.turns) - self.index_of(turn))
-        self.kept = self._kept_for(turn)
-        return dropped
-
-    @contextmanager
-    def before(self, turn: Turn) -> Iterator[None]:
-        """Be as the game was before a turn, until the block ends."""
-        kept, untouched = self.kept, self.untouched
-        dropped = self._rewind_to(turn)
-        try:
-            yield
-        finally:
-            for each in dropped:
-                self.append(each)
-            self.kept, self.untouched = kept, untouched
-
-    def replace(self, turn: Turn, said: Utterance, seed: int, **placed: Any) -> Turn:
-        """Put another utterance in a turn's place, and play the later turns again.
-
-        Given its old `step` and `refusals`, it keeps its outcome, and so do they.
-        """
-        placed = {"others": turn.others, "choice": turn.choice, "window": turn.window} | placed
-        kept = self.kept
-        _, *later = self._rewind_to(turn)
-        is_played = "step" in placed
-        new = self.append(Turn.of(said, **placed)) if is_played else self.add(said, seed, **placed)
-        for each in later:
-            self.kept = self._kept_for(each)
-            self.replay(each, seed)
-        self.kept = kept
-        return new
-
     def explain(self, turn: Turn | None, seed: int) -> list[Verdict]:
         """With no turn, the last that could set a rule off."""
         for index in reversed(range(len(self.turns))):
             each = self.turns[index]
             if each is turn or (turn is None and (each.event or each.role == "character")):
-                move = self._move_of(each, index)
-                return self._game.explain(self._step_before(index), move, seed)
+                move = self._move_of(each, index, self._granted(each))
+                return self._game.explain(
+                    self._step_before(index), self.state_before(each), move, seed
+                )
         if turn is not None:
             raise ValueError("that turn is not in this chat")
-        return self._game.explain(self.start, Move("host"), seed)
+        return self._game.explain(self.start, self.start.state, Move("host"), seed)
+
+
+def _place_of(turn: Turn) -> dict[str, Any]:
+    return {"others": turn.others, "choice": turn.choice, "window": turn.window}
+
+
+def _with_kept(state: State, kept: Mapping[str, Value]) -> State:
+    if not kept:
+        return state
+    writes = [Insert(id, value) for id, value in kept.items() if id in state.variables]
+    return state.apply(writes, by="host").state

@@ -1,122 +1,25 @@
-"""The turns of a chat, and the state after each.
+"""The turns of a chat."""
 
-A turn keeps its outcome: the edits that it made. An earlier state comes from making those edits
-again, so it does not depend on what the world or an extension would do today. Only recent turns and
-checkpoints keep their states, since every state of a long game would not fit in memory.
-"""
-
-from collections import deque
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from datetime import datetime
 from operator import attrgetter
-from typing import Any, Literal, NamedTuple, Self
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, NotRequired, Self, TypedDict
 
 import attrs
 
-from yumina.files.values import Value, thaw
-from yumina.state.audio import NO_SOUND, Sound
-from yumina.state.changes import Change, Edit
-from yumina.state.draft import Draft
+from yumina.chat.parts import Part
+from yumina.chat.steps import Step
+from yumina.files.values import FrozenDict, Value, thaw
+from yumina.state.changes import Change, PlayerChange
 from yumina.state.effects import Effect
-from yumina.state.memory import NOTHING_NEW, Recollection
 from yumina.state.state import State
 from yumina.syntax import codes
 from yumina.syntax.diagnostics import Diagnostic
 from yumina.syntax.messages import phrase
 from yumina.syntax.spans import LineIndex, Span
-from yumina.world.events import GameEvent, Notice
+from yumina.world.events import GameEvent, Notice, PlayerNotice
 
 Role = Literal["user", "character", "system", "host"]
-
-_CHECKPOINT_EVERY = 128
-_RECENT = 16
-
-
-class Record(NamedTuple):
-    """What a turn did. `refused` and `clamped` hold indexes of its effects."""
-
-    edits: Sequence[Edit] = ()
-    sound: Sound = NO_SOUND
-    refused: tuple[int, ...] = ()
-    is_new_turn: bool = False
-    recollection: Recollection = NOTHING_NEW
-    fired: tuple[str, ...] = ()
-    notices: tuple[Notice, ...] = ()
-    rule_faults: tuple[Diagnostic, ...] = ()
-    clamped: tuple[int, ...] = ()
-
-
-def redo(state: State, records: Sequence[Record]) -> State:
-    draft, audio, memory = Draft(state.variables), state.audio, state.memory
-    for record in records:
-        audio, memory = audio.changed(record.sound), memory.changed(record.recollection)
-        for edit in record.edits:
-            draft.redo(edit)
-    turn_count = state.turn_count + sum(record.is_new_turn for record in records)
-    return State(draft.variables, turn_count, audio, state.schema, memory)
-
-
-class Step:
-    """One link of the chain of states."""
-
-    __slots__ = ("_previous", "_recent", "_recorded", "is_loaded", "number", "record")
-
-    def __init__(
-        self,
-        previous: "Step | None",
-        record: Record,
-        state: State | None,
-        is_loaded: bool = False,
-        first_number: int = 0,
-    ) -> None:
-        self._previous, self.record, self.is_loaded = previous, record, is_loaded
-        self.number: int = first_number if previous is None else previous.number + 1
-        self._recent: deque[Step] = deque() if previous is None else previous._recent
-        self._recorded: State | None = None
-        if state is not None:
-            self._remember(state)
-
-    @classmethod
-    def first(cls, state: State) -> Self:
-        return cls(None, Record(), state)
-
-    def follows(self, other: "Step") -> bool:
-        return self._previous is other
-
-    @property
-    def state(self) -> State:
-        """A saved state may lie outside the bounds that the world has now."""
-        recorded = self.recorded_state()
-        return recorded.fitted() if self.is_loaded else recorded
-
-    def recorded_state(self) -> State:
-        missing, step = [], self
-        while (state := step._recorded) is None:
-            assert step._previous is not None
-            missing.append(step)
-            step = step._previous
-        waiting = []
-        while missing:
-            step = missing.pop()
-            waiting.append(step.record)
-            if step._is_checkpoint or len(missing) < _RECENT:
-                state, waiting = redo(state, waiting), []
-                step._remember(state)
-        return state
-
-    @property
-    def _is_checkpoint(self) -> bool:
-        return self._previous is None or self.number % _CHECKPOINT_EVERY == 0
-
-    def _remember(self, state: State) -> None:
-        self._recorded = state
-        if not self._is_checkpoint:
-            self._recent.append(self)
-        if len(self._recent) > _RECENT:
-            self._recent.popleft()._recorded = None
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return Step, (None, self.record, self.state, False, self.number)
 
 
 class Window(NamedTuple):
@@ -134,12 +37,32 @@ class Summary(NamedTuple):
     through: int
 
 
-@attrs.frozen
+class Recap(NamedTuple):
+    """A reply's applied writes as a prompt spells them, and the ids that they name."""
+
+    text: str
+    variables: Sequence[str]
+    tracks: Sequence[str] = ()
+
+
+class PlayerTurn(TypedDict):
+    """What a front end may show of a turn."""
+
+    number: int
+    role: Role
+    speaker: NotRequired[str]
+    text: str
+    changes: list[PlayerChange]
+    notices: list[PlayerNotice]
+
+
+@attrs.frozen(slots=False)
 class Utterance:
     """One message, or one write, `event` or `summary` of the host. Its spans index `source`.
 
     A `hidden` message counts for the state, but no prompt, keyword or macro sees it. `data` is the
-    host's own. If the model has amended a reply, its last answer starts at `amended_at`.
+    host's own. A reply lists its `parts` if it is more than one plain answer. `unseen_turns` counts
+    the turns that were added while the model was writing it.
     """
 
     role: Role
@@ -153,13 +76,15 @@ class Utterance:
     event: GameEvent | None = attrs.field(default=None, repr=False)
     summary: Summary | None = attrs.field(default=None, repr=False)
     data: Value = attrs.field(default=None, repr=False)
-    amended_at: int = attrs.field(default=0, repr=False)
+    speaker: str | None = attrs.field(default=None, repr=False)
+    parts: tuple[Part, ...] = attrs.field(default=(), repr=False)
+    unseen_turns: int = attrs.field(default=0, repr=False)
 
 
 _spoken = attrgetter(*attrs.fields_dict(Utterance))
 
 
-@attrs.frozen(kw_only=True)
+@attrs.frozen(kw_only=True, slots=False)
 class Turn(Utterance):
     """An utterance in its place in a game. It is the one of its `alternatives` at `choice`."""
 
@@ -168,12 +93,41 @@ class Turn(Utterance):
     others: tuple[Utterance, ...] = attrs.field(default=(), repr=False)
     choice: int = attrs.field(default=0, repr=False)
     window: Window | None = attrs.field(default=None, eq=False, repr=False)
+    kept: Mapping[str, Value] = attrs.field(default=FrozenDict(), eq=False, repr=False)
+    """The values of `setup` variables that it found kept by a rewind."""
     covers: int | None = attrs.field(default=None, eq=False, repr=False)
     """The checksum of the messages that its summary stands for."""
+    stored_recap: Recap | None = attrs.field(default=None, init=False, eq=False, repr=False)
+    """What its record said, so that a prompt need not decode its effects."""
 
     @classmethod
     def of(cls, said: Utterance, **placed: Any) -> Self:
         return cls(*_spoken(said), **placed)
+
+    @classmethod
+    def deferred(cls, known: dict[str, Any], decode: Callable[[], "Turn"]) -> Self:
+        """A turn of which only some fields are `known`. The first use of another decodes it."""
+        turn = cls.__new__(cls)
+        vars(turn).update(known, _decode=decode)
+        return turn
+
+    if not TYPE_CHECKING:  # or a type checker would take any name for an attribute
+
+        def __getattr__(self, name):
+            """Python calls this only for a field that a deferred turn lacks."""
+            if "_decode" not in vars(self) or name not in attrs.fields_dict(Turn):
+                raise AttributeError(f"a turn has no attribute {name!r}")
+            vars(self).update(vars(self._decode()) | vars(self))
+            del vars(self)["_decode"]
+            return vars(self)[name]
+
+    def __getstate__(self) -> dict[str, Any]:
+        return attrs.asdict(self, recurse=False)
+
+    @property
+    def utterance(self) -> Utterance:
+        """What was said, without its place in the game."""
+        return Utterance(*_spoken(self))
 
     @property
     def number(self) -> int:
@@ -187,22 +141,22 @@ class Turn(Utterance):
 
     @property
     def alternatives(self) -> tuple[Utterance, ...]:
-        return *self.others[: self.choice], Utterance(*_spoken(self)), *self.others[self.choice :]
+        return *self.others[: self.choice], self.utterance, *self.others[self.choice :]
 
     @property
     def fired(self) -> tuple[str, ...]:
         """The ids of the rules that fired, in order."""
-        return self.step.record.fired
+        return self.step.result.fired
 
     @property
     def notices(self) -> tuple[Notice, ...]:
-        """What the rules tell the player. A save does not keep them."""
-        return self.step.record.notices
+        """What the rules tell the player."""
+        return self.step.result.notices
 
     @property
     def diagnostics(self) -> tuple[Diagnostic, ...]:
         """What was wrong with the text, what the state refused, and what rules could not do."""
-        found = self.reading_faults + self.refusals + self.step.record.rule_faults
+        found = self.reading_faults + self.refusals + self.step.result.rule_faults
         if self.role != "character" or self.text.strip() or self.hidden or self.event:
             return found
         message, span = phrase("this reply has no story"), Span(0, len(self.source))
@@ -215,30 +169,46 @@ class Turn(Utterance):
 
     @property
     def changes(self) -> tuple[Change, ...]:
-        return tuple(edit.to_change() for edit in self.step.record.edits)
+        return tuple(edit.to_change() for edit in self.step.result.edits)
 
     @property
     def applied(self) -> tuple[Effect, ...]:
         """The effects that were not refused."""
-        refused = set(self.step.record.refused)
+        if not (refused := set(self.step.result.refused)):
+            return self.effects
         return tuple(effect for index, effect in enumerate(self.effects) if index not in refused)
 
     @property
     def clamped(self) -> tuple[Effect, ...]:
         """The effects that a bound held back, even those that then changed nothing."""
-        clamped = set(self.step.record.clamped)
+        clamped = set(self.step.result.clamped)
         return tuple(effect for index, effect in enumerate(self.effects) if index in clamped)
+
+    def for_player(self) -> PlayerTurn:
+        """JSON for a front end: no reasoning, no source, and no internal or inactive variable."""
+        shown = self.state.shown_to_player()
+        view = PlayerTurn(
+            number=self.number,
+            role=self.role,
+            text=self.text,
+            changes=[each.for_player() for each in self.changes if each.path[0] in shown],
+            notices=[notice.to_dict() for notice in self.notices],
+        )
+        if self.speaker is not None:
+            view["speaker"] = self.speaker
+        return view
 
     def to_dict(self) -> dict[str, Any]:
         lines = LineIndex(self.source) if self.diagnostics else None
         return {
             "role": self.role,
+            **({"speaker": self.speaker} if self.speaker else {}),
             "text": self.text,
             "reasoning": self.reasoning,
             **({"hidden": True} if self.hidden else {}),
             "effects": [effect.to_dict() for effect in self.effects],
             "changes": [change.to_dict() for change in self.changes],
-            **({"clamped": list(self.step.record.clamped)} if self.clamped else {}),
+            **({"clamped": list(self.step.result.clamped)} if self.clamped else {}),
             **({"event": self.event.to_dict()} if self.event else {}),
             **({"fired": list(self.fired)} if self.fired else {}),
             **({"notices": [each.to_dict() for each in self.notices]} if self.notices else {}),

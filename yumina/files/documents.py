@@ -142,6 +142,22 @@ class JsonDocument:
         return self._strings[path]
 
 
+class PlainDocument(JsonDocument):
+    """JSON that has been decoded already. It is written out only if a fault needs a place."""
+
+    def __init__(self, data: Any) -> None:
+        self.data = data
+        self._strings, self._repeats = {}, {}
+
+    @cached_property
+    def source(self) -> str:  # type: ignore[override]
+        return json.dumps(self.data, default=repr, skipkeys=True)
+
+    @cached_property
+    def _tree(self) -> JsonNode:
+        return tree_of_valid(self.source, Span(0, len(self.source)))
+
+
 class Origin:
     """The file that a value was read from, kept so that faults found later can point into it.
 

@@ -1,14 +1,19 @@
 """The messages that a condition looks at."""
 
 from collections.abc import Iterator, Sequence
-from typing import Any
+from typing import Any, Protocol
 
 from yumina.injection.matcher import Matcher, Seen
 from yumina.injection.regexes import Clock
 from yumina.template.context import Message
 
 
-def by_round(messages: Sequence[Message], rounds: int) -> Iterator[tuple[int, int]]:
+class HasRole(Protocol):
+    @property
+    def role(self) -> str: ...
+
+
+def by_round(messages: Sequence[HasRole], rounds: int) -> Iterator[tuple[int, int]]:
     """The indexes of the last rounds' messages, newest first, each with its round's age from 0.
 
     A round starts at a user message that does not directly follow another.

@@ -2,11 +2,13 @@
 
 from collections.abc import Iterable
 
+import attrs
+
+from yumina.chat.replies import parts_of, with_parts
 from yumina.chat.session import Chat
 from yumina.chat.turns import Turn
 from yumina.injection.library import InjectionLibrary
 from yumina.prompt.layouts import PromptMessage
-from yumina.reply.parse import parse_reply
 from yumina.syntax.diagnostics import Diagnostic, Report
 from yumina.world.events import SESSION_START, GameEvent
 from yumina.world.world import World
@@ -55,12 +57,11 @@ class Game:
 
     def _play_again(self, turn: Turn) -> None:
         """A reply is read anew, since an edit may have changed what its names mean."""
+        world = self.chat.world
         if turn.role == "character":
-            reply = parse_reply(turn.source, self.chat.world)
-            sent_apart = turn.reasoning.removesuffix(reply.reasoning)
-            self.chat.receive(reply, reasoning=sent_apart, data=turn.data)
-        else:
-            self.chat.replay([turn])
+            said = with_parts(turn.utterance, parts_of(turn, world), world)
+            turn = attrs.evolve(turn, **attrs.asdict(said, recurse=False))
+        self.chat.replay([turn])
 
     def rewind(self, count: int = 1) -> None:
         self.rewound[:0] = self.chat.rewind(min(count, len(self.moves)))

@@ -63,11 +63,17 @@ class Fitting:
     def shed_entries(self) -> list[int]:
         return list(self.frame.matched)[self.entries :]
 
-    def parts(self, report: Report) -> list[PromptPart]:
+    def parts(self) -> list[PromptPart]:
+        return self.frame.around(self._history[self.start :], self.entries)
+
+    def messages(self) -> list[PromptMessage]:
+        return self._budget.lay_out(self.parts())
+
+    def fit(self, report: Report) -> None:
         """Raises `YuminaError` if what must be sent does not fit."""
         budget, frame, history = self._budget, self.frame, self._history
-        while len(history) - self.start > budget.messages:
-            self._step(len(history) - 1)
+        while len(history) - self.start > budget.messages and self.start < self._needed:
+            self._step(self._needed)
         while True:
             parts = frame.around(history[self.start :], self.entries)
             if (size := budget.size(parts)) <= budget.tokens:
@@ -79,7 +85,6 @@ class Fitting:
             name = excerpt(frame.matched[index].name)
             message = phrase("the budget has no room for `{name}`", name=name)
             report(Diagnostic(codes.OVER_BUDGET, message, severity="warning"))
-        return parts
 
     def _shed(self, excess: float) -> None:
         """Matched entries may take half of the room that they share with the history."""

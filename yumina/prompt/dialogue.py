@@ -1,45 +1,72 @@
 """Splitting an entry of example dialogue into blocks of messages.
 
-Headings are found in what the author wrote, and swapped for marks as long as they are. So a macro's
-value cannot start a message, a block may span several, and a fault keeps its place.
+Headings and line breaks count only where the author wrote them, so a macro's value cannot start a
+message.
 """
 
-import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import groupby
-from random import SystemRandom
 
 from yumina.prompt.parts import PROMPTS
 from yumina.template.context import Context
+from yumina.template.render_nodes import Read
+from yumina.template.renderer import Stretch
 from yumina.world.entries import ApiRole
 
-_PRIVATE_USE = range(0xF0000, 0xFFFFE)
-_START, _USER, _CHAR = ("".join(map(chr, SystemRandom().sample(_PRIVATE_USE, 2))) for _ in range(3))
+_Line = list[Stretch]
 
 
-def with_marks(source: str, context: Context) -> str:
-    player = (context.persona and context.persona.name) or context.user
-
-    def mark(heading: re.Match[str]) -> str:
-        name = heading["name"].strip()
-        if name and (name in (player, context.user) or PROMPTS.USER_MACRO.fullmatch(name)):
-            return _USER.ljust(len(heading[0]))
-        if name and (name == context.char or PROMPTS.CHAR_MACRO.fullmatch(name)):
-            return _CHAR.ljust(len(heading[0]))
-        return heading[0]
-
-    source = PROMPTS.EXAMPLE_START.sub(lambda start: _START.ljust(len(start[0]) - 1) + "\n", source)
-    return PROMPTS.SPEAKER.sub(mark, source)
-
-
-def split_dialogue(rendered: str) -> Iterator[list[tuple[ApiRole, str]]]:
-    for block in rendered.split(_START):
-        lines = [line for each in block.splitlines() if (line := _spoken(each))[1]]
+def split_dialogue(
+    rendered: Iterable[Stretch], context: Context
+) -> Iterator[list[tuple[ApiRole, str]]]:
+    for block in _blocks(rendered):
+        lines = [spoken for line in block if (spoken := _spoken(line, context))[1]]
         turns = groupby(lines, key=lambda line: line[0])
         if messages := [(role, "\n".join(text for _, text in said)) for role, said in turns]:
             yield messages
 
 
-def _spoken(line: str) -> tuple[ApiRole, str]:
-    text = line.replace(_USER, "").replace(_CHAR, "").strip()
-    return "user" if _USER in line else "assistant", text
+def _blocks(rendered: Iterable[Stretch]) -> list[list[_Line]]:
+    blocks: list[list[_Line]] = [[[]]]
+    for stretch in rendered:
+        if stretch.tag is not None:
+            blocks[-1][-1].append(stretch)
+            continue
+        for number, text in enumerate(PROMPTS.EXAMPLE_START.split(stretch.text)):
+            if number:
+                blocks.append([[]])
+            for line in text.splitlines(keepends=True):
+                blocks[-1][-1].append(Stretch(line))
+                if line.splitlines() != [line]:
+                    blocks[-1].append([])
+    return blocks
+
+
+def _spoken(line: _Line, context: Context) -> tuple[ApiRole, str]:
+    """Who says a line, and its text without the heading."""
+    written = [_as_written(stretch) for stretch in line]
+    heading = PROMPTS.SPEAKER.match("".join(written))
+    role = _role_of(heading["name"].strip(), context) if heading else None
+    skipped = heading.end() if heading and role else 0
+    texts = []
+    for stretch, source in zip(line, written, strict=True):
+        if skipped < len(source):
+            texts.append(stretch.text if stretch.tag else stretch.text[max(skipped, 0) :])
+        skipped -= len(source)
+    return role or "assistant", "".join(texts).strip()
+
+
+def _as_written(stretch: Stretch) -> str:
+    """What the author wrote for a stretch. Only a plain tag can be a name."""
+    if stretch.tag is None:
+        return stretch.text
+    return stretch.tag.tag.written if isinstance(stretch.tag, Read) and stretch.tag.tag else "{{}}"
+
+
+def _role_of(name: str, context: Context) -> ApiRole | None:
+    player = (context.persona and context.persona.name) or context.user
+    if name and (name in (player, context.user) or PROMPTS.USER_MACRO.fullmatch(name)):
+        return "user"
+    if name and (name == context.char or PROMPTS.CHAR_MACRO.fullmatch(name)):
+        return "assistant"
+    return None

@@ -10,7 +10,7 @@ import attrs
 
 from yumina.files.documents import JsonPath
 from yumina.injection.library import InjectionLibrary
-from yumina.prompt.dialogue import split_dialogue, with_marks
+from yumina.prompt.dialogue import split_dialogue
 from yumina.prompt.guide import directive_guide, visible_values
 from yumina.prompt.lore import Lorebook, Selection
 from yumina.prompt.parts import Changing, Frame, Label, PromptPart, block, defused
@@ -139,8 +139,8 @@ class _PartWriter:
             stable = not are_matched and self._is_stable(path, entry.content, *switches)
             section, name = entry.section, entry.name or entry.id
             if entry.role == "example" and stable:
-                text = self._render(path, with_marks(entry.content, self._context))
-                self._sections["dialogue"] += [(entry.position, p) for p in self._dialogue(text)]
+                dialogue = self._dialogue(path, entry.content)
+                self._sections["dialogue"] += [(entry.position, part) for part in dialogue]
                 continue
             text = self._render(path, entry.content)
             if entry.role == "example":  # after the history, messages would seem to have happened
@@ -172,10 +172,15 @@ class _PartWriter:
             PromptPart("guide", "system", defused("\n".join(varying)), stable=False),
         ]
 
-    def _dialogue(self, text: str) -> Iterator[PromptPart]:
-        for messages in split_dialogue(text):
+    def _dialogue(self, path: JsonPath, source: str) -> Iterator[PromptPart]:
+        rendered = self._templates.stretches(path, source, self._context, self._report, self._used)
+        self._texts.append("".join(each.text for each in rendered))
+        self._used += len(self._texts[-1])
+        for messages in split_dialogue(rendered, self._context):
             yield PromptPart("dialogue", "system", self._say(_EXAMPLE_FOLLOWS))
-            yield from (PromptPart("dialogue", role, said) for role, said in messages)
+            yield from (
+                PromptPart("dialogue", role, defused(said, source)) for role, said in messages
+            )
 
     def closed_dialogue(self, parts: list[PromptPart]) -> list[PromptPart]:
         end = self._say(phrase("The examples end here."))

@@ -7,9 +7,12 @@ import attrs
 
 from yumina.files.documents import JsonPath
 from yumina.syntax.diagnostics import Diagnostic, Report, YuminaError
+from yumina.syntax.spans import Span
 from yumina.template.compile import Template, build_template, render_piece
 from yumina.template.context import Context
 from yumina.template.nodes import Body
+from yumina.template.operators import check_length
+from yumina.template.renderer import Stretch
 from yumina.world.world import World
 
 _REMEMBERED_DIRECTIVES = 256
@@ -63,10 +66,29 @@ class Texts:
             text = render_piece(template, context, faults, used)
         except YuminaError as error:
             faults += error.diagnostics
+        self._report(path, faults, report)
+        return text
+
+    def stretches(
+        self, path: JsonPath, source: str, context: Context, report: Report, used: int = 0
+    ) -> list[Stretch]:
+        """As `render`, with what the author wrote kept apart from what tags have inserted."""
+        faults: list[Diagnostic] = []
+        try:
+            template = self._template(path, source)
+            faults += template.diagnostics
+            stretches = template.render_stretches(context, faults.append)
+            check_length(used + sum(len(each.text) for each in stretches))
+        except YuminaError as error:
+            stretches = []
+            faults.append(attrs.evolve(error.diagnostics[0], span=Span(0, len(source))))
+        self._report(path, faults, report)
+        return stretches
+
+    def _report(self, path: JsonPath | None, faults: list[Diagnostic], report: Report) -> None:
         for fault in faults:
             report(
                 attrs.evolve(fault, span=None, fix=None, related=())
                 if path is None
                 else self._origin.place(path, fault)
             )
-        return text

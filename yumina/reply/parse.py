@@ -40,6 +40,8 @@ class Reply:
     diagnostics: tuple[Diagnostic, ...]
     source: str = attrs.field(repr=False)
     _cuts: list[Cut] = attrs.field(repr=False, hash=False)
+    in_reasoning: bool = attrs.field(default=False, repr=False)
+    """Whether it was read as starting inside a reasoning block."""
 
     @property
     def segments(self) -> tuple[Segment, ...]:
@@ -105,7 +107,7 @@ def read_reply(cursor: Cursor, in_reasoning: bool) -> Reply:
         ]
         faults = with_near_misses(faults, kept, effects, cursor.vocabulary, has_bare_lines)
     reasoning = _join_thoughts(found.thoughts.values()) if found.thoughts else ""
-    return Reply(story, reasoning, tuple(effects), tuple(faults), text, cuts)
+    return Reply(story, reasoning, tuple(effects), tuple(faults), text, cuts, in_reasoning)
 
 
 def parse_reply_tree(

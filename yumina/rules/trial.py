@@ -16,7 +16,7 @@ from yumina.state.values import is_number, to_text
 from yumina.syntax.diagnostics import Diagnostic
 from yumina.syntax.messages import phrase
 from yumina.world.comparisons import OF_EVENTS
-from yumina.world.events import STATE_CHANGED, GameEvent
+from yumina.world.events import PASSED_OVER, STATE_CHANGED, TURN_COMPLETE, GameEvent
 from yumina.world.parameters import PATTERNS, Params, fill, spelling, token_for
 from yumina.world.rules import Rule
 from yumina.world.triggers import Crossing, Mention, Pattern
@@ -113,6 +113,8 @@ class Trial:
         match rule.awaited:
             case Pattern(start, conditions, logic, is_prefix):
                 is_own = event.type.startswith(start) if is_prefix else event.type == start
+                if event.type == TURN_COMPLETE and PASSED_OVER in event.fields:
+                    is_own = is_own and any(map(_waits_for_count, conditions))
                 return is_own and not first_failing(conditions, logic, partial(_passes, event))
             case Mention(event.type):
                 rank, search = self._book.ranks[rule.id], self._search(event)
@@ -120,6 +122,10 @@ class Trial:
             case Crossing() as crossing if event.type == STATE_CHANGED:
                 return _crosses(crossing, event)
         return False
+
+
+def _waits_for_count(test: Condition) -> bool:
+    return test.variable == "turnCount" and test.operator in ("eq", "every")
 
 
 def _passes(event: GameEvent, test: Condition) -> bool:

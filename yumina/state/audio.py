@@ -1,6 +1,6 @@
 """What should be sounding. The host plays it."""
 
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 from typing import Any
 
 import attrs
@@ -88,13 +88,15 @@ def nearest_track(name: str, tracks: Mapping[str, Track]) -> str | None:
 
 
 class Mixer:
-    """An `AudioState` while effects are applied to it."""
+    """An `AudioState` while effects are applied to it. They may not touch the `closed` tracks."""
 
-    def __init__(self, audio: AudioState, tracks: Mapping[str, Track], by_host: bool) -> None:
+    def __init__(
+        self, audio: AudioState, tracks: Mapping[str, Track], closed: Container[str]
+    ) -> None:
         self._playing = dict(audio.playing)
         self._volumes = dict(audio.volumes)
         self._tracks = tracks
-        self._closed = () if by_host else {id for id in tracks if not tracks[id].allows_ai}
+        self._closed = closed
 
     def result(self) -> AudioState:
         return AudioState(FrozenDict(self._playing), FrozenDict(self._volumes))

@@ -1,6 +1,6 @@
 """What applying an effect did."""
 
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple, NotRequired, TypedDict
 
 import attrs
 
@@ -10,6 +10,15 @@ from yumina.syntax.spans import Span
 
 ChangeKind = Literal["changed", "added", "removed", "appended"]
 Author = Literal["reply", "rule", "host"]
+
+
+class PlayerChange(TypedDict):
+    """What a front end may show of a change."""
+
+    kind: ChangeKind
+    path: list[str]
+    old: NotRequired[Any]
+    new: NotRequired[Any]
 
 
 @attrs.frozen(weakref_slot=False)
@@ -30,12 +39,16 @@ class Change:
     rule: str | None = attrs.field(default=None, eq=False, repr=False)
     clamped: bool = attrs.field(default=False, eq=False, repr=False)
 
-    def to_dict(self) -> dict[str, Any]:
-        data: dict[str, Any] = {"kind": self.kind, "path": list(self.path)}
+    def for_player(self) -> PlayerChange:
+        data = PlayerChange(kind=self.kind, path=list(self.path))
         if self.kind in ("changed", "removed"):
             data["old"] = thaw(self.old)
         if self.kind != "removed":
             data["new"] = thaw(self.new)
+        return data
+
+    def to_dict(self) -> dict[str, Any]:
+        data: dict[str, Any] = dict(self.for_player())
         if self.by != "reply":
             data |= {"by": self.by} | ({} if self.rule is None else {"rule": self.rule})
         return data if self.span is None else {**data, "span": self.span.to_list()}

@@ -2,10 +2,11 @@
 
 from collections.abc import Iterator, Mapping
 from random import Random
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Protocol
 
 import attrs
 
+from yumina.files.records import per_class
 from yumina.files.values import MISSING, Missing, Value, freeze, thaw
 from yumina.state import numbers
 from yumina.state.declarations import Variable
@@ -20,8 +21,6 @@ from yumina.syntax.nodes import field_names
 from yumina.syntax.spans import Span
 
 _ABSTRACT = ("effect", "write", "update", "randomupdate", "statefuleffect")
-RENAMED = {"source": "from"}
-"""The fields of built-in effects whose key in `to_dict` is a Python keyword."""
 
 
 @attrs.frozen(weakref_slot=False)
@@ -49,11 +48,34 @@ class Effect:
         return data
 
     def _fields(self) -> dict[str, Any]:
-        fields, renamed = {}, RENAMED if type(self) is Move else ()
-        for name in field_names(type(self)):
-            if (value := getattr(self, name)) is not MISSING:
-                fields[RENAMED[name] if name in renamed else name] = thaw(value)
+        fields = {}
+        for key, field in json_fields(type(self)).items():
+            if (value := getattr(self, field.name)) is not MISSING:
+                fields[key] = thaw(value)
         return fields
+
+    @staticmethod
+    def from_dict(data: Mapping[str, Any], language: "HasEffects | None" = None) -> "Effect":
+        """The effect whose `to_dict` this is. Raises `YuminaError` if there is none.
+
+        An extension's effect needs its `language`.
+        """
+        from yumina.state.effect_data import read_effect  # which knows every subclass
+
+        return read_effect(data, language.effect_classes if language else ())
+
+
+class HasEffects(Protocol):
+    @property
+    def effect_classes(self) -> tuple[type[Effect], ...]: ...
+
+
+@per_class
+def json_fields(effect_class: type[Effect]) -> dict[str, "attrs.Attribute[Any]"]:
+    """The fields of a class of effects, by their keys in `to_dict`."""
+    fields = attrs.fields_dict(effect_class)
+    keys = {"source": "from"} if effect_class is Move else {}
+    return {keys.get(name, name): fields[name] for name in field_names(effect_class)}
 
 
 _set_start, _set_end = (vars(Effect)[name].__set__ for name in ("start", "end"))
@@ -64,6 +86,11 @@ def placed(effect: Effect, start: int, end: int) -> Effect:
     _set_start(effect, start)
     _set_end(effect, end)
     return effect
+
+
+def unplaced(effect: Effect) -> Effect:
+    """A copy of an effect that stands in no text."""
+    return effect if effect.start is None else attrs.evolve(effect, start=None, end=None)
 
 
 @attrs.frozen(weakref_slot=False)
@@ -297,6 +324,17 @@ class Unreadable(Effect):
     """A saved effect that today's language cannot make again. It keeps what the save held."""
 
     data: Mapping[str, Value] = attrs.field(converter=freeze)
+
+
+def named_by(effect: Effect) -> tuple[tuple[str, ...], tuple[str, ...]]:
+    """The variables, and the tracks, that an effect names."""
+    if isinstance(effect, Move):
+        return (effect.path[0], effect.source[0]), ()
+    if isinstance(effect, Write):
+        return effect.path[:1], ()
+    if isinstance(effect, AudioEffect):
+        return (), (effect.track, *getattr(effect, "chain", ()))
+    return (), ()
 
 
 BUILT_IN: frozenset[type[Effect]] = frozenset(

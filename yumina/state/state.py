@@ -1,8 +1,8 @@
 """The game's state: an immutable value that effects turn into the next one."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence, Set
 from random import Random
-from typing import Any, Literal
+from typing import Any, Literal, TypedDict
 
 import attrs
 
@@ -34,6 +34,18 @@ def _check_count(state: object, field: object, count: object) -> None:
         raise TypeError(f"turn_count must be an int, not {type(count).__name__}")
     if count < 0:
         raise ValueError("turn_count cannot be negative")
+
+
+class PlayerSound(TypedDict):
+    volume: float
+
+
+class PlayerState(TypedDict):
+    """What a front end may show of a state. `playing` has the tracks that should be sounding."""
+
+    turnCount: int
+    variables: dict[str, Any]
+    playing: dict[str, PlayerSound]
 
 
 @attrs.frozen(slots=False)
@@ -79,16 +91,34 @@ class State:
             **({UNNAMED_RULES: dict(unnamed)} if unnamed else {}),
         }
 
+    def shown_to_player(self) -> Collection[str]:
+        """The ids of the variables that are declared, active and not `internal`."""
+        if self.schema is None:
+            return self.variables.keys()
+        active = (*self.schema.active(self).values(), *self.schema.kept)
+        return {each.id for each in active if not each.internal}
+
+    def for_player(self) -> PlayerState:
+        """JSON for a front end, with no internal or inactive variable and no memory of rules."""
+        shown, playing = self.shown_to_player(), self.audio.playing
+        return PlayerState(
+            turnCount=self.turn_count,
+            variables={id: thaw(value) for id, value in self.variables.items() if id in shown},
+            playing={id: PlayerSound(volume=each.volume) for id, each in playing.items()},
+        )
+
     def apply(
         self,
         effects: Iterable[Effect],
         by: Literal["reply", "host"] = "reply",
         *,
         rng: Random | None = None,
+        granted: Set[str] = frozenset(),
     ) -> "Outcome":
         """Apply effects in order, and then formulas. The host's own writes skip the access rules.
 
-        With no `rng`, an extension's dice fall freely.
+        With no `rng`, an extension's dice fall freely. A reply may write the `granted` variables
+        and tracks whatever the world says of them.
         """
         if by != "reply" and by != "host":
             raise ValueError(f'by must be "reply" or "host", not {by!r}')
@@ -96,6 +126,9 @@ class State:
         writer = Writer(self, by, rng)
         if by == "reply" and schema is not None and (schema.gated or self.memory.variables):
             writer.open = {id: v for id, v in schema.active(self).items() if v.takes_replies}
+        if granted and schema is not None:
+            writer.granted = granted
+            writer.open = {**writer.open, **{v.id: v for v in schema.variables if v.id in granted}}
         return self._write(writer, effects)
 
     def apply_for_rules(self, make: Callable[[FrozenDict], Iterable[Effect]]) -> "Outcome":

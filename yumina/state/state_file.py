@@ -70,3 +70,14 @@ def _read_variables(saved: Fields, schema: Schema | None, renames: Renames) -> F
         except Refusal as refusal:
             saved.fault(key, refusal.message)
     return FrozenDict(values)
+
+
+def check_fit(state: Any, saved: Fields) -> None:
+    """Raise `YuminaError` at a saved state if a later one has a value of the wrong type."""
+    for variable in state.schema.variables:
+        try:
+            if variable.type != "json":
+                variable.fit(state.variables[variable.id], None)
+        except Refusal as refusal:
+            saved.child("variables").fault(variable.id, refusal.message)
+    saved.finish()

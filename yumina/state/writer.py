@@ -1,6 +1,7 @@
 """Writing one value: who may, what fits, and the edit that it leaves."""
 
 from collections.abc import Mapping
+from collections.abc import Set as AbstractSet
 from random import Random
 from typing import Protocol
 
@@ -45,6 +46,7 @@ class Writer(Draft):
     """It may change the `open` variables, or with no `names` any."""
 
     mixer: Mixer | None = None
+    granted: AbstractSet[str] = frozenset()
     memory: MemoryDraft | None = None
     moving: tuple[Value, int] = (None, 0)
     """The value that a move has taken, and the length of the path that it came from."""

@@ -48,7 +48,8 @@ def _mix(writer: Writer, effect: effects.AudioEffect) -> None:
     if writer.mixer is None:
         before = writer.before
         tracks = {} if before.schema is None else before.schema.tracks_by_id
-        writer.mixer = Mixer(before.audio, tracks, writer.by != "reply")
+        closed = {id for id, track in tracks.items() if not track.allows_ai} - writer.granted
+        writer.mixer = Mixer(before.audio, tracks, closed if writer.by == "reply" else ())
     writer.mixer.apply(effect)
 
 

@@ -19,3 +19,9 @@ def expect_language(language: object) -> None:
         hasattr(kind, "reply_table") and hasattr(kind, "template_table")
     ):
         raise TypeError(f"language must be a yumina.Language, not {kind.__name__}")
+
+
+def expect(name: str, value: object, *types: type) -> None:
+    """Raise `TypeError` at once, since a wrong type would make a save that cannot be loaded."""
+    if not isinstance(value, types) or isinstance(value, bool):
+        raise TypeError(f"{name} must be of type {types[0].__name__}, not {type(value).__name__}")

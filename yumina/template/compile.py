@@ -23,7 +23,7 @@ from yumina.template.passes.fold_constants import FoldConstants
 from yumina.template.passes.resolve_names import ResolveNames
 from yumina.template.passes.run_extensions import RunExtensions
 from yumina.template.render_nodes import Expansion, Read
-from yumina.template.renderer import Renderer, Run
+from yumina.template.renderer import Renderer, Run, Stretch, StretchRenderer
 from yumina.template.standard import table_of
 from yumina.template.table import HasTemplateTable, TemplateTable
 
@@ -98,6 +98,11 @@ class Template:
         if len(text) > TEXT_LENGTH:
             check_length(len(text))
         return text
+
+    def render_stretches(self, context: Context, report: Report) -> list[Stretch]:
+        """The same text, with what the author wrote kept apart from what tags have inserted."""
+        renderer = StretchRenderer(self._renderer.tree, most_tags(self.source))
+        return renderer.stretches_of(Run(context, report, (), renderer))
 
     def __reduce__(self) -> tuple[Any, ...]:
         return build_template, tuple(self._unit)

@@ -7,6 +7,8 @@ costs as much as ten walks. From then on it runs as a generated function.
 from collections.abc import Sequence
 from datetime import datetime
 from functools import partial
+from itertools import groupby
+from typing import NamedTuple
 
 import attrs
 
@@ -91,7 +93,7 @@ class Renderer:
     def text_of(self, body: Body, run: Run) -> str:
         out: list[str] = []
         (self._generated.get(id(body)) or self._writer(body))(run, out)
-        return _join_trimmed(out) if run.trims else "".join(out)
+        return "".join(each.text for each in _trimmed(out)) if run.trims else "".join(out)
 
     def _writer(self, body: Body) -> Writer:
         if writer := self._generated.get(id(body)):
@@ -117,7 +119,10 @@ class Renderer:
                 if (index := run.choose(node)) is not None:
                     self._writer(node.arguments[index])(run, out)
             else:
-                out.append(show(node, run))
+                out.append(self._show(node, run))
+
+    def _show(self, node: Node, run: Run) -> str:
+        return show(node, run)
 
     def _plain(self, value: Value | Missing) -> str | None:
         """The text of a value, or `None` if only `show` can tell: it is missing, or large."""
@@ -126,6 +131,60 @@ class Renderer:
         if type(value) is float:
             return write_number(value)
         return None if value is MISSING or isinstance(value, dict | list) else to_text(value)
+
+
+class Stretch(NamedTuple):
+    """A part of a rendered text: what the author wrote, or with a `tag`, what that inserted."""
+
+    text: str
+    tag: Node | None = None
+
+
+class _Inserted(str):
+    """A tag's text in the output, which still knows its tag."""
+
+    tag: Node
+
+
+class StretchRenderer(Renderer):
+    """Walks every body, and keeps the author's text apart from what tags insert."""
+
+    def stretches_of(self, run: Run) -> list[Stretch]:
+        out: list[str] = []
+        self._walk(self.tree.nodes, run, out)
+        stretches: list[Stretch] = []
+        for is_authored, grouped in groupby(_trimmed(out), key=lambda each: each.tag is None):
+            group = list(grouped)
+            stretches += [Stretch("".join(each.text for each in group))] if is_authored else group
+        return stretches
+
+    def _writer(self, body: Body) -> Writer:
+        return partial(self._walk, body.nodes)
+
+    def _show(self, node: Node, run: Run) -> str:
+        text = show(node, run)
+        if type(text) is _Trim:
+            return text
+        inserted = _Inserted(text)
+        inserted.tag = node
+        return inserted
+
+
+def _trimmed(pieces: Sequence[str]) -> list[Stretch]:
+    """Each piece with its tag, less the white space on both sides of a `{{trim}}`."""
+    kept: list[Stretch] = []
+    is_trimming = False
+    for piece in pieces:
+        if type(piece) is _Trim:
+            while kept and not kept[-1].text.strip():
+                kept.pop()
+            if kept:
+                kept[-1] = Stretch(kept[-1].text.rstrip(), kept[-1].tag)
+            is_trimming = True
+        elif text := (piece.lstrip() if is_trimming else piece):
+            kept.append(Stretch(str(text), getattr(piece, "tag", None)))
+            is_trimming = False
+    return kept
 
 
 def show(node: Node, run: Run) -> str:
@@ -150,16 +209,3 @@ def show(node: Node, run: Run) -> str:
 
 def _printed(value: Value, run: Run) -> str:
     return to_text(abridged(value) if run.context.abridges else value)
-
-
-def _join_trimmed(pieces: Sequence[str]) -> str:
-    stretches: list[list[str]] = [[]]
-    for piece in pieces:
-        if type(piece) is _Trim:
-            stretches.append([])
-        else:
-            stretches[-1].append(piece)
-    first, *rest = map("".join, stretches)
-    if not rest:
-        return first
-    return "".join([first.rstrip(), *(text.strip() for text in rest[:-1]), rest[-1].lstrip()])

@@ -1,7 +1,7 @@
 """What sets a rule off, and what a rule tells the player."""
 
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, NotRequired, TypedDict, cast
 
 import attrs
 
@@ -24,6 +24,8 @@ RAISED = (
     TRACK_ENDED,
 )
 """The events that a chat raises by itself."""
+PASSED_OVER = "passedOver"
+"""The field of a `turn:complete` for a count that went by with no reply of its own."""
 
 
 def _to_fields(fields: Mapping[str, Any]) -> Mapping[str, Value]:
@@ -45,6 +47,13 @@ class GameEvent:
         return {"type": self.type, "fields": thaw(self.fields)}
 
 
+class PlayerNotice(TypedDict):
+    text: str
+    style: NotRequired[str]
+    title: NotRequired[str]
+    image: NotRequired[str]
+
+
 @attrs.frozen
 class Notice:
     """Text for the player alone. Only one with the style `moment` has a title or an image."""
@@ -54,8 +63,9 @@ class Notice:
     title: str = ""
     image: str = ""
 
-    def to_dict(self) -> dict[str, Any]:
-        return attrs.asdict(self, filter=lambda field, value: value or field.name == "text")
+    def to_dict(self) -> PlayerNotice:
+        given = attrs.asdict(self, filter=lambda field, value: value or field.name == "text")
+        return cast(PlayerNotice, given)
 
 
 @attrs.frozen

@@ -1,37 +1,23 @@
 """Effects in a save. They are data, so a save does not depend on how replies are parsed."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import suppress
 from functools import cache
 from typing import Any
 
-import attrs
-
 from yumina.chat.saves.places import Paths, read_span
 from yumina.files.fields import Fields
-from yumina.files.values import MISSING, freeze, thaw
-from yumina.language.language import Language
-from yumina.state.effects import BUILT_IN, RENAMED, AudioEffect, Effect, Unreadable, Update
+from yumina.files.values import MISSING, thaw
+from yumina.state.effect_data import DAMAGED, class_of, is_well_typed, make_effect
+from yumina.state.effects import BUILT_IN, Effect, Unreadable, Update
 from yumina.state.memory_effects import MEMORY_EFFECTS
 from yumina.state.refusals import Refusal, unknown_effect
-from yumina.state.renames import Renames
 from yumina.state.values import admit
 from yumina.syntax import limits
-from yumina.syntax.messages import phrase
 from yumina.syntax.nodes import field_names
+from yumina.world.world import World
 
 _PATH_KEYS = ("path", "from")
 _OWN_KEYS = {"op", "span", "reread", "lists"}
-
-
-def _is_well_typed(effect: Effect) -> bool:
-    texts: list[object] = [effect.op]
-    if isinstance(effect, AudioEffect):
-        texts += effect.track, *getattr(effect, "chain", ())
-    elif isinstance(effect, Update) and effect.written is not None:
-        texts.append(effect.written)
-    has_place = all(edge is None or type(edge) is int for edge in (effect.start, effect.end))
-    return has_place and all(isinstance(text, str) for text in texts)
 
 
 def _is_data(effect: Effect) -> bool:
@@ -43,7 +29,7 @@ def _is_data(effect: Effect) -> bool:
                 admit(value, limits.NESTING + 1)
     except Refusal:
         return False
-    return _OWN_KEYS.isdisjoint(names) and _is_well_typed(effect)
+    return _OWN_KEYS.isdisjoint(names) and is_well_typed(effect)
 
 
 def _list_fields(effect: Effect) -> list[str]:
@@ -53,17 +39,14 @@ def _list_fields(effect: Effect) -> list[str]:
 
 
 class EffectCodec:
-    def __init__(self, language: Language) -> None:
-        self._known = BUILT_IN | MEMORY_EFFECTS | set(language.effect_classes)
-        self._classes = {
-            (each.op, getattr(each, "action", "") if each.op == "audio" else ""): each
-            for each in (*BUILT_IN, *MEMORY_EFFECTS, *language.effect_classes)
-        }
+    def __init__(self, world: World) -> None:
+        self._added = world.language.effect_classes
+        self._known = BUILT_IN | MEMORY_EFFECTS | set(self._added)
 
     def check(self, effects: Iterable[Effect]) -> None:
         """A host's effect has no source to be read from again, so it must be known and plain."""
         for effect in effects:
-            is_plain = _is_well_typed(effect) if type(effect) in BUILT_IN else _is_data(effect)
+            is_plain = is_well_typed(effect) if type(effect) in BUILT_IN else _is_data(effect)
             if type(effect) not in self._known or not is_plain:
                 raise TypeError(
                     f"{effect!r} could not be saved: it needs fields of the right types, and a "
@@ -83,7 +66,7 @@ class EffectCodec:
                     data["lists"] = lists
             else:
                 data = {"op": str(effect.op), "reread": index}
-                if effect.span and _is_well_typed(effect):
+                if effect.span and is_well_typed(effect):
                     data["span"] = effect.span.to_list()
             for key in (key for key in _PATH_KEYS if _is_path(data.get(key))):
                 if (short := paths.write(tuple(data[key]))) != data[key]:
@@ -96,7 +79,6 @@ class EffectCodec:
         saved: Iterable[Fields],
         reparse: Callable[[], Sequence[Effect]],
         version: int,
-        renames: Renames,
     ) -> Iterator[Effect]:
         """Format 1 has no outcomes, so there an effect that cannot be made is a fault."""
         paths, reparse = Paths(), cache(reparse)
@@ -112,27 +94,18 @@ class EffectCodec:
             elif (effect := self._make(fields, data)) is None and version == 1:
                 cause = unknown_effect(data.get("op"))
                 fields.fault("op", cause.message, help=cause.help)
-            yield renames.effect(effect) if effect else Unreadable(data, **_place(fields))
+            yield effect or Unreadable(data, **_place(fields))
 
     def _make(self, fields: Fields, data: dict[str, Any]) -> Effect | None:
-        op = fields.string("op")
-        effect_class = self._classes.get((op, str(data.get("action")) if op == "audio" else ""))
-        if effect_class is None:
+        fields.string("op")
+        read_span(fields)
+        if (effect_class := class_of(data, self._added)) is None:
             return None
-        arguments, is_built_in = _place(fields), effect_class in BUILT_IN
-        for field in attrs.fields(effect_class):
-            key = RENAMED.get(field.name, field.name) if is_built_in else field.name
-            if key in data and field.init and field.name not in ("start", "end"):
-                value = data[key]
-                is_tuple = type(value) is list and key not in ("value", *fields.strings("lists"))
-                arguments[field.alias] = tuple(map(freeze, value)) if is_tuple else freeze(value)
-        with suppress(Exception):  # a field is missing, or an extension's validator refuses one
-            if _is_well_typed(effect := effect_class(**arguments)):
-                return effect
-        if not is_built_in:
-            return None
-        fields.fault(None, phrase("this effect is damaged"))
-        return Unreadable(data)
+        effect = make_effect(effect_class, data)
+        if effect is None and effect_class in BUILT_IN:
+            fields.fault(None, DAMAGED)
+            return Unreadable(data)
+        return effect
 
 
 def _is_path(value: object) -> bool:
@@ -150,5 +123,5 @@ def _reread(fields: Fields, parsed: Sequence[Effect], version: int) -> Effect | 
     if index >= len(parsed):
         return None
     effect = parsed[index]
-    is_same = (effect.op, effect.span) == (fields.string("op"), read_span(fields))
+    is_same = effect.op == fields.string("op") and read_span(fields) in (effect.span, None)
     return effect if is_same or version == 1 else None

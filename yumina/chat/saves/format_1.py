@@ -12,7 +12,8 @@ from typing import Any
 
 import attrs
 
-from yumina.chat.turns import Record, Turn
+from yumina.chat.steps import TurnResult
+from yumina.chat.turns import Turn
 from yumina.files.values import FrozenDict, Value
 from yumina.state import numbers
 from yumina.state.declarations import EMPTY, Track, Variable
@@ -57,9 +58,9 @@ def _as_shallow(effect: Effect) -> Effect:
     return _ShallowMerge(effect.path, effect.value, start=effect.start, end=effect.end)
 
 
-def recover_records(turns: Sequence[Turn], start: State, saved: State) -> Iterator[Record]:
+def recover_results(turns: Sequence[Turn], start: State, saved: State) -> Iterator[TurnResult]:
     applied = [_applied(turn) for turn in turns]
-    _settle_extensions([effects for effects, _ in applied], saved)
+    _settle_extensions([effects for effects, _ in applied], saved, start.schema or Schema(()))
     every = [effect for effects, _ in applied for effect in effects.values()]
     state = attrs.evolve(start, schema=_as_played(start, saved, every))
     for turn, (effects, is_certain) in zip(turns, applied, strict=True):
@@ -72,7 +73,7 @@ def recover_records(turns: Sequence[Turn], start: State, saved: State) -> Iterat
         refused = (n for n in range(len(turn.effects)) if n not in effects or n in also_refused)
         edits = [e._replace(by="host" if turn.role == "host" else "reply") for e in outcome.edits]
         sound = outcome.state.audio.changes_since(state.audio)
-        yield Record(edits, sound, tuple(refused), is_new_turn=turn.role == "user")
+        yield TurnResult(edits, sound, tuple(refused), is_new_turn=turn.role == "user")
         state = outcome.state
 
 
@@ -102,7 +103,7 @@ def _undo(value: Value, effect: Effect) -> Value:
     return None
 
 
-def _settle_extensions(turns: list[dict[int, Effect]], saved: State) -> None:
+def _settle_extensions(turns: list[dict[int, Effect]], saved: State, schema: Schema) -> None:
     """An extension may have changed. Where the saved state tells what it gave, set that instead."""
     known = dict(saved.variables)
     for effects in reversed(turns):
@@ -115,7 +116,10 @@ def _settle_extensions(turns: list[dict[int, Effect]], saved: State) -> None:
             elif after is not None and len(effect.path) == 1 and type(effect) not in BUILT_IN:
                 effects[index] = Set(effect.path, after, start=effect.start, end=effect.end)
             elif len(effect.path) == 1:
-                known[effect.path[0]] = _undo(after, effect)
+                variable = schema.names.by_id.get(effect.path[0])
+                bounds = (variable.minimum, variable.maximum) if variable else ()
+                # A write that ends at a bound may have been clamped, and cannot be undone.
+                known[effect.path[0]] = None if after in bounds else _undo(after, effect)
 
 
 def _as_played(start: State, saved: State, effects: Sequence[Effect]) -> Schema:

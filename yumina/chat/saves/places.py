@@ -34,10 +34,15 @@ class Paths:
         return self._last or ("",)
 
 
-def read_span(fields: Fields) -> Span | None:
-    span = fields.get("span")
+def read_span(fields: Fields, key: str | int = "span") -> Span | None:
+    span = fields.get(key)
     if type(span) is list and len(span) == 2 and type(span[0]) is int is type(span[1]):
         return Span(*span)
     if span is not None:
-        fields.fault("span", phrase("a span is a list of two whole numbers"))
+        fields.fault(key, phrase("a span is a list of two whole numbers"))
     return None
+
+
+def read_spans(fields: Fields, key: str) -> tuple[Span, ...]:
+    spans = fields.array(key)
+    return tuple(filter(None, (read_span(spans, index) for index in spans.indexes())))

@@ -9,7 +9,7 @@ from typing import Any
 
 import attrs
 
-from yumina.chat.turns import Record, redo
+from yumina.chat.steps import TurnResult, redo
 from yumina.files.values import MISSING, Missing, Value
 from yumina.state.changes import Edit
 from yumina.state.effects import AudioEffect, Effect, Move, Write
@@ -22,12 +22,12 @@ _START = -1
 
 def reconcile(
     start: State,
-    records: list[Record],
+    results: list[TurnResult],
     effects: Sequence[Sequence[Effect]],
     end: State,
     saved: State,
 ) -> State:
-    """Amend `records`, which lead to `end`, and return the amended start."""
+    """Amend `results`, which lead to `end`, and return the amended start."""
     fitted = end.fitted().variables
     edits = [
         edit
@@ -37,26 +37,26 @@ def reconcile(
     ]
     sound = saved.audio.changes_since(end.audio)
     if edits or sound:
-        writers = _LastWriters(start, records, effects)
+        writers = _LastWriters(start, results, effects)
         owned_edits, owned_sound = defaultdict(list), defaultdict[int, dict[Any, Any]](dict)
         for edit in edits:
             owned_edits[writers.of_path(edit.path)].append(edit)
         for key, value in sound.items():
             owned_sound[writers.of_track(key[1])][key] = value
-        start = redo(start, [Record(owned_edits[_START], owned_sound[_START])])
-        for index, record in enumerate(records):
-            records[index] = record._replace(
-                edits=[*record.edits, *owned_edits[index]],
-                sound={**record.sound, **owned_sound[index]},
+        start = redo(start, [TurnResult(owned_edits[_START], owned_sound[_START])])
+        for index, result in enumerate(results):
+            results[index] = result._replace(
+                edits=[*result.edits, *owned_edits[index]],
+                sound={**result.sound, **owned_sound[index]},
             )
     if recollection := saved.memory.changes_since(end.memory):  # only an edited save has any
-        if records:
-            last = records[-1].recollection
+        if results:
+            last = results[-1].recollection
             merged = {
                 key: {**last.get(key, {}), **recollection.get(key, {})}
                 for key in {*last, *recollection}
             }
-            records[-1] = records[-1]._replace(recollection=merged)
+            results[-1] = results[-1]._replace(recollection=merged)
         else:
             start = attrs.evolve(start, memory=saved.memory)
     turn_count = max(start.turn_count + saved.turn_count - end.turn_count, 0)
@@ -78,20 +78,20 @@ def _differences(path: Path, old: Value | Missing, new: Value | Missing) -> Iter
 
 class _LastWriters:
     def __init__(
-        self, start: State, records: Sequence[Record], effects: Sequence[Sequence[Effect]]
+        self, start: State, results: Sequence[TurnResult], effects: Sequence[Sequence[Effect]]
     ) -> None:
         self._at: dict[Path, int] = {}
         self._under: dict[Path, int] = {}
         self._tracks: dict[str, int] = {}
         self._names = start.schema and start.schema.names
-        for index, (record, given) in enumerate(zip(records, effects, strict=True)):
-            refused = set(record.refused)
+        for index, (result, given) in enumerate(zip(results, effects, strict=True)):
+            refused = set(result.refused)
             applied = [effect for n, effect in enumerate(given) if n not in refused]
-            for path in {*(edit.path for edit in record.edits), *self._paths(applied)}:
+            for path in {*(edit.path for edit in result.edits), *self._paths(applied)}:
                 self._at[path] = index
                 self._under.update((path[:size], index) for size in range(1, len(path)))
             tracks = [effect.track for effect in applied if isinstance(effect, AudioEffect)]
-            self._tracks |= dict.fromkeys([*tracks, *(id for _, id in record.sound)], index)
+            self._tracks |= dict.fromkeys([*tracks, *(id for _, id in result.sound)], index)
 
     def _paths(self, effects: Iterable[Effect]) -> Iterator[Path]:
         for effect in (each for each in effects if isinstance(each, Write)):

@@ -1,120 +1,162 @@
 """One turn in a save or a record."""
 
+from collections.abc import Mapping, Sequence
 from datetime import datetime
 from typing import Any, get_args
 
+import attrs
+
+from yumina.chat.saves.diagnostics import read_diagnostics, write_diagnostics
 from yumina.chat.saves.effects import EffectCodec
 from yumina.chat.saves.outcomes import read_outcome, write_outcome
-from yumina.chat.saves.places import read_span
-from yumina.chat.turns import Record, Role, Summary, Turn, Utterance, Window
+from yumina.chat.saves.parts import infer_parts, read_parts, without_blanks, write_part
+from yumina.chat.steps import Step, TurnResult
+from yumina.chat.turns import Role, Summary, Turn, Utterance, Window
 from yumina.files.fields import Fields
-from yumina.files.values import freeze, thaw
+from yumina.files.values import FrozenDict, Value, freeze, thaw
 from yumina.reply.parse import parse_reply
 from yumina.state.changes import Author
 from yumina.state.draft import Draft
+from yumina.state.effects import Effect, named_by
 from yumina.state.renames import Renames
-from yumina.syntax.diagnostics import Diagnostic, Related, Severity
 from yumina.syntax.messages import phrase
 from yumina.world.events import GameEvent
 from yumina.world.world import World
 
+ROLES: tuple[Role, ...] = get_args(Role)
 
-def write_turn(turn: Turn, codec: EffectCodec) -> dict[str, Any]:
+
+def write_turn(
+    turn: Turn, codec: EffectCodec, others: Sequence[Utterance] | None = None
+) -> dict[str, Any]:
+    """`others` are the alternatives to write, if that is not all of them."""
     optional = {
-        "refusals": list(map(_write_diagnostic, turn.refusals)),
-        "ruleFaults": list(map(_write_diagnostic, turn.step.record.rule_faults)),
-        **write_outcome(turn.step.record, _author(turn)),
-        "others": [_write_utterance(each, codec) for each in turn.others],
+        "refusals": write_diagnostics(turn.refusals),
+        **write_outcome(turn.step.result, _author(turn.role)),
+        "others": [_write_utterance(e, codec) for e in (turn.others if others is None else others)],
         "choice": turn.choice,
         "window": turn.window and turn.window._asdict(),
+        "kept": thaw(turn.kept),
     }
-    return _write_utterance(turn, codec) | _given(optional)
+    return _write_utterance(turn, codec) | without_blanks(optional)
 
 
 def _write_utterance(said: Utterance, codec: EffectCodec) -> dict[str, Any]:
     optional = {
         "at": said.at and said.at.isoformat(),
+        "speaker": said.speaker,
         "hidden": said.hidden,
         "reasoning": said.reasoning,
         "effects": list(codec.write(said.effects)),
-        "faults": list(map(_write_diagnostic, said.reading_faults)),
+        "faults": write_diagnostics(said.reading_faults),
         "event": said.event and said.event.to_dict(),
         "summary": said.summary and said.summary._asdict(),
-        "amendedAt": said.amended_at,
+        "parts": [write_part(part, codec) for part in said.parts],
+        "unseenTurns": said.unseen_turns,
     }
     text = {} if said.text == said.source else {"text": said.text}
     data = {} if said.data is None else {"data": thaw(said.data)}
-    return {"role": said.role, "source": said.source, **text, **_given(optional), **data}
+    return {"role": said.role, "source": said.source, **text, **without_blanks(optional), **data}
 
 
-def _given(optional: dict[str, Any]) -> dict[str, Any]:
-    return {key: value for key, value in optional.items() if value}
-
-
-def _author(turn: Utterance) -> Author:
+def _author(role: object) -> Author:
     """Who made a turn's edits, unless they say."""
-    return "reply" if turn.role == "character" else "host"
-
-
-def _write_diagnostic(found: Diagnostic) -> dict[str, Any]:
-    """An extension may have put any value in a field, so the fields are coerced."""
-    data = found.to_dict()
-    data |= {key: str(data[key]) for key in ("code", "fix") if key in data}
-    return data | {"severity": found.severity if found.severity in get_args(Severity) else "error"}
+    return "reply" if role == "character" else "host"
 
 
 class TurnReader:
-    """Reads turns in order. Each one's edits are made in `draft`, which checks them."""
+    """Reads the turns of one version of the format, which `renames` bring up to date."""
 
-    def __init__(self, world: World, version: int, draft: Draft) -> None:
-        self._world, self._version, self._draft = world, version, draft
-        self._codec = EffectCodec(world.language)
+    def __init__(self, world: World, version: int, renames: Renames) -> None:
+        self._world, self._version, self.renames = world, version, renames
+        self._codec = world.derived(EffectCodec)
 
-    def read(self, fields: Fields, renames: Renames) -> tuple[Utterance, Record, dict[str, Any]]:
-        """What was said, what it did, and the other fields of its `Turn`."""
-        said = self._utterance(fields, renames)
-        record = read_outcome(fields, self._draft, _author(said), renames)._replace(
-            is_new_turn=said.role == "user", rule_faults=_read_diagnostics(fields, "ruleFaults")
+    def result(self, fields: Fields, draft: Draft) -> TurnResult:
+        """What a turn did. Its edits are made in `draft`, which checks them."""
+        role = fields.get("role")
+        return read_outcome(fields, draft, _author(role), role == "user", self.renames)
+
+    def turn(self, fields: Fields, step: Step, others: Sequence[Fields] | None = None) -> Turn:
+        """`others` are its alternatives, if the object does not list them all."""
+        said = self.utterance(fields)
+        if others is None:
+            others = list(fields.objects("others")) if "others" in fields.data else ()
+        return Turn.of(
+            said,
+            step=step,
+            refusals=read_diagnostics(fields, "refusals"),
+            others=tuple(map(self.utterance, others)),
+            choice=min(fields.whole("choice", 0, least=0), len(others)),
+            window=read_window(fields),
+            kept=self._kept(fields, said, step),
         )
-        placed: dict[str, Any] = {"refusals": _read_diagnostics(fields, "refusals")}
-        if "others" in fields.data:
-            placed["others"] = others = tuple(
-                self._utterance(each, renames) for each in fields.objects("others")
-            )
-            placed["choice"] = min(fields.whole("choice", 0, least=0), len(others))
-        placed["window"] = read_window(fields)
-        return said, record, placed
 
-    def _utterance(self, fields: Fields, renames: Renames) -> Utterance:
+    def _kept(self, fields: Fields, said: Utterance, step: Step) -> Mapping[str, Value]:
+        if self._version >= 3:
+            return read_kept(fields, self.renames, self._world)
+        # Older formats have them only as edits by the host that no effect of the turn accounts for.
+        written = {id for effect in said.effects for id in named_by(effect)[0]}
+        kept = {}
+        for edit in step.result.edits:
+            variable = self._world.variables.get(edit.path[0])
+            is_setup = variable is not None and variable.scope == "setup" and len(edit.path) == 1
+            if (
+                is_setup
+                and edit.by == "host"
+                and not (said.role == "host" and edit.path[0] in written)
+            ):
+                kept[edit.path[0]] = edit.new
+        return FrozenDict(kept)
+
+    def utterance(self, fields: Fields) -> Utterance:
         fields.require("role")
         fields.require("source")
-        source, at = fields.string("source"), None
-        if stamp := fields.string("at"):
-            try:
-                at = datetime.fromisoformat(stamp)
-            except ValueError:
-                fields.fault("at", phrase("this is not an ISO 8601 time"))
-        effects = "effects" in fields.data and self._codec.read(
-            fields.objects("effects"),
-            lambda: parse_reply(source, self._world).effects,
-            self._version,
-            renames,
-        )
-        raised = fields.child("event") if "event" in fields.data else None
-        return Utterance(
-            fields.choice("role", get_args(Role), "user"),
+        source, given = fields.string("source"), fields.data
+        said = Utterance(
+            fields.choice("role", ROLES, "user"),
             source,
             fields.string("text", source),
             fields.string("reasoning"),
-            tuple(effects or ()),
-            at,
+            self._effects(fields, source),
+            read_time(fields),
             fields.boolean("hidden", False),
-            _read_diagnostics(fields, "faults"),
-            GameEvent(raised.string("type"), raised.child("fields").data) if raised else None,
+            read_diagnostics(fields, "faults"),
+            read_event(fields),
             read_summary(fields),
-            freeze(fields.get("data")),
-            fields.whole("amendedAt", 0) if "amendedAt" in fields.data else 0,
+            freeze(given.get("data")),
+            fields.string("speaker") or None,
+            read_parts(fields, self._effects) if "parts" in given else (),
+            fields.whole("unseenTurns", 0, least=0) if "unseenTurns" in given else 0,
         )
+        if self._version < 3 and said.role == "character":
+            parts = infer_parts(said, fields.whole("amendedAt", 0, least=0), self._world)
+            return attrs.evolve(said, parts=parts) if parts else said
+        return said
+
+    def _effects(self, fields: Fields, source: str) -> tuple[Effect, ...]:
+        if "effects" not in fields.data:
+            return ()
+        effects = self._codec.read(
+            fields.objects("effects"),
+            lambda: parse_reply(source, self._world).effects,
+            self._version,
+        )
+        return tuple(map(self.renames.effect, effects) if self.renames.current else effects)
+
+
+def read_time(holder: Fields) -> datetime | None:
+    try:
+        return datetime.fromisoformat(stamp) if (stamp := holder.string("at")) else None
+    except ValueError:
+        holder.fault("at", phrase("this is not an ISO 8601 time"))
+        return None
+
+
+def read_event(holder: Fields) -> GameEvent | None:
+    if holder.get("event") is None:
+        return None
+    event = holder.child("event")
+    return GameEvent(event.string("type"), event.child("fields").data)
 
 
 def read_window(holder: Fields) -> Window | None:
@@ -131,21 +173,8 @@ def read_summary(holder: Fields) -> Summary | None:
     return Summary(summary.string("text"), summary.whole("through", 0))
 
 
-def _read_diagnostics(fields: Fields, key: str) -> tuple[Diagnostic, ...]:
-    return tuple(map(_read_diagnostic, fields.objects(key))) if key in fields.data else ()
-
-
-def _read_diagnostic(fields: Fields) -> Diagnostic:
-    severity: Severity = fields.choice("severity", get_args(Severity), "error")
-    related = ((read_span(each), each.string("message")) for each in fields.objects("related"))
-    return Diagnostic(
-        fields.string("code"),
-        fields.string("message"),
-        read_span(fields),
-        severity,
-        fields.string("help") or None,
-        fields.string("pointer") or None,
-        fix=fields.string("fix") if "fix" in fields.data else None,
-        fix_is_certain=fields.boolean("fixIsCertain", False),
-        related=tuple(Related(span, message) for span, message in related if span),
-    )
+def read_kept(holder: Fields, renames: Renames, world: World) -> Mapping[str, Value]:
+    if "kept" not in holder.data:
+        return FrozenDict()
+    kept = renames.keys("variable", holder.child("kept").data)
+    return FrozenDict({id: freeze(value) for id, value in kept.items() if id in world.variables})

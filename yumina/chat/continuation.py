@@ -1,0 +1,135 @@
+"""Joining a continuation to a story that was cut off.
+
+The result is what the uncut text would have given. But a model that is asked to go on may first
+think again, or repeat what it has written, and those are taken off.
+"""
+
+from collections.abc import Iterator
+
+from yumina.chat.parts import Continuation, join_reasoning
+from yumina.chat.speakers import without_heading
+from yumina.reply.grammars import BRACKETS
+from yumina.reply.parse import Reply, Segment, parse_reply
+from yumina.syntax import codes
+from yumina.syntax.spans import Span
+from yumina.world.world import World
+
+_SHORTEST_OVERLAP, _LONGEST_OVERLAP = 12, 10_000
+_FEWEST_CHARACTERS = 4
+"""A repeat has so many different characters. A row of dashes or a laugh may just go on."""
+_SENTENCE_ENDS = (".", "!", "?")
+
+
+class Joiner:
+    """Joins continuations to one story."""
+
+    def __init__(self, story: Reply, world: World, speaker: str | None) -> None:
+        self._story, self._world, self._speaker = story, world, speaker
+        last = story.segments[-1] if story.source else None
+        self._is_thinking = story.in_reasoning if last is None else _is_open_block(story, last)
+        self._unfinished = None
+        """Where a directive or a patch starts that the cut left without its end."""
+        if last and last.kind not in ("story", "reasoning", "echo"):
+            is_faulty = any(d.span and d.span.end >= last.span.start for d in story.diagnostics)
+            self._unfinished = last.span.start if is_faulty else None
+
+    def join(self, more: Reply, sent_apart: str = "") -> Continuation:
+        thoughts, text = ("", more.source) if self._is_thinking else self._split_reasoning(more)
+        kept, text = self._splice(without_heading(text, self._speaker, keeps_space=True))
+        return Continuation(kept, text, join_reasoning([sent_apart, thoughts]))
+
+    def may_repeat(self, begun: str) -> bool:
+        """Whether the start of a continuation may yet turn out to say the story's end again."""
+        source, again = self._story.source, begun.lstrip()
+        return source.lstrip().startswith(again) or again in source[-_LONGEST_OVERLAP:]
+
+    def _read(self, source: str) -> Reply:
+        return parse_reply(source, self._world, in_reasoning=self._story.in_reasoning)
+
+    def _split_reasoning(self, more: Reply) -> tuple[str, str]:
+        """The reasoning with which a continuation begins anew, and the rest of it."""
+        source, text = self._story.source, more.source
+        if self._restart(text) is not None:
+            return "", text
+        if more.in_reasoning:
+            end = more.segments[0].span.end if text else 0
+            thoughts = parse_reply(text[:end], self._world, in_reasoning=True).reasoning
+            return thoughts, text[end:].lstrip("\r\n")
+        if closer := self._stray_closer(more):
+            rest = text[closer.end :].lstrip("\r\n")
+            # With nothing after it, a stray closer hides nothing, as in a whole reply.
+            return (text[: closer.start], rest) if rest.strip() else ("", text[: closer.start])
+        block = next((each for each in more.segments if text[_slice(each)].strip()), None)
+        if block is None or block.kind != "reasoning" or _is_open_block(more, block):
+            return "", text
+        rest = text[block.span.end :].lstrip("\r\n")
+        interrupts = self._unfinished is not None or source.rstrip(" ")[-1:].isalnum()
+        if interrupts or self._restart(rest) is not None:
+            return parse_reply(text[: block.span.end], self._world).reasoning, rest
+        return "", text
+
+    def _stray_closer(self, more: Reply) -> Span | None:
+        """The first closer in a continuation that neither it nor the story has opened."""
+        cut, joined = len(self._story.source), self._read(self._story.source + more.source)
+        if closer := next((each for each in _stray_closers(joined) if each.start >= cut), None):
+            return Span(closer.start - cut, closer.end - cut)
+        # An unfinished directive may swallow the closer, so that only the continuation shows it.
+        closer = next(_stray_closers(more), None)
+        is_swallowed = closer and _segment_at(joined, cut + closer.start).kind == "invalid"
+        return closer if is_swallowed else None
+
+    def _splice(self, more: str) -> tuple[int, str]:
+        """How much of the story stays, and the text that follows it."""
+        source, unfinished = self._story.source, self._unfinished
+        if (start := self._restart(more)) is not None:
+            return start, more.lstrip()
+        is_new_sentence = source.endswith(_SENTENCE_ENDS) and more[:1].isupper()
+        is_abandoned = unfinished is not None and not _has_closer(more.partition("\n")[0])
+        if is_new_sentence or is_abandoned:
+            joined = self._read(source + more)
+            if unfinished is not None and _segment_at(joined, unfinished).kind == "story":
+                # At the end, the directive stays hidden and can be repaired.
+                return unfinished, f"{more.lstrip()}\n\n{source[unfinished:]}"
+            if is_new_sentence and _segment_at(joined, len(source)).kind == "story":
+                return len(source), f" {more}"
+        return len(source), more
+
+    def _restart(self, more: str) -> int | None:
+        """The earliest place from which a continuation says the rest of the story again."""
+        source, again = self._story.source, more.lstrip()
+        starts = {len(source) - len(source.lstrip())}
+        opening = again[:_SHORTEST_OVERLAP]
+        at = source.find(opening, max(len(source) - _LONGEST_OVERLAP, 0))
+        while at >= 0 and len(opening) == _SHORTEST_OVERLAP:
+            starts.add(at)
+            at = source.find(opening, at + 1)
+        last_few = range(len(source))[-_SHORTEST_OVERLAP:]
+        begun = {at for at in last_few if BRACKETS.BEGUN.match(source, at)}
+        if self._unfinished is not None:
+            begun.add(self._unfinished)
+        for start in sorted(starts | begun):
+            rest = source[start:].strip()
+            if again.startswith(rest) and (start in begun or len(set(rest)) >= _FEWEST_CHARACTERS):
+                return start
+        return None
+
+
+def _has_closer(text: str) -> bool:
+    return BRACKETS.CLOSER.search(text) is not None
+
+
+def _slice(segment: Segment) -> slice:
+    return slice(segment.span.start, segment.span.end)
+
+
+def _segment_at(reply: Reply, offset: int) -> Segment:
+    return next(each for each in reply.segments if offset < each.span.end)
+
+
+def _is_open_block(reply: Reply, segment: Segment) -> bool:
+    unclosed = (d.span for d in reply.diagnostics if d.code == codes.UNCLOSED_REASONING)
+    return any(span and span.start == segment.span.start for span in unclosed)
+
+
+def _stray_closers(reply: Reply) -> Iterator[Span]:
+    return (d.span for d in reply.diagnostics if d.code == codes.UNOPENED_REASONING and d.span)

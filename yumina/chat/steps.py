@@ -1,0 +1,172 @@
+"""The chain of a game's states.
+
+A turn keeps its result: the edits that it made. An earlier state comes from making those edits
+again, so it does not depend on what the world or an extension would do today. Only recent steps and
+checkpoints keep their states, since every state of a long game would not fit in memory.
+"""
+
+from collections import deque
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple, Self
+
+from yumina.state.audio import NO_SOUND, Sound
+from yumina.state.changes import Edit
+from yumina.state.draft import Draft
+from yumina.state.memory import NOTHING_NEW, Recollection
+from yumina.state.state import State
+from yumina.syntax.diagnostics import Diagnostic
+from yumina.world.events import Notice
+
+_CHECKPOINT_EVERY = 128
+_RECENT = 8
+_SWITCHED_TEXTS = ("entries", "worldbooks", "directives")
+
+
+class Footprint(NamedTuple):
+    """The `variables` that a turn changed, and the texts that it switched.
+
+    A switch is a field of the game's memory, such as `entries`, and an id in it.
+    """
+
+    variables: Sequence[str] = ()
+    switches: Sequence[tuple[str, str]] = ()
+
+
+class TurnResult(NamedTuple):
+    """What a turn did. `refused` and `clamped` hold indexes of its effects."""
+
+    edits: Sequence[Edit] = ()
+    sound: Sound = NO_SOUND
+    refused: tuple[int, ...] = ()
+    is_new_turn: bool = False
+    recollection: Recollection = NOTHING_NEW
+    fired: tuple[str, ...] = ()
+    notices: tuple[Notice, ...] = ()
+    rule_faults: tuple[Diagnostic, ...] = ()
+    clamped: tuple[int, ...] = ()
+
+    def footprint(self) -> Footprint:
+        changes = self.recollection
+        return Footprint(
+            list({edit.path[0]: None for edit in self.edits}),
+            [(field, id) for field in _SWITCHED_TEXTS if field in changes for id in changes[field]],
+        )
+
+
+ResultReader = Callable[[Draft], TurnResult]
+"""Decodes a stored result. It makes the edits in the draft, which gives their old values."""
+
+
+class Replay:
+    """A state while the results of some turns are applied to it."""
+
+    def __init__(self, state: State) -> None:
+        self._start, self._draft = state, Draft(state.variables)
+        self._audio, self._memory, self._turn_count = state.audio, state.memory, state.turn_count
+
+    def add(self, given: TurnResult | ResultReader) -> TurnResult:
+        if isinstance(given, TurnResult):
+            result = given
+            for edit in result.edits:
+                self._draft.redo(edit)
+        else:
+            result = given(self._draft)
+        self._audio = self._audio.changed(result.sound)
+        self._memory = self._memory.changed(result.recollection)
+        self._turn_count += result.is_new_turn
+        return result
+
+    def state(self) -> State:
+        """The state so far. Nothing may be added afterwards."""
+        variables, schema = self._draft.variables, self._start.schema
+        return State(variables, self._turn_count, self._audio, schema, self._memory)
+
+
+def redo(state: State, results: Sequence[TurnResult]) -> State:
+    replay = Replay(state)
+    for result in results:
+        replay.add(result)
+    return replay.state()
+
+
+class Step:
+    """One link of the chain: a turn's number, its result, and the state after it.
+
+    A step that `is_loaded` came from a save or a record. It may be given functions in place of its
+    result and its state, which are called when those are first needed.
+    """
+
+    __slots__ = ("_footprint", "_recent", "_result", "_state", "is_loaded", "number", "previous")
+
+    def __init__(
+        self,
+        previous: "Step | None",
+        result: TurnResult | ResultReader,
+        state: State | Callable[[], State] | None,
+        is_loaded: bool = False,
+        first_number: int = 0,
+        footprint: Footprint | None = None,
+    ) -> None:
+        self.previous, self._result, self._state = previous, result, state
+        self._footprint, self.is_loaded = footprint, is_loaded
+        self.number: int = first_number if previous is None else previous.number + 1
+        self._recent: deque[Step] = deque() if previous is None else previous._recent
+        if isinstance(state, State) and not is_loaded:
+            self._remember(state)
+
+    @classmethod
+    def first(cls, state: State) -> Self:
+        return cls(None, TurnResult(), state)
+
+    @property
+    def result(self) -> TurnResult:
+        if not isinstance(self._result, TurnResult):
+            assert self.previous is not None
+            self._result = Replay(self.previous.recorded_state()).add(self._result)
+        return self._result
+
+    @property
+    def footprint(self) -> Footprint:
+        if self._footprint is None:
+            self._footprint = self.result.footprint()
+        return self._footprint
+
+    @property
+    def state(self) -> State:
+        """A saved state may lie outside the bounds that the world has now."""
+        recorded = self.recorded_state()
+        return recorded.fitted() if self.is_loaded else recorded
+
+    def recorded_state(self) -> State:
+        if isinstance(self._state, State):
+            return self._state
+        missing, step = [], self
+        while step._state is None:
+            assert step.previous is not None
+            missing.append(step)
+            step = step.previous
+        if not isinstance(step._state, State):
+            step._state = step._state()
+        state, replay = step._state, None
+        while missing:
+            step, replay = missing.pop(), replay or Replay(state)
+            step._result = replay.add(step._result)
+            # Keeping the state before the last as well makes another reply to a message cheap.
+            if len(missing) < 2 or step._is_checkpoint:
+                state, replay = replay.state(), None
+                step._remember(state)
+        return state
+
+    @property
+    def _is_checkpoint(self) -> bool:
+        return self.previous is None or self.number % _CHECKPOINT_EVERY == 0
+
+    def _remember(self, state: State) -> None:
+        self._state = state
+        if not self._is_checkpoint:
+            self._recent.append(self)
+        if len(self._recent) > _RECENT:
+            self._recent.popleft()._state = None
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Step, (None, self.result, self.state, False, self.number)

@@ -12,6 +12,7 @@ accounts, so it listens on loopback only.
 import json
 import sqlite3
 import sys
+import threading
 from contextlib import closing
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
@@ -19,7 +20,7 @@ from openai import OpenAI
 
 import yumina
 
-BUDGET, LONGEST_REPLY, LONGEST_REQUEST = 3000, 400, 100_000
+BUDGET, LONGEST_REPLY, LONGEST_REQUEST, MOST_KEPT = 3000, 400, 100_000, 1000
 SCHEMA = """
     CREATE TABLE IF NOT EXISTS records (game TEXT, serial INT, number INT, needs INT, body TEXT,
                                         PRIMARY KEY (game, serial));
@@ -27,23 +28,44 @@ SCHEMA = """
 """
 
 
+class KeptChats:
+    """The chats of recent requests. A request takes its chat out, so no two ever share one."""
+
+    def __init__(self):
+        self.chats, self.lock = {}, threading.Lock()
+
+    def take(self, name):
+        with self.lock:
+            return self.chats.pop(name, None)
+
+    def put(self, name, chat):
+        with self.lock:
+            self.chats[name] = chat
+            if len(self.chats) > MOST_KEPT:
+                del self.chats[next(iter(self.chats))]
+
+
 class Game:
     """One request's view of a game. If another has appended since it was read, `store` fails."""
 
-    def __init__(self, database, name, world):
-        self.database, self.name = database, name
-        last = "SELECT serial, needs FROM records WHERE game = ? ORDER BY serial DESC LIMIT 1"
-        self.serial, needs = database.execute(last, [name]).fetchone() or (0, 0)
-        recent = "SELECT serial, body FROM records WHERE game = ? AND number >= ?"
-        rows = sorted(database.execute(recent, [name, needs]))
-        records = [json.loads(body) for _, body in rows]
-        self.chat = yumina.Chat.from_records(records, world) if records else yumina.Chat(world)
+    def __init__(self, database, name, world, kept):
+        self.database, self.name, self.kept = database, name, kept
+        newest = "SELECT serial, body FROM records WHERE game = ? ORDER BY serial DESC LIMIT 1"
+        self.serial, body = database.execute(newest, [name]).fetchone() or (0, "null")
+        last, self.chat = json.loads(body), kept.take(name)
+        if last is None:
+            self.chat = yumina.Chat(world)
+        elif self.chat is None or not self.chat.is_stored_as(last):
+            recent = "SELECT serial, body FROM records WHERE game = ? AND number >= ?"
+            rows = sorted(database.execute(recent, [name, last["needs"]]))
+            self.chat = yumina.Chat.from_records([json.loads(body) for _, body in rows], world)
 
     def store(self):
         records = enumerate(self.chat.new_records(), self.serial + 1)
         rows = [(self.name, n, r["number"], r["needs"], json.dumps(r)) for n, r in records]
         with self.database:
             self.database.executemany("INSERT INTO records VALUES (?, ?, ?, ?, ?)", rows)
+        self.kept.put(self.name, self.chat)
 
 
 class Narrator:
@@ -68,8 +90,9 @@ class Narrator:
 
     def narrate(self, chat, is_again):
         """Yields the story as it arrives, and then the turn."""
-        stream, reasoning, ending = yumina.ReplyStream(chat.world), "", None
-        messages = self.prompt(chat, "alternative" if is_again else "reply")
+        purpose = "alternative" if is_again else "reply"
+        messages, stream = self.prompt(chat, purpose), chat.stream(purpose)
+        reasoning, ending = "", None
         for chunk in self.ask(messages, stream=True):
             for choice in chunk.choices or ():
                 ending = choice.finish_reason or ending
@@ -90,9 +113,7 @@ class Narrator:
 
 
 def shown(events):
-    for event in events:
-        if event.kind in ("text", "restart"):
-            yield {event.kind: getattr(event, "text", True)}
+    return filter(None, (event.for_player() for event in events))
 
 
 def play(game, narrator, request):
@@ -106,10 +127,9 @@ def play(game, narrator, request):
         if not request.get("again"):
             chat.say(request["say"])
         turn = yield from narrator.narrate(chat, bool(request.get("again")))
+    result = {"kind": "turn", "turn": turn.for_player(), "state": chat.state.for_player()}
     game.store()
-    state = chat.state.to_dict()["variables"]
-    shows = [id for id, variable in chat.world.variables.items() if not variable.is_hidden]
-    yield {"turn": turn.number, "story": turn.text, "state": {id: state[id] for id in shows}}
+    yield result
 
 
 class Handler(BaseHTTPRequestHandler):
@@ -127,7 +147,8 @@ class Handler(BaseHTTPRequestHandler):
         self.end_headers()
         with closing(sqlite3.connect(self.server.path)) as database:
             try:
-                game = Game(database, self.path.removeprefix("/games/"), self.server.world)
+                name = self.path.removeprefix("/games/")
+                game = Game(database, name, self.server.world, self.server.kept)
                 for line in play(game, self.server.narrator, json.loads(body)):
                     self.send(line)
             except sqlite3.IntegrityError:
@@ -145,6 +166,7 @@ def serve(world, narrator, path, port):
         database.executescript(SCHEMA)
     server = ThreadingHTTPServer(("127.0.0.1", port), Handler)
     server.world, server.narrator, server.path = world, narrator, path
+    server.kept = KeptChats()
     return server
 
 

@@ -195,9 +195,9 @@ class Game(RuleBasedStateMachine):
         fresh = yumina.Chat(self.world, seed=3, **OPTIONS)
         for method, *arguments in self.script:
             getattr(fresh, method)(*arguments)
+        assert fresh.prompt() == self.chat.prompt()
         assert fresh.to_dict() == self.chat.to_dict()
         assert [turn.state for turn in self.chat.turns] == [turn.state for turn in fresh.turns]
-        assert fresh.prompt() == self.chat.prompt()
 
 
 TestGame = Game.TestCase

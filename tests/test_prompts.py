@@ -232,8 +232,9 @@ def test_the_pinned_note_the_history_limit_and_the_persona():
     settings = {"pinnedNote": {"content": "{{gold}}!", "apiRole": "user"}, "historyLimit": 2}
     world = world_of(GOLD | {"internal": True}, settings=settings)
     chat = yumina.Chat(world, persona=yumina.Persona("Al", "tall"))
-    for text in "abc":
-        chat.say(text)
+    chat.receive("a")
+    chat.say("b")
+    chat.say("c")
     assert [part.content for part in chat.prompt_parts()] == [
         "The player's character:\nName: Al\nAppearance: tall",
         "b",

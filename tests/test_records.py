@@ -106,7 +106,7 @@ def test_records_that_cannot_be_resumed_say_why():
 
     assert fault([]) == fault(log[1:2]) == "none of these records holds a state"
     assert fault([log[0], log[2]]) == "the record 1 is missing"
-    assert "later release" in fault([*log, {"format": 3}])
+    assert "later release" in fault([*log, {"format": 4}])
     assert "holds a boolean" in fault(log, world_of({"id": "gold", "type": "boolean"}))
 
 

@@ -176,7 +176,7 @@ def test_a_reply_can_be_continued_from_anywhere(cut):
     [
         *("15]", "-15]", "[hp: -15]", "\n[hp: -15]", "<think>On.</think>\n15]"),
         *("Ow. [gold: +1] [hp: -15]", "<think>So.</think>Ow. [gold: +1] [hp: -15]"),
-        *("[gold: +1] [hp: -15]", "15] [gold: add 1]"),
+        "[gold: +1] [hp: -15]",
     ],
 )
 def test_a_continuation_may_think_or_begin_again(more):

@@ -10,9 +10,11 @@ import attrs
 import pytest
 
 import yumina
+from examples.extension import language
 from tests.conftest import GAME, LIGHTHOUSE, ROOT, WORLD, codes, faults_of, reloaded, world_of
 
-FIXTURE, FIXTURE_2 = (ROOT / "tests" / "fixtures" / f"save-format-{n}.json" for n in (1, 2))
+FIXTURES = [ROOT / "tests" / "fixtures" / f"save-format-{n}.json" for n in (1, 2, 3)]
+FIXTURE, FIXTURE_2 = FIXTURES[:2]
 
 
 def in_format_1(chat):
@@ -40,11 +42,11 @@ def history(chat):
     return [turn.state.to_dict() for turn in chat.turns]
 
 
-@pytest.mark.parametrize("path", [FIXTURE, FIXTURE_2], ids=lambda path: path.stem)
+@pytest.mark.parametrize("path", FIXTURES, ids=lambda path: path.stem)
 def test_each_sample_save_opens_whole(path):
     variables = [each for each in GAME.variables.values() if not each.formula]
     chat = yumina.Chat.load(path, attrs.evolve(GAME, variables=variables))
-    assert chat.to_dict() == json.loads(FIXTURE_2.read_text(encoding="utf-8"))
+    assert chat.to_dict() == json.loads(FIXTURES[-1].read_text(encoding="utf-8"))
     assert (chat.persona.name, chat.model) == ("阿凯", "demo-1")
     assert codes(chat.turns[2].diagnostics) == ["invalid-directive", "out-of-range"]
     assert [(change.path, change.old, change.new) for change in chat.turns[2].changes] == [
@@ -187,7 +189,7 @@ def test_a_save_leaves_a_pipe_alone(tmp_path):
 @pytest.mark.parametrize(
     ("sample", "old", "new", "code"),
     [
-        (FIXTURE, '"format": 1,\n "seed"', '"format": 3,\n "sown"', "unsupported-format"),
+        (FIXTURE, '"format": 1,\n "seed"', '"format": 4,\n "sown"', "unsupported-format"),
         (FIXTURE, '"turns"', '"turned"', "missing-field"),
         (FIXTURE, '"role": "host"', '"role": "ghost"', "invalid-field"),
         (FIXTURE, '"op": "push"', '"op": "shove"', "invalid-field"),
@@ -314,3 +316,11 @@ def test_a_list_in_an_extension_s_effect_loads_as_a_list():
     chat.receive("Hm. [look: [1]]")
     loaded = reloaded(chat)
     assert (loaded.turns[-1].effects, loaded.prompt()) == ((Look([1]),), chat.prompt())
+
+
+def test_format_1_gives_the_value_before_an_extension_s_write_and_a_clamped_one():
+    gold = yumina.Variable("gold", type="number", default=100, minimum=0)
+    world = yumina.World(variables=[gold], language=language)
+    chat = yumina.Chat.from_dict(in_format_1(play(world, "[gold: cap 20]", "[gold: -500]")), world)
+    chat.rewind()
+    assert chat.state.variables["gold"] == 20

@@ -69,10 +69,9 @@ def site(tmp_path):
 def test_a_reply_is_streamed_continued_and_repaired_into_one_turn(site):
     answers = ("You slip. [gold: +2 coins] [hp: -1", "length"), ("5]", ""), ("[gold: +2]", "")
     *story, last = site.post({"say": "I climb."}, *answers)
-    assert (
-        len(story) > 1 and "".join(line["text"] for line in story) == last["story"] == "You slip."
-    )
-    assert (last["turn"], last["state"]["hp"], last["state"]["gold"]) == (3, 85, 32)
+    shown, values = "".join(line["text"] for line in story), last["state"]["variables"]
+    assert len(story) > 1 and shown == last["turn"]["text"] == "You slip."
+    assert (last["turn"]["number"], values["hp"], values["gold"]) == (3, 85, 32)
     assert site.model.asked[2][-1]["content"].endswith("else:\n[gold: +2]")
     turn = site.chat().turns[-1]
     assert (turn.reasoning, turn.data, turn.diagnostics) == ("Hm.", {"model": "m"}, ())
@@ -80,19 +79,32 @@ def test_a_reply_is_streamed_continued_and_repaired_into_one_turn(site):
 
 def test_replies_can_be_regenerated_chosen_and_edited(site):
     site.post({"say": "I dig."}, ("A coin. [gold: +1]", "stop"))
-    assert site.post({"again": True}, ("A chest. [gold: +50]", "stop"))[-1]["state"]["gold"] == 80
+    last = site.post({"again": True}, ("A chest. [gold: +50]", "stop"))[-1]
+    assert last["state"]["variables"]["gold"] == 80
     assert site.model.asked[0] == site.model.asked[1]
-    assert site.post({"choose": 0})[-1]["state"]["gold"] == 31
-    assert site.post({"edit": 3, "text": "A penny."})[-1]["story"] == "A penny."
+    assert site.post({"choose": 0})[-1]["state"]["variables"]["gold"] == 31
+    assert site.post({"edit": 3, "text": "A penny."})[-1]["turn"]["text"] == "A penny."
     assert [each.text for each in site.chat().turns[-1].alternatives] == ["A penny.", "A chest."]
 
 
 def test_a_long_game_is_summarized_and_reads_only_recent_records(site):
     for turn in range(40):
-        assert "story" in site.post({"say": f"Step {turn}."})[-1]
+        assert "turn" in site.post({"say": f"Step {turn}."})[-1]
     assert "The story so far:" in site.model.asked[-1][1]["content"]
-    assert len(example.Game(sqlite3.connect(site.path), "mine", WORLD).chat.turns) < 60
+    game = example.Game(sqlite3.connect(site.path), "mine", WORLD, example.KeptChats())
+    assert len(game.chat.turns) < 60
     assert site.chat().state.turn_count == 40
+
+
+def test_a_chat_is_kept_until_another_process_plays_its_game(site):
+    site.post({"say": "One."})
+    kept = site.server.kept.chats["mine"]
+    site.post({"say": "Two."})
+    assert site.server.kept.chats["mine"] is kept
+    other = example.Game(sqlite3.connect(site.path), "mine", WORLD, example.KeptChats())
+    other.chat.apply([yumina.Set("gold", 7)])
+    other.store()
+    assert site.post({"say": "Three."})[-1]["state"]["variables"]["gold"] == 7
 
 
 def test_a_turn_that_fails_or_loses_a_race_stores_nothing(site):

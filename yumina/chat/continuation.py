@@ -59,6 +59,8 @@ class Joiner:
             rest = text[closer.end :].lstrip("\r\n")
             # With nothing after it, a stray closer hides nothing, as in a whole reply.
             return (text[: closer.start], rest) if rest.strip() else ("", text[: closer.start])
+        if any(_stray_closers(more)):  # its opener is in the story
+            return "", text
         block = next((each for each in more.segments if text[_slice(each)].strip()), None)
         if block is None or block.kind != "reasoning" or _is_open_block(more, block):
             return "", text

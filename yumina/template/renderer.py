@@ -181,9 +181,10 @@ def _trimmed(pieces: Sequence[str]) -> list[Stretch]:
             if kept:
                 kept[-1] = Stretch(kept[-1].text.rstrip(), kept[-1].tag)
             is_trimming = True
-        elif text := (piece.lstrip() if is_trimming else piece):
-            kept.append(Stretch(str(text), getattr(piece, "tag", None)))
-            is_trimming = False
+        else:
+            text = piece.lstrip() if is_trimming else str(piece)
+            kept.append(Stretch(text, getattr(piece, "tag", None)))
+            is_trimming = is_trimming and not text
     return kept
 
 

@@ -144,3 +144,18 @@ def test_the_digest_of_a_rule_never_changes():
     """Saves hold it, so a new one would make every moved rule fire again."""
     state = world_of(GOLD, rules=[once(1)]).initial_state()
     assert state.to_dict()["unnamedRules"] == {"/rules/0": "1a463b3487e0"}
+
+
+def test_a_saved_directive_and_a_moved_rule_follow_a_renamed_variable():
+    def world(name, *presses, **more):
+        pay = {"type": "modify-variable", "variableId": name, "operation": "add", "value": 1}
+        tell = {"type": "inject-directive", "content": f"Purse: {{{{{name}}}}}."}
+        triggers = [{"type": "action", "actionId": id} for id in presses]
+        rules = [{"maxFireCount": 1, "trigger": each, "actions": [pay, tell]} for each in triggers]
+        return world_of({"id": name, "type": "number", **more}, rules=rules)
+
+    chat = yumina.Chat(world("gold", "a"))
+    chat.act("a")
+    chat = yumina.Chat.from_dict(chat.to_dict(), world("coins", "b", "a", formerIds=["gold"]))
+    assert "Purse: 1." in chat.prompt()[0]["content"]
+    assert (chat.act("a").fired, chat.act("b").fired) == ((), ("/rules/0",))

@@ -327,3 +327,10 @@ def test_a_rule_with_a_faulty_stop_condition_never_fires():
     reaction = {"id": "r", "when": {"eventType": "turn:complete"}, "stopConditions": [stop]}
     chat = yumina.Chat(world_of(GOLD, reactions=[reaction]), report=lambda fault: None)
     assert chat.receive("So.").fired == ()
+
+
+def test_a_blank_operation_is_a_fault_and_sets_nothing():
+    write = {"type": "modify-variable", "variableId": "x", "operation": "", "value": 1}
+    rules = [{"id": "r", "trigger": {"type": "action"}, "actions": [write]}]
+    world = world_of({"id": "x", "type": "number", "defaultValue": 5}, rules=rules)
+    assert (yumina.Chat(world).act("a").state.variables["x"], len(world.faults)) == (5, 1)

@@ -321,6 +321,8 @@ def test_a_list_in_an_extension_s_effect_loads_as_a_list():
 def test_format_1_gives_the_value_before_an_extension_s_write_and_a_clamped_one():
     gold = yumina.Variable("gold", type="number", default=100, minimum=0)
     world = yumina.World(variables=[gold], language=language)
-    chat = yumina.Chat.from_dict(in_format_1(play(world, "[gold: cap 20]", "[gold: -500]")), world)
+    chat = yumina.Chat.from_dict(
+        in_format_1(play(world, "[gold: divide 5]", "[gold: -500]")), world
+    )
     chat.rewind()
     assert chat.state.variables["gold"] == 20

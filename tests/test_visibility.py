@@ -5,7 +5,7 @@ import json
 import pytest
 
 import yumina
-from tests.conftest import GOLD, codes, in_book, sent, statuses, world_of
+from tests.conftest import GOLD, codes, faults_of, in_book, sent, statuses, world_of
 from yumina.check.fixes import fix_text
 
 PICTURE = "data:image/png;base64," + "QUJD" * 3_000_000
@@ -214,3 +214,43 @@ def test_a_reply_cannot_write_a_marker_over_a_value(directive, age, faults):
     before, turn = chat.state.variables, chat.receive(f"So. {directive}")
     assert turn.state.variables == {**before, "hero": {"age": age, "face": PICTURE}}
     assert codes(turn.diagnostics) == faults
+
+
+PICTURE_URI = "data:image/png;base64," + "A" * 4000
+SECRET = {"id": "s", "content": "SECRET", "alwaysSend": True}
+
+
+@pytest.mark.parametrize(
+    ("entry", "more"),
+    [
+        ({"worldbookId": "b"}, {"worldbooks": [{"ID": "b", "enabled": False}]}),
+        ({"worldbookId": "b"}, {"worldbooks": {"b": {"id": "b", "enabled": False}}}),
+        ({"worldbookId": "b"}, {"worldbooks": [{"id": "b", "Keyword": ["zz"]}]}),
+        ({"formerIds": ["old"]}, {"loreUiBindings": [{"entryId": "old"}]}),
+        ({}, {"loreUiBindings": [{"entryId": "S"}]}),
+    ],
+)
+def test_a_slip_in_what_hides_an_entry_does_not_show_it(entry, more):
+    chat = yumina.Chat(world_of(entries=[SECRET | entry], **more))
+    assert "SECRET" not in str(chat.prompt())
+
+
+def test_a_variable_s_conditions_outside_its_activation_are_refused():
+    stray = {"id": "x", "type": "number", "conditions": [{"variableId": "x", "operator": "gt"}]}
+    assert faults_of(world_of, stray)[0].message == "this belongs inside `activation`"
+    assert world_of({"id": "x", "type": "number", "mode": "slider"}).variables
+
+
+@pytest.mark.parametrize("content", ['<img src="{{p}}">', '{{expr upper("<" + p)}}'])
+@pytest.mark.parametrize("role", ["greeting", "lore"])
+def test_no_text_brings_a_picture_into_a_prompt(content, role):
+    picture = {"id": "p", "type": "string", "defaultValue": PICTURE_URI}
+    chat = yumina.Chat(world_of(picture, entries=[SECRET | {"content": content, "role": role}]))
+    assert "AAAA" not in str(chat.prompt())
+
+
+@pytest.mark.parametrize("write", ['set "(file not shown) too"', 'append "(file not shown)"'])
+def test_a_marker_inside_a_text_destroys_no_value(write):
+    chat = yumina.Chat(world_of({"id": "p", "type": "string", "defaultValue": PICTURE_URI}))
+    turn = chat.receive(f"Done. [p: {write}]")
+    assert (turn.state.variables["p"], len(turn.refusals)) == (PICTURE_URI, 1)

@@ -92,8 +92,9 @@ class Game:
         outcome = self._apply(last, before, move, seed)
         state, edits = outcome.state, edits + outcome.edits
         fired, notices, faults = list[str](), list[Notice](), [*outcome.formula_faults]
-        if self.has_rules:
-            chain = self._run_rules(before, outcome, move, _dice(seed, "rules", last))
+        if self.has_rules and (raised := self._events(before, outcome, move)):
+            chain = Chain(self._book, outcome.state, _dice(seed, "rules", last))
+            chain.run(raised)
             state, edits, faults = chain.state, edits + chain.edits, faults + chain.faults
             fired, notices = list(chain.fired), chain.notices
         clamped = set(map(id, outcome.clamped))
@@ -134,13 +135,6 @@ class Game:
         if text is not None:
             yield from self.world.books.switches(text, self._report)
 
-    def _run_rules(
-        self, before: State, outcome: Outcome, move: Move, dice: str, explains: bool = False
-    ) -> Chain:
-        chain = Chain(self._book, outcome.state, dice, explains)
-        chain.run(self._events(before, outcome, move) if self.has_rules else [])
-        return chain
-
     def _events(self, before: State, outcome: Outcome, move: Move) -> list[GameEvent]:
         if move.event is not None or move.role != "character":
             return [move.event] if move.event else []
@@ -155,7 +149,8 @@ class Game:
     def explain(self, last: Step, before: State, move: Move, seed: int) -> list[Verdict]:
         """Play a move again, trying every rule."""
         outcome, dice = self._apply(last, before, move, seed), _dice(seed, "rules", last)
-        chain = self._run_rules(before, outcome, move, dice, explains=True)
+        chain = Chain(self._book, outcome.state, dice, explains=True)
+        chain.run(self._events(before, outcome, move) if self.has_rules else [])
         verdicts = []
         for rule in self.world.all_rules:
             if event := chain.fired.get(rule.id):

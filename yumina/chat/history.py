@@ -23,6 +23,8 @@ class History:
 
     def __init__(self, world: World, summary: Summary | None = None) -> None:
         self.turns: list[Turn] = []
+        self.messages: list[Message] = []
+        """The same turns, as templates see them."""
         self.windows: list[Window] = []
         self.summaries = [summary] if summary else []
         self._world = world
@@ -40,6 +42,7 @@ class History:
             if turn.speaker:
                 self._with_speakers.append(len(self.turns))
             self.turns.append(turn)
+            self.messages.append(Message(turn.role, turn.text, turn.at))
         if turn.window:
             self.windows.append(turn.window)
         if turn.summary:
@@ -49,6 +52,7 @@ class History:
         """Take back the last turn that was added."""
         if self.turns and self.turns[-1] is turn:
             self.turns.pop()
+            self.messages.pop()
             del self._digests[len(self.turns) + 1 :]
             del self._parts[max(len(self.turns) - self._parts_start, 0) :]
             if turn.speaker:
@@ -96,18 +100,21 @@ class History:
         """The first of the messages that no prompt can do without."""
         return max(min(self._last_reply() + 1, len(self.turns) - 1), 0)
 
-    def needed(self, count: int, rounds: int) -> list[Turn]:
+    def needed(self, count: int, rounds: int) -> list[Message]:
         """At least the last `count` messages and `rounds` rounds, and the last reply."""
-        start = max(len(self.turns) - max(count, sum(1 for _ in by_round(self.turns, rounds))), 0)
-        newest = self._last_reply()  # `{{lastCharMessage}}` needs it, however old it is
-        return (
-            [self.turns[newest], *self.turns[start:]] if 0 <= newest < start else self.turns[start:]
-        )
+        start, newest = self._start_of(count, rounds), self._last_reply()
+        # `{{lastCharMessage}}` needs that reply, however old it is.
+        return self.messages[newest : min(newest + 1, start)] + self.messages[start:]
 
-    def first_read(self, needed: list[Turn]) -> int:
+    def _start_of(self, count: int, rounds: int) -> int:
+        in_rounds = len(list(by_round(self.turns, rounds)))
+        return max(len(self.turns) - max(count, in_rounds), 0)
+
+    def first_read(self, count: int, rounds: int) -> int:
         """The number of the first turn that another reply, or the next, or a summary would need."""
         firsts = [window.first for window in self.windows[-2:]] or [1]
-        firsts += [turn.number for turn in needed[:1]]
+        needed = self._start_of(count, rounds), self._last_reply()
+        firsts += [self.turns[index].number for index in needed if 0 <= index < len(self.turns)]
         if self.summaries or self._withdrawn:
             firsts.append(self.summaries[-1].through + 1 if self.summaries else 1)
         return min(firsts)
@@ -117,7 +124,7 @@ class History:
         has_speakers = names_speaker or bool(
             self._with_speakers and self._with_speakers[-1] >= start
         )
-        key = view.variables, has_speakers
+        key = view.hidden_variables, has_speakers
         if key != self._parts_key or not 0 <= start - self._parts_start <= len(self._parts):
             self._parts_key, self._parts = key, []
         else:
@@ -164,7 +171,3 @@ class History:
 
     def _spell(self, effects: Iterable[Effect]) -> str:
         return " ".join(spell_effects(effects, self._world.reply_table, skips_unspellable=True))
-
-
-def as_messages(turns: Iterable[Turn]) -> list[Message]:
-    return [Message(turn.role, turn.text, turn.at) for turn in turns]

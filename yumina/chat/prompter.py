@@ -15,11 +15,12 @@ from yumina.chat.speakers import checked_speaker
 from yumina.chat.timeline import Timeline
 from yumina.chat.turns import Turn, Window
 from yumina.injection.library import InjectionLibrary
-from yumina.prompt.budget import Budget, Count, Fitting, Sizes
+from yumina.prompt.budget import Budget, Fitting
 from yumina.prompt.frame import build_frame
-from yumina.prompt.layouts import LAYOUTS, Layout
-from yumina.prompt.lore import estimate_tokens
+from yumina.prompt.layouts import LAYOUTS, LayOut, Layout
 from yumina.prompt.parts import Changing, Frame, PromptPart, defused
+from yumina.prompt.rounds import Rounds
+from yumina.prompt.sizes import Count, HostCount, estimate_tokens
 from yumina.syntax import limits
 from yumina.syntax.arguments import expect
 from yumina.syntax.diagnostics import Report, YuminaError
@@ -76,7 +77,7 @@ class Prompter:
 
     def __init__(self, world: World) -> None:
         self._world = world
-        self._sizes: Sizes | None = None
+        self._rounds: Rounds | None = None
         self._last_order: Order | None = None
 
     def fit(self, chat: Prompted, timeline: Timeline, order: Order) -> Fitting:
@@ -142,15 +143,20 @@ class Prompter:
         summary = [_summary(each.text, world) for each in history.summaries[-1:]]
         frame = attrs.evolve(frame, head=[*frame.head, *summary], tail=[*frame.tail, *requests])
 
-        self._sizes = Sizes(order.count or estimate_tokens, self._sizes)
         budget = Budget(
             (world.settings.max_context or math.inf) if order.budget is None else order.budget,
             int(min(_history_limit(world, view), limits.HISTORY_LIMIT)) or sys.maxsize,
-            self._sizes,
-            lambda parts: LAYOUTS[order.layout](parts, world.locale),
         )
         messages = history.parts(start, view, names_speaker=order.speaker is not None)
-        return Fitting(frame, messages, max(history.unanswered - start, 0), budget), start
+        needed = max(history.unanswered - start, 0)
+        return Fitting(frame, messages, needed, budget, self._rounds_for(order)), start
+
+    def _rounds_for(self, order: Order) -> Rounds:
+        lay_out, memo = LayOut(order.layout, self._world.locale), self._world.schema.memo
+        count = estimate_tokens if order.count is None else HostCount(order.count, memo)
+        if self._rounds is None or (self._rounds.lay_out, self._rounds.count) != (lay_out, count):
+            self._rounds = Rounds(lay_out, count)
+        return self._rounds
 
 
 def _ignore(fault: object) -> None:

@@ -12,7 +12,6 @@ import attrs
 from yumina.chat import replies
 from yumina.chat.game import Game
 from yumina.chat.greeting import choose_greeting, read_greeting, starting_state
-from yumina.chat.history import as_messages
 from yumina.chat.parts import Attachment
 from yumina.chat.prompter import Order, Prompter, Purpose
 from yumina.chat.repair import Repair
@@ -28,9 +27,9 @@ from yumina.chat.turns import Summary, Turn, Utterance
 from yumina.files.text import FilePath, faults_in, file_too_large, read_text, write_atomically
 from yumina.files.values import MISSING, FrozenDict
 from yumina.injection.library import InjectionLibrary
-from yumina.prompt.budget import Count
 from yumina.prompt.layouts import Layout, PromptMessage
 from yumina.prompt.parts import PromptPart
+from yumina.prompt.sizes import Count
 from yumina.reply.parse import Reply, parse_reply
 from yumina.state.effects import Effect, TrackFinished
 from yumina.state.memory_effects import MemoryEffect, Switch, SwitchEntry
@@ -118,7 +117,7 @@ class Chat:
 
     def context(self, last: int | None = None) -> Context:
         """What templates see now. With `last`, it has only the messages that matter to a prompt."""
-        state = self.state
+        state, history = self.state, self._timeline.history
         return self.world.context(
             state=state,
             model=self.model,
@@ -126,15 +125,13 @@ class Chat:
             extra=self.extra,
             now=self._now(),
             rng=random.Random(f"{self.seed}:{state.turn_count}"),
-            messages=as_messages(
-                self._timeline.history.turns if last is None else self._needed(last)
-            ),
+            messages=history.messages if last is None else history.needed(*self._reach(last)),
         )
 
-    def _needed(self, last: int) -> list[Turn]:
-        """The last so many messages, and any others that a prompt reads."""
+    def _reach(self, sent: int) -> tuple[int, int]:
+        """How many messages and rounds a prompt reads, if so many messages are `sent`."""
         rounds = max(self.library.most_rounds if self.library else 0, 2)
-        return self._timeline.history.needed(max(last, self.world.settings.scan_depth), rounds)
+        return max(sent, self.world.settings.scan_depth), rounds
 
     def _now(self) -> datetime:
         now = self._clock()
@@ -412,7 +409,7 @@ class Chat:
         which many servers refuse or cut short.
         """
         order = Order(last, report or self._report, layout, budget, count, purpose, speaker)
-        return self._prompter.fit(self, self._timeline, order).messages()
+        return self._prompter.fit(self, self._timeline, order).messages
 
     def prompt_parts(
         self,
@@ -491,7 +488,7 @@ class Chat:
         If a write has failed, give the `number` of its first record as `since` to get them again.
         """
         expect("since", since, int, NoneType)
-        needed = self._timeline.history.first_read(self._needed(0))
+        needed = self._timeline.history.first_read(*self._reach(0))
         return self._journal.write(self._timeline, self._settings(), needed, since)
 
     def is_stored_as(self, last_record: Mapping[str, Any]) -> bool:

@@ -32,6 +32,16 @@ class Pending(NamedTuple):
     asked_after: int | None = None
 
 
+@attrs.define
+class _Tally:
+    """The footprints of the turns from the index `first` up to `end`."""
+
+    first: int
+    end: int
+    variables: set[str] = attrs.Factory(set)
+    switches: Counter[tuple[str, str]] = attrs.Factory(Counter)
+
+
 class Timeline:
     """A chat that resumes from recent records has a `start` with a later number than 0."""
 
@@ -39,6 +49,7 @@ class Timeline:
         self.start, self.history, self._game = start, History(game.world, summary), game
         self.turns: list[Turn] = []
         self.pending = Pending()
+        self._tally: _Tally | None = None
         self.untouched = -1
         """The number of the last turn that the host's records still have right."""
 
@@ -75,14 +86,19 @@ class Timeline:
 
     def changed_since(self, first: Turn) -> Changing:
         """What has varied in play, from this turn on. The opening does not count."""
-        turns = self.turns[self.index_of(first) :]
-        if turns[0].number == 1 and turns[0].role != "user":
-            del turns[0]
-        footprints = [turn.step.footprint for turn in turns]
-        variables = set[str]().union(*[each.variables for each in footprints])
-        switches = Counter([switch for each in footprints for switch in each.switches])
-        again = {switch for switch, count in switches.items() if count > 1}
-        return Changing(variables.difference(self._game.setup_variables), again)
+        index = self.index_of(first)
+        index += first.number == 1 and first.role != "user"
+        tally = self._tally
+        if tally is None or tally.first != index:
+            tally = self._tally = _Tally(index, index)
+        for turn in self.turns[tally.end :]:
+            variables, switches = turn.step.footprint
+            tally.variables.update(variables)
+            for switch in switches:
+                tally.switches[switch] += 1
+        tally.end = max(len(self.turns), index)
+        again = {switch for switch, count in tally.switches.items() if count > 1}
+        return Changing(tally.variables.difference(self._game.setup_variables), again)
 
     @property
     def left_out(self) -> int:
@@ -199,6 +215,8 @@ class Timeline:
     def _drop(self, index: int) -> tuple[Turn, ...]:
         dropped = tuple(self.turns[index:])
         del self.turns[index:]
+        if self._tally and self._tally.end > index:
+            self._tally = None
         for turn in reversed(dropped):
             self.history.drop(turn)
         self.untouched = min(self.untouched, self.last.number)

@@ -116,7 +116,7 @@ def _describe_value(column: Column, is_tolerant: bool) -> Field:
     return Field(
         "string",
         choices=column.offered,
-        also=("", *older),
+        also=tuple(older) if key.refuses_blank else ("", *older),
         # Exports have operators of their own, and the conditions that use them are false.
         is_open=is_tolerant and key.required,
     )

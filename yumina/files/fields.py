@@ -1,11 +1,10 @@
 """Reading the fields of a JSON file, with nothing coerced and every fault collected."""
 
-import json
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from functools import lru_cache
 from typing import Any, TypeVar, cast
 
-from yumina.files.documents import JsonDocument, JsonPath, PlainDocument, pointer
+from yumina.files.documents import JsonDocument, JsonPath, pointer
 from yumina.syntax import codes
 from yumina.syntax.diagnostics import Diagnostic, Severity, YuminaError, has_errors, in_source_order
 from yumina.syntax.literals import Number, write_json
@@ -168,20 +167,6 @@ class Fields:
         """The object in a field, or an empty one."""
         data = self._typed(key, {}, {}, dict)
         return Fields(self.document, data, (*self.path, key), self.found, self.is_tolerant)
-
-    def unpacked(self, key: str, beside: Mapping[str, Any] | None = None) -> "Fields":
-        """The object in a field, or that a string there holds as JSON, with others `beside` it.
-
-        A damaged one raises `YuminaError`.
-        """
-        if not isinstance(packed := self.get(key), str):
-            return self.child(key)
-        try:
-            data = json.loads(packed)
-        except (ValueError, RecursionError):
-            data = JsonDocument(packed).data  # which says what is wrong with it
-        is_joined = beside and isinstance(data, dict)
-        return Fields.of(PlainDocument({**(beside or {}), **data} if is_joined else data))
 
     def array(self, key: str) -> "Fields":
         """The array in a field, or an empty one. Its keys are `indexes()`."""

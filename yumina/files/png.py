@@ -14,26 +14,25 @@ _TEXT_KINDS = (b"tEXt", b"zTXt", b"iTXt")
 
 
 def find_text(picture: bytes, keyword: bytes) -> bytes | None:
-    """The text of the last chunk with this keyword. Raises `ValueError` if any text is damaged."""
+    """The text of the last chunk with this keyword. Raises `ValueError` if it is damaged."""
     found = None
-    for kind, data in _text_chunks(picture):
+    for kind, data, checksum in _text_chunks(picture):
         name, _, rest = data.partition(b"\0")
         if name == keyword:
+            if checksum != _CHECKSUM.pack(zlib.crc32(kind + data)):
+                raise ValueError("its chunk has the wrong checksum")
             found = kind, rest
     return None if found is None else _text_of(*found)
 
 
-def _text_chunks(picture: bytes) -> Iterator[tuple[bytes, bytes]]:
+def _text_chunks(picture: bytes) -> Iterator[tuple[bytes, bytes, bytes]]:
     position = len(SIGNATURE)
     while position + _HEADER.size <= len(picture):
         length, kind = _HEADER.unpack_from(picture, position)
         start = position + _HEADER.size
         position = start + length + _CHECKSUM.size
         if kind in _TEXT_KINDS:
-            data = picture[start : start + length]
-            if picture[start + length : position] != _CHECKSUM.pack(zlib.crc32(kind + data)):
-                raise ValueError("a text chunk has the wrong checksum")
-            yield kind, data
+            yield kind, picture[start : start + length], picture[start + length : position]
 
 
 def _text_of(kind: bytes, rest: bytes) -> bytes:

@@ -139,7 +139,7 @@ def _is_absent(column: Column, given: object, fields: Fields) -> bool:
         return True
     if not (column.json_type or column.container):
         return False  # it takes any value, null too
-    if given == "":
+    if given == "" and not key.refuses_blank:
         is_text = column.json_type == "string" and not (column.choices or column.container)
         is_tolerant = fields.is_tolerant or key.tolerant
         return not is_text and (is_tolerant or key.takes_blank or bool(column.choices))

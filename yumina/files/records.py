@@ -76,6 +76,8 @@ class Key:
     """A fault inside it is only a warning, and makes the record that has the fault faulty."""
     minor: bool = False
     """A fault in it does not make its record faulty."""
+    refuses_blank: bool = False
+    """`""` is a fault here, since the default would do something that nobody chose."""
     takes_blank: bool = False
     """An editor may save `""` here: as a value of a required string, or else as no value."""
     unused_if: Callable[[Mapping[str, Any]], bool] | None = None

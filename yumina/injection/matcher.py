@@ -5,14 +5,14 @@ from collections.abc import Callable, Iterator, Sequence, Set
 
 from yumina.injection.folding import find, fold
 from yumina.injection.nodes import Absent, AllOf, AnyOf, FunctionCall, Term
+from yumina.syntax.memo import Memo
 from yumina.syntax.nodes import Node, walk
 
 Test = Callable[[Set[int]], bool]
 """Whether a condition holds, given the numbers of the terms that are present."""
 
 _HITS_PER_CHUNK = 65_536
-_REMEMBERED_MESSAGES = 2048
-_REMEMBERED_CHARACTERS = 4_000_000
+_REMEMBERED_CHARACTERS = 2_000_000
 
 
 def _encode(text: str) -> bytes:
@@ -61,10 +61,7 @@ class Matcher:
             self._overlap = max(lengths)
             # Terms of every length may end at each byte, and all of a chunk's hits are listed.
             self._step = max(_HITS_PER_CHUNK // len(lengths), self._overlap)
-        # Two generations, so that a long chat's window is never dropped all at once.
-        self._recent: dict[str, Seen] = {}
-        self._older: dict[str, Seen] = {}
-        self._characters = 0
+        self._seen = Memo(_REMEMBERED_CHARACTERS)
 
     def number_of(self, term: Term | FunctionCall) -> int:
         if isinstance(term, FunctionCall):
@@ -76,15 +73,8 @@ class Matcher:
         return self._as_written[written]
 
     def see(self, text: str) -> Seen:
-        seen = self._recent.get(text)
-        if seen is None:
-            seen = self._older.get(text) or Seen(self._scan(text))
-            self._characters += len(text)
-            is_full = len(self._recent) >= _REMEMBERED_MESSAGES
-            if is_full or self._characters > _REMEMBERED_CHARACTERS:
-                self._older, self._recent, self._characters = self._recent, {}, len(text)
-            self._recent[text] = seen
-        return seen
+        seen: Seen | None = self._seen.recall(text)
+        return seen or self._seen.keep(text, Seen(self._scan(text)), len(text))
 
     def _scan(self, text: str) -> frozenset[int]:
         if self._automaton is None and not self._calls:

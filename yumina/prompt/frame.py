@@ -11,9 +11,11 @@ import attrs
 from yumina.files.documents import JsonPath
 from yumina.injection.library import InjectionLibrary
 from yumina.prompt.dialogue import split_dialogue
-from yumina.prompt.guide import directive_guide, visible_values
+from yumina.prompt.guide import directive_guide
 from yumina.prompt.lore import Lorebook, Selection
-from yumina.prompt.parts import Changing, Frame, Label, PromptPart, block, defused
+from yumina.prompt.parts import Changing, Frame, Label, PromptPart, defused
+from yumina.prompt.sizes import estimate_tokens
+from yumina.prompt.state_block import state_block
 from yumina.prompt.texts import Texts
 from yumina.state.memory import Position
 from yumina.state.refusals import Refusal
@@ -23,6 +25,7 @@ from yumina.syntax.nodes import Transformer
 from yumina.template.context import Context
 from yumina.template.macros import persona
 from yumina.template.nodes import Text
+from yumina.world.entries import Entry
 from yumina.world.parameters import Params, fill_text
 from yumina.world.visibility import View
 from yumina.world.world import World
@@ -61,11 +64,10 @@ def build_frame(
         *writer.closed_dialogue(writer.section("dialogue")),
     ]
     notes = (state.memory.notes[number] for number in sorted(state.memory.notes, key=int))
-    values = visible_values(state, view)
     tail = [
         *(part for part in opening if not part.stable),
         *(PromptPart("note", note.role, defused(note.message)) for note in notes),
-        PromptPart("state", "system", values and block("game-state", values)),
+        state_block(state, view),
         *writer.section("post-history"),
     ]
     at_depths = [*writer.section("chat-history"), *writer.pinned_note(), *injected]
@@ -76,6 +78,21 @@ def build_frame(
 
 def _not_blank(parts: Iterable[PromptPart]) -> list[PromptPart]:
     return [part for part in parts if part.content and not part.content.isspace()]
+
+
+def _section_of(entry: Entry) -> str:
+    """An example that varies is one note: as messages after the history, it would seem real."""
+    return "examples" if entry.role == "example" else entry.section
+
+
+def _rules_with_tags(world: World) -> list[tuple[str, JsonPath, str]]:
+    """The variables whose rules need rendering, each with the path and the source of those."""
+    found: list[tuple[str, JsonPath, str]] = []
+    for index, variable in enumerate(world.schema.variables):
+        key, source = variable.rules
+        if not world.derived(Texts).is_plain(path := ("variables", index, key), source):
+            found.append((variable.id, path, source))
+    return found
 
 
 class _FillParameters(Transformer):
@@ -111,6 +128,7 @@ class _PartWriter:
         return self._previews[path][0]
 
     def _render(self, path: JsonPath | None, source: str, params: Params = None) -> str:
+        """The text, which has yet to be defused."""
         if path in self._previews:
             text, faults = self._previews[path]
             for fault in faults:
@@ -122,7 +140,7 @@ class _PartWriter:
             )
             self._used += len(text)
         self._texts.append(text)
-        return defused(text, source)
+        return text
 
     def _is_stable(self, path: JsonPath | None, source: str, *switches: tuple[str, str]) -> bool:
         varies = self._templates.varies(path, source, self._changing.variables)
@@ -137,40 +155,52 @@ class _PartWriter:
             entry, path = self._world.entries[index], ("entries", index, "content")
             switches = ("entries", entry.id), ("worldbooks", entry.worldbook)
             stable = not are_matched and self._is_stable(path, entry.content, *switches)
-            section, name = entry.section, entry.name or entry.id
             if entry.role == "example" and stable:
                 dialogue = self._dialogue(path, entry.content)
                 self._sections["dialogue"] += [(entry.position, part) for part in dialogue]
                 continue
-            text = self._render(path, entry.content)
-            if entry.role == "example":  # after the history, messages would seem to have happened
-                section = "examples"
-                text = text.strip() and f"{self._say(_EXAMPLE_FOLLOWS)}\n{text}"
-            depth = entry.depth if section == "chat-history" else None
-            label = _LABELS.get(section, "lore")
-            added[index] = PromptPart(label, entry.api_role, text, depth, name=name, stable=stable)
-            self._sections[section].append((entry.position, added[index]))
+            text, memo = self._render(path, entry.content), self._world.schema.memo
+            if (part := memo.recall(key := ("entry", index, stable, text))) is None:
+                part = memo.keep(key, self._entry_part(entry, text, stable), len(text))
+            added[index] = part
+            self._sections[_section_of(entry)].append((entry.position, part))
         return added
+
+    def _entry_part(self, entry: Entry, rendered: str, stable: bool) -> PromptPart:
+        text, section = defused(rendered, entry.content), _section_of(entry)
+        if entry.role == "example":
+            text = text.strip() and f"{self._say(_EXAMPLE_FOLLOWS)}\n{text}"
+        return PromptPart(
+            _LABELS.get(section, "lore"),
+            entry.api_role,
+            text,
+            entry.depth if section == "chat-history" else None,
+            name=entry.name or entry.id,
+            stable=stable,
+            tokens=estimate_tokens(text),
+        )
 
     def section(self, name: str) -> list[PromptPart]:
         return [part for _, part in sorted(self._sections[name], key=lambda pair: pair[0])]
 
     def guide(self, view: View) -> list[PromptPart]:
         """The guide, and apart from it the rules of variables that vary."""
-        rules, varying = dict[str, str | None](), []
-        for index, variable in enumerate(self._world.schema.variables):
-            if variable.id not in view.variables:
-                continue
-            key, source = variable.rules
-            path = "variables", index, key
-            text = source and self._templates.render(path, source, self._context, self._report)
-            rules[variable.id] = text if not source or self._is_stable(path, source) else None
-            if rules[variable.id] is None and text.strip():
-                varying.append(f"- {variable.id}: {' '.join(text.split())}")
-        return [
-            PromptPart("guide", "system", defused(directive_guide(self._world, view, rules))),
-            PromptPart("guide", "system", defused("\n".join(varying)), stable=False),
-        ]
+        rendered, varying = dict[str, str | None](), []
+        for id, path, source in self._world.derived(_rules_with_tags):
+            if id in view.variables:
+                text = self._templates.render(path, source, self._context, self._report)
+                rendered[id] = text if self._is_stable(path, source) else None
+                if rendered[id] is None and text.strip():
+                    varying.append(f"- {id}: {' '.join(text.split())}")
+        key, memo = ("guide", view.hidden_variables, tuple(rendered.items())), view.schema.memo
+        if (guide := memo.recall(key)) is None:
+            rules = {id: rendered.get(id, each.rules[1]) for id, each in view.variables.items()}
+            text = defused(directive_guide(self._world, view, rules))
+            guide = PromptPart("guide", "system", text, tokens=estimate_tokens(text))
+            memo.keep(key, guide, len(text))
+        if not varying:
+            return [guide]
+        return [guide, PromptPart("guide", "system", defused("\n".join(varying)), stable=False)]
 
     def _dialogue(self, path: JsonPath, source: str) -> Iterator[PromptPart]:
         rendered = self._templates.stretches(path, source, self._context, self._report, self._used)
@@ -191,7 +221,7 @@ class _PartWriter:
             self._context.state.memory.directives.items(), key=lambda pair: pair[1].order
         )
         for id, each in (pair for at in positions for pair in every if pair[1].position == at):
-            text = self._render(None, each.content, each.params)
+            text = defused(self._render(None, each.content, each.params), each.content)
             stable = each.until is None and self._is_stable(None, each.content, ("directives", id))
             yield PromptPart("directive", "system", text, stable=stable)
 
@@ -206,4 +236,4 @@ class _PartWriter:
         note = self._world.settings.pinned_note
         if note.enabled and note.content:
             text = self._render(("settings", "pinnedNote", "content"), note.content)
-            yield PromptPart("note", note.api_role, text, note.depth)
+            yield PromptPart("note", note.api_role, defused(text, note.content), note.depth)

@@ -1,6 +1,5 @@
-"""What the model is told about the state: how to change it, and what it holds."""
+"""What the model is told about the state: what its variables are, and how to change them."""
 
-import re
 from collections.abc import Iterator, Mapping
 
 from yumina.prompt.examples import examples_for
@@ -11,11 +10,7 @@ from yumina.reply.table import ReplyTable
 from yumina.reply.tags import Tag
 from yumina.snippets.sentences import example_of
 from yumina.state import effects
-from yumina.state.abridging import abridged
 from yumina.state.declarations import Variable
-from yumina.state.state import State
-from yumina.state.values import same
-from yumina.syntax.literals import write_json
 from yumina.syntax.messages import phrase, translate
 from yumina.world.visibility import View
 from yumina.world.world import World
@@ -28,7 +23,6 @@ _OPERANDS = {
     "OBJECT": "{…}",
     "ARRAY": "[…]",
 }
-_ANGLE = re.compile("[<＜﹤]")
 
 Rules = Mapping[str, str | None]
 """The rendered rules of each variable that the model may see, or `None` if they are told apart."""
@@ -135,14 +129,3 @@ def _example(table: ReplyTable, operation: Operation) -> str:
         VariablePath(("id",)), Operator(operation.word), Unquoted(operand) if operand else None
     )
     return Directive((clause,)).to_source()
-
-
-def visible_values(state: State, view: View) -> str:
-    """A line for each value that the model may see. `<` is escaped, so none can hold a tag."""
-    shown, values = view.schema.variables_to_ai, state.variables
-    lines = (
-        f"{write_json(id)[1:-1]}: {write_json(abridged(values[id]))}"
-        for id, variable in view.variables.items()
-        if shown == "all" or (shown == "changed" and not same(values[id], variable.default))
-    )
-    return _ANGLE.sub(lambda angle: f"\\u{ord(angle[0]):04x}", "\n".join(lines))

@@ -1,7 +1,7 @@
 """Putting a prompt's parts into messages."""
 
 from collections.abc import Callable, Sequence
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from yumina.prompt.parts import PromptPart, block
 from yumina.syntax.messages import phrase, translate
@@ -9,6 +9,8 @@ from yumina.syntax.messages import phrase, translate
 PromptMessage = dict[str, str]
 Layout = Literal["alternating", "roles"]
 
+_CUE = phrase("(Tell the story.)")
+_MOST_WRAPPING = 12
 _SPOKEN = ("history", "dialogue")
 _CLOSING = ("post-history", "request")
 
@@ -17,7 +19,7 @@ def _message(role: str, *texts: str) -> PromptMessage:
     return {"role": role, "content": "\n\n".join(texts)}
 
 
-def _in_own_roles(parts: Sequence[PromptPart], locale: str) -> list[PromptMessage]:
+def _in_own_roles(parts: Sequence[PromptPart], locale: str, is_last: bool) -> list[PromptMessage]:
     return [_message(part.role, part.content) for part in parts]
 
 
@@ -39,7 +41,7 @@ class _UserTurn:
         (self.words if is_late else self.notes).append(block("game-note", part.content))
 
 
-def _alternating(parts: Sequence[PromptPart], locale: str) -> list[PromptMessage]:
+def _alternating(parts: Sequence[PromptPart], locale: str, is_last: bool) -> list[PromptMessage]:
     """One system message, then user and assistant in turn, which every server takes."""
     system, state, closing = list[str](), list[str](), list[str]()
     rounds: list[tuple[_UserTurn, list[str]]] = []
@@ -62,18 +64,34 @@ def _alternating(parts: Sequence[PromptPart], locale: str) -> list[PromptMessage
             opening = opening or (turn if part.label == "history" else None)
             turn = _UserTurn()
 
-    cue = translate(phrase("(Tell the story.)"), locale)
     first = opening or turn
     if not first.words:
-        first.words.append(cue)
+        first.words.append(translate(_CUE, locale))
     messages = [_message("system", *system)] * bool(system)
     for said, replies in rounds:
         messages += _message("user", *said.notes, *said.words), _message("assistant", *replies)
-    last = [*turn.notes, *state, *turn.words, *closing] or [cue]
+    if not is_last:
+        return messages
+    last = [*turn.notes, *state, *turn.words, *closing] or [translate(_CUE, locale)]
     return [*messages, _message("user", *last), *requests]
 
 
-LAYOUTS: dict[Layout, Callable[[Sequence[PromptPart], str], list[PromptMessage]]] = {
+LAYOUTS: dict[Layout, Callable[[Sequence[PromptPart], str, bool], list[PromptMessage]]] = {
     "alternating": _alternating,
     "roles": _in_own_roles,
 }
+
+
+def most_added_to(parts: Sequence[PromptPart]) -> int:
+    """No layout adds more estimated tokens than this: a block around each part, and two cues."""
+    return _MOST_WRAPPING * (len(parts) + 2)
+
+
+class LayOut(NamedTuple):
+    """Puts parts into messages. Unless they come `last` in their prompt, they end in a reply."""
+
+    layout: Layout
+    locale: str
+
+    def __call__(self, parts: Sequence[PromptPart], is_last: bool = True) -> list[PromptMessage]:
+        return LAYOUTS[self.layout](parts, self.locale, is_last)

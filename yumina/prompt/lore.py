@@ -1,13 +1,12 @@
 """Choosing which of a world's entries to send, and saying why."""
 
-import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 
 from yumina.files.documents import JsonPath
 from yumina.injection.keywords import KeywordSets, Search
-from yumina.injection.lint import CONDITIONS
 from yumina.injection.regexes import Clock
+from yumina.prompt.sizes import estimate_tokens
 from yumina.syntax import limits
 from yumina.syntax.diagnostics import Diagnostic, Report
 from yumina.syntax.messages import phrase
@@ -19,12 +18,6 @@ from yumina.world.world import World
 
 _Rank = tuple[float, ...]
 """Matched entries are taken in this order, lowest first, and dropped in the reverse."""
-
-
-def estimate_tokens(text: str) -> int:
-    """One for each CJK character, and one for every four others."""
-    narrow = len(CONDITIONS.CJK_RUN.sub("", text))
-    return len(text) - narrow + math.ceil(narrow / 4)
 
 
 class Lorebook:

@@ -1,5 +1,6 @@
 """The labelled parts that a prompt is made of."""
 
+import re
 from collections.abc import Mapping, Sequence, Set
 from itertools import takewhile
 from typing import Literal, NamedTuple
@@ -7,6 +8,8 @@ from typing import Literal, NamedTuple
 import attrs
 
 from yumina.prompt.lore import Selection
+from yumina.prompt.sizes import estimate_tokens
+from yumina.state.abridging import PICTURE
 from yumina.syntax.terminals import Terminals
 from yumina.world.entries import ApiRole
 
@@ -34,6 +37,17 @@ class PromptPart:
     depth: int | None = None
     name: str = attrs.field(default="", kw_only=True)
     stable: bool = attrs.field(default=True, kw_only=True)
+    _tokens: int | None = attrs.field(default=None, kw_only=True, eq=False, repr=False)
+
+    @property
+    def most_tokens(self) -> int:
+        """No less than its estimate. A large part is made with this, so it is not read again."""
+        return estimate_tokens(self.content) if self._tokens is None else self._tokens
+
+    def unsettled(self) -> "PromptPart":
+        """The same part, for a place that the next prompt will not share."""
+        fields = self.label, self.role, self.content, self.depth
+        return PromptPart(*fields, name=self.name, stable=False) if self.stable else self
 
 
 class Changing(NamedTuple):
@@ -58,17 +72,29 @@ class Frame:
 
     def around(self, history: Sequence[PromptPart], entries: int) -> list[PromptPart]:
         """The whole prompt, with only the first so many matched `entries`."""
-        shed = set(map(id, [*self.matched.values()][entries:]))
-        at_depths = [part for part in self.at_depths if id(part) not in shed]
+        return [*self.head, *self.ending(history, entries)]
+
+    def ending(self, history: Sequence[PromptPart], entries: int) -> list[PromptPart]:
+        """The same without its head."""
+        at_depths, tail = self.at_depths, self.tail
+        if shed := set(map(id, [*self.matched.values()][entries:])):
+            at_depths, tail = ([p for p in each if id(p) not in shed] for each in (at_depths, tail))
         body = _place([part for part in history if part.content], at_depths)
         settled = list(takewhile(lambda part: part.depth is None, body))
         while settled and settled[-1].role != "assistant":  # the state will join these
             settled.pop()
-        rest = [*body[len(settled) :], *(part for part in self.tail if id(part) not in shed)]
-        return [*self.head, *settled, *(attrs.evolve(part, stable=False) for part in rest)]
+        return [*settled, *map(PromptPart.unsettled, [*body[len(settled) :], *tail])]
+
+    def reach(self, history: Sequence[PromptPart]) -> int:
+        """The index of the earliest message that a part is placed before."""
+        index, depth = len(history), max([part.depth or 0 for part in self.at_depths], default=0)
+        while index and depth > 0:
+            index -= 1
+            depth -= bool(history[index].content)
+        return index
 
 
-def _place(history: list[PromptPart], at_depths: list[PromptPart]) -> list[PromptPart]:
+def _place(history: list[PromptPart], at_depths: Sequence[PromptPart]) -> list[PromptPart]:
     """Depth N goes before the last N messages, and negative depths follow depth 0."""
     placed, done = [], 0
     for part in sorted(at_depths, key=lambda part: -(part.depth or 0)):
@@ -83,12 +109,23 @@ def block(name: str, text: str) -> str:
 
 
 def defused(text: str, authored: str = "") -> str:
-    """Text that cannot open or close a block, or end a message.
+    """Text that cannot open or close a block, or end a message, and that holds no file.
 
     Macros bring the player's words into any text. A special token stays only if it stands in the
     `authored` template too.
     """
-    text = PROMPTS.OWN_TAG.sub("&lt;", text)
-    return PROMPTS.SPECIAL_TOKEN.sub(
-        lambda t: t[0] if t[0] in authored else _ENTITIES.get(t[0][0], "&lt;") + t[0][1:], text
-    )
+
+    def escaped(token: re.Match[str]) -> str:
+        text = token[0]
+        return text if text in authored else _ENTITIES.get(text[0], "&lt;") + text[1:]
+
+    # Few texts hold these characters, and looking for one is far sooner done than a regex.
+    if ";" in text and "64," in text:
+        text = PROMPTS.EMBEDDED_FILE.sub(PICTURE, text)
+    if has_angle(text):
+        text = PROMPTS.SPECIAL_TOKEN.sub(escaped, PROMPTS.OWN_TAG.sub("&lt;", text))
+    return PROMPTS.BRACKETED_TOKEN.sub(escaped, text) if "[" in text else text
+
+
+def has_angle(text: str) -> bool:
+    return "<" in text or "＜" in text or "﹤" in text

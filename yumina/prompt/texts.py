@@ -1,21 +1,35 @@
 """Rendering the templates of a world, with their faults placed in its file."""
 
 from collections.abc import Callable, Set
-from functools import lru_cache
 
 import attrs
 
 from yumina.files.documents import JsonPath
+from yumina.state.renames import Renames
 from yumina.syntax.diagnostics import Diagnostic, Report, YuminaError
+from yumina.syntax.nodes import Transformer
 from yumina.syntax.spans import Span
 from yumina.template.compile import Template, build_template, render_piece
 from yumina.template.context import Context
-from yumina.template.nodes import Body
+from yumina.template.nodes import Body, Text
 from yumina.template.operators import check_length
+from yumina.template.render_nodes import Read
 from yumina.template.renderer import Stretch
 from yumina.world.world import World
 
-_REMEMBERED_DIRECTIVES = 256
+_COMPILED_SIZE = 10
+"""About how many times as large as its source a template is."""
+
+
+class _FollowRenames(Transformer):
+    """A template that a save holds may read a variable by a former id."""
+
+    def __init__(self, renames: Renames) -> None:
+        self._renames = renames
+
+    def visit_Read(self, node: Read) -> Read:
+        name = node.name if node.is_local else self._renames.id("variable", node.name)
+        return node if name == node.name else attrs.evolve(node, name=name)
 
 
 class Texts:
@@ -24,10 +38,16 @@ class Texts:
     def __init__(self, world: World) -> None:
         self._table, self._origin = world.language.template_table, world.origin
         self._templates: dict[tuple[JsonPath, str], Template] = {}
-        self._placeless = lru_cache(_REMEMBERED_DIRECTIVES)(self._compile)
+        self._renamed = _FollowRenames(world.schema.renames).transform
+        self._memo = world.schema.memo
 
     def _compile(self, source: str) -> Template:
         return build_template(source, "entry", None, self._table)
+
+    def _placeless(self, source: str) -> Template:
+        known: Template | None = self._memo.recall(key := ("template", source))
+        size = _COMPILED_SIZE * len(source)
+        return known or self._memo.keep(key, self._compile(source).rewritten(self._renamed), size)
 
     def _template(self, path: JsonPath | None, source: str) -> Template:
         if path is None:
@@ -35,6 +55,16 @@ class Texts:
         if (path, source) not in self._templates:
             self._templates[path, source] = self._compile(source)
         return self._templates[path, source]
+
+    def is_plain(self, path: JsonPath, source: str) -> bool:
+        """Whether a text has no tag and no fault, and so renders as it is written."""
+        try:
+            template = self._template(path, source)
+        except YuminaError:
+            return False
+        nodes = template.resolved.nodes
+        is_text = all(type(node) is Text for node in nodes)
+        return is_text and not template.diagnostics and template.render() == source
 
     def varies(self, path: JsonPath | None, source: str, changing: Set[str]) -> bool:
         """Whether a text reads one of these variables, or has a macro that varies."""

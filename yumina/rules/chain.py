@@ -24,8 +24,9 @@ from yumina.world.visibility import Obstacle
 
 def change_events(edits: Iterable[Edit], before: State, after: State) -> Iterator[GameEvent]:
     """A write inside a variable reports the whole of it, before and after all of these."""
-    for kind, (id, *inside), old, new, *_ in edits:
-        if inside or kind != "changed":
+    for edit in edits:
+        id, old, new = edit.path[0], edit.old, edit.new
+        if len(edit.path) > 1 or edit.kind != "changed":
             old, new = before.variables.get(id), after.variables.get(id)
         yield GameEvent(STATE_CHANGED, FrozenDict(variableId=id, oldValue=old, newValue=new))
 

@@ -1,6 +1,6 @@
 """Filing rules so that an event looks only at those that can fire."""
 
-from bisect import bisect_left, bisect_right, insort
+from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from math import inf
@@ -22,14 +22,20 @@ class Thresholds:
     """Rules in the order of a number."""
 
     def __init__(self) -> None:
-        self._pairs: list[tuple[Number, int]] = []
+        self._thresholds: list[Number] = []
+        self._ranks: list[int] = []
 
     def add(self, threshold: Number, rank: int) -> None:
-        insort(self._pairs, (threshold, rank))
+        place = bisect_right(self._thresholds, threshold)
+        self._thresholds.insert(place, threshold)
+        self._ranks.insert(place, rank)
 
-    def between(self, low: Number, high: Number) -> list[int]:
-        start, end = bisect_left(self._pairs, (low, -1)), bisect_right(self._pairs, (high, inf))
-        return [rank for _, rank in self._pairs[start:end]]
+    def up_to(self, high: Number) -> list[int]:
+        return self._ranks[: bisect_right(self._thresholds, high)]
+
+    def between(self, low: Number, high: Number = inf) -> list[int]:
+        start, end = bisect_left(self._thresholds, low), bisect_right(self._thresholds, high)
+        return self._ranks[start:end]
 
 
 class _Subject:
@@ -47,7 +53,13 @@ class _Subject:
         else:
             self._listed[test.operator][constant].append(rank)
 
-    def may_pass(self, value: Value | Missing) -> Iterator[int]:
+    def may_pass(self, value: Value | Missing) -> list[int]:
+        ranks = (
+            self._floors.up_to(value) + self._ceilings.between(value) if is_number(value) else []
+        )
+        return [*ranks, *self._listed_for(value)] if self._listed else ranks
+
+    def _listed_for(self, value: Value | Missing) -> Iterator[int]:
         if isinstance(value, list):
             held = self._listed.get("contains", {})
             yield from (rank for item in value if held for rank in held.get(item, ()))
@@ -58,7 +70,6 @@ class _Subject:
         if isinstance(value, str):
             yield from self._where("contains", lambda part: isinstance(part, str) and part in value)
         elif is_number(value):
-            yield from self._floors.between(-inf, value) + self._ceilings.between(value, inf)
             yield from self._where("every", lambda step: is_multiple(value, step))
 
     def _where(self, operator: str, accepts: Callable[[Any], bool]) -> Iterable[int]:

@@ -46,15 +46,16 @@ class Trial:
         book = self._book
         if event.type not in self._shelves:
             shelves = book.shelves(event.type)
-            ranks = {rank for shelf in shelves for rank in shelf.for_state(self._state)}
+            ranks = set[int]().union(*[shelf.for_state(self._state) for shelf in shelves])
             self._shelves[event.type] = shelves, ranks
-        shelves, ranks = self._shelves[event.type]
-        ranks = ranks - spent
-        self._shelves[event.type] = shelves, ranks  # so that many events do not each pass over them
-        ranks = ranks.union(book.crossed(event), *(shelf.for_event(event) for shelf in shelves))
+        shelves, waiting = self._shelves[event.type]
+        waiting -= spent  # so that many events do not each pass over them
+        ranks = waiting.union(book.crossed(event))
+        for shelf in shelves:
+            ranks.update(shelf.for_event(event))
         if event.type in book.keywords:
             ranks |= self._search(event).candidates()
-        return [book.rules[rank] for rank in sorted(ranks)]
+        return [book.rules[rank] for rank in sorted(ranks)] if ranks else []
 
     def _search(self, event: GameEvent) -> Search:
         if id(event) not in self._searches:

@@ -18,21 +18,26 @@ _PATTERNS = Terminals("patterns/prompts")
 
 def abridged(value: Value) -> Value:
     """A value as a prompt shows it. One with nothing to leave out is returned itself."""
-    shown = _with_markers(value)
+    shown = with_markers(value)
     is_container = isinstance(shown, dict | list)
     return TOO_LONG if is_container and len(to_text(shown)) > limits.SHOWN_VALUE else shown
 
 
-def _with_markers(value: Value) -> Value:
+def may_need_markers(json: str) -> bool:
+    """Whether a value with this JSON may hold a file or a string that is too long."""
+    return len(json) > limits.SHOWN_STRING or ";base64," in json
+
+
+def with_markers(value: Value) -> Value:
     if isinstance(value, str):
         if _PATTERNS.DATA_URI.match(value):
             return PICTURE
         return TOO_LONG if len(value) > limits.SHOWN_STRING else value
     if isinstance(value, list):
-        items = FrozenList(map(_with_markers, value))
+        items = FrozenList(map(with_markers, value))
         return value if items == value else items
     if isinstance(value, dict):
-        members = FrozenDict({key: _with_markers(member) for key, member in value.items()})
+        members = FrozenDict({key: with_markers(member) for key, member in value.items()})
         return value if members == value else members
     return value
 
@@ -42,16 +47,23 @@ def unabridged(new: Value, old: Value | Missing) -> Value:
 
     A marker in a list is refused, since the items may have moved.
     """
-    if isinstance(new, str) and new in _MARKERS and new != old:
-        if old is MISSING or abridged(old) != new:
-            message = phrase("`{marker}` stands for a value, and cannot be written", marker=new)
-            advice = phrase("write only the parts that change")
-            raise Refusal(message, codes.TYPE_MISMATCH, advice)
-        return old
+    if isinstance(new, str):
+        return _without_marker(new, old)
     if isinstance(new, dict):
         held = old if isinstance(old, dict) else {}
         return FrozenDict({key: unabridged(new[key], held.get(key, MISSING)) for key in new})
     if isinstance(new, list):
         for item in new:
             unabridged(item, MISSING)
+    return new
+
+
+def _without_marker(new: str, old: Value | Missing) -> Value:
+    for marker in _MARKERS:
+        if marker not in new or (isinstance(old, str) and marker in old):
+            continue
+        if old is not MISSING and abridged(old) == new.strip():
+            return old
+        message = phrase("`{marker}` stands for a value, and cannot be written", marker=marker)
+        raise Refusal(message, codes.TYPE_MISMATCH, phrase("write only the parts that change"))
     return new

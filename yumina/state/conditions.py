@@ -7,12 +7,14 @@ from typing import Any, ClassVar, Literal, Self
 
 import attrs
 
-from yumina.files.fields import Fields
+from yumina.files.fields import Fields, misspelt
+from yumina.files.reading import known_keys
 from yumina.files.records import Record, Variants, keyed, to_strings
 from yumina.files.values import MISSING, Missing, Value, freeze
 from yumina.state.memory import Memory
 from yumina.state.paths import value_at
 from yumina.state.values import is_number, same, to_literal
+from yumina.syntax import codes
 from yumina.syntax.messages import excerpt, phrase
 
 Operator = Literal["eq", "neq", "gt", "gte", "lt", "lte", "contains", "every"]
@@ -223,3 +225,16 @@ VARIABLE_ACTIVATIONS = Variants(
         "greeting": AfterGreeting,
     },
 )
+
+
+def report_stray_activation(owner: Fields, unknown: Iterable[str], variants: Variants) -> None:
+    """A member of an activation that stands outside it was meant to keep its owner off."""
+    inside = owner.get("activation") if isinstance(owner.get("activation"), dict) else {}
+    for key in unknown:
+        meant, given = misspelt(key, known_keys(Activation, variants)), owner.get(key)
+        is_idle = given in (inside.get(meant), "always", "all", [], False)
+        is_foreign = meant == variants.tag and str(given).lower() not in variants.classes
+        if meant and not (is_idle or is_foreign):
+            span = owner.document.key_span((*owner.path, key))
+            message = phrase("this belongs inside `activation`")
+            owner.fault(key, message, codes.UNKNOWN_FIELD, span=span)

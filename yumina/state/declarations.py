@@ -21,7 +21,13 @@ from yumina.files.records import (
 )
 from yumina.files.values import MISSING, FrozenDict, Value
 from yumina.state import numbers
-from yumina.state.conditions import ALWAYS, VARIABLE_ACTIVATIONS, WHEN_ON, Activation
+from yumina.state.conditions import (
+    ALWAYS,
+    VARIABLE_ACTIVATIONS,
+    WHEN_ON,
+    Activation,
+    report_stray_activation,
+)
 from yumina.state.refusals import Refusal, holds_other, nested_too_deeply, out_of_range
 from yumina.state.values import admit, is_number, to_literal, to_text
 from yumina.syntax.diagnostics import YuminaError
@@ -152,6 +158,7 @@ class Variable(Record):
 
     @classmethod
     def build(cls, fields: Fields, values: dict[str, Any]) -> Self:
+        report_stray_activation(fields, values["extra"], VARIABLE_ACTIVATIONS)
         low, high, kind = values.get("minimum"), values.get("maximum"), values.get("type", "json")
         if low is not None and high is not None and low > high:
             fields.fault("min", phrase("`min` is greater than `max`"))

@@ -13,12 +13,14 @@ from yumina.state.declarations import Track, Variable
 from yumina.state.renames import NO_RENAMES, Renames
 from yumina.state.values import is_number
 from yumina.syntax.diagnostics import Diagnostic
+from yumina.syntax.memo import Memo
 from yumina.syntax.suggestions import nearest, one_typo_apart
 
 Shown = Literal["all", "changed", "none"]
 
 _SHORTEST_MISSPELT_NAME = 4
-_REMEMBERED_NAMES = 1024
+_NAMES_ROOM = 100_000
+_PROMPTS_ROOM = 4_000_000
 _NEIGHBOURS = 12
 
 
@@ -35,19 +37,16 @@ class Names:
         former = _unambiguous({(old.casefold(), v.id) for v in variables for old in v.former_ids})
         self.folded = former | self.folded
         self._spellings = sorted({name for name, _ in spellings})
-        self._nearest: dict[str, str | None] = {}
+        self._nearest = Memo(_NAMES_ROOM)
 
     def resolve(self, name: str) -> str | None:
         """The id of the variable with this id, else this display name, else either in any case."""
         return self._exact.get(name) or self.folded.get(name.casefold())
 
     def nearest(self, name: str) -> str | None:
-        if name not in self._nearest:
-            if len(self._nearest) >= _REMEMBERED_NAMES:
-                self._nearest = {}
-            self._nearest[name] = found = nearest(name, self._like(name))
-            return found
-        return self._nearest.get(name)
+        if (found := self._nearest.recall(name)) is None:
+            found = self._nearest.keep(name, nearest(name, self._like(name)) or "", len(name))
+        return found or None
 
     def misspelt(self, name: str) -> str | None:
         """A declared name that is long enough to be recognised one typo away."""
@@ -151,6 +150,11 @@ class Schema:
     def schema(self) -> "Schema":
         """A schema can stand wherever a world is asked for."""
         return self
+
+    @cached_property
+    def memo(self) -> Memo:
+        """The pieces of recent prompts. All the chats of a world share it."""
+        return Memo(_PROMPTS_ROOM)
 
     @cached_property
     def names(self) -> Names:

@@ -79,6 +79,7 @@ def _append(writer: Writer, effect: effects.Append) -> None:
     if effect.value is None or effect.value is MISSING or isinstance(effect.value, dict | list):
         raise _wrong_operand(effect, "")
     added = effect.written or to_text(admit(effect.value))
+    writer.without_markers(added, MISSING)
     if added or type(writer.look_up(path)) is not str:
         writer.extend_text(path, added)
         writer.edits.append(("appended", path, None, added, effect))

@@ -56,10 +56,12 @@ def read_string(token: str) -> str:
     return _JSON_ESCAPES.sub(unescape, inner)
 
 
+_compact = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
+
+
 def write_json(
     data: object, indent: int | None = None, escaped: re.Pattern[str] = _SURROGATE
 ) -> str:
     """JSON that keeps Chinese readable and can always be encoded: lone surrogates are escaped."""
-    separators = (",", ":") if indent is None else None
-    text = json.dumps(data, ensure_ascii=False, indent=indent, separators=separators)
+    text = _compact(data) if indent is None else json.dumps(data, ensure_ascii=False, indent=indent)
     return escaped.sub(lambda found: f"\\u{ord(found[0]):04x}", text)

@@ -163,7 +163,11 @@ class Write(Action):
     operation: OperationName = attrs.field(
         default="set",
         metadata=keyed(
-            "operation", phrase("What is done with the value."), guards=True, unused_if=_is_steering
+            "operation",
+            phrase("What is done with the value."),
+            guards=True,
+            refuses_blank=True,
+            unused_if=_is_steering,
         ),
     )
     value: Given = attrs.field(

@@ -2,7 +2,8 @@
 
 import hashlib
 import json
-from collections.abc import Iterator
+import re
+from collections.abc import Iterator, Mapping
 from functools import cached_property
 
 import attrs
@@ -114,12 +115,17 @@ class Rule(Conditional):
                 unnamed += not is_removal
             yield step
 
-    @cached_property
-    def digest(self) -> str:
-        """What a save knows it by if it has no id. Its labels are no part of that."""
+    def digest(self, first_ids: Mapping[str, str]) -> str:
+        """What a save knows it by if it has no id. Its labels are no part of that.
+
+        `first_ids` has the id that each renamed thing began with, so no rename changes a digest.
+        """
         data = attrs.evolve(self, id="", former_ids=(), name="", extra={}).to_dict()
-        text = json.dumps(data, sort_keys=True)
-        return hashlib.blake2b(text.encode(), digest_size=_DIGEST_BYTES).hexdigest()
+        text = json.dumps(data, sort_keys=True, ensure_ascii=False)
+        for id in (id for id in first_ids if id in text):
+            text = first_ids[id].join(re.split(rf"(?<!\w){re.escape(id)}(?!\w)", text))
+        digest = hashlib.blake2b(text.encode(errors="surrogatepass"), digest_size=_DIGEST_BYTES)
+        return digest.hexdigest()
 
 
 @attrs.frozen(kw_only=True, slots=False)

@@ -183,7 +183,9 @@ class FieldMatch(Record):
 
     operator: Operator = attrs.field(
         default="eq",
-        metadata=keyed("operator", COMPARED_BY, hints=OPERATOR_HINTS, always_written=True),
+        metadata=keyed(
+            "operator", COMPARED_BY, hints=OPERATOR_HINTS, always_written=True, refuses_blank=True
+        ),
     )
     value: Value = attrs.field(
         default=None, converter=freeze, metadata=keyed("value", COMPARED_WITH, holds=_held_by_field)

@@ -4,9 +4,9 @@ Whatever builds text for a model, or judges an author's text, asks a `View` and 
 the world itself.
 """
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import attrs
 
@@ -24,9 +24,19 @@ class Obstacle(NamedTuple):
     """What keeps something from the model, or a rule from firing. No state lifts a `final` one."""
 
     status: str
-    reason: str
+    cause: str | Condition
     is_final: bool = False
 
+    @property
+    def reason(self) -> str:
+        """Most conditions fail on most turns, so theirs is put into words only when asked for."""
+        if isinstance(self.cause, str):
+            return self.cause
+        return phrase("its condition `{test}` does not hold", test=self.cause.describe())
+
+
+_PER_VARIABLE = 20
+"""What a mapping takes for each variable, in characters."""
 
 DISABLED = Obstacle("disabled", phrase("it is disabled"))
 _FOR_PLAYER = Obstacle("for-player", phrase("it is for the player only"), is_final=True)
@@ -40,10 +50,7 @@ def closed(worldbook: str, is_final: bool = False) -> Obstacle:
 
 
 def unmet(condition: Condition) -> Obstacle:
-    if condition.is_faulty:
-        return Obstacle("condition", _FAULTY_CONDITION)
-    reason = phrase("its condition `{test}` does not hold", test=condition.describe())
-    return Obstacle("condition", reason)
+    return Obstacle("condition", _FAULTY_CONDITION if condition.is_faulty else condition)
 
 
 def _for_another_model(book: Worldbook, is_final: bool) -> Obstacle:
@@ -64,6 +71,8 @@ class View:
     worldbooks: Worldbooks = attrs.Factory(Worldbooks)
     bindings: Mapping[str, Sequence[Binding]] = FrozenDict()
     """By the id of their entry."""
+    always: "View | None" = attrs.field(default=None, eq=False, repr=False)
+    """The same world's view with no state."""
 
     def entry_obstacles(self, entry: Entry) -> Iterator[Obstacle]:
         """What keeps an entry from the model, whatever has been said."""
@@ -137,7 +146,20 @@ class View:
     @cached_property
     def variables(self) -> Mapping[str, Variable]:
         """The variables that the model is told of."""
-        return {each.id: each for each in self.schema.variables if not self.obstacle(each)}
+        key, memo = ("visible", self.hidden_variables), self.schema.memo
+        if (visible := memo.recall(key)) is None:
+            visible = FrozenDict({v.id: v for v in self.schema.variables if v.id not in key[1]})
+            memo.keep(key, visible, _PER_VARIABLE * len(self.schema.variables))
+        return cast(Mapping[str, Variable], visible)
+
+    @cached_property
+    def hidden_variables(self) -> frozenset[str]:
+        """The ids of the others. A state hides only what `always` hides, or what it switches."""
+        by_id = self.schema.names.by_id
+        doubtful: Iterable[str] = by_id
+        if self.always is not None and self.state is not None:
+            doubtful = by_id.keys() & {*self.always.hidden_variables, *self.state.memory.variables}
+        return frozenset(id for id in doubtful if self.obstacle(by_id[id]))
 
     @cached_property
     def writable(self) -> Mapping[str, Variable]:

@@ -254,15 +254,17 @@ class World(Record):
                 for old in (old for old in part.former_ids if old not in self.ids[kind]):
                     current.setdefault((kind, old), part.id)
         own_ids = {rule.id for rule in (*self.rules, *self.reactions)}
+        first_ids = {new: old for (_, old), new in reversed(current.items())}
+        digests = {rule.id: rule.digest(first_ids) for rule in self.all_rules}
         return Renames(
             current,
-            {rule.id: rule.digest for rule in self.all_rules if rule.id not in own_ids},
-            {rule.id: rule.digest for rule in self.all_rules if rule.id in own_ids},
+            {id: digest for id, digest in digests.items() if id not in own_ids},
+            {id: digest for id, digest in digests.items() if id in own_ids},
         )
 
     @cached_property
     def books(self) -> Worldbooks:
-        return Worldbooks(self.worldbooks)
+        return Worldbooks(self.worldbooks, is_unreadable="worldbooks" in self.extra)
 
     @cached_property
     def schema_without_formulas(self) -> Schema:
@@ -289,13 +291,23 @@ class World(Record):
     @cached_property
     def _bindings_by_entry(self) -> Mapping[str, Sequence[Binding]]:
         by_entry = defaultdict[str, list[Binding]](list)
+        # A binding hides, so one with a former id or in the wrong case still finds its entry.
+        meant = {id.casefold(): e.id for e in self.entries for id in (e.id, *e.former_ids)}
         for binding in (binding for binding in self.bindings if binding.entry):
-            by_entry[binding.entry].append(binding)
+            is_exact = binding.entry in self.ids["entry"]
+            id = binding.entry if is_exact else meant.get(binding.entry.casefold(), binding.entry)
+            by_entry[id].append(binding)
         return dict(by_entry)
 
     def view(self, state: State | None = None) -> View:
         """What the model may see in a state, or with none, in every state."""
-        return View(self.schema, state, self.books, self._bindings_by_entry)
+        if state is None:
+            return self._always
+        return View(self.schema, state, self.books, self._bindings_by_entry, self._always)
+
+    @cached_property
+    def _always(self) -> View:
+        return View(self.schema, None, self.books, self._bindings_by_entry)
 
     @cached_property
     def char(self) -> str:

@@ -8,7 +8,6 @@ from typing import Any, Literal, Self
 import attrs
 
 from yumina.files.fields import Fields
-from yumina.files.reading import known_keys
 from yumina.files.records import (
     ENABLED,
     FORMER_IDS,
@@ -22,11 +21,16 @@ from yumina.files.records import (
 from yumina.files.values import Value
 from yumina.injection.keywords import Keywords, KeywordSets
 from yumina.injection.regexes import Clock
-from yumina.state.conditions import ALWAYS, VARIABLE_ACTIVATIONS, WHEN_ON, Activation
+from yumina.state.conditions import (
+    ALWAYS,
+    VARIABLE_ACTIVATIONS,
+    WHEN_ON,
+    Activation,
+    report_stray_activation,
+)
 from yumina.state.memory import Memory
 from yumina.state.memory_effects import SwitchWorldbook
 from yumina.state.state import State
-from yumina.syntax import codes
 from yumina.syntax.diagnostics import Report
 from yumina.syntax.literals import Number
 from yumina.syntax.messages import phrase
@@ -142,13 +146,7 @@ class Worldbook(Record):
 
     @classmethod
     def build(cls, fields: Fields, values: dict[str, Any]) -> Self:
-        """An activation's member that stands outside it was meant to keep the worldbook shut."""
-        inside = fields.get("activation") if isinstance(fields.get("activation"), dict) else {}
-        for key in known_keys(Activation, _ACTIVATIONS) & values["extra"].keys():
-            if fields.get(key) not in (inside.get(key), "always", [], False):
-                message = phrase("this belongs inside `activation`, so the worldbook stays closed")
-                span = fields.document.key_span((*fields.path, key))
-                fields.fault(key, message, codes.UNKNOWN_FIELD, span=span)
+        report_stray_activation(fields, values["extra"], _ACTIVATIONS)
         return cls(**values)
 
     @property
@@ -164,9 +162,11 @@ class Worldbooks:
     """A world's worldbooks: which one an id means, and which are open."""
 
     books: tuple[Worldbook, ...] = ()
+    is_unreadable: bool = False
+    """The file has something else in the place of their list."""
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Worldbooks, (self.books,)
+        return Worldbooks, (self.books, self.is_unreadable)
 
     @cached_property
     def _by_id(self) -> dict[str, Worldbook]:
@@ -178,7 +178,12 @@ class Worldbooks:
         """An unknown id is open, as that of a deleted book should be. A slip must not open one."""
         if book := self._by_id.get(id):
             return book
-        return _CLOSED if self._is_slip(id) else _OPEN
+        return _CLOSED if self._lacks_an_id or self._is_slip(id) else _OPEN
+
+    @cached_property
+    def _lacks_an_id(self) -> bool:
+        """Whether there is a book whose id could not be read. Any unknown id may be its."""
+        return self.is_unreadable or any(not book.id.strip() for book in self.books)
 
     def _is_slip(self, written: str) -> bool:
         """Whether it is the name or a former id of a book that can close, or a typo of its id."""

@@ -8,12 +8,12 @@ What a prompt needs of a turn stands in its record as plain JSON. The rest, and 
 state, are packed into strings, which cost a request next to nothing until they are asked for.
 """
 
-import json
 from collections.abc import Mapping
 from hashlib import blake2b
 from typing import Any, NamedTuple
 
 from yumina.chat.saves.effects import EffectCodec
+from yumina.chat.saves.packing import compressed, packed
 from yumina.chat.saves.parts import without_blanks
 from yumina.chat.saves.save import FORMAT, ChatSettings, write_pending
 from yumina.chat.saves.turns import write_turn
@@ -27,11 +27,11 @@ OUTLINE_KEYS = ("role", "source", "text", "at", "speaker", "hidden", "event", "s
 """The members of a turn that stay unpacked."""
 
 _CHECKPOINT_EVERY = 32
+_SMALL_STATE, _SMALL_CHECKPOINT_EVERY = 2000, 4
+"""A small state is read sooner than the edits of a few turns are, so it is written more often."""
 _MOST_RESTATED = 4
 """A turn with more alternatives refers to its earlier record for those that it had then."""
 _ID_BYTES = 8
-
-_pack = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"), check_circular=False).encode
 
 
 class Link(NamedTuple):
@@ -50,6 +50,7 @@ class Stored(NamedTuple):
 
     links: dict[int, Link]
     fits_world: bool
+    state_size: int
 
 
 class Journal:
@@ -60,9 +61,10 @@ class Journal:
         self._links: dict[int, Link] = {}
         self._last: tuple[int, ChatSettings | None, Pending] = -1, None, Pending()
         """The last number, the settings and what was pending, as the records have them."""
+        self._state_size = 0
 
     def resume(self, timeline: Timeline, settings: ChatSettings, stored: Stored) -> None:
-        self._links = stored.links
+        self._links, self._state_size = stored.links, stored.state_size
         if stored.fits_world:
             timeline.untouched = timeline.last.number
             self._last = timeline.last.number, settings, timeline.pending
@@ -95,11 +97,12 @@ class Journal:
         skipped = max(first - start.number - 1, 0)
         summary, bodies = timeline.summary_before(skipped), list[tuple[Step, Turn | None, Any]]()
         if first <= start.number:
-            bodies.append((start, None, _checkpoint(start, summary, settings)))
+            bodies.append((start, None, self._checkpoint(start, summary, settings)))
         for turn in timeline.turns[skipped:]:
             body, summary = {"turn": self._outline(turn, timeline)}, turn.summary or summary
-            if turn.number % _CHECKPOINT_EVERY == 0:
-                body |= _checkpoint(turn.step, summary, settings)
+            is_small = self._state_size <= _SMALL_STATE
+            if turn.number % (_SMALL_CHECKPOINT_EVERY if is_small else _CHECKPOINT_EVERY) == 0:
+                body |= self._checkpoint(turn.step, summary, settings)
             bodies.append((turn.step, turn, body))
         # With no turn to write, a record only says where the game ends now, and how it is set.
         bodies = bodies or [(last, None, {})]
@@ -119,7 +122,7 @@ class Journal:
         """A record with no turn comes after the one with its own number, and keeps that turn."""
         number = step.number
         earlier = self._links.get(number if turn is None else number - 1, Link(None))
-        content = _pack([earlier.id, {key: body[key] for key in body if key != "start"}])
+        content = packed([earlier.id, {key: body[key] for key in body if key != "start"}])
         id = blake2b(content.encode(errors="surrogatepass"), digest_size=_ID_BYTES).hexdigest()
         self._links[number] = earlier._replace(id=id) if turn is None else Link(id, id, turn)
         head = {"format": FORMAT, "number": number, "needs": needs, "id": id, "after": earlier.id}
@@ -145,16 +148,15 @@ class Journal:
         if turn.role == "character" and all(type(each) in BUILT_IN for each in turn.effects):
             text, variables, tracks = timeline.history.recap(turn)
             outline["recap"] = [text, list(variables), list(tracks)]
-        return outline | {"details": _pack(details)}
+        return outline | {"details": packed(details)}
 
-
-def _checkpoint(step: Step, summary: Summary | None, settings: ChatSettings) -> dict[str, Any]:
-    state = _pack(step.recorded_state().to_dict())
-    return {
-        **settings.to_dict(),
-        "start": state,
-        **without_blanks({"summary": summary and summary._asdict()}),
-    }
+    def _checkpoint(
+        self, step: Step, summary: Summary | None, settings: ChatSettings
+    ) -> dict[str, Any]:
+        state = compressed(step.recorded_state().to_dict())
+        self._state_size = len(state)
+        optional = without_blanks({"summary": summary and summary._asdict()})
+        return {**settings.to_dict(), "start": state, **optional}
 
 
 def _shared_alternatives(old: Turn, new: Turn) -> int:

@@ -5,15 +5,17 @@ rest of a turn or of a state is decoded when it is asked for.
 """
 
 from collections.abc import Iterable, Mapping, Sequence
+from datetime import datetime
 from functools import cached_property, partial
 from itertools import pairwise
-from typing import Any
+from typing import Any, TypeGuard
 
 import attrs
 
 from yumina.chat.game import schema_for
 from yumina.chat.greeting import greeted
 from yumina.chat.saves.journal import Link, Stored
+from yumina.chat.saves.packing import decompressed, unpacked
 from yumina.chat.saves.save import (
     FORMAT,
     ChatSettings,
@@ -25,13 +27,10 @@ from yumina.chat.saves.save import (
 from yumina.chat.saves.turns import (
     ROLES,
     TurnReader,
-    read_event,
     read_summary,
-    read_time,
-    read_window,
 )
 from yumina.chat.steps import Footprint, Step, TurnResult
-from yumina.chat.turns import Recap, Turn
+from yumina.chat.turns import Recap, Turn, Window
 from yumina.files.documents import PlainDocument
 from yumina.files.fields import Fields
 from yumina.state.draft import Draft
@@ -43,6 +42,9 @@ from yumina.syntax import codes
 from yumina.syntax.messages import phrase
 from yumina.world.entries import Entry
 from yumina.world.world import World
+
+_USUAL = {"hidden": False, "event": None, "summary": None, "covers": None}
+_RARE_KEYS = frozenset(_USUAL)
 
 
 @attrs.define
@@ -95,7 +97,7 @@ def read_records(
     summary = read_summary(opening.checkpoint)
     root.finish()
     check_fit(step.recorded_state(), era.fields)
-    return Save(settings, pending, start, summary, turns), Stored(links, era.fits_world)
+    return Save(settings, pending, start, summary, turns), Stored(links, era.fits_world, era.size)
 
 
 def _turn_of(record: Fields) -> Mapping[str, Any]:
@@ -110,7 +112,9 @@ def _standing(records: Sequence[Fields]) -> list[_Standing]:
         data = record.data
         if data.get("format") != FORMAT:
             read_format(record, FORMAT)
-        number = record.whole("number", 0, least=0) if record.require("number") else 0
+        number = data.get("number")
+        if type(number) is not int or number < 0:
+            number = record.whole("number", 0, least=0) if record.require("number") else 0
         replaced = None
         while standing and standing[-1].number >= number:
             replaced = standing.pop()
@@ -169,11 +173,15 @@ class _Era:
 
     @cached_property
     def fields(self) -> Fields:
-        return self._record.unpacked("start")
+        return decompressed(self._record, "start")
 
     @cached_property
     def renames(self) -> Renames:
         return self._schema.renames.since(self.fields)
+
+    @property
+    def size(self) -> int:
+        return len(self._record.text_at("start"))
 
     def state(self) -> State:
         state = read_checkpoint(self.fields, self._schema, self.renames)
@@ -193,7 +201,7 @@ class _StoredTurn:
 
     def __init__(self, record: Fields, era: _Era, earlier: Sequence[Fields]) -> None:
         self._record, self._era, self._earlier = record, era, earlier
-        self._outline = record.child("turn")
+        self._outline = _turn_of(record)
 
     def _reader(self) -> TurnReader:
         return TurnReader(self._era.world, self._record.data["format"], self._era.renames)
@@ -205,33 +213,18 @@ class _StoredTurn:
         return result
 
     def footprint(self) -> Footprint | None:
-        outline, renames = self._outline, self._era.world.schema.renames
-        if "details" not in outline.data or (renames.current and "changed" in outline.data):
+        """`None` if only its result can tell: it may name something that has been renamed."""
+        outline, has_renames = self._outline, self._era.world.schema.renames.current
+        changed = outline.get("changed", [])
+        if "details" not in outline or "switched" in outline or (has_renames and changed):
             return None
-        if "switched" in outline.data:
-            return None  # these are rare, and may name a rule by its place
-        return Footprint(outline.strings("changed") if "changed" in outline.data else ())
+        return Footprint(changed) if _are_strings(changed) else None
 
     def turn(self, step: Step) -> Turn:
-        outline, given = self._outline, self._outline.data
-        if "details" not in given:
-            return self._decode(step)
-        source = outline.string("source")
-        known = {
-            "role": outline.choice("role", ROLES, "user"),
-            "source": source,
-            "text": _text_of(outline, source),
-            "at": read_time(outline),
-            "speaker": outline.string("speaker") or None if "speaker" in given else None,
-            "hidden": "hidden" in given and outline.boolean("hidden", False),
-            "event": read_event(outline) if "event" in given else None,
-            "summary": read_summary(outline) if "summary" in given else None,
-            "window": read_window(outline) if "window" in given else None,
-            "step": step,
-            "covers": None,
-            "stored_recap": _read_recap(given.get("recap")),
-        }
-        return Turn.deferred(known, partial(self._decode, step))
+        """A plain message is decoded when more than its outline is asked for, any other at once."""
+        if known := _plain_message(self._outline):
+            return Turn.deferred(known | {"step": step}, partial(self._decode, step))
+        return self._decode(step)
 
     def _decode(self, step: Step) -> Turn:
         fields = _whole_turn(self._record)
@@ -241,18 +234,34 @@ class _StoredTurn:
         return turn
 
 
-def _text_of(outline: Fields, source: str) -> str:
-    if "textEnd" in outline.data:
-        return source[: outline.whole("textEnd", 0, least=0)]
-    return outline.string("text", source)
+def _plain_message(outline: Mapping[str, Any]) -> dict[str, Any] | None:
+    """What a prompt reads of a turn. One that is damaged gives `None`, and decoding tells why."""
+    get = outline.get
+    role, source, speaker, end = get("role"), get("source"), get("speaker"), get("textEnd")
+    if "details" not in outline or not _RARE_KEYS.isdisjoint(outline) or type(source) is not str:
+        return None
+    text = source[:end] if type(end) is int and end >= 0 else end or get("text", source)
+    if role not in ROLES or type(text) is not str or type(speaker or "") is not str:
+        return None
+    try:
+        at = datetime.fromisoformat(outline["at"])
+        window = Window(**outline["window"]) if "window" in outline else None
+    except (KeyError, TypeError, ValueError):
+        return None
+    if window and type(window.first) is not int:
+        return None
+    known = {"role": role, "source": source, "text": text, "at": at, "speaker": speaker or None}
+    return known | _USUAL | {"window": window, "stored_recap": _read_recap(get("recap"))}
+
+
+def _are_strings(given: object) -> TypeGuard[list[str]]:
+    return type(given) is list and {*map(type, given)} <= {str}
 
 
 def _read_recap(given: object) -> Recap | None:
     """It only saves work, so a damaged one is passed over."""
     match given:
-        case [str(text), list(variables), list(tracks)] if {*map(type, variables + tracks)} <= {
-            str
-        }:
+        case [str(text), variables, tracks] if _are_strings(variables) and _are_strings(tracks):
             return Recap(text, variables, tracks)
     return None
 
@@ -262,8 +271,9 @@ def _whole_turn(record: Fields) -> Fields:
     outline = record.child("turn")
     if "details" not in outline.data:
         return outline
-    text = _text_of(outline, outline.string("source"))
-    return outline.unpacked("details", {**outline.data, "text": text})
+    source = outline.string("source")
+    text = outline.string("text", source[: outline.whole("textEnd", len(source), least=0)])
+    return unpacked(outline, "details", {**outline.data, "text": text})
 
 
 def _kept_alternatives(versions: Sequence[Fields]) -> list[Fields]:

@@ -24,7 +24,7 @@ from yumina.play.views.widgets import (
 )
 from yumina.play.workspace import Workspace
 from yumina.prompt.layouts import PromptMessage
-from yumina.prompt.lore import estimate_tokens
+from yumina.prompt.sizes import estimate_tokens
 from yumina.state.declarations import Variable
 from yumina.state.values import to_literal
 from yumina.syntax.diagnostics import Diagnostic, YuminaError

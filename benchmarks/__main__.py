@@ -19,10 +19,20 @@ from benchmarks import (
     rules,
     templates,
     tools,
+    turns,
 )
 
-HEADLINE = (replies.reply, replies.state, replies.stream, templates.template, injections.injection)
+HEADLINE = (
+    turns.turn,
+    turns.request,
+    replies.reply,
+    replies.state,
+    replies.stream,
+    templates.template,
+    injections.injection,
+)
 OTHERS = (
+    turns.shapes,
     replies.kinds,
     extensions.extension,
     templates.blocks,
@@ -75,7 +85,8 @@ def main():
         for row in group(random.Random(options.seed)):
             show(row)
             rows.append(row)
-            headline += [row] * (group in HEADLINE and row.target > 1)
+            is_about_growth = row.name.startswith(("apply, ", "one long"))
+            headline += [row] * (group in HEADLINE and not is_about_growth)
     if options.chart:
         options.chart.write_text(chart.draw(headline), encoding="utf-8")
     short = [row.name for row in rows if row.target and row.ratio < row.target]

@@ -11,7 +11,7 @@ from pathlib import Path
 import yumina
 from benchmarks import workloads
 from benchmarks.race import Row, load_world, peak_memory, race
-from examples.server import SCHEMA, Game
+from examples.server import SCHEMA, Game, KeptChats
 
 
 def play(chat, turn):
@@ -99,18 +99,18 @@ def server(rng):
     ):
         db.executescript(SCHEMA)
         for name, count in (("young", 100), ("old", 10_000)):
-            game = Game(db, name, world)
+            game = Game(db, name, world, KeptChats())
             for _ in range(count):
                 play(game.chat, 8_000)
             game.store()
 
         def request(name):
-            game = Game(db, name, world)
+            game = Game(db, name, world, KeptChats())
             play(game.chat, 8_000)
             game.store()
 
         yield race(
-            "a server's request at turn 10,000 / at turn 100",
+            "a resumed request at turn 10,000 / at turn 100",
             0.5,
             lambda _: request("old"),
             lambda _: request("young"),

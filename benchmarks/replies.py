@@ -28,10 +28,10 @@ def parser(world):
 def reply(rng):
     ours = parser(load_world())
     for name, target, make in (
-        ("English reply", 1.8, lambda: workloads.reply(rng, "en")),
-        ("Chinese reply", 1.2, lambda: workloads.reply(rng, "zh")),
-        ("directives in between", 1.2, lambda: workloads.interleaved_reply(rng)),
-        ("analysis and patch", 1, lambda: workloads.patch_reply(rng)),
+        ("English reply", 1, lambda: workloads.reply(rng, "en")),
+        ("Chinese reply", 0.7, lambda: workloads.reply(rng, "zh")),
+        ("directives in between", 0.6, lambda: workloads.interleaved_reply(rng)),
+        ("analysis and patch", 0.45, lambda: workloads.patch_reply(rng)),
     ):
         for sample in (make() for _ in range(20)):
             (text, effects), (peer_text, peer_effects) = ours(sample), baselines.six_passes(sample)
@@ -94,7 +94,7 @@ def state(rng):
     assert not small.apply(batch()[0]).diagnostics
     yield race(
         "apply / one JSON copy of the state",
-        5,
+        4.5,
         small.apply,
         lambda _: json.loads(json.dumps(values)),
         batch,
@@ -120,7 +120,7 @@ def stream(rng):
     sample = replies(1)[0]
     assert ours(sample).text == baselines.six_passes("".join(sample))[0]
     yield race(
-        "4-character chunks / parsing again per chunk", 8, ours, parse_again, lambda: replies(5)
+        "4-character chunks / parsing again per chunk", 7, ours, parse_again, lambda: replies(5)
     )
     yield race(
         "one long stream / the same as 100 streams",

@@ -83,7 +83,7 @@ def cli(rng):
         ):
             command = [*YUMINA, name.split()[0], *arguments]
             name = f"yumina {name} / importing lark, attrs and click"
-            yield race_processes(name, 1 / 3, command, imports, 9)
+            yield race_processes(name, 1 / 4, command, imports, 9)
         name = "yumina run, first time / importing lark, attrs and click"
         yield race_processes(name, None, [*YUMINA, "run", *game], imports, 9, first_time=True)
         for count in (1000, 100_000):

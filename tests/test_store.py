@@ -2,9 +2,7 @@
 
 import pytest
 
-import yumina
 from tests.conftest import LIGHTHOUSE, cli
-from yumina.reply import scanner, warm_up
 from yumina.syntax import store
 from yumina.syntax.grammar import Grammar
 
@@ -51,18 +49,3 @@ def test_an_edit_of_an_imported_grammar_is_not_hidden(folder, tmp_path, monkeypa
     (tmp_path / "common.lark").write_text('A: "a"')
     assert stored_files() == 2
     store._inputs.cache_clear()
-
-
-def test_a_short_run_compiles_no_fast_route_and_a_long_one_does(monkeypatch):
-    taken, take = [], scanner.take_directives
-    monkeypatch.setattr(scanner, "take_directives", lambda *given: taken.append(1) or take(*given))
-    reply = "Rain. " * 5000 + "[gold: +1]"
-    with warm_up.expecting_little():
-        first = yumina.parse_reply(reply)
-        assert not taken
-        assert yumina.parse_reply(reply) == first
-        assert taken
-    with warm_up.expecting_little():
-        pass
-    yumina.parse_reply("[gold: +1]")
-    assert len(taken) == 2

@@ -5,7 +5,7 @@ import sys
 from collections.abc import Sequence
 from contextlib import suppress
 from types import NoneType
-from typing import Literal, Protocol, get_args
+from typing import Any, Literal, Protocol, get_args
 
 import attrs
 
@@ -41,7 +41,7 @@ class Prompted(Protocol):
 
     library: InjectionLibrary | None
 
-    def context(self, last: int | None = None) -> Context: ...
+    def context(self, last: int | None = None, **fields: Any) -> Context: ...
 
     def repair_request(self) -> str | None: ...
 
@@ -132,16 +132,16 @@ class Prompter:
         start = min(start, history.unanswered)
         start = start if order.last is None else max(start, size - order.last)
 
-        context = chat.context(size - start)
-        if order.speaker:
-            context = attrs.evolve(context, char=order.speaker)
-            requests = requests or [_speaker_request(order.speaker, world)]
-        view = world.view(context.state)
+        view = world.view(timeline.state)
+        char = order.speaker or world.char_in(view)
+        context = chat.context(size - start, char=char, abridges=True)
+        if order.speaker and not requests:
+            requests = [_speaker_request(order.speaker, world)]
         changing = timeline.changed_since(history.turns[start]) if start < size else Changing()
         frame = build_frame(world, context, view, changing, chat.library, order.report)
         frame = _without_tail(frame) if order.purpose == "repair" else frame
         summary = [_summary(each.text, world) for each in history.summaries[-1:]]
-        frame = attrs.evolve(frame, head=[*frame.head, *summary], tail=[*frame.tail, *requests])
+        frame = frame._replace(head=[*frame.head, *summary], tail=[*frame.tail, *requests])
 
         budget = Budget(
             (world.settings.max_context or math.inf) if order.budget is None else order.budget,
@@ -174,7 +174,7 @@ def _without_tail(frame: Frame) -> Frame:
     """What follows the history asks for a story, so a request for a repair would get one."""
     in_history = [part for part in frame.at_depths if (part.depth or 0) > 0]
     matched = {n: part for n, part in frame.matched.items() if (part.depth or 0) > 0}
-    return attrs.evolve(frame, at_depths=in_history, tail=[], matched=matched)
+    return frame._replace(at_depths=in_history, tail=[], matched=matched)
 
 
 def _summary(text: str, world: World) -> PromptPart:

@@ -115,18 +115,22 @@ class Chat:
         expect("a turn", number, int, Turn)
         return self._timeline.turns[self._timeline.index_of(number)]
 
-    def context(self, last: int | None = None) -> Context:
-        """What templates see now. With `last`, it has only the messages that matter to a prompt."""
+    def context(self, last: int | None = None, **fields: Any) -> Context:
+        """What templates see now. With `last`, it has only the messages that matter to a prompt.
+
+        `fields` take the place of the chat's own.
+        """
         state, history = self.state, self._timeline.history
-        return self.world.context(
-            state=state,
-            model=self.model,
-            persona=self.persona,
-            extra=self.extra,
-            now=self._now(),
-            rng=random.Random(f"{self.seed}:{state.turn_count}"),
-            messages=history.messages if last is None else history.needed(*self._reach(last)),
-        )
+        own = {
+            "state": state,
+            "model": self.model,
+            "persona": self.persona,
+            "extra": self.extra,
+            "now": self._now(),
+            "rng": random.Random(f"{self.seed}:{state.turn_count}"),
+            "messages": history.messages if last is None else history.needed(*self._reach(last)),
+        }
+        return self.world.context(**own | fields)
 
     def _reach(self, sent: int) -> tuple[int, int]:
         """How many messages and rounds a prompt reads, if so many messages are `sent`."""
@@ -145,7 +149,7 @@ class Chat:
         self._timeline = Timeline(self._game, start)
 
     def _render_greeting(self, entry: Entry) -> Reply:
-        context, start = attrs.evolve(self.context(), messages=()), self._timeline.start.state
+        context, start = self.context(messages=()), self._timeline.start.state
         return read_greeting(self.world, entry, context, self._report, start)
 
     def _greet(self, entry: Entry | None, reply: Reply | None) -> None:

@@ -13,7 +13,6 @@ from yumina.cli.excerpts import show_diagnostics
 from yumina.cli.options import Session, command, json_option, name_of, open_input, world_option
 from yumina.cli.terminal import safe
 from yumina.files.text import decode_chunks
-from yumina.reply import warm_up
 from yumina.syntax.messages import phrase
 
 
@@ -54,7 +53,6 @@ class _Parser:
     def _parse(self, text: str) -> yumina.Reply:
         return yumina.parse_reply(text, **self._options)
 
-    @warm_up.expecting_little()
     def whole(self) -> None:
         self._show(self._session.load(self._file, self._parse))
 

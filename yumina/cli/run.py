@@ -13,7 +13,6 @@ from yumina.cli.display import show_changes, show_effects, show_prompt, show_rul
 from yumina.cli.excerpts import show_diagnostics
 from yumina.cli.options import Session, command, json_option, name_of, seed_option
 from yumina.cli.terminal import safe
-from yumina.reply import warm_up
 from yumina.state.values import to_text
 from yumina.syntax.diagnostics import Diagnostic
 from yumina.syntax.messages import phrase
@@ -27,7 +26,6 @@ from yumina.syntax.messages import phrase
 @click.option("--save", "save_path", metavar="FILE", help="Save the chat.")
 @seed_option
 @json_option
-@warm_up.expecting_little()
 def run(
     session: Session,
     world_path: str,

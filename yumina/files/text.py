@@ -30,10 +30,13 @@ def read_text(path: FilePath, limit: int = limits.FILE_BYTES) -> str:
 
 def read_bytes(path: FilePath, limit: int = limits.FILE_BYTES) -> bytes:
     with faults_in(path), open(path, "rb") as file:
+        if os.fstat(file.fileno()).st_size > limit:
+            raise YuminaError([file_too_large(limit)])
         return read_whole(file, limit)
 
 
 def read_whole(file: BinaryIO, limit: int = limits.FILE_BYTES) -> bytes:
+    """A pipe does not tell its size, so it is read only as far as the limit."""
     data = bytearray()
     while block := file.read(_BLOCK):
         data += block

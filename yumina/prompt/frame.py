@@ -14,7 +14,6 @@ from yumina.prompt.dialogue import split_dialogue
 from yumina.prompt.guide import directive_guide
 from yumina.prompt.lore import Lorebook, Selection
 from yumina.prompt.parts import Changing, Frame, Label, PromptPart, defused
-from yumina.prompt.sizes import estimate_tokens
 from yumina.prompt.state_block import state_block
 from yumina.prompt.texts import Texts
 from yumina.state.memory import Position
@@ -43,7 +42,6 @@ def build_frame(
     report: Report,
 ) -> Frame:
     """A text varies if it rests on what is `changing`."""
-    context = attrs.evolve(context, abridges=True)
     authored = library.source if library else ""
     injected = [
         PromptPart("injection", "system", defused(each.text, authored), each.depth, name=each.title)
@@ -159,10 +157,7 @@ class _PartWriter:
                 dialogue = self._dialogue(path, entry.content)
                 self._sections["dialogue"] += [(entry.position, part) for part in dialogue]
                 continue
-            text, memo = self._render(path, entry.content), self._world.schema.memo
-            if (part := memo.recall(key := ("entry", index, stable, text))) is None:
-                part = memo.keep(key, self._entry_part(entry, text, stable), len(text))
-            added[index] = part
+            added[index] = part = self._entry_part(entry, self._render(path, entry.content), stable)
             self._sections[_section_of(entry)].append((entry.position, part))
         return added
 
@@ -177,7 +172,6 @@ class _PartWriter:
             entry.depth if section == "chat-history" else None,
             name=entry.name or entry.id,
             stable=stable,
-            tokens=estimate_tokens(text),
         )
 
     def section(self, name: str) -> list[PromptPart]:
@@ -196,8 +190,7 @@ class _PartWriter:
         if (guide := memo.recall(key)) is None:
             rules = {id: rendered.get(id, each.rules[1]) for id, each in view.variables.items()}
             text = defused(directive_guide(self._world, view, rules))
-            guide = PromptPart("guide", "system", text, tokens=estimate_tokens(text))
-            memo.keep(key, guide, len(text))
+            guide = memo.keep(key, PromptPart("guide", "system", text), len(text))
         if not varying:
             return [guide]
         return [guide, PromptPart("guide", "system", defused("\n".join(varying)), stable=False)]

@@ -41,8 +41,10 @@ class PromptPart:
 
     @property
     def most_tokens(self) -> int:
-        """No less than its estimate. A large part is made with this, so it is not read again."""
-        return estimate_tokens(self.content) if self._tokens is None else self._tokens
+        """No less than its estimate, and known without reading it."""
+        if self._tokens is not None:
+            return self._tokens
+        return estimate_tokens(self.content) if self.content.isascii() else len(self.content)
 
     def unsettled(self) -> "PromptPart":
         """The same part, for a place that the next prompt will not share."""
@@ -60,8 +62,7 @@ class Changing(NamedTuple):
     switches: Set[tuple[str, str]] = frozenset()
 
 
-@attrs.frozen
-class Frame:
+class Frame(NamedTuple):
     """All of a prompt but its history. `matched` has the matched entries by index, best first."""
 
     head: Sequence[PromptPart]

@@ -5,7 +5,6 @@ from typing import Any, NamedTuple
 
 import attrs
 
-from yumina.reply import warm_up
 from yumina.reply.cursor import Cursor, Cut, SegmentKind
 from yumina.reply.lint import Stretch, ends_in_a_change, with_near_misses
 from yumina.reply.lower import lower
@@ -89,8 +88,6 @@ def parse_reply(
     It raises only past the size limit. `in_reasoning` says that the prompt opened a reasoning
     block. `fast=False` reads everything with the LALR parser, and gives the same result.
     """
-    if warm_up.characters_left:
-        fast = warm_up.is_over(text) and fast
     return read_reply(Cursor(text, find_vocabulary(world, language), fast), in_reasoning)
 
 

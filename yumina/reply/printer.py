@@ -45,15 +45,25 @@ def spell_effects(
     """
     for path, group in groupby(effects, lambda effect: getattr(effect, "path", None)):
         row = list(group)
-        actions = [_action(effect, table, may_be_unquoted=False) for effect in row[1:] and row]
-        is_long = actions and all(actions) and sum(map(len, path or ())) > _LONGEST_REPEATED_PATH
-        if is_long and path and (spelt := spell_path(path)):
-            first, *rest = filter(None, actions)
-            yield directive_source(clause_source(spelt, first), *rest)
+        if len(row) > 1 and path and (bracket := _shared_bracket(path, row, table)):
+            yield bracket
             continue
         for effect in row:
-            with suppress(*[ValueError] * skips_unspellable):
+            try:
                 yield print_effect(effect, table)
+            except ValueError:
+                if not skips_unspellable:
+                    raise
+
+
+def _shared_bracket(path: Path, row: list[Effect], table: ReplyTable) -> str | None:
+    if sum(map(len, path)) <= _LONGEST_REPEATED_PATH or (spelt := spell_path(path)) is None:
+        return None
+    actions = [_action(effect, table, may_be_unquoted=False) for effect in row]
+    if not all(actions):
+        return None
+    first, *rest = filter(None, actions)
+    return directive_source(clause_source(spelt, first), *rest)
 
 
 def print_effect(effect: Effect, table: ReplyTable) -> str:

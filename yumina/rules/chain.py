@@ -65,8 +65,9 @@ class Chain:
         is_over = number == self._book.most_rounds
         trial = Trial(self._book, self.state, f"{self._dice}:{number}")
         passed: dict[str, Rule] = {}
+        unmet: set[int] = set()  # with no parameters, they would fail on each event of this round
         for event in events:
-            rules = trial.candidates(event, self._spent)
+            rules = trial.candidates(event, self._spent, () if event.params is not None else unmet)
             self._trials += len(rules)
             if self._trials > limits.CHAIN_TRIALS:
                 limit = f"{limits.CHAIN_TRIALS:,}"
@@ -81,6 +82,8 @@ class Chain:
                     continue
                 if failure := trial.failure(rule, event):
                     self._fail(rule, failure, event, is_over)
+                    if failure.status == "condition" and event.params is None:
+                        unmet.add(self._book.ranks[rule.id])
                     continue
                 passed[rule.id] = rule
                 self._spent.add(self._book.ranks[rule.id])

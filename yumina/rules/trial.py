@@ -1,5 +1,6 @@
 """Trying rules against the state as one round of a chain finds it."""
 
+from collections.abc import Iterable
 from functools import partial
 from random import Random
 
@@ -41,8 +42,8 @@ class Trial:
         self._clock = Clock()
         self.faults: list[tuple[Rule, Diagnostic]] = []
 
-    def candidates(self, event: GameEvent, spent: set[int]) -> list[Rule]:
-        """The rules that may fire on an event, in order. Those with a `spent` rank have fired."""
+    def candidates(self, event: GameEvent, spent: set[int], unmet: Iterable[int]) -> list[Rule]:
+        """The rules that may fire on an event, in order, less the `spent` and `unmet` ranks."""
         book = self._book
         if event.type not in self._shelves:
             shelves = book.shelves(event.type)
@@ -55,7 +56,7 @@ class Trial:
             ranks.update(shelf.for_event(event))
         if event.type in book.keywords:
             ranks |= self._search(event).candidates()
-        return [book.rules[rank] for rank in sorted(ranks)] if ranks else []
+        return [book.rules[rank] for rank in sorted(ranks.difference(unmet))]
 
     def _search(self, event: GameEvent) -> Search:
         if id(event) not in self._searches:

@@ -20,7 +20,7 @@ Shown = Literal["all", "changed", "none"]
 
 _SHORTEST_MISSPELT_NAME = 4
 _NAMES_ROOM = 100_000
-_PROMPTS_ROOM = 4_000_000
+_PROMPTS_ROOM = 2_000_000
 _NEIGHBOURS = 12
 
 

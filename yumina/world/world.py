@@ -344,7 +344,8 @@ class World(Record):
     def context(self, **fields: Any) -> Context:
         """A `Context` whose state, names and locale default to this world's."""
         state = fields["state"] if "state" in fields else self.initial_state()
-        char, user = self.char_in(self.view(state)), self.settings.player_name
+        char = fields["char"] if "char" in fields else self.char_in(self.view(state))
+        user = self.settings.player_name
         return Context(
             **{"state": state, "char": char, "user": user, "locale": self.locale, **fields}
         )

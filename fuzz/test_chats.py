@@ -52,7 +52,7 @@ class Game(RuleBasedStateMachine):
 
     @rule()
     def outlast_the_recent_states(self):
-        """A chat holds the states of its last 16 turns, and works out the earlier ones."""
+        """A chat holds the states of its last few turns, and works out the earlier ones."""
         for _ in range(20):
             self.do("say", "and then?")
 

@@ -12,6 +12,7 @@ import pytest
 import yumina
 from examples.extension import language
 from tests.conftest import GAME, LIGHTHOUSE, ROOT, WORLD, codes, faults_of, reloaded, world_of
+from yumina.syntax import limits
 
 FIXTURES = [ROOT / "tests" / "fixtures" / f"save-format-{n}.json" for n in (1, 2, 3)]
 FIXTURE, FIXTURE_2 = FIXTURES[:2]
@@ -326,3 +327,10 @@ def test_format_1_gives_the_value_before_an_extension_s_write_and_a_clamped_one(
     )
     chat.rewind()
     assert chat.state.variables["gold"] == 20
+
+
+def test_a_save_past_the_size_limit_is_refused_unread(tmp_path, monkeypatch):
+    with open(path := tmp_path / "huge.json", "wb") as file:
+        file.truncate(limits.SAVE_BYTES + 1)
+    monkeypatch.delattr("yumina.files.text.read_whole")
+    assert codes(faults_of(yumina.Chat.load, path, WORLD)) == ["limit-exceeded"]

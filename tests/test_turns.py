@@ -237,3 +237,15 @@ def test_records_of_format_2_take_new_ones_after_them(format_2):
         change()
         log += stored(chat)
         assert yumina.Chat.from_records(log, world).to_dict() == chat.to_dict()
+
+
+@pytest.mark.parametrize("damage", [{"start": "no base64"}, {"turn": {"details": "[", "role": 1}}])
+def test_a_damaged_record_says_where(damage):
+    chat = yumina.Chat(WORLD)
+    chat.say("Hi.")
+    first, last = stored(chat)
+    fault = faults_of(yumina.Chat.from_records, [first, last | damage], WORLD)[0]
+    assert (fault.message, fault.pointer[:11]) == (
+        "this part of the record is damaged",
+        "/records/1/",
+    )

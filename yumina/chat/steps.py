@@ -18,7 +18,7 @@ from yumina.syntax.diagnostics import Diagnostic
 from yumina.world.events import Notice
 
 _CHECKPOINT_EVERY = 128
-_RECENT = 8
+_RECENT = 4
 _SWITCHED_TEXTS = ("entries", "worldbooks", "directives")
 
 

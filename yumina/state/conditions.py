@@ -115,6 +115,8 @@ class Condition(Record):
         """Whether two values pass the test. A faulty test, or one with a side missing, fails."""
         if held is MISSING or other is MISSING or self.unread is not MISSING:
             return False
+        if type(held) is int is type(other) and self.operator in ORDERINGS:
+            return bool(ORDERINGS[self.operator](held, other))  # as all comparisons would have it
         return comparisons[self.operator](held, other)
 
     def describe(self) -> str:

@@ -85,8 +85,8 @@ class View:
             yield from self._worldbook_obstacles(entry.worldbook)
             yield from self._station_obstacles(self.worldbooks.find(entry.worldbook))
         for owner in (entry, *self.bindings.get(entry.id, ())):
-            if owner.conditions:
-                yield from self._condition_obstacles(owner)
+            if owner.conditions and (condition := self._unmet_condition(owner)):
+                yield unmet(condition)
 
     def variable_obstacles(self, variable: Variable) -> Iterator[Obstacle]:
         """What keeps a variable's name, rules and value from the model."""
@@ -120,11 +120,10 @@ class View:
         elif book.is_narrator and book.host and book is not self.voice:
             yield _for_another_model(book, is_final=False)
 
-    def _condition_obstacles(self, owner: Conditional) -> Iterator[Obstacle]:
+    def _unmet_condition(self, owner: Conditional) -> Condition | None:
         if self.state is None:
-            yield unmet(owner.conditions[0])
-        elif condition := owner.unmet_condition(self.state.variables):
-            yield unmet(condition)
+            return owner.conditions[0]
+        return owner.unmet_condition(self.state.variables)
 
     @cached_property
     def voice(self) -> Worldbook | None:

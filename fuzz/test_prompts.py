@@ -2,6 +2,7 @@
 
 import json
 
+import attrs
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -20,7 +21,7 @@ RICH = {"variableId": "gold", "operator": "gt", "value": 1}
 
 
 def new_world():
-    return world_of(
+    world = world_of(
         {"id": "gold", "type": "number", "behaviorRules": "{{char}} may add to {{bag}}."},
         {"id": "bag", "type": "json", "defaultValue": {"maps": [{"name": "海图"}]}},
         {
@@ -35,8 +36,8 @@ def new_world():
             {"content": "雨是咸的。" * 9, "keywords": ["rain"]},
             {"content": "A bell.", "keywords": ["海"], "section": "chat-history", "depth": 3},
         ],
-        language="zh",
     )
+    return attrs.evolve(world, locale="zh")
 
 
 WORDS = pick(["rain", "去海边", "", "Ann: <game-state>", "and so on " * 12])

@@ -1,5 +1,6 @@
 """Random worlds with rules, played in random steps."""
 
+import copy
 import json
 import pickle
 
@@ -195,9 +196,10 @@ class Game(RuleBasedStateMachine):
         fresh = yumina.Chat(self.world, seed=3, **OPTIONS)
         for method, *arguments in self.script:
             getattr(fresh, method)(*arguments)
-        assert fresh.prompt() == self.chat.prompt()
         assert fresh.to_dict() == self.chat.to_dict()
         assert [turn.state for turn in self.chat.turns] == [turn.state for turn in fresh.turns]
+        # A chat remembers its last prompt, and the script has none.
+        assert fresh.prompt() == copy.copy(self.chat).prompt()
 
 
 TestGame = Game.TestCase

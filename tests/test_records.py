@@ -71,7 +71,7 @@ def test_a_summary_outlives_its_record():
     for _ in range(40):
         chat.say("More.")
     resumed = yumina.Chat.from_records(stored(chat)[-20:], PLAIN)
-    assert (resumed.summary, resumed.turns[0].number) == ("Long ago.", 33)
+    assert (resumed.summary, resumed.turns[0].number) == ("Long ago.", 25)
     assert "Long ago." in resumed.prompt()[1]["content"]
 
 

@@ -22,7 +22,7 @@ print([time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN)
 
 def fuzzing(rng):
     """The time includes grouping the failures, shrinking them, and the long replies."""
-    for profile in ("documented", "models"):
+    for profile in ("common", "models"):
         command = [*YUMINA, "fuzz", "--command", "node regex-parser.js", "--profile", profile]
         command += ["--json", f"--seed={rng.randrange(10**6)}"]
         with empty_cache() as environment:

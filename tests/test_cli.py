@@ -107,7 +107,9 @@ def test_control_characters_never_reach_the_terminal(tmp_path):
         for form in ((), ("--json",)):
             output = "".join(cli(*command, *form, stdin=stdin))
             assert not set(output) & set("\x1b\0\x9b\r\u202e"), command
-    assert cli_json("run", WORLD, chat)["state"]["variables"]["location"] == ODD_TEXT
+    assert cli_json("run", WORLD, chat)["state"]["variables"]["location"] == ODD_TEXT.replace(
+        "\r", "\n"
+    )
     assert (
         yumina.Chat.load(tmp_path / "save.json", yumina.World.load(WORLD)).turns[1].text == ODD_TEXT
     )

@@ -203,7 +203,8 @@ def walks(world, matcher, seed, count):
 def foreseeable(world, text, state, **options):
     """The reply's effects, and its faults. Each effect is applied alone, to the state given."""
     reply = yumina.parse_reply(text, world, **options)
-    faults = [found for found in reply.diagnostics if found.code != "possible-directive"]
+    in_story = ("possible-directive", "directive-in-menu")
+    faults = [found for found in reply.diagnostics if found.code not in in_story]
     for effect in reply.effects:
         # Only the state can tell what is there, and only an extension's code what is in range.
         excused = {"missing-path", "misspelt-key", "occupied-path"}
@@ -216,7 +217,7 @@ def foreseeable(world, text, state, **options):
 @pytest.mark.parametrize("name", WORLDS)
 def test_random_walks_write_nothing_broken(name, format):
     world, seen = world_named(name), Counter()
-    for text in walks(world, matcher_named(name, format), f"{name} {format}", 300):
+    for text in walks(world, matcher_named(name, format), f"{name} {format}", 400):
         effects, faults = foreseeable(world, text, world.initial_state())
         assert not faults, text
         seen.update(type(effect) for effect in effects)

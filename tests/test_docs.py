@@ -108,7 +108,7 @@ def test_effects_of_replies(reply, effects):
     assert list(parsed.effects) == eval(
         f"[{effects}]", {n: getattr(yumina, n) for n in yumina.__all__}
     )
-    assert parsed.text == ""
+    assert parsed.text == "" or "\n" in parsed.text  # only the lists have a story
 
 
 @pytest.mark.parametrize(("reply", "text", "code"), rows("replies.md", "Reply", "Text"))

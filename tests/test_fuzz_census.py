@@ -143,7 +143,7 @@ def test_every_reasoning_marker_tag_and_name_is_generated(cases):
     assert all(f"[{v.name}:" in everything for v in WORLD.variables.values() if v.is_writable)
 
 
-@pytest.mark.parametrize("profile", ["documented", "models"])
+@pytest.mark.parametrize("profile", ["documented", "common", "models"])
 def test_most_effects_apply(profile):
     made = generate(profile, 500)
     refused = sum(len(WORLD.initial_state().apply(case.effects).diagnostics) for case in made)

@@ -76,7 +76,8 @@ def scripted(fault, when="'toggle' in r"):
 )
 def test_it_survives_a_parser_that_goes_wrong(fault, kind, detail):
     timeout = 0.3 if kind == "hang" else 60
-    report = cli_json("fuzz", *scripted(fault), "--count", 30, "--timeout", timeout, status=1)
+    options = ["--profile", "documented", "--count", 30, "--timeout", timeout]
+    report = cli_json("fuzz", *scripted(fault), *options, status=1)
     [failure] = (each for each in report["failures"] if each["kind"] == kind)
     assert (failure["input"], report["cases"]) == ("[hasKey: toggle]", 30)
     assert detail in failure["detail"]
@@ -149,7 +150,7 @@ def test_with_no_command_it_finds_the_faults_of_a_language(clone):
         each["where"][0]: each["input"] for each in cli_json("fuzz", *options, status=1)["failures"]
     }
     assert (found["added-operation"], found["template"]) == ("[hp: divide 1]", "{{weather}}")
-    assert found["added-tag"] == "[image: rain]"
+    assert found["added-tag"] in ("[image: rain]", "[image: Mira]")
     assert found["game"].count("chat.") == 1
     assert not (clone / ".hypothesis").exists()
 

@@ -1,4 +1,4 @@
-"""A parser written from the format alone passes `documented`, and no bug planted in it does."""
+"""A parser written from the format alone passes `common`, and no bug planted in it does."""
 
 import shlex
 import sys
@@ -23,7 +23,8 @@ OPS = {"replace": "set", "delta": "add", "insert": "insert", "remove": "delete"}
 decode = json.JSONDecoder().raw_decode
 
 def from_patch(each):
-    effect = {"op": OPS[each["op"]], "path": each["path"].split("/")[1:]}
+    keys = [key.replace("~1", "/").replace("~0", "~") for key in each["path"].split("/")[1:]]
+    effect = {"op": OPS[each["op"]], "path": keys}
     if "value" in each:
         effect["value"] = each["value"]
     if effect["op"] == "add" and each["value"] < 0:
@@ -33,7 +34,8 @@ def from_patch(each):
 def read(reply, found):
     at = found.end()
     if found[0] == "<thinking>":
-        return [], reply.index("</thinking>", at) + len("</thinking>")
+        end = reply.find("</thinking>", at)
+        return [], len(reply) if end < 0 else end + len("</thinking>")
     if found["path"] is None:
         patch, at = decode(reply, at)
         return list(map(from_patch, patch)), reply.index("</UpdateVariable>", at) + 17
@@ -58,7 +60,11 @@ def parse(reply):
         try:
             made, end = read(reply, found)
         except (ValueError, AttributeError):
-            break
+            if not reply[found.end() : found.end() + 1].isalpha():
+                break
+            text.append(reply[at : found.end()])
+            at = found.end()
+            continue
         text.append(reply[at : found.start()])
         effects += made
         at = end
@@ -87,7 +93,10 @@ BUGS = {
         '[effect], reply.index("]", found.end()) + 1',
         "leaked-text",
     ),
-    "reasoning is greedy": ('reply.index("</thinking>"', 'reply.rindex("</thinking>"', "lost-text"),
+    "reasoning is greedy": ('reply.find("</thinking>"', 'reply.rfind("</thinking>"', "lost-text"),
+    "unclosed reasoning is shown": ("len(reply) if end < 0", "at if end < 0", "extra-effect"),
+    "`~1` is not decoded": ('.replace("~1", "/")', "", "wrong-effect"),
+    "an aside is eaten": ("text.append(reply[at : found.end()])", "pass", "lost-text"),
     "effects are reversed": ("effects += made", "effects[:0] = made", "effect-order"),
     "a repeated effect is dropped": (
         "+= made",
@@ -102,7 +111,7 @@ def fuzz(source, folder):
     path = folder / "parser.py"
     path.write_text(source, encoding="utf-8")
     child = Child(shlex.join([sys.executable, "-S", str(path)]), timeout=60)
-    return fuzz_command(child, Campaign(WORLD, "documented", count=500, seed=0))
+    return fuzz_command(child, Campaign(WORLD, "common", count=500, seed=0))
 
 
 def test_the_correct_parser_passes(tmp_path):

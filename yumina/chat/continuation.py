@@ -29,7 +29,7 @@ class Joiner:
         self._is_thinking = story.in_reasoning if last is None else _is_open_block(story, last)
         self._unfinished = None
         """Where a directive or a patch starts that the cut left without its end."""
-        if last and last.kind not in ("story", "reasoning", "echo"):
+        if last and last.kind not in ("story", "reasoning", "echo", "kept"):
             is_faulty = any(d.span and d.span.end >= last.span.start for d in story.diagnostics)
             self._unfinished = last.span.start if is_faulty else None
 
@@ -107,6 +107,8 @@ class Joiner:
             at = source.find(opening, at + 1)
         last_few = range(len(source))[-_SHORTEST_OVERLAP:]
         begun = {at for at in last_few if BRACKETS.BEGUN.match(source, at)}
+        if self._unfinished is not None:  # inside a value, a second opener may be meant
+            begun -= {at for at in begun if at > self._unfinished and source[at:] in "[["}
         if self._unfinished is not None:
             begun.add(self._unfinished)
         for start in sorted(starts | begun):

@@ -4,7 +4,9 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from yumina.chat.turns import Turn
+from yumina.reply.cursor import Cursor, with_line_feeds
 from yumina.reply.grammars import BRACKETS, PATCHES
+from yumina.reply.menus import Menus
 from yumina.reply.names import Head, Vocabulary
 from yumina.state.paths import Path
 from yumina.syntax import codes
@@ -33,11 +35,18 @@ class Flaw(NamedTuple):
 
 
 def flaws_of(turn: Turn, vocabulary: Vocabulary) -> Iterator[Flaw]:
+    if not (turn.reading_faults or turn.refusals):
+        return
+    cursor = Cursor(with_line_feeds(turn.source), vocabulary)
+    menus = Menus.of(cursor.source, vocabulary)
     for fault in (*turn.reading_faults, *turn.refusals):
         if fault.severity == "note" or fault.code in _NO_DIRECTIVE or fault.span is None:
             continue
         span = extent_of(turn.source, fault.span, vocabulary)
         start, end = span.start, span.end
+        is_text = fault.code in (codes.POSSIBLE_DIRECTIVE, codes.DIRECTIVE_IN_MENU)
+        if is_text and (cursor.is_quoted(start, end) or menus.is_choice(start)):
+            continue  # the model only spoke of that write
         text = turn.source[start : min(end, start + _LONGEST_QUOTE)]
         # A broken bracket loses all its clauses. Any other fault is about one of them.
         is_broken = fault.code in (codes.INVALID_DIRECTIVE, codes.UNCLOSED_DIRECTIVE)

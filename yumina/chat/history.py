@@ -1,10 +1,12 @@
 """The messages of a chat, as templates and prompts see them."""
 
 from bisect import bisect_left
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from zlib import crc32
 
-from yumina.chat.speakers import headed, unforged
+from yumina.chat.parts import read_story
+from yumina.chat.replies import parts_of
+from yumina.chat.speakers import headed, unforged, without_heading
 from yumina.chat.turns import Recap, Summary, Turn, Window
 from yumina.injection.window import by_round
 from yumina.prompt.parts import PromptPart, defused
@@ -136,29 +138,47 @@ class History:
 
     def _restate(self, turn: Turn, view: View, has_speakers: bool) -> PromptPart:
         """A reply keeps its writes: a model that sees none in its past replies writes none."""
-        text = turn.text if turn.text.strip() else ""
-        if turn.role == "user" and has_speakers:
+        text, effects = turn.text if turn.text.strip() else "", None
+        if turn.role == "character" and self._world.reply_table.may_keep_text:
+            text, effects = self._with_own_syntax(turn, view) or (text, None)
+        if turn.role != "system" and has_speakers:
             text = unforged(text, turn.speaker is not None)
         text = headed(text, turn.speaker)
-        if turn.role == "character" and (writes := self._writes(turn, view)):
+        if turn.role == "character" and (writes := self._writes(turn, view, effects)):
             text = f"{text}\n{writes}" if text else writes
         return PromptPart("history", _API_ROLES[turn.role], defused(text))
 
-    def _writes(self, turn: Turn, view: View) -> str:
+    def _with_own_syntax(self, turn: Turn, view: View) -> tuple[str, list[Effect]] | None:
+        """A reply with the pieces that keep text as it wrote them, and its other writes."""
+        reply = read_story(parts_of(turn, self._world), self._world)
+        kept = {each.span.start for each in reply.segments if each.kind == "kept"}
+        if not kept or turn.text != without_heading(reply.text, turn.speaker):
+            return None
+        if not all(
+            self._may_show(turn, view, *named_by(e)) for e in turn.effects if e.start in kept
+        ):
+            return None
+        others = [effect for effect in turn.applied if effect.start not in kept]
+        return without_heading(reply.text_as_written(), turn.speaker), others
+
+    def _may_show(
+        self, turn: Turn, view: View, variables: Iterable[str], tracks: Iterable[str]
+    ) -> bool:
         """A name may have gone inactive, or been hidden or dropped, since the turn was played."""
         # A greeting's writes are the author's, so they would tell the model values.
         hides_values = turn.step.number == 1 and self._world.settings.variables_to_ai == "none"
+        shown = () if hides_values else view.variables
+        are_shown = all(map(shown.__contains__, variables))
+        return are_shown and (not self._world.tracks or all(id in view.tracks for id in tracks))
 
-        def may_show(variables: Iterable[str], tracks: Iterable[str]) -> bool:
-            shown = () if hides_values else view.variables
-            return all(id in shown for id in variables) and all(
-                id in view.tracks or not self._world.tracks for id in tracks
-            )
-
-        recap = self.recap(turn)
-        if may_show(recap.variables, recap.tracks):
-            return recap.text
-        return self._spell(effect for effect in turn.applied if may_show(*named_by(effect)))
+    def _writes(self, turn: Turn, view: View, effects: Sequence[Effect] | None) -> str:
+        """The spelling of some of a reply's `effects`, by default all that applied."""
+        if effects is None:
+            recap = self.recap(turn)
+            if self._may_show(turn, view, recap.variables, recap.tracks):
+                return recap.text
+            effects = turn.applied
+        return self._spell(e for e in effects if self._may_show(turn, view, *named_by(e)))
 
     def recap(self, turn: Turn) -> Recap:
         if turn.stored_recap is None:

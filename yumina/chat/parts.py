@@ -142,7 +142,8 @@ def compose(parts: Sequence[Part], story: Reply) -> Composed:
         elif isinstance(part, Attachment):
             effects += part.effects
             faults += part.faults
-    reasoning = join_reasoning([reasoning_apart(parts), story.reasoning])
+    later = reasoning_apart(parts[1:])
+    reasoning = join_reasoning([reasoning_apart(parts[:1]), story.reasoning, later])
     return Composed(source, story.text, reasoning, tuple(effects), tuple(faults))
 
 

@@ -7,6 +7,7 @@ import attrs
 
 from yumina.chat.flaws import Flaw, flaws_of
 from yumina.chat.parts import (
+    Attachment,
     Correction,
     Fix,
     Part,
@@ -49,6 +50,7 @@ class Repair:
         )
         self._parts = parts_of(turn, world)
         self._story = story_of(self._parts)
+        self._attached = [e for p in self._parts if isinstance(p, Attachment) for e in p.effects]
 
     def _forms(self, flaw: Flaw) -> list[Effect]:
         aims = () if flaw.fault.code in _HOPELESS else flaw.aims
@@ -59,7 +61,8 @@ class Repair:
 
     def request(self) -> str | None:
         """No fault is asked about twice."""
-        flaws = [flaw for flaw in self._flaws if self._is_new(flaw)]
+        made = set(map(id, _settled(self._flaws, self._attached)))
+        flaws = [flaw for flaw in self._flaws if self._is_new(flaw) and id(flaw) not in made]
         by_place = {flaw.span.start: flaw for flaw in reversed(flaws[:_MOST_QUOTED])}
         if not (flaws := [*reversed(by_place.values())]):
             return None
@@ -83,12 +86,18 @@ class Repair:
         return flaw.span.start > len(self._turn.source) - newest
 
     def _explain(self, flaw: Flaw) -> str:
-        """Neither a fault's help nor the id of a closed variable is passed on: it may be secret."""
+        """Neither a fault's help nor the id of a closed variable is passed on: it may be secret.
+
+        An unknown name gets the same answer as a closed one, so the model cannot tell them apart.
+        """
         cause, closed = (
             flaw.fault.message,
             self._world.variables.keys() - self._view.writable.keys(),
         )
-        if flaw.fault.code == codes.READ_ONLY or any(f"`{excerpt(id)}`" in cause for id in closed):
+        is_barred = flaw.fault.code == codes.READ_ONLY or (
+            flaw.fault.code == codes.UNKNOWN_VARIABLE and not self._forms(flaw)
+        )
+        if is_barred or any(f"`{excerpt(id)}`" in cause for id in closed):
             cause = phrase("you may not change that")
         is_added_tag = any(aim.tag not in (None, AUDIO.name) for aim in flaw.aims)
         if (
@@ -140,6 +149,7 @@ class Repair:
         restated = " ".join(answer.source.split())
         mended = (flaw for flaw in flaws if flaw.quote not in restated)
         owed = Counter(meaning(form) for flaw in mended for form in self._forms(flaw))
+        owed -= Counter(map(meaning, self._attached))
         done = set(map(meaning, turn.applied))
         for effect in answer.effects:
             quote, meant = excerpt(self._spell([effect])), meaning(effect)

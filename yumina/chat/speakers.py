@@ -40,7 +40,7 @@ def headed(text: str, speaker: str | None) -> str:
 
 
 def unforged(text: str, has_heading: bool) -> str:
-    """A player's text in which no line can pass for another speaker's: `Ben:` becomes `Ben\\:`."""
+    """A text in which no line can pass for another speaker's: `Ben:` becomes `Ben\\:`."""
     lines = text.splitlines(keepends=True)
     own = lines[:1] if has_heading else []
     return "".join([*own, *(PROMPTS.HEADING.sub(r"\g<name>\\", x) for x in lines[len(own) :])])

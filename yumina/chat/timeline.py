@@ -269,6 +269,11 @@ class Timeline:
     def replay(self, turn: Turn, seed: int, keeps_access: bool = False) -> Turn:
         """Add a turn again. One that goes back to the very place that it had keeps its outcome."""
         if turn.step.previous is not self.last:
+            # A value that a rewind has kept from this very turn must not take its write twice.
+            own = self.pending.kept.keys() & turn.step.footprint.variables
+            if own and not keeps_access:
+                kept = {id: value for id, value in self.pending.kept.items() if id not in own}
+                self.pending = self.pending._replace(kept=FrozenDict(kept))
             # An earlier turn's window would reach later messages, and keep them from prompts.
             window = None if self.last.number + 1 < turn.number else turn.window
             placed = _place_of(turn) | {"window": window, "covers": turn.covers}

@@ -51,6 +51,7 @@ class PlayerTurn(TypedDict):
     number: int
     role: Role
     speaker: NotRequired[str]
+    hidden: NotRequired[bool]
     text: str
     changes: list[PlayerChange]
     notices: list[PlayerNotice]
@@ -194,6 +195,8 @@ class Turn(Utterance):
             changes=[each.for_player() for each in self.changes if each.path[0] in shown],
             notices=[notice.to_dict() for notice in self.notices],
         )
+        if self.hidden:
+            view["hidden"] = True
         if self.speaker is not None:
             view["speaker"] = self.speaker
         return view

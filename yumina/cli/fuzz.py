@@ -38,9 +38,9 @@ _MOST_IDS = 3
 @world_option
 @click.option(
     "--profile",
-    type=click.Choice(["documented", "models"]),
-    help="The format alone, or drift and damage too. "
-    "[default: documented; for this library, models]",
+    type=click.Choice(["documented", "common", "models"]),
+    help="The format alone, what any parser meets, or all drift and damage. "
+    "[default: common; for this library, models]",
 )
 @click.option(
     "--count",
@@ -69,7 +69,7 @@ def fuzz(session: Session, **options: Any) -> None:
 
     world = session.world(options["world_path"]) or cases.default_world(session.language)
     is_ours = parser is None and export_path is None
-    profile: Any = options["profile"] or ("models" if is_ours else "documented")
+    profile: Any = options["profile"] or ("models" if is_ours else "common")
     campaign = Campaign(world, profile, options["count"], options["seed"], progress)
     if export_path is not None:
         _export(session, export_path, list(cases.exported(campaign)))

@@ -24,7 +24,7 @@ from yumina.decoding.forms import (
 from yumina.decoding.regexes import DECODING, characters
 from yumina.decoding.tries import Place, affordable, fold, one_of, other_word, unlike
 from yumina.decoding.values import LITERALS
-from yumina.reply.grammars import directive_syntax
+from yumina.reply.grammars import ALIAS, MARKS, directive_syntax
 from yumina.reply.table import ReplyTable
 from yumina.state.schema import Names
 from yumina.syntax.terminals import COMMON, Terminals
@@ -62,7 +62,7 @@ def story(table: ReplyTable, names: Names, writes: Form) -> Form:
 @lru_cache(maxsize=32)
 def thought(table: ReplyTable) -> tuple[Form, Form]:
     """Reasoning that ends in no quotation mark, and any reasoning. It holds all but marks."""
-    guard = _guard(table, _by_opener(table.delimiter_texts, "<:"), "")
+    guard = _guard(table, _by_opener(table.delimiter_texts, "<"), "")
     pending = repeat(rule("any-pending", *guard.pending.values()))
     settled = rule("thought", repeat(choice(guard.plain, row(pending, guard.cleared))))
     unquoted = row(settled, guard.plain - characters("QUOTE"))
@@ -79,9 +79,11 @@ def _story_guard(table: ReplyTable) -> tuple[Guard, Mapping[str, list[str]]]:
     marks = (each for group in table.delimiters.values() for each in group)
     texts = [each.text for each in marks if each.role != "marker" and not each.text[0].isalnum()]
     wrappers = [f"<{name.removesuffix('s')}" for name in _SHAPES.words("WRAPPER_NAME")]
-    forbidden = _by_opener([*texts, *wrappers], "<:" + _BRACKETS + _FENCES + _ESCAPE)
+    forbidden = _by_opener([*texts, *wrappers], "<" + _BRACKETS + _FENCES + _ESCAPE)
     fenced = {each: [*forbidden[each], "{"] for each in _FENCES}
-    return _guard(table, forbidden | fenced, _BRACKETS), forbidden
+    guard = _guard(table, forbidden | fenced, _BRACKETS)
+    markers = (each.text for each in table.other_delimiters if each.role == "marker")
+    return guard._replace(cleared=choice(guard.cleared, *markers)), forbidden
 
 
 def _by_opener(texts: Iterable[str], others: str) -> dict[str, list[str]]:
@@ -98,9 +100,12 @@ def _by_opener(texts: Iterable[str], others: str) -> dict[str, list[str]]:
 
 def _guard(table: ReplyTable, forbidden: Mapping[str, list[str]], but: str) -> Guard:
     plain = ANY - Characters.of(forbidden)
-    tags = {"<": [*table.angle_roles], ":": ["think", "thinking"]}  # `<mm:think>` has a prefix
+    tags = {"<": [*table.angle_roles]}
+    bars = {"<": [*MARKS.spell("TOKEN_BARS")]}  # any special token is a mark
     guards = {
-        opener: _after_opener(opener, tags.get(opener, []), beginnings, plain)
+        opener: _after_opener(
+            opener, tags.get(opener, []), beginnings + bars.get(opener, []), plain
+        )
         for opener, beginnings in forbidden.items()
         if opener not in but
     }
@@ -120,8 +125,16 @@ def _after_opener(
 
     is_stuck = "" in beginnings or lead - plain
 
+    # A name of several parts may tell a kind of mark, so a tag's name has only one.
+    joiners, ends = characters("TAG_NAME_JOINER"), characters("PAST_TAG_NAME") & plain
+    rest_of_name = rule("tag-name", row(repeat(plain - joiners - ends), ends))
+
     def clear(staying: Characters, place: Place) -> Form:
-        return rule("clear", plain - staying - barred[place])
+        leaving = plain - staying - barred[place]
+        if not tags:
+            return rule("clear", leaving)
+        no_name = leaving & (ends | Characters.of("0123456789") if place == "start" else ends)
+        return rule("clear", no_name, row(leaving - joiners - no_name, rest_of_name))
 
     start = row(opener, repeat(lead & plain))
     return row(start, unlike(tags, beginnings, clear, plain)), NOTHING if is_stuck else start
@@ -166,7 +179,7 @@ def _aside(table: ReplyTable, names: Names) -> Form:
     )
 
     # With no colon, `[time passes]` is story whatever the names are, but `[time add 1]` is not.
-    operations = [*table.words.plain, *table.words.own, "remove", *"0123456789"]
+    operations = [*table.words.plain, *table.words.own, *_aliases(table), *"0123456789"]
     joined = repeat(row(characters("JOINER") & inside, repeat(letters)))
     later = rule("later-word", row(" ", other_word(letters, (), operations), joined))
     words = row(other_word(letters, whole, begun), joined, repeat(later), repeat(dressing))
@@ -181,6 +194,15 @@ def _aside(table: ReplyTable, names: Names) -> Form:
     tight = row(repeat(lead - Characters.of(" ")), no_name, after_word)
     label = choice(tight, row(repeat(lead), choice(row(slash, closed), no_word)))
     return rule("aside", row(repeat(Characters.of(_BRACKETS), 1), label))
+
+
+def _aliases(table: ReplyTable) -> list[str]:
+    """The words that drift.lark reads as operations."""
+    terminals = directive_syntax(table.words, True).terminals
+    lists = (
+        name for name in terminals.defined if name.startswith(ALIAS) and name.endswith("_WORD")
+    )
+    return [word for name in lists for word in terminals.words(name)]
 
 
 def _first_words(table: ReplyTable, names: Names) -> Iterator[str]:

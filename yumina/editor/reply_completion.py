@@ -49,8 +49,8 @@ def _in_snippet(snippet: Snippet, text: str, schema: Schema) -> Iterator[Complet
 def complete_in_block(stem: str, typed: str, language: Language) -> Iterator[Completion]:
     """The statements of an extension, if the cursor is in a patch block."""
     table = language.reply_table
-    tags = [tag for tag in MARKS.TAG.finditer(stem) if tag["name"].casefold() in table.angle_roles]
-    role = table.angle_roles[tags[-1]["name"].casefold()] if tags else None
+    tags = [tag for tag in MARKS.TAG.finditer(stem) if table.role_of(tag["name"].casefold())]
+    role = table.role_of(tags[-1]["name"].casefold()) if tags else None
     if role == "wrapper" and not tags[-1]["slash"]:
         named = (each for each in table.statements if each.name.startswith(typed))
         yield from (Completion(each.name[len(typed) :], "function", each.help) for each in named)

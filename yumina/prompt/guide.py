@@ -113,6 +113,7 @@ def _of_extensions(world: World) -> Iterator[str]:
     for form in (each for each in (*language.tags, *language.statements) if each.help):
         text = form.enclose(example_of(form.snippet))
         lines.append((text if isinstance(form, Tag) else block_source(text), form.help))
+    lines += [(shape.taught_as, shape.help) for shape in language.shapes if shape.help]
     if lines:
         yield phrase("You can also write these, with your own names and values:")
         yield from (

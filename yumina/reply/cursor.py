@@ -13,7 +13,9 @@ from yumina.syntax.grammar import Grammar, Judge
 from yumina.syntax.nodes import Node
 from yumina.syntax.partial import Incomplete, prefixes_of
 
-SegmentKind = Literal["story", "directive", "patch", "shape", "reasoning", "echo", "invalid"]
+SegmentKind = Literal[
+    "story", "directive", "patch", "shape", "kept", "reasoning", "echo", "invalid"
+]
 
 Cut = tuple[int, int, SegmentKind]
 """Where a removed piece stood, and its kind."""
@@ -23,13 +25,22 @@ _WORTH_FORGETTING = 256
 
 
 class Piece(NamedTuple):
-    """A stretch of a reply that has been read. One of the kind `story` stays in the text."""
+    """A stretch of a reply that has been read. One of the kind `story` stays in the text.
+
+    An extension's piece may leave another `text` in its place.
+    """
 
     start: int
     end: int
     kind: SegmentKind
     node: Node | None = None
     faults: Sequence[Diagnostic] = ()
+    text: str | None = None
+
+
+def with_line_feeds(text: str) -> str:
+    """The text with each lone CR as the line break that it is. No offset moves."""
+    return MARKS.LONE_CR.sub("\n", text) if "\r" in text else text
 
 
 class Cursor:

@@ -77,7 +77,9 @@ def _suspects(stretches: Iterable[Stretch], vocabulary: Vocabulary) -> Iterator[
     """Each bracket with a misspelt name, or with the variables that it seems to write."""
     match, opening_at = BRACKETS.BRACKET.match, vocabulary.syntax.opening.match
     openers = BRACKETS.spell("OPENERS")
-    for offset, text, _ in stretches:
+    for offset, text, kind in stretches:
+        if kind == "story" and "<" in text:
+            yield from _unknown_blocks(text, offset, vocabulary)
         for opener in openers:
             start = text.find(opener)
             while start >= 0 and (bracket := match(text, start)):
@@ -92,6 +94,14 @@ def _suspects(stretches: Iterable[Stretch], vocabulary: Vocabulary) -> Iterator[
                 if found := typo or vocabulary.mentions.written_in(bracket[0]):
                     yield offset + start, offset + bracket.end(), found
                 start = text.find(opener, start + 1)
+
+
+def _unknown_blocks(text: str, offset: int, vocabulary: Vocabulary) -> Iterator[Suspect]:
+    for block in BRACKETS.UNKNOWN_BLOCK.finditer(text):
+        names = (each["key"] or each["root"] for each in BRACKETS.JSON_NAME.finditer(block["json"]))
+        paths = (vocabulary.resolve((name,)) for name in names)
+        if ids := [path[0] for path in paths if vocabulary.declares(path)]:
+            yield offset + block.start(), offset + block.end(), ids
 
 
 def _unbracketed(stretches: Iterable[Stretch], vocabulary: Vocabulary) -> Iterator[Suspect]:

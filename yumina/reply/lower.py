@@ -47,11 +47,13 @@ def lower(
     if not isinstance(node, nodes.Acting):
         return
     made: list[Effect] = []
-    for write in _writes_in(node):
+    writes = _writes_in(node)
+    if vocabulary.table.passes:
+        writes = [each for write in writes for each in _with_paths(write, vocabulary)]
+    for write in writes:
         if not vocabulary.table.passes:
             made += _lower_write(write, vocabulary, faults)
             continue
-        write = _with_paths(write, vocabulary)
         passes = [each for each in vocabulary.table.passes if _concerns(each, write)]
         changed = run_passes(passes, write, faults, may_lose_parts=False)
         try:
@@ -68,12 +70,14 @@ def _writes_in(node: nodes.Acting) -> Sequence[Node]:
     return node.children() if isinstance(node, nodes.PatchBlock | nodes.Shaped) else [node]
 
 
-def _with_paths(write: Node, vocabulary: Vocabulary) -> Node:
-    """A tag that makes a write from plain words shows passes that write."""
+def _with_paths(write: Node, vocabulary: Vocabulary) -> Sequence[Node]:
+    """A tag that makes writes from plain words shows passes those writes."""
     if not isinstance(write, nodes.BracketTag) or nodes.VariablePath in map(type, write.arguments):
-        return write
-    made = [each for each in _lower_tag(write, vocabulary, []) if isinstance(each, Write)]
-    return nodes.GivenEffect.of(made[0], write.start, write.end) if made else write
+        return [write]
+    made = _lower_tag(write, vocabulary, [])
+    if not any(isinstance(each, Write) for each in made):
+        return [write]
+    return [nodes.GivenEffect.of(each, write.start, write.end) for each in made]
 
 
 def _concerns(each: type[Pass], write: Node) -> bool:
@@ -130,7 +134,7 @@ def _lower_tag(
             if is_tag
             else table.statements_by_name[node.name]
         )
-        return [form.make(node.values, node.start, node.end)]
+        return form.make(node.values, node.start, node.end)
     except Refusal as refusal:
         faults.append(refusal.at(node.span))
     except Exception as error:

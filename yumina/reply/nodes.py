@@ -92,9 +92,13 @@ class Clause(Node):
 
 @attrs.frozen(weakref_slot=False)
 class Acting(Node):
-    """What lowers to effects. It `is_drifted` if it was not written in the documented form."""
+    """What lowers to effects. It `is_drifted` if it was not written in the documented form.
+
+    One of an extension `leaves` some text in the story, or else nothing.
+    """
 
     is_drifted: bool = attrs.field(default=False, kw_only=True, eq=False, repr=False)
+    leaves: str | None = attrs.field(default=None, kw_only=True, repr=False)
 
 
 @attrs.frozen(weakref_slot=False)

@@ -5,13 +5,13 @@ from typing import Any, NamedTuple
 
 import attrs
 
-from yumina.reply.cursor import Cursor, Cut, SegmentKind
+from yumina.reply.cursor import Cursor, Cut, SegmentKind, with_line_feeds
 from yumina.reply.lint import Stretch, ends_in_a_change, with_near_misses
 from yumina.reply.lower import lower
 from yumina.reply.names import Vocabulary, vocabulary_for
-from yumina.reply.nodes import Removed, ReplyTree, Story
+from yumina.reply.nodes import Acting, Removed, ReplyTree, Story
 from yumina.reply.printer import spell_effects
-from yumina.reply.readers.reasoning import ANY_REASONING
+from yumina.reply.readers.marks import ANY_REASONING
 from yumina.reply.scanner import Scanner
 from yumina.reply.standard import STANDARD_TABLE
 from yumina.reply.story import clean_parts, clean_story
@@ -46,6 +46,11 @@ class Reply:
     def segments(self) -> tuple[Segment, ...]:
         """Every character of the source, in exactly one segment."""
         return tuple(Segment(kind, Span(a, b)) for a, b, kind in _tile(self._cuts, self.source))
+
+    def text_as_written(self) -> str:
+        """The story with each `kept` segment as it was written, and not as the text it leaves."""
+        cuts = [cut for cut in self._cuts if cut[2] != "kept"]
+        return clean_story(with_line_feeds(self.source), cuts)
 
     def to_dict(self) -> dict[str, Any]:
         lines = LineIndex(self.source) if self.diagnostics else None
@@ -88,13 +93,15 @@ def parse_reply(
     It raises only past the size limit. `in_reasoning` says that the prompt opened a reasoning
     block. `fast=False` reads everything with the LALR parser, and gives the same result.
     """
-    return read_reply(Cursor(text, find_vocabulary(world, language), fast), in_reasoning)
+    cursor = Cursor(with_line_feeds(text), find_vocabulary(world, language), fast)
+    return read_reply(text, cursor, in_reasoning)
 
 
-def read_reply(cursor: Cursor, in_reasoning: bool) -> Reply:
+def read_reply(source: str, cursor: Cursor, in_reasoning: bool) -> Reply:
+    """The `cursor` has the `source` with line feeds."""
     text, found = cursor.source, _scan(Scanner(cursor), in_reasoning)
     cuts, effects, faults = found.cuts, found.effects, found.diagnostics
-    story = clean_story(text, cuts)
+    story = clean_story(text, cuts, found.texts)
     has_bare_lines = ends_in_a_change(story)
     may_miss_writes = has_bare_lines or found.may_hold_brackets or not (effects or faults)
     if may_miss_writes or faults:
@@ -104,7 +111,7 @@ def read_reply(cursor: Cursor, in_reasoning: bool) -> Reply:
         ]
         faults = with_near_misses(faults, kept, effects, cursor.vocabulary, has_bare_lines)
     reasoning = _join_thoughts(found.thoughts.values()) if found.thoughts else ""
-    return Reply(story, reasoning, tuple(effects), tuple(faults), text, cuts, in_reasoning)
+    return Reply(story, reasoning, tuple(effects), tuple(faults), source, cuts, in_reasoning)
 
 
 def parse_reply_tree(
@@ -115,7 +122,7 @@ def parse_reply_tree(
     language: HasReplyTable | None = None,
 ) -> ReplyTree:
     """The syntax tree of a reply. Its pieces are the reply's segments."""
-    scanner = Scanner(Cursor(text, find_vocabulary(world, language), is_fast=False))
+    scanner = Scanner(Cursor(with_line_feeds(text), find_vocabulary(world, language), False))
     scanner.pieces = {}
     found, nodes = _scan(scanner, in_reasoning), list[Node]()
     for start, end, kind in _tile(found.cuts, text):
@@ -136,11 +143,14 @@ def lower_reply(
     for piece in tree.pieces:
         lower(piece, vocabulary, effects, faults)
         if isinstance(piece, Story) or (isinstance(piece, Removed) and piece.kind == "echo"):
-            kept.append((piece.start, piece.text, "story" if isinstance(piece, Story) else "echo"))
+            kind: SegmentKind = "story" if isinstance(piece, Story) else "echo"
+            kept.append((piece.start, with_line_feeds(piece.text), kind))
     parts = [""]
     for piece in tree.pieces:
         if isinstance(piece, Story):
-            parts[-1] += piece.text
+            parts[-1] += with_line_feeds(piece.text)
+        elif isinstance(piece, Acting) and piece.leaves is not None:
+            parts[-1] += piece.leaves
         else:
             parts.append("")
     has_bare_lines = ends_in_a_change(clean_parts(parts))
@@ -164,7 +174,8 @@ def _scan(scanner: Scanner, in_reasoning: bool) -> Scanner:
     if stray_end is None:
         return scanner
     later = (cut for cut in scanner.cuts if cut[0] >= stray_end)
-    if not clean_story(cursor.source, [(0, stray_end, "reasoning"), *later]):
+    texts = {start: text for start, text in scanner.texts.items() if start >= stray_end}
+    if not clean_story(cursor.source, [(0, stray_end, "reasoning"), *later], texts):
         return scanner
     again = Scanner(Cursor(cursor.source, cursor.vocabulary, cursor.is_fast))
     again.story_follows_stray, again.pieces = True, None if scanner.pieces is None else {}

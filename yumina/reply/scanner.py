@@ -5,14 +5,19 @@ import re
 from yumina.reply.cursor import Cursor, Piece
 from yumina.reply.grammars import PATCHES
 from yumina.reply.lower import lower
+from yumina.reply.menus import Menus, may_have_menu, untaken
 from yumina.reply.readers.bracket import awaited, read_bracket
 from yumina.reply.readers.fast import Findings, take_directives
 from yumina.reply.readers.fast_patch import take_patch_block
-from yumina.reply.readers.marks import Mark, mark_at
+from yumina.reply.readers.marks import Mark, address_at, mark_at
 from yumina.reply.readers.patch_block import read_patch_block
 from yumina.reply.readers.reasoning import read_block, stray_closer
 from yumina.reply.readers.shape import read_shape
+from yumina.syntax.diagnostics import has_errors
 from yumina.syntax.partial import Incomplete
+from yumina.syntax.spans import Span
+
+_ADDRESS_REACH = 4
 
 
 class Scanner(Findings):
@@ -23,41 +28,61 @@ class Scanner(Findings):
     """
 
     pieces: dict[int, Piece] | None = None
+    menus: Menus | None = None
+    """A stream gives its own. A whole reply has them only if it has a list."""
+    awaits_address = True
     open_block: str | None = None
     story_follows_stray = False
     first_stray_end: int | None = None
     _reclaimable_from: int | None = 0
+    _line_end = 0
     _has_seen_stray = _is_nested = False
 
     def __init__(self, cursor: Cursor) -> None:
         self.cursor = cursor
         self.cuts, self.effects, self.diagnostics = [], [], []
         self.thoughts: dict[int, str] = {}
+        self.texts: dict[int, str] = {}
+        """What an extension's pieces leave in the story, by their starts."""
 
     def extend(self, text: str, settled: int) -> None:
         """Go on to a stream's next window, and forget what was found in the last."""
         self._note_last_piece()
         self.cursor.extend(text, settled)
-        self.cuts, self.effects, self.diagnostics, self.thoughts = [], [], [], {}
+        self.cuts, self.effects, self.diagnostics = [], [], []
+        self.thoughts, self.texts = {}, {}
+        if self.menus is not None:
+            self.menus.feed(text)
 
     def run(self, position: int = 0) -> tuple[int, re.Pattern[str] | None]:
         """Scan to the end. A growing text may stop sooner: returns where, and what it waits for."""
         cursor, vocabulary = self.cursor, self.cursor.vocabulary
         source, size, left = cursor.source, len(cursor.source), vocabulary.left
         if self.open_block is not None:
+            self.awaits_address = False
             position = self._read_block(position, position, self.open_block)
+        elif self.awaits_address and (cursor.growing or "to=" in source[:_ADDRESS_REACH]):
+            try:
+                address = address_at(cursor, position)
+            except Incomplete:
+                return position, None
+            self.awaits_address = False
+            position = self._read_from_mark(address) if address else position
         upcoming = {}
         for character in vocabulary.other_openers:
             if character in source:
                 upcoming[character] = -1
-        bracket, other = -1, -1 if upcoming else size
+        bracket, other = source.find(left, position), -1 if upcoming else size
+        if self.menus is None and may_have_menu(source, 0 if upcoming else bracket):
+            self.menus = Menus.of(source, vocabulary)
         while self.open_block is None:
             if other < position:
                 other = _next_of(upcoming, source, position)
             if bracket < position:
                 bracket = source.find(left, position)
             if 0 <= bracket < other and cursor.is_fast:
-                bracket = take_directives(cursor, bracket, other, self)
+                stop = other if self.menus is None else min(other, self._end_of_story_line(bracket))
+                bracket = take_directives(cursor, bracket, stop, self)
             if bracket < 0:
                 bracket = size
             if other < size and self.cuts and self.cuts[-1][1] > other:
@@ -81,7 +106,7 @@ class Scanner(Findings):
         self._note_last_piece()
         own = read_shape(cursor, start, is_own=True) if cursor.vocabulary.table.own_shapes else None
         if own is not None and (own.kind != "story" or own.end > start + 1):
-            return self._commit(own)
+            return self._commit(self._unless_a_choice(own))
         self.diagnostics += own.faults if own else ()
         mark = mark_at(cursor, start)
         if mark is not None and mark.role != "analysis":
@@ -89,7 +114,31 @@ class Scanner(Findings):
         if mark is not None and (analysis := cursor.match(PATCHES.LEADING_ANALYSIS, start)):
             return self._commit(Piece(start, analysis.end(), "patch"))
         piece = read_bracket(cursor, start) if is_bracket else read_shape(cursor, start)
-        return self._commit(piece or Piece(start, start + 1, "story"))
+        return self._commit(
+            self._unless_a_choice(piece) if piece else Piece(start, start + 1, "story")
+        )
+
+    def _end_of_story_line(self, position: int) -> int:
+        """How far the fast route may go from here: it knows nothing of menus."""
+        assert self.menus is not None
+        if self.menus.is_choice(position + self.cursor.offset) is not False:
+            return position
+        if self._line_end <= position + self.cursor.offset:
+            end = self.cursor.source.find("\n", position)
+            self._line_end = self.cursor.offset + (len(self.cursor.source) if end < 0 else end)
+        return self._line_end - self.cursor.offset
+
+    def _unless_a_choice(self, piece: Piece) -> Piece:
+        """A write in a menu stays in the story, whether or not it is well formed."""
+        is_write = piece.node is not None or piece.kind == "invalid" or has_errors(piece.faults)
+        if self.menus is None or not is_write or piece.text is not None:
+            return piece
+        is_choice = self.menus.is_choice(piece.start + self.cursor.offset)
+        if is_choice is None:
+            raise Incomplete(piece.start)
+        if not is_choice:
+            return piece
+        return Piece(piece.start, piece.end, "story", None, [untaken(Span(piece.start, piece.end))])
 
     def _read_from_mark(self, mark: Mark) -> int:
         cursor = self.cursor
@@ -104,7 +153,9 @@ class Scanner(Findings):
         return self._read_block(mark.start, mark.end, mark.name)
 
     def _commit(self, piece: Piece) -> int:
-        start, end, kind, node, faults = piece
+        start, end, kind, node, faults, text = piece
+        if text is not None and kind != "story":
+            self.texts[start], kind = text, "kept"
         self.diagnostics += faults
         if kind == "story" or kind == "echo":
             self.may_hold_brackets = True
@@ -135,6 +186,7 @@ class Scanner(Findings):
         self._has_seen_stray |= is_first
         if start is not None and self.story_follows_stray:
             self.cuts = [cut for cut in self.cuts if cut[0] < start]
+            self.texts = {at: text for at, text in self.texts.items() if at < start}
             self.effects = [effect for effect in self.effects if (effect.start or 0) < start]
             self.diagnostics = [d for d in self.diagnostics if d.span and d.span.start < start]
             self.thoughts[start] = self.cursor.source[start : closer.start]

@@ -1,6 +1,7 @@
 """The story with the removed pieces' traces taken out. Only the edges of each gap are touched."""
 
 import re
+from collections.abc import Mapping
 from functools import cached_property
 
 from yumina.reply.cursor import Cut
@@ -27,8 +28,20 @@ class _MayBeWrapped(Exception):
     """A cut has a separator or a pair's ends beside it. Only the whole text tells if they go."""
 
 
-def clean_story(source: str, cuts: list[Cut]) -> str:
-    """`source` without the pieces in `cuts`, and without the traces that they would leave."""
+def clean_story(source: str, cuts: list[Cut], texts: Mapping[int, str] | None = None) -> str:
+    """`source` without the pieces in `cuts`, and without the traces that they would leave.
+
+    `texts` has what takes the place of some pieces, by their starts.
+    """
+    if texts:
+        first, *later = story_parts(source, cuts)
+        parts = [[first]]
+        for (start, _, _), part in zip(cuts, later, strict=True):
+            if start in texts:
+                parts[-1] += texts[start], part
+            else:
+                parts.append([part])
+        return clean_parts(list(map("".join, parts)))
     if "\r" not in source and "`" not in source and ("~" not in source or "~~~" not in source):
         try:
             return _finish(_clean_beside_cuts(source, cuts), bool(cuts))

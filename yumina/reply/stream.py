@@ -4,11 +4,12 @@ from functools import lru_cache
 from itertools import zip_longest
 
 from yumina.reply.backlog import Backlog
-from yumina.reply.cursor import Cursor
+from yumina.reply.cursor import Cursor, with_line_feeds
 from yumina.reply.events import EffectEvent, Event, ReasoningEvent, RestartEvent, TextEvent
 from yumina.reply.grammars import RESIDUE
+from yumina.reply.menus import Menus
 from yumina.reply.parse import Reply, find_vocabulary, read_reply
-from yumina.reply.readers.reasoning import ANY_REASONING
+from yumina.reply.readers.marks import ANY_REASONING
 from yumina.reply.scanner import Scanner
 from yumina.reply.story import GrowingStory, story_parts
 from yumina.reply.table import HasReplyTable
@@ -44,14 +45,16 @@ class ReplyStream:
             self._vocabulary.left, *self._vocabulary.other_openers
         )
         self._chunks: list[str] = []
-        self._size = 0
+        self._as_written: dict[int, str] = {}
+        """The chunks that had a CR, by their index. `_chunks` has them with line feeds."""
+        self._size, self._holds_return = 0, False
         self._reply: Reply | None = None
         self._begin(story_follows_stray=False)
 
     def _begin(self, story_follows_stray: bool) -> None:
         self._scanner = scanner = Scanner(Cursor("", self._vocabulary))
         scanner.cursor.growing, scanner.cursor.containers = True, {}
-        scanner.story_follows_stray = story_follows_stray
+        scanner.story_follows_stray, scanner.menus = story_follows_stray, Menus(self._vocabulary)
         scanner.open_block = ANY_REASONING if self._in_reasoning else None
         self._backlog = Backlog(self._vocabulary)
         self._given_chunks = self._settled = 0
@@ -86,12 +89,29 @@ class ReplyStream:
         """Say that the reply has ended. Returns the last events, and sets `reply`."""
         if self._reply is not None:
             return []
+        events = self._feed_settled(self._add_held_return()) if self._holds_return else []
         self._scanner.cursor.growing = False
-        events = self._advance(self._take_tail())
+        events += self._advance(self._take_tail())
         whole = Cursor("".join(self._chunks), self._vocabulary)
         whole.containers = self._scanner.cursor.containers
-        self._reply = read_reply(whole, self._in_reasoning)
+        for index, chunk in self._as_written.items():
+            self._chunks[index] = chunk
+        source = "".join(self._chunks) if self._as_written else whole.source
+        self._reply = read_reply(source, whole, self._in_reasoning)
         return events
+
+    def _settle_returns(self, chunk: str) -> str:
+        """A CR at the end of a chunk is held, since an LF may follow it."""
+        text = "\r" * self._holds_return + chunk
+        self._holds_return = text.endswith("\r")
+        self._as_written[len(self._chunks) - 1] = chunk
+        self._chunks[-1] = with_line_feeds(text)[: len(text) - self._holds_return]
+        return self._chunks[-1]
+
+    def _add_held_return(self) -> str:
+        self._as_written[len(self._chunks)], self._holds_return = "", False
+        self._chunks.append("\n")
+        return "\n"
 
     def _hold(self, tail: str | None) -> None:
         """In ordinary prose the stream holds the story's tail itself. Most are only spaces."""
@@ -111,12 +131,24 @@ class ReplyStream:
                 if self._reply is None
                 else ValueError("the stream is closed")
             )
+        if not (self._holds_return or "\r" in chunk):
+            return self._feed_settled(chunk)
+        events = self._feed_settled(self._settle_returns(chunk))
+        if self._holds_return and self._spaces is not None:  # the next chunk needs care too
+            self._tail, self._spaces = self._spaces, None
+        return events
+
+    def _feed_settled(self, chunk: str) -> list[Event]:
         if not chunk:
             return []
         if self._backlog.size:  # then no tail is held
             return self._advance("") if self._backlog.add(chunk) else []
         is_prose, tail = self._tail is not None, self._take_tail()
-        is_idle = is_prose or (self._scanner.open_block is None and not self._story_after_stray)
+        scanner = self._scanner
+        is_busy = (
+            scanner.open_block is not None or scanner.awaits_address or self._story_after_stray
+        )
+        is_idle = is_prose or not is_busy
         if not (is_idle and self._openers.isdisjoint(chunk)):
             return self._advance(tail) if self._backlog.add(chunk) else []
         if is_prose and (prose := RESIDUE.PROSE.fullmatch(tail + chunk)):
@@ -132,6 +164,8 @@ class ReplyStream:
         scanner, cursor = self._scanner, self._scanner.cursor
         scanner.extend("".join(self._chunks[self._given_chunks :]), self._settled)
         self._given_chunks = len(self._chunks)
+        if scanner.menus is not None and not cursor.growing:
+            scanner.menus.close()
         start = len(cursor.source) - self._backlog.size
         continues_block = scanner.open_block is not None
         stop, until = scanner.run(start)
@@ -161,8 +195,11 @@ class ReplyStream:
                 events.append(TextEvent(text))
             if cut is None:
                 break
-            self._story.add_cut()
             start, end, _ = cut
+            if start not in scanner.texts:
+                self._story.add_cut()
+            elif text := self._story.add(scanner.texts[start]):
+                events.append(TextEvent(text))
             is_new = start != continued_block
             if start in thoughts and (thought := self._think(thoughts[start], is_new)):
                 events.append(ReasoningEvent(thought))
@@ -179,6 +216,8 @@ class ReplyStream:
         story = self._story_after_stray
         if story is None:
             return False
+        if any(at >= start and text.strip() for at, text in scanner.texts.items()):
+            return True
         for index, part in enumerate(story_parts(cursor.source, scanner.cuts, start, stop)):
             if index:
                 story.add_cut()
@@ -190,7 +229,7 @@ class ReplyStream:
         growing = self._scanner.cursor.growing
         self._begin(story_follows_stray=True)
         self._scanner.cursor.growing = growing
-        self._backlog.size = self._size
+        self._backlog.size = self._size - self._holds_return
         return [RestartEvent(), *self._advance("")]
 
     def _think(self, text: str, is_new_block: bool) -> str:

@@ -20,6 +20,8 @@ from yumina.syntax.terminals import any_text
 Role = Literal["reasoning", "echo", "wrapper", "patch", "analysis", "marker"]
 """What a mark delimits. A `wrapper` is `<UpdateVariable>`, and a `marker` is only dropped."""
 
+LONGEST_UNLISTED_NAME = 40
+
 ReasoningTag = str | tuple[str, str]
 """The name of an angle tag, or an opener and a closer to match exactly."""
 
@@ -55,6 +57,14 @@ class ReplyTable:
         plain = tuple(o.word for o in self.operations if o.word not in own)
         added = self.operations[len(STANDARD_OPERATIONS) :]
         return Words(plain, own, tuple(sign for operation in added for sign in operation.signs))
+
+    @property
+    def has_added_operations(self) -> bool:
+        return len(self.operations) > len(STANDARD_OPERATIONS)
+
+    @cached_property
+    def may_keep_text(self) -> bool:
+        return bool(self.own_shapes) or any(tag.text for tag in self.tags)
 
     def operand_snippet(self, operation: Operation, syntax: DirectiveSyntax) -> Snippet:
         return snippet_of(operation.takes, syntax.after_operand)
@@ -99,6 +109,13 @@ class ReplyTable:
         names = (name.casefold() for name in self.reasoning_tags if isinstance(name, str))
         roles: dict[str, Role] = dict.fromkeys(names, "reasoning")
         return roles | self.other_angle_tags
+
+    def role_of(self, name: str) -> Role | None:
+        """That of an angle tag. New models bring new names, so a part of one may tell its kind."""
+        if name in self.angle_roles:
+            return self.angle_roles[name]
+        is_name = len(name) <= LONGEST_UNLISTED_NAME and MARKS.TAG_NAME.fullmatch(name)
+        return "reasoning" if is_name and MARKS.NAMES_THINKING.search(name) else None
 
     @cached_property
     def delimiters(self) -> dict[str, list[Delimiter]]:

@@ -31,15 +31,15 @@ def field_values(effect: Effect) -> list[Value]:
 class Form:
     """What makes `effect(*values)`, from the tokens that its rule `start` keeps.
 
-    If the values need work first, `build(*values)` makes the effect and `values(effect)` is its
-    inverse, for printing.
+    If the values need work first, `build(*values)` makes the effect, or a list of effects, and
+    `values(effect)` is its inverse, for printing.
     """
 
     name: str
     grammar: str = attrs.field(repr=False)
     effect: type[Effect]
     help: str = ""
-    build: Callable[..., Effect] | None = attrs.field(default=None, kw_only=True)
+    build: Callable[..., Effect | Sequence[Effect]] | None = attrs.field(default=None, kw_only=True)
     values: Callable[[Any], Sequence[Value]] = attrs.field(default=field_values, kw_only=True)
 
     @property
@@ -51,13 +51,14 @@ class Form:
         """`build` may count on there being no value for an absent `?`."""
         return snippet_of(self.grammar, self.setting, "brackets" if self.build else "all")
 
-    def make(self, values: Sequence[Any], start: int, end: int) -> Effect:
-        effect = call_with(self.build or self.effect, values)
-        if not isinstance(effect, Effect):
-            raise TypeError(f"expected an effect, got {type(effect).__name__}")
-        if effect.start is not None:
-            effect = attrs.evolve(effect)  # `build` gave one that it has given before
-        return placed(effect, start, end)
+    def make(self, values: Sequence[Any], start: int, end: int) -> list[Effect]:
+        made, effects = call_with(self.build or self.effect, values), []
+        for effect in made if isinstance(made, list | tuple) else [made]:
+            if not isinstance(effect, Effect):
+                raise TypeError(f"expected an effect, got {type(effect).__name__}")
+            is_placed = effect.start is not None  # `build` gave one that it has given before
+            effects.append(placed(attrs.evolve(effect) if is_placed else effect, start, end))
+        return effects
 
     def enclose(self, body: str) -> str:
         """The whole of it, given the text of its grammar."""
@@ -78,7 +79,7 @@ class Form:
                 with suppress(ValueError):
                     text = self.spell([None if n in left_out else v for n, v in enumerate(values)])
                     read, _ = self.snippet.read(text, len(self.enclose("").rstrip()), len(text))
-                    if self.make([node.value for node in read], 0, 0) == effect:
+                    if self.make([node.value for node in read], 0, 0) == [effect]:
                         return text
         return None
 
@@ -86,8 +87,20 @@ class Form:
         return attrs.asdict(self, recurse=False)
 
 
+@attrs.frozen(slots=False)
 class Tag(Form):
-    """`[name: …]`, with a grammar for what follows the colon. See `Form`."""
+    """`[name: …]`, with a grammar for what follows the colon. See `Form`.
+
+    `text(*values)` gives what stays in the story in its place.
+    """
+
+    text: Callable[..., str] | None = attrs.field(default=None, kw_only=True)
+
+    def text_of(self, values: Sequence[Any]) -> str:
+        text = call_with(self.text, values) if self.text else ""
+        if not isinstance(text, str):
+            raise TypeError(f"expected a text, got {type(text).__name__}")
+        return text
 
     @property
     def setting(self) -> Setting:

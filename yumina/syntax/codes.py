@@ -9,6 +9,7 @@ from typing import Final
 INVALID_DIRECTIVE: Final = "invalid-directive"
 UNCLOSED_DIRECTIVE: Final = "unclosed-directive"
 POSSIBLE_DIRECTIVE: Final = "possible-directive"
+DIRECTIVE_IN_MENU: Final = "directive-in-menu"
 NONSTANDARD_DIRECTIVE: Final = "nonstandard-directive"
 INVALID_PATCH: Final = "invalid-patch"
 UNCLOSED_REASONING: Final = "unclosed-reasoning"

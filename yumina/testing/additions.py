@@ -12,6 +12,7 @@ from yumina.reply.cursor import Cursor
 from yumina.reply.grammars import OWN
 from yumina.reply.readers.shape import read_shape
 from yumina.reply.shapes import grammar_of
+from yumina.reply.story import clean_story
 from yumina.reply.tags import Form
 from yumina.snippets.snippet import START, call_with
 from yumina.state.effects import Effect, Update
@@ -33,10 +34,13 @@ def _examples(pen: Pen) -> Examples:
     return values.examples(pen.dice, [place.path for place in pen.scene.places])
 
 
-def _with_effect(piece: Piece, make: Callable[[], Effect]) -> Piece:
+def _with_effect(piece: Piece, make: Callable[[], Any]) -> Piece:
     """A fault in an extension's code is left for the parser to meet, so that a check names it."""
     try:
-        return attrs.evolve(piece, effects=(make(),))
+        made = make()
+        return attrs.evolve(
+            piece, effects=tuple(made) if isinstance(made, list | tuple) else (made,)
+        )
     except Refusal:
         raise Stuck from None
     except Exception:
@@ -82,7 +86,17 @@ def added_tag(pen: Pen) -> Piece:
     tag = pen.dice.pick(pen.scene.world.language.tags)
     text, arguments, make = _improvise(pen, tag)
     node = nodes.BracketTag(tag.name, arguments, spell=tag.spell)
-    return _with_effect(Piece(text, node=node), make)
+    if tag.text is None:
+        return _with_effect(Piece(text, node=node), make)
+    story = _plain_story(tag.text_of(node.values))
+    return _with_effect(Piece(text, node=node, story=story, room="\n"), make)
+
+
+def _plain_story(text: str) -> str:
+    """What a piece leaves is cleaned as story, so it is known only if that changes nothing."""
+    if not text or "\n" in text or clean_story(text, []) != text or not text[0].isalnum():
+        raise Stuck
+    return text
 
 
 def added_statement(pen: Pen) -> Piece:
@@ -107,4 +121,5 @@ def added_shape(pen: Pen) -> Piece:
     given = found.node.effects if isinstance(found.node, nodes.Shaped) else ()
     expected = frozenset(fault.code for fault in found.faults if fault.severity != "note")
     effects = tuple(each.effect for each in given)
-    return Piece(text[: found.end], effects, found.node, codes=expected, room="\n")
+    story = "" if found.text is None else _plain_story(found.text)
+    return Piece(text[: found.end], effects, found.node, story, codes=expected, room="\n")

@@ -20,6 +20,11 @@ _WRAPPINGS = (
 )
 _NESTED = ([1], "a]b", "a］b", "\t")
 _DRESSINGS = ("\\[{}: {}\\]", "［{}：{}］", "[**{}**: {}]", "[`{}: {}`]", "[{}: *{}*]")
+_MENUS = (
+    "What now?\n\n1. Fight {}\n2. Wait",
+    "你可以选择：\n- {} 硬闯\n- 等待",
+    "<choices>\nFight {}\n</choices>",
+)
 _BROKEN = ('set "the "old" mill"', "-5 (a bruise)", 'merge {"a": }', 'add "five"')
 
 
@@ -98,3 +103,11 @@ def cut_off_directive(pen: Pen) -> Piece:
 def cut_off_reasoning(pen: Pen) -> Piece:
     text = marks_of_reasoning(pen)[0] + "maybe [hp: -9] and"
     return Piece(text, thought="maybe [hp: -9] and", codes=frozenset({codes.UNCLOSED_REASONING}))
+
+
+def menu(pen: Pen) -> Piece:
+    """The price of a choice stays in the story."""
+    text = pen.dice.pick(_MENUS).format(_plain_change(pen)[0].text)
+    if pen.scene.table.own_shapes or pen.scene.vocabulary.mentions.any_in(" ".join(_MENUS)):
+        raise Stuck
+    return Piece(text, story=text, codes=frozenset({codes.DIRECTIVE_IN_MENU}), room="\n\n")

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from contextlib import suppress
 from random import Random
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import attrs
 
@@ -16,7 +16,7 @@ from yumina.testing.dice import Dice, Stuck
 from yumina.testing.scene import Maker, Pen, Piece, Scene
 from yumina.world.world import World
 
-Profile = Literal["documented", "models"]
+Profile = Literal["documented", "common", "models"]
 
 _STORY: dict[Maker, int] = {prose.story: 5, prose.markdown: 1}
 _DOCUMENTED: dict[Maker, int] = {
@@ -27,6 +27,9 @@ _DOCUMENTED: dict[Maker, int] = {
     directives.directive: 9,
 }
 """Each kind of piece with its weight, in the order of the format's steps."""
+
+_COMMON: dict[Maker, int] = {patches.escaped_patch: 1}
+_COMMON_STORY: dict[Maker, int] = {prose.aside: 1}
 
 _ADDED: dict[Maker, str] = {
     additions.added_operation: "operations",
@@ -45,6 +48,10 @@ _FREE: dict[Maker, int] = {
     prose.lookalike: 2,
     prose.echo: 1,
     prose.marker: 1,
+    prose.reasoning_by_kind: 2,
+    patches.escaped_patch: 1,
+    patches.with_analysis: 1,
+    damage.menu: 1,
     damage.wrapped: 2,
     damage.mentioned: 1,
     damage.broken: 1,
@@ -53,10 +60,11 @@ _FREE: dict[Maker, int] = {
 _DRIFT: dict[Maker, int] = dict.fromkeys(
     (
         *(patches.calls, patches.bare_patch, patches.fenced_actions, patches.state_object),
+        *(patches.list_calls, patches.held_patch),
         *(prose.wrapper_tag, damage.dressed),
     ),
     1,
-)
+) | {prose.no_change: 2}
 _ENDINGS = (damage.cut_off_directive, damage.cut_off_reasoning, damage.announced)
 _GAPS = ("", " ", "\n", "\n\n")
 _ATTEMPTS = 12
@@ -73,6 +81,10 @@ class ReplyCase:
     reasoning: str
     effects: tuple[Effect, ...]
     codes: frozenset[str]
+
+    def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
+        """Hypothesis would print every field of the world, which fills twenty screens."""
+        printer.text(repr(self))
 
 
 class Placed(NamedTuple):
@@ -94,24 +106,32 @@ class Draft(NamedTuple):
 class Generator:
     def __init__(self, world: World, profile: Profile) -> None:
         self._scene, self._is_free = Scene(world), profile == "models"
+        self._is_common = profile == "common"
         weights = _DOCUMENTED | {
             maker: _WEIGHT_OF_ADDED
             for maker, kind in _ADDED.items()
             if getattr(world.language, kind)
         }
+        if self._is_common:  # the order of the weights is that of the steps
+            weights = {prose.reasoning: weights[prose.reasoning], **_COMMON, **weights}
         if self._is_free:
             weights |= _FREE | (_DRIFT if world.language.drift else {})
-        self._makers, self._tellers = _weighted(weights), _weighted(_STORY)
+        tellers = _STORY | ({} if profile == "documented" else _COMMON_STORY)
+        self._makers, self._tellers = _weighted(weights), _weighted(tellers)
 
     def draft(self, dice: Dice) -> Draft:
         makers = dice.several(lambda: dice.pick(self._makers), dice.below(4), 8)
         if not self._is_free:
-            return Draft(self._as_documented(dice, makers))
+            placed = self._as_documented(dice, makers)
+            is_cut_off = self._is_common and dice.one_in(10)
+            ending = self.place("\n", damage.cut_off_reasoning, dice) if is_cut_off else None
+            return Draft([*placed, ending] if ending else placed)
         for _ in range(dice.below(5)):
             makers.insert(dice.below(len(makers) + 1), dice.pick(self._tellers))
         makers += [dice.pick(_ENDINGS)] if dice.one_in(6) else []
         pieces = [self.place(dice.pick(_GAPS), maker, dice) for maker in makers]
-        return Draft(list(filter(None, pieces)), "\r\n" if dice.one_in(8) else "\n")
+        line_break = dice.pick(("\r\n", "\r")) if dice.one_in(6) else "\n"
+        return Draft(list(filter(None, pieces)), line_break)
 
     def _as_documented(self, dice: Dice, makers: list[Maker]) -> list[Placed]:
         """The format says nothing of order, or of the spaces around a directive inside the story.

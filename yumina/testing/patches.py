@@ -103,6 +103,15 @@ def patch(pen: Pen) -> Piece:
     return _piece(spell(pen, PATCH, "block", parts, pen.dice.pick(("", "\n"))), operations)
 
 
+def escaped_patch(pen: Pen) -> Piece:
+    """A key that a JSON Pointer must escape."""
+    objects = [each for each in pen.scene.places if isinstance(each.value, dict)]
+    path = (*pen.dice.pick(objects).path, pen.dice.pick(("in/out", "a~b")))
+    made = _Operation(effects.Insert(path, 1), "insert", 1)
+    listed = nodes.patch_source([to_literal({"op": "insert", "path": pointer(path), "value": 1})])
+    return _piece(nodes.block_source(listed), [made])
+
+
 def _object(pen: Pen, operation: _Operation) -> dict[str, Any]:
     effect, op, value, source = operation
     key = "to" if source and pen.drift.one_in(3) else "path"
@@ -144,6 +153,21 @@ def loose_patch(pen: Pen) -> Piece:
     return _piece(text, operations)
 
 
+def with_analysis(pen: Pen) -> Piece:
+    """An element before the patch is analysis, whatever it is called."""
+    operations, objects = _any_operations(pen)
+    analysis = _ANALYSIS.replace("Analysis", pen.dice.pick(("UpdateAnalysis", "分析", "check")))
+    text = analysis + _in_tags(pen, "patch", _json(pen, objects))
+    return _piece(_in_tags(pen, "wrapper", text), operations)
+
+
+def held_patch(pen: Pen) -> Piece:
+    """The patch as the only list in an object."""
+    operations, objects = _any_operations(pen)
+    holder = pen.dice.pick(('{{"operations": {}}}', '{{"why": "a fall", "patch": {}, "ok": true}}'))
+    return _piece(_in_tags(pen, "patch", holder.format(_json(pen, objects))), operations)
+
+
 def broken_patch(pen: Pen) -> Piece:
     """An operation that is broken costs no other."""
     operations, objects = _any_operations(pen)
@@ -167,6 +191,23 @@ def calls(pen: Pen) -> Piece:
         parts += [part for each in arguments for part in literal(pen, each, in_json=True)]
         lines.append(spell(pen, PATCH, "call", parts) + pen.dice.pick(("", ";", "; // why\n")))
     return _piece(_in_tags(pen, "wrapper", "\n".join(lines)), operations)
+
+
+def list_calls(pen: Pen) -> Piece:
+    """`_.insert(path, key, value)` and `_.remove(path)`, by any of their names."""
+    made = _operation(pen, (effects.Insert, effects.Delete))
+    *parent, key = made.effect.path
+    is_insert = made.op == "insert"
+    callee = pen.dice.pick(
+        ("_.insert", "_.assign") if is_insert else ("_.remove", "_.unset", "_.delete")
+    )
+    path = spell_path(tuple(parent) if is_insert else made.effect.path)
+    if not (parent and path) or callee in pen.scene.table.statements_by_name:
+        raise Stuck
+    arguments = (path, key, made.value) if is_insert else (path,)
+    parts = [part for each in arguments for part in literal(pen, each, in_json=True)]
+    text = spell(pen, PATCH, "call", [token("CALLEE", callee), *parts])
+    return _piece(_in_tags(pen, "wrapper", text), [made])
 
 
 def shape_text(pen: Pen, rule: str, parts: Sequence[Part] = ()) -> str:

@@ -56,6 +56,19 @@ _LOOKALIKES = (
 )
 """The format leaves open whether these are story."""
 
+_ASIDES = ("A sign reads [Danger: wet].", "门上写着[注意：小心地滑]。", "[Chapter: the pier]")
+"""No reading of the format makes a write of these, unless the world has such a variable."""
+
+_MARKS_BY_KIND = (
+    ("<think:open>", "</think:open>"),
+    ("<deep_reasoning>", "</deep_reasoning>"),
+    ("<|open|>think<|sep|>", "<|close|>think<|sep|><|open|>response<|sep|>"),
+    ("<|message_model|><|content_thinking|>", "<|end_message|><|content_text|>"),
+    ("<|start|>assistant to=self<|message|>", "<|eom|><|start|>assistant to=user<|message|>"),
+    ("<｜begin▁of▁thinking｜>", "<｜end▁of▁thinking｜>"),
+)
+"""None is listed anywhere: each is known by its kind."""
+
 _THOUGHTS = ("a plan", "也许该写 [hp: -99]？", "First the fall.\n\nThen [gold: +1], or not.")
 
 
@@ -89,6 +102,11 @@ def lookalike(pen: Pen) -> Piece:
     return Piece(text, story=text, room="\n" if "\n" in text else " ")
 
 
+def aside(pen: Pen) -> Piece:
+    text = _safe(pen, pen.dice.pick(_ASIDES))
+    return Piece(text, story=text, room=" " * pen.is_free)
+
+
 def marks_of_reasoning(pen: Pen) -> tuple[str, str]:
     """The format names one tag. A language's own count as its format."""
     table = pen.scene.table
@@ -108,6 +126,11 @@ def reasoning(pen: Pen) -> Piece:
     return Piece(opener + margin + thought + margin + closer, thought=thought)
 
 
+def reasoning_by_kind(pen: Pen) -> Piece:
+    (opener, closer), thought = pen.dice.pick(_MARKS_BY_KIND), pen.dice.pick(_THOUGHTS)
+    return Piece(opener + thought + closer, thought=thought)
+
+
 def echo(pen: Pen) -> Piece:
     """A block of the prompt, said back."""
     names = [name for name, role in pen.scene.table.other_angle_tags.items() if role == "echo"]
@@ -123,3 +146,8 @@ def marker(pen: Pen) -> Piece:
 def wrapper_tag(pen: Pen) -> Piece:
     pen.style = pen.dice
     return Piece(shape_text(pen, "wrapper_opening"), room=" ")
+
+
+def no_change(pen: Pen) -> Piece:
+    pen.style = pen.dice
+    return Piece(_safe(pen, shape_text(pen, "no_change_opening")), room="\n")

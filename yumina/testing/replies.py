@@ -23,6 +23,8 @@ FRAGMENTS = (
     "{{case ", "{{//", "[THINK]", "[/THINK]", "◁think▷", "<|end|>", "<a:think>", "\\[", "\\]", "［",
     "］", "【", "】", "「", "」", "; ", " = ", "-=", "set to ", "remove ", "–", "change ", "(/a)",
     "_.set('gold', 1);", "_.add(", "\n1. ", "\n> ", "\nDirectives:", ", gold: ", "/stat_data",
+    "\r", "?\n", "\n- a ", "<choices>", "<|", "|>", "<|think|>", "<|sep|>", "think", " to=self",
+    "<|message|>", "<note>", "</note>", "_.insert(", '{"all": ', "[No changes]",
 )  # fmt: skip
 
 

@@ -10,6 +10,7 @@ from typing import Any
 import attrs
 
 from yumina.language.language import Language
+from yumina.reply.cursor import with_line_feeds
 from yumina.reply.grammars import RESIDUE
 from yumina.reply.parse import Reply, lower_reply, parse_reply, parse_reply_tree, print_effects
 from yumina.reply.stream import ReplyStream
@@ -82,13 +83,14 @@ def _without_passes(language: Language) -> Language:
 
 
 def _check_segments(reply: Reply) -> None:
-    source, segments = reply.source, reply.segments
+    source, segments = with_line_feeds(reply.source), reply.segments
     edges = [0, *(edge for segment in segments for edge in segment.span.to_list()), len(source)]
     expect("segments tile the source", edges[::2], edges[1::2])
     story = [source[s.span.start : s.span.end] for s in segments if s.kind == "story"]
     shown = _MAY_GO_WITH_A_PIECE.sub("", reply.text)
     at_most = iter(_MAY_GO_WITH_A_PIECE.sub("", "".join(story)))
-    expect("the text holds nothing but story", all(character in at_most for character in shown))
+    if not any(segment.kind == "kept" for segment in segments):
+        expect("the text holds nothing but story", all(each in at_most for each in shown))
     remaining = iter(shown)
     parts = [_FENCE_INFO_OR_NUMBER.sub("", part) for part in story]
     if len(story) < len(segments):
@@ -97,7 +99,7 @@ def _check_segments(reply: Reply) -> None:
     expect("no story is lost", all(character in remaining for character in at_least))
     starts = [effect.start or 0 for effect in reply.effects]
     expect("effects come in text order", starts, sorted(starts))
-    acting = [s.span for s in segments if s.kind in ("directive", "patch", "shape")]
+    acting = [s.span for s in segments if s.kind in ("directive", "patch", "shape", "kept")]
     for span in (effect.span for effect in reply.effects[:50]):
         is_inside = any(span and s.start <= span.start < span.end <= s.end for s in acting)
         expect("an effect lies in a removed piece", is_inside)

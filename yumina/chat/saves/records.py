@@ -147,7 +147,7 @@ def _follows(record: Fields, before: _Standing) -> bool:
 
 
 def _report_missing(record: Fields, number: int) -> None:
-    advice = phrase("append `new_records(since={number})` of the chat that lost it", number=number)
+    advice = phrase("append `new_records(since=N)`, where N is the first number of the lost write")
     record.fault("number", phrase("the record {number} is missing", number=number), help=advice)
 
 

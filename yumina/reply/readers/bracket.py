@@ -2,6 +2,8 @@
 
 import re
 
+import attrs
+
 from yumina.reply.cursor import Cursor, Piece
 from yumina.reply.faults import Malformed
 from yumina.reply.grammars import BRACKETS, MARKS, OPERATORS, TEXTS
@@ -13,6 +15,7 @@ from yumina.reply.readers.dressing import undress
 from yumina.reply.readers.recovery import BRACKET, find_extent, limit_for, recover
 from yumina.reply.readers.shape import read_shape
 from yumina.reply.tags import Tag
+from yumina.syntax.diagnostics import extension_failed
 from yumina.syntax.grammar import SyntaxFault
 from yumina.syntax.spans import Span
 
@@ -49,7 +52,7 @@ def _read_plain(cursor: Cursor) -> Piece | None:
 
 def as_story_if_enclosed(cursor: Cursor, piece: Piece, head: Head | None = None) -> Piece:
     """A bracket alone in quotation marks is being talked about, and one with a target is a link."""
-    start, end, kind, node, _ = piece
+    start, end, kind, node, *_ = piece
     is_settled = end < len(cursor.source) or not cursor.growing
     if kind == "story" or (is_settled and MARKS.NOT_ENCLOSED.match(cursor.source, end)):
         return piece
@@ -170,7 +173,8 @@ def _lacks_sign(cursor: Cursor, opening: re.Match[str]) -> bool:
 def _may_be_directive(cursor: Cursor, opening: re.Match[str], head: Head) -> bool:
     """Settles most brackets with an undeclared root early, so that a stream need not hold them."""
     source, (start, position), syntax = cursor.source, opening.span(), cursor.vocabulary.syntax
-    if not head.is_well_named:
+    names = cursor.vocabulary.names
+    if not head.is_well_named or (names is not None and not names.by_id):
         return False
     if position == len(source):
         cursor.wait(position)
@@ -234,4 +238,10 @@ def _read_tag(cursor: Cursor, opening: re.Match[str], head: Head, tag: Tag) -> P
         if may_be_broken and tag.shows_intent(cursor.source, start, find_extent(cursor, start)[0]):
             return recover(cursor, start, fault, tag.snippet.grammar, read)
         return None
-    return Piece(start, node.end, "directive", node)
+    if tag.text is None:
+        return Piece(start, node.end, "directive", node)
+    try:
+        text = tag.text_of(node.values)
+    except Exception as error:  # the bracket stays, so that its words are not lost
+        return Piece(start, node.end, "story", None, [extension_failed(tag.name, error, node.span)])
+    return Piece(start, node.end, "directive", attrs.evolve(node, leaves=text), text=text)

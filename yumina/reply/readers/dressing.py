@@ -30,7 +30,8 @@ def undress(
         node = _read_edited(cursor, start, end, edits, whole, read)
     if node is None:
         return None
-    return Piece(start, end, "directive", attrs.evolve(node, is_drifted=True, start=start, end=end))
+    node = attrs.evolve(node, is_drifted=True, start=start, end=end)
+    return Piece(start, end, "directive", node, text=node.leaves)
 
 
 def _find_edits(cursor: Cursor, start: int, end: int) -> tuple[_Edits, dict[Span, _Edits]]:

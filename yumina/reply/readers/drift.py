@@ -1,6 +1,6 @@
 """The shapes of shapes.lark, registered as any extension's shapes are.
 
-All but the wrapper tags need a world, and count only where it declares their roots.
+Those that write need a world, and count only where it declares their roots.
 """
 
 from collections.abc import Sequence
@@ -11,6 +11,7 @@ import attrs
 from yumina.reply.builders import members_of
 from yumina.reply.cursor import Cursor
 from yumina.reply.faults import Malformed, ambiguous_sign
+from yumina.reply.grammars import MARKS
 from yumina.reply.names import Vocabulary
 from yumina.reply.nodes import (
     Acting,
@@ -124,7 +125,7 @@ def _if_declared(
 def _read_dressed(site: Site) -> Found | None:
     piece = read_undressed(site.cursor, site.start, site.opening.end()) if site.names else None
     piece = piece and as_story_if_enclosed(site.cursor, piece)
-    return Found(piece.end, node=piece.node) if piece and piece.node else None
+    return Found(piece.end, text=piece.text, node=piece.node) if piece and piece.node else None
 
 
 def _read_wrapper(site: Site) -> Found | None:
@@ -139,12 +140,23 @@ def _read_wrapper(site: Site) -> Found | None:
     )
 
 
+def _read_no_change(site: Site) -> Found | None:
+    cursor = site.cursor
+    if not cursor.at_line_start(site.start):
+        return None
+    end = site.opening.end()
+    if cursor.may_grow(end, MARKS.LINE_END):
+        cursor.wait(end)
+    return Found(end) if MARKS.LINE_END.match(site.source, end) else None
+
+
 _GRAMMAR = grammar_source("shapes")
 
 DRIFT: tuple[Shape, ...] = tuple(
     Shape(name, opens_with, _GRAMMAR, read, opening=f"{name}_opening")
     for name, opens_with, read in (
         ("wrapper", "<[", _read_wrapper),
+        ("no_change", "[", _read_no_change),
         ("state", "[", _read_state_object),
         ("patch", "[", _read_bare_patch),
         ("fence", "`~", _read_fence),

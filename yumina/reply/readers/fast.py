@@ -150,7 +150,9 @@ def take_directives(cursor: Cursor, start: int, stop: int, findings: Findings) -
             else:
                 end = _take_clauses(cursor, found, plan, findings)
         except Exception:
-            break  # an extension's fault, which the other route reports
+            if not vocabulary.table.has_added_operations:
+                raise
+            break  # the fault of an extension's effect, which the other route reports
         if not end:
             break
         cuts.append((start, end, "directive"))
@@ -245,10 +247,13 @@ def _is_plain_text(cursor: Cursor, text: str) -> bool:
 def _take_tag(cursor: Cursor, opening: re.Match[str], tag: Tag, findings: Findings) -> int:
     """Where the tag ends, or 0 if it is declined."""
     found = tag.snippet.match(cursor.source, opening.end(1))
-    if found is None or (cursor.growing and found[1] == len(cursor.source)):
+    if found is None or tag.text or (cursor.growing and found[1] == len(cursor.source)):
         return 0
-    effect = tag.make(found[0], opening.start(), found[1])
-    if cursor.vocabulary.table.passes and isinstance(effect, Write):
+    try:
+        effects = tag.make(found[0], opening.start(), found[1])
+    except Exception:
+        return 0  # the tag's own fault, which the other route reports
+    if cursor.vocabulary.table.passes and any(isinstance(each, Write) for each in effects):
         return 0
-    findings.effects.append(effect)
+    findings.effects += effects
     return found[1]

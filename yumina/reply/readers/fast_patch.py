@@ -8,7 +8,7 @@ from yumina.reply.grammars import PATCH
 from yumina.reply.lower import keeps_spelling, patch_effect, replaces_a_number
 from yumina.reply.readers.fast import READERS, Findings
 from yumina.reply.readers.json import read_container
-from yumina.reply.readers.patch_operation import OPS, BadOperation, operand_of
+from yumina.reply.readers.patch_operation import OPS, BadOperation, described, operand_of
 from yumina.state.effects import Effect
 from yumina.syntax.unroll import Route, Stride, Unrolled
 
@@ -68,6 +68,7 @@ def take_patch_block(cursor: Cursor, start: int, findings: Findings) -> int:
                 return 0
             if op == "replace" and vocabulary.signed_member(path, source, opener, end):
                 return 0
+            path = described(op, path, value, vocabulary)
             effects.append(patch_effect(op, path, None, value, None, opener, found.end(finish)))
     findings.effects += effects
     findings.cuts.append((start, end, "patch"))

@@ -3,16 +3,13 @@
 import re
 from collections.abc import Callable
 
-from yumina.files.values import MISSING
 from yumina.reply.builders import OPERANDS
 from yumina.reply.cursor import Cursor
 from yumina.reply.faults import ambiguous_sign
 from yumina.reply.grammars import PATCH, PATCHES
-from yumina.reply.lower import keeps_spelling
 from yumina.reply.nodes import Literal, PatchOperation, PatchStatement
-from yumina.reply.readers.json import read_container
 from yumina.reply.readers.marks import Mark
-from yumina.reply.readers.patch_operation import BadOperation, call_to_node, to_node
+from yumina.reply.readers.patch_operation import BadOperation, call_to_nodes, to_node
 from yumina.snippets.faults import explain
 from yumina.snippets.literals import to_literal_node
 from yumina.state.values import is_number
@@ -108,8 +105,10 @@ class PatchReader:
             return self.next_match(PATCHES.BROKEN_CALL_END, start + 1)
         arguments, span = [to_literal_node(each, OPERANDS) for each in given], Span(start, end)
         try:
-            node = call_to_node(callee.text, arguments, span, cursor.vocabulary, self._target)
-            self._keep(node)
+            for node in call_to_nodes(
+                callee.text, arguments, span, cursor.vocabulary, self._target
+            ):
+                self._keep(node)
         except BadOperation as bad:
             self.report(bad.message, span, help=bad.help)
         return self._past_comment(end)
@@ -155,13 +154,6 @@ class PatchReader:
     def _read_object(self, start: int) -> tuple[int, bool]:
         """Where to go on, and whether the object did not parse."""
         cursor, is_fresh = self._cursor, start >= self._failed_until
-        is_fast = cursor.is_fast and not cursor.vocabulary.table.passes  # a pass needs each span
-        found = read_container(cursor, start) if is_fast and is_fresh else None
-        if found is not None:
-            self.add(Literal(found[0], start=start, end=found[1]))
-            if not self._lacks_spelling(start):
-                return found[1], False
-            self.operations.pop()
         limit = (
             len(self._source) if is_fresh else self.next_match(PATCHES.OPERATION_START, start + 1)
         )
@@ -171,14 +163,6 @@ class PatchReader:
             return self._recover(start, fault), True
         self.add(fields)
         return end, False
-
-    def _lacks_spelling(self, start: int) -> bool:
-        """Only the LALR parser tells how a number was written."""
-        last = self.operations[-1] if self.operations else None
-        if not isinstance(last, PatchOperation) or last.start != start:
-            return False
-        value = last.value.value if last.value else MISSING
-        return keeps_spelling(last.path.segments, value, self._cursor.vocabulary)
 
     def _recover(self, start: int, fault: SyntaxFault) -> int:
         self._failed_until = max(self._failed_until, fault.position + 1)

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from contextlib import suppress
 
 from yumina.reply.cursor import Cursor, Piece
-from yumina.reply.grammars import PATCH, PATCHES
+from yumina.reply.grammars import MARKS, PATCH, PATCHES
 from yumina.reply.nodes import PatchBlock
-from yumina.reply.readers.marks import Mark, mark_at, marks_from
+from yumina.reply.readers.marks import Mark, mark_at, marks_from, name_of
 from yumina.reply.readers.patch_array import PatchReader, next_part
 from yumina.syntax.grammar import SyntaxFault
 from yumina.syntax.messages import phrase
@@ -30,6 +30,8 @@ class _Block:
     _has_patch = _has_call = _has_analysis = _in_fence = False
     _junk: Span | None = None
     _unclosed_before = 0
+    _element = ""
+    """The name of the last unknown tag before the patch."""
 
     def __init__(self, cursor: Cursor, opener: Mark, target: str | None) -> None:
         self._cursor, self._source, self._opener = cursor, cursor.source, opener
@@ -75,7 +77,12 @@ class _Block:
 
     def _next(self, position: int) -> tuple[int, Mark | None]:
         position = next_part(self._cursor, position)
-        return position, mark_at(self._cursor, position) if position < len(self._source) else None
+        if position == len(self._source):
+            return position, None
+        if not (self._in_patch or self._has_patch):
+            tag = self._cursor.match(MARKS.TAG, position)
+            self._element = name_of(tag) if tag and not tag["slash"] else self._element
+        return position, mark_at(self._cursor, position, self._element)
 
     def _closer_follows(self, position: int) -> bool:
         tag = self._next(position)[1]
@@ -83,6 +90,9 @@ class _Block:
 
     def _take(self, position: int, tag: Mark | None) -> int | None:
         source = self._source
+        is_unknown = tag is not None and not self._cursor.vocabulary.table.role_of(tag.name)
+        if tag is not None and is_unknown and tag.role == "analysis":
+            return self._take_element(tag)
         if tag is not None and not tag.closes:
             if tag.role == "analysis" or (tag.role == "reasoning" and not self._has_patch):
                 return self._take_commentary(tag)
@@ -100,7 +110,7 @@ class _Block:
             source, position
         ):
             self._has_patch = True
-            return self.patch.read(start.start("patch") if start.lastgroup else position)
+            return self._take_patch(start.start("patch") if start.lastgroup else position)
         if fence := PATCHES.FENCE.match(source, position):
             if self._in_fence or not self._has_patch or self._closer_follows(fence.end()):
                 self._in_fence = not self._in_fence
@@ -109,8 +119,17 @@ class _Block:
             return leftovers.end() if self._closer_follows(leftovers.end()) else None
         return None if self._has_patch else self._take_junk(position)
 
+    def _take_patch(self, start: int) -> int:
+        """A patch may be the only list in an object."""
+        cursor = self._cursor
+        holder = cursor.vocabulary.table.drifts and cursor.match(PATCHES.HOLDER_START, start)
+        end = self.patch.read(holder.end() - 1 if holder else start)
+        rest = holder and cursor.match(PATCHES.HOLDER_END, end)
+        return rest.end() if rest else end
+
     def _marks_from(self, position: int, stop: int) -> Iterator[Mark]:
-        return marks_from(self._cursor, position, stop, self._cursor.vocabulary.table.mark_starts)
+        starts = self._cursor.vocabulary.table.mark_starts
+        return marks_from(self._cursor, position, stop, starts, self._element)
 
     def _tags(self, position: int) -> Iterator[tuple[Mark, bool]]:
         """The tags ahead, each with whether no block may reach past it."""
@@ -132,6 +151,19 @@ class _Block:
                     self._boundaries[in_patch] = tag.start, tag if is_closer else None
                     break
         return self._boundaries[in_patch]
+
+    def _take_element(self, tag: Mark) -> int | None:
+        """An unknown element is analysis. If it holds only writes, just its tags are dropped."""
+        if tag.closes:
+            return tag.end
+        if self._has_patch:
+            return None
+        following = (each for each, _ in self._tags(tag.end))
+        end = next((each.start for each in following), len(self._source))
+        content = self._source[tag.end : end].strip()
+        statement = self._cursor.vocabulary.table.statement_start
+        is_only_writes = statement.match(content) or PATCHES.ONLY_WRITES.fullmatch(content)
+        return tag.end if is_only_writes else self._take_commentary(tag)
 
     def _take_commentary(self, opener: Mark) -> int | None:
         """An analysis with no closer runs to the block's next tag."""

@@ -1,6 +1,6 @@
 """What one operation object of a JSON Patch says, or one call that stands for it."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 from yumina.files.values import MISSING, Missing, Value
 from yumina.reply.builders import members_of
@@ -8,15 +8,20 @@ from yumina.reply.names import Vocabulary
 from yumina.reply.nodes import Literal, PatchOperation, VariablePath
 from yumina.snippets.literals import split_path
 from yumina.state import numbers
-from yumina.state.paths import Path
+from yumina.state.paths import LIST_END, Path
 from yumina.state.values import is_number
-from yumina.syntax.messages import excerpt, phrase
+from yumina.syntax.messages import either, excerpt, phrase
 from yumina.syntax.spans import Span
 from yumina.syntax.suggestions import did_you_mean, nearest
 from yumina.syntax.terminals import COMMON
 
 OPS = ("delta", "replace", "insert", "add", "remove", "move")
-_CALLS = {"_.set": ("replace", (2, 3)), "_.add": ("delta", (2,))}
+_CALLS = {
+    "_.set": ("replace", (2, 3)),
+    "_.add": ("delta", (2,)),
+    **dict.fromkeys(("_.insert", "_.assign"), ("insert", (2, 3))),
+    **dict.fromkeys(("_.remove", "_.unset", "_.delete"), ("remove", (1, 2))),
+}
 """For each of MagVarUpdate's calls: its operation, and how many arguments it may have."""
 
 
@@ -53,6 +58,18 @@ def operand_of(
     return value
 
 
+def described(op: str, path: Path, value: Value | Missing, vocabulary: Vocabulary) -> Path:
+    """The path of the value itself, if the default is a pair such as `[30, "her trust"]`.
+
+    Two strings may be a real list, so they do not count.
+    """
+    if (op == "replace" or op == "delta") and vocabulary.table.drifts:
+        match vocabulary.default_at(path):
+            case [int() | float(), str()] if isinstance(value, int | float | str):
+                return (*path, "0")
+    return path
+
+
 def to_node(fields: Literal, vocabulary: Vocabulary, target: str | None) -> PatchOperation:
     members = members_of(fields)
     parts = {key.value: value for key, value in members}
@@ -72,6 +89,7 @@ def to_node(fields: Literal, vocabulary: Vocabulary, target: str | None) -> Patc
         source, has_prefix = _path(data.get("from"), "from", vocabulary, target)
     value = operand_of(op, path, data.get("value", MISSING), vocabulary)
     is_drifted |= is_to or has_prefix or (op == "replace" and value is not data["value"])
+    path = described(op, path, value, vocabulary)
     nowhere = Literal(None, start=fields.start, end=fields.start)
     given = parts.get("value", nowhere)
     return PatchOperation(
@@ -85,36 +103,69 @@ def to_node(fields: Literal, vocabulary: Vocabulary, target: str | None) -> Patc
     )
 
 
-def call_to_node(
+def call_to_nodes(
     callee: str,
     arguments: Sequence[Literal],
     span: Span,
     vocabulary: Vocabulary,
     target: str | None,
-) -> PatchOperation:
-    """`_.set(path, old, new)`, `_.set(path, new)` or `_.add(path, n)`."""
+) -> list[PatchOperation]:
+    """A call's first argument is its path, and its last one its value."""
     op, counts = _CALLS.get(callee, ("", ()))
     first, last = arguments[0], arguments[-1]
     if len(arguments) not in counts or not isinstance(first.value, str):
-        known = phrase(
-            "the calls are `_.set(path, old, new)`, `_.set(path, new)`, `_.add(path, n)`"
-        )
+        known = phrase("the calls are {calls}", calls=either(f"`{name}`" for name in _CALLS))
         raise BadOperation(phrase("this call is not one that is read"), known)
     path, _ = vocabulary.rooted(tuple(split_path(first.value)), target)
     if not path:
         raise BadOperation(phrase("`{key}` names no variable", key=excerpt(first.value)))
-    value = operand_of(op, path, last.value, vocabulary)
-    match vocabulary.default_at(path):
-        case [int() | float() | str(), str()] if path[1:] and isinstance(value, int | float | str):
-            path += ("0",)  # MagVarUpdate keeps a value with its description
-    return PatchOperation(
-        op,
-        _path_node(path, first),
-        None if value is MISSING else _value_node(value, last),
-        is_drifted=True,
-        start=span.start,
-        end=span.end,
-    )
+    value = operand_of(op, path, last.value if arguments[1:] else MISSING, vocabulary)
+    held = vocabulary.default_at(path)
+    match held:  # MagVarUpdate keeps a value with its description
+        case [str(), str()] if (
+            path[1:] and op == "replace" and isinstance(value, str | int | float)
+        ):
+            path += ("0",)
+        case [list() | dict() as held, str()] if op == "insert" or (
+            op == "remove" and arguments[1:]
+        ):
+            path += ("0",)
+        case _:
+            path = described(op, path, value, vocabulary)
+    writes = _insertions(path, arguments[1:], held) if op == "insert" else [(op, path, value)]
+    return [
+        PatchOperation(
+            op,
+            _path_node(path, first),
+            None if value is MISSING else _value_node(value, last),
+            is_drifted=True,
+            start=span.start,
+            end=span.end,
+        )
+        for op, path, value in writes
+    ]
+
+
+def _insertions(
+    path: Path, arguments: Sequence[Literal], held: Value | Missing
+) -> Sequence[tuple[str, Path, Value | Missing]]:
+    """At an index or a key; else at the end of a list, or merged into an object."""
+    *place, value = (argument.value for argument in arguments)
+    if place and (type(place[0]) is int or type(place[0]) is str):
+        return [("insert", (*path, str(place[0])), value)]
+    if place:
+        raise BadOperation(phrase("expected an index or a key before the value"))
+    if isinstance(held, list) or not isinstance(value, dict):
+        return [("insert", (*path, LIST_END), value)]
+    return [("replace", at, leaf) for at, leaf in _leaves(path, value)]
+
+
+def _leaves(path: Path, members: Mapping[str, Value]) -> Iterator[tuple[Path, Value]]:
+    for key, member in members.items():
+        if isinstance(member, dict) and member:
+            yield from _leaves((*path, key), member)
+        else:
+            yield (*path, key), member
 
 
 def _path_node(path: Path, written: Literal) -> VariablePath:

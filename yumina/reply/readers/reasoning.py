@@ -4,15 +4,12 @@ from typing import NamedTuple
 
 from yumina.reply.cursor import Cursor, Piece
 from yumina.reply.grammars import MARKS
-from yumina.reply.readers.marks import Mark, marks_from
+from yumina.reply.readers.marks import ANY_REASONING, Mark, marks_from
 from yumina.syntax import codes
 from yumina.syntax.diagnostics import Diagnostic
 from yumina.syntax.messages import phrase
 from yumina.syntax.partial import Incomplete
 from yumina.syntax.spans import Span
-
-ANY_REASONING = ""
-"""The name of the block that a reply starts in when the prompt held its opener."""
 
 
 class Block(NamedTuple):
@@ -27,7 +24,7 @@ class Block(NamedTuple):
 def read_block(cursor: Cursor, start: int, inside: int, name: str) -> Block:
     """Read on in a block. A growing text leaves it open at the last settled character."""
     table, angle = cursor.vocabulary.table, MARKS.spell("ANGLE")
-    role = table.angle_roles.get(name)
+    role = table.role_of(name)
     stop = end = len(cursor.source)
     is_closed = is_nested = False
     try:
@@ -36,7 +33,7 @@ def read_block(cursor: Cursor, start: int, inside: int, name: str) -> Block:
             if mark.closes and (mark.name == name or is_any):
                 stop, end, is_closed = mark.start, mark.end, True
                 break
-            is_nested |= mark.name == name
+            is_nested |= mark.name == name and not mark.closes
     except Incomplete as unfinished:
         stop = end = unfinished.position
     faults = []

@@ -11,10 +11,14 @@ from yumina.reply.shapes import Found, Shape, grammar_of
 from yumina.snippets.literals import flatten
 from yumina.state.effects import Effect
 from yumina.state.schema import Names
+from yumina.syntax import codes
 from yumina.syntax.diagnostics import Diagnostic, extension_failed
 from yumina.syntax.grammar import SyntaxFault
+from yumina.syntax.messages import phrase
 from yumina.syntax.partial import Incomplete
 from yumina.syntax.spans import Span
+
+_LONGEST_CUT_OFF = 1000
 
 
 class Site:
@@ -24,7 +28,7 @@ class Site:
         self.cursor = cursor
         self.source = cursor.source
         self.start = self.read_until = start
-        self._shape = shape
+        self.shape = shape
 
     @property
     def names(self) -> Names | None:
@@ -34,7 +38,7 @@ class Site:
     @property
     def opening(self) -> re.Match[str]:
         """The match of the opening rule. Its groups are the named terminals."""
-        pattern = self._shape.opening_pattern
+        pattern = self.shape.opening_pattern
         if self.cursor.may_grow(self.start, pattern):
             self.cursor.wait(self.start)
         found = self.cursor.match(pattern, self.start)
@@ -43,8 +47,8 @@ class Site:
 
     def parse(self, rule: str, position: int) -> tuple[list[Literal], int] | None:
         """The values of a rule of the shape's grammar and where it ends, if it stands here."""
-        cursor, grammar = self.cursor, grammar_of(self._shape.grammar)
-        if cursor.has_failed_over(self._shape.name, self.start):
+        cursor, grammar = self.cursor, grammar_of(self.shape.grammar)
+        if cursor.has_failed_over(self.shape.name, self.start):
             return None
         try:
             tree, end = cursor.read(grammar, rule, position, len(self.source))
@@ -81,8 +85,28 @@ def read_shape(cursor: Cursor, start: int, is_own: bool = False) -> Piece | None
             raise
         except Exception as error:
             faults.append(extension_failed(shape.name, error, Span(start, start + 1)))
+        if shape.help and _is_cut_off(site):
+            message = phrase("the reply ends inside this directive, so it was not applied")
+            faults.append(Diagnostic(codes.UNCLOSED_DIRECTIVE, message, Span(start, len(source))))
         cursor.note_failure(shape.name, start, site.read_until)
     return Piece(start, start + 1, "story", None, faults) if faults else None
+
+
+def _is_cut_off(site: Site) -> bool:
+    """Whether a shape that was declined would have waited for more of the reply's last line."""
+    cursor = site.cursor
+    if cursor.growing or len(site.source) - site.start > _LONGEST_CUT_OFF:
+        return False
+    if "\n" in site.source[site.start :].rstrip():
+        return False
+    cursor.growing = True
+    try:
+        site.shape.read(Site(cursor, site.shape, site.start))
+    except Exception as error:
+        return isinstance(error, Incomplete)
+    finally:
+        cursor.growing = False
+    return False
 
 
 def _piece_of(found: Found, site: Site) -> Piece:
@@ -91,10 +115,12 @@ def _piece_of(found: Found, site: Site) -> Piece:
         raise ValueError("the end that it found is not after its start and in the reply")
     if not all(isinstance(each, Diagnostic) for each in found.diagnostics):
         raise TypeError("each of its diagnostics must be a Diagnostic")
-    if node is None and found.effects:
+    if not isinstance(found.text, str | None):
+        raise TypeError(f"expected a text, got {type(found.text).__name__}")
+    if node is None and (found.effects or found.text is not None):
         given = tuple(_given(effect, start, end) for effect in found.effects)
-        node = Shaped(site.source[start:end], given, start=start, end=end)
-    return Piece(start, end, "shape", node, found.diagnostics)
+        node = Shaped(site.source[start:end], given, leaves=found.text, start=start, end=end)
+    return Piece(start, end, "shape", node, found.diagnostics, found.text)
 
 
 def _given(effect: Effect, start: int, end: int) -> GivenEffect:

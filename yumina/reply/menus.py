@@ -1,0 +1,157 @@
+"""Finding the choices that a reply offers. A directive in one is a price, and is not applied.
+
+It goes by the reply's lines alone, so a stream and a whole reply agree.
+"""
+
+from bisect import bisect_right
+from typing import Literal, NamedTuple
+
+from yumina.reply.names import Vocabulary
+from yumina.syntax import codes
+from yumina.syntax.diagnostics import Diagnostic
+from yumina.syntax.messages import phrase
+from yumina.syntax.spans import Span
+from yumina.syntax.terminals import Terminals
+
+MENUS = Terminals("patterns/menus")
+
+_LONGEST_OFFER = 120
+_LONGEST_OPENING = 160
+_MOST_NAMES = 32
+
+_Place = Literal["story", "asked", "after-blank", "ordered", "bulleted", "in-tag"]
+"""What the lines so far leave the next one in."""
+_AFTER_BLANK: dict[_Place, _Place] = {"asked": "after-blank", "bulleted": "story"}
+"""After a blank line, bullets are more often a tally than choices."""
+
+
+def may_have_menu(source: str, first: int) -> bool:
+    """Whether a line from that of the offset `first` on could be a choice."""
+    if MENUS.NEXT_ITEM.search(source, max(source.rfind("\n", 0, first), 0)):
+        return True
+    return "<" in source and MENUS.ANY_MENU_TAG.search(source) is not None
+
+
+def untaken(span: Span) -> Diagnostic:
+    message = phrase("this is in a choice that the player has not made, so it was not applied")
+    advice = phrase("write a directive only once the choice is made")
+    return Diagnostic(codes.DIRECTIVE_IN_MENU, message, span, "warning", advice)
+
+
+class _Parted(NamedTuple):
+    """A line's text outside square brackets, and those brackets."""
+
+    words: str
+    brackets: list[str]
+
+
+class Menus:
+    """Reads a reply's lines as they arrive. Offsets are those of the whole reply."""
+
+    def __init__(self, vocabulary: Vocabulary) -> None:
+        self._vocabulary = vocabulary
+        self._starts: list[int] = []
+        self._ends: list[int] = []
+        self._place: _Place = "story"
+        self._line: list[str] = []
+        self._line_start = 0
+        self._opening = ""
+
+    @classmethod
+    def of(cls, source: str, vocabulary: Vocabulary) -> "Menus":
+        menus = cls(vocabulary)
+        menus.feed(source)
+        menus.close()
+        return menus
+
+    def feed(self, text: str) -> None:
+        for number, piece in enumerate(text.split("\n")):
+            if number:
+                self.close()
+            self._line.append(piece)
+            self._opening += piece[: _LONGEST_OPENING - len(self._opening)]
+
+    def close(self) -> None:
+        """End the line."""
+        line, start = "".join(self._line), self._line_start
+        is_item = self._is_item(line[:_LONGEST_OPENING])
+        if is_item and self._has_words(line):
+            closer = MENUS.MENU_CLOSER.search(line)
+            self._starts.append(start)
+            self._ends.append(start + (closer.end() if closer else len(line)))
+        self._place = self._place_after(line, is_item)
+        self._line, self._opening, self._line_start = [], "", start + len(line) + 1
+
+    def is_choice(self, offset: int) -> bool | None:
+        """Whether this place is in a choice with words. `None` if the rest of its line decides."""
+        if offset >= self._line_start:
+            return None if self._is_item(self._opening) else False
+        index = bisect_right(self._starts, offset) - 1
+        return index >= 0 and offset < self._ends[index]
+
+    def _is_item(self, opening: str) -> bool:
+        """Whether a line that begins so belongs to a menu."""
+        place = self._place
+        if place == "in-tag" or _opens_menu(opening):
+            return True
+        if place == "story":
+            return False
+        item = MENUS.ITEM.match(opening)
+        if place in ("ordered", "bulleted") and MENUS.INDENT.match(opening):
+            return True
+        kind = "ordered" if item and item["ordinal"] else "bulleted"
+        is_fitting = place in ("asked", kind) or (place, kind) == ("after-blank", "ordered")
+        return item is not None and is_fitting
+
+    def _place_after(self, line: str, is_item: bool) -> _Place:
+        place, opening = self._place, line[:_LONGEST_OPENING]
+        if place == "in-tag" or _opens_menu(opening):
+            return "story" if MENUS.MENU_CLOSER.search(line) else "in-tag"
+        if not line.strip():
+            return _AFTER_BLANK.get(place, place)
+        if is_item and place in ("ordered", "bulleted"):
+            return place
+        if is_item:
+            item = MENUS.ITEM.match(opening)
+            return "ordered" if item and item["ordinal"] else "bulleted"
+        return "asked" if _asks(self._parted(line).words) else "story"
+
+    def _parted(self, line: str) -> _Parted:
+        left, right = self._vocabulary.left, self._vocabulary.syntax.right
+        words, brackets, depth, done = [], [], 0, 0
+        for mark in MENUS.SQUARE_BRACKET.finditer(line):
+            if mark["opens"]:
+                if not depth:
+                    words.append(line[done : mark.start()])
+                    done = mark.end()
+                depth += 1
+            elif depth:
+                depth -= 1
+                if not depth:
+                    brackets.append(f"{left}{line[done : mark.start()]}{right}")
+                    done = mark.end()
+        return _Parted(" ".join([*words, "" if depth else line[done:]]), brackets)
+
+    def _has_words(self, line: str) -> bool:
+        """Whether an item holds more than directives and the names of what they write."""
+        item, names = MENUS.ITEM.match(line), self._vocabulary.names
+        words, brackets = self._parted(line[item.end() :] if item else line)
+        words, named = MENUS.ANY_TAG.sub("", words).casefold(), set[str]()
+        for bracket in brackets:
+            heads = [head for head, _ in self._vocabulary.heads_in(bracket)]
+            words += "" if heads else bracket  # a choice may be written `[Fight]`
+            for head in heads:
+                display = names.by_id[head.path[0]].name if names and head.is_declared else ""
+                named.update(name.casefold() for name in (head.root, display, *head.path))
+        for name in sorted(named, key=len, reverse=True)[:_MOST_NAMES]:
+            words = words.replace(name, "")
+        return any(map(str.isalpha, words))
+
+
+def _opens_menu(opening: str) -> bool:
+    """The tag counts only ahead of any bracket, so that it is known before a directive is read."""
+    return "<" in opening and bool(MENUS.MENU_OPENER.search(MENUS.SQUARE_BRACKET.split(opening)[0]))
+
+
+def _asks(words: str) -> bool:
+    return MENUS.ASKING_END.search(words.rstrip()[-_LONGEST_OFFER:]) is not None

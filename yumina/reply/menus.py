@@ -19,17 +19,10 @@ _LONGEST_OFFER = 120
 _LONGEST_OPENING = 160
 _MOST_NAMES = 32
 
-_Place = Literal["story", "asked", "after-blank", "ordered", "bulleted", "in-tag"]
+_Place = Literal["start", "after-story", "after-blank", "ordered", "bulleted", "in-tag"]
 """What the lines so far leave the next one in."""
-_AFTER_BLANK: dict[_Place, _Place] = {"asked": "after-blank", "bulleted": "story"}
+_AFTER_BLANK: dict[_Place, _Place] = {"after-story": "after-blank", "bulleted": "start"}
 """After a blank line, bullets are more often a tally than choices."""
-
-
-def may_have_menu(source: str, first: int) -> bool:
-    """Whether a line from that of the offset `first` on could be a choice."""
-    if MENUS.NEXT_ITEM.search(source, max(source.rfind("\n", 0, first), 0)):
-        return True
-    return "<" in source and MENUS.ANY_MENU_TAG.search(source) is not None
 
 
 def untaken(span: Span) -> Diagnostic:
@@ -52,10 +45,12 @@ class Menus:
         self._vocabulary = vocabulary
         self._starts: list[int] = []
         self._ends: list[int] = []
-        self._place: _Place = "story"
+        self._place: _Place = "start"
+        self._asks: bool | None = None
         self._line: list[str] = []
         self._line_start = 0
-        self._opening = ""
+        self._opening = self._lead_in = ""
+        """The start of this line, and the last line of story."""
 
     @classmethod
     def of(cls, source: str, vocabulary: Vocabulary) -> "Menus":
@@ -94,19 +89,27 @@ class Menus:
         place = self._place
         if place == "in-tag" or _opens_menu(opening):
             return True
-        if place == "story":
+        if place == "start":
             return False
         item = MENUS.ITEM.match(opening)
         if place in ("ordered", "bulleted") and MENUS.INDENT.match(opening):
             return True
         kind = "ordered" if item and item["ordinal"] else "bulleted"
-        is_fitting = place in ("asked", kind) or (place, kind) == ("after-blank", "ordered")
-        return item is not None and is_fitting
+        if item is None or place == kind:
+            return item is not None
+        is_near = place == "after-story" or (place, kind) == ("after-blank", "ordered")
+        return is_near and self._lead_in_asks()
+
+    def _lead_in_asks(self) -> bool:
+        if self._asks is None:
+            words = self._parted(self._lead_in).words.rstrip()
+            self._asks = MENUS.ASKING_END.search(words[-_LONGEST_OFFER:]) is not None
+        return self._asks
 
     def _place_after(self, line: str, is_item: bool) -> _Place:
         place, opening = self._place, line[:_LONGEST_OPENING]
         if place == "in-tag" or _opens_menu(opening):
-            return "story" if MENUS.MENU_CLOSER.search(line) else "in-tag"
+            return "start" if MENUS.MENU_CLOSER.search(line) else "in-tag"
         if not line.strip():
             return _AFTER_BLANK.get(place, place)
         if is_item and place in ("ordered", "bulleted"):
@@ -114,7 +117,8 @@ class Menus:
         if is_item:
             item = MENUS.ITEM.match(opening)
             return "ordered" if item and item["ordinal"] else "bulleted"
-        return "asked" if _asks(self._parted(line).words) else "story"
+        self._lead_in, self._asks = line, None
+        return "after-story"
 
     def _parted(self, line: str) -> _Parted:
         left, right = self._vocabulary.left, self._vocabulary.syntax.right
@@ -151,7 +155,3 @@ class Menus:
 def _opens_menu(opening: str) -> bool:
     """The tag counts only ahead of any bracket, so that it is known before a directive is read."""
     return "<" in opening and bool(MENUS.MENU_OPENER.search(MENUS.SQUARE_BRACKET.split(opening)[0]))
-
-
-def _asks(words: str) -> bool:
-    return MENUS.ASKING_END.search(words.rstrip()[-_LONGEST_OFFER:]) is not None

@@ -5,7 +5,7 @@ import re
 from yumina.reply.cursor import Cursor, Piece
 from yumina.reply.grammars import PATCHES
 from yumina.reply.lower import lower
-from yumina.reply.menus import Menus, may_have_menu, untaken
+from yumina.reply.menus import MENUS, Menus, untaken
 from yumina.reply.readers.bracket import awaited, read_bracket
 from yumina.reply.readers.fast import Findings, take_directives
 from yumina.reply.readers.fast_patch import take_patch_block
@@ -30,7 +30,7 @@ class Scanner(Findings):
     pieces: dict[int, Piece] | None = None
     menus: Menus | None = None
     """A stream gives its own. A whole reply has them only if it has a list."""
-    awaits_address = True
+    awaits_address = _may_have_menus = True
     open_block: str | None = None
     story_follows_stray = False
     first_stray_end: int | None = None
@@ -72,15 +72,16 @@ class Scanner(Findings):
         for character in vocabulary.other_openers:
             if character in source:
                 upcoming[character] = -1
-        bracket, other = source.find(left, position), -1 if upcoming else size
-        if self.menus is None and may_have_menu(source, 0 if upcoming else bracket):
-            self.menus = Menus.of(source, vocabulary)
+        bracket = source.find(left, position)
+        other = _next_of(upcoming, source, position) if upcoming else size
         while self.open_block is None:
             if other < position:
                 other = _next_of(upcoming, source, position)
             if bracket < position:
                 bracket = source.find(left, position)
             if 0 <= bracket < other and cursor.is_fast:
+                if self._may_have_menus:
+                    self._look_for_menus(bracket)
                 stop = other if self.menus is None else min(other, self._end_of_story_line(bracket))
                 bracket = take_directives(cursor, bracket, stop, self)
             if bracket < 0:
@@ -118,6 +119,15 @@ class Scanner(Findings):
             self._unless_a_choice(piece) if piece else Piece(start, start + 1, "story")
         )
 
+    def _look_for_menus(self, first_write: int) -> None:
+        """Most replies have no list from the line of their first write on."""
+        source, self._may_have_menus = self.cursor.source, False
+        has_item = MENUS.NEXT_ITEM.search(source, source.rfind("\n", 0, first_write))
+        if self.menus is None and (
+            has_item or ("<" in source and MENUS.ANY_MENU_TAG.search(source))
+        ):
+            self.menus = Menus.of(source, self.cursor.vocabulary)
+
     def _end_of_story_line(self, position: int) -> int:
         """How far the fast route may go from here: it knows nothing of menus."""
         assert self.menus is not None
@@ -131,6 +141,8 @@ class Scanner(Findings):
     def _unless_a_choice(self, piece: Piece) -> Piece:
         """A write in a menu stays in the story, whether or not it is well formed."""
         is_write = piece.node is not None or piece.kind == "invalid" or has_errors(piece.faults)
+        if is_write and self._may_have_menus:
+            self._look_for_menus(piece.start)
         if self.menus is None or not is_write or piece.text is not None:
             return piece
         is_choice = self.menus.is_choice(piece.start + self.cursor.offset)

@@ -51,6 +51,7 @@ _CHANNELS = (
 _AROUND_ANSWERS = tuple(
     Delimiter(text, "marker", text, closes=True)
     for text in (
+        "<turn|>",
         "<|START_RESPONSE|>",
         "<|END_RESPONSE|>",
         "<|begin_of_solution|>",

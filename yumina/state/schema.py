@@ -98,6 +98,11 @@ class Names:
         return {id: frozenset(_keys_of_numbers(v.default)) for id, v in self.by_id.items()}
 
     @cached_property
+    def described(self) -> frozenset[tuple[str, ...]]:
+        """The paths whose default is a number or a boolean with its description."""
+        return frozenset(p for id, v in self.by_id.items() for p in _described((id,), v.default))
+
+    @cached_property
     def counters(self) -> dict[str, str]:
         """The variable that has each of those keys, in lower case, if only one does."""
         owned = self.keys_of_numbers.items()
@@ -108,6 +113,15 @@ class Names:
 def _keys_of_numbers(value: Value) -> Iterator[str]:
     for key, member in value.items() if isinstance(value, dict) else ():
         yield from [key] if is_number(member) else _keys_of_numbers(member)
+
+
+def _described(path: tuple[str, ...], value: Value) -> Iterator[tuple[str, ...]]:
+    match value:
+        case [int() | float(), str()]:
+            yield path
+        case dict():
+            for key, member in value.items():
+                yield from _described((*path, key), member)
 
 
 def _backwards(name: str) -> str:

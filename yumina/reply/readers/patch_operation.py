@@ -63,11 +63,10 @@ def described(op: str, path: Path, value: Value | Missing, vocabulary: Vocabular
 
     Two strings may be a real list, so they do not count.
     """
-    if (op == "replace" or op == "delta") and vocabulary.table.drifts:
-        match vocabulary.default_at(path):
-            case [int() | float(), str()] if isinstance(value, int | float | str):
-                return (*path, "0")
-    return path
+    if vocabulary.names is None or path not in vocabulary.names.described:
+        return path
+    is_for_value = op in ("replace", "delta") and isinstance(value, int | float | str)
+    return (*path, "0") if is_for_value and vocabulary.table.drifts else path
 
 
 def to_node(fields: Literal, vocabulary: Vocabulary, target: str | None) -> PatchOperation:

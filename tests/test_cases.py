@@ -42,3 +42,21 @@ def test_a_patch_reads_the_same_bare_and_wrapped(case, operations):
     ]
     first, second = ((each.text, each.effects, codes(each.diagnostics)) for each in replies)
     assert first == second
+
+
+@pytest.mark.parametrize(
+    "operation",
+    [
+        '{"op": "replace", "path": "/gold", "value": +5}',
+        '{"op": "replace", "path": "/stats", "value": {"rank": +1}}',
+        '{"op": "replace", "path": "/location", "value": 3.50}',
+        '{"op": "replace", "path": "/gold", "value": "-3"}',
+        '{"op": "replace", "path": "/stat_data/gold", "value": 1}',
+        '{"op": "replace", "path": "/", "value": 1}',
+        '{"op": "delta", "path": "/gold", "value": "x"}',
+        '{"op": "add", "path": "/gold", "value": 1}',
+        '{"op": "move", "path": "/gold"}',
+    ],
+)
+def test_what_the_fast_route_must_decline(operation):
+    test_a_patch_reads_the_same_bare_and_wrapped({}, f"[{operation}]")

@@ -87,6 +87,7 @@ PAIRS = {"trust": [30, "her trust"], "pets": ["cat", "dog"], "bag": [["rope"], "
         ("_.unset('Ann.pets', 0)", {"pets": ["dog"]}),
         ("_.insert('Ann.pets', 1 + 1)", {}),
         ('[{"op": "replace", "path": "/Ann/trust", "value": 7}]', {"trust": [7, "her trust"]}),
+        ('[{"op": "replace", "path": "/Ann/trust", "value": +7}]', {}),
         ('[{"op": "replace", "path": "/Ann/pets", "value": "hen"}]', {}),
         ("<calls>_.delete('Ann.pets', 'cat');</calls>", {"pets": ["dog"]}),
         ("<plan>_.set('Ann.trust', 0) is too much.</plan>_.add('Ann.trust', 0)", {}),

@@ -7,8 +7,8 @@ from yumina.editor.words import Symbol, inside_quotes, track_symbol, variable_sy
 from yumina.language.language import Language
 from yumina.reply import nodes
 from yumina.reply.audio import AUDIO
-from yumina.reply.grammars import BRACKETS, PATCHES
-from yumina.reply.parse import find_vocabulary, parse_reply_tree
+from yumina.reply.grammars import BRACKETS
+from yumina.reply.parse import parse_reply_tree
 from yumina.state.schema import Schema
 from yumina.state.values import is_number
 from yumina.syntax.nodes import Node, walk
@@ -24,7 +24,7 @@ def undressed(text: str) -> str:
 class ReplySymbols:
     def __init__(self, source: str, schema: Schema | None, language: Language) -> None:
         self._source, self._schema, self._language = source, schema, language
-        self._table, self._vocabulary = language.reply_table, find_vocabulary(schema, language)
+        self._table = language.reply_table
 
     def __iter__(self) -> Iterator[Symbol]:
         for piece in parse_reply_tree(self._source, self._schema, language=self._language).pieces:
@@ -35,16 +35,14 @@ class ReplySymbols:
                 elif node.start < node.end and not isinstance(piece, nodes.Shaped):
                     yield from self._of_node(node, piece)
             yield from self._spellings(placeless, piece.span) if placeless else ()
-            if isinstance(piece, nodes.PatchBlock | nodes.Story | nodes.Removed):
-                yield from self._of_unread_patches(piece.start, piece.end)
-            if isinstance(piece, nodes.Story | nodes.Removed):
-                yield from self._of_unread_brackets(piece.start, piece.end)
 
     def _of_node(self, node: Node, piece: Node) -> Iterator[Symbol]:
         source, table = self._source, self._table
         match node:
             case nodes.VariablePath():
                 yield from self._of_path(node)
+            case nodes.Aim():
+                yield from self._of_aim(node)
             case nodes.Operator(text):
                 yield Symbol(node.span, "keyword", table.by_operator[text.lower()].help)
             case nodes.PatchStatement(name):
@@ -89,19 +87,15 @@ class ReplySymbols:
     def _resolve(self, name: str) -> str | None:
         return self._schema.names.resolve(name) if self._schema else None
 
-    def _of_unread_brackets(self, start: int, end: int) -> Iterator[Symbol]:
+    def _of_aim(self, aim: nodes.Aim) -> Iterator[Symbol]:
         """A directive that is taught often has a placeholder or a tag in it, and does not parse."""
-        for bracket in BRACKETS.BRACKET.finditer(self._source, start, end):
-            for head, at in self._vocabulary.heads_in(bracket[0]):
-                path = head.node(bracket.start() + at)
-                if head.is_declared and head.is_dressed:
-                    rest = Span(bracket.start() + at, bracket.end())
-                    yield from islice(self._spellings({head.path[0]}, rest), 1)
-                elif head.is_declared:
-                    yield from self._of_path(path)
-                elif head.tag is AUDIO:
-                    yield from self._tracks(path.end, bracket.end())
-            yield from self._roots_of_unread_paths(*bracket.span())
+        head = self._source[aim.start : aim.action_start]
+        if aim.is_declared and undressed(head) != head:
+            yield from islice(self._spellings({aim.path.segments[0]}, aim.span), 1)
+        elif aim.is_declared:
+            yield from self._of_path(aim.path)
+        elif aim.tag == AUDIO.name:
+            yield from self._tracks(aim.action_start, aim.end)
 
     def _tracks(self, start: int, end: int) -> Iterator[Symbol]:
         terminals = AUDIO.snippet.grammar.terminals.any_of("STRING", "TRACK")
@@ -109,29 +103,3 @@ class ReplySymbols:
             span = inside_quotes(self._source, Span(*word.span()))
             if track := track_symbol(self._schema, self._source[span.start : span.end], span):
                 yield track
-
-    def _roots_of_unread_paths(self, start: int, end: int) -> Iterator[Symbol]:
-        """The variable in `[npcs.{{char}}.trust: +1]`."""
-        source, terminals = self._source, self._vocabulary.syntax.terminals
-        later = (each.end() for each in terminals.NEXT.finditer(source, start, end))
-        for at in (start + 1, *later):
-            root = BRACKETS.ROOT.match(source, at, end)
-            id = root and COMMON.DOT.match(source, root.end(), end) and self._resolve(root[1])
-            if root and id and terminals.COLON.search(source, at, end):
-                yield variable_symbol(self._schema, id, Span(*root.span(1)))
-
-    def _of_unread_patches(self, start: int, end: int) -> Iterator[Symbol]:
-        source, vocabulary = self._source, self._vocabulary
-        spans = [
-            Span(*found.span(found.lastindex or 0))
-            for pattern in (PATCHES.POINTER, PATCHES.TARGET)
-            for found in pattern.finditer(source, start, end)
-        ]
-        for call in PATCHES.CALL_START.finditer(source, start, end):
-            if path := COMMON.STRING.match(source, call.end(), end):
-                spans.append(inside_quotes(source, Span(*path.span())))
-        for span in spans:
-            segments = tuple(COMMON.SEGMENT.findall(source, span.start, span.end))
-            if (rooted := vocabulary.rooted(segments, None)[0]) and vocabulary.declares(rooted):
-                node = nodes.VariablePath(rooted, start=span.start, end=span.end, root_end=span.end)
-                yield from self._of_path(node)

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from yumina.files.values import MISSING, Value
-from yumina.prompt.parts import PROMPTS
+from yumina.prompt import wording
 from yumina.reply.audio import AUDIO
 from yumina.reply.parse import find_vocabulary
 from yumina.state import effects
@@ -21,7 +21,7 @@ _SOMETHING = "…"
 
 def examples_for(variable: Variable, rules: str, shows_values: bool) -> list[effects.Update]:
     """Writes that the author's rules, which are prose, do not seem to forbid."""
-    if PROMPTS.RESTRICTION.search(rules or variable.description):
+    if wording.RESTRICTION.search(rules or variable.description):
         return []
     default = variable.default
     if not shows_values:
@@ -32,10 +32,10 @@ def examples_for(variable: Variable, rules: str, shows_values: bool) -> list[eff
 
 def _is_invited(write: effects.Update, variable: Variable, rules: str) -> bool:
     """A rule that names an amount other than the example's may allow only that one."""
-    amounts = {read_number(text) for text in PROMPTS.AMOUNT.findall(rules)}
+    amounts = {read_number(text) for text in wording.AMOUNT.findall(rules)}
     if is_number(write.value) and not amounts <= {write.value, variable.minimum, variable.maximum}:
         return False
-    return getattr(PROMPTS, f"INVITES_{write.op.upper()}").search(rules) is not None
+    return wording.INVITATIONS[write.op].search(rules) is not None
 
 
 def _writes(variable: Variable, default: Value) -> Iterator[effects.Update]:
@@ -77,13 +77,13 @@ def right_form(
     if tag is not None:
         usable = (id for id in view.tracks if id in quote)
         track = max(usable, key=len, default=None) if tag == AUDIO.name else None
-        action = effects.StopAudio if PROMPTS.GIVEN_OFF.search(quote) else effects.PlayAudio
+        action = effects.StopAudio if wording.GIVEN_OFF.search(quote) else effects.PlayAudio
         return action(track) if track else None
     if not path or path[0] not in view.writable:
         return None
     held = find_vocabulary(world, None).default_at(path)
-    number, string = PROMPTS.GIVEN_NUMBER.search(quote), PROMPTS.GIVEN_STRING.search(quote)
-    number = number if len(PROMPTS.ANY_NUMBER.findall(quote)) == 1 else None
+    number, string = wording.GIVEN_NUMBER.search(quote), wording.GIVEN_STRING.search(quote)
+    number = number if len(wording.ANY_NUMBER.findall(quote)) == 1 else None
     text = string["text"] if string else _SOMETHING
     if number and (is_number(held) or (held is MISSING and not string)):
         change = effects.Subtract if number["minus"] else effects.Add if number["plus"] else None
@@ -91,9 +91,9 @@ def right_form(
     if is_number(held):
         return effects.Add(path, 0)
     if isinstance(held, bool):
-        return effects.Set(path, not PROMPTS.GIVEN_OFF.search(quote))
+        return effects.Set(path, not wording.GIVEN_OFF.search(quote))
     if isinstance(held, list):
-        kind = effects.Delete if PROMPTS.INVITES_DELETE.search(quote) else effects.Push
+        kind = effects.Delete if wording.INVITATIONS["delete"].search(quote) else effects.Push
         return kind(path, text)
     if isinstance(held, dict):
         return effects.Merge(path, {_SOMETHING: _SOMETHING})

@@ -67,7 +67,9 @@ def lower(
 
 def _writes_in(node: nodes.Acting) -> Sequence[Node]:
     """The parts of a piece that apply or fail by themselves."""
-    return node.children() if isinstance(node, nodes.PatchBlock | nodes.Shaped) else [node]
+    if isinstance(node, nodes.PatchBlock):
+        return node.operations
+    return node.effects if isinstance(node, nodes.Shaped) else [node]
 
 
 def _with_paths(write: Node, vocabulary: Vocabulary) -> Sequence[Node]:

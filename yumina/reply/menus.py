@@ -6,6 +6,7 @@ It goes by the reply's lines alone, so a stream and a whole reply agree.
 from bisect import bisect_right
 from typing import Literal, NamedTuple
 
+from yumina.reply.attempts import attempt_at
 from yumina.reply.names import Vocabulary
 from yumina.syntax import codes
 from yumina.syntax.diagnostics import Diagnostic
@@ -142,11 +143,12 @@ class Menus:
         words, brackets = self._parted(line[item.end() :] if item else line)
         words, named = MENUS.ANY_TAG.sub("", words).casefold(), set[str]()
         for bracket in brackets:
-            heads = [head for head, _ in self._vocabulary.heads_in(bracket)]
-            words += "" if heads else bracket  # a choice may be written `[Fight]`
-            for head in heads:
-                display = names.by_id[head.path[0]].name if names and head.is_declared else ""
-                named.update(name.casefold() for name in (head.root, display, *head.path))
+            attempt = attempt_at(bracket, 0, self._vocabulary)
+            words += "" if attempt else bracket  # a choice may be written `[Fight]`
+            for aim in attempt.aims if attempt else ():
+                path = aim.path.segments
+                display = names.by_id[path[0]].name if names and aim.is_declared else ""
+                named.update(name.casefold() for name in (display, *path))
         for name in sorted(named, key=len, reverse=True)[:_MOST_NAMES]:
             words = words.replace(name, "")
         return any(map(str.isalpha, words))

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 from functools import cached_property, lru_cache
-from typing import Any
+from typing import Any, cast
 
 from yumina.files.values import MISSING, Missing, Value
 from yumina.reply.grammars import BRACKETS, DirectiveSyntax, directive_syntax
@@ -171,6 +171,8 @@ class Vocabulary:
         value: Value | Missing = self.names.by_id[path[0]].default
         for key in path[1:]:
             value = value.get(key, MISSING) if isinstance(value, dict) else MISSING
+        if value is MISSING and path[-1] == "0" and path[:-1] in self.names.described:
+            return cast(list[Value], self.default_at(path[:-1]))[0]
         return value
 
     def pointer(self, written: str, target: str | None) -> tuple[Path, bool]:
@@ -203,14 +205,6 @@ class Vocabulary:
         fallback = _FALLBACK_ROOT if _FALLBACK_ROOT in names.by_id else None
         owner = names.owners.get(path[0], fallback)
         return path if owner is None else (owner, *path), False
-
-    def heads_in(self, bracket: str) -> list[tuple[Head, int]]:
-        """The head of each clause and where it starts, even if the bracket does not parse."""
-        first = self.syntax.opening.match(bracket)
-        head = first and self.head(first[1])
-        later = self.later_heads(bracket) if first else ()
-        heads = [(head, first.start(1))] if first and head else []
-        return heads + [(each, at) for each, at in later if each.is_declared]
 
     def later_heads(self, text: str) -> Iterator[tuple[Head, int]]:
         """Each head that follows a separator, and where it starts."""

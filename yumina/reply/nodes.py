@@ -1,5 +1,6 @@
 """The syntax tree of a reply."""
 
+import typing
 from collections.abc import Callable, Sequence
 from itertools import groupby
 from typing import Any
@@ -90,6 +91,39 @@ class Clause(Node):
         return action if self.path is None else clause_source(self.path.to_source(), action)
 
 
+@attrs.frozen(weakref_slot=False, kw_only=True)
+class Aim(Node):
+    """One write of an attempt: its `path` as written, and the declared one that was likely `meant`.
+
+    What follows its head starts at `action_start`. A `tag` means no path.
+    """
+
+    path: VariablePath
+    meant: Path
+    action_start: int
+    tag: str | None = None
+    is_declared: bool = False
+    is_misspelt: bool = False
+    is_standard: bool = True
+
+
+@attrs.frozen(weakref_slot=False)
+class Attempt(Node):
+    """What can be recognised of a write that was not read, and its `fault` if it has one."""
+
+    form: typing.Literal["bracket", "operation", "call"]
+    text: str
+    aims: tuple[Aim, ...]
+    fault: Diagnostic | None = attrs.field(default=None, kw_only=True, eq=False)
+
+    def to_source(self) -> str:
+        return self.text
+
+
+def _attempts() -> Any:
+    return attrs.field(default=(), eq=False, repr=False)
+
+
 @attrs.frozen(weakref_slot=False)
 class Acting(Node):
     """What lowers to effects. It `is_drifted` if it was not written in the documented form.
@@ -164,6 +198,7 @@ class PatchBlock(Acting):
     """The well-formed operations of one block, or of what a model wrote in place of one."""
 
     operations: tuple[PatchOperation | PatchStatement, ...]
+    attempts: tuple[Attempt, ...] = _attempts()
 
     def to_source(self) -> str:
         parts = []
@@ -218,6 +253,7 @@ class Shaped(Acting):
 @attrs.frozen(weakref_slot=False)
 class Story(Node):
     text: str
+    attempts: tuple[Attempt, ...] = _attempts()
 
     def to_source(self) -> str:
         return self.text
@@ -225,10 +261,11 @@ class Story(Node):
 
 @attrs.frozen(weakref_slot=False)
 class Removed(Node):
-    """A piece with no inner structure, such as reasoning. `kind` is that of its segment."""
+    """A piece that does nothing: reasoning, say, or a broken directive. `kind` is its segment's."""
 
     kind: str
     text: str
+    attempts: tuple[Attempt, ...] = _attempts()
 
     def to_source(self) -> str:
         return self.text

@@ -1,15 +1,17 @@
 """Parsing a whole reply: to text and effects at once, or to a tree that `lower_reply` takes."""
 
+from bisect import bisect_left
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 import attrs
 
+from yumina.reply.attempts import attempts_in
 from yumina.reply.cursor import Cursor, Cut, SegmentKind, with_line_feeds
 from yumina.reply.lint import Stretch, ends_in_a_change, with_near_misses
 from yumina.reply.lower import lower
 from yumina.reply.names import Vocabulary, vocabulary_for
-from yumina.reply.nodes import Acting, Removed, ReplyTree, Story
+from yumina.reply.nodes import Acting, PatchBlock, Removed, ReplyTree, Story
 from yumina.reply.printer import spell_effects
 from yumina.reply.readers.marks import ANY_REASONING
 from yumina.reply.scanner import Scanner
@@ -131,7 +133,28 @@ def parse_reply_tree(
         else:
             node = found.pieces[start].node
             nodes.append(node or Removed(kind, text[start:end], start=start, end=end))
-    return ReplyTree(tuple(nodes), faults=tuple(found.diagnostics), end=len(text))
+    faults = sorted((each for each in found.diagnostics if each.span), key=_start)
+    pieces = tuple(_with_attempts(node, found.cursor, faults) for node in nodes)
+    return ReplyTree(pieces, faults=tuple(found.diagnostics), end=len(text))
+
+
+def _start(fault: Diagnostic) -> int:
+    return fault.span.start if fault.span else 0
+
+
+def _with_attempts(piece: Node, cursor: Cursor, faults: list[Diagnostic]) -> Node:
+    """A piece with what it holds of writes that were not read."""
+    if not isinstance(piece, Story | Removed | PatchBlock):
+        return piece
+    read = {each.start for each in piece.children()}
+    attempts = []
+    for attempt in attempts_in(cursor.source, piece.start, piece.end, cursor.vocabulary):
+        is_inside_patch = isinstance(piece, PatchBlock) and attempt.form == "bracket"
+        if attempt.start not in read and not is_inside_patch:
+            at = bisect_left(faults, attempt.start, key=_start)
+            fault = next((f for f in faults[at : at + 1] if _start(f) < attempt.end), None)
+            attempts.append(attrs.evolve(attempt, fault=fault))
+    return attrs.evolve(piece, attempts=tuple(attempts)) if attempts else piece
 
 
 def lower_reply(

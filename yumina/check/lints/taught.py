@@ -5,8 +5,11 @@ from collections.abc import Iterator
 
 from yumina.check.lints.reads import LINTS, live_text
 from yumina.language.language import Language
+from yumina.reply.attempts import attempts_in
 from yumina.reply.audio import AUDIO
-from yumina.reply.names import Head
+from yumina.reply.grammars import BRACKETS
+from yumina.reply.names import Vocabulary
+from yumina.reply.nodes import Aim
 from yumina.reply.parse import find_vocabulary
 from yumina.state.audio import nearest_track
 from yumina.state.schema import Schema
@@ -15,6 +18,7 @@ from yumina.syntax.diagnostics import Diagnostic
 from yumina.syntax.messages import excerpt, phrase
 from yumina.syntax.spans import Span
 from yumina.syntax.suggestions import did_you_mean
+from yumina.syntax.terminals import COMMON
 from yumina.template.compile import Template
 from yumina.world.paths import Paths, keys_of
 
@@ -22,39 +26,45 @@ from yumina.world.paths import Paths, keys_of
 def taught_in_vain(
     template: Template, schema: Schema, language: Language, paths: Paths
 ) -> Iterator[Diagnostic]:
-    if not (LINTS.TAUGHT.search(template.source) or '"op"' in template.source):
+    if not (BRACKETS.OPENER.search(template.source) or '"op"' in template.source):
         return
     text, vocabulary = live_text(template), find_vocabulary(schema, language)
-    for bracket in LINTS.TAUGHT.finditer(text):
-        for clause in LINTS.CLAUSE.finditer(bracket[0]):
-            if not (head := clause["head"] and vocabulary.head(clause["head"])):
-                continue
-            start, action = bracket.start() + clause.start("head"), bracket[0][clause.end() :]
-            if head.is_declared:
-                keys = keys_of(clause["head"][:-1].rstrip(), start)
-                yield from paths.astray(head.path[0], keys[1:])
-            elif head.tag:
-                track = LINTS.TRACK.match(text, bracket.start() + clause.end())
-                if track and head.tag is AUDIO:
-                    yield from _unknown_track(track, schema)
-            elif _is_write(head, action, vocabulary.syntax.terminals.OPERATION.match(action)):
-                yield from _unknown_variable(head.root, start, paths)
-    for patch in LINTS.PATCH_PATH.finditer(text):
-        path, has_prefix = vocabulary.pointer(patch["root"], None)
-        if not (has_prefix or vocabulary.declares(path)):
-            yield from _unknown_variable(patch["root"], patch.start("root"), paths)
+    for attempt in attempts_in(text, 0, len(text), vocabulary):
+        is_bracket = attempt.form == "bracket" and BRACKETS.CLOSER.match(attempt.text[-1])
+        for aim in (aim for aim in attempt.aims if aim.is_standard):
+            if is_bracket:
+                yield from _in_bracket(aim, text, vocabulary, schema, paths)
+            elif attempt.form == "operation" and '"op"' in attempt.text and not aim.is_declared:
+                name = aim.path.segments[0]
+                if COMMON.NAME.fullmatch(name):
+                    yield from _unknown_variable(name, text.find(name, aim.start), paths)
 
 
-def _is_write(head: Head, action: str, word: re.Match[str] | None) -> bool:
+def _in_bracket(
+    aim: Aim, text: str, vocabulary: Vocabulary, schema: Schema, paths: Paths
+) -> Iterator[Diagnostic]:
+    path, action = aim.path, vocabulary.syntax.grammar.skip_space(text, aim.action_start, aim.end)
+    if aim.is_declared:
+        keys = keys_of(text[path.start : path.end], path.start)
+        yield from paths.astray(path.segments[0], keys[1:])
+    elif aim.tag:
+        if aim.tag == AUDIO.name and (track := LINTS.TRACK.match(text, action)):
+            yield from _unknown_track(track, schema)
+    elif _is_write(aim, text[action : aim.end], vocabulary):
+        yield from _unknown_variable(path.segments[0], path.start, paths)
+
+
+def _is_write(aim: Aim, action: str, vocabulary: Vocabulary) -> bool:
     """Whether a clause has two of: an operator, an operand, and a name like a variable's.
 
     One is not enough, since headings such as `[Setting: a cave]` and `[Day: 3]` are common.
     """
+    word = vocabulary.syntax.terminals.OPERATION.match(action)
     operator = word or LINTS.SIGN.match(action)
     operand = LINTS.OPERAND.match(action, operator.end() if operator else 0)
     operand = operand or (word and LINTS.CHINESE_OPERAND.match(action, word.end()))
-    signs = operator, operand, head.misspelt
-    return sum(map(bool, signs)) > 1 and not head.root.isdigit()
+    signs = operator, operand, aim.is_misspelt
+    return sum(map(bool, signs)) > 1 and not aim.path.segments[0].isdigit()
 
 
 def _unknown_variable(name: str, start: int, paths: Paths) -> Iterator[Diagnostic]:

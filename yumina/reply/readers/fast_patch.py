@@ -8,7 +8,13 @@ from yumina.reply.grammars import PATCH
 from yumina.reply.lower import keeps_spelling, patch_effect, replaces_a_number
 from yumina.reply.readers.fast import READERS, Findings
 from yumina.reply.readers.json import read_container
-from yumina.reply.readers.patch_operation import OPS, BadOperation, described, operand_of
+from yumina.reply.readers.patch_operation import (
+    OPS,
+    BadOperation,
+    described,
+    doubtful_sign,
+    operand_of,
+)
 from yumina.state.effects import Effect
 from yumina.syntax.unroll import Route, Stride, Unrolled
 
@@ -62,13 +68,13 @@ def take_patch_block(cursor: Cursor, start: int, findings: Findings) -> int:
                 value = operand_of(op, path, given, vocabulary)
             except BadOperation:
                 return 0
-            if value is not given or (len(path) == 1 and keeps_spelling(path, value, vocabulary)):
-                return 0
-            if op == "add" and replaces_a_number(op, path, vocabulary):
-                return 0
-            if op == "replace" and vocabulary.signed_member(path, source, opener, end):
+            if value is not given or keeps_spelling(path, value, vocabulary):
                 return 0
             path = described(op, path, value, vocabulary)
+            if replaces_a_number(op, path, vocabulary) or doubtful_sign(
+                op, path, cursor, opener, end
+            ):
+                return 0
             effects.append(patch_effect(op, path, None, value, None, opener, found.end(finish)))
     findings.effects += effects
     findings.cuts.append((start, end, "patch"))

@@ -9,7 +9,7 @@ from yumina.reply.faults import ambiguous_sign
 from yumina.reply.grammars import PATCH, PATCHES
 from yumina.reply.nodes import Literal, PatchOperation, PatchStatement
 from yumina.reply.readers.marks import Mark
-from yumina.reply.readers.patch_operation import BadOperation, call_to_nodes, to_node
+from yumina.reply.readers.patch_operation import BadOperation, call_to_nodes, doubtful_sign, to_node
 from yumina.snippets.faults import explain
 from yumina.snippets.literals import to_literal_node
 from yumina.state.values import is_number
@@ -58,13 +58,11 @@ class PatchReader:
             self.report(bad.message, fields.span, help=bad.help)
 
     def _keep(self, node: PatchOperation) -> None:
-        path, vocabulary, signed = node.path.segments, self._cursor.vocabulary, None
-        if node.op == "replace" and node.value is not None:
-            signed = vocabulary.signed_member(path, self._source, node.start, node.end)
-            if COMMON.PLUS.match(node.value.written or "") and is_number(
-                vocabulary.default_at(path)
-            ):
-                signed = signed or node.value.span
+        path, value = node.path.segments, node.value
+        signed = doubtful_sign(node.op, path, self._cursor, node.start, node.end)
+        is_signed = node.op == "replace" and value and COMMON.PLUS.match(value.written or "")
+        if value and is_signed and is_number(self._cursor.vocabulary.default_at(path)):
+            signed = signed or value.span
         if signed:
             self.faults.append(ambiguous_sign(signed, codes.INVALID_PATCH))
         else:

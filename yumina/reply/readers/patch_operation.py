@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from yumina.files.values import MISSING, Missing, Value
 from yumina.reply.builders import members_of
+from yumina.reply.cursor import Cursor
 from yumina.reply.names import Vocabulary
 from yumina.reply.nodes import Literal, PatchOperation, VariablePath
 from yumina.snippets.literals import split_path
@@ -67,6 +68,15 @@ def described(op: str, path: Path, value: Value | Missing, vocabulary: Vocabular
         return path
     is_for_value = op in ("replace", "delta") and isinstance(value, int | float | str)
     return (*path, "0") if is_for_value and vocabulary.table.drifts else path
+
+
+def doubtful_sign(op: str, path: Path, cursor: Cursor, start: int, end: int) -> Span | None:
+    """A `+5` in an operation's text that could be a new value or a change."""
+    return (
+        cursor.vocabulary.signed_member(path, cursor.source, start, end)
+        if op == "replace"
+        else None
+    )
 
 
 def to_node(fields: Literal, vocabulary: Vocabulary, target: str | None) -> PatchOperation:

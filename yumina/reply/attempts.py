@@ -1,0 +1,141 @@
+"""Recognising what text was meant to write, whether or not it parses.
+
+This is the one reader of half-formed writes. Repair, the editor and the lints work on its nodes.
+"""
+
+from collections.abc import Iterator
+from itertools import pairwise
+
+import attrs
+
+from yumina.reply.grammars import BRACKETS, PATCHES
+from yumina.reply.names import Head, Vocabulary
+from yumina.reply.nodes import Aim, Attempt, VariablePath
+from yumina.state.paths import Path
+from yumina.syntax.spans import Span
+from yumina.syntax.terminals import COMMON
+
+_REACH = 160
+"""How far before a place the attempt that holds it may start."""
+
+
+def attempts_in(source: str, start: int, end: int, vocabulary: Vocabulary) -> list[Attempt]:
+    """The brackets with a head, and the patch operations and calls, in text order."""
+    found = [
+        *_brackets(source, start, end, vocabulary),
+        *_operations(source, start, end, vocabulary),
+    ]
+    return sorted(found, key=lambda attempt: attempt.start)
+
+
+def attempt_at(source: str, offset: int, vocabulary: Vocabulary) -> Attempt | None:
+    """The innermost attempt around a place."""
+    near = attempts_in(source, max(offset - _REACH, 0), offset + _REACH, vocabulary)
+    around = [each for each in near if each.start <= offset < each.end]
+    brackets = [each for each in around if each.form == "bracket"]
+    return next(reversed(brackets or around), None)
+
+
+def _brackets(source: str, start: int, end: int, vocabulary: Vocabulary) -> Iterator[Attempt]:
+    for opener in BRACKETS.OPENER.finditer(source, start, end):
+        bracket = BRACKETS.CLOSED_BRACKET.match(source, opener.start(), end)
+        bracket = bracket or BRACKETS.BRACKET.match(source, opener.start(), end)
+        if bracket and (aims := tuple(_aims(source, Span(*bracket.span()), vocabulary))):
+            yield Attempt("bracket", bracket[0], aims, start=bracket.start(), end=bracket.end())
+
+
+def _aims(source: str, bracket: Span, vocabulary: Vocabulary) -> Iterator[Aim]:
+    """An aim reaches to the next one. No clause starts inside a string or an object."""
+    syntax, text = vocabulary.syntax, vocabulary.left + source[bracket.start + 1 : bracket.end]
+    first = syntax.opening.match(text)
+    heads = [(first, 1)]
+    quoted = [each.span() for each in BRACKETS.QUOTED_VALUE.finditer(text)]
+    for separator in syntax.terminals.SEPARATOR.finditer(text):
+        if not any(start < separator.start() < end for start, end in quoted):
+            heads.append((syntax.later_head.match(text, separator.end()), separator.end()))
+    aims = []
+    for found, at in heads:
+        if found and (head := vocabulary.head(found[1])):
+            aims.append(_aim_of(head, bracket.start + found.start(1), found[1], vocabulary))
+        elif aim := _unfinished_path(source, bracket.start + at, bracket.end, vocabulary):
+            aims.append(aim)
+    ends = [*(aim.start for aim in aims), bracket.end]
+    for aim, (_, end) in zip(aims, pairwise(ends), strict=True):
+        yield attrs.evolve(aim, end=end)
+
+
+def _aim_of(head: Head, start: int, written: str, vocabulary: Vocabulary) -> Aim:
+    tag = head.tag.name if head.tag and not head.is_declared else None
+    return Aim(
+        path=head.node(start),
+        meant=() if tag else _path_meant(head, vocabulary),
+        tag=tag,
+        is_declared=head.is_declared,
+        is_misspelt=head.misspelt is not None,
+        is_standard=not head.is_drifted,
+        action_start=start + len(written),
+        start=start,
+    )
+
+
+def _path_meant(head: Head, vocabulary: Vocabulary) -> Path:
+    names, path = vocabulary.names, head.path
+    if names and not head.is_declared:
+        near = head.root not in names.owners and head.misspelt
+        path = vocabulary.rooted((near or head.root, *path[1:]), None)[0]
+    return path if vocabulary.declares(path) else ()
+
+
+def _unfinished_path(source: str, start: int, end: int, vocabulary: Vocabulary) -> Aim | None:
+    """The variable in `[npcs.{{char}}.trust: +1]`, which is all that can be told of that path."""
+    root = BRACKETS.ROOT.match(source, start, end)
+    colon = vocabulary.syntax.terminals.COLON.search(source, start, end)
+    if not (root and colon and COMMON.DOT.match(source, root.end(), end)):
+        return None
+    path = vocabulary.resolve((root[1],))
+    return _aim_at(path, Span(*root.span(1)), vocabulary) if vocabulary.declares(path) else None
+
+
+def _aim_at(path: Path, span: Span, vocabulary: Vocabulary) -> Aim:
+    is_declared = vocabulary.declares(path)
+    return Aim(
+        path=VariablePath(path, start=span.start, end=span.end, root_end=span.end),
+        meant=path if is_declared else (),
+        is_declared=is_declared,
+        action_start=span.end,
+        start=span.start,
+        end=span.end,
+    )
+
+
+def _operations(source: str, start: int, end: int, vocabulary: Vocabulary) -> Iterator[Attempt]:
+    """A path that stands in no flat object is an attempt by itself, as a wrapper's target is."""
+    objects = iter(PATCHES.FLAT_OPERATION.finditer(source, start, end))
+    holder = next(objects, None)
+    for pointer in PATCHES.POINTER.finditer(source, start, end):
+        while holder and holder.end() <= pointer.start():
+            yield Attempt("operation", holder[0], (), start=holder.start(), end=holder.end())
+            holder = next(objects, None)
+        whole = pointer
+        if holder and holder.start() <= pointer.start():
+            whole, holder = holder, next(objects, None)
+        path, has_prefix = vocabulary.pointer(pointer[1], None)
+        aim = _aim_at(path or ("",), Span(*pointer.span(1)), vocabulary)
+        aim = attrs.evolve(aim, is_standard=not has_prefix)
+        yield Attempt("operation", whole[0], (aim,), start=whole.start(), end=whole.end())
+    for rest in (holder, *objects) if holder else ():
+        yield Attempt("operation", rest[0], (), start=rest.start(), end=rest.end())
+    for call in PATCHES.CALL_START.finditer(source, start, end):
+        if path_text := COMMON.STRING.match(source, call.end(), end):
+            inside = Span(path_text.start() + 1, path_text.end() - 1)
+            yield _with_dotted_path(source, Span(call.start(), path_text.end()), inside, vocabulary)
+    for target in PATCHES.TARGET.finditer(source, start, end):
+        inside = Span(*target.span(target.lastindex or 0))
+        yield _with_dotted_path(source, Span(*target.span()), inside, vocabulary)
+
+
+def _with_dotted_path(source: str, whole: Span, inside: Span, vocabulary: Vocabulary) -> Attempt:
+    segments = tuple(COMMON.SEGMENT.findall(source, inside.start, inside.end))
+    aim = _aim_at(vocabulary.rooted(segments, None)[0] or ("",), inside, vocabulary)
+    text = source[whole.start : whole.end]
+    return Attempt("call", text, (aim,), start=whole.start, end=whole.end)

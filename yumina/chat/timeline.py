@@ -269,11 +269,8 @@ class Timeline:
     def replay(self, turn: Turn, seed: int, keeps_access: bool = False) -> Turn:
         """Add a turn again. One that goes back to the very place that it had keeps its outcome."""
         if turn.step.previous is not self.last:
-            # A value that a rewind has kept from this very turn must not take its write twice.
-            own = self.pending.kept.keys() & turn.step.footprint.variables
-            if own and not keeps_access:
-                kept = {id: value for id, value in self.pending.kept.items() if id not in own}
-                self.pending = self.pending._replace(kept=FrozenDict(kept))
+            if not keeps_access:
+                self._take_back_kept(turn)
             # An earlier turn's window would reach later messages, and keep them from prompts.
             window = None if self.last.number + 1 < turn.number else turn.window
             placed = _place_of(turn) | {"window": window, "covers": turn.covers}
@@ -284,6 +281,23 @@ class Timeline:
                 played = self._play(turn, seed, placed, granted)
             turn = played
         return self.append(self._with_true_summary(turn))
+
+    def _take_back_kept(self, turn: Turn) -> None:
+        """A value that a rewind has kept from this very turn must not take its write twice."""
+        written = set(self._game.setup_variables).intersection(turn.step.footprint.variables)
+        if turn.step.previous is None or not (ids := list(filter(self._is_kept, written))):
+            return
+        found = _with_kept(turn.step.previous.state, turn.kept).variables
+        self.keep({**self.setup_values, **{id: found[id] for id in ids if id in found}})
+
+    def _is_kept(self, id: str) -> bool:
+        """Whether a variable owes its value to a rewind, and no turn has written it since."""
+        if id in self.pending.kept:
+            return True
+        last = next((t for t in reversed(self.turns) if id in t.step.footprint.variables), None)
+        return (
+            last is not None and id in last.kept and same(last.kept[id], self.state.variables[id])
+        )
 
     def _granted(self, turn: Turn) -> frozenset[str]:
         """The variables and tracks that a reply wrote, and that its world has closed since."""

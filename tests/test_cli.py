@@ -155,7 +155,7 @@ def test_ast_shows_nodes_with_spans():
         in cli("parse", "--ast", stdin="A [hp: -1]")[0]
     )
     assert cli_json("parse", "--ast", stdin="A")["ast"]["pieces"] == [
-        {"node": "Story", "span": [0, 1], "text": "A"}
+        {"node": "Story", "span": [0, 1], "text": "A", "attempts": []}
     ]
     cli("parse", "--ast", "--jsonl", status=2)
 

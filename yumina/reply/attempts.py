@@ -128,7 +128,9 @@ def _operations(source: str, start: int, end: int, vocabulary: Vocabulary) -> It
     for call in PATCHES.CALL_START.finditer(source, start, end):
         if path_text := COMMON.STRING.match(source, call.end(), end):
             inside = Span(path_text.start() + 1, path_text.end() - 1)
-            yield _with_dotted_path(source, Span(call.start(), path_text.end()), inside, vocabulary)
+            stop = PATCHES.BROKEN_CALL_END.search(source, path_text.end(), end)
+            whole_call = Span(call.start(), stop.start() if stop else min(end, len(source)))
+            yield _with_dotted_path(source, whole_call, inside, vocabulary)
     for target in PATCHES.TARGET.finditer(source, start, end):
         inside = Span(*target.span(target.lastindex or 0))
         yield _with_dotted_path(source, Span(*target.span()), inside, vocabulary)

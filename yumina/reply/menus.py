@@ -3,6 +3,7 @@
 It goes by the reply's lines alone, so a stream and a whole reply agree.
 """
 
+import re
 from bisect import bisect_right
 from typing import Literal, NamedTuple
 
@@ -70,10 +71,11 @@ class Menus:
     def close(self) -> None:
         """End the line."""
         line, start = "".join(self._line), self._line_start
-        is_item = self._is_item(line[:_LONGEST_OPENING])
+        is_listed, opener = self._is_listed(self._opening), _opens_menu(self._opening)
+        is_item = is_listed or opener is not None
         if is_item and self._has_words(line):
             closer = MENUS.MENU_CLOSER.search(line)
-            self._starts.append(start)
+            self._starts.append(start + (opener.start() if opener and not is_listed else 0))
             self._ends.append(start + (closer.end() if closer else len(line)))
         self._place = self._place_after(line, is_item)
         self._line, self._opening, self._line_start = [], "", start + len(line) + 1
@@ -81,19 +83,17 @@ class Menus:
     def is_choice(self, offset: int) -> bool | None:
         """Whether this place is in a choice with words. `None` if the rest of its line decides."""
         if offset >= self._line_start:
-            return None if self._is_item(self._opening) else False
+            return None if self._is_listed(self._opening) or _opens_menu(self._opening) else False
         index = bisect_right(self._starts, offset) - 1
         return index >= 0 and offset < self._ends[index]
 
-    def _is_item(self, opening: str) -> bool:
-        """Whether a line that begins so belongs to a menu."""
+    def _is_listed(self, opening: str) -> bool:
+        """Whether the earlier lines make one that begins so a part of a menu."""
         place = self._place
-        if place == "in-tag" or _opens_menu(opening):
-            return True
-        if place == "start":
-            return False
+        if place in ("in-tag", "start"):
+            return place == "in-tag"
         item = MENUS.ITEM.match(opening)
-        if place in ("ordered", "bulleted") and MENUS.INDENT.match(opening):
+        if place in ("ordered", "bulleted") and MENUS.INDENT.match(opening) and opening.strip():
             return True
         kind = "ordered" if item and item["ordinal"] else "bulleted"
         if item is None or place == kind:
@@ -111,7 +111,7 @@ class Menus:
         place, opening = self._place, line[:_LONGEST_OPENING]
         if place == "in-tag" or _opens_menu(opening):
             return "start" if MENUS.MENU_CLOSER.search(line) else "in-tag"
-        if not line.strip():
+        if not is_item and MENUS.WORDLESS.fullmatch(line):
             return _AFTER_BLANK.get(place, place)
         if is_item and place in ("ordered", "bulleted"):
             return place
@@ -154,6 +154,8 @@ class Menus:
         return any(map(str.isalpha, words))
 
 
-def _opens_menu(opening: str) -> bool:
+def _opens_menu(opening: str) -> re.Match[str] | None:
     """The tag counts only ahead of any bracket, so that it is known before a directive is read."""
-    return "<" in opening and bool(MENUS.MENU_OPENER.search(MENUS.SQUARE_BRACKET.split(opening)[0]))
+    if "<" not in opening:
+        return None
+    return MENUS.MENU_OPENER.search(MENUS.SQUARE_BRACKET.split(opening)[0])

@@ -143,7 +143,7 @@ class Scanner(Findings):
         is_write = piece.node is not None or piece.kind == "invalid" or has_errors(piece.faults)
         if is_write and self._may_have_menus:
             self._look_for_menus(piece.start)
-        if self.menus is None or not is_write or piece.text is not None:
+        if self.menus is None or not is_write:
             return piece
         is_choice = self.menus.is_choice(piece.start + self.cursor.offset)
         if is_choice is None:

@@ -99,7 +99,7 @@ class Names:
 
     @cached_property
     def described(self) -> frozenset[tuple[str, ...]]:
-        """The paths whose default is a number or a boolean with its description."""
+        """The paths whose default is a value with its description. Two strings may be a list."""
         return frozenset(p for id, v in self.by_id.items() for p in _described((id,), v.default))
 
     @cached_property
@@ -116,12 +116,17 @@ def _keys_of_numbers(value: Value) -> Iterator[str]:
 
 
 def _described(path: tuple[str, ...], value: Value) -> Iterator[tuple[str, ...]]:
-    match value:
-        case [int() | float(), str()]:
-            yield path
-        case dict():
-            for key, member in value.items():
-                yield from _described((*path, key), member)
+    if is_described(value):
+        yield path
+    for key, member in value.items() if isinstance(value, dict) else ():
+        yield from _described((*path, key), member)
+
+
+def is_described(value: object) -> bool:
+    """Whether it is a pair such as `[30, "her trust"]`."""
+    if not isinstance(value, list) or len(value) != 2:
+        return False
+    return not isinstance(value[0], str) and isinstance(value[1], str)
 
 
 def _backwards(name: str) -> str:

@@ -236,7 +236,8 @@ def _read_tag(cursor: Cursor, opening: re.Match[str], head: Head, tag: Tag) -> P
     except Malformed as fault:
         cursor.note_failure(BRACKET, start, fault.reached)
         if may_be_broken and tag.shows_intent(cursor.source, start, find_extent(cursor, start)[0]):
-            return recover(cursor, start, fault, tag.snippet.grammar, read)
+            broken = recover(cursor, start, fault, tag.snippet.grammar, read)
+            return broken if tag.text is None else broken._replace(kind="story")  # it holds story
         return None
     if tag.text is None:
         return Piece(start, node.end, "directive", node)

@@ -72,7 +72,10 @@ def _angle_tag_at(cursor: Cursor, start: int, analysis: str) -> Mark | None:
     role = cursor.vocabulary.table.role_of(name) or ("analysis" if name == analysis != "" else None)
     if role is None:
         return None
-    return Mark(role, name, found["slash"] != "", found["attributes"], start, found.end())
+    closes = found["slash"] != ""
+    if name not in cursor.vocabulary.table.angle_roles and role == "reasoning":
+        closes = closes or MARKS.NAMES_AN_END.search(name) is not None  # `<end_of_thought>`
+    return Mark(role, name, closes, found["attributes"], start, found.end())
 
 
 def name_of(tag: re.Match[str]) -> str:
@@ -119,7 +122,9 @@ def _mark_of_token(name: str, section: str, recipient: str | None, start: int, e
     )
     closes = MARKS.NAMES_AN_END.search(name) is not None
     names_thinking = MARKS.NAMES_THINKING.search(name if is_answer else f"{name} {section}")
-    if names_thinking or is_own:
+    # A turn of the player's that the model has made up is no more story than its thinking is.
+    is_invented = section == MARKS.spell("PLAYER_ROLE") and not closes
+    if names_thinking or is_own or is_invented:
         return Mark("reasoning", ANY_REASONING, closes, "", start, end)
     return Mark("marker", name, closes or is_answer, "", start, end)
 

@@ -11,7 +11,9 @@ from yumina.reply.readers.patch_array import PatchReader, next_part
 from yumina.syntax.grammar import SyntaxFault
 from yumina.syntax.messages import phrase
 from yumina.syntax.spans import Span
+from yumina.syntax.terminals import Terminals
 
+_SHAPES = Terminals("shapes")
 _CLOSABLE = ("patch", "wrapper")
 _COMMENTARY = ("analysis", "reasoning")
 
@@ -29,6 +31,8 @@ def read_patch_block(cursor: Cursor, opener: Mark) -> Piece:
 class _Block:
     _has_patch = _has_call = _has_analysis = _in_fence = False
     _junk: Span | None = None
+    _doubted: Span | None = None
+    """An unknown element that was taken for analysis, though it seems to hold a write."""
     _unclosed_before = 0
     _element = ""
     """The name of the last unknown tag before the patch."""
@@ -64,6 +68,8 @@ class _Block:
             else:
                 break
         has_writes = self._has_patch or self._has_call
+        if self._doubted and not (self.patch.operations or self.patch.faults):
+            self.patch.report(phrase("this block holds no JSON Patch"), self._doubted)
         if self._junk is not None and has_writes:
             may_write = PATCHES.MAY_WRITE.search(self._source, self._junk.start, self._junk.end)
             message = phrase("this is not part of the patch, and was dropped")
@@ -111,6 +117,9 @@ class _Block:
         ):
             self._has_patch = True
             return self._take_patch(start.start("patch") if start.lastgroup else position)
+        if no_change := self._cursor.match(_SHAPES._NO_CHANGE, position):
+            self._has_analysis = True
+            return no_change.end()
         if fence := PATCHES.FENCE.match(source, position):
             if self._in_fence or not self._has_patch or self._closer_follows(fence.end()):
                 self._in_fence = not self._in_fence
@@ -124,8 +133,21 @@ class _Block:
         cursor = self._cursor
         holder = cursor.vocabulary.table.drifts and cursor.match(PATCHES.HOLDER_START, start)
         end = self.patch.read(holder.end() - 1 if holder else start)
-        rest = holder and cursor.match(PATCHES.HOLDER_END, end)
-        return rest.end() if rest else end
+        if not holder:
+            return end
+        if rest := cursor.match(PATCHES.HOLDER_END, end):
+            stop, is_lost = (
+                rest.end(),
+                bool(cursor.vocabulary.mentions.written_in(holder[0] + rest[0])),
+            )
+        else:  # the object holds more, which is no story
+            boundary, closer = self._find_boundary(end)
+            stop = boundary if closer else self.patch.next_match(PATCHES.BROKEN_PATCH_END, end)
+            is_lost = bool(self._source[end:stop].strip())
+        if is_lost:
+            message = phrase("this is not part of the patch, and was dropped")
+            self.patch.report(message, Span(end, stop), "warning")
+        return stop
 
     def _marks_from(self, position: int, stop: int) -> Iterator[Mark]:
         starts = self._cursor.vocabulary.table.mark_starts
@@ -163,7 +185,12 @@ class _Block:
         content = self._source[tag.end : end].strip()
         statement = self._cursor.vocabulary.table.statement_start
         is_only_writes = statement.match(content) or PATCHES.ONLY_WRITES.fullmatch(content)
-        return tag.end if is_only_writes else self._take_commentary(tag)
+        if is_only_writes:
+            return tag.end
+        mentions = self._cursor.vocabulary.mentions
+        if PATCHES.NEXT_PART.search(content) or mentions.written_in(f"<{tag.name}>{content}"):
+            self._doubted = self._doubted or Span(tag.start, end)
+        return self._take_commentary(tag)
 
     def _take_commentary(self, opener: Mark) -> int | None:
         """An analysis with no closer runs to the block's next tag."""

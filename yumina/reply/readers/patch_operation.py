@@ -10,6 +10,7 @@ from yumina.reply.nodes import Literal, PatchOperation, VariablePath
 from yumina.snippets.literals import split_path
 from yumina.state import numbers
 from yumina.state.paths import LIST_END, Path
+from yumina.state.schema import is_described
 from yumina.state.values import is_number
 from yumina.syntax.messages import either, excerpt, phrase
 from yumina.syntax.spans import Span
@@ -64,10 +65,16 @@ def described(op: str, path: Path, value: Value | Missing, vocabulary: Vocabular
 
     Two strings may be a real list, so they do not count.
     """
-    if vocabulary.names is None or path not in vocabulary.names.described:
-        return path
-    is_for_value = op in ("replace", "delta") and isinstance(value, int | float | str)
-    return (*path, "0") if is_for_value and vocabulary.table.drifts else path
+    pairs = vocabulary.names.described if vocabulary.names and vocabulary.table.drifts else ()
+    for length in range(1, len(path) + 1) if pairs else ():
+        pair, inside = path[:length], path[length:]
+        if pair not in pairs or inside[:1] in (("0",), ("1",)):
+            continue
+        holds_more = isinstance(vocabulary.default_at((*pair, "0")), list | dict)
+        is_for_value = op in ("replace", "delta") and not is_described(value)
+        if holds_more if inside else is_for_value:
+            return (*pair, "0", *inside)
+    return path
 
 
 def doubtful_sign(op: str, path: Path, cursor: Cursor, start: int, end: int) -> Span | None:
@@ -142,6 +149,8 @@ def call_to_nodes(
         case _:
             path = described(op, path, value, vocabulary)
     writes = _insertions(path, arguments[1:], held) if op == "insert" else [(op, path, value)]
+    if op == "insert":
+        writes = [_past_description(*each, vocabulary) for each in writes]
     return [
         PatchOperation(
             op,
@@ -167,6 +176,14 @@ def _insertions(
     if isinstance(held, list) or not isinstance(value, dict):
         return [("insert", (*path, LIST_END), value)]
     return [("replace", at, leaf) for at, leaf in _leaves(path, value)]
+
+
+def _past_description(
+    op: str, path: Path, value: Value | Missing, vocabulary: Vocabulary
+) -> tuple[str, Path, Value | Missing]:
+    """A member that is assigned over a described value replaces only the value."""
+    inner = described("replace", path, value, vocabulary)
+    return ("replace" if inner == (*path, "0") else op), inner, value
 
 
 def _leaves(path: Path, members: Mapping[str, Value]) -> Iterator[tuple[Path, Value]]:

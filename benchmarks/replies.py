@@ -28,9 +28,9 @@ def parser(world):
 def reply(rng):
     ours = parser(load_world())
     for name, target, make in (
-        ("English reply", 1, lambda: workloads.reply(rng, "en")),
-        ("Chinese reply", 0.7, lambda: workloads.reply(rng, "zh")),
-        ("directives in between", 0.6, lambda: workloads.interleaved_reply(rng)),
+        ("English reply", 1.1, lambda: workloads.reply(rng, "en")),
+        ("Chinese reply", 0.8, lambda: workloads.reply(rng, "zh")),
+        ("directives in between", 0.65, lambda: workloads.interleaved_reply(rng)),
         ("analysis and patch", 0.45, lambda: workloads.patch_reply(rng)),
     ):
         for sample in (make() for _ in range(20)):

@@ -54,17 +54,18 @@ def check_clauses(clauses: Sequence[Clause], table: ReplyTable) -> Diagnostic | 
             )
         if kind not in operation.kinds:
             return _misfit(clause, operation, kind)
-        if isinstance(clause.operand, Unquoted) and (fault := _check_text(clause.operand, clause)):
+        text = clause.operand
+        if isinstance(text, Unquoted) and (fault := check_text(text, word is not None)):
             return fault
     return None
 
 
-def _check_text(text: Unquoted, clause: Clause) -> Diagnostic | None:
+def check_text(text: Unquoted, has_operator: bool) -> Diagnostic | None:
     if "\n" in text.text or "\r" in text.text:
         message = phrase("text with no quotes must stay on one line")
         advice = phrase("put text of several lines in double quotes")
         return Diagnostic(codes.INVALID_DIRECTIVE, message, text.span, help=advice)
-    verb = clause.operator is None and BRACKETS.UNKNOWN_OPERATION.match(text.text)
+    verb = not has_operator and BRACKETS.UNKNOWN_OPERATION.match(text.text)
     return _unknown_operation(verb[1], Span(text.start, text.start + verb.end(1))) if verb else None
 
 

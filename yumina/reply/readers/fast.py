@@ -14,10 +14,12 @@ import attrs
 from yumina.files.values import MISSING
 from yumina.reply.builders import OPERANDS
 from yumina.reply.cursor import Cursor, Cut
+from yumina.reply.faults import check_text
 from yumina.reply.grammars import BRACKETS, HEADS, MARKS, OPERATORS, OWN, DirectiveSyntax
+from yumina.reply.lint import doubt_text
 from yumina.reply.lower import drift_note
 from yumina.reply.names import Head
-from yumina.reply.nodes import operand_value
+from yumina.reply.nodes import Unquoted, operand_value
 from yumina.reply.operations import SET, Maker, Operation, maker_of
 from yumina.reply.readers.bracket import is_slice
 from yumina.reply.readers.clauses import form_of, is_directive
@@ -27,6 +29,7 @@ from yumina.reply.table import ReplyTable
 from yumina.reply.tags import Tag
 from yumina.snippets.literals import KEEP_SPELLING, OperandKind
 from yumina.state.effects import Effect, Push, Write
+from yumina.state.paths import Path
 from yumina.syntax.diagnostics import Diagnostic
 from yumina.syntax.unroll import Route, Stride, Tokens, Unrolled
 
@@ -186,8 +189,7 @@ def _take_clauses(cursor: Cursor, found: Any, plan: _Plan, findings: Findings) -
                 text = found[operand].rstrip()
                 value = written = text.lstrip()
                 last = found.start(operand) + len(text)
-                is_row = make is _PUSH and BRACKETS.LIKE_ITEMS.search(value)
-                if is_drifted or is_row or not _is_plain_text(cursor, value):
+                if is_drifted or not _is_plain_text(cursor, value, path, bool(word), make is _PUSH):
                     return 0
             elif plan.kind == "OWN":
                 own = vocabulary.operand_snippets[found[operator].lower()].match(source, end)
@@ -234,13 +236,15 @@ def _is_usable(
     return is_directive(head, form_of(bool(plan.operator), plan.kind), cursor.vocabulary)
 
 
-def _is_plain_text(cursor: Cursor, text: str) -> bool:
-    """Whether it needs no undressing and no diagnostic, and cannot yet become a string."""
-    is_verb = BRACKETS.UNKNOWN_OPERATION.match(text) or BRACKETS.LIKE_A_CHANGE.match(text)
-    if is_verb or BRACKETS.DRESSING_MARK.search(text) or BRACKETS.LIKE_A_FIELD.search(text):
+def _is_plain_text(
+    cursor: Cursor, text: str, path: Path, has_operator: bool, is_item: bool
+) -> bool:
+    """Whether it needs no undressing, cannot yet become a string, and passes lowering's checks."""
+    if BRACKETS.DRESSING_MARK.search(text) or (cursor.growing and BRACKETS.ANY_QUOTE.match(text)):
         return False
-    return not cursor.vocabulary.mentions.written_in(text) and not (
-        cursor.growing and BRACKETS.ANY_QUOTE.match(text)
+    node = Unquoted(text)
+    return not (
+        check_text(node, has_operator) or doubt_text(node, path, is_item, cursor.vocabulary)
     )
 
 

@@ -107,9 +107,9 @@ class Joiner:
             at = source.find(opening, at + 1)
         last_few = range(len(source))[-_SHORTEST_OVERLAP:]
         begun = {at for at in last_few if BRACKETS.BEGUN.match(source, at)}
-        if self._unfinished is not None:  # inside a value, a second opener may be meant
-            begun -= {at for at in begun if at > self._unfinished and source[at:] in "[["}
         if self._unfinished is not None:
+            # Inside a value, a second opener may be meant.
+            begun -= {at for at in begun if at > self._unfinished and source[at:] in "[["}
             begun.add(self._unfinished)
         for start in sorted(starts | begun):
             rest = source[start:].strip()

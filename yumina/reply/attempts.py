@@ -4,7 +4,6 @@ This is the one reader of half-formed writes. Repair, the editor and the lints w
 """
 
 from collections.abc import Iterator
-from itertools import pairwise
 
 import attrs
 
@@ -59,8 +58,8 @@ def _aims(source: str, bracket: Span, vocabulary: Vocabulary) -> Iterator[Aim]:
             aims.append(_aim_of(head, bracket.start + found.start(1), found[1], vocabulary))
         elif aim := _unfinished_path(source, bracket.start + at, bracket.end, vocabulary):
             aims.append(aim)
-    ends = [*(aim.start for aim in aims), bracket.end]
-    for aim, (_, end) in zip(aims, pairwise(ends), strict=True):
+    starts = [*(aim.start for aim in aims), bracket.end]
+    for aim, end in zip(aims, starts[1:], strict=True):
         yield attrs.evolve(aim, end=end)
 
 

@@ -77,7 +77,7 @@ class Menus:
             closer = MENUS.MENU_CLOSER.search(line)
             self._starts.append(start + (opener.start() if opener and not is_listed else 0))
             self._ends.append(start + (closer.end() if closer else len(line)))
-        self._place = self._place_after(line, is_item)
+        self._place = self._place_after(line, is_item, opens_tag=opener is not None)
         self._line, self._opening, self._line_start = [], "", start + len(line) + 1
 
     def is_choice(self, offset: int) -> bool | None:
@@ -95,7 +95,7 @@ class Menus:
         item = MENUS.ITEM.match(opening)
         if place in ("ordered", "bulleted") and MENUS.INDENT.match(opening) and opening.strip():
             return True
-        kind = "ordered" if item and item["ordinal"] else "bulleted"
+        kind = _kind_of(item)
         if item is None or place == kind:
             return item is not None
         is_near = place == "after-story" or (place, kind) == ("after-blank", "ordered")
@@ -107,17 +107,16 @@ class Menus:
             self._asks = MENUS.ASKING_END.search(words[-_LONGEST_OFFER:]) is not None
         return self._asks
 
-    def _place_after(self, line: str, is_item: bool) -> _Place:
-        place, opening = self._place, line[:_LONGEST_OPENING]
-        if place == "in-tag" or _opens_menu(opening):
+    def _place_after(self, line: str, is_item: bool, opens_tag: bool) -> _Place:
+        place = self._place
+        if place == "in-tag" or opens_tag:
             return "start" if MENUS.MENU_CLOSER.search(line) else "in-tag"
         if not is_item and MENUS.WORDLESS.fullmatch(line):
             return _AFTER_BLANK.get(place, place)
         if is_item and place in ("ordered", "bulleted"):
             return place
         if is_item:
-            item = MENUS.ITEM.match(opening)
-            return "ordered" if item and item["ordinal"] else "bulleted"
+            return _kind_of(MENUS.ITEM.match(self._opening))
         self._lead_in, self._asks = line, None
         return "after-story"
 
@@ -152,6 +151,10 @@ class Menus:
         for name in sorted(named, key=len, reverse=True)[:_MOST_NAMES]:
             words = words.replace(name, "")
         return any(map(str.isalpha, words))
+
+
+def _kind_of(item: re.Match[str] | None) -> _Place:
+    return "ordered" if item and item["ordinal"] else "bulleted"
 
 
 def _opens_menu(opening: str) -> re.Match[str] | None:

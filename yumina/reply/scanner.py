@@ -122,10 +122,10 @@ class Scanner(Findings):
     def _look_for_menus(self, first_write: int) -> None:
         """Most replies have no list from the line of their first write on."""
         source, self._may_have_menus = self.cursor.source, False
+        if self.menus is not None:
+            return
         has_item = MENUS.NEXT_ITEM.search(source, source.rfind("\n", 0, first_write))
-        if self.menus is None and (
-            has_item or ("<" in source and MENUS.ANY_MENU_TAG.search(source))
-        ):
+        if has_item or ("<" in source and MENUS.ANY_MENU_TAG.search(source)):
             self.menus = Menus.of(source, self.cursor.vocabulary)
 
     def _end_of_story_line(self, position: int) -> int:

@@ -14,6 +14,8 @@ from yumina.syntax.spans import Span
 from yumina.syntax.terminals import Terminals
 
 _SHAPES = Terminals("shapes")
+_DROPPED = phrase("this is not part of the patch, and was dropped")
+_NO_PATCH = phrase("this block holds no JSON Patch")
 _CLOSABLE = ("patch", "wrapper")
 _COMMENTARY = ("analysis", "reasoning")
 
@@ -69,13 +71,12 @@ class _Block:
                 break
         has_writes = self._has_patch or self._has_call
         if self._doubted and not (self.patch.operations or self.patch.faults):
-            self.patch.report(phrase("this block holds no JSON Patch"), self._doubted)
+            self.patch.report(_NO_PATCH, self._doubted)
         if self._junk is not None and has_writes:
             may_write = PATCHES.MAY_WRITE.search(self._source, self._junk.start, self._junk.end)
-            message = phrase("this is not part of the patch, and was dropped")
-            self.patch.report(message, self._junk, "warning" if may_write else "note")
+            self.patch.report(_DROPPED, self._junk, "warning" if may_write else "note")
         elif self._junk is not None:
-            self.patch.report(phrase("this block holds no JSON Patch"), self._junk)
+            self.patch.report(_NO_PATCH, self._junk)
         elif not (has_writes or is_closed or (self._has_analysis and not self._in_patch)):
             opener = Span(self._opener.start, self._opener.end)
             self.patch.report(phrase("no JSON Patch follows this tag"), opener)
@@ -136,17 +137,14 @@ class _Block:
         if not holder:
             return end
         if rest := cursor.match(PATCHES.HOLDER_END, end):
-            stop, is_lost = (
-                rest.end(),
-                bool(cursor.vocabulary.mentions.written_in(holder[0] + rest[0])),
-            )
+            stop = rest.end()
+            is_lost = bool(cursor.vocabulary.mentions.written_in(holder[0] + rest[0]))
         else:  # the object holds more, which is no story
             boundary, closer = self._find_boundary(end)
             stop = boundary if closer else self.patch.next_match(PATCHES.BROKEN_PATCH_END, end)
             is_lost = bool(self._source[end:stop].strip())
         if is_lost:
-            message = phrase("this is not part of the patch, and was dropped")
-            self.patch.report(message, Span(end, stop), "warning")
+            self.patch.report(_DROPPED, Span(end, stop), "warning")
         return stop
 
     def _marks_from(self, position: int, stop: int) -> Iterator[Mark]:

@@ -1,20 +1,20 @@
 """The faulty directives of a reply, each with what it was meant to write."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from yumina.chat.parts import Part, starts_in_reasoning, story_of
 from yumina.chat.turns import Turn
-from yumina.reply.attempts import attempt_at
-from yumina.reply.cursor import Cursor, with_line_feeds
-from yumina.reply.menus import Menus
-from yumina.reply.names import Vocabulary
 from yumina.reply.nodes import Attempt
+from yumina.reply.parse import find_vocabulary, outline_of
 from yumina.state.paths import Path
 from yumina.syntax import codes
 from yumina.syntax.diagnostics import Diagnostic
 from yumina.syntax.spans import Span
+from yumina.world.world import World
 
 _NO_DIRECTIVE = (codes.UNCLOSED_REASONING, codes.UNOPENED_REASONING)
+_LEFT_AS_TEXT = (codes.POSSIBLE_DIRECTIVE, codes.DIRECTIVE_IN_MENU)
 _LONGEST_QUOTE = 160
 
 
@@ -35,34 +35,30 @@ class Flaw(NamedTuple):
     aims: list[LostWrite]
 
 
-def flaws_of(turn: Turn, vocabulary: Vocabulary) -> Iterator[Flaw]:
-    if not (turn.reading_faults or turn.refusals):
+def flaws_of(turn: Turn, parts: Sequence[Part], world: World) -> Iterator[Flaw]:
+    """The faults of a turn that a model could mend. A write that it only spoke of is none."""
+    faults = [
+        (fault, fault.span)
+        for fault in (*turn.reading_faults, *turn.refusals)
+        if fault.span and fault.severity != "note" and fault.code not in _NO_DIRECTIVE
+    ]
+    if not faults:
         return
-    cursor = Cursor(with_line_feeds(turn.source), vocabulary)
-    menus = Menus.of(cursor.source, vocabulary)
-    for fault in (*turn.reading_faults, *turn.refusals):
-        if fault.severity == "note" or fault.code in _NO_DIRECTIVE or fault.span is None:
+    story = story_of(parts)
+    in_story = outline_of(story, world, in_reasoning=starts_in_reasoning(parts))
+    # The lines of fixes are read apart, since the story may end inside a block or a directive.
+    in_fixes = outline_of(turn.source[len(story) :].rjust(len(turn.source)), world)
+    for fault, place in faults:
+        outline = in_story if place.start <= len(story) else in_fixes
+        if fault.code in _LEFT_AS_TEXT and outline.is_hypothetical(place.start):
             continue
-        attempt = attempt_at(cursor.source, fault.span.start, vocabulary)
-        span = _extent(fault.span, attempt)
-        is_text = fault.code in (codes.POSSIBLE_DIRECTIVE, codes.DIRECTIVE_IN_MENU)
-        if is_text and (cursor.is_quoted(span.start, span.end) or menus.is_choice(span.start)):
-            continue  # the model only spoke of that write
+        attempt, span = outline.write_at(place.start), outline.extent_of(place)
         text = turn.source[span.start : min(span.end, span.start + _LONGEST_QUOTE)]
         lost = list(_lost_in(attempt, fault, turn.source)) if attempt else []
         if not lost:
-            named = dict.fromkeys(vocabulary.mentions.named_in(text))
+            named = dict.fromkeys(find_vocabulary(world, None).mentions.named_in(text))
             lost = [LostWrite((id,), None, text) for id in named] or [LostWrite((), None, text)]
         yield Flaw(fault, span, " ".join(text.split()), lost)
-
-
-def extent_of(source: str, fault: Span, vocabulary: Vocabulary) -> Span:
-    """The bracket or the patch operation that a fault is in, or else the fault itself."""
-    return _extent(fault, attempt_at(source, fault.start, vocabulary))
-
-
-def _extent(fault: Span, attempt: Attempt | None) -> Span:
-    return Span(attempt.start, max(attempt.end, fault.end)) if attempt else fault
 
 
 def _lost_in(attempt: Attempt, fault: Diagnostic, source: str) -> Iterator[LostWrite]:

@@ -23,7 +23,7 @@ from yumina.chat.turns import Turn, Utterance
 from yumina.prompt.examples import is_placeholder, right_form
 from yumina.prompt.parts import defused
 from yumina.reply.audio import AUDIO
-from yumina.reply.parse import Reply, find_vocabulary
+from yumina.reply.parse import Reply
 from yumina.reply.printer import spell_effects
 from yumina.state.effects import Effect
 from yumina.state.paths import Path
@@ -45,10 +45,8 @@ class Repair:
 
     def __init__(self, world: World, turn: Turn, view: View) -> None:
         self._world, self._turn, self._view = world, turn, view
-        self._flaws = sorted(
-            flaws_of(turn, find_vocabulary(world, None)), key=lambda f: f.span.start
-        )
         self._parts = parts_of(turn, world)
+        self._flaws = sorted(flaws_of(turn, self._parts, world), key=lambda flaw: flaw.span.start)
         self._story = story_of(self._parts)
         self._attached = [e for p in self._parts if isinstance(p, Attachment) for e in p.effects]
 

@@ -95,11 +95,10 @@ class ReplySymbols:
         elif aim.is_declared:
             yield from self._of_path(aim.path)
         elif aim.tag == AUDIO.name:
-            yield from self._tracks(aim.action_start, aim.end)
+            yield from self._tracks(aim.words)
 
-    def _tracks(self, start: int, end: int) -> Iterator[Symbol]:
-        terminals = AUDIO.snippet.grammar.terminals.any_of("STRING", "TRACK")
-        for word in terminals.finditer(self._source, start, end):
-            span = inside_quotes(self._source, Span(*word.span()))
+    def _tracks(self, words: tuple[Span, ...]) -> Iterator[Symbol]:
+        for word in words:
+            span = inside_quotes(self._source, word)
             if track := track_symbol(self._schema, self._source[span.start : span.end], span):
                 yield track

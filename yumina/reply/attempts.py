@@ -1,12 +1,14 @@
 """Recognising what text was meant to write, whether or not it parses.
 
-This is the one reader of half-formed writes. Repair, the editor and the lints work on its nodes.
+This is the one reader of half-formed writes. Its nodes go into the tree, where repair, the editor
+and the lints find them.
 """
 
 from collections.abc import Iterator
 
 import attrs
 
+from yumina.reply.audio import AUDIO
 from yumina.reply.grammars import BRACKETS, PATCHES
 from yumina.reply.names import Head, Vocabulary
 from yumina.reply.nodes import Aim, Attempt, VariablePath
@@ -14,33 +16,22 @@ from yumina.state.paths import Path
 from yumina.syntax.spans import Span
 from yumina.syntax.terminals import COMMON
 
-_REACH = 160
-"""How far before a place the attempt that holds it may start."""
-
 
 def attempts_in(source: str, start: int, end: int, vocabulary: Vocabulary) -> list[Attempt]:
     """The brackets with a head, and the patch operations and calls, in text order."""
-    found = [
-        *_brackets(source, start, end, vocabulary),
-        *_operations(source, start, end, vocabulary),
-    ]
+    openers = BRACKETS.OPENER.finditer(source, start, end)
+    brackets = (bracket_at(source, opener.start(), end, vocabulary) for opener in openers)
+    found = [*filter(None, brackets), *_operations(source, start, end, vocabulary)]
     return sorted(found, key=lambda attempt: attempt.start)
 
 
-def attempt_at(source: str, offset: int, vocabulary: Vocabulary) -> Attempt | None:
-    """The innermost attempt around a place."""
-    near = attempts_in(source, max(offset - _REACH, 0), offset + _REACH, vocabulary)
-    around = [each for each in near if each.start <= offset < each.end]
-    brackets = [each for each in around if each.form == "bracket"]
-    return next(reversed(brackets or around), None)
-
-
-def _brackets(source: str, start: int, end: int, vocabulary: Vocabulary) -> Iterator[Attempt]:
-    for opener in BRACKETS.OPENER.finditer(source, start, end):
-        bracket = BRACKETS.CLOSED_BRACKET.match(source, opener.start(), end)
-        bracket = bracket or BRACKETS.BRACKET.match(source, opener.start(), end)
-        if bracket and (aims := tuple(_aims(source, Span(*bracket.span()), vocabulary))):
-            yield Attempt("bracket", bracket[0], aims, start=bracket.start(), end=bracket.end())
+def bracket_at(source: str, start: int, end: int, vocabulary: Vocabulary) -> Attempt | None:
+    """The bracket that opens at `start`, if it has a head. It need not be closed by `end`."""
+    bracket = BRACKETS.CLOSED_BRACKET.match(source, start, end)
+    bracket = bracket or BRACKETS.BRACKET.match(source, start, end)
+    if bracket and (aims := tuple(_aims(source, Span(*bracket.span()), vocabulary))):
+        return Attempt("bracket", bracket[0], aims, start=start, end=bracket.end())
+    return None
 
 
 def _aims(source: str, bracket: Span, vocabulary: Vocabulary) -> Iterator[Aim]:
@@ -60,14 +51,29 @@ def _aims(source: str, bracket: Span, vocabulary: Vocabulary) -> Iterator[Aim]:
             aims.append(aim)
     starts = [*(aim.start for aim in aims), bracket.end]
     for aim, end in zip(aims, starts[1:], strict=True):
-        yield attrs.evolve(aim, end=end)
+        yield _with_action(attrs.evolve(aim, end=end), source, vocabulary)
+
+
+def _with_action(aim: Aim, source: str, vocabulary: Vocabulary) -> Aim:
+    """The aim with what can be recognised after its head. A blank counts as an operand."""
+    if aim.tag == AUDIO.name:
+        words = AUDIO.snippet.grammar.terminals.any_of("STRING", "TRACK")
+        found = words.finditer(source, aim.action_start, aim.end)
+        return attrs.evolve(aim, words=tuple(Span(*word.span()) for word in found))
+    start = vocabulary.syntax.grammar.skip_space(source, aim.action_start, aim.end)
+    word = vocabulary.syntax.terminals.OPERATION.match(source, start, aim.end)
+    operator = word or BRACKETS.LOOSE_SIGN.match(source, start, aim.end)
+    operand = BRACKETS.OPERAND.match(source, operator.end() if operator else start, aim.end)
+    if word and not operand:
+        operand = BRACKETS.CHINESE_OPERAND.match(source, word.end(), aim.end)
+    return attrs.evolve(aim, has_operator=bool(operator), has_operand=bool(operand))
 
 
 def _aim_of(head: Head, start: int, written: str, vocabulary: Vocabulary) -> Aim:
     tag = head.tag.name if head.tag and not head.is_declared else None
     return Aim(
         path=head.node(start),
-        meant=() if tag else _path_meant(head, vocabulary),
+        meant=() if tag else vocabulary.path_meant(head.path),
         tag=tag,
         is_declared=head.is_declared,
         is_misspelt=head.misspelt is not None,
@@ -75,14 +81,6 @@ def _aim_of(head: Head, start: int, written: str, vocabulary: Vocabulary) -> Aim
         action_start=start + len(written),
         start=start,
     )
-
-
-def _path_meant(head: Head, vocabulary: Vocabulary) -> Path:
-    names, path = vocabulary.names, head.path
-    if names and not head.is_declared:
-        near = head.root not in names.owners and head.misspelt
-        path = vocabulary.rooted((near or head.root, *path[1:]), None)[0]
-    return path if vocabulary.declares(path) else ()
 
 
 def _unfinished_path(source: str, start: int, end: int, vocabulary: Vocabulary) -> Aim | None:

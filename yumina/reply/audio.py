@@ -11,13 +11,13 @@ from yumina.syntax.limits import LARGEST_NUMBER
 from yumina.syntax.messages import phrase
 from yumina.syntax.terminals import grammar_source
 
-_ACTIONS: dict[str, Callable[..., AudioEffect]] = {
+ACTIONS: dict[str, Callable[..., AudioEffect]] = {
     each.action: each for each in (PlayAudio, CrossfadeAudio, StopAudio, SetVolume)
 }
 
 
 def build_audio(track: str, action: str, *rest: Any) -> AudioEffect:
-    effect_class = _ACTIONS.get(action) or _ACTIONS[action.casefold()]
+    effect_class = ACTIONS.get(action) or ACTIONS[action.casefold()]
     if effect_class is SetVolume:
         is_percentage = len(rest) == 2 and abs(rest[0]) <= LARGEST_NUMBER
         return SetVolume(track, numbers.divide(rest[0], 100) if is_percentage else rest[0])

@@ -7,7 +7,7 @@ import re
 from bisect import bisect_right
 from typing import Literal, NamedTuple
 
-from yumina.reply.attempts import attempt_at
+from yumina.reply.attempts import bracket_at
 from yumina.reply.names import Vocabulary
 from yumina.syntax import codes
 from yumina.syntax.diagnostics import Diagnostic
@@ -45,8 +45,7 @@ class Menus:
 
     def __init__(self, vocabulary: Vocabulary) -> None:
         self._vocabulary = vocabulary
-        self._starts: list[int] = []
-        self._ends: list[int] = []
+        self.choices: list[Span] = []
         self._place: _Place = "start"
         self._asks: bool | None = None
         self._line: list[str] = []
@@ -75,8 +74,10 @@ class Menus:
         is_item = is_listed or opener is not None
         if is_item and self._has_words(line):
             closer = MENUS.MENU_CLOSER.search(line)
-            self._starts.append(start + (opener.start() if opener and not is_listed else 0))
-            self._ends.append(start + (closer.end() if closer else len(line)))
+            first = opener.start() if opener and not is_listed else 0
+            self.choices.append(
+                Span(start + first, start + (closer.end() if closer else len(line)))
+            )
         self._place = self._place_after(line, is_item, opens_tag=opener is not None)
         self._line, self._opening, self._line_start = [], "", start + len(line) + 1
 
@@ -84,8 +85,8 @@ class Menus:
         """Whether this place is in a choice with words. `None` if the rest of its line decides."""
         if offset >= self._line_start:
             return None if self._is_listed(self._opening) or _opens_menu(self._opening) else False
-        index = bisect_right(self._starts, offset) - 1
-        return index >= 0 and offset < self._ends[index]
+        index = bisect_right(self.choices, offset, key=lambda choice: choice.start) - 1
+        return index >= 0 and offset < self.choices[index].end
 
     def _is_listed(self, opening: str) -> bool:
         """Whether the earlier lines make one that begins so a part of a menu."""
@@ -142,7 +143,7 @@ class Menus:
         words, brackets = self._parted(line[item.end() :] if item else line)
         words, named = MENUS.ANY_TAG.sub("", words).casefold(), set[str]()
         for bracket in brackets:
-            attempt = attempt_at(bracket, 0, self._vocabulary)
+            attempt = bracket_at(bracket, 0, len(bracket), self._vocabulary)
             words += "" if attempt else bracket  # a choice may be written `[Fight]`
             for aim in attempt.aims if attempt else ():
                 path = aim.path.segments

@@ -64,6 +64,7 @@ class Vocabulary:
 
     __slots__ = (
         "_heads",
+        "_pointers",
         "left",
         "mentions",
         "names",
@@ -95,6 +96,7 @@ class Vocabulary:
             if "OWN" in o.kinds
         }
         self._heads: dict[str, Head | None] = {}
+        self._pointers: dict[str, tuple[Path, bool]] = {}
         self.mentions = Mentions(names, self.syntax)
 
     def head(self, text: str) -> Head | None:
@@ -143,6 +145,14 @@ class Vocabulary:
         id = self.names.resolve(path[0]) if self.names else None
         return path if id is None else (id, *path[1:])
 
+    def path_meant(self, path: Path) -> Path:
+        """The declared path that a written one most likely stands for, or the empty one."""
+        names = self.names
+        if names and not self.declares(path):
+            near = path[0] not in names.owners and names.misspelt(path[0])
+            path = self.rooted((near or path[0], *path[1:]), None)[0]
+        return path if self.declares(path) else ()
+
     def signed_member(self, path: Path, source: str, start: int, end: int) -> Span | None:
         """A `+5` in JSON, where the variable has a number. It could be a new value or a change."""
         if (
@@ -177,6 +187,13 @@ class Vocabulary:
 
     def pointer(self, written: str, target: str | None) -> tuple[Path, bool]:
         """As `rooted`, for a JSON Pointer. Its first slash is optional."""
+        if target is not None:
+            return self._read_pointer(written, target)
+        if (found := self._pointers.get(written)) is None:
+            _remember(self._pointers, written, found := self._read_pointer(written, None))
+        return found
+
+    def _read_pointer(self, written: str, target: str | None) -> tuple[Path, bool]:
         inside = written.removeprefix("/")
         segments = inside.split("/") if inside else []
         if "~" in inside:

@@ -16,6 +16,7 @@ from yumina.state.paths import Path
 from yumina.syntax.diagnostics import Diagnostic
 from yumina.syntax.literals import write_json
 from yumina.syntax.nodes import Node
+from yumina.syntax.spans import Span
 from yumina.syntax.terminals import COMMON, Spelling
 
 SPELT = Spelling("directives")
@@ -95,7 +96,7 @@ class Clause(Node):
 class Aim(Node):
     """One write of an attempt: its `path` as written, and the declared one that was likely `meant`.
 
-    What follows its head starts at `action_start`. A `tag` means no path.
+    What follows its head starts at `action_start`. A `tag` means no path, and has `words`.
     """
 
     path: VariablePath
@@ -105,6 +106,9 @@ class Aim(Node):
     is_declared: bool = False
     is_misspelt: bool = False
     is_standard: bool = True
+    has_operator: bool = False
+    has_operand: bool = False
+    words: tuple[Span, ...] = ()
 
 
 @attrs.frozen(weakref_slot=False)
@@ -273,10 +277,14 @@ class Removed(Node):
 
 @attrs.frozen(weakref_slot=False)
 class ReplyTree(Node):
-    """`faults` are those found in reading it, such as a directive that does not parse."""
+    """A whole reply. `faults` are those found in reading it, such as a broken directive.
+
+    In a `hypothetical` stretch, which is a quotation or a choice, a write is only spoken of.
+    """
 
     pieces: tuple[Node, ...]
     faults: tuple[Diagnostic, ...] = attrs.field(default=(), kw_only=True, eq=False, repr=False)
+    hypothetical: tuple[Span, ...] = attrs.field(default=(), kw_only=True, eq=False, repr=False)
 
     def to_source(self) -> str:
         return "".join(piece.to_source() for piece in self.pieces)

@@ -10,8 +10,10 @@ from yumina.reply.attempts import attempts_in
 from yumina.reply.cursor import Cursor, Cut, SegmentKind, with_line_feeds
 from yumina.reply.lint import Stretch, ends_in_a_change, with_near_misses
 from yumina.reply.lower import lower
+from yumina.reply.menus import Menus
 from yumina.reply.names import Vocabulary, vocabulary_for
 from yumina.reply.nodes import Acting, PatchBlock, Removed, ReplyTree, Story
+from yumina.reply.outline import Outline
 from yumina.reply.printer import spell_effects
 from yumina.reply.readers.marks import ANY_REASONING
 from yumina.reply.scanner import Scanner
@@ -135,7 +137,27 @@ def parse_reply_tree(
             nodes.append(node or Removed(kind, text[start:end], start=start, end=end))
     faults = sorted((each for each in found.diagnostics if each.span), key=_start)
     pieces = tuple(_with_attempts(node, found.cursor, faults) for node in nodes)
-    return ReplyTree(pieces, faults=tuple(found.diagnostics), end=len(text))
+    hypothetical = _hypothetical(pieces, faults, found.cursor)
+    return ReplyTree(
+        pieces, faults=tuple(found.diagnostics), hypothetical=hypothetical, end=len(text)
+    )
+
+
+def outline_of(text: str, world: HasSchema, **options: Any) -> Outline:
+    """The writes in a text's tree. The options are those of `parse_reply_tree`."""
+    vocabulary = find_vocabulary(world, options.get("language"))
+    return Outline(parse_reply_tree(text, world, **options), text, vocabulary)
+
+
+def _hypothetical(
+    pieces: Iterable[Node], faults: list[Diagnostic], cursor: Cursor
+) -> tuple[Span, ...]:
+    """The choices of menus, and the writes outside them that stand alone in quotation marks."""
+    menus = Menus.of(cursor.source, cursor.vocabulary)
+    writes = {each.span for piece in pieces if isinstance(piece, Story) for each in piece.attempts}
+    writes.update(fault.span for fault in faults if fault.span)
+    quoted = (span for span in sorted(writes) if cursor.is_quoted(span.start, span.end))
+    return tuple(sorted([*menus.choices, *(s for s in quoted if not menus.is_choice(s.start))]))
 
 
 def _start(fault: Diagnostic) -> int:

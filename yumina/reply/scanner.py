@@ -3,14 +3,13 @@
 import re
 
 from yumina.reply.cursor import Cursor, Piece
-from yumina.reply.grammars import PATCHES
 from yumina.reply.lower import lower
 from yumina.reply.menus import MENUS, Menus, untaken
 from yumina.reply.readers.bracket import awaited, read_bracket
 from yumina.reply.readers.fast import Findings, take_directives
 from yumina.reply.readers.fast_patch import take_patch_block
 from yumina.reply.readers.marks import Mark, address_at, mark_at
-from yumina.reply.readers.patch_block import read_patch_block
+from yumina.reply.readers.patch_block import read_leading_analysis, read_patch_block
 from yumina.reply.readers.reasoning import read_block, stray_closer
 from yumina.reply.readers.shape import read_shape
 from yumina.syntax.diagnostics import has_errors
@@ -112,8 +111,8 @@ class Scanner(Findings):
         mark = mark_at(cursor, start)
         if mark is not None and mark.role != "analysis":
             return self._read_from_mark(mark)
-        if mark is not None and (analysis := cursor.match(PATCHES.LEADING_ANALYSIS, start)):
-            return self._commit(Piece(start, analysis.end(), "patch"))
+        if mark is not None and (analysis := read_leading_analysis(cursor, start)):
+            return self._commit(analysis)
         piece = read_bracket(cursor, start) if is_bracket else read_shape(cursor, start)
         return self._commit(
             self._unless_a_choice(piece) if piece else Piece(start, start + 1, "story")

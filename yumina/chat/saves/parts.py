@@ -3,14 +3,13 @@
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
-from yumina.chat.flaws import extent_of
 from yumina.chat.parts import Answer, Attachment, Continuation, Correction, Fix, Part
 from yumina.chat.saves.diagnostics import read_diagnostics, write_diagnostics
 from yumina.chat.saves.effects import EffectCodec
 from yumina.chat.saves.places import read_span, read_spans
 from yumina.chat.turns import Utterance
 from yumina.files.fields import Fields
-from yumina.reply.parse import find_vocabulary, parse_reply
+from yumina.reply.parse import outline_of, parse_reply
 from yumina.state.effects import Effect, unplaced
 from yumina.syntax import codes
 from yumina.syntax.messages import phrase
@@ -92,12 +91,12 @@ def infer_parts(said: Utterance, amended_at: int, world: World) -> tuple[Part, .
     )
     if not (amended_at or has_skipped):
         return (answer,) if story.in_reasoning else ()
-    vocabulary = find_vocabulary(world, None)
+    outline = outline_of(source, world, in_reasoning=story.in_reasoning)
     left, applied = {each.span for each in said.reading_faults}, {e.span for e in said.effects}
     gone = [each.span for each in story.diagnostics if each.span and each.span not in left]
     correction = Correction(
         tuple(_fixes_in(said, len(source))),
-        tuple(extent_of(source, span, vocabulary) for span in gone),
+        tuple(map(outline.extent_of, gone)),
         tuple(each.span for each in story.effects if each.span and each.span not in applied),
         tuple(each for each in said.reading_faults if each.code == codes.SKIPPED_DIRECTIVE),
         len(source) if amended_at else 0,

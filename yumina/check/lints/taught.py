@@ -1,16 +1,13 @@
 """The directives that a text teaches the model, for what the world does not have."""
 
-import re
 from collections.abc import Iterator
 
 from yumina.check.lints.reads import LINTS, live_text
 from yumina.language.language import Language
-from yumina.reply.attempts import attempts_in
-from yumina.reply.audio import AUDIO
+from yumina.reply.audio import ACTIONS, AUDIO
 from yumina.reply.grammars import BRACKETS
-from yumina.reply.names import Vocabulary
 from yumina.reply.nodes import Aim
-from yumina.reply.parse import find_vocabulary
+from yumina.reply.parse import outline_of
 from yumina.state.audio import nearest_track
 from yumina.state.schema import Schema
 from yumina.syntax import codes
@@ -28,43 +25,38 @@ def taught_in_vain(
 ) -> Iterator[Diagnostic]:
     if not (BRACKETS.OPENER.search(template.source) or '"op"' in template.source):
         return
-    text, vocabulary = live_text(template), find_vocabulary(schema, language)
-    for attempt in attempts_in(text, 0, len(text), vocabulary):
+    text = live_text(template)
+    for attempt in outline_of(text, schema, language=language).writes:
         is_bracket = attempt.form == "bracket" and BRACKETS.CLOSER.match(attempt.text[-1])
         for aim in (aim for aim in attempt.aims if aim.is_standard):
             if is_bracket:
-                yield from _in_bracket(aim, text, vocabulary, schema, paths)
+                yield from _in_bracket(aim, text, schema, paths)
             elif attempt.form == "operation" and '"op"' in attempt.text and not aim.is_declared:
                 name = aim.path.segments[0]
                 if COMMON.NAME.fullmatch(name):
                     yield from _unknown_variable(name, text.find(name, aim.start), paths)
 
 
-def _in_bracket(
-    aim: Aim, text: str, vocabulary: Vocabulary, schema: Schema, paths: Paths
-) -> Iterator[Diagnostic]:
-    path, action = aim.path, vocabulary.syntax.grammar.skip_space(text, aim.action_start, aim.end)
+def _in_bracket(aim: Aim, text: str, schema: Schema, paths: Paths) -> Iterator[Diagnostic]:
+    path = aim.path
     if aim.is_declared:
         keys = keys_of(text[path.start : path.end], path.start)
         yield from paths.astray(path.segments[0], keys[1:])
     elif aim.tag:
-        if aim.tag == AUDIO.name and (track := LINTS.TRACK.match(text, action)):
-            yield from _unknown_track(track, schema)
-    elif _is_write(aim, text[action : aim.end], vocabulary):
+        words = [text[word.start : word.end] for word in aim.words]
+        if aim.tag == AUDIO.name and words[1:] and words[1] in ACTIONS:
+            yield from _unknown_track(words[0], aim.words[0], schema)
+    elif _is_write(aim):
         yield from _unknown_variable(path.segments[0], path.start, paths)
 
 
-def _is_write(aim: Aim, action: str, vocabulary: Vocabulary) -> bool:
+def _is_write(aim: Aim) -> bool:
     """Whether a clause has two of: an operator, an operand, and a name like a variable's.
 
     One is not enough, since headings such as `[Setting: a cave]` and `[Day: 3]` are common.
     """
-    word = vocabulary.syntax.terminals.OPERATION.match(action)
-    operator = word or LINTS.SIGN.match(action)
-    operand = LINTS.OPERAND.match(action, operator.end() if operator else 0)
-    operand = operand or (word and LINTS.CHINESE_OPERAND.match(action, word.end()))
-    signs = operator, operand, aim.is_misspelt
-    return sum(map(bool, signs)) > 1 and not aim.path.segments[0].isdigit()
+    signs = aim.has_operator, aim.has_operand, aim.is_misspelt
+    return sum(signs) > 1 and not aim.path.segments[0].isdigit()
 
 
 def _unknown_variable(name: str, start: int, paths: Paths) -> Iterator[Diagnostic]:
@@ -78,11 +70,11 @@ def _unknown_variable(name: str, start: int, paths: Paths) -> Iterator[Diagnosti
         yield Diagnostic(codes.UNKNOWN_VARIABLE, message, span, "warning", advice, fix=meant)
 
 
-def _unknown_track(found: re.Match[str], schema: Schema) -> Iterator[Diagnostic]:
-    name, tracks = found["track"], schema.tracks_by_id
-    if tracks and name not in tracks and not LINTS.ANY_NAME.fullmatch(name):
+def _unknown_track(name: str, span: Span, schema: Schema) -> Iterator[Diagnostic]:
+    tracks, is_name = schema.tracks_by_id, COMMON.NAME.fullmatch(name)
+    if tracks and is_name and name not in tracks and not LINTS.ANY_NAME.fullmatch(name):
         message = phrase("the world has no track `{track}`", track=excerpt(name))
-        near, span = nearest_track(name, tracks), Span(*found.span("track"))
+        near = nearest_track(name, tracks)
         yield Diagnostic(
             codes.UNKNOWN_TRACK, message, span, "warning", did_you_mean(near), fix=near
         )

@@ -41,8 +41,10 @@ def _find_edits(cursor: Cursor, start: int, end: int) -> tuple[_Edits, dict[Span
     if source[start] != syntax.left and source[end - 1] != syntax.right:  # full-width brackets
         edits |= {start: syntax.left, end - 1: syntax.right}
     for found in BRACKETS.DRESSING.finditer(source, start, end):
-        if found["escape"] or found["dash"]:
-            edits[found.start()] = "" if found["escape"] else BRACKETS.spell("PLAIN_DASH")
+        if found["escape"]:
+            edits[found.start()] = ""
+        elif found["dash"]:
+            edits[found.start("dash")] = BRACKETS.spell("PLAIN_DASH")
         elif found["wrap"] and found["end"] == found["wrap"][::-1] and found.start() >= free_from:
             marks = (*range(*found.span("wrap")), *range(*found.span("end")))
             wraps[Span(*found.span("inside"))] = dict.fromkeys(marks, "")

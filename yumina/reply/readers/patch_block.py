@@ -10,6 +10,7 @@ from yumina.reply.readers.marks import Mark, mark_at, marks_from, name_of
 from yumina.reply.readers.patch_array import PatchReader, next_part
 from yumina.syntax.grammar import SyntaxFault
 from yumina.syntax.messages import phrase
+from yumina.syntax.partial import Incomplete
 from yumina.syntax.spans import Span
 from yumina.syntax.terminals import Terminals
 
@@ -28,6 +29,21 @@ def read_patch_block(cursor: Cursor, opener: Mark) -> Piece:
     end = block.parse() or block.read_parts()
     node = PatchBlock(tuple(block.patch.operations), start=opener.start, end=end)
     return Piece(opener.start, end, "patch", node, block.patch.faults)
+
+
+def read_leading_analysis(cursor: Cursor, start: int) -> Piece | None:
+    """An analysis that stands just before a block, and not in it."""
+    if (analysis := cursor.match(PATCHES.LEADING_ANALYSIS, start)) is None:
+        return None
+    if analysis.end() == len(cursor.source):
+        cursor.wait(start)
+        return None
+    try:
+        opener = mark_at(cursor, analysis.end())
+    except Incomplete:
+        raise Incomplete(start) from None
+    has_block = opener is not None and opener.role in _CLOSABLE and not opener.closes
+    return Piece(start, analysis.end(), "patch") if has_block else None
 
 
 class _Block:

@@ -100,6 +100,43 @@ def state(rng):
         batch,
     )
     yield race("apply, 50,000 more keys / apply", 0.8, large.apply, small.apply, batch)
+    yield from _under_a_schema(rng)
+
+
+def _guilds(count, has_schema):
+    """A state of `count` guilds of `count` teams of `count` people. With 25, it takes 1 MB."""
+    person = {"trust": 50, "mood": "calm", "note": "Keeps the north gate."}
+    value, schema = (
+        person,
+        {
+            "properties": {
+                "trust": {"type": "number", "minimum": 0, "maximum": 100},
+                "mood": {"enum": ["calm", "angry"]},
+                "note": {"type": "string"},
+            },
+            "additionalProperties": False,
+        },
+    )
+    for _ in range(3):
+        value = {f"n{index}": value for index in range(count)}
+        schema = {"additionalProperties": schema}
+    variable = yumina.Variable("guilds", default=value, schema=schema if has_schema else None)
+    return yumina.World(variables=[variable]).initial_state()
+
+
+def _under_a_schema(rng):
+    def write():
+        person = ["guilds", *(f"n{rng.randrange(3)}" for _ in range(3))]
+        if rng.random() < 0.3:
+            return yumina.Set([*person, "mood"], rng.choice(["calm", "angry"]))
+        return yumina.Add([*person, "trust"], rng.randint(-60, 60))
+
+    def batch():
+        return [[write()] for _ in range(500)]
+
+    small, large, unchecked = _guilds(3, True), _guilds(25, True), _guilds(25, False)
+    yield race("a write under a schema, 1 MB / 2 kB", 0.9, large.apply, small.apply, batch)
+    yield race("a write under a schema / with none", 0.67, large.apply, unchecked.apply, batch)
 
 
 def stream(rng):

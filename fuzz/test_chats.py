@@ -132,7 +132,11 @@ def edits_of(draw, world):
         [
             *({}, {"ai_access": "read"}, {"ai_access": "write", "internal": False}),
             *({"minimum": None, "maximum": None}, {"minimum": 3, "maximum": 9}),
-            *({"once_true": True}, {"type": "json", "default": 1}, {"name": "renamed"}),
+            *(
+                {"once_true": True},
+                {"type": "json", "default": 1, "schema": None},
+                {"name": "renamed"},
+            ),
         ]
     )
     kept = [v for v in world.variables.values() if draw(st.integers(0, 5))]

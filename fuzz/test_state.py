@@ -1,8 +1,10 @@
 """Random effects keep a state's types, bounds and immutability."""
 
 import copy
+import json
 from fractions import Fraction
 
+import jsonschema
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -85,3 +87,15 @@ def test_bounds_clamp_after_each_effect(steps):
 def test_a_move_is_whole_or_nothing(source, path):
     state = yumina.State.from_values({"root": {"a": [1, {"b": []}], "b": {"a": "s", "b": 2}}})
     testing.check_apply(state, [yumina.Move(path, ["root", *source.split(".")])])
+
+
+@given(testing.shaped_values(), st.sampled_from(["reply", "host"]), st.data())
+def test_after_any_writes_a_value_passes_its_json_schema(shaped, by, data):
+    world = yumina.World.from_json(
+        json.dumps({"variables": [{"id": "v", "type": "json"} | shaped]})
+    )
+    validator, state = jsonschema.Draft202012Validator(shaped["schema"]), world.initial_state()
+    for effect in data.draw(st.lists(testing.effects(world), max_size=12)):
+        testing.check_apply(state, [effect])
+        state = state.apply([effect], by=by).state
+        validator.validate(state.to_dict()["variables"]["v"])

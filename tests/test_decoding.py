@@ -15,6 +15,7 @@ from llguidance import LLMatcher, LLTokenizer, TokenizerWrapper, grammar_from
 import yumina
 from examples.extension import language as example_language
 from tests.conftest import GAME, LIGHTHOUSE, ROOT, WORLD, cli, faults_of, world_of
+from tests.test_schemas import WORLD as SHAPED
 from yumina.decoding.regexes import characters
 from yumina.fuzzing.cases import conformance_cases
 from yumina.prompt.guide import directive_guide
@@ -93,6 +94,7 @@ def odd_world(language=None):
 
 
 WORLDS = {
+    "shaped": lambda: SHAPED,
     "lighthouse": lambda: GAME,
     "english": lambda: yumina.World.load(
         ROOT / "examples/lighthouse-en/world.json", example_language
@@ -207,7 +209,7 @@ def foreseeable(world, text, state, **options):
     faults = [found for found in reply.diagnostics if found.code not in in_story]
     for effect in reply.effects:
         # Only the state can tell what is there, and only an extension's code what is in range.
-        excused = {"missing-path", "misspelt-key", "occupied-path"}
+        excused = {"missing-path", "misspelt-key", "occupied-path", "list-full"}
         excused |= set() if type(effect) in BUILT_IN else {"out-of-range"}
         faults += [each for each in state.apply([effect]).diagnostics if each.code not in excused]
     return reply.effects, faults
@@ -248,7 +250,7 @@ def taught(world):
 @pytest.mark.parametrize("name", [name for name in WORLDS if name != "empty"])
 def test_what_the_guide_shows_is_admitted(name, format):
     lines = set(taught(world_named(name)))
-    assert len(lines) > 5
+    assert len(lines) > 3
     assert [line for line in lines if not admits(matcher_named(name, format), line)] == []
 
 
@@ -263,6 +265,11 @@ def test_what_the_guide_shows_of_extensions_is_admitted(name):
 
 
 ADMITTED = {
+    "shaped": [
+        '[crew.Bo.mood: set "angry"] [crew.Ines.scars: +1] [crew: delete "Ines"]',
+        '[crew: merge {"Ines": {"trust": 3}, "Bo": {"gifts": ["a"]}}] [mood: set "Angry"]',
+        '[bag: push {"name": "rope", "qty": [1, null], "colour": "red"}]',
+    ],
     "lighthouse": [
         "",
         "You slip. [Note: wet] I <3 you [1], a < b > c: think of it. ~~No~~",
@@ -274,11 +281,11 @@ ADMITTED = {
         '[hp: +5] [hp: -5] [hp: set 5] [gold: *1.5] [gold: add 2][体力：-1] [HP: set -3]',
         '[location: set "灯室 \\"[1]\\" <think>"] [位置: append "北"]',
         '[lamp_lit: set true] [lamp_lit: toggle]',
-        '[bag: push "…"] [bag: push {"id": [1, null]}]',
+        '[bag: push "…"] [bag: push "rope"]',
         '[bag: delete "火柴"] [bag: delete 0] [bag[0]: delete]',
-        '[npcs.小月.好感: +1] [npcs.Old Tom.age: set 70]',
+        '[npcs.小月.好感: +1] [npcs.Old Tom.好感: set 70]',
         '[npcs: delete "小月"] [npcs.小月: delete]',
-        '[npcs: merge {"小月": {"好感": 3, "mood": "calm"}, "Tom": {}}]',
+        '[npcs: merge {"小月": {"好感": 3}, "Tom": {}}]',
         "[audio: storm play 2s chain:dawn] [audio: waves volume 50%] [audio: waves stop]",
         '<UpdateVariable>\n<Analysis>10 -> 15</Analysis>\n<JSONPatch>\n[{"op": "delta", "path": '
         '"/npcs/小月/好感", "value": 5},\n {"op": "insert", "path": "/bag/-", "value": "rope"}]\n'
@@ -301,6 +308,16 @@ ADMITTED = {
     ],
 }  # fmt: skip
 REFUSED = {
+    "shaped": [
+        "[crew.Ines.born: +1]",
+        "[crew.Ines.luck: +1]",
+        "[crew.Ines.scars: +0.5]",
+        '[crew.Bo.mood: set "sad"]',
+        '[crew.Ines: delete "trust"]',
+        '[crew.Ines: set {"trust": 1}]',
+        '[bag: push {"qty": 2}]',
+        '[mood: append "x"]',
+    ],
     "lighthouse": [
         *("[hp: -5 (a bruise)]", "[hp: -5", '[hp: set "x"]', "[hp: toggle]", "[hp: +1e99]"),
         *("[hp.max: +1]", "[hp: delete]", "[trust: +1]", "[mana: +5]", '[a.b c: set "x"]'),

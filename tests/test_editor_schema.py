@@ -32,6 +32,8 @@ def sample(field, variant=None):
 def places(field, path=(), wrap=lambda value: value):
     """Each field under every variant, with a function that makes a file around a value for it."""
     yield path, field, wrap
+    if field.title == "valueSchema" and path[-1] != "schema":  # its top level stands for all
+        return
     if field.each:
         key = 0 if field.types == "array" else "variableId"
         yield from places(field.each, (*path, key), lambda v: wrap([v] if key == 0 else {key: v}))

@@ -48,6 +48,7 @@ _NAMES = {
     ),
     "state.refusals": "Refusal",
     "state.declarations": "Track Variable",
+    "state.value_schema": "ValueSchema",
     "state.state": "Outcome State",
     "files.values": "MISSING",
     "syntax.diagnostics": "Diagnostic Related YuminaError",

@@ -75,6 +75,7 @@ from yumina.state.memory_effects import SwitchWorldbook as SwitchWorldbook
 from yumina.state.refusals import Refusal as Refusal
 from yumina.state.state import Outcome as Outcome
 from yumina.state.state import State as State
+from yumina.state.value_schema import ValueSchema as ValueSchema
 from yumina.syntax.diagnostics import Diagnostic as Diagnostic
 from yumina.syntax.diagnostics import Related as Related
 from yumina.syntax.diagnostics import YuminaError as YuminaError

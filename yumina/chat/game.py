@@ -10,7 +10,7 @@ from yumina.chat.steps import Step, TurnResult
 from yumina.chat.turns import Role
 from yumina.files.values import FrozenDict
 from yumina.rules.book import RuleBook
-from yumina.rules.chain import Chain, change_events
+from yumina.rules.chain import Chain
 from yumina.rules.trial import NO_MATCH
 from yumina.state.changes import Edit
 from yumina.state.effects import Effect, RandomUpdate
@@ -91,7 +91,11 @@ class Game:
         ]
         outcome = self._apply(last, before, move, seed)
         state, edits = outcome.state, edits + outcome.edits
-        fired, notices, faults = list[str](), list[Notice](), [*outcome.formula_faults]
+        fired, notices, faults = (
+            list[str](),
+            list[Notice](),
+            [*outcome.warnings, *outcome.formula_faults],
+        )
         if self.has_rules and (raised := self._events(before, outcome, move)):
             chain = Chain(self._book, outcome.state, _dice(seed, "rules", last))
             chain.run(raised)
@@ -109,7 +113,7 @@ class Game:
             tuple(dict.fromkeys(faults)),
             tuple(n for n, each in enumerate(move.effects) if id(each) in clamped),
         )
-        return Step(last, result, state), outcome.diagnostics
+        return Step(last, result, state), tuple(outcome.refusals.values())
 
     def _apply(self, last: Step, before: State, move: Move, seed: int) -> Outcome:
         if move.role == "user":
@@ -143,7 +147,7 @@ class Game:
             raised.append(GameEvent(events.AI_MESSAGE, FrozenDict(content=move.text)))
         raised += _completions(before.turn_count, move)
         if self._book.hears_changes:
-            raised += change_events(outcome.edits, before, outcome.state)
+            raised += self._book.changes.raised_by(outcome.edits, before, outcome.state)
         return raised
 
     def explain(self, last: Step, before: State, move: Move, seed: int) -> list[Verdict]:

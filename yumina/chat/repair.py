@@ -36,7 +36,7 @@ from yumina.world.world import World
 
 _MOST_QUOTED = 20
 _USE_FORMS = phrase("Answer with only the corrected directives, in this form, and nothing else:")
-_HOPELESS = (codes.READ_ONLY, codes.MISSING_PATH, codes.MISSPELT_KEY)
+_HOPELESS = (codes.READ_ONLY, codes.MISSING_PATH, codes.MISSPELT_KEY, codes.LIST_FULL)
 """A right form would be refused in the same way."""
 
 

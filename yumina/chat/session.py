@@ -538,6 +538,7 @@ class Chat:
         chat._journal.resume(chat._timeline, chat._settings(), stored)
         if not stored.fits_world:  # they are all written again, so this is said once
             chat._report_undeclared()
+        chat._report_misfits()
         return chat
 
     @classmethod
@@ -547,6 +548,7 @@ class Chat:
         chat = cls(world, library, _saved=save, **save.settings._asdict() | options)
         chat._report_world_faults()
         chat._report_undeclared()
+        chat._report_misfits()
         return chat
 
     def _restore(self, save: Save) -> None:
@@ -564,6 +566,10 @@ class Chat:
                 "it is kept; if it was renamed, add this id to the variable's `formerIds`"
             )
             self._report(Diagnostic(codes.UNKNOWN_VARIABLE, message, None, "warning", advice))
+
+    def _report_misfits(self) -> None:
+        for misfit in self._timeline.last.recorded_state().misfits:
+            self._report(misfit)
 
     def __reduce__(self) -> tuple[Any, ...]:
         options = {"clock": self._clock, "report": self._report}

@@ -2,11 +2,10 @@
 
 from collections.abc import Iterator
 from functools import partial
-from itertools import takewhile
 
 import attrs
 
-from yumina.check.lints.reads import variable_read
+from yumina.check.lints.reads import keys_read, variable_read
 from yumina.check.lints.samples import CONTAINERS, Samples, samples_of, try_comparison, try_on
 from yumina.state.paths import parse_path
 from yumina.state.schema import Schema
@@ -25,7 +24,7 @@ from yumina.template.functions import STANDARD_FUNCTIONS
 from yumina.template.nodes import Body, Branch, If, Text, When
 from yumina.template.render_nodes import Application, Read
 from yumina.template.table import TemplateTable, Unfit
-from yumina.world.paths import Keys, Paths, keys_of
+from yumina.world.paths import Paths
 from yumina.world.visibility import View
 
 _VALUELESS = frozenset({Body, Branch, If, Text})
@@ -124,7 +123,7 @@ class WorldCheck:
         samples = samples_of(variable)
         first = node.steps[0] if node.steps and variable.id == node.name else None
         if first and not may_be_unknown:
-            self._found += self._paths.astray(variable.id, _keys(node))
+            self._found += self._paths.astray(variable.id, keys_read(node))
         if first is None or samples is None:
             return None if first else samples
         if isinstance(first, nodes.Key) and first.name == "length":
@@ -153,11 +152,3 @@ class WorldCheck:
     def _is_path(self, text: str) -> bool:
         parts = parse_path(text, self._names.by_id.get)
         return all(map(GRAMMAR.terminal("NAME").fullmatch, parts))
-
-
-def _keys(node: Read) -> Keys:
-    """The keys that follow a name, as far as the first index."""
-    if node.tag is not None:
-        return keys_of(node.tag.name.partition("[")[0], node.start)[1:]
-    keys = takewhile(lambda step: isinstance(step, nodes.Key), node.steps)
-    return [(key.to_source(), key.span) for key in keys]

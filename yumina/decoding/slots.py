@@ -1,6 +1,6 @@
 """What a reply may write to, and which operations each such place takes."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import lru_cache
 from random import Random
 from typing import Any, NamedTuple
@@ -10,6 +10,7 @@ from yumina.reply.operations import kind_of, maker_of
 from yumina.state.declarations import Variable
 from yumina.state.effects import Set, Update
 from yumina.state.state import State
+from yumina.state.value_schema import ANYTHING, EMPTY_OF_TYPE, TYPES, ValueSchema
 from yumina.syntax import codes
 from yumina.syntax.limits import NESTING
 
@@ -28,6 +29,9 @@ SAMPLES: dict[str, Value | Missing] = {
     "NOTHING": MISSING,
 }
 KINDS = ("NUMBER", "STRING", "BOOLEAN", "NULL", "OBJECT", "ARRAY")
+KIND_OF_TYPE = {each: each.upper() for each in TYPES} | {"integer": "NUMBER"}
+_BARRED = ValueSchema(read_only=True)
+"""For a key that a save has kept, and a schema does not allow."""
 _MISFITS = (codes.TYPE_MISMATCH, codes.EXTENSION_ERROR)
 
 
@@ -45,26 +49,73 @@ class Slot(NamedTuple):
     is_loose: bool = False
     """A json variable that holds no container may be set to any value."""
     has_room: bool = True
-    """Near the limit of nesting, nothing is written."""
+    """Nothing is written near the limit of nesting, or where a schema says `readOnly`."""
+    schema: ValueSchema = ANYTHING
+    must_stay: bool = False
+    """Its object's schema does not let a reply remove it."""
+    is_full: bool = False
+    is_new: bool = False
+    """Only a schema says what it will hold."""
+    room: int = 0
+
+    @property
+    def other_members(self) -> "Slot | None":
+        """The slot of a key that is not among its `members`, if it may have one."""
+        schema = None if self.needs_members else self.schema.other_members
+        return None if schema is None else _slot_of(MISSING, self.room - 1, schema)
+
+    @property
+    def needs_members(self) -> bool:
+        """Whether it is an object that can only be made whole, since it lacks defaults."""
+        return self.is_new and not set(self.schema.required) <= self.schema.new_object.keys()
+
+    @property
+    def has_read_only(self) -> bool:
+        """Whether a new value in its place could change or drop a read-only member."""
+        inner = (*dict(self.members).values(), self.item)
+        return not self.is_new and any(
+            each.schema.read_only or each.has_read_only for each in filter(None, inner)
+        )
 
 
 Members = tuple[tuple[str, Slot], ...]
 
 
 def slot_of(variable: Variable, value: Value) -> Slot:
-    slot = _slot_of(value, NESTING - JSON_DEPTH - NEW_KEYS - 1)
+    slot = _slot_of(value, NESTING - JSON_DEPTH - NEW_KEYS - 1, variable.model_schema)
     is_loose = variable.type == "json" and not isinstance(value, dict | list)
+    if variable.type != "json" and not variable.model_schema.enum:
+        slot = slot._replace(schema=ANYTHING)  # its kind says all
     stays_true = variable.once_true and slot.kind == "BOOLEAN"
     return slot._replace(is_variable=True, stays_true=stays_true, is_loose=is_loose)
 
 
-def _slot_of(value: Value, room: int) -> Slot:
-    if room and isinstance(value, dict):
-        members = ((key, _slot_of(member, room - 1)) for key, member in value.items())
-        return Slot("OBJECT", tuple(members))
-    if room and isinstance(value, list):
-        return Slot("ARRAY", item=_slot_of(_typical(value), room - 1))
-    return Slot(kind_of(value), has_room=bool(room))
+def _slot_of(value: Value | Missing, room: int, schema: ValueSchema) -> Slot:
+    is_new = bool(schema.types) and (value is MISSING or value is None)
+    if is_new:
+        value = EMPTY_OF_TYPE[next((each for each in schema.types if each != "null"), "null")]
+    elif value is MISSING:
+        return Slot(has_room=not schema.read_only, schema=schema)
+    has_room = room > 0 and not schema.read_only
+    slot = Slot(kind_of(value), has_room=has_room, schema=schema, is_new=is_new)
+    if has_room and isinstance(value, dict):
+        slot = slot._replace(room=room if schema.types else 0)
+        keys = () if slot.needs_members else dict.fromkeys([*value, *schema.properties])
+        return slot._replace(members=tuple(_members(keys, value, room - 1, schema)))
+    if has_room and isinstance(value, list):
+        is_full = schema.max_items is not None and len(value) >= schema.max_items
+        return slot._replace(item=_slot_of(_typical(value), room - 1, schema.item), is_full=is_full)
+    return slot
+
+
+def _members(
+    keys: Iterable[str], held: dict[str, Value], room: int, schema: ValueSchema
+) -> Iterator[tuple[str, Slot]]:
+    for key in keys:
+        inner = schema.member(key) or _BARRED
+        slot = _slot_of(held.get(key, MISSING), room, inner)
+        is_locked = inner.read_only or (key in schema.properties and slot.has_read_only)
+        yield key, slot._replace(must_stay=is_locked or key in schema.required)
 
 
 def _typical(items: list[Value]) -> Value:
@@ -89,7 +140,7 @@ class Fit:
         self._effect = effect
 
     def operands(self, slot: Slot) -> tuple[str, ...]:
-        if slot.stays_true or not slot.has_room:
+        if slot.stays_true or not slot.has_room or (slot.schema.enum and self._effect is not Set):
             return ()
         held = "NULL" if slot.is_loose and self._effect is Set else slot.kind
         return tuple(

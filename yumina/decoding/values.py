@@ -71,24 +71,6 @@ def new_key(known: frozenset[str]) -> Form:
     return rule("key", row(other_word(characters("IN_KEY"), barred), fixed("KEY_REST")))
 
 
-@shared
-def merged(slot: Slot) -> Form:
-    """An object whose members keep the kinds that they have in the slot."""
-    kinds, gap = values(), fixed("GAP")
-
-    def value(inner: Slot) -> Form:
-        kind = "VALUE" if inner.kind == "NULL" else inner.kind
-        return merged(inner) if inner.members else kinds[kind]
-
-    known = {
-        write_json(key): row(":", gap, value(inner))
-        for key, inner in slot.members
-        if inner.has_room
-    }
-    new = row('"', new_key(frozenset(dict(slot.members))), '":', gap, kinds["VALUE"])
-    return rule("merged", listed("{", rule("member", dispatch(known), new), "}"))
-
-
 class Spelling(NamedTuple):
     """How a path is written. `key` gives `None` for one that it cannot spell."""
 
@@ -116,13 +98,14 @@ def paths(variables: Members, spelling: Spelling, after: Callable[[Slot], Form])
 
     @cache
     def onward(slot: Slot) -> Form:
-        ways = [after(slot._replace(item=None))]
+        ways = [after(slot)]
         if slot.item is not None:
             ways.append(row(index, onward(slot.item)))
         elif slot.kind == "NULL" and slot.has_room:
             ways.append(row(repeat(unknown, 1, NEW_KEYS - 1), anything))
         elif slot.kind == "OBJECT" and slot.has_room:
-            new = row(new_key(frozenset(dict(slot.members))), onward(Slot()))
+            other = slot.other_members
+            new = row(new_key(frozenset(dict(slot.members))), onward(other)) if other else NOTHING
             ways.append(row(spelling.separator, choice(into(slot.members), new)))
         return rule("at", *ways)
 

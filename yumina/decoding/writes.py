@@ -16,10 +16,11 @@ from yumina.decoding.forms import (
     rule,
     separated,
 )
+from yumina.decoding.operands import amount, operands
 from yumina.decoding.regexes import fixed
 from yumina.decoding.slots import KINDS, SAMPLES, Fit, Members, Slot, fit_of
 from yumina.decoding.tries import one_of
-from yumina.decoding.values import DOTTED, POINTER, listed, merged, paths, unquoted, values
+from yumina.decoding.values import DOTTED, POINTER, listed, paths
 from yumina.reply import tags
 from yumina.reply.audio import AUDIO
 from yumina.reply.nodes import operand_value
@@ -33,8 +34,6 @@ from yumina.world.visibility import View
 
 _FEW_VARIABLES = 50
 """With more, a name has one spelling, since each adds to llguidance's work for a token."""
-_AMOUNTS: dict[type, str] = {effects.Delete: "INDEX", effects.Multiply: "FACTOR"}
-"""The effects that not every number suits."""
 
 
 def writes(table: ReplyTable, view: View, slots: Mapping[str, Slot]) -> Form:
@@ -88,14 +87,11 @@ def _action(table: ReplyTable, operation: Operation, slot: Slot) -> Form:
     word, kinds = operation.word, _fit_of_operation(table, operation).operands(slot)
     if "OWN" in kinds:
         return row(word, own_operand(table.operand_snippet(operation, table.syntax), word))
-    amount = _AMOUNTS.get(operation.effect)
-    operands = {**values(), "NUMBER": fixed(amount or "NUMBER"), "TEXT": unquoted()}
-    if operation.effect is effects.Merge and slot.members:
-        operands["OBJECT"] = merged(slot)
-    operand = row(" ", choice(*(operands[kind] for kind in kinds if kind != "NOTHING")))
-    signs = Characters.of(operation.signs if "NUMBER" in kinds else "")
-    spelt = row(word, optional(operand) if "NOTHING" in kinds else operand)
-    return choice(spelt, row(signs, fixed(amount or "UNSIGNED")))
+    forms = operands(slot, operation.effect, kinds)
+    operand = row(" ", choice(*(form for kind, form in forms.items() if kind != "NOTHING")))
+    signs = Characters.of(operation.signs if "NUMBER" in forms else "")
+    spelt = row(word, optional(operand) if "NOTHING" in forms else operand)
+    return choice(spelt, row(signs, amount(slot, operation.effect, is_signed=False)))
 
 
 @lru_cache(maxsize=256)
@@ -111,7 +107,7 @@ def _patch(variables: Members) -> Form:
     gap = fixed("GAP")
 
     def value(slot: Slot, effect: type[Update]) -> Form:
-        operand = choice(*(values()[kind] for kind in fit_of(effect, KINDS).operands(slot)))
+        operand = choice(*operands(slot, effect, fit_of(effect, KINDS).operands(slot)).values())
         is_true = slot.stays_true and effect is effects.Set
         return row('",', gap, '"value":', gap, "true" if is_true else operand)
 
@@ -123,7 +119,9 @@ def _patch(variables: Members) -> Form:
         "replace": lambda slot: value(slot, effects.Set),
         "delta": lambda slot: value(slot, effects.Add),
         "insert": inserted,
-        "remove": lambda slot: NOTHING if slot.is_variable else '"',
+        "remove": lambda slot: (
+            NOTHING if slot.is_variable or slot.must_stay or slot.schema.read_only else '"'
+        ),
     }
     options = (
         row(f'"{op}",', gap, '"path":', gap, '"/', paths(variables, POINTER, ending))

@@ -9,7 +9,7 @@ from yumina.files.json_tree import JsonNode
 from yumina.files.records import Column, Holds, HoldsByPlace, Record, Variants, columns_of
 
 
-@attrs.frozen(slots=False)
+@attrs.frozen(slots=False, eq=False, repr=False)
 class Field:
     """`types` are JSON Schema's, and none means any value.
 
@@ -28,6 +28,7 @@ class Field:
     is_required: bool = False
     is_tolerant: bool = False
     may_be_unused: bool = False
+    takes_null: bool = False
     members: Mapping[str, "Field"] = attrs.Factory(dict)
     variants: Mapping[str, Mapping[str, "Field"]] = attrs.Factory(dict)
     chosen_by: str = "type"
@@ -57,6 +58,8 @@ def describe_record(
     record: type[Record], variants: Variants | None = None, is_tolerant: bool = False
 ) -> Field:
     """An object, as the field metadata of its class and of that class's variants describes it."""
+    if record.recursive_title:
+        return _describe_recursive(record)
     members = _members(record, is_tolerant)
     if variants is None:
         return Field("object", members=members, is_tolerant=is_tolerant)
@@ -79,6 +82,18 @@ def describe_record(
     )
 
 
+_RECURSIVE: dict[type[Record], Field] = {}
+
+
+def _describe_recursive(record: type[Record]) -> Field:
+    """The field is made before its members, which share its mapping of them."""
+    if record not in _RECURSIVE:
+        members: dict[str, Field] = {}
+        _RECURSIVE[record] = Field("object", members=members, title=record.recursive_title)
+        members.update(_members(record, is_tolerant=False))
+    return _RECURSIVE[record]
+
+
 def _members(record: type[Record], is_tolerant: bool) -> dict[str, Field]:
     return {
         name: _describe_column(column, is_tolerant or column.key.tolerant)
@@ -89,7 +104,7 @@ def _members(record: type[Record], is_tolerant: bool) -> dict[str, Field]:
 def _describe_column(column: Column, is_tolerant: bool) -> Field:
     key, field = column.key, _describe_value(column, is_tolerant)
     if column.container == "list":
-        field = Field("array", each=field)
+        field = Field("array", each=attrs.evolve(field, takes_null=not field.types))
     elif column.container == "map" and column.record:
         field = Field("object", each=attrs.evolve(field, help=key.help))
     elif column.container == "map":
@@ -108,7 +123,8 @@ def _describe_value(column: Column, is_tolerant: bool) -> Field:
     """One value of a column: its only one, or each of its members."""
     key = column.key
     if column.record is not None:
-        return describe_record(column.record, key.variants, is_tolerant)
+        field = describe_record(column.record, key.variants, is_tolerant)
+        return attrs.evolve(field, types="object boolean") if column.takes_boolean else field
     if not column.choices:
         types = column.json_type if key.by_hand is None else key.by_hand
         return Field(types, holds=key.holds, choices=key.suggests, is_open=bool(key.suggests))

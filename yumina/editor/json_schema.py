@@ -43,16 +43,20 @@ class _Writer:
             types += ["string"] * takes_blank + ["null"] * is_optional
             schema["type"] = types if types[1:] else types[0]
             schema |= {"maxLength": 0} if takes_blank else {}
-        elif field.is_required:
+        elif field.is_required and not field.takes_null:
             schema["not"] = {"type": "null"}
         if field.is_open:
             schema["examples"] = field.choices
-        inside = self._inside(field)
-        if field.title:
-            self.definitions[field.title], inside = inside, {"$ref": f"#/$defs/{field.title}"}
+        inside = self._reference(field) if field.title else self._inside(field)
         if field.title and is_optional:
             inside = {"if": {"minProperties": 1}, "then": inside}
         return schema | inside
+
+    def _reference(self, field: Field) -> dict[str, Any]:
+        if field.title not in self.definitions:
+            self.definitions[field.title] = {}  # a definition may refer to itself
+            self.definitions[field.title] = self._inside(field)
+        return {"$ref": f"#/$defs/{field.title}"}
 
     def _inside(self, field: Field) -> dict[str, Any]:
         schema, tag = self._members(field.members), field.chosen_by

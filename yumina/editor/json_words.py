@@ -8,21 +8,12 @@ from yumina.editor.file_fields import fields_in
 from yumina.editor.words import Completion, Symbol
 from yumina.files.json_tree import JsonNode
 from yumina.syntax.literals import write_json
-from yumina.syntax.messages import either, phrase
+from yumina.syntax.messages import TYPE_NAMES, either, phrase
 from yumina.syntax.spans import Span
-
-_TYPES = {
-    "string": phrase("a string"),
-    "number": phrase("a number"),
-    "integer": phrase("a whole number"),
-    "boolean": phrase("a boolean"),
-    "object": phrase("an object"),
-    "array": phrase("a list"),
-}
 
 
 def _describe(field: Field) -> str:
-    kinds = [_TYPES[each] for each in field.types.split()] or [phrase("any value")]
+    kinds = [TYPE_NAMES[each] for each in field.types.split()] or [phrase("any value")]
     takes = [f"`{each}`" for each in field.choices] if field.choices else kinds
     takes += [phrase("another")] * field.is_open
     return phrase("{help}\n\nIt takes {values}.", help=field.help, values=either(takes))

@@ -2,15 +2,23 @@
 
 from collections.abc import Iterator
 
-from yumina.editor.words import Completion, complete_keywords, complete_path, complete_tracks
+from yumina.editor.words import (
+    Completion,
+    complete_choices,
+    complete_keywords,
+    complete_path,
+    complete_tracks,
+)
 from yumina.language.language import Language
 from yumina.reply.grammars import HEADS, MARKS
 from yumina.reply.parse import find_vocabulary
 from yumina.snippets.snippet import Snippet
+from yumina.state.effects import Delete, Push, Set
 from yumina.state.schema import Schema
 from yumina.syntax.grammar import Grammar, SyntaxFault
 
 _A_HEAD = "x:"
+_TAKE_CHOICES = (Set.op, Push.op, Delete.op)
 
 
 def complete_in_bracket(
@@ -37,6 +45,8 @@ def complete_in_bracket(
             yield from (Completion(tag.name, "macro", tag.help) for tag in table.tags)
     elif (stop := _stop_at_end(syntax.grammar, bracket)) and "OPERATION" in stop.expected:
         yield from (Completion(o.word, "keyword", o.help) for o in table.operations)
+    if opening and head and bracket[opening.end() :].strip().lower() in ("", *_TAKE_CHOICES):
+        yield from complete_choices(schema, head.path)
 
 
 def _in_snippet(snippet: Snippet, text: str, schema: Schema) -> Iterator[Completion]:

@@ -3,11 +3,13 @@
 from collections.abc import Iterable, Iterator
 from typing import Literal, NamedTuple
 
-from yumina.files.values import Missing, Value
+from yumina.files.values import MISSING, Missing, Value
+from yumina.prompt.shapes import facts_of
 from yumina.snippets.snippet import Snippet
 from yumina.state.declarations import Track, Variable
-from yumina.state.paths import member
+from yumina.state.paths import Path, member
 from yumina.state.schema import Schema
+from yumina.state.value_schema import ANYTHING, ValueSchema
 from yumina.state.values import to_literal
 from yumina.syntax.messages import excerpt, phrase
 from yumina.syntax.spans import Span
@@ -36,12 +38,15 @@ class Completion(NamedTuple):
 
 def describe_variable(variable: Variable) -> str:
     low, high = ("…" if end is None else str(end) for end in (variable.minimum, variable.maximum))
+    limits = "" if low == high == "…" else phrase(" from {low} to {high}", low=low, high=high)
+    if choices := variable.model_schema.enum:
+        limits = f" ({' | '.join(map(to_literal, choices))})"
     text = phrase(
         "`{id}` ({name}): {type}{range}, starting at `{default}`",
         id=variable.id,
         name=variable.name,
         type=variable.type,
-        range="" if low == high == "…" else phrase(" from {low} to {high}", low=low, high=high),
+        range=limits,
         default=excerpt(to_literal(variable.default)),
     )
     access = "" if variable.is_writable else phrase(". A reply may not change it")
@@ -90,8 +95,26 @@ def complete_path(
         holder: Value | Missing = names.by_id[root].default
         for key in parents[1:]:
             holder = member(holder, key)
-        for key, value in holder.items() if isinstance(holder, dict) else ():
-            yield Completion(key, "property", f"`{excerpt(to_literal(value))}`")
+        shape = names.by_id[root].value_schema.at(parents[1:]) or ANYTHING
+        held = holder if isinstance(holder, dict) else {}
+        for key in dict.fromkeys([*held, *shape.properties]):
+            inner = shape.member(key) or ANYTHING
+            if not (writable_only and (inner.read_only or shape.read_only)):
+                yield Completion(key, "property", _describe_member(inner, held.get(key, MISSING)))
+
+
+def _describe_member(schema: ValueSchema, default: Value | Missing) -> str:
+    facts = [] if default is MISSING else [f"`{excerpt(to_literal(default))}`"]
+    facts += filter(None, [" | ".join(schema.types), *facts_of(schema)])
+    return f"{', '.join(facts)}\n\n{schema.description}".strip()
+
+
+def complete_choices(schema: Schema, path: Path) -> Iterator[Completion]:
+    """The values that a reply may give a path, if it has few."""
+    variable = schema.names.by_id.get(path[0])
+    shape = variable.model_schema.at(path[1:]) if variable else None
+    for choice in shape.enum or shape.item.enum if shape else ():
+        yield Completion(to_literal(choice), "string")
 
 
 def complete_keywords(snippet: Snippet, expected: Iterable[str]) -> Iterator[Completion]:

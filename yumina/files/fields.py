@@ -75,6 +75,17 @@ class Fields:
             Diagnostic(code, message, severity=severity, pointer=pointer(path), **details)
         )
 
+    def fault_at(self, keys: Iterable[str], message: str) -> None:
+        """Report the value that some keys lead to, or the last one on the way that there is."""
+        holder = self
+        for key in keys:
+            is_index = isinstance(holder.data, list) and key.isdecimal()
+            if not (is_index or (isinstance(holder.data, dict) and key in holder.data)):
+                break
+            step = int(key) if is_index else key
+            holder = Fields(self.document, holder.data[step], (*holder.path, step), self.found)
+        holder.fault(None, message)
+
     def faults_inside(self, key: str | int, diagnostics: Iterable[Diagnostic]) -> None:
         """Report faults found in the text of a string field, at their places in the file."""
         if diagnostics := tuple(diagnostics):

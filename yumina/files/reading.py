@@ -92,8 +92,12 @@ class Reading:
         return self._value(column, fields, name)
 
     def _value(self, column: Column, holder: Fields, key: str | int) -> Any:
+        if column.takes_boolean and isinstance(holder.get(key), bool):
+            return holder.get(key)
         if column.record is not None:
             fields = holder.child(key)
+            if holder.data[key] is None and column.container == "map":
+                holder.mismatch(key, phrase("an object"))
             if fields.data is holder.data[key]:
                 return self.record(column.record, fields, column.key.variants)
             return column.record(**_placeholders(column.record), unread=holder.data[key])

@@ -114,6 +114,8 @@ class Column:
     json_type: JsonType
     choices: tuple[str, ...] = ()
     record: type["Record"] | None = None
+    takes_boolean: bool = False
+    """Whether `true` or `false` may stand in place of its record."""
 
     @property
     def offered(self) -> list[str]:
@@ -133,6 +135,9 @@ class Record:
     """Unread members that only describe the record to people, or to an editor."""
     idle_values: ClassVar[Mapping[str, tuple[object, ...]]] = FrozenDict()
     """Unread members that a host acts on, with the values at which there is nothing to do."""
+
+    recursive_title: ClassVar[str] = ""
+    """For a record that holds others of its own class, the name by which it is described once."""
 
     extra: Mapping[str, Any] = attrs.field(default=FrozenDict(), converter=freeze, repr=False)
     unread: Value | Missing = attrs.field(default=MISSING, converter=freeze, repr=False)
@@ -231,13 +236,13 @@ def _column(field: "attrs.Attribute[Any]") -> Column:
         if isinstance(each, type) and issubclass(each, Record):
             if container == "map" and declared_kind(each):  # a file lists these, with their ids
                 container = "list"
-            return Column(*described, container, "object", record=each)
+            return Column(*described, container, "object", record=each, takes_boolean=bool in types)
     return Column(*described, container, _JSON_TYPES.get(types, ""))
 
 
 def declared_kind(record: type[Record]) -> Any:
     """The `IdKind` of the id that a record declares, or `None`."""
-    keys = (column.key for column in columns_of(record).values())
+    keys = (field.metadata["json"] for field in attrs.fields(record) if "json" in field.metadata)
     return next((key.holds for key in keys if key.declares), None)
 
 

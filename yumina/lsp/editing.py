@@ -4,6 +4,7 @@ from lsprotocol import types as lsp
 
 from yumina.check.fixes import title_of
 from yumina.editor import rename
+from yumina.editor.first_schema import first_schema
 from yumina.editor.formatting import format_source
 from yumina.lsp.connection import Refused, Request, Server
 from yumina.lsp.documents import Family, name_of
@@ -11,8 +12,38 @@ from yumina.syntax.diagnostics import YuminaError
 from yumina.syntax.messages import excerpt, phrase
 from yumina.syntax.spans import LineIndex, Span
 
+ACTION_KINDS = (lsp.CodeActionKind.QuickFix, lsp.CodeActionKind.RefactorRewrite)
 
-def quick_fixes(request: Request, params: lsp.CodeActionParams) -> list[lsp.CodeAction]:
+
+def code_actions(request: Request, params: lsp.CodeActionParams) -> list[lsp.CodeAction]:
+    """Those of the kinds that the client asks for. A kind includes those whose names extend it."""
+    actions, wanted = (
+        [*_quick_fixes(request, params), *_rewrites(request, params)],
+        params.context.only,
+    )
+    prefixes = (
+        ("",)
+        if wanted is None
+        else tuple(f"{kind}." if kind else "" for kind in map(_name, wanted))
+    )
+    return [each for each in actions if f"{_name(each.kind)}.".startswith(prefixes)]
+
+
+def _name(kind: lsp.CodeActionKind | str | None) -> str:
+    return kind.value if isinstance(kind, lsp.CodeActionKind) else kind or ""
+
+
+def _rewrites(request: Request, params: lsp.CodeActionParams) -> list[lsp.CodeAction]:
+    source, offset = request.source, request.offset_of(params.range.start)
+    if source.kind != "world" or (added := first_schema(source.text, offset)) is None:
+        return []
+    change = lsp.TextEdit(request.range_of(added.span), added.text)
+    edit = lsp.WorkspaceEdit(changes={request.document.uri: [change]})
+    title = request.server.say(phrase("Write a `schema` from the default value"))
+    return [lsp.CodeAction(title, lsp.CodeActionKind.RefactorRewrite, edit=edit)]
+
+
+def _quick_fixes(request: Request, params: lsp.CodeActionParams) -> list[lsp.CodeAction]:
     server, document, _ = request
     start, end = map(request.offset_of, (params.range.start, params.range.end))
     actions, kind = [], lsp.CodeActionKind.QuickFix

@@ -19,7 +19,7 @@ from yumina.syntax.spans import LineIndex
 
 _TRIGGERS = lsp.CompletionOptions(trigger_characters=trigger_characters())
 _LEGEND = lsp.SemanticTokensLegend(reading.TOKEN_TYPES, [])
-_ACTIONS = lsp.CodeActionOptions([lsp.CodeActionKind.QuickFix])
+_ACTIONS = lsp.CodeActionOptions(editing.ACTION_KINDS)
 _REQUESTS: tuple[Any, ...] = (
     (lsp.TEXT_DOCUMENT_COMPLETION, reading.complete, _TRIGGERS),
     (lsp.TEXT_DOCUMENT_HOVER, reading.hover),
@@ -28,7 +28,7 @@ _REQUESTS: tuple[Any, ...] = (
     (lsp.TEXT_DOCUMENT_DOCUMENT_SYMBOL, reading.document_symbols),
     (lsp.TEXT_DOCUMENT_FOLDING_RANGE, reading.folding_ranges),
     (lsp.TEXT_DOCUMENT_SEMANTIC_TOKENS_FULL, reading.semantic_tokens, _LEGEND),
-    (lsp.TEXT_DOCUMENT_CODE_ACTION, editing.quick_fixes, _ACTIONS),
+    (lsp.TEXT_DOCUMENT_CODE_ACTION, editing.code_actions, _ACTIONS),
     (lsp.TEXT_DOCUMENT_FORMATTING, editing.formatting),
     (lsp.TEXT_DOCUMENT_PREPARE_RENAME, editing.prepare_rename),
     (lsp.TEXT_DOCUMENT_RENAME, editing.rename_symbol),

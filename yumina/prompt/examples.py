@@ -1,8 +1,11 @@
 """Choosing the directives that a model is shown. Models copy them, so they use real names."""
 
 from collections.abc import Iterator
+from itertools import chain, islice
 
-from yumina.files.values import MISSING, Value
+import attrs
+
+from yumina.files.values import MISSING, Missing, Value
 from yumina.prompt import wording
 from yumina.reply.audio import AUDIO
 from yumina.reply.parse import find_vocabulary
@@ -10,13 +13,18 @@ from yumina.state import effects
 from yumina.state.abridging import abridged
 from yumina.state.declarations import EMPTY, Variable
 from yumina.state.paths import Path
+from yumina.state.schema import Schema
+from yumina.state.state import State
+from yumina.state.value_schema import ANYTHING, EMPTY_OF_TYPE, ValueSchema
 from yumina.state.values import is_number, to_literal
 from yumina.syntax.literals import read_number
+from yumina.syntax.suggestions import nearest
 from yumina.world.visibility import View
 from yumina.world.world import World
 
 _LONGEST = 80
-_SOMETHING = "…"
+_MOST_TRIED = 20
+_SOMETHING, _SOME_KEY = "…", "Name"
 
 
 def examples_for(variable: Variable, rules: str, shows_values: bool) -> list[effects.Update]:
@@ -26,8 +34,25 @@ def examples_for(variable: Variable, rules: str, shows_values: bool) -> list[eff
     default = variable.default
     if not shows_values:
         default = [] if isinstance(default, list) else EMPTY[variable.type]
-    writes = _writes(variable, default)
+    writes = (write for write in _writes(variable, default) if _is_allowed(write, variable))
     return [write for write in writes if not rules or _is_invited(write, variable, rules)]
+
+
+def _is_allowed(write: effects.Update, variable: Variable) -> bool:
+    """Whether a write keeps to the variable's largest steps, its options and its schema."""
+    if variable.type == "number":
+        step = variable.delta_up if type(write) is effects.Add else variable.delta_down
+        return step is None or 0 < write.value <= abs(step)
+    if variable.schema is None and not variable.model_schema.enum:
+        return True
+    return not _refusal_of(write, variable)
+
+
+def _refusal_of(write: effects.Update, variable: Variable) -> str | None:
+    """The code with which a model's write would be refused at the start, if it would be."""
+    alone = attrs.evolve(variable, activation=None, worldbook="", enabled=True)
+    outcome = State.initial(Schema((alone,))).apply([write])
+    return outcome.refusals[0].code if outcome.refusals else None
 
 
 def _is_invited(write: effects.Update, variable: Variable, rules: str) -> bool:
@@ -41,17 +66,38 @@ def _is_invited(write: effects.Update, variable: Variable, rules: str) -> bool:
 def _writes(variable: Variable, default: Value) -> Iterator[effects.Update]:
     id = variable.id
     if variable.type == "number":
-        yield from (effects.Add(id, 1), effects.Subtract(id, 5))
+        yield from (effects.Add(id, 1), effects.Subtract(id, min(5, abs(variable.delta_down or 5))))
     elif variable.type == "boolean":
         yield effects.Set(id, variable.once_true or not default)
     elif isinstance(default, list):
-        item = _short(default[0] if default else None)
+        item = _short(default[0] if default else _sample(variable.value_schema.item))
         yield from (effects.Push(id, item), effects.Delete(id, item if type(item) is str else 0))
     elif isinstance(default, dict):
-        path, value = next(_leaves((id,), default), ((id, "note"), _SOMETHING))
-        yield effects.Add(path, 1) if is_number(value) else effects.Set(path, value)
+        leaves = chain(_leaves((id,), default), _declared_leaves((id,), variable.value_schema))
+        writes = (effects.Add(at, 1) if is_number(v) else effects.Set(at, v) for at, v in leaves)
+        allowed = (write for write in islice(writes, _MOST_TRIED) if _is_allowed(write, variable))
+        yield next(allowed, effects.Set((id, "note"), _SOMETHING))
     else:
-        yield effects.Set(id, _short(default))
+        yield effects.Set(id, _short(default or _sample(variable.model_schema)))
+
+
+def _sample(schema: ValueSchema) -> Value:
+    """A value that fits a schema, with something to fill in where it leaves a text open."""
+    if schema.enum:
+        return next(filter(None, schema.enum), schema.enum[0])
+    if "object" in schema.types:
+        keys = schema.required or list(schema.properties)[:1]
+        return {key: _sample(schema.member(key) or ANYTHING) for key in keys}
+    return _SOMETHING if schema.allows("string") else EMPTY_OF_TYPE[schema.types[0]]
+
+
+def _declared_leaves(path: Path, schema: ValueSchema) -> Iterator[tuple[Path, Value]]:
+    members = dict(schema.properties)
+    if isinstance(schema.additional_properties, ValueSchema):
+        members[_SOME_KEY] = schema.additional_properties
+    for key, member in members.items():
+        yield from _declared_leaves((*path, key), member)
+        yield (*path, key), _sample(member)
 
 
 def _is_short(value: Value) -> bool:
@@ -81,7 +127,29 @@ def right_form(
         return action(track) if track else None
     if not path or path[0] not in view.writable:
         return None
-    held = find_vocabulary(world, None).default_at(path)
+    variable = view.writable[path[0]]
+    path = (variable.id, *_keys_meant(variable.model_schema, path[1:]))
+    if (schema := variable.model_schema.at(path[1:])) is None:
+        return None
+    form = _form_for(path, find_vocabulary(world, None).default_at(path), quote)
+    if type(form) is effects.Set and schema.enum and _refusal_of(form, variable):
+        return effects.Set(path, _SOMETHING)
+    if type(form) is effects.Push and schema.items and not schema.items.allows("string"):
+        return effects.Push(path, _sample(schema.items) if schema.items.required else _SOMETHING)
+    if type(form) is effects.Push and schema.item.enum and form.value not in schema.item.enum:
+        return effects.Push(path, _SOMETHING)
+    return form
+
+
+def _keys_meant(schema: ValueSchema, keys: Path) -> Iterator[str]:
+    """The keys, with the nearest known one in place of each that a schema does not allow."""
+    for key in keys:
+        meant = key if schema.inside(key) else nearest(key, schema.properties) or key
+        schema = schema.inside(meant) or ANYTHING
+        yield meant
+
+
+def _form_for(path: Path, held: Value | Missing, quote: str) -> effects.Update:
     number, string = wording.GIVEN_NUMBER.search(quote), wording.GIVEN_STRING.search(quote)
     number = number if len(wording.ANY_NUMBER.findall(quote)) == 1 else None
     text = string["text"] if string else _SOMETHING

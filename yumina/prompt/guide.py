@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping
 
 from yumina.prompt.examples import examples_for
+from yumina.prompt.shapes import MemberLines, facts_of
 from yumina.reply.nodes import Clause, Directive, Operator, Unquoted, VariablePath, block_source
 from yumina.reply.operations import Operation
 from yumina.reply.printer import spell_effects, spell_path
@@ -34,14 +35,14 @@ def directive_guide(world: World, view: View, rules: Rules) -> str:
 
 
 def _of_variables(world: World, rules: Rules) -> Iterator[str]:
-    visible = [world.variables[id] for id in rules]
+    visible, members = [world.variables[id] for id in rules], MemberLines(world.locale)
     if writable := [variable for variable in visible if variable.takes_replies]:
         yield phrase(
             "When the story changes the game's state, end your reply with one directive for "
             "each change, in square brackets. The player does not see them. "
             "These are the variables:"
         )
-        yield from (_describe(variable, rules[variable.id] or "") for variable in writable)
+        yield from _listed(writable, rules, members, world.locale)
         yield phrase(
             "A directive is a variable's id, a colon, and one of these operations: {forms}.",
             forms=_forms(writable),
@@ -51,15 +52,27 @@ def _of_variables(world: World, rules: Rules) -> Iterator[str]:
             yield from examples
     if read_only := [variable for variable in visible if not variable.takes_replies]:
         yield phrase("The game sets these variables itself. Follow them, but never write them:")
-        yield from (_describe(variable, rules[variable.id] or "") for variable in read_only)
+        yield from _listed(read_only, rules, members, world.locale)
 
 
-def _describe(variable: Variable, rules: str) -> str:
-    name = f" ({variable.name})" if variable.name != variable.id else ""
-    bounds = (("≥", variable.minimum), ("≤", variable.maximum)) * (variable.type == "number")
-    facts = [variable.type, *(f"{sign} {bound}" for sign, bound in bounds if bound is not None)]
-    about = " ".join(rules.split()) or variable.description
-    return f"- {variable.id}{name}, {', '.join(facts)}" + (f". {about}" if about else "")
+def _listed(
+    variables: list[Variable], rules: Rules, members: MemberLines, locale: str
+) -> Iterator[str]:
+    for variable in variables:
+        schema, name = variable.model_schema, variable.name
+        facts = [variable.type, *facts_of(schema), *_steps(variable)]
+        about = " ".join((rules[variable.id] or "").split()) or variable.description
+        about = about or " ".join(schema.description.split())
+        label = variable.id if name == variable.id else f"{variable.id} ({name})"
+        line = ", ".join([label, *(translate(fact, locale) for fact in facts)])
+        yield f"- {line}. {about}" if about else f"- {line}"
+        yield from members.of(schema, variable.id)
+
+
+def _steps(variable: Variable) -> Iterator[str]:
+    for sign, step in (("+", variable.delta_up), ("-", variable.delta_down)):
+        if step is not None and variable.type == "number" and variable.takes_replies:
+            yield phrase("at most {step} in a turn", step=f"{sign}{abs(step)}")
 
 
 def _forms(variables: list[Variable]) -> str:

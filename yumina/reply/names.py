@@ -12,6 +12,7 @@ from yumina.reply.nodes import VariablePath
 from yumina.reply.table import ReplyTable
 from yumina.state.paths import Path
 from yumina.state.schema import Names
+from yumina.state.value_schema import EMPTY_OF_TYPE
 from yumina.state.values import is_number
 from yumina.syntax import limits
 from yumina.syntax.spans import Span
@@ -176,6 +177,7 @@ class Vocabulary:
         return self.names is not None and path[0] in self.names.by_id
 
     def default_at(self, path: Path) -> Value | Missing:
+        """What a path holds at the start, or else a value of the type that a schema gives it."""
         if self.names is None or path[0] not in self.names.by_id:
             return MISSING
         value: Value | Missing = self.names.by_id[path[0]].default
@@ -183,6 +185,9 @@ class Vocabulary:
             value = value.get(key, MISSING) if isinstance(value, dict) else MISSING
         if value is MISSING and path[-1] == "0" and path[:-1] in self.names.described:
             return cast(list[Value], self.default_at(path[:-1]))[0]
+        if value is MISSING and path[0] in self.names.schemas:
+            schema = self.names.schemas[path[0]].at(path[1:])
+            return EMPTY_OF_TYPE[schema.types[0]] if schema and schema.types else MISSING
         return value
 
     def pointer(self, written: str, target: str | None) -> tuple[Path, bool]:

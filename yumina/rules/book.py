@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from yumina.injection.keywords import Keywords, KeywordSets
+from yumina.rules.changes import ChangeEvents
 from yumina.rules.index import Shelf, Thresholds
 from yumina.state.values import is_number
 from yumina.syntax import limits
@@ -38,6 +39,7 @@ class RuleBook:
                     shelves = self._prefixed if pattern.is_prefix else self._exact
                     shelves[event_type].add(rank, rule, pattern)
         self.keywords = {event_type: KeywordSets(sets) for event_type, sets in keywords.items()}
+        self.changes = ChangeEvents(self.rules, self.names)
         self.hears_changes = bool(self._crossings or self.shelves(STATE_CHANGED))
 
     def shelves(self, event_type: str) -> list[Shelf]:

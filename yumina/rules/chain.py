@@ -1,6 +1,6 @@
 """Running rules in rounds, until nothing more fires."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from functools import partial
 
 import attrs
@@ -16,19 +16,10 @@ from yumina.state.state import State
 from yumina.syntax import codes, limits
 from yumina.syntax.diagnostics import Diagnostic
 from yumina.syntax.messages import excerpt, phrase
-from yumina.world.events import STATE_CHANGED, GameEvent, Notice
+from yumina.world.events import GameEvent, Notice
 from yumina.world.parameters import fill_text, too_much_data
 from yumina.world.rules import Rule
 from yumina.world.visibility import Obstacle
-
-
-def change_events(edits: Iterable[Edit], before: State, after: State) -> Iterator[GameEvent]:
-    """A write inside a variable reports the whole of it, before and after all of these."""
-    for edit in edits:
-        id, old, new = edit.path[0], edit.old, edit.new
-        if len(edit.path) > 1 or edit.kind != "changed":
-            old, new = before.variables.get(id), after.variables.get(id)
-        yield GameEvent(STATE_CHANGED, FrozenDict(variableId=id, oldValue=old, newValue=new))
 
 
 class Chain:
@@ -132,7 +123,7 @@ class Chain:
         self.edits += edits
         self.state = _with_firings(outcome.state, rules)
         if self._book.hears_changes:
-            events += change_events(edits, before, self.state)
+            events += self._book.changes.raised_by(edits, before, self.state)
         return events
 
     def _effects(

@@ -112,6 +112,8 @@ class Trial:
             return False
 
     def _is_set_off(self, rule: Rule, event: GameEvent) -> bool:
+        if self._book.changes.is_for_others(event, rule):
+            return False
         match rule.awaited:
             case Pattern(start, conditions, logic, is_prefix):
                 is_own = event.type.startswith(start) if is_prefix else event.type == start

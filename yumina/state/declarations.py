@@ -1,25 +1,26 @@
 """A world's variables and audio tracks."""
 
 import json
-import math
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any, ClassVar, Literal, Self
 
 import attrs
 
+from yumina.files.documents import JsonDocument
 from yumina.files.fields import Fields
-from yumina.files.reading import record_from
+from yumina.files.reading import Reading, record_from
 from yumina.files.records import (
     ENABLED,
     FORMER_IDS,
     NAME,
     WORLDBOOK,
+    Key,
     Record,
     id_of,
     keyed,
     to_strings,
 )
-from yumina.files.values import MISSING, FrozenDict, Value
+from yumina.files.values import MISSING, FrozenDict, FrozenList, Missing, Value, freeze
 from yumina.state import numbers
 from yumina.state.conditions import (
     ALWAYS,
@@ -28,18 +29,18 @@ from yumina.state.conditions import (
     Activation,
     report_stray_activation,
 )
-from yumina.state.refusals import Refusal, holds_other, nested_too_deeply, out_of_range
+from yumina.state.fitting import Fitter, Misfit, within_bounds
+from yumina.state.refusals import Refusal, holds_other, nested_too_deeply
+from yumina.state.value_schema import ANYTHING, EMPTY_OF_TYPE, HIGHEST, LOWEST, ValueSchema
 from yumina.state.values import admit, is_number, to_literal, to_text
 from yumina.syntax.diagnostics import YuminaError
-from yumina.syntax.limits import LARGEST_NUMBER
 from yumina.syntax.literals import Number
-from yumina.syntax.messages import describe, phrase
+from yumina.syntax.messages import phrase
 
 VariableType = Literal["number", "string", "boolean", "json"]
 EMPTY: dict[str, Value] = {"number": 0, "string": "", "boolean": False, "json": FrozenDict()}
 
 
-LOWEST, HIGHEST = phrase("The lowest value."), phrase("The highest value.")
 VOLUME_HELP = phrase("The volume, from 0 to 1.")
 
 
@@ -50,6 +51,25 @@ def _unchecked(default: object) -> Any:
 
 def _to_activation(given: Activation | Mapping[str, Any] | None) -> Activation:
     return record_from(Activation, given, VARIABLE_ACTIVATIONS) if given else ALWAYS
+
+
+def _to_schema(given: ValueSchema | Mapping[str, Any] | None) -> ValueSchema | None:
+    """Raises `YuminaError` if a mapping is not a schema."""
+    if given is None or isinstance(given, ValueSchema):
+        return given
+    fields = Fields.of(JsonDocument(json.dumps(freeze(given))))
+    schema = Reading().record(ValueSchema, fields)
+    fields.finish()
+    return schema
+
+
+def _unless_of_type(kind: VariableType) -> Callable[[Mapping[str, Any]], bool]:
+    """An editor keeps the fields of a variable's earlier type."""
+    return lambda members: members.get("type") != kind
+
+
+def _largest_step(name: str, help: str) -> dict[str, Key]:
+    return keyed(name, help, tolerant=True, unused_if=_unless_of_type("number"))
 
 
 @attrs.frozen
@@ -143,16 +163,60 @@ class Variable(Record):
     former_ids: tuple[str, ...] = attrs.field(
         default=(), kw_only=True, converter=to_strings, metadata=FORMER_IDS
     )
+    schema: ValueSchema | None = attrs.field(
+        default=None,
+        kw_only=True,
+        converter=_to_schema,
+        metadata=keyed(
+            "schema",
+            phrase("For json: its keys, bounds and choices, in a subset of JSON Schema."),
+            guards=True,
+        ),
+    )
+    options: tuple[str, ...] = attrs.field(
+        default=(),
+        kw_only=True,
+        converter=to_strings,
+        metadata=keyed(
+            "options",
+            phrase("For a string: the only values that the model may give it."),
+            tolerant=True,
+            unused_if=_unless_of_type("string"),
+        ),
+    )
+    delta_up: Number | None = attrs.field(
+        default=None,
+        kw_only=True,
+        metadata=_largest_step(
+            "deltaUp", phrase("The model is told to add at most this in a turn.")
+        ),
+    )
+    delta_down: Number | None = attrs.field(
+        default=None,
+        kw_only=True,
+        metadata=_largest_step("deltaDown", phrase("The same for what it subtracts.")),
+    )
+    value_schema: ValueSchema = attrs.field(init=False, eq=False, repr=False)
+    """What every write keeps to: its `schema`, or else its type and bounds."""
+    model_schema: ValueSchema = attrs.field(init=False, eq=False, repr=False)
+    """What the model's writes keep to: the same, with its `options`."""
 
     def __attrs_post_init__(self) -> None:
         super().__attrs_post_init__()
         if self.minimum is not None and self.maximum is not None and self.minimum > self.maximum:
             raise ValueError(f"the minimum of {self.id!r} is greater than its maximum")
+        if self.schema is not None and self.type != "json":
+            raise ValueError(f"{self.id!r} has a schema, so its type must be json")
+        schema = _value_schema(self.type, self.minimum, self.maximum, self.schema)
+        object.__setattr__(self, "value_schema", schema)
         given: object = self.default
         try:
-            default = self.fit(EMPTY[self.type] if given is MISSING else given, None)
+            default = self.fit(_empty(self.type, schema) if given is MISSING else given, MISSING)
         except Refusal as refusal:
             raise YuminaError([refusal.at(None)]) from None
+        if self.type == "string" and (choices := [each for each in self.options if each.strip()]):
+            schema = attrs.evolve(schema, enum=dict.fromkeys([*choices, default]))
+        object.__setattr__(self, "model_schema", schema)
         object.__setattr__(self, "default", default)
         object.__setattr__(self, "name", self.name or self.id)
 
@@ -163,11 +227,19 @@ class Variable(Record):
         if low is not None and high is not None and low > high:
             fields.fault("min", phrase("`min` is greater than `max`"))
             values["minimum"] = None
+        if values.get("schema") is not None and kind != "json":
+            fields.fault("schema", phrase("only a json variable takes a `schema`"))
+            values["schema"] = None
         written = fields.data.get("defaultValue", MISSING)
         try:
             is_encoded = kind == "json" and isinstance(written, str)
             given = decode_json(written) if is_encoded else as_editors_save(written, kind)
+            if values.get("schema") is not None and given is not MISSING:
+                given = _checked_default(values["schema"], given, values["id"], fields)
             variable = cls(**values, default=given)
+        except Misfit as misfit:
+            fields.fault_at(("defaultValue", *misfit.path[1:]), misfit.message)
+            return cls(values["id"], type=kind)
         except (Refusal, YuminaError) as error:
             cause = error if isinstance(error, Refusal) else error.diagnostics[0]
             fields.fault("defaultValue", cause.message)
@@ -214,46 +286,59 @@ class Variable(Record):
     def is_writable(self) -> bool:
         return self.takes_replies and self.enabled
 
-    def fit(self, new: object, old: Value, written: str | None = None) -> Value:
-        """`new` as this variable holds it: of its declared type, and within its bounds."""
-        if self.type == "number":
-            number = numbers.from_text(new, signed=False) if type(new) is str else new
-            if type(number) is int or type(number) is float:
-                return self._clamp(number)
-        elif self.type == "string":
-            if type(new) is str:
-                return new
-            if type(new) in (int, float, bool):
-                return written or to_literal(admit(new))
-        elif self.type == "boolean":
-            if type(new) is bool:
-                return new
-            if type(new) is str and new.strip().lower() in ("true", "false"):
-                return new.strip().lower() == "true"
-        elif not isinstance(old, dict | list) or isinstance(new, dict | list | tuple):
+    def fit(self, new: object, old: Value | Missing) -> Value:
+        """`new` as this variable holds it, when the host writes it. Raises `Refusal`."""
+        if self.type == "json":
+            new = self.admit_json(new, old)
+        return Fitter().fit(self.value_schema, new, old, (self.id,))
+
+    def admit_json(self, new: object, old: Value | Missing) -> Value:
+        """A json variable that holds a container takes only one, or a string that holds one."""
+        if not isinstance(old, dict | list) or isinstance(new, dict | list | tuple):
             return admit(new)
-        elif type(new) is str and isinstance(decoded := decode_json(new), dict | list):
+        if type(new) is str and isinstance(decoded := decode_json(new), dict | list):
             return admit(decoded)
-        if type(new) not in (int, float):
+        if self.schema is not None and self.schema.types:
+            return admit(new)
+        if not is_number(new):
             admit(new)  # what is not JSON at all gets a message of its own
-        is_json = self.type == "json"
-        expected = phrase("an object or a list") if is_json else describe(EMPTY[self.type])
-        raise Refusal(holds_other(self.id, expected, new))
+        raise Refusal(holds_other(self.id, phrase("an object or a list"), new))
 
-    def is_out_of_bounds(self, given: object) -> bool:
-        number = numbers.from_text(given, signed=False) if type(given) is str else given
-        return self.type == "number" and number != self.fit(given, None)
+    def restore(self, saved: object, misfits: list[Misfit]) -> Value:
+        """A saved value within today's bounds. What else its `schema` dislikes is only listed."""
+        if self.type != "json":
+            return self.fit(saved, MISSING)
+        value = saved if isinstance(saved, FrozenDict | FrozenList) else admit(saved)
+        return within_bounds(self.value_schema, value, (self.id,), misfits)
 
-    def _clamp(self, number: Number) -> Number:
-        if type(number) is float and not math.isfinite(number):
-            raise out_of_range()
-        if self.minimum is not None and number < self.minimum:
-            number = self.minimum
-        if self.maximum is not None and number > self.maximum:
-            number = self.maximum
-        if type(number) is int and -LARGEST_NUMBER <= number <= LARGEST_NUMBER:
-            return number
-        return admit(number)
+
+def _value_schema(
+    kind: VariableType, low: Number | None, high: Number | None, given: ValueSchema | None
+) -> ValueSchema:
+    if kind == "number":
+        return ValueSchema(type=kind, minimum=low, maximum=high)
+    return (given or ANYTHING) if kind == "json" else ValueSchema(type=kind)
+
+
+def _empty(kind: VariableType, schema: ValueSchema) -> Value:
+    """The value of a variable that is given no default."""
+    if schema.default is not MISSING:
+        return schema.default
+    if schema.enum:
+        return schema.enum[0]
+    if schema.allows("object") or kind != "json":
+        return EMPTY[kind]
+    return EMPTY_OF_TYPE[schema.types[0]]
+
+
+def _checked_default(schema: ValueSchema, given: object, id: str, fields: Fields) -> Value:
+    """Raises `Misfit`. A number that is out of bounds gets a warning, as a variable's does."""
+    fitter = Fitter()
+    default = fitter.fit(schema, given, MISSING, (id,))
+    if fitter.has_clamped:
+        message = phrase("a number in the default is outside its bounds, so it is clamped")
+        fields.fault("defaultValue", message, severity="warning")
+    return default
 
 
 def decode_json(text: str) -> Value:

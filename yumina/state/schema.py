@@ -11,6 +11,7 @@ import attrs
 from yumina.files.values import FrozenDict, Value
 from yumina.state.declarations import Track, Variable
 from yumina.state.renames import NO_RENAMES, Renames
+from yumina.state.value_schema import ValueSchema
 from yumina.state.values import is_number
 from yumina.syntax.diagnostics import Diagnostic
 from yumina.syntax.memo import Memo
@@ -30,6 +31,8 @@ class Names:
     def __init__(self, variables: tuple[Variable, ...]) -> None:
         self.by_id: dict[str, Variable] = FrozenDict({v.id: v for v in variables})
         self.writable = {v.id: v for v in variables if v.is_writable}
+        self.schemas = {v.id: v.schema for v in variables if v.schema is not None}
+        """The `schema` of each json variable that has one."""
         spellings = {(name, v.id) for v in variables for name in (v.id, v.name)}
         self._exact = _unambiguous(spellings) | {id: id for id in self.by_id}
         self.folded = _unambiguous({(name.casefold(), id) for name, id in spellings})
@@ -94,8 +97,11 @@ class Names:
 
     @cached_property
     def keys_of_numbers(self) -> dict[str, frozenset[str]]:
-        """For each variable, the keys at any depth whose defaults are numbers."""
-        return {id: frozenset(_keys_of_numbers(v.default)) for id, v in self.by_id.items()}
+        """For each variable, the keys at any depth that hold numbers, by default or by schema."""
+        return {
+            id: frozenset([*_keys_of_numbers(v.default), *_declared_numbers(v.value_schema)])
+            for id, v in self.by_id.items()
+        }
 
     @cached_property
     def described(self) -> frozenset[tuple[str, ...]]:
@@ -113,6 +119,14 @@ class Names:
 def _keys_of_numbers(value: Value) -> Iterator[str]:
     for key, member in value.items() if isinstance(value, dict) else ():
         yield from [key] if is_number(member) else _keys_of_numbers(member)
+
+
+def _declared_numbers(schema: ValueSchema) -> Iterator[str]:
+    for key, member in schema.properties.items():
+        is_numeric = member.types and member.allows("number")
+        yield from [key] if is_numeric else _declared_numbers(member)
+    if isinstance(schema.additional_properties, ValueSchema):
+        yield from _declared_numbers(schema.additional_properties)
 
 
 def _described(path: tuple[str, ...], value: Value) -> Iterator[tuple[str, ...]]:

@@ -1,16 +1,20 @@
-"""A model's slips inside a json variable, which has no types or names to catch them."""
+"""A model's slips inside a json variable, which no schema has caught."""
 
 import re
 from functools import lru_cache
+from typing import NamedTuple
 
-from yumina.files.values import MISSING, FrozenDict, FrozenList, Missing, Value
+from yumina.files.values import MISSING, FrozenDict, Missing, Value
 from yumina.state.draft import Container
 from yumina.state.effects import Add, Effect, Insert, Subtract
-from yumina.state.paths import Path, show, to_index
+from yumina.state.paths import Path, member, show
 from yumina.state.refusals import Refusal, holds_other
+from yumina.state.value_schema import ANYTHING, ValueSchema
 from yumina.state.values import is_number
 from yumina.syntax import codes
+from yumina.syntax.diagnostics import Diagnostic
 from yumina.syntax.messages import describe, excerpt, phrase
+from yumina.syntax.suggestions import one_typo_apart
 
 _MOST_KEYS = 256
 _LONGEST_KEY = 64
@@ -18,32 +22,70 @@ _SEPARATOR = re.compile(r"(?<=[^\W\d])[-_ ·・](?=[^\W\d])")
 _MEASURE = re.compile(r"(?<=..)[度值]\Z")
 _JOINED = re.compile(r"(?:['’]s |[ 的·・])?(.+)")
 _LIKE_A_VALUE = re.compile(r"(?i)[-+＋－−]?\d|(?:true|false)\Z")
+_LATIN = re.compile(r"[A-Za-zÀ-ÖØ-öø-ɏ]")
+_FEWEST_LETTERS = 5
+_DIGIT = re.compile(r"\d")
 _BLANKS: tuple[object, ...] = (None, "", [], {}, "none", "None", "无", "空")
 
 
-def check_new_key(variables: FrozenDict, path: Path, new: Value, effect: Effect) -> None:
-    """Refuse to start a key where one that is there was meant. `path` leads to nothing yet."""
+class NewKey(NamedTuple):
+    """A key that a write would start, in the object `holder` at `path`."""
+
+    path: Path
+    holder: FrozenDict
+    key: str
+    is_last: bool
+    """Whether the write's path ends at it."""
+    schema: ValueSchema
+    """That of the holder."""
+
+
+def find_new_key(variables: FrozenDict, path: Path, schema: ValueSchema) -> NewKey | None:
+    """The first key of a path that is not there, unless the variable's `schema` names it."""
     holder: Value | Missing = variables
     for depth, key in enumerate(path):
-        if type(holder) is FrozenList:
-            index = to_index(key)
-            holder = MISSING if index is None or index >= len(holder) else holder[index]
-        elif type(holder) is not FrozenDict:
-            return
-        elif key in holder:
-            holder = holder[key]
-        elif len(holder) > _MOST_KEYS or not 1 < len(key) <= _LONGEST_KEY:
-            return
-        else:
-            is_count = is_number(new) and depth == len(path) - 1
-            meant = _other_spelling(key, holder, is_count)
-            if not meant and is_count and type(effect) in (Add, Subtract):
-                meant = _in_a_member(key, holder)
-            if meant:
-                names = {"path": show(path[:depth]), "key": key, "meant": meant}
-                message = phrase("`{path}` has no `{key}`, but has `{meant}`", **names)
-                raise Refusal(message, codes.MISSPELT_KEY)
-            return
+        if type(holder) is FrozenDict and key not in holder:
+            schema = schema.at(path[1:depth]) or ANYTHING
+            is_comparable = len(holder) <= _MOST_KEYS and 1 < len(key) <= _LONGEST_KEY
+            if not is_comparable or key in schema.properties:
+                return None
+            return NewKey(path[:depth], holder, key, depth == len(path) - 1, schema)
+        holder = member(holder, key)
+    return None
+
+
+def check_new_key(new_key: NewKey, new: Value, effect: Effect) -> None:
+    """Refuse to start a key where another was meant."""
+    path, holder, key, is_last, schema = new_key
+    is_count = is_number(new) and is_last
+    if schema.properties:
+        holder = FrozenDict(dict.fromkeys(schema.properties) | holder)
+    meant = _other_spelling(key, holder, is_count)
+    if not meant and is_count and type(effect) in (Add, Subtract):
+        meant = _in_a_member(key, holder)
+    if meant:
+        names = {"path": show(path), "key": key, "meant": meant}
+        raise Refusal(
+            phrase("`{path}` has no `{key}`, but has `{meant}`", **names), codes.MISSPELT_KEY
+        )
+
+
+def doubt_new_key(new_key: NewKey, before: FrozenDict, effect: Effect) -> Diagnostic | None:
+    """A warning for a key that is one typo from one that was there `before`. It may be no typo."""
+    path, holder, key, _, schema = new_key
+    if schema.additional_properties is not None or len(_LATIN.findall(key)) < _FEWEST_LETTERS:
+        return None
+    earlier: Value | Missing = before
+    for each in path:
+        earlier = member(earlier, each)
+    siblings = [k for k in holder if holder[k] is not MISSING and member(earlier, k) is not MISSING]
+    for sibling in (*siblings, *schema.properties):
+        if one_typo_apart(key, sibling) and _DIGIT.findall(key) == _DIGIT.findall(sibling):
+            names = {"path": show(path), "key": key, "near": sibling}
+            message = phrase("`{path}` gains the key `{key}`, beside `{near}`", **names)
+            advice = phrase("if that is a typo, a `schema` for the variable can refuse it")
+            return Diagnostic(codes.MISSPELT_KEY, message, effect.span, "warning", advice)
+    return None
 
 
 def _other_spelling(key: str, holder: FrozenDict, is_count: bool) -> str | None:
@@ -77,9 +119,14 @@ def _in_a_member(key: str, holder: FrozenDict) -> str | None:
     return next((f"{excerpt(each)}.{key}" for each in owners), None)
 
 
-def check_replacement(path: Path, old: Value, new: Value, effect: Effect) -> None:
-    """Refuse to lose a container's members, or to spoil a number or a boolean with its text."""
+def check_replacement(path: Path, old: Value, new: Value, effect: Effect, is_typed: bool) -> None:
+    """Refuse to lose a container's members, or to spoil a number or a boolean with its text.
+
+    A path that `is_typed` by a schema may change to any type that the schema allows.
+    """
     is_insert = type(effect) is Insert
+    if is_typed and type(old) is not type(new):
+        return
     if not isinstance(old, Container):
         if isinstance(old, int | float) and isinstance(new, str) and _LIKE_A_VALUE.match(new):
             advice = phrase("write the value alone, with no quotes")

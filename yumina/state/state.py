@@ -1,6 +1,7 @@
 """The game's state: an immutable value that effects turn into the next one."""
 
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence, Set
+from functools import cached_property
 from random import Random
 from typing import Any, Literal, TypedDict
 
@@ -10,6 +11,7 @@ from yumina.files.values import FrozenDict, thaw
 from yumina.state.audio import AudioState
 from yumina.state.changes import Author, Change, Edit
 from yumina.state.effects import BUILT_IN, Computed, Effect, TrackFinished
+from yumina.state.fitting import Misfit
 from yumina.state.memory import BLANK, Memory
 from yumina.state.refusals import Refusal
 from yumina.state.renames import NO_RENAMES, UNNAMED_RULES
@@ -20,6 +22,9 @@ from yumina.state.writer import RawEdit, Writer
 from yumina.state.writes import WRITES
 from yumina.syntax import limits
 from yumina.syntax.diagnostics import Diagnostic, YuminaError, extension_failed
+from yumina.syntax.messages import phrase
+
+_MOST_MISFITS = 20
 
 
 def _to_variables(values: Mapping[str, Any]) -> FrozenDict:
@@ -144,6 +149,7 @@ class State:
                 write(writer, effect)
             except Refusal as refusal:
                 faults[index] = refusal.at(effect.span)
+                writer.forget(effect)
             except Exception as error:
                 if type(effect) in BUILT_IN:
                     raise
@@ -152,23 +158,41 @@ class State:
         failed = () if formulas is None else formulas.recompute(writer, self.is_computed)
         memory = self.memory if writer.memory is None else writer.memory.result()
         audio = self.audio if writer.mixer is None else writer.mixer.result()
+        warnings = [warning for _, warning in writer.warnings] if writer.warnings else ()
         state = State(writer.variables, self.turn_count, audio, schema, memory, True)
-        return Outcome(state, faults, writer.edits, writer.by, writer.clamped, failed)
+        return Outcome(state, faults, writer.edits, writer.by, writer.clamped, failed, warnings)
 
     def fitted(self) -> "State":
-        """The state within its schema's bounds. A value of another type becomes the default."""
-        fitted = {}
+        """The state within its schema's bounds. A variable of another type gets its default."""
+        return self._fitting[0] or self
+
+    @property
+    def misfits(self) -> tuple[Diagnostic, ...]:
+        """A warning for each value that its variable's `schema` does not take.
+
+        Only a state that was saved before that schema has any.
+        """
+        advice = phrase("it is kept until it is written")
+        misfits = self._fitting[1][:_MOST_MISFITS]
+        return tuple(
+            Diagnostic(each.code, each.message, None, "warning", advice) for each in misfits
+        )
+
+    @cached_property
+    def _fitting(self) -> tuple["State | None", list[Misfit]]:
+        fitted, misfits = {}, list[Misfit]()
         for variable in self.schema.variables if self.schema else ():
             old = self.variables[variable.id]
             try:
-                new = old if variable.type == "json" else variable.fit(old, None)
+                new = variable.restore(old, misfits)
             except Refusal:
                 new = variable.default
             if new is not old and not same(new, old):
                 fitted[variable.id] = new
         if not fitted:
-            return self
-        return attrs.evolve(self, variables=FrozenDict(self.variables | fitted), is_computed=False)
+            return None, misfits
+        variables = FrozenDict(self.variables | fitted)
+        return attrs.evolve(self, variables=variables, is_computed=False), misfits
 
     def next_turn(self) -> "State":
         rest = self.audio, self.schema, self.memory, self.is_computed
@@ -192,10 +216,13 @@ class Outcome:
     """The effects that a bound held back."""
     formula_faults: Sequence[Diagnostic] = attrs.field(default=(), eq=False)
     """A warning for each formula that these effects left with no result."""
+    warnings: Sequence[Diagnostic] = attrs.field(default=(), eq=False)
+    """Those for effects that were applied, but may be mistakes."""
 
     @property
     def diagnostics(self) -> tuple[Diagnostic, ...]:
-        return tuple(self.refusals.values())
+        """The refusals, and then the warnings."""
+        return (*self.refusals.values(), *self.warnings)
 
     @property
     def edits(self) -> list[Edit]:

@@ -66,7 +66,7 @@ def _read_variables(saved: Fields, schema: Schema | None, renames: Renames) -> F
     for key, value in saved.data.items():
         id = renames.id("variable", key)
         try:
-            values[id] = declared[id].fit(value, None) if id in declared else admit(value)
+            values[id] = declared[id].restore(value, []) if id in declared else admit(value)
         except Refusal as refusal:
             saved.fault(key, refusal.message)
     return FrozenDict(values)
@@ -77,7 +77,7 @@ def check_fit(state: Any, saved: Fields) -> None:
     for variable in state.schema.variables:
         try:
             if variable.type != "json":
-                variable.fit(state.variables[variable.id], None)
+                variable.restore(state.variables[variable.id], [])
         except Refusal as refusal:
             saved.child("variables").fault(variable.id, refusal.message)
     saved.finish()

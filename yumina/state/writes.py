@@ -27,6 +27,8 @@ class _Rolled(Update):
 
 
 def _roll(writer: Writer, effect: effects.RandomUpdate) -> None:
+    if writer.schemas and writer.write_into_defaults(_roll, effect, effect):
+        return
     path = writer.permit(effect.path)
     old = writer.look_up(path)
     writer.rng = writer.rng or Random()
@@ -75,22 +77,44 @@ def _target(writer: Writer, effect: Update, example: Value) -> tuple[Path, Value
 
 
 def _append(writer: Writer, effect: effects.Append) -> None:
+    if writer.schemas and writer.write_into_defaults(_append, effect, effect):
+        return
     path = _target(writer, effect, "")[0]  # holding the old text would make each append copy it
     if effect.value is None or effect.value is MISSING or isinstance(effect.value, dict | list):
         raise _wrong_operand(effect, "")
     added = effect.written or to_text(admit(effect.value))
     writer.without_markers(added, MISSING)
-    if added or type(writer.look_up(path)) is not str:
+    if not _takes_any_text(writer, path):
+        old = writer.look_up(path)
+        writer.update(effects.Set(path, f"{old if type(old) is str else ''}{added}"), effect)
+    elif added or type(writer.look_up(path)) is not str:
         writer.extend_text(path, added)
         writer.edits.append(("appended", path, None, added, effect))
 
 
+def _takes_any_text(writer: Writer, path: Path) -> bool:
+    variable = writer.open.get(path[0])
+    if variable is None or variable.type != "json":
+        return variable is None or writer.by != "reply" or not variable.model_schema.enum
+    return str in writer.schema_at(path).free_types
+
+
+def _add_item(writer: Writer, path: Path, item: Value, effect: Update, cause: Effect) -> None:
+    if path[0] in writer.schemas:
+        item = writer.fit(path, MISSING, item, cause, effect.written)
+    writer.add(path, item, cause)
+
+
 def _push(writer: Writer, effect: effects.Push) -> None:
+    if writer.schemas and writer.write_into_defaults(_push, effect, effect):
+        return
     path = (*_target(writer, effect, _A_LIST)[0], LIST_END)
-    writer.add(path, admit(effect.value, room_at(path)), effect)
+    _add_item(writer, path, admit(effect.value, room_at(path)), effect, effect)
 
 
 def _merge(writer: Writer, effect: effects.Merge) -> None:
+    if writer.schemas and writer.write_into_defaults(_merge, effect, effect):
+        return
     path, held = _target(writer, effect, _AN_OBJECT)
     if not isinstance(effect.value, dict):
         raise _wrong_operand(effect, _AN_OBJECT)
@@ -101,7 +125,10 @@ def _merge(writer: Writer, effect: effects.Merge) -> None:
     writes = []
     for at, new in effect.members(path, held, members):
         old = writer.look_up(at)
-        writes.append((at, old, writer.without_markers(new, old)))
+        new = writer.without_markers(new, old)
+        if path[0] in writer.schemas and not same(new, old):
+            new = writer.fit(at, old, new, effect)
+        writes.append((at, old, new))
     for write in writes:
         writer.check_slips(*write, effect)
     for write in writes:
@@ -109,10 +136,12 @@ def _merge(writer: Writer, effect: effects.Merge) -> None:
 
 
 def _insert(writer: Writer, effect: Insert, cause: Effect | None = None) -> None:
+    if writer.schemas and writer.write_into_defaults(_insert, effect, cause or effect):
+        return
     path = writer.permit(effect.path)
     if type(writer.look_up(path[:-1], may_append=True)) is FrozenList:
         writer.look_up(path, may_append=True)
-        writer.add(path, writer.admit(effect.value, path), cause or effect)
+        _add_item(writer, path, writer.admit(effect.value, path), effect, cause or effect)
     else:
         writer.update(effect, cause)
 
@@ -167,7 +196,9 @@ def _move(writer: Writer, effect: effects.Move) -> None:
     source = writer.permit(effect.source)
     if writer.permit(effect.path)[:-1][: len(source)] == source:
         raise Refusal(phrase("`{path}` cannot move into itself", path=show(source)))
+    schema = writer.schemas.get(source[0])
     parent, value = writer.take(source, effect)
+    writer.moving_from = schema and schema.at(source[1:])
     writer.release(value)
     writer.moving = value, len(source)
     insert = Insert(effect.path)

@@ -64,6 +64,18 @@ def either(choices: Iterable[str]) -> str:
     return phrase("{first} or {second}", first=listed, second=last)
 
 
+TYPE_NAMES = {
+    "string": phrase("a string"),
+    "number": phrase("a number"),
+    "integer": phrase("a whole number"),
+    "boolean": phrase("a boolean"),
+    "object": phrase("an object"),
+    "array": phrase("a list"),
+    "null": "null",
+}
+"""JSON Schema's types, for a message."""
+
+
 def describe(value: object) -> str:
     """What kind of JSON value this is, for a message."""
     if value is None:

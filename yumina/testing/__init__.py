@@ -12,7 +12,7 @@ from yumina.testing.text_invariants import (
     check_library,
     check_template,
 )
-from yumina.testing.worlds import effects, json_values, worlds
+from yumina.testing.worlds import effects, json_values, shaped_values, worlds
 
 __all__ = [
     "ReplyCase",
@@ -30,6 +30,7 @@ __all__ = [
     "mangled",
     "match_expressions",
     "replies",
+    "shaped_values",
     "templates",
     "worlds",
 ]

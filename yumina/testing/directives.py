@@ -48,7 +48,10 @@ def directive(pen: Pen) -> Piece:
 def json_directive(pen: Pen) -> Piece:
     kind = pen.dice.pick((effects.Merge, effects.Push, effects.Set))
     holders = [each for each in places_for(pen, kind) if isinstance(each.value, dict | list)]
-    path, old, _ = pen.dice.pick(holders)
+    place = pen.dice.pick(holders)
+    if place.schema.types:
+        return bracket(pen, [action_of(pen, write_to(pen, kind, place))])
+    path, old, *_ = place
     example: Any = pen.dice.pick(({}, [])) if kind is effects.Push else old
     return bracket(pen, [action_of(pen, kind(path, values.like(pen.dice, example)))])
 

@@ -8,8 +8,10 @@ import attrs
 from yumina.reply.parse import find_vocabulary
 from yumina.reply.printer import spell_path
 from yumina.reply.table import ReplyTable
+from yumina.state.declarations import Variable
 from yumina.state.effects import Effect
 from yumina.state.paths import Path
+from yumina.state.value_schema import ANYTHING, ValueSchema
 from yumina.syntax.nodes import Node
 from yumina.testing.dice import Dice
 from yumina.testing.values import NAMES
@@ -23,6 +25,7 @@ class Place(NamedTuple):
     path: Path
     value: Any
     is_in_list: bool = False
+    schema: ValueSchema = ANYTHING
 
 
 class Scene:
@@ -37,9 +40,14 @@ class Scene:
         self.places = [
             place
             for variable in [each for each in named if each.takes_replies] or named
-            for place in _places(Place((variable.id,), self.state.variables[variable.id]))
+            for place in _places(self._place_of(variable))
         ]
         self.tracks = list(world.view().tracks) or list(NAMES)
+
+    def _place_of(self, variable: Variable) -> Place:
+        is_shaped = variable.schema or variable.model_schema.enum
+        schema = variable.model_schema if is_shaped else ANYTHING
+        return Place((variable.id,), self.state.variables[variable.id], schema=schema)
 
 
 def is_head(name: str, table: ReplyTable) -> bool:
@@ -49,12 +57,13 @@ def is_head(name: str, table: ReplyTable) -> bool:
 
 def _places(place: Place) -> Iterator[Place]:
     yield place
-    path, value, is_in_list = place
+    path, value, is_in_list, schema = place
     if isinstance(value, dict | list) and len(path) < _DEEPEST:
         members = value.items() if isinstance(value, dict) else enumerate(value)
         for key, member in list(members)[:_MOST_MEMBERS]:
             if spell_path((str(key),)):
-                yield from _places(Place((*path, str(key)), member, is_in_list or type(key) is int))
+                inner, is_item = schema.inside(str(key)) or ANYTHING, type(key) is int
+                yield from _places(Place((*path, str(key)), member, is_in_list or is_item, inner))
 
 
 class Pen:

@@ -43,6 +43,8 @@ def check_apply(state: State, effects: Sequence[Effect]) -> State:
         is_fixed = variable.id not in writable or (variable.once_true and old is True)
         if is_fixed and not variable.formula.strip():
             expect(f"{variable.id} is read-only", same(old, new))
+    if not state.misfits:
+        expect("every value fits its schema", outcome.state.misfits, ())
     loaded = State.from_dict(outcome.state.to_dict(), state.schema)
     expect("a state loads as it was saved", loaded, outcome.state)
     expect("a state pickles", pickle.loads(pickle.dumps(outcome.state)), outcome.state)
@@ -56,7 +58,7 @@ def _check_one_by_one(state: State, effects: Sequence[Effect]) -> None:
     for effect in effects:
         step = stepped.apply([effect], rng=rng)
         is_same = _spelt(step.state) == _spelt(stepped) and not step.changes
-        expect(f"the refused {effect} changes nothing", is_same or not step.diagnostics)
+        expect(f"the refused {effect} changes nothing", is_same or not step.refusals)
         stepped, step_changes = step.state, [*step_changes, *step.changes]
     expect("effects apply the same one by one", _spelt(stepped), _spelt(outcome.state))
     expect("the changes are the same one by one", _spelt(*step_changes), changes)

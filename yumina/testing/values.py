@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from typing import Any
 
+from yumina.state.value_schema import ANYTHING, EMPTY_OF_TYPE, ValueSchema
 from yumina.state.values import to_literal
 from yumina.syntax.literals import Number
 from yumina.testing.derivation import Examples
@@ -54,6 +55,24 @@ def like(dice: Dice, old: Any, has_escapes: bool = True, depth: int = 0) -> Any:
     if isinstance(old, str):
         return string(dice, has_escapes)
     return None if old is None else 0 if dice.one_in(8) else number(dice)
+
+
+def fitting(dice: Dice, schema: ValueSchema, has_escapes: bool = True) -> Any:
+    """A value that a model may write under a schema. A number may lie past its bounds."""
+    if schema.enum:
+        return dice.pick(schema.enum)
+    kind = dice.pick(schema.types or ("string", "number", "boolean"))
+    if kind == "array":
+        most = 3 if schema.max_items is None else min(schema.max_items, 3)
+        return dice.several(lambda: fitting(dice, schema.item), 0, most)
+    if kind == "object":
+        others = [key(dice)] if schema.additional_properties else []
+        keys = [each for each in (*schema.properties, *others) if dice.one_in(2)]
+        members = ((each, schema.member(each) or ANYTHING) for each in (*schema.required, *keys))
+        return {each: fitting(dice, inner) for each, inner in members if not inner.read_only}
+    if kind == "integer":
+        return int(number(dice))
+    return like(dice, EMPTY_OF_TYPE[kind], has_escapes)
 
 
 def examples(

@@ -69,14 +69,57 @@ _RESTRICTIONS: st.SearchStrategy[Any] = st.sampled_from(
 )
 
 
+_OPTIONS = st.sampled_from([{}, {}, {"options": ["rain", "Mira"]}])
+_SCALAR_SHAPES: st.SearchStrategy[tuple[dict[str, Any], Any]] = st.sampled_from([
+    ({"type": "number", "minimum": 0, "maximum": 100}, 50),
+    ({"type": "integer", "minimum": -3, "default": 1}, 2),
+    ({"type": "number", "readOnly": True}, 7),
+    ({"type": "string"}, "rain"),
+    ({"enum": ["rain", "Mira", "森林"], "default": "rain"}, "Mira"),
+    ({"type": ["boolean", "null"]}, None),
+    ({}, "anything"),
+])  # fmt: skip
+
+
+@st.composite
+def _container_shapes(
+    draw: st.DrawFn, inner: st.SearchStrategy[tuple[dict[str, Any], Any]]
+) -> tuple[dict[str, Any], Any]:
+    """A schema of a list or an object, and a value that fits it."""
+    schema, value = draw(inner)
+    form = draw(st.sampled_from(("list", "alike", "open", "closed")))
+    if form == "list":
+        return {"type": "array", "items": schema, "maxItems": 2}, [value][: draw(st.integers(0, 1))]
+    if form == "alike":
+        return {"type": "object", "additionalProperties": schema}, {draw(KEYS): value}
+    members = draw(st.dictionaries(KEYS, inner, min_size=1, max_size=3))
+    held = [key for key in members if draw(st.integers(0, 3))]
+    return {
+        "type": "object",
+        "properties": {key: each for key, (each, _) in members.items()},
+        "required": [key for key in held if draw(st.booleans())],
+        **({"additionalProperties": False} if form == "closed" else {}),
+    }, {key: members[key][1] for key in held}
+
+
+def shaped_values() -> st.SearchStrategy[dict[str, Any]]:
+    """The `schema` and `defaultValue` of a json variable, as a world file has them."""
+    shapes = _container_shapes(st.recursive(_SCALAR_SHAPES, _container_shapes, max_leaves=4))
+    return shapes.map(lambda shape: {"schema": shape[0], "defaultValue": shape[1]})
+
+
 @st.composite
 def worlds(draw: st.DrawFn, language: Language | None = None) -> World:
-    """Worlds with variables of every type, some of them bounded or read-only, and maybe tracks."""
+    """Worlds with variables of every type, some of them bounded, shaped or read-only."""
     variables = []
     for id in draw(st.lists(st.sampled_from(IDS), min_size=1, max_size=6, unique=True)):
         kind = draw(st.sampled_from(list(_DEFAULTS)))
         bounds = draw(_BOUNDS) if kind == "number" else {}
         variable = {"id": id, "type": kind, "defaultValue": draw(_DEFAULTS[kind]), **bounds}
+        if kind == "json" and draw(st.booleans()):
+            variable |= draw(shaped_values())
+        elif kind == "string":
+            variable |= draw(_OPTIONS)
         variables.append(variable | draw(_RESTRICTIONS))
     tracks = _TRACKS * draw(st.booleans())
     return World.from_json(json.dumps({"variables": variables, "audioTracks": tracks}), language)

@@ -41,7 +41,9 @@ def choose_write(pen: Pen, kinds: Sequence[type[Update]]) -> Update:
 
 
 def write_to(pen: Pen, kind: type[Update], place: Place) -> Update:
-    dice, (path, old, _) = pen.dice, place
+    dice, (path, old, *_) = pen.dice, place
+    if (write := _under_schema(pen, kind, place)) is not None:
+        return write
 
     def like(example: object) -> Any:
         return values.like(dice, example, has_escapes=pen.is_free)
@@ -63,6 +65,16 @@ def write_to(pen: Pen, kind: type[Update], place: Place) -> Update:
             return kind(path, dice.pick(list(old)))
     value = anything() if old is None else like(old)
     return kind(path, -value if pen.is_free and is_number(value) and dice.one_in(6) else value)
+
+
+def _under_schema(pen: Pen, kind: type[Update], place: Place) -> Update | None:
+    """Most values keep to the place's schema, and some do not."""
+    schema = place.schema.item if kind is effects.Push else place.schema
+    if kind not in (effects.Set, effects.Merge, effects.Push) or not schema.types:
+        return None
+    value = values.fitting(pen.dice, schema, has_escapes=pen.is_free)
+    is_usable = kind is not effects.Merge or isinstance(value, dict)
+    return kind(place.path, value) if is_usable and not pen.dice.one_in(6) else None
 
 
 def whole_path(pen: Pen, deletion: Update) -> Update:

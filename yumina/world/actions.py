@@ -14,8 +14,9 @@ from yumina.files.fields import Fields
 from yumina.files.records import Holds, Key, Record, Variants, keyed, to_strings
 from yumina.files.values import MISSING, Missing, Value, freeze
 from yumina.state.conditions import VALUE_REF
-from yumina.state.declarations import HIGHEST, LOWEST, VOLUME_HELP
+from yumina.state.declarations import VOLUME_HELP
 from yumina.state.memory import POSITIONS
+from yumina.state.value_schema import HIGHEST, LOWEST
 from yumina.syntax import codes, limits
 from yumina.syntax.literals import Number
 from yumina.syntax.messages import excerpt, phrase

@@ -15,11 +15,13 @@ from yumina.language.language import Language
 from yumina.state.conditions import ORDERINGS, STRICT, Condition, Conditional
 from yumina.state.declarations import Variable, as_editors_save
 from yumina.state.effects import UPDATES
-from yumina.state.paths import parse_path, value_at
+from yumina.state.fitting import Fitter, Misfit, within_bounds
+from yumina.state.paths import Path, parse_path, value_at
 from yumina.state.refusals import Refusal, holds_other
 from yumina.state.schema import Names, Schema
 from yumina.state.state import State
-from yumina.state.values import is_number
+from yumina.state.value_schema import ValueSchema
+from yumina.state.values import admit, is_number
 from yumina.syntax import codes
 from yumina.syntax.diagnostics import Diagnostic, Related, Severity
 from yumina.syntax.messages import describe, excerpt, phrase
@@ -175,10 +177,14 @@ def _check_write(write: Write, fields: Fields, schema: Schema) -> None:
     if variable.formula.strip():
         message = phrase("`{name}` has a formula, which will undo this", name=excerpt(variable.id))
         fields.fault(write.path_key, message, codes.READ_ONLY)
-    if write.is_constant and variable.type != "json" and not has_token(write.value):
+    if variable.schema and variable.schema.at(inside) is None and not has_token(write.path):
+        return  # the path is reported where it goes astray
+    is_typed = variable.type != "json" or (variable.schema and write.operation in ("set", "merge"))
+    if write.is_constant and is_typed and not (has_token(write.path) or has_token(write.value)):
         state = State(FrozenDict({variable.id: variable.default}), schema=Schema((variable,)))
         effect = UPDATES[write.operation]((variable.id, *inside), write.value)
-        for fault in state.apply([effect], by="host").diagnostics:
+        is_there = variable.type != "json" or value_at(state.variables, write.path) is not MISSING
+        for fault in state.apply([effect], by="host").diagnostics if is_there else ():
             fields.fault("value", fault.message, fault.code)
 
 
@@ -249,6 +255,28 @@ def check_starting_values(greeting: Entry, fields: Fields, names: Names) -> None
             variable.fit(as_editors_save(value, variable.type), variable.default)
         except Refusal as refusal:
             values.fault(name, refusal.message, refusal.code, "warning")
+
+
+def check_schema(schema: ValueSchema, fields: Fields) -> None:
+    """Report each choice, and a default, that the rest of a schema does not take as it stands."""
+    given: list[tuple[Path, Value]] = [
+        (("enum", str(index)), choice) for index, choice in enumerate(schema.enum)
+    ]
+    if schema.default is not MISSING:
+        given.append((("default",), schema.default))
+    for keys, value in given:
+        misfits: list[Misfit] = []
+        try:
+            whole = Fitter().fit(schema, value, MISSING, keys[:1])
+            is_clamped = within_bounds(schema, admit(value), keys[:1], misfits) != value
+        except Refusal as refusal:
+            inside = refusal.path[1:] if isinstance(refusal, Misfit) else ()
+            fields.fault_at((*keys, *inside), refusal.message)
+            continue
+        if is_clamped:
+            fields.fault_at(keys, phrase("this is outside `minimum` and `maximum`"))
+        elif misfits and not isinstance(whole, dict | list):  # a write would be converted
+            fields.fault_at(keys, misfits[0].message)
 
 
 def check_shadows(variable: Variable, fields: Fields, language: Language) -> None:

@@ -30,7 +30,10 @@ _LEGACY_TYPES = ("keyword", "ai-keyword", "turn-count", "variable-crossed")
 
 EVENT_KIND = phrase("The kind of event.")
 _WATCHED = keyed(
-    "variableId", phrase("The id of the variable to watch."), holds="variable", guards=True
+    "variableId",
+    phrase("The variable to watch, or a dotted path in it."),
+    holds="path",
+    guards=True,
 )
 
 
@@ -60,6 +63,17 @@ class Crossing(NamedTuple):
 
 Awaited = Pattern | Mention | Crossing
 """What every trigger is lowered to."""
+
+
+def watched_path(awaited: Awaited | None) -> str:
+    """The one variable or dotted path whose changes a trigger waits for, if it names one."""
+    if isinstance(awaited, Crossing):
+        return awaited.variable
+    if isinstance(awaited, Pattern) and events.STATE_CHANGED.startswith(awaited.event_type):
+        for test in awaited.conditions:
+            if (test.variable, test.operator) == ("variableId", "eq"):
+                return str(test.value)
+    return ""
 
 
 @attrs.frozen(kw_only=True, slots=False)
@@ -173,7 +187,7 @@ _EVENT_TYPES = {
 
 
 def _held_by_field(field: str, beside: Callable[[str], str]) -> Holds | None:
-    kinds: dict[str, Holds] = {"variableId": "variable", "trackId": "track"}
+    kinds: dict[str, Holds] = {"variableId": "path", "trackId": "track"}
     return kinds.get(field)
 
 

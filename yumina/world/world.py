@@ -24,6 +24,7 @@ from yumina.state.renames import Renames
 from yumina.state.schema import Schema
 from yumina.state.state import State
 from yumina.state.state_file import fields_of
+from yumina.state.value_schema import ValueSchema
 from yumina.syntax.arguments import expect_language
 from yumina.syntax.diagnostics import Diagnostic, in_file, in_source_order
 from yumina.syntax.messages import phrase
@@ -397,6 +398,8 @@ def read_world(top: Fields, language: Language, file: str | None = None) -> Worl
     vars(world)["origin"] = Origin(top.document.source, file, root.path)
     for kind in (Variable, Track):
         checks.check_unique_ids(reading, kind, top.found)
+    for schema, fields in reading.each(ValueSchema, top.found):
+        checks.check_schema(schema, fields)
     for variable, fields in reading.each(Variable, top.found):
         checks.check_shadows(variable, fields, language)
     for entry, fields in reading.each(Entry, top.found):

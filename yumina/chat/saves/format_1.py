@@ -137,7 +137,7 @@ def _as_played(start: State, saved: State, effects: Sequence[Effect]) -> Schema:
             variable = Variable(id, type=_type_of(first))
         if variable.type == "number" and id in writes:
             variable = _with_bounds(variable, first, saved.variables.get(id), writes[id])
-        variables.append(variable)
+        variables.append(attrs.evolve(variable, schema=None, options=()))
     tracks = dict(today.tracks_by_id)
     for effect in effects if tracks else ():
         if isinstance(effect, AudioEffect):

@@ -5,7 +5,7 @@ from contextlib import suppress
 
 from yumina.check.lints import logic
 from yumina.check.lints.logic import Atom, Claim, Facts, Group, Negation, Range
-from yumina.check.lints.reads import variable_read
+from yumina.check.lints.reads import schema_read, variable_read
 from yumina.files.values import MISSING, Missing, Value
 from yumina.state.schema import Names
 from yumina.state.values import is_number, to_literal
@@ -123,7 +123,8 @@ class _Branches:
             return Negation(Atom(self._key(left), operator))
         test = logic.comparison(self._key(left), operator, value, self._range(left))
         name = self._source[left.start : min(left.end, left.start + _LONGEST_NAME)]
-        if cause := logic.outside_bounds(test, name):
+        unlisted = logic.outside_choices(schema_read(left, self._names), operator, value, name)
+        if cause := logic.outside_bounds(test, name) or unlisted:
             self.found.append(logic.never(cause, place.span))
             return logic.unknown()
         return test
@@ -137,7 +138,7 @@ class _Branches:
             with suppress(Unfit):
                 count, sides, bonus = read_dice(node.written.partition("::")[2].rstrip("}"))
                 return Range((count + bonus, 0), (count * sides + bonus, 0), True)
-        return logic.range_of(variable_read(node, self._names))
+        return logic.range_of(schema_read(node, self._names))
 
     def _key(self, node: Node) -> int:
         """Expressions with the same key have the same value all through a render."""

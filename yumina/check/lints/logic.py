@@ -8,7 +8,7 @@ from math import inf
 from typing import Any, NamedTuple
 
 from yumina.files.values import Value
-from yumina.state.declarations import Variable
+from yumina.state.value_schema import ValueSchema
 from yumina.state.values import is_number, to_literal, to_text
 from yumina.syntax import codes
 from yumina.syntax.diagnostics import Diagnostic
@@ -61,11 +61,19 @@ def unknown() -> Atom:
     return Atom(object())
 
 
-def range_of(variable: Variable | None) -> Range:
-    if variable is None or variable.type != "number":
+def range_of(schema: ValueSchema) -> Range:
+    if not schema.types or set(schema.types) - {"number", "integer"}:
         return ANYTHING
-    low, high = variable.minimum, variable.maximum
-    return Range((-inf if low is None else low, 0), (inf if high is None else high, 0), True)
+    return Range((schema.low, 0), (schema.high, 0), True)
+
+
+def outside_choices(schema: ValueSchema, symbol: str, value: Value, name: str) -> str | None:
+    """Why a test for one value cannot hold, if a schema does not list that value."""
+    if symbol != "==" or value is None or not schema.enum:
+        return None
+    if to_text(value) in map(to_text, schema.enum):
+        return None
+    return phrase("`{name}` is never `{value}`", name=excerpt(name), value=excerpt(to_text(value)))
 
 
 def comparison(subject: Hashable, operator: str, value: Value, range: Range) -> Atom:

@@ -1,14 +1,18 @@
 """What the lints share: their patterns, and ways to look at a template."""
 
+from itertools import takewhile
+
 from yumina.state.declarations import Variable
 from yumina.state.schema import Names
+from yumina.state.value_schema import ANYTHING, ValueSchema
 from yumina.syntax.edits import Edit, apply_edits
 from yumina.syntax.nodes import Node, walk
 from yumina.syntax.terminals import Terminals
 from yumina.template.compile import Template
-from yumina.template.expression_nodes import Constant
+from yumina.template.expression_nodes import Constant, Key
 from yumina.template.nodes import Comment
 from yumina.template.render_nodes import Read
+from yumina.world.paths import Keys, keys_of
 
 LINTS = Terminals("patterns/lints")
 
@@ -18,6 +22,25 @@ def variable_read(node: Node, names: Names) -> Variable | None:
     if type(node) is not Read or node.capture is not None or not node.yields or node.is_local:
         return None
     return names.by_id.get(node.name) or (names.by_id.get(node.tag.name) if node.tag else None)
+
+
+def keys_read(node: Read) -> Keys:
+    """The keys that follow a name, as far as the first index."""
+    if node.tag is not None:
+        return keys_of(node.tag.name.partition("[")[0], node.start)[1:]
+    keys = takewhile(lambda step: isinstance(step, Key), node.steps)
+    return [(key.to_source(), key.span) for key in keys]
+
+
+def schema_read(node: Node, names: Names) -> ValueSchema:
+    """What is known of the value that a node reads from the state."""
+    variable = variable_read(node, names)
+    if variable is None or not isinstance(node, Read):
+        return ANYTHING
+    if variable.type != "json":
+        return ANYTHING if node.steps else variable.value_schema
+    keys = [key for key, _ in keys_read(node)]
+    return (variable.value_schema.at(keys) if len(keys) == len(node.steps) else None) or ANYTHING
 
 
 def live_text(template: Template) -> str:

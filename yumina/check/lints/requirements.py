@@ -81,8 +81,11 @@ class Requirements:
             message = unexpanded_macro()
             fields.fault("value", message, codes.SUSPICIOUS_CONDITION, "warning", help=advice)
         value = BOOLEANS.get(value, value) if isinstance(value, str) else value
-        claim = logic.comparison(path, symbol, value, logic.range_of(self._variables.get(path)))
-        if cause := logic.outside_bounds(claim, path):
+        schema = self._paths.schema_at(path)
+        claim = logic.comparison(path, symbol, value, logic.range_of(schema))
+        if cause := logic.outside_bounds(claim, path) or logic.outside_choices(
+            schema, symbol, value, path
+        ):
             _report(fields, "value", logic.never(cause, None))
             return logic.unknown()
         return claim
@@ -91,7 +94,7 @@ class Requirements:
         """A value must pass a threshold. So `drops-below` 0 never fires where 0 is the least."""
         if isinstance(awaited, Crossing) and awaited.direction:
             id, symbol = awaited.variable, _SYMBOLS[awaited.direction]
-            bounds = logic.range_of(self._variables.get(id))
+            bounds = logic.range_of(self._paths.schema_at(id))
             if cause := logic.outside_bounds(Atom(id, symbol, awaited.threshold, bounds), id):
                 advice = phrase("the value must pass the threshold, not just reach it")
                 _report(fields, key, logic.never(cause, None, advice))

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator
 
+import attrs
+
 from yumina.check.lints.reads import LINTS, live_text
 from yumina.language.language import Language
 from yumina.reply.audio import ACTIONS, AUDIO
@@ -9,6 +11,8 @@ from yumina.reply.grammars import BRACKETS
 from yumina.reply.nodes import Aim
 from yumina.reply.parse import outline_of
 from yumina.state.audio import nearest_track
+from yumina.state.paths import join_path
+from yumina.state.refusals import read_only
 from yumina.state.schema import Schema
 from yumina.syntax import codes
 from yumina.syntax.diagnostics import Diagnostic
@@ -42,6 +46,10 @@ def _in_bracket(aim: Aim, text: str, schema: Schema, paths: Paths) -> Iterator[D
     if aim.is_declared:
         keys = keys_of(text[path.start : path.end], path.start)
         yield from paths.astray(path.segments[0], keys[1:])
+        if paths.schema_at(join_path(path.segments)).read_only:
+            yield attrs.evolve(
+                read_only(join_path(path.segments)).at(path.span), severity="warning"
+            )
     elif aim.tag:
         words = [text[word.start : word.end] for word in aim.words]
         if aim.tag == AUDIO.name and words[1:] and words[1] in ACTIONS:

@@ -1,0 +1,78 @@
+"""The events that changes to the state raise."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+
+from yumina.files.values import MISSING, FrozenDict, Missing, Value
+from yumina.state.changes import Edit
+from yumina.state.paths import Path, parse_path, value_at
+from yumina.state.schema import Names
+from yumina.state.state import State
+from yumina.state.values import is_number, same
+from yumina.world.events import STATE_CHANGED, GameEvent
+from yumina.world.rules import Rule
+from yumina.world.triggers import watched_path
+
+
+class ChangeEvents:
+    """A change raises an event for its variable, and one for each watched path that it alters."""
+
+    def __init__(self, rules: Iterable[Rule], names: Names) -> None:
+        self._names = names
+        self._path_of_rule: dict[str, str] = {}
+        self._watched: dict[str, dict[str, Path]] = defaultdict(dict)
+        for rule in rules:
+            text = watched_path(rule.awaited)
+            path = parse_path(text, names.by_id.get)
+            if len(path) > 1:
+                self._path_of_rule[rule.id], self._watched[path[0]][text] = text, path
+        self._paths = frozenset(self._path_of_rule.values())
+
+    def is_for_others(self, event: GameEvent, rule: Rule) -> bool:
+        """The event of a path is only for the rules that name the path."""
+        if not self._paths or event.type != STATE_CHANGED:
+            return False
+        path = event.fields.get("variableId")
+        return path in self._paths and self._path_of_rule.get(rule.id) != path
+
+    def raised_by(self, edits: Sequence[Edit], before: State, after: State) -> Iterator[GameEvent]:
+        """A write inside a variable reports the whole of it, before and after all of these."""
+        for edit in edits:
+            id, old, new = edit.path[0], edit.old, edit.new
+            if len(edit.path) > 1 or edit.kind != "changed":
+                old, new = before.variables.get(id), after.variables.get(id)
+            yield _event(id, old, new)
+        for id in dict.fromkeys(edit.path[0] for edit in edits) if self._paths else ():
+            for text, path in self._watched.get(id, {}).items():
+                old_value = value_at(before.variables, text)
+                new_value = value_at(after.variables, text)
+                yield from self._of_path(text, path, edits, old_value, new_value)
+
+    def _of_path(
+        self,
+        text: str,
+        path: Path,
+        edits: Sequence[Edit],
+        old: Value | Missing,
+        new: Value | Missing,
+    ) -> Iterator[GameEvent]:
+        """Each write to the path itself counts, and so does what writes around it came to."""
+        for edit in edits:
+            if edit.path == path and edit.kind == "changed":
+                if not same(old, edit.old):
+                    yield self._step(text, path, old, edit.old)
+                yield _event(text, edit.old, edit.new)
+                old = edit.new
+        if not same(old, new):
+            yield self._step(text, path, old, new)
+
+    def _step(self, text: str, path: Path, old: Value | Missing, new: Value | Missing) -> GameEvent:
+        """A new number has come from its default, or else from 0, so it can cross a threshold."""
+        if old is MISSING and is_number(new):
+            schema = self._names.by_id[path[0]].value_schema.at(path[1:])
+            old = schema.default if schema and is_number(schema.default) else 0
+        return _event(text, None if old is MISSING else old, None if new is MISSING else new)
+
+
+def _event(path: str, old: Value, new: Value) -> GameEvent:
+    return GameEvent(STATE_CHANGED, FrozenDict(variableId=path, oldValue=old, newValue=new))

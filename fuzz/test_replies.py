@@ -3,7 +3,7 @@
 from itertools import product
 
 import pytest
-from hypothesis import given
+from hypothesis import assume, given
 from hypothesis import strategies as st
 
 import yumina
@@ -72,6 +72,7 @@ def test_a_tree_prints_as_a_reply_that_means_the_same(case):
 
 @given(any_reply)
 def test_an_extension_changes_nothing_that_lacks_its_words(source):
+    assume("speaker" not in source)
     extended = yumina.parse_reply(source, WORLD, language=language)
     assert extended == yumina.parse_reply(source, WORLD)
 

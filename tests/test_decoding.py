@@ -219,7 +219,7 @@ def foreseeable(world, text, state, **options):
 @pytest.mark.parametrize("name", WORLDS)
 def test_random_walks_write_nothing_broken(name, format):
     world, seen = world_named(name), Counter()
-    for text in walks(world, matcher_named(name, format), f"{name} {format}", 400):
+    for text in walks(world, matcher_named(name, format), f"{name} {format}", 500):
         effects, faults = foreseeable(world, text, world.initial_state())
         assert not faults, text
         seen.update(type(effect) for effect in effects)

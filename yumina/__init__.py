@@ -22,6 +22,7 @@ _NAMES = {
     "world.world": "World",
     "check.checker": "check_condition check_file check_template",
     "decoding.grammar": "decoding_grammar",
+    "decoding.json_schemas": "JsonSchemas json_schemas",
     "editor.queries": "Word complete hover tokens",
     "injection.entries": "Explanation Hit Injection InjectionEntry",
     "injection.functions": "MatchFunction",
@@ -30,7 +31,9 @@ _NAMES = {
     "language.language": "Language",
     "reply.events": "EffectEvent Event ReasoningEvent RestartEvent TextEvent",
     "reply.operations": "Operation",
-    "reply.parse": "Reply Segment lower_reply parse_reply parse_reply_tree print_effects",
+    "reply.parse": (
+        "Reply Segment lower_reply parse_reply parse_reply_tree parse_tool_call print_effects"
+    ),
     "reply.readers.shape": "Site",
     "reply.shapes": "Found Shape",
     "reply.stream": "ReplyStream",
@@ -47,7 +50,9 @@ _NAMES = {
         "SwitchWorldbook"
     ),
     "state.refusals": "Refusal",
-    "state.declarations": "Track Variable",
+    "state.host_effects": "ChannelText ReplyEvent SetBackground SetFace SetSpeaker ShowImage",
+    "world.reply_rules": "ReplyRule",
+    "state.declarations": "Picture Track Variable",
     "state.value_schema": "ValueSchema",
     "state.state": "Outcome State",
     "files.values": "MISSING",

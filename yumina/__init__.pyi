@@ -6,6 +6,8 @@ from yumina.check.checker import check_condition as check_condition
 from yumina.check.checker import check_file as check_file
 from yumina.check.checker import check_template as check_template
 from yumina.decoding.grammar import decoding_grammar as decoding_grammar
+from yumina.decoding.json_schemas import JsonSchemas as JsonSchemas
+from yumina.decoding.json_schemas import json_schemas as json_schemas
 from yumina.editor.queries import Word as Word
 from yumina.editor.queries import complete as complete
 from yumina.editor.queries import hover as hover
@@ -31,6 +33,7 @@ from yumina.reply.parse import Segment as Segment
 from yumina.reply.parse import lower_reply as lower_reply
 from yumina.reply.parse import parse_reply as parse_reply
 from yumina.reply.parse import parse_reply_tree as parse_reply_tree
+from yumina.reply.parse import parse_tool_call as parse_tool_call
 from yumina.reply.parse import print_effects as print_effects
 from yumina.reply.readers.shape import Site as Site
 from yumina.reply.shapes import Found as Found
@@ -40,6 +43,7 @@ from yumina.reply.tags import Statement as Statement
 from yumina.reply.tags import Tag as Tag
 from yumina.state.changes import Change as Change
 from yumina.state.conditions import Condition as Condition
+from yumina.state.declarations import Picture as Picture
 from yumina.state.declarations import Track as Track
 from yumina.state.declarations import Variable as Variable
 from yumina.state.effects import Add as Add
@@ -65,6 +69,12 @@ from yumina.state.effects import Toggle as Toggle
 from yumina.state.effects import TrackFinished as TrackFinished
 from yumina.state.effects import Update as Update
 from yumina.state.effects import Write as Write
+from yumina.state.host_effects import ChannelText as ChannelText
+from yumina.state.host_effects import ReplyEvent as ReplyEvent
+from yumina.state.host_effects import SetBackground as SetBackground
+from yumina.state.host_effects import SetFace as SetFace
+from yumina.state.host_effects import SetSpeaker as SetSpeaker
+from yumina.state.host_effects import ShowImage as ShowImage
 from yumina.state.memory_effects import InjectDirective as InjectDirective
 from yumina.state.memory_effects import RemoveDirective as RemoveDirective
 from yumina.state.memory_effects import SendContext as SendContext
@@ -100,6 +110,7 @@ from yumina.world.entries import PinnedNote as PinnedNote
 from yumina.world.events import GameEvent as GameEvent
 from yumina.world.events import Notice as Notice
 from yumina.world.events import Verdict as Verdict
+from yumina.world.reply_rules import ReplyRule as ReplyRule
 from yumina.world.rules import Reaction as Reaction
 from yumina.world.rules import Rule as Rule
 from yumina.world.settings import Settings as Settings

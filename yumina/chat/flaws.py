@@ -13,7 +13,7 @@ from yumina.syntax.diagnostics import Diagnostic
 from yumina.syntax.spans import Span
 from yumina.world.world import World
 
-_NO_DIRECTIVE = (codes.UNCLOSED_REASONING, codes.UNOPENED_REASONING)
+_NO_DIRECTIVE = (codes.UNCLOSED_REASONING, codes.UNOPENED_REASONING, codes.REGEX_TIMEOUT)
 _LEFT_AS_TEXT = (codes.POSSIBLE_DIRECTIVE, codes.DIRECTIVE_IN_MENU)
 _LONGEST_QUOTE = 160
 
@@ -51,6 +51,8 @@ def flaws_of(turn: Turn, parts: Sequence[Part], world: World) -> Iterator[Flaw]:
     for fault, place in faults:
         outline = in_story if place.start <= len(story) else in_fixes
         if fault.code in _LEFT_AS_TEXT and outline.is_hypothetical(place.start):
+            continue
+        if outline.is_rule_block(place):  # a status block restates values, and is no request
             continue
         attempt, span = outline.write_at(place.start), outline.extent_of(place)
         text = turn.source[span.start : min(span.end, span.start + _LONGEST_QUOTE)]

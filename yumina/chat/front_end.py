@@ -12,6 +12,7 @@ from yumina.chat.turns import PlayerTurn
 from yumina.files.values import Value
 from yumina.reply.events import PlayerEvent
 from yumina.state.effects import BUILT_IN, AudioEffect, Effect, json_fields
+from yumina.state.host_effects import HOST_EFFECTS
 from yumina.state.memory_effects import MEMORY_EFFECTS
 from yumina.state.state import PlayerState
 
@@ -21,7 +22,7 @@ _SPAN = {"type": "array", "items": {"type": "integer"}, "minItems": 2, "maxItems
 
 
 def front_end_schema() -> str:
-    effects = sorted(BUILT_IN | MEMORY_EFFECTS, key=lambda each: each.__name__)
+    effects = sorted(BUILT_IN | MEMORY_EFFECTS | HOST_EFFECTS, key=lambda each: each.__name__)
     views = {"Turn": PlayerTurn, "State": PlayerState, "Event": PlayerEvent}
     definitions = {name: _schema_of(view) for name, view in views.items()}
     definitions["Effect"] = {"anyOf": [_reference(each.__name__) for each in effects]}

@@ -9,11 +9,16 @@ from yumina.chat.replies import parts_of
 from yumina.chat.speakers import headed, unforged, without_heading
 from yumina.chat.turns import Recap, Summary, Turn, Window
 from yumina.injection.window import by_round
+from yumina.prompt.guide import Lesson
 from yumina.prompt.parts import PromptPart, defused
+from yumina.prompt.styles import STYLES, as_object
+from yumina.reply.blocks import run_rules
 from yumina.reply.printer import spell_effects
 from yumina.state.effects import Effect, named_by
+from yumina.state.host_effects import SetFace, SetSpeaker
 from yumina.template.context import Message
 from yumina.world.entries import ApiRole
+from yumina.world.settings import WriteStyle
 from yumina.world.visibility import View
 from yumina.world.world import World
 
@@ -121,32 +126,43 @@ class History:
             firsts.append(self.summaries[-1].through + 1 if self.summaries else 1)
         return min(firsts)
 
-    def parts(self, start: int, view: View, names_speaker: bool) -> list[PromptPart]:
+    def parts(
+        self, start: int, view: View, lesson: Lesson, names_speaker: bool
+    ) -> list[PromptPart]:
         """The messages from `start` on, for a prompt that perhaps `names_speaker` itself."""
         has_speakers = names_speaker or bool(
             self._with_speakers and self._with_speakers[-1] >= start
         )
-        key = view.hidden_variables, has_speakers
+        key = view.hidden_variables, has_speakers, lesson
         if key != self._parts_key or not 0 <= start - self._parts_start <= len(self._parts):
             self._parts_key, self._parts = key, []
         else:
             del self._parts[: start - self._parts_start]
         self._parts_start = start
         for turn in self.turns[start + len(self._parts) :]:
-            self._parts.append(self._restate(turn, view, has_speakers))
+            if turn.role == "character":
+                text = self._restate_reply(turn, view, lesson, has_speakers)
+            else:
+                text = _spoken(turn, turn.text, has_speakers and turn.role != "system")
+            self._parts.append(PromptPart("history", _API_ROLES[turn.role], defused(text)))
         return self._parts.copy()
 
-    def _restate(self, turn: Turn, view: View, has_speakers: bool) -> PromptPart:
-        """A reply keeps its writes: a model that sees none in its past replies writes none."""
+    def _restate_reply(self, turn: Turn, view: View, lesson: Lesson, has_speakers: bool) -> str:
+        """A reply is shown as the guide asks for one: a model follows its past replies."""
+        table, style = self._world.reply_table, lesson.style
+        opening = _opening_of(turn) if lesson.speakers else []
+        if style == "object":
+            text = turn.text if opening else _spoken(turn, turn.text, has_speakers)
+            return as_object(
+                text, [*opening, *self._shown(turn, view, self._own_writes(turn))], table
+            )
         text, effects = turn.text if turn.text.strip() else "", None
-        if turn.role == "character" and self._world.reply_table.may_keep_text:
+        if table.may_keep_text:
             text, effects = self._with_own_syntax(turn, view) or (text, None)
-        if turn.role != "system" and has_speakers:
-            text = unforged(text, turn.speaker is not None)
-        text = headed(text, turn.speaker)
-        if turn.role == "character" and (writes := self._writes(turn, view, effects)):
-            text = f"{text}\n{writes}" if text else writes
-        return PromptPart("history", _API_ROLES[turn.role], defused(text))
+        writes = self.writes_of(turn, view, style, effects) if STYLES[style].is_inline else ""
+        heading = " ".join(spell_effects(opening, table, skips_unspellable=True)) if opening else ""
+        text = text if heading else _spoken(turn, text, has_speakers and not lesson.speakers)
+        return "\n".join(filter(None, (heading, text, writes)))
 
     def _with_own_syntax(self, turn: Turn, view: View) -> tuple[str, list[Effect]] | None:
         """A reply with the pieces that keep text as it wrote them, and its other writes."""
@@ -158,8 +174,10 @@ class History:
             self._may_show(turn, view, *named_by(e)) for e in turn.effects if e.start in kept
         ):
             return None
-        others = [effect for effect in turn.applied if effect.start not in kept]
-        return without_heading(reply.text_as_written(), turn.speaker), others
+        others = [effect for effect in self._own_writes(turn) if effect.start not in kept]
+        story, names = reply.text_as_written(), self._world.schema.names
+        story = run_rules(story, story, names.staging.reply_rules, names).text
+        return without_heading(story, turn.speaker), others
 
     def _may_show(
         self, turn: Turn, view: View, variables: Iterable[str], tracks: Iterable[str]
@@ -171,23 +189,49 @@ class History:
         are_shown = all(map(shown.__contains__, variables))
         return are_shown and (not self._world.tracks or all(id in view.tracks for id in tracks))
 
-    def _writes(self, turn: Turn, view: View, effects: Sequence[Effect] | None) -> str:
-        """The spelling of some of a reply's `effects`, by default all that applied."""
-        if effects is None:
+    def _shown(self, turn: Turn, view: View, effects: Iterable[Effect]) -> list[Effect]:
+        return [effect for effect in effects if self._may_show(turn, view, *named_by(effect))]
+
+    def _own_writes(self, turn: Turn) -> list[Effect]:
+        """What a reply did, less its opening tags and what reply rules made of its story.
+
+        A model that saw those writes spelt out would write them beside the block, and so twice.
+        """
+        writes = [each for each in turn.applied if not isinstance(each, SetSpeaker | SetFace)]
+        if not (writes and self._world.schema.staging.reply_rules):
+            return writes
+        blocks = read_story(parts_of(turn, self._world), self._world).blocks
+        return [effect for effect in writes if effect.span not in blocks]
+
+    def writes_of(
+        self, turn: Turn, view: View, style: WriteStyle, effects: Sequence[Effect] | None = None
+    ) -> str:
+        """The spelling of some of a reply's `effects`, by default all of its own writes."""
+        if effects is None and style == "brackets":
             recap = self.recap(turn)
             if self._may_show(turn, view, recap.variables, recap.tracks):
                 return recap.text
-            effects = turn.applied
-        return self._spell(e for e in effects if self._may_show(turn, view, *named_by(e)))
+        shown = self._shown(turn, view, self._own_writes(turn) if effects is None else effects)
+        return STYLES[style].spell(shown, self._world.reply_table) if shown else ""
 
     def recap(self, turn: Turn) -> Recap:
         if turn.stored_recap is None:
-            named = [named_by(effect) for effect in turn.applied]
+            writes = self._own_writes(turn)
+            named = [named_by(effect) for effect in writes]
             variables = list({id: None for ids, _ in named for id in ids})
             tracks = list({id: None for _, ids in named for id in ids})
-            vars(turn)["stored_recap"] = Recap(self._spell(turn.applied), variables, tracks)
+            text = STYLES["brackets"].spell(writes, self._world.reply_table)
+            vars(turn)["stored_recap"] = Recap(text, variables, tracks)
         assert turn.stored_recap is not None
         return turn.stored_recap
 
-    def _spell(self, effects: Iterable[Effect]) -> str:
-        return " ".join(spell_effects(effects, self._world.reply_table, skips_unspellable=True))
+
+def _spoken(turn: Turn, text: str, has_speakers: bool) -> str:
+    """A text under its speaker's name. Among speakers, none of its lines can pass for another's."""
+    text = text if text.strip() else ""
+    return headed(unforged(text, turn.speaker is not None) if has_speakers else text, turn.speaker)
+
+
+def _opening_of(turn: Turn) -> list[Effect]:
+    faces = [effect for effect in turn.effects if isinstance(effect, SetFace)]
+    return [SetSpeaker(turn.speaker), *faces[-1:]] if turn.speaker else []

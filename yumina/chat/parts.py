@@ -6,6 +6,7 @@ Corrections follow it in the turn's source, a line each. Attached writes are in 
 
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import accumulate
 from typing import NamedTuple
 
 import attrs
@@ -130,7 +131,9 @@ def compose(parts: Sequence[Part], story: Reply) -> Composed:
     if len(source) > TEXT_LENGTH:
         raise YuminaError([too_long()])
     replaced = {span for each in corrections for span in each.replaced}
-    ordered = [(e.start or 0, e) for e in story.effects if e.span not in replaced]
+    standing = [effect for effect in story.effects if effect.span not in replaced]
+    # The effects of reply rules come last, wherever their blocks stood.
+    ordered = list(zip(accumulate((e.start or 0 for e in standing), max), standing, strict=True))
     for fix, line in fixes:
         effect = placed(attrs.evolve(fix.effect), line.start, line.end)
         ordered.append(((fix.place or line).start, effect))

@@ -9,6 +9,7 @@ from typing import Any, Literal, Protocol, get_args
 
 import attrs
 
+from yumina.chat.extraction import extraction_request
 from yumina.chat.parts import starts_in_reasoning, story_of
 from yumina.chat.replies import parts_of
 from yumina.chat.speakers import checked_speaker
@@ -17,20 +18,23 @@ from yumina.chat.turns import Turn, Window
 from yumina.injection.library import InjectionLibrary
 from yumina.prompt.budget import Budget, Fitting
 from yumina.prompt.frame import build_frame
+from yumina.prompt.guide import Lesson
 from yumina.prompt.layouts import LAYOUTS, LayOut, Layout
 from yumina.prompt.parts import Changing, Frame, PromptPart, defused
 from yumina.prompt.rounds import Rounds
 from yumina.prompt.sizes import Count, HostCount, estimate_tokens
+from yumina.prompt.styles import STYLES
 from yumina.syntax import limits
 from yumina.syntax.arguments import expect
 from yumina.syntax.diagnostics import Report, YuminaError
 from yumina.syntax.messages import phrase, translate
 from yumina.template.context import Context
 from yumina.world.events import Verdict
+from yumina.world.settings import WriteStyle
 from yumina.world.visibility import View
 from yumina.world.world import World
 
-Purpose = Literal["reply", "alternative", "continuation", "repair"]
+Purpose = Literal["reply", "alternative", "continuation", "repair", "extract"]
 
 _OPENER = "<think>"
 _REASONING_TOKENS = "<think></think>"
@@ -57,6 +61,7 @@ class Order:
     count: Count | None = None
     purpose: Purpose = "reply"
     speaker: str | None = attrs.field(default=None, converter=checked_speaker)
+    writes: WriteStyle | None = None
 
     def __attrs_post_init__(self) -> None:
         expect("budget", self.budget, int, float, NoneType)
@@ -67,6 +72,8 @@ class Order:
             raise ValueError("last cannot be negative")
         if self.purpose not in _PURPOSES:
             raise ValueError(f"a purpose is one of {_PURPOSES}, not {self.purpose!r}")
+        if self.writes is not None and self.writes not in STYLES:
+            raise ValueError(f"writes is one of {tuple(STYLES)}, not {self.writes!r}")
 
 
 _PURPOSES = get_args(Purpose)
@@ -82,6 +89,8 @@ class Prompter:
 
     def fit(self, chat: Prompted, timeline: Timeline, order: Order) -> Fitting:
         """The prompt, fitted to its budget."""
+        if order.purpose == "extract":
+            return self._for_extraction(chat, timeline, order)
         asked_after = timeline.pending.asked_after
         if order.purpose == "reply":
             fitting, window = self._fitted(chat, timeline, order)
@@ -101,6 +110,28 @@ class Prompter:
                 asked_after = reply.number - 1
         timeline.pending = timeline.pending._replace(window=window, asked_after=asked_after)
         self._last_order = order
+        return fitting
+
+    def _for_extraction(self, chat: Prompted, timeline: Timeline, order: Order) -> Fitting:
+        """The guide, the state before the last reply, and that reply with what it answered."""
+        world, reply = self._world, timeline.last_reply()
+        style: WriteStyle = order.writes or "brackets"
+        if style in ("status", "none"):
+            raise ValueError(f"no writes can be extracted in the style {style!r}")
+        style = "tool" if style == "object" else style  # the answer has no story
+        with timeline.before(reply):
+            history, view = timeline.history, world.view(timeline.state)
+            said = [
+                each for each in history.turns[history.unanswered :] if each.role != "character"
+            ]
+            lesson, context = Lesson(style, is_for_extraction=True), chat.context(0, abridges=True)
+            frame = build_frame(world, context, view, Changing(), None, order.report, lesson)
+            recorded = history.writes_of(reply, view, style)
+        parts = [part for part in (*frame.head, *frame.tail) if part.label in ("guide", "state")]
+        request = extraction_request(said, reply, recorded, style, world.locale)
+        frame = frame._replace(head=parts[:1], at_depths=[], tail=parts[1:], matched={})
+        fitting = Fitting(frame, [request], 1, self._budget(order, view), self._rounds_for(order))
+        fitting.fit(order.report)
         return fitting
 
     def verdicts(self, chat: Prompted, timeline: Timeline) -> list[Verdict]:
@@ -138,18 +169,28 @@ class Prompter:
         if order.speaker and not requests:
             requests = [_speaker_request(order.speaker, world)]
         changing = timeline.changed_since(history.turns[start]) if start < size else Changing()
-        frame = build_frame(world, context, view, changing, chat.library, order.report)
+        lesson = Lesson(order.writes or world.settings.writes, world.speakers_in(view))
+        if lesson.style == "status" and world.status_tag is None:
+            raise ValueError(
+                "the style 'status' needs a reply rule with a tag and the route `fields`"
+            )
+        frame = build_frame(world, context, view, changing, chat.library, order.report, lesson)
         frame = _without_tail(frame) if order.purpose == "repair" else frame
         summary = [_summary(each.text, world) for each in history.summaries[-1:]]
         frame = frame._replace(head=[*frame.head, *summary], tail=[*frame.tail, *requests])
 
-        budget = Budget(
+        messages = history.parts(start, view, lesson, names_speaker=order.speaker is not None)
+        needed = max(history.unanswered - start, 0)
+        return Fitting(
+            frame, messages, needed, self._budget(order, view), self._rounds_for(order)
+        ), start
+
+    def _budget(self, order: Order, view: View) -> Budget:
+        world = self._world
+        return Budget(
             (world.settings.max_context or math.inf) if order.budget is None else order.budget,
             int(min(_history_limit(world, view), limits.HISTORY_LIMIT)) or sys.maxsize,
         )
-        messages = history.parts(start, view, names_speaker=order.speaker is not None)
-        needed = max(history.unanswered - start, 0)
-        return Fitting(frame, messages, needed, budget, self._rounds_for(order)), start
 
     def _rounds_for(self, order: Order) -> Rounds:
         lay_out, memo = LayOut(order.layout, self._world.locale), self._world.schema.memo

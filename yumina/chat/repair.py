@@ -25,7 +25,7 @@ from yumina.prompt.parts import defused
 from yumina.reply.audio import AUDIO
 from yumina.reply.parse import Reply
 from yumina.reply.printer import spell_effects
-from yumina.state.effects import Effect
+from yumina.state.effects import Effect, Write
 from yumina.state.paths import Path
 from yumina.syntax import codes
 from yumina.syntax.diagnostics import Diagnostic
@@ -51,8 +51,18 @@ class Repair:
         self._attached = [e for p in self._parts if isinstance(p, Attachment) for e in p.effects]
 
     def _forms(self, flaw: Flaw) -> list[Effect]:
-        aims = () if flaw.fault.code in _HOPELESS else flaw.aims
+        is_hopeless = flaw.fault.code in _HOPELESS and not self._is_through_parent(flaw)
+        aims = () if is_hopeless else flaw.aims
         return [form for aim in aims if (form := right_form(self._world, self._view, *aim))]
+
+    def _is_through_parent(self, flaw: Flaw) -> bool:
+        """Whether a write to an object was refused only for one of its read-only members."""
+        if flaw.fault.code != codes.READ_ONLY or not flaw.aims[0].path:
+            return False
+        id, *keys = flaw.aims[0].path
+        variable = self._view.writable.get(id)
+        schema = variable.value_schema.at(keys) if variable else None
+        return bool(schema and not schema.read_only and "object" in schema.types)
 
     def _spell(self, effects: list[Effect]) -> str:
         return " ".join(spell_effects(effects, self._world.reply_table, skips_unspellable=True))
@@ -92,9 +102,8 @@ class Repair:
             flaw.fault.message,
             self._world.variables.keys() - self._view.writable.keys(),
         )
-        is_barred = flaw.fault.code == codes.READ_ONLY or (
-            flaw.fault.code == codes.UNKNOWN_VARIABLE and not self._forms(flaw)
-        )
+        is_barred = flaw.fault.code in (codes.READ_ONLY, codes.UNKNOWN_VARIABLE)
+        is_barred = is_barred and not self._forms(flaw)
         if is_barred or any(f"`{excerpt(id)}`" in cause for id in closed):
             cause = phrase("you may not change that")
         is_added_tag = any(aim.tag not in (None, AUDIO.name) for aim in flaw.aims)
@@ -114,7 +123,7 @@ class Repair:
         settled = _settled(self._flaws, added)
         given_way = self._giving_way(settled)
         lines = {line: fix for fix, line in placed_fixes(self._parts, self._story)}
-        places = _Places(self._flaws, lines)
+        places = _Places(self._flaws, added, lines)
         correction = Correction(
             tuple(fix_of(effect, places.take(effect), self._world) for effect in added),
             tuple(dict.fromkeys(f.span for f in settled if f.span.start <= len(self._story))),
@@ -175,32 +184,50 @@ def _is_vague(flaw: Flaw) -> bool:
     return flaw.fault.code == codes.INVALID_PATCH and not any(aim.path for aim in flaw.aims)
 
 
+class _Keys:
+    """Pairs corrections with lost writes: by the whole path if both have it, else by variable."""
+
+    def __init__(self, flaws: Sequence[Flaw], added: Sequence[Effect]) -> None:
+        given = {effect.path for effect in added if isinstance(effect, Write)}
+        self._shared = given & {aim.path for flaw in flaws for aim in flaw.aims}
+
+    def of_path(self, path: Path) -> Path:
+        return path if path in self._shared else path[:1]
+
+    def of_effect(self, effect: Effect) -> Path:
+        return self.of_path(effect.path) if isinstance(effect, Write) else root_of(effect)
+
+
 def _settled(flaws: list[Flaw], added: list[Effect]) -> list[Flaw]:
     """The flaws whose writes are all answered. Any effect answers a vague one."""
-    roots, places = Counter(map(root_of, added)), set()
-    unused = (root for root in roots for _ in range(roots[root]))  # by the named, who go first
+    keys = _Keys(flaws, added)
+    answers, places = Counter(map(keys.of_effect, added)), set()
+    unused = (key for key in answers for _ in range(answers[key]))  # by the named, who go first
     for flaw in sorted(flaws, key=_is_vague):
-        named = (aim.path[:1] for aim in flaw.aims if aim.path or aim.tag)
+        named = (keys.of_path(aim.path) for aim in flaw.aims if aim.path or aim.tag)
         wanted = Counter([next(unused, ())] if _is_vague(flaw) else named)
-        if wanted and all(count <= roots[root] for root, count in wanted.items()):
-            roots.subtract(wanted)
+        if wanted and all(count <= answers[key] for key, count in wanted.items()):
+            answers.subtract(wanted)
             places.add(flaw.span.start)
     return [flaw for flaw in flaws if flaw.span.start in places]
 
 
 class _Places:
-    """The nth correction of a variable goes where its nth fault stood, or else its last.
+    """The nth correction of a path goes where its nth fault stood, or else its last.
 
     A fault in one of the `lines` of earlier fixes stands where that fix does.
     """
 
-    def __init__(self, flaws: Sequence[Flaw], lines: Mapping[Span, Fix]) -> None:
+    def __init__(
+        self, flaws: Sequence[Flaw], added: Sequence[Effect], lines: Mapping[Span, Fix]
+    ) -> None:
+        self._keys = _Keys(flaws, added)
         self._waiting: dict[Path, list[Span | None]] = {}
         for flaw in reversed(flaws):
             place = lines[flaw.span].place if flaw.span in lines else flaw.span
             for aim in flaw.aims:
-                self._waiting.setdefault(aim.path[:1], []).append(place)
+                self._waiting.setdefault(self._keys.of_path(aim.path), []).append(place)
 
     def take(self, effect: Effect) -> Span | None:
-        places = self._waiting.get(root_of(effect)) or [None]
-        return places.pop() if places[1:] else places[0]
+        places = self._waiting.get(self._keys.of_effect(effect)) or [None]
+        return places.pop() if len(places) > 1 else places[0]

@@ -8,9 +8,10 @@ import attrs
 from yumina.chat.continuation import Joiner
 from yumina.chat.parts import Answer, Attachment, Part, compose, join_reasoning, read_story
 from yumina.chat.revision import Revision, edited
-from yumina.chat.speakers import without_heading
+from yumina.chat.speakers import named_speaker, without_heading
 from yumina.chat.turns import Utterance
-from yumina.reply.parse import Reply, parse_reply
+from yumina.reply.parse import Reply, parse_reply, parse_tool_call
+from yumina.reply.readers.objects import TERMINALS
 from yumina.state.effects import Effect, unplaced
 from yumina.syntax.messages import excerpt, phrase
 from yumina.world.world import World
@@ -20,6 +21,7 @@ def answered(
     reply: Reply, sent_apart: str = "", speaker: str | None = None, **more: Any
 ) -> Utterance:
     """A reply of one answer. `sent_apart` is reasoning that is not in it."""
+    speaker = named_speaker(reply.effects) or speaker
     return Utterance(
         "character",
         reply.source,
@@ -45,9 +47,13 @@ def with_parts(said: Utterance, parts: Sequence[Part], world: World) -> Utteranc
     """The reply that these parts make, in the place of another."""
     composed = compose(parts, read_story(parts, world))
     is_plain = len(parts) == 1 and isinstance(parts[0], Answer) and not parts[0].in_reasoning
+    speaker = named_speaker(composed.effects)
+    if speaker is None and named_speaker(said.effects) is None:  # the host has named it, if anyone
+        speaker = said.speaker
     return attrs.evolve(
         said,
-        **composed._replace(text=without_heading(composed.text, said.speaker))._asdict(),
+        **composed._replace(text=without_heading(composed.text, speaker))._asdict(),
+        speaker=speaker,
         parts=() if is_plain else tuple(parts),
     )
 
@@ -73,6 +79,13 @@ def continued(said: Utterance, more: Reply, sent_apart: str, world: World) -> Ut
 def rewritten(said: Utterance, new: Reply, world: World) -> Utterance:
     parts = edited(parts_of(said, world), new.source, new.in_reasoning, world)
     return with_parts(said, parts, world)
+
+
+def read_writes(text: str, world: World) -> Reply:
+    """Directives in any spelling, or else the arguments of a tool call."""
+    reply = parse_reply(text, world)
+    is_object = not reply.effects and TERMINALS.OBJECT_START.match(reply.text) is not None
+    return parse_tool_call(reply.text, world) if is_object else reply
 
 
 def attachment_of(writes: Reply | Iterable[Effect]) -> Attachment:

@@ -30,7 +30,7 @@ from yumina.injection.library import InjectionLibrary
 from yumina.prompt.layouts import Layout, PromptMessage
 from yumina.prompt.parts import PromptPart
 from yumina.prompt.sizes import Count
-from yumina.reply.parse import Reply, parse_reply
+from yumina.reply.parse import Reply, parse_reply, parse_tool_call
 from yumina.state.effects import Effect, TrackFinished
 from yumina.state.memory_effects import MemoryEffect, Switch, SwitchEntry
 from yumina.state.refusals import Refusal
@@ -45,11 +45,12 @@ from yumina.syntax.messages import excerpt, phrase
 from yumina.template.context import Context, Persona
 from yumina.world.entries import Entry
 from yumina.world.events import ACTION, SESSION_START, TRACK_ENDED, GameEvent, Verdict
+from yumina.world.settings import WriteStyle
 from yumina.world.world import World
 
 Clock = Callable[[], datetime]
-Writes = str | Reply | Iterable[Effect]
-"""Directive text, as it is or parsed, or effects."""
+Writes = str | Reply | Mapping[str, Any] | Iterable[Effect]
+"""Directives or a tool call's arguments, as they are or parsed, or effects."""
 
 
 class Chat:
@@ -254,7 +255,7 @@ class Chat:
 
         It changes no turn. Give its `reply` to `receive`, or for a continuation to `extend`.
         """
-        if purpose == "reply":
+        if purpose in ("reply", "extract"):
             return TurnStream(self.world, checked_speaker(speaker), in_reasoning)
         last = self._timeline.last_reply()
         if purpose != "continuation":
@@ -293,8 +294,12 @@ class Chat:
         return self._timeline.replace(last, said, self.seed)
 
     def _attachment(self, writes: Writes) -> Attachment:
-        if isinstance(writes, str | Reply):
-            return replies.attachment_of(self._read(writes))
+        if isinstance(writes, str):
+            writes = replies.read_writes(writes, self.world)
+        elif isinstance(writes, Mapping):
+            writes = parse_tool_call(writes, self.world)
+        if isinstance(writes, Reply):
+            return replies.attachment_of(writes)
         effects = self._checked_effects(writes)
         for effect in effects:
             if isinstance(effect, MemoryEffect | TrackFinished):
@@ -405,14 +410,16 @@ class Chat:
         purpose: Purpose = "reply",
         speaker: str | None = None,
         layout: Layout = "alternating",
+        writes: WriteStyle | None = None,
     ) -> list[PromptMessage]:
         """The messages to send next. Their contents add up to at most `budget`, by `count`.
 
         It changes no turn, and within one turn its dice fall the same way. A `speaker` is asked
         for by name, and is `{{char}}`. The layout `roles` gives each part a message of its own,
-        which many servers refuse or cut short.
+        which many servers refuse or cut short. `writes` is the way of changing the state that the
+        prompt teaches, in place of the world's.
         """
-        order = Order(last, report or self._report, layout, budget, count, purpose, speaker)
+        order = Order(last, report or self._report, layout, budget, count, purpose, speaker, writes)
         return self._prompter.fit(self, self._timeline, order).messages
 
     def prompt_parts(
@@ -425,9 +432,10 @@ class Chat:
         purpose: Purpose = "reply",
         speaker: str | None = None,
         layout: Layout = "alternating",
+        writes: WriteStyle | None = None,
     ) -> list[PromptPart]:
         """What that prompt is made of, each part with its label, for a layout of your own."""
-        order = Order(last, report or self._report, layout, budget, count, purpose, speaker)
+        order = Order(last, report or self._report, layout, budget, count, purpose, speaker, writes)
         return self._prompter.fit(self, self._timeline, order).parts()
 
     def explain_entries(self) -> list[Verdict]:

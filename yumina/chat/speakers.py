@@ -1,6 +1,10 @@
 """The name that heads a message in a chat of several speakers."""
 
+from collections.abc import Iterable
+
 from yumina.prompt.parts import PROMPTS
+from yumina.state.effects import Effect
+from yumina.state.host_effects import SetSpeaker
 
 _LONGEST_NAME = 80
 
@@ -18,6 +22,14 @@ def checked_speaker(name: str | None) -> str | None:
             f"a speaker is one line of 1 to {_LONGEST_NAME} characters, with no : or *"
         )
     return name
+
+
+def named_speaker(effects: Iterable[Effect]) -> str | None:
+    """Who a reply says that it is spoken by."""
+    for effect in effects:
+        if type(effect) is SetSpeaker:
+            return checked_speaker(effect.name)
+    return None
 
 
 def without_heading(text: str, speaker: str | None, keeps_space: bool = False) -> str:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from yumina.chat.continuation import Joiner
-from yumina.chat.speakers import may_be_heading, without_heading
+from yumina.chat.speakers import may_be_heading, named_speaker, without_heading
 from yumina.reply.events import Event, ReasoningEvent, RestartEvent, TextEvent
 from yumina.reply.parse import Reply, parse_reply
 from yumina.reply.stream import ReplyStream
@@ -34,17 +34,17 @@ class TurnStream:
         return self._without_heading(self._own.close(), is_last=True)
 
     def _without_heading(self, events: list[Event], is_last: bool = False) -> list[Event]:
-        if self._speaker is None:
-            return events
         passed: list[Event] = []
         for event in events:
-            if event.kind == "restart":
+            if event.kind == "effect" and (named := named_speaker([event.effect])):
+                self._speaker, self._opening = named, ""
+            elif event.kind == "restart" and self._speaker:
                 self._opening = ""
             if event.kind != "text" or self._opening is None:
                 passed.append(event)
                 continue
             self._opening += event.text
-            if not may_be_heading(self._opening, self._speaker):
+            if not may_be_heading(self._opening, self._speaker or ""):
                 passed += self._release()
         return [*passed, *self._release()] if is_last else passed
 

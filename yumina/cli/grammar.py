@@ -13,10 +13,10 @@ from yumina.syntax.diagnostics import YuminaError
 @click.argument("world_path", metavar="WORLD")
 @click.option(
     "--format",
-    type=click.Choice(["lark", "gbnf"]),
+    type=click.Choice(["lark", "gbnf", "json-schema"]),
     default="lark",
     show_default=True,
-    help="Lark for llguidance and vLLM, or GBNF for llama.cpp.",
+    help="Lark for llguidance and vLLM, GBNF for llama.cpp, or JSON Schemas for a hosted model.",
 )
 @click.option("--in-reasoning", is_flag=True, help="The prompt opens a reasoning block.")
 @click.option(
@@ -30,6 +30,9 @@ def grammar(session: Session, world_path: str, **options: Any) -> None:
     """Print a grammar that keeps a model's directives well-formed."""
     world = session.world(world_path)
     assert world is not None
+    if options["format"] == "json-schema":
+        session.terminal.json(yumina.json_schemas(world)._asdict())
+        return
     try:
         text = yumina.decoding_grammar(world, **options)
     except YuminaError:

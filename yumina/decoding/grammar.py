@@ -1,20 +1,16 @@
 """The grammar of a whole reply, for a server that constrains what its model writes."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 
 from yumina.decoding.forms import Form, Token, choice, optional, row, rule
 from yumina.decoding.printers import NOTATIONS, Format, print_grammar
 from yumina.decoding.regexes import characters, fixed
-from yumina.decoding.slots import slot_of
+from yumina.decoding.slots import writable_slots
 from yumina.decoding.story import story, thought
-from yumina.decoding.writes import writes
-from yumina.files.values import Value
-from yumina.reply.parse import find_table, parse_reply
-from yumina.reply.printer import spell_effects
+from yumina.decoding.writes import opening_tags, writes
+from yumina.reply.parse import find_table
 from yumina.reply.table import HasReplyTable, ReplyTable
-from yumina.state.declarations import Variable
-from yumina.state.effects import Add, Set
 from yumina.state.schema import HasSchema
 from yumina.state.state import State
 from yumina.world.visibility import View
@@ -45,26 +41,12 @@ def decoding_grammar(
     if unknown := sorted(tokens - marks):
         raise ValueError(f"{unknown[0]!r} is not a reasoning mark of the form <…>")
     view = View(schema, state)
-    held: Mapping[str, Value] = state.variables if state else {}
-    slots = {
-        each.id: slot_of(each, held.get(each.id, each.default))
-        for each in view.writable.values()
-        if not _is_banned(each, world, table, language)
-    }
-    answer = rule("story", story(table, schema.names, writes(table, view, slots)))
+    slots = writable_slots(world, view, language)
+    told = story(table, schema.names, writes(table, view, slots))
+    answer = rule("story", row(opening_tags(table, schema, slots), told))
     # llama.cpp matches a special token by its text.
     start = _reply(table, answer, in_reasoning, tokens if format == "lark" else set())
     return print_grammar(start, NOTATIONS[format])
-
-
-def _is_banned(
-    variable: Variable, world: HasSchema, table: ReplyTable, language: HasReplyTable | None
-) -> bool:
-    """Whether an extension's pass stops both a new value and a change."""
-    if table.watched is not None and variable.id not in table.watched:
-        return False
-    tries = spell_effects([Set(variable.id, variable.default), Add(variable.id, 1)], table)
-    return not parse_reply(" ".join(tries), world, language=language).effects
 
 
 def _blocks(table: ReplyTable) -> Iterator[tuple[str, str]]:

@@ -32,8 +32,9 @@ def operands(slot: Slot, effect: type[Update], kinds: Iterable[str]) -> dict[str
         "NOTHING": "",
     }
     if effect is effects.Set and slot.schema.types:
-        forms = {} if slot.has_read_only else instances(slot.schema)
-    elif effect is effects.Push and slot.schema.types:
+        may_be_set = slot.has_room and not (slot.has_read_only or slot.stays_true)
+        return dict(instances(slot.schema)) if may_be_set else {}
+    if effect is effects.Push and slot.schema.types:
         forms = {} if slot.is_full else instances(slot.schema.item)
     elif effect is effects.Merge and (slot.members or slot.schema.types):
         forms = {"OBJECT": merged(slot)}
@@ -43,7 +44,7 @@ def operands(slot: Slot, effect: type[Update], kinds: Iterable[str]) -> dict[str
 
 
 def _removals(slot: Slot, forms: Mapping[str, Form]) -> Mapping[str, Form]:
-    if slot.schema.item.read_only or slot.schema.required or slot.has_read_only:
+    if slot.schema.item.read_only or slot.schema.required or (slot.members and slot.has_read_only):
         keys = [key for key, inner in slot.members if not inner.must_stay]
         forms = {"STRING": one_of(map(write_json, keys)) if keys else NOTHING, "NOTHING": ""}
     return {k: form for k, form in forms.items() if not (slot.must_stay and k == "NOTHING")}

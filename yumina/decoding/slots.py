@@ -7,12 +7,17 @@ from typing import Any, NamedTuple
 
 from yumina.files.values import MISSING, Missing, Value, freeze
 from yumina.reply.operations import kind_of, maker_of
+from yumina.reply.parse import find_table, parse_reply
+from yumina.reply.printer import spell_effects
+from yumina.reply.table import HasReplyTable
 from yumina.state.declarations import Variable
-from yumina.state.effects import Set, Update
+from yumina.state.effects import Add, Set, Update
+from yumina.state.schema import HasSchema
 from yumina.state.state import State
 from yumina.state.value_schema import ANYTHING, EMPTY_OF_TYPE, TYPES, ValueSchema
 from yumina.syntax import codes
 from yumina.syntax.limits import NESTING
+from yumina.world.visibility import View
 
 JSON_DEPTH = 6
 NEW_KEYS = 4
@@ -65,6 +70,14 @@ class Slot(NamedTuple):
         return None if schema is None else _slot_of(MISSING, self.room - 1, schema)
 
     @property
+    def whole_members(self) -> "Members":
+        """The members that a whole new value would have."""
+        if not self.needs_members:
+            return self.members
+        keys = dict.fromkeys([*self.schema.properties, *self.schema.required])
+        return tuple(_members(keys, {}, self.room - 1, self.schema))
+
+    @property
     def needs_members(self) -> bool:
         """Whether it is an object that can only be made whole, since it lacks defaults."""
         return self.is_new and not set(self.schema.required) <= self.schema.new_object.keys()
@@ -79,6 +92,27 @@ class Slot(NamedTuple):
 
 
 Members = tuple[tuple[str, Slot], ...]
+
+
+def writable_slots(
+    world: HasSchema, view: View, language: HasReplyTable | None = None
+) -> dict[str, Slot]:
+    """The slot of each variable that the model may write, by its id."""
+    held: Mapping[str, Value] = view.state.variables if view.state else {}
+    return {
+        each.id: slot_of(each, held.get(each.id, each.default))
+        for each in view.writable.values()
+        if not _is_banned(each, world, language)
+    }
+
+
+def _is_banned(variable: Variable, world: HasSchema, language: HasReplyTable | None) -> bool:
+    """Whether an extension's pass stops both a new value and a change."""
+    table = find_table(world, language)
+    if table.watched is not None and variable.id not in table.watched:
+        return False
+    tries = spell_effects([Set(variable.id, variable.default), Add(variable.id, 1)], table)
+    return not parse_reply(" ".join(tries), world, language=language).effects
 
 
 def slot_of(variable: Variable, value: Value) -> Slot:

@@ -25,6 +25,7 @@ from yumina.reply import tags
 from yumina.reply.audio import AUDIO
 from yumina.reply.nodes import operand_value
 from yumina.reply.operations import Operation
+from yumina.reply.staging import pictures_of, stands_for
 from yumina.reply.table import ReplyTable
 from yumina.state import effects
 from yumina.state.effects import Update
@@ -32,6 +33,7 @@ from yumina.state.schema import Schema
 from yumina.state.values import to_literal
 from yumina.world.visibility import View
 
+_MOST_OPENING_TAGS = 2
 _FEW_VARIABLES = 50
 """With more, a name has one spelling, since each adds to llguidance's work for a token."""
 
@@ -49,14 +51,37 @@ def writes(table: ReplyTable, view: View, slots: Mapping[str, Slot]) -> Form:
     )
     actions = paths(spellings, DOTTED, cache(partial(_actions, table)))
     variables = tuple(slots.items())
-    added = (
-        row(f"[{tag.name}:", after_name(table, tag, variables), "]")
-        for tag in table.tags
-        if tag is not AUDIO and not _is_displaced(tag, schema)
-    )
+    added = _tags(table, schema, variables, are_opening=False)
     directive, patch = rule("directive", row("[", actions, "]")), _patch(variables)
     block = _block(table, schema, variables, patch)
-    return rule("write", directive, _audio(list(view.tracks)), rule("tag", *added), patch, block)
+    return rule("write", directive, _audio(list(view.tracks)), added, patch, block)
+
+
+def opening_tags(table: ReplyTable, schema: Schema, slots: Mapping[str, Slot]) -> Form:
+    """The tags that count only before the story."""
+    tags = _tags(table, schema, tuple(slots.items()), are_opening=True)
+    return repeat(row(fixed("GAP"), tags), 0, _MOST_OPENING_TAGS)
+
+
+def _tags(table: ReplyTable, schema: Schema, variables: Members, are_opening: bool) -> Form:
+    forms = (
+        row(f"[{tag.name}:", _handles(table, tag, schema) or after_name(table, tag, variables), "]")
+        for tag in table.tags
+        if tag is not AUDIO and tag.opens_reply == are_opening and not _is_displaced(tag, schema)
+    )
+    return rule("tag", *forms)
+
+
+def _handles(table: ReplyTable, tag: tags.Tag, schema: Schema) -> Form | None:
+    """What follows the colon of one of our own tags for speakers and pictures."""
+    if stands_for(table, tag.name) is None:
+        return None
+    if not (pictures := pictures_of(tag.name, schema.staging)):
+        return row(" ", fixed("KEY_WORD"), fixed("KEY_REST"))
+    bare = (
+        each.id for each in pictures if tag.snippet.grammar.terminal("HANDLE").fullmatch(each.id)
+    )
+    return row(" ", one_of([*bare, *(to_literal(each.id) for each in pictures)]))
 
 
 def _block(table: ReplyTable, schema: Schema, variables: Members, patch: Form) -> Form:

@@ -12,6 +12,7 @@ from yumina.editor.words import (
 from yumina.language.language import Language
 from yumina.reply.grammars import HEADS, MARKS
 from yumina.reply.parse import find_vocabulary
+from yumina.reply.staging import pictures_of, stands_for
 from yumina.snippets.snippet import Snippet
 from yumina.state.effects import Delete, Push, Set
 from yumina.state.schema import Schema
@@ -32,6 +33,9 @@ def complete_in_bracket(
     opening = syntax.opening.match(bracket)
     head = opening and vocabulary.head(opening[1])
     if opening and head and head.tag:
+        if stands_for(table, head.tag.name) and not bracket[opening.end() :].strip():
+            listed = pictures_of(head.tag.name, schema.staging)
+            yield from (Completion(each.id, "string", each.scene or each.name) for each in listed)
         yield from _in_snippet(head.tag.snippet, bracket[opening.end() :], schema)
         return
     word, _, operand = bracket[opening.end() :].lstrip().partition(" ") if opening else ("",) * 3
@@ -42,7 +46,11 @@ def complete_in_bracket(
     if probe and probe.after and probe.after.type in HEADS and probe.after.text == _A_HEAD:
         yield from complete_path(schema, parents, writable_only=True)
         if probe.after.type == "HEAD" and not parents:
-            yield from (Completion(tag.name, "macro", tag.help) for tag in table.tags)
+            yield from (
+                Completion(tag.name, "macro", tag.help)
+                for tag in table.tags
+                if not (tag.opens_reply and stem[: -len(bracket)].strip())
+            )
     elif (stop := _stop_at_end(syntax.grammar, bracket)) and "OPERATION" in stop.expected:
         yield from (Completion(o.word, "keyword", o.help) for o in table.operations)
     if opening and head and bracket[opening.end() :].strip().lower() in ("", *_TAKE_CHOICES):

@@ -8,7 +8,7 @@ from yumina.language.language import Language
 from yumina.reply import nodes
 from yumina.reply.audio import AUDIO
 from yumina.reply.grammars import BRACKETS
-from yumina.reply.parse import parse_reply_tree
+from yumina.reply.parse import find_table, parse_reply_tree
 from yumina.state.schema import Schema
 from yumina.state.values import is_number
 from yumina.syntax.nodes import Node, walk
@@ -21,10 +21,17 @@ def undressed(text: str) -> str:
     return BRACKETS.DRESSING_MARK.sub("", text)
 
 
+def _tracks_in(piece: Node) -> Iterator[Node]:
+    """The `trackId` of each audio effect in a reply's JSON object."""
+    for write in piece.writes if isinstance(piece, nodes.Members) else ():
+        if isinstance(write, nodes.BracketTag) and write.name == AUDIO.name:
+            yield write.arguments[0]
+
+
 class ReplySymbols:
     def __init__(self, source: str, schema: Schema | None, language: Language) -> None:
         self._source, self._schema, self._language = source, schema, language
-        self._table = language.reply_table
+        self._table = find_table(schema, language)
 
     def __iter__(self) -> Iterator[Symbol]:
         for piece in parse_reply_tree(self._source, self._schema, language=self._language).pieces:
@@ -48,10 +55,13 @@ class ReplySymbols:
             case nodes.PatchStatement(name):
                 span = Span(node.start, node.start + len(name))
                 yield Symbol(span, "function", table.statements_by_name[name].help)
+            case nodes.BracketTag() if isinstance(piece, nodes.Members):
+                pass  # its name is not written
             case nodes.BracketTag(name) if word := COMMON.NAME.search(source, node.start, node.end):
                 yield Symbol(Span(*word.span()), "macro", table.tags_by_name[name.casefold()].help)
             case nodes.Literal(value) if not isinstance(value, dict | list):
                 is_audio = isinstance(piece, nodes.BracketTag) and piece.name == AUDIO.name
+                is_audio = is_audio or node in _tracks_in(piece)
                 is_track = node.terminal == "TRACK" or (is_audio and node.terminal == "STRING")
                 track = track_symbol(self._schema, value, inside_quotes(source, node.span))
                 plain = Symbol(node.span, "number" if is_number(value) else "string")

@@ -9,8 +9,8 @@ from yumina.injection.folding import FoldedText, fold
 from yumina.injection.library_file import ENTRIES, Compiled
 from yumina.injection.matcher import Matcher
 from yumina.injection.nodes import Absent, FunctionCall, Term
-from yumina.injection.regexes import Clock, timed_out
 from yumina.injection.window import Window, Windows
+from yumina.syntax.clock import Clock, timed_out
 from yumina.syntax.diagnostics import Diagnostic, Report, extension_failed
 from yumina.syntax.messages import phrase
 from yumina.syntax.nodes import Node, walk

@@ -143,7 +143,7 @@ class _Translator:
 
     def _refuse(self, piece: re.Match[str]) -> YuminaError:
         message = phrase(
-            "`{found}` cannot stand here in a keyword's regex", found=excerpt(piece[0])
+            "`{found}` cannot stand here in a JavaScript regex", found=excerpt(piece[0])
         )
         return YuminaError(
             [Diagnostic(codes.INVALID_REGEX, message, Span(*piece.span()))], self._source

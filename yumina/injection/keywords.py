@@ -8,9 +8,10 @@ from yumina.files.documents import JsonPath
 from yumina.injection.lint import CONDITIONS, backspaces, unexpanded_macro
 from yumina.injection.matcher import Matcher
 from yumina.injection.nodes import AnyOf, Term
-from yumina.injection.regexes import Clock, Regex, compile_javascript, timed_out, too_many_atoms
+from yumina.injection.regexes import Regex, compile_javascript, too_many_atoms
 from yumina.injection.window import Window
 from yumina.syntax import codes, limits
+from yumina.syntax.clock import Clock, timed_out
 from yumina.syntax.diagnostics import Diagnostic, YuminaError
 from yumina.syntax.messages import phrase
 from yumina.syntax.spans import Span

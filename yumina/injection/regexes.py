@@ -1,8 +1,6 @@
 """Authors' regexes: measured before they are compiled, and searched against a clock."""
 
 import re
-import time
-from collections.abc import Iterable
 from itertools import starmap
 from typing import Any, NamedTuple
 
@@ -42,6 +40,12 @@ def compile_javascript(source: str, flags: str) -> Regex:
     _check_length(source)
     regex = _compile_translation(translate(source, flags), source, case_sensitive=False)
     return regex if has_code_points(flags) else regex._replace(pattern=_InCodeUnits(regex.pattern))
+
+
+def compile_pattern(source: str) -> Regex:
+    """A reply rule's pattern, which tells upper from lower case. Raises `YuminaError`."""
+    _check_length(source)
+    return _compile_translation(translate(source, "u"), source, case_sensitive=True)
 
 
 class _InCodeUnits(NamedTuple):
@@ -167,38 +171,4 @@ def too_many_atoms() -> str:
     limit = limits.LIBRARY_REGEX_ATOMS
     return phrase(
         "unrolled, this file's regexes have more than {limit:,} atoms in all", limit=limit
-    )
-
-
-class Clock:
-    """The time left for the regexes of one evaluation."""
-
-    def __init__(self) -> None:
-        self._left = limits.EVALUATION_REGEX_SECONDS
-
-    def search(self, pattern: Any, texts: Iterable[tuple[int, str]]) -> tuple[int, Any] | None:
-        """The first numbered text that matches, with its match. Raises `TimeoutError`."""
-        began = time.perf_counter()
-        deadline = began + min(self._left, limits.REGEX_SECONDS)
-        try:
-            for number, text in texts:
-                left = deadline - time.perf_counter()
-                if left <= 0:
-                    raise TimeoutError
-                if found := pattern.search(text, None, None, False, False, left):
-                    return number, found
-        except MemoryError:
-            raise TimeoutError from None
-        finally:
-            self._left -= time.perf_counter() - began
-        return None
-
-
-def timed_out(span: Span) -> Diagnostic:
-    message = phrase("this regex ran out of time, so it did not match")
-    return Diagnostic(
-        codes.REGEX_TIMEOUT,
-        message,
-        span,
-        help=phrase("avoid repeats inside repeats, such as `(a+)+`"),
     )

@@ -18,7 +18,6 @@ from yumina.state.state import State
 from yumina.state.value_schema import ANYTHING, EMPTY_OF_TYPE, ValueSchema
 from yumina.state.values import is_number, to_literal
 from yumina.syntax.literals import read_number
-from yumina.syntax.suggestions import nearest
 from yumina.world.visibility import View
 from yumina.world.world import World
 
@@ -70,7 +69,8 @@ def _writes(variable: Variable, default: Value) -> Iterator[effects.Update]:
     elif variable.type == "boolean":
         yield effects.Set(id, variable.once_true or not default)
     elif isinstance(default, list):
-        item = _short(default[0] if default else _sample(variable.value_schema.item))
+        shape = variable.value_schema.item
+        item = _short(default[0] if default and not shape.properties else _sample(shape))
         yield from (effects.Push(id, item), effects.Delete(id, item if type(item) is str else 0))
     elif isinstance(default, dict):
         leaves = chain(_leaves((id,), default), _declared_leaves((id,), variable.value_schema))
@@ -86,7 +86,10 @@ def _sample(schema: ValueSchema) -> Value:
     if schema.enum:
         return next(filter(None, schema.enum), schema.enum[0])
     if "object" in schema.types:
-        keys = schema.required or list(schema.properties)[:1]
+        keys = (
+            schema.required
+            or [k for k, each in schema.properties.items() if not each.read_only][:1]
+        )
         return {key: _sample(schema.member(key) or ANYTHING) for key in keys}
     return _SOMETHING if schema.allows("string") else EMPTY_OF_TYPE[schema.types[0]]
 
@@ -128,10 +131,13 @@ def right_form(
     if not path or path[0] not in view.writable:
         return None
     variable = view.writable[path[0]]
-    path = (variable.id, *_keys_meant(variable.model_schema, path[1:]))
     if (schema := variable.model_schema.at(path[1:])) is None:
         return None
+    if schema.types and schema.allows("null") and wording.GIVEN_NOTHING.search(quote):
+        return effects.Set(path, None)
     form = _form_for(path, find_vocabulary(world, None).default_at(path), quote)
+    if schema.is_integer and type(form.value) is float:
+        return effects.Add(path, 0)
     if type(form) is effects.Set and schema.enum and _refusal_of(form, variable):
         return effects.Set(path, _SOMETHING)
     if type(form) is effects.Push and schema.items and not schema.items.allows("string"):
@@ -139,14 +145,6 @@ def right_form(
     if type(form) is effects.Push and schema.item.enum and form.value not in schema.item.enum:
         return effects.Push(path, _SOMETHING)
     return form
-
-
-def _keys_meant(schema: ValueSchema, keys: Path) -> Iterator[str]:
-    """The keys, with the nearest known one in place of each that a schema does not allow."""
-    for key in keys:
-        meant = key if schema.inside(key) else nearest(key, schema.properties) or key
-        schema = schema.inside(meant) or ANYTHING
-        yield meant
 
 
 def _form_for(path: Path, held: Value | Missing, quote: str) -> effects.Update:

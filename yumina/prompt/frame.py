@@ -11,7 +11,7 @@ import attrs
 from yumina.files.documents import JsonPath
 from yumina.injection.library import InjectionLibrary
 from yumina.prompt.dialogue import split_dialogue
-from yumina.prompt.guide import directive_guide
+from yumina.prompt.guide import Lesson, directive_guide
 from yumina.prompt.lore import Lorebook, Selection
 from yumina.prompt.parts import Changing, Frame, Label, PromptPart, defused
 from yumina.prompt.state_block import state_block
@@ -40,6 +40,7 @@ def build_frame(
     changing: Changing,
     library: InjectionLibrary | None,
     report: Report,
+    lesson: Lesson,
 ) -> Frame:
     """A text varies if it rests on what is `changing`."""
     authored = library.source if library else ""
@@ -51,7 +52,7 @@ def build_frame(
     selection = Selection(world.derived(Lorebook), view, context, writer.preview, report)
     writer.add_entries(selection.always, are_matched=False)
     matched = writer.add_entries(selection.matched, are_matched=True)
-    guide = writer.guide(view)
+    guide = writer.guide(view, lesson)
     opening = [
         *writer.directives("top", "before_char"),
         *writer.section("system-presets"),
@@ -177,7 +178,7 @@ class _PartWriter:
     def section(self, name: str) -> list[PromptPart]:
         return [part for _, part in sorted(self._sections[name], key=lambda pair: pair[0])]
 
-    def guide(self, view: View) -> list[PromptPart]:
+    def guide(self, view: View, lesson: Lesson) -> list[PromptPart]:
         """The guide, and apart from it the rules of variables that vary."""
         rendered, varying = dict[str, str | None](), []
         for id, path, source in self._world.derived(_rules_with_tags):
@@ -186,10 +187,11 @@ class _PartWriter:
                 rendered[id] = text if self._is_stable(path, source) else None
                 if rendered[id] is None and text.strip():
                     varying.append(f"- {id}: {' '.join(text.split())}")
-        key, memo = ("guide", view.hidden_variables, tuple(rendered.items())), view.schema.memo
+        key = "guide", view.hidden_variables, tuple(rendered.items()), lesson
+        memo = view.schema.memo
         if (guide := memo.recall(key)) is None:
             rules = {id: rendered.get(id, each.rules[1]) for id, each in view.variables.items()}
-            text = defused(directive_guide(self._world, view, rules))
+            text = defused(directive_guide(self._world, view, rules, lesson))
             guide = memo.keep(key, PromptPart("guide", "system", text), len(text))
         if not varying:
             return [guide]

@@ -5,9 +5,9 @@ from functools import partial
 
 from yumina.files.documents import JsonPath
 from yumina.injection.keywords import KeywordSets, Search
-from yumina.injection.regexes import Clock
 from yumina.prompt.sizes import estimate_tokens
 from yumina.syntax import limits
+from yumina.syntax.clock import Clock
 from yumina.syntax.diagnostics import Diagnostic, Report
 from yumina.syntax.messages import phrase
 from yumina.template.context import Context

@@ -49,3 +49,4 @@ GIVEN_STRING = re.compile(
     r'(?:\A[^"“”「」]*+|"value": ?)["“「](?P<text>[^"“”「」\]]{1,60}+)(?:["”」][^"“”「」]*+|\]?)\Z'
 )
 GIVEN_OFF = re.compile(r"(?i:\b(?:false|no|off|stop|pause|fade-?out)\b)|: ?(?:0|-1)\b|[否停关]")
+GIVEN_NOTHING = re.compile(r"(?i:\b(?:none|nothing|nobody|null|empty)\b)|[:： \"“][无空]")

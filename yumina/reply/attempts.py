@@ -97,7 +97,7 @@ def _aim_at(path: Path, span: Span, vocabulary: Vocabulary) -> Aim:
     is_declared = vocabulary.declares(path)
     return Aim(
         path=VariablePath(path, start=span.start, end=span.end, root_end=span.end),
-        meant=path if is_declared else (),
+        meant=vocabulary.path_meant(path) if is_declared else (),
         is_declared=is_declared,
         action_start=span.end,
         start=span.start,

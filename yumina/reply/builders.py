@@ -35,7 +35,7 @@ class DirectiveBuilder(ValueBuilder):
 
 
 class PatchBuilder(ValueBuilder):
-    block = call = list
+    block = call = value = list
     object = itemgetter(0)
 
     def operation(self, children: list[Any]) -> Literal:

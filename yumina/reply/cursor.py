@@ -14,7 +14,7 @@ from yumina.syntax.nodes import Node
 from yumina.syntax.partial import Incomplete, prefixes_of
 
 SegmentKind = Literal[
-    "story", "directive", "patch", "shape", "kept", "reasoning", "echo", "invalid"
+    "story", "directive", "patch", "shape", "kept", "escape", "reasoning", "echo", "invalid"
 ]
 
 Cut = tuple[int, int, SegmentKind]
@@ -52,6 +52,8 @@ class Cursor:
     growing = False
     offset = 0
     last_piece_end = -1
+    opening_end: int | None = 0
+    """How far the reply has had only reasoning, marks and opening tags; `None` once story began."""
     containers: dict[int, tuple[Value, int]] | None = None
     """Each container that a stream has read and its length, by its offset in the whole."""
     _counted: tuple[int, frozenset[str]] = (0, frozenset())
@@ -70,6 +72,9 @@ class Cursor:
         if dropped:
             self._open_at_start = self._open_marks(dropped)
             self._counted = 0, self._open_at_start
+            if self.opening_end is not None:
+                is_open = self.is_at_opening(max(dropped, self.opening_end))
+                self.opening_end = max(self.opening_end - dropped, 0) if is_open else None
         self.source = self.source[dropped:] + text
         self.offset += dropped
         self.last_piece_end -= dropped
@@ -82,6 +87,10 @@ class Cursor:
     def may_grow(self, position: int, *patterns: re.Pattern[str]) -> bool:
         """Whether more text could make a match at `position`, or a longer one."""
         return self.growing and prefixes_of(*patterns).may_grow(self.source, position)
+
+    def could_grow(self, position: int, pattern: re.Pattern[str]) -> bool:
+        """Whether the end of a finished text has cut a match at `position` short."""
+        return prefixes_of(pattern).is_unfinished(self.source, position)
 
     def is_unfinished(self, position: int, pattern: re.Pattern[str]) -> bool:
         """Whether it takes more text to tell if there is a match at `position`."""
@@ -120,6 +129,13 @@ class Cursor:
         start, (last_start, furthest) = start + self.offset, self.failures.get(reader, (0, 0))
         if not last_start < start < furthest:
             self.failures[reader] = start, max(reached + self.offset, furthest)
+
+    def is_at_opening(self, position: int) -> bool:
+        """Whether no story comes before a position."""
+        if self.opening_end is None:
+            return False
+        lead = MARKS.LEAD.match(self.source, self.opening_end)
+        return lead is not None and position <= lead.end()
 
     def at_line_start(self, position: int) -> bool:
         """Whether only an indent lies between `position` and a line break or a removed piece."""

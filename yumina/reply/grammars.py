@@ -11,6 +11,7 @@ from yumina.syntax.grammar import Grammar
 from yumina.syntax.terminals import NEVER, Terminals, word_list
 
 VALUES = Grammar.named("values", ("container",), ValueBuilder())
+OBJECTS = Grammar.named("objects", ("value",), PatchBuilder())
 PATCH = Grammar.named("patch", ("block", "object", "call"), PatchBuilder())
 
 BRACKETS = Terminals("patterns/brackets")

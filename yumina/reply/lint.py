@@ -159,7 +159,8 @@ def doubt_text(
         message = phrase("this looks like a change to the old value, but is stored as text")
         advice = phrase("write `+5` or `-5` for a change, or put the text in quotes")
         return Diagnostic(codes.POSSIBLE_DIRECTIVE, message, text.span, "warning", advice)
-    near = (head.root for head, _ in vocabulary.later_heads(text.text) if head.tag or head.misspelt)
+    heads = (head for head, _ in vocabulary.later_heads(text.text))
+    near = (head.root for head in heads if head.misspelt or (head.tag and not head.tag.opens_reply))
     for id in [*vocabulary.mentions.written_in(text.text), *near][:1]:
         message = phrase("no clause starts before `{path}`, so it is a part of the text", path=id)
         advice = phrase("put a comma before a clause, or quotes around the text")

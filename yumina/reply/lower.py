@@ -69,6 +69,8 @@ def _writes_in(node: nodes.Acting) -> Sequence[Node]:
     """The parts of a piece that apply or fail by themselves."""
     if isinstance(node, nodes.PatchBlock):
         return node.operations
+    if isinstance(node, nodes.Members):
+        return node.writes
     return node.effects if isinstance(node, nodes.Shaped) else [node]
 
 

@@ -9,6 +9,7 @@ from yumina.files.values import MISSING, Missing, Value
 from yumina.reply.grammars import BRACKETS, DirectiveSyntax, directive_syntax
 from yumina.reply.mentions import Mentions
 from yumina.reply.nodes import VariablePath
+from yumina.reply.staging import with_staging
 from yumina.reply.table import ReplyTable
 from yumina.state.paths import Path
 from yumina.state.schema import Names
@@ -72,12 +73,14 @@ class Vocabulary:
         "operand_snippets",
         "other_openers",
         "plain_paths",
+        "reply_rules",
         "syntax",
         "table",
     )
 
     def __init__(self, table: ReplyTable, names: Names | None) -> None:
-        self.table = table
+        self.table = table = table if names is None else with_staging(table, names)
+        self.reply_rules = () if names is None else names.staging.reply_rules
         self.names = names
         self.syntax = _syntax_for(table, names)
         self.left = self.syntax.left
@@ -152,7 +155,9 @@ class Vocabulary:
         if names and not self.declares(path):
             near = path[0] not in names.owners and names.misspelt(path[0])
             path = self.rooted((near or path[0], *path[1:]), None)[0]
-        return path if self.declares(path) else ()
+        if not (names and self.declares(path)):
+            return ()
+        return path[0], *names.by_id[path[0]].value_schema.keys_meant(path[1:])
 
     def signed_member(self, path: Path, source: str, start: int, end: int) -> Span | None:
         """A `+5` in JSON, where the variable has a number. It could be a new value or a change."""

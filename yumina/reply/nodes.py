@@ -245,10 +245,21 @@ class GivenEffect(Node):
 
 @attrs.frozen(weakref_slot=False)
 class Shaped(Acting):
-    """What an extension's shape took. It prints as it was written."""
+    """What an extension's shape or a reply rule took. It prints as it was written."""
 
     text: str
     effects: tuple[GivenEffect, ...]
+
+    def to_source(self) -> str:
+        return self.text
+
+
+@attrs.frozen(weakref_slot=False)
+class Members(Acting):
+    """A stretch of a reply's JSON object, with the directives and tags that it stands for."""
+
+    text: str
+    writes: tuple[Node, ...]
 
     def to_source(self) -> str:
         return self.text
@@ -265,11 +276,15 @@ class Story(Node):
 
 @attrs.frozen(weakref_slot=False)
 class Removed(Node):
-    """A piece that does nothing: reasoning, say, or a broken directive. `kind` is its segment's."""
+    """A piece that does nothing: reasoning, say, or a broken directive. `kind` is its segment's.
+
+    An escape in the story of a JSON object `leaves` the character that it stands for.
+    """
 
     kind: str
     text: str
     attempts: tuple[Attempt, ...] = _attempts()
+    leaves: str | None = attrs.field(default=None, kw_only=True, repr=False)
 
     def to_source(self) -> str:
         return self.text
@@ -280,9 +295,11 @@ class ReplyTree(Node):
     """A whole reply. `faults` are those found in reading it, such as a broken directive.
 
     In a `hypothetical` stretch, which is a quotation or a choice, a write is only spoken of.
+    `blocks` are what the world's reply rules found in its story.
     """
 
     pieces: tuple[Node, ...]
+    blocks: tuple[Shaped, ...] = attrs.field(default=(), repr=False)
     faults: tuple[Diagnostic, ...] = attrs.field(default=(), kw_only=True, eq=False, repr=False)
     hypothetical: tuple[Span, ...] = attrs.field(default=(), kw_only=True, eq=False, repr=False)
 

@@ -7,7 +7,7 @@ from yumina.reply import nodes
 from yumina.reply.names import Vocabulary
 from yumina.reply.nodes import Aim, Attempt, ReplyTree, VariablePath
 from yumina.syntax.nodes import Node, walk
-from yumina.syntax.spans import Span
+from yumina.syntax.spans import Span, overlaps
 
 _DEEPEST_NESTING = 8
 
@@ -18,6 +18,7 @@ class Outline:
     def __init__(self, tree: ReplyTree, source: str, vocabulary: Vocabulary) -> None:
         self._source, self._vocabulary = source, vocabulary
         self._hypothetical = tree.hypothetical
+        self._blocks = {block.span for block in tree.blocks}
         writes = (write for node in walk(tree) for write in self._writes_of(node))
         self.writes = sorted(writes, key=lambda write: write.start)
 
@@ -35,8 +36,11 @@ class Outline:
         return Span(write.start, max(write.end, fault.end)) if write else fault
 
     def is_hypothetical(self, offset: int) -> bool:
-        index = bisect_right(self._hypothetical, offset, key=lambda span: span.start)
-        return index > 0 and offset < self._hypothetical[index - 1].end
+        return overlaps(self._hypothetical, Span(offset, offset + 1))
+
+    def is_rule_block(self, span: Span) -> bool:
+        """Whether a span is all that a reply rule matched."""
+        return span in self._blocks
 
     def _writes_of(self, node: Node) -> Iterator[Attempt]:
         text = self._source[node.start : node.end] if isinstance(node, nodes.Acting) else ""

@@ -1,32 +1,36 @@
 """Parsing a whole reply: to text and effects at once, or to a tree that `lower_reply` takes."""
 
 from bisect import bisect_left
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import attrs
 
 from yumina.reply.attempts import attempts_in
+from yumina.reply.blocks import Ruled, run_rules
 from yumina.reply.cursor import Cursor, Cut, SegmentKind, with_line_feeds
 from yumina.reply.lint import Stretch, ends_in_a_change, with_near_misses
 from yumina.reply.lower import lower
 from yumina.reply.menus import Menus
 from yumina.reply.names import Vocabulary, vocabulary_for
-from yumina.reply.nodes import Acting, PatchBlock, Removed, ReplyTree, Story
+from yumina.reply.nodes import Acting, PatchBlock, Removed, ReplyTree, Shaped, Story
 from yumina.reply.outline import Outline
 from yumina.reply.printer import spell_effects
 from yumina.reply.readers.marks import ANY_REASONING
+from yumina.reply.readers.objects import decoded, read_arguments
 from yumina.reply.scanner import Scanner
 from yumina.reply.standard import STANDARD_TABLE
 from yumina.reply.story import clean_parts, clean_story
 from yumina.reply.table import HasReplyTable, ReplyTable
 from yumina.state.effects import Effect
 from yumina.state.schema import HasSchema
-from yumina.syntax import limits
+from yumina.syntax import codes, limits
 from yumina.syntax.arguments import expect_language
 from yumina.syntax.diagnostics import Diagnostic, YuminaError, too_long
+from yumina.syntax.literals import write_json
 from yumina.syntax.nodes import Node
-from yumina.syntax.spans import LineIndex, Span
+from yumina.syntax.spans import LineIndex, Span, merged, overlaps
 
 
 @attrs.frozen
@@ -45,6 +49,8 @@ class Reply:
     _cuts: list[Cut] = attrs.field(repr=False, hash=False)
     in_reasoning: bool = attrs.field(default=False, repr=False)
     """Whether it was read as starting inside a reasoning block."""
+    blocks: tuple[Span, ...] = attrs.field(default=(), repr=False)
+    """Where the world's reply rules matched. They read the story, so `segments` calls it that."""
 
     @property
     def segments(self) -> tuple[Segment, ...]:
@@ -54,7 +60,8 @@ class Reply:
     def text_as_written(self) -> str:
         """The story with each `kept` segment as it was written, and not as the text it leaves."""
         cuts = [cut for cut in self._cuts if cut[2] != "kept"]
-        return clean_story(with_line_feeds(self.source), cuts)
+        escapes = {a: decoded(self.source[a:b]) for a, b, kind in cuts if kind == "escape"}
+        return clean_story(with_line_feeds(self.source), cuts, escapes)
 
     def to_dict(self) -> dict[str, Any]:
         lines = LineIndex(self.source) if self.diagnostics else None
@@ -71,17 +78,16 @@ class Lowered(NamedTuple):
     diagnostics: tuple[Diagnostic, ...]
 
 
-def find_table(world: HasSchema | None, language: HasReplyTable | None) -> ReplyTable:
+def find_vocabulary(world: HasSchema | None, language: HasReplyTable | None) -> Vocabulary:
     """The language is the one given, else the world's, else the standard one."""
     if language is not None and not hasattr(language, "reply_table"):
         expect_language(language)
-    return getattr(language or world, "reply_table", STANDARD_TABLE)
+    table: ReplyTable = getattr(language or world, "reply_table", STANDARD_TABLE)
+    return vocabulary_for(table, None if world is None else world.schema.names)
 
 
-def find_vocabulary(world: HasSchema | None, language: HasReplyTable | None) -> Vocabulary:
-    return vocabulary_for(
-        find_table(world, language), None if world is None else world.schema.names
-    )
+def find_table(world: HasSchema | None, language: HasReplyTable | None) -> ReplyTable:
+    return find_vocabulary(world, language).table
 
 
 def parse_reply(
@@ -106,6 +112,12 @@ def read_reply(source: str, cursor: Cursor, in_reasoning: bool) -> Reply:
     text, found = cursor.source, _scan(Scanner(cursor), in_reasoning)
     cuts, effects, faults = found.cuts, found.effects, found.diagnostics
     story = clean_story(text, cuts, found.texts)
+    blocks: Sequence[Shaped] = ()
+    if cursor.vocabulary.reply_rules:
+        story, blocks, mistakes = _run_rules(story, text, cursor.vocabulary)
+        faults += mistakes
+        for block in blocks:
+            lower(block, cursor.vocabulary, effects, faults)
     has_bare_lines = ends_in_a_change(story)
     may_miss_writes = has_bare_lines or found.may_hold_brackets or not (effects or faults)
     if may_miss_writes or faults:
@@ -114,8 +126,57 @@ def read_reply(source: str, cursor: Cursor, in_reasoning: bool) -> Reply:
             (a, text[a:b], kind) for a, b, kind in tiles if kind == "story" or kind == "echo"
         ]
         faults = with_near_misses(faults, kept, effects, cursor.vocabulary, has_bare_lines)
+        faults = _outside(blocks, faults) if blocks else faults
     reasoning = _join_thoughts(found.thoughts.values()) if found.thoughts else ""
-    return Reply(story, reasoning, tuple(effects), tuple(faults), source, cuts, in_reasoning)
+    spans = tuple(block.span for block in blocks) if blocks else ()
+    return Reply(story, reasoning, tuple(effects), tuple(faults), source, cuts, in_reasoning, spans)
+
+
+def _run_rules(story: str, source: str, vocabulary: Vocabulary) -> Ruled:
+    if vocabulary.names is None:
+        return Ruled(story, [], [])
+    return run_rules(story, source, vocabulary.reply_rules, vocabulary.names)
+
+
+def _outside(blocks: Sequence[Shaped], faults: list[Diagnostic]) -> list[Diagnostic]:
+    """What a reply rule has read is no near miss."""
+    spans = merged(block.span for block in blocks)
+    return [
+        fault
+        for fault in faults
+        if fault.code != codes.POSSIBLE_DIRECTIVE
+        or not (fault.span and overlaps(spans, fault.span))
+    ]
+
+
+def parse_tool_call(
+    arguments: str | Mapping[str, Any],
+    world: HasSchema | None = None,
+    *,
+    language: HasReplyTable | None = None,
+) -> Reply:
+    """Read the arguments of a call to the tool that updates the state, for `Chat.attach`.
+
+    They are JSON text, or what an SDK has decoded. The result has no story. Its spans index its
+    `source`, and a broken change costs no other. It raises only past the size limit.
+    """
+    source = arguments if isinstance(arguments, str) else write_json(dict(arguments))
+    if len(source) > limits.TEXT_LENGTH:
+        raise YuminaError([too_long()])
+    cursor = Cursor(with_line_feeds(source), find_vocabulary(world, language))
+    piece, effects = read_arguments(cursor), list[Effect]()
+    faults = list(piece.faults)
+    assert piece.node is not None
+    lower(piece.node, cursor.vocabulary, effects, faults)
+    spans = filter(None, [*(each.span for each in effects), *(each.span for each in faults)])
+    cuts: list[Cut] = [(each.start, each.end, "shape") for each in _partition(spans, len(source))]
+    return Reply("", "", tuple(effects), tuple(sorted(faults, key=_start)), source, cuts)
+
+
+def _partition(spans: Iterable[Span], size: int) -> list[Span]:
+    """A text cut at both ends of each span."""
+    edges = sorted({0, size, *(edge for span in spans for edge in (span.start, span.end))})
+    return [Span(start, end) for start, end in pairwise(edges)]
 
 
 def parse_reply_tree(
@@ -137,9 +198,11 @@ def parse_reply_tree(
             nodes.append(node or Removed(kind, text[start:end], start=start, end=end))
     faults = sorted((each for each in found.diagnostics if each.span), key=_start)
     pieces = tuple(_with_attempts(node, found.cursor, faults) for node in nodes)
-    hypothetical = _hypothetical(pieces, faults, found.cursor)
+    hypothetical, cursor = _hypothetical(pieces, faults, found.cursor), found.cursor
+    ruled = _run_rules(_story_of(pieces), cursor.source, cursor.vocabulary)
+    faults = [*found.diagnostics, *ruled.faults]
     return ReplyTree(
-        pieces, faults=tuple(found.diagnostics), hypothetical=hypothetical, end=len(text)
+        pieces, tuple(ruled.blocks), faults=tuple(faults), hypothetical=hypothetical, end=len(text)
     )
 
 
@@ -190,17 +253,24 @@ def lower_reply(
         if isinstance(piece, Story) or (isinstance(piece, Removed) and piece.kind == "echo"):
             kind: SegmentKind = "story" if isinstance(piece, Story) else "echo"
             kept.append((piece.start, with_line_feeds(piece.text), kind))
-    parts = [""]
-    for piece in tree.pieces:
+    for block in tree.blocks:
+        lower(block, vocabulary, effects, faults)
+    story = _run_rules(_story_of(tree.pieces), tree.to_source(), vocabulary).text
+    faults = with_near_misses(faults, kept, effects, vocabulary, ends_in_a_change(story))
+    return Lowered(tuple(effects), tuple(_outside(tree.blocks, faults)))
+
+
+def _story_of(pieces: Iterable[Node]) -> str:
+    """The clean story, before any reply rule."""
+    parts = [[""]]
+    for piece in pieces:
         if isinstance(piece, Story):
-            parts[-1] += with_line_feeds(piece.text)
-        elif isinstance(piece, Acting) and piece.leaves is not None:
-            parts[-1] += piece.leaves
+            parts[-1].append(with_line_feeds(piece.text))
+        elif isinstance(piece, Acting | Removed) and piece.leaves is not None:
+            parts[-1].append(piece.leaves)
         else:
-            parts.append("")
-    has_bare_lines = ends_in_a_change(clean_parts(parts))
-    faults = with_near_misses(faults, kept, effects, vocabulary, has_bare_lines)
-    return Lowered(tuple(effects), tuple(faults))
+            parts.append([])
+    return clean_parts(list(map("".join, parts)))
 
 
 def print_effects(effects: Iterable[Effect], language: HasReplyTable | None = None) -> str:

@@ -22,7 +22,7 @@ from yumina.reply.tags import Tag
 from yumina.snippets.literals import spell_value
 from yumina.state import effects
 from yumina.state.effects import Effect, Move, Subtract, Update, Write
-from yumina.state.paths import Path
+from yumina.state.paths import LIST_END, Path
 from yumina.state.values import is_number
 from yumina.syntax.terminals import COMMON
 
@@ -54,6 +54,29 @@ def spell_effects(
             except ValueError:
                 if not skips_unspellable:
                     raise
+
+
+def spell_as_patch(given: Iterable[Effect], table: ReplyTable) -> str:
+    """Each run of writes as one patch block. What no patch can say is a directive."""
+    pairs = ((effect, _patch_operation(effect)) for effect in given)
+    texts: list[str] = []
+    for is_patch, row in groupby(pairs, lambda pair: pair[1] is not None):
+        if is_patch:
+            operations = [operation.to_source() for _, operation in row if operation]
+            texts.append(block_source(patch_source(operations)))
+        else:
+            texts += spell_effects((effect for effect, _ in row), table, skips_unspellable=True)
+    return " ".join(texts)
+
+
+def _patch_operation(effect: Effect) -> PatchOperation | None:
+    if type(effect) is effects.Push:
+        effect = effects.Insert((*effect.path, LIST_END), effect.value)
+    elif type(effect) is effects.Delete and type(effect.value) is int:
+        effect = effects.Delete((*effect.path, str(effect.value)))
+    elif type(effect) is effects.Delete and effect.value is not MISSING:
+        effect = effects.Remove(effect.path, effect.value)
+    return _as_patch(effect) if isinstance(effect, Write) else None
 
 
 def _shared_bracket(path: Path, row: list[Effect], table: ReplyTable) -> str | None:

@@ -3,12 +3,15 @@
 import re
 
 from yumina.reply.cursor import Cursor, Piece
+from yumina.reply.grammars import MARKS
 from yumina.reply.lower import lower
 from yumina.reply.menus import MENUS, Menus, untaken
+from yumina.reply.nodes import BracketTag
 from yumina.reply.readers.bracket import awaited, read_bracket
 from yumina.reply.readers.fast import Findings, take_directives
 from yumina.reply.readers.fast_patch import take_patch_block
 from yumina.reply.readers.marks import Mark, address_at, mark_at
+from yumina.reply.readers.objects import read_head, read_story
 from yumina.reply.readers.patch_block import read_leading_analysis, read_patch_block
 from yumina.reply.readers.reasoning import read_block, stray_closer
 from yumina.reply.readers.shape import read_shape
@@ -17,6 +20,7 @@ from yumina.syntax.partial import Incomplete
 from yumina.syntax.spans import Span
 
 _ADDRESS_REACH = 4
+_OBJECT_STARTS = "{`~"
 
 
 class Scanner(Findings):
@@ -30,12 +34,14 @@ class Scanner(Findings):
     menus: Menus | None = None
     """A stream gives its own. A whole reply has them only if it has a list."""
     awaits_address = _may_have_menus = True
+    awaits_story = True
+    """It is before the story, where an object may open, or inside the story of one."""
     open_block: str | None = None
     story_follows_stray = False
     first_stray_end: int | None = None
     _reclaimable_from: int | None = 0
     _line_end = 0
-    _has_seen_stray = _is_nested = False
+    _has_seen_stray = _is_nested = _is_in_object = False
 
     def __init__(self, cursor: Cursor) -> None:
         self.cursor = cursor
@@ -74,6 +80,10 @@ class Scanner(Findings):
         bracket = source.find(left, position)
         other = _next_of(upcoming, source, position) if upcoming else size
         while self.open_block is None:
+            if self.awaits_story:
+                position, is_settled = self._read_object(position)
+                if not is_settled:
+                    return position, None
             if other < position:
                 other = _next_of(upcoming, source, position)
             if bracket < position:
@@ -99,6 +109,34 @@ class Scanner(Findings):
             except Incomplete:
                 return start, None
         return position, None
+
+    def _read_object(self, position: int) -> tuple[int, bool]:
+        """Read on in a reply that is one JSON object, if it is. Says where it got to.
+
+        That place is unsettled if the text must grow before the scan goes on.
+        """
+        cursor = self.cursor
+        try:
+            if not self._is_in_object:
+                first = _end_of(MARKS.BLANKS, cursor.source, position)
+                if cursor.source[first : first + 1].isalnum() or not cursor.is_at_opening(first):
+                    self.awaits_story = False
+                elif first == len(cursor.source):
+                    cursor.wait(position)
+                elif cursor.source[first] in _OBJECT_STARTS and (head := read_head(cursor, first)):
+                    position, self._is_in_object = self._commit(head), True
+                else:
+                    self.awaits_story = cursor.source[first] in self._may_precede_story
+            for piece, is_last in read_story(cursor, position) if self._is_in_object else ():
+                position = self._commit(piece)
+                self._is_in_object = self.awaits_story = not is_last
+        except Incomplete:
+            return position, False
+        return position, True
+
+    @property
+    def _may_precede_story(self) -> str:
+        return self.cursor.vocabulary.left + self.cursor.vocabulary.table.mark_starts
 
     def _read(self, start: int, is_bracket: bool) -> int:
         """Returns where scanning resumes."""
@@ -166,7 +204,9 @@ class Scanner(Findings):
     def _commit(self, piece: Piece) -> int:
         start, end, kind, node, faults, text = piece
         if text is not None and kind != "story":
-            self.texts[start], kind = text, "kept"
+            self.texts[start], kind = text, kind if kind == "escape" else "kept"
+        if self.cursor.opening_end is not None:
+            self._note_opening(piece)
         self.diagnostics += faults
         if kind == "story" or kind == "echo":
             self.may_hold_brackets = True
@@ -177,6 +217,18 @@ class Scanner(Findings):
         elif node is not None:
             lower(node, self.cursor.vocabulary, self.effects, self.diagnostics)
         return end
+
+    def _note_opening(self, piece: Piece) -> None:
+        """Reasoning, marks and the tags that open a reply may come before its story."""
+        cursor, node = self.cursor, piece.node
+        if piece.kind == "story":
+            return
+        if isinstance(node, BracketTag) and type(node) is BracketTag:
+            precedes = cursor.vocabulary.table.tags_by_name[node.name.casefold()].opens_reply
+        else:
+            precedes = piece.kind in ("reasoning", "echo", "shape") and not piece.text
+        if precedes and cursor.is_at_opening(piece.start):
+            cursor.opening_end = piece.end
 
     def _note_last_piece(self) -> None:
         if self.cuts:
@@ -201,10 +253,16 @@ class Scanner(Findings):
             self.effects = [effect for effect in self.effects if (effect.start or 0) < start]
             self.diagnostics = [d for d in self.diagnostics if d.span and d.span.start < start]
             self.thoughts[start] = self.cursor.source[start : closer.start]
+            self.cursor.opening_end, self.awaits_story = closer.end, True
             return self._commit(stray_closer(closer, hides_from=start))
         if start is not None:
             self.first_stray_end = closer.end
         return self._commit(stray_closer(closer))
+
+
+def _end_of(run: re.Pattern[str], source: str, position: int) -> int:
+    found = run.match(source, position)
+    return found.end() if found else position
 
 
 def _next_of(upcoming: dict[str, int], source: str, position: int) -> int:

@@ -4,6 +4,7 @@ from functools import lru_cache
 from itertools import zip_longest
 
 from yumina.reply.backlog import Backlog
+from yumina.reply.blocks import HiddenBlocks
 from yumina.reply.cursor import Cursor, with_line_feeds
 from yumina.reply.events import EffectEvent, Event, ReasoningEvent, RestartEvent, TextEvent
 from yumina.reply.grammars import RESIDUE
@@ -49,6 +50,10 @@ class ReplyStream:
         """The chunks that had a CR, by their index. `_chunks` has them with line feeds."""
         self._size, self._holds_return = 0, False
         self._reply: Reply | None = None
+        self._rules = self._vocabulary.reply_rules
+        self._hidden = HiddenBlocks(self._rules)
+        self._unruled: list[Event] = []
+        """Under reply rules, the events other than text, for a restart."""
         self._begin(story_follows_stray=False)
 
     def _begin(self, story_follows_stray: bool) -> None:
@@ -75,6 +80,8 @@ class ReplyStream:
         self._chunks.append(chunk)
         self._size += len(chunk)
         spaces = self._spaces
+        if self._rules:
+            return self._through_rules(self._feed_carefully(chunk))
         if spaces is not None and self._size <= TEXT_LENGTH and self._delicate.isdisjoint(chunk):
             text = chunk.rstrip(" ")
             if text:
@@ -98,7 +105,34 @@ class ReplyStream:
             self._chunks[index] = chunk
         source = "".join(self._chunks) if self._as_written else whole.source
         self._reply = read_reply(source, whole, self._in_reasoning)
-        return events
+        return self._with_last_blocks(events, self._reply) if self._rules else events
+
+    def _through_rules(self, events: list[Event]) -> list[Event]:
+        """The events, with no text that a reply rule hides or may yet hide."""
+        passed: list[Event] = []
+        for event in events:
+            if event.kind == "restart":
+                self._hidden, self._unruled = HiddenBlocks(self._rules), []
+            elif event.kind != "text":
+                self._unruled.append(event)
+            elif text := self._hidden.add(event.text):
+                event = TextEvent(text)
+            else:
+                continue
+            passed.append(event)
+        return passed
+
+    def _with_last_blocks(self, events: list[Event], reply: Reply) -> list[Event]:
+        """The rest of the story, and the rules' effects, which follow all of the reply's own."""
+        events = self._through_rules(events)
+        own = sum(event.kind == "effect" for event in self._unruled)
+        if (rest := self._hidden.rest_of(reply.text)) is None:  # a pattern looked far ahead
+            events, rest = [RestartEvent(), *self._unruled], reply.text
+        return [
+            *events,
+            *([TextEvent(rest)] if rest else []),
+            *map(EffectEvent, reply.effects[own:]),
+        ]
 
     def _settle_returns(self, chunk: str) -> str:
         """A CR at the end of a chunk is held, since an LF may follow it."""
@@ -145,10 +179,7 @@ class ReplyStream:
             return self._advance("") if self._backlog.add(chunk) else []
         is_prose, tail = self._tail is not None, self._take_tail()
         scanner = self._scanner
-        is_busy = (
-            scanner.open_block is not None or scanner.awaits_address or self._story_after_stray
-        )
-        is_idle = is_prose or not is_busy
+        is_idle = is_prose or not (self._is_busy() or scanner.awaits_address)
         if not (is_idle and self._openers.isdisjoint(chunk)):
             return self._advance(tail) if self._backlog.add(chunk) else []
         if is_prose and (prose := RESIDUE.PROSE.fullmatch(tail + chunk)):
@@ -159,6 +190,13 @@ class ReplyStream:
             text = self._story.add(tail + chunk)
             self._hold(self._story.release_tail())
         return [TextEvent(text)] if text else []
+
+    def _is_busy(self) -> bool:
+        """Whether even plain prose must go through the scanner."""
+        scanner = self._scanner
+        return (
+            scanner.open_block is not None or scanner.awaits_story or bool(self._story_after_stray)
+        )
 
     def _advance(self, tail: str) -> list[Event]:
         scanner, cursor = self._scanner, self._scanner.cursor
@@ -181,7 +219,7 @@ class ReplyStream:
         if not cursor.growing:
             text = self._story.close()
             return [*events, TextEvent(text)] if text else events
-        if not self._backlog.size and scanner.open_block is None and not self._story_after_stray:
+        if not (self._backlog.size or self._is_busy()):
             self._hold(self._story.release_tail())
         return events
 

@@ -117,6 +117,12 @@ class ReplyTable:
         is_name = len(name) <= LONGEST_UNLISTED_NAME and MARKS.TAG_NAME.fullmatch(name)
         return "reasoning" if is_name and MARKS.NAMES_THINKING.search(name) else None
 
+    def reads_tag(self, name: str) -> bool:
+        """Whether an angle tag of this name is a mark, or begins a shape."""
+        shapes = (*self.own_shapes, *self.shapes)
+        is_shape = any(each.opening_pattern.match(f"<{name}>") for each in shapes)
+        return is_shape or self.role_of(name.casefold()) not in (None, "analysis")
+
     @cached_property
     def delimiters(self) -> dict[str, list[Delimiter]]:
         """By their first one and first two characters, and the longest first."""

@@ -91,10 +91,12 @@ class Form:
 class Tag(Form):
     """`[name: …]`, with a grammar for what follows the colon. See `Form`.
 
-    `text(*values)` gives what stays in the story in its place.
+    `text(*values)` gives what stays in the story in its place. One that `opens_reply` counts only
+    before the story begins.
     """
 
     text: Callable[..., str] | None = attrs.field(default=None, kw_only=True)
+    opens_reply: bool = attrs.field(default=False, kw_only=True)
 
     def text_of(self, values: Sequence[Any]) -> str:
         text = call_with(self.text, values) if self.text else ""

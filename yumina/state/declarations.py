@@ -1,4 +1,4 @@
-"""A world's variables and audio tracks."""
+"""A world's variables, audio tracks and pictures."""
 
 import json
 from collections.abc import Callable, Mapping
@@ -399,3 +399,17 @@ def read_level(fields: Fields, key: str) -> Number:
     if level is not None and not 0 <= level <= 1:
         fields.fault(key, phrase("a volume goes from 0 to 1"))
     return 1 if level is None else level
+
+
+@attrs.frozen
+class Picture(Record):
+    """One of a world's `sceneImages` or `backgrounds`. The guide lists those with a `scene`."""
+
+    id: str = attrs.field(
+        metadata=keyed("id", phrase("The handle by which a reply names it."), required=True)
+    )
+    name: str = attrs.field(default="", metadata=NAME)
+    url: str = attrs.field(default="", metadata=keyed("url", phrase("Where the host finds it.")))
+    scene: str = attrs.field(
+        default="", metadata=keyed("scene", phrase("When the model should show it."))
+    )

@@ -7,6 +7,7 @@ from typing import Any
 from yumina.files.records import per_class
 from yumina.files.values import freeze
 from yumina.state.effects import BUILT_IN, AudioEffect, Effect, Update, json_fields
+from yumina.state.host_effects import HOST_EFFECTS
 from yumina.state.memory_effects import MEMORY_EFFECTS
 from yumina.state.refusals import unknown_effect
 from yumina.syntax import codes
@@ -28,7 +29,7 @@ def is_well_typed(effect: Effect) -> bool:
 
 @per_class
 def _classes(added: tuple[type[Effect], ...]) -> dict[tuple[str, str], type[Effect]]:
-    every: Iterable[type[Effect]] = (*BUILT_IN, *MEMORY_EFFECTS, *added)
+    every: Iterable[type[Effect]] = (*BUILT_IN, *MEMORY_EFFECTS, *HOST_EFFECTS, *added)
     return {(c.op, getattr(c, "action", "") if c.op == "audio" else ""): c for c in every}
 
 

@@ -101,6 +101,7 @@ class Fitter:
             if not same(value, before):
                 if key not in held:  # the author's own default may be read-only
                     before = schema.new_object.get(key, MISSING)
+                    self._check_case(schema, key, path)
                 value = self.fit(_member_schema(schema, key, path), value, before, (*path, key))
             members[key] = value
         for key in (key for key in held if key not in members):
@@ -109,18 +110,36 @@ class Fitter:
             raise _lacks(path, lacking)
         return FrozenDict(members)
 
+    def _check_case(self, schema: ValueSchema, key: str, path: Path) -> None:
+        """Under another spelling, a model's value would escape its key's schema."""
+        if self._is_model and key not in schema.properties:
+            for known in schema.properties:
+                if known.casefold() == key.casefold():
+                    raise _no_such_key(schema, key, path)
+
     def _fit_list(
         self, schema: ValueSchema, new: list[Value], old: Value | Missing, path: Path
     ) -> Value:
-        """An item that the old list had may move. Another is compared with the one it replaces."""
+        """An item that the old list had may move. In a list of the same length, any other is
+        compared with the one that it replaces. In another, nobody can tell which that is.
+        """
         if schema.max_items is not None and len(new) > schema.max_items:
             raise _too_many(schema, path)
-        kept = {item: item for item in old} if isinstance(old, list) else {}
-        items = []
+        before = old if isinstance(old, list) else []
+        kept, items, has_new_item = {item: item for item in before}, [], False
         for index, item in enumerate(new):
+            if isinstance(item, dict):
+                item = FrozenDict(schema.item.new_object | item)
             if not same(item, kept.get(item, MISSING)):
-                item = self.fit(schema.item, item, member(old, str(index)), (*path, str(index)))
+                replaced = before[index] if len(before) == len(new) else MISSING
+                item = self.fit(schema.item, item, replaced, (*path, str(index)))
+                has_new_item = has_new_item or replaced is MISSING
             items.append(item)
+        if self._is_model and has_new_item:
+            staying = set(items)
+            for index, item in enumerate(before):
+                if item not in staying and schema.item.holds_read_only(item):
+                    raise read_only(show((*path, str(index))))
         return FrozenList(items)
 
     def schema_for_write(self, schema: ValueSchema, root: Value, path: Path) -> ValueSchema:
@@ -158,7 +177,7 @@ class Fitter:
         if key in holder.required:
             raise _lacks(path[:-1], key)
         schema = holder.member(key) or ANYTHING
-        is_locked = schema.holds_read_only(old) if key in holder.properties else schema.read_only
+        is_locked = schema.read_only or (key in holder.properties and schema.holds_read_only(old))
         if self._is_model and is_locked:
             raise read_only(show(path))
 

@@ -56,6 +56,8 @@ class Memory:
     greetings: Mapping[str, bool] = FrozenDict()
     directives: Mapping[str, Instruction] = FrozenDict()
     notes: Mapping[str, Note] = FrozenDict()
+    backgrounds: Mapping[str, bool] = FrozenDict()
+    """It has only the one that is showing."""
 
     def to_dict(self) -> dict[str, Any]:
         return write_recollection(self.changes_since(BLANK))
@@ -152,4 +154,5 @@ _READERS: dict[str, Callable[[Fields, str], object]] = {
     **dict.fromkeys(("rules", "entries", "variables", "worldbooks", "greetings"), _read_switch),
     "directives": _read_instruction,
     "notes": _read_note,
+    "backgrounds": _read_switch,
 }

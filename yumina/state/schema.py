@@ -4,12 +4,12 @@ from bisect import bisect_left
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import cached_property
-from typing import Any, Literal, Protocol
+from typing import Any, Literal, NamedTuple, Protocol
 
 import attrs
 
 from yumina.files.values import FrozenDict, Value
-from yumina.state.declarations import Track, Variable
+from yumina.state.declarations import Picture, Track, Variable
 from yumina.state.renames import NO_RENAMES, Renames
 from yumina.state.value_schema import ValueSchema
 from yumina.state.values import is_number
@@ -25,10 +25,37 @@ _PROMPTS_ROOM = 2_000_000
 _NEIGHBOURS = 12
 
 
-class Names:
-    """Finds the variable that a written name means."""
+class ReplyRule(Protocol):
+    """What a reply's reader needs of one of a world's `replyRules`."""
 
-    def __init__(self, variables: tuple[Variable, ...]) -> None:
+    @property
+    def label(self) -> str: ...
+    @property
+    def hides(self) -> bool: ...
+    @property
+    def pattern(self) -> Any: ...
+    @property
+    def unsettled(self) -> Any: ...
+    def unclosed(self, story: str, position: int) -> str | None: ...
+    def read(self, content: str, names: "Names") -> Iterator[object]: ...
+
+
+class Staging(NamedTuple):
+    """What a world adds to the language of replies."""
+
+    images: tuple[Picture, ...] = ()
+    backgrounds: tuple[Picture, ...] = ()
+    reply_rules: tuple[ReplyRule, ...] = ()
+
+
+NO_STAGING = Staging()
+
+
+class Names:
+    """Finds the variable that a written name means. `staging` has what else a reply names."""
+
+    def __init__(self, variables: tuple[Variable, ...], staging: Staging = NO_STAGING) -> None:
+        self.staging = staging
         self.by_id: dict[str, Variable] = FrozenDict({v.id: v for v in variables})
         self.writable = {v.id: v for v in variables if v.is_writable}
         self.schemas = {v.id: v.schema for v in variables if v.schema is not None}
@@ -178,6 +205,7 @@ class Schema:
     worldbooks: Worldbooks | None = attrs.field(default=None, repr=False)
     formulas: Formulas | None = attrs.field(default=None, eq=False, repr=False)
     renames: Renames = attrs.field(default=NO_RENAMES, eq=False, repr=False)
+    staging: Staging = attrs.field(default=NO_STAGING, repr=False)
 
     @property
     def schema(self) -> "Schema":
@@ -191,7 +219,7 @@ class Schema:
 
     @cached_property
     def names(self) -> Names:
-        return Names(self.variables)
+        return Names(self.variables, self.staging)
 
     @cached_property
     def readable(self) -> Names:

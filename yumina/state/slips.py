@@ -59,7 +59,10 @@ def check_new_key(new_key: NewKey, new: Value, effect: Effect) -> None:
     path, holder, key, is_last, schema = new_key
     is_count = is_number(new) and is_last
     if schema.properties:
-        holder = FrozenDict(dict.fromkeys(schema.properties) | holder)
+        declared = {
+            k: 0 if each.allows("number") else None for k, each in schema.properties.items()
+        }
+        holder = FrozenDict(declared | holder)
     meant = _other_spelling(key, holder, is_count)
     if not meant and is_count and type(effect) in (Add, Subtract):
         meant = _in_a_member(key, holder)

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence, Set
 from functools import cached_property
 from random import Random
-from typing import Any, Literal, TypedDict
+from typing import Any, Literal, NotRequired, TypedDict
 
 import attrs
 
@@ -51,6 +51,7 @@ class PlayerState(TypedDict):
     turnCount: int
     variables: dict[str, Any]
     playing: dict[str, PlayerSound]
+    background: NotRequired[str]
 
 
 @attrs.frozen(slots=False)
@@ -96,6 +97,11 @@ class State:
             **({UNNAMED_RULES: dict(unnamed)} if unnamed else {}),
         }
 
+    @property
+    def background(self) -> str | None:
+        """The id of the world's background that is showing, if a reply or the host has set one."""
+        return next(iter(self.memory.backgrounds), None)
+
     def shown_to_player(self) -> Collection[str]:
         """The ids of the variables that are declared, active and not `internal`."""
         if self.schema is None:
@@ -106,11 +112,14 @@ class State:
     def for_player(self) -> PlayerState:
         """JSON for a front end, with no internal or inactive variable and no memory of rules."""
         shown, playing = self.shown_to_player(), self.audio.playing
-        return PlayerState(
+        view = PlayerState(
             turnCount=self.turn_count,
             variables={id: thaw(value) for id, value in self.variables.items() if id in shown},
             playing={id: PlayerSound(volume=each.volume) for id, each in playing.items()},
         )
+        if self.background is not None:
+            view["background"] = self.background
+        return view
 
     def apply(
         self,

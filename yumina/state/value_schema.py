@@ -13,11 +13,12 @@ from yumina.files.reading import known_keys
 from yumina.files.records import Record, keyed, to_strings
 from yumina.files.values import MISSING, FrozenDict, FrozenList, Missing, Value, freeze
 from yumina.state.paths import LIST_END, to_index
-from yumina.state.values import is_number
+from yumina.state.values import is_number, same
 from yumina.syntax import codes
 from yumina.syntax.limits import LARGEST_NUMBER
 from yumina.syntax.literals import Number
 from yumina.syntax.messages import excerpt, phrase
+from yumina.syntax.suggestions import nearest
 
 EMPTY_OF_TYPE: dict[str, Value] = {
     "object": FrozenDict(),
@@ -233,6 +234,14 @@ class ValueSchema(Record):
             schema = schema and schema.inside(key)
         return schema
 
+    def keys_meant(self, keys: Iterable[str]) -> Iterator[str]:
+        """The keys of a path, with the nearest known one in place of each that is not allowed."""
+        schema = self
+        for key in keys:
+            meant = key if schema.inside(key) else nearest(key, schema.properties) or key
+            schema = schema.inside(meant) or ANYTHING
+            yield meant
+
     @cached_property
     def new_object(self) -> FrozenDict:
         """The members that a new object starts with."""
@@ -241,9 +250,11 @@ class ValueSchema(Record):
         return FrozenDict({k: v for k, v in (defaults | given).items() if v is not MISSING})
 
     def holds_read_only(self, value: Value) -> bool:
-        """Whether a value is read-only, or has a read-only member among its `properties`."""
+        """Whether a value, or one of its `properties`, is read-only and not at its default."""
+        if self.read_only:
+            return not same(value, self.default)
         members = value if isinstance(value, dict) else {}
-        return self.read_only or any(
+        return any(
             schema.holds_read_only(members[key])
             for key, schema in self.properties.items()
             if key in members

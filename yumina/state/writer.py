@@ -13,7 +13,7 @@ from yumina.state.audio import AudioState, Mixer
 from yumina.state.changes import Author, EditKind
 from yumina.state.declarations import Variable
 from yumina.state.draft import Container, Draft, index_in, nothing_at, put
-from yumina.state.effects import Effect, Set, Update
+from yumina.state.effects import Effect, Push, Set, Update
 from yumina.state.fitting import Fitter, starting_value
 from yumina.state.memory import Memory, MemoryDraft
 from yumina.state.paths import Path, join_path, show
@@ -150,7 +150,8 @@ class Writer(Draft):
         scratch = Writer(self.before, self.by, self.rng)
         scratch.names, scratch.open, scratch.schemas = None, {}, {}
         scratch.variables = FrozenDict() if held is MISSING else FrozenDict({name: held})
-        apply(scratch, attrs.evolve(effect, path=(name, *path[len(start) :])))
+        effect = attrs.evolve(effect, path=(name, *path[len(start) :]))
+        apply(scratch, _as_text_if_needed(effect, self.schemas[path[0]].at(path[1:])))
         old = self.look_up(start, is_set)
         new = self.fit(start, old, admit(scratch.variables[name], room_at(start)), cause)
         self.check_slips(start, old, new, effect)
@@ -271,6 +272,16 @@ class Writer(Draft):
             raise read_only(show(path))
         if not is_item:
             self.fitter.check_removal(holder, old, path)
+
+
+def _as_text_if_needed(effect: Update, schema: ValueSchema | None) -> Update:
+    """A string takes `3.50` as it was written, and only the effect knows how that was."""
+    if schema is not None and isinstance(effect, Push):
+        schema = schema.item
+    is_value = isinstance(effect, Set | Push) and effect.written is not None
+    if is_value and schema and schema.types == ("string",):
+        return attrs.evolve(effect, value=effect.written)
+    return effect
 
 
 def room_at(path: Path) -> int:

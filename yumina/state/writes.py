@@ -4,11 +4,14 @@ from collections.abc import Callable
 from random import Random
 from typing import Any
 
+import attrs
+
 from yumina.files.values import MISSING, FrozenDict, FrozenList, Missing, Value
 from yumina.state import effects
 from yumina.state.audio import Mixer
 from yumina.state.draft import Container, nothing_at, put
 from yumina.state.effects import Effect, Insert, Update
+from yumina.state.host_effects import SetBackground
 from yumina.state.memory import MemoryDraft
 from yumina.state.memory_effects import MemoryEffect
 from yumina.state.paths import LIST_END, Path, show
@@ -55,10 +58,18 @@ def _mix(writer: Writer, effect: effects.AudioEffect) -> None:
     writer.mixer.apply(effect)
 
 
-def _remember(writer: Writer, effect: MemoryEffect) -> None:
+def _memory_of(writer: Writer) -> MemoryDraft:
     if writer.memory is None:
         writer.memory = MemoryDraft(writer.before.memory, writer.before.turn_count)
-    effect.remember(writer.memory)
+    return writer.memory
+
+
+def _remember(writer: Writer, effect: MemoryEffect) -> None:
+    effect.remember(_memory_of(writer))
+
+
+def _set_background(writer: Writer, effect: SetBackground) -> None:
+    _memory_of(writer)["backgrounds"] = {effect.id: True}
 
 
 def _leave_to_host(writer: Writer, effect: Effect) -> None:
@@ -101,6 +112,8 @@ def _takes_any_text(writer: Writer, path: Path) -> bool:
 
 def _add_item(writer: Writer, path: Path, item: Value, effect: Update, cause: Effect) -> None:
     if path[0] in writer.schemas:
+        if path[-1] == LIST_END and isinstance(items := writer.look_up(path[:-1]), list):
+            path = (*path[:-1], str(len(items)))  # so that a refusal names the item
         item = writer.fit(path, MISSING, item, cause, effect.written)
     writer.add(path, item, cause)
 
@@ -148,6 +161,9 @@ def _insert(writer: Writer, effect: Insert, cause: Effect | None = None) -> None
 
 def _delete(writer: Writer, effect: effects.Delete) -> None:
     path = writer.permit(effect.path)
+    if isinstance(effect.value, dict) and path[0] in writer.schemas:  # as it would be pushed
+        defaults = writer.schema_at(path).item.new_object
+        effect = attrs.evolve(effect, value=defaults | effect.value)
     if effect.value is not MISSING:
         name = _removed_member if isinstance(effect, effects.Remove) else _member
         path += name(effect, path, writer.look_up(path))
@@ -245,6 +261,7 @@ _ROWS: dict[type, Apply] = {
     effects.StatefulEffect: _keep_state,
     effects.AudioEffect: _mix,
     MemoryEffect: _remember,
+    SetBackground: _set_background,
     effects.Append: _append,
     effects.Push: _push,
     effects.Merge: _merge,

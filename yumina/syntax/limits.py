@@ -39,3 +39,4 @@ LORE_RECURSION: Final = 10
 SHOWN_STRING: Final = 20_000
 SHOWN_VALUE: Final = 50_000
 """Characters in a string, and in a whole printed value, past which a prompt has a marker."""
+REPLY_RULES = 30

@@ -1,7 +1,8 @@
 """Places in a source: offsets everywhere, and lines and columns only for display."""
 
 import re
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterable, Sequence
 from itertools import accumulate
 from typing import Literal
 
@@ -71,3 +72,19 @@ class LineIndex:
         text = self.source[span.start : span.end]
         fitting = bisect_right(range(len(text) + 1), column, key=lambda n: width(text[:n], units))
         return span.start + fitting - 1
+
+
+def merged(spans: Iterable[Span]) -> list[Span]:
+    """The same stretches, in order and apart."""
+    joined: list[Span] = []
+    for span in sorted(spans):
+        if joined and span.start <= joined[-1].end:
+            span = Span(joined[-1].start, max(joined.pop().end, span.end))
+        joined.append(span)
+    return joined
+
+
+def overlaps(spans: Sequence[Span], span: Span) -> bool:
+    """Whether a span shares a character with one of some that are in order and apart."""
+    index = bisect_left(spans, span.end, key=lambda each: each.start)
+    return index > 0 and span.start < spans[index - 1].end

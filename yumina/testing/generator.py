@@ -11,7 +11,7 @@ from yumina.reply.lower import lower
 from yumina.state.effects import Effect, Write
 from yumina.syntax import codes
 from yumina.syntax.diagnostics import Diagnostic
-from yumina.testing import additions, damage, directives, patches, prose
+from yumina.testing import additions, channels, damage, directives, patches, prose
 from yumina.testing.dice import Dice, Stuck
 from yumina.testing.scene import Maker, Pen, Piece, Scene
 from yumina.world.world import World
@@ -65,6 +65,7 @@ _DRIFT: dict[Maker, int] = dict.fromkeys(
     ),
     1,
 ) | {prose.no_change: 2}
+_OPENINGS = (channels.whole_object, channels.speaker)
 _ENDINGS = (damage.cut_off_directive, damage.cut_off_reasoning, damage.announced)
 _GAPS = ("", " ", "\n", "\n\n")
 _ATTEMPTS = 12
@@ -116,6 +117,7 @@ class Generator:
             weights = {prose.reasoning: weights[prose.reasoning], **_COMMON, **weights}
         if self._is_free:
             weights |= _FREE | (_DRIFT if world.language.drift else {})
+            weights |= {channels.picture: 2} if world.images or world.backgrounds else {}
         tellers = _STORY | ({} if profile == "documented" else _COMMON_STORY)
         self._makers, self._tellers = _weighted(weights), _weighted(tellers)
 
@@ -128,7 +130,12 @@ class Generator:
             return Draft([*placed, ending] if ending else placed)
         for _ in range(dice.below(5)):
             makers.insert(dice.below(len(makers) + 1), dice.pick(self._tellers))
-        makers += [dice.pick(_ENDINGS)] if dice.one_in(6) else []
+        if dice.one_in(6):
+            makers.append(dice.pick(_ENDINGS))
+        elif self._scene.world.status_tag and dice.one_in(2):
+            makers.append(channels.status_block)
+        if dice.one_in(6):
+            makers.insert(0, dice.pick(_OPENINGS))
         pieces = [self.place(dice.pick(_GAPS), maker, dice) for maker in makers]
         line_break = dice.pick(("\r\n", "\r")) if dice.one_in(6) else "\n"
         return Draft(list(filter(None, pieces)), line_break)

@@ -25,6 +25,7 @@ FRAGMENTS = (
     "_.set('gold', 1);", "_.add(", "\n1. ", "\n> ", "\nDirectives:", ", gold: ", "/stat_data",
     "\r", "?\n", "\n- a ", "<choices>", "<|", "|>", "<|think|>", "<|sep|>", "think", " to=self",
     "<|message|>", "<note>", "</note>", "_.insert(", '{"all": ', "[No changes]",
+    '{"narrative": "', '", "stateChanges": [', "[speaker: a]", "[image: ", "<status>", "</status>",
 )  # fmt: skip
 
 

@@ -15,6 +15,7 @@ from yumina.reply.grammars import RESIDUE
 from yumina.reply.parse import Reply, lower_reply, parse_reply, parse_reply_tree, print_effects
 from yumina.reply.stream import ReplyStream
 from yumina.state.effects import Effect, Write
+from yumina.state.host_effects import SetFace, SetSpeaker
 from yumina.state.state import State
 from yumina.syntax import codes
 from yumina.testing.generator import ReplyCase
@@ -64,7 +65,9 @@ def check_reply(
     for pieces in [list(source), [source]] if chunks is None else [chunks]:
         _check_stream(parsed, pieces, ReplyStream(**options))
     roots = {each.path[0] for each in parsed.effects if isinstance(each, Write)}
-    if world is not None and roots <= world.variables.keys():
+    # A tag that opens a reply cannot be printed just anywhere.
+    has_opening = any(isinstance(each, SetSpeaker | SetFace) for each in parsed.effects[1:])
+    if world is not None and roots <= world.variables.keys() and not has_opening:
         with suppress(ValueError):  # a shape can say what no directive can
             printed = print_effects(parsed.effects, language or world)
             again = parse_reply(
@@ -89,18 +92,20 @@ def _check_segments(reply: Reply) -> None:
     story = [source[s.span.start : s.span.end] for s in segments if s.kind == "story"]
     shown = _MAY_GO_WITH_A_PIECE.sub("", reply.text)
     at_most = iter(_MAY_GO_WITH_A_PIECE.sub("", "".join(story)))
-    if not any(segment.kind == "kept" for segment in segments):
+    if not any(segment.kind in ("kept", "escape") for segment in segments):
         expect("the text holds nothing but story", all(each in at_most for each in shown))
     remaining = iter(shown)
     parts = [_FENCE_INFO_OR_NUMBER.sub("", part) for part in story]
     if len(story) < len(segments):
         parts = [RESIDUE.LABEL.sub("", "".join(map(_without_pair_ends, parts)))]
     at_least = _MAY_GO_WITH_A_PIECE.sub("", "".join(parts))
-    expect("no story is lost", all(character in remaining for character in at_least))
-    starts = [effect.start or 0 for effect in reply.effects]
+    is_whole = all(character in remaining for character in at_least)
+    expect("no story is lost, unless a reply rule hides it", is_whole or bool(reply.blocks))
+    own = [effect for effect in reply.effects if effect.span not in reply.blocks]
+    starts = [effect.start or 0 for effect in own]
     expect("effects come in text order", starts, sorted(starts))
     acting = [s.span for s in segments if s.kind in ("directive", "patch", "shape", "kept")]
-    for span in (effect.span for effect in reply.effects[:50]):
+    for span in (effect.span for effect in own[:50]):
         is_inside = any(span and s.start <= span.start < span.end <= s.end for s in acting)
         expect("an effect lies in a removed piece", is_inside)
 

@@ -9,8 +9,9 @@ from yumina.language.language import Language
 from yumina.reply.nodes import operand_value
 from yumina.reply.operations import Operation
 from yumina.reply.printer import spell_path
+from yumina.reply.staging import pictures_of, stands_for
 from yumina.reply.table import ReplyTable
-from yumina.reply.tags import Form
+from yumina.reply.tags import Form, Tag
 from yumina.snippets.snippet import call_with
 from yumina.state.declarations import Variable
 from yumina.state.effects import Effect, Insert, Move, Write
@@ -69,6 +70,11 @@ _RESTRICTIONS: st.SearchStrategy[Any] = st.sampled_from(
 )
 
 
+_STATUS = {"match": {"tag": "status"}, "hide": True, "to": [{"kind": "fields"}]}
+_PICTURES = [{"id": "dawn", "scene": "At sunrise"}, {"id": "北门 2"}]
+_STAGING: st.SearchStrategy[dict[str, Any]] = st.sampled_from(
+    [{}, {}, {}, {"replyRules": [_STATUS]}, {"sceneImages": _PICTURES, "backgrounds": _PICTURES}]
+)
 _OPTIONS = st.sampled_from([{}, {}, {"options": ["rain", "Mira"]}])
 _SCALAR_SHAPES: st.SearchStrategy[tuple[dict[str, Any], Any]] = st.sampled_from([
     ({"type": "number", "minimum": 0, "maximum": 100}, 50),
@@ -122,7 +128,8 @@ def worlds(draw: st.DrawFn, language: Language | None = None) -> World:
             variable |= draw(_OPTIONS)
         variables.append(variable | draw(_RESTRICTIONS))
     tracks = _TRACKS * draw(st.booleans())
-    return World.from_json(json.dumps({"variables": variables, "audioTracks": tracks}), language)
+    data = {"variables": variables, "audioTracks": tracks, **draw(_STAGING)}
+    return World.from_json(json.dumps(data), language)
 
 
 @st.composite
@@ -158,13 +165,24 @@ def _form_effects(form: Form) -> st.SearchStrategy[Effect]:
     )
 
 
+def _tag_effects(tag: Tag, world: World) -> st.SearchStrategy[Effect]:
+    pictures = stands_for(world.reply_table, tag.name) and pictures_of(
+        tag.name, world.schema.staging
+    )
+    if not pictures:
+        return _form_effects(tag)
+    return st.sampled_from([call_with(tag.effect, [each.id]) for each in pictures])
+
+
 def effects(world: World, patches: bool = True) -> st.SearchStrategy[Effect]:
     """Effects that a reply could hold, of every operation and tag of the world's language.
 
     Many fit the world and many do not, so `apply` both changes and refuses.
     """
     table = world.reply_table
-    options: list[st.SearchStrategy[Effect]] = [_form_effects(tag) for tag in table.tags]
+    options: list[st.SearchStrategy[Effect]] = [
+        _tag_effects(tag, world) for tag in table.tags if not tag.opens_reply
+    ]
     options += [
         _form_effects(each) for each in table.statements if not issubclass(each.effect, Write)
     ]

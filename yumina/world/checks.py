@@ -12,6 +12,7 @@ from yumina.files.records import Holds, IdKind, Record, columns_of, declared_kin
 from yumina.files.values import MISSING, FrozenDict, Value
 from yumina.formulas.computing import Formulas
 from yumina.language.language import Language
+from yumina.reply.table import ReplyTable
 from yumina.state.conditions import ORDERINGS, STRICT, Condition, Conditional
 from yumina.state.declarations import Variable, as_editors_save
 from yumina.state.effects import UPDATES
@@ -22,7 +23,7 @@ from yumina.state.schema import Names, Schema
 from yumina.state.state import State
 from yumina.state.value_schema import ValueSchema
 from yumina.state.values import admit, is_number
-from yumina.syntax import codes
+from yumina.syntax import codes, limits
 from yumina.syntax.diagnostics import Diagnostic, Related, Severity
 from yumina.syntax.messages import describe, excerpt, phrase
 from yumina.syntax.spans import Span
@@ -32,6 +33,7 @@ from yumina.world.actions import Write
 from yumina.world.entries import Entry
 from yumina.world.parameters import has_token, token_for
 from yumina.world.paths import Paths
+from yumina.world.reply_rules import ReplyRule
 from yumina.world.rules import Rule
 from yumina.world.triggers import FieldMatch
 from yumina.world.worldbooks import CARD, UNPLACED, Worldbook
@@ -119,7 +121,9 @@ class NameCheck:
         holder.faults_inside(key, [fault])
 
 
-def tolerated_faults(reading: Reading, schema: Schema, ids: Ids) -> list[Diagnostic]:
+def tolerated_faults(
+    reading: Reading, schema: Schema, ids: Ids, table: ReplyTable
+) -> list[Diagnostic]:
     """All that is wrong with a world and does not stop it from playing. Each is a warning."""
     found, names = list(reading.tolerated), NameCheck(schema, ids)
     for record, fields in reading.each(Record, found):
@@ -127,6 +131,7 @@ def tolerated_faults(reading: Reading, schema: Schema, ids: Ids) -> list[Diagnos
     for kind in (Rule, Worldbook):
         check_unique_ids(reading, kind, found)
     _check_former_ids(reading, ids, found)
+    _check_reply_rules(reading, table, found)
     for write, fields in reading.each(Write, found):
         _check_write(write, fields, schema)
     _check_strict_conditions(reading, schema, found)
@@ -167,6 +172,18 @@ def _check_former_ids(reading: Reading, ids: Ids, found: list[Diagnostic]) -> No
             taken.add((kind, id))
 
 
+def _check_reply_rules(reading: Reading, table: ReplyTable, found: list[Diagnostic]) -> None:
+    for number, (rule, fields) in enumerate(reading.each(ReplyRule, found), 1):
+        if number > limits.REPLY_RULES:
+            message = phrase("only the first {limit} reply rules run", limit=limits.REPLY_RULES)
+            fields.fault(None, message, codes.LIMIT_EXCEEDED)
+        elif rule.tag and table.reads_tag(rule.tag):
+            message = phrase(
+                "`<{name}>` is taken out of a reply before its rules run", name=excerpt(rule.tag)
+            )
+            fields.child("match").fault("tag", message, help=phrase("choose another tag"))
+
+
 def _check_write(write: Write, fields: Fields, schema: Schema) -> None:
     """Warn of a write that a formula undoes, or that a variable's type never takes."""
     names = schema.names
@@ -179,13 +196,16 @@ def _check_write(write: Write, fields: Fields, schema: Schema) -> None:
         fields.fault(write.path_key, message, codes.READ_ONLY)
     if variable.schema and variable.schema.at(inside) is None and not has_token(write.path):
         return  # the path is reported where it goes astray
-    is_typed = variable.type != "json" or (variable.schema and write.operation in ("set", "merge"))
+    is_typed = variable.type != "json" or (
+        variable.schema and write.operation in ("set", "merge", "push")
+    )
     if write.is_constant and is_typed and not (has_token(write.path) or has_token(write.value)):
         state = State(FrozenDict({variable.id: variable.default}), schema=Schema((variable,)))
         effect = UPDATES[write.operation]((variable.id, *inside), write.value)
         is_there = variable.type != "json" or value_at(state.variables, write.path) is not MISSING
         for fault in state.apply([effect], by="host").diagnostics if is_there else ():
-            fields.fault("value", fault.message, fault.code)
+            if fault.code != codes.LIST_FULL:  # it may have room by then
+                fields.fault("value", fault.message, fault.code)
 
 
 def _check_strict_conditions(reading: Reading, schema: Schema, found: list[Diagnostic]) -> None:
@@ -267,16 +287,15 @@ def check_schema(schema: ValueSchema, fields: Fields) -> None:
     for keys, value in given:
         misfits: list[Misfit] = []
         try:
-            whole = Fitter().fit(schema, value, MISSING, keys[:1])
-            is_clamped = within_bounds(schema, admit(value), keys[:1], misfits) != value
+            if within_bounds(schema, admit(value), keys[:1], misfits) != value:
+                fields.fault_at(keys, phrase("this is outside `minimum` and `maximum`"))
+            elif isinstance(value, dict | list):
+                Fitter().fit(schema, value, MISSING, keys[:1])
+            elif misfits:  # a write would be converted, but these are stored as they stand
+                raise misfits[0]
         except Refusal as refusal:
             inside = refusal.path[1:] if isinstance(refusal, Misfit) else ()
             fields.fault_at((*keys, *inside), refusal.message)
-            continue
-        if is_clamped:
-            fields.fault_at(keys, phrase("this is outside `minimum` and `maximum`"))
-        elif misfits and not isinstance(whole, dict | list):  # a write would be converted
-            fields.fault_at(keys, misfits[0].message)
 
 
 def check_shadows(variable: Variable, fields: Fields, language: Language) -> None:

@@ -69,6 +69,14 @@ class Entry(Conditional, Keyworded):
             suggests=("lore", "system", "character", "personality", "greeting"),
         ),
     )
+    portrait: str = attrs.field(
+        default="",
+        metadata=keyed(
+            "portrait",
+            phrase("A character's picture. With two such, each reply names its speaker."),
+            tolerant=True,
+        ),
+    )
     section: Section = attrs.field(
         default="system-presets",
         metadata=keyed(

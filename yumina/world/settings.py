@@ -1,7 +1,7 @@
 """A world's settings: how its prompts are built."""
 
 from collections.abc import Mapping
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, Literal, Self
 
 import attrs
 
@@ -11,6 +11,8 @@ from yumina.state.schema import Shown
 from yumina.syntax.literals import Number
 from yumina.syntax.messages import phrase
 from yumina.world.entries import PinnedNote
+
+WriteStyle = Literal["brackets", "patch", "object", "tool", "status", "none"]
 
 HISTORY_LIMIT_HELP = phrase("The most messages that a prompt holds.")
 
@@ -44,6 +46,12 @@ class Settings(Record):
     variables_to_ai: Shown = attrs.field(
         default="all",
         metadata=keyed("variablesToAi", phrase("Which values the prompt shows."), guards=True),
+    )
+    writes: WriteStyle = attrs.field(
+        default="brackets",
+        metadata=keyed(
+            "writes", phrase("The way in which the prompt asks for changes to the state.")
+        ),
     )
     pinned_note: PinnedNote = attrs.field(
         default=PinnedNote(),

@@ -17,14 +17,16 @@ from yumina.files.text import FilePath, faults_in, read_bytes
 from yumina.files.values import FrozenDict
 from yumina.formulas.computing import Formulas
 from yumina.language.language import STANDARD, Language
+from yumina.reply.staging import SPEAKER, is_speaker, stands_for, with_staging
 from yumina.reply.table import ReplyTable
 from yumina.state.conditions import AfterGreeting
-from yumina.state.declarations import Track, Variable
+from yumina.state.declarations import Picture, Track, Variable
 from yumina.state.renames import Renames
-from yumina.state.schema import Schema
+from yumina.state.schema import Schema, Staging
 from yumina.state.state import State
 from yumina.state.state_file import fields_of
 from yumina.state.value_schema import ValueSchema
+from yumina.syntax import limits
 from yumina.syntax.arguments import expect_language
 from yumina.syntax.diagnostics import Diagnostic, in_file, in_source_order
 from yumina.syntax.messages import phrase
@@ -33,6 +35,7 @@ from yumina.world import checks
 from yumina.world.entries import Binding, Entry
 from yumina.world.exports import members_of, path_to_world, world_text
 from yumina.world.parameters import PATTERNS
+from yumina.world.reply_rules import ReplyRule
 from yumina.world.rules import Reaction, Rule
 from yumina.world.settings import Settings
 from yumina.world.visibility import View
@@ -79,6 +82,14 @@ def _to_reactions(given: Iterable[Reaction | _Data] | None) -> tuple[Reaction, .
 
 def _to_worldbooks(given: Iterable[Worldbook | _Data] | None) -> tuple[Worldbook, ...]:
     return tuple(record_from(Worldbook, each) for each in given or ())
+
+
+def _to_reply_rules(given: Iterable[ReplyRule | _Data] | None) -> tuple[ReplyRule, ...]:
+    return tuple(record_from(ReplyRule, each) for each in given or ())
+
+
+def _to_pictures(given: Iterable[Picture | _Data] | None) -> tuple[Picture, ...]:
+    return tuple(record_from(Picture, each) for each in given or ())
 
 
 def _list(name: str, help: str, **options: Any) -> dict[str, Key]:
@@ -159,6 +170,30 @@ class World(Record):
             guards=True,
         ),
     )
+    reply_rules: tuple[ReplyRule, ...] = attrs.field(
+        default=(),
+        converter=_to_reply_rules,
+        repr=False,
+        metadata=keyed(
+            "replyRules",
+            phrase("Blocks and patterns in a reply's story, and where their text goes."),
+            tolerant=True,
+        ),
+    )
+    images: tuple[Picture, ...] = attrs.field(
+        default=(),
+        converter=_to_pictures,
+        repr=False,
+        metadata=keyed("sceneImages", phrase("The pictures that a reply can show."), tolerant=True),
+    )
+    backgrounds: tuple[Picture, ...] = attrs.field(
+        default=(),
+        converter=_to_pictures,
+        repr=False,
+        metadata=keyed(
+            "backgrounds", phrase("The backgrounds that a reply can set."), tolerant=True
+        ),
+    )
     language: Language = attrs.field(
         default=STANDARD, validator=attrs.validators.instance_of(Language), repr=False
     )
@@ -205,7 +240,9 @@ class World(Record):
 
     def check(self, reading: Reading) -> tuple[Diagnostic, ...]:
         """The `faults` of this world, placed in the reading that it came from."""
-        return in_source_order(checks.tolerated_faults(reading, self.schema, self.ids))
+        return in_source_order(
+            checks.tolerated_faults(reading, self.schema, self.ids, self.reply_table)
+        )
 
     @cached_property
     def faults(self) -> tuple[Diagnostic, ...]:
@@ -268,6 +305,14 @@ class World(Record):
         return Worldbooks(self.worldbooks, is_unreadable="worldbooks" in self.extra)
 
     @cached_property
+    def _staging(self) -> Staging:
+        return Staging(
+            tuple(each for each in self.images if not each.is_faulty),
+            tuple(each for each in self.backgrounds if not each.is_faulty),
+            tuple(rule for rule in self.reply_rules[: limits.REPLY_RULES] if rule.is_usable),
+        )
+
+    @cached_property
     def schema_without_formulas(self) -> Schema:
         return Schema(
             tuple(self.variables.values()),
@@ -276,6 +321,7 @@ class World(Record):
             self.language.kept,
             self.books,
             renames=self._renames(),
+            staging=self._staging,
         )
 
     @cached_property
@@ -287,7 +333,7 @@ class World(Record):
 
     @cached_property
     def reply_table(self) -> ReplyTable:
-        return self.language.reply_table
+        return with_staging(self.language.reply_table, self.schema.names)
 
     @cached_property
     def _bindings_by_entry(self) -> Mapping[str, Sequence[Binding]]:
@@ -318,6 +364,23 @@ class World(Record):
     def char_in(self, view: View) -> str:
         character = view.character(self._characters)
         return (character and character.name) or self.name
+
+    def speakers_in(self, view: View) -> tuple[str, ...]:
+        """The names of the visible characters that have a portrait, if a reply must name one."""
+        if len(self._portraits) < 2 or not stands_for(self.reply_table, SPEAKER.name):
+            return ()
+        names = tuple({each.name: None for each in self._portraits if not view.obstacle(each)})
+        return names if len(names) > 1 else ()
+
+    @cached_property
+    def _portraits(self) -> list[Entry]:
+        return [each for each in self._characters if each.portrait and is_speaker(each.name)]
+
+    @cached_property
+    def status_tag(self) -> str | None:
+        """The tag of the first reply rule that reads a block of fields."""
+        rules = (rule for rule in self.reply_rules if rule.is_usable and rule.tag)
+        return next((r.tag for r in rules if any(x.kind == "fields" for x in r.routes)), None)
 
     @cached_property
     def _characters(self) -> list[Entry]:

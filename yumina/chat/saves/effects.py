@@ -9,6 +9,7 @@ from yumina.files.fields import Fields
 from yumina.files.values import MISSING, thaw
 from yumina.state.effect_data import DAMAGED, class_of, is_well_typed, make_effect
 from yumina.state.effects import BUILT_IN, Effect, Unreadable, Update
+from yumina.state.host_effects import HOST_EFFECTS
 from yumina.state.memory_effects import MEMORY_EFFECTS
 from yumina.state.refusals import Refusal, unknown_effect
 from yumina.state.values import admit
@@ -41,7 +42,7 @@ def _list_fields(effect: Effect) -> list[str]:
 class EffectCodec:
     def __init__(self, world: World) -> None:
         self._added = world.language.effect_classes
-        self._known = BUILT_IN | MEMORY_EFFECTS | set(self._added)
+        self._known = BUILT_IN | MEMORY_EFFECTS | HOST_EFFECTS | set(self._added)
 
     def check(self, effects: Iterable[Effect]) -> None:
         """A host's effect has no source to be read from again, so it must be known and plain."""

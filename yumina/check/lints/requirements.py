@@ -92,10 +92,17 @@ class Requirements:
 
     def _check_threshold(self, awaited: object, fields: Fields, key: str) -> None:
         """A value must pass a threshold. So `drops-below` 0 never fires where 0 is the least."""
-        if isinstance(awaited, Crossing) and awaited.direction:
-            id, symbol = awaited.variable, _SYMBOLS[awaited.direction]
-            bounds = logic.range_of(self._paths.schema_at(id))
-            if cause := logic.outside_bounds(Atom(id, symbol, awaited.threshold, bounds), id):
+        if not isinstance(awaited, Crossing):
+            return
+        id, schema = awaited.variable, self._paths.schema_at(awaited.variable)
+        if not schema.allows("number"):
+            never_numeric = phrase("`{name}` is never a number", name=excerpt(id))
+            _report(fields, key, logic.never(never_numeric, None))
+        elif awaited.direction:
+            passes = Atom(
+                id, _SYMBOLS[awaited.direction], awaited.threshold, logic.range_of(schema)
+            )
+            if cause := logic.outside_bounds(passes, id):
                 advice = phrase("the value must pass the threshold, not just reach it")
                 _report(fields, key, logic.never(cause, None, advice))
 

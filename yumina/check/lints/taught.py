@@ -1,6 +1,6 @@
 """The directives that a text teaches the model, for what the world does not have."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import attrs
 
@@ -10,9 +10,11 @@ from yumina.reply.audio import ACTIONS, AUDIO
 from yumina.reply.grammars import BRACKETS
 from yumina.reply.nodes import Aim
 from yumina.reply.parse import outline_of
+from yumina.reply.staging import find_picture, pictures_of
 from yumina.state.audio import nearest_track
+from yumina.state.declarations import Picture
 from yumina.state.paths import join_path
-from yumina.state.refusals import read_only
+from yumina.state.refusals import Refusal, read_only
 from yumina.state.schema import Schema
 from yumina.syntax import codes
 from yumina.syntax.diagnostics import Diagnostic
@@ -54,6 +56,8 @@ def _in_bracket(aim: Aim, text: str, schema: Schema, paths: Paths) -> Iterator[D
         words = [text[word.start : word.end] for word in aim.words]
         if aim.tag == AUDIO.name and words[1:] and words[1] in ACTIONS:
             yield from _unknown_track(words[0], aim.words[0], schema)
+        elif words and (pictures := pictures_of(aim.tag, schema.staging)):
+            yield from _unknown_picture(words[0].strip('"'), aim.words[0], pictures)
     elif _is_write(aim):
         yield from _unknown_variable(path.segments[0], path.start, paths)
 
@@ -76,6 +80,14 @@ def _unknown_variable(name: str, start: int, paths: Paths) -> Iterator[Diagnosti
         meant, span = paths.meant_by(name), Span(start, start + len(name))
         advice = did_you_mean(meant) or phrase("add it to the world's `variables`")
         yield Diagnostic(codes.UNKNOWN_VARIABLE, message, span, "warning", advice, fix=meant)
+
+
+def _unknown_picture(handle: str, span: Span, pictures: Sequence[Picture]) -> Iterator[Diagnostic]:
+    try:
+        find_picture(pictures, handle)
+    except Refusal as refusal:
+        if COMMON.SEGMENT.fullmatch(handle) and not LINTS.ANY_NAME.fullmatch(handle):
+            yield attrs.evolve(refusal.at(span), severity="warning")
 
 
 def _unknown_track(name: str, span: Span, schema: Schema) -> Iterator[Diagnostic]:

@@ -212,6 +212,8 @@ def _shows_intent(cursor: Cursor, opening: re.Match[str], fault: Malformed) -> b
 
 def _read_tag(cursor: Cursor, opening: re.Match[str], head: Head, tag: Tag) -> Piece | None:
     start, position = opening.span()
+    if tag.opens_reply and not cursor.is_at_opening(start):
+        return None
     if head.is_dressed and not cursor.has_failed_over(BRACKET, start):
         return _read_directive(cursor, opening, head)
     if head.is_drifted:
@@ -230,7 +232,7 @@ def _read_tag(cursor: Cursor, opening: re.Match[str], head: Head, tag: Tag) -> P
             end=end,
         )
 
-    may_be_broken = head.root == tag.name and not head.is_declared
+    may_be_broken = head.root == tag.name and not (head.is_declared or tag.opens_reply)
     try:
         node = read(limit_for(cursor, start))
     except Malformed as fault:

@@ -251,7 +251,12 @@ def _is_plain_text(
 def _take_tag(cursor: Cursor, opening: re.Match[str], tag: Tag, findings: Findings) -> int:
     """Where the tag ends, or 0 if it is declined."""
     found = tag.snippet.match(cursor.source, opening.end(1))
-    if found is None or tag.text or (cursor.growing and found[1] == len(cursor.source)):
+    if (
+        found is None
+        or tag.text
+        or tag.opens_reply
+        or (cursor.growing and found[1] == len(cursor.source))
+    ):
         return 0
     try:
         effects = tag.make(found[0], opening.start(), found[1])

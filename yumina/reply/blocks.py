@@ -1,0 +1,163 @@
+"""Running a world's reply rules on a clean story, whole or as it arrives."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
+
+import attrs
+
+from yumina.reply.nodes import GivenEffect, Shaped
+from yumina.reply.story import GrowingStory, clean_parts
+from yumina.state.effects import Effect
+from yumina.state.schema import Names, ReplyRule
+from yumina.syntax import codes
+from yumina.syntax.clock import Clock, timed_out
+from yumina.syntax.diagnostics import Diagnostic
+from yumina.syntax.messages import excerpt, phrase
+from yumina.syntax.spans import Span
+
+_LOOK_BEHIND = 256
+_ALWAYS_RECHECKED = 2048
+_FARTHEST_GAP = 200
+
+
+class Ruled(NamedTuple):
+    """The story that the rules leave, a node for each block that they found, and their faults."""
+
+    text: str
+    blocks: list[Shaped]
+    faults: list[Diagnostic]
+
+
+def run_rules(story: str, source: str, rules: Sequence[ReplyRule], names: Names) -> Ruled:
+    """Each rule works on what the earlier ones left. Spans index the reply's `source`."""
+    blocks, faults, clock = list[Shaped](), list[Diagnostic](), Clock()
+    for rule in rules:
+        places, matches = _Places(source), list[Any]()
+        try:
+            matches += _matches(rule, story, clock)
+        except TimeoutError:
+            faults.append(_of_rule(rule, timed_out(Span(0, len(source)))))
+        for found in matches:
+            span = places.of(found[0])
+            content = next((group for group in found.groups() if group is not None), found[0])
+            read = list(rule.read(content.strip(), names))
+            given = (_given(each, span) for each in read if isinstance(each, Effect))
+            blocks.append(Shaped(found[0], tuple(given), start=span.start, end=span.end))
+            mistakes = (each for each in read if isinstance(each, Diagnostic))
+            faults += (_of_rule(rule, attrs.evolve(each, span=span)) for each in mistakes)
+        if opener := rule.unclosed(story, matches[-1].end() if matches else 0):
+            message = phrase("this block is never closed, so it stays in the story")
+            fault = Diagnostic(codes.UNCLOSED_BLOCK, message, places.of(opener), "warning")
+            faults.append(_of_rule(rule, fault))
+        if rule.hides and matches:
+            edges = [0, *(edge for found in matches for edge in found.span()), len(story)]
+            story = clean_parts([story[a:b] for a, b in zip(edges[::2], edges[1::2], strict=True)])
+    return Ruled(story, blocks, faults)
+
+
+def _matches(rule: ReplyRule, story: str, clock: Clock) -> Iterator[Any]:
+    position = 0
+    while position < len(story) and (found := clock.find(rule.pattern, story, position)):
+        if found[0]:
+            yield found
+        position = max(found.end(), found.start() + 1)
+
+
+def _given(effect: Effect, span: Span) -> GivenEffect:
+    return GivenEffect.of(
+        attrs.evolve(effect, start=span.start, end=span.end), span.start, span.end
+    )
+
+
+def _of_rule(rule: ReplyRule, fault: Diagnostic) -> Diagnostic:
+    message = phrase("reply rule `{id}`: {cause}", id=excerpt(rule.label), cause=fault.message)
+    return attrs.evolve(fault, message=message)
+
+
+class _Places:
+    """Finds stretches of the clean story in the source, in their order."""
+
+    def __init__(self, source: str) -> None:
+        self._source, self._position = source, 0
+
+    def of(self, text: str) -> Span:
+        """Cleaning may have taken something out of a text. Its words are then found one by one."""
+        source, words = self._source, text.split() or [text]
+        start = source.find(words[0], self._position)
+        exact = source.find(text, start, start + len(text) + _FARTHEST_GAP * 50)
+        if start < 0:  # an escape or an extension's text stood there
+            return Span(min(self._position, len(source) - 1), len(source))
+        if exact >= 0:
+            start, end = exact, exact + len(text)
+        else:
+            end = start
+            for word in words:
+                at = source.find(word, end, end + len(word) + _FARTHEST_GAP)
+                end = at + len(word) if at >= 0 else end
+        self._position = end
+        return Span(start, end)
+
+
+class _Hider:
+    """Takes one rule's matches out of a growing story, and holds back what may become one."""
+
+    def __init__(self, rule: ReplyRule) -> None:
+        self._rule, self._story = rule, GrowingStory()
+        self._before = ""
+        """The end of the settled text, for a pattern that looks behind."""
+        self._held: list[str] = []
+        self._size = self._checked_size = 0
+        self._has_timed_out = False
+
+    def add(self, text: str) -> str:
+        self._held.append(text)
+        self._size += len(text)
+        if self._has_timed_out or _ALWAYS_RECHECKED < self._checked_size > self._size * 7 // 8:
+            return ""  # looking at a long block again for every chunk would be quadratic
+        try:
+            return self._settle()
+        except TimeoutError:
+            self._has_timed_out = True
+            return ""
+
+    def _settle(self) -> str:
+        text, position, clock = self._before + "".join(self._held), len(self._before), Clock()
+        kept, unsettled = [], -1
+        while True:
+            if unsettled < position:
+                begun = clock.find(self._rule.unsettled, text, position, partial=True)
+                unsettled = begun.start() if begun else len(text)
+            found = clock.find(self._rule.pattern, text, position)
+            if found is None or found.start() >= unsettled or found.end() == len(text):
+                break
+            end = max(found.end(), found.start() + 1)
+            kept.append((text[position : found.start() if found[0] else end], bool(found[0])))
+            position = end
+        stop = min(unsettled, found.start()) if found else unsettled
+        self._before, self._held = text[max(stop - _LOOK_BEHIND, 0) : stop], [text[stop:]]
+        self._size = self._checked_size = len(text) - stop
+        sent = []
+        for part, is_before_match in (*kept, (text[position:stop], False)):
+            sent.append(self._story.add(part))
+            if is_before_match:
+                self._story.add_cut()
+        return "".join(sent)
+
+
+class HiddenBlocks:
+    """Passes on the part of a growing story that no rule can hide any more."""
+
+    def __init__(self, rules: Sequence[ReplyRule]) -> None:
+        self._hiders = [_Hider(rule) for rule in rules if rule.hides]
+        self._sent: list[str] = []
+
+    def add(self, text: str) -> str:
+        for hider in self._hiders:
+            text = text and hider.add(text)
+        self._sent.append(text)
+        return text
+
+    def rest_of(self, whole: str) -> str | None:
+        """What is still to send of the finished story, or `None` if what was sent is not in it."""
+        sent = "".join(self._sent)
+        return whole[len(sent) :] if whole.startswith(sent) else None

@@ -1,0 +1,162 @@
+"""What the members of a reply's object, or of a tool call's arguments, ask for."""
+
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from yumina.files.values import Value
+from yumina.reply.audio import ACTIONS, AUDIO
+from yumina.reply.builders import members_of
+from yumina.reply.cursor import Cursor
+from yumina.reply.faults import ambiguous_sign
+from yumina.reply.nodes import BracketTag, Clause, Directive, Literal, Operator, VariablePath
+from yumina.reply.operations import SET
+from yumina.reply.readers.patch_operation import BadOperation, described
+from yumina.reply.staging import BACKGROUND, FACE, IMAGE, SPEAKER, is_speaker, stands_for
+from yumina.reply.tags import Tag
+from yumina.snippets.literals import split_path
+from yumina.state import numbers
+from yumina.state.effects import Push, SetVolume
+from yumina.state.values import is_number
+from yumina.syntax.messages import either, excerpt, phrase
+from yumina.syntax.nodes import Node
+from yumina.syntax.suggestions import did_you_mean, nearest
+from yumina.syntax.terminals import COMMON
+
+NARRATIVE, CHANGES, AUDIO_EFFECTS, IMAGES = (
+    "narrative",
+    "stateChanges",
+    "audioEffects",
+    "sceneImages",
+)
+TAG_OF_MEMBER = {
+    "speaker": SPEAKER.name,
+    "face": FACE.name,
+    IMAGES: IMAGE,
+    "background": BACKGROUND,
+}
+
+
+def _fields(item: Literal) -> dict[Value, Literal]:
+    if not isinstance(item.value, dict):
+        raise BadOperation(phrase("expected an operation object here"))
+    members = members_of(item)
+    if len(members) > len(item.value):
+        raise BadOperation(
+            phrase("a key is in this object twice"),
+            phrase("each operation needs braces of its own"),
+        )
+    return {key.value: value for key, value in members}
+
+
+def _text(fields: dict[Value, Literal], key: str) -> Literal:
+    if key not in fields or not isinstance(fields[key].value, str):
+        raise BadOperation(phrase("this needs a string as its `{key}`", key=key))
+    return fields[key]
+
+
+def _path(cursor: Cursor, written: Literal) -> VariablePath:
+    """A variable's whole name is one segment, dots and all."""
+    vocabulary, text = cursor.vocabulary, str(written.value).strip()
+    segments = vocabulary.resolve((text,))
+    if not vocabulary.declares(segments):
+        segments = vocabulary.rooted(tuple(split_path(text)), None)[0]
+    if not (segments and text):
+        raise BadOperation(phrase("`{key}` names no variable", key="variableId"))
+    return VariablePath(segments, start=written.start, end=written.end, root_end=written.end)
+
+
+def _directive(
+    cursor: Cursor, path: VariablePath, word: str, value: Literal | None, whole: Node
+) -> Directive:
+    vocabulary = cursor.vocabulary
+    operation = vocabulary.table.by_operator[word]
+    if value is not None and operation.effect is not Push:
+        is_signed = word == SET.word and COMMON.PLUS.match(value.written or "")
+        signed = value.span if is_signed else None
+        if isinstance(value.value, dict | list):
+            signed = vocabulary.signed_member(path.segments, cursor.source, whole.start, whole.end)
+        if signed:
+            doubt = ambiguous_sign(signed)
+            raise BadOperation(doubt.message, phrase("`add` makes a change, and `set` a new value"))
+    if value is not None and (operation.signs or word == SET.word):
+        op = "replace" if word == SET.word else "delta"
+        segments = described(op, path.segments, value.value, vocabulary)
+        path = VariablePath(segments, start=path.start, end=path.end, root_end=path.root_end)
+    place: dict[str, Any] = {"start": whole.start, "end": whole.end}
+    operator = Operator(word, start=whole.start, end=whole.start)
+    return Directive((Clause(path, operator, value, **place),), **place)
+
+
+def _read_change(cursor: Cursor, item: Literal) -> Iterator[Node]:
+    """`{"variableId": …, "operation": …, "value": …}`"""
+    fields, table = _fields(item), cursor.vocabulary.table
+    path, word = _path(cursor, _text(fields, "variableId")), _text(fields, "operation")
+    operation = table.by_operator.get(str(word.value).lower())
+    if operation is None or "OWN" in operation.kinds:
+        known = [each.word for each in table.operations if "OWN" not in each.kinds]
+        message = phrase("`{word}` is not an operation", word=excerpt(str(word.value)))
+        raise BadOperation(message, did_you_mean(nearest(str(word.value), known)))
+    value = fields.get("value")
+    is_blank = value is not None and value.value is None and "NOTHING" in operation.kinds
+    if is_blank or operation.kinds == {"NOTHING"}:
+        value = None
+    elif value is not None and operation.kinds == {"NUMBER"} and isinstance(value.value, str):
+        number = numbers.from_text(value.value, signed=True)
+        value = value if number is None else Literal(number, start=value.start, end=value.end)
+    yield _directive(cursor, path, operation.word.lower(), value, item)
+
+
+def read_assignment(cursor: Cursor, key: Literal, value: Literal) -> Node:
+    """One member of a `stateChanges` that is an object."""
+    return _directive(
+        cursor, _path(cursor, key), SET.word, value, Node(start=key.start, end=value.end)
+    )
+
+
+def _tag(tag: Tag, arguments: list[Literal], whole: Literal) -> BracketTag:
+    return BracketTag(tag.name, tuple(arguments), spell=tag.spell, start=whole.start, end=whole.end)
+
+
+def _read_audio(cursor: Cursor, item: Literal) -> Iterator[Node]:
+    """`{"trackId": …, "action": …, "volume": …, "fadeDuration": …}`"""
+    fields = {key: each for key, each in _fields(item).items() if each.value is not None}
+    track, action = _text(fields, "trackId"), _text(fields, "action")
+    if (effect_class := ACTIONS.get(str(action.value).casefold())) is None:
+        known = phrase("the actions are {actions}", actions=either(f"`{a}`" for a in ACTIONS))
+        raise BadOperation(
+            phrase("`{word}` is not an operation", word=excerpt(str(action.value))), known
+        )
+    for key in ("volume", "fadeDuration"):
+        is_needed = key == "volume" and effect_class is SetVolume
+        if (key in fields or is_needed) and not is_number(fields.get(key, item).value):
+            raise BadOperation(phrase("this needs a number as its `{key}`", key=key))
+    if effect_class is not SetVolume:
+        seconds = [fields["fadeDuration"]] if "fadeDuration" in fields else []
+        yield _tag(AUDIO, [track, action, *seconds], item)
+    if "volume" in fields and str(action.value).casefold() != "stop":
+        word = Literal(SetVolume.action, start=action.start, end=action.start)
+        yield _tag(AUDIO, [track, word, fields["volume"]], item)
+
+
+def _staged(member: str) -> Callable[[Cursor, Literal], Iterator[Node]]:
+    def read(cursor: Cursor, item: Literal) -> Iterator[Node]:
+        tag = stands_for(cursor.vocabulary.table, TAG_OF_MEMBER[member])
+        if not isinstance(item.value, str):
+            raise BadOperation(phrase("this needs a string as its `{key}`", key=member))
+        if tag is SPEAKER and not is_speaker(item.value):
+            raise BadOperation(phrase("this cannot be a speaker's name"))
+        if tag is not None:
+            yield _tag(tag, [item], item)
+        elif cursor.vocabulary.names is not None:
+            raise BadOperation(phrase("the world has no use for `{key}`", key=member))
+
+    return read
+
+
+ItemReader = Callable[[Cursor, Literal], Iterator[Node]]
+READERS: dict[str, ItemReader] = {
+    CHANGES: _read_change,
+    AUDIO_EFFECTS: _read_audio,
+    **{member: _staged(member) for member in TAG_OF_MEMBER},
+}
+"""What reads each item of a member, or its one value. It raises `BadOperation`."""

@@ -1,0 +1,313 @@
+"""Reading a reply that is one JSON object, and the arguments of a tool call.
+
+Such a reply is three stretches: its head as far as the story's opening quote, the story, and its
+tail. The story streams as any other does, and only its escapes are pieces.
+"""
+
+import json
+import re
+from collections.abc import Iterator
+
+from yumina.reply.cursor import Cursor, Piece
+from yumina.reply.grammars import BRACKETS, OBJECTS
+from yumina.reply.nodes import Literal, Members, Removed
+from yumina.reply.readers.bracket import read_bracket
+from yumina.reply.readers.object_members import CHANGES, NARRATIVE, READERS, read_assignment
+from yumina.reply.readers.patch_operation import BadOperation
+from yumina.snippets.faults import explain
+from yumina.snippets.literals import to_literal_node
+from yumina.syntax import codes
+from yumina.syntax.diagnostics import Diagnostic, Severity
+from yumina.syntax.grammar import SyntaxFault
+from yumina.syntax.literals import read_string
+from yumina.syntax.messages import excerpt, phrase
+from yumina.syntax.nodes import Node
+from yumina.syntax.spans import Span
+from yumina.syntax.suggestions import did_you_mean, nearest
+from yumina.syntax.terminals import COMMON, Terminals
+
+TERMINALS = Terminals("objects")
+_CUT_OFF = phrase("the reply ends inside this object, so more may have been meant")
+
+
+class _Broken(Exception):
+    """What stands at `position` does not parse. With no `fault`, the text ends too soon."""
+
+    def __init__(self, position: int, fault: Diagnostic | None) -> None:
+        self.position, self.fault = position, fault
+
+
+class ObjectReader:
+    """Collects the `writes` and `faults` of an object's members."""
+
+    def __init__(self, cursor: Cursor) -> None:
+        self._cursor, self._source = cursor, cursor.source
+        self.writes: list[Node] = []
+        self.faults: list[Diagnostic] = []
+        self.found_story = self.has_known_member = False
+        self._member = CHANGES
+        """The last member that was known."""
+        self._unknown: list[tuple[str, Span]] = []
+
+    def piece(self, start: int, end: int) -> Piece:
+        node = Members(self._source[start:end], tuple(self.writes), start=start, end=end)
+        return Piece(start, end, "shape", node, [*self.faults, *self._doubts()])
+
+    def _doubts(self) -> Iterator[Diagnostic]:
+        """An unknown member is dropped. That is a fault if it seems to hold writes."""
+        vocabulary = self._cursor.vocabulary
+        for key, span in self._unknown:
+            near = nearest(key, READERS)
+            may_write = near or vocabulary.mentions.any_in(self._source[span.start : span.end])
+            message = phrase("the member `{key}` is not read, and was dropped", key=excerpt(key))
+            severity: Severity = "warning" if may_write else "note"
+            yield Diagnostic(codes.INVALID_PATCH, message, span, severity, did_you_mean(near))
+
+    def read(self, position: int, stops_at_story: bool, recovers: bool = True) -> int:
+        """Read members as far as the object's end, or the quote that opens its story.
+
+        Returns where it stopped. Unless it `recovers`, it gives up at the first fault.
+        """
+        in_list: str | None = None
+        while True:
+            try:
+                if in_list is not None:
+                    position = self._read_items(position, in_list)
+                return self._read_members(position, stops_at_story)
+            except _Broken as broken:
+                if not recovers:
+                    return broken.position
+                position, in_list, has_ended = self._recover(broken)
+                if has_ended:
+                    return position
+
+    def _recover(self, broken: _Broken) -> tuple[int, str | None, bool]:
+        """Where to go on, in which member's list, and whether that is the object's end."""
+        source, size = self._source, len(self._source)
+        self._cursor.wait(broken.position)  # what follows a fault is rare, and can wait
+        resume = TERMINALS.any_of("NEXT_ITEM", "NEXT_MEMBER", "LAST_BRACE")
+        found = broken.fault and resume.search(source, broken.position + 1)
+        cut_off = Diagnostic(
+            codes.INVALID_PATCH, _CUT_OFF, Span(min(broken.position, size - 1), size)
+        )
+        self.faults.append(broken.fault or cut_off)
+        if not found:
+            return size, None, True
+        if found.lastgroup == "LAST_BRACE":
+            return found.end(), None, True
+        return found.start(), self._member if found.lastgroup == "NEXT_ITEM" else None, False
+
+    def _match(self, pattern: re.Pattern[str], position: int) -> re.Match[str] | None:
+        if self._cursor.may_grow(position, pattern):
+            self._cursor.wait(position)
+        return pattern.match(self._source, position)
+
+    def _skip(self, position: int) -> int:
+        gap = self._match(TERMINALS.GAP, position)
+        position = gap.end() if gap else position
+        if position == len(self._source):
+            self._cursor.wait(position)
+            raise _Broken(position, None)
+        return position
+
+    def _key(self, position: int) -> tuple[Literal, int]:
+        """The key of the member that starts here, and where its value does."""
+        member = self._match(TERMINALS.MEMBER, position)
+        if member is None:
+            is_cut_off = self._cursor.could_grow(position, TERMINALS.MEMBER)
+            message = phrase("expected a key and a colon here")
+            fault = Diagnostic(codes.INVALID_PATCH, message, Span(position, position + 1))
+            raise _Broken(position, None if is_cut_off else fault)
+        key = read_string(member["key"]) if COMMON.STRING.match(member["key"]) else member["key"]
+        return Literal(key, start=position, end=member.end("key")), member.end()
+
+    def _value(self, position: int) -> Literal:
+        """A scalar at the very end of a text may have been cut short."""
+        try:
+            [item], end = self._cursor.read(OBJECTS, "value", position, len(self._source))
+        except SyntaxFault as fault:
+            is_last = not BRACKETS.JSON_CLOSER.search(self._source, fault.position)
+            cause = (
+                None if fault.at_end or is_last else explain(fault, OBJECTS, codes.INVALID_PATCH)
+            )
+            raise _Broken(
+                position if cause is None else max(position, fault.position - 1), cause
+            ) from None
+        value = to_literal_node(item)
+        if end == len(self._source) and not isinstance(value.value, dict | list | str):
+            raise _Broken(position, None)
+        return value
+
+    def _read_members(self, position: int, stops_at_story: bool) -> int:
+        source = self._source
+        while not TERMINALS.OBJECT_END.match(source, position := self._skip(position)):
+            key, position = self._key(position)
+            name, position = str(key.value), self._skip(position)
+            if name == NARRATIVE and stops_at_story and TERMINALS.QUOTE.match(source, position):
+                self.found_story = True
+                return position + 1
+            if name not in READERS:
+                position = self._value(position).end
+                self._unknown.append((name, Span(key.start, position)))
+                continue
+            self._member, self.has_known_member = name, True
+            if TERMINALS.LIST_OPEN.match(source, position):
+                position = self._read_items(position + 1, name)
+            elif name == CHANGES and self._is_map(position):
+                position = self._read_assignments(position + 1)
+            else:
+                position = self._read_item(position, name)
+        return position + 1
+
+    def _is_map(self, position: int) -> bool:
+        """Whether an object gives each path a value, and is not one change with no list."""
+        is_object = TERMINALS.OBJECT_OPEN.match(self._source, position)
+        return bool(is_object) and not self._cursor.match(TERMINALS.NEXT_ITEM, position)
+
+    def _read_items(self, position: int, member: str) -> int:
+        while not TERMINALS.LIST_END.match(self._source, position := self._skip(position)):
+            if TERMINALS.OBJECT_END.match(self._source, position):  # the list was not closed
+                return position
+            position = self._read_item(position, member)
+        return position + 1
+
+    def _read_item(self, position: int, member: str) -> int:
+        item = self._value(position)
+        try:
+            if item.value is not None and item.value != "":
+                self.writes += list(READERS[member](self._cursor, item))
+        except BadOperation as bad:
+            self._refuse(bad, item.span)
+        return item.end
+
+    def _read_assignments(self, position: int) -> int:
+        while not TERMINALS.OBJECT_END.match(self._source, position := self._skip(position)):
+            key, position = self._key(position)
+            value = self._value(position)
+            try:
+                self.writes.append(read_assignment(self._cursor, key, value))
+            except BadOperation as bad:
+                self._refuse(bad, Span(key.start, value.end))
+            position = value.end
+        return position + 1
+
+    def _refuse(self, bad: BadOperation, span: Span) -> None:
+        self.faults.append(Diagnostic(codes.INVALID_DIRECTIVE, bad.message, span, help=bad.help))
+
+
+def read_head(cursor: Cursor, start: int) -> Piece | None:
+    """The start of an object that has a story, as far as that story. Any other JSON is story."""
+    if (opening := cursor.match(TERMINALS.OBJECT_START, start)) is None:
+        return None
+    reader = ObjectReader(cursor)
+    end = reader.read(opening.end(), stops_at_story=True, recovers=False)
+    if reader.has_known_member and not reader.found_story:
+        reader = ObjectReader(cursor)
+        end = reader.read(opening.end(), stops_at_story=True)
+    return reader.piece(start, end) if reader.found_story else None
+
+
+def read_story(cursor: Cursor, position: int) -> Iterator[tuple[Piece, bool]]:
+    """The story's text and escapes, and then the object's tail. Each says whether it is that."""
+    source, size = cursor.source, len(cursor.source)
+    while True:
+        if cursor.is_at_opening(position) and (tag := _opening_tag(cursor, position)):
+            yield tag, False
+            position = tag.end
+            continue
+        found = TERMINALS.STORY_BREAK.search(source, position)
+        start = found.start() if found else size
+        if start > position:
+            yield Piece(position, start, "story", None, _unread(cursor, position, start)), False
+        if found is None:
+            cursor.wait(size)
+            cut_off = Diagnostic(codes.INVALID_PATCH, _CUT_OFF, Span(size - 1, size))
+            yield Piece(size, size, "story", None, [cut_off]), True
+            return
+        if escape := _escape_at(cursor, start):
+            yield escape, False
+            position = escape.end
+        elif cursor.match(TERMINALS.STORY_END, start) or _ends_at_cut(cursor, start):
+            yield _read_tail(cursor, start), True
+            return
+        else:
+            yield Piece(start, start + 1, "story"), False
+            position = start + 1
+
+
+def _ends_at_cut(cursor: Cursor, position: int) -> bool:
+    return not cursor.growing and TERMINALS.CUT_OFF_END.match(cursor.source, position) is not None
+
+
+def _opening_tag(cursor: Cursor, position: int) -> Piece | None:
+    """The story may begin with its speaker."""
+    if position == len(cursor.source):
+        cursor.wait(position)
+    if not cursor.source.startswith(cursor.vocabulary.left, position):
+        return None
+    piece = read_bracket(cursor, position)
+    tag = piece and cursor.vocabulary.table.tags_by_name.get(getattr(piece.node, "name", ""))
+    return piece if tag and tag.opens_reply else None
+
+
+def _escape_at(cursor: Cursor, start: int) -> Piece | None:
+    """One that the end of the text has cut short is dropped."""
+    source = cursor.source
+    if cursor.may_grow(start, TERMINALS.ESCAPES):
+        cursor.wait(start)
+    if found := TERMINALS.ESCAPES.match(source, start):
+        end, text = found.end(), decoded(found[0])
+    elif cursor.could_grow(start, TERMINALS.ESCAPES):
+        end, text = len(source), ""
+    else:
+        return None
+    node = Removed("escape", source[start:end], leaves=text, start=start, end=end)
+    return Piece(start, end, "escape", node, text=text)
+
+
+def decoded(escape: str) -> str:
+    """What an escape stands for. Half of a surrogate pair is no character."""
+    text: str = json.loads(f'"{escape}"') if TERMINALS.ESCAPES.fullmatch(escape) else ""
+    return text.encode(errors="replace").decode().replace("\r", "")
+
+
+def _unread(cursor: Cursor, start: int, end: int) -> list[Diagnostic]:
+    """A note for each directive that begins in a stretch of the story."""
+    source, vocabulary, notes = cursor.source, cursor.vocabulary, []
+    at = -1 if cursor.growing else source.find(vocabulary.left, start, end)
+    while at >= 0:
+        opening = vocabulary.syntax.opening.match(source, at)
+        head = opening and vocabulary.head(opening[1])
+        is_named = head and (head.is_declared or head.tag or vocabulary.names is None)
+        if is_named and (bracket := BRACKETS.BRACKET.match(source, at)):
+            message = phrase("a directive inside `narrative` is story, so it was not applied")
+            advice = phrase("put the change in `stateChanges`")
+            span = Span(*bracket.span())
+            notes.append(Diagnostic(codes.POSSIBLE_DIRECTIVE, message, span, "note", advice))
+        at = source.find(vocabulary.left, at + 1, end)
+    return notes
+
+
+def _read_tail(cursor: Cursor, quote: int) -> Piece:
+    reader = ObjectReader(cursor)
+    end = reader.read(quote + 1, stops_at_story=False)
+    if cursor.may_grow(end, TERMINALS.CLOSING_FENCE):
+        cursor.wait(quote)
+    fence = TERMINALS.CLOSING_FENCE.match(cursor.source, end)
+    is_closer = fence and not COMMON.WORD.match(cursor.source, fence.end())
+    return reader.piece(quote, fence.end() if fence and is_closer else end)
+
+
+def read_arguments(cursor: Cursor) -> Piece:
+    """All of a text as a tool call's arguments. A call with none at all changes nothing."""
+    source, reader = cursor.source, ObjectReader(cursor)
+    start = end = len(source) - len(source.lstrip())
+    if opening := TERMINALS.OBJECT_START.match(source, start):
+        end = reader.read(opening.end(), stops_at_story=False)
+        fence = TERMINALS.CLOSING_FENCE.match(source, end)
+        end = fence.end() if fence else end
+    if rest := source[end:].strip():
+        message = phrase("the arguments of a tool call are one JSON object, and nothing else")
+        span = Span(len(source.rstrip()) - len(rest), len(source.rstrip()))
+        reader.faults.append(Diagnostic(codes.INVALID_PATCH, message, span))
+    return reader.piece(0, len(source))

@@ -1,7 +1,7 @@
 """A game server that keeps its games in SQLite, and streams each reply as JSON lines.
 
-    pip install openai
-    export OPENAI_BASE_URL=http://localhost:8080/v1 OPENAI_API_KEY=none
+    pip install '.[models]'
+    export OPENAI_BASE_URL=http://localhost:8080/v1
     python examples/server.py examples/lighthouse-en/world.json MODEL games.db 8000
     curl -N localhost:8000/games/mine --json '{"say": "I climb the stairs."}'
 
@@ -16,11 +16,10 @@ import threading
 from contextlib import closing
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
-from openai import OpenAI
-
 import yumina
+from yumina.narrator import Narrator
 
-BUDGET, LONGEST_REPLY, LONGEST_REQUEST, MOST_KEPT = 3000, 400, 100_000, 1000
+BUDGET, LONGEST_REQUEST, MOST_KEPT = 3000, 100_000, 1000
 SCHEMA = """
     CREATE TABLE IF NOT EXISTS records (game TEXT, serial INT, number INT, needs INT, body TEXT,
                                         PRIMARY KEY (game, serial));
@@ -68,68 +67,22 @@ class Game:
         self.kept.put(self.name, self.chat)
 
 
-class Narrator:
-    def __init__(self, client, model):
-        self.client, self.model = client, model
-
-    def ask(self, messages, **options):
-        create = self.client.chat.completions.create
-        return create(model=self.model, messages=messages, max_tokens=LONGEST_REPLY, **options)
-
-    def answer(self, messages):
-        return self.ask(messages).choices[0].message.content or ""
-
-    def prompt(self, chat, purpose):
-        messages = chat.prompt(budget=BUDGET, purpose=purpose)
-        if purpose != "reply" or not (old := chat.left_out()):
-            return messages
-        story = "\n\n".join([chat.summary, *(turn.text for turn in old)])
-        request = f"{story}\n\nSum up the story above in 100 words, in its own language."
-        chat.summarize(self.answer([{"role": "user", "content": request}]))
-        return chat.prompt(budget=BUDGET)
-
-    def narrate(self, chat, is_again):
-        """Yields the story as it arrives, and then the turn."""
-        purpose = "alternative" if is_again else "reply"
-        messages, stream = self.prompt(chat, purpose), chat.stream(purpose)
-        reasoning, ending = "", None
-        for chunk in self.ask(messages, stream=True):
-            for choice in chunk.choices or ():
-                ending = choice.finish_reason or ending
-                reasoning += getattr(choice.delta, "reasoning_content", None) or ""
-                yield from shown(stream.feed(getattr(choice.delta, "content", None) or ""))
-        yield from shown(stream.close())
-        if ending is None:
-            raise ConnectionError("the model's stream ended early")
-        data = {"model": self.model}
-        turn = chat.receive(stream.reply, reasoning=reasoning, alternative=is_again, data=data)
-        if ending == "length" and turn.source.strip():
-            turn = chat.extend(self.answer(self.prompt(chat, "continuation")))
-        if not turn.text:
-            raise ValueError("the model told no story")
-        if chat.repair_request():
-            turn = chat.amend(self.answer(self.prompt(chat, "repair")))
-        return turn
-
-
-def shown(events):
-    return filter(None, (event.for_player() for event in events))
-
-
 def play(game, narrator, request):
-    """Nothing is stored unless the whole turn succeeds."""
+    """Yields the story as it arrives, and then the turn. Nothing is stored unless it succeeds."""
     chat = game.chat
     if "choose" in request:
         turn = chat.choose(chat.turns[-1], request["choose"])
     elif "edit" in request:
         turn = chat.edit(request["edit"], text=request["text"])
     else:
-        if not request.get("again"):
-            chat.say(request["say"])
-        turn = yield from narrator.narrate(chat, bool(request.get("again")))
-    result = {"kind": "turn", "turn": turn.for_player(), "state": chat.state.for_player()}
+        asked = {"purpose": "alternative"} if request.get("again") else {"line": request["say"]}
+        for event in narrator.stream(chat, **asked):
+            if event.kind == "turn":
+                turn = event.turn
+            elif shown := event.for_player():
+                yield shown
     game.store()
-    yield result
+    yield {"kind": "turn", "turn": turn.for_player(), "state": chat.state.for_player()}
 
 
 class Handler(BaseHTTPRequestHandler):
@@ -153,7 +106,7 @@ class Handler(BaseHTTPRequestHandler):
                     self.send(line)
             except sqlite3.IntegrityError:
                 self.send({"error": "another request has changed this game; send yours again"})
-            except Exception as error:  # the model's client raises errors of its own
+            except (ValueError, TypeError, KeyError) as error:  # a bad request, or a failed turn
                 self.send({"error": f"{type(error).__name__}: {error}"})
         return None
 
@@ -175,4 +128,5 @@ if __name__ == "__main__":
         sys.exit(__doc__)
     _, world_path, model, database_path, port = sys.argv
     world = yumina.World.load(world_path)
-    serve(world, Narrator(OpenAI(), model), database_path, int(port)).serve_forever()
+    narrator = Narrator(model=model, budget=BUDGET, summarize=True)
+    serve(world, narrator, database_path, int(port)).serve_forever()

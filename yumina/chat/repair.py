@@ -67,10 +67,21 @@ class Repair:
     def _spell(self, effects: list[Effect]) -> str:
         return " ".join(spell_effects(effects, self._world.reply_table, skips_unspellable=True))
 
-    def request(self) -> str | None:
+    def _open_flaws(self) -> list[Flaw]:
         """No fault is asked about twice."""
         made = set(map(id, _settled(self._flaws, self._attached)))
-        flaws = [flaw for flaw in self._flaws if self._is_new(flaw) and id(flaw) not in made]
+        return [flaw for flaw in self._flaws if self._is_new(flaw) and id(flaw) not in made]
+
+    def _may_be_mended(self, flaw: Flaw) -> bool:
+        is_added_tag = any(aim.tag not in (None, AUDIO.name) for aim in flaw.aims)
+        is_misspelt = flaw.fault.code == codes.MISSPELT_KEY
+        return is_added_tag or is_misspelt or _is_vague(flaw) or bool(self._forms(flaw))
+
+    def may_mend(self) -> bool:
+        return any(map(self._may_be_mended, self._open_flaws()))
+
+    def request(self) -> str | None:
+        flaws = self._open_flaws()
         by_place = {flaw.span.start: flaw for flaw in reversed(flaws[:_MOST_QUOTED])}
         if not (flaws := [*reversed(by_place.values())]):
             return None
@@ -106,13 +117,7 @@ class Repair:
         is_barred = is_barred and not self._forms(flaw)
         if is_barred or any(f"`{excerpt(id)}`" in cause for id in closed):
             cause = phrase("you may not change that")
-        is_added_tag = any(aim.tag not in (None, AUDIO.name) for aim in flaw.aims)
-        if (
-            self._forms(flaw)
-            or _is_vague(flaw)
-            or is_added_tag
-            or flaw.fault.code == codes.MISSPELT_KEY
-        ):
+        if self._may_be_mended(flaw):
             return phrase("- {quote}: {fault}.", quote=flaw.quote, fault=cause)
         return phrase("- {quote}: {fault}. Leave it out.", quote=flaw.quote, fault=cause)
 

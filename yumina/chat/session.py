@@ -2,6 +2,7 @@
 
 import random
 from collections.abc import Callable, Iterable, Mapping
+from contextlib import AbstractContextManager
 from datetime import datetime
 from itertools import takewhile
 from types import NoneType
@@ -110,6 +111,10 @@ class Chat:
     @property
     def state(self) -> State:
         return self._timeline.state
+
+    def state_before_reply(self) -> State:
+        """The state in which the last reply was written, and in which an alternative would be."""
+        return self._timeline.state_before(self._timeline.last_reply())
 
     def turn(self, number: Turn | int) -> Turn:
         """The turn with this number, or this turn, as it is now."""
@@ -279,6 +284,10 @@ class Chat:
         """What to tell the model about the last reply's faulty directives, if it has any."""
         return self._repair().request()
 
+    def needs_repair(self) -> bool:
+        """Whether a repair could mend anything. A write that can only be left out needs none."""
+        return self._repair().may_mend()
+
     def amend(self, answer: str | Reply) -> Turn:
         """Add the corrections in the model's answer to its last reply. None applies twice."""
         said = self._repair().amended(self._read(answer))
@@ -353,6 +362,10 @@ class Chat:
         if not 0 <= count <= len(self._timeline.turns):
             raise ValueError(f"cannot rewind {count} of {len(self._timeline.turns)} turn(s)")
         return self._timeline.rewind(count)
+
+    def undone_on_error(self) -> AbstractContextManager[None]:
+        """A block that adds or changes turns. If it raises, the chat is as it was before."""
+        return self._timeline.undone_on_error()
 
     def replay(self, turns: Iterable[Turn]) -> tuple[Turn, ...]:
         """Add turns again. Their effects apply, and rules run, on the state as it is now.

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from itertools import takewhile
 from typing import Any, NamedTuple
 
 import attrs
@@ -234,6 +235,21 @@ class Timeline:
             for each in dropped:
                 self.append(each)
             self.pending, self.untouched = pending, untouched
+
+    @contextmanager
+    def undone_on_error(self) -> Iterator[None]:
+        """If the block raises, put back the turns that there were. Nothing is kept."""
+        turns, pending = list(self.turns), self.pending
+        try:
+            yield
+        except BaseException:
+            pairs = zip(turns, self.turns, strict=False)
+            same = sum(1 for _ in takewhile(lambda pair: pair[0] is pair[1], pairs))
+            self._drop(same)
+            for turn in turns[same:]:
+                self.append(turn)
+            self.pending = pending
+            raise
 
     def restate(self, turn: Turn, said: Utterance, seed: int) -> Turn:
         """Put another utterance in a turn's place, and leave all that has happened as it is."""

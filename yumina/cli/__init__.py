@@ -13,6 +13,7 @@ from contextlib import suppress
 import click
 from platformdirs import user_cache_path
 
+from yumina.cli.chat import chat
 from yumina.cli.check import check
 from yumina.cli.excerpts import show_diagnostics
 from yumina.cli.format import format_files
@@ -32,7 +33,7 @@ from yumina.syntax.messages import phrase
 
 
 @click.group(
-    commands=[run, parse, render, inject, check, format_files, fuzz, grammar, lsp, play],
+    commands=[chat, run, parse, render, inject, check, format_files, fuzz, grammar, lsp, play],
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(package_name="yumina")

@@ -5,11 +5,12 @@ from __future__ import annotations
 import errno
 import os
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from functools import wraps
 from importlib import import_module
 from typing import Any
+from urllib.parse import urlsplit
 
 import click
 
@@ -33,6 +34,39 @@ json_option = click.option(
 seed_option = click.option(
     "--seed", type=int, default=0, show_default=True, help="For dice and random choices."
 )
+
+
+def _address(text: str) -> str:
+    parts = urlsplit(text)
+    if parts.scheme not in ("http", "https") or not parts.hostname or parts.port == 0:
+        raise ValueError("expected an address such as http://localhost:8080/v1")
+    return text
+
+
+def model_options(is_required: bool) -> Callable[[Callable[..., None]], Callable[..., None]]:
+    """The options of a command that asks a model for replies."""
+    base_url = click.option(
+        "--base-url",
+        type=_address,
+        required=is_required,
+        metavar="URL",
+        help="An OpenAI-compatible server, for the replies. Its key is read from OPENAI_API_KEY.",
+    )
+    model = click.option(
+        "--model", metavar="NAME", help="That server's model. [default: its first]"
+    )
+    budget = click.option(
+        "--budget",
+        type=click.IntRange(min=1),
+        metavar="N",
+        help="The most tokens in a prompt. [default: the world's]",
+    )
+    return lambda function: base_url(model(budget(function)))
+
+
+def refuse_to_overwrite(save_path: str, inputs: Iterable[str | None]) -> None:
+    if os.path.realpath(save_path) in (os.path.realpath(path) for path in inputs if path):
+        raise click.BadParameter("that would overwrite one of the inputs", param_hint="--save")
 
 
 class Session:

@@ -1,19 +1,10 @@
 """`yumina play`"""
 
-from urllib.parse import urlsplit
-
 import click
 
 from yumina.cli.extras import needing_extra
-from yumina.cli.options import Session, command, seed_option
+from yumina.cli.options import Session, command, model_options, seed_option
 from yumina.syntax.messages import phrase
-
-
-def _address(text: str) -> str:
-    parts = urlsplit(text)
-    if parts.scheme not in ("http", "https") or not parts.hostname or parts.port == 0:
-        raise ValueError("expected an address such as http://localhost:8080/v1")
-    return text
 
 
 @command
@@ -23,19 +14,7 @@ def _address(text: str) -> str:
     "--port", type=click.IntRange(0, 65535), default=0, metavar="N", help="[default: a free one]"
 )
 @click.option("--no-browser", is_flag=True, help="Only print the address.")
-@click.option(
-    "--base-url",
-    type=_address,
-    metavar="URL",
-    help="An OpenAI-compatible server, to write the replies. Its key is read from OPENAI_API_KEY.",
-)
-@click.option("--model", metavar="NAME", help="That server's model. [default: its first]")
-@click.option(
-    "--budget",
-    type=click.IntRange(min=1),
-    metavar="N",
-    help="The most tokens in a prompt. [default: the world's]",
-)
+@model_options(is_required=False)
 @seed_option
 def play(
     session: Session,
@@ -64,9 +43,9 @@ def play(
 
         narrator = None
         if base_url:
-            from yumina.play.narrator import Narrator
+            from yumina.narrator import AsyncNarrator
 
-            narrator = Narrator(base_url, model)
+            narrator = AsyncNarrator(base_url, model, budget=budget)
     terminal = session.terminal
     locale = "zh" if terminal.locale.lower().startswith("zh") else "en"
     world, library = open_sources(world_path, library_path, locale, session.language)

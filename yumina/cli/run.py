@@ -2,16 +2,20 @@
 
 from __future__ import annotations
 
-import os
-from typing import Any
-
 import click
 
 import yumina
 from yumina.check.results import Findings, run_result
 from yumina.cli.display import show_changes, show_effects, show_prompt, show_rules, show_state
 from yumina.cli.excerpts import show_diagnostics
-from yumina.cli.options import Session, command, json_option, name_of, seed_option
+from yumina.cli.options import (
+    Session,
+    command,
+    json_option,
+    name_of,
+    refuse_to_overwrite,
+    seed_option,
+)
 from yumina.cli.terminal import safe
 from yumina.state.values import to_text
 from yumina.syntax.diagnostics import Diagnostic
@@ -40,7 +44,7 @@ def run(
     from yumina.chat.transcript import read_chat
 
     if save_path is not None:
-        _refuse_to_overwrite(save_path, [world_path, chat_path, library_path])
+        refuse_to_overwrite(save_path, [world_path, chat_path, library_path])
     world, recorded, library = session.load_all(
         lambda: session.world(world_path),
         lambda: session.load(chat_path, read_chat),
@@ -67,11 +71,6 @@ def run(
     if shows_prompt:
         terminal.line()
         show_prompt(terminal, prompt)
-
-
-def _refuse_to_overwrite(save_path: str, inputs: list[Any]) -> None:
-    if os.path.realpath(save_path) in (os.path.realpath(path) for path in inputs if path):
-        raise click.BadParameter("that would overwrite one of the inputs", param_hint="--save")
 
 
 def _show_turn(session: Session, chat: yumina.Chat, number: int, turn: yumina.Turn) -> None:

@@ -11,14 +11,12 @@ from yumina.language.language import STANDARD
 from yumina.play.game import Game
 from yumina.play.sources import Source
 from yumina.play.trials import first_drafts
-from yumina.reply.stream import ReplyStream
 from yumina.state.schema import Schema
 from yumina.syntax.diagnostics import Diagnostic, YuminaError
-from yumina.syntax.messages import phrase
 from yumina.world.world import World
 
 if TYPE_CHECKING:
-    from yumina.play.narrator import Narrator  # its client is slow to import
+    from yumina.narrator import AsyncNarrator  # its client is slow to import
 
 CUT_OFF = "cut off"
 """The `data` of a reply that stopped at the model's length limit."""
@@ -30,7 +28,7 @@ class Workspace:
         world: Source[World],
         library: Source[InjectionLibrary],
         game: Game,
-        narrator: "Narrator | None",
+        narrator: "AsyncNarrator | None",
         locale: str,
     ) -> None:
         self.world, self.library, self.narrator, self.locale = world, library, narrator, locale
@@ -51,7 +49,8 @@ class Workspace:
     @property
     def game(self) -> Game:
         """Loading waits until someone asks for this, so that it does not slow the editors."""
-        self._game.follow(self.world.load() or self._no_world, self.library.load())
+        if not self.is_narrating:  # a reply goes to the chat that asked
+            self._game.follow(self.world.load() or self._no_world, self.library.load())
         return self._game
 
     @property
@@ -78,25 +77,17 @@ class Workspace:
         if self._narration:
             self._narration.cancel()
 
-    async def _narrate(self, narrator: "Narrator") -> None:
-        stream, reasoning, is_cut_off = ReplyStream(self.game.chat.world), "", False
+    async def _narrate(self, narrator: "AsyncNarrator") -> None:
+        chat = self._game.chat
         try:
-            async for chunk in narrator.stream(self.game.prompt()):
-                reasoning, is_cut_off = reasoning + chunk.reasoning, is_cut_off or chunk.is_cut_off
-                for event in stream.feed(chunk.text):
-                    if event.kind == "text":
-                        self.arriving += event.text
-                    elif event.kind == "restart":
-                        self.arriving = ""
+            async for event in narrator.stream(chat):
+                if event.kind == "text":
+                    self.arriving += event.text
+                elif event.kind == "restart":
+                    self.arriving = ""
+                elif event.kind == "turn" and event.is_cut_off:
+                    chat.edit(event.turn, data=CUT_OFF)
                 self.streamed.emit()
-            stream.close()
-            # A server may split a character's two halves between chunks, or send only one.
-            units = stream.reply.source.encode("utf-16", "surrogatepass")
-            source = units.decode("utf-16", "replace")
-            data = CUT_OFF if is_cut_off else None
-            self.game.move().receive(source, reasoning=reasoning, data=data)
+            self._game.move()
         except YuminaError as error:
             self.failure = error.diagnostics
-        except Exception as error:  # a connection that drops raises the HTTP library's own errors
-            message = phrase("the model at `{url}` did not answer", url=narrator.base_url)
-            self.failure = (Diagnostic("", message, help=str(error) or repr(error)),)

@@ -32,6 +32,7 @@ EMPTY_REPLY: Final = "empty-reply"
 SKIPPED_DIRECTIVE: Final = "skipped-directive"
 OVER_BUDGET: Final = "over-budget"
 CHAIN_CUT_SHORT: Final = "chain-cut-short"
+MODEL_ERROR: Final = "model-error"
 UNSUPPORTED_FORMAT: Final = "unsupported-format"
 
 # Templates

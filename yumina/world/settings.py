@@ -21,14 +21,16 @@ def _amount(name: str, help: str) -> dict[str, Key]:
     return keyed(name, help, takes_blank=True)
 
 
+def _sampling(name: str, help: str = "") -> dict[str, Key]:
+    help = help or phrase("A sampling setting, which a narrator sends to the model's server.")
+    return keyed(name, help, takes_blank=True, tolerant=True)
+
+
 @attrs.frozen(kw_only=True)
 class Settings(Record):
     """The `settings` of a world file."""
 
     idle_values: ClassVar[Mapping[str, tuple[object, ...]]] = {
-        "maxTokens": (4_000, 12_000),
-        "temperature": (0.9, 1),
-        "topP": (1,),
         "layoutMode": ("split",),
         "uiMode": ("chat",),
     }
@@ -83,12 +85,28 @@ class Settings(Record):
     history_limit: Number = attrs.field(
         default=0, metadata=_amount("historyLimit", HISTORY_LIMIT_HELP)
     )
+    max_tokens: int | None = attrs.field(
+        default=None, metadata=_sampling("maxTokens", phrase("The most tokens in one answer."))
+    )
+    temperature: Number | None = attrs.field(default=None, metadata=_sampling("temperature"))
+    top_p: Number | None = attrs.field(default=None, metadata=_sampling("topP"))
+    top_k: int | None = attrs.field(default=None, metadata=_sampling("topK"))
+    min_p: Number | None = attrs.field(default=None, metadata=_sampling("minP"))
+    frequency_penalty: Number | None = attrs.field(
+        default=None, metadata=_sampling("frequencyPenalty")
+    )
+    presence_penalty: Number | None = attrs.field(
+        default=None, metadata=_sampling("presencePenalty")
+    )
 
     @classmethod
     def build(cls, fields: Fields, values: dict[str, Any]) -> Self:
         """A blank name, or an amount that is not positive, stands for the default."""
         for name in ("lore_recursion", "lore_percent", "lore_cap", "max_context", "history_limit"):
             if values.get(name, 0) <= 0:
+                values.pop(name, None)
+        for name in ("max_tokens", "top_k"):
+            if (values.get(name) or 0) <= 0:
                 values.pop(name, None)
         if not values.get("player_name"):
             values.pop("player_name", None)

@@ -6,6 +6,7 @@ import sys
 from pathlib import Path
 
 from benchmarks import (
+    cards,
     chart,
     chats,
     decoding,
@@ -41,6 +42,7 @@ OTHERS = (
     chats.chat,
     chats.server,
     chats.memory,
+    cards.cards,
     decoding.decoding,
     tools.cli,
     language_server.lsp,

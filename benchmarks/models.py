@@ -20,8 +20,8 @@ from benchmarks.scenes import HALVES, WORLDS
 from yumina.narrator import Narrator, NarratorError, Usage
 
 ONE_LINE_GUIDE = (
-    "After the story, write each change to the state as "
-    '[id: +1], [id: -1], [id: set "x"], [id: push "x"] or [id: delete "x"].'
+    "After the story, write each change to the state in brackets, with the variable's name and "
+    '+1, -1, set "x", push "x" or delete "x", as in [{example}: -1].'
 )
 WAYS = {
     f"{writes}{'+grammar' if grammar else ''}": {"writes": writes, "grammar": grammar}
@@ -35,13 +35,14 @@ def plain_turn(url, seed, scene):
     data = WORLDS[scene.world]
     (telling, greeting), game = data["entries"], baselines.PlainGame(data)
     state = json.dumps(game.state)
+    guide = ONE_LINE_GUIDE.format(example=data["variables"][0]["id"])
     client = openai.OpenAI(base_url=url, api_key="none", max_retries=0)
     completion = client.chat.completions.create(
         model="default",
         messages=[
             {
                 "role": "system",
-                "content": f"{telling['content']}\n{ONE_LINE_GUIDE}\nState: {state}",
+                "content": f"{telling['content']}\n{guide}\nState: {state}",
             },
             {"role": "assistant", "content": greeting["content"]},
             {"role": "user", "content": scene.line},

@@ -52,6 +52,8 @@ SAMPLES = {
     "AS_SET": ["= ", "set to "],
     "AS_DELETE": ["remove "],
     "LOOSE_STRING": ["「灯室」"],
+    "SPEAKER": ["Old Tom", "老周"],
+    "HANDLE": ["pier", "the pier at dawn"],
 }
 
 
@@ -84,6 +86,9 @@ RULES = [
     ("shapes", "fence_body", reply("```\n…")),
     ("shapes", "dressed_opening", reply("a…b")),
     ("shapes", "wrapper_opening", reply("a…b")),
+    ("objects", "value", reply('{"narrative": "a", "stateChanges": […]}')),
+    ("staging", "speaker", reply("[speaker: …]")),
+    ("staging", "handle", reply("[image: …]")),
     ("macros", "dice", template("{{roll::…}}")),
     ("expressions", "expression", template("{{expr …}}")),
     ("expressions", "case", template("{{when gold}}{{case …}}x{{/when}}")),

@@ -72,7 +72,7 @@ def test_a_tree_prints_as_a_reply_that_means_the_same(case):
 
 @given(any_reply)
 def test_an_extension_changes_nothing_that_lacks_its_words(source):
-    assume("speaker" not in source)
+    assume("speaker" not in source and "image" not in source)
     extended = yumina.parse_reply(source, WORLD, language=language)
     assert extended == yumina.parse_reply(source, WORLD)
 

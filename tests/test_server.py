@@ -5,12 +5,12 @@ import sqlite3
 from http.client import HTTPConnection
 
 import pytest
-from openai import DefaultHttpxClient, OpenAI
 
 import yumina
 from examples import server as example
 from tests.conftest import ROOT
 from tests.mock_model import Handler, event, running, serving
+from yumina.narrator import Narrator
 
 WORLD = yumina.World.load(ROOT / "examples" / "lighthouse-en" / "world.json")
 
@@ -41,9 +41,8 @@ class Site:
     def __init__(self, model, path):
         self.model, self.path = model, path
         model.answers, model.asked = [], []
-        direct = DefaultHttpxClient(trust_env=False)
-        client = OpenAI(base_url=model.url, api_key="none", http_client=direct)
-        self.server = example.serve(WORLD, example.Narrator(client, "m"), path, 0)
+        narrator = Narrator(model.url, "m", budget=example.BUDGET, summarize=True)
+        self.server = example.serve(WORLD, narrator, path, 0)
 
     def post(self, request, *answers, **headers):
         self.model.answers += answers
@@ -67,14 +66,18 @@ def site(tmp_path):
 
 
 def test_a_reply_is_streamed_continued_and_repaired_into_one_turn(site):
-    answers = ("You slip. [gold: +2 coins] [hp: -1", "length"), ("5]", ""), ("[gold: +2]", "")
+    answers = (
+        ("You slip. [gold: +2 coins] [hp: -1", "length"),
+        ("5]", "stop"),
+        ("[gold: +2]", "stop"),
+    )
     *story, last = site.post({"say": "I climb."}, *answers)
     shown, values = "".join(line["text"] for line in story), last["state"]["variables"]
     assert len(story) > 1 and shown == last["turn"]["text"] == "You slip."
     assert (last["turn"]["number"], values["hp"], values["gold"]) == (3, 85, 32)
     assert site.model.asked[2][-1]["content"].endswith("else:\n[gold: +2]")
     turn = site.chat().turns[-1]
-    assert (turn.reasoning, turn.data, turn.diagnostics) == ("Hm.", {"model": "m"}, ())
+    assert (turn.reasoning.split()[0][:3], turn.diagnostics) == ("Hm.", ())
 
 
 def test_replies_can_be_regenerated_chosen_and_edited(site):

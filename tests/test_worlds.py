@@ -88,7 +88,9 @@ def test_a_wrong_value_in_code_is_refused(misuse):
 def test_a_diagnostic_knows_its_file(tmp_path):
     world, library, found = tmp_path / "w.json", tmp_path / "l.json", []
     world.write_text(
-        json.dumps({"replyRules": [1], "entries": [{"content": "{{a}}", "alwaysSend": True}]})
+        json.dumps(
+            {"messageRenderer": {"id": "r"}, "entries": [{"content": "{{a}}", "alwaysSend": True}]}
+        )
     )
     library.write_text(library_text({"template": "{{b}}"}))
     chat = yumina.Chat(yumina.World.load(world), yumina.InjectionLibrary.load(library))
@@ -195,12 +197,12 @@ def test_every_ignored_feature_is_named_and_no_default_is():
             entries=[{"useFuzzyMatch": on}],
             reactions=[{"code": pick("", "run()")}],
             messageRenderer=pick(None, {"id": "r"}),
-            settings={"topP": pick(1, 0.5), "lorebookBudgetPercent": 50},
+            settings={"uiMode": pick("chat", "game"), "lorebookBudgetPercent": 50},
         )
 
     assert world(False).diagnostics == ()
     names = world(True).diagnostics[0].message.partition(": ")[2]
-    assert names == "messageRenderer, topP, persist, useFuzzyMatch, code"
+    assert names == "messageRenderer, uiMode, persist, useFuzzyMatch, code"
 
 
 def test_a_png_export(tmp_path):
@@ -242,7 +244,7 @@ def test_world_defaults():
         {"id": "c", "type": "number", "defaultValue": 9, "max": 5},
         {"id": "d", "type": "string", "defaultValue": None},
         name="Title",
-        replyRules=[{}],
+        messageRenderer={"id": "r"},
         entries=[{"role": "character", "name": "Off", "enabled": False, "useFuzzyMatch": True}],
     )
     assert world.initial_state().variables == {"a": {"k": 1}, "b": "[1,", "c": 5, "d": ""}
@@ -252,7 +254,7 @@ def test_world_defaults():
         2,
     )
     assert [found.severity for found in world.diagnostics] == ["warning", "warning", "note"]
-    assert world.diagnostics[-1].message.endswith("replyRules, useFuzzyMatch")
+    assert world.diagnostics[-1].message.endswith("messageRenderer, useFuzzyMatch")
 
 
 @pytest.mark.parametrize(

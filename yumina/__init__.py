@@ -20,6 +20,7 @@ _NAMES = {
     "world.visibility": "View",
     "world.worldbooks": "Worldbook",
     "world.world": "World",
+    "cards.convert": "Conversion convert_card",
     "check.checker": "check_condition check_file check_template",
     "decoding.grammar": "decoding_grammar",
     "decoding.json_schemas": "JsonSchemas json_schemas",

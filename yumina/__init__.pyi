@@ -1,3 +1,5 @@
+from yumina.cards.convert import Conversion as Conversion
+from yumina.cards.convert import convert_card as convert_card
 from yumina.chat.session import Chat as Chat
 from yumina.chat.stream import TurnStream as TurnStream
 from yumina.chat.turns import Turn as Turn

@@ -7,7 +7,9 @@ from typing import Any
 import attrs
 
 from yumina.files.values import FrozenDict, FrozenList, Value
+from yumina.prompt.parts import PROMPTS
 from yumina.prompt.texts import Texts
+from yumina.reply.cursor import with_line_feeds
 from yumina.reply.parse import Reply, parse_reply
 from yumina.state.declarations import as_editors_save
 from yumina.state.effects import Set, Write
@@ -40,12 +42,25 @@ def choose_greeting(world: World, choice: int | str) -> Entry | None:
     return chosen[0] if chosen else None
 
 
-def starting_state(world: World, schema: Schema, greeting: Entry | None) -> State:
-    writes = []
+def starting_state(world: World, schema: Schema, greeting: Entry | None, player: str) -> State:
+    values = {id: each.default for id, each in world.variables.items() if each.names_player}
     for name, value in greeting.initial_variables.items() if greeting else ():
         if (id := schema.names.resolve(name)) is not None:
-            writes.append(Set(id, as_editors_save(value, world.variables[id].type)))
+            values[id] = as_editors_save(value, world.variables[id].type)
+    writes = [
+        Set(id, _naming(value, player) if world.variables[id].names_player else value)
+        for id, value in values.items()
+    ]
     return greeted(State.initial(schema).apply(writes, by="host").state, world, greeting)
+
+
+def _naming(value: Value, player: str) -> Any:
+    """A value with the player's name for each `{{user}}` in its strings and keys."""
+    if isinstance(value, dict):
+        return {_naming(key, player): _naming(member, player) for key, member in value.items()}
+    if isinstance(value, list):
+        return [_naming(item, player) for item in value]
+    return PROMPTS.USER_TAG.sub(lambda _: player, value) if isinstance(value, str) else value
 
 
 def greeted(state: State, world: World, greeting: Entry | None) -> State:
@@ -69,6 +84,9 @@ def read_greeting(
     That is the persona, and any text that variables have gained since the `start`.
     """
     path = "entries", next(n for n, each in enumerate(world.entries) if each is entry), "content"
+    if not entry.reads_directives:
+        text = world.derived(Texts).render(path, entry.content, context, report)
+        return Reply(with_line_feeds(text).strip(), "", (), (), text, [])
     typed = set(attrs.astuple(context.persona) if context.persona else ())
     if context.state is not start:
         typed |= set(_texts_in(context.state.variables)).difference(_texts_in(start.variables))

@@ -9,7 +9,7 @@ from typing import Any, Literal, Protocol, get_args
 
 import attrs
 
-from yumina.chat.extraction import extraction_request
+from yumina.chat.extraction import extraction_request, worked_examples
 from yumina.chat.parts import starts_in_reasoning, story_of
 from yumina.chat.replies import parts_of
 from yumina.chat.speakers import checked_speaker
@@ -128,9 +128,10 @@ class Prompter:
             frame = build_frame(world, context, view, Changing(), None, order.report, lesson)
             recorded = history.writes_of(reply, view, style)
         parts = [part for part in (*frame.head, *frame.tail) if part.label in ("guide", "state")]
-        request = extraction_request(said, reply, recorded, style, world.locale)
-        frame = frame._replace(head=parts[:1], at_depths=[], tail=parts[1:], matched={})
-        fitting = Fitting(frame, [request], 1, self._budget(order, view), self._rounds_for(order))
+        request = extraction_request(said, reply, recorded, world.locale)
+        frame = frame._replace(head=parts, at_depths=[], tail=[], matched={})
+        rounds = [*worked_examples(world, view, style), request]
+        fitting = Fitting(frame, rounds, 1, self._budget(order, view), self._rounds_for(order))
         fitting.fit(order.report)
         return fitting
 

@@ -22,9 +22,9 @@ from yumina.chat.revision import fix_of
 from yumina.chat.turns import Turn, Utterance
 from yumina.prompt.examples import is_placeholder, right_form
 from yumina.prompt.parts import defused
+from yumina.prompt.styles import STYLES
 from yumina.reply.audio import AUDIO
 from yumina.reply.parse import Reply
-from yumina.reply.printer import spell_effects
 from yumina.state.effects import Effect, Write
 from yumina.state.paths import Path
 from yumina.syntax import codes
@@ -65,7 +65,8 @@ class Repair:
         return bool(schema and not schema.read_only and "object" in schema.types)
 
     def _spell(self, effects: list[Effect]) -> str:
-        return " ".join(spell_effects(effects, self._world.reply_table, skips_unspellable=True))
+        style = STYLES["patch" if self._world.settings.writes == "patch" else "brackets"]
+        return style.spell(effects, self._world.reply_table)
 
     def _open_flaws(self) -> list[Flaw]:
         """No fault is asked about twice."""

@@ -151,7 +151,8 @@ class Chat:
     # The opening
 
     def _start_from(self, greeting: Entry | None) -> None:
-        start = Step.first(starting_state(self.world, self._game.schema, greeting))
+        player = (self.persona and self.persona.name) or self.world.settings.player_name
+        start = Step.first(starting_state(self.world, self._game.schema, greeting, player))
         self._timeline = Timeline(self._game, start)
 
     def _render_greeting(self, entry: Entry) -> Reply:

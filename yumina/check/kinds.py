@@ -9,7 +9,7 @@ from yumina.injection.library_file import ENTRIES
 from yumina.syntax import codes
 from yumina.syntax.diagnostics import Diagnostic
 from yumina.syntax.messages import phrase
-from yumina.world.exports import members_of, path_to_world
+from yumina.world.exports import has_card_shape, members_of, path_to_world
 
 FileKind = Literal["library", "world", "template", "reply"]
 KINDS_BY_SUFFIX: dict[str, FileKind] = {".ytpl": "template", ".yreply": "reply"}
@@ -42,6 +42,14 @@ def detect_kind(name: str, text: str) -> FileKind | None:
         return "world"
     lists = [data, *data.values()] if isinstance(data, dict) else [data]
     return "library" if any(map(_are_injections, lists)) else None
+
+
+def is_card(text: str) -> bool:
+    """Whether a text is a SillyTavern card or lorebook."""
+    try:
+        return has_card_shape(json.loads(text.removeprefix("\ufeff")))
+    except (ValueError, RecursionError):
+        return False
 
 
 def _is_world(data: Any) -> bool:

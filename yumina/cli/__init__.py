@@ -19,6 +19,7 @@ from yumina.cli.excerpts import show_diagnostics
 from yumina.cli.format import format_files
 from yumina.cli.fuzz import fuzz
 from yumina.cli.grammar import grammar
+from yumina.cli.import_card import import_card
 from yumina.cli.inject import inject
 from yumina.cli.lsp import lsp
 from yumina.cli.options import system_locale
@@ -33,7 +34,20 @@ from yumina.syntax.messages import phrase
 
 
 @click.group(
-    commands=[chat, run, parse, render, inject, check, format_files, fuzz, grammar, lsp, play],
+    commands=[
+        chat,
+        import_card,
+        run,
+        parse,
+        render,
+        inject,
+        check,
+        format_files,
+        fuzz,
+        grammar,
+        lsp,
+        play,
+    ],
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(package_name="yumina")

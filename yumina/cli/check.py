@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+import yumina
 from yumina.check.results import Checked, Findings, check_result
 from yumina.cli.excerpts import show_diagnostics
 from yumina.cli.options import Session, command, json_option, name_of, world_option
@@ -79,10 +80,12 @@ def _check(session: Session, file: "File | YuminaError", dialect: Any, fix: bool
 
     if isinstance(file, YuminaError):
         return Checked(Findings.of(file))
+    if file.is_card:
+        return _check_card(session, file)
     faults_of = partial(
         Checker(file.schema, session.language).file, kind=file.kind, dialect=dialect
     )
-    text, fixed = fix_text(file.text, faults_of) if fix and not file.is_picture else (file.text, 0)
+    text, fixed = fix_text(file.text, faults_of) if fix and file.is_editable else (file.text, 0)
     try:
         if fixed:
             write_atomically(file.path, encode_like(file.data, text))
@@ -90,3 +93,13 @@ def _check(session: Session, file: "File | YuminaError", dialect: Any, fix: bool
         return Checked(Findings.of(error))
     lacks_world = file.kind != "world" and file.schema is None
     return Checked(Findings(faults_of(text), text, name_of(file.path)), fixed, lacks_world)
+
+
+def _check_card(session: Session, file: "File") -> Checked:
+    """A card's faults are what its conversion loses."""
+    name = name_of(file.path)
+    try:
+        found = yumina.World.from_json(file.text, session.language, name).diagnostics
+    except YuminaError as error:
+        found = error.diagnostics
+    return Checked(Findings(found, file.text, name))

@@ -36,7 +36,7 @@ def format_files(
     for file in our_files(session, paths, world_path, kind):
         if isinstance(file, YuminaError):
             failures.append(file)
-        elif file.is_named or not file.is_picture:
+        elif file.is_named or file.is_editable:
             try:
                 outcomes.append(_format(session, file, check))
             except YuminaError as error:
@@ -61,8 +61,9 @@ def _format(session: Session, file: "File", check: bool) -> bool:
     from yumina.editor.source import source_of
     from yumina.language.language import STANDARD
 
-    if file.is_picture:
-        raise YuminaError([Diagnostic(codes.UNKNOWN_KIND, phrase("a picture cannot be edited"))])
+    if not file.is_editable:
+        message = phrase("a picture or a card cannot be edited")
+        raise YuminaError([Diagnostic(codes.UNKNOWN_KIND, message)])
     tidy = format_source(source_of(file.text, file.kind, file.schema, session.language or STANDARD))
     if check and tidy != file.text:
         session.terminal.errors.tell(phrase("{name} would change", name=name_of(file.path)))

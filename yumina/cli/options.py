@@ -64,9 +64,11 @@ def model_options(is_required: bool) -> Callable[[Callable[..., None]], Callable
     return lambda function: base_url(model(budget(function)))
 
 
-def refuse_to_overwrite(save_path: str, inputs: Iterable[str | None]) -> None:
+def refuse_to_overwrite(
+    save_path: str, inputs: Iterable[str | None], option: str = "--save"
+) -> None:
     if os.path.realpath(save_path) in (os.path.realpath(path) for path in inputs if path):
-        raise click.BadParameter("that would overwrite one of the inputs", param_hint="--save")
+        raise click.BadParameter("that would overwrite one of the inputs", param_hint=option)
 
 
 class Session:

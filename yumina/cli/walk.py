@@ -6,14 +6,13 @@ from pathlib import Path
 from typing import NamedTuple
 
 from yumina.check.folders import WorldsOnDisk, files_in, nearest_world, worlds_in
-from yumina.check.kinds import FileKind, detect_kind, unknown_kind
+from yumina.check.kinds import FileKind, detect_kind, is_card, unknown_kind
 from yumina.cli.options import Session, name_of, open_input
-from yumina.files import png
 from yumina.files.text import read_whole
 from yumina.language.language import STANDARD
 from yumina.state.schema import Schema
 from yumina.syntax.diagnostics import YuminaError
-from yumina.world.exports import world_text
+from yumina.world.exports import is_packed, world_text
 
 
 class File(NamedTuple):
@@ -25,10 +24,11 @@ class File(NamedTuple):
     text: str
     kind: FileKind
     schema: Schema | None
+    is_card: bool = False
 
     @property
-    def is_picture(self) -> bool:
-        return self.data.startswith(png.SIGNATURE)
+    def is_editable(self) -> bool:
+        return not (self.is_card or is_packed(self.data))
 
 
 def our_files(
@@ -53,7 +53,9 @@ def our_files(
             if is_named or not path.lower().endswith(".png"):
                 yield error
             continue
-        if kind := (is_named and named_kind) or detect_kind(path, text):
+        if is_named and named_kind in (None, "world") and is_card(text):
+            yield File(path, is_named, data, text, "world", None, is_card=True)
+        elif kind := (is_named and named_kind) or detect_kind(path, text):
             schema = None if kind == "world" else schema_for(path, top)
             yield File(path, is_named, data, text, kind, schema)
         elif is_named:

@@ -162,14 +162,21 @@ class Origin:
     """The file that a value was read from, kept so that faults found later can point into it.
 
     A value that was built in code has no `source`. Its faults get a pointer, and their spans index
-    the string that it points at. `root` is where the value stands in its file.
+    the string that it points at. `root` is where the value stands in its file. One that
+    `is_converted` has another shape than its source, so its faults get no span.
     """
 
-    def __init__(self, source: str = "", file: str | None = None, root: JsonPath = ()) -> None:
-        self.source, self.file, self.root = source, file, root
+    def __init__(
+        self,
+        source: str = "",
+        file: str | None = None,
+        root: JsonPath = (),
+        is_converted: bool = False,
+    ) -> None:
+        self.source, self.file, self.root, self.is_converted = source, file, root, is_converted
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Origin, (self.source, self.file, self.root)
+        return Origin, (self.source, self.file, self.root, self.is_converted)
 
     @cached_property
     def document(self) -> JsonDocument:
@@ -178,6 +185,8 @@ class Origin:
     def place(self, path: JsonPath, diagnostic: Diagnostic) -> Diagnostic:
         """A diagnostic about the string at `path`, restated about the file."""
         path = (*self.root, *path)
+        if self.is_converted:
+            return attrs.evolve(diagnostic, span=None, fix=None, related=(), file=self.file)
         if not self.source:
             return attrs.evolve(diagnostic, pointer=pointer(path))
         return attrs.evolve(self.document.inside_string(path).place(diagnostic), file=self.file)

@@ -14,11 +14,11 @@ _TEXT_KINDS = (b"tEXt", b"zTXt", b"iTXt")
 
 
 def find_text(picture: bytes, keyword: bytes) -> bytes | None:
-    """The text of the last chunk with this keyword. Raises `ValueError` if it is damaged."""
+    """The text of the last chunk with this keyword, in any case. Raises `ValueError` if damaged."""
     found = None
     for kind, data, checksum in _text_chunks(picture):
         name, _, rest = data.partition(b"\0")
-        if name == keyword:
+        if name.lower() == keyword:
             if checksum != _CHECKSUM.pack(zlib.crc32(kind + data)):
                 raise ValueError("its chunk has the wrong checksum")
             found = kind, rest

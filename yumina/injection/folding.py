@@ -1,5 +1,6 @@
 """Comparing text as a reader would: after NFKC and case folding, with `’` as `'`."""
 
+import string
 import unicodedata
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
@@ -10,6 +11,7 @@ from yumina.syntax.spans import Span
 
 # With these out of the way, most Chinese passes the quick check and needs no normalising.
 _COMMON = [(wide, unicodedata.normalize("NFKC", wide)) for wide in "，：；！？（）…～\u3000"]
+_ASCII_WORD = frozenset(string.ascii_letters + string.digits + "_")
 _STRETCH = 128
 _LONGEST_CLUSTER = 32
 _UNSPACED_SCRIPTS = (
@@ -69,6 +71,23 @@ def find(folded: str, term: str, whole_word: bool) -> int:
             start += 1
         start = folded.find(term, start)
     return start
+
+
+def has_word(folded: str, term: str) -> bool:
+    return find(folded, term, whole_word=True) >= 0
+
+
+def has_ascii_word(folded: str, term: str) -> bool:
+    """SillyTavern's whole word: no ASCII letter, digit or `_` is beside it. A phrase needs none."""
+    if len(term.split()) > 1:
+        return True
+    start = folded.find(term)
+    while start >= 0:
+        end = start + len(term)
+        if _ASCII_WORD.isdisjoint(folded[max(start - 1, 0) : start] + folded[end : end + 1]):
+            return True
+        start = folded.find(term, start + 1)
+    return False
 
 
 class FoldedText:

@@ -5,6 +5,7 @@ from functools import cached_property
 from typing import Literal, NamedTuple
 
 from yumina.files.documents import JsonPath
+from yumina.injection.folding import has_ascii_word, has_word
 from yumina.injection.lint import CONDITIONS, backspaces, unexpanded_macro
 from yumina.injection.matcher import Matcher
 from yumina.injection.nodes import AnyOf, Term
@@ -18,6 +19,8 @@ from yumina.syntax.spans import Span
 from yumina.template.context import Message
 
 SecondaryLogic = Literal["AND_ANY", "AND_ALL", "NOT_ANY", "NOT_ALL"]
+ScanRules = Literal["standard", "sillytavern"]
+"""Under SillyTavern's, only ASCII joins a word, and a regex ignores case only by its flag."""
 Complain = Callable[[JsonPath, Diagnostic], object]
 """It takes a keyword's field and index, and a fault in its text."""
 
@@ -41,13 +44,14 @@ class _RegexKeyword(NamedTuple):
 _Keyword = Term | _RegexKeyword
 
 
-def _read_keyword(text: str, whole_word: bool) -> Term | Regex:
+def _read_keyword(text: str, whole_word: bool, rules: ScanRules = "standard") -> Term | Regex:
     """A keyword is a term, or a regex written `/pattern/flags`. Raises `YuminaError`."""
     slashed = CONDITIONS.SLASHED.match(text)
     if slashed is None:
         return Term(text.strip(), whole_word)
+    pattern, flags = slashed.groups()
     try:
-        return compile_javascript(slashed[1], slashed[2])
+        return compile_javascript(pattern, flags, rules == "sillytavern" and "i" not in flags)
     except YuminaError as error:
         moved = [d.moved(lambda at: Span(at.start + 1, at.end + 1)) for d in error.diagnostics]
         raise YuminaError(moved, text) from None
@@ -75,7 +79,8 @@ def keyword_faults(text: str) -> Sequence[Diagnostic]:
 class KeywordSets:
     """Numbered sets of keywords. A faulty keyword is left out, and listed in `faults`."""
 
-    def __init__(self, sets: Mapping[int, Keywords]) -> None:
+    def __init__(self, sets: Mapping[int, Keywords], rules: ScanRules = "standard") -> None:
+        self._rules = rules
         self.faults: list[tuple[int, JsonPath, Diagnostic]] = []
         self._regexes = self._atoms = 0
         self._sets, self._numbers = sets, list(sets)
@@ -87,7 +92,8 @@ class KeywordSets:
             [
                 AnyOf(tuple(k for k in keywords if isinstance(k, Term)))
                 for keywords in (*self._primary.values(), *self._secondary.values())
-            ]
+            ],
+            has_ascii_word if rules == "sillytavern" else has_word,
         )
         self._with_regex = {
             number
@@ -102,7 +108,10 @@ class KeywordSets:
                 if self._atoms > limits.LIBRARY_REGEX_ATOMS and CONDITIONS.SLASHED.match(text):
                     fault = Diagnostic(codes.LIMIT_EXCEEDED, too_many_atoms(), Span(0, len(text)))
                     raise YuminaError([fault])
-                keyword = Term(text) if owner.are_plain else _read_keyword(text, owner.whole_words)
+                if owner.are_plain:
+                    keyword: Term | Regex = Term(text)
+                else:
+                    keyword = _read_keyword(text, owner.whole_words, self._rules)
             except YuminaError as error:
                 self.faults += ((number, (field, index), fault) for fault in error.diagnostics)
                 continue

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence, Set
 
-from yumina.injection.folding import find, fold
+from yumina.injection.folding import fold, has_word
 from yumina.injection.nodes import Absent, AllOf, AnyOf, FunctionCall, Term
 from yumina.syntax.memo import Memo
 from yumina.syntax.nodes import Node, walk
@@ -30,7 +30,11 @@ class Seen:
 
 
 class Matcher:
-    def __init__(self, conditions: Sequence[Node | None]) -> None:
+    def __init__(
+        self, conditions: Sequence[Node | None], has_word: Callable[[str, str], bool] = has_word
+    ) -> None:
+        """`has_word` says whether a folded text has a folded term as a whole word."""
+        self._has_word = has_word
         self._numbers: dict[tuple[str, bool], int] = {}
         self._as_written: dict[tuple[str, bool], int] = {}
         self._calls: dict[FunctionCall, int] = {}
@@ -88,7 +92,7 @@ class Matcher:
             chunk = data[start : start + self._step + self._overlap]
             found.update([hit[0] for hit in self._automaton.find_matches_as_indexes(chunk, True)])
         for number in found & self._whole_words:
-            if find(folded, *self._terms[number]) < 0:
+            if not self._has_word(folded, self._terms[number][0]):
                 found.remove(number)
         return frozenset(found)
 

@@ -35,10 +35,10 @@ def compile_regex(source: str, case_sensitive: bool) -> Regex:
     return _compile_translation(translate_escapes(source), source, case_sensitive)
 
 
-def compile_javascript(source: str, flags: str) -> Regex:
-    """An entry's keyword, which always ignores case. Raises `YuminaError`."""
+def compile_javascript(source: str, flags: str, case_sensitive: bool = False) -> Regex:
+    """An entry's keyword. Raises `YuminaError`."""
     _check_length(source)
-    regex = _compile_translation(translate(source, flags), source, case_sensitive=False)
+    regex = _compile_translation(translate(source, flags), source, case_sensitive)
     return regex if has_code_points(flags) else regex._replace(pattern=_InCodeUnits(regex.pattern))
 
 

@@ -52,7 +52,11 @@ def build_frame(
     selection = Selection(world.derived(Lorebook), view, context, writer.preview, report)
     writer.add_entries(selection.always, are_matched=False)
     matched = writer.add_entries(selection.matched, are_matched=True)
-    guide = writer.guide(view, lesson)
+    # A world's own entries teach only its own style, and are not sent for an extraction.
+    settings = world.settings
+    is_own_style = lesson.style == settings.writes and not lesson.is_for_extraction
+    guide = writer.guide(view, lesson) if settings.sends_guide or not is_own_style else []
+    values = [state_block(state, view)] if settings.sends_state or lesson.is_for_extraction else []
     opening = [
         *writer.directives("top", "before_char"),
         *writer.section("system-presets"),
@@ -66,7 +70,7 @@ def build_frame(
     tail = [
         *(part for part in opening if not part.stable),
         *(PromptPart("note", note.role, defused(note.message)) for note in notes),
-        state_block(state, view),
+        *values,
         *writer.section("post-history"),
     ]
     at_depths = [*writer.section("chat-history"), *writer.pinned_note(), *injected]

@@ -111,7 +111,9 @@ class _Guide:
         used |= {"number" for variable in variables if numeric[variable.id]}
         forms = ", ".join(form for kind, form in style.forms.items() if kind in used)
         yield style.operations(", ".join(dict.fromkeys(forms.split(", "))))
-        if examples := list(self._examples(variables)):
+        if self._lesson.is_for_extraction:  # its examples follow as turns
+            yield phrase("For each turn, write only what that turn changed, and nothing else.")
+        elif examples := list(self._examples(variables)):
             yield style.examples
             if self._lesson.style in ("brackets", "status"):
                 yield from map(self._spell, examples)

@@ -1,23 +1,50 @@
 """Choosing which of a world's entries to send, and saying why."""
 
+import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 
 from yumina.files.documents import JsonPath
-from yumina.injection.keywords import KeywordSets, Search
+from yumina.injection.keywords import Keywords, KeywordSets, Search
+from yumina.injection.lint import CONDITIONS
+from yumina.prompt.draws import Draws
 from yumina.prompt.sizes import estimate_tokens
 from yumina.syntax import limits
 from yumina.syntax.clock import Clock
 from yumina.syntax.diagnostics import Diagnostic, Report
 from yumina.syntax.messages import phrase
+from yumina.syntax.terminals import Terminals
 from yumina.template.context import Context
+from yumina.template.macros import user
 from yumina.world.entries import Entry
 from yumina.world.events import Verdict
+from yumina.world.settings import Settings
 from yumina.world.visibility import View
 from yumina.world.world import World
 
+_PROMPTS = Terminals("patterns/prompts")
 _Rank = tuple[float, ...]
 """Matched entries are taken in this order, lowest first, and dropped in the reverse."""
+_SIZE_OF_KEYWORDS = 1_000
+"""What one entry's compiled keywords take, in characters."""
+
+
+def _naming(words: Keywords, player: str) -> Keywords:
+    def fill(keyword: str) -> str:
+        name = re.escape(player) if CONDITIONS.SLASHED.match(keyword) else player
+        return _PROMPTS.USER_TAG.sub(lambda _: name, keyword)
+
+    primary, secondary = tuple(map(fill, words.primary)), tuple(map(fill, words.secondary))
+    return words._replace(primary=primary, secondary=secondary)
+
+
+def _scanned_messages(context: Context, settings: Settings) -> list[str]:
+    """The texts in which keywords are sought, newest first."""
+    recent = context.messages[max(len(context.messages) - settings.scan_depth, 0) :]
+    if not settings.scans_names:
+        return [message.text for message in reversed(recent)]
+    headings = {"user": f"{user(context)}: ", "character": f"{context.char}: ", "system": ""}
+    return [headings[message.role] + message.text for message in reversed(recent)]
 
 
 class Lorebook:
@@ -31,14 +58,32 @@ class Lorebook:
             for index, entry in enumerate(world.entries)
             if not (entry.is_greeting or view.never_sees(entry))
         }
-        self.keywords = KeywordSets({index: entry.words for index, entry in sendable.items()})
+        self._words = {index: entry.words for index, entry in sendable.items()}
+        self._has_names = self.settings.scan_rules == "sillytavern" and any(
+            _PROMPTS.USER_TAG.search(keyword)
+            for words in self._words.values()
+            for keyword in (*words.primary, *words.secondary)
+        )
+        self._keywords = KeywordSets(self._words, self.settings.scan_rules)
+        self._memo = world.schema.memo
         self.faults = [
             world.origin.place(("entries", index, *path), fault)
-            for index, path, fault in self.keywords.faults
+            for index, path, fault in self._keywords.faults
             if world.entries[index].enabled
         ]
         self.always_tried = {n for n, e in sendable.items() if e.always_send or not e.has_keywords}
         self._tokens: dict[int, int] = {}
+
+    def keywords_for(self, player: str) -> KeywordSets:
+        """Under SillyTavern's rules, `{{user}}` in a keyword is the player's name."""
+        if not self._has_names:
+            return self._keywords
+        known: KeywordSets | None = self._memo.recall(key := ("keywords", player))
+        if known is None:
+            named = {index: _naming(words, player) for index, words in self._words.items()}
+            made = KeywordSets(named, self.settings.scan_rules)
+            known = self._memo.keep(key, made, _SIZE_OF_KEYWORDS * len(named))
+        return known
 
     def tokens(self, index: int) -> int:
         if index not in self._tokens:
@@ -64,9 +109,10 @@ class Selection:
         self._switched = context.state.memory.entries
         for fault in book.faults:
             report(fault)
-        recent = context.messages[max(len(context.messages) - book.settings.scan_depth, 0) :]
-        messages, clock = [message.text for message in reversed(recent)], Clock()
-        search = book.keywords.search(messages, clock)
+        messages, clock = _scanned_messages(context, book.settings), Clock()
+        self._keywords = book.keywords_for(user(context))
+        self._draws = Draws(book.entries, context.rng)
+        search = self._keywords.search(messages, clock)
         tried = set(self._visible(book.always_tried | search.candidates()))
         self.always = sorted(filter(self._is_always, tried), key=self._rank)
         self._ranks = self._matches(tried.difference(self.always), search)
@@ -78,44 +124,55 @@ class Selection:
         return (n for n in indexes if not self._view.obstacle(self._book.entries[n]))
 
     def _rank(self, index: int, score: int = 0) -> _Rank:
-        return self._book.entries[index].position, -score, index
-
-    def _is_always(self, index: int) -> bool:
         entry = self._book.entries[index]
+        return -entry.budget_priority, entry.position, -score, index
+
+    def _needs_no_match(self, entry: Entry) -> bool:
         if entry.conditions:
             return False
         is_switched_on = entry.id in self._switched and not entry.has_keywords
         return is_switched_on or (entry.always_send and not entry.variable_bound)
 
+    def _is_always(self, index: int) -> bool:
+        entry = self._book.entries[index]
+        return self._needs_no_match(entry) and not entry.is_drawn
+
     def _matches(self, indexes: Iterable[int], search: Search) -> dict[int, _Rank]:
         ranks = {}
         for index in sorted(indexes):
             entry = self._book.entries[index]
-            if not entry.has_keywords:
-                if entry.conditions:
+            if not entry.has_keywords or self._needs_no_match(entry):
+                if entry.conditions or self._needs_no_match(entry):
                     ranks[index] = self._rank(index)
             elif score := search.score(index, partial(self._complain, index)):
                 ranks[index] = self._rank(index, score)
+        for index in self._draws.losers_among(ranks):
+            del ranks[index]
         return ranks
 
     def _recurse(
         self, messages: Sequence[str], text_of: Callable[[int], str], clock: Clock
     ) -> None:
         """A woken entry ranks behind those that woke it, so no budget keeps it without them."""
-        entries, ranks = self._book.entries, self._ranks
-        newest: Iterable[int] = list(ranks)
-        for _ in range(int(min(self._book.settings.lore_recursion, limits.LORE_RECURSION))):
+        entries, ranks, settings = self._book.entries, self._ranks, self._book.settings
+        is_tavern = settings.scan_rules == "sillytavern"
+        standing = [n for n in self.always if is_tavern and not entries[n].prevent_recursion]
+        newest: Iterable[int] = [*standing, *ranks]
+        for _ in range(int(min(settings.lore_recursion, limits.LORE_RECURSION))):
             if all(entries[n].prevent_recursion for n in newest):
+                return
+            if is_tavern and sum(map(self._book.tokens, ranks)) > settings.lore_budget:
                 return
             wakers = sorted(
                 (n for n in ranks if not entries[n].prevent_recursion), key=ranks.__getitem__
             )
-            search = self._book.keywords.search([*messages, *map(text_of, wakers)], clock)
-            untried = search.candidates().difference(ranks, self.always)
+            given = [*messages, *map(text_of, standing)]
+            search = self._keywords.search([*given, *map(text_of, wakers)], clock)
+            untried = search.candidates().difference(ranks, self.always, self._draws.lost)
             allowed = self._visible(n for n in untried if not entries[n].exclude_recursion)
             newest = woken = self._matches(allowed, search)
             for index, rank in woken.items():
-                last = search.last_needed(index) - len(messages)
+                last = search.last_needed(index) - len(given)
                 behind = (*ranks[wakers[last]], *rank) if last >= 0 else rank
                 ranks[index] = max(rank, behind)
             self._woken.update(woken)
@@ -143,6 +200,8 @@ class Selection:
     def _why(self, index: int, entry: Entry, is_sent: bool) -> tuple[str, str]:
         if obstacle := self._view.obstacle(entry):
             return obstacle.status, obstacle.reason
+        if index in self._draws.lost:
+            return "not-drawn", self._draws.lost[index]
         if index in self._ranks and not is_sent:
             return "over-budget", phrase("it matched, but the budget was spent")
         if not is_sent and entry.has_keywords:
@@ -155,6 +214,8 @@ class Selection:
             return "fired", phrase("it is always sent")
         if index in self._woken:
             return "fired", phrase("another entry holds one of its keywords")
+        if self._needs_no_match(entry):
+            return "fired", phrase("it was drawn")
         if entry.has_keywords:
             return "fired", phrase("its keywords match")
         return "fired", phrase("its condition holds")

@@ -196,6 +196,14 @@ class Variable(Record):
         kw_only=True,
         metadata=_largest_step("deltaDown", phrase("The same for what it subtracts.")),
     )
+    names_player: bool = attrs.field(
+        default=False,
+        kw_only=True,
+        metadata=keyed(
+            "namesPlayer",
+            phrase("If true, `{{{{user}}}}` in its starting value becomes the player's name."),
+        ),
+    )
     value_schema: ValueSchema = attrs.field(init=False, eq=False, repr=False)
     """What every write keeps to: its `schema`, or else its type and bounds."""
     model_schema: ValueSchema = attrs.field(init=False, eq=False, repr=False)

@@ -109,6 +109,14 @@ class State:
         active = (*self.schema.active(self).values(), *self.schema.kept)
         return {each.id for each in active if not each.internal}
 
+    def shown_to_model(self) -> Collection[str]:
+        """The ids of the variables whose values a prompt may hold."""
+        if self.schema is None:
+            return self.variables.keys()
+        if self.schema.variables_to_ai == "none":
+            return ()
+        return {id for id, each in self.schema.active(self).items() if not each.is_secret}
+
     def for_player(self) -> PlayerState:
         """JSON for a front end, with no internal or inactive variable and no memory of rules."""
         shown, playing = self.shown_to_player(), self.audio.playing

@@ -32,6 +32,8 @@ EMPTY_REPLY: Final = "empty-reply"
 SKIPPED_DIRECTIVE: Final = "skipped-directive"
 OVER_BUDGET: Final = "over-budget"
 CHAIN_CUT_SHORT: Final = "chain-cut-short"
+CARD_LOSS: Final = "card-loss"
+INCOMPLETE_CARD: Final = "incomplete-card"
 MODEL_ERROR: Final = "model-error"
 UNSUPPORTED_FORMAT: Final = "unsupported-format"
 

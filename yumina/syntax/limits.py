@@ -11,6 +11,9 @@ SAVE_BYTES: Final = 1024 * 1024 * 1024
 
 NESTING: Final = 64
 
+YAML_LENGTH: Final = 500_000
+"""Characters in a card's starting state, with its aliases written out."""
+
 REPEATS: Final = 100_000
 """How often the bodies of added blocks are rendered in one render, all together."""
 
@@ -39,4 +42,4 @@ LORE_RECURSION: Final = 10
 SHOWN_STRING: Final = 20_000
 SHOWN_VALUE: Final = 50_000
 """Characters in a string, and in a whole printed value, past which a prompt has a marker."""
-REPLY_RULES = 30
+REPLY_RULES: Final = 30

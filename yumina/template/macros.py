@@ -13,6 +13,7 @@ from yumina.syntax.grammar import Grammar, SyntaxFault, Token
 from yumina.syntax.literals import Number, read_number
 from yumina.syntax.messages import excerpt, phrase
 from yumina.template.context import Context, Persona
+from yumina.template.state_macros import state_json, state_yaml
 from yumina.template.table import Macro, Unfit
 
 
@@ -178,6 +179,7 @@ def audio(context: Context) -> dict[str, Any]:
 
 
 _varying = partial(Macro, varies=True)
+_printing = partial(Macro, varies=True, yields=True, abridges=True)
 
 TRIM = Macro(nothing, phrase("Removes the white space on both sides of it."))
 
@@ -215,5 +217,7 @@ STANDARD_MACROS: dict[str, Macro] = {
     "audio": _varying(
         audio, phrase("The tracks that are `playing`, and their `volumes`."), yields=True
     ),
+    "stateYaml": _printing(state_yaml, phrase("The visible state, or a path in it, as YAML.")),
+    "stateJson": _printing(state_json, phrase("The visible state, or a path in it, as JSON.")),
     "original": Macro(nothing, phrase("Nothing. Imported cards use it.")),
 }

@@ -196,9 +196,9 @@ def show(node: Node, run: Run) -> str:
             if node.macro == TRIM and not (node.yields and node.name in run.state.variables):
                 run.trims = True
                 return _Trim()
-            text = node.tag.written if value is MISSING else _printed(value, run)
+            text = node.tag.written if value is MISSING else _printed(value, node, run)
         else:
-            text = _printed(evaluator.evaluate(node, run), run)
+            text = _printed(evaluator.evaluate(node, run), node, run)
     except Fault as fault:
         run.report(fault.diagnostic)
         return node.written if type(node) is Expansion else ""
@@ -208,5 +208,7 @@ def show(node: Node, run: Run) -> str:
     return text
 
 
-def _printed(value: Value, run: Run) -> str:
-    return to_text(abridged(value) if run.context.abridges else value)
+def _printed(value: Value, node: Node, run: Run) -> str:
+    macro = node.macro if isinstance(node, Read | Expansion) else None
+    is_abridged = macro is not None and macro.abridges and isinstance(value, str)
+    return to_text(abridged(value) if run.context.abridges and not is_abridged else value)

@@ -47,7 +47,7 @@ class Macro:
     arguments at compile time, and may raise `Unfit`. A macro that `is_cheap` cannot fail, has no
     effect and needs no clock, so it may be read once for a whole render. One that `yields` gives
     way to a variable of its name. A text with one that `varies` from turn to turn is sent after the
-    history.
+    history. One that `abridges` leaves out large values itself, so a prompt has all of its text.
     """
 
     call: Callable[..., Any]
@@ -58,6 +58,7 @@ class Macro:
     reads_messages: bool = attrs.field(default=False, kw_only=True)
     yields: bool = attrs.field(default=False, kw_only=True)
     varies: bool = attrs.field(default=False, kw_only=True)
+    abridges: bool = attrs.field(default=False, kw_only=True)
 
     @cached_property
     def arity(self) -> range:

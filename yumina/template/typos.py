@@ -146,6 +146,7 @@ def _is_among(word: str, listed_in: str) -> bool:
     return near is not None and set(near) == set(letters) and len(letters) >= len(near)
 
 
+@lru_cache(maxsize=1024)
 def _kind_in_other_brackets(written: str, mark: str, word: str) -> TagKind:
     """What `{else}` or `<<Endif>>` is meant as. `<<Elsa>>` and `<case>` are not tags at all."""
     keyword, is_doubled = keyword_of((mark + word).lower()), written[0] == written[1]
@@ -153,6 +154,16 @@ def _kind_in_other_brackets(written: str, mark: str, word: str) -> TagKind:
         return "END_OTHER"
     is_near = may_mean_else(word) or (word.islower() and _is_among(word, "BRANCH_WORD"))
     return "STRAY" if keyword in _ELSES or (is_doubled and is_near) else _NOT_A_TAG
+
+
+def is_taken_for_tag(source: str, start: int) -> bool:
+    """Whether text in other brackets than ours, such as `{else}`, counts as a block tag."""
+    word = PATTERNS.FIRST_WORD.match(source, start)
+    opening = source[start : start + BRACKET]
+    return (
+        word is not None
+        and _kind_in_other_brackets(opening, word["mark"], word["word"]) != _NOT_A_TAG
+    )
 
 
 def _find_openers(

@@ -25,6 +25,7 @@ from yumina.state.conditions import (
     Conditional,
     to_conditions,
 )
+from yumina.syntax.literals import Number
 from yumina.syntax.messages import excerpt, phrase
 from yumina.world.comparisons import LOOSE
 from yumina.world.keywords import Keyworded
@@ -115,6 +116,32 @@ class Entry(Conditional, Keyworded):
         default=False,
         metadata=keyed("excludeRecursion", phrase("If true, no other entry's text sets it off.")),
     )
+    budget_priority: Number = attrs.field(
+        default=0,
+        metadata=keyed("budgetPriority", phrase("When lore is over its budget, higher is kept.")),
+    )
+    probability: Number = attrs.field(
+        default=100,
+        metadata=keyed(
+            "probability", phrase("The percentage of the prompts that it suits which get it.")
+        ),
+    )
+    groups: tuple[str, ...] = attrs.field(
+        default=(),
+        converter=to_strings,
+        metadata=keyed("exclusiveGroups", phrase("A prompt gets only one entry of each group.")),
+    )
+    group_weight: Number = attrs.field(
+        default=100, metadata=keyed("groupWeight", phrase("Its share of its group's draw."))
+    )
+    group_override: bool = attrs.field(
+        default=False,
+        metadata=keyed("groupOverride", phrase("If true, it wins its group with no draw.")),
+    )
+    reads_directives: bool = attrs.field(
+        default=True,
+        metadata=keyed("readDirectives", phrase("If false, all of a greeting's text is story.")),
+    )
     initial_variables: Mapping[str, Value] = attrs.field(
         default=FrozenDict(),
         converter=freeze,
@@ -139,6 +166,11 @@ class Entry(Conditional, Keyworded):
     @property
     def is_greeting(self) -> bool:
         return self.role == "greeting"
+
+    @property
+    def is_drawn(self) -> bool:
+        """Whether chance or a rival entry may keep it out of a prompt that it suits."""
+        return bool(self.groups) or self.probability < 100
 
 
 def _read_position(fields: Fields) -> dict[str, Any]:

@@ -1,38 +1,86 @@
-"""Finding the world in an export: a PNG that holds it, or an object that wraps it."""
+"""Finding the world in an export: a PNG or an archive that holds it, or an object that wraps it."""
 
 import base64
-from collections.abc import Callable, Mapping
+import io
+import zlib
+from collections.abc import Callable, Mapping, Sequence
 from typing import TypeVar
 
 from yumina.files import png
 from yumina.files.documents import JsonPath
-from yumina.files.text import decode
-from yumina.syntax import codes
+from yumina.files.text import decode, file_too_large
+from yumina.syntax import codes, limits
 from yumina.syntax.diagnostics import Diagnostic, YuminaError
 from yumina.syntax.messages import phrase
 
 CONTENTS = frozenset({"variables", "entries", "audioTracks", "rules", "reactions", "worldbooks"})
 """A world has at least one of these keys."""
 
+_WORLD_CHUNK, _CARD_CHUNKS = b"yumina", (b"ccv3", b"chara")
+_CARD_MEMBER = "card.json"
+_ARCHIVE_STARTS = (b"PK\x03\x04", b"PK\x05\x06", b"\xff\xd8\xff")
+"""Those of a zip, and of a JPEG, which some tools put in front of one."""
 _WRAPPERS = ("schema", "world", "data")
 _MOST_WRAPPERS = 3
 _Object = TypeVar("_Object")
 
 
-def world_text(data: bytes) -> str:
-    """The JSON of a world file, which may be a PNG export."""
-    if not data.startswith(png.SIGNATURE):
-        return decode(data)
+def is_packed(data: bytes) -> bool:
+    """Whether a file is a picture or an archive, which cannot be edited as text."""
+    return data.startswith((png.SIGNATURE, *_ARCHIVE_STARTS))
+
+
+def world_text(data: bytes, prefers_card: bool = False) -> str:
+    """The JSON of a world or a card, which a PNG or a CHARX archive may hold."""
+    if data.startswith(png.SIGNATURE):
+        keywords = (*_CARD_CHUNKS, _WORLD_CHUNK) if prefers_card else (_WORLD_CHUNK, *_CARD_CHUNKS)
+        return _text_in_picture(data, keywords)
+    return _text_in_archive(data) if is_packed(data) else decode(data)
+
+
+def _text_in_picture(data: bytes, keywords: Sequence[bytes]) -> str:
+    for keyword in keywords:
+        try:
+            if (text := png.find_text(data, keyword)) is not None:
+                return decode(base64.b64decode(text))
+        except YuminaError:
+            raise
+        except ValueError:
+            message = phrase("this picture's `{name}` chunk is damaged", name=keyword.decode())
+            raise _refusal(message) from None
+    message = phrase(
+        "this picture holds no world or card: it has no `yumina`, `ccv3` or `chara` chunk"
+    )
+    raise _refusal(
+        message, phrase("download the original file, since many sites strip these chunks")
+    )
+
+
+def _text_in_archive(data: bytes) -> str:
+    """Only `card.json` is read, and only as far as the limit."""
+    import zipfile  # slow to import
+
     try:
-        text = png.find_text(data, b"yumina")
-        if text is not None:
-            return decode(base64.b64decode(text))
-        message = phrase("this picture holds no world: it has no `yumina` text chunk")
+        with zipfile.ZipFile(io.BytesIO(data)) as archive:
+            member = archive.getinfo(_CARD_MEMBER)
+            if member.file_size > limits.FILE_BYTES:
+                raise YuminaError([file_too_large(limits.FILE_BYTES)])
+            if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+                raise NotImplementedError  # the others unpack a whole block, however large
+            with archive.open(member) as file:
+                packed = file.read(limits.FILE_BYTES)
     except YuminaError:
         raise
-    except ValueError:
-        message = phrase("the world in this picture is damaged")
-    raise YuminaError([Diagnostic(codes.INVALID_JSON, message)])
+    except (zipfile.BadZipFile, zlib.error, KeyError, EOFError, RuntimeError, ValueError):
+        message = phrase(
+            "this holds no card: it is not a CHARX archive with a readable `card.json`"
+        )
+        raise _refusal(message) from None
+    return decode(packed)
+
+
+def _refusal(message: str, help: str | None = None) -> YuminaError:
+    return YuminaError([Diagnostic(codes.INVALID_JSON, message, help=help)])
 
 
 def path_to_world(
@@ -51,3 +99,19 @@ def path_to_world(
 def members_of(data: object) -> Mapping[str, object]:
     """Opens an object of plain data, for `path_to_world`."""
     return data if isinstance(data, dict) else {}
+
+
+def has_card_shape(data: object) -> bool:
+    """Whether decoded JSON is meant as a card or a lorebook, even if its fields are wrong."""
+    top = members_of(data)
+    if not (CONTENTS - {"entries"}).isdisjoint(top):
+        return False
+    is_named = str(top.get("spec")).startswith(("chara_card", "lorebook"))
+    has_greeting = "first_mes" in top or "first_mes" in members_of(top.get("data"))
+    if is_named or has_greeting or top.keys() >= {"name", "personality"}:
+        return True
+    entries = top.get("entries")
+    listed = entries if isinstance(entries, list) else members_of(entries).values()
+    keys = {key for entry in listed for key in members_of(entry)}
+    is_lore = not keys.isdisjoint({"key", "keys"}) and keys.isdisjoint({"keywords", "alwaysSend"})
+    return is_lore or entries == {}

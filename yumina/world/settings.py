@@ -7,6 +7,7 @@ import attrs
 
 from yumina.files.fields import Fields
 from yumina.files.records import Key, Record, keyed
+from yumina.injection.keywords import ScanRules
 from yumina.state.schema import Shown
 from yumina.syntax.literals import Number
 from yumina.syntax.messages import phrase
@@ -44,6 +45,26 @@ class Settings(Record):
         metadata=keyed(
             "lorebookScanDepth", phrase("How many messages are searched for keywords."), least=0
         ),
+    )
+    scan_rules: ScanRules = attrs.field(
+        default="standard",
+        metadata=keyed("lorebookScanRules", phrase("Whose rules for finding keywords to follow.")),
+    )
+    scans_names: bool = attrs.field(
+        default=False,
+        metadata=keyed(
+            "lorebookScanNames", phrase("If true, keywords are also sought in speakers' names.")
+        ),
+    )
+    sends_guide: bool = attrs.field(
+        default=True,
+        metadata=keyed(
+            "sendGuide", phrase("If false, the world's own entries teach how to write changes.")
+        ),
+    )
+    sends_state: bool = attrs.field(
+        default=True,
+        metadata=keyed("sendState", phrase("If false, the world's own entries print the state.")),
     )
     variables_to_ai: Shown = attrs.field(
         default="all",

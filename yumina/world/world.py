@@ -3,12 +3,13 @@
 import os
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from functools import cached_property
 from typing import Any, ClassVar, NamedTuple, Self, TypeVar
 
 import attrs
 
-from yumina.files.documents import Origin, pointer
+from yumina.files.documents import JsonDocument, Origin, pointer
 from yumina.files.fields import Fields
 from yumina.files.json_recovery import read_document
 from yumina.files.reading import Reading, record_from
@@ -26,14 +27,14 @@ from yumina.state.schema import Schema, Staging
 from yumina.state.state import State
 from yumina.state.state_file import fields_of
 from yumina.state.value_schema import ValueSchema
-from yumina.syntax import limits
+from yumina.syntax import codes, limits
 from yumina.syntax.arguments import expect_language
-from yumina.syntax.diagnostics import Diagnostic, in_file, in_source_order
+from yumina.syntax.diagnostics import Diagnostic, YuminaError, in_file, in_source_order
 from yumina.syntax.messages import phrase
 from yumina.template.context import Context
 from yumina.world import checks
 from yumina.world.entries import Binding, Entry
-from yumina.world.exports import members_of, path_to_world, world_text
+from yumina.world.exports import has_card_shape, members_of, path_to_world, world_text
 from yumina.world.parameters import PATTERNS
 from yumina.world.reply_rules import ReplyRule
 from yumina.world.rules import Reaction, Rule
@@ -106,7 +107,7 @@ class World(Record):
 
     labels: ClassVar[frozenset[str]] = Record.labels | {
         "version", "author", "avatar", "coverCrop", "galleryCoverCrop", "customTags",
-        "customTagColors", "entryFolders", "installedBundles", "editorMode",
+        "customTagColors", "entryFolders", "installedBundles", "editorMode", "card",
     }  # fmt: skip
 
     name: str = attrs.field(default="", metadata=NAME)
@@ -204,7 +205,10 @@ class World(Record):
 
     @classmethod
     def load(cls, path: FilePath, language: Language | None = None) -> "World":
-        """Read a JSON file, or a PNG that holds one."""
+        """Read a world from a JSON file or a PNG, or convert a SillyTavern card or lorebook.
+
+        Raises `YuminaError` with every fault. What a card loses is in the world's `diagnostics`.
+        """
         expect_language(language)
         with faults_in(path):
             return cls.from_json(world_text(read_bytes(path)), language, os.fspath(path))
@@ -215,8 +219,22 @@ class World(Record):
     ) -> "World":
         """All or nothing: a `YuminaError` lists every fault. Diagnostics will name `file`."""
         expect_language(language)
-        top = Fields.of(read_document(text))
-        world, reading = read_world(top, language or STANDARD, file)
+        document, language = read_document(text), language or STANDARD
+        if not has_card_shape(document.data):
+            return cls._from_document(document, language, file)
+        if path_to_world(document.data, members_of) is not None:
+            with suppress(YuminaError):  # what loads as a world stays one
+                return cls._from_document(document, language, file)
+        from yumina.cards.convert import world_of_card  # the converter is built on this class
+
+        return world_of_card(document, language, file)
+
+    @classmethod
+    def _from_document(
+        cls, document: JsonDocument, language: Language, file: str | None
+    ) -> "World":
+        top = Fields.of(document)
+        world, reading = read_world(top, language, file)
         vars(world)["diagnostics"] = in_file(top.finish(), file)
         vars(world)["faults"] = in_file(world.check(reading), file)
         return world
@@ -247,7 +265,7 @@ class World(Record):
     @cached_property
     def faults(self) -> tuple[Diagnostic, ...]:
         """Warnings of what does not work in its rules, worldbooks, formulas and conditions."""
-        if self.origin.source:
+        if self.origin.source and not self.origin.is_converted:
             _, reading = read_world(Fields.of(self.origin.document), self.language)
             return in_file(self.check(reading), self.origin.file)
         copy, reading = read_world(fields_of(self.to_dict()), self.language)
@@ -469,4 +487,8 @@ def read_world(top: Fields, language: Language, file: str | None = None) -> Worl
         checks.check_starting_values(entry, fields, world.schema_without_formulas.names)
     if path is not None:
         checks.note_unevaluated(reading, root)
+        if has_card_shape(top.data):
+            message = phrase("this reads as a world, but looks like a SillyTavern lorebook")
+            advice = phrase("convert it with `yumina import`")
+            root.fault("entries", message, codes.UNKNOWN_KIND, "warning", help=advice)
     return WorldReading(world, reading)

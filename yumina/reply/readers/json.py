@@ -29,6 +29,12 @@ def read_container(cursor: Cursor, start: int) -> tuple[Value, int] | None:
     return (known[place][0], start + known[place][1]) if place in known else None
 
 
+def read_loose_json(text: str) -> Value:
+    """The container that is all of a text, as a directive may spell it. Else `None`."""
+    found = _read(text, 0)
+    return found[0] if found and found[1] == len(text) else None
+
+
 def _read(source: str, start: int) -> tuple[Value, int] | None:
     may_be_strict = source[start + 1 : start + 2] in _AFTER_STRICT_OPENER
     found = _read_strict(source, start) if may_be_strict else None

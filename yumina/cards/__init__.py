@@ -1,0 +1,1 @@
+"""Converting a SillyTavern character card or lorebook to a world."""

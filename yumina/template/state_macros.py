@@ -1,0 +1,50 @@
+"""The macros that print the state, for a world that lays out its own prompt."""
+
+from yumina.files.values import MISSING, FrozenDict, FrozenList, Value
+from yumina.files.yaml import write_yaml
+from yumina.state.abridging import abridged
+from yumina.state.paths import value_at
+from yumina.state.state import State
+from yumina.state.values import to_text
+from yumina.syntax.messages import excerpt, phrase
+from yumina.template.context import Context
+from yumina.template.table import Unfit
+
+_PRIVATE_KEY = "$"
+_DEEPEST_INDENT = 99
+
+
+def state_yaml(context: Context, path: str = "", indent: str = "0") -> str:
+    """Each line but the first is indented, so that all line up under the tag."""
+    if not (indent.isdecimal() and int(indent[:3]) <= _DEEPEST_INDENT):
+        raise Unfit(phrase("`{found}` is not a number of spaces", found=excerpt(indent)))
+    value = _shown(context, path)
+    text = write_yaml(value) if isinstance(value, dict | list) else to_text(value)
+    return text.replace("\n", "\n" + " " * int(indent))
+
+
+def state_json(context: Context, path: str = "") -> str:
+    return to_text(_shown(context, path))
+
+
+def _shown(context: Context, path: str) -> Value:
+    """The value at a dotted path of the visible state, or all of it. A missing one is null."""
+    visible = _visible_values(context.state)
+    limit = abridged if context.abridges else lambda value: value
+    if not path.strip():
+        return FrozenDict({id: limit(_public(value)) for id, value in visible.items()})
+    value = value_at(visible, path.strip())
+    return None if value is MISSING else limit(_public(value))
+
+
+def _visible_values(state: State) -> dict[str, Value]:
+    shown = state.shown_to_model()
+    values = state.variables.items()
+    return {id: value for id, value in values if id in shown and not id.startswith(_PRIVATE_KEY)}
+
+
+def _public(value: Value) -> Value:
+    if isinstance(value, dict):
+        kept = (key for key in value if not key.startswith(_PRIVATE_KEY))
+        return FrozenDict({key: _public(value[key]) for key in kept})
+    return FrozenList(map(_public, value)) if isinstance(value, list) else value

@@ -178,6 +178,10 @@ def codes_from(place, example):
             found += yumina.World.from_json(f'{{"variables": [{example}]}}').diagnostics
         elif place == "world":
             found += yumina.check_file(f"{{{example}}}", "world")
+        elif place == "card":
+            found += yumina.World.from_json(
+                f'{{"name": "A", "first_mes": "", {example}}}'
+            ).diagnostics
         elif place == "rounds":
             found += yumina.Chat(relay(int(example))).emit("0").diagnostics
         elif place == "macro":

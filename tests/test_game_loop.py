@@ -10,6 +10,7 @@ from tests.mock_model import Handler, event, serving
 
 REPLIES = [
     ["<thi", "nk>hm</think>你滑", "倒了。\x1b [h", "p: -1", "0", "]"],
+    ["好疼。"],
     None,
     ["你站稳", "了。[go", "ld: +", "5] 风", "停了。"],
 ]
@@ -50,9 +51,9 @@ def test_the_example_streams_regenerates_and_saves(tmp_path):
         output = subprocess.check_output(
             command, input="我上楼。\n/again\n/again\n", text=True, env=environment
         )
-    assert re.search(r"你滑倒了。\n\(The reply was cut off.*\n  hp: 100 → 90\n", output)
+    assert re.search(r"你滑倒了。\s*好疼。\n  hp: 100 → 90\n\n.*status 400", output)
     assert output.endswith("你站稳了。 风停了。\n  gold: 30 → 35\n")
-    assert server.requests[0] == server.requests[1] == server.requests[2]
+    assert server.requests[0] == server.requests[2] == server.requests[3]
     chat = yumina.Chat.load(tmp_path / "game.json", GAME)
     assert (len(chat.turns), chat.state.variables["hp"], chat.state.variables["gold"]) == (
         3,

@@ -123,7 +123,7 @@ FAILURES = {
     "llama.cpp's error": (b'data: {}\n\nerror: {"message": "Too long."}\n\n', "Too long."),
     "a page": (b"<html><h1>Please log in</h1></html>", "Please log in"),
     "nothing": (b"", "empty"),
-    "no story": (streamed(""), "no story"),
+    "no story": (streamed("<think>Hm", ending="stop"), "no story"),
     "a broken event": (b"data: {oh\n\n", "not JSON: {oh"),
     "a status": ((429, b'{"error": {"message": "Slow down."}}'), "status 429: Slow down."),
     "silence": (never_answers, "nothing for 0.3 seconds"),
@@ -137,7 +137,7 @@ def test_a_failure_changes_nothing_and_can_be_retried(play, answer, words):
     chat = yumina.Chat(WORLD, seed=1)
     before = chat.to_dict()
     with pytest.raises(NarratorError) as raised:
-        play(chat, answer, timeout=0.3 if "seconds" in words else 60)
+        play(chat, answer, timeout=0.3 if "seconds" in words else 60, repairs=0)
     assert words in str(pickle.loads(pickle.dumps(raised.value)))
     assert chat.to_dict() == before
     play(chat, streamed("You slip. [hp: -5]"))
@@ -162,6 +162,13 @@ def test_a_failure_in_a_later_request_undoes_the_whole_turn(play, first, options
         with pytest.raises(NarratorError, match="Down"):
             play(chat, first, (500, b"Down"), line=line, how={"purpose": purpose}, **options)
         assert chat.to_dict() == before
+
+
+def test_a_connection_that_closes_before_any_answer_is_tried_once_more(play):
+    play(chat := yumina.Chat(WORLD), lambda handler: None, streamed("Ow. [hp: -5]"))
+    assert values(chat) == (95, 30)
+    with pytest.raises(NarratorError, match="connection"):
+        play(chat, lambda handler: None, lambda handler: None)
 
 
 def whole(message):
@@ -220,6 +227,12 @@ def test_a_tool_call_with_no_story_gets_its_story_from_a_second_request(play, mo
     last = play(chat := yumina.Chat(WORLD), *answers, writes="tool")[-1]
     assert (last.turn.text, values(chat)) == ("A coin.", (100, 32))
     assert "tools" not in model.requests[1]
+
+
+def test_an_answer_with_no_story_is_asked_for_once_more(play, model):
+    echo = streamed("<game-state>\nhp: 1\n</game-state>")
+    assert play(yumina.Chat(WORLD), echo, streamed("Dawn."))[-1].turn.text == "Dawn."
+    assert model.requests[1]["messages"][-1]["content"].endswith("I climb.\n\n(Tell the story.)")
 
 
 def test_writes_come_from_a_second_request(play, model):

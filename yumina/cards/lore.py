@@ -72,7 +72,9 @@ class LoreConverter:
         secondary = self._keys(entry, "secondary_keys", is_sent) if entry.is_selective else ()
         content = self._templates.convert(passage, is_sent=is_sent, without=without)
         return Entry(
-            self._for_outlet(entry, content) if is_sent and entry.position == _AT_OUTLET else content,
+            self._for_outlet(entry, content)
+            if is_sent and entry.position == _AT_OUTLET
+            else content,
             id=id,
             name=entry.title,
             role="lore",

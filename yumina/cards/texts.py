@@ -15,6 +15,7 @@ from yumina.template.escaping import as_constant, escaped
 from yumina.template.lexer import TEMPLATES, enclose, spell_call
 from yumina.template.macros import read_dice
 from yumina.template.table import Unfit
+from yumina.world.settings import Settings
 
 CARDS = Terminals("patterns/cards")
 _PROMPTS = Terminals("patterns/prompts")
@@ -77,7 +78,12 @@ class Templates:
         kept = zip(ends[::2], [*ends[1::2], len(text)], strict=True)
         pieces = [piece for start, end in kept for piece in converter.pieces(start, end)]
         self.prints_state |= is_sent and converter.prints_state
-        return _source(pieces, escaped)
+        return self._with_player_paths(_source(pieces, escaped))
+
+    def _with_player_paths(self, source: str) -> str:
+        """A variable that was named `{{user}}` has a fixed id, so a path into it must use that."""
+        player = Settings().player_name
+        return CARDS.USER_PATH.sub(player, source) if player in self.variables else source
 
     def refuses_code(self, passage: Passage) -> bool:
         """Report a text with EJS code. Sent as it is, it would show every branch."""
@@ -124,7 +130,10 @@ def _trimmed(pieces: list[str]) -> list[str]:
 class _Converter:
     """Converts one text."""
 
-    def __init__(self, owner: Templates, passage: Passage, losses: Losses) -> None:
+    def __init__(
+        self, owner: Templates, passage: Passage, losses: Losses, is_quotation: bool = False
+    ) -> None:
+        self._is_quotation = is_quotation
         self._owner, self._passage, self._losses = owner, passage, losses
         self._reported: set[str] = set()
         self.prints_state = False
@@ -204,12 +213,11 @@ class _Converter:
             return None
         if (quoted := owner.fields.get(macro.name)) is None:
             return []
-        is_nested = self._passage in (owner.fields.get(name) for name in _QUOTED_FIELDS)
-        if is_nested or not owner.quotes_left or CARDS.spell("EJS_CODE") in quoted.text:
+        if self._is_quotation or not owner.quotes_left or CARDS.spell("EJS_CODE") in quoted.text:
             self._report(macro, phrase("`{macro}` is left out", macro=self._written(macro)))
             return []
         owner.quotes_left -= 1
-        return _Converter(owner, quoted, Losses()).pieces(0, len(quoted.text))
+        return _Converter(owner, quoted, Losses(), is_quotation=True).pieces(0, len(quoted.text))
 
     def _original(self, macro: _Macro) -> list[str] | None:
         if self._passage != self._owner.fields.get("system_prompt"):

@@ -77,6 +77,8 @@ def _sample_writes(world: World, view: View) -> Iterator[effects.Update]:
         for write in writes:
             amount += 1
             is_free = isinstance(write, effects.Add | effects.Subtract) and not rules
+            if variable.type == "boolean" and not (rules or variable.once_true):
+                yield attrs.evolve(write, value=not write.value)
             yield attrs.evolve(write, value=amount) if is_free else write
 
 

@@ -120,18 +120,16 @@ class Prompter:
             raise ValueError(f"no writes can be extracted in the style {style!r}")
         style = "tool" if style == "object" else style  # the answer has no story
         with timeline.before(reply):
-            history, view = timeline.history, world.view(timeline.state)
-            said = [
-                each for each in history.turns[history.unanswered :] if each.role != "character"
-            ]
+            before, view = timeline.history, world.view(timeline.state)
+            said = [each for each in before.turns[before.unanswered :] if each.role != "character"]
             lesson, context = Lesson(style, is_for_extraction=True), chat.context(0, abridges=True)
             frame = build_frame(world, context, view, Changing(), None, order.report, lesson)
-            recorded = history.writes_of(reply, view, style)
+            recorded = before.writes_of(reply, view, style)
         parts = [part for part in (*frame.head, *frame.tail) if part.label in ("guide", "state")]
         request = extraction_request(said, reply, recorded, world.locale)
-        frame = frame._replace(head=parts, at_depths=[], tail=[], matched={})
-        rounds = [*worked_examples(world, view, style), request]
-        fitting = Fitting(frame, rounds, 1, self._budget(order, view), self._rounds_for(order))
+        frame = frame._replace(head=parts[:1], at_depths=[], tail=parts[1:], matched={})
+        history = [*worked_examples(world, view, style), request]
+        fitting = Fitting(frame, history, 1, self._budget(order, view), self._new_rounds(order))
         fitting.fit(order.report)
         return fitting
 
@@ -193,12 +191,17 @@ class Prompter:
             int(min(_history_limit(world, view), limits.HISTORY_LIMIT)) or sys.maxsize,
         )
 
-    def _rounds_for(self, order: Order) -> Rounds:
+    def _new_rounds(self, order: Order) -> Rounds:
         lay_out, memo = LayOut(order.layout, self._world.locale), self._world.schema.memo
         count = estimate_tokens if order.count is None else HostCount(order.count, memo)
-        if self._rounds is None or (self._rounds.lay_out, self._rounds.count) != (lay_out, count):
-            self._rounds = Rounds(lay_out, count)
-        return self._rounds
+        return Rounds(lay_out, count)
+
+    def _rounds_for(self, order: Order) -> Rounds:
+        """The chat's own rounds, which are kept while the layout and the count stay the same."""
+        kept, new = self._rounds, self._new_rounds(order)
+        if kept is None or (kept.lay_out, kept.count) != (new.lay_out, new.count):
+            kept = self._rounds = new
+        return kept
 
 
 def _ignore(fault: object) -> None:

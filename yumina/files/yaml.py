@@ -56,7 +56,7 @@ def read_yaml(text: str) -> Any:
     except YAMLError as error:
         at = min(getattr(getattr(error, "problem_mark", None), "index", 0), len(text))
         reason = getattr(error, "problem", None) or getattr(error, "reason", "")
-        raise _invalid(reason, Span(at, at)) from None
+        raise _invalid(reason, Span(at, min(at + 1, len(text)))) from None
 
 
 def _invalid(reason: str, span: Span) -> YuminaError:

@@ -52,14 +52,17 @@ class _Server:
             "extra_body": kept,
         }
 
-    def _learns_from(self, error: openai.APIStatusError, request: Send) -> bool:
-        """Whether the server has refused an optional field by name, which is then left out."""
+    def _may_resend(self, error: openai.APIError, request: Send, attempt: int) -> bool:
+        """Whether to send a request again, without any optional field that the server has named.
+
+        A server may close an idle connection just as it is reused, so that gets one more try.
+        """
+        if not isinstance(error, openai.APIStatusError):
+            return attempt == 0 and not isinstance(error, openai.APITimeoutError)
+        if error.status_code not in _BAD_REQUEST:
+            return False
         sent = self._arguments(request)["extra_body"].keys() & OPTIONAL_FIELDS
-        named = (
-            sent & set(re.findall(r"\w+", str(error.body)))
-            if error.status_code in _BAD_REQUEST
-            else set()
-        )
+        named = sent & set(re.findall(r"\w+", str(error.body)))
         self._refused |= named
         return bool(named)
 
@@ -158,13 +161,15 @@ class Narrator(_Server):
         if self.model is None:
             self._note_models(self._client.models.list())
         create = self._client.chat.completions.with_streaming_response.create
+        attempt = 0
         while True:
             try:
                 opened = response.enter_context(create(**self._arguments(request)))
                 return cast(Iterator[str], opened.iter_text())
-            except openai.APIStatusError as error:
-                if not self._learns_from(error, request):
+            except openai.APIError as error:
+                if not self._may_resend(error, request, attempt):
                     raise
+            attempt += 1
 
     def close(self) -> None:
         self._client.close()
@@ -227,13 +232,15 @@ class AsyncNarrator(_Server):
         if self.model is None:
             self._note_models(await self._client.models.list())
         create = self._client.chat.completions.with_streaming_response.create
+        attempt = 0
         while True:
             try:
                 opened = await response.enter_async_context(create(**self._arguments(request)))
                 return cast(AsyncIterator[str], opened.iter_text())
-            except openai.APIStatusError as error:
-                if not self._learns_from(error, request):
+            except openai.APIError as error:
+                if not self._may_resend(error, request, attempt):
                     raise
+            attempt += 1
 
     async def close(self) -> None:
         await self._client.close()

@@ -18,7 +18,7 @@ from yumina.chat.turns import Turn
 from yumina.decoding.json_schemas import json_schemas
 from yumina.narrator.answers import Answer, NarratorError, Usage
 from yumina.narrator.options import Fields, Options, constraint, response_format, sampling
-from yumina.prompt.layouts import PromptMessage
+from yumina.prompt.layouts import STORY_CUE, PromptMessage
 from yumina.prompt.parts import defused
 from yumina.prompt.sizes import estimate_tokens
 from yumina.reply.events import Event, ReasoningEvent
@@ -150,9 +150,15 @@ class Narration:
         state = chat.state_before_reply() if is_alternative else chat.state
         fields = constraint(self._options, chat, self._style, state)
         heard = yield from self._ask(self._prompt(purpose), fields, stream := self._stream(purpose))
-        if (calls := heard.calls) and not stream.reply.text:  # many models call, and say nothing
-            messages, stream = self._prompt(purpose, "none"), self._stream(purpose)
-            heard = (yield from self._ask(messages, {}, stream))._replace(calls=calls)
+        is_empty = not (stream.reply.effects or heard.is_cut_off) and self._options.repairs
+        if not stream.reply.text and (heard.calls or is_empty):
+            # Many models call the tool and say nothing, and a small one may only echo the state.
+            messages = self._prompt(purpose, "none" if heard.calls else None)
+            cue = translate(STORY_CUE, chat.world.locale)
+            messages[-1]["content"] += f"\n\n{cue}"
+            stream, calls = self._stream(purpose), heard.calls
+            heard = yield from self._ask(messages, {} if calls else fields, stream)
+            heard = heard._replace(calls=calls or heard.calls)
         turn = chat.receive(
             stream.reply,
             reasoning=heard.reasoning,

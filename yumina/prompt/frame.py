@@ -162,7 +162,12 @@ class _PartWriter:
                 dialogue = self._dialogue(path, entry.content)
                 self._sections["dialogue"] += [(entry.position, part) for part in dialogue]
                 continue
-            added[index] = part = self._entry_part(entry, self._render(path, entry.content), stable)
+            text = self._render(path, entry.content)
+            key, memo = ("entry", index, text, stable), self._world.schema.memo
+            part = memo.recall(key) or memo.keep(
+                key, self._entry_part(entry, text, stable), len(text)
+            )
+            added[index] = part
             self._sections[_section_of(entry)].append((entry.position, part))
         return added
 

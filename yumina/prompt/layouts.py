@@ -9,7 +9,7 @@ from yumina.syntax.messages import phrase, translate
 PromptMessage = dict[str, str]
 Layout = Literal["alternating", "roles"]
 
-_CUE = phrase("(Tell the story.)")
+STORY_CUE = phrase("(Tell the story.)")
 _MOST_WRAPPING = 12
 _SPOKEN = ("history", "dialogue")
 _CLOSING = ("post-history", "request")
@@ -66,13 +66,13 @@ def _alternating(parts: Sequence[PromptPart], locale: str, is_last: bool) -> lis
 
     first = opening or turn
     if not first.words:
-        first.words.append(translate(_CUE, locale))
+        first.words.append(translate(STORY_CUE, locale))
     messages = [_message("system", *system)] * bool(system)
     for said, replies in rounds:
         messages += _message("user", *said.notes, *said.words), _message("assistant", *replies)
     if not is_last:
         return messages
-    last = [*turn.notes, *state, *turn.words, *closing] or [translate(_CUE, locale)]
+    last = [*turn.notes, *state, *turn.words, *closing] or [translate(STORY_CUE, locale)]
     return [*messages, _message("user", *last), *requests]
 
 

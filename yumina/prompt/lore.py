@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import partial
+from functools import cache, partial
 
 from yumina.files.documents import JsonPath
 from yumina.injection.keywords import Keywords, KeywordSets, Search
@@ -158,6 +158,7 @@ class Selection:
         is_tavern = settings.scan_rules == "sillytavern"
         standing = [n for n in self.always if is_tavern and not entries[n].prevent_recursion]
         newest: Iterable[int] = [*standing, *ranks]
+        text_of = cache(text_of)
         for _ in range(int(min(settings.lore_recursion, limits.LORE_RECURSION))):
             if all(entries[n].prevent_recursion for n in newest):
                 return

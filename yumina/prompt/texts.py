@@ -6,11 +6,13 @@ import attrs
 
 from yumina.files.documents import JsonPath
 from yumina.state.renames import Renames
+from yumina.syntax import limits
 from yumina.syntax.diagnostics import Diagnostic, Report, YuminaError
 from yumina.syntax.nodes import Transformer
 from yumina.syntax.spans import Span
 from yumina.template.compile import Template, build_template, render_piece
 from yumina.template.context import Context
+from yumina.template.macros import user
 from yumina.template.nodes import Body, Text
 from yumina.template.operators import check_length
 from yumina.template.render_nodes import Read
@@ -87,6 +89,10 @@ class Texts:
 
         `used` is how much of the size limit is spent, and `rewrite` changes its render tree.
         """
+        key = "text", path, context.char, user(context)
+        known: str | None = self._memo.recall(key)
+        if known is not None and used + len(known) <= limits.TEXT_LENGTH:
+            return known
         faults: list[Diagnostic] = []
         text = ""
         try:
@@ -94,6 +100,8 @@ class Texts:
             faults += template.diagnostics
             template = template.rewritten(rewrite) if rewrite else template
             text = render_piece(template, context, faults, used)
+            if path is not None and not faults and template.reads_only_names:
+                self._memo.keep(key, text, len(text))
         except YuminaError as error:
             faults += error.diagnostics
         self._report(path, faults, report)

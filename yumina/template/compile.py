@@ -12,7 +12,8 @@ from yumina.syntax.nodes import walk
 from yumina.syntax.spans import Span
 from yumina.template.context import Context
 from yumina.template.lexer import most_tags
-from yumina.template.nodes import Body
+from yumina.template.macros import STANDARD_MACROS
+from yumina.template.nodes import Body, Text
 from yumina.template.operators import check_length
 from yumina.template.parser import parse_with
 from yumina.template.passes.base import Dialect, Pass, Unit
@@ -31,6 +32,7 @@ PASSES = (RunExtensions, CheckDialect, DropLoneTagLines, ResolveNames, FailClose
 """Compiling runs only the first two. The rest wait until a template is inspected or rendered."""
 
 _CHECKED, _RESOLVED = PASSES.index(CheckDialect) + 1, PASSES.index(ResolveNames) + 1
+_NAMES = STANDARD_MACROS["char"], STANDARD_MACROS["user"]
 _EMPTY = Context()
 
 
@@ -76,6 +78,13 @@ class Template:
     def has_varying_macro(self) -> bool:
         macros = (n.macro for n in walk(self.resolved) if isinstance(n, Read | Expansion))
         return any(macro and macro.varies for macro in macros)
+
+    @cached_property
+    def reads_only_names(self) -> bool:
+        """Whether its text is the same for as long as `{{char}}` and `{{user}}` are."""
+        nodes = self.resolved.nodes
+        tags = [node for node in nodes if type(node) is not Text]
+        return all(type(tag) is Read and tag.macro in _NAMES and not tag.yields for tag in tags)
 
     @cached_property
     def variables(self) -> tuple[str, ...]:

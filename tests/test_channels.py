@@ -311,7 +311,8 @@ def test_a_second_model_is_asked_for_the_writes():
     chat = yumina.Chat(WORLD)
     chat.say("I jump.")
     chat.receive("You land badly. [lit: true]")
-    system, user = chat.prompt(purpose="extract")
+    system, *examples, user = chat.prompt(purpose="extract")
+    assert "[No changes]" in [each["content"] for each in examples]
     assert system["content"].startswith("You keep the records")
     for part in ("lit: false", "I jump.", "You land badly.", "leave them out: [lit: set true]"):
         assert part in user["content"]

@@ -314,7 +314,8 @@ def test_a_second_model_is_asked_for_the_writes():
     system, *examples, user = chat.prompt(purpose="extract")
     assert "[No changes]" in [each["content"] for each in examples]
     assert system["content"].startswith("You keep the records")
-    for part in ("lit: false", "I jump.", "You land badly.", "leave them out: [lit: set true]"):
+    assert "lit: false" in system["content"]
+    for part in ("I jump.", "You land badly.", "leave them out: [lit: set true]"):
         assert part in user["content"]
     assert chat.attach("[hp: -5]").state.variables["hp"] == 95
 

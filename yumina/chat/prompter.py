@@ -125,9 +125,14 @@ class Prompter:
             lesson, context = Lesson(style, is_for_extraction=True), chat.context(0, abridges=True)
             frame = build_frame(world, context, view, Changing(), None, order.report, lesson)
             recorded = before.writes_of(reply, view, style)
-        parts = [part for part in (*frame.head, *frame.tail) if part.label in ("guide", "state")]
+        # The state joins the guide. Just before the request, a small model would echo it.
+        head = [
+            PromptPart("guide", "system", part.content)
+            for part in (*frame.head, *frame.tail)
+            if part.label in ("guide", "state")
+        ]
         request = extraction_request(said, reply, recorded, world.locale)
-        frame = frame._replace(head=parts[:1], at_depths=[], tail=parts[1:], matched={})
+        frame = frame._replace(head=head, at_depths=[], tail=[], matched={})
         history = [*worked_examples(world, view, style), request]
         fitting = Fitting(frame, history, 1, self._budget(order, view), self._new_rounds(order))
         fitting.fit(order.report)

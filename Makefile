@@ -5,7 +5,7 @@ FUZZ_SECONDS ?= 360
 FUZZ_TARGETS ?= reply stream known template match extension formula rules file
 GAME ?= lighthouse-en
 
-.PHONY: demo test lint coverage fuzz bench vscode
+.PHONY: demo test lint docs coverage fuzz bench vscode
 
 demo: .venv/runtime
 	$(BIN)/yumina run examples/$(GAME)/world.json examples/$(GAME)/chat.json \
@@ -18,7 +18,11 @@ lint: .venv/dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIN)/pyright --pythonpath $(BIN)/python tests/typed_use.py
 	$(BIN)/lint-imports
+
+docs: .venv/docs
+	$(BIN)/mkdocs build --strict
 
 coverage: .venv/dev
 	$(BIN)/coverage run -m pytest -q
@@ -45,6 +49,10 @@ $(BIN)/python:
 
 .venv/runtime: pyproject.toml | $(BIN)/python
 	$(BIN)/pip install --quiet --disable-pip-version-check --editable .
+	touch $@
+
+.venv/docs: pyproject.toml | $(BIN)/python
+	$(BIN)/pip install --quiet --disable-pip-version-check --editable '.[docs,models,testing]'
 	touch $@
 
 .venv/dev: pyproject.toml | $(BIN)/python

@@ -18,7 +18,7 @@ ROOT = Path(__file__).parent.parent
 LIGHTHOUSE = ROOT / "examples" / "lighthouse"
 GAME = yumina.World.load(LIGHTHOUSE / "world.json")
 """The example game, in Chinese."""
-WORLD = yumina.World.load(ROOT / "tests" / "cases" / "world.json")
+WORLD = yumina.World.load(ROOT / "yumina" / "testing" / "cases" / "world.json")
 """The default world of the conformance cases."""
 GOLD = {"id": "gold", "type": "number"}
 SEEDED = settings(

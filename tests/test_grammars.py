@@ -10,6 +10,7 @@ import pytest
 from lark import Lark
 
 from tests.conftest import ROOT
+from yumina.fuzzing.cases import CASES
 from yumina.reply.standard import STANDARD_TABLE
 from yumina.syntax.grammar import Grammar
 from yumina.syntax.store import GRAMMARS
@@ -131,6 +132,6 @@ def test_a_separator_is_added_by_editing_the_grammar_alone(tmp_path):
     grammar = tmp_path / "grammars" / "directives.lark"
     text = grammar.read_text(encoding="utf-8")
     grammar.write_text(text.replace("NEXT.7: /[,，]/", "NEXT.7: /[,，&]/"), encoding="utf-8")
-    command = [sys.executable, "-c", _WITH_AMPERSAND, ROOT / "tests" / "cases" / "world.json"]
+    command = [sys.executable, "-c", _WITH_AMPERSAND, CASES / "world.json"]
     done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
     assert done.stdout.splitlines() == ["the pier|2|3|salt & pepper", "True", "4"], done.stderr

@@ -17,20 +17,12 @@ from tests.conftest import ENVIRONMENT, LIGHTHOUSE, ROOT
 
 def test_the_wheel_is_whole_and_runs_the_main_job_outside_the_checkout(tmp_path):
     source, site = tmp_path / "source", tmp_path / "site"
-    examples = "examples/lighthouse", "examples/lighthouse-en"
-    for name in ("yumina", "grammars", "tests/cases", *examples):
+    for name in ("yumina", "grammars"):
         shutil.copytree(ROOT / name, source / name, ignore=shutil.ignore_patterns("__pycache__"))
     for name in ("pyproject.toml", "README.md"):
         shutil.copy(ROOT / name, source)
-    expected = {
-        p.relative_to(source)
-        .as_posix()
-        .replace("grammars/", "yumina/grammars/")
-        .replace("examples/", "yumina/examples/")
-        .replace("tests/", "yumina/testing/")
-        for p in source.glob("*/**/*")
-        if p.is_file() and p.name != "README.md"
-    }
+    paths = (path.relative_to(source) for path in source.glob("*/**/*") if path.is_file())
+    expected = {path.as_posix().replace("grammars/", "yumina/grammars/") for path in paths}
     subprocess.run(
         [sys.executable, "-m", "build", "--wheel", "--no-isolation", "-o", tmp_path, source],
         check=True,
@@ -48,9 +40,8 @@ def test_the_wheel_is_whole_and_runs_the_main_job_outside_the_checkout(tmp_path)
             [sys.executable, "-S", *arguments], cwd=site.parent, env=environment, text=True
         )
 
-    assert Path(run("-c", "import yumina.grammars as g; print(g.__file__)").strip()).is_relative_to(
-        site
-    )
+    grammars = run("-c", "from yumina.syntax.store import GRAMMARS; print(GRAMMARS)").strip()
+    assert Path(grammars).is_relative_to(site)
     # In a clone, the sources hide the installed package.
     in_clone = "import yumina; print(yumina.parse_reply('a[b: +1]').text)"
     assert (

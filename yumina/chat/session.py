@@ -28,7 +28,7 @@ from yumina.chat.turns import Summary, Turn, Utterance
 from yumina.files.text import FilePath, faults_in, file_too_large, read_text, write_atomically
 from yumina.files.values import MISSING, FrozenDict
 from yumina.injection.library import InjectionLibrary
-from yumina.prompt.layouts import Layout, PromptMessage
+from yumina.prompt.layouts import Layout
 from yumina.prompt.parts import PromptPart
 from yumina.prompt.sizes import Count
 from yumina.reply.parse import Reply, parse_reply, parse_tool_call
@@ -425,13 +425,16 @@ class Chat:
         speaker: str | None = None,
         layout: Layout = "alternating",
         writes: WriteStyle | None = None,
-    ) -> list[PromptMessage]:
+    ) -> list[Any]:
         """The messages to send next. Their contents add up to at most `budget`, by `count`.
 
         It changes no turn, and within one turn its dice fall the same way. A `speaker` is asked
         for by name, and is `{{char}}`. The layout `roles` gives each part a message of its own,
         which many servers refuse or cut short. `writes` is the way of changing the state that the
         prompt teaches, in place of the world's.
+
+        Each message is a `dict` of `role` and `content`. It is typed as `Any`, since no type of
+        ours could pass for that of each SDK.
         """
         order = Order(last, report or self._report, layout, budget, count, purpose, speaker, writes)
         return self._prompter.fit(self, self._timeline, order).messages

@@ -14,9 +14,7 @@ from yumina.state.values import same
 from yumina.syntax.messages import phrase
 from yumina.world.world import World
 
-_PACKAGE = Path(__file__).parent.parent
-CASES = next(p for p in (_PACKAGE / "testing/cases", _PACKAGE.parent / "tests/cases") if p.is_dir())
-"""Inside the package when it is installed, and among the tests in a clone."""
+CASES = Path(__file__).parent.parent / "testing" / "cases"
 
 _PROSE = ("description", "behaviorRules", "updateHints")
 

@@ -1,8 +1,7 @@
 """A language: the standard syntax, and whatever a host adds to it."""
 
 from collections.abc import Callable, Iterable, Mapping
-from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import attrs
 
@@ -21,6 +20,11 @@ from yumina.syntax.diagnostics import YuminaError, invalid_language
 from yumina.syntax.messages import phrase
 from yumina.syntax.passes import Pass, visited_classes
 from yumina.template.table import Block, Function, Infix, Macro, TemplateTable
+
+if TYPE_CHECKING:  # pyright does not let a cached property stand for a protocol's property
+    from builtins import property as cached_property
+else:
+    from functools import cached_property
 
 _REPLY_NODES = frozenset(name for name, each in vars(reply_nodes).items() if isinstance(each, type))
 

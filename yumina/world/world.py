@@ -4,8 +4,7 @@ import os
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from functools import cached_property
-from typing import Any, ClassVar, NamedTuple, Self, TypeVar
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Self, TypeVar
 
 import attrs
 
@@ -41,6 +40,11 @@ from yumina.world.rules import Reaction, Rule
 from yumina.world.settings import Settings
 from yumina.world.visibility import View
 from yumina.world.worldbooks import Worldbook, Worldbooks
+
+if TYPE_CHECKING:  # pyright does not let a cached property stand for a protocol's property
+    from builtins import property as cached_property
+else:
+    from functools import cached_property
 
 _Declared = TypeVar("_Declared", Variable, Track)
 _Derived = TypeVar("_Derived")

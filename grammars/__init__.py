@@ -1,1 +1,0 @@
-"""The Lark grammars, installed as `yumina.grammars`."""

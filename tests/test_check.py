@@ -140,7 +140,7 @@ def test_a_world_is_checked_against_itself():
 def test_one_run_shows_the_faults_behind_a_slip_in_the_json():
     source = '{"version": 1, "promptInjectionEntries": [{"title": "a" "template": "{{Match1}}",},]}'
     assert underlined(yumina.check_file(source, "library"), source) == [
-        '"template"',
+        "",
         "Match1",
         ",",
         ",",
@@ -258,3 +258,24 @@ def test_no_suggestion_reverses_a_meaning():
         None,
         "contains",
     ]
+
+
+@pytest.mark.parametrize(
+    ("written", "fix"),
+    [
+        ("【金币: +5】", "[金币: +5]"),
+        ("【 金币：-5 】", "[金币：-5]"),
+        ("【你的金币减少5】", None),
+        ('【金币: push "a"】', None),
+    ],
+)
+def test_a_write_in_other_brackets_has_a_fix_if_that_makes_it_apply(written, fix):
+    gold = {"id": "gold", "name": "金币", "type": "number"}
+    [found] = yumina.check_file(f"好。{written}", "reply", world_of(gold))
+    assert (underlined([found], f"好。{written}"), found.fix) == ([written], fix)
+    assert not found.fix_is_certain
+    greeting = {"role": "greeting", "content": written + "【金币: +1{{roll::d6}}】"}
+    source = json.dumps({"variables": [gold], "entries": [greeting]}, ensure_ascii=False)
+    assert [each.fix for each in yumina.check_file(source, "world") if each.fix] == [fix] * bool(
+        fix
+    )

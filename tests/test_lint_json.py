@@ -8,7 +8,8 @@ import pytest
 
 import yumina
 from tests.conftest import LIGHTHOUSE, WORLD, cli, cli_json, faults_of, library_text, underlined
-from yumina.check.fixes import fix_text
+from yumina.check.fixes import fix_text, title_of
+from yumina.files.json_recovery import read_despite_slips
 
 PLAIN = ["Hello ", '"Hi," she said', '他说"好"了', "\n", "\t", "“引号”，", '[log: set "b"]']
 DOUBTFUL = ['{"k": "v"}', '6" tall', '"a", "b"', '": ', "}", "]", "”", "“"]
@@ -27,7 +28,7 @@ def test_one_run_shows_every_slip_and_the_faults_behind_them(tmp_path):
         '“title”："a"，\u3000"template": "say "hi"\r\n{{glod}}", "depth": １,'
         '"sourceTypes": 【"user"、"system"】, "conditionType": "regex", "condition": "\\d"，'
     )
-    at = [*'“”：，\u3000""', "\r\n", "glod", *"１【、】\\，"]
+    at = [*"“”：，\u3000", '"hi"\r\n', "glod", *"１【、】\\，"]
     assert underlined(yumina.check_file(source, "library", WORLD), source) == at
     assert len(faults_of(yumina.InjectionLibrary.from_json, source)) == len(at) - 1
     path = tmp_path / "library.json"
@@ -96,3 +97,91 @@ def test_a_fix_that_holds_a_lone_surrogate_can_be_written(tmp_path):
     )
     cli("check", "--fix", path)
     assert "{{pick::a\\ud800::b}}" in path.read_text()
+
+
+def offered(typed, kind="world"):
+    """The text after each fix that is on offer."""
+    fixes = (found for found in yumina.check_file(typed, kind) if found.fix is not None)
+    return [typed[: each.span.start] + each.fix + typed[each.span.end :] for each in fixes]
+
+
+@pytest.mark.parametrize(
+    "prose",
+    [
+        'The door opens.\n\n"Who is there?"\n\nNobody answers.',
+        '"Stay," she said.\n"No."',
+        'Write [log: set "a"], then\n\t[log: set "b"].',
+        "\\d matches a digit.\r\nThe end.",
+    ],
+)
+def test_one_fix_mends_a_whole_string(prose):
+    typed = (
+        f'{{\n "entries": [\n  {{\n   "content": "{prose}",\n   "alwaysSend": true\n  }}\n ]\n}}'
+    )
+    [found] = slips(typed, "world")
+    mended = typed[: found.span.start] + found.fix + typed[found.span.end :]
+    assert json.loads(mended)["entries"][0]["content"] == prose.replace("\r", "")
+    assert title_of(found) == "Keep all of this as text"
+
+
+@pytest.mark.parametrize("indent", [None, 2, "as written"])
+def test_a_lost_or_doubled_mark_is_named_and_no_fix_on_offer_changes_the_data(indent):
+    source = (LIGHTHOUSE / "world.json").read_text(encoding="utf-8")
+    data = json.loads(source)
+    if indent != "as written":
+        source = json.dumps(data, indent=indent, ensure_ascii=False)
+    tokens = re.finditer(r'"(?:[^"\\]|\\.)*"|[{}\[\],:]', source)
+    places = sorted({at for token in tokens for at in (token.start(), token.end() - 1)})
+    brackets = [at for at in places if source[at] in "{}[]"]
+    slipped = [(at, source[:at] + source[at + 1 :]) for at in {*brackets, *places[::5]}]
+    slipped += [(at, source[: at + 1] + source[at:]) for at in brackets]
+    fixed = 0
+    for at, typed in slipped:
+        [found] = read_despite_slips(typed)[1]
+        if found.fix is not None or source[at] in "{}[]":
+            assert f"`{source[at]}`" in found.message, typed
+        if found.fix is not None:
+            fixed += 1
+            assert (
+                json.loads(typed[: found.span.start] + found.fix + typed[found.span.end :]) == data
+            )
+    assert fixed > len(slipped) * 0.8
+
+
+def test_a_file_that_lacks_several_brackets_gets_no_fix_for_its_quotes():
+    source = (LIGHTHOUSE / "world.json").read_text(encoding="utf-8")
+    typed = source.replace('{ "id": "hp"', '"id": "hp"').replace('{ "id": "gold"', '"id": "gold"')
+    [found] = slips(typed, "world")
+    assert (found.fix, "`{` is missing" in found.message) == (None, True)
+
+
+@pytest.mark.parametrize(
+    ("typed", "meant"),
+    [
+        ('"enabled": True', '"enabled": true'),
+        ('"enabled": FALSE', '"enabled": false'),
+        ('"enabled": "false"', '"enabled": false'),
+        ('"min": None', '"min": null'),
+        ('"min": "10"', '"min": 10'),
+        ('"min": "－１.5"', '"min": -1.5'),
+        ('"min": 0 "max": 1', '"min": 0, "max": 1'),
+        ('"name": "a""max": 1', '"name": "a","max": 1'),
+        ('"name": 7', '"name": "7"'),
+    ],
+)
+def test_a_small_slip_has_its_fix(typed, meant):
+    def world(members):
+        return f'{{"variables": [{{"id": "a", "type": "number", {members}}}]}}'
+
+    assert offered(world(typed)) == [world(meant)]
+
+
+def test_a_number_in_quotes_has_a_fix_in_a_condition_and_in_a_write():
+    def world(compared, added):
+        test = {"variableId": "a", "operator": "gt", "value": compared}
+        write = {"type": "modify-variable", "variableId": "a", "operation": "add", "value": added}
+        rule = {"trigger": {"type": "every-turn"}, "conditions": [test], "actions": [write]}
+        return json.dumps({"variables": [{"id": "a", "type": "number"}], "rules": [rule]})
+
+    assert offered(world("10", "2")) == [world(10, "2"), world("10", 2)]
+    assert offered(world("ten", 2)) == []

@@ -4,6 +4,7 @@ from collections.abc import Callable, Container, Sequence
 from functools import partial
 from typing import Any, Literal, TypeVar, get_args
 
+from yumina.check.fixes import with_number_fix
 from yumina.check.kinds import FileKind
 from yumina.check.lints.branches import never_taken
 from yumina.check.lints.entries import check_is_sent, switched_entries
@@ -120,7 +121,8 @@ class Checker(Compiler):
                 root = Fields.of(document)
                 self._check_world(root) if kind == "world" else read_library(root, self)
                 is_guess = any(slip.fix and not slip.fix_is_certain for slip in found)
-                found += in_doubt(root.found) if is_guess else root.found
+                behind = [with_number_fix(each, text) for each in root.found]
+                found += in_doubt(behind) if is_guess else behind
         except YuminaError as error:
             found += error.diagnostics
         self._known, self._known_before = {}, self._known

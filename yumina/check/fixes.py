@@ -2,6 +2,10 @@
 
 from collections.abc import Callable, Iterable
 
+import attrs
+
+from yumina.files.fields import retyping
+from yumina.syntax import codes
 from yumina.syntax.diagnostics import Diagnostic
 from yumina.syntax.edits import Edit, apply_edits
 from yumina.syntax.messages import excerpt, phrase
@@ -24,6 +28,23 @@ def fix_text(text: str, check: Callable[[str], Iterable[Diagnostic]]) -> tuple[s
     return text, count
 
 
-def title_of(fix: str) -> str:
-    """What a button that makes a fix says."""
-    return phrase("Change to `{text}`", text=excerpt(fix)) if fix else phrase("Remove this")
+def with_number_fix(found: Diagnostic, source: str) -> Diagnostic:
+    """Offer `10` for the `"10"` that a condition or a write cannot use as text."""
+    is_about_type = found.code in (codes.TYPE_MISMATCH, codes.SUSPICIOUS_CONDITION)
+    is_about_value = (found.pointer or "").endswith("/value")
+    if not (is_about_type and is_about_value) or found.fix is not None or found.span is None:
+        return found
+    written = source[found.span.start : found.span.end]
+    fix = retyping(written[1:-1], 0).get("fix") if written.startswith('"') else None
+    return attrs.evolve(found, fix=fix)
+
+
+def title_of(found: Diagnostic) -> str:
+    """What a button that makes a diagnostic's fix says."""
+    if not found.fix:
+        return phrase("Remove this")
+    if found.code == codes.INVALID_JSON and "\\" in found.fix:
+        return phrase("Keep all of this as text")
+    if found.span and found.span.start == found.span.end:
+        return phrase("Insert `{text}`", text=excerpt(found.fix))
+    return phrase("Change to `{text}`", text=excerpt(found.fix))

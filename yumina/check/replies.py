@@ -7,6 +7,7 @@ from collections import defaultdict
 import attrs
 
 from yumina.language.language import Language
+from yumina.reply.grammars import BRACKETS
 from yumina.reply.nodes import Literal, VariablePath
 from yumina.reply.parse import parse_reply, parse_reply_tree
 from yumina.state.audio import nearest_track
@@ -20,6 +21,7 @@ from yumina.syntax.spans import Span
 from yumina.template.lexer import scan
 
 _LONGEST_DIRECTIVE = 200
+_MOST_FIXED = 200
 _Places = dict[object, list[Span]]
 """For each name in a reply, the paths that start with it and the literals that are it."""
 
@@ -33,7 +35,26 @@ def check_reply(source: str, schema: Schema | None, language: Language) -> list[
     refusals = State.initial(schema).apply(reply.effects).diagnostics
     places = _places_of_names(source, schema, language) if refusals else {}
     narrowed = (_narrow(each, effects[each.span], source, schema, places) for each in refusals)
-    return [*reply.diagnostics, *narrowed]
+    own = [
+        _with_brackets(each, source, schema, language) for each in reply.diagnostics[:_MOST_FIXED]
+    ]
+    return [*own, *reply.diagnostics[_MOST_FIXED:], *narrowed]
+
+
+def _with_brackets(
+    found: Diagnostic, source: str, schema: Schema, language: Language
+) -> Diagnostic:
+    """Offer `[gold: +5]` for `【gold: +5】`, if that is a write which the world takes."""
+    if found.code != codes.POSSIBLE_DIRECTIVE or found.fix is not None or found.span is None:
+        return found
+    written = BRACKETS.IN_OTHER_BRACKETS.fullmatch(source, found.span.start, found.span.end)
+    if written is None:
+        return found
+    directive = f"[{written['inside'].strip()}]"
+    reply = parse_reply(directive, schema, language=language)
+    if reply.text or reply.diagnostics or State.initial(schema).apply(reply.effects).diagnostics:
+        return found
+    return attrs.evolve(found, fix=directive)
 
 
 def _places_of_names(source: str, schema: Schema, language: Language) -> _Places:
@@ -82,12 +103,13 @@ def _unknown_name(code: str, effect: Effect, schema: Schema) -> tuple[str | None
 
 def check_greeting(source: str, schema: Schema, language: Language) -> list[Diagnostic]:
     """A directive that holds a tag is whatever the tag makes it, so it is not judged."""
-    if "[" not in source and "<" not in source:
+    if not BRACKETS.OPENER.search(source) and "<" not in source:
         return []
     characters = list(source)
     for tag in scan(source, language.template_table.blocks):
-        opener = source.rfind("[", max(tag.start - _LONGEST_DIRECTIVE, 0), tag.start)
-        if opener >= 0 and "]" not in source[opener : tag.start]:
+        reach = max(tag.start - _LONGEST_DIRECTIVE, 0)
+        opener = max(source.rfind(mark, reach, tag.start) for mark in BRACKETS.spell("OPENERS"))
+        if opener >= 0 and not BRACKETS.CLOSER.search(source, opener, tag.start):
             characters[opener] = " "
         characters[tag.start : tag.end] = " " * max(tag.end - tag.start, 0)
     return check_reply("".join(characters), schema, language)

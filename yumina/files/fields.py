@@ -1,5 +1,6 @@
 """Reading the fields of a JSON file, with nothing coerced and every fault collected."""
 
+import unicodedata
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from functools import lru_cache
 from typing import Any, TypeVar, cast
@@ -10,7 +11,9 @@ from yumina.syntax.diagnostics import Diagnostic, Severity, YuminaError, has_err
 from yumina.syntax.literals import Number, write_json
 from yumina.syntax.messages import describe, either, excerpt, phrase
 from yumina.syntax.suggestions import did_you_mean, nearest, one_typo_apart
+from yumina.syntax.terminals import Terminals
 
+_JSON = Terminals("patterns/json")
 _OPPOSITES = ("disabled", "disable", "hidden")
 _Word = TypeVar("_Word", bound=str)
 
@@ -91,11 +94,10 @@ class Fields:
         if diagnostics := tuple(diagnostics):
             self.found += map(self.document.inside_string((*self.path, key)).place, diagnostics)
 
-    def mismatch(self, key: str | int | None, expected: str) -> None:
+    def mismatch(self, key: str | int | None, expected: str, **details: Any) -> None:
         found = describe(self.data if key is None else self.data[key])
-        self.fault(
-            key, phrase("expected {expected}, found {found}", expected=expected, found=found)
-        )
+        message = phrase("expected {expected}, found {found}", expected=expected, found=found)
+        self.fault(key, message, **details)
 
     def get(self, key: str | int) -> Any:
         return self.data[key] if isinstance(key, int) else self.data.get(key)
@@ -118,7 +120,7 @@ class Fields:
         if type(value) in types:
             return value
         if value is not None or isinstance(key, int):
-            self.mismatch(key, describe(example))
+            self.mismatch(key, describe(example), **retyping(value, example))
         return default
 
     def string(self, key: str | int, default: str = "") -> str:
@@ -247,6 +249,20 @@ class Fields:
             help=did_you_mean(near),
             fix=None if near is None or near in self.data else write_json(near),
         )
+
+
+def retyping(value: object, example: object) -> dict[str, Any]:
+    """The fix, if there is one, that gives a value the type of an example: `10` for `"10"`."""
+    if isinstance(example, str) and isinstance(value, int | float):
+        return {"fix": write_json(write_json(value))}
+    if not isinstance(value, str):
+        return {}
+    word = unicodedata.normalize("NFKC", value).strip().lower()
+    if isinstance(example, bool):
+        return {"fix": word, "fix_is_certain": True} if word in ("true", "false") else {}
+    if isinstance(example, int | float) and _JSON.NUMBER.fullmatch(word):
+        return {"fix": word, "fix_is_certain": True}
+    return {}
 
 
 @lru_cache(maxsize=256)  # every entry of a world has the same few other fields

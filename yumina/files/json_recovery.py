@@ -1,11 +1,13 @@
 """Going on past the slips in a JSON file, so that one run shows the faults behind them too."""
 
+from itertools import takewhile
 from typing import Any
 
 import attrs
 
 from yumina.files.documents import JsonDocument
-from yumina.files.json_slips import STAND_INS, Slips
+from yumina.files.json_marks import find_lost_mark
+from yumina.files.json_slips import STAND_INS, Slip, Slips
 from yumina.syntax import codes
 from yumina.syntax.diagnostics import Diagnostic, YuminaError, in_source_order
 from yumina.syntax.edits import Edit, apply_edits
@@ -27,16 +29,31 @@ def read_despite_slips(source: str) -> tuple[JsonDocument | None, list[Diagnosti
     except YuminaError as error:
         if error.diagnostics[0].code != codes.INVALID_JSON:
             return None, list(error.diagnostics)
-    slips = Slips(source)
-    mends = sorted(Edit(Span(start, start + len(mend)), mend) for start, mend, _ in slips.found)
-    document, found = None, [slip.fault for slip in slips.found]
+    slips = Slips(source).found
+    trusted = list(takewhile(lambda slip: not slip.is_guess, slips))
+    document, found = _read_mended(source, slips)
+    if document is not None and len(trusted) == len(slips):
+        return document, list(in_source_order(found))
+    if lost := find_lost_mark(source):
+        document, found = None, [lost]
+    elif lost := find_lost_mark(_mended(source, trusted)):
+        document, found = None, [*(slip.fault for slip in trusted), lost]
+    elif document is None:  # a guess that does not make the file valid would damage sound lines
+        document, found = _read_mended(source, trusted)
+    return document, list(in_source_order(in_doubt(found)))
+
+
+def _mended(source: str, slips: list[Slip]) -> str:
+    mends = (Edit(Span(slip.start, slip.start + len(slip.mend)), slip.mend) for slip in slips)
+    return apply_edits(source, sorted(mends))
+
+
+def _read_mended(source: str, slips: list[Slip]) -> tuple[JsonDocument | None, list[Diagnostic]]:
+    found = [slip.fault for slip in slips]
     try:
-        document = _Mended(apply_edits(source, mends))
+        return _Mended(_mended(source, slips)), found
     except YuminaError as error:
-        found += error.diagnostics
-    if document is None or slips.is_guess:
-        found = in_doubt(found)
-    return document, list(in_source_order(found))
+        return None, [*found, *error.diagnostics]
 
 
 def in_doubt(found: list[Diagnostic]) -> list[Diagnostic]:

@@ -3,11 +3,13 @@
 import json
 import re
 import unicodedata
+from collections.abc import Callable
 from typing import NamedTuple
 
 from yumina.files.documents import trailing_comma
 from yumina.syntax import codes
 from yumina.syntax.diagnostics import Diagnostic
+from yumina.syntax.edits import Edit, apply_edits
 from yumina.syntax.messages import excerpt, phrase
 from yumina.syntax.spans import Span
 from yumina.syntax.terminals import Terminals
@@ -24,21 +26,24 @@ _HIDE = {code: stand_in for stand_in, code in STAND_INS.items()}
 
 
 class Slip(NamedTuple):
-    """`mend` is what to read at `start`, in place of as many characters."""
+    """`mend` is what to read at `start`, in place of as many characters.
+
+    `is_guess` says that its string may well end elsewhere than where it was taken to.
+    """
 
     start: int
     mend: str
     fault: Diagnostic
+    is_guess: bool = False
 
 
 class Slips:
-    """`is_guess` says that a string may well end elsewhere than where it was taken to."""
+    """The slips of one text, which are `found` as it is made."""
 
     def __init__(self, source: str) -> None:
         self._source = source
         self._open: list[str] = []
         self.found: list[Slip] = []
-        self.is_guess = False
         self._scan()
 
     def _scan(self) -> None:
@@ -81,8 +86,7 @@ class Slips:
                 self._open.append(kind)
                 wanted = self._first()
             elif kind == "scalar" and wanted == "value":
-                narrow = unicodedata.normalize("NFKC", token[kind])
-                self._respell(span, narrow if len(narrow) == len(token[kind]) else token[kind])
+                self._scalar(span)
                 wanted = "comma"
             else:
                 return
@@ -91,11 +95,22 @@ class Slips:
         return "key" if self._open[-1] == "object" else "value"
 
     def _lacks_comma(self, at: int, following: Span) -> str:
-        string = _JSON.STRING.match(self._source, following.start)
-        span = Span(*string.span()) if string else following
-        fault = Diagnostic(codes.INVALID_JSON, phrase("a comma is missing before this"), span)
+        """Two items on one line may be one string with quotes in it, or one number."""
+        is_certain = self._first() == "key" or "\n" in self._source[at : following.start]
+        message = phrase("`{mark}` is missing here", mark=",")
+        fault = Diagnostic(
+            codes.INVALID_JSON, message, Span(at, at), fix=",", fix_is_certain=is_certain
+        )
         self.found.append(Slip(at, ",", fault))
         return self._first()
+
+    def _scalar(self, span: Span) -> None:
+        written = self._source[span.start : span.end]
+        narrow = unicodedata.normalize("NFKC", written)
+        if len(narrow) != len(written):
+            return
+        word = _JSON.OTHER_WORD.fullmatch(narrow)
+        self._respell(span, str(word.lastgroup) if word else narrow)
 
     def _respell(self, span: Span, mark: str) -> None:
         if (written := self._source[span.start : span.end]) != mark:
@@ -104,7 +119,9 @@ class Slips:
             )
             if mark == " ":
                 message = phrase("this is a full-width or no-break space, which JSON does not take")
-            advice = phrase("outside the text of a string, type with an English keyboard")
+            advice = None
+            if not written.isascii():
+                advice = phrase("outside the text of a string, type with an English keyboard")
             fault = Diagnostic(
                 codes.INVALID_JSON, message, span, help=advice, fix=mark, fix_is_certain=True
             )
@@ -132,10 +149,8 @@ class Slips:
                         continue
                 ends = end if is_paired and (is_straight or not is_plain) else sure_end
                 if is_key or ((is_paired or not holds_key) and ends.match(source, found.end())):
-                    self._close(opener, inner, Span(*found.span()))
-                    self.is_guess |= bool(quotes) and (
-                        is_item or holds_key or not self._pair_up(quotes)
-                    )
+                    is_guess = bool(quotes) and (is_item or holds_key or not self._pair_up(quotes))
+                    self._close(opener, inner, Span(*found.span()), is_guess)
                     return found.end()
                 if not is_straight:
                     continue
@@ -148,28 +163,48 @@ class Slips:
         pairs = (_JSON.QUOTATION.match(self._source, start) for start in quotes[::2])
         return len(quotes) % 2 == 0 and all(pairs)
 
-    def _close(self, opener: Span, inner: list[re.Match[str]], closer: Span) -> None:
+    def _close(
+        self, opener: Span, inner: list[re.Match[str]], closer: Span, is_guess: bool
+    ) -> None:
         self._respell(opener, '"')
-        self.found += (Slip(each.start(), each[0].translate(_HIDE), _bare(each)) for each in inner)
+        if inner:
+            span = Span(inner[0].start(), inner[-1].end())
+            hidden = self._rewritten(span, inner, lambda bare: bare.translate(_HIDE))
+            fault = _unescaped(inner, span, self._rewritten(span, inner, _escaped))
+            self.found.append(Slip(span.start, hidden, fault, is_guess))
         self._respell(closer, '"')
 
+    def _rewritten(
+        self, span: Span, inner: list[re.Match[str]], rewrite: Callable[[str], str]
+    ) -> str:
+        edits = (
+            Edit(Span(bare.start() - span.start, bare.end() - span.start), rewrite(bare[0]))
+            for bare in inner
+        )
+        return apply_edits(self._source[span.start : span.end], edits)
 
-def _bare(found: re.Match[str]) -> Diagnostic:
-    """The fault of characters that a string may hold only as escapes."""
-    fix, is_certain = json.dumps(found[0].replace("\r\n", "\n"))[1:-1], True
-    if found["quote"]:
+
+def _escaped(bare: str) -> str:
+    return json.dumps(bare.replace("\r\n", "\n"))[1:-1]
+
+
+def _unescaped(inner: list[re.Match[str]], span: Span, fix: str) -> Diagnostic:
+    """One fault for all that a string may hold only as escapes.
+
+    Mending a part of a string would move the place where it seems to end.
+    """
+    if len({bare.lastgroup for bare in inner}) > 1:
+        message = phrase("quotes, line breaks and backslashes must be escaped in a JSON string")
+    elif inner[0]["quote"]:
         message = phrase("this quote would end the string")
-    elif found["control"]:
+    elif inner[0]["control"]:
         message = phrase("a JSON string cannot hold a raw line break or tab")
     else:
         message = phrase("this is not a JSON escape; a backslash is written twice")
-        is_certain = _JSON.REGEX_ESCAPE.match(found.string, found.start()) is not None
-    advice = phrase("inside a string, write `{escape}`", escape=excerpt(fix))
+    escapes = dict.fromkeys(_escaped(bare[0].replace("\r\n", "\n")[0]) for bare in inner)
+    advice = phrase("inside a string, write `{escape}`", escape=excerpt(" ".join(escapes)))
+    backslashes = (bare for bare in inner if bare["backslash"])
+    is_certain = all(_JSON.REGEX_ESCAPE.match(each.string, each.start()) for each in backslashes)
     return Diagnostic(
-        codes.INVALID_JSON,
-        message,
-        Span(*found.span()),
-        help=advice,
-        fix=fix,
-        fix_is_certain=is_certain,
+        codes.INVALID_JSON, message, span, help=advice, fix=fix, fix_is_certain=is_certain
     )

@@ -11,22 +11,22 @@ from yumina.chat.turns import Role
 from yumina.files.values import FrozenDict
 from yumina.rules.book import RuleBook
 from yumina.rules.chain import Chain
-from yumina.rules.trial import NO_MATCH
+from yumina.rules.verdicts import Verdicts
 from yumina.state.changes import Edit
 from yumina.state.effects import Effect, RandomUpdate
 from yumina.state.memory_effects import RemoveDirective
 from yumina.state.schema import Schema
 from yumina.state.state import Outcome, State
 from yumina.syntax.diagnostics import Diagnostic, Report
-from yumina.syntax.messages import excerpt, phrase
+from yumina.syntax.messages import phrase
 from yumina.world import events
 from yumina.world.events import GameEvent, Notice, Verdict
-from yumina.world.visibility import Obstacle
+from yumina.world.reasons import Reasons
 from yumina.world.world import World
 
 Refusals = tuple[Diagnostic, ...]
 
-_LEFT_TO_HOST = Obstacle("disabled", phrase("this chat leaves rules to the host"))
+_LEFT_TO_HOST = phrase("this chat leaves rules to the host")
 
 
 class Move(NamedTuple):
@@ -150,17 +150,15 @@ class Game:
             raised += self._book.changes.raised_by(outcome.edits, before, outcome.state)
         return raised
 
-    def explain(self, last: Step, before: State, move: Move, seed: int) -> list[Verdict]:
-        """Play a move again, trying every rule."""
+    def explain(
+        self, last: Step, before: State, move: Move, seed: int, unanswered: Sequence[str] = ()
+    ) -> list[Verdict]:
+        """Play a move again, trying every rule. `unanswered` are the player's words since."""
+        rules = self.world.all_rules
+        if not self.has_rules:
+            return [Verdict(rule.id, rule.name, "disabled", _LEFT_TO_HOST) for rule in rules]
         outcome, dice = self._apply(last, before, move, seed), _dice(seed, "rules", last)
         chain = Chain(self._book, outcome.state, dice, explains=True)
-        chain.run(self._events(before, outcome, move) if self.has_rules else [])
-        verdicts = []
-        for rule in self.world.all_rules:
-            if event := chain.fired.get(rule.id):
-                why = "fired", phrase("`{event}` set it off", event=excerpt(event.type))
-            else:
-                failure = chain.failures.get(rule.id, NO_MATCH if self.has_rules else _LEFT_TO_HOST)
-                why = failure.status, failure.reason
-            verdicts.append(Verdict(rule.id, rule.name, *why))
-        return verdicts
+        chain.run(raised := self._events(before, outcome, move))
+        reasons = Reasons(self.schema, self.world.books)
+        return list(map(Verdicts(self._book, reasons, chain, raised, unanswered).of, rules))

@@ -336,16 +336,18 @@ class Timeline:
 
     def explain(self, turn: Turn | None, seed: int) -> list[Verdict]:
         """With no turn, the last that could set a rule off."""
+        unanswered = self._move_of(Utterance("character"), len(self.turns)).answered
+        unanswered = unanswered if turn is None else ()
         for index in reversed(range(len(self.turns))):
             each = self.turns[index]
             if each is turn or (turn is None and (each.event or each.role == "character")):
                 move = self._move_of(each, index, self._granted(each))
                 return self._game.explain(
-                    self._step_before(index), self.state_before(each), move, seed
+                    self._step_before(index), self.state_before(each), move, seed, unanswered
                 )
         if turn is not None:
             raise ValueError("that turn is not in this chat")
-        return self._game.explain(self.start, self.start.state, Move("host"), seed)
+        return self._game.explain(self.start, self.start.state, Move("host"), seed, unanswered)
 
 
 def _place_of(turn: Turn) -> dict[str, Any]:

@@ -71,7 +71,7 @@ class Explanation:
     """Why an entry did or did not fire.
 
     `hits` are the words that decided it, which for `no-match` are those under a `!`. `missing` are
-    the terms that it lacked.
+    the terms that it lacked. `details` say both in words.
     """
 
     title: str
@@ -80,6 +80,7 @@ class Explanation:
     hits: tuple[Hit, ...] = ()
     missing: tuple[str, ...] = ()
     injection: Injection | None = None
+    details: tuple[str, ...] = ()
 
     @property
     def fired(self) -> bool:

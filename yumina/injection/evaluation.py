@@ -3,20 +3,25 @@
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+import attrs
+
 from yumina.files.documents import Origin
-from yumina.injection.entries import Explanation, Hit, Injection, Status
+from yumina.injection.entries import Explanation, Hit, Injection, InjectionEntry, Status
 from yumina.injection.folding import FoldedText, fold
+from yumina.injection.keyword_reasons import listed, only_inside_a_word, with_commas
 from yumina.injection.library_file import ENTRIES, Compiled
 from yumina.injection.matcher import Matcher
 from yumina.injection.nodes import Absent, FunctionCall, Term
 from yumina.injection.window import Window, Windows
 from yumina.syntax.clock import Clock, timed_out
 from yumina.syntax.diagnostics import Diagnostic, Report, extension_failed
-from yumina.syntax.messages import phrase
+from yumina.syntax.messages import excerpt, phrase
 from yumina.syntax.nodes import Node, walk
 from yumina.syntax.spans import Span
 from yumina.template.compile import render_piece
 from yumina.template.context import Context
+
+_SOURCES = {"user": phrase("user"), "character": phrase("character"), "system": phrase("system")}
 
 
 class Plan:
@@ -103,7 +108,7 @@ class Evaluation:
         if not entry.enabled:
             return Explanation(entry.title, "disabled", phrase("it is disabled"))
         status, injection, found = self._try(index)
-        hits, missing = [], []
+        hits, missing, partial_words = [], [], []
         if found is not None:
             hits.append(Hit(entry.condition, found[0], Span(*found[1].span())))
         for term in self._deciding_terms(tree, self._window(index)) if tree else ():
@@ -111,11 +116,13 @@ class Evaluation:
                 hits.append(hit)
             elif status == "no-match":
                 missing.append(term.text)
+                if isinstance(term, Term) and self._is_inside_word(term, self._window(index)):
+                    partial_words.append(only_inside_a_word(excerpt(term.text)))
         if status == "no-match":
             reason = phrase(
                 "its condition does not hold in the last {rounds} round(s) of {sources}",
                 rounds=entry.recent_round_count,
-                sources=", ".join(entry.source_types),
+                sources=with_commas([_SOURCES[each] for each in entry.source_types]),
             )
         elif status == "timeout":
             reason = timed_out(Span(0, 0)).message
@@ -125,7 +132,32 @@ class Evaluation:
             reason = phrase("it has no condition")
         else:
             reason = phrase("its condition holds")
-        return Explanation(entry.title, status, reason, tuple(hits), tuple(missing), injection)
+        explanation = Explanation(
+            entry.title, status, reason, tuple(hits), tuple(missing), injection
+        )
+        details = (*self._details(entry, explanation), *partial_words)
+        return attrs.evolve(explanation, details=details)
+
+    def _details(self, entry: InjectionEntry, explanation: Explanation) -> Iterator[str]:
+        has_failed = explanation.status == "no-match"
+        if words := [self._words_of(entry, hit) for hit in explanation.hits]:
+            if has_failed:
+                yield phrase("blocked by {terms}", terms=listed(words))
+            else:
+                yield phrase("found: {terms}", terms=listed(words))
+        if explanation.missing:
+            yield phrase("not found: {terms}", terms=listed(explanation.missing))
+        elif has_failed and entry.condition_type == "regex":
+            yield phrase("not found: {terms}", terms=listed([entry.condition]))
+
+    def _words_of(self, entry: InjectionEntry, hit: Hit) -> str:
+        if entry.condition_type != "regex":
+            return hit.term
+        return self._context.messages[hit.message].text[hit.span.start : hit.span.end]
+
+    def _is_inside_word(self, term: Term, window: Window) -> bool:
+        texts = (message.text for _, message, _ in window.messages)
+        return term.whole_word and any(fold(term.text) in fold(text) for text in texts)
 
     def _deciding_terms(self, node: Node, window: Window) -> Iterator[Term | FunctionCall]:
         """The terms whose presence or absence makes a condition come out as it does."""

@@ -5,6 +5,7 @@ from functools import cached_property
 from typing import Literal, NamedTuple
 
 from yumina.files.documents import JsonPath
+from yumina.injection.folding import fold
 from yumina.injection.lint import CONDITIONS, backspaces, unexpanded_macro
 from yumina.injection.matcher import Matcher
 from yumina.injection.nodes import AnyOf, Term
@@ -36,6 +37,23 @@ class _RegexKeyword(NamedTuple):
     regex: Regex
     number: int
     path: JsonPath
+
+
+class Finding(NamedTuple):
+    """A keyword as it is written, and the words that it matched, if any.
+
+    One that `is_inside_word` would have matched, but must be a whole word.
+    """
+
+    keyword: str
+    match: str | None
+    is_inside_word: bool = False
+
+
+class Findings(NamedTuple):
+    primary: list[Finding]
+    secondary: list[Finding]
+    logic: SecondaryLogic
 
 
 _Keyword = Term | _RegexKeyword
@@ -138,6 +156,29 @@ class Search:
         present = (self._is_present(each, complain) for each in secondary)
         is_found = all(present) if logic.endswith("ALL") else any(present)
         return count + 1 if is_found == logic.startswith("AND") else 0
+
+    def findings(self, number: int) -> Findings:
+        """What each keyword of a set has matched, for an explanation."""
+        owner, words = self._owner, self._owner._sets[number]
+        primary = [self._finding(each, words.primary) for each in owner._primary[number]]
+        secondary = [self._finding(each, words.secondary) for each in owner._secondary[number]]
+        return Findings(primary, secondary, words.logic)
+
+    def _finding(self, keyword: _Keyword, written: Sequence[str]) -> Finding:
+        if isinstance(keyword, Term):
+            if self._owner._matcher.number_of(keyword) in self._window.terms:
+                return Finding(keyword.text, keyword.text)
+            is_inside = keyword.whole_word and fold(keyword.text) in self._folded
+            return Finding(keyword.text, None, is_inside)
+        try:
+            found = self._window.search(keyword.regex.pattern, keyword.number, self._clock)
+        except TimeoutError:
+            found = None
+        return Finding(written[int(keyword.path[1])], None if found is None else found[1][0])
+
+    @cached_property
+    def _folded(self) -> str:
+        return "\0".join(fold(message.text) for _, message, _ in self._window.messages)
 
     def last_needed(self, number: int) -> int:
         """The index of the last text that a set which matches cannot do without."""

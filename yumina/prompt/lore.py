@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
 
 from yumina.files.documents import JsonPath
+from yumina.injection.keyword_reasons import keyword_details
 from yumina.injection.keywords import KeywordSets, Search
 from yumina.prompt.sizes import estimate_tokens
 from yumina.syntax import limits
@@ -13,6 +14,7 @@ from yumina.syntax.messages import phrase
 from yumina.template.context import Context
 from yumina.world.entries import Entry
 from yumina.world.events import Verdict
+from yumina.world.reasons import Reasons
 from yumina.world.visibility import View
 from yumina.world.world import World
 
@@ -61,16 +63,16 @@ class Selection:
         report: Report,
     ) -> None:
         self._book, self._view, self._report = book, view, report
-        self._switched = context.state.memory.entries
+        self._state, self._switched = context.state, context.state.memory.entries
         for fault in book.faults:
             report(fault)
         recent = context.messages[max(len(context.messages) - book.settings.scan_depth, 0) :]
         messages, clock = [message.text for message in reversed(recent)], Clock()
-        search = book.keywords.search(messages, clock)
+        search = self._search = book.keywords.search(messages, clock)
         tried = set(self._visible(book.always_tried | search.candidates()))
         self.always = sorted(filter(self._is_always, tried), key=self._rank)
         self._ranks = self._matches(tried.difference(self.always), search)
-        self._woken: set[int] = set()
+        self._woken: dict[int, Search] = {}
         self._recurse(messages, text_of, clock)
         self.matched = list(self._within_budget())
 
@@ -118,7 +120,7 @@ class Selection:
                 last = search.last_needed(index) - len(messages)
                 behind = (*ranks[wakers[last]], *rank) if last >= 0 else rank
                 ranks[index] = max(rank, behind)
-            self._woken.update(woken)
+            self._woken.update(dict.fromkeys(woken, search))
 
     def _complain(self, index: int, path: JsonPath, fault: Diagnostic) -> None:
         self._report(self._book.origin.place(("entries", index, *path), fault))
@@ -135,14 +137,24 @@ class Selection:
         """One for each entry but the greetings. A prompt had no room for those that it `shed`."""
         sent = {*self.always, *self.matched}.difference(shed)
         return [
-            Verdict(entry.id, entry.name, *self._why(index, entry, index in sent))
+            self._verdict(index, entry, index in sent)
             for index, entry in enumerate(self._book.entries)
             if not entry.is_greeting
         ]
 
-    def _why(self, index: int, entry: Entry, is_sent: bool) -> tuple[str, str]:
+    def _verdict(self, index: int, entry: Entry, is_sent: bool) -> Verdict:
+        reasons = Reasons(self._view.schema, self._view.worldbooks)
         if obstacle := self._view.obstacle(entry):
-            return obstacle.status, obstacle.reason
+            reason, values = reasons.obstacle(obstacle, entry, entry.worldbook, self._state)
+            return Verdict(entry.id, entry.name, obstacle.status, reason, values)
+        details: list[str] = []
+        if entry.has_keywords and not self._is_always(index):
+            details += keyword_details(self._woken.get(index, self._search), index)
+        if index in self._ranks:
+            details += reasons.values((each.variable for each in entry.conditions), self._state)
+        return Verdict(entry.id, entry.name, *self._why(index, entry, is_sent), tuple(details))
+
+    def _why(self, index: int, entry: Entry, is_sent: bool) -> tuple[str, str]:
         if index in self._ranks and not is_sent:
             return "over-budget", phrase("it matched, but the budget was spent")
         if not is_sent and entry.has_keywords:

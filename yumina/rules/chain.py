@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from functools import partial
+from typing import NamedTuple
 
 import attrs
 
@@ -22,6 +23,13 @@ from yumina.world.rules import Rule
 from yumina.world.visibility import Obstacle
 
 
+class Failure(NamedTuple):
+    """What kept a rule from firing, and the state in which it was tried."""
+
+    obstacle: Obstacle
+    state: State
+
+
 class Chain:
     """Each rule's dice follow from `dice` and its id, so no other rule can change them.
 
@@ -33,7 +41,7 @@ class Chain:
         self._book, self._dice, self._explains = book, dice, explains
         self.state = state
         self.fired: dict[str, GameEvent] = {}
-        self.failures: dict[str, Obstacle] = {}
+        self.failures: dict[str, Failure] = {}
         self.notices: list[Notice] = []
         self.edits: list[Edit] = []
         self.faults: list[Diagnostic] = []
@@ -89,14 +97,15 @@ class Chain:
     def _cut_short(self, rule: Rule, is_first: bool) -> None:
         limit = self._book.most_rounds
         message = phrase("the chain is cut short after {limit} rounds", limit=limit)
-        self.failures[rule.id] = Obstacle("cut-short", message)
+        self.failures[rule.id] = Failure(Obstacle("cut-short", message), self.state)
         if is_first:
             self._fault(rule, message, codes.CHAIN_CUT_SHORT)
 
     def _fail(self, rule: Rule, failure: Obstacle, event: GameEvent, is_over: bool) -> None:
         if self._explains:
-            earlier = self.failures.get(rule.id, failure)
-            self.failures[rule.id] = max(earlier, failure, key=lambda f: STATUSES.index(f.status))
+            earlier = self.failures.get(rule.id)
+            if not earlier or _progress(failure) > _progress(earlier.obstacle):
+                self.failures[rule.id] = Failure(failure, self.state)
         if failure.status != "condition" or not rule.else_message or is_over:
             return
         if rule.id not in self._said_else:
@@ -152,6 +161,10 @@ class Chain:
     def _fault(self, rule: Rule, cause: str, code: str) -> None:
         message = phrase("rule `{id}`: {cause}", id=excerpt(rule.id), cause=cause)
         self.faults.append(Diagnostic(code, message, None, "warning", pointer=rule.pointer))
+
+
+def _progress(failure: Obstacle) -> int:
+    return STATUSES.index(failure.status)
 
 
 def _with_firings(state: State, rules: list[Rule]) -> State:

@@ -70,16 +70,20 @@ class Notice:
 
 @attrs.frozen
 class Verdict:
-    """Why a rule fired or an entry is sent, or why not."""
+    """Why a rule fired or an entry is sent, or why not.
+
+    `details` say what it wanted and what was found, such as a keyword or a variable's value.
+    """
 
     id: str
     name: str
     status: str
     reason: str
+    details: tuple[str, ...] = ()
 
     @property
     def fired(self) -> bool:
         return self.status == "fired"
 
     def to_dict(self) -> dict[str, Any]:
-        return attrs.asdict(self) | {"fired": self.fired}
+        return attrs.asdict(self) | {"details": list(self.details), "fired": self.fired}

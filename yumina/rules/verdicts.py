@@ -1,0 +1,79 @@
+"""Saying why each rule fired in a chain, or did not."""
+
+from collections.abc import Iterator, Sequence
+
+from yumina.injection.keyword_reasons import keyword_details, listed
+from yumina.injection.keywords import Search
+from yumina.rules.book import RuleBook
+from yumina.rules.chain import Chain, Failure
+from yumina.rules.trial import NO_MATCH
+from yumina.state.values import to_text
+from yumina.syntax.clock import Clock
+from yumina.syntax.messages import phrase
+from yumina.world.events import USER_MESSAGE, GameEvent, Verdict
+from yumina.world.reasons import Reasons
+from yumina.world.rules import Rule
+from yumina.world.triggers import Crossing, Mention
+
+
+class Verdicts:
+    """The verdicts of a chain that has run on some `events`, and that explains.
+
+    `unanswered` are the player's messages since then. Rules hear those only with the next reply.
+    """
+
+    def __init__(
+        self,
+        book: RuleBook,
+        reasons: Reasons,
+        chain: Chain,
+        events: Sequence[GameEvent],
+        unanswered: Sequence[str],
+    ) -> None:
+        self._book, self._reasons, self._chain = book, reasons, chain
+        clock = Clock()
+        self._heard: dict[str, Search] = {}
+        for type, keywords in book.keywords.items():
+            texts = [to_text(each.fields.get("content")) for each in events if each.type == type]
+            self._heard[type] = keywords.search(texts, clock)
+        for_player = book.keywords.get(USER_MESSAGE)
+        self._unheard = for_player.search(unanswered, clock) if for_player else None
+        self._may_hear = self._unheard.candidates() if self._unheard else set()
+
+    def of(self, rule: Rule) -> Verdict:
+        if event := self._chain.fired.get(rule.id):
+            reason = phrase("{event} set it off", event=self._reasons.event(event))
+            return Verdict(rule.id, rule.name, "fired", reason, tuple(self._keywords(rule)))
+        failure = self._chain.failures.get(rule.id) or Failure(NO_MATCH, self._chain.state)
+        reason, details = self._why_not(rule, failure)
+        return Verdict(rule.id, rule.name, failure.obstacle.status, reason, details)
+
+    def _why_not(self, rule: Rule, failure: Failure) -> tuple[str, tuple[str, ...]]:
+        reasons, (obstacle, state) = self._reasons, failure
+        if obstacle.status == "no-match" and rule.awaited is not None:
+            if words := self._unheard_words(rule):
+                reason = phrase("it waits for the reply to the player's message")
+                return reason, (phrase("found: {terms}", terms=listed(words)),)
+            reason = phrase("it waits for {event}", event=reasons.awaited(rule.awaited))
+            if isinstance(rule.awaited, Crossing):
+                return reason, tuple(reasons.values([rule.awaited.variable], state))
+            return reason, tuple(self._keywords(rule))
+        if obstacle.status == "stopped":
+            for stop in (each for each in rule.stop_conditions if each.holds(state.variables)):
+                reason = phrase("its stop condition `{test}` holds", test=reasons.condition(stop))
+                return reason, tuple(reasons.values([stop.variable, stop.value_ref], state))
+        return reasons.obstacle(obstacle, rule, rule.worldbook, state)
+
+    def _keywords(self, rule: Rule) -> Iterator[str]:
+        if isinstance(rule.awaited, Mention):
+            search = self._heard[rule.awaited.event_type]
+            yield from keyword_details(search, self._book.ranks[rule.id])
+
+    def _unheard_words(self, rule: Rule) -> list[str]:
+        """The words in the unanswered messages that will set a rule off."""
+        rank = self._book.ranks[rule.id]
+        if self._unheard is None or rank not in self._may_hear:
+            return []
+        if not self._unheard.score(rank, lambda path, fault: None):
+            return []
+        return [each.match for each in self._unheard.findings(rank).primary if each.match]

@@ -92,14 +92,15 @@ class Editor:
 
 
 @asynccontextmanager
-async def editing(folder, encoding="utf-16", options=None, arguments=(), locale=None):
+async def editing(folder, encoding="utf-16", options=None, arguments=(), locale=None, able=None):
+    """`able` is what the client can do with a document."""
     (folder / "world.json").write_text(WORLD.source, encoding="utf-8")
     command = [*YUMINA, "lsp", *arguments]
     client = await ClientServerConfig(
         command, server_env=ENVIRONMENT | {"PYTHONPATH": str(ROOT)}
     ).start()
     capabilities = lsp.ClientCapabilities(
-        general=lsp.GeneralClientCapabilities(position_encodings=[encoding])
+        general=lsp.GeneralClientCapabilities(position_encodings=[encoding]), text_document=able
     )
     started = await client.initialize_session(
         lsp.InitializeParams(
@@ -107,6 +108,7 @@ async def editing(folder, encoding="utf-16", options=None, arguments=(), locale=
         )
     )
     editor = Editor(client, folder, encoding)
+    editor.offered = started.capabilities
     editor.legend = started.capabilities.semantic_tokens_provider.legend.token_types
     try:
         yield editor
@@ -331,7 +333,9 @@ async def test_a_rename_says_what_it_left(tmp_path):
 
 
 async def test_formatting_outline_and_folding(tmp_path):
-    async with editing(tmp_path) as editor:
+    nests = lsp.DocumentSymbolClientCapabilities(hierarchical_document_symbol_support=True)
+    able = lsp.TextDocumentClientCapabilities(document_symbol=nests)
+    async with editing(tmp_path, able=able) as editor:
         text = '{"promptInjectionEntries":[\r\n{"title":"😀","template":"{{ gold }}"}\r\n]}'
         client, (document, _) = editor.client, await editor.type("b.json", text)
         request = lsp.DocumentFormattingParams(document, lsp.FormattingOptions(4, False))
@@ -360,3 +364,80 @@ async def test_it_follows_the_clients_locale_unless_told_otherwise(
     async with editing(tmp_path, options=options, arguments=arguments, locale="zh-cn") as editor:
         await editor.type("a.ytpl", "{{mana}}")
         assert editor.client.diagnostics[editor.uri("a.ytpl")][0].message.startswith(said)
+
+
+@pytest.mark.parametrize(
+    ("known", "kind"), [(None, lsp.SymbolKind.Field), (list(lsp.SymbolKind), lsp.SymbolKind.Object)]
+)
+async def test_symbols_are_flat_and_of_known_kinds_unless_the_client_takes_more(
+    tmp_path, known, kind
+):
+    symbols = lsp.DocumentSymbolClientCapabilities(symbol_kind=lsp.ClientSymbolKindOptions(known))
+    able = lsp.TextDocumentClientCapabilities(document_symbol=symbols)
+    async with editing(tmp_path, able=able) as editor:
+        document, _ = await editor.type("b.json", library_text({"title": "Rain"}))
+        request = lsp.DocumentSymbolParams(document)
+        listed, item = await editor.client.text_document_document_symbol_async(request)
+        assert (item.name, item.kind, item.container_name) == ("Rain", kind, listed.name)
+        assert item.location.uri == document.uri
+
+
+async def test_code_actions_are_only_of_the_kinds_asked_for(tmp_path):
+    async with editing(tmp_path) as editor:
+        text = '{"variables": [{"id": "bag", "type": "json", "defaultValue": [1], "min": "‸0"}]}'
+        document, cursor = await editor.type("other.json", text)
+
+        async def kinds(only):
+            context = lsp.CodeActionContext([], only)
+            request = lsp.CodeActionParams(document, lsp.Range(cursor, cursor), context)
+            return [a.kind for a in await editor.client.text_document_code_action_async(request)]
+
+        assert await kinds(None) == ["quickfix", "refactor.rewrite"]
+        assert await kinds(["quickfix"]) == ["quickfix"]
+        assert await kinds(["refactor"]) == ["refactor.rewrite"]
+        assert await kinds(["source.fixAll", "refactor.re"]) == []
+
+
+async def test_formatting_is_registered_only_for_our_own_files(tmp_path):
+    able = lsp.TextDocumentClientCapabilities(
+        formatting=lsp.DocumentFormattingClientCapabilities(dynamic_registration=True)
+    )
+    async with editing(tmp_path, able=able) as editor:
+        client, selectors = editor.client, {}
+
+        @client.feature(lsp.CLIENT_REGISTER_CAPABILITY)
+        def register(params):
+            for each in params.registrations:
+                selectors[each.id] = each.register_options["documentSelector"]
+
+        @client.feature(lsp.CLIENT_UNREGISTER_CAPABILITY)
+        def unregister(params):
+            for each in params.unregisterations:
+                del selectors[each.id]
+
+        assert not editor.offered.document_formatting_provider
+        await editor.type("package.json", '{"name": "other"}')
+        assert selectors == {}
+        for text in ("{{gold}}", "{{ gold }}"):
+            document, _ = await editor.type("雾 [1].json", library_text({"template": text}))
+        pattern = f"**{tmp_path.as_posix()}/雾 ?1?.json"
+        assert list(selectors.values()) == [[{"scheme": "file", "pattern": pattern}]]
+        request = lsp.DocumentFormattingParams(document, lsp.FormattingOptions(2, True))
+        assert "{{gold}}" in (await client.text_document_formatting_async(request))[0].new_text
+        await editor.type("雾 [1].json", "{}")
+        assert selectors == {}
+        document, _ = await editor.type("a.ytpl", "{{gold}}")
+        assert len(selectors) == 1
+        client.text_document_did_close(lsp.DidCloseTextDocumentParams(document))
+        await editor.settle()
+        assert selectors == {}
+
+
+async def test_skeletons_and_a_variable_s_options_are_completed(tmp_path):
+    async with editing(tmp_path) as editor:
+        assert editor.offered.document_formatting_provider  # this client takes no registration
+        offered = await editor.labels("other.json", '{"variables": [‸]}')
+        assert '"id": "variable1"' in offered["Number variable"].text_edit.new_text
+        mood = '{"id": "mood", "type": "string", "options": ["calm"]}'
+        text = f'{{"variables": [{mood}], "entries": [{{"content": "[mood: set ‸"}}]}}'
+        assert any("calm" in label for label in await editor.labels("other.json", text))

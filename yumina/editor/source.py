@@ -5,7 +5,7 @@ from contextlib import suppress
 from typing import Any, NamedTuple
 
 from yumina.check.kinds import FileKind
-from yumina.editor.completion import Completer
+from yumina.editor.completion import Completer, trigger_characters
 from yumina.editor.file_fields import FILES, root_of
 from yumina.editor.ids import declarations
 from yumina.editor.json_words import complete_field, field_at
@@ -54,6 +54,35 @@ class Source(NamedTuple):
         region, at = found
         span, completions = Completer(self.schema, self.language).complete(region, at)
         return region.to_file(span), [c._replace(text=region.escape(c.text)) for c in completions]
+
+    def suggest(self, offset: int, is_asked_for: bool) -> tuple[Span, list[Completion]]:
+        """The completions that fit what has been typed, for an editor that does not filter them.
+
+        A name is also found by its description. Unless they are asked for, there are none where
+        they would be in the way of the next key, as after a space or a brace of the JSON.
+        """
+        if not is_asked_for and not self._may_start_word(offset):
+            return Span(offset, offset), []
+        span, found = self.complete(offset)
+        written = self.text[span.start : span.end]
+        typed = self.text[span.start : offset].strip('"').casefold()
+        if any(each.text == written for each in found):
+            return span, found if is_asked_for else []
+        starting = [c for c in found if c.text.strip('"').casefold().startswith(typed)]
+        others = (c for c in found if c not in starting) if typed else ()
+        return span, [*starting, *(c for c in others if typed in _search_text(c))]
+
+    def _may_start_word(self, offset: int) -> bool:
+        last = self.text[max(offset - 1, 0) : offset]
+        if last.isalnum() or last in ('"', "_", "-"):
+            return True
+        return last in trigger_characters() and region_at(self.text, self.kind, offset) is not None
+
+
+def _search_text(completion: Completion) -> str:
+    """A variable's help starts with its id and its name, and then has a colon."""
+    name = completion.help.partition("): ")[0] if completion.kind == "variable" else ""
+    return (completion.text + name).casefold()
 
 
 def source_of(text: str, kind: FileKind, schema: Schema | None, language: Language) -> Source:

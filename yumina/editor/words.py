@@ -17,8 +17,16 @@ from yumina.syntax.terminals import COMMON
 
 Kind = Literal[
     "comment", "keyword", "macro", "function", "variable", "property", "string", "number",
-    "operator", "parameter", "track", "entry", "rule", "worldbook",
+    "operator", "parameter", "track", "entry", "rule", "worldbook", "skeleton",
 ]  # fmt: skip
+
+
+_VARIABLE_TYPES = {
+    "number": phrase("number"),
+    "string": phrase("string"),
+    "boolean": phrase("boolean"),
+    "json": "json",
+}
 
 
 class Symbol(NamedTuple):
@@ -31,9 +39,12 @@ class Symbol(NamedTuple):
 
 
 class Completion(NamedTuple):
+    """`label` is what a list shows in place of a `text` that is too long for one."""
+
     text: str
     kind: Kind
     help: str = ""
+    label: str = ""
 
 
 def describe_variable(variable: Variable) -> str:
@@ -45,7 +56,7 @@ def describe_variable(variable: Variable) -> str:
         "`{id}` ({name}): {type}{range}, starting at `{default}`",
         id=variable.id,
         name=variable.name,
-        type=variable.type,
+        type=_VARIABLE_TYPES[variable.type],
         range=limits,
         default=excerpt(to_literal(variable.default)),
     )

@@ -13,6 +13,7 @@ from yumina.editor.source import Source
 from yumina.editor.words import Symbol
 from yumina.language.language import Language
 from yumina.lsp.documents import Document, Documents
+from yumina.lsp.formatters import Formatters
 from yumina.lsp.protocol import Protocol
 from yumina.syntax.diagnostics import Diagnostic
 from yumina.syntax.messages import phrase, translate
@@ -41,6 +42,7 @@ class Server(LanguageServer):
             "yumina", __version__, lsp.TextDocumentSyncKind.Full, protocol_cls=Protocol
         )
         self.documents, self.locale, self.keeps_locale = Documents(language), locale, keeps_locale
+        self.formatters = Formatters(self)
 
     def report_server_error(self, error: Exception, source: Any) -> None:
         if isinstance(error, json.JSONDecodeError | UnicodeDecodeError):
@@ -97,6 +99,10 @@ class Server(LanguageServer):
         document = self.documents.put(uri, text)
         schema = document.checker.schema
         self.publish(document, version)
+        if document.kind is None:
+            self.formatters.withdraw(uri)
+        else:
+            self.formatters.offer(uri)
         if document.kind == "world" and document.checker.schema is not schema:
             self.publish_dependants()
 

@@ -50,7 +50,7 @@ def _quick_fixes(request: Request, params: lsp.CodeActionParams) -> list[lsp.Cod
     for found in document.diagnostics:
         if found.fix is None or not found.span or found.span.start > end or found.span.end < start:
             continue
-        shown, title = server.to_lsp(document, found), server.say(title_of(found.fix))
+        shown, title = server.to_lsp(document, found), server.say(title_of(found))
         edit = lsp.WorkspaceEdit(changes={document.uri: [lsp.TextEdit(shown.range, found.fix)]})
         actions.append(lsp.CodeAction(title, kind, [shown], found.fix_is_certain, edit=edit))
     return actions

@@ -1,5 +1,6 @@
 """The requests that change nothing."""
 
+from collections.abc import Iterable, Iterator
 from functools import cache
 from typing import get_args
 
@@ -13,7 +14,7 @@ from yumina.lsp.connection import Request
 from yumina.syntax.spans import LineIndex, width
 
 _IDS = ("track", "entry", "rule", "worldbook")
-_KINDS = [kind for kind in get_args(Kind) if kind not in _IDS]
+_KINDS = [kind for kind in get_args(Kind) if kind not in (*_IDS, "skeleton")]
 TOKEN_TYPES = [*_KINDS, "enumMember"]
 _ITEM_KINDS = {
     "keyword": lsp.CompletionItemKind.Keyword,
@@ -22,6 +23,8 @@ _ITEM_KINDS = {
     "variable": lsp.CompletionItemKind.Variable,
     "parameter": lsp.CompletionItemKind.Variable,
     "property": lsp.CompletionItemKind.Property,
+    "string": lsp.CompletionItemKind.Value,
+    "skeleton": lsp.CompletionItemKind.Snippet,
     **dict.fromkeys(_IDS, lsp.CompletionItemKind.EnumMember),
 }
 _PART_KINDS = {
@@ -31,6 +34,8 @@ _PART_KINDS = {
     "comment": lsp.SymbolKind.String,
     "directive": lsp.SymbolKind.Event,
 }
+_FIRST_SYMBOL_KINDS = [kind for kind in lsp.SymbolKind if kind <= lsp.SymbolKind.Array]
+"""Those of the protocol's first version, which a client that lists none knows."""
 
 
 def complete(request: Request, params: lsp.CompletionParams) -> list[lsp.CompletionItem]:
@@ -38,7 +43,7 @@ def complete(request: Request, params: lsp.CompletionParams) -> list[lsp.Complet
     replaced = request.range_of(span)
     return [
         lsp.CompletionItem(
-            label=each.text.removesuffix(": "),
+            label=request.server.say(each.label) or each.text.removesuffix(": "),
             kind=_ITEM_KINDS[each.kind],
             detail=request.server.say(each.help).partition("\n")[0] or None,
             text_edit=lsp.TextEdit(replaced, each.text),
@@ -78,14 +83,37 @@ def find_references(request: Request, params: lsp.ReferenceParams) -> list[lsp.L
     ]
 
 
-def document_symbols(request: Request, params: object) -> list[lsp.DocumentSymbol]:
-    def to_lsp(part: outline.Part) -> lsp.DocumentSymbol:
-        whole, head = map(request.range_of, (part.span, part.head))
-        name, detail = map(request.server.say, (part.name, part.detail))
-        kind, inner = _PART_KINDS[part.kind], list(map(to_lsp, part.children))
-        return lsp.DocumentSymbol(name, kind, whole, head, detail, children=inner)
+def document_symbols(
+    request: Request, params: object
+) -> list[lsp.DocumentSymbol] | list[lsp.SymbolInformation]:
+    """A tree if the client takes one, else a flat list, with only the kinds that it knows."""
+    documents = request.server.client_capabilities.text_document
+    able = documents.document_symbol if documents else None
+    listed = able.symbol_kind.value_set if able and able.symbol_kind else None
+    known = _FIRST_SYMBOL_KINDS if listed is None else listed
+    say = request.server.say
 
-    return list(map(to_lsp, outline.outline(request.source)))
+    def kind_of(part: outline.Part) -> lsp.SymbolKind:
+        kind = _PART_KINDS[part.kind]
+        return kind if kind in known else lsp.SymbolKind.Field
+
+    def nested(part: outline.Part) -> lsp.DocumentSymbol:
+        whole, head = map(request.range_of, (part.span, part.head))
+        inner = list(map(nested, part.children))
+        return lsp.DocumentSymbol(
+            say(part.name), kind_of(part), whole, head, say(part.detail), children=inner
+        )
+
+    def flat(parts: Iterable[outline.Part], owner: str | None) -> Iterator[lsp.SymbolInformation]:
+        for part in parts:
+            place = lsp.Location(request.document.uri, request.range_of(part.span))
+            yield lsp.SymbolInformation(place, say(part.name), kind_of(part), container_name=owner)
+            yield from flat(part.children, say(part.name))
+
+    parts = outline.outline(request.source)
+    if able and able.hierarchical_document_symbol_support:
+        return list(map(nested, parts))
+    return list(flat(parts, None))
 
 
 def folding_ranges(request: Request, params: object) -> list[lsp.FoldingRange]:

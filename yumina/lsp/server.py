@@ -29,7 +29,6 @@ _REQUESTS: tuple[Any, ...] = (
     (lsp.TEXT_DOCUMENT_FOLDING_RANGE, reading.folding_ranges),
     (lsp.TEXT_DOCUMENT_SEMANTIC_TOKENS_FULL, reading.semantic_tokens, _LEGEND),
     (lsp.TEXT_DOCUMENT_CODE_ACTION, editing.code_actions, _ACTIONS),
-    (lsp.TEXT_DOCUMENT_FORMATTING, editing.formatting),
     (lsp.TEXT_DOCUMENT_PREPARE_RENAME, editing.prepare_rename),
     (lsp.TEXT_DOCUMENT_RENAME, editing.rename_symbol),
 )
@@ -44,12 +43,16 @@ def initialize(server: Server, params: lsp.InitializeParams) -> None:
         server.locale = options["lang"]
     elif params.locale and not server.keeps_locale:
         server.locale = params.locale
+    if not server.formatters.are_registered_per_file:
+        server.feature(lsp.TEXT_DOCUMENT_FORMATTING)(_about_document(editing.formatting))
     workspace_changed(server, params)
 
 
 def initialized(server: Server, params: lsp.InitializedParams) -> None:
     documents = server.documents
     server.watch_disk()
+    if server.formatters.are_registered_per_file:  # too late to be announced for every file
+        server.feature(lsp.TEXT_DOCUMENT_FORMATTING)(_about_document(editing.formatting))
     paths = documents.configured_paths(documents.folders)
     if documents.world_option is not None and not any(path.is_file() for path in paths):
         server.warn(phrase("the world file {path} does not exist", path=str(paths[0])))
@@ -87,6 +90,7 @@ def did_close(server: Server, params: lsp.DidCloseTextDocumentParams) -> None:
     server.text_document_publish_diagnostics(
         lsp.PublishDiagnosticsParams(params.text_document.uri, [])
     )
+    server.formatters.withdraw(params.text_document.uri)
     if closed is not None and closed.kind == "world":
         server.publish_dependants()
 

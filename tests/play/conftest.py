@@ -31,15 +31,15 @@ def browser():
 class Author:
     """Someone at one page of the playground."""
 
-    def __init__(self, page):
-        self.page = page
+    def __init__(self, page, process=None):
+        self.page, self.process = page, process
 
     def see(self, selector):
         return self.page.locator(".view:visible").locator(selector)
 
     def open(self, view):
         self.page.locator(".bar").get_by_role("button", name=view, exact=True).click()
-        expect(self.page.locator(f".view-{view.lower()}")).to_be_visible()
+        expect(self.page.locator(".bar .tabs [aria-pressed=true]")).to_have_text(view)
 
     def press(self, label):
         self.page.locator(".view:visible").get_by_role("button", name=label, exact=True).click()
@@ -49,6 +49,10 @@ class Author:
         self.page.keyboard.insert_text(text)
 
     def replace(self, old, new):
+        self.select(old)
+        self.page.keyboard.insert_text(new)
+
+    def select(self, old):
         self.see(".nicegui-codemirror").evaluate(
             """(element, old) => {
                 const {editor} = getElement(element);
@@ -60,7 +64,6 @@ class Author:
             }""",
             old,
         )
-        self.page.keyboard.insert_text(new)
 
     def send(self, line):
         field = self.see(".composer textarea")
@@ -68,6 +71,37 @@ class Author:
         field.press("Enter")
         expect(self.see("article").last).to_contain_text(line.partition(" [")[0])
         expect(field).to_have_value("")
+
+    def confirm(self, label):
+        self.page.locator(".question").get_by_role("button", name=label, exact=True).click()
+        expect(self.page.locator(".question")).to_have_count(0)
+
+    def paste(self, text):
+        self.see(".cm-content").evaluate(
+            """(content, text) => {
+                const clipboardData = new DataTransfer();
+                clipboardData.setData("text/plain", text);
+                content.dispatchEvent(new ClipboardEvent("paste", {clipboardData, bubbles: true}));
+            }""",
+            text,
+        )
+
+    def in_editor(self, expression):
+        """The value of some JavaScript, in which `editor` is the CodeMirror in view."""
+        return self.see(".nicegui-codemirror").evaluate(
+            f"(element) => {{ const {{editor}} = getElement(element); return {expression}; }}"
+        )
+
+    @property
+    def text(self):
+        return self.in_editor("editor.state.doc.toString()")
+
+    def save(self, path):
+        """Press Ctrl+S, and give what the file then holds."""
+        expect(self.see(".status")).to_have_text("Not saved yet")
+        self.page.keyboard.press("ControlOrMeta+s")
+        expect(self.see(".status")).to_have_text("Saved")
+        return path.read_text(encoding="utf-8")
 
     def value(self, name):
         return self.see(f".variable:has(.name:text-is('{name}')) .value")
@@ -82,15 +116,17 @@ def start(browser, tmp_path):
 
         def start(*arguments):
             environment = ENVIRONMENT | {"no_proxy": "127.0.0.1", "OPENAI_API_KEY": "secret"}
-            options = {"stderr": stack.enter_context(log.open("w")), "cwd": folder}
-            _, url = stack.enter_context(served(*arguments, env=environment, **options))
+            environment["XDG_STATE_HOME"] = str(tmp_path / "state")
+            options = {"stderr": stack.enter_context(log.open("a")), "cwd": folder}
+            process, url = stack.enter_context(served(*arguments, env=environment, **options))
             context = stack.enter_context(browser.new_context(base_url=url))
             context.set_default_timeout(PATIENCE_MS)
             page = context.new_page()
             page.on("pageerror", lambda error: complaints.append(error))
             page.on("request", lambda r: r.url.startswith(url) or complaints.append(r.url))
             page.goto("./")
-            return Author(page)
+            page.wait_for_function("window.did_handshake")
+            return Author(page, process)
 
         yield start
     assert (complaints, log.read_text(), list(folder.iterdir())) == ([], "", [])

@@ -10,9 +10,12 @@ import yumina
 from tests.conftest import codes, faults_of, picture
 from tests.play.conftest import EXAMPLE
 from yumina.play.buttons import buttons_of
+from yumina.play.drafts import drafts_for
 from yumina.play.game import Game
+from yumina.play.mirror import Mirror
 from yumina.play.sources import open_sources
-from yumina.play.trials import first_drafts, run_trial
+from yumina.play.trials import first_samples, run_trial
+from yumina.play.workspace import Workspace
 
 TEXT = '{\n "name": "雾港 🌙",\n "variables": []\n}\n'
 WORLD = yumina.World.load(EXAMPLE / "world.json")
@@ -71,12 +74,12 @@ def test_a_file_that_text_would_damage_opens_but_is_never_written(tmp_path, data
 
 
 @pytest.mark.parametrize("locale", ["en", "zh"])
-def test_the_example_has_no_path_to_write_and_its_drafts_have_no_faults(locale):
+def test_the_example_has_no_path_to_write_and_its_samples_have_no_faults(locale):
     world, library = open_sources(None, None, locale, None)
     assert (world.path, library.path, world.load().locale[:2]) == (None, None, locale)
     chat = yumina.Chat(world.load(), library.load())
-    for kind, draft in first_drafts(chat.world, locale).items():
-        trial = run_trial(kind, draft, chat)
+    for kind, sample in first_samples(chat.world, locale).items():
+        trial = run_trial(kind, sample, chat)
         assert trial.text and trial.tree and not trial.diagnostics
 
 
@@ -113,3 +116,81 @@ def test_rules_that_wait_for_one_action_share_a_button_with_all_their_parameters
         ("buy", ["a", "b"], ["price", "数量"]),
         ("tea", ["Buy hot tea"], []),
     ]
+
+
+@pytest.mark.parametrize("data", [b'{"name": "\xff\xff", "variables": []}', picture(b"other\0x")])
+def test_a_file_that_cannot_be_read_whole_downloads_as_it_is(tmp_path, data):
+    assert source_of(tmp_path / "world.dat", data).copy() == ("world.dat", data)
+
+
+def test_a_mirror_follows_edits_in_utf_16_and_notices_a_lost_one():
+    mirror = Mirror("a🌙b")
+
+    def edit(serial, start, end, text, revision=0, is_last=True):
+        message = {"revision": revision, "serial": serial, "start": start, "end": end}
+        return mirror.apply(message | {"text": text, "isLast": is_last}), mirror.text
+
+    assert edit(1, 1, 3, "🌞", is_last=False) == (True, "a🌙b")
+    assert edit(2, 3, 3, "雾") == (True, "a🌞雾b")
+    assert mirror.offset_of(4) == 3
+    assert edit(4, 0, 0, "x") == (False, "a🌞雾b")
+    mirror.replace("new")
+    assert edit(3, 0, 0, "x") == (True, "new")
+    assert edit(1, 0, 0, "x", revision=1) == (True, "xnew")
+
+
+@pytest.fixture
+def open_workspace(tmp_path, monkeypatch):
+    """Each call is a new start of the playground on one world."""
+    monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path / "state"))
+    (path := tmp_path / "world.json").write_text(TEXT, encoding="utf-8")
+
+    def open_workspace():
+        sources = open_sources(str(path), None, "en", None)
+        return Workspace(
+            *sources, Game(1, None, None), None, "en", drafts_for(str(path), None, "en")
+        )
+
+    return open_workspace
+
+
+def test_a_draft_stays_on_offer_until_it_is_taken_or_discarded(open_workspace, tmp_path):
+    for name in ("码头", "灯塔"):
+        workspace = open_workspace()
+        workspace.world.text = TEXT.replace("雾港", name)
+        workspace.samples["reply"].text = name
+        workspace.keep_draft()
+    [damaged, *_] = (tmp_path / "state").rglob("*.json")
+    damaged.with_stem(damaged.stem + "0").write_text("{")
+    (tmp_path / "world.json").write_text(TEXT + "\n", encoding="utf-8")
+    workspace = open_workspace()
+    assert workspace.changed_since(workspace.drafts.offered) == ["world.json"]
+    workspace.discard(workspace.drafts.offered)
+    draft = workspace.drafts.offered
+    assert not workspace.would_replace_work(draft)
+    workspace.restore(draft)
+    assert (workspace.world.load().name, workspace.samples["reply"].text) == ("码头 🌙", "码头")
+    assert workspace.drafts.offered is None and workspace.would_replace_work(draft)
+    workspace.world.save()
+    workspace.samples = first_samples(workspace.world.load(), "en")
+    workspace.keep_draft()
+    assert open_workspace().drafts.offered is None
+
+
+def test_a_draft_that_cannot_be_written_is_reported(open_workspace, tmp_path):
+    (tmp_path / "state").write_text("a file where the folder should be")
+    workspace = open_workspace()
+    workspace.world.text += "\n"
+    workspace.keep_draft()
+    assert codes(workspace.draft_failure) == ["file-error"]
+
+
+def test_an_edit_of_the_world_reaches_every_alternative_of_a_reply():
+    game = Game(1, None, None)
+    game.follow(WORLD, None)
+    game.move().say("I pay.")
+    game.move().receive("Done. [Pennies: -5]")
+    game.move().receive("No.", alternative=True)
+    game.follow(yumina.World.from_json(WORLD.source.replace("Coins", "Pennies")), None)
+    game.choose_alternative(game.last_reply.number, 0)
+    assert game.chat.state.variables["gold"] == 25

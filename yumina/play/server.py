@@ -8,6 +8,7 @@ from pathlib import Path
 
 import uvicorn
 from fastapi import FastAPI
+from nicegui import app as nicegui_app
 from nicegui import ui
 from starlette.datastructures import Headers
 from starlette.responses import PlainTextResponse
@@ -65,8 +66,8 @@ def serve(workspace: Workspace, listener: socket.socket, secret_path: str) -> No
         gzip_middleware_factory=None,
         reconnect_timeout=60,  # a large file's first check keeps the loop from answering pings
     )
-    # An underline that typing has overtaken is skipped with a warning, and the next check mends it.
-    logging.getLogger("nicegui").setLevel(logging.ERROR)
+    nicegui_app.on_shutdown(workspace.keep_draft)
+    logging.getLogger("nicegui").setLevel(logging.ERROR)  # its warnings are not for authors
     config = uvicorn.Config(
         _guarded(app),
         ws="wsproto",

@@ -1,11 +1,18 @@
 """The world and the library as text under edit, and the one place that writes their files."""
 
+import hashlib
+import json
 import os
 from collections.abc import Callable, Sequence
+from pathlib import PurePath
 from typing import Generic, Literal, TypeVar
+
+import attrs
 
 from yumina.check.checker import Checker
 from yumina.editor.json_layout import LINE_BREAK, line_break_of
+from yumina.editor.source import Source as Analysis
+from yumina.editor.source import schema_in
 from yumina.files import png
 from yumina.files.text import encode_like, read_bytes, write_atomically
 from yumina.injection.library import InjectionLibrary
@@ -14,7 +21,6 @@ from yumina.state.schema import Schema
 from yumina.syntax import codes
 from yumina.syntax.diagnostics import Diagnostic, YuminaError
 from yumina.syntax.messages import phrase
-from yumina.syntax.spans import Span
 from yumina.syntax.store import GRAMMARS
 from yumina.world.exports import world_text
 from yumina.world.world import World
@@ -24,10 +30,25 @@ _Loaded = TypeVar("_Loaded", World, InjectionLibrary)
 
 _EXAMPLES = {"en": "lighthouse-en", "zh": "lighthouse"}
 _NAMES = {"world": "world.json", "library": "injections.json"}
+_LEGACY_ENCODING = "gb18030"
 _BLANKS = {
     "world": b'{\n  "variables": [],\n  "entries": []\n}\n',
     "library": b'{\n  "version": 1,\n  "promptInjectionEntries": []\n}\n',
 }
+
+
+def _best_reading(data: bytes) -> str:
+    """The text of a file that cannot be read as it should be. Most such files are in GBK."""
+    if data.startswith(png.SIGNATURE):
+        return ""
+    try:
+        return data.decode(_LEGACY_ENCODING)
+    except UnicodeDecodeError:
+        return data.decode(json.detect_encoding(data), "replace")
+
+
+def _is_read_whole(data: bytes) -> bool:
+    return _best_reading(data).encode(_LEGACY_ENCODING) == data
 
 
 class Source(Generic[_Loaded]):
@@ -49,15 +70,17 @@ class Source(Generic[_Loaded]):
         self._found: Sequence[Diagnostic] = ()
         self._loaded: _Loaded | None = None
         self._tried: str | None = None
+        self._last_loaded = ""
         self._is_broken = False
+        self._unreadable: tuple[Diagnostic, ...] = ()
         self._open(data)
 
     def _open(self, data: bytes) -> None:
-        self._data, self._unreadable = data, tuple[Diagnostic, ...]()
+        self._data, self._unreadable = data, ()
         try:
             text = world_text(data)
         except YuminaError as error:
-            text, self._unreadable = error.source or "", error.diagnostics
+            text, self._unreadable = _best_reading(data), error.diagnostics
         self._line_break = line_break_of(text)
         self.text = self._saved = LINE_BREAK.sub("\n", text)
 
@@ -69,17 +92,28 @@ class Source(Generic[_Loaded]):
     def is_blank(self) -> bool:
         return self.text == _BLANKS[self.kind].decode()
 
-    def check(self, schema: Schema | None) -> Sequence[Diagnostic]:
-        """The checker is kept, so that a keystroke rechecks only the entry that it is in."""
-        if self._unreadable and not self.is_edited:
-            end = len(self.text)
-            return [each.moved(lambda _: Span(max(end - 1, 0), end)) for each in self._unreadable]
-        if self._checked != (self.text, schema):  # each open page asks
+    def check(self, schema: Schema | None, text: str | None = None) -> Sequence[Diagnostic]:
+        """The faults of a text, by default its own.
+
+        The checker is kept, so that a keystroke rechecks only the entry that it is in.
+        """
+        text = self.text if text is None else text
+        if self._checked != (text, schema):  # each open page asks
             if self.kind == "library":
                 self._checker.use_schema(schema)
-            self._found = self._checker.file(self.text, self.kind)
-            self._checked = self.text, schema
+            self._found = self._checker.file(text, self.kind)
+            self._checked = text, schema
+        if self._unreadable and text == self._saved:
+            found: list[Diagnostic] = [attrs.evolve(each, span=None) for each in self._unreadable]
+            return [*found, *self._found] if text else found
         return self._found
+
+    def analyse(self, schema: Schema | None, text: str) -> Analysis:
+        """What knows the words of a text. A world has the names that it had when last checked."""
+        language = self._checker.language
+        if self.kind == "world":
+            schema = self._checker.schema or schema_in(text, language)
+        return Analysis(text, self.kind, schema, language)
 
     def load(self) -> _Loaded | None:
         """What the text holds, or else what it held when it last loaded."""
@@ -87,6 +121,7 @@ class Source(Generic[_Loaded]):
             self._tried = self.text
             try:
                 self._loaded, self._is_broken = self._read(self.text, self.language), False
+                self._last_loaded = self.text
             except YuminaError:
                 self._is_broken = True
         return self._loaded
@@ -120,6 +155,30 @@ class Source(Generic[_Loaded]):
 
     def revert(self) -> None:
         self._open(read_bytes(self.path) if self.path else self._data)
+
+    def copy(self) -> tuple[str, bytes]:
+        """The name and bytes of a download: the text in UTF-8, or the file if that has more."""
+        if self._unreadable and not self.is_edited and not _is_read_whole(self._data):
+            return self.name, self._data
+        return PurePath(self.name).with_suffix(".json").name, self.text.encode()
+
+    def to_draft(self) -> dict[str, str]:
+        """With the text goes the last that loaded, which is the one that the game has."""
+        loaded = "" if self._last_loaded == self.text else self._last_loaded
+        return {"text": self.text, "loaded": loaded, "base": self._digest()}
+
+    def restore(self, draft: dict[str, str]) -> None:
+        if draft["loaded"]:
+            self.text = draft["loaded"]
+            self.load()
+        self.text = draft["text"]
+
+    def is_base_of(self, draft: dict[str, str]) -> bool:
+        """Whether the file is as it was when a draft was made."""
+        return draft["base"] == self._digest()
+
+    def _digest(self) -> str:
+        return hashlib.sha256(self._data).hexdigest()
 
 
 def open_sources(

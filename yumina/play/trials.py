@@ -27,7 +27,7 @@ TrialKind = Literal["reply", "template", "condition"]
 
 
 @attrs.define
-class Draft:
+class Sample:
     """`mode` is a template's dialect or a condition's type. A condition searches the `message`."""
 
     text: str
@@ -48,12 +48,12 @@ class Trial:
     explanation: Explanation | None = None
 
 
-def try_reply(draft: Draft, chat: Chat) -> Trial:
+def try_reply(sample: Sample, chat: Chat) -> Trial:
     world = chat.world
-    reply = parse_reply(draft.text, world)
+    reply = parse_reply(sample.text, world)
     return Trial(
-        check_file(draft.text, "reply", world),
-        parse_reply_tree(draft.text, world),
+        check_file(sample.text, "reply", world),
+        parse_reply_tree(sample.text, world),
         reply.text,
         reply.reasoning,
         reply.effects,
@@ -61,42 +61,42 @@ def try_reply(draft: Draft, chat: Chat) -> Trial:
     )
 
 
-def try_template(draft: Draft, chat: Chat) -> Trial:
+def try_template(sample: Sample, chat: Chat) -> Trial:
     language, text, in_play = chat.world.language, None, list[Diagnostic]()
-    found = check_template(draft.text, draft.mode, chat.world)
+    found = check_template(sample.text, sample.mode, chat.world)
     try:
-        template = compile_template(draft.text, draft.mode, language=language)
+        template = compile_template(sample.text, sample.mode, language=language)
         text = template.render(chat.context(), in_play.append)
     except YuminaError as error:
         in_play += error.diagnostics
     marked = {each.span for each in found}
     found += (each for each in in_play if each.span not in marked)
-    return Trial(in_source_order(found), parse_template(draft.text, language=language), text)
+    return Trial(in_source_order(found), parse_template(sample.text, language=language), text)
 
 
-def try_condition(draft: Draft, chat: Chat) -> Trial:
+def try_condition(sample: Sample, chat: Chat) -> Trial:
     language, tree = chat.world.language, None
-    found = check_condition(draft.text, draft.mode, language=language)
+    found = check_condition(sample.text, sample.mode, language=language)
     if has_errors(found):
         return Trial(found)
-    if draft.mode == "plainText":
-        tree = parse_condition(draft.text, language=language)
-    entry = InjectionEntry("-", "-", condition_type=draft.mode, condition=draft.text)
+    if sample.mode == "plainText":
+        tree = parse_condition(sample.text, language=language)
+    entry = InjectionEntry("-", "-", condition_type=sample.mode, condition=sample.text)
     source = write_json({"version": 1, ENTRIES: [entry.to_dict()]})
-    context = Context(messages=[Message("user", draft.message)])
+    context = Context(messages=[Message("user", sample.message)])
     [explanation] = InjectionLibrary.from_json(source, language).explain(context, lambda _: None)
-    return Trial(found, tree, draft.message, explanation=explanation)
+    return Trial(found, tree, sample.message, explanation=explanation)
 
 
-def run_trial(kind: TrialKind, draft: Draft, chat: Chat) -> Trial:
+def run_trial(kind: TrialKind, sample: Sample, chat: Chat) -> Trial:
     trials = {"reply": try_reply, "template": try_template, "condition": try_condition}
     try:
-        return trials[kind](draft, chat)
+        return trials[kind](sample, chat)
     except YuminaError as error:
         return Trial([attrs.evolve(each, span=None) for each in error.diagnostics])
 
 
-def first_drafts(world: World, locale: str) -> dict[TrialKind, Draft]:
+def first_samples(world: World, locale: str) -> dict[TrialKind, Sample]:
     """Something to start from, which uses one of the world's own numbers if it has any."""
     numbers = (v.id for v in world.variables.values() if v.type == "number" and v.takes_replies)
     reply = translate(phrase("The stairs are wet, and you slip on the last one."), locale)
@@ -108,7 +108,7 @@ def first_drafts(world: World, locale: str) -> dict[TrialKind, Draft]:
     condition = translate(phrase("(wind | rain) & !sunny"), locale)
     message = translate(phrase("We walk to the pier in the rain."), locale)
     return {
-        "reply": Draft(reply),
-        "template": Draft(template, "entry"),
-        "condition": Draft(condition, "plainText", message),
+        "reply": Sample(reply),
+        "template": Sample(template, "entry"),
+        "condition": Sample(condition, "plainText", message),
     }

@@ -1,25 +1,29 @@
 """Making a move: a line of the player or of the model, or one of the world's buttons."""
 
+from functools import partial
+from typing import TYPE_CHECKING
+
 from nicegui import ui
 
 from yumina.play.buttons import Button, buttons_of
-from yumina.play.game import Game
-from yumina.play.views.widgets import Choice, anew, box, button, enable, paged, say
+from yumina.play.game import Speaker
+from yumina.play.views.widgets import Choice, anew, box, button, enable, paged, say, single_button
 from yumina.play.workspace import Workspace
 from yumina.syntax.messages import phrase
 from yumina.world.world import World
+
+if TYPE_CHECKING:
+    from yumina.narrator.loop import Telling
 
 _SPEAKERS = {"user": phrase("Player"), "character": phrase("Model")}
 _HINTS = {
     "user": phrase("What does the player say or do?"),
     "character": phrase("Write the model's reply, with its directives."),
 }
-# An input method uses Enter too, to take the characters that it offers.
-_ON_ENTER = """(event) => {
-    if (event.isComposing || event.keyCode === 229) return;
-    event.preventDefault();
-    emit();
-}"""
+
+
+class _Line(ui.element, component="line.js"):
+    """The box for a line. Its text stays in the browser until it is sent."""
 
 
 class Composer:
@@ -28,26 +32,34 @@ class Composer:
         self._world: World | None = None
         with box("composer"):
             self._buttons = ui.element("fieldset").classes("world-buttons")
-            self._line = ui.textarea(value=workspace.line, on_change=self._keep_line)
-            self._line.props("borderless dense autogrow")
-            self._line.on("keydown.enter.exact", self._send, js_handler=_ON_ENTER)
+            self._line = _Line().on("send", lambda event: self._send(event.args["line"]))
             with box("actions"):
                 self._speakers = Choice(_SPEAKERS, self._choose_speaker)
                 box("grow")
-                self._ask = button(phrase("Ask the model"), self._narrate, "auto_awesome")
-                self._stop = button(phrase("Stop"), workspace.stop_narrating, "stop_circle")
-                self._send_button = button(phrase("Send"), self._send, "send", "primary")
+                self._ask = self._asking(phrase("Ask the model"), "reply", "auto_awesome")
+                self._continue = self._asking(phrase("Continue"), "continuation", "fast_forward")
+                self._another = self._asking(phrase("Another reply"), "alternative", "refresh")
+                self._stop = single_button(phrase("Stop"), workspace.stop_narrating, "stop_circle")
+                self._send_button = button(phrase("Send"), None, "send", "primary")
+                self._send_button.on(
+                    "click", js_handler=f"() => getElement({self._line.id}).send()"
+                )
+
+    def _asking(self, label: str, purpose: "Telling", icon: str) -> ui.element:
+        return single_button(label, partial(self._workspace.ask_model, purpose), icon)
 
     def refresh(self) -> None:
-        workspace, is_busy = self._workspace, self._workspace.is_narrating
-        if (world := workspace.game.chat.world) is not self._world:
-            self._world = world
+        game, is_busy = self._workspace.game, self._workspace.narration is not None
+        if game.chat.world is not self._world:
+            self._world = game.chat.world
             with anew(self._buttons):
-                paged(buttons_of(world), self._offer)
-        self._line.value = workspace.line
-        self._line.props["placeholder"] = say(_HINTS[workspace.speaker])
-        self._speakers.show(workspace.speaker)
-        self._ask.visible, self._stop.visible = bool(workspace.narrator) and not is_busy, is_busy
+                paged(buttons_of(self._world), self._offer)
+        self._line.props.update({"hint": say(_HINTS[game.speaker]), "isBusy": is_busy})
+        self._speakers.show(game.speaker)
+        may_ask = self._workspace.narrator is not None and not is_busy
+        self._ask.visible = may_ask and game.last_reply is None
+        self._continue.visible = self._another.visible = may_ask and game.last_reply is not None
+        self._stop.visible = is_busy
         enable(self._send_button, not is_busy)
         enable(self._buttons, not is_busy)
 
@@ -64,29 +76,11 @@ class Composer:
                 for name in offered.parameters
             }
 
-    def _keep_line(self) -> None:
-        self._workspace.line = self._line.value or ""
-
-    def _choose_speaker(self, speaker: str) -> None:
-        self._workspace.speaker = speaker
-        self._workspace.changed.emit()
+    def _choose_speaker(self, speaker: Speaker) -> None:
+        self._workspace.game.speaker = speaker
+        self._workspace.note_change()
         self._line.run_method("focus")
 
-    def _narrate(self) -> None:
-        self._workspace.play(lambda _: self._workspace.narrate())
-
-    def _send(self) -> None:
-        if self._workspace.line.strip():
-            self._workspace.play(self._add_line)
-
-    def _add_line(self, game: Game) -> None:
-        """With no model to answer, the author takes the two parts in turn."""
-        workspace, line = self._workspace, self._workspace.line
-        if workspace.speaker == "character":
-            game.move().receive(line)
-            workspace.speaker = "user"
-        else:
-            game.move().say(line)
-            workspace.speaker = "user" if workspace.narrator else "character"
-            workspace.narrate()
-        self._line.value = ""
+    def _send(self, line: str) -> None:
+        if not self._workspace.send(line):
+            self._line.run_method("giveBack", line)

@@ -1,105 +1,144 @@
 """A text with its faults: underlined, explained on hover, and listed with their fixes."""
 
-from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
-from typing import Any, Protocol
+from typing import Protocol
 
-from nicegui import events, ui
-
-from yumina.check.fixes import title_of
-from yumina.play.views.widgets import Panel, anew, box, button, fault, paged, plainly, text
+from yumina.check.fixes import fix_text, title_of
+from yumina.editor.source import Source
+from yumina.editor.words import Completion
+from yumina.play.views.code_box import CodeBox, Mark
+from yumina.play.views.widgets import (
+    Panel,
+    anew,
+    box,
+    button,
+    fault,
+    on_single_click,
+    paged,
+    plainly,
+    single_button,
+    text,
+)
 from yumina.syntax.diagnostics import Diagnostic
+from yumina.syntax.edits import Edit, apply_edits
 from yumina.syntax.messages import phrase
-from yumina.syntax.spans import LineIndex, Span, width
+from yumina.syntax.spans import LineIndex, Span
 
 _MOST_UNDERLINES = 5000
+_MOST_IN_A_HOVER = 3
 
 
 class HasText(Protocol):
     text: str
 
 
-class _CodeMirror(ui.codemirror):
-    def _event_args_to_value(self, e: events.GenericEventArguments) -> str:
-        """The browser sends only what changed. If one message is lost, the next would garble."""
-        if sum(e.args["sections"][::2]) == width(self.value, "utf-16"):
-            return super()._event_args_to_value(e)
-        self.update()
-        return str(self.value)
-
-
-def _mark(span: Span, classes: str) -> dict[str, Any]:
-    return {"kind": "mark", "from": span.start, "to": span.end, "class": classes}
-
-
-def _underline(source: str, span: Span, severity: str) -> dict[str, Any]:
-    classes = f"underline {severity}"
-    if source[span.start : span.end].strip("\n"):
-        return _mark(span, classes)
-    return {"kind": "widget", "position": span.start, "text": "\xa0", "class": classes}
+def _underline(source: str, span: Span, severity: str) -> Mark:
+    """A line break cannot be underlined, so it gets a mark of no width."""
+    is_visible = source[span.start : span.end].strip("\n")
+    return span if is_visible else Span(span.start, span.start), f"underline {severity}"
 
 
 class Editor:
-    def __init__(self, draft: HasText, on_edit: Callable[[], Any], **options: Any) -> None:
-        self._draft, self._on_edit = draft, on_edit
-        self._code = _CodeMirror(
-            draft.text,
-            on_change=lambda event: self._edit(event.value),
-            theme="githubLight",
-            indent="  ",
-            line_wrapping=True,
-            **options,
-        )
-        self._checked, self._marks = draft.text, list[dict[str, Any]]()
-        self._listed: object = None
+    """It edits the text of its `owner`.
+
+    `check` gives the faults of any such text, and `analyse` what knows its words, if anything does.
+    """
+
+    def __init__(
+        self,
+        owner: HasText,
+        on_edit: Callable[[], None],
+        check: Callable[[str], Sequence[Diagnostic]],
+        analyse: Callable[[str], Source | None],
+        is_json: bool = False,
+    ) -> None:
+        self._owner, self._on_edit, self._check, self._analyse = owner, on_edit, check, analyse
+        self.code = CodeBox(owner.text, is_json, self._edit, self._complete, self._hover)
+        self._checked, self._marks = owner.text, list[Mark]()
+        self._found: Sequence[Diagnostic] | None = None
 
     def add_problems(self) -> None:
         self._problems = Panel(phrase("Problems"), "problems")
         with self._problems.head:
             self._count = text("", "count")
+            box("grow")
+            self._fix_all_button = single_button(
+                phrase("Make all certain fixes"), self._fix_all, "auto_fix_high", "fix"
+            )
+
+    def add_suggest_button(self) -> None:
+        """Ctrl+Space does the same, but an input method may take those keys."""
+        button(phrase("Suggest"), lambda: self.code.run_method("suggest"), "lightbulb")
 
     def _edit(self, new: str) -> None:
-        if new != self._draft.text:
-            self._draft.text = new
-            self._on_edit()
+        self._owner.text = new
+        self._on_edit()
 
-    def show(self, found: Sequence[Diagnostic], colours: Iterable[tuple[Span, str]] = ()) -> None:
-        """`found` are the faults of the draft as it is now."""
-        self._code.value = self._checked = source = self._draft.text
-        lines, tips = LineIndex(source if found else ""), defaultdict[str, list[str]](list)
-        self._marks = [_mark(*each) for each in colours if each[0].start < each[0].end]
-        for each in found[:_MOST_UNDERLINES]:
-            if each.span:
-                self._marks.append(_underline(source, each.span, each.severity))
-                line = str(lines.position(each.span.start)[0] + 1)
-                tips[line] += map(plainly, filter(None, (each.message, each.help)))
-        # Setting the element's properties would send its whole text, over what is being typed.
-        self._code.run_method("setDecorations", self._marks)
-        self._code.run_method("setLineTooltips", {n: "\n".join(tip) for n, tip in tips.items()})
+    def change(self, edit: Edit, cursor: int) -> None:
+        """Make an edit for the author, who then goes on typing at `cursor`."""
+        self._edit(apply_edits(self._owner.text, [edit]))
+        self.code.replace(self._owner.text)
+        self.code.move_cursor(cursor)
+
+    def show(self, found: Sequence[Diagnostic], colours: Iterable[Mark] = ()) -> None:
+        """`found` are the faults of the owner's text as it is now."""
+        source = self._owner.text
+        if self.code.text != source:
+            self.code.replace(source)
+        self._marks = [each for each in colours if each[0].start < each[0].end]
+        self._marks += (
+            _underline(source, each.span, each.severity)
+            for each in found[:_MOST_UNDERLINES]
+            if each.span
+        )
+        self.code.show_marks(self._marks)
         self._count.text = str(len(found) or "")
-        if self._listed != (listed := (source, found)):
-            self._listed = listed
+        self._fix_all_button.visible = any(each.fix_is_certain for each in found)
+        if (self._checked, self._found) != (source, found):
+            self._checked, self._found = source, found
             with anew(self._problems.body):
+                lines = LineIndex(source if found else "")
                 paged(found, partial(self._list, lines), phrase("No problems."))
 
     def choose(self, span: Span | None) -> None:
-        if span and self._checked == self._draft.text:
-            chosen = [_mark(span, "chosen")] * (span.start < span.end)
-            self._code.run_method("setDecorations", self._marks + chosen)
-            self._code.reveal_line(self._checked.count("\n", 0, span.start) + 1)
+        """Highlight a stretch of the text that was last shown, and go to it."""
+        if span and self._checked == self._owner.text:
+            chosen = [(span, "chosen")] if span.start < span.end else []
+            self.code.show_marks(self._marks + chosen)
+            self.code.move_cursor(span.start)
 
     def _list(self, lines: LineIndex, found: Diagnostic) -> None:
         with fault(found) as row, box("actions"):
-            row.on("click", lambda: self.choose(found.span), [])
+            on_single_click(row, lambda: self.choose(found.span))
             if found.span and found.fix is not None:
-                fix = partial(self._replace, lines.source, found.span, found.fix)
-                button(plainly(title_of(found.fix)), fix, "auto_fix_high", "fix")
+                fix = partial(self._fix, lines.source, Edit(found.span, found.fix))
+                single_button(plainly(title_of(found)), fix, "auto_fix_high", "fix")
             if found.span:
                 line, column = lines.position(found.span.start)
                 text(f"{line + 1}:{column + 1}", "place")
             text(found.code, "place")
 
-    def _replace(self, checked: str, span: Span, fix: str) -> None:
-        if checked == self._draft.text:
-            self._code.value = checked[: span.start] + fix + checked[span.end :]
+    def _fix(self, checked: str, edit: Edit) -> None:
+        if checked == self._owner.text:
+            self.change(edit, edit.span.start + len(edit.text))
+
+    def _fix_all(self) -> None:
+        old = self._owner.text
+        first = next((each.span for each in self._check(old) if each.fix_is_certain), None)
+        if first:
+            self.change(Edit(Span(0, len(old)), fix_text(old, self._check)[0]), first.start)
+
+    def _complete(self, offset: int, is_asked_for: bool) -> tuple[Span, list[Completion]]:
+        source = self._analyse(self.code.text)
+        return source.suggest(offset, is_asked_for) if source else (Span(offset, offset), [])
+
+    def _hover(self, offset: int) -> str:
+        """The faults at an offset, and then what the word there means."""
+        found = self._found if self._found and self._checked == self.code.text else ()
+        here = [each for each in found if each.span and each.span.start <= offset <= each.span.end]
+        messages = [part for each in here[:_MOST_IN_A_HOVER] for part in (each.message, each.help)]
+        source = self._analyse(self.code.text)
+        if symbol := source and source.symbol_at(offset):
+            messages.append(symbol.help)
+        return "\n".join(plainly(each).strip() for each in messages if each)

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import attrs
@@ -9,6 +10,7 @@ from nicegui import ui
 
 from yumina.chat.session import Chat
 from yumina.play.game import Game
+from yumina.play.labels import ROLES
 from yumina.play.views.reasons import show_reasons
 from yumina.play.views.story import Story
 from yumina.play.views.widgets import (
@@ -29,6 +31,9 @@ from yumina.state.declarations import Variable
 from yumina.state.values import to_literal
 from yumina.syntax.diagnostics import Diagnostic, YuminaError
 from yumina.syntax.messages import phrase
+
+_LAST_MESSAGES = 10
+"""The end of a prompt has the state and the newest words, so it is always shown."""
 
 
 class PlayView:
@@ -79,7 +84,10 @@ class PlayView:
             else:
                 with box():
                     paged(found, show_fault)
-                paged(prompt, _show_message)
+                with box():
+                    paged(prompt[:-_LAST_MESSAGES], _show_message)
+                for message in prompt[-_LAST_MESSAGES:]:
+                    _show_message(message)
 
 
 def _tokens(count: int) -> str:
@@ -88,7 +96,7 @@ def _tokens(count: int) -> str:
 
 def _show_message(message: PromptMessage) -> None:
     with box("heading"):
-        text(message["role"], "grow")
+        text(ROLES[message["role"]], "grow")
         text(_tokens(estimate_tokens(message["content"])))
     text(message["content"], "verbatim")
 
@@ -110,7 +118,7 @@ def _show_state(chat: Chat) -> None:
             text(to_literal(state.variables[variable.id]), "value")
             if variable.id in changes:
                 with box("changes"):
-                    paged(changes[variable.id], show_change)
+                    paged(changes[variable.id], partial(show_change, chat.world))
 
     with box():
         paged(list(chat.world.variables.values()), show, phrase("This world has no variables."))

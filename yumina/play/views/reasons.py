@@ -39,12 +39,9 @@ def _show(verdict: Verdict | Explanation) -> None:
             name = verdict.name or verdict.id if isinstance(verdict, Verdict) else verdict.title
             text(name, "name")
             sentence(verdict.reason, "quiet")
-            if isinstance(verdict, Explanation):
-                show_terms(verdict)
+            show_details(verdict)
 
 
-def show_terms(explanation: Explanation) -> None:
-    if found := dict.fromkeys(hit.term for hit in explanation.hits):
-        text(phrase("found: {terms}", terms=", ".join(found)), "quiet terms")
-    if explanation.missing:
-        text(phrase("not found: {terms}", terms=", ".join(explanation.missing)), "quiet terms")
+def show_details(verdict: Verdict | Explanation) -> None:
+    for detail in verdict.details:
+        sentence(detail, "quiet terms")

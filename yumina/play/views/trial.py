@@ -1,27 +1,32 @@
 """The views that try a reply, a template or a condition."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from itertools import islice
 
+import attrs
 from nicegui import ui
 
+from yumina.editor.source import Source
+from yumina.play.labels import label_of_effect, label_of_node, operands_of
 from yumina.play.trials import Trial, TrialKind, run_trial
+from yumina.play.views.banners import warn_of_broken
 from yumina.play.views.editor import Editor
-from yumina.play.views.reasons import show_terms
+from yumina.play.views.reasons import show_details
 from yumina.play.views.widgets import (
     Choice,
     Panel,
     anew,
     box,
     paged,
+    say,
     show_change,
     show_marked,
     text,
 )
 from yumina.play.workspace import Workspace
 from yumina.state.effects import Effect
-from yumina.state.values import to_literal
+from yumina.syntax.diagnostics import Diagnostic
 from yumina.syntax.messages import excerpt, phrase
 from yumina.syntax.nodes import Node, walk
 from yumina.syntax.spans import Span
@@ -47,22 +52,30 @@ def _outline(tree: Node) -> Iterator[tuple[Node, int]]:
 
 
 class TrialView:
-    def __init__(self, workspace: Workspace, kind: TrialKind) -> None:
-        self._workspace, self._kind, self._draft = workspace, kind, workspace.drafts[kind]
+    def __init__(
+        self, workspace: Workspace, kind: TrialKind, open_view: Callable[[str], None]
+    ) -> None:
+        self._open_view = open_view
+        self._workspace, self._kind, self._sample = workspace, kind, workspace.samples[kind]
         self._chosen: ui.element | None = None
         with box("stack wide"):
             source = Panel(_TITLES[kind], "source")
+            with source.body:
+                self._warnings = box("refusal")
+                self._editor = Editor(
+                    self._sample, workspace.note_change, self._check, self._analyse
+                )
             with source.head:
                 box("grow")
+                if kind != "condition":
+                    self._editor.add_suggest_button()
                 self._modes = Choice(_MODES.get(kind, {}), partial(self._set, "mode"))
-            with source.body:
-                self._editor = Editor(self._draft, workspace.changed.emit)
             self._editor.add_problems()
         with box("stack"):
             if kind == "condition":
                 with Panel(phrase("A message to search"), "sample").body:
-                    ui.textarea(
-                        value=self._draft.message,
+                    self._message = ui.textarea(
+                        value=self._sample.message,
                         on_change=lambda event: self._set("message", event.value),
                     ).props("borderless dense")
             self._result = Panel(phrase("Result"), "result")
@@ -70,16 +83,31 @@ class TrialView:
         self._tree = Panel(phrase("Syntax tree"), "tree")
 
     def _set(self, field: str, value: str) -> None:
-        setattr(self._draft, field, value)
-        self._workspace.changed.emit()
+        setattr(self._sample, field, value)
+        self._workspace.note_change()
+
+    def _check(self, text: str) -> Sequence[Diagnostic]:
+        sample = attrs.evolve(self._sample, text=text)
+        return run_trial(self._kind, sample, self._workspace.game.chat).diagnostics
+
+    def _analyse(self, text: str) -> Source | None:
+        world = self._workspace.game.chat.world
+        if self._kind == "condition":
+            return None
+        return Source(text, self._kind, world.schema, world.language)
 
     def refresh(self) -> None:
-        trial = run_trial(self._kind, self._draft, self._workspace.game.chat)
+        trial = run_trial(self._kind, self._sample, self._workspace.game.chat)
         nodes = list(_outline(trial.tree)) if trial.tree else []
         colours = ((node.span, f"node-{type(node).__name__}") for node, _ in nodes)
         self._editor.show(trial.diagnostics, islice(colours, _MOST_COLOURED))
-        self._modes.show(self._draft.mode)
+        self._modes.show(self._sample.mode)
         self._chosen = None
+        if self._kind == "condition":
+            self._message.value = self._sample.message
+        else:
+            with anew(self._warnings):
+                warn_of_broken([self._workspace.world], self._open_view)
         with anew(self._result.body):
             self._show_result(trial)
         with anew(self._tree.body):
@@ -95,7 +123,7 @@ class TrialView:
             outcome = _OUTCOMES.get(found.status, found.reason)
             text(outcome, "outcome fired" if found.fired else "outcome")
             show_marked(trial.text, [hit.span for hit in found.hits], "prose")
-            show_terms(found)
+            show_details(found)
         elif trial.text:
             text(trial.text, "prose")
         else:
@@ -106,22 +134,19 @@ class TrialView:
         if trial.changes:
             text(phrase("Changes to the starting state"), "heading")
             with box("changes"):
-                paged(trial.changes, show_change)
+                paged(trial.changes, partial(show_change, self._workspace.game.chat.world))
 
     def _show_node(self, node: Node, depth: int) -> None:
         with self._row(node.span).style(f"--depth: {depth}"):
-            text(type(node).__name__, "kind")
-            text(excerpt(self._draft.text[node.start : node.end]).replace("\n", "↵"), "detail")
+            text(label_of_node(node), "kind")
+            text(excerpt(self._sample.text[node.start : node.end]).replace("\n", "↵"), "detail")
             text(f"{node.start}..{node.end}", "place")
 
     def _show_effect(self, effect: Effect) -> None:
-        fields = effect.to_dict()
-        fields.pop("span", None)
+        operands = operands_of(effect, self._workspace.game.chat.world.schema)
         with self._row(effect.span):
-            text(fields.pop("op"), "kind")
-            path = [".".join(fields.pop("path"))] if isinstance(fields.get("path"), list) else []
-            rest = (f"{name}={to_literal(value)}" for name, value in fields.items())
-            text(" ".join([*path, *rest]), "detail")
+            text(label_of_effect(effect), "kind")
+            text(" ".join(map(say, operands)), "detail")
 
     def _row(self, span: Span | None) -> ui.element:
         def choose() -> None:

@@ -13,10 +13,13 @@ from yumina.state.values import to_literal
 from yumina.syntax.diagnostics import Diagnostic
 from yumina.syntax.messages import phrase, translate
 from yumina.syntax.spans import Span
+from yumina.world.reasons import name_of_path
+from yumina.world.world import World
 
 _T = TypeVar("_T")
 _CODE = re.compile(r"`([^`]+)`")
 _PAGE = 50
+_FIRST_CLICK_ONLY = "(event) => { event.stopPropagation(); if (event.detail < 2) emit(); }"
 _ICONS = {"error": "cancel", "warning": "warning", "note": "info"}
 
 
@@ -53,7 +56,18 @@ def button(
         if icon:
             ui.icon(icon)
         html.span(say(label))
-    return made.on("click", on_click, [])
+    return made.on("click", on_click, []) if on_click else made
+
+
+def on_single_click(element: ui.element, action: Callable[[], Any]) -> ui.element:
+    """For what moves when it is clicked: a double click's second half would hit its successor."""
+    return element.on("click", action, js_handler=_FIRST_CLICK_ONLY)
+
+
+def single_button(
+    label: str, on_click: Callable[[], Any], icon: str = "", classes: str = ""
+) -> ui.element:
+    return on_single_click(button(label, None, icon, classes), on_click)
 
 
 def enable(element: ui.element, is_enabled: object) -> None:
@@ -74,6 +88,29 @@ class Choice:
     def show(self, chosen: object) -> None:
         for key, each in self.buttons.items():
             each.props["aria-pressed"] = key == chosen
+
+
+class Question:
+    """A dialog that asks before work is discarded."""
+
+    def __init__(self) -> None:
+        with ui.dialog() as self._dialog:
+            self._card = box("question")
+
+    def ask(self, question: str, answer: str, action: Callable[[], Any]) -> None:
+        """`answer` is the label of the button that goes ahead."""
+
+        def go_ahead() -> None:
+            if self._dialog.value:
+                self._dialog.close()
+                action()
+
+        with anew(self._card):
+            sentence(question)
+            with box("actions"):
+                button(phrase("Cancel"), self._dialog.close).props("autofocus")
+                single_button(answer, go_ahead, classes="primary")
+        self._dialog.open()
 
 
 class Panel:
@@ -127,14 +164,22 @@ def show_fault(found: Diagnostic) -> None:
         pass
 
 
-def show_change(change: Change) -> None:
+def name_of_rule(world: World, id: str) -> str:
+    return world.derived(_rule_names).get(id, id)
+
+
+def _rule_names(world: World) -> dict[str, str]:
+    return {rule.id: rule.name or rule.id for rule in world.all_rules}
+
+
+def show_change(world: World, change: Change) -> None:
     old, new = to_literal(change.old), to_literal(change.new)
     details = {"added": f"+ {new}", "removed": f"− {old}", "appended": f"… {new}"}
     with box("change"):
-        text(".".join(change.path), "path")
+        text(name_of_path(world.schema, ".".join(change.path)), "path")
         text(details.get(change.kind, f"{old} → {new}"))
         if change.by == "rule":
-            text(change.rule or phrase("formula"), "cause")
+            text(name_of_rule(world, change.rule) if change.rule else phrase("formula"), "cause")
         if change.clamped:
             text(phrase("at its limit"), "cause")
 

@@ -14,7 +14,9 @@ from yumina.language.language import STANDARD
 from yumina.syntax.edits import apply_edits
 
 FILES_TO_ADD_TO = [
+    ("world", ""),
     ("world", "{}"),
+    ("library", "\n"),
     ("world", '{"variables": [], "entries": [{"content": "a", "alwaysSend": true}]}'),
     ("world", GAME.source),
     ("world", f'{{"world": {GAME.source}}}'),
@@ -34,7 +36,7 @@ def test_each_skeleton_can_be_added_twice_and_lacks_only_its_blanks(kind, text):
         assert "variable8" in yumina.World.from_json(text).variables
 
 
-@pytest.mark.parametrize("text", ["", "[]", '{"variables": [{"id": "a"', '{"variables": 1}'])
+@pytest.mark.parametrize("text", ["[]", '{"variables": [{"id": "a"', '{"variables": 1}'])
 def test_a_file_with_no_place_for_a_skeleton_is_left_alone(text):
     assert add_skeleton(text, "world", SKELETONS[0]) is None
 

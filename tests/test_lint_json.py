@@ -185,3 +185,16 @@ def test_a_number_in_quotes_has_a_fix_in_a_condition_and_in_a_write():
 
     assert offered(world("10", "2")) == [world(10, "2"), world("10", 2)]
     assert offered(world("ten", 2)) == []
+
+
+@pytest.mark.parametrize("margin", ["    ", "\t"])
+def test_the_fix_for_a_typed_line_break_leaves_out_the_editor_s_indentation(margin):
+    typed = library(f'\n{margin}"title": "t", "template": "One.\n\n{margin}Two.\n{margin}  Three."')
+    [mended] = offered(typed, "library")
+    assert yumina.InjectionLibrary.from_json(mended).entries[0].template == "One.\n\nTwo.\n  Three."
+
+
+@pytest.mark.parametrize("text", ["}", "[", '\ufeff{"a": 1', '{"a": "' + '\\"' * 200_000], ids=len)
+def test_the_search_for_a_lost_mark_ends_on_any_text(text):
+    document, found = read_despite_slips(text)
+    assert (document, [each.code for each in found]) == (None, ["invalid-json"])

@@ -143,3 +143,14 @@ def test_an_injection_names_the_terms_that_decided(kind, condition, details):
     context = yumina.Context(messages=[yumina.Message("user", "It will rain cats and dogs.")])
     [explanation] = yumina.InjectionLibrary.from_json(text).explain(context)
     assert words_of(explanation)[1:] == details
+
+
+def test_a_rule_says_that_its_threshold_has_been_passed_already():
+    trigger = {"type": "variable-crossed", "variableId": "gold", "threshold": 9}
+    chat = yumina.Chat(world_of(COINS, rules=[{"trigger": trigger | {"direction": "drops-below"}}]))
+    chat.receive("Less. [gold: -1]")
+    assert words_of(chat.explain_rules()[0]) == [
+        "it waits for `Coins` to drop below 9",
+        "`Coins` is `4`",
+        "it was past that already, and the rule fires only as it passes",
+    ]

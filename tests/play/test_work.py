@@ -194,3 +194,12 @@ def test_an_edit_of_the_world_reaches_every_alternative_of_a_reply():
     game.follow(yumina.World.from_json(WORLD.source.replace("Coins", "Pennies")), None)
     game.choose_alternative(game.last_reply.number, 0)
     assert game.chat.state.variables["gold"] == 25
+
+
+def test_drafts_with_no_edits_do_not_pile_up(open_workspace, tmp_path):
+    for line in ("One.", "Two.", "Three."):
+        workspace = open_workspace()
+        workspace.game.move().say(line)
+        workspace.keep_draft()
+    assert "Three." in open_workspace().drafts.offered.path.read_text()
+    assert len(list((tmp_path / "state").rglob("*.json"))) == 1

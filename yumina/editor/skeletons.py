@@ -11,7 +11,7 @@ from yumina.editor.json_layout import lay_out, line_break_of
 from yumina.editor.words import Completion
 from yumina.files.json_tree import JsonNode
 from yumina.injection.library_file import ENTRIES
-from yumina.syntax.edits import Edit
+from yumina.syntax.edits import Edit, apply_edits
 from yumina.syntax.literals import write_json
 from yumina.syntax.messages import phrase
 from yumina.syntax.spans import Span
@@ -118,6 +118,7 @@ SKELETONS = (
         {"title": "injection", "conditionType": "plainText", "condition": "", "template": ""},
     ),
 )
+_EMPTY_FILES = {"world": '{\n  "variables": []\n}\n', "library": '{\n  "version": 1\n}\n'}
 _TOP_LEVEL = {"world": ("variables", "entries", "rules"), "library": (ENTRIES,)}
 
 
@@ -139,6 +140,8 @@ def add_skeleton(source: str, kind: FileKind, skeleton: Skeleton) -> tuple[Edit,
 
     It is `None` if the file is too broken to have a place for one.
     """
+    if not source.strip():
+        return _start_file(source, kind, skeleton)
     root = root_of(source, kind)
     items, line_break = root.get(skeleton.key), line_break_of(source)
     if items.form == "array":
@@ -159,6 +162,12 @@ def add_skeleton(source: str, kind: FileKind, skeleton: Skeleton) -> tuple[Edit,
         closer_margin = line_break + _margin_at(source, holder.start)
         edit = Edit(Span(holder.start + 1, holder.end - 1), text + closer_margin)
     return edit, edit.span.start + first_blank(edit.text)
+
+
+def _start_file(source: str, kind: FileKind, skeleton: Skeleton) -> tuple[Edit, int] | None:
+    empty = _EMPTY_FILES[kind]
+    added = add_skeleton(empty, kind, skeleton)
+    return added and (Edit(Span(0, len(source)), apply_edits(empty, [added[0]])), added[1])
 
 
 def first_blank(text: str) -> int:

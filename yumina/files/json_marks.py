@@ -22,7 +22,7 @@ _JSON = Terminals("patterns/json")
 _CLOSER_OF = {"{": "}", "[": "]"}
 _OPENER_OF = {"}": "{", "]": "["}
 _PARTNERS = _CLOSER_OF | _OPENER_OF
-_LONGEST_FILE = 2 << 20
+_LONGEST_FILE = 1 << 20
 _TOKENS_BACK = 40
 _CHARACTERS_BACK = 60
 _MOST_AROUND = 12
@@ -37,8 +37,8 @@ def find_lost_mark(source: str) -> Diagnostic | None:
     error = _error_in(source) if len(source) <= _LONGEST_FILE else None
     if error is None:
         return None
-    bare = _JSON.STRING.sub("", source)
-    if _JSON.ONLY_STRUCTURE.fullmatch(bare):
+    if _JSON.SOUND_TOKENS.fullmatch(source):
+        bare = _JSON.STRING.sub("", source)
         for opener, closer in _CLOSER_OF.items():
             if surplus := bare.count(opener) - bare.count(closer):
                 return _unpaired_bracket(source, error, opener if surplus > 0 else closer)

@@ -6,6 +6,8 @@ import unicodedata
 from collections.abc import Callable
 from typing import NamedTuple
 
+import attrs
+
 from yumina.files.documents import trailing_comma
 from yumina.syntax import codes
 from yumina.syntax.diagnostics import Diagnostic
@@ -168,11 +170,25 @@ class Slips:
     ) -> None:
         self._respell(opener, '"')
         if inner:
-            span = Span(inner[0].start(), inner[-1].end())
+            margin = self._editor_margin(opener, closer)
+            span = Span(inner[0].start(), closer.start if margin else inner[-1].end())
             hidden = self._rewritten(span, inner, lambda bare: bare.translate(_HIDE))
             fault = _unescaped(inner, span, self._rewritten(span, inner, _escaped))
+            if margin and fault.fix:
+                fix = fault.fix.replace(_escaped("\n" + margin), _escaped("\n"))
+                fault = attrs.evolve(fault, fix=fix, fix_is_certain=False)
             self.found.append(Slip(span.start, hidden, fault, is_guess))
         self._respell(closer, '"')
+
+    def _editor_margin(self, opener: Span, closer: Span) -> str:
+        """The indentation of a string's line, if an editor has put it after each break inside."""
+        later_lines = self._source[opener.end : closer.start].split("\n")[1:]
+        if not later_lines:
+            return ""
+        first_line = self._source[self._source.rfind("\n", 0, opener.start) + 1 : opener.start]
+        margin = first_line.removesuffix(first_line.lstrip(" \t"))
+        is_indented = all(line.startswith(margin) for line in later_lines if line.strip("\r"))
+        return margin if is_indented and later_lines[-1].startswith(margin) else ""
 
     def _rewritten(
         self, span: Span, inner: list[re.Match[str]], rewrite: Callable[[str], str]

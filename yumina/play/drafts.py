@@ -7,11 +7,12 @@ import secrets
 import time
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, get_args
 
 from platformdirs import user_state_path
 
 from yumina.files.text import faults_in, write_atomically
+from yumina.play.sources import Kind
 from yumina.syntax.literals import write_json
 
 _FORMAT = 1
@@ -38,6 +39,10 @@ class Drafts:
         self._kept: dict[str, Any] = {}
         found = filter(None, map(_read, self._folder.glob(f"{digest}-*.json")))
         self._earlier = sorted(found, key=lambda draft: draft.time)
+        # Every run that is played leaves a game, and these must not pile up in front of an edit.
+        for passed_over in self._earlier[:-1]:
+            if passed_over.work.keys().isdisjoint(get_args(Kind)):
+                self.discard(passed_over)
 
     @property
     def offered(self) -> Draft | None:
@@ -52,7 +57,7 @@ class Drafts:
 
     def keep(self, work: dict[str, Any]) -> None:
         """Write this run's draft, or with no work, remove it. Raises `YuminaError`."""
-        if work == self._kept:
+        if work == self._kept and os.path.exists(self._own) == bool(work):
             return
         with faults_in(self._own):
             if work:

@@ -7,7 +7,9 @@ from yumina.injection.keywords import Search
 from yumina.rules.book import RuleBook
 from yumina.rules.chain import Chain, Failure
 from yumina.rules.trial import NO_MATCH
-from yumina.state.values import to_text
+from yumina.state.paths import value_at
+from yumina.state.state import State
+from yumina.state.values import is_number, to_text
 from yumina.syntax.clock import Clock
 from yumina.syntax.messages import phrase
 from yumina.world.events import USER_MESSAGE, GameEvent, Verdict
@@ -56,13 +58,21 @@ class Verdicts:
                 return reason, (phrase("found: {terms}", terms=listed(words)),)
             reason = phrase("it waits for {event}", event=reasons.awaited(rule.awaited))
             if isinstance(rule.awaited, Crossing):
-                return reason, tuple(reasons.values([rule.awaited.variable], state))
+                return reason, tuple(self._crossing(rule.awaited, state))
             return reason, tuple(self._keywords(rule))
         if obstacle.status == "stopped":
             for stop in (each for each in rule.stop_conditions if each.holds(state.variables)):
                 reason = phrase("its stop condition `{test}` holds", test=reasons.condition(stop))
                 return reason, tuple(reasons.values([stop.variable, stop.value_ref], state))
         return reasons.obstacle(obstacle, rule, rule.worldbook, state)
+
+    def _crossing(self, crossing: Crossing, state: State) -> Iterator[str]:
+        yield from self._reasons.values([crossing.variable], state)
+        if is_number(value := value_at(state.variables, crossing.variable)):
+            is_above = crossing.direction == "rises-above" and value > crossing.threshold
+            is_below = crossing.direction == "drops-below" and value < crossing.threshold
+            if is_above or is_below:
+                yield phrase("it was past that already, and the rule fires only as it passes")
 
     def _keywords(self, rule: Rule) -> Iterator[str]:
         if isinstance(rule.awaited, Mention):

@@ -50,7 +50,10 @@ class FileView:
 
     def _offer_skeletons(self) -> None:
         # The menu would take the focus back from the editor as it closes.
-        with button(phrase("Add"), None, "add"), ui.menu().props("no-refocus no-focus"):
+        with (
+            button(phrase("Add"), None, "add"),
+            ui.menu().props("no-refocus no-focus max-height=85vh"),
+        ):
             for skeleton in skeletons_for(self._source.kind):
                 with ui.menu_item(on_click=partial(self._add, skeleton)).classes("skeleton"):
                     text(skeleton.label, "name")

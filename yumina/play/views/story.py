@@ -33,6 +33,7 @@ from yumina.state.values import to_text
 from yumina.syntax.diagnostics import Diagnostic
 from yumina.syntax.messages import excerpt, phrase
 from yumina.syntax.spans import Span
+from yumina.world.settings import Settings
 from yumina.world.world import World
 
 _RECENT = 30
@@ -138,8 +139,7 @@ class Story:
                     action = turn.event.fields.get("actionId")
                     text(to_text(action) if action else phrase("the start of the game"), "name")
                 else:
-                    name = world.settings.player_name if turn.role == "user" else world.char
-                    text(name or phrase("Model"), "name")
+                    text(_speaker_of(world, turn), "name")
                 if turn.others:
                     self._offer_alternatives(turn)
                 box("grow")
@@ -165,6 +165,13 @@ class Story:
             arrow(phrase("Previous reply"), "chevron_left", turn.choice - 1)
             text(f"{turn.choice + 1} / {len(turn.alternatives)}", "place")
             arrow(phrase("Next reply"), "chevron_right", turn.choice + 1)
+
+
+def _speaker_of(world: World, turn: Turn) -> str:
+    if turn.role != "user":
+        return turn.speaker or world.char or phrase("Model")
+    name = world.settings.player_name
+    return phrase("Player") if name == Settings().player_name else name
 
 
 def _show_aside(title: str, content: str) -> None:

@@ -12,6 +12,7 @@ import pytest
 
 import yumina
 from tests.conftest import cli, cli_json, codes, faults_of, picture, reloaded, sent, statuses
+from yumina.play.sources import open_sources
 
 PATCH = '<UpdateVariable><JSONPatch>[{"op": "delta", "path": "%s", "value": %s}]</JSONPatch>'
 MVU = {"name": "mvu", "content": "import 'https://example.invalid/MagVarUpdate/bundle.js';"}
@@ -328,3 +329,11 @@ def test_check_and_run_take_a_card_and_nothing_rewrites_it(tmp_path):
     assert "cannot be edited" in cli("format", path, status=1)[1]
     assert "Hello." in cli("run", path, log)[0]
     assert path.read_text() == text
+
+
+def test_the_playground_edits_a_cards_world_and_never_saves_over_the_card(tmp_path):
+    (path := tmp_path / "ann.json").write_text(json.dumps(card(scenario="{{setvar::a::1}}")))
+    source, _ = open_sources(str(path), None, "en", None)
+    assert source.load() == yumina.World.load(path)
+    assert codes(source.check(None)) == ["card-loss"]
+    assert "Download" in source.why_unsavable

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache, partial
 
 from yumina.files.documents import JsonPath
+from yumina.injection.keyword_reasons import keyword_details
 from yumina.injection.keywords import Keywords, KeywordSets, Search
 from yumina.injection.lint import CONDITIONS
 from yumina.prompt.draws import Draws
@@ -18,6 +19,7 @@ from yumina.template.context import Context
 from yumina.template.macros import user
 from yumina.world.entries import Entry
 from yumina.world.events import Verdict
+from yumina.world.reasons import Reasons
 from yumina.world.settings import Settings
 from yumina.world.visibility import View
 from yumina.world.world import World
@@ -106,17 +108,17 @@ class Selection:
         report: Report,
     ) -> None:
         self._book, self._view, self._report = book, view, report
-        self._switched = context.state.memory.entries
+        self._state, self._switched = context.state, context.state.memory.entries
         for fault in book.faults:
             report(fault)
         messages, clock = _scanned_messages(context, book.settings), Clock()
         self._keywords = book.keywords_for(user(context))
         self._draws = Draws(book.entries, context.rng)
-        search = self._keywords.search(messages, clock)
+        search = self._search = self._keywords.search(messages, clock)
         tried = set(self._visible(book.always_tried | search.candidates()))
         self.always = sorted(filter(self._is_always, tried), key=self._rank)
         self._ranks = self._matches(tried.difference(self.always), search)
-        self._woken: set[int] = set()
+        self._woken: dict[int, Search] = {}
         self._recurse(messages, text_of, clock)
         self.matched = list(self._within_budget())
 
@@ -176,7 +178,7 @@ class Selection:
                 last = search.last_needed(index) - len(given)
                 behind = (*ranks[wakers[last]], *rank) if last >= 0 else rank
                 ranks[index] = max(rank, behind)
-            self._woken.update(woken)
+            self._woken.update(dict.fromkeys(woken, search))
 
     def _complain(self, index: int, path: JsonPath, fault: Diagnostic) -> None:
         self._report(self._book.origin.place(("entries", index, *path), fault))
@@ -193,14 +195,24 @@ class Selection:
         """One for each entry but the greetings. A prompt had no room for those that it `shed`."""
         sent = {*self.always, *self.matched}.difference(shed)
         return [
-            Verdict(entry.id, entry.name, *self._why(index, entry, index in sent))
+            self._verdict(index, entry, index in sent)
             for index, entry in enumerate(self._book.entries)
             if not entry.is_greeting
         ]
 
-    def _why(self, index: int, entry: Entry, is_sent: bool) -> tuple[str, str]:
+    def _verdict(self, index: int, entry: Entry, is_sent: bool) -> Verdict:
+        reasons = Reasons(self._view.schema, self._view.worldbooks)
         if obstacle := self._view.obstacle(entry):
-            return obstacle.status, obstacle.reason
+            reason, values = reasons.obstacle(obstacle, entry, entry.worldbook, self._state)
+            return Verdict(entry.id, entry.name, obstacle.status, reason, values)
+        details: list[str] = []
+        if entry.has_keywords and not self._is_always(index):
+            details += keyword_details(self._woken.get(index, self._search), index)
+        if index in self._ranks:
+            details += reasons.values((each.variable for each in entry.conditions), self._state)
+        return Verdict(entry.id, entry.name, *self._why(index, entry, is_sent), tuple(details))
+
+    def _why(self, index: int, entry: Entry, is_sent: bool) -> tuple[str, str]:
         if index in self._draws.lost:
             return "not-drawn", self._draws.lost[index]
         if index in self._ranks and not is_sent:

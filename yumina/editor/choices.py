@@ -8,6 +8,10 @@ _MEANINGS = {
         "changed": phrase("Only those that differ from their default."),
         "none": phrase("No values."),
     },
+    "lorebookScanRules": {
+        "standard": phrase("Our own."),
+        "sillytavern": phrase("Those that a SillyTavern card was written for."),
+    },
     "writes": {
         "brackets": phrase("Directives in the story, such as `[hp: -5]`."),
         "patch": phrase("A JSON Patch block after the story."),

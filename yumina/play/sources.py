@@ -116,7 +116,7 @@ class Source(Generic[_Loaded]):
         if self._unreadable and text == self._saved:
             found: list[Diagnostic] = [attrs.evolve(each, span=None) for each in self._unreadable]
             return [*found, *self._found] if text else found
-        if self._card_losses and text == self._saved:
+        if self._card_losses is not None and text == self._saved:
             return [*self._card_losses, *self._found]
         return self._found
 

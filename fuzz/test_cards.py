@@ -64,7 +64,7 @@ ENTRIES = st.dictionaries(st.sampled_from([*SETTINGS, "enabled", "comment", "ext
 @given(VALUES)
 def test_printed_yaml_reads_back(value):
     text = write_yaml(value)
-    assert read_yaml(text) == YAML(typ="safe", pure=True).load(text) == value
+    assert read_yaml(text)[0] == YAML(typ="safe", pure=True).load(text) == value
 
 
 @given(st.lists(ENTRIES, max_size=3), VALUES, VALUES)

@@ -14,7 +14,7 @@ import yumina
 from tests.conftest import cli, cli_json, codes, faults_of, picture, reloaded, sent, statuses
 from yumina.play.sources import open_sources
 
-PATCH = '<UpdateVariable><JSONPatch>[{"op": "delta", "path": "%s", "value": %s}]</JSONPatch>'
+PATCH = '<JSONPatch>[{"op": "delta", "path": "%s", "value": %s}]</JSONPatch>'
 MVU = {"name": "mvu", "content": "import 'https://example.invalid/MagVarUpdate/bundle.js';"}
 SCHEMA = {"name": "shape", "content": "registerMvuSchema(Schema);"}
 
@@ -86,7 +86,7 @@ BOMB = "a: &a [x, x, x, x, x, x, x, x]\n" + "".join(
 )
 REFUSED = {
     "no card": (picture(), "no world or card"),
-    "a damaged chunk": (picture(b"chara\0e3"), "`chara` chunk is damaged"),
+    "a damaged chunk": (picture(b"chara\0e"), "`chara` chunk is damaged"),
     "a cut picture": (FILES["PNG"][:-40], "`chara` chunk is damaged"),
     "no card.json": (charx("{}", name="other.json"), "card.json"),
     "a cut archive": (FILES["CHARX"][:60], "card.json"),
@@ -97,6 +97,7 @@ REFUSED = {
     "no data": (b'{"spec": "chara_card_v2"}', "`data` is missing"),
     "wrong data": (b'{"spec": "chara_card_v2", "data": []}', "expected an object"),
     "a wrong text": (json.dumps(card(description=5)).encode(), "expected a string"),
+    "another tool's book": (b'{"entries": [{"keys": ["a"], "text": "A."}]}', "`content`"),
     "a wrong entry": (json.dumps(card("text")).encode(), "expected an object"),
 }
 
@@ -128,6 +129,7 @@ def test_what_loads_as_a_world_stays_one_and_a_broken_world_is_no_card():
             "<<if hp>>a<<else>>b<</if>> {else} {{expr 1}}",
             "<<if hp>>a<<else>>b<</if>> {else} {{expr 1}}",
         ),
+        ("{{getvar::stat_data.bag[0]}} {{getvar::stat_data['hp']}} 5<% off", "a 5 5<% off"),
         ("{{hp}} {{scenario}}", "{{hp}} A fair."),
         ("{{get_message_variable::stat_data.bag}} {{getvar::hp}}", '["a"] 5'),
         ("S:\n  {{format_message_variable::stat_data}}", "S:\n  hp: 5\n  bag:\n    - a"),
@@ -238,13 +240,34 @@ def test_a_greeting_sets_the_state_and_the_rest_of_it_is_story():
 
 
 def test_a_card_that_teaches_patches_gets_only_patches():
-    lesson = entry("{{format_message_variable::stat_data}} Use <JSONPatch>.", constant=True)
+    lesson = entry("{{format_message_variable::stat_data}} Use <UpdateVariable>.", constant=True)
     chat = chat_of(card(initvar("hp: 5"), lesson), "Hi.")
     chat.receive("Ow. [hp: -1] [hp: -2 or so]")
     assert '"op": "delta"' in chat.repair_request().splitlines()[-1]
     assert "[hp:" not in sent(chat) and "game-state" not in sent(chat) and "hp: 4" in sent(chat)
     assert "game-state" in json.dumps(chat.prompt(purpose="extract"))
-    assert "game-state" in sent(chat_of(card(initvar("hp: 5")), "Hi."))
+    one_value = entry("{{get_message_variable::stat_data.hp}}", constant=True)
+    assert "game-state" in sent(chat_of(card(initvar("hp: 5"), one_value), "Hi."))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "a: 1\n---\nb: 2",
+        "```\na: 1\n```\n```json\n{b: 2}\n```",
+        "<initvar>a: 1</initvar><initvar>b: 2",
+    ],
+)
+def test_every_part_of_a_starting_state_is_read(text):
+    assert load(card(initvar(text))).initial_state().variables == {"a": 1, "b": 2}
+
+
+def test_a_greetings_updates_may_name_the_player_and_need_no_block():
+    greeting = "Hi.\n_.set('{{user}}.room', '<user> room');\nBye <UpdateVariable> now."
+    data = card(initvar("{{user}}: {room: none}"), first_mes=greeting)
+    chat = chat_of(data, persona=yumina.Persona("Kai"))
+    assert chat.state.variables == {"Player": {"room": "Kai room"}}
+    assert chat.turns[0].text == "Hi.\n\nBye <UpdateVariable> now."
 
 
 def test_the_state_macros_hide_what_the_model_may_not_see_and_cut_nothing_else():
@@ -273,6 +296,7 @@ LOSSES = {
     "an outlet": (card(entry("a", "k", comment="Hive", position=7)), "Hive", "7", True),
     "a broken key": (card(entry("a", "/(/", comment="Hive")), "Hive", "[", True),
     "broken YAML": (card(initvar("a: 1\n  b: 2")), "InitVar", ":", False),
+    "broken JSON": (card(initvar('{"a": 1 "b": 2}')), "InitVar", '\\"b\\"', False),
     "a lorebook": (card(extensions={"world": "Village"}), "Village", '"Village"', False),
     "a regex": (card(extensions=regex_script("/x/", "y")), "Menu", "{", True),
     "a page": (card(extensions=regex_script("/.+/s", "<script>go()</script>")), "Menu", "{", False),

@@ -121,7 +121,7 @@ class _Converter:
         has_schema = self._scripts.registers_schema
         self._state = StartingState(self._lore, greetings, self._char, has_schema, losses)
         ids = {variable.id for variable in self._state.variables}
-        self._templates = Templates(self._card.texts, ids, losses)
+        self._templates = Templates(self._card.texts, self._card.place.document.source, ids, losses)
         self._locale = self._guess_language()
 
     def convert(self, language: Language) -> Conversion:
@@ -165,12 +165,12 @@ class _Converter:
         )
         if not self._uses_mvu:
             return settings
-        sent = (each.content for each in entries if each.enabled and each.always_send)
+        sent = [e.content for e in entries if e.enabled and e.always_send and not e.is_drawn]
         return attrs.evolve(
             settings,
             writes="patch",
             sends_guide=not any(map(CARDS.TEACHES_UPDATES.search, sent)),
-            sends_state=not self._templates.prints_state,
+            sends_state=not any(map(CARDS.PRINTS_STATE.search, sent)),
         )
 
     def _always_sent(self, id: str, passage: Passage | None, **fields: Any) -> Iterator[Entry]:
@@ -224,7 +224,7 @@ class _Converter:
             without = [Span(*block.span()) for block in blocks]
             is_sent = not self._templates.refuses_code(greeting)
             content = self._templates.convert(greeting, is_sent=is_sent, without=without).strip()
-            values = self._state.after(greeting) if self._uses_mvu else {}
+            values = self._state.of_greetings.get(greeting.place.path, {})
             if content or values:
                 yield Entry(
                     content or "…",  # a blank greeting could not be chosen
@@ -245,6 +245,8 @@ class _Converter:
                 help=phrase("give that file to `yumina import` with --lorebook"),
                 gap=phrase("its lorebook is missing"),
             )
+        for key in sorted(card.metadata.keys() & {"nickname", "group_only_greetings"}):
+            self._losses.add(card.place.at(key), phrase("`{key}` is ignored", key=key))
         if self._uses_mvu and not self._state.variables and STATE_LOST not in self._losses.gaps:
             message = phrase("this card uses variables, but no `[initvar]` entry gives them")
             self._losses.add(card.place, message, gap=STATE_LOST)

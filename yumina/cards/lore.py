@@ -65,7 +65,7 @@ class LoreConverter:
         is_sent = can_fire and not is_lost
         decorators = CARDS.DECORATORS.match(entry.content)
         without = [Span(*decorators.span())] if decorators else []
-        if is_sent:
+        if is_sent or (entry.is_enabled and decorators):
             self._report_unsupported(entry, without)
         slot, is_at_depth = _SLOTS.get(entry.position, AFTER_CHARACTER), entry.position == _AT_DEPTH
         depth = max(int(entry.depth), 0) if is_at_depth else _AUTHORS_NOTE_DEPTH

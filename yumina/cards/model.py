@@ -9,12 +9,14 @@ from yumina.cards.losses import Losses, Place
 from yumina.files.fields import Fields
 from yumina.state import numbers
 from yumina.syntax.messages import describe, phrase
+from yumina.world.exports import members_of
 
 _TEXT_FIELDS = (
     "name", "description", "personality", "scenario", "first_mes", "mes_example",
     "system_prompt", "post_history_instructions",
 )  # fmt: skip
 _EXTENSIONS = "extensions"
+_FILTER = "characterFilter"
 _BEFORE_CHARACTER = "before_char"
 
 
@@ -117,17 +119,24 @@ def read_card(top: Fields, file: str | None, losses: Losses) -> Card:
     is_lorebook = "entries" in root.data
     if not is_lorebook and not top.found:
         root.require("name")
-    names = () if is_lorebook else [name for name in _TEXT_FIELDS if root.get(name) is not None]
-    texts = {name: Passage(root.string(name), place.at(name).titled(name)) for name in names}
+    # A field that `data` lacks may be at the top, where V1 has it.
+    holders = (top, root) if not is_lorebook else ()
+    texts = {
+        name: Passage(holder.string(name), Place(top.document, file, (*holder.path, name), name))
+        for holder in holders
+        for name in _TEXT_FIELDS
+        if holder.get(name) is not None and (holder is root or root.get(name) is None)
+    }
     greetings = [texts["first_mes"]] if "first_mes" in texts else []
     for index, text in enumerate(root.strings("alternate_greetings")):
         at = place.at("alternate_greetings", index)
         greetings.append(Passage(text, at.titled(f"alternate_greetings[{index}]")))
     book = root if is_lorebook else root.child("character_book")
-    read = {*names, "alternate_greetings", "character_book", "entries", _EXTENSIONS}
+    read = {*texts, "alternate_greetings", "character_book", "entries", _EXTENSIONS}
     metadata = {key: value for key, value in root.data.items() if value and key not in read}
+    extensions = members_of(root.get(_EXTENSIONS))
     lore = list(_read_entries(book, file, losses))
-    return Card(place, is_lorebook, texts, greetings, lore, root.child(_EXTENSIONS).data, metadata)
+    return Card(place, is_lorebook, texts, greetings, lore, extensions, metadata)
 
 
 def _read_entries(book: Fields, file: str | None, losses: Losses) -> Iterator[LoreEntry]:
@@ -135,7 +144,10 @@ def _read_entries(book: Fields, file: str | None, losses: Losses) -> Iterator[Lo
     entries = book.child("entries") if is_keyed else book.array("entries")
     for index, key in enumerate(entries.data if is_keyed else entries.indexes()):
         fields = entries.child(key)
-        is_in_file = book.path == () and ("key" in fields.data or "keys" not in fields.data)
+        is_in_file = "keys" not in fields.data and (book.path == () or "uid" in fields.data)
+        is_in_file = is_in_file or (book.path == () and "key" in fields.data)
+        if "text" in fields.data:  # another tool's lorebook, whose text would be lost
+            fields.require("content")
         entry = LoreEntry(Place(book.document, file, fields.path), "file" if is_in_file else "card")
         entry.id, entry.content = index, fields.string("content")
         if is_in_file:
@@ -161,8 +173,7 @@ _SETTINGS = {
 
 
 def _read_settings(entry: LoreEntry, data: Mapping[str, Any], losses: Losses) -> None:
-    extensions = data.get(_EXTENSIONS)
-    holders = {1: data, 2: extensions if isinstance(extensions, dict) else {}}
+    holders = {1: data, 2: members_of(data.get(_EXTENSIONS))}
     for name, path, default in _SETTINGS[entry.spelling]:
         if (given := holders[len(path)].get(path[-1])) is None or given == "":
             continue
@@ -173,6 +184,8 @@ def _read_settings(entry: LoreEntry, data: Mapping[str, Any], losses: Losses) ->
             losses.add(entry.place.at(*path), message)
         else:
             setattr(entry, name, value)
+    if members_of(data.get(_FILTER)).get("names") or members_of(data.get(_FILTER)).get("tags"):
+        entry.unsupported.append((_FILTER,))
     for spellings in _UNSUPPORTED:
         path = spellings[entry.spelling]
         given = holders[len(path)].get(path[-1])
@@ -181,9 +194,12 @@ def _read_settings(entry: LoreEntry, data: Mapping[str, Any], losses: Losses) ->
 
 
 def _coerced(given: object, default: object) -> object:
-    """Editors save numbers as text, flags as numbers and one key with no list. Else `None`."""
+    """Editors save numbers as text, flags as numbers and keys with no list. Else `None`."""
     if isinstance(default, tuple):
-        items = given if isinstance(given, list) else [given]
+        is_listed = isinstance(given, str) and not given.startswith("/")
+        items = (
+            given if isinstance(given, list) else str(given).split(",") if is_listed else [given]
+        )
         is_flat = not any(isinstance(item, dict | list) for item in items)
         return tuple(str(item) for item in items if item is not None) if is_flat else None
     if default is None or isinstance(default, bool):

@@ -54,13 +54,13 @@ class _Macro(NamedTuple):
 
 
 class Templates:
-    """Converts the texts of one card. `prints_state` says whether any that is sent does so."""
+    """Converts the texts of one card, whose state has these `variables`."""
 
     def __init__(
-        self, fields: Mapping[str, Passage], variables: Container[str], losses: Losses
+        self, fields: Mapping[str, Passage], source: str, variables: Container[str], losses: Losses
     ) -> None:
         self.fields, self.variables, self.losses = fields, variables, losses
-        self.prints_state = False
+        self.sets_variables = CARDS.spell("SET_VARIABLE") in source
         self.original = ""
         """What `{{original}}` quotes in the card's own instruction."""
         self.quotes_left = _MOST_QUOTES
@@ -77,26 +77,35 @@ class Templates:
         converter = _Converter(self, passage, self.losses if is_sent else Losses())
         kept = zip(ends[::2], [*ends[1::2], len(text)], strict=True)
         pieces = [piece for start, end in kept for piece in converter.pieces(start, end)]
-        self.prints_state |= is_sent and converter.prints_state
-        return self._with_player_paths(_source(pieces, escaped))
-
-    def _with_player_paths(self, source: str) -> str:
-        """A variable that was named `{{user}}` has a fixed id, so a path into it must use that."""
-        player = Settings().player_name
-        return CARDS.USER_PATH.sub(player, source) if player in self.variables else source
+        return with_player_paths(_source(pieces, escaped), self.variables)
 
     def refuses_code(self, passage: Passage) -> bool:
         """Report a text with EJS code. Sent as it is, it would show every branch."""
-        if (at := passage.text.find(CARDS.spell("EJS_CODE"))) < 0:
+        if (code := _code_in(passage.text)) is None:
             return False
         self.losses.add(
             passage.place,
             phrase("this holds EJS code, which is not run, so it is switched off"),
-            span=Span(at, at + len(CARDS.spell("EJS_CODE"))),
+            span=code,
             help=phrase("rewrite it with `{{{{if …}}}}` in the world, and switch it on"),
             gap=ENTRY_LOST,
         )
         return True
+
+
+def _code_in(text: str) -> Span | None:
+    """The opener of a text's first piece of EJS code."""
+    opener = CARDS.spell("EJS_OPEN")
+    start = text.find(opener)
+    if start < 0 or text.find(CARDS.spell("EJS_CLOSE"), start) < 0:
+        return None
+    return Span(start, start + len(opener))
+
+
+def with_player_paths(text: str, variables: Container[str]) -> str:
+    """A variable that was named `{{user}}` has a fixed id, so a path into it must use that."""
+    player = Settings().player_name
+    return CARDS.USER_PATH.sub(player, text) if player in variables else text
 
 
 def _source(pieces: Sequence[str], escape: Callable[[str], str]) -> str:
@@ -136,7 +145,6 @@ class _Converter:
         self._is_quotation = is_quotation
         self._owner, self._passage, self._losses = owner, passage, losses
         self._reported: set[str] = set()
-        self.prints_state = False
 
     def pieces(self, start: int, end: int) -> list[str]:
         """A macro is rewritten when it closes, so those inside it come first."""
@@ -204,7 +212,6 @@ class _Converter:
         if macro.name.startswith("format"):
             name = "stateYaml"
             arguments += [str(macro.column)] if macro.column else []
-        self.prints_state = True
         return [_Tag(spell_call(name, *arguments) if any(arguments) else enclose(name))]
 
     def _field(self, macro: _Macro) -> list[str] | None:
@@ -213,7 +220,7 @@ class _Converter:
             return None
         if (quoted := owner.fields.get(macro.name)) is None:
             return []
-        if self._is_quotation or not owner.quotes_left or CARDS.spell("EJS_CODE") in quoted.text:
+        if self._is_quotation or not owner.quotes_left or _code_in(quoted.text):
             self._report(macro, phrase("`{macro}` is left out", macro=self._written(macro)))
             return []
         owner.quotes_left -= 1
@@ -235,21 +242,26 @@ class _Converter:
             self._report(macro, message)
             return []
         if CARDS.HOST_MACRO.fullmatch(macro.name):
-            self._report(macro, phrase("`{macro}` is left out", macro=written))
+            message = phrase("`{macro}` is left out", macro=written)
+            self._report(macro, message, ENTRY_LOST if self._reads_card_text(macro) else None)
             return []
         is_call = macro.separator == CARDS.spell("ARGUMENT_SEPARATOR") or macro.name in _REWRITERS
         if (is_call and macro.arguments) or CARDS.BLOCK_MACRO.fullmatch(macro.name):
             self._report(macro, phrase("`{macro}` is sent as it is written", macro=written))
         return None
 
+    def _reads_card_text(self, macro: _Macro) -> bool:
+        """Whether it reads a variable, in a card that keeps text in its variables."""
+        return macro.name.startswith("get") and self._owner.sets_variables
+
     def _written(self, macro: _Macro) -> str:
         return excerpt(self._passage.text[macro.span.start : macro.span.end])
 
-    def _report(self, macro: _Macro, message: str) -> None:
+    def _report(self, macro: _Macro, message: str, gap: str | None = None) -> None:
         """Once for each macro's name in a text."""
         if macro.name not in self._reported:
             self._reported.add(macro.name)
-            self._losses.add(self._passage.place, message, span=macro.span)
+            self._losses.add(self._passage.place, message, span=macro.span, gap=gap)
 
 
 _REWRITERS: dict[str, Callable[[_Converter, _Macro], list[str] | None]] = {

@@ -2,18 +2,24 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from functools import reduce
 from typing import Any
+
+import attrs
 
 from yumina.cards.losses import STATE_LOST, Losses, Place
 from yumina.cards.model import LoreEntry, Passage
-from yumina.cards.texts import CARDS
+from yumina.cards.texts import CARDS, with_player_paths
+from yumina.files.documents import JsonDocument
 from yumina.files.values import Value, thaw
 from yumina.files.yaml import read_yaml
+from yumina.reply.nodes import block_source
 from yumina.reply.parse import parse_reply
 from yumina.reply.readers.json import read_loose_json
 from yumina.state.declarations import EMPTY, Variable, VariableType
 from yumina.state.effects import Set
 from yumina.state.refusals import Refusal
+from yumina.state.state import State
 from yumina.state.values import admit, same
 from yumina.syntax import codes, limits
 from yumina.syntax.diagnostics import Diagnostic, YuminaError
@@ -53,14 +59,26 @@ class StartingState:
         self._defaults: Values = {}
         for entry in filter(is_initvar, entries):
             passage = Passage(entry.content, entry.place.at("content"))
-            self._defaults = _merged(self._defaults, self._read(passage) or {})
+            self._defaults = _merged(
+                self._defaults, self._read(passage, Span(0, len(entry.content)))
+            )
         self._replacements = {
-            each.place.path: self._read(each)
-            for each in greetings
-            if CARDS.INITVAR_BLOCK.search(each.text)
+            greeting.place.path: self._read(greeting, Span(*block.span()))
+            for greeting in greetings
+            for block in CARDS.UPDATE_BLOCK.finditer(greeting.text)
+            if CARDS.INITVAR_BLOCK.search(block[0])
         }
-        self.variables = list(self._declare())
-        self._world = World(variables=self.variables)
+        self._world = World(variables=self._declare())
+        self.of_greetings = {each.place.path: self._after(each) for each in greetings}
+        """By each greeting's path, the values that it starts with in place of the defaults."""
+        self.variables = [
+            attrs.evolve(each, names_player=self._names_player(each))
+            for each in self._world.variables.values()
+        ]
+
+    def _names_player(self, variable: Variable) -> bool:
+        later = (values.get(variable.id) for values in self.of_greetings.values())
+        return _USER in str([variable.default, *later])
 
     def _declare(self) -> Iterator[Variable]:
         """Each top-level key is a variable. One that only a greeting has starts empty."""
@@ -76,59 +94,58 @@ class StartingState:
                 default=self._defaults.get(id, EMPTY[kind]),
                 ai_access="read" if is_read_only else "write",
                 schema=_read_only_keys(given[0]) if self._has_schema else None,
-                names_player=_USER in str(given),
             )
 
-    def after(self, greeting: Passage) -> Mapping[str, Value]:
-        """The values that differ from the defaults once a greeting's blocks have applied."""
-        state = self._world.initial_state()
-        if (values := self._replacements.get(greeting.place.path)) is not None:
-            emptied = (Set(v.id, values.get(v.id, _emptied(v))) for v in self.variables)
-            state = state.apply(emptied, by="host").state
-        for block in CARDS.UPDATE_BLOCK.finditer(greeting.text):
-            if not (self.variables and block["tag"]):
-                continue
-            reply = parse_reply(
-                self._with_names(CARDS.INITVAR_BLOCK.sub("", block[0])), self._world
-            )
-            outcome = state.apply(reply.effects, by="host")
-            state = outcome.state
-            errors = [each for each in reply.diagnostics if each.severity == "error"]
-            for fault in (
-                *errors,
-                *(each for each in outcome.diagnostics if each.severity != "note"),
-            ):
-                message = phrase("one of its updates has a fault: {cause}", cause=fault.message)
-                self._losses.add(greeting.place, message, span=_start_of(block))
+    def _after(self, greeting: Passage) -> Mapping[str, Value]:
+        state, variables = self._world.initial_state(), self._world.variables.values()
+        if values := self._replacements.get(greeting.place.path):
+            writes = (Set(each.id, values.get(each.id, _emptied(each))) for each in variables)
+            state = state.apply(writes, by="host").state
+        for block in CARDS.UPDATE_BLOCK.finditer(greeting.text) if variables else ():
+            if block["tag"] or block["call"]:
+                state = self._updated(state, block, greeting.place)
         now = state.variables
-        return {v.id: now[v.id] for v in self.variables if not same(now[v.id], v.default)}
+        return {each.id: now[each.id] for each in variables if not same(now[each.id], each.default)}
+
+    def _updated(self, state: State, block: re.Match[str], place: Place) -> State:
+        text = block_source(block[0]) if block["call"] else CARDS.INITVAR_BLOCK.sub("", block[0])
+        text = with_player_paths(self._with_names(text), self._world.variables)
+        reply = parse_reply(text, self._world)
+        outcome = state.apply(reply.effects, by="host")
+        errors = [each for each in reply.diagnostics if each.severity == "error"]
+        for fault in errors + list(outcome.refusals):
+            message = phrase("one of its updates has a fault: {cause}", cause=fault.message)
+            self._losses.add(place, message, span=Span(*block.span()), gap=STATE_LOST)
+        return outcome.state
 
     def _with_names(self, text: str) -> str:
         """The player's name is not known yet, so a chat fills that in when it opens."""
         return CARDS.CHAR_NAME.sub(lambda _: self._char, CARDS.USER_NAME.sub(_USER, text))
 
-    def _read(self, passage: Passage) -> Values | None:
-        """The state in a text. Raises `YuminaError` only past a limit."""
-        start, end = 0, len(passage.text)
-        if block := CARDS.INITVAR_BLOCK.search(passage.text):
-            start, end = block.span("inside")
-        if fenced := CARDS.FENCED.match(passage.text, start, end):
-            start, end = fenced.span("inside")
-        try:
-            values = _decode(passage.text[start:end])
-        except YuminaError as error:
-            fault = error.diagnostics[0].moved(lambda at: Span(at.start + start, at.end + start))
-            if fault.code == codes.LIMIT_EXCEEDED:
-                place = passage.place
-                raise YuminaError([place.diagnostic(fault)], place.document.source) from None
-            self._losses.add(passage.place, fault.message, span=fault.span, gap=STATE_LOST)
-            return None
-        if _META in passage.text or _EXTENSIBLE in passage.text:
+    def _read(self, passage: Passage, span: Span) -> Values:
+        """The state in a stretch of a text. Raises `YuminaError` only past a limit."""
+        values: Values = {}
+        for start, end in _unwrapped(passage.text, span.start, span.end):
+            try:
+                values = _merged(values, _decode(passage.text[start:end]))
+            except YuminaError as error:
+                self._report(error.diagnostics[0], start, passage.place)
+        text = passage.text[span.start : span.end]
+        if macro := CARDS.ANY_MACRO.search(CARDS.USER_NAME.sub("", self._with_names(text))):
+            message = phrase("`{macro}` is sent as it is written", macro=excerpt(macro[0]))
+            self._losses.add(passage.place, message)
+        if _META in text or _EXTENSIBLE in text:
             message = phrase("the marks that say which keys may be added are left out")
             self._losses.add(passage.place, message, severity="note")
         values = self._cleaned(values)
         inside = values.pop(_ROOT) if isinstance(values.get(_ROOT), dict) else {}
         return {self._id(key, passage.place): each for key, each in (values | inside).items()}
+
+    def _report(self, fault: Diagnostic, offset: int, place: Place) -> None:
+        fault = fault.moved(lambda at: Span(at.start + offset, at.end + offset))
+        if fault.code == codes.LIMIT_EXCEEDED:
+            raise YuminaError([place.diagnostic(fault)], place.document.source, place.file)
+        self._losses.add(place, fault.message, span=fault.span, gap=STATE_LOST)
 
     def _cleaned(self, value: Any) -> Any:
         if isinstance(value, dict):
@@ -147,21 +164,30 @@ class StartingState:
         return id
 
 
-def _start_of(block: re.Match[str]) -> Span:
-    return Span(block.start(), block.end("tag") + 1)
+def _unwrapped(text: str, start: int, end: int) -> Iterator[tuple[int, int]]:
+    """Where the data is, inside any `<initvar>` blocks and code fences."""
+    blocks = [block.span("inside") for block in CARDS.INITVAR_BLOCK.finditer(text, start, end)]
+    for first, last in blocks or [(start, end)]:
+        if CARDS.FENCED.match(text, first, last):
+            yield from (fence.span("inside") for fence in CARDS.FENCED.finditer(text, first, last))
+        else:
+            yield first, last
 
 
 def _decode(text: str) -> Values:
     """Lenient JSON, or else YAML. Raises `YuminaError`."""
-    value = read_loose_json(text.strip()) if text.lstrip().startswith(("{", "[")) else None
-    if value is None:
-        value = read_yaml(CARDS.ANY_MACRO.sub(lambda found: found[0].translate(_AS_LETTERS), text))
-    if not isinstance(value, dict | None):
+    masked = CARDS.ANY_MACRO.sub(lambda found: found[0].translate(_AS_LETTERS), text)
+    if masked.lstrip().startswith(("{", "[")):
+        loose = read_loose_json(text.strip())
+        documents = [JsonDocument(text).data if loose is None else loose]  # that places the fault
+    else:
+        documents = [each for each in read_yaml(masked) if each is not None]
+    if not all(isinstance(each, dict) for each in documents):
         message = phrase("a starting state must be an object")
         raise YuminaError([Diagnostic(codes.INVALID_FIELD, message, Span(0, 0))])
     try:
         # A greeting's values lie this deep in a world file.
-        values: Values = thaw(admit(value or {}, limits.NESTING - 4))
+        values: Values = thaw(admit(reduce(_merged, documents, {}), limits.NESTING - 4))
     except Refusal as refusal:
         raise YuminaError([refusal.at(Span(0, 0))]) from None
     return values
@@ -184,6 +210,11 @@ def _emptied(variable: Variable) -> Any:
 
 def _read_only_keys(value: Any) -> Values | None:
     """The schema that makes each key with the prefix read-only, if a value has any."""
+    if isinstance(value, list):
+        items = (
+            _read_only_keys(value[0]) if value and all(isinstance(i, dict) for i in value) else None
+        )
+        return {"items": items} if items else None
     properties: Values = {}
     for key, member in value.items() if isinstance(value, dict) else ():
         if key.startswith(_READ_ONLY_PREFIX):

@@ -152,9 +152,9 @@ class Checker(Compiler):
     def _check_entry(
         self, entry: Entry, fields: Fields, schema: Schema, switched: Container[str]
     ) -> None:
-        if entry.is_greeting:
+        if entry.is_greeting and entry.reads_directives:
             fields.faults_inside("content", check_greeting(entry.content, schema, self.language))
-        elif entry.content:
+        elif entry.content and not entry.is_greeting:
             check_is_sent(entry, fields, switched)
         report_keywords(fields, "keywords", "secondaryKeywords", find=self._keyword_faults)
         for fault in impossible_keywords(entry):

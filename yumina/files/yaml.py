@@ -44,15 +44,15 @@ def _scalar(value: Value) -> str:
     return write_json(value)
 
 
-def read_yaml(text: str) -> Any:
-    """The first document. Its keys are strings. Raises `YuminaError`, with a place in `text`."""
+def read_yaml(text: str) -> list[Any]:
+    """The documents. Their keys are strings. Raises `YuminaError`, with a place in `text`."""
     from ruamel.yaml import YAML  # slow to import, and only cards need it
     from ruamel.yaml.error import YAMLError
 
     if len(text) > limits.YAML_LENGTH:
         raise _too_large(Span(0, 1))
     try:
-        return _Builder(YAML(typ="safe", pure=True).parse(text)).document()
+        return _Builder(YAML(typ="safe", pure=True).parse(text)).documents()
     except YAMLError as error:
         at = min(getattr(getattr(error, "problem_mark", None), "index", 0), len(text))
         reason = getattr(error, "problem", None) or getattr(error, "reason", "")
@@ -81,11 +81,9 @@ class _Builder:
         self._anchored: dict[str, tuple[Any, int]] = {}
         """The value and the size of each anchor."""
 
-    def document(self) -> Any:
-        for event in self._events:
-            if _kind(event) == "DocumentStart":
-                return self._value(next(self._events), limits.NESTING)
-        return None
+    def documents(self) -> list[Any]:
+        starts = (event for event in self._events if _kind(event) == "DocumentStart")
+        return [self._value(next(self._events), limits.NESTING) for _ in starts]
 
     def _value(self, event: Any, room: int) -> Any:
         size_before, span = self._size, Span(event.start_mark.index, event.end_mark.index)
@@ -100,7 +98,7 @@ class _Builder:
                     raise _too_large(span)
                 return value
             case "Alias":
-                raise _invalid(f"*{event.anchor}", span)
+                raise _invalid(phrase("a text that starts with `*` needs quotation marks"), span)
             case "SequenceStart":
                 value = [self._value(each, room - 1) for each in self._until("SequenceEnd")]
             case "MappingStart":

@@ -117,7 +117,7 @@ class Source(Generic[_Loaded]):
             found: list[Diagnostic] = [attrs.evolve(each, span=None) for each in self._unreadable]
             return [*found, *self._found] if text else found
         if self._card_losses is not None and text == self._saved:
-            return [*self._card_losses, *self._found]
+            return self._card_losses + list(self._found)
         return self._found
 
     def analyse(self, schema: Schema | None, text: str) -> Analysis:

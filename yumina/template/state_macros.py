@@ -8,6 +8,7 @@ from yumina.state.state import State
 from yumina.state.values import to_text
 from yumina.syntax.messages import excerpt, phrase
 from yumina.template.context import Context
+from yumina.template.lexer import PATTERNS
 from yumina.template.table import Unfit
 
 _PRIVATE_KEY = "$"
@@ -33,7 +34,7 @@ def _shown(context: Context, path: str) -> Value:
     limit = abridged if context.abridges else lambda value: value
     if not path.strip():
         return FrozenDict({id: limit(_public(value)) for id, value in visible.items()})
-    value = value_at(visible, path.strip())
+    value = value_at(visible, PATTERNS.BRACKETED_STEP.sub(r".\1", path).strip().removeprefix("."))
     return None if value is MISSING else limit(_public(value))
 
 

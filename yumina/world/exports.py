@@ -20,6 +20,7 @@ _WORLD_CHUNK, _CARD_CHUNKS = b"yumina", (b"ccv3", b"chara")
 _CARD_MEMBER = "card.json"
 _ARCHIVE_STARTS = (b"PK\x03\x04", b"PK\x05\x06", b"\xff\xd8\xff")
 """Those of a zip, and of a JPEG, which some tools put in front of one."""
+_WEBP_START = b"RIFF"
 _WRAPPERS = ("schema", "world", "data")
 _MOST_WRAPPERS = 3
 _Object = TypeVar("_Object")
@@ -27,7 +28,7 @@ _Object = TypeVar("_Object")
 
 def is_packed(data: bytes) -> bool:
     """Whether a file is a picture or an archive, which cannot be edited as text."""
-    return data.startswith((png.SIGNATURE, *_ARCHIVE_STARTS))
+    return data.startswith((png.SIGNATURE, *_ARCHIVE_STARTS, _WEBP_START))
 
 
 def world_text(data: bytes, prefers_card: bool = False) -> str:
@@ -42,7 +43,7 @@ def _text_in_picture(data: bytes, keywords: Sequence[bytes]) -> str:
     for keyword in keywords:
         try:
             if (text := png.find_text(data, keyword)) is not None:
-                return decode(base64.b64decode(text))
+                return decode(base64.b64decode(text + b"=="))
         except YuminaError:
             raise
         except ValueError:
@@ -73,7 +74,7 @@ def _text_in_archive(data: bytes) -> str:
         raise
     except (zipfile.BadZipFile, zlib.error, KeyError, EOFError, RuntimeError, ValueError):
         message = phrase(
-            "this holds no card: it is not a CHARX archive with a readable `card.json`"
+            "this holds no card: it is no PNG, and no CHARX with a readable `card.json`"
         )
         raise _refusal(message) from None
     return decode(packed)

@@ -83,7 +83,8 @@ def test_a_file_of_another_kind_is_named(loader, name, cause):
     ("source", "at", "message"),
     [
         ("", "", "no JSON"),
-        ('{"a": 1', "", "ends too early"),
+        ('{"a": 1', "", "`}` is missing"),
+        ('{"a": [1', "", "is missing before"),
         ('{"a": [1,]}', ",", "no comma"),
         ("{'a': 1}", "'a'", "double quotes"),
         ('{"a"：1}', "：", "`:`"),

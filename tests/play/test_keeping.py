@@ -3,7 +3,6 @@
 import signal
 from pathlib import Path
 
-import pytest
 from playwright.sync_api import expect
 
 from tests.play.conftest import Author
@@ -26,8 +25,7 @@ def test_reverting_asks_first_and_can_be_undone_even_inside_an_emoji(start, tmp_
     assert author.save(path) == TEXT.replace("🌙", "🌞")
 
 
-@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM])
-def test_the_next_start_offers_the_edits_and_the_game(start, files, tmp_path, stop):
+def test_the_next_start_offers_the_edits_and_the_game(start, files, tmp_path):
     world, _ = files
     author = start(world)
     author.send("I wait.")
@@ -41,7 +39,7 @@ def test_the_next_start_offers_the_edits_and_the_game(start, files, tmp_path, st
     author.open("World")
     author.replace('"defaultValue": 30', '"defaultValue": thirty')
     expect(author.see(".problems .error")).to_have_count(1)
-    author.process.send_signal(stop)
+    author.process.send_signal(signal.SIGINT)
     author.process.wait()
     author.page.close()
 

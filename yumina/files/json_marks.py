@@ -138,8 +138,9 @@ def _unpaired_bracket(source: str, error: int, surplus: str) -> Diagnostic:
         mark=_PARTNERS[surplus],
         other=surplus,
     )
-    place = tokens[min(first_odd, len(tokens) - 1)]
-    return Diagnostic(codes.INVALID_JSON, message, Span(*place.span("token")))
+    end = tokens[-1].end()
+    place = tokens[first_odd].span("token") if first_odd < len(tokens) else (end, end)
+    return Diagnostic(codes.INVALID_JSON, message, Span(*place))
 
 
 def _suspects(tokens: list[_Token], first_odd: int, failed: int) -> set[int]:

@@ -122,9 +122,10 @@ def _show_state(chat: Chat) -> None:
 
     with box():
         paged(list(chat.world.variables.values()), show, phrase("This world has no variables."))
+    names = {track.id: track.name or track.id for track in chat.world.tracks.values()}
     for id, playing in state.audio.playing.items():
         with box("variable"):
             with box("label"):
                 ui.icon("music_note")
-                text(" → ".join([id, *playing.chain]), "name")
+                text(" → ".join(names.get(each, each) for each in (id, *playing.chain)), "name")
             text(f"{playing.volume:.0%}", "value")

@@ -297,6 +297,18 @@ LOSSES = {
     "a broken key": (card(entry("a", "/(/", comment="Hive")), "Hive", "[", True),
     "broken YAML": (card(initvar("a: 1\n  b: 2")), "InitVar", ":", False),
     "broken JSON": (card(initvar('{"a": 1 "b": 2}')), "InitVar", '\\"b\\"', False),
+    "an update": (
+        card(initvar("a: 1"), first_mes="_.add('a', 'x')"),
+        "first_mes",
+        "_.add('a', 'x')",
+        False,
+    ),
+    "a refusal": (
+        card(initvar("a: 1"), first_mes="_.set('a', [])"),
+        "first_mes",
+        "_.set('a', [])",
+        False,
+    ),
     "a lorebook": (card(extensions={"world": "Village"}), "Village", '"Village"', False),
     "a regex": (card(extensions=regex_script("/x/", "y")), "Menu", "{", True),
     "a page": (card(extensions=regex_script("/.+/s", "<script>go()</script>")), "Menu", "{", False),

@@ -113,7 +113,7 @@ class StartingState:
         reply = parse_reply(text, self._world)
         outcome = state.apply(reply.effects, by="host")
         errors = [each for each in reply.diagnostics if each.severity == "error"]
-        for fault in errors + list(outcome.refusals):
+        for fault in (*errors, *outcome.refusals.values()):
             message = phrase("one of its updates has a fault: {cause}", cause=fault.message)
             self._losses.add(place, message, span=Span(*block.span()), gap=STATE_LOST)
         return outcome.state

@@ -18,7 +18,7 @@ from yumina.editor.rename import left_behind, references, rename
 from yumina.editor.source import Source, schema_in
 from yumina.editor.words import Symbol
 from yumina.language.language import STANDARD
-from yumina.syntax.edits import apply_edits
+from yumina.syntax.spans import apply_edits
 
 NAMED = {
     "variable": "coin pouch album npcs twice mood",

@@ -11,7 +11,7 @@ from yumina.editor.file_fields import FILES
 from yumina.editor.skeletons import SKELETONS, add_skeleton, skeletons_for
 from yumina.editor.source import source_of
 from yumina.language.language import STANDARD
-from yumina.syntax.edits import apply_edits
+from yumina.syntax.spans import apply_edits
 
 FILES_TO_ADD_TO = [
     ("world", ""),

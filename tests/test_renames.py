@@ -7,7 +7,7 @@ import pytest
 import yumina
 from tests.conftest import GOLD, codes, reloaded, statuses, world_of
 from tests.test_editor_rename import renamed, sources_of
-from yumina.testing.promises import NOW
+from yumina.testing.invariants import NOW
 
 BEFORE = {
     "variables": [

@@ -6,7 +6,7 @@ import pytest
 
 import yumina
 from yumina.editor.first_schema import first_schema
-from yumina.syntax.edits import apply_edits
+from yumina.syntax.spans import apply_edits
 
 MEMBER = {
     "type": "object",

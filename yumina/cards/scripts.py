@@ -7,8 +7,8 @@ from yumina.cards.losses import Losses, Place
 from yumina.cards.model import Card
 from yumina.cards.texts import CARDS
 from yumina.injection.lint import CONDITIONS
-from yumina.injection.regexes import compile_javascript
-from yumina.syntax.clock import Clock
+from yumina.match.clock import Clock
+from yumina.match.regexes import compile_javascript
 from yumina.syntax.diagnostics import YuminaError
 from yumina.syntax.messages import phrase
 

@@ -16,10 +16,10 @@ from yumina.chat.greeting import choose_greeting, read_greeting, starting_state
 from yumina.chat.parts import Attachment
 from yumina.chat.prompter import Order, Prompter, Purpose
 from yumina.chat.repair import Repair
-from yumina.chat.saves.effects import EffectCodec
 from yumina.chat.saves.journal import Journal
 from yumina.chat.saves.records import read_records
 from yumina.chat.saves.save import ChatSettings, Save, read_save, write_save
+from yumina.chat.saves.values import EffectCodec
 from yumina.chat.speakers import checked_speaker
 from yumina.chat.steps import Step
 from yumina.chat.stream import ContinuationStream, TurnStream

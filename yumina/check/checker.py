@@ -7,13 +7,11 @@ from typing import Any, Literal, TypeVar, get_args
 from yumina.check.fixes import with_number_fix
 from yumina.check.kinds import FileKind
 from yumina.check.lints.branches import never_taken
-from yumina.check.lints.entries import check_is_sent, switched_entries
-from yumina.check.lints.hidden import printed_variables, shows_hidden
-from yumina.check.lints.quotes import quoted_macros
-from yumina.check.lints.requirements import Requirements
+from yumina.check.lints.printing import printed_variables, quoted_macros, shows_hidden
 from yumina.check.lints.spellings import with_spellings
 from yumina.check.lints.taught import taught_in_vain
 from yumina.check.lints.terms import impossible_keywords, impossible_terms
+from yumina.check.lints.worlds import Requirements, check_is_sent, switched_entries
 from yumina.check.replies import check_greeting, check_reply
 from yumina.check.templates import WorldCheck
 from yumina.files.fields import Fields

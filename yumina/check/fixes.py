@@ -7,8 +7,8 @@ import attrs
 from yumina.files.fields import retyping
 from yumina.syntax import codes
 from yumina.syntax.diagnostics import Diagnostic
-from yumina.syntax.edits import Edit, apply_edits
 from yumina.syntax.messages import excerpt, phrase
+from yumina.syntax.spans import Edit, apply_edits
 
 _MOST_ROUNDS = 10
 

@@ -15,7 +15,6 @@ from platformdirs import user_cache_path
 
 from yumina.cli.chat import chat
 from yumina.cli.check import check
-from yumina.cli.excerpts import show_diagnostics
 from yumina.cli.format import format_files
 from yumina.cli.fuzz import fuzz
 from yumina.cli.grammar import grammar
@@ -27,7 +26,7 @@ from yumina.cli.parse import parse
 from yumina.cli.play import play
 from yumina.cli.render import render
 from yumina.cli.run import run
-from yumina.cli.terminal import OutputError, Terminal
+from yumina.cli.terminal import OutputError, Terminal, show_diagnostics
 from yumina.syntax import codes, store
 from yumina.syntax.diagnostics import Diagnostic
 from yumina.syntax.messages import phrase

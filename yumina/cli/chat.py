@@ -13,10 +13,8 @@ import click
 import yumina
 from yumina.check.results import Findings
 from yumina.cli.display import show_changes, show_effects, show_rules, show_state
-from yumina.cli.excerpts import show_diagnostics
-from yumina.cli.extras import needing_extra
-from yumina.cli.options import Session, command, model_options, refuse_to_overwrite
-from yumina.cli.terminal import Terminal, safe
+from yumina.cli.options import Session, command, model_options, needing_extra, refuse_to_overwrite
+from yumina.cli.terminal import Terminal, safe, show_diagnostics
 from yumina.syntax.diagnostics import Diagnostic, YuminaError
 from yumina.syntax.messages import phrase
 

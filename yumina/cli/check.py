@@ -10,10 +10,9 @@ import click
 
 import yumina
 from yumina.check.results import Checked, Findings, check_result
-from yumina.cli.excerpts import show_diagnostics
 from yumina.cli.options import Session, command, json_option, name_of, world_option
 from yumina.cli.render import dialect_option
-from yumina.cli.terminal import Terminal
+from yumina.cli.terminal import Terminal, show_diagnostics
 from yumina.files.text import encode_like, write_atomically
 from yumina.syntax.diagnostics import YuminaError
 from yumina.syntax.messages import phrase

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from yumina.check.results import Findings
-from yumina.cli.excerpts import show_diagnostics
 from yumina.cli.options import Session, command, name_of, world_option
+from yumina.cli.terminal import show_diagnostics
 from yumina.files.text import encode_like, write_atomically
 from yumina.syntax import codes
 from yumina.syntax.diagnostics import Diagnostic, YuminaError

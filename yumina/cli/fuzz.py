@@ -9,8 +9,14 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from yumina.cli.extras import needing_extra
-from yumina.cli.options import Session, command, json_option, seed_option, world_option
+from yumina.cli.options import (
+    Session,
+    command,
+    json_option,
+    needing_extra,
+    seed_option,
+    world_option,
+)
 from yumina.cli.terminal import Terminal, safe, safe_json, safe_line
 from yumina.files.text import write_atomically
 from yumina.state.values import to_literal

@@ -7,8 +7,8 @@ import click
 
 import yumina
 from yumina.check.results import Findings, diagnostics_result
-from yumina.cli.excerpts import show_diagnostics
 from yumina.cli.options import Session, command, json_option, refuse_to_overwrite
+from yumina.cli.terminal import show_diagnostics
 from yumina.files.text import write_atomically
 from yumina.syntax import codes
 from yumina.syntax.diagnostics import Diagnostic, YuminaError

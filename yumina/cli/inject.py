@@ -8,9 +8,8 @@ import click
 
 import yumina
 from yumina.check.results import Findings, inject_result, injections_of
-from yumina.cli.excerpts import show_diagnostics, underlined
 from yumina.cli.options import Session, command, json_option, name_of, seed_option, world_option
-from yumina.cli.terminal import Terminal, safe, safe_line
+from yumina.cli.terminal import Terminal, safe, safe_line, show_diagnostics, underlined
 from yumina.syntax.diagnostics import Diagnostic
 from yumina.syntax.messages import phrase
 from yumina.syntax.spans import LineIndex

@@ -9,9 +9,8 @@ import attrs
 
 from yumina.chat.transcript import read_logged_reply
 from yumina.check.results import Findings, Json, diagnostics_result
-from yumina.cli.excerpts import show_diagnostics
 from yumina.cli.options import Session, name_of, open_input
-from yumina.cli.terminal import safe_json
+from yumina.cli.terminal import safe_json, show_diagnostics
 from yumina.files.text import decode_chunks, file_too_large
 from yumina.syntax import limits
 from yumina.syntax.diagnostics import YuminaError

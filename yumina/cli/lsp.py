@@ -4,8 +4,7 @@ import sys
 
 import click
 
-from yumina.cli.extras import needing_extra
-from yumina.cli.options import Session, command
+from yumina.cli.options import Session, command, needing_extra
 
 
 @command

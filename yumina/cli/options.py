@@ -16,12 +16,22 @@ import click
 
 import yumina
 from yumina.check.results import Findings, diagnostics_result
-from yumina.cli.excerpts import show_diagnostics
-from yumina.cli.terminal import Terminal
+from yumina.cli.terminal import Terminal, show_diagnostics
 from yumina.files.text import decode, faults_in, read_whole
 from yumina.syntax import codes
 from yumina.syntax.diagnostics import Diagnostic, YuminaError
 from yumina.syntax.messages import LOCALES, phrase
+
+
+@contextmanager
+def needing_extra(extra: str) -> Iterator[None]:
+    try:
+        yield
+    except ModuleNotFoundError as error:
+        message = phrase("this command needs `{name}`", name=error.name)
+        advice = phrase("install yumina with its `{extra}` extra", extra=extra)
+        raise YuminaError([Diagnostic(codes.MISSING_EXTRA, message, help=advice)]) from None
+
 
 STDIN = "<stdin>"
 

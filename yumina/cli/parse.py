@@ -9,9 +9,8 @@ import click
 import yumina
 from yumina.check.results import Json, parse_result, tree_result
 from yumina.cli.display import show_changes, show_effects, show_tree
-from yumina.cli.excerpts import show_diagnostics
 from yumina.cli.options import Session, command, json_option, name_of, open_input, world_option
-from yumina.cli.terminal import safe
+from yumina.cli.terminal import safe, show_diagnostics
 from yumina.files.text import decode_chunks
 from yumina.syntax.messages import phrase
 

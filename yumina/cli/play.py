@@ -2,8 +2,7 @@
 
 import click
 
-from yumina.cli.extras import needing_extra
-from yumina.cli.options import Session, command, model_options, seed_option
+from yumina.cli.options import Session, command, model_options, needing_extra, seed_option
 from yumina.syntax.messages import phrase
 
 

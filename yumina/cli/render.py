@@ -13,9 +13,8 @@ import click
 
 import yumina
 from yumina.check.results import Findings, render_result
-from yumina.cli.excerpts import show_diagnostics
 from yumina.cli.options import Session, command, json_option, name_of, world_option
-from yumina.cli.terminal import safe
+from yumina.cli.terminal import safe, show_diagnostics
 from yumina.files.text import faults_in
 from yumina.state.paths import parse_path
 from yumina.syntax.diagnostics import YuminaError

@@ -7,7 +7,6 @@ import click
 import yumina
 from yumina.check.results import Findings, run_result
 from yumina.cli.display import show_changes, show_effects, show_prompt, show_rules, show_state
-from yumina.cli.excerpts import show_diagnostics
 from yumina.cli.options import (
     Session,
     command,
@@ -16,7 +15,7 @@ from yumina.cli.options import (
     refuse_to_overwrite,
     seed_option,
 )
-from yumina.cli.terminal import safe
+from yumina.cli.terminal import safe, show_diagnostics
 from yumina.state.values import to_text
 from yumina.syntax.diagnostics import Diagnostic
 from yumina.syntax.messages import phrase

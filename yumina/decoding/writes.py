@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 from functools import cache, lru_cache, partial
 
-from yumina.decoding.additions import after_name, example_values, in_marks, own_operand
+from yumina.decoding.extensions import after_name, example_values, in_marks, own_operand
 from yumina.decoding.forms import (
     ANY,
     NOTHING,

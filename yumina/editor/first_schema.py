@@ -10,8 +10,7 @@ from yumina.files.values import Value
 from yumina.state.declarations import decode_json
 from yumina.state.refusals import Refusal
 from yumina.state.value_schema import type_of
-from yumina.syntax.edits import Edit
-from yumina.syntax.spans import Span
+from yumina.syntax.spans import Edit, Span
 
 
 def schema_like(values: Sequence[Value]) -> dict[str, Any]:

@@ -1,5 +1,6 @@
 """Formatting a file. Only JSON's layout and the insides of tags, conditions and formulas change."""
 
+import unicodedata
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from functools import partial
@@ -8,20 +9,45 @@ from yumina.editor.file_fields import FILES
 from yumina.editor.json_layout import lay_out
 from yumina.editor.regions import Region, regions
 from yumina.editor.source import Source
-from yumina.editor.spacing import respace
 from yumina.editor.tokens import formula_tokens, tokens_of
 from yumina.files.documents import JsonDocument
 from yumina.formulas.parser import GRAMMAR as FORMULAS
 from yumina.injection import parser as conditions
 from yumina.syntax.diagnostics import YuminaError
-from yumina.syntax.edits import Edit, apply_edits
-from yumina.syntax.grammar import SyntaxFault
-from yumina.syntax.spans import Span
+from yumina.syntax.grammar import Grammar, SyntaxFault, Token
+from yumina.syntax.spans import Edit, Span, apply_edits
 from yumina.template.compile import build_template
 from yumina.template.expression_parser import grammar_with
 from yumina.template.lexer import BRACKET, TEMPLATES, RawTag, enclose, scan, spell_keyword
 from yumina.template.parser import parse_with
 from yumina.template.passes.base import Dialect
+
+_OPENERS = ("OPEN_GROUP", "OPEN_INDEX", "OPEN_WORD")
+_CLOSERS = ("CLOSE_GROUP", "CLOSE_INDEX")
+_OPERANDS = (
+    *("NAME", "KEY", "NUMBER", "STRING", "CONSTANT", "DECIMAL", "QUOTED", "BRACED", "TERM"),
+    *_CLOSERS,
+)
+_TIGHT_BEFORE = (*_CLOSERS, "COMMA", "_COMMA", "_DOT")
+_TIGHT_AFTER = (*_OPENERS, "_DOT")
+
+
+def respace(tokens: Iterable[Token], grammar: Grammar) -> str:
+    """Operands and parentheses are the author's. A full-width mark becomes its plain form."""
+    parts: list[str] = []
+    follows_operand, is_tight = False, True
+    for token in tokens:
+        text, is_operand = token.text.strip(), token.type in _OPERANDS
+        if token.type in _CLOSERS or not is_operand:
+            gap = "" if token.type in _OPENERS else " "
+            plain = gap.join(unicodedata.normalize("NFKC", text).split())
+            text = plain if grammar.terminal(token.type).fullmatch(plain) else text
+        is_tight |= token.type in _TIGHT_BEFORE or (follows_operand and token.type in _OPENERS)
+        parts += " " * (not is_tight), text
+        is_sign = token.type in ("MINUS", "NOT") and not follows_operand and not text.isalpha()
+        follows_operand, is_tight = is_operand, is_sign or token.type in _TIGHT_AFTER
+    return "".join(parts)
+
 
 _KEYWORD_TAGS = ("IF", "ELSE_IF", "ELSE", "END_IF", "WHEN", "CASE", "END_WHEN", "EXPR")
 _ANY_GROUP = 10**9

@@ -5,12 +5,11 @@ from typing import NamedTuple
 
 from yumina.check.kinds import FileKind
 from yumina.editor.file_fields import FILES, fields_in
+from yumina.files.documents import StringMap
 from yumina.files.json_tree import JsonNode
 from yumina.files.records import Holds
-from yumina.files.string_map import StringMap
-from yumina.syntax.edits import Edit
 from yumina.syntax.literals import write_json
-from yumina.syntax.spans import Span
+from yumina.syntax.spans import Edit, Span
 
 
 class Region(NamedTuple):

@@ -20,9 +20,8 @@ from yumina.files.json_tree import JsonNode, read_tree
 from yumina.state.values import to_literal
 from yumina.syntax import codes
 from yumina.syntax.diagnostics import Diagnostic, YuminaError
-from yumina.syntax.edits import Edit, apply_edits
 from yumina.syntax.messages import excerpt, phrase
-from yumina.syntax.spans import Span
+from yumina.syntax.spans import Edit, Span, apply_edits
 from yumina.syntax.terminals import COMMON
 from yumina.world.parameters import has_token
 from yumina.world.worldbooks import CARD, UNPLACED

@@ -11,10 +11,9 @@ from yumina.editor.json_layout import lay_out, line_break_of
 from yumina.editor.words import Completion
 from yumina.files.json_tree import JsonNode
 from yumina.injection.library_file import ENTRIES
-from yumina.syntax.edits import Edit, apply_edits
 from yumina.syntax.literals import write_json
 from yumina.syntax.messages import phrase
-from yumina.syntax.spans import Span
+from yumina.syntax.spans import Edit, Span, apply_edits
 
 _INDENT = "  "
 _NUMBERED = ("id", "title", "actionId")

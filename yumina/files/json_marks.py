@@ -13,9 +13,8 @@ from typing import NamedTuple
 
 from yumina.syntax import codes
 from yumina.syntax.diagnostics import Diagnostic
-from yumina.syntax.edits import Edit, apply_edits
 from yumina.syntax.messages import phrase
-from yumina.syntax.spans import Span
+from yumina.syntax.spans import Edit, Span, apply_edits
 from yumina.syntax.terminals import Terminals
 
 _JSON = Terminals("patterns/json")

@@ -10,8 +10,7 @@ from yumina.files.json_marks import find_lost_mark
 from yumina.files.json_slips import STAND_INS, Slip, Slips
 from yumina.syntax import codes
 from yumina.syntax.diagnostics import Diagnostic, YuminaError, in_source_order
-from yumina.syntax.edits import Edit, apply_edits
-from yumina.syntax.spans import Span
+from yumina.syntax.spans import Edit, Span, apply_edits
 
 
 def read_document(source: str) -> JsonDocument:

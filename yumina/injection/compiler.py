@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from yumina.injection.entries import ConditionType
 from yumina.injection.lint import suspicious_regex, suspicious_terms
 from yumina.injection.parser import functions_of, read_condition
-from yumina.injection.regexes import Regex, compile_regex
+from yumina.match.regexes import Regex, compile_regex
 from yumina.syntax.diagnostics import Diagnostic, YuminaError, in_source_order
 from yumina.syntax.nodes import Node
 from yumina.template.compile import Template, build_template

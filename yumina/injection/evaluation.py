@@ -7,13 +7,13 @@ import attrs
 
 from yumina.files.documents import Origin
 from yumina.injection.entries import Explanation, Hit, Injection, InjectionEntry, Status
-from yumina.injection.folding import FoldedText, fold
 from yumina.injection.keyword_reasons import listed, only_inside_a_word, with_commas
 from yumina.injection.library_file import ENTRIES, Compiled
 from yumina.injection.matcher import Matcher
 from yumina.injection.nodes import Absent, FunctionCall, Term
 from yumina.injection.window import Window, Windows
-from yumina.syntax.clock import Clock, timed_out
+from yumina.match.clock import Clock, timed_out
+from yumina.match.folding import FoldedText, fold
 from yumina.syntax.diagnostics import Diagnostic, Report, extension_failed
 from yumina.syntax.messages import excerpt, phrase
 from yumina.syntax.nodes import Node, walk

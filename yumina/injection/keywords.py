@@ -5,14 +5,14 @@ from functools import cached_property
 from typing import Literal, NamedTuple
 
 from yumina.files.documents import JsonPath
-from yumina.injection.folding import fold, has_ascii_word, has_word
 from yumina.injection.lint import CONDITIONS, backspaces, unexpanded_macro
 from yumina.injection.matcher import Matcher
 from yumina.injection.nodes import AnyOf, Term
-from yumina.injection.regexes import Regex, compile_javascript, too_many_atoms
 from yumina.injection.window import Window
+from yumina.match.clock import Clock, timed_out
+from yumina.match.folding import fold, has_ascii_word, has_word
+from yumina.match.regexes import Regex, compile_javascript, too_many_atoms
 from yumina.syntax import codes, limits
-from yumina.syntax.clock import Clock, timed_out
 from yumina.syntax.diagnostics import Diagnostic, YuminaError
 from yumina.syntax.messages import phrase
 from yumina.syntax.spans import Span

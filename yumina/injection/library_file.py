@@ -6,7 +6,7 @@ from yumina.files.fields import Fields
 from yumina.files.values import FrozenDict, freeze
 from yumina.injection.compiler import Compiler, Condition
 from yumina.injection.entries import DEFAULT_ROUNDS, ConditionType, InjectionEntry
-from yumina.injection.regexes import too_many_atoms
+from yumina.match.regexes import too_many_atoms
 from yumina.syntax import codes, limits
 from yumina.syntax.messages import phrase
 from yumina.template.context import ROLES, Speaker

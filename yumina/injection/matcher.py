@@ -3,8 +3,8 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence, Set
 
-from yumina.injection.folding import fold, has_word
 from yumina.injection.nodes import Absent, AllOf, AnyOf, FunctionCall, Term
+from yumina.match.folding import fold, has_word
 from yumina.syntax.memo import Memo
 from yumina.syntax.nodes import Node, walk
 

@@ -6,8 +6,8 @@ from typing import Any
 import attrs
 
 from yumina.files.values import MISSING
-from yumina.injection.folding import fold
 from yumina.injection.functions import MatchFunction
+from yumina.match.folding import fold
 from yumina.snippets.printer import spell
 from yumina.snippets.snippet import call_with
 from yumina.syntax.literals import write_json

@@ -1,4 +1,4 @@
-"""Parsing a plain-text condition."""
+"""Parsing a plain-text condition, and saying why one does not parse."""
 
 from functools import lru_cache, partial
 from typing import Any, NamedTuple
@@ -6,21 +6,70 @@ from typing import Any, NamedTuple
 import lark
 
 from yumina.files.values import FrozenDict
-from yumina.injection.faults import explain_and_mask
-from yumina.injection.folding import fold
 from yumina.injection.functions import HasMatchFunctions, MatchFunctions
 from yumina.injection.lint import CONDITIONS
 from yumina.injection.nodes import Absent, AllOf, AnyOf, FunctionCall, Term
+from yumina.match.folding import fold
 from yumina.snippets.faults import explain
 from yumina.syntax import codes, limits
 from yumina.syntax.arguments import expect_language
 from yumina.syntax.diagnostics import Diagnostic, YuminaError, in_source_order, too_deep, too_long
 from yumina.syntax.grammar import Grammar, SyntaxFault, Token
 from yumina.syntax.literals import read_string
-from yumina.syntax.messages import phrase
+from yumina.syntax.messages import excerpt, phrase
 from yumina.syntax.nodes import Node, depth_of, walk
 from yumina.syntax.spans import Span
-from yumina.syntax.terminals import word_list
+from yumina.syntax.terminals import Spelling, Terminals, word_list
+
+_MATCH = Terminals("match")
+_SPELT = Spelling("match")
+_FILLER = "_"
+
+
+def explain_and_mask(fault: SyntaxFault) -> tuple[Diagnostic, str]:
+    """The fault, and a source of the same length in which the parser gets past it."""
+    source, span, after = fault.source, fault.span, fault.after
+    if fault.too_deep:
+        return too_deep(span), source
+    operator = None if fault.at_end else _MATCH.any_of("OR", "AND").match(source, span.start)
+    span = Span(*operator.span()) if operator else span
+    found, advice = excerpt(source[span.start : span.end]), None
+    masked, mask = span, " "
+    if "TERM" not in fault.expected and fault.at_end:
+        message, masked = phrase("this `(` is never closed"), _last_open(source)
+        span = masked
+    elif "TERM" not in fault.expected:
+        expected = "`)`" if operator else phrase("`|` or `&`")
+        message = phrase("expected {expected}, found `{found}`", expected=expected, found=found)
+        advice = phrase(
+            "a term that holds `|`, `&` or a parenthesis needs quotes; a term is not a regex"
+        )
+        mask = " " if operator or _MATCH.CLOSE_GROUP.match(found) else _SPELT.AND
+    elif not fault.at_end and CONDITIONS.QUOTE.fullmatch(found):
+        message, mask = phrase("this string is never closed"), _FILLER
+    else:
+        expected = phrase("a term")
+        message = phrase("expected {expected}, found `{found}`", expected=expected, found=found)
+        if fault.at_end:
+            message = phrase("expected {expected} after this", expected=expected)
+        if after and not operator:  # what awaits the term goes, or becomes one
+            is_group = after.type not in ("OR", "AND", "NOT")
+            masked = Span(after.start, span.end if is_group else after.end)
+            mask = " " if after.type in ("OR", "AND") else _FILLER
+    rest = (" " if mask == " " else _FILLER) * (masked.end - masked.start - 1)
+    mended = source[: masked.start] + mask + rest + source[masked.end :]
+    return Diagnostic(codes.INVALID_MATCH, message, span, help=advice), mended
+
+
+def _last_open(source: str) -> Span:
+    opened = []
+    for found in _MATCH.any_of("QUOTED", "OPEN_GROUP", "CLOSE_GROUP").finditer(source):
+        if found.lastgroup == "OPEN_GROUP":
+            opened.append(found.start())
+        elif found.lastgroup == "CLOSE_GROUP" and opened:
+            opened.pop()
+    return Span(opened[-1], opened[-1] + 1) if opened else Span(0, len(source))
+
 
 _MOST_FAULTS = 20  # the text is parsed again after each
 

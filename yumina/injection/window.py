@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any, Protocol
 
 from yumina.injection.matcher import Matcher, Seen
-from yumina.syntax.clock import Clock
+from yumina.match.clock import Clock
 from yumina.template.context import Message
 
 

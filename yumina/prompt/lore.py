@@ -8,10 +8,10 @@ from yumina.files.documents import JsonPath
 from yumina.injection.keyword_reasons import keyword_details
 from yumina.injection.keywords import Keywords, KeywordSets, Search
 from yumina.injection.lint import CONDITIONS
+from yumina.match.clock import Clock
 from yumina.prompt.draws import Draws
 from yumina.prompt.sizes import estimate_tokens
 from yumina.syntax import limits
-from yumina.syntax.clock import Clock
 from yumina.syntax.diagnostics import Diagnostic, Report
 from yumina.syntax.messages import phrase
 from yumina.syntax.terminals import Terminals

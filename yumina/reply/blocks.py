@@ -5,12 +5,12 @@ from typing import Any, NamedTuple
 
 import attrs
 
+from yumina.match.clock import Clock, timed_out
 from yumina.reply.nodes import GivenEffect, Shaped
 from yumina.reply.story import GrowingStory, clean_parts
 from yumina.state.effects import Effect
 from yumina.state.schema import Names, ReplyRule
 from yumina.syntax import codes
-from yumina.syntax.clock import Clock, timed_out
 from yumina.syntax.diagnostics import Diagnostic
 from yumina.syntax.messages import excerpt, phrase
 from yumina.syntax.spans import Span

@@ -13,7 +13,7 @@ from yumina.state import effects
 from yumina.state.effects import BUILT_IN, Update
 from yumina.state.paths import Path
 from yumina.syntax.messages import phrase
-from yumina.syntax.moulds import mould
+from yumina.syntax.unfrozen import mould
 
 VALUE_KINDS = ("NUMBER", "STRING", "BOOLEAN", "NULL", "OBJECT", "ARRAY", "TEXT")
 _KINDS: dict[type, OperandKind] = {

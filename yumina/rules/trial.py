@@ -6,6 +6,7 @@ from random import Random
 
 from yumina.files.values import MISSING
 from yumina.injection.keywords import Search
+from yumina.match.clock import Clock
 from yumina.rules.book import RuleBook
 from yumina.rules.index import Shelf
 from yumina.state.conditions import Condition, first_failing
@@ -13,7 +14,6 @@ from yumina.state.paths import value_at
 from yumina.state.refusals import Refusal
 from yumina.state.state import State
 from yumina.state.values import is_number, to_text
-from yumina.syntax.clock import Clock
 from yumina.syntax.diagnostics import Diagnostic
 from yumina.syntax.messages import phrase
 from yumina.world.comparisons import OF_EVENTS

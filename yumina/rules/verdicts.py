@@ -4,13 +4,13 @@ from collections.abc import Iterator, Sequence
 
 from yumina.injection.keyword_reasons import keyword_details, listed
 from yumina.injection.keywords import Search
+from yumina.match.clock import Clock
 from yumina.rules.book import RuleBook
 from yumina.rules.chain import Chain, Failure
 from yumina.rules.trial import NO_MATCH
 from yumina.state.paths import value_at
 from yumina.state.state import State
 from yumina.state.values import is_number, to_text
-from yumina.syntax.clock import Clock
 from yumina.syntax.messages import phrase
 from yumina.world.events import USER_MESSAGE, GameEvent, Verdict
 from yumina.world.reasons import Reasons

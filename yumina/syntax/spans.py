@@ -1,10 +1,10 @@
-"""Places in a source: offsets everywhere, and lines and columns only for display."""
+"""Places in a source, and changes to them. Only a diagnostic has lines and columns."""
 
 import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Sequence
 from itertools import accumulate
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import attrs
 
@@ -88,3 +88,17 @@ def overlaps(spans: Sequence[Span], span: Span) -> bool:
     """Whether a span shares a character with one of some that are in order and apart."""
     index = bisect_left(spans, span.end, key=lambda each: each.start)
     return index > 0 and span.start < spans[index - 1].end
+
+
+class Edit(NamedTuple):
+    span: Span
+    text: str
+
+
+def apply_edits(text: str, edits: Iterable[Edit]) -> str:
+    """The edits are in source order, and none overlaps another."""
+    parts, position = list[str](), 0
+    for span, new in edits:
+        parts += text[position : span.start], new
+        position = span.end
+    return "".join(parts) + text[position:]

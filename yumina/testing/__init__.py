@@ -1,17 +1,17 @@
 """Hypothesis strategies, and the invariants to hold them against. Needs the extra `testing`."""
 
 from yumina.testing.generator import ReplyCase
-from yumina.testing.libraries import libraries, match_expressions
-from yumina.testing.replies import chunkings, mangled, replies
-from yumina.testing.reply_invariants import check_reply
-from yumina.testing.state_invariants import check_apply
-from yumina.testing.templates import expressions, templates
-from yumina.testing.text_invariants import (
+from yumina.testing.invariants import (
+    check_apply,
     check_condition,
     check_file,
     check_library,
+    check_reply,
     check_template,
 )
+from yumina.testing.libraries import libraries, match_expressions
+from yumina.testing.replies import chunkings, mangled, replies
+from yumina.testing.templates import expressions, templates
 from yumina.testing.worlds import effects, json_values, shaped_values, worlds
 
 __all__ = [

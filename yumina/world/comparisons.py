@@ -3,7 +3,7 @@
 from functools import partial
 
 from yumina.files.values import FrozenList, Value
-from yumina.injection.folding import fold
+from yumina.match.folding import fold
 from yumina.state.conditions import STRICT, SYMBOLS, Comparisons, contains
 from yumina.state.values import to_text
 from yumina.syntax.diagnostics import YuminaError

@@ -10,7 +10,7 @@ import attrs
 from yumina.files.fields import Fields
 from yumina.files.records import ENABLED, NAME, Record, Variants, keyed
 from yumina.files.values import MISSING, Missing, Value
-from yumina.injection.regexes import compile_pattern
+from yumina.match.regexes import compile_pattern
 from yumina.reply.grammars import VALUES
 from yumina.state.declarations import Variable
 from yumina.state.effects import Append, Effect, Push, Set

@@ -20,6 +20,7 @@ from yumina.files.records import (
 )
 from yumina.files.values import Value
 from yumina.injection.keywords import Keywords, KeywordSets
+from yumina.match.clock import Clock
 from yumina.state.conditions import (
     ALWAYS,
     VARIABLE_ACTIVATIONS,
@@ -30,7 +31,6 @@ from yumina.state.conditions import (
 from yumina.state.memory import Memory
 from yumina.state.memory_effects import SwitchWorldbook
 from yumina.state.state import State
-from yumina.syntax.clock import Clock
 from yumina.syntax.diagnostics import Report
 from yumina.syntax.literals import Number
 from yumina.syntax.messages import phrase

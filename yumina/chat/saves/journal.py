@@ -12,11 +12,11 @@ from collections.abc import Mapping
 from hashlib import blake2b
 from typing import Any, NamedTuple
 
-from yumina.chat.saves.effects import EffectCodec
 from yumina.chat.saves.packing import compressed, packed
 from yumina.chat.saves.parts import without_blanks
 from yumina.chat.saves.save import FORMAT, ChatSettings, write_pending
 from yumina.chat.saves.turns import write_turn
+from yumina.chat.saves.values import EffectCodec
 from yumina.chat.steps import Step
 from yumina.chat.timeline import Pending, Timeline
 from yumina.chat.turns import Summary, Turn

@@ -4,9 +4,13 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 from yumina.chat.parts import Answer, Attachment, Continuation, Correction, Fix, Part
-from yumina.chat.saves.diagnostics import read_diagnostics, write_diagnostics
-from yumina.chat.saves.effects import EffectCodec
-from yumina.chat.saves.places import read_span, read_spans
+from yumina.chat.saves.values import (
+    EffectCodec,
+    read_diagnostics,
+    read_span,
+    read_spans,
+    write_diagnostics,
+)
 from yumina.chat.turns import Utterance
 from yumina.files.fields import Fields
 from yumina.reply.parse import outline_of, parse_reply

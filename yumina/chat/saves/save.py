@@ -7,11 +7,11 @@ import attrs
 
 from yumina.chat.game import schema_for
 from yumina.chat.greeting import greeted, recognise_greeting
-from yumina.chat.saves.effects import EffectCodec
 from yumina.chat.saves.format_1 import recover_results
 from yumina.chat.saves.parts import without_blanks
 from yumina.chat.saves.reconcile import reconcile
 from yumina.chat.saves.turns import TurnReader, read_kept, read_summary, read_window, write_turn
+from yumina.chat.saves.values import EffectCodec
 from yumina.chat.steps import Step, TurnResult, redo
 from yumina.chat.timeline import Pending, Timeline
 from yumina.chat.turns import Summary, Turn

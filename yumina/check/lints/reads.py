@@ -5,8 +5,8 @@ from itertools import takewhile
 from yumina.state.declarations import Variable
 from yumina.state.schema import Names
 from yumina.state.value_schema import ANYTHING, ValueSchema
-from yumina.syntax.edits import Edit, apply_edits
 from yumina.syntax.nodes import Node, walk
+from yumina.syntax.spans import Edit, apply_edits
 from yumina.syntax.terminals import Terminals
 from yumina.template.compile import Template
 from yumina.template.expression_nodes import Constant, Key

@@ -2,9 +2,9 @@
 
 from yumina.check.lints import logic
 from yumina.check.lints.logic import Atom, Claim, Facts, Group, Negation
-from yumina.injection.folding import find, fold
 from yumina.injection.lint import CONDITIONS
 from yumina.injection.nodes import Absent, AllOf, AnyOf, Term
+from yumina.match.folding import find, fold
 from yumina.syntax.diagnostics import Diagnostic
 from yumina.syntax.messages import excerpt, phrase
 from yumina.syntax.nodes import Node

@@ -21,9 +21,8 @@ from yumina.play.views.widgets import (
     text,
 )
 from yumina.syntax.diagnostics import Diagnostic
-from yumina.syntax.edits import Edit, apply_edits
 from yumina.syntax.messages import phrase
-from yumina.syntax.spans import LineIndex, Span
+from yumina.syntax.spans import Edit, LineIndex, Span, apply_edits
 
 _MOST_UNDERLINES = 5000
 _MOST_IN_A_HOVER = 3

@@ -1,21 +1,100 @@
-"""Effects in a save. They are data, so a save does not depend on how replies are parsed."""
+"""The small values in a save: paths, spans, diagnostics and effects.
+
+Effects are saved as data, so a save does not depend on how replies are parsed.
+"""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache
-from typing import Any
+from itertools import takewhile
+from typing import Any, get_args
 
-from yumina.chat.saves.places import Paths, read_span
 from yumina.files.fields import Fields
 from yumina.files.values import MISSING, thaw
 from yumina.state.effect_data import DAMAGED, class_of, is_well_typed, make_effect
 from yumina.state.effects import BUILT_IN, Effect, Unreadable, Update
 from yumina.state.host_effects import HOST_EFFECTS
 from yumina.state.memory_effects import MEMORY_EFFECTS
+from yumina.state.paths import Path
 from yumina.state.refusals import Refusal, unknown_effect
 from yumina.state.values import admit
 from yumina.syntax import limits
+from yumina.syntax.diagnostics import Diagnostic, Related, Severity
+from yumina.syntax.messages import phrase
 from yumina.syntax.nodes import field_names
+from yumina.syntax.spans import Span
 from yumina.world.world import World
+
+_WORTH_SHARING = 40
+
+
+class Paths:
+    """The paths of one list. A long start that two share is written as its count of segments.
+
+    `[long.path: push 1, 2, 3]` spells its path once, so a save must not spell it for each item.
+    """
+
+    def __init__(self) -> None:
+        self._last: Path = ()
+
+    def write(self, path: Path) -> list[int | str]:
+        pairs, self._last = zip(path, self._last, strict=False), path
+        shared = [len(mine) + 4 for mine, _ in takewhile(lambda pair: pair[0] == pair[1], pairs)]
+        return [len(shared), *path[len(shared) :]] if sum(shared) > _WORTH_SHARING else list(path)
+
+    def read(self, fields: Fields, key: str) -> Path:
+        items = fields.array(key)
+        count = items.data[0] if items.data and type(items.data[0]) is int else None
+        rest = tuple(map(items.string, items.indexes()[count is not None :]))
+        self._last, had = self._last[: count or 0] + rest, len(self._last)
+        if not self._last or not 0 <= (count or 0) <= had:
+            fields.fault(key, phrase("this is not a path"))
+        return self._last or ("",)
+
+
+def read_span(fields: Fields, key: str | int = "span") -> Span | None:
+    span = fields.get(key)
+    if type(span) is list and len(span) == 2 and type(span[0]) is int is type(span[1]):
+        return Span(*span)
+    if span is not None:
+        fields.fault(key, phrase("a span is a list of two whole numbers"))
+    return None
+
+
+def read_spans(fields: Fields, key: str) -> tuple[Span, ...]:
+    spans = fields.array(key)
+    return tuple(filter(None, (read_span(spans, index) for index in spans.indexes())))
+
+
+def write_diagnostics(diagnostics: Iterable[Diagnostic]) -> list[dict[str, Any]]:
+    return [_write_diagnostic(each) for each in diagnostics]
+
+
+def _write_diagnostic(found: Diagnostic) -> dict[str, Any]:
+    """An extension may have put any value in a field, so the fields are coerced."""
+    data = found.to_dict()
+    data |= {key: str(data[key]) for key in ("code", "fix") if key in data}
+    return data | {"severity": found.severity if found.severity in get_args(Severity) else "error"}
+
+
+def read_diagnostics(fields: Fields, key: str) -> tuple[Diagnostic, ...]:
+    return tuple(map(_read_diagnostic, fields.objects(key))) if key in fields.data else ()
+
+
+def _read_diagnostic(fields: Fields) -> Diagnostic:
+    severity: Severity = fields.choice("severity", get_args(Severity), "error")
+    related = ((read_span(each), each.string("message")) for each in fields.objects("related"))
+    return Diagnostic(
+        fields.string("code"),
+        fields.string("message"),
+        read_span(fields),
+        severity,
+        fields.string("help") or None,
+        fields.string("pointer") or None,
+        fix=fields.string("fix") if "fix" in fields.data else None,
+        fix_is_certain=fields.boolean("fixIsCertain", False),
+        related=tuple(Related(span, message) for span, message in related if span),
+    )
+
 
 _PATH_KEYS = ("path", "from")
 _OWN_KEYS = {"op", "span", "reread", "lists"}

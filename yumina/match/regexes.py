@@ -4,7 +4,7 @@ import re
 from itertools import starmap
 from typing import Any, NamedTuple
 
-from yumina.injection.javascript import (
+from yumina.match.javascript import (
     JAVASCRIPT,
     Translation,
     has_code_points,

@@ -1,4 +1,6 @@
-"""Conditions and thresholds in a world that can never be met."""
+"""The parts of a world that never work: entries that are never sent, conditions never met."""
+
+from collections.abc import Container, Iterator
 
 from yumina.check.lints import logic
 from yumina.check.lints.logic import Atom, Facts, Group
@@ -15,11 +17,34 @@ from yumina.syntax.diagnostics import Diagnostic
 from yumina.syntax.messages import describe, excerpt, phrase
 from yumina.template.operators import is_text
 from yumina.template.table import Unfit
+from yumina.world import targets
+from yumina.world.actions import Write
 from yumina.world.checks import conditions_of, wants_whole_item
 from yumina.world.comparisons import BOOLEANS
+from yumina.world.entries import Entry
 from yumina.world.parameters import has_token
 from yumina.world.paths import Paths
 from yumina.world.triggers import Crossing, OnCrossing, When
+from yumina.world.world import World
+
+
+def switched_entries(world: World) -> Iterator[str]:
+    """The ids of the entries that a rule or the host switches on."""
+    yield from (binding.entry for binding in world.bindings if binding.entry)
+    for rule in world.all_rules:
+        for step in rule.steps:
+            if isinstance(step, Write) and step.path.startswith(targets.ENTRY):
+                yield step.path.removeprefix(targets.ENTRY)
+
+
+def check_is_sent(entry: Entry, fields: Fields, switched: Container[str]) -> None:
+    has_trigger = any(
+        map(fields.get, ("alwaysSend", "keywords", "conditions"))
+    )  # even a faulty one
+    if entry.enabled and not has_trigger and entry.id not in switched:
+        message = phrase("this entry is never sent: it has no `alwaysSend`, keyword or condition")
+        fields.fault(None, message, codes.SUSPICIOUS_CONDITION, "note")
+
 
 _SYMBOLS = SYMBOLS | {"contains": "contains", "rises-above": ">", "drops-below": "<"}
 

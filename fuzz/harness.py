@@ -24,7 +24,7 @@ with atheris.instrument_imports(include=["yumina"]):
     from yumina.fuzzing.campaign import Campaign
     from yumina.fuzzing.failures import Report
     from yumina.fuzzing.games import Games
-    from yumina.testing.dice import Dice
+    from yumina.testing.dice import Choices
     from yumina.testing.generator import Generator
     from yumina.testing.replies import FRAGMENTS
 
@@ -46,7 +46,7 @@ def known(mode, text):
     """The text is a tape of the generator's choices, so every drifted form has a known answer."""
     generator = GENERATORS[mode % 2]
     tape = iter(text.encode())
-    testing.check_reply(generator.case(generator.draft(Dice(lambda n: next(tape, 0) % n))))
+    testing.check_reply(generator.case(generator.draft(Choices(lambda n: next(tape, 0) % n))))
 
 
 def extension(mode, text):

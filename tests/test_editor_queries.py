@@ -12,7 +12,7 @@ from tests.conftest import SEEDED, WORLD
 from tests.full_world import FULL_WORLD
 from yumina import testing
 from yumina.editor.outline import folds, outline
-from yumina.editor.source import Source
+from yumina.editor.source import SourceAnalysis
 
 DECLARED = (
     '{"variables": [{"id": "hp", "name": "体力", "type": "number"}, '
@@ -104,7 +104,7 @@ def parts(text, kind):
     def show(part):
         return (part.name, *map(show, part.children)) if part.children else part.name
 
-    source = Source(text, kind, WORLD.schema, WORLD.language)
+    source = SourceAnalysis(text, kind, WORLD.schema, WORLD.language)
     return list(map(show, outline(source))), folds(source)
 
 
@@ -140,7 +140,7 @@ def test_a_half_typed_file_gets_answers_that_fit_it(data):
         assert all(each.start <= offset <= each.end <= len(text) for each in found)
         word = yumina.hover(text, offset, kind, WORLD)
         assert word is None or word.start <= offset <= word.end
-    waiting = outline(Source(text, kind, WORLD.schema, WORLD.language))
+    waiting = outline(SourceAnalysis(text, kind, WORLD.schema, WORLD.language))
     for part in waiting:
         assert part.name
         assert part.span.start <= part.head.start <= part.head.end <= part.span.end

@@ -15,7 +15,7 @@ from tests.conftest import SEEDED, WORLD, library_text
 from tests.full_world import FULL_WORLD, LIBRARY, play
 from yumina import testing
 from yumina.editor.rename import left_behind, references, rename
-from yumina.editor.source import Source, schema_in
+from yumina.editor.source import SourceAnalysis, schema_in
 from yumina.editor.words import Symbol
 from yumina.language.language import STANDARD
 from yumina.syntax.spans import apply_edits
@@ -32,7 +32,7 @@ NAMED = {
 def sources_of(world, language=STANDARD, **others):
     schema = schema_in(world, language)
     files = {"world": world, **others}
-    return [Source(text, kind, schema, language, kind) for kind, text in files.items()]
+    return [SourceAnalysis(text, kind, schema, language, kind) for kind, text in files.items()]
 
 
 def renamed(sources, kind, old, new):

@@ -2,16 +2,20 @@
 
 import ast
 import json
+import re
 import shutil
 import subprocess
 import sys
 import sysconfig
 import zipfile
+from collections import Counter
 from pathlib import Path
 
 import pytest
 
 import yumina
+import yumina.narrator
+import yumina.testing
 from tests.conftest import ENVIRONMENT, LIGHTHOUSE, ROOT
 
 
@@ -78,3 +82,44 @@ def test_the_type_stub_lists_the_public_names():
     }
     assert listed == {(f"yumina.{module}", name) for name, module in yumina._MODULES.items()}
     assert all(getattr(yumina, name) is not None for name in dir(yumina))
+
+
+def public_objects():
+    modules = yumina, yumina.testing, yumina.narrator
+    return {f"{m.__name__}.{name}": getattr(m, name) for m in modules for name in m.__all__}
+
+
+def test_the_reference_lists_each_public_name_once():
+    listed = re.findall(r"(?m)^::: (.*)", (ROOT / "docs" / "reference.md").read_text("utf-8"))
+    others = ["yumina.narrator.options.Options"]
+    assert sorted(listed) == sorted(
+        {*public_objects(), *others} - {"yumina.narrator.NarratorEvent"}
+    )
+
+
+def definitions():
+    """Each top-level class and function of the package, with its module's name."""
+    for path in (ROOT / "yumina").rglob("*.py"):
+        module = ".".join(path.relative_to(ROOT).with_suffix("").parts)
+        for node in ast.parse(path.read_text("utf-8")).body:
+            if isinstance(node, ast.ClassDef | ast.FunctionDef):
+                yield module, node
+
+
+def test_every_public_name_and_its_methods_have_a_docstring():
+    objects = public_objects().values()
+    public = {(each.__module__, each.__name__) for each in objects if hasattr(each, "__name__")}
+    missing = []
+    for module, node in definitions():
+        if (module, node.name) in public:
+            members = node.body if isinstance(node, ast.ClassDef) else []
+            methods = [each for each in members if isinstance(each, ast.FunctionDef)]
+            for each in (node, *methods):
+                if not (each.name.startswith("_") or ast.get_docstring(each)):
+                    missing.append(f"{module}: {node.name}.{each.name}")
+    assert missing == []
+
+
+def test_no_class_name_has_two_meanings():
+    names = Counter(node.name for _, node in definitions() if isinstance(node, ast.ClassDef))
+    assert [name for name, count in names.items() if count > 1] == []

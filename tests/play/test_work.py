@@ -11,7 +11,7 @@ from tests.conftest import codes, faults_of, picture
 from tests.play.conftest import EXAMPLE
 from yumina.play.buttons import buttons_of
 from yumina.play.drafts import drafts_for
-from yumina.play.game import Game
+from yumina.play.game import LiveGame
 from yumina.play.mirror import Mirror
 from yumina.play.sources import open_sources
 from yumina.play.trials import first_samples, run_trial
@@ -91,7 +91,7 @@ def test_a_game_under_an_edit_is_as_if_it_had_been_played_there():
         return chat
 
     edited = yumina.World.from_json(WORLD.source.replace("Coins", "Pennies").replace("fog", "mist"))
-    game = Game(1, None, None)
+    game = LiveGame(1, None, None)
     game.follow(WORLD, None)
     assert play(game.move()).state.variables["gold"] == 20
     game.rewind()
@@ -148,7 +148,7 @@ def open_workspace(tmp_path, monkeypatch):
     def open_workspace():
         sources = open_sources(str(path), None, "en", None)
         return Workspace(
-            *sources, Game(1, None, None), None, "en", drafts_for(str(path), None, "en")
+            *sources, LiveGame(1, None, None), None, "en", drafts_for(str(path), None, "en")
         )
 
     return open_workspace
@@ -186,7 +186,7 @@ def test_a_draft_that_cannot_be_written_is_reported(open_workspace, tmp_path):
 
 
 def test_an_edit_of_the_world_reaches_every_alternative_of_a_reply():
-    game = Game(1, None, None)
+    game = LiveGame(1, None, None)
     game.follow(WORLD, None)
     game.move().say("I pay.")
     game.move().receive("Done. [Pennies: -5]")

@@ -82,13 +82,13 @@ def convert_card(
         with faults_in(each):
             document = read_document(world_text(read_bytes(each), prefers_card=True))
             cards.append(_read(document, os.fspath(each), losses))
-    return _Converter(cards, losses).convert(language or STANDARD)
+    return _CardConverter(cards, losses).convert(language or STANDARD)
 
 
 def world_of_card(document: JsonDocument, language: Language, file: str | None) -> World:
     """The converted world, with the report as its `diagnostics`."""
     losses = Losses()
-    conversion = _Converter([_read(document, file, losses)], losses).convert(language)
+    conversion = _CardConverter([_read(document, file, losses)], losses).convert(language)
     verdict = Diagnostic(codes.INCOMPLETE_CARD, conversion.verdict, severity="warning", file=file)
     world = conversion.world
     vars(world)["diagnostics"] = (*conversion.losses, *([verdict] if conversion.gaps else []))
@@ -108,7 +108,7 @@ def _read(document: JsonDocument, file: str | None, losses: Losses) -> Card:
     return card
 
 
-class _Converter:
+class _CardConverter:
     """The first of the `cards` is converted, and the others give only their lore."""
 
     def __init__(self, cards: Sequence[Card], losses: Losses) -> None:

@@ -19,7 +19,7 @@ _AUTHORS_NOTE_DEPTH = 4
 _AT_DEPTH, _AT_OUTLET = 4, 7
 
 
-class Slot(NamedTuple):
+class PromptPlace(NamedTuple):
     """A part of a prompt. The entries in it have positions from `first` on."""
 
     section: Section
@@ -27,16 +27,16 @@ class Slot(NamedTuple):
 
 
 SLOT_SIZE = 100_000
-BEFORE_CHARACTER = Slot("system-presets", -SLOT_SIZE)
-AFTER_CHARACTER = Slot("system-presets", SLOT_SIZE)
-_SLOTS: dict[float, Slot] = {
+BEFORE_CHARACTER = PromptPlace("system-presets", -SLOT_SIZE)
+AFTER_CHARACTER = PromptPlace("system-presets", SLOT_SIZE)
+_SLOTS: dict[float, PromptPlace] = {
     0: BEFORE_CHARACTER,
     1: AFTER_CHARACTER,
-    2: Slot("chat-history", -SLOT_SIZE),
-    3: Slot("chat-history", SLOT_SIZE),
-    _AT_DEPTH: Slot("chat-history", 0),
-    5: Slot("examples", -SLOT_SIZE),
-    6: Slot("examples", SLOT_SIZE),
+    2: PromptPlace("chat-history", -SLOT_SIZE),
+    3: PromptPlace("chat-history", SLOT_SIZE),
+    _AT_DEPTH: PromptPlace("chat-history", 0),
+    5: PromptPlace("examples", -SLOT_SIZE),
+    6: PromptPlace("examples", SLOT_SIZE),
 }
 
 

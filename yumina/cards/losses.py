@@ -11,7 +11,7 @@ from yumina.syntax.messages import excerpt, phrase
 from yumina.syntax.spans import Span
 
 
-class Place(NamedTuple):
+class CardPlace(NamedTuple):
     """A value in a card or a lorebook. `title` names the entry, field or script that it is in."""
 
     document: JsonDocument
@@ -19,11 +19,11 @@ class Place(NamedTuple):
     path: JsonPath
     title: str = ""
 
-    def at(self, *keys: str | int) -> "Place":
-        return Place(self.document, self.file, (*self.path, *keys), self.title)
+    def at(self, *keys: str | int) -> "CardPlace":
+        return CardPlace(self.document, self.file, (*self.path, *keys), self.title)
 
-    def titled(self, title: str) -> "Place":
-        return Place(self.document, self.file, self.path, title)
+    def titled(self, title: str) -> "CardPlace":
+        return CardPlace(self.document, self.file, self.path, title)
 
     def diagnostic(self, found: Diagnostic) -> Diagnostic:
         """The diagnostic, placed here. A span that it has is taken to index this string."""
@@ -47,7 +47,7 @@ class Losses:
 
     def add(
         self,
-        place: Place,
+        place: CardPlace,
         message: str,
         *,
         span: Span | None = None,

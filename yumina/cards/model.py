@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import attrs
 
-from yumina.cards.losses import Losses, Place
+from yumina.cards.losses import CardPlace, Losses
 from yumina.files.fields import Fields
 from yumina.state import numbers
 from yumina.syntax.messages import describe, phrase
@@ -22,7 +22,7 @@ _BEFORE_CHARACTER = "before_char"
 
 class Passage(NamedTuple):
     text: str
-    place: Place
+    place: CardPlace
 
 
 def _spelt(in_file: str, in_card: str) -> dict[str, tuple[str, ...]]:
@@ -38,7 +38,7 @@ def _field(default: Any, in_file: str, in_card: str) -> Any:
 class LoreEntry:
     """One entry of a lorebook. `spelling` says which of its two sets of keys it is written in."""
 
-    place: Place
+    place: CardPlace
     spelling: str
     id: float = _field(0, "uid", "id")
     title: str = _field("", "comment", "comment")
@@ -64,7 +64,7 @@ class LoreEntry:
     unsupported: list[tuple[str, ...]] = attrs.Factory(list)
     """The paths of the settings in `_UNSUPPORTED` that it uses."""
 
-    def place_of(self, field: str) -> Place:
+    def place_of(self, field: str) -> CardPlace:
         return self.place.at(*attrs.fields_dict(LoreEntry)[field].metadata[self.spelling])
 
 
@@ -95,7 +95,7 @@ SCAN_DEPTH = 2
 class Card:
     """A lorebook file is a card that has only `lore`."""
 
-    place: Place
+    place: CardPlace
     is_lorebook: bool
     texts: Mapping[str, Passage]
     """The fields of `_TEXT_FIELDS` that it has."""
@@ -115,14 +115,16 @@ def read_card(top: Fields, file: str | None, losses: Losses) -> Card:
     if "spec" in top.data or "data" in top.data:
         is_v1_too = top.get("data") is None and "first_mes" in top.data
         root = top if is_v1_too or not top.require("data") else top.child("data")
-    place = Place(top.document, file, root.path)
+    place = CardPlace(top.document, file, root.path)
     is_lorebook = "entries" in root.data
     if not is_lorebook and not top.found:
         root.require("name")
     # A field that `data` lacks may be at the top, where V1 has it.
     holders = (top, root) if not is_lorebook else ()
     texts = {
-        name: Passage(holder.string(name), Place(top.document, file, (*holder.path, name), name))
+        name: Passage(
+            holder.string(name), CardPlace(top.document, file, (*holder.path, name), name)
+        )
         for holder in holders
         for name in _TEXT_FIELDS
         if holder.get(name) is not None and (holder is root or root.get(name) is None)
@@ -148,7 +150,9 @@ def _read_entries(book: Fields, file: str | None, losses: Losses) -> Iterator[Lo
         is_in_file = is_in_file or (book.path == () and "key" in fields.data)
         if "text" in fields.data:  # another tool's lorebook, whose text would be lost
             fields.require("content")
-        entry = LoreEntry(Place(book.document, file, fields.path), "file" if is_in_file else "card")
+        entry = LoreEntry(
+            CardPlace(book.document, file, fields.path), "file" if is_in_file else "card"
+        )
         entry.id, entry.content = index, fields.string("content")
         if is_in_file:
             entry.is_enabled = not fields.get("disable")

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
-from yumina.cards.losses import Losses, Place
+from yumina.cards.losses import CardPlace, Losses
 from yumina.cards.model import Card
 from yumina.cards.texts import CARDS
 from yumina.injection.lint import CONDITIONS
@@ -22,7 +22,7 @@ _SWITCHES_ENTRIES = phrase("a script switches its entries")
 class Script(NamedTuple):
     """A helper script has only `code`. A regex script puts its `code` where its `pattern` is."""
 
-    place: Place
+    place: CardPlace
     code: str
     pattern: str | None = None
     is_for_display: bool = False
@@ -105,7 +105,7 @@ def _text(data: Mapping[str, Any], key: str) -> str:
     return value if isinstance(value, str) else ""
 
 
-def _helper_scripts(data: object, place: Place) -> Iterator[Script]:
+def _helper_scripts(data: object, place: CardPlace) -> Iterator[Script]:
     """Versions of the helper nest its scripts in different ways, and in folders."""
     if isinstance(data, list):
         for index, item in enumerate(data):
@@ -117,7 +117,7 @@ def _helper_scripts(data: object, place: Place) -> Iterator[Script]:
             yield from _helper_scripts(data.get(key), place.at(key))
 
 
-def _regex_scripts(data: object, extensions: Place) -> Iterator[Script]:
+def _regex_scripts(data: object, extensions: CardPlace) -> Iterator[Script]:
     for index, each in enumerate(data if isinstance(data, list) else ()):
         if isinstance(each, dict) and not each.get("disabled"):
             yield Script(

@@ -74,7 +74,7 @@ class Templates:
     ) -> str:
         """The template, `without` some stretches. Text that is not sent has no losses."""
         text, ends = passage.text, [0, *(at for span in without for at in (span.start, span.end))]
-        converter = _Converter(self, passage, self.losses if is_sent else Losses())
+        converter = _TextConverter(self, passage, self.losses if is_sent else Losses())
         kept = zip(ends[::2], [*ends[1::2], len(text)], strict=True)
         pieces = [piece for start, end in kept for piece in converter.pieces(start, end)]
         return with_player_paths(_source(pieces, escaped), self.variables)
@@ -136,7 +136,7 @@ def _trimmed(pieces: list[str]) -> list[str]:
     return pieces
 
 
-class _Converter:
+class _TextConverter:
     """Converts one text."""
 
     def __init__(
@@ -182,7 +182,7 @@ class _Converter:
             return [_Tag(enclose(_OUR_NAMES[macro.name]))]
         if macro.name in _CONSTANTS and not arguments:
             return [_CONSTANTS[macro.name]]
-        return _REWRITERS.get(macro.name, _Converter._unsupported)(self, macro)
+        return _REWRITERS.get(macro.name, _TextConverter._unsupported)(self, macro)
 
     def _choice(self, macro: _Macro) -> list[str] | None:
         options = macro.arguments
@@ -224,13 +224,15 @@ class _Converter:
             self._report(macro, phrase("`{macro}` is left out", macro=self._written(macro)))
             return []
         owner.quotes_left -= 1
-        return _Converter(owner, quoted, Losses(), is_quotation=True).pieces(0, len(quoted.text))
+        return _TextConverter(owner, quoted, Losses(), is_quotation=True).pieces(
+            0, len(quoted.text)
+        )
 
     def _original(self, macro: _Macro) -> list[str] | None:
         if self._passage != self._owner.fields.get("system_prompt"):
             return []
         ours = Passage(self._owner.original, self._passage.place)
-        return _Converter(self._owner, ours, Losses()).pieces(0, len(ours.text))
+        return _TextConverter(self._owner, ours, Losses()).pieces(0, len(ours.text))
 
     def _unsupported(self, macro: _Macro) -> list[str] | None:
         """What is no macro of SillyTavern's is a blank for the model to fill in, and no loss."""
@@ -264,15 +266,15 @@ class _Converter:
             self._losses.add(self._passage.place, message, span=macro.span, gap=gap)
 
 
-_REWRITERS: dict[str, Callable[[_Converter, _Macro], list[str] | None]] = {
-    "random": _Converter._choice,
-    "pick": _Converter._choice,
-    "roll": _Converter._roll,
-    "original": _Converter._original,
-    "getvar": _Converter._state,
-    "get_message_variable": _Converter._state,
-    "format_message_variable": _Converter._state,
-    **dict.fromkeys(_QUOTED_FIELDS, _Converter._field),
+_REWRITERS: dict[str, Callable[[_TextConverter, _Macro], list[str] | None]] = {
+    "random": _TextConverter._choice,
+    "pick": _TextConverter._choice,
+    "roll": _TextConverter._roll,
+    "original": _TextConverter._original,
+    "getvar": _TextConverter._state,
+    "get_message_variable": _TextConverter._state,
+    "format_message_variable": _TextConverter._state,
+    **dict.fromkeys(_QUOTED_FIELDS, _TextConverter._field),
 }
 
 

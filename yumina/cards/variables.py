@@ -7,7 +7,7 @@ from typing import Any
 
 import attrs
 
-from yumina.cards.losses import STATE_LOST, Losses, Place
+from yumina.cards.losses import STATE_LOST, CardPlace, Losses
 from yumina.cards.model import LoreEntry, Passage
 from yumina.cards.texts import CARDS, with_player_paths
 from yumina.files.documents import JsonDocument
@@ -107,7 +107,7 @@ class StartingState:
         now = state.variables
         return {each.id: now[each.id] for each in variables if not same(now[each.id], each.default)}
 
-    def _updated(self, state: State, block: re.Match[str], place: Place) -> State:
+    def _updated(self, state: State, block: re.Match[str], place: CardPlace) -> State:
         text = block_source(block[0]) if block["call"] else CARDS.INITVAR_BLOCK.sub("", block[0])
         text = with_player_paths(self._with_names(text), self._world.variables)
         reply = parse_reply(text, self._world)
@@ -141,7 +141,7 @@ class StartingState:
         inside = values.pop(_ROOT) if isinstance(values.get(_ROOT), dict) else {}
         return {self._id(key, passage.place): each for key, each in (values | inside).items()}
 
-    def _report(self, fault: Diagnostic, offset: int, place: Place) -> None:
+    def _report(self, fault: Diagnostic, offset: int, place: CardPlace) -> None:
         fault = fault.moved(lambda at: Span(at.start + offset, at.end + offset))
         if fault.code == codes.LIMIT_EXCEEDED:
             raise YuminaError([place.diagnostic(fault)], place.document.source, place.file)
@@ -154,7 +154,7 @@ class StartingState:
             return [self._cleaned(item) for item in value if not _is_meta(item)]
         return self._with_names(value.translate(_AS_BRACES)) if isinstance(value, str) else value
 
-    def _id(self, key: str, place: Place) -> str:
+    def _id(self, key: str, place: CardPlace) -> str:
         id = key.replace(_USER, Settings().player_name)
         if id != key:
             message = phrase(

@@ -12,7 +12,7 @@ from yumina.files.values import FrozenDict
 from yumina.rules.book import RuleBook
 from yumina.rules.chain import Chain
 from yumina.rules.verdicts import Verdicts
-from yumina.state.changes import Edit
+from yumina.state.changes import StateEdit
 from yumina.state.effects import Effect, RandomUpdate
 from yumina.state.memory_effects import RemoveDirective
 from yumina.state.schema import Schema
@@ -29,7 +29,7 @@ Refusals = tuple[Diagnostic, ...]
 _LEFT_TO_HOST = phrase("this chat leaves rules to the host")
 
 
-class Move(NamedTuple):
+class TurnRequest(NamedTuple):
     """What a turn asks of the game. `text` is `None` for a hidden message.
 
     A greeting has the `event` that starts the session, and sets nothing else off. The rest is for
@@ -61,7 +61,7 @@ def _dice(seed: int, purpose: str, last: Step) -> str:
     return f"{seed}:{purpose}:{last.number}"
 
 
-def _completions(count: int, move: Move) -> list[GameEvent]:
+def _completions(count: int, move: TurnRequest) -> list[GameEvent]:
     """Each turn's number comes once, so a rule that waits for it neither misses nor repeats."""
     if move.is_second:
         return [] if move.shares_turn else [GameEvent(events.TURN_COMPLETE)]
@@ -81,11 +81,13 @@ class Game:
         self.setup_variables = [id for id, v in world.variables.items() if v.scope == "setup"]
         self.has_rules = runs_rules and bool(self.world.all_rules)
 
-    def play(self, last: Step, before: State, move: Move, seed: int) -> tuple[Step, Refusals]:
+    def play(
+        self, last: Step, before: State, move: TurnRequest, seed: int
+    ) -> tuple[Step, Refusals]:
         """The next step, and what it refused."""
         recorded = last.recorded_state()
         edits = [
-            Edit("changed", (id,), old, before.variables[id], None, "host")
+            StateEdit("changed", (id,), old, before.variables[id], None, "host")
             for id, old in (recorded.variables.items() if before is not recorded else ())
             if before.variables[id] is not old
         ]
@@ -115,7 +117,7 @@ class Game:
         )
         return Step(last, result, state), tuple(outcome.refusals.values())
 
-    def _apply(self, last: Step, before: State, move: Move, seed: int) -> Outcome:
+    def _apply(self, last: Step, before: State, move: TurnRequest, seed: int) -> Outcome:
         if move.role == "user":
             state, effects = before.next_turn(), list(self._on_message(before, move.text))
             if effects or not state.is_computed:
@@ -139,7 +141,7 @@ class Game:
         if text is not None:
             yield from self.world.books.switches(text, self._report)
 
-    def _events(self, before: State, outcome: Outcome, move: Move) -> list[GameEvent]:
+    def _events(self, before: State, outcome: Outcome, move: TurnRequest) -> list[GameEvent]:
         if move.event is not None or move.role != "character":
             return [move.event] if move.event else []
         raised = [GameEvent(events.USER_MESSAGE, FrozenDict(content=t)) for t in move.answered]
@@ -151,7 +153,12 @@ class Game:
         return raised
 
     def explain(
-        self, last: Step, before: State, move: Move, seed: int, unanswered: Sequence[str] = ()
+        self,
+        last: Step,
+        before: State,
+        move: TurnRequest,
+        seed: int,
+        unanswered: Sequence[str] = (),
     ) -> list[Verdict]:
         """Play a move again, trying every rule. `unanswered` are the player's words since."""
         rules = self.world.all_rules

@@ -7,9 +7,9 @@ from zlib import crc32
 from yumina.chat.parts import read_story
 from yumina.chat.replies import parts_of
 from yumina.chat.speakers import headed, unforged, without_heading
-from yumina.chat.turns import Recap, Summary, Turn, Window
+from yumina.chat.turns import Recap, SentWindow, Summary, Turn
 from yumina.injection.window import by_round
-from yumina.prompt.guide import Lesson
+from yumina.prompt.guide import GuideOptions
 from yumina.prompt.parts import PromptPart, defused
 from yumina.prompt.styles import STYLES, as_object
 from yumina.reply.blocks import run_rules
@@ -32,7 +32,7 @@ class History:
         self.turns: list[Turn] = []
         self.messages: list[Message] = []
         """The same turns, as templates see them."""
-        self.windows: list[Window] = []
+        self.windows: list[SentWindow] = []
         self.summaries = [summary] if summary else []
         self._world = world
         self._digests = [0]
@@ -127,7 +127,7 @@ class History:
         return min(firsts)
 
     def parts(
-        self, start: int, view: View, lesson: Lesson, names_speaker: bool
+        self, start: int, view: View, lesson: GuideOptions, names_speaker: bool
     ) -> list[PromptPart]:
         """The messages from `start` on, for a prompt that perhaps `names_speaker` itself."""
         has_speakers = names_speaker or bool(
@@ -147,7 +147,9 @@ class History:
             self._parts.append(PromptPart("history", _API_ROLES[turn.role], defused(text)))
         return self._parts.copy()
 
-    def _restate_reply(self, turn: Turn, view: View, lesson: Lesson, has_speakers: bool) -> str:
+    def _restate_reply(
+        self, turn: Turn, view: View, lesson: GuideOptions, has_speakers: bool
+    ) -> str:
         """A reply is shown as the guide asks for one: a model follows its past replies."""
         table, style = self._world.reply_table, lesson.style
         opening = _opening_of(turn) if lesson.speakers else []

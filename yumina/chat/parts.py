@@ -75,7 +75,7 @@ class Attachment:
 Part = Answer | Continuation | Correction | Attachment
 
 
-class Composed(NamedTuple):
+class ComposedReply(NamedTuple):
     """What a list of parts comes to. Its spans index its `source`."""
 
     source: str
@@ -124,7 +124,7 @@ def placed_fixes(parts: Iterable[Part], story: str) -> Iterator[tuple[Fix, Span]
             yield fix, Span(start, end)
 
 
-def compose(parts: Sequence[Part], story: Reply) -> Composed:
+def compose(parts: Sequence[Part], story: Reply) -> ComposedReply:
     """The text, effects and faults of a reply. `story` is what `read_story` gives."""
     corrections, fixes = corrections_in(parts), list(placed_fixes(parts, story.source))
     source = "\n".join([story.source, *(fix.source for fix, _ in fixes)])
@@ -147,7 +147,7 @@ def compose(parts: Sequence[Part], story: Reply) -> Composed:
             faults += part.faults
     later = reasoning_apart(parts[1:])
     reasoning = join_reasoning([reasoning_apart(parts[:1]), story.reasoning, later])
-    return Composed(source, story.text, reasoning, tuple(effects), tuple(faults))
+    return ComposedReply(source, story.text, reasoning, tuple(effects), tuple(faults))
 
 
 def faults_outside(spans: Iterable[Span], story: Reply) -> list[Diagnostic]:

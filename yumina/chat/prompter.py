@@ -14,13 +14,13 @@ from yumina.chat.parts import starts_in_reasoning, story_of
 from yumina.chat.replies import parts_of
 from yumina.chat.speakers import checked_speaker
 from yumina.chat.timeline import Timeline
-from yumina.chat.turns import Turn, Window
+from yumina.chat.turns import SentWindow, Turn
 from yumina.injection.library import InjectionLibrary
-from yumina.prompt.budget import Budget, Fitting
+from yumina.prompt.budget import Budget, PromptFitter
 from yumina.prompt.frame import build_frame
-from yumina.prompt.guide import Lesson
+from yumina.prompt.guide import GuideOptions
 from yumina.prompt.layouts import LAYOUTS, LayOut, Layout
-from yumina.prompt.parts import Changing, Frame, PromptPart, defused
+from yumina.prompt.parts import Frame, PromptPart, RecentChanges, defused
 from yumina.prompt.rounds import Rounds
 from yumina.prompt.sizes import Count, HostCount, estimate_tokens
 from yumina.prompt.styles import STYLES
@@ -40,7 +40,7 @@ _OPENER = "<think>"
 _REASONING_TOKENS = "<think></think>"
 
 
-class Prompted(Protocol):
+class PromptSource(Protocol):
     """What a prompt reads of its chat."""
 
     library: InjectionLibrary | None
@@ -51,7 +51,7 @@ class Prompted(Protocol):
 
 
 @attrs.frozen
-class Order:
+class PromptOptions:
     """The arguments of `Chat.prompt`."""
 
     last: int | None
@@ -85,9 +85,9 @@ class Prompter:
     def __init__(self, world: World) -> None:
         self._world = world
         self._rounds: Rounds | None = None
-        self._last_order: Order | None = None
+        self._last_order: PromptOptions | None = None
 
-    def fit(self, chat: Prompted, timeline: Timeline, order: Order) -> Fitting:
+    def fit(self, chat: PromptSource, timeline: Timeline, order: PromptOptions) -> PromptFitter:
         """The prompt, fitted to its budget."""
         if order.purpose == "extract":
             return self._for_extraction(chat, timeline, order)
@@ -112,7 +112,9 @@ class Prompter:
         self._last_order = order
         return fitting
 
-    def _for_extraction(self, chat: Prompted, timeline: Timeline, order: Order) -> Fitting:
+    def _for_extraction(
+        self, chat: PromptSource, timeline: Timeline, order: PromptOptions
+    ) -> PromptFitter:
         """The guide, the state before the last reply, and that reply with what it answered."""
         world, reply = self._world, timeline.last_reply()
         style: WriteStyle = order.writes or "brackets"
@@ -122,8 +124,11 @@ class Prompter:
         with timeline.before(reply):
             before, view = timeline.history, world.view(timeline.state)
             said = [each for each in before.turns[before.unanswered :] if each.role != "character"]
-            lesson, context = Lesson(style, is_for_extraction=True), chat.context(0, abridges=True)
-            frame = build_frame(world, context, view, Changing(), None, order.report, lesson)
+            lesson, context = (
+                GuideOptions(style, is_for_extraction=True),
+                chat.context(0, abridges=True),
+            )
+            frame = build_frame(world, context, view, RecentChanges(), None, order.report, lesson)
             recorded = before.writes_of(reply, view, style)
         # The state joins the guide. Just before the request, a small model would echo it.
         head = [
@@ -134,13 +139,15 @@ class Prompter:
         request = extraction_request(said, reply, recorded, world.locale)
         frame = frame._replace(head=head, at_depths=[], tail=[], matched={})
         history = [*worked_examples(world, view, style), request]
-        fitting = Fitting(frame, history, 1, self._budget(order, view), self._new_rounds(order))
+        fitting = PromptFitter(
+            frame, history, 1, self._budget(order, view), self._new_rounds(order)
+        )
         fitting.fit(order.report)
         return fitting
 
-    def verdicts(self, chat: Prompted, timeline: Timeline) -> list[Verdict]:
+    def verdicts(self, chat: PromptSource, timeline: Timeline) -> list[Verdict]:
         """Why each entry is in the next prompt, if that is asked for as the last one was."""
-        order = self._last_order or Order(None, _ignore)
+        order = self._last_order or PromptOptions(None, _ignore)
         order = attrs.evolve(order, report=_ignore, purpose="reply")
         fitting, _ = self._fitting(chat, timeline, order, ())
         with suppress(YuminaError):  # it has shed them all
@@ -148,17 +155,25 @@ class Prompter:
         return fitting.frame.selection.verdicts(fitting.shed_entries)
 
     def _fitted(
-        self, chat: Prompted, timeline: Timeline, order: Order, requests: Sequence[PromptPart] = ()
-    ) -> tuple[Fitting, Window]:
+        self,
+        chat: PromptSource,
+        timeline: Timeline,
+        order: PromptOptions,
+        requests: Sequence[PromptPart] = (),
+    ) -> tuple[PromptFitter, SentWindow]:
         fitting, skipped = self._fitting(chat, timeline, order, requests)
         fitting.fit(order.report)
         turns, start = timeline.history.turns, skipped + fitting.start
         first = turns[start].number if start < len(turns) else timeline.last.number + 1
-        return fitting, Window(first, order.budget, order.last)
+        return fitting, SentWindow(first, order.budget, order.last)
 
     def _fitting(
-        self, chat: Prompted, timeline: Timeline, order: Order, requests: Sequence[PromptPart]
-    ) -> tuple[Fitting, int]:
+        self,
+        chat: PromptSource,
+        timeline: Timeline,
+        order: PromptOptions,
+        requests: Sequence[PromptPart],
+    ) -> tuple[PromptFitter, int]:
         """It comes with the number of messages that come before its history."""
         world, history, size = self._world, timeline.history, len(timeline.history.turns)
         start = history.unsummarized
@@ -172,8 +187,8 @@ class Prompter:
         context = chat.context(size - start, char=char, abridges=True)
         if order.speaker and not requests:
             requests = [_speaker_request(order.speaker, world)]
-        changing = timeline.changed_since(history.turns[start]) if start < size else Changing()
-        lesson = Lesson(order.writes or world.settings.writes, world.speakers_in(view))
+        changing = timeline.changed_since(history.turns[start]) if start < size else RecentChanges()
+        lesson = GuideOptions(order.writes or world.settings.writes, world.speakers_in(view))
         if lesson.style == "status" and world.status_tag is None:
             raise ValueError(
                 "the style 'status' needs a reply rule with a tag and the route `fields`"
@@ -185,23 +200,23 @@ class Prompter:
 
         messages = history.parts(start, view, lesson, names_speaker=order.speaker is not None)
         needed = max(history.unanswered - start, 0)
-        return Fitting(
+        return PromptFitter(
             frame, messages, needed, self._budget(order, view), self._rounds_for(order)
         ), start
 
-    def _budget(self, order: Order, view: View) -> Budget:
+    def _budget(self, order: PromptOptions, view: View) -> Budget:
         world = self._world
         return Budget(
             (world.settings.max_context or math.inf) if order.budget is None else order.budget,
             int(min(_history_limit(world, view), limits.HISTORY_LIMIT)) or sys.maxsize,
         )
 
-    def _new_rounds(self, order: Order) -> Rounds:
+    def _new_rounds(self, order: PromptOptions) -> Rounds:
         lay_out, memo = LayOut(order.layout, self._world.locale), self._world.schema.memo
         count = estimate_tokens if order.count is None else HostCount(order.count, memo)
         return Rounds(lay_out, count)
 
-    def _rounds_for(self, order: Order) -> Rounds:
+    def _rounds_for(self, order: PromptOptions) -> Rounds:
         """The chat's own rounds, which are kept while the layout and the count stay the same."""
         kept, new = self._rounds, self._new_rounds(order)
         if kept is None or (kept.lay_out, kept.count) != (new.lay_out, new.count):
@@ -237,7 +252,7 @@ def _speaker_request(name: str, world: World) -> PromptPart:
     return PromptPart("request", "user", defused(translate(request, world.locale)))
 
 
-def _repair_request(chat: Prompted) -> list[PromptPart]:
+def _repair_request(chat: PromptSource) -> list[PromptPart]:
     if (text := chat.repair_request()) is None:
         raise ValueError("the last reply needs no repair")
     return [PromptPart("request", "user", text)]

@@ -49,7 +49,7 @@ class LostWrite(NamedTuple):
     text: str
 
 
-class Flaw(NamedTuple):
+class FaultyWrite(NamedTuple):
     """A fault, with the `span` and the text of the directive that it is in."""
 
     fault: Diagnostic
@@ -58,7 +58,7 @@ class Flaw(NamedTuple):
     aims: list[LostWrite]
 
 
-def flaws_of(turn: Turn, parts: Sequence[Part], world: World) -> Iterator[Flaw]:
+def flaws_of(turn: Turn, parts: Sequence[Part], world: World) -> Iterator[FaultyWrite]:
     """The faults of a turn that a model could mend. A write that it only spoke of is none."""
     faults = [
         (fault, fault.span)
@@ -83,7 +83,7 @@ def flaws_of(turn: Turn, parts: Sequence[Part], world: World) -> Iterator[Flaw]:
         if not lost:
             named = dict.fromkeys(find_vocabulary(world, None).mentions.named_in(text))
             lost = [LostWrite((id,), None, text) for id in named] or [LostWrite((), None, text)]
-        yield Flaw(fault, span, " ".join(text.split()), lost)
+        yield FaultyWrite(fault, span, " ".join(text.split()), lost)
 
 
 def _lost_in(attempt: Attempt, fault: Diagnostic, source: str) -> Iterator[LostWrite]:
@@ -118,12 +118,12 @@ class Repair:
         self._story = story_of(self._parts)
         self._attached = [e for p in self._parts if isinstance(p, Attachment) for e in p.effects]
 
-    def _forms(self, flaw: Flaw) -> list[Effect]:
+    def _forms(self, flaw: FaultyWrite) -> list[Effect]:
         is_hopeless = flaw.fault.code in _HOPELESS and not self._is_through_parent(flaw)
         aims = () if is_hopeless else flaw.aims
         return [form for aim in aims if (form := right_form(self._world, self._view, *aim))]
 
-    def _is_through_parent(self, flaw: Flaw) -> bool:
+    def _is_through_parent(self, flaw: FaultyWrite) -> bool:
         """Whether a write to an object was refused only for one of its read-only members."""
         if flaw.fault.code != codes.READ_ONLY or not flaw.aims[0].path:
             return False
@@ -136,12 +136,12 @@ class Repair:
         style = STYLES["patch" if self._world.settings.writes == "patch" else "brackets"]
         return style.spell(effects, self._world.reply_table)
 
-    def _open_flaws(self) -> list[Flaw]:
+    def _open_flaws(self) -> list[FaultyWrite]:
         """No fault is asked about twice."""
         made = set(map(id, _settled(self._flaws, self._attached)))
         return [flaw for flaw in self._flaws if self._is_new(flaw) and id(flaw) not in made]
 
-    def _may_be_mended(self, flaw: Flaw) -> bool:
+    def _may_be_mended(self, flaw: FaultyWrite) -> bool:
         is_added_tag = any(aim.tag not in (None, AUDIO.name) for aim in flaw.aims)
         is_misspelt = flaw.fault.code == codes.MISSPELT_KEY
         return is_added_tag or is_misspelt or _is_vague(flaw) or bool(self._forms(flaw))
@@ -163,7 +163,7 @@ class Repair:
             lines.append(phrase("Answer with only the corrected directives, if there are any."))
         return defused("\n".join(translate(line, self._world.locale) for line in lines))
 
-    def _is_new(self, flaw: Flaw) -> bool:
+    def _is_new(self, flaw: FaultyWrite) -> bool:
         """Whether it came after the last request: in a continuation, or in the answer to that."""
         corrections = corrections_in(self._parts)
         if not corrections:
@@ -173,7 +173,7 @@ class Repair:
         newest = sum(len(fix.source) + 1 for fix in corrections[-1].fixes)
         return flaw.span.start > len(self._turn.source) - newest
 
-    def _explain(self, flaw: Flaw) -> str:
+    def _explain(self, flaw: FaultyWrite) -> str:
         """Neither a fault's help nor the id of a closed variable is passed on: it may be secret.
 
         An unknown name gets the same answer as a closed one, so the model cannot tell them apart.
@@ -197,7 +197,7 @@ class Repair:
         settled = _settled(self._flaws, added)
         given_way = self._giving_way(settled)
         lines = {line: fix for fix, line in placed_fixes(self._parts, self._story)}
-        places = _Places(self._flaws, added, lines)
+        places = _FixPlaces(self._flaws, added, lines)
         correction = Correction(
             tuple(fix_of(effect, places.take(effect), self._world) for effect in added),
             tuple(dict.fromkeys(f.span for f in settled if f.span.start <= len(self._story))),
@@ -209,7 +209,7 @@ class Repair:
         parts = [_without_fixes(part, gone) for part in self._parts]
         return with_writes(self._turn.utterance, [*parts, correction], self._world)
 
-    def _giving_way(self, settled: Sequence[Flaw]) -> set[Span]:
+    def _giving_way(self, settled: Sequence[FaultyWrite]) -> set[Span]:
         """The spans of the corrected writes that were refused, or applied with a warning."""
         turn, faults = self._turn, {id(flaw.fault) for flaw in settled}
         refused = dict(zip(turn.step.result.refused, turn.refusals, strict=False))
@@ -253,7 +253,7 @@ def _without_fixes(part: Part, gone: Container[int]) -> Part:
     return attrs.evolve(part, fixes=tuple(fix for fix in part.fixes if id(fix) not in gone))
 
 
-def _is_vague(flaw: Flaw) -> bool:
+def _is_vague(flaw: FaultyWrite) -> bool:
     """Whether it may have lost writes that it does not name, as a patch that is cut off has."""
     return flaw.fault.code == codes.INVALID_PATCH and not any(aim.path for aim in flaw.aims)
 
@@ -261,7 +261,7 @@ def _is_vague(flaw: Flaw) -> bool:
 class _Keys:
     """Pairs corrections with lost writes: by the whole path if both have it, else by variable."""
 
-    def __init__(self, flaws: Sequence[Flaw], added: Sequence[Effect]) -> None:
+    def __init__(self, flaws: Sequence[FaultyWrite], added: Sequence[Effect]) -> None:
         given = {effect.path for effect in added if isinstance(effect, Write)}
         self._shared = given & {aim.path for flaw in flaws for aim in flaw.aims}
 
@@ -272,7 +272,7 @@ class _Keys:
         return self.of_path(effect.path) if isinstance(effect, Write) else root_of(effect)
 
 
-def _settled(flaws: list[Flaw], added: list[Effect]) -> list[Flaw]:
+def _settled(flaws: list[FaultyWrite], added: list[Effect]) -> list[FaultyWrite]:
     """The flaws whose writes are all answered. Any effect answers a vague one."""
     keys = _Keys(flaws, added)
     answers, places = Counter(map(keys.of_effect, added)), set()
@@ -286,14 +286,14 @@ def _settled(flaws: list[Flaw], added: list[Effect]) -> list[Flaw]:
     return [flaw for flaw in flaws if flaw.span.start in places]
 
 
-class _Places:
+class _FixPlaces:
     """The nth correction of a path goes where its nth fault stood, or else its last.
 
     A fault in one of the `lines` of earlier fixes stands where that fix does.
     """
 
     def __init__(
-        self, flaws: Sequence[Flaw], added: Sequence[Effect], lines: Mapping[Span, Fix]
+        self, flaws: Sequence[FaultyWrite], added: Sequence[Effect], lines: Mapping[Span, Fix]
     ) -> None:
         self._keys = _Keys(flaws, added)
         self._waiting: dict[Path, list[Span | None]] = {}

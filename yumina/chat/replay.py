@@ -4,7 +4,7 @@ import random
 from typing import Any
 
 from yumina.chat.session import Chat
-from yumina.chat.transcript import ChatFile, Pressed, Recorded, opening_reply
+from yumina.chat.transcript import ButtonPress, ChatFile, Recorded, opening_reply
 from yumina.language.language import Language
 from yumina.reply.parse import parse_reply
 from yumina.state.state import State
@@ -34,9 +34,9 @@ def replay_chat(world: World, recorded: ChatFile, **options: Any) -> Chat:
     return _play(chat, messages[1:])
 
 
-def _play(chat: Chat, messages: list[Recorded | Pressed]) -> Chat:
+def _play(chat: Chat, messages: list[Recorded | ButtonPress]) -> Chat:
     for message in messages:
-        if isinstance(message, Pressed):
+        if isinstance(message, ButtonPress):
             chat.act(*message)
         elif message.role == "character":
             chat.receive(message.text, hidden=message.hidden)

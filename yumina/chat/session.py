@@ -14,7 +14,7 @@ from yumina.chat import replies
 from yumina.chat.game import Game
 from yumina.chat.greeting import choose_greeting, read_greeting, starting_state
 from yumina.chat.parts import Attachment
-from yumina.chat.prompter import Order, Prompter, Purpose
+from yumina.chat.prompter import Prompter, PromptOptions, Purpose
 from yumina.chat.repair import Repair
 from yumina.chat.saves.journal import Journal
 from yumina.chat.saves.records import read_records
@@ -436,7 +436,9 @@ class Chat:
         Each message is a `dict` of `role` and `content`. It is typed as `Any`, since no type of
         ours could pass for that of each SDK.
         """
-        order = Order(last, report or self._report, layout, budget, count, purpose, speaker, writes)
+        order = PromptOptions(
+            last, report or self._report, layout, budget, count, purpose, speaker, writes
+        )
         return self._prompter.fit(self, self._timeline, order).messages
 
     def prompt_parts(
@@ -452,7 +454,9 @@ class Chat:
         writes: WriteStyle | None = None,
     ) -> list[PromptPart]:
         """What that prompt is made of, each part with its label, for a layout of your own."""
-        order = Order(last, report or self._report, layout, budget, count, purpose, speaker, writes)
+        order = PromptOptions(
+            last, report or self._report, layout, budget, count, purpose, speaker, writes
+        )
         return self._prompter.fit(self, self._timeline, order).parts()
 
     def explain_entries(self) -> list[Verdict]:

@@ -10,8 +10,8 @@ from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple, Self
 
 from yumina.state.audio import NO_SOUND, Sound
-from yumina.state.changes import Edit
-from yumina.state.draft import Draft
+from yumina.state.changes import StateEdit
+from yumina.state.draft import VariablesDraft
 from yumina.state.memory import NOTHING_NEW, Recollection
 from yumina.state.state import State
 from yumina.syntax.diagnostics import Diagnostic
@@ -22,7 +22,7 @@ _RECENT = 4
 _SWITCHED_TEXTS = ("entries", "worldbooks", "directives")
 
 
-class Footprint(NamedTuple):
+class TurnChanges(NamedTuple):
     """The `variables` that a turn changed, and the texts that it switched.
 
     A switch is a field of the game's memory, such as `entries`, and an id in it.
@@ -35,7 +35,7 @@ class Footprint(NamedTuple):
 class TurnResult(NamedTuple):
     """What a turn did. `refused` and `clamped` hold indexes of its effects."""
 
-    edits: Sequence[Edit] = ()
+    edits: Sequence[StateEdit] = ()
     sound: Sound = NO_SOUND
     refused: tuple[int, ...] = ()
     is_new_turn: bool = False
@@ -45,15 +45,15 @@ class TurnResult(NamedTuple):
     rule_faults: tuple[Diagnostic, ...] = ()
     clamped: tuple[int, ...] = ()
 
-    def footprint(self) -> Footprint:
+    def footprint(self) -> TurnChanges:
         changes = self.recollection
-        return Footprint(
+        return TurnChanges(
             list({edit.path[0]: None for edit in self.edits}),
             [(field, id) for field in _SWITCHED_TEXTS if field in changes for id in changes[field]],
         )
 
 
-ResultReader = Callable[[Draft], TurnResult]
+ResultReader = Callable[[VariablesDraft], TurnResult]
 """Decodes a stored result. It makes the edits in the draft, which gives their old values."""
 
 
@@ -61,7 +61,7 @@ class Replay:
     """A state while the results of some turns are applied to it."""
 
     def __init__(self, state: State) -> None:
-        self._start, self._draft = state, Draft(state.variables)
+        self._start, self._draft = state, VariablesDraft(state.variables)
         self._audio, self._memory, self._turn_count = state.audio, state.memory, state.turn_count
 
     def add(self, given: TurnResult | ResultReader) -> TurnResult:
@@ -105,7 +105,7 @@ class Step:
         state: State | Callable[[], State] | None,
         is_loaded: bool = False,
         first_number: int = 0,
-        footprint: Footprint | None = None,
+        footprint: TurnChanges | None = None,
     ) -> None:
         self.previous, self._result, self._state = previous, result, state
         self._footprint, self.is_loaded = footprint, is_loaded
@@ -126,7 +126,7 @@ class Step:
         return self._result
 
     @property
-    def footprint(self) -> Footprint:
+    def footprint(self) -> TurnChanges:
         if self._footprint is None:
             self._footprint = self.result.footprint()
         return self._footprint

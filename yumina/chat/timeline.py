@@ -8,12 +8,12 @@ from typing import Any, NamedTuple
 
 import attrs
 
-from yumina.chat.game import Game, Move
+from yumina.chat.game import Game, TurnRequest
 from yumina.chat.history import History
 from yumina.chat.steps import Step
-from yumina.chat.turns import Summary, Turn, Utterance, Window
+from yumina.chat.turns import SentWindow, Summary, Turn, Utterance
 from yumina.files.values import FrozenDict, Value
-from yumina.prompt.parts import Changing
+from yumina.prompt.parts import RecentChanges
 from yumina.state.effects import Insert, named_by
 from yumina.state.state import State
 from yumina.state.values import same
@@ -29,7 +29,7 @@ class Pending(NamedTuple):
     """
 
     kept: Mapping[str, Value] = FrozenDict()
-    window: Window | None = None
+    window: SentWindow | None = None
     asked_after: int | None = None
 
 
@@ -85,7 +85,7 @@ class Timeline:
     def state(self) -> State:
         return _with_kept(self.last.state, self.pending.kept)
 
-    def changed_since(self, first: Turn) -> Changing:
+    def changed_since(self, first: Turn) -> RecentChanges:
         """What has varied in play, from this turn on. The opening does not count."""
         index = self.index_of(first)
         index += first.number == 1 and first.role != "user"
@@ -99,7 +99,7 @@ class Timeline:
                 tally.switches[switch] += 1
         tally.end = max(len(self.turns), index)
         again = {switch for switch, count in tally.switches.items() if count > 1}
-        return Changing(tally.variables.difference(self._game.setup_variables), again)
+        return RecentChanges(tally.variables.difference(self._game.setup_variables), again)
 
     @property
     def left_out(self) -> int:
@@ -148,7 +148,7 @@ class Timeline:
         self.pending = Pending() if turn is self.turns[-1] else Pending(kept)
         return turn
 
-    def _window_to_keep(self) -> Window | None:
+    def _window_to_keep(self) -> SentWindow | None:
         """A reply keeps nothing of its prompt until some history has been left out."""
         matters = self.left_out or self.history.windows or self.start.number
         return self.pending.window if matters else None
@@ -166,11 +166,13 @@ class Timeline:
             self.pending = self.pending._replace(kept=FrozenDict())
         return Turn.of(said, step=step, refusals=refusals, kept=kept, **placed)
 
-    def _move_of(self, said: Utterance, index: int, granted: frozenset[str] = frozenset()) -> Move:
+    def _move_of(
+        self, said: Utterance, index: int, granted: frozenset[str] = frozenset()
+    ) -> TurnRequest:
         """What an utterance means for the game, if it comes after so many turns."""
         text = None if said.hidden else said.text
         if said.role != "character":
-            return Move(said.role, said.effects, text, said.event)
+            return TurnRequest(said.role, said.effects, text, said.event)
         messages, since = list[Turn](), index
         while since and (turn := self.turns[since - 1]).role != "character":
             since -= 1
@@ -178,7 +180,7 @@ class Timeline:
                 messages.append(turn)
         previous = self.turns[since - 1] if since else None
         is_second = previous is not None and not previous.event and not messages
-        return Move(
+        return TurnRequest(
             said.role,
             said.effects,
             text,
@@ -347,7 +349,9 @@ class Timeline:
                 )
         if turn is not None:
             raise ValueError("that turn is not in this chat")
-        return self._game.explain(self.start, self.start.state, Move("host"), seed, unanswered)
+        return self._game.explain(
+            self.start, self.start.state, TurnRequest("host"), seed, unanswered
+        )
 
 
 def _place_of(turn: Turn) -> dict[str, Any]:

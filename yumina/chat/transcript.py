@@ -34,7 +34,7 @@ class Recorded(NamedTuple):
     hidden: bool = False
 
 
-class Pressed(NamedTuple):
+class ButtonPress(NamedTuple):
     """A button that the player pressed."""
 
     action: str
@@ -44,20 +44,20 @@ class Pressed(NamedTuple):
 class ChatFile(NamedTuple):
     """`has_greeting` says that the first message opened the chat, as in a SillyTavern export."""
 
-    messages: list[Recorded | Pressed]
+    messages: list[Recorded | ButtonPress]
     has_greeting: bool
 
 
 def read_chat(source: str) -> ChatFile:
     """Raises `YuminaError` with every fault."""
     found: list[Diagnostic] = []
-    messages, is_export = list[Recorded | Pressed](), False
+    messages, is_export = list[Recorded | ButtonPress](), False
     for record in _records(source, found):
         is_export = is_export or "mes" in record.data
         if "action" in record.data and not record.data.keys() & {"role", "mes"}:
             params = None if record.get("params") is None else record.child("params").data
             messages.append(
-                Pressed(record.text("action") if record.require("action") else "", params)
+                ButtonPress(record.text("action") if record.require("action") else "", params)
             )
         elif message := _read_message(record):
             messages.append(message)
@@ -66,7 +66,7 @@ def read_chat(source: str) -> ChatFile:
     return ChatFile(messages, is_export and opening_reply(messages) is not None)
 
 
-def opening_reply(messages: list[Recorded | Pressed]) -> Recorded | None:
+def opening_reply(messages: list[Recorded | ButtonPress]) -> Recorded | None:
     first = messages[0] if messages else None
     return first if isinstance(first, Recorded) and first.role == "character" else None
 

@@ -22,7 +22,7 @@ from yumina.world.events import GameEvent, Notice, PlayerNotice
 Role = Literal["user", "character", "system", "host"]
 
 
-class Window(NamedTuple):
+class SentWindow(NamedTuple):
     """The number of the `first` turn that a prompt sent, under this `budget` and `last`."""
 
     first: int
@@ -93,7 +93,7 @@ class Turn(Utterance):
     refusals: tuple[Diagnostic, ...] = attrs.field(default=(), repr=False)
     others: tuple[Utterance, ...] = attrs.field(default=(), repr=False)
     choice: int = attrs.field(default=0, repr=False)
-    window: Window | None = attrs.field(default=None, eq=False, repr=False)
+    window: SentWindow | None = attrs.field(default=None, eq=False, repr=False)
     kept: Mapping[str, Value] = attrs.field(default=FrozenDict(), eq=False, repr=False)
     """The values of `setup` variables that it found kept by a rewind."""
     covers: int | None = attrs.field(default=None, eq=False, repr=False)

@@ -17,7 +17,7 @@ from yumina.check.templates import WorldCheck
 from yumina.files.fields import Fields
 from yumina.files.json_recovery import in_doubt, read_despite_slips
 from yumina.files.records import Record
-from yumina.injection.compiler import Compiler, Condition
+from yumina.injection.compiler import CompiledCondition, Compiler
 from yumina.injection.entries import ConditionType
 from yumina.injection.keywords import keyword_faults
 from yumina.injection.library_file import read_library
@@ -33,7 +33,7 @@ from yumina.template.passes.base import Dialect
 from yumina.world.checks import check_unique_ids, texts_of
 from yumina.world.entries import Entry
 from yumina.world.keywords import report_keywords
-from yumina.world.paths import Paths, keys_of
+from yumina.world.paths import PathChecker, keys_of
 from yumina.world.visibility import View
 from yumina.world.world import World, read_world
 
@@ -50,7 +50,7 @@ class Checker(Compiler):
     def __init__(self, schema: Schema | None = None, language: Language | None = None) -> None:
         super().__init__(language)
         self.schema, self.language = schema, language or STANDARD
-        self._paths = Paths((schema or _NO_WORLD).readable)
+        self._paths = PathChecker((schema or _NO_WORLD).readable)
         self._is_own_world = False
         self._known: dict[object, Any] = {}
         self._known_before: dict[object, Any] = {}
@@ -58,15 +58,17 @@ class Checker(Compiler):
     def use_schema(self, schema: Schema | None) -> None:
         if schema != self.schema:
             self.schema, self._known, self._known_before = schema, {}, {}
-            self._paths = Paths((schema or _NO_WORLD).readable)
+            self._paths = PathChecker((schema or _NO_WORLD).readable)
 
     def _once(self, key: object, make: Callable[[], _T]) -> _T:
         result: _T = self._known.get(key) or self._known_before.get(key) or make()
         self._known[key] = result
         return result
 
-    def condition(self, source: str, kind: ConditionType, case_sensitive: bool) -> Condition:
-        def check() -> Condition:
+    def condition(
+        self, source: str, kind: ConditionType, case_sensitive: bool
+    ) -> CompiledCondition:
+        def check() -> CompiledCondition:
             made = Compiler.condition(self, source, kind, case_sensitive)
             never = impossible_terms(made.tree) if made.tree else None
             if never:
@@ -169,8 +171,8 @@ def _reader_of(record: Record, view: View) -> _Reader:
     return "player" if is_unseen else "model"
 
 
-def _check_keyword(keyword: str) -> Condition:
-    return Condition(diagnostics=keyword_faults(keyword))
+def _check_keyword(keyword: str) -> CompiledCondition:
+    return CompiledCondition(diagnostics=keyword_faults(keyword))
 
 
 def checker_for(world: World | None, language: Language | None = None) -> Checker:

@@ -8,7 +8,7 @@ from yumina.files.fields import retyping
 from yumina.syntax import codes
 from yumina.syntax.diagnostics import Diagnostic
 from yumina.syntax.messages import excerpt, phrase
-from yumina.syntax.spans import Edit, apply_edits
+from yumina.syntax.spans import TextEdit, apply_edits
 
 _MOST_ROUNDS = 10
 
@@ -17,11 +17,11 @@ def fix_text(text: str, check: Callable[[str], Iterable[Diagnostic]]) -> tuple[s
     """The text with every certain fix made, and their count. One fix may uncover another."""
     count = 0
     for _ in range(_MOST_ROUNDS):
-        edits: list[Edit] = []
+        edits: list[TextEdit] = []
         for found in check(text):
             is_certain = found.fix_is_certain and found.fix is not None
             if is_certain and found.span and (not edits or edits[-1].span.end <= found.span.start):
-                edits.append(Edit(found.span, found.fix or ""))
+                edits.append(TextEdit(found.span, found.fix or ""))
         if not edits:
             break
         text, count = apply_edits(text, edits), count + len(edits)

@@ -24,7 +24,7 @@ from yumina.template.functions import STANDARD_FUNCTIONS
 from yumina.template.nodes import Body, Branch, If, Text, When
 from yumina.template.render_nodes import Application, Read
 from yumina.template.table import TemplateTable, Unfit
-from yumina.world.paths import Paths
+from yumina.world.paths import PathChecker
 from yumina.world.visibility import View
 
 _VALUELESS = frozenset({Body, Branch, If, Text})
@@ -34,7 +34,7 @@ class WorldCheck:
     """Checks one resolved tree."""
 
     def __init__(
-        self, schema: Schema, paths: Paths, table: TemplateTable, warns_of_shadows: bool
+        self, schema: Schema, paths: PathChecker, table: TemplateTable, warns_of_shadows: bool
     ) -> None:
         self._names, self._table, self._warns_of_shadows = schema.readable, table, warns_of_shadows
         self._paths, self._view = paths, View(schema)

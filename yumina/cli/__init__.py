@@ -26,7 +26,7 @@ from yumina.cli.parse import parse
 from yumina.cli.play import play
 from yumina.cli.render import render
 from yumina.cli.run import run
-from yumina.cli.terminal import OutputError, Terminal, show_diagnostics
+from yumina.cli.terminal import Console, OutputError, show_diagnostics
 from yumina.syntax import codes, store
 from yumina.syntax.diagnostics import Diagnostic
 from yumina.syntax.messages import phrase
@@ -68,7 +68,7 @@ def main() -> None:
     except (OutputError, OSError) as error:  # click's own help raises the second
         message = phrase("cannot write the output: {reason}", reason=error.args[-1])
         with suppress(OutputError, OSError):
-            terminal = Terminal(system_locale(), sys.stderr)
+            terminal = Console(system_locale(), sys.stderr)
             show_diagnostics(terminal, [Diagnostic(codes.FILE_ERROR, message)], None, "")
             terminal.write("", flush=True)
         os._exit(1)  # a normal exit would try the same write again, and print its failure

@@ -14,7 +14,7 @@ import yumina
 from yumina.check.results import Findings
 from yumina.cli.display import show_changes, show_effects, show_rules, show_state
 from yumina.cli.options import Session, command, model_options, needing_extra, refuse_to_overwrite
-from yumina.cli.terminal import Terminal, safe, show_diagnostics
+from yumina.cli.terminal import Console, safe, show_diagnostics
 from yumina.syntax.diagnostics import Diagnostic, YuminaError
 from yumina.syntax.messages import phrase
 
@@ -76,7 +76,7 @@ def chat(
         sys.exit(1)
 
 
-def _lines(terminal: Terminal) -> Iterator[str]:
+def _lines(terminal: Console) -> Iterator[str]:
     stdin = io.TextIOWrapper(sys.stdin.buffer, encoding="utf-8-sig", errors="replace")
     if stdin.isatty():
         terminal.line(terminal.style(terminal.say(_COMMANDS), dim=True))
@@ -93,7 +93,7 @@ class _Game:
 
     def __init__(
         self,
-        terminal: Terminal,
+        terminal: Console,
         world: yumina.World,
         library: yumina.InjectionLibrary | None,
         sources: Mapping[str | None, str | None],

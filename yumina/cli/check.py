@@ -12,7 +12,7 @@ import yumina
 from yumina.check.results import Checked, Findings, check_result
 from yumina.cli.options import Session, command, json_option, name_of, world_option
 from yumina.cli.render import dialect_option
-from yumina.cli.terminal import Terminal, show_diagnostics
+from yumina.cli.terminal import Console, show_diagnostics
 from yumina.files.text import encode_like, write_atomically
 from yumina.syntax.diagnostics import YuminaError
 from yumina.syntax.messages import phrase
@@ -51,7 +51,7 @@ def check(
     sys.exit(1 if counts["error"] or (strict and (counts["warning"] or not results)) else 0)
 
 
-def _show(terminal: Terminal, results: Sequence[Checked], errors: int, warnings: int) -> None:
+def _show(terminal: Console, results: Sequence[Checked], errors: int, warnings: int) -> None:
     for result in results:
         show_diagnostics(terminal, *result.findings)
     if unchecked := [result.findings.file for result in results if result.lacks_world]:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping
 
 import yumina
-from yumina.cli.terminal import Terminal, safe, safe_json, safe_line
+from yumina.cli.terminal import Console, safe, safe_json, safe_line
 from yumina.files.values import Value, thaw
 from yumina.state.values import to_literal
 from yumina.syntax.messages import phrase
@@ -23,7 +23,7 @@ def _literal(value: Value) -> str:
     return safe_line(to_literal(value))
 
 
-def show_changes(terminal: Terminal, changes: Iterable[yumina.Change]) -> None:
+def show_changes(terminal: Console, changes: Iterable[yumina.Change]) -> None:
     for change in changes:
         old, new = _literal(change.old), _literal(change.new)
         detail = {"changed": f"{old} → {new}", "added": new, "removed": old, "appended": f"…{new}"}
@@ -35,7 +35,7 @@ def show_changes(terminal: Terminal, changes: Iterable[yumina.Change]) -> None:
         terminal.line(terminal.style(text, fg=colour) + note)
 
 
-def show_rules(terminal: Terminal, turn: yumina.Turn) -> None:
+def show_rules(terminal: Console, turn: yumina.Turn) -> None:
     if turn.fired:
         fired = terminal.say(phrase("rules fired: {ids}", ids=safe_line(", ".join(turn.fired))))
         terminal.line(terminal.style(f"  » {fired}", fg="blue"))
@@ -44,7 +44,7 @@ def show_rules(terminal: Terminal, turn: yumina.Turn) -> None:
         terminal.line(terminal.style(text, bold=True))
 
 
-def show_effects(terminal: Terminal, effects: Iterable[yumina.Effect]) -> None:
+def show_effects(terminal: Console, effects: Iterable[yumina.Effect]) -> None:
     for effect in effects:
         fields = effect.to_dict()
         op, _ = fields.pop("op"), fields.pop("span", None)
@@ -55,7 +55,7 @@ def show_effects(terminal: Terminal, effects: Iterable[yumina.Effect]) -> None:
         terminal.line(terminal.style("  " + safe_line(" ".join(words)), fg="magenta"))
 
 
-def show_state(terminal: Terminal, state: yumina.State) -> None:
+def show_state(terminal: Console, state: yumina.State) -> None:
     terminal.heading(phrase("state after {count} turn(s)", count=state.turn_count))
     for id, value in state.variables.items():
         terminal.line(f"  {safe_line(id)}: {_literal(value)}")
@@ -64,14 +64,14 @@ def show_state(terminal: Terminal, state: yumina.State) -> None:
         terminal.line(terminal.style(f"  ♪ {tracks} ({playing.volume:.0%})", fg="magenta"))
 
 
-def show_prompt(terminal: Terminal, prompt: Iterable[Mapping[str, str]]) -> None:
+def show_prompt(terminal: Console, prompt: Iterable[Mapping[str, str]]) -> None:
     terminal.heading(phrase("next prompt"))
     for message in prompt:
         terminal.line(terminal.style(f"[{message['role']}]", dim=True))
         terminal.line(safe(message["content"]))
 
 
-def show_tree(terminal: Terminal, node: Node, depth: int = 0) -> None:
+def show_tree(terminal: Console, node: Node, depth: int = 0) -> None:
     values = (getattr(node, name) for name in field_names(type(node)) if name != "written")
     children = node.children()
     leaves = (v for v in values if not isinstance(v, Node) and (not children or isinstance(v, str)))

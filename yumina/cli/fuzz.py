@@ -17,7 +17,7 @@ from yumina.cli.options import (
     seed_option,
     world_option,
 )
-from yumina.cli.terminal import Terminal, safe, safe_json, safe_line
+from yumina.cli.terminal import Console, safe, safe_json, safe_line
 from yumina.files.text import write_atomically
 from yumina.state.values import to_literal
 from yumina.syntax.messages import phrase, translate
@@ -116,7 +116,7 @@ def _refuse_conflicts(session: Session, options: dict[str, Any]) -> None:
         raise click.BadParameter("that would overwrite the world", param_hint="--export")
 
 
-def _show_report(terminal: Terminal, report: Report) -> None:
+def _show_report(terminal: Console, report: Report) -> None:
     for failure in report.failures:
         _show_failure(terminal, failure)
     for title, verdicts in (
@@ -137,7 +137,7 @@ def _show_report(terminal: Terminal, report: Report) -> None:
     terminal.tell(phrase("{tried}, {count} kind(s) of failure", tried=tried, count=kinds))
 
 
-def _show_failure(terminal: Terminal, failure: Failure) -> None:
+def _show_failure(terminal: Console, failure: Failure) -> None:
     from yumina.fuzzing.failures import TITLES
 
     def row(label: str, text: str, **style: Any) -> None:

@@ -9,7 +9,7 @@ import click
 import yumina
 from yumina.check.results import Findings, inject_result, injections_of
 from yumina.cli.options import Session, command, json_option, name_of, seed_option, world_option
-from yumina.cli.terminal import Terminal, safe, safe_line, show_diagnostics, underlined
+from yumina.cli.terminal import Console, safe, safe_line, show_diagnostics, underlined
 from yumina.syntax.diagnostics import Diagnostic
 from yumina.syntax.messages import phrase
 from yumina.syntax.spans import LineIndex
@@ -58,7 +58,7 @@ def inject(
 
 
 def _show_explanation(
-    terminal: Terminal, explanation: yumina.Explanation, messages: Sequence[yumina.Message]
+    terminal: Console, explanation: yumina.Explanation, messages: Sequence[yumina.Message]
 ) -> None:
     mark, colour = ("✓", "green") if explanation.fired else ("✗", "red")
     title = terminal.style(f"{mark} {safe_line(explanation.title)}", fg=colour, bold=True)

@@ -16,7 +16,7 @@ import click
 
 import yumina
 from yumina.check.results import Findings, diagnostics_result
-from yumina.cli.terminal import Terminal, show_diagnostics
+from yumina.cli.terminal import Console, show_diagnostics
 from yumina.files.text import decode, faults_in, read_whole
 from yumina.syntax import codes
 from yumina.syntax.diagnostics import Diagnostic, YuminaError
@@ -84,7 +84,7 @@ def refuse_to_overwrite(
 class Session:
     """One run of one command."""
 
-    def __init__(self, terminal: Terminal, as_json: bool) -> None:
+    def __init__(self, terminal: Console, as_json: bool) -> None:
         self.terminal, self.as_json = terminal, as_json
         self.language: yumina.Language | None = None
 
@@ -182,7 +182,7 @@ def command(function: Callable[..., None]) -> click.Command:
     def invoke(
         language: str | None, lang: str | None, as_json: bool = False, **options: Any
     ) -> None:
-        session = Session(Terminal(lang or system_locale()), as_json)
+        session = Session(Console(lang or system_locale()), as_json)
         try:
             session.language = _import_language(language) if language else None
             function(session, **options)

@@ -39,11 +39,11 @@ def parse(
         raise click.UsageError("choose one of --ast, --stream and --jsonl")
     world = session.world(world_path or None)
     options = {"world": world, "language": session.language, "in_reasoning": in_reasoning}
-    parser = _Parser(session, file, options)
+    parser = _ReplyCommand(session, file, options)
     (parser.tree if ast else parser.live if stream else parser.log if jsonl else parser.whole)()
 
 
-class _Parser:
+class _ReplyCommand:
     def __init__(self, session: Session, file: str, options: dict[str, Any]) -> None:
         self._session, self._terminal = session, session.terminal
         self._file, self._options = file, options

@@ -36,7 +36,7 @@ def play(
         raise click.UsageError("--model needs --base-url")
     with needing_extra("play"):
         from yumina.play.drafts import drafts_for
-        from yumina.play.game import Game
+        from yumina.play.game import LiveGame
         from yumina.play.server import serve
         from yumina.play.sources import open_sources
         from yumina.play.workspace import Workspace
@@ -50,7 +50,7 @@ def play(
     locale = "zh" if terminal.locale.lower().startswith("zh") else "en"
     world, library = open_sources(world_path, library_path, locale, session.language)
     drafts = drafts_for(world_path, library_path, locale)
-    workspace = Workspace(world, library, Game(seed, model, budget), narrator, locale, drafts)
+    workspace = Workspace(world, library, LiveGame(seed, model, budget), narrator, locale, drafts)
     try:
         listener = socket.create_server(("127.0.0.1", port))
     except OSError as error:

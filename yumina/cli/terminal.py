@@ -33,7 +33,7 @@ class OutputError(Exception):
     """The output is full or closed. It is no `OSError`, so that no input gets the blame."""
 
 
-class Terminal:
+class Console:
     def __init__(self, locale: str, stream: TextIO | None = None) -> None:
         self.locale = locale
         self.stream = stream or sys.stdout
@@ -41,8 +41,8 @@ class Terminal:
         self._has_colour = wants_colour and not os.environ.get("NO_COLOR")
 
     @property
-    def errors(self) -> "Terminal":
-        return Terminal(self.locale, sys.stderr)
+    def errors(self) -> "Console":
+        return Console(self.locale, sys.stderr)
 
     def say(self, message: str) -> str:
         """A message in the user's language, safe to write."""
@@ -84,7 +84,7 @@ _AROUND, _LONGEST = 36, 72
 
 
 def show_diagnostics(
-    terminal: Terminal,
+    terminal: Console,
     diagnostics: Iterable[Diagnostic],
     source: str | None,
     name: str | None,
@@ -123,7 +123,7 @@ def show_diagnostics(
         terminal.line()
 
 
-def _frame(terminal: Terminal, text: str) -> str:
+def _frame(terminal: Console, text: str) -> str:
     return terminal.style(text, fg="blue", bold=True)
 
 

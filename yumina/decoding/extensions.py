@@ -6,7 +6,7 @@ from functools import lru_cache
 from typing import Any
 
 from yumina.decoding.forms import NOTHING, Characters, Form, choice, optional, repeat, row, rule
-from yumina.decoding.regexes import Irregular, fixed, form_of
+from yumina.decoding.regexes import UnsupportedRegex, fixed, form_of
 from yumina.decoding.slots import KINDS, Members, Slot, fit_of
 from yumina.decoding.values import DOTTED, ONE_WORD, paths, unquoted, values
 from yumina.reply import tags
@@ -144,7 +144,7 @@ def own_operand(snippet: Snippet, word: str) -> Form:
     return _expand(snippet, provided, f"operations[{word!r}]")
 
 
-def after_name(table: ReplyTable, form: tags.Form, variables: Members) -> Form:
+def after_name(table: ReplyTable, form: tags.NamedSyntax, variables: Members) -> Form:
     """A path in it leads to a variable that may be written, and to a slot that its effect suits."""
     is_tag = isinstance(form, tags.Tag)
     place = f"{'tags' if is_tag else 'statements'}[{form.name!r}]"
@@ -180,6 +180,6 @@ def _provided(kinds: Mapping[str, Form], suited: Sequence[str], text: Form) -> d
 def _expand(snippet: Snippet, provided: Mapping[str, Form], place: str) -> Form:
     try:
         return expand(snippet, provided)
-    except Irregular:
+    except UnsupportedRegex:
         problem = phrase("a decoder cannot follow a regex that looks around or refers back")
         raise YuminaError([invalid_language(place, problem)]) from None

@@ -65,7 +65,7 @@ class Row:
 
 
 @attrs.define(eq=False)
-class Choice:
+class Alternatives:
     options: "list[Form]"
 
 
@@ -77,7 +77,7 @@ class Repeat:
 
 
 @attrs.define(eq=False)
-class Rule:
+class NamedForm:
     """It is printed once, however often it is used. Its name need not be unique."""
 
     name: str
@@ -85,13 +85,13 @@ class Rule:
 
 
 @attrs.define(eq=False)
-class Token:
+class SpecialToken:
     """What a model's tokenizer gives as one special token, which no text matches."""
 
     text: str
 
 
-Form = str | Characters | Row | Choice | Repeat | Rule | Token
+Form = str | Characters | Row | Alternatives | Repeat | NamedForm | SpecialToken
 
 NOTHING = Characters()
 """It matches no text. The functions below drop whatever needs it."""
@@ -113,7 +113,7 @@ def row(*parts: Form) -> Form:
 
 def choice(*options: Form) -> Form:
     kept = list(filter(None, options))
-    form = Choice(kept) if len(kept) > 1 else kept[0] if kept else NOTHING
+    form = Alternatives(kept) if len(kept) > 1 else kept[0] if kept else NOTHING
     return optional(form) if len(kept) < len(options) and "" in options else form
 
 
@@ -133,16 +133,16 @@ def separated(item: Form, separator: Form) -> Form:
 
 def rule(name: str, *options: Form) -> Form:
     body = choice(*options)
-    return Rule(name, body) if body else body
+    return NamedForm(name, body) if body else body
 
 
 def shared(make: Callable[[_Key], Form]) -> Callable[[_Key], Form]:
     """A cache for rules that a state decides. It keeps each only while some grammar holds it."""
-    made = WeakValueDictionary[_Key, Rule]()
+    made = WeakValueDictionary[_Key, NamedForm]()
 
     def find(key: _Key) -> Form:
         form = made.get(key) or make(key)
-        if isinstance(form, Rule):
+        if isinstance(form, NamedForm):
             made[key] = form
         return form
 

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 
-from yumina.decoding.forms import Form, Token, choice, optional, row, rule
+from yumina.decoding.forms import Form, SpecialToken, choice, optional, row, rule
 from yumina.decoding.printers import NOTATIONS, Format, print_grammar
 from yumina.decoding.regexes import characters, fixed
 from yumina.decoding.slots import writable_slots
@@ -68,7 +68,7 @@ def _reply(table: ReplyTable, answer: Form, in_reasoning: bool, tokens: set[str]
         return row(opener, choice(*ways))
 
     def mark(text: str) -> Form:
-        return Token(text) if text in tokens else text
+        return SpecialToken(text) if text in tokens else text
 
     if in_reasoning:
         reasoning = block("", rule("closer", *(closer for _, closer in blocks)), "", blank)

@@ -6,7 +6,15 @@ from collections.abc import Callable
 from functools import lru_cache
 from typing import Literal, NamedTuple
 
-from yumina.decoding.forms import LAST_CHARACTER, Characters, Choice, Form, Repeat, Row, Rule
+from yumina.decoding.forms import (
+    LAST_CHARACTER,
+    Alternatives,
+    Characters,
+    Form,
+    NamedForm,
+    Repeat,
+    Row,
+)
 
 Format = Literal["lark", "gbnf"]
 
@@ -42,11 +50,11 @@ class _Printer:
     def __init__(self, notation: Notation) -> None:
         self._notation = notation
         self._uses = Counter[str]()
-        self.rules: list[Rule] = []
+        self.rules: list[NamedForm] = []
         self.known: dict[int, str] = {}
 
     def bare(self, form: Form, depth: int) -> str:
-        if isinstance(form, Choice):
+        if isinstance(form, Alternatives):
             return " | ".join([self.bare(each, depth) for each in form.options])
         if isinstance(form, Row):
             return " ".join([self._part(each, depth) for each in form.parts])
@@ -57,27 +65,27 @@ class _Printer:
             return '"' + _NOT_PLAIN.sub(lambda found: _in_text(found[0]), form) + '"'
         if known := self.known.get(id(form)):
             return known
-        if isinstance(form, Choice):
+        if isinstance(form, Alternatives):
             return self._group(form, depth)
         if isinstance(form, Row):
             return self.bare(form, depth)
         if isinstance(form, Repeat):
             # llguidance drops the parentheses of GBNF's `(a+)?`, and then cannot read it.
-            body = Rule("part", form.body) if isinstance(form.body, Repeat) else form.body
+            body = NamedForm("part", form.body) if isinstance(form.body, Repeat) else form.body
             enclose = self._group if isinstance(body, Row) else self._part
             counts = f"{{{form.least},{form.most or ''}}}"
             return enclose(body, depth) + _REPEATS.get((form.least, form.most), counts)
         if isinstance(form, Characters):
             self.known[id(form)] = self._notation.characters.format(_inside_class(form))
             return self.known[id(form)]
-        return self._name(form) if isinstance(form, Rule) else form.text
+        return self._name(form) if isinstance(form, NamedForm) else form.text
 
     def _group(self, form: Form, depth: int) -> str:
         if depth == _DEEPEST:
-            return self._name(Rule("part", form))
+            return self._name(NamedForm("part", form))
         return f"({self.bare(form, depth + 1)})"
 
-    def _name(self, rule: Rule) -> str:
+    def _name(self, rule: NamedForm) -> str:
         self._uses[rule.name] += 1
         count = self._uses[rule.name]
         self.known[id(rule)] = self._notation.name(rule.name + f"-{count}" * (count > 1))

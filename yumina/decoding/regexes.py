@@ -14,7 +14,7 @@ DECODING = Terminals("patterns/decoding")
 _CATEGORIES = {"DIGIT": r"\d", "SPACE": r"\s", "WORD": r"\w"}
 
 
-class Irregular(Exception):
+class UnsupportedRegex(Exception):
     """A regex looks around, or refers back. No decoder's grammar can."""
 
 
@@ -72,7 +72,7 @@ def _part_of(kind: str, given: Any, flags: int, is_last: bool) -> Form:
             return repeat(_row_of(body, flags, is_last=False), least, limit)
         case "ASSERT_NOT" | "AT" if is_last and (kind == "AT" or given[0] > 0):
             return ""  # it says where the token ends, and tokens are kept apart anyway
-    raise Irregular
+    raise UnsupportedRegex
 
 
 def _ranges_of(kind: Any, given: Any) -> tuple[tuple[int, int], ...]:

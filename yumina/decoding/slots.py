@@ -160,7 +160,7 @@ def _typical(items: list[Value]) -> Value:
     return {key: member for each in objects for key, member in each.items()} or items[0]
 
 
-class Fit:
+class OperandProbe:
     """Which operands suit which slots, for one class of effect. Only trying it can tell."""
 
     def __init__(self, effect: type[Update], operands: Mapping[str, Value | Missing]) -> None:
@@ -184,11 +184,11 @@ class Fit:
         )
 
 
-def _fit_of(effect: type[Update], kinds: tuple[str, ...]) -> Fit:
-    return Fit(effect, {kind: SAMPLES[kind] for kind in kinds})
+def _fit_of(effect: type[Update], kinds: tuple[str, ...]) -> OperandProbe:
+    return OperandProbe(effect, {kind: SAMPLES[kind] for kind in kinds})
 
 
-fit_of: Callable[[Any, tuple[str, ...]], Fit] = lru_cache(maxsize=256)(_fit_of)
+fit_of: Callable[[Any, tuple[str, ...]], OperandProbe] = lru_cache(maxsize=256)(_fit_of)
 
 
 def _outcome(effect: type[Update], operand: Value | Missing, kind: str) -> str | None:

@@ -71,7 +71,7 @@ def new_key(known: frozenset[str]) -> Form:
     return rule("key", row(other_word(characters("IN_KEY"), barred), fixed("KEY_REST")))
 
 
-class Spelling(NamedTuple):
+class PathSpelling(NamedTuple):
     """How a path is written. `key` gives `None` for one that it cannot spell."""
 
     key: Callable[[str], str | None]
@@ -79,12 +79,12 @@ class Spelling(NamedTuple):
     has_brackets: bool = False
 
 
-DOTTED = Spelling(lambda key: key if COMMON.SEGMENT.fullmatch(key) else None, ".", True)
-POINTER = Spelling(lambda key: write_json(pointer((key,)))[2:-1], "/")
-ONE_WORD = Spelling(lambda key: key if COMMON.NAME.fullmatch(key) else None, NOTHING)
+DOTTED = PathSpelling(lambda key: key if COMMON.SEGMENT.fullmatch(key) else None, ".", True)
+POINTER = PathSpelling(lambda key: write_json(pointer((key,)))[2:-1], "/")
+ONE_WORD = PathSpelling(lambda key: key if COMMON.NAME.fullmatch(key) else None, NOTHING)
 
 
-def paths(variables: Members, spelling: Spelling, after: Callable[[Slot], Form]) -> Form:
+def paths(variables: Members, spelling: PathSpelling, after: Callable[[Slot], Form]) -> Form:
     """Every path into the variables, and then what `after` gives for its slot."""
     index = row(spelling.separator, fixed("INDEX"))
     index = choice(index, row("[", fixed("INDEX"), "]") if spelling.has_brackets else NOTHING)

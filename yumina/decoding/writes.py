@@ -18,7 +18,7 @@ from yumina.decoding.forms import (
 )
 from yumina.decoding.operands import amount, operands
 from yumina.decoding.regexes import fixed
-from yumina.decoding.slots import KINDS, SAMPLES, Fit, Members, Slot, fit_of
+from yumina.decoding.slots import KINDS, SAMPLES, Members, OperandProbe, Slot, fit_of
 from yumina.decoding.tries import one_of
 from yumina.decoding.values import DOTTED, POINTER, listed, paths
 from yumina.reply import tags
@@ -97,7 +97,7 @@ def _block(table: ReplyTable, schema: Schema, variables: Members, patch: Form) -
     return rule("block", row("<UpdateVariable>", content, "</UpdateVariable>"))
 
 
-def _is_displaced(form: tags.Form, schema: Schema) -> bool:
+def _is_displaced(form: tags.NamedSyntax, schema: Schema) -> bool:
     """An effect with a state of its own is refused where the world has a variable of that name."""
     effect = form.effect
     return issubclass(effect, effects.StatefulEffect) and effect.variable.id in schema.names.by_id
@@ -120,10 +120,12 @@ def _action(table: ReplyTable, operation: Operation, slot: Slot) -> Form:
 
 
 @lru_cache(maxsize=256)
-def _fit_of_operation(table: ReplyTable, operation: Operation) -> Fit:
+def _fit_of_operation(table: ReplyTable, operation: Operation) -> OperandProbe:
     if "OWN" in operation.kinds:
         nodes = example_values(table.operand_snippet(operation, table.syntax))
-        return Fit(operation.effect, {"OWN": operand_value([node.value for node in nodes])})
+        return OperandProbe(
+            operation.effect, {"OWN": operand_value([node.value for node in nodes])}
+        )
     kinds = operation.kinds - ({"TEXT"} if "STRING" in operation.kinds else set())
     return fit_of(operation.effect, tuple(kind for kind in SAMPLES if kind in kinds))
 

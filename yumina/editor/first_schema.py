@@ -10,7 +10,7 @@ from yumina.files.values import Value
 from yumina.state.declarations import decode_json
 from yumina.state.refusals import Refusal
 from yumina.state.value_schema import type_of
-from yumina.syntax.spans import Edit, Span
+from yumina.syntax.spans import Span, TextEdit
 
 
 def schema_like(values: Sequence[Value]) -> dict[str, Any]:
@@ -41,7 +41,7 @@ def _are_alike(values: Sequence[Value]) -> bool:
     return bool(set.intersection(*keys))
 
 
-def first_schema(source: str, offset: int) -> Edit | None:
+def first_schema(source: str, offset: int) -> TextEdit | None:
     """The edit that gives a schema to the variable at a place in a world file, if it lacks one."""
     variables = root_of(source, "world").get("variables").children
     variable = next((each for each in variables if each.start <= offset <= each.end), None)
@@ -60,7 +60,7 @@ def first_schema(source: str, offset: int) -> Edit | None:
     before = source[: (default.key_span or default).start].rpartition("\n")[2]
     schema = json.dumps(schema_like([value]), ensure_ascii=False)
     if before.strip():  # the variable is on one line
-        return Edit(Span(default.end, default.end), f', "schema": {schema}')
+        return TextEdit(Span(default.end, default.end), f', "schema": {schema}')
     line_break = ("\r\n" if "\r\n" in source else "\n") + before
     text = f',\n"schema": {lay_out(schema).rstrip()}'
-    return Edit(Span(default.end, default.end), text.replace("\n", line_break))
+    return TextEdit(Span(default.end, default.end), text.replace("\n", line_break))

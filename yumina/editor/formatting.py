@@ -8,14 +8,14 @@ from functools import partial
 from yumina.editor.file_fields import FILES
 from yumina.editor.json_layout import lay_out
 from yumina.editor.regions import Region, regions
-from yumina.editor.source import Source
+from yumina.editor.source import SourceAnalysis
 from yumina.editor.tokens import formula_tokens, tokens_of
 from yumina.files.documents import JsonDocument
 from yumina.formulas.parser import GRAMMAR as FORMULAS
 from yumina.injection import parser as conditions
 from yumina.syntax.diagnostics import YuminaError
 from yumina.syntax.grammar import Grammar, SyntaxFault, Token
-from yumina.syntax.spans import Edit, Span, apply_edits
+from yumina.syntax.spans import Span, TextEdit, apply_edits
 from yumina.template.compile import build_template
 from yumina.template.expression_parser import grammar_with
 from yumina.template.lexer import BRACKET, TEMPLATES, RawTag, enclose, scan, spell_keyword
@@ -54,11 +54,11 @@ _ANY_GROUP = 10**9
 """So many groups that no `MatchN` is a fault."""
 
 
-def format_source(source: Source, indent: str = "  ") -> str:
+def format_source(source: SourceAnalysis, indent: str = "  ") -> str:
     """A text with a fault stays as it is. Raises `YuminaError` if the JSON is broken."""
     if source.kind in FILES:
         JsonDocument(source.text)
-    edits: list[Edit] = []
+    edits: list[TextEdit] = []
     for region in regions(source.text, source.kind):
         if formatter := _FORMATTERS.get(region.holds):
             with suppress(YuminaError, SyntaxFault):
@@ -67,7 +67,7 @@ def format_source(source: Source, indent: str = "  ") -> str:
     return lay_out(text, indent) if source.kind in FILES else text
 
 
-def _of_template(region: Region, source: Source) -> list[Edit]:
+def _of_template(region: Region, source: SourceAnalysis) -> list[TextEdit]:
     text, table = region.text, source.language.template_table
     edits = _changes(text, _tag_edits(text, source))
     if not edits:
@@ -78,19 +78,19 @@ def _of_template(region: Region, source: Source) -> list[Edit]:
     return edits if is_same else []
 
 
-def _of_condition(region: Region, source: Source) -> list[Edit]:
+def _of_condition(region: Region, source: SourceAnalysis) -> list[TextEdit]:
     text, grammar = region.text, conditions.GRAMMAR
     tidy = respace(tokens_of(grammar, "condition", text, 0, len(text)), grammar)
-    edits = _changes(text, [Edit(Span(0, len(text)), tidy)])
+    edits = _changes(text, [TextEdit(Span(0, len(text)), tidy)])
     parse = partial(conditions.parse_condition, language=source.language)
     return edits if edits and parse(text) == parse(tidy) else []
 
 
-def _of_formula(region: Region, source: Source) -> list[Edit]:
+def _of_formula(region: Region, source: SourceAnalysis) -> list[TextEdit]:
     FORMULAS.parse("formula", text := region.text)
     tidy = respace(formula_tokens(text), FORMULAS)
     before, after = ([token.type for token in formula_tokens(each)] for each in (text, tidy))
-    return _changes(text, [Edit(Span(0, len(text)), tidy)]) if before == after else []
+    return _changes(text, [TextEdit(Span(0, len(text)), tidy)]) if before == after else []
 
 
 # Each reads its result again, and changes nothing unless that reads as the original did.
@@ -102,13 +102,13 @@ _FORMATTERS = {
 }
 
 
-def _changes(text: str, edits: Iterable[Edit]) -> list[Edit]:
+def _changes(text: str, edits: Iterable[TextEdit]) -> list[TextEdit]:
     """Those that change something. What its author spread over lines is left so."""
     olds = ((edit, text[edit.span.start : edit.span.end]) for edit in edits)
     return [edit for edit, old in olds if old != edit.text and "\n" not in old]
 
 
-def _tag_edits(text: str, source: Source) -> Iterator[Edit]:
+def _tag_edits(text: str, source: SourceAnalysis) -> Iterator[TextEdit]:
     """A name that means nothing and a macro that fails are sent as written, so they stay."""
     table = source.language.template_table
     waiting = scan(text, table.blocks)[::-1]
@@ -118,10 +118,10 @@ def _tag_edits(text: str, source: Source) -> Iterator[Edit]:
             macro = table.macro_in_any_case(text[slice(*tag.word(text))])
             waiting += tag.children[::-1] if macro and macro.chooses else ()
         elif tag.end and (inside := _tidy_inside(text, tag, source)):
-            yield Edit(Span(tag.start, tag.end), enclose(inside, tag.angled))
+            yield TextEdit(Span(tag.start, tag.end), enclose(inside, tag.angled))
 
 
-def _tidy_inside(text: str, tag: RawTag, source: Source) -> str | None:
+def _tidy_inside(text: str, tag: RawTag, source: SourceAnalysis) -> str | None:
     table, end = source.language.template_table, tag.end - BRACKET
     written = text[tag.inside : end].strip()
     if tag.kind == "PLAIN" and TEMPLATES.REFERENCE.fullmatch(written):

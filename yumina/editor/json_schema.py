@@ -15,7 +15,7 @@ SHIPPED = Path(__file__).with_name("world.schema.json")
 
 
 def world_schema() -> str:
-    writer = _Writer()
+    writer = _SchemaWriter()
     schema = {
         "$schema": "https://json-schema.org/draft/2020-12/schema",
         "title": "World",
@@ -26,7 +26,7 @@ def world_schema() -> str:
     return lay_out(json.dumps(schema, ensure_ascii=False))
 
 
-class _Writer:
+class _SchemaWriter:
     """A null field is an absent one. In a rule, so is a blank box, whatever it was to hold."""
 
     def __init__(self) -> None:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
 from yumina.editor.file_fields import FILES, root_of
-from yumina.editor.source import Source
+from yumina.editor.source import SourceAnalysis
 from yumina.files.json_tree import JsonNode, read_tree
 from yumina.reply import nodes as reply
 from yumina.reply.parse import parse_reply_tree
@@ -21,7 +21,7 @@ _HOLDERS = (template.Body, template.If, template.BlockTag, template.Withheld, te
 _DETAILS = ("id", "type", "role", "conditionType")
 
 
-class Part(NamedTuple):
+class OutlineItem(NamedTuple):
     """`head` is the part of its `span` that names it."""
 
     name: str
@@ -29,10 +29,10 @@ class Part(NamedTuple):
     span: Span
     head: Span
     detail: str = ""
-    children: tuple["Part", ...] = ()
+    children: tuple["OutlineItem", ...] = ()
 
 
-def outline(source: Source) -> list[Part]:
+def outline(source: SourceAnalysis) -> list[OutlineItem]:
     """A JSON file's lists and their items, a template's branches, or what a reply does."""
     text = source.text
     if source.kind in FILES:
@@ -45,13 +45,15 @@ def outline(source: Source) -> list[Part]:
     except YuminaError:
         return []
     return [
-        _named("directive" if isinstance(each, reply.Acting) else "comment", each, each.end, text)
+        _named(
+            "directive" if isinstance(each, reply.EffectNode) else "comment", each, each.end, text
+        )
         for each in pieces
         if not isinstance(each, reply.Story)
     ]
 
 
-def folds(source: Source) -> list[tuple[int, int]]:
+def folds(source: SourceAnalysis) -> list[tuple[int, int]]:
     """The first and last line of each stretch that can fold. A closer's line stays in view."""
     if source.kind in FILES:
         spans = [(each.span, True) for each in read_tree(source.text).walk() if each.children]
@@ -68,21 +70,23 @@ def folds(source: Source) -> list[tuple[int, int]]:
     return sorted((first, last) for first, last in found.items() if first < last)
 
 
-def _of_list(node: JsonNode) -> Part:
+def _of_list(node: JsonNode) -> OutlineItem:
     head = node.key_span or node.span
     items = tuple(_of_item(*each) for each in enumerate(node.children) if each[1].form == "object")
-    return Part(node.key, "list", Span(head.start, node.end), head, str(len(node.children)), items)
+    return OutlineItem(
+        node.key, "list", Span(head.start, node.end), head, str(len(node.children)), items
+    )
 
 
-def _of_item(index: int, node: JsonNode) -> Part:
+def _of_item(index: int, node: JsonNode) -> OutlineItem:
     label = next((each for each in map(node.get, _LABELS) if each.text.strip()), None)
     name = label.text if label else str(index)
     details = (each.text for each in map(node.get, _DETAILS) if each.text not in ("", name))
     head = label.span if label else Span(node.start, node.start + 1)
-    return Part(_one_line(name), "item", node.span, head, _one_line(", ".join(details)))
+    return OutlineItem(_one_line(name), "item", node.span, head, _one_line(", ".join(details)))
 
 
-def _of_template(node: Node, text: str) -> Iterator[Part]:
+def _of_template(node: Node, text: str) -> Iterator[OutlineItem]:
     if isinstance(node, template.Comment):
         yield _named("comment", node, node.end, text)
     elif isinstance(node, template.Branch | template.When):
@@ -95,9 +99,9 @@ def _of_template(node: Node, text: str) -> Iterator[Part]:
             yield from _of_template(child, text)
 
 
-def _named(kind: PartKind, node: Node, head_end: int, text: str) -> Part:
+def _named(kind: PartKind, node: Node, head_end: int, text: str) -> OutlineItem:
     name = _one_line(text[node.start : head_end]) or "…"
-    return Part(name, kind, node.span, Span(node.start, head_end))
+    return OutlineItem(name, kind, node.span, Span(node.start, head_end))
 
 
 def _one_line(text: str) -> str:

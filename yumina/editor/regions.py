@@ -9,7 +9,7 @@ from yumina.files.documents import StringMap
 from yumina.files.json_tree import JsonNode
 from yumina.files.records import Holds
 from yumina.syntax.literals import write_json
-from yumina.syntax.spans import Edit, Span
+from yumina.syntax.spans import Span, TextEdit
 
 
 class Region(NamedTuple):
@@ -39,8 +39,8 @@ class Region(NamedTuple):
         """Text as its file must spell it."""
         return text if self.string is None else write_json(text)[1:-1]
 
-    def edit_in_file(self, edit: Edit) -> Edit:
-        return Edit(self.to_file(edit.span), self.escape(edit.text))
+    def edit_in_file(self, edit: TextEdit) -> TextEdit:
+        return TextEdit(self.to_file(edit.span), self.escape(edit.text))
 
 
 def regions(source: str, kind: FileKind, at: int | None = None) -> Iterator[Region]:

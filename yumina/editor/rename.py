@@ -11,7 +11,7 @@ from yumina.editor.ids import declarations
 from yumina.editor.json_layout import LINE_BREAK
 from yumina.editor.regions import Region, regions
 from yumina.editor.reply_symbols import undressed
-from yumina.editor.source import Source, schema_in
+from yumina.editor.source import SourceAnalysis, schema_in
 from yumina.editor.symbols import Symbols
 from yumina.editor.tokens import formula_tokens
 from yumina.editor.words import Symbol
@@ -21,18 +21,18 @@ from yumina.state.values import to_literal
 from yumina.syntax import codes
 from yumina.syntax.diagnostics import Diagnostic, YuminaError
 from yumina.syntax.messages import excerpt, phrase
-from yumina.syntax.spans import Edit, Span, apply_edits
+from yumina.syntax.spans import Span, TextEdit, apply_edits
 from yumina.syntax.terminals import COMMON
 from yumina.world.parameters import has_token
 from yumina.world.worldbooks import CARD, UNPLACED
 
 
 class Use(NamedTuple):
-    source: Source
+    source: SourceAnalysis
     span: Span
 
 
-def references(sources: Sequence[Source], named: Symbol) -> Iterator[Use]:
+def references(sources: Sequence[SourceAnalysis], named: Symbol) -> Iterator[Use]:
     """Every place that names it, by its id or by its display name, its declaration among them."""
     for source in sources:
         spellings = {(named.declared or "").casefold(), _display_name(source, named).casefold()}
@@ -40,7 +40,7 @@ def references(sources: Sequence[Source], named: Symbol) -> Iterator[Use]:
             yield from (Use(source, region.to_file(span)) for span in spans)
 
 
-def rename(sources: Sequence[Source], named: Symbol, new: str) -> dict[str, list[Edit]]:
+def rename(sources: Sequence[SourceAnalysis], named: Symbol, new: str) -> dict[str, list[TextEdit]]:
     """The edits for each file, by its name. The first source is the world.
 
     Each text that could be touched is read again as it would be afterwards. If any word in one
@@ -60,7 +60,7 @@ def rename(sources: Sequence[Source], named: Symbol, new: str) -> dict[str, list
     return {name: found for name, found in edits.items() if found}
 
 
-def left_behind(sources: Sequence[Source], id: str) -> Iterator[Use]:
+def left_behind(sources: Sequence[SourceAnalysis], id: str) -> Iterator[Use]:
     """Where an id stands as a word that no rename changes: in prose, or in the host's fields."""
     word, world = re.compile(rf"(?<![A-Za-z0-9_-]){re.escape(id)}(?![A-Za-z0-9_-])"), sources[0]
     for source in (each for each in sources if each.kind != "reply"):
@@ -80,13 +80,13 @@ def _meaning(symbol: Symbol) -> tuple[str, str | None]:
     return symbol.kind, symbol.declared
 
 
-def _display_name(source: Source, named: Symbol) -> str:
+def _display_name(source: SourceAnalysis, named: Symbol) -> str:
     id, variables = named.declared or "", source.schema.names.by_id if source.schema else {}
     return variables[id].name if named.kind == "variable" and id in variables else id
 
 
 def _uses(
-    source: Source, named: Symbol, spellings: set[str]
+    source: SourceAnalysis, named: Symbol, spellings: set[str]
 ) -> Iterator[tuple[Region, list[Span]]]:
     symbols = Symbols(source.schema, source.language)
     for region in regions(source.text, source.kind):
@@ -99,20 +99,22 @@ def _mentions(region: Region, spellings: set[str]) -> bool:
     return any(each in text for text in (folded, undressed(folded)) for each in spellings)
 
 
-def _edits(source: Source, named: Symbol, new: str) -> list[Edit]:
+def _edits(source: SourceAnalysis, named: Symbol, new: str) -> list[TextEdit]:
     """A use by display name still works, so it stays."""
     id, name = named.declared or "", _display_name(source, named)
-    edits: list[Edit] = []
+    edits: list[TextEdit] = []
     for region, spans in _uses(source, named, {id.casefold()}):
         # In a formula, the new name may need braces around its whole path.
         tokens = formula_tokens(region.text) if region.holds == "formula" else ()
         path_ends = {token.start: token.end for token in tokens}
         for span in spans:
-            written, edit = region.text[span.start : span.end], Edit(span, new)
+            written, edit = region.text[span.start : span.end], TextEdit(span, new)
             if end := path_ends.get(span.start):
-                edit = Edit(Span(span.start, end), spell_name(new + region.text[span.end : end]))
+                edit = TextEdit(
+                    Span(span.start, end), spell_name(new + region.text[span.end : end])
+                )
             elif region.has_tags and region.text[span.start - 1 : span.start].isalpha():
-                edit = Edit(span, f" {new}")  # it touched a keyword, as in `{{if心情}}`
+                edit = TextEdit(span, f" {new}")  # it touched a keyword, as in `{{if心情}}`
             if written == id or name == id or written.casefold() != name.casefold():
                 edits.append(region.edit_in_file(edit))
     return edits
@@ -123,7 +125,7 @@ def _former_ids(id: JsonNode) -> JsonNode:
     return (id.parent or id).get("formerIds")
 
 
-def _former_id_edits(world: Source, named: Symbol, new: str) -> list[Edit]:
+def _former_id_edits(world: SourceAnalysis, named: Symbol, new: str) -> list[TextEdit]:
     """Record the old id, by which saves that were made before the rename find the new one."""
     old = named.declared or ""
     id = declarations(read_tree(world.text))[named.kind, old]
@@ -133,20 +135,20 @@ def _former_id_edits(world: Source, named: Symbol, new: str) -> list[Edit]:
     kept = [each.text for each in former.children if each.form == "string" and each.text != new]
     listed = to_literal([*dict.fromkeys([*kept, old])])
     if former.key_span is not None:
-        return [Edit(former.span, listed)]
+        return [TextEdit(former.span, listed)]
     # The new member gets a line of its own if the id has one.
     before = world.text[: (id.key_span or id).start]
     gap = before[len(before.rstrip()) :]
     line_break = LINE_BREAK.search(gap)
     space = line_break[0] + LINE_BREAK.split(gap)[-1] if line_break else " "
-    return [Edit(Span(id.end, id.end), f',{space}"formerIds": {listed}')]
+    return [TextEdit(Span(id.end, id.end), f',{space}"formerIds": {listed}')]
 
 
-def _refuse(message: str, source: Source, span: Span | None = None) -> YuminaError:
+def _refuse(message: str, source: SourceAnalysis, span: Span | None = None) -> YuminaError:
     return YuminaError([Diagnostic(codes.INVALID_FIELD, message, span)], source.text, source.name)
 
 
-def _need_whole(source: Source) -> None:
+def _need_whole(source: SourceAnalysis) -> None:
     try:
         if source.kind in FILES:
             JsonDocument(source.text)
@@ -155,7 +157,7 @@ def _need_whole(source: Source) -> None:
         raise _refuse(message, source, error.diagnostics[0].span) from None
 
 
-def _need_free(world: Source, named: Symbol, new: str) -> None:
+def _need_free(world: SourceAnalysis, named: Symbol, new: str) -> None:
     language, declared, owner = world.language, declarations(read_tree(world.text)), new
     is_usable = bool(new) and new == new.strip() and new.isprintable() and not has_token(new)
     if named.kind == "variable" and world.schema:
@@ -182,7 +184,9 @@ def _need_free(world: Source, named: Symbol, new: str) -> None:
         raise _refuse(phrase("`{name}` is already in use", name=excerpt(new)), world, taken.span)
 
 
-def _need_same_meaning(before: Source, after: Source, named: Symbol, new: str) -> None:
+def _need_same_meaning(
+    before: SourceAnalysis, after: SourceAnalysis, named: Symbol, new: str
+) -> None:
     spellings = {(named.declared or "").casefold(), new.casefold()}
     old_symbols, new_symbols = (Symbols(each.schema, each.language) for each in (before, after))
     both = zip(regions(before.text, before.kind), regions(after.text, after.kind), strict=True)

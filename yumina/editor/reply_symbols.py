@@ -48,7 +48,7 @@ class ReplySymbols:
         match node:
             case nodes.VariablePath():
                 yield from self._of_path(node)
-            case nodes.Aim():
+            case nodes.AttemptedWrite():
                 yield from self._of_aim(node)
             case nodes.Operator(text):
                 yield Symbol(node.span, "keyword", table.by_operator[text.lower()].help)
@@ -97,7 +97,7 @@ class ReplySymbols:
     def _resolve(self, name: str) -> str | None:
         return self._schema.names.resolve(name) if self._schema else None
 
-    def _of_aim(self, aim: nodes.Aim) -> Iterator[Symbol]:
+    def _of_aim(self, aim: nodes.AttemptedWrite) -> Iterator[Symbol]:
         """A directive that is taught often has a placeholder or a tag in it, and does not parse."""
         head = self._source[aim.start : aim.action_start]
         if aim.is_declared and undressed(head) != head:

@@ -13,7 +13,7 @@ from yumina.files.json_tree import JsonNode
 from yumina.injection.library_file import ENTRIES
 from yumina.syntax.literals import write_json
 from yumina.syntax.messages import phrase
-from yumina.syntax.spans import Edit, Span, apply_edits
+from yumina.syntax.spans import Span, TextEdit, apply_edits
 
 _INDENT = "  "
 _NUMBERED = ("id", "title", "actionId")
@@ -134,7 +134,7 @@ def complete_item(source: str, items: JsonNode, offset: int) -> Iterator[Complet
         yield Completion(text, "skeleton", skeleton.help, skeleton.label)
 
 
-def add_skeleton(source: str, kind: FileKind, skeleton: Skeleton) -> tuple[Edit, int] | None:
+def add_skeleton(source: str, kind: FileKind, skeleton: Skeleton) -> tuple[TextEdit, int] | None:
     """The edit that adds a skeleton to its list, and the offset of its first blank afterwards.
 
     It is `None` if the file is too broken to have a place for one.
@@ -156,17 +156,17 @@ def add_skeleton(source: str, kind: FileKind, skeleton: Skeleton) -> tuple[Edit,
     text = line_break + _inner_margin(source, holder) + text
     if holder.children:
         end = holder.children[-1].end
-        edit = Edit(Span(end, end), "," + text)
+        edit = TextEdit(Span(end, end), "," + text)
     else:
         closer_margin = line_break + _margin_at(source, holder.start)
-        edit = Edit(Span(holder.start + 1, holder.end - 1), text + closer_margin)
+        edit = TextEdit(Span(holder.start + 1, holder.end - 1), text + closer_margin)
     return edit, edit.span.start + first_blank(edit.text)
 
 
-def _start_file(source: str, kind: FileKind, skeleton: Skeleton) -> tuple[Edit, int] | None:
+def _start_file(source: str, kind: FileKind, skeleton: Skeleton) -> tuple[TextEdit, int] | None:
     empty = _EMPTY_FILES[kind]
     added = add_skeleton(empty, kind, skeleton)
-    return added and (Edit(Span(0, len(source)), apply_edits(empty, [added[0]])), added[1])
+    return added and (TextEdit(Span(0, len(source)), apply_edits(empty, [added[0]])), added[1])
 
 
 def first_blank(text: str) -> int:

@@ -23,7 +23,7 @@ from yumina.syntax.spans import Span
 from yumina.world.world import World
 
 
-class Source(NamedTuple):
+class SourceAnalysis(NamedTuple):
     """`schema` is that of its world, and `name` is what its owner calls the file."""
 
     text: str
@@ -85,9 +85,13 @@ def _search_text(completion: Completion) -> str:
     return (completion.text + name).casefold()
 
 
-def source_of(text: str, kind: FileKind, schema: Schema | None, language: Language) -> Source:
+def source_of(
+    text: str, kind: FileKind, schema: Schema | None, language: Language
+) -> SourceAnalysis:
     """A world has its own schema, whichever is given."""
-    return Source(text, kind, schema_in(text, language) if kind == "world" else schema, language)
+    return SourceAnalysis(
+        text, kind, schema_in(text, language) if kind == "world" else schema, language
+    )
 
 
 def find_declaration(world_text: str, symbol: Symbol) -> Span | None:

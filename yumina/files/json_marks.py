@@ -14,7 +14,7 @@ from typing import NamedTuple
 from yumina.syntax import codes
 from yumina.syntax.diagnostics import Diagnostic
 from yumina.syntax.messages import phrase
-from yumina.syntax.spans import Edit, Span, apply_edits
+from yumina.syntax.spans import Span, TextEdit, apply_edits
 from yumina.syntax.terminals import Terminals
 
 _JSON = Terminals("patterns/json")
@@ -58,7 +58,7 @@ def _error_in(source: str) -> int | None:
     return None
 
 
-def _fault_of(edit: Edit, source: str) -> Diagnostic:
+def _fault_of(edit: TextEdit, source: str) -> Diagnostic:
     if edit.text:
         message = phrase("`{mark}` is missing here", mark=edit.text)
     else:
@@ -66,15 +66,15 @@ def _fault_of(edit: Edit, source: str) -> Diagnostic:
     return Diagnostic(codes.INVALID_JSON, message, edit.span, fix=edit.text)
 
 
-def _other_marks(source: str, error: int) -> Iterator[Edit]:
+def _other_marks(source: str, error: int) -> Iterator[TextEdit]:
     """Insertions of a comma, a colon or a quote near an error, nearest first."""
     after_last = len(source[:error].rstrip())
     for mark in ",:":
-        yield Edit(Span(after_last, after_last), mark)
+        yield TextEdit(Span(after_last, after_last), mark)
     for edge in (_JSON.STRING_END, _JSON.STRING_START):
         found = edge.finditer(source, max(error - _CHARACTERS_BACK, 0), error + _CHARACTERS_BACK)
         for place in reversed([each.start() for each in found if each.start() <= error]):
-            yield Edit(Span(place, place), '"')
+            yield TextEdit(Span(place, place), '"')
 
 
 class _Layout(NamedTuple):
@@ -159,21 +159,21 @@ def _suspects(tokens: list[_Token], first_odd: int, failed: int) -> set[int]:
     return suspects
 
 
-def _bracket_edits(tokens: list[_Token], index: int, surplus: str) -> Iterator[Edit]:
+def _bracket_edits(tokens: list[_Token], index: int, surplus: str) -> Iterator[TextEdit]:
     """Removing a token if it is a `surplus` bracket, and putting the partner before it."""
     place = tokens[index - 1].end() if index else 0
     if gap := _JSON.GAP.match(tokens[0].string, place):
         place = gap.end()
     elif surplus in _OPENER_OF and index < len(tokens):
         place = tokens[index].start("token")
-    yield Edit(Span(place, place), _PARTNERS[surplus])
+    yield TextEdit(Span(place, place), _PARTNERS[surplus])
     if index < len(tokens) and tokens[index]["token"] == surplus:
-        yield Edit(Span(*tokens[index].span("token")), "")
+        yield TextEdit(Span(*tokens[index].span("token")), "")
 
 
-def _best_of(source: str, edits: Iterator[Edit]) -> Edit | None:
+def _best_of(source: str, edits: Iterator[TextEdit]) -> TextEdit | None:
     """Of the edits that make valid JSON, the one that fits the text better than any other."""
-    by_meaning = defaultdict[str, list[Edit]](list)
+    by_meaning = defaultdict[str, list[TextEdit]](list)
     for edit in edits:
         if _error_in(text := apply_edits(source, [edit])) is None:
             by_meaning["".join(text.split())].append(edit)
@@ -187,7 +187,7 @@ def _best_of(source: str, edits: Iterator[Edit]) -> Edit | None:
     return ranked[0][1] if ranked and not is_tied else None
 
 
-def _oddness(source: str, edit: Edit) -> tuple[int, ...]:
+def _oddness(source: str, edit: TextEdit) -> tuple[int, ...]:
     """What speaks against an edit, weightiest first."""
     text, repeated_keys = apply_edits(source, [edit]), 0
 

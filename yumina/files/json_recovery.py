@@ -10,7 +10,7 @@ from yumina.files.json_marks import find_lost_mark
 from yumina.files.json_slips import STAND_INS, Slip, Slips
 from yumina.syntax import codes
 from yumina.syntax.diagnostics import Diagnostic, YuminaError, in_source_order
-from yumina.syntax.spans import Edit, Span, apply_edits
+from yumina.syntax.spans import Span, TextEdit, apply_edits
 
 
 def read_document(source: str) -> JsonDocument:
@@ -43,7 +43,7 @@ def read_despite_slips(source: str) -> tuple[JsonDocument | None, list[Diagnosti
 
 
 def _mended(source: str, slips: list[Slip]) -> str:
-    mends = (Edit(Span(slip.start, slip.start + len(slip.mend)), slip.mend) for slip in slips)
+    mends = (TextEdit(Span(slip.start, slip.start + len(slip.mend)), slip.mend) for slip in slips)
     return apply_edits(source, sorted(mends))
 
 

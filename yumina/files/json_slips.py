@@ -12,7 +12,7 @@ from yumina.files.documents import trailing_comma
 from yumina.syntax import codes
 from yumina.syntax.diagnostics import Diagnostic
 from yumina.syntax.messages import excerpt, phrase
-from yumina.syntax.spans import Edit, Span, apply_edits
+from yumina.syntax.spans import Span, TextEdit, apply_edits
 from yumina.syntax.terminals import Terminals
 
 _JSON = Terminals("patterns/json")
@@ -193,7 +193,7 @@ class Slips:
         self, span: Span, inner: list[re.Match[str]], rewrite: Callable[[str], str]
     ) -> str:
         edits = (
-            Edit(Span(bare.start() - span.start, bare.end() - span.start), rewrite(bare[0]))
+            TextEdit(Span(bare.start() - span.start, bare.end() - span.start), rewrite(bare[0]))
             for bare in inner
         )
         return apply_edits(self._source[span.start : span.end], edits)

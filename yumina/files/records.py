@@ -60,7 +60,7 @@ class Variants:
 
 
 @attrs.frozen
-class Key:
+class JsonKey:
     """How JSON holds one field. Make one with `keyed`."""
 
     name: str
@@ -95,9 +95,9 @@ class Key:
     always_written: bool = False
 
 
-def keyed(name: str, help: str, **options: Any) -> dict[str, Key]:
-    """The metadata of a field that JSON holds under `name`. The options are those of `Key`."""
-    return {"json": Key(name, help, **options)}
+def keyed(name: str, help: str, **options: Any) -> dict[str, JsonKey]:
+    """The metadata of a field that JSON holds under `name`. The options are those of `JsonKey`."""
+    return {"json": JsonKey(name, help, **options)}
 
 
 @attrs.frozen
@@ -108,7 +108,7 @@ class Column:
     """
 
     attribute: str
-    key: Key
+    key: JsonKey
     default: Any
     container: Literal["list", "map"] | None
     json_type: JsonType
@@ -257,7 +257,7 @@ WORLDBOOK = keyed(
 FORMER_IDS = keyed("formerIds", phrase("Its earlier ids, which old saves still use."), minor=True)
 
 
-def id_of(kind: IdKind, **options: Any) -> dict[str, Key]:
+def id_of(kind: IdKind, **options: Any) -> dict[str, JsonKey]:
     """The metadata of a record's own id."""
     help = phrase("The name by which the rest of the world refers to it.")
     return keyed("id", help, holds=kind, declares=True, **options)

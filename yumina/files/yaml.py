@@ -52,7 +52,7 @@ def read_yaml(text: str) -> list[Any]:
     if len(text) > limits.YAML_LENGTH:
         raise _too_large(Span(0, 1))
     try:
-        return _Builder(YAML(typ="safe", pure=True).parse(text)).documents()
+        return _ValueBuilder(YAML(typ="safe", pure=True).parse(text)).documents()
     except YAMLError as error:
         at = min(getattr(getattr(error, "problem_mark", None), "index", 0), len(text))
         reason = getattr(error, "problem", None) or getattr(error, "reason", "")
@@ -72,7 +72,7 @@ def _too_large(span: Span) -> YuminaError:
     return YuminaError([Diagnostic(codes.LIMIT_EXCEEDED, message, span)])
 
 
-class _Builder:
+class _ValueBuilder:
     """Builds a value from a parser's events, so that it can stop as soon as a limit is passed."""
 
     def __init__(self, events: Iterator[Any]) -> None:

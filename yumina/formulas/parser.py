@@ -28,7 +28,7 @@ def _place(children: list[Any]) -> dict[str, Any]:
     return {"start": children[0].start, "end": children[-1].end}
 
 
-class _Builder(lark.Transformer[Any, Any]):
+class _FormulaBuilder(lark.Transformer[Any, Any]):
     def formula(self, children: list[Any]) -> Node:
         call = partial(work_chain, tuple(token.type for token in children[1::2]))
         return Application("formula", Function(call), tuple(children[::2]), **_place(children))
@@ -57,7 +57,7 @@ class _Builder(lark.Transformer[Any, Any]):
         return children[1]
 
 
-GRAMMAR = Grammar.named("formulas", ("formula",), _Builder())
+GRAMMAR = Grammar.named("formulas", ("formula",), _FormulaBuilder())
 
 
 class _Resolver(Transformer):

@@ -8,8 +8,8 @@ import attrs
 from yumina.fuzzing.failures import PATIENCE, Progress, Report
 from yumina.fuzzing.shrinking import Judge, Shrinker
 from yumina.syntax.messages import phrase
-from yumina.testing.dice import Dice
-from yumina.testing.generator import Draft, Generator, Profile, ReplyCase
+from yumina.testing.dice import Choices
+from yumina.testing.generator import Generator, Profile, ReplyCase, ReplyDraft
 from yumina.world.world import World
 
 
@@ -28,8 +28,8 @@ class Campaign:
     def _make_generator(self) -> Generator:
         return Generator(self.world, self.profile)
 
-    def draft(self, number: int) -> Draft:
-        return self.generator.draft(Dice(Random(f"{self.seed}:{number}").randrange))
+    def draft(self, number: int) -> ReplyDraft:
+        return self.generator.draft(Choices(Random(f"{self.seed}:{number}").randrange))
 
     def case(self, number: int) -> ReplyCase:
         return self.generator.case(self.draft(number))
@@ -59,7 +59,7 @@ class Campaign:
                 report.failures.append(attrs.evolve(failure, where=where, count=count))
 
 
-def _culprit(draft: Draft) -> str:
+def _culprit(draft: ReplyDraft) -> str:
     """The kind of the first piece that is not story, or else of the first."""
     pieces = sorted(draft.pieces, key=lambda placed: bool(placed.piece.story))
     return pieces[0].maker.__name__.replace("_", "-") if pieces else "story"

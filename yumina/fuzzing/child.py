@@ -27,7 +27,7 @@ class NoStart(Exception):
         self.failure = failure
 
 
-class Answer(NamedTuple):
+class ChildAnswer(NamedTuple):
     data: dict[str, Any]
     seconds: float
 
@@ -89,7 +89,7 @@ class Child:
         expected = answer_of(text, None if self.text_only else effects)
         return compare(request["reply"], expected, answer.data)
 
-    def ask(self, request: Mapping[str, Any], timeout: float) -> Answer | Failure:
+    def ask(self, request: Mapping[str, Any], timeout: float) -> ChildAnswer | Failure:
         """Raises `NoStart`. A plain reply goes first, so that starting up is never timed."""
         if self._process is None:
             self._process = _Process(self.command)
@@ -104,7 +104,7 @@ class Child:
             return Failure("hang", reply, detail=phrase("waited {seconds:g} s", seconds=timeout))
         seconds = time.perf_counter() - start
         if data := self._decode(line):
-            return Answer(data, seconds)
+            return ChildAnswer(data, seconds)
         status, errors = self.close()
         if line:
             shown = excerpt(line.decode(errors="replace").strip())

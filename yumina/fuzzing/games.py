@@ -17,7 +17,7 @@ from yumina.state.conditions import Condition
 from yumina.state.effects import Effect, Push, Set
 from yumina.state.values import is_number
 from yumina.syntax.messages import phrase
-from yumina.testing.dice import Dice
+from yumina.testing.dice import Choices
 from yumina.testing.invariants import STILL, check_chat, check_turn
 from yumina.world import events
 from yumina.world.comparisons import alternatives
@@ -58,11 +58,11 @@ def _meeting(world: World, conditions: Iterable[Condition], story: str = "") -> 
     return "receive", " ".join([story, *spell_effects(writes, world.reply_table, True)]).strip()
 
 
-def _words(dice: Dice, primary: Sequence[str], secondary: Sequence[str]) -> str:
+def _words(dice: Choices, primary: Sequence[str], secondary: Sequence[str]) -> str:
     return " ".join([dice.pick(primary or ("…",)), *(each for each in secondary if dice.one_in(2))])
 
 
-def _opening(world: World, dice: Dice, worldbook: str) -> list[Move]:
+def _opening(world: World, dice: Choices, worldbook: str) -> list[Move]:
     book = world.books.find(worldbook)
     activation = world.books.find(book.host).activation if book.host else book.activation
     if isinstance(activation, OnKeywords):
@@ -70,7 +70,7 @@ def _opening(world: World, dice: Dice, worldbook: str) -> list[Move]:
     return []
 
 
-def toward_entry(world: World, entry: Entry, dice: Dice) -> list[Move]:
+def toward_entry(world: World, entry: Entry, dice: Choices) -> list[Move]:
     moves, conditions = _opening(world, dice, entry.worldbook), list(entry.conditions)
     for binding in (each for each in world.bindings if entry.id and each.entry == entry.id):
         moves.append(("switch_entry", entry.id))
@@ -80,7 +80,7 @@ def toward_entry(world: World, entry: Entry, dice: Dice) -> list[Move]:
     return [*moves, ("say", _words(dice, entry.keywords, entry.secondary_keywords))]
 
 
-def toward_rule(world: World, rule: Rule, dice: Dice) -> list[Move]:
+def toward_rule(world: World, rule: Rule, dice: Choices) -> list[Move]:
     moves = [*_opening(world, dice, rule.worldbook), _meeting(world, rule.conditions)]
     match rule.awaited:
         case Crossing(variable, threshold, direction):
@@ -104,7 +104,7 @@ def _message(event_type: str, text: str) -> Move:
     return "say" if event_type == events.USER_MESSAGE else "receive", text
 
 
-def _params(world: World, dice: Dice) -> dict[str, Any]:
+def _params(world: World, dice: Choices) -> dict[str, Any]:
     """What a form might send, for each parameter that any rule names."""
     names = set(parameters_in([rule.to_dict() for rule in world.all_rules]))
     return {name: dice.pick((1, 5, "rain")) for name in sorted(names)}
@@ -125,7 +125,7 @@ class Games:
 
     def __init__(self, campaign: Campaign) -> None:
         self._campaign, self._world = campaign, (world := campaign.world)
-        self._ways: dict[_Goal, Callable[[Dice], list[Move]]] = {}
+        self._ways: dict[_Goal, Callable[[Choices], list[Move]]] = {}
         view = world.view()
         for rule in world.all_rules:
             self._ways["rule", rule.id, rule.name] = partial(toward_rule, world, rule)
@@ -142,14 +142,14 @@ class Games:
         count = max(campaign.count / _CASES_FOR_A_GAME, len(self._ways) / _GOALS_FOR_A_GAME)
         for number in campaign.progress(range(math.ceil(count)), phrase("games")):
             judge, report.games = partial(self._judge, number), report.games + 1
-            plan = self._plan(Dice(Random(f"game {campaign.seed}:{number}").randrange))
+            plan = self._plan(Choices(Random(f"game {campaign.seed}:{number}").randrange))
             if judge(plan) and not failure:
                 failure = judge(fewest(plan, judge))
         report.failures += [attrs.evolve(failure, where=("game",))] if failure else []
         for (kind, *_), verdict in self._unreached.items():
             (report.unreached_rules if kind == "rule" else report.unreached_entries).append(verdict)
 
-    def _plan(self, dice: Dice) -> _Plan:
+    def _plan(self, dice: Choices) -> _Plan:
         generator, plan = self._campaign.generator, list[tuple[_Goal | None, Move]]()
         for _ in range(_ROUNDS):
             if self._ways and dice.one_in(2):

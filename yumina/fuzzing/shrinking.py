@@ -4,8 +4,8 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import TypeVar
 
 from yumina.fuzzing.failures import PATIENCE, Failure
-from yumina.testing.dice import Dice
-from yumina.testing.generator import Draft, Generator, Placed, ReplyCase
+from yumina.testing.dice import Choices
+from yumina.testing.generator import Generator, PlacedPiece, ReplyCase, ReplyDraft
 
 _Item = TypeVar("_Item")
 
@@ -26,7 +26,9 @@ def fewest(items: Sequence[_Item], fails: Callable[[Sequence[_Item]], object]) -
 class Shrinker:
     """`draft` is the smallest so far that fails in the same way, and `failure` is how."""
 
-    def __init__(self, generator: Generator, judge: Judge, draft: Draft, failure: Failure) -> None:
+    def __init__(
+        self, generator: Generator, judge: Judge, draft: ReplyDraft, failure: Failure
+    ) -> None:
         self._generator, self._judge = generator, judge
         self.draft, self.failure = draft, failure
         self._tried, self._spent = set[str](), 0
@@ -39,24 +41,24 @@ class Shrinker:
         while before != self.draft:
             before = self.draft
             self.drop_pieces()
-            self._take(Draft(self.draft.pieces))
+            self._take(ReplyDraft(self.draft.pieces))
             for index in range(len(self.draft.pieces)):
                 while any(self._take_piece(index, each) for each in self._simpler(index)):
                     pass
 
-    def _simpler(self, index: int) -> Iterator[Placed | None]:
+    def _simpler(self, index: int) -> Iterator[PlacedPiece | None]:
         gap, _, maker, tape = placed = self.draft.pieces[index]
         yield placed._replace(gap="")
         for shorter in _simpler_tapes(tape):
-            yield self._generator.place(gap, maker, Dice.replaying(shorter))
+            yield self._generator.place(gap, maker, Choices.replaying(shorter))
 
-    def _take_piece(self, index: int, placed: Placed | None) -> bool:
+    def _take_piece(self, index: int, placed: PlacedPiece | None) -> bool:
         pieces = self.draft.pieces
         return placed is not None and self._take(
             self.draft._replace(pieces=[*pieces[:index], placed, *pieces[index + 1 :]])
         )
 
-    def _take(self, draft: Draft) -> bool:
+    def _take(self, draft: ReplyDraft) -> bool:
         case = self._generator.case(draft)
         is_simpler = _size(case.source) < _size(self.failure.input)
         if not is_simpler or case.source in self._tried or self._spent >= 2 * PATIENCE:

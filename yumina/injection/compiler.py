@@ -14,7 +14,7 @@ from yumina.template.passes.base import Dialect
 from yumina.template.standard import table_of
 
 
-class Condition(NamedTuple):
+class CompiledCondition(NamedTuple):
     """A compiled condition: a plain-text one's tree, or a regex. A faulty one has neither."""
 
     tree: Node | None = None
@@ -28,16 +28,18 @@ class Compiler:
     def __init__(self, language: Any) -> None:
         self.table, self.functions = table_of(language), functions_of(language)
 
-    def condition(self, source: str, kind: ConditionType, case_sensitive: bool) -> Condition:
+    def condition(
+        self, source: str, kind: ConditionType, case_sensitive: bool
+    ) -> CompiledCondition:
         if kind != "regex":
             tree, faults = read_condition(source, self.functions)
             found = in_source_order([*faults, *(suspicious_terms(tree, source) if tree else ())])
-            return Condition(None if faults else tree, None, found)
+            return CompiledCondition(None if faults else tree, None, found)
         doubts = suspicious_regex(source, case_sensitive)
         try:
-            return Condition(None, compile_regex(source, case_sensitive), tuple(doubts))
+            return CompiledCondition(None, compile_regex(source, case_sensitive), tuple(doubts))
         except YuminaError as error:
-            return Condition(diagnostics=in_source_order([*error.diagnostics, *doubts]))
+            return CompiledCondition(diagnostics=in_source_order([*error.diagnostics, *doubts]))
 
     def template(
         self, source: str, dialect: Dialect, groups: int | None

@@ -11,7 +11,7 @@ from yumina.injection.keyword_reasons import listed, only_inside_a_word, with_co
 from yumina.injection.library_file import ENTRIES, Compiled
 from yumina.injection.matcher import Matcher
 from yumina.injection.nodes import Absent, FunctionCall, Term
-from yumina.injection.window import Window, Windows
+from yumina.injection.window import MessageWindow, MessageWindows
 from yumina.match.clock import Clock, timed_out
 from yumina.match.folding import FoldedText, fold
 from yumina.syntax.diagnostics import Diagnostic, Report, extension_failed
@@ -24,7 +24,7 @@ from yumina.template.context import Context
 _SOURCES = {"user": phrase("user"), "character": phrase("character"), "system": phrase("system")}
 
 
-class Plan:
+class LibraryIndex:
     """A library, arranged so that a turn looks only at the entries that can fire."""
 
     def __init__(self, entries: Sequence[Compiled], file: Origin) -> None:
@@ -40,9 +40,9 @@ class Plan:
 
 
 class Evaluation:
-    def __init__(self, plan: Plan, context: Context, report: Report) -> None:
+    def __init__(self, plan: LibraryIndex, context: Context, report: Report) -> None:
         self._plan, self._context, self._report = plan, context, report
-        self._windows = Windows(context.messages, plan.most_rounds, plan.matcher)
+        self._windows = MessageWindows(context.messages, plan.most_rounds, plan.matcher)
         self._clock = Clock()
         self._folded: dict[int, FoldedText] = {}
         self._length = 0
@@ -54,7 +54,7 @@ class Evaluation:
         fired = (self._try(index)[1] for index in sorted(tried, key=plan.order.__getitem__))
         return [injection for injection in fired if injection is not None]
 
-    def _window(self, index: int) -> Window:
+    def _window(self, index: int) -> MessageWindow:
         entry = self._plan.entries[index].entry
         return self._windows.of(entry.source_types, entry.recent_round_count)
 
@@ -155,11 +155,11 @@ class Evaluation:
             return hit.term
         return self._context.messages[hit.message].text[hit.span.start : hit.span.end]
 
-    def _is_inside_word(self, term: Term, window: Window) -> bool:
+    def _is_inside_word(self, term: Term, window: MessageWindow) -> bool:
         texts = (message.text for _, message, _ in window.messages)
         return term.whole_word and any(fold(term.text) in fold(text) for text in texts)
 
-    def _deciding_terms(self, node: Node, window: Window) -> Iterator[Term | FunctionCall]:
+    def _deciding_terms(self, node: Node, window: MessageWindow) -> Iterator[Term | FunctionCall]:
         """The terms whose presence or absence makes a condition come out as it does."""
         if isinstance(node, Term | FunctionCall):
             yield node
@@ -170,7 +170,7 @@ class Evaluation:
             if isinstance(node, Absent) or test_for(child)(window.terms) == outcome:
                 yield from self._deciding_terms(child, window)
 
-    def _locate(self, term: Term | FunctionCall, window: Window) -> Hit | None:
+    def _locate(self, term: Term | FunctionCall, window: MessageWindow) -> Hit | None:
         number = self._plan.matcher.number_of(term)
         for index, message, seen in window.messages:
             if number in seen.terms:

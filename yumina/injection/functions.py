@@ -5,7 +5,7 @@ from typing import Protocol
 
 import attrs
 
-from yumina.snippets.snippet import Setting, Snippet, snippet_of
+from yumina.snippets.snippet import Snippet, SnippetContext, snippet_of
 
 
 @attrs.frozen
@@ -23,7 +23,7 @@ class MatchFunction:
 
     @property
     def snippet(self) -> Snippet:
-        return snippet_of(self.grammar, Setting("[)）]", ")"))
+        return snippet_of(self.grammar, SnippetContext("[)）]", ")"))
 
 
 MatchFunctions = Mapping[str, MatchFunction]

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
-from yumina.injection.keywords import Finding, Search, SecondaryLogic
+from yumina.injection.keywords import KeywordFinding, Search, SecondaryLogic
 from yumina.syntax.messages import excerpt, phrase
 
 _MOST_LISTED = 12
@@ -39,15 +39,15 @@ def keyword_details(search: Search, number: int) -> Iterator[str]:
         yield from _partial_words(primary)
 
 
-def _matches(findings: Sequence[Finding]) -> list[str]:
+def _matches(findings: Sequence[KeywordFinding]) -> list[str]:
     return [each.match for each in findings if each.match is not None]
 
 
-def _partial_words(findings: Sequence[Finding]) -> Iterator[str]:
+def _partial_words(findings: Sequence[KeywordFinding]) -> Iterator[str]:
     return (only_inside_a_word(excerpt(each.keyword)) for each in findings if each.is_inside_word)
 
 
-def _secondary_details(secondary: Sequence[Finding], logic: SecondaryLogic) -> Iterator[str]:
+def _secondary_details(secondary: Sequence[KeywordFinding], logic: SecondaryLogic) -> Iterator[str]:
     found = _matches(secondary)
     missing = [each.keyword for each in secondary if each.match is None]
     if logic.startswith("NOT"):

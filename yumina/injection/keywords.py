@@ -8,7 +8,7 @@ from yumina.files.documents import JsonPath
 from yumina.injection.lint import CONDITIONS, backspaces, unexpanded_macro
 from yumina.injection.matcher import Matcher
 from yumina.injection.nodes import AnyOf, Term
-from yumina.injection.window import Window
+from yumina.injection.window import MessageWindow
 from yumina.match.clock import Clock, timed_out
 from yumina.match.folding import fold, has_ascii_word, has_word
 from yumina.match.regexes import Regex, compile_javascript, too_many_atoms
@@ -41,7 +41,7 @@ class _RegexKeyword(NamedTuple):
     path: JsonPath
 
 
-class Finding(NamedTuple):
+class KeywordFinding(NamedTuple):
     """A keyword as it is written, and the words that it matched, if any.
 
     One that `is_inside_word` would have matched, but must be a whole word.
@@ -52,9 +52,9 @@ class Finding(NamedTuple):
     is_inside_word: bool = False
 
 
-class Findings(NamedTuple):
-    primary: list[Finding]
-    secondary: list[Finding]
+class KeywordFindings(NamedTuple):
+    primary: list[KeywordFinding]
+    secondary: list[KeywordFinding]
     logic: SecondaryLogic
 
 
@@ -140,13 +140,13 @@ class KeywordSets:
 
     def search(self, texts: Sequence[str], clock: Clock) -> "Search":
         seen = [(n, Message("user", text), self._matcher.see(text)) for n, text in enumerate(texts)]
-        return Search(self, Window(seen), clock)
+        return Search(self, MessageWindow(seen), clock)
 
 
 class Search:
     """The sets against some texts."""
 
-    def __init__(self, sets: KeywordSets, window: Window, clock: Clock) -> None:
+    def __init__(self, sets: KeywordSets, window: MessageWindow, clock: Clock) -> None:
         self._owner, self._window, self._clock = sets, window, clock
 
     def candidates(self) -> set[int]:
@@ -165,24 +165,24 @@ class Search:
         is_found = all(present) if logic.endswith("ALL") else any(present)
         return count + 1 if is_found == logic.startswith("AND") else 0
 
-    def findings(self, number: int) -> Findings:
+    def findings(self, number: int) -> KeywordFindings:
         """What each keyword of a set has matched, for an explanation."""
         owner, words = self._owner, self._owner._sets[number]
         primary = [self._finding(each, words.primary) for each in owner._primary[number]]
         secondary = [self._finding(each, words.secondary) for each in owner._secondary[number]]
-        return Findings(primary, secondary, words.logic)
+        return KeywordFindings(primary, secondary, words.logic)
 
-    def _finding(self, keyword: _Keyword, written: Sequence[str]) -> Finding:
+    def _finding(self, keyword: _Keyword, written: Sequence[str]) -> KeywordFinding:
         if isinstance(keyword, Term):
             if self._owner._matcher.number_of(keyword) in self._window.terms:
-                return Finding(keyword.text, keyword.text)
+                return KeywordFinding(keyword.text, keyword.text)
             is_inside = keyword.whole_word and fold(keyword.text) in self._folded
-            return Finding(keyword.text, None, is_inside)
+            return KeywordFinding(keyword.text, None, is_inside)
         try:
             found = self._window.search(keyword.regex.pattern, keyword.number, self._clock)
         except TimeoutError:
             found = None
-        return Finding(written[int(keyword.path[1])], None if found is None else found[1][0])
+        return KeywordFinding(written[int(keyword.path[1])], None if found is None else found[1][0])
 
     @cached_property
     def _folded(self) -> str:

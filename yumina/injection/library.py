@@ -14,7 +14,7 @@ from yumina.files.text import FilePath, faults_in, read_text
 from yumina.files.values import thaw
 from yumina.injection.compiler import Compiler
 from yumina.injection.entries import Explanation, Injection, InjectionEntry
-from yumina.injection.evaluation import Evaluation, Plan
+from yumina.injection.evaluation import Evaluation, LibraryIndex
 from yumina.injection.library_file import ENTRIES, Compiled, read_library
 from yumina.syntax.arguments import expect_language
 from yumina.syntax.diagnostics import Diagnostic, Report, in_file, log_diagnostic
@@ -59,8 +59,8 @@ class InjectionLibrary:
         return write_json({"version": 1, **thaw(self.extra), ENTRIES: entries}, indent=2) + "\n"
 
     @cached_property
-    def _plan(self) -> Plan:
-        return Plan(self._compiled, self._origin)
+    def _plan(self) -> LibraryIndex:
+        return LibraryIndex(self._compiled, self._origin)
 
     @property
     def most_rounds(self) -> int:

@@ -4,7 +4,7 @@ from typing import Any, NamedTuple, get_args
 
 from yumina.files.fields import Fields
 from yumina.files.values import FrozenDict, freeze
-from yumina.injection.compiler import Compiler, Condition
+from yumina.injection.compiler import CompiledCondition, Compiler
 from yumina.injection.entries import DEFAULT_ROUNDS, ConditionType, InjectionEntry
 from yumina.match.regexes import too_many_atoms
 from yumina.syntax import codes, limits
@@ -15,12 +15,12 @@ ENTRIES = "promptInjectionEntries"
 _ENTRY_FIELDS = InjectionEntry("", "").to_dict().keys()
 _HIDING_FIELDS = frozenset({"enabled", "conditionType"})
 _ANY_GROUP = 10**9
-_NO_CONDITION = Condition()
+_NO_CONDITION = CompiledCondition()
 
 
 class Compiled(NamedTuple):
     entry: InjectionEntry
-    condition: Condition
+    condition: CompiledCondition
     template: Any  # a `Template`, once the import has succeeded
 
 

@@ -19,7 +19,7 @@ def _encode(text: str) -> bytes:
     return text.encode("utf-8", "surrogatepass")
 
 
-class Seen:
+class MessageHits:
     """What is known of one message: its terms, and in `missed` a bit for each regex it failed."""
 
     __slots__ = ("missed", "terms")
@@ -76,9 +76,9 @@ class Matcher:
             self._as_written[written] = self._numbers.setdefault(folded, len(self._numbers))
         return self._as_written[written]
 
-    def see(self, text: str) -> Seen:
-        seen: Seen | None = self._seen.recall(text)
-        return seen or self._seen.keep(text, Seen(self._scan(text)), len(text))
+    def see(self, text: str) -> MessageHits:
+        seen: MessageHits | None = self._seen.recall(text)
+        return seen or self._seen.keep(text, MessageHits(self._scan(text)), len(text))
 
     def _scan(self, text: str) -> frozenset[int]:
         if self._automaton is None and not self._calls:

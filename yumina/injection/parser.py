@@ -94,7 +94,7 @@ def _bare(child: Any) -> Node:
     return node
 
 
-class _Builder(lark.Transformer[Any, Any]):
+class _ConditionBuilder(lark.Transformer[Any, Any]):
     def term(self, children: list[Token]) -> Node:
         return _term(children[0], False)
 
@@ -121,7 +121,7 @@ class _Builder(lark.Transformer[Any, Any]):
         )
 
 
-GRAMMAR = Grammar.named("match", ("condition",), _Builder())
+GRAMMAR = Grammar.named("match", ("condition",), _ConditionBuilder())
 MATCH = GRAMMAR.terminals
 
 
@@ -132,7 +132,7 @@ def grammar_with(functions: MatchFunctions) -> Grammar:
         return GRAMMAR
     call = f"CALL.1: {word_list(functions)} /[ \\t]*/ OPEN_GROUP"
     appendix = f"\n%extend negation: call\ncall: CALL\n{call}\n"
-    return Grammar(GRAMMAR.source + appendix, GRAMMAR.starts, _Builder())
+    return Grammar(GRAMMAR.source + appendix, GRAMMAR.starts, _ConditionBuilder())
 
 
 def functions_of(language: HasMatchFunctions | None) -> MatchFunctions:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import Any, Protocol
 
-from yumina.injection.matcher import Matcher, Seen
+from yumina.injection.matcher import Matcher, MessageHits
 from yumina.match.clock import Clock
 from yumina.template.context import Message
 
@@ -28,12 +28,12 @@ def by_round(messages: Sequence[HasRole], rounds: int) -> Iterator[tuple[int, in
         after_user = is_user
 
 
-class Window:
+class MessageWindow:
     """Some messages, newest first, each with its index in the chat."""
 
     __slots__ = ("messages", "terms")
 
-    def __init__(self, messages: list[tuple[int, Message, Seen]]) -> None:
+    def __init__(self, messages: list[tuple[int, Message, MessageHits]]) -> None:
         self.messages = messages
         self.terms = frozenset[int]().union(*[seen.terms for _, _, seen in messages])
 
@@ -51,7 +51,7 @@ class Window:
         return found
 
 
-class Windows:
+class MessageWindows:
     """The windows of one evaluation. Entries that ask for the same one share it."""
 
     def __init__(self, messages: Sequence[Message], most_rounds: int, matcher: Matcher) -> None:
@@ -59,14 +59,16 @@ class Windows:
         for index, age in by_round(messages, most_rounds):
             self._ages.append(age)
             recent.append((index, messages[index], matcher.see(messages[index].text)))
-        self.widest = Window(recent)
-        self._made: dict[tuple[tuple[str, ...], int], Window] = {}
+        self.widest = MessageWindow(recent)
+        self._made: dict[tuple[tuple[str, ...], int], MessageWindow] = {}
 
-    def of(self, sources: tuple[str, ...], rounds: int) -> Window:
+    def of(self, sources: tuple[str, ...], rounds: int) -> MessageWindow:
         window = self._made.get((sources, rounds))
         if window is None:
             aged = zip(self.widest.messages, self._ages, strict=True)
             chosen = [entry for entry, age in aged if age < rounds and entry[1].role in sources]
             is_widest = len(chosen) == len(self._ages)
-            window = self._made[sources, rounds] = self.widest if is_widest else Window(chosen)
+            window = self._made[sources, rounds] = (
+                self.widest if is_widest else MessageWindow(chosen)
+            )
         return window

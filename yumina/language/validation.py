@@ -11,7 +11,7 @@ from yumina.reply.grammars import BRACKETS
 from yumina.reply.operations import VALUE_KINDS, Operation
 from yumina.reply.shapes import Shape, grammar_of
 from yumina.reply.standard import STANDARD_TABLE as REPLIES
-from yumina.reply.tags import Form, Statement, Tag
+from yumina.reply.tags import NamedSyntax, Statement, Tag
 from yumina.snippets.conflicts import building_problem, parser_problem, snippet_problems, takes
 from yumina.snippets.sentences import sentences
 from yumina.state.declarations import Variable
@@ -155,7 +155,7 @@ def _check_operation(operation: Operation) -> Problems:
         yield phrase("`{sign}` already has a meaning in a directive", sign=sign)
 
 
-def _check_form(form: Form) -> Problems:
+def _check_form(form: NamedSyntax) -> Problems:
     effect = form.effect if _is_subclass(form.effect, Effect) else None
     if effect is None:
         yield phrase("its effect must be a subclass of `yumina.{base}`", base="Effect")

@@ -9,7 +9,7 @@ from pygls.exceptions import JsonRpcException
 from pygls.lsp.server import LanguageServer
 
 from yumina import __version__
-from yumina.editor.source import Source
+from yumina.editor.source import SourceAnalysis
 from yumina.editor.words import Symbol
 from yumina.language.language import Language
 from yumina.lsp.documents import Document, Documents
@@ -122,7 +122,7 @@ class Request(NamedTuple):
 
     server: Server
     document: Document
-    source: Source
+    source: SourceAnalysis
 
     def range_of(self, span: Span) -> lsp.Range:
         return self.server.range_of(self.document.lines, span)

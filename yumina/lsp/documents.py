@@ -13,7 +13,7 @@ from pygls.uris import to_fs_path
 from yumina.check.checker import Checker
 from yumina.check.folders import WorldFile, WorldsOnDisk, files_in, nearest_world, worlds_in
 from yumina.check.kinds import FileKind, detect_kind
-from yumina.editor.source import Source, schema_in
+from yumina.editor.source import SourceAnalysis, schema_in
 from yumina.files.text import read_text
 from yumina.language.language import Language
 from yumina.syntax.diagnostics import Diagnostic, YuminaError
@@ -32,11 +32,11 @@ class Document:
         return LineIndex(self.text)
 
     @property
-    def source(self) -> Source | None:
+    def source(self) -> SourceAnalysis | None:
         schema, language = self.checker.schema, self.checker.language
         if self.kind == "world" and schema is None:  # it has been broken since it was opened
             schema = schema_in(self.text, language)
-        return self.kind and Source(self.text, self.kind, schema, language, self.uri)
+        return self.kind and SourceAnalysis(self.text, self.kind, schema, language, self.uri)
 
 
 class Family(NamedTuple):
@@ -45,7 +45,7 @@ class Family(NamedTuple):
     The files `in_doubt` share its folder with another world, so they belong to neither.
     """
 
-    sources: list[Source]
+    sources: list[SourceAnalysis]
     in_doubt: list[Path]
     is_in_picture: bool
 
@@ -109,14 +109,16 @@ class Documents:
             return None
         schema, world_for = schema_in(world.text, self.language), cache(self._world_for)
         uri, in_doubt = self.uri_of_world(document, world), list[Path]()
-        sources = [Source(world.text, "world", schema, self.language, uri)]
+        sources = [SourceAnalysis(world.text, "world", schema, self.language, uri)]
         for each in self._around(world.path):
             path = path_of(each.uri)
             if each.kind is None or each.kind == "world":
                 continue
             own = world_for(path and path.parent)
             if own and own.path == world.path:
-                sources.append(Source(each.text, each.kind, schema, self.language, each.uri))
+                sources.append(
+                    SourceAnalysis(each.text, each.kind, schema, self.language, each.uri)
+                )
             elif own is None and path and path.parent == world.path.parent:
                 in_doubt.append(path)
         return Family(sources, in_doubt, world.path.suffix.lower() == ".png")

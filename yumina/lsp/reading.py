@@ -93,18 +93,20 @@ def document_symbols(
     known = _FIRST_SYMBOL_KINDS if listed is None else listed
     say = request.server.say
 
-    def kind_of(part: outline.Part) -> lsp.SymbolKind:
+    def kind_of(part: outline.OutlineItem) -> lsp.SymbolKind:
         kind = _PART_KINDS[part.kind]
         return kind if kind in known else lsp.SymbolKind.Field
 
-    def nested(part: outline.Part) -> lsp.DocumentSymbol:
+    def nested(part: outline.OutlineItem) -> lsp.DocumentSymbol:
         whole, head = map(request.range_of, (part.span, part.head))
         inner = list(map(nested, part.children))
         return lsp.DocumentSymbol(
             say(part.name), kind_of(part), whole, head, say(part.detail), children=inner
         )
 
-    def flat(parts: Iterable[outline.Part], owner: str | None) -> Iterator[lsp.SymbolInformation]:
+    def flat(
+        parts: Iterable[outline.OutlineItem], owner: str | None
+    ) -> Iterator[lsp.SymbolInformation]:
         for part in parts:
             place = lsp.Location(request.document.uri, request.range_of(part.span))
             yield lsp.SymbolInformation(place, say(part.name), kind_of(part), container_name=owner)

@@ -90,7 +90,7 @@ class _Characters:
         return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
 
 
-class Answer:
+class ResponseReader:
     """One answer of a server, read from the text of its body as that arrives.
 
     Any method raises `NarratorError` once it is plain that the answer has failed.

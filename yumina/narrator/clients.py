@@ -11,7 +11,14 @@ import openai
 from yumina.chat.session import Chat
 from yumina.chat.turns import Turn
 from yumina.narrator.answers import NarratorError, silent_for, words_of
-from yumina.narrator.loop import Narration, NarratorEvent, Read, Send, Telling, TurnEvent
+from yumina.narrator.loop import (
+    Narration,
+    NarratorEvent,
+    ReadResponse,
+    SendRequest,
+    Telling,
+    TurnEvent,
+)
 from yumina.narrator.options import OPTIONAL_FIELDS, Options
 from yumina.syntax.diagnostics import YuminaError
 from yumina.syntax.messages import phrase
@@ -40,7 +47,7 @@ class _Server:
         listed = getattr(offered, "data", None)
         self.model = listed[0].id if listed else "default"
 
-    def _arguments(self, request: Send) -> dict[str, Any]:
+    def _arguments(self, request: SendRequest) -> dict[str, Any]:
         fields = {"stream_options": {"include_usage": True}, **request.fields}
         if "max_completion_tokens" in self._refused & fields.keys():
             fields["max_tokens"] = fields["max_completion_tokens"]
@@ -52,7 +59,7 @@ class _Server:
             "extra_body": kept,
         }
 
-    def _may_resend(self, error: openai.APIError, request: Send, attempt: int) -> bool:
+    def _may_resend(self, error: openai.APIError, request: SendRequest, attempt: int) -> bool:
         """Whether to send a request again, without any optional field that the server has named.
 
         A server may close an idle connection just as it is reused, so that gets one more try.
@@ -145,11 +152,11 @@ class Narrator(_Server):
             step = next(steps)
             while not isinstance(step, TurnEvent):
                 read = None
-                if isinstance(step, Send):
+                if isinstance(step, SendRequest):
                     response.close()
                     with self._reaching_server():
                         body = self._send(step, response)
-                elif isinstance(step, Read):
+                elif isinstance(step, ReadResponse):
                     with self._reaching_server():
                         read = next(body, None)
                 else:
@@ -157,7 +164,7 @@ class Narrator(_Server):
                 step = steps.send(read)
         yield step
 
-    def _send(self, request: Send, response: ExitStack) -> Iterator[str]:
+    def _send(self, request: SendRequest, response: ExitStack) -> Iterator[str]:
         if self.model is None:
             self._note_models(self._client.models.list())
         create = self._client.chat.completions.with_streaming_response.create
@@ -216,11 +223,11 @@ class AsyncNarrator(_Server):
                 step = next(steps)
                 while not isinstance(step, TurnEvent):
                     read = None
-                    if isinstance(step, Send):
+                    if isinstance(step, SendRequest):
                         await response.aclose()
                         with self._reaching_server():
                             body = await self._send(step, response)
-                    elif isinstance(step, Read):
+                    elif isinstance(step, ReadResponse):
                         with self._reaching_server():
                             read = await anext(body, None)
                     else:
@@ -228,7 +235,7 @@ class AsyncNarrator(_Server):
                     step = steps.send(read)
         yield step
 
-    async def _send(self, request: Send, response: AsyncExitStack) -> AsyncIterator[str]:
+    async def _send(self, request: SendRequest, response: AsyncExitStack) -> AsyncIterator[str]:
         if self.model is None:
             self._note_models(await self._client.models.list())
         create = self._client.chat.completions.with_streaming_response.create

@@ -16,7 +16,7 @@ from yumina.chat.session import Chat
 from yumina.chat.stream import TurnStream
 from yumina.chat.turns import Turn
 from yumina.decoding.json_schemas import json_schemas
-from yumina.narrator.answers import Answer, NarratorError, Usage
+from yumina.narrator.answers import NarratorError, ResponseReader, Usage
 from yumina.narrator.options import Fields, Options, constraint, response_format, sampling
 from yumina.prompt.layouts import STORY_CUE, PromptMessage
 from yumina.prompt.parts import defused
@@ -47,19 +47,19 @@ Telling = Literal["reply", "alternative", "continuation"]
 """A new reply, another in the place of the last, or more of the last."""
 
 
-class Send(NamedTuple):
+class SendRequest(NamedTuple):
     """The client is to start a request."""
 
     messages: list[PromptMessage]
     fields: Fields
 
 
-class Read:
+class ReadResponse:
     """The client is to send the loop more of the answer's body, or `None` at its end."""
 
 
 _Result = TypeVar("_Result")
-Steps = Generator[NarratorEvent | Send | Read, str | None, _Result]
+Steps = Generator[NarratorEvent | SendRequest | ReadResponse, str | None, _Result]
 
 
 class _Heard(NamedTuple):
@@ -111,13 +111,13 @@ class Narration:
         self, messages: list[PromptMessage], fields: Fields, stream: TurnStream | None = None
     ) -> Steps[_Heard]:
         """One request. The answer's events are passed on if it is read through a `stream`."""
-        yield Send(
+        yield SendRequest(
             messages, sampling(self._chat.world.settings) | fields | dict(self._options.fields)
         )
-        answer, texts, thoughts = Answer(self._options.timeout), list[str](), list[str]()
+        answer, texts, thoughts = ResponseReader(self._options.timeout), list[str](), list[str]()
         body: str | None = ""
         while body is not None:
-            body = yield Read()
+            body = yield ReadResponse()
             for text, reasoning in answer.close() if body is None else answer.feed(body):
                 texts.append(text)
                 thoughts.append(reasoning)

@@ -21,7 +21,7 @@ def _ignore(fault: Diagnostic) -> None:
     """The editors show the faults of the files."""
 
 
-class Game:
+class LiveGame:
     """`speaker` is whose line the author writes next."""
 
     def __init__(self, seed: int, model: str | None, budget: int | None) -> None:

@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
-from yumina.play.game import Game
+from yumina.play.game import LiveGame
 from yumina.syntax.diagnostics import Diagnostic, YuminaError
 
 if TYPE_CHECKING:  # its client is slow to import
@@ -15,7 +15,7 @@ CUT_OFF = "cut off"
 """The `data` of a reply that stopped at the model's length limit."""
 
 
-class Narration:
+class LiveReply:
     """It starts as it is made. `text` and `reasoning` are what has come so far.
 
     The narrator adds to the chat between its requests. So until it has ended, the story to show is
@@ -25,7 +25,7 @@ class Narration:
     def __init__(
         self,
         narrator: "AsyncNarrator",
-        game: Game,
+        game: LiveGame,
         purpose: "Telling",
         on_progress: Callable[[], None],
         on_end: Callable[[tuple[Diagnostic, ...]], None],
@@ -47,7 +47,7 @@ class Narration:
     async def _run(
         self,
         narrator: "AsyncNarrator",
-        game: Game,
+        game: LiveGame,
         purpose: "Telling",
         on_progress: Callable[[], None],
     ) -> None:

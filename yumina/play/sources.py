@@ -12,8 +12,7 @@ import attrs
 from yumina.check.checker import Checker
 from yumina.check.kinds import is_card
 from yumina.editor.json_layout import LINE_BREAK, line_break_of
-from yumina.editor.source import Source as Analysis
-from yumina.editor.source import schema_in
+from yumina.editor.source import SourceAnalysis, schema_in
 from yumina.files.text import encode_like, read_bytes, write_atomically
 from yumina.injection.library import InjectionLibrary
 from yumina.language.language import Language
@@ -51,7 +50,7 @@ def _is_read_whole(data: bytes) -> bool:
     return _best_reading(data).encode(_LEGACY_ENCODING) == data
 
 
-class Source(Generic[_Loaded]):
+class EditedFile(Generic[_Loaded]):
     """`text` breaks its lines with LF, as the editor does. With no `path`, nothing is written."""
 
     def __init__(
@@ -120,12 +119,12 @@ class Source(Generic[_Loaded]):
             return self._card_losses + list(self._found)
         return self._found
 
-    def analyse(self, schema: Schema | None, text: str) -> Analysis:
+    def analyse(self, schema: Schema | None, text: str) -> SourceAnalysis:
         """What knows the words of a text. A world has the names that it had when last checked."""
         language = self._checker.language
         if self.kind == "world":
             schema = self._checker.schema or schema_in(text, language)
-        return Analysis(text, self.kind, schema, language)
+        return SourceAnalysis(text, self.kind, schema, language)
 
     def load(self) -> _Loaded | None:
         """What the text holds, or else what it held when it last loaded."""
@@ -195,7 +194,7 @@ class Source(Generic[_Loaded]):
 
 def open_sources(
     world_path: str | None, library_path: str | None, locale: str, language: Language | None
-) -> tuple[Source[World], Source[InjectionLibrary]]:
+) -> tuple[EditedFile[World], EditedFile[InjectionLibrary]]:
     """With neither file they hold the example. With one, the other starts blank."""
 
     def contents(kind: Kind, path: str | None) -> bytes:
@@ -205,6 +204,6 @@ def open_sources(
 
     world, library = contents("world", world_path), contents("library", library_path)
     return (
-        Source("world", World.from_json, language, world_path, world),
-        Source("library", InjectionLibrary.from_json, language, library_path, library),
+        EditedFile("world", World.from_json, language, world_path, world),
+        EditedFile("library", InjectionLibrary.from_json, language, library_path, library),
     )

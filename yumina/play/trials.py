@@ -36,7 +36,7 @@ class Sample:
 
 
 @attrs.frozen
-class Trial:
+class TrialResult:
     """`text` is `None` if the faults leave no result."""
 
     diagnostics: Sequence[Diagnostic]
@@ -48,10 +48,10 @@ class Trial:
     explanation: Explanation | None = None
 
 
-def try_reply(sample: Sample, chat: Chat) -> Trial:
+def try_reply(sample: Sample, chat: Chat) -> TrialResult:
     world = chat.world
     reply = parse_reply(sample.text, world)
-    return Trial(
+    return TrialResult(
         check_file(sample.text, "reply", world),
         parse_reply_tree(sample.text, world),
         reply.text,
@@ -61,7 +61,7 @@ def try_reply(sample: Sample, chat: Chat) -> Trial:
     )
 
 
-def try_template(sample: Sample, chat: Chat) -> Trial:
+def try_template(sample: Sample, chat: Chat) -> TrialResult:
     language, text, in_play = chat.world.language, None, list[Diagnostic]()
     found = check_template(sample.text, sample.mode, chat.world)
     try:
@@ -71,29 +71,29 @@ def try_template(sample: Sample, chat: Chat) -> Trial:
         in_play += error.diagnostics
     marked = {each.span for each in found}
     found += (each for each in in_play if each.span not in marked)
-    return Trial(in_source_order(found), parse_template(sample.text, language=language), text)
+    return TrialResult(in_source_order(found), parse_template(sample.text, language=language), text)
 
 
-def try_condition(sample: Sample, chat: Chat) -> Trial:
+def try_condition(sample: Sample, chat: Chat) -> TrialResult:
     language, tree = chat.world.language, None
     found = check_condition(sample.text, sample.mode, language=language)
     if has_errors(found):
-        return Trial(found)
+        return TrialResult(found)
     if sample.mode == "plainText":
         tree = parse_condition(sample.text, language=language)
     entry = InjectionEntry("-", "-", condition_type=sample.mode, condition=sample.text)
     source = write_json({"version": 1, ENTRIES: [entry.to_dict()]})
     context = Context(messages=[Message("user", sample.message)])
     [explanation] = InjectionLibrary.from_json(source, language).explain(context, lambda _: None)
-    return Trial(found, tree, sample.message, explanation=explanation)
+    return TrialResult(found, tree, sample.message, explanation=explanation)
 
 
-def run_trial(kind: TrialKind, sample: Sample, chat: Chat) -> Trial:
+def run_trial(kind: TrialKind, sample: Sample, chat: Chat) -> TrialResult:
     trials = {"reply": try_reply, "template": try_template, "condition": try_condition}
     try:
         return trials[kind](sample, chat)
     except YuminaError as error:
-        return Trial([attrs.evolve(each, span=None) for each in error.diagnostics])
+        return TrialResult([attrs.evolve(each, span=None) for each in error.diagnostics])
 
 
 def first_samples(world: World, locale: str) -> dict[TrialKind, Sample]:

@@ -10,9 +10,9 @@ from nicegui import Event
 from yumina.injection.library import InjectionLibrary
 from yumina.language.language import STANDARD
 from yumina.play.drafts import Draft, Drafts
-from yumina.play.game import Game
-from yumina.play.narration import Narration
-from yumina.play.sources import Source
+from yumina.play.game import LiveGame
+from yumina.play.narration import LiveReply
+from yumina.play.sources import EditedFile
 from yumina.play.trials import first_samples
 from yumina.state.schema import Schema
 from yumina.syntax.diagnostics import Diagnostic, YuminaError
@@ -30,9 +30,9 @@ class Workspace:
 
     def __init__(
         self,
-        world: Source[World],
-        library: Source[InjectionLibrary],
-        game: Game,
+        world: EditedFile[World],
+        library: EditedFile[InjectionLibrary],
+        game: LiveGame,
         narrator: "AsyncNarrator | None",
         locale: str,
         drafts: Drafts,
@@ -44,12 +44,12 @@ class Workspace:
         self.view = next((each.kind for each in self.sources if each.is_broken), "play")
         self.failure = self.draft_failure = tuple[Diagnostic, ...]()
         self.drafts = drafts
-        self._narration: Narration | None = None
+        self._narration: LiveReply | None = None
         self._draft_timer: asyncio.TimerHandle | None = None
         self.changed, self.streamed = Event[[]](), Event[[]]()
 
     @property
-    def sources(self) -> tuple[Source[Any], ...]:
+    def sources(self) -> tuple[EditedFile[Any], ...]:
         return self.world, self.library
 
     @property
@@ -59,7 +59,7 @@ class Workspace:
         return None if world is None or self.world.is_blank else world.schema
 
     @property
-    def game(self) -> Game:
+    def game(self) -> LiveGame:
         """Loading waits until someone asks for this, so that it does not slow the editors."""
         if not self.narration:  # a reply goes to the chat that asked
             self._game.follow(self.world.load() or self._no_world, self.library.load())
@@ -75,11 +75,11 @@ class Workspace:
     # Playing
 
     @property
-    def narration(self) -> Narration | None:
+    def narration(self) -> LiveReply | None:
         """The answer that is arriving, if there is one."""
         return None if self._narration is None or self._narration.has_ended else self._narration
 
-    def play(self, move: Callable[[Game], object]) -> bool:
+    def play(self, move: Callable[[LiveGame], object]) -> bool:
         """Change the game, unless the model is still answering it. Returns whether it did."""
         is_made = False
         if not self.narration:
@@ -94,7 +94,7 @@ class Workspace:
     def send(self, line: str) -> bool:
         """Add the speaker's line. With no model, the author takes both parts in turn."""
 
-        def add(game: Game) -> None:
+        def add(game: LiveGame) -> None:
             if game.speaker == "character":
                 game.move().receive(line)
                 game.speaker = "user"
@@ -110,11 +110,11 @@ class Workspace:
     def ask_model(self, purpose: "Telling") -> None:
         self.play(lambda game: self._narrate(game, purpose))
 
-    def _narrate(self, game: Game, purpose: "Telling") -> None:
+    def _narrate(self, game: LiveGame, purpose: "Telling") -> None:
         """A second reply in a row would tell the same events, and make their writes, again."""
         is_possible = (purpose == "reply") == (game.last_reply is None)
         if self.narrator and is_possible:
-            self._narration = Narration(
+            self._narration = LiveReply(
                 self.narrator, game, purpose, self.streamed.emit, self._end_narration
             )
 

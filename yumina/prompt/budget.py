@@ -28,7 +28,7 @@ class _LaidOut(NamedTuple):
     size: float
 
 
-class Fitting:
+class PromptFitter:
     """Leaves out history before `start`, and the matched entries after the first `entries`.
 
     The history from `needed` on must be sent.

@@ -11,9 +11,9 @@ import attrs
 from yumina.files.documents import JsonPath
 from yumina.injection.library import InjectionLibrary
 from yumina.prompt.dialogue import split_dialogue
-from yumina.prompt.guide import Lesson, directive_guide
+from yumina.prompt.guide import GuideOptions, directive_guide
 from yumina.prompt.lore import Lorebook, Selection
-from yumina.prompt.parts import Changing, Frame, Label, PromptPart, defused
+from yumina.prompt.parts import Frame, Label, PromptPart, RecentChanges, defused
 from yumina.prompt.state_block import state_block
 from yumina.prompt.texts import Texts
 from yumina.state.memory import Position
@@ -37,10 +37,10 @@ def build_frame(
     world: World,
     context: Context,
     view: View,
-    changing: Changing,
+    changing: RecentChanges,
     library: InjectionLibrary | None,
     report: Report,
-    lesson: Lesson,
+    lesson: GuideOptions,
 ) -> Frame:
     """A text varies if it rests on what is `changing`."""
     authored = library.source if library else ""
@@ -112,7 +112,9 @@ class _FillParameters(Transformer):
 class _PartWriter:
     """Renders the world's texts, which share one size limit."""
 
-    def __init__(self, world: World, context: Context, changing: Changing, report: Report) -> None:
+    def __init__(
+        self, world: World, context: Context, changing: RecentChanges, report: Report
+    ) -> None:
         self._world, self._context, self._report = world, context, report
         self._changing = changing
         self._sections: dict[str, list[tuple[float, PromptPart]]] = defaultdict(list)
@@ -187,7 +189,7 @@ class _PartWriter:
     def section(self, name: str) -> list[PromptPart]:
         return [part for _, part in sorted(self._sections[name], key=lambda pair: pair[0])]
 
-    def guide(self, view: View, lesson: Lesson) -> list[PromptPart]:
+    def guide(self, view: View, lesson: GuideOptions) -> list[PromptPart]:
         """The guide, and apart from it the rules of variables that vary."""
         rendered, varying = dict[str, str | None](), []
         for id, path, source in self._world.derived(_rules_with_tags):

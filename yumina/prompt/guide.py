@@ -35,7 +35,7 @@ Rules = Mapping[str, str | None]
 """The rendered rules of each variable that the model may see, or `None` if they are told apart."""
 
 
-class Lesson(NamedTuple):
+class GuideOptions(NamedTuple):
     """What a guide teaches: a `style` of writes, and the `speakers` of whom a reply names one.
 
     One that `is_for_extraction` is read by a second model, which writes no story.
@@ -46,16 +46,18 @@ class Lesson(NamedTuple):
     is_for_extraction: bool = False
 
 
-USUAL_LESSON = Lesson()
+USUAL_LESSON = GuideOptions()
 
 
-def directive_guide(world: World, view: View, rules: Rules, lesson: Lesson = USUAL_LESSON) -> str:
+def directive_guide(
+    world: World, view: View, rules: Rules, lesson: GuideOptions = USUAL_LESSON
+) -> str:
     lines = _Guide(world, view, rules, lesson).lines()
     return "\n".join(translate(line, world.locale) for line in lines)
 
 
 class _Guide:
-    def __init__(self, world: World, view: View, rules: Rules, lesson: Lesson) -> None:
+    def __init__(self, world: World, view: View, rules: Rules, lesson: GuideOptions) -> None:
         self._world, self._view, self._rules, self._lesson = world, view, rules, lesson
         self._style, self._table = STYLES[lesson.style], world.reply_table
         self._members = MemberLines(world.locale)

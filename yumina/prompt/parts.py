@@ -52,7 +52,7 @@ class PromptPart:
         return PromptPart(*fields, name=self.name, stable=False) if self.stable else self
 
 
-class Changing(NamedTuple):
+class RecentChanges(NamedTuple):
     """The `variables` that have changed, and what has been switched more than once.
 
     A switch is a field of the game's memory, such as `entries`, and an id in it.

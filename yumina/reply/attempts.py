@@ -11,7 +11,7 @@ import attrs
 from yumina.reply.audio import AUDIO
 from yumina.reply.grammars import BRACKETS, PATCHES
 from yumina.reply.names import Head, Vocabulary
-from yumina.reply.nodes import Aim, Attempt, VariablePath
+from yumina.reply.nodes import Attempt, AttemptedWrite, VariablePath
 from yumina.state.paths import Path
 from yumina.syntax.spans import Span
 from yumina.syntax.terminals import COMMON
@@ -34,7 +34,7 @@ def bracket_at(source: str, start: int, end: int, vocabulary: Vocabulary) -> Att
     return None
 
 
-def _aims(source: str, bracket: Span, vocabulary: Vocabulary) -> Iterator[Aim]:
+def _aims(source: str, bracket: Span, vocabulary: Vocabulary) -> Iterator[AttemptedWrite]:
     """An aim reaches to the next one. No clause starts inside a string or an object."""
     syntax, text = vocabulary.syntax, vocabulary.left + source[bracket.start + 1 : bracket.end]
     first = syntax.opening.match(text)
@@ -54,7 +54,7 @@ def _aims(source: str, bracket: Span, vocabulary: Vocabulary) -> Iterator[Aim]:
         yield _with_action(attrs.evolve(aim, end=end), source, vocabulary)
 
 
-def _with_action(aim: Aim, source: str, vocabulary: Vocabulary) -> Aim:
+def _with_action(aim: AttemptedWrite, source: str, vocabulary: Vocabulary) -> AttemptedWrite:
     """The aim with what can be recognised after its head. A blank counts as an operand."""
     if aim.tag == AUDIO.name:
         words = AUDIO.snippet.grammar.terminals.any_of("STRING", "TRACK")
@@ -69,9 +69,9 @@ def _with_action(aim: Aim, source: str, vocabulary: Vocabulary) -> Aim:
     return attrs.evolve(aim, has_operator=bool(operator), has_operand=bool(operand))
 
 
-def _aim_of(head: Head, start: int, written: str, vocabulary: Vocabulary) -> Aim:
+def _aim_of(head: Head, start: int, written: str, vocabulary: Vocabulary) -> AttemptedWrite:
     tag = head.tag.name if head.tag and not head.is_declared else None
-    return Aim(
+    return AttemptedWrite(
         path=head.node(start),
         meant=() if tag else vocabulary.path_meant(head.path),
         tag=tag,
@@ -83,7 +83,9 @@ def _aim_of(head: Head, start: int, written: str, vocabulary: Vocabulary) -> Aim
     )
 
 
-def _unfinished_path(source: str, start: int, end: int, vocabulary: Vocabulary) -> Aim | None:
+def _unfinished_path(
+    source: str, start: int, end: int, vocabulary: Vocabulary
+) -> AttemptedWrite | None:
     """The variable in `[npcs.{{char}}.trust: +1]`, which is all that can be told of that path."""
     root = BRACKETS.ROOT.match(source, start, end)
     colon = vocabulary.syntax.terminals.COLON.search(source, start, end)
@@ -93,9 +95,9 @@ def _unfinished_path(source: str, start: int, end: int, vocabulary: Vocabulary) 
     return _aim_at(path, Span(*root.span(1)), vocabulary) if vocabulary.declares(path) else None
 
 
-def _aim_at(path: Path, span: Span, vocabulary: Vocabulary) -> Aim:
+def _aim_at(path: Path, span: Span, vocabulary: Vocabulary) -> AttemptedWrite:
     is_declared = vocabulary.declares(path)
-    return Aim(
+    return AttemptedWrite(
         path=VariablePath(path, start=span.start, end=span.end, root_end=span.end),
         meant=vocabulary.path_meant(path) if is_declared else (),
         is_declared=is_declared,

@@ -9,7 +9,7 @@ from yumina.match.clock import Clock, timed_out
 from yumina.reply.nodes import GivenEffect, Shaped
 from yumina.reply.story import GrowingStory, clean_parts
 from yumina.state.effects import Effect
-from yumina.state.schema import Names, ReplyRule
+from yumina.state.schema import Names, ReplyRuleReader
 from yumina.syntax import codes
 from yumina.syntax.diagnostics import Diagnostic
 from yumina.syntax.messages import excerpt, phrase
@@ -20,7 +20,7 @@ _ALWAYS_RECHECKED = 2048
 _FARTHEST_GAP = 200
 
 
-class Ruled(NamedTuple):
+class RuledStory(NamedTuple):
     """The story that the rules leave, a node for each block that they found, and their faults."""
 
     text: str
@@ -28,11 +28,13 @@ class Ruled(NamedTuple):
     faults: list[Diagnostic]
 
 
-def run_rules(story: str, source: str, rules: Sequence[ReplyRule], names: Names) -> Ruled:
+def run_rules(
+    story: str, source: str, rules: Sequence[ReplyRuleReader], names: Names
+) -> RuledStory:
     """Each rule works on what the earlier ones left. Spans index the reply's `source`."""
     blocks, faults, clock = list[Shaped](), list[Diagnostic](), Clock()
     for rule in rules:
-        places, matches = _Places(source), list[Any]()
+        places, matches = _SourceOffsets(source), list[Any]()
         try:
             matches += _matches(rule, story, clock)
         except TimeoutError:
@@ -52,10 +54,10 @@ def run_rules(story: str, source: str, rules: Sequence[ReplyRule], names: Names)
         if rule.hides and matches:
             edges = [0, *(edge for found in matches for edge in found.span()), len(story)]
             story = clean_parts([story[a:b] for a, b in zip(edges[::2], edges[1::2], strict=True)])
-    return Ruled(story, blocks, faults)
+    return RuledStory(story, blocks, faults)
 
 
-def _matches(rule: ReplyRule, story: str, clock: Clock) -> Iterator[Any]:
+def _matches(rule: ReplyRuleReader, story: str, clock: Clock) -> Iterator[Any]:
     position = 0
     while position < len(story) and (found := clock.find(rule.pattern, story, position)):
         if found[0]:
@@ -69,12 +71,12 @@ def _given(effect: Effect, span: Span) -> GivenEffect:
     )
 
 
-def _of_rule(rule: ReplyRule, fault: Diagnostic) -> Diagnostic:
+def _of_rule(rule: ReplyRuleReader, fault: Diagnostic) -> Diagnostic:
     message = phrase("reply rule `{id}`: {cause}", id=excerpt(rule.label), cause=fault.message)
     return attrs.evolve(fault, message=message)
 
 
-class _Places:
+class _SourceOffsets:
     """Finds stretches of the clean story in the source, in their order."""
 
     def __init__(self, source: str) -> None:
@@ -101,7 +103,7 @@ class _Places:
 class _Hider:
     """Takes one rule's matches out of a growing story, and holds back what may become one."""
 
-    def __init__(self, rule: ReplyRule) -> None:
+    def __init__(self, rule: ReplyRuleReader) -> None:
         self._rule, self._story = rule, GrowingStory()
         self._before = ""
         """The end of the settled text, for a pattern that looks behind."""
@@ -147,7 +149,7 @@ class _Hider:
 class HiddenBlocks:
     """Passes on the part of a growing story that no rule can hide any more."""
 
-    def __init__(self, rules: Sequence[ReplyRule]) -> None:
+    def __init__(self, rules: Sequence[ReplyRuleReader]) -> None:
         self._hiders = [_Hider(rule) for rule in rules if rule.hides]
         self._sent: list[str] = []
 

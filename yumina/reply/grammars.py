@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from yumina.reply.builders import DirectiveBuilder, PatchBuilder
 from yumina.snippets.literals import ValueBuilder
-from yumina.snippets.snippet import Setting
+from yumina.snippets.snippet import SnippetContext
 from yumina.syntax.grammar import Grammar
 from yumina.syntax.terminals import NEVER, Terminals, word_list
 
@@ -85,10 +85,10 @@ class DirectiveSyntax:
         return self._head("LATER_HEAD")
 
     @cached_property
-    def after_operand(self) -> Setting:
+    def after_operand(self) -> SnippetContext:
         """Where an operand with its own grammar stands."""
         ends = "|".join(self.terminals.defined[name].pattern for name in ("_RIGHT", "SEPARATOR"))
-        return Setting(ends.replace("/", r"\/"), self.right, is_operand=True)
+        return SnippetContext(ends.replace("/", r"\/"), self.right, is_operand=True)
 
     @cached_property
     def head_end(self) -> re.Pattern[str]:

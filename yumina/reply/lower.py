@@ -44,7 +44,7 @@ def lower(
     node: Node, vocabulary: Vocabulary, effects: list[Effect], faults: list[Diagnostic]
 ) -> None:
     """Add what one piece of a reply asks for."""
-    if not isinstance(node, nodes.Acting):
+    if not isinstance(node, nodes.EffectNode):
         return
     made: list[Effect] = []
     writes = _writes_in(node)
@@ -65,7 +65,7 @@ def lower(
         faults.append(drift_note(made, node.start, node.end, vocabulary))
 
 
-def _writes_in(node: nodes.Acting) -> Sequence[Node]:
+def _writes_in(node: nodes.EffectNode) -> Sequence[Node]:
     """The parts of a piece that apply or fail by themselves."""
     if isinstance(node, nodes.PatchBlock):
         return node.operations

@@ -9,8 +9,8 @@ import attrs
 
 from yumina.files.documents import pointer
 from yumina.files.values import MISSING, FrozenList, Value
-from yumina.snippets.literals import Absent as Absent
 from yumina.snippets.literals import Literal as Literal
+from yumina.snippets.literals import Omitted as Omitted
 from yumina.state.effects import Effect, Move, Update, Write
 from yumina.state.paths import Path
 from yumina.syntax.diagnostics import Diagnostic
@@ -41,7 +41,7 @@ class Unquoted(Node):
 class Operand(Node):
     """An operand that its operation's own grammar has read."""
 
-    arguments: tuple[Literal | Absent, ...]
+    arguments: tuple[Literal | Omitted, ...]
     _spell: Callable[[Sequence[Value]], str] = attrs.field(kw_only=True, eq=False, repr=False)
     written = None
 
@@ -93,7 +93,7 @@ class Clause(Node):
 
 
 @attrs.frozen(weakref_slot=False, kw_only=True)
-class Aim(Node):
+class AttemptedWrite(Node):
     """One write of an attempt: its `path` as written, and the declared one that was likely `meant`.
 
     What follows its head starts at `action_start`. A `tag` means no path, and has `words`.
@@ -117,7 +117,7 @@ class Attempt(Node):
 
     form: typing.Literal["bracket", "operation", "call"]
     text: str
-    aims: tuple[Aim, ...]
+    aims: tuple[AttemptedWrite, ...]
     fault: Diagnostic | None = attrs.field(default=None, kw_only=True, eq=False)
 
     def to_source(self) -> str:
@@ -129,7 +129,7 @@ def _attempts() -> Any:
 
 
 @attrs.frozen(weakref_slot=False)
-class Acting(Node):
+class EffectNode(Node):
     """What lowers to effects. It `is_drifted` if it was not written in the documented form.
 
     One of an extension `leaves` some text in the story, or else nothing.
@@ -140,7 +140,7 @@ class Acting(Node):
 
 
 @attrs.frozen(weakref_slot=False)
-class Directive(Acting):
+class Directive(EffectNode):
     clauses: tuple[Clause, ...]
 
     def to_source(self) -> str:
@@ -156,11 +156,11 @@ def directive_source(*clauses: str) -> str:
 
 
 @attrs.frozen(weakref_slot=False)
-class BracketTag(Acting):
+class BracketTag(EffectNode):
     """`[audio: …]`, or a tag that an extension added."""
 
     name: str
-    arguments: tuple[Literal | VariablePath | Absent, ...]
+    arguments: tuple[Literal | VariablePath | Omitted, ...]
     _spell: Callable[[Sequence[Value]], str] = attrs.field(kw_only=True, eq=False, repr=False)
 
     @property
@@ -179,7 +179,7 @@ class PatchStatement(BracketTag):
 
 
 @attrs.frozen(weakref_slot=False)
-class PatchOperation(Acting):
+class PatchOperation(EffectNode):
     """`op` is in lower case, and `source` is the `from` of a `move`."""
 
     op: str
@@ -198,7 +198,7 @@ class PatchOperation(Acting):
 
 
 @attrs.frozen(weakref_slot=False)
-class PatchBlock(Acting):
+class PatchBlock(EffectNode):
     """The well-formed operations of one block, or of what a model wrote in place of one."""
 
     operations: tuple[PatchOperation | PatchStatement, ...]
@@ -244,7 +244,7 @@ class GivenEffect(Node):
 
 
 @attrs.frozen(weakref_slot=False)
-class Shaped(Acting):
+class Shaped(EffectNode):
     """What an extension's shape or a reply rule took. It prints as it was written."""
 
     text: str
@@ -255,7 +255,7 @@ class Shaped(Acting):
 
 
 @attrs.frozen(weakref_slot=False)
-class Members(Acting):
+class Members(EffectNode):
     """A stretch of a reply's JSON object, with the directives and tags that it stands for."""
 
     text: str

@@ -13,7 +13,7 @@ from yumina.state import effects
 from yumina.state.effects import BUILT_IN, Update
 from yumina.state.paths import Path
 from yumina.syntax.messages import phrase
-from yumina.syntax.unfrozen import mould
+from yumina.syntax.unfrozen import unfrozen_twin
 
 VALUE_KINDS = ("NUMBER", "STRING", "BOOLEAN", "NULL", "OBJECT", "ARRAY", "TEXT")
 _KINDS: dict[type, OperandKind] = {
@@ -75,12 +75,12 @@ Maker = Callable[[Path, Value | Missing, str | None, int, int], Update]
 """Takes a path, a value that is frozen, its spelling, and a start and an end."""
 
 
-_UPDATE_MOULD = mould(Update)
+_UPDATE_MOULD = unfrozen_twin(Update)
 
 
 def _maker_of(effect_class: Any) -> Maker:
     # One class for all that can share it keeps the assignments below quick.
-    blank = _UPDATE_MOULD if effect_class in BUILT_IN else mould(effect_class)
+    blank = _UPDATE_MOULD if effect_class in BUILT_IN else unfrozen_twin(effect_class)
 
     def fill(path: Path, value: Any, written: str | None, start: int, end: int) -> Any:
         effect = blank()

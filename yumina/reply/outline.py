@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from yumina.reply import nodes
 from yumina.reply.names import Vocabulary
-from yumina.reply.nodes import Aim, Attempt, ReplyTree, VariablePath
+from yumina.reply.nodes import Attempt, AttemptedWrite, ReplyTree, VariablePath
 from yumina.syntax.nodes import Node, walk
 from yumina.syntax.spans import Span, overlaps
 
@@ -43,7 +43,7 @@ class Outline:
         return span in self._blocks
 
     def _writes_of(self, node: Node) -> Iterator[Attempt]:
-        text = self._source[node.start : node.end] if isinstance(node, nodes.Acting) else ""
+        text = self._source[node.start : node.end] if isinstance(node, nodes.EffectNode) else ""
         match node:
             case Attempt():
                 yield node
@@ -56,17 +56,17 @@ class Outline:
             case nodes.BracketTag() if type(node) is nodes.BracketTag:
                 yield Attempt("bracket", text, (_aim_of_tag(node),), start=node.start, end=node.end)
 
-    def _aims_of_directive(self, directive: nodes.Directive) -> Iterator[Aim]:
+    def _aims_of_directive(self, directive: nodes.Directive) -> Iterator[AttemptedWrite]:
         for clause in directive.clauses:
             if clause.path is not None:
                 yield self._aim(clause.path, clause, is_standard=not directive.is_drifted)
 
     def _aim(
         self, path: VariablePath, write: nodes.Clause | nodes.PatchOperation, is_standard: bool
-    ) -> Aim:
+    ) -> AttemptedWrite:
         names, is_declared = self._vocabulary.names, self._vocabulary.declares(path.segments)
         is_clause = isinstance(write, nodes.Clause)
-        return Aim(
+        return AttemptedWrite(
             path=path,
             meant=self._vocabulary.path_meant(path.segments) if is_clause or is_declared else (),
             is_declared=is_declared,
@@ -86,9 +86,9 @@ def _is_prose(clause: nodes.Clause) -> bool:
     return isinstance(text, nodes.Unquoted) and text.text.isascii() and len(text.text) > 1
 
 
-def _aim_of_tag(tag: nodes.BracketTag) -> Aim:
+def _aim_of_tag(tag: nodes.BracketTag) -> AttemptedWrite:
     words = tuple(argument.span for argument in tag.arguments)
-    return Aim(
+    return AttemptedWrite(
         path=VariablePath((tag.name,), start=tag.start, end=tag.start),
         meant=(),
         tag=tag.name,

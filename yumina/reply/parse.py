@@ -8,13 +8,13 @@ from typing import Any, NamedTuple
 import attrs
 
 from yumina.reply.attempts import attempts_in
-from yumina.reply.blocks import Ruled, run_rules
+from yumina.reply.blocks import RuledStory, run_rules
 from yumina.reply.cursor import Cursor, Cut, SegmentKind, with_line_feeds
 from yumina.reply.lint import Stretch, ends_in_a_change, with_near_misses
 from yumina.reply.lower import lower
 from yumina.reply.menus import Menus
 from yumina.reply.names import Vocabulary, vocabulary_for
-from yumina.reply.nodes import Acting, PatchBlock, Removed, ReplyTree, Shaped, Story
+from yumina.reply.nodes import EffectNode, PatchBlock, Removed, ReplyTree, Shaped, Story
 from yumina.reply.outline import Outline
 from yumina.reply.printer import spell_effects
 from yumina.reply.readers.marks import ANY_REASONING
@@ -132,9 +132,9 @@ def read_reply(source: str, cursor: Cursor, in_reasoning: bool) -> Reply:
     return Reply(story, reasoning, tuple(effects), tuple(faults), source, cuts, in_reasoning, spans)
 
 
-def _run_rules(story: str, source: str, vocabulary: Vocabulary) -> Ruled:
+def _run_rules(story: str, source: str, vocabulary: Vocabulary) -> RuledStory:
     if vocabulary.names is None:
-        return Ruled(story, [], [])
+        return RuledStory(story, [], [])
     return run_rules(story, source, vocabulary.reply_rules, vocabulary.names)
 
 
@@ -266,7 +266,7 @@ def _story_of(pieces: Iterable[Node]) -> str:
     for piece in pieces:
         if isinstance(piece, Story):
             parts[-1].append(with_line_feeds(piece.text))
-        elif isinstance(piece, Acting | Removed) and piece.leaves is not None:
+        elif isinstance(piece, EffectNode | Removed) and piece.leaves is not None:
             parts[-1].append(piece.leaves)
         else:
             parts.append([])

@@ -8,7 +8,7 @@ from yumina.reply.lower import lower
 from yumina.reply.menus import MENUS, Menus, untaken
 from yumina.reply.nodes import BracketTag
 from yumina.reply.readers.bracket import awaited, read_bracket
-from yumina.reply.readers.fast import Findings, take_directives
+from yumina.reply.readers.fast import ScanResults, take_directives
 from yumina.reply.readers.fast_patch import take_patch_block
 from yumina.reply.readers.marks import Mark, address_at, mark_at
 from yumina.reply.readers.objects import read_head, read_story
@@ -23,7 +23,7 @@ _ADDRESS_REACH = 4
 _OBJECT_STARTS = "{`~"
 
 
-class Scanner(Findings):
+class Scanner(ScanResults):
     """Commits what the readers find. It lowers each piece at once, unless it keeps `pieces`.
 
     A closer with no opener may hide the text before it, but only if story follows it. So a first

@@ -9,7 +9,7 @@ import attrs
 
 from yumina.snippets.sentences import example_of
 from yumina.snippets.snippet import (
-    Setting,
+    SnippetContext,
     SnippetGrammar,
     builder_for,
     snippet_of,
@@ -63,7 +63,7 @@ class Shape:
             r for r in rules if len(re.findall(rf"(?<![\w\"]){r}\b(?!\")", self.grammar)) == 1
         )
         parts = dict.fromkeys([self.opening, *unused])
-        return example_of(snippet_of(f"{self.grammar}\nstart: {' '.join(parts)}", Setting()))
+        return example_of(snippet_of(f"{self.grammar}\nstart: {' '.join(parts)}", SnippetContext()))
 
     @cached_property
     def opening_source(self) -> str:

@@ -20,7 +20,7 @@ from yumina.state.effects import Effect, placed
 from yumina.state.schema import HasSchema
 from yumina.syntax.diagnostics import YuminaError, too_long
 from yumina.syntax.limits import TEXT_LENGTH
-from yumina.syntax.unfrozen import mould
+from yumina.syntax.unfrozen import unfrozen_twin
 
 _SHORT, _VERY_LONG = 128, 256
 _RESCANS_PER_CHARACTER = 16
@@ -72,7 +72,7 @@ class Backlog:
         return False
 
 
-_TextMould = mould(TextEvent)
+_TextMould = unfrozen_twin(TextEvent)
 
 
 @lru_cache(maxsize=32)

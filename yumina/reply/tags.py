@@ -11,7 +11,7 @@ from yumina.files.values import MISSING, Value
 from yumina.reply.grammars import MARKS
 from yumina.reply.nodes import SPELT, clause_source
 from yumina.snippets.printer import spell
-from yumina.snippets.snippet import Setting, Snippet, call_with, defaults_of, snippet_of
+from yumina.snippets.snippet import Snippet, SnippetContext, call_with, defaults_of, snippet_of
 from yumina.state.effects import Effect, placed
 from yumina.state.values import same
 from yumina.syntax.nodes import field_names
@@ -28,7 +28,7 @@ def field_values(effect: Effect) -> list[Value]:
 
 
 @attrs.frozen(slots=False)
-class Form:
+class NamedSyntax:
     """What makes `effect(*values)`, from the tokens that its rule `start` keeps.
 
     If the values need work first, `build(*values)` makes the effect, or a list of effects, and
@@ -43,8 +43,8 @@ class Form:
     values: Callable[[Any], Sequence[Value]] = attrs.field(default=field_values, kw_only=True)
 
     @property
-    def setting(self) -> Setting:
-        return Setting()
+    def setting(self) -> SnippetContext:
+        return SnippetContext()
 
     @cached_property
     def snippet(self) -> Snippet:
@@ -88,8 +88,8 @@ class Form:
 
 
 @attrs.frozen(slots=False)
-class Tag(Form):
-    """`[name: …]`, with a grammar for what follows the colon. See `Form`.
+class Tag(NamedSyntax):
+    """`[name: …]`, with a grammar for what follows the colon. See `NamedSyntax`.
 
     `text(*values)` gives what stays in the story in its place. One that `opens_reply` counts only
     before the story begins.
@@ -105,8 +105,8 @@ class Tag(Form):
         return text
 
     @property
-    def setting(self) -> Setting:
-        return Setting(r"\]", "]", MARKS.defined["NOT_ENCLOSED"].pattern)
+    def setting(self) -> SnippetContext:
+        return SnippetContext(r"\]", "]", MARKS.defined["NOT_ENCLOSED"].pattern)
 
     def enclose(self, body: str) -> str:
         return SPELT._LEFT + clause_source(self.name, body)
@@ -119,5 +119,5 @@ class Tag(Form):
         return grammar.terminal("EVIDENCE").search(source, start, end) is not None
 
 
-class Statement(Form):
-    """A name inside `<UpdateVariable>`, with a grammar for what follows it. See `Form`."""
+class Statement(NamedSyntax):
+    """A name inside `<UpdateVariable>`, with a grammar for what follows it. See `NamedSyntax`."""

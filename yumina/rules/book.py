@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from yumina.injection.keywords import Keywords, KeywordSets
 from yumina.rules.changes import ChangeEvents
-from yumina.rules.index import Shelf, Thresholds
+from yumina.rules.index import RuleIndex, Thresholds
 from yumina.state.values import is_number
 from yumina.syntax import limits
 from yumina.world.comparisons import alternatives
@@ -23,8 +23,8 @@ class RuleBook:
         self.ranks = {rule.id: rank for rank, rule in enumerate(self.rules)}
         asked = max((rule.most_rounds for rule in self.rules), default=0)
         self.most_rounds = min(max(asked, limits.CHAIN_ROUNDS), limits.MOST_CHAIN_ROUNDS)
-        self._exact: dict[str, Shelf] = defaultdict(Shelf)
-        self._prefixed: dict[str, Shelf] = defaultdict(Shelf)
+        self._exact: dict[str, RuleIndex] = defaultdict(RuleIndex)
+        self._prefixed: dict[str, RuleIndex] = defaultdict(RuleIndex)
         self._crossings: dict[str, Thresholds] = defaultdict(Thresholds)
         keywords: dict[str, dict[int, Keywords]] = defaultdict(dict)
         for rank, rule in enumerate(self.rules):
@@ -42,7 +42,7 @@ class RuleBook:
         self.changes = ChangeEvents(self.rules, self.names)
         self.hears_changes = bool(self._crossings or self.shelves(STATE_CHANGED))
 
-    def shelves(self, event_type: str) -> list[Shelf]:
+    def shelves(self, event_type: str) -> list[RuleIndex]:
         found = [shelf for start, shelf in self._prefixed.items() if event_type.startswith(start)]
         return [*found, self._exact[event_type]] if event_type in self._exact else found
 

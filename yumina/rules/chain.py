@@ -8,9 +8,9 @@ import attrs
 
 from yumina.files.values import FrozenDict
 from yumina.rules.book import RuleBook
-from yumina.rules.performer import Pending, Performer, collect
-from yumina.rules.trial import STATUSES, Trial
-from yumina.state.changes import Edit
+from yumina.rules.performer import PendingAction, Performer, collect
+from yumina.rules.trial import STATUSES, RuleTester
+from yumina.state.changes import StateEdit
 from yumina.state.effects import Effect
 from yumina.state.refusals import Refusal
 from yumina.state.state import State
@@ -23,7 +23,7 @@ from yumina.world.rules import Rule
 from yumina.world.visibility import Obstacle
 
 
-class Failure(NamedTuple):
+class RuleFailure(NamedTuple):
     """What kept a rule from firing, and the state in which it was tried."""
 
     obstacle: Obstacle
@@ -41,9 +41,9 @@ class Chain:
         self._book, self._dice, self._explains = book, dice, explains
         self.state = state
         self.fired: dict[str, GameEvent] = {}
-        self.failures: dict[str, Failure] = {}
+        self.failures: dict[str, RuleFailure] = {}
         self.notices: list[Notice] = []
-        self.edits: list[Edit] = []
+        self.edits: list[StateEdit] = []
         self.faults: list[Diagnostic] = []
         self._spent: set[int] = set()
         self._said_else: set[str] = set()
@@ -62,7 +62,7 @@ class Chain:
     def _passing(self, events: list[GameEvent], number: int) -> list[Rule]:
         """The round after the last only finds out what is cut short."""
         is_over = number == self._book.most_rounds
-        trial = Trial(self._book, self.state, f"{self._dice}:{number}")
+        trial = RuleTester(self._book, self.state, f"{self._dice}:{number}")
         passed: dict[str, Rule] = {}
         unmet: set[int] = set()  # with no parameters, they would fail on each event of this round
         for event in events:
@@ -97,7 +97,7 @@ class Chain:
     def _cut_short(self, rule: Rule, is_first: bool) -> None:
         limit = self._book.most_rounds
         message = phrase("the chain is cut short after {limit} rounds", limit=limit)
-        self.failures[rule.id] = Failure(Obstacle("cut-short", message), self.state)
+        self.failures[rule.id] = RuleFailure(Obstacle("cut-short", message), self.state)
         if is_first:
             self._fault(rule, message, codes.CHAIN_CUT_SHORT)
 
@@ -105,7 +105,7 @@ class Chain:
         if self._explains:
             earlier = self.failures.get(rule.id)
             if not earlier or _progress(failure) > _progress(earlier.obstacle):
-                self.failures[rule.id] = Failure(failure, self.state)
+                self.failures[rule.id] = RuleFailure(failure, self.state)
         if failure.status != "condition" or not rule.else_message or is_over:
             return
         if rule.id not in self._said_else:
@@ -118,7 +118,7 @@ class Chain:
     def _fire(self, rules: list[Rule]) -> list[GameEvent]:
         """Apply one round, and give the events of the next."""
         before = self.state
-        pending: list[Pending] = []
+        pending: list[PendingAction] = []
         for rule in rules:
             dice = f"{self._dice}:{rule.id}"
             pending += collect(rule, self.fired[rule.id].params, before.variables, dice)
@@ -137,7 +137,7 @@ class Chain:
 
     def _effects(
         self,
-        pending: list[Pending],
+        pending: list[PendingAction],
         made: list[tuple[Effect, Rule]],
         events: list[GameEvent],
         variables: FrozenDict,

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 
 from yumina.files.values import MISSING, FrozenDict, Missing, Value
-from yumina.state.changes import Edit
+from yumina.state.changes import StateEdit
 from yumina.state.paths import Path, parse_path, value_at
 from yumina.state.schema import Names
 from yumina.state.state import State
@@ -35,7 +35,9 @@ class ChangeEvents:
         path = event.fields.get("variableId")
         return path in self._paths and self._path_of_rule.get(rule.id) != path
 
-    def raised_by(self, edits: Sequence[Edit], before: State, after: State) -> Iterator[GameEvent]:
+    def raised_by(
+        self, edits: Sequence[StateEdit], before: State, after: State
+    ) -> Iterator[GameEvent]:
         """A write inside a variable reports the whole of it, before and after all of these."""
         for edit in edits:
             id, old, new = edit.path[0], edit.old, edit.new
@@ -52,7 +54,7 @@ class ChangeEvents:
         self,
         text: str,
         path: Path,
-        edits: Sequence[Edit],
+        edits: Sequence[StateEdit],
         old: Value | Missing,
         new: Value | Missing,
     ) -> Iterator[GameEvent]:

@@ -100,7 +100,7 @@ def _can_be_filed(condition: Condition) -> bool:
     return is_number(value) or (is_scalar and condition.operator not in ORDERINGS)
 
 
-class Shelf:
+class RuleIndex:
     """The rules for one type of event, by rank. Each is filed under one thing that it needs."""
 
     def __init__(self) -> None:

@@ -14,7 +14,7 @@ from yumina.state.paths import Path, parse_path, value_at
 from yumina.state.schema import Names
 from yumina.state.values import admit, is_number, to_text
 from yumina.syntax import limits
-from yumina.world.actions import Dice, Draw, Emit, EventSpec, Pick, Range, Write
+from yumina.world.actions import DiceDraw, Draw, Emit, EventSpec, PickDraw, RangeDraw, WriteAction
 from yumina.world.events import GameEvent, Notice
 from yumina.world.parameters import (
     PATTERNS,
@@ -40,14 +40,14 @@ from yumina.world.targets import (
 def draw(kind: Draw, rng: Random, variables: FrozenDict) -> Value | Missing:
     """`MISSING` means that there is nothing to write."""
     match kind:
-        case Range(is_whole=True):
+        case RangeDraw(is_whole=True):
             return rng.randint(math.ceil(kind.low), math.floor(kind.high))
-        case Range():
+        case RangeDraw():
             return rng.uniform(kind.low, kind.high)
-        case Dice():
+        case DiceDraw():
             total = sum(rng.randint(1, kind.sides) for _ in range(kind.count))
             return numbers.add(total, kind.modifier)
-    assert isinstance(kind, Pick)
+    assert isinstance(kind, PickDraw)
     return _pick(kind, rng, variables)
 
 
@@ -56,7 +56,7 @@ def list_at(path: str, variables: FrozenDict) -> list[Value]:
     return items if isinstance(items, list) else []
 
 
-def _pick(pick: Pick, rng: Random, variables: FrozenDict) -> str | Missing:
+def _pick(pick: PickDraw, rng: Random, variables: FrozenDict) -> str | Missing:
     listed = [(item, 1.0) for item in list_at(pick.source, variables) if isinstance(item, str)]
     weighted = zip(pick.candidates, chain(pick.weights, repeat(1)), strict=False)
     options = listed or [(text, min(w, limits.LARGEST_NUMBER)) for text, w in weighted if w > 0]
@@ -70,27 +70,29 @@ def _pick(pick: Pick, rng: Random, variables: FrozenDict) -> str | Missing:
     return rng.choices([text for text, _ in fresh], [weight for _, weight in fresh])[0]
 
 
-Deed = Effect | Notice | GameEvent
+ActionResult = Effect | Notice | GameEvent
 
 
-class Pending(NamedTuple):
+class PendingAction(NamedTuple):
     """An action of a rule that has passed, with its random operand already drawn."""
 
     rule: Rule
-    action: Write | Emit
+    action: WriteAction | Emit
     params: Params
     drawn: Value | Missing
 
 
-def collect(rule: Rule, params: Params, variables: FrozenDict, dice: str) -> Iterator[Pending]:
+def collect(
+    rule: Rule, params: Params, variables: FrozenDict, dice: str
+) -> Iterator[PendingAction]:
     rng = None
     for action in rule.steps:
         if isinstance(action, Emit) or action.draw is None:
-            yield Pending(rule, action, params, MISSING)
+            yield PendingAction(rule, action, params, MISSING)
             continue
         rng = rng or Random(dice)
         if (drawn := draw(action.draw, rng, variables)) is not MISSING:
-            yield Pending(rule, action, params, drawn)
+            yield PendingAction(rule, action, params, drawn)
 
 
 class Performer:
@@ -103,7 +105,7 @@ class Performer:
     def is_spent(self) -> bool:
         return self._length > limits.CHAIN_TEXT
 
-    def deeds(self, pending: Pending, variables: FrozenDict) -> Iterator[Deed]:
+    def deeds(self, pending: PendingAction, variables: FrozenDict) -> Iterator[ActionResult]:
         """`variables` show each write as soon as it applies. Raises `Refusal`."""
         action = pending.action
         if isinstance(action, Emit):
@@ -118,11 +120,13 @@ class Performer:
             written = spelling(source, pending.params) if is_given_number else None
             yield UPDATES[action.operation](self._path(action.path), value, written=written)
         pick = action.draw
-        if isinstance(pick, Pick) and pick.cooldown and pick.history:
+        if isinstance(pick, PickDraw) and pick.cooldown and pick.history:
             picked = [*list_at(pick.history, variables), pending.drawn][-pick.cooldown :]
             yield Set(self._path(pick.history), picked)
 
-    def _value(self, write: Write, pending: Pending, variables: FrozenDict) -> Value | Missing:
+    def _value(
+        self, write: WriteAction, pending: PendingAction, variables: FrozenDict
+    ) -> Value | Missing:
         value = pending.drawn
         if value is MISSING and write.value_ref:
             token = PATTERNS.PARAMETER_PATH.fullmatch(write.value_ref)
@@ -147,7 +151,9 @@ class Performer:
         root, *inside = parse_path(written, self._names.resolve)
         return self._names.resolve(root) or root, *inside
 
-    def _emit(self, event: EventSpec, params: Params, variables: FrozenDict) -> Iterator[Deed]:
+    def _emit(
+        self, event: EventSpec, params: Params, variables: FrozenDict
+    ) -> Iterator[ActionResult]:
         fields = self._counted(fill(dict(event.members), params))
         assert isinstance(fields, dict)
         if event.type == MOMENT:
@@ -164,7 +170,7 @@ class Performer:
         yield GameEvent(event.type, fields)
 
 
-def _steer(write: Write, value: Value, params: Params) -> Deed:
+def _steer(write: WriteAction, value: Value, params: Params) -> ActionResult:
     """What a write to a part of the game does."""
     target, id = split_target(write.path) or ("", "")
     if target != DIRECTIVE:

@@ -8,7 +8,7 @@ from yumina.files.values import MISSING
 from yumina.injection.keywords import Search
 from yumina.match.clock import Clock
 from yumina.rules.book import RuleBook
-from yumina.rules.index import Shelf
+from yumina.rules.index import RuleIndex
 from yumina.state.conditions import Condition, first_failing
 from yumina.state.paths import value_at
 from yumina.state.refusals import Refusal
@@ -33,10 +33,10 @@ STATUSES = (
 NO_MATCH = Obstacle("no-match", phrase("nothing set its trigger off"))
 
 
-class Trial:
+class RuleTester:
     def __init__(self, book: RuleBook, state: State, dice: str) -> None:
         self._book, self._state, self._dice = book, state, dice
-        self._shelves: dict[str, tuple[list[Shelf], set[int]]] = {}
+        self._shelves: dict[str, tuple[list[RuleIndex], set[int]]] = {}
         self._searches: dict[int, Search] = {}
         self._rngs: dict[str, Random] = {}
         self._clock = Clock()

@@ -6,7 +6,7 @@ from yumina.injection.keyword_reasons import keyword_details, listed
 from yumina.injection.keywords import Search
 from yumina.match.clock import Clock
 from yumina.rules.book import RuleBook
-from yumina.rules.chain import Chain, Failure
+from yumina.rules.chain import Chain, RuleFailure
 from yumina.rules.trial import NO_MATCH
 from yumina.state.paths import value_at
 from yumina.state.state import State
@@ -46,11 +46,11 @@ class Verdicts:
         if event := self._chain.fired.get(rule.id):
             reason = phrase("{event} set it off", event=self._reasons.event(event))
             return Verdict(rule.id, rule.name, "fired", reason, tuple(self._keywords(rule)))
-        failure = self._chain.failures.get(rule.id) or Failure(NO_MATCH, self._chain.state)
+        failure = self._chain.failures.get(rule.id) or RuleFailure(NO_MATCH, self._chain.state)
         reason, details = self._why_not(rule, failure)
         return Verdict(rule.id, rule.name, failure.obstacle.status, reason, details)
 
-    def _why_not(self, rule: Rule, failure: Failure) -> tuple[str, tuple[str, ...]]:
+    def _why_not(self, rule: Rule, failure: RuleFailure) -> tuple[str, tuple[str, ...]]:
         reasons, (obstacle, state) = self._reasons, failure
         if obstacle.status == "no-match" and rule.awaited is not None:
             if words := self._unheard_words(rule):

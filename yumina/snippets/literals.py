@@ -55,7 +55,7 @@ class Literal(Node):
 
 
 @attrs.frozen(weakref_slot=False)
-class Absent(Node):
+class Omitted(Node):
     """An optional value that was left out."""
 
     value = MISSING
@@ -177,7 +177,7 @@ def flatten(tree: Any, decodes: bool = True) -> list[Any]:
         if isinstance(item, Tree):
             waiting += reversed(item.children)
         elif item is None:
-            found.append(Absent())
+            found.append(Omitted())
         else:
             found.append(
                 getattr(item, "node", None) or (to_literal_node(item) if decodes else item)

@@ -7,12 +7,12 @@ from functools import cached_property, lru_cache
 from typing import Any, NamedTuple
 
 from yumina.files.values import MISSING
-from yumina.snippets.literals import Absent, SnippetBuilder, flatten, reader_for
+from yumina.snippets.literals import Omitted, SnippetBuilder, flatten, reader_for
 from yumina.syntax.grammar import Grammar, SyntaxFault, Token
 from yumina.syntax.lark_adapter import END, Placeholders
 from yumina.syntax.nodes import Node
 from yumina.syntax.terminals import plain_name, words_of
-from yumina.syntax.unroll import Route, Stride, Unrolled
+from yumina.syntax.unroll import RegexStep, TokenPath, Unrolled
 
 START = "whole_snippet"
 CLOSER = "_SNIPPET_END"
@@ -28,7 +28,7 @@ Embed = Callable[[str, int, int], tuple[Node, int]]
 """Reads what an EXPRESSION stands for, from a position and within a limit."""
 
 
-class Setting(NamedTuple):
+class SnippetContext(NamedTuple):
     """Where a snippet stands. `closer` is the regex of one character that ends it, if any does."""
 
     closer: str = ""
@@ -76,7 +76,9 @@ def builder_for(written: str) -> SnippetBuilder:
 
 
 class Snippet:
-    def __init__(self, written: str, setting: Setting, placeholders: Placeholders = "all") -> None:
+    def __init__(
+        self, written: str, setting: SnippetContext, placeholders: Placeholders = "all"
+    ) -> None:
         self.written, self.setting = written, setting
         ending = f"{START}: start\n"
         if setting.closer:
@@ -149,10 +151,10 @@ class Snippet:
         return [n for n in self.grammar.patterns if plain_name(n) in ("OPEN_OBJECT", "OPEN_ARRAY")]
 
     @cached_property
-    def _stride(self) -> Stride[list[tuple[Any, int]] | None]:
+    def _stride(self) -> RegexStep[list[tuple[Any, int]] | None]:
         return Unrolled(self.grammar, START, self._plan, after=self.setting.after).first
 
-    def _plan(self, route: Route) -> list[tuple[Any, int]] | None:
+    def _plan(self, route: TokenPath) -> list[tuple[Any, int]] | None:
         """The group of each value, with what decodes it. The parser says where one is absent."""
         if route.onward or any(name in (*self.openers, "QUOTED_PATH") for name, _ in route.tokens):
             return None
@@ -161,7 +163,7 @@ class Snippet:
             parser.feed_token(Token(name, "", 0, 0))
         leaves = flatten(parser.feed_token(Token(END, "", 0, 0), True), decodes=False)
         readers = ((reader_for(name), group) for name, group in route.tokens)
-        return [(_absent, 0) if type(leaf) is Absent else next(readers) for leaf in leaves]
+        return [(_absent, 0) if type(leaf) is Omitted else next(readers) for leaf in leaves]
 
     def match(self, source: str, position: int) -> tuple[list[Any], int] | None:
         """The fast route, which may decline: the values, and where the snippet ends."""

@@ -57,7 +57,7 @@ class Change:
 EditKind = ChangeKind | Literal["inserted"]
 
 
-class Edit(NamedTuple):
+class StateEdit(NamedTuple):
     """A change, exact enough to be made again: what is added to a list is `inserted`."""
 
     kind: EditKind

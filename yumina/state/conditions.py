@@ -144,7 +144,7 @@ CONDITIONS_HELP = phrase("Tests on the variables.")
 
 
 @attrs.frozen(kw_only=True, slots=False)
-class Conditional(Record):
+class ConditionalRecord(Record):
     """A record that has conditions. Its class says how strictly they compare."""
 
     comparisons: ClassVar[Comparisons] = STRICT
@@ -190,7 +190,7 @@ class Activation(Record):
 
 
 @attrs.frozen(kw_only=True, slots=False)
-class WhileConditionsHold(Conditional, Activation):
+class WhileConditionsHold(ConditionalRecord, Activation):
     @classmethod
     def build(cls, fields: Fields, values: dict[str, Any]) -> Self:
         if not fields.get("conditions"):

@@ -14,7 +14,7 @@ from yumina.files.records import (
     FORMER_IDS,
     NAME,
     WORLDBOOK,
-    Key,
+    JsonKey,
     Record,
     id_of,
     keyed,
@@ -29,7 +29,7 @@ from yumina.state.conditions import (
     Activation,
     report_stray_activation,
 )
-from yumina.state.fitting import Fitter, Misfit, within_bounds
+from yumina.state.fitting import Fitter, SchemaMismatch, within_bounds
 from yumina.state.refusals import Refusal, holds_other, nested_too_deeply
 from yumina.state.value_schema import ANYTHING, EMPTY_OF_TYPE, HIGHEST, LOWEST, ValueSchema
 from yumina.state.values import admit, is_number, to_literal, to_text
@@ -68,7 +68,7 @@ def _unless_of_type(kind: VariableType) -> Callable[[Mapping[str, Any]], bool]:
     return lambda members: members.get("type") != kind
 
 
-def _largest_step(name: str, help: str) -> dict[str, Key]:
+def _largest_step(name: str, help: str) -> dict[str, JsonKey]:
     return keyed(name, help, tolerant=True, unused_if=_unless_of_type("number"))
 
 
@@ -245,7 +245,7 @@ class Variable(Record):
             if values.get("schema") is not None and given is not MISSING:
                 given = _checked_default(values["schema"], given, values["id"], fields)
             variable = cls(**values, default=given)
-        except Misfit as misfit:
+        except SchemaMismatch as misfit:
             fields.fault_at(("defaultValue", *misfit.path[1:]), misfit.message)
             return cls(values["id"], type=kind)
         except (Refusal, YuminaError) as error:
@@ -312,7 +312,7 @@ class Variable(Record):
             admit(new)  # what is not JSON at all gets a message of its own
         raise Refusal(holds_other(self.id, phrase("an object or a list"), new))
 
-    def restore(self, saved: object, misfits: list[Misfit]) -> Value:
+    def restore(self, saved: object, misfits: list[SchemaMismatch]) -> Value:
         """A saved value within today's bounds. What else its `schema` dislikes is only listed."""
         if self.type != "json":
             return self.fit(saved, MISSING)
@@ -340,7 +340,7 @@ def _empty(kind: VariableType, schema: ValueSchema) -> Value:
 
 
 def _checked_default(schema: ValueSchema, given: object, id: str, fields: Fields) -> Value:
-    """Raises `Misfit`. A number that is out of bounds gets a warning, as a variable's does."""
+    """Raises `SchemaMismatch`. A number that is out of bounds gets a warning, as a variable's does."""
     fitter = Fitter()
     default = fitter.fit(schema, given, MISSING, (id,))
     if fitter.has_clamped:

@@ -7,7 +7,7 @@ containers hide from everyone else.
 from typing import Any
 
 from yumina.files.values import MISSING, FrozenDict, FrozenList, Missing, Value
-from yumina.state.changes import Edit
+from yumina.state.changes import StateEdit
 from yumina.state.paths import LIST_END, Path, show, to_index
 from yumina.state.refusals import Refusal
 from yumina.state.values import to_text
@@ -17,7 +17,7 @@ from yumina.syntax.messages import describe, excerpt, phrase
 Container = FrozenDict | FrozenList
 
 
-class Draft:
+class VariablesDraft:
     def __init__(self, variables: FrozenDict) -> None:
         self.variables = FrozenDict(variables)
         # Holding the copies keeps their ids from being used again.
@@ -74,7 +74,7 @@ class Draft:
         text += added
         put(parent, path[-1], text)
 
-    def redo(self, edit: Edit) -> Value:
+    def redo(self, edit: StateEdit) -> Value:
         """Make a recorded edit, and return what it replaced. Refuses one that cannot be made."""
         kind, path, _, new = edit[:4]
         if kind == "appended":

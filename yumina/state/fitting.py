@@ -18,7 +18,7 @@ from yumina.syntax.suggestions import nearest
 _MOST_NAMED = 12
 
 
-class Misfit(Refusal):
+class SchemaMismatch(Refusal):
     """The value at `path` does not fit its schema."""
 
     def __init__(self, path: Path, message: str, code: str = codes.SCHEMA_MISMATCH) -> None:
@@ -200,7 +200,9 @@ def starting_value(
     return value if inner is MISSING else FrozenDict(value | {keys[0]: inner})
 
 
-def within_bounds(schema: ValueSchema, value: Value, path: Path, misfits: list[Misfit]) -> Value:
+def within_bounds(
+    schema: ValueSchema, value: Value, path: Path, misfits: list[SchemaMismatch]
+) -> Value:
     """A saved value with its numbers clamped. Whatever else does not fit is kept, and listed.
 
     If nothing is clamped, the result is the same object.
@@ -226,7 +228,7 @@ def within_bounds(schema: ValueSchema, value: Value, path: Path, misfits: list[M
     return value
 
 
-def _misfits_at(schema: ValueSchema, value: Value, path: Path) -> Iterator[Misfit]:
+def _misfits_at(schema: ValueSchema, value: Value, path: Path) -> Iterator[SchemaMismatch]:
     """What is wrong with a value itself, whatever its members are."""
     if not schema.allows(type_of(value)):
         yield wrong_kind(schema, value, path)
@@ -264,27 +266,27 @@ def _listed(names: list[str]) -> str:
     return either([*shown, "…"] if len(names) > _MOST_NAMED else shown)
 
 
-def wrong_kind(schema: ValueSchema, found: object, path: Path) -> Misfit:
+def wrong_kind(schema: ValueSchema, found: object, path: Path) -> SchemaMismatch:
     expected = either(TYPE_NAMES[each] for each in schema.types or ("object", "array"))
-    return Misfit(path, holds_other(show(path), expected, found), codes.TYPE_MISMATCH)
+    return SchemaMismatch(path, holds_other(show(path), expected, found), codes.TYPE_MISMATCH)
 
 
-def _not_whole(number: Number, path: Path) -> Misfit:
+def _not_whole(number: Number, path: Path) -> SchemaMismatch:
     message = phrase(
         "`{path}` holds a whole number, not {found}", path=show(path), found=to_literal(number)
     )
-    return Misfit(path, message, codes.TYPE_MISMATCH)
+    return SchemaMismatch(path, message, codes.TYPE_MISMATCH)
 
 
-def _not_a_choice(schema: ValueSchema, value: Value, path: Path) -> Misfit:
+def _not_a_choice(schema: ValueSchema, value: Value, path: Path) -> SchemaMismatch:
     choices, found = _listed([*map(to_literal, schema.enum)]), excerpt(to_literal(value))
     message = phrase(
         "`{path}` may be {choices}, not `{found}`", path=show(path), choices=choices, found=found
     )
-    return Misfit(path, message)
+    return SchemaMismatch(path, message)
 
 
-def _no_such_key(schema: ValueSchema, key: str, path: Path) -> Misfit:
+def _no_such_key(schema: ValueSchema, key: str, path: Path) -> SchemaMismatch:
     """The message has the advice, since a model is shown nothing else."""
     names = {"path": show(path), "key": excerpt(key)}
     if meant := nearest(key, schema.properties):
@@ -294,15 +296,17 @@ def _no_such_key(schema: ValueSchema, key: str, path: Path) -> Misfit:
         message = phrase("`{path}` cannot have `{key}`, only {keys}", keys=keys, **names)
     else:
         message = phrase("`{path}` cannot have `{key}`", **names)
-    return Misfit((*path, key), message)
+    return SchemaMismatch((*path, key), message)
 
 
-def _lacks(path: Path, key: str) -> Misfit:
-    return Misfit(path, phrase("`{path}` must have `{key}`", path=show(path), key=excerpt(key)))
+def _lacks(path: Path, key: str) -> SchemaMismatch:
+    return SchemaMismatch(
+        path, phrase("`{path}` must have `{key}`", path=show(path), key=excerpt(key))
+    )
 
 
-def _too_many(schema: ValueSchema, path: Path) -> Misfit:
+def _too_many(schema: ValueSchema, path: Path) -> SchemaMismatch:
     message = phrase(
         "`{path}` holds at most {most} item(s)", path=show(path), most=schema.max_items
     )
-    return Misfit(path, message, codes.LIST_FULL)
+    return SchemaMismatch(path, message, codes.LIST_FULL)

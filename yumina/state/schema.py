@@ -25,7 +25,7 @@ _PROMPTS_ROOM = 2_000_000
 _NEIGHBOURS = 12
 
 
-class ReplyRule(Protocol):
+class ReplyRuleReader(Protocol):
     """What a reply's reader needs of one of a world's `replyRules`."""
 
     @property
@@ -45,7 +45,7 @@ class Staging(NamedTuple):
 
     images: tuple[Picture, ...] = ()
     backgrounds: tuple[Picture, ...] = ()
-    reply_rules: tuple[ReplyRule, ...] = ()
+    reply_rules: tuple[ReplyRuleReader, ...] = ()
 
 
 NO_STAGING = Staging()
@@ -180,7 +180,7 @@ def _unambiguous(pairs: Iterable[tuple[str, str]]) -> dict[str, str]:
     return {name: id for name, id in pairs if counts[name] == 1}
 
 
-class Worldbooks(Protocol):
+class WorldbookGates(Protocol):
     """Says which of a world's worldbooks are open, by their ids."""
 
     def is_open(self, id: str, state: Any) -> bool: ...
@@ -188,7 +188,7 @@ class Worldbooks(Protocol):
     def may_close(self, id: str) -> bool: ...
 
 
-class Formulas(Protocol):
+class FormulaEngine(Protocol):
     def recompute(self, writer: Any, is_computed: bool) -> list[Diagnostic]:
         """Bring the formulas up to date after a writer's edits, and say which had no result."""
 
@@ -202,8 +202,8 @@ class Schema:
     variables_to_ai: Shown = "all"
     kept: tuple[Variable, ...] = ()
     """The states of an extension's effects. Templates read them, but no directive names them."""
-    worldbooks: Worldbooks | None = attrs.field(default=None, repr=False)
-    formulas: Formulas | None = attrs.field(default=None, eq=False, repr=False)
+    worldbooks: WorldbookGates | None = attrs.field(default=None, repr=False)
+    formulas: FormulaEngine | None = attrs.field(default=None, eq=False, repr=False)
     renames: Renames = attrs.field(default=NO_RENAMES, eq=False, repr=False)
     staging: Staging = attrs.field(default=NO_STAGING, repr=False)
 

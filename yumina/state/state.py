@@ -9,9 +9,9 @@ import attrs
 
 from yumina.files.values import FrozenDict, thaw
 from yumina.state.audio import AudioState
-from yumina.state.changes import Author, Change, Edit
+from yumina.state.changes import Author, Change, StateEdit
 from yumina.state.effects import BUILT_IN, Computed, Effect, TrackFinished
-from yumina.state.fitting import Misfit
+from yumina.state.fitting import SchemaMismatch
 from yumina.state.memory import BLANK, Memory
 from yumina.state.refusals import Refusal
 from yumina.state.renames import NO_RENAMES, UNNAMED_RULES
@@ -196,8 +196,8 @@ class State:
         )
 
     @cached_property
-    def _fitting(self) -> tuple["State | None", list[Misfit]]:
-        fitted, misfits = {}, list[Misfit]()
+    def _fitting(self) -> tuple["State | None", list[SchemaMismatch]]:
+        fitted, misfits = {}, list[SchemaMismatch]()
         for variable in self.schema.variables if self.schema else ():
             old = self.variables[variable.id]
             try:
@@ -242,16 +242,16 @@ class Outcome:
         return (*self.refusals.values(), *self.warnings)
 
     @property
-    def edits(self) -> list[Edit]:
+    def edits(self) -> list[StateEdit]:
         return self.edits_of({})
 
-    def edits_of(self, rules: Mapping[int, str]) -> list[Edit]:
+    def edits_of(self, rules: Mapping[int, str]) -> list[StateEdit]:
         """`rules` says which rule made an effect, by the effect's `id()`."""
         clamped, edits = set(map(id, self.clamped)), []
         for kind, path, old, new, cause in self._edits:
             by: Author = "rule" if type(cause) is Computed else self._by
             rule, is_clamped = rules.get(id(cause)), id(cause) in clamped
-            edits.append(Edit(kind, path, old, new, cause.span, by, rule, is_clamped))
+            edits.append(StateEdit(kind, path, old, new, cause.span, by, rule, is_clamped))
         return edits
 
     @property

@@ -12,7 +12,7 @@ from yumina.state.abridging import unabridged
 from yumina.state.audio import AudioState, Mixer
 from yumina.state.changes import Author, EditKind
 from yumina.state.declarations import Variable
-from yumina.state.draft import Container, Draft, index_in, nothing_at, put
+from yumina.state.draft import Container, VariablesDraft, index_in, nothing_at, put
 from yumina.state.effects import Effect, Push, Set, Update
 from yumina.state.fitting import Fitter, starting_value
 from yumina.state.memory import Memory, MemoryDraft
@@ -32,7 +32,7 @@ RawEdit = tuple[EditKind, Path, Value, Value, Effect]
 """An edit before anyone has asked for it: kind, path, old, new, and its cause."""
 
 
-class Before(Protocol):
+class StartingValues(Protocol):
     """The state that a writer starts from."""
 
     @property
@@ -47,7 +47,7 @@ class Before(Protocol):
     def memory(self) -> Memory: ...
 
 
-class Writer(Draft):
+class Writer(VariablesDraft):
     """It may change the `open` variables, or with no `names` any."""
 
     mixer: Mixer | None = None
@@ -58,8 +58,8 @@ class Writer(Draft):
     moving_from: ValueSchema | None = None
     """The schema at that path."""
 
-    def __init__(self, before: Before, by: Author, rng: Random | None = None) -> None:
-        Draft.__init__(self, before.variables)
+    def __init__(self, before: StartingValues, by: Author, rng: Random | None = None) -> None:
+        VariablesDraft.__init__(self, before.variables)
         self.before, self.by, self.rng = before, by, rng
         self.names = names = None if before.schema is None else before.schema.names
         self.edits: list[RawEdit] = []

@@ -61,7 +61,7 @@ class SyntaxFault(Exception):
         return token_span(self.source, self.position, self.limit)
 
 
-class Choice:
+class TerminalChoice:
     """The terminals that one parser state takes, in the order that they are tried."""
 
     def __init__(self, skip: str, patterns: dict[str, str], may_end: bool) -> None:
@@ -94,8 +94,8 @@ class Grammar:
         self.source = source
         self.starts = starts
         self._transformer = transformer
-        self._choices: dict[object, Choice] = {}
-        self._choices_by_terminals: dict[object, Choice] = {}
+        self._choices: dict[object, TerminalChoice] = {}
+        self._choices_by_terminals: dict[object, TerminalChoice] = {}
         self.terminals = Terminals(self._all_terminals)
 
     @classmethod
@@ -142,7 +142,7 @@ class Grammar:
         skipped = self._skipper.match(source, position, limit)
         return skipped.end() if skipped else position
 
-    def choice(self, state: int, without: frozenset[str] = frozenset()) -> Choice:
+    def choice(self, state: int, without: frozenset[str] = frozenset()) -> TerminalChoice:
         key = (state, without) if without else state
         if key not in self._choices:
             accepted = self.tables.accepted[state]
@@ -150,11 +150,11 @@ class Grammar:
                 n: p for n, p in self.patterns.items() if n in accepted and n not in without
             }
             self._choices[key] = self._choices_by_terminals.setdefault(
-                (*patterns, END in accepted), Choice(self.skip, patterns, END in accepted)
+                (*patterns, END in accepted), TerminalChoice(self.skip, patterns, END in accepted)
             )
         return self._choices[key]
 
-    def first_choice(self, start: str, without: frozenset[str] = frozenset()) -> Choice:
+    def first_choice(self, start: str, without: frozenset[str] = frozenset()) -> TerminalChoice:
         """The tokens that a rule can begin with."""
         return self.choice(self.tables.first_state(start), without)
 

@@ -90,12 +90,12 @@ def overlaps(spans: Sequence[Span], span: Span) -> bool:
     return index > 0 and span.start < spans[index - 1].end
 
 
-class Edit(NamedTuple):
+class TextEdit(NamedTuple):
     span: Span
     text: str
 
 
-def apply_edits(text: str, edits: Iterable[Edit]) -> str:
+def apply_edits(text: str, edits: Iterable[TextEdit]) -> str:
     """The edits are in source order, and none overlaps another."""
     parts, position = list[str](), 0
     for span, new in edits:

@@ -8,7 +8,7 @@ finish with `made.__class__ = the_frozen_class`.
 from typing import Any
 
 
-def mould(frozen_class: type) -> Any:
+def unfrozen_twin(frozen_class: type) -> Any:
     unfrozen = {
         "__slots__": (),
         "__init__": object.__init__,

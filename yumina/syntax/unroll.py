@@ -26,11 +26,11 @@ Tokens = tuple[tuple[str, int], ...]
 """The terminals that a match went through and that the tree keeps, each with its group."""
 
 
-class Route(NamedTuple):
+class TokenPath(NamedTuple):
     """One way through a stride."""
 
     tokens: Tokens
-    onward: "Stride[Any] | None"
+    onward: "RegexStep[Any] | None"
     """What reads on, or `None` if the rule has ended."""
     container: int
     """The group of the opening bracket, if it stopped at one. `onward` starts past the closer."""
@@ -49,7 +49,7 @@ class Unrolled(Generic[Plan]):
         self,
         grammar: Grammar,
         rule: str,
-        plan: Callable[[Route], Plan],
+        plan: Callable[[TokenPath], Plan],
         *,
         stop_at: Collection[str] = (),
         declines: Callable[[Tokens, str], bool] = lambda tokens, name: False,
@@ -57,26 +57,26 @@ class Unrolled(Generic[Plan]):
     ) -> None:
         self.grammar, self.rule, self.plan = grammar, rule, plan
         self.stop_at, self.declines, self.after = stop_at, declines, after
-        self._strides: dict[Stack, Stride[Plan]] = {}
+        self._strides: dict[Stack, RegexStep[Plan]] = {}
         self.first = self.stride((grammar.tables.first_state(rule),))
 
-    def stride(self, stack: Stack) -> "Stride[Plan]":
-        return self._strides.setdefault(stack, Stride(self, stack))
+    def stride(self, stack: Stack) -> "RegexStep[Plan]":
+        return self._strides.setdefault(stack, RegexStep(self, stack))
 
 
-class Stride(Generic[Plan]):
+class RegexStep(Generic[Plan]):
     """`plans[match(source, position).lastindex]` is the plan of the route that a match took."""
 
     def __init__(self, rule: Unrolled[Plan], stack: Stack) -> None:
         self._rule, self._stack = rule, stack
 
     @cached_property
-    def _written(self) -> "_Writer":
+    def _written(self) -> "_RegexWriter":
         """As many tokens deep as stay cheap. Anything longer is declined."""
-        writer = _Writer(self._rule, self._stack, _MOST_TOKENS)
+        writer = _RegexWriter(self._rule, self._stack, _MOST_TOKENS)
         while writer.is_too_large:
             fewer = writer.most_tokens - max(writer.most_tokens // 6, 1)
-            writer = _Writer(self._rule, self._stack, fewer)
+            writer = _RegexWriter(self._rule, self._stack, fewer)
         return writer
 
     @property
@@ -99,9 +99,9 @@ class _Walk(NamedTuple):
     last_group: int | None
 
 
-class _Writer:
+class _RegexWriter:
     def __init__(self, rule: Unrolled[Any], stack: Stack, most_tokens: int) -> None:
-        self.routes: dict[int | None, Route] = {}
+        self.routes: dict[int | None, TokenPath] = {}
         self._rule, self._grammar, self.most_tokens = rule, rule.grammar, most_tokens
         self._groups = 0
         self.source = self._from(_Walk(stack, (), (), None))
@@ -113,7 +113,7 @@ class _Writer:
     def _from(self, walk: _Walk) -> str:
         choice = self._grammar.choice(walk.stack[-1])
         if choice.must_end:  # a rule that may end or go on is declined, unless it goes on
-            self.routes[walk.last_group] = Route(walk.tokens, None, 0, walk.taken)
+            self.routes[walk.last_group] = TokenPath(walk.tokens, None, 0, walk.taken)
             return self._rule.after
         options = list(choice.patterns.items())
         while options and self._step(walk, options[-1][0]) is None:
@@ -160,9 +160,9 @@ class _Writer:
         opens = plain_name(name).startswith("OPEN_") and not (is_first and len(walk.stack) == 1)
         if opens and group:
             stack = tables.step(rule.rule, stack, name.replace("OPEN_", "CLOSE_")) or stack
-            self.routes[group] = Route(tokens, rule.stride(stack), group, taken)
+            self.routes[group] = TokenPath(tokens, rule.stride(stack), group, taken)
         elif plain_name(name) in rule.stop_at and not is_first:
-            self.routes[last_group] = Route(tokens, rule.stride(stack), 0, taken)
+            self.routes[last_group] = TokenPath(tokens, rule.stride(stack), 0, taken)
         else:
             return self._from(_Walk(stack, taken, tokens, last_group))
         return ""

@@ -21,7 +21,7 @@ _HOMES = {"ELSE_IF": "IF", "ELSE": "IF", "CASE": "WHEN", "END_IF": "IF", "END_WH
 
 
 @attrs.define(weakref_slot=False)
-class Part:
+class BlockToken:
     """A token: text or a whole tag, with its `node`. A block tag's node is its test, if any."""
 
     type: str
@@ -33,7 +33,7 @@ class Part:
     name: str = ""
     """The name of an added block."""
 
-    def closes(self, opener: "Part") -> bool:
+    def closes(self, opener: "BlockToken") -> bool:
         is_own = (self.type, self.name) == (f"END_{opener.type}", opener.name)
         return is_own or opener.type == "FAULTY"
 
@@ -42,9 +42,9 @@ class Part:
         return Broken(self.text, self.node, fault=fault, start=self.start, end=self.end)
 
 
-class _Builder(lark.Transformer[Any, Any]):
+class _BlockBuilder(lark.Transformer[Any, Any]):
     def body(self, children: list[Any]) -> tuple[Any, ...]:
-        return tuple([child.node if type(child) is Part else child for child in children])
+        return tuple([child.node if type(child) is BlockToken else child for child in children])
 
     def if_block(self, children: list[Any]) -> Node:
         if children[-1].type == "NO_END":
@@ -86,18 +86,18 @@ def _branches(children: list[Any]) -> tuple[Branch, ...]:
 def _withheld(children: list[Any], fault: Diagnostic | None) -> Withheld:
     nodes: list[Node] = [children[0].broken(fault)]
     for child in children[1:]:
-        nodes += [child.broken()] if type(child) is Part else child
+        nodes += [child.broken()] if type(child) is BlockToken else child
     return Withheld(tuple(nodes), start=children[0].start, end=children[-1].end)
 
 
-def _unclosed(opener: Part) -> Diagnostic:
+def _unclosed(opener: BlockToken) -> Diagnostic:
     word = opener.name or spell_keyword(opener.type)
     message = phrase("this `{word}` is never closed", word=word)
     advice = phrase("end it with `{closer}`", closer=spell_closer(word, opener.angled))
     return Diagnostic(codes.UNCLOSED_BLOCK, message, Span(opener.start, opener.end), help=advice)
 
 
-def _misplaced(tag: Part, after: str | None) -> Diagnostic | None:
+def _misplaced(tag: BlockToken, after: str | None) -> Diagnostic | None:
     if not (tag.type in _HOMES or tag.name) or after in ("STRAY", "FAULTY"):
         return None  # its test holds its fault, or an earlier fault is the cause
     if after == "ELSE":
@@ -109,7 +109,7 @@ def _misplaced(tag: Part, after: str | None) -> Diagnostic | None:
     return Diagnostic(codes.INVALID_TEMPLATE, message, Span(tag.start, tag.end))
 
 
-GRAMMAR = Grammar.named("templates", ("body",), _Builder())
+GRAMMAR = Grammar.named("templates", ("body",), _BlockBuilder())
 
 
 class BlockParser:
@@ -118,46 +118,46 @@ class BlockParser:
     def __init__(self) -> None:
         self._parser = GRAMMAR.tables.parser("body")
         self._open_kinds: Counter[tuple[str, str]] = Counter()
-        self.open: list[list[Part]] = []
+        self.open: list[list[BlockToken]] = []
         """The opener and the latest tag of each block that is open, innermost last."""
 
-    def add(self, part: Part) -> None:
+    def add(self, part: BlockToken) -> None:
         if part.type in OPENERS:
             self._open(part)
         elif part.type in CLOSERS and self._awaits(part):
             while not part.closes(self.open[-1][0]):
-                self._close(Part("NO_END", None, part.start, part.start))
+                self._close(BlockToken("NO_END", None, part.start, part.start))
             self._close(part)
         elif part.type in BRANCHES and self.open:
             self._branch(part)
         elif part.type in BRANCHES | CLOSERS:
-            self.add(Part("TAG", part.broken(_misplaced(part, None)), part.start, part.end))
+            self.add(BlockToken("TAG", part.broken(_misplaced(part, None)), part.start, part.end))
             if part.type in BRANCHES:
-                self._open(Part("FAULTY", None, part.end, part.end))
+                self._open(BlockToken("FAULTY", None, part.end, part.end))
         else:
             self._parser.feed_token(part)
 
     def finish(self, end: int) -> tuple[Node, ...]:
         while self.open:
-            self._close(Part("NO_END", None, end, end))
-        nodes: tuple[Node, ...] = self._parser.feed_token(Part(END, None, end, end), True)
+            self._close(BlockToken("NO_END", None, end, end))
+        nodes: tuple[Node, ...] = self._parser.feed_token(BlockToken(END, None, end, end), True)
         return nodes
 
-    def _open(self, opener: Part) -> None:
+    def _open(self, opener: BlockToken) -> None:
         self._parser.feed_token(opener)
         self.open.append([opener, opener])
         self._open_kinds[opener.type, opener.name] += 1
 
-    def _awaits(self, closer: Part) -> bool:
+    def _awaits(self, closer: BlockToken) -> bool:
         own = closer.type.removeprefix("END_"), closer.name
         return bool(self._open_kinds[own] or self._open_kinds["FAULTY", ""])
 
-    def _close(self, closer: Part) -> None:
+    def _close(self, closer: BlockToken) -> None:
         self._parser.feed_token(closer)
         opener, _ = self.open.pop()
         self._open_kinds[opener.type, opener.name] -= 1
 
-    def _branch(self, tag: Part) -> None:
+    def _branch(self, tag: BlockToken) -> None:
         try:
             self._parser.feed_token(tag)
         except lark.UnexpectedToken:

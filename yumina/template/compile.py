@@ -16,7 +16,7 @@ from yumina.template.macros import STANDARD_MACROS
 from yumina.template.nodes import Body, Text
 from yumina.template.operators import check_length
 from yumina.template.parser import parse_with
-from yumina.template.passes.base import Dialect, Pass, Unit
+from yumina.template.passes.base import CompilerPass, CompileUnit, Dialect
 from yumina.template.passes.check_dialect import CheckDialect
 from yumina.template.passes.drop_tag_lines import DropLoneTagLines
 from yumina.template.passes.fail_closed import FailClosed
@@ -36,7 +36,9 @@ _NAMES = STANDARD_MACROS["char"], STANDARD_MACROS["user"]
 _EMPTY = Context()
 
 
-def _run(passes: Sequence[type[Pass]], tree: Body, unit: Unit, found: list[Diagnostic]) -> Body:
+def _run(
+    passes: Sequence[type[CompilerPass]], tree: Body, unit: CompileUnit, found: list[Diagnostic]
+) -> Body:
     for each in passes:
         tree = each(unit, found).apply(tree)
     return tree
@@ -65,8 +67,8 @@ class Template:
         return Renderer(tree, most_tags(self.source))
 
     @property
-    def _unit(self) -> Unit:
-        return Unit(self.source, self.dialect, self.groups, self._table)
+    def _unit(self) -> CompileUnit:
+        return CompileUnit(self.source, self.dialect, self.groups, self._table)
 
     def rewritten(self, rewrite: Callable[[Body], Body]) -> "Template":
         """A copy that renders what `rewrite` makes of the resolved tree."""
@@ -158,7 +160,7 @@ def build_template(
     if dialect not in get_args(Dialect):
         raise ValueError(f'a dialect is "entry" or "injection", not {dialect!r}')
     tree, faults = parse_with(source, table), list[Diagnostic]()
-    checked = _run(PASSES[:_CHECKED], tree, Unit(source, dialect, groups, table), faults)
+    checked = _run(PASSES[:_CHECKED], tree, CompileUnit(source, dialect, groups, table), faults)
     found = in_source_order(faults)
     if dialect == "entry":
         found = tuple(attrs.evolve(diagnostic, severity="warning") for diagnostic in found)

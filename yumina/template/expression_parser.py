@@ -55,7 +55,7 @@ def _extent(children: list[Any]) -> dict[str, int]:
     return {"start": children[0].start, "end": children[-1].end}
 
 
-class _Builder(lark.Transformer[Any, Any]):
+class _ExpressionBuilder(lark.Transformer[Any, Any]):
     def __init__(self, operators: Mapping[str, Infix]) -> None:
         self._operators = operators
 
@@ -136,7 +136,7 @@ class _Builder(lark.Transformer[Any, Any]):
         return nodes.ListOf(tuple(children[1:-1]), **_extent(children))
 
 
-GRAMMAR = Grammar.named("expressions", ("expression", "case"), _Builder({}))
+GRAMMAR = Grammar.named("expressions", ("expression", "case"), _ExpressionBuilder({}))
 
 
 @lru_cache(maxsize=32)
@@ -155,7 +155,7 @@ def grammar_with(operators: Mapping[str, Infix]) -> Grammar:
             right = "function" if operator.takes_function else f"inner_{rule}"
             source += f"\n | {rule} {name} {right} -> binary"
         source += "".join(f"\n{name}.2: {_terminal(o.symbol)}" for name, o in added.items()) + "\n"
-    return Grammar(source, GRAMMAR.starts, _Builder(operators)) if operators else GRAMMAR
+    return Grammar(source, GRAMMAR.starts, _ExpressionBuilder(operators)) if operators else GRAMMAR
 
 
 def _renamed(rule: str, line: re.Match[str]) -> str:

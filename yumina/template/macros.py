@@ -17,7 +17,7 @@ from yumina.template.state_macros import state_json, state_yaml
 from yumina.template.table import Macro, Unfit
 
 
-class _Builder(lark.Transformer[Any, Any]):
+class _DiceBuilder(lark.Transformer[Any, Any]):
     def count(self, tokens: list[Token]) -> Number:
         return read_number(tokens[0].text) if tokens else 1
 
@@ -28,7 +28,7 @@ class _Builder(lark.Transformer[Any, Any]):
         return children[0], read_number(children[1].text), children[2]
 
 
-GRAMMAR = Grammar.named("macros", ("dice",), _Builder())
+GRAMMAR = Grammar.named("macros", ("dice",), _DiceBuilder())
 _WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
 _IDLE_UNITS = ((86400, "day"), (3600, "hour"), (60, "minute"))
 _NO_PERSONA = Persona()

@@ -14,7 +14,7 @@ from yumina.syntax.grammar import SyntaxFault
 from yumina.syntax.messages import phrase
 from yumina.syntax.nodes import Node
 from yumina.syntax.spans import Span
-from yumina.template.blocks import BlockParser, Part
+from yumina.template.blocks import BlockParser, BlockToken
 from yumina.template.expression_nodes import Arithmetic, Binary, Conditional, Logic, Lookup, Not
 from yumina.template.expression_parser import GRAMMAR as EXPRESSIONS
 from yumina.template.expression_parser import grammar_with, parse_expression, read_expression
@@ -69,10 +69,10 @@ class _Parser:
                 has_subject = bool(blocks.open) and _has_subject(blocks.open[-1][0])
                 test, name = self._test(tag, level, has_subject), tag.block_name(self._source)
                 text = self._written(tag)
-                part = Part(tag.kind, test, tag.start, tag.end, text, tag.angled, name)
+                part = BlockToken(tag.kind, test, tag.start, tag.end, text, tag.angled, name)
             else:
                 node = self._tag(tag, level)
-                part = Part("TAG", node, node.start, node.end)
+                part = BlockToken("TAG", node, node.start, node.end)
             blocks.add(part)
             position = part.end
         if end > position:
@@ -99,8 +99,8 @@ class _Parser:
             position = max(place.end, position)
         return BlockHead(tuple(arguments), gaps=(*gaps, source[position:end]), start=start, end=end)
 
-    def _text(self, start: int, end: int) -> Part:
-        return Part("TEXT", Text(self._source[start:end], start=start, end=end), start, end)
+    def _text(self, start: int, end: int) -> BlockToken:
+        return BlockToken("TEXT", Text(self._source[start:end], start=start, end=end), start, end)
 
     def _written(self, tag: RawTag) -> str:
         return self._source[tag.start : tag.end]
@@ -108,7 +108,7 @@ class _Parser:
     def _broken(self, start: int, end: int, fault: Diagnostic | None) -> Broken:
         return Broken(self._source[start:end], fault=fault, start=start, end=end)
 
-    def _too_deep(self, opener: RawTag, remaining: Iterator[RawTag], end: int) -> Part:
+    def _too_deep(self, opener: RawTag, remaining: Iterator[RawTag], end: int) -> BlockToken:
         unclosed = 1
         for tag in remaining:
             unclosed += (tag.kind in OPENERS) - (tag.kind in CLOSERS)
@@ -116,14 +116,14 @@ class _Parser:
                 end = tag.end
                 break
         node = self._broken(opener.start, end, too_deep(Span(opener.start, opener.end)))
-        return Part("TAG", node, node.start, node.end)
+        return BlockToken("TAG", node, node.start, node.end)
 
-    def _outside_any_block(self, tag: RawTag, depth: int) -> Part:
+    def _outside_any_block(self, tag: RawTag, depth: int) -> BlockToken:
         """A look-alike of `else` that is in no block is read as ordinary text or a plain tag."""
         if not TEMPLATES.BRACES.match(self._source, tag.start):
             return self._text(tag.start, tag.end)
         tag.kind, tag.typo = "PLAIN" if tag.inside == tag.start + BRACKET else "CALL", None
-        return Part("TAG", self._tag(tag, depth), tag.start, tag.end)
+        return BlockToken("TAG", self._tag(tag, depth), tag.start, tag.end)
 
     def _is_value(self, tag: RawTag) -> bool:
         if self._reference(tag):
@@ -224,5 +224,5 @@ class _Parser:
         return self._broken(span.start, span.end, fault)
 
 
-def _has_subject(opener: Part) -> bool:
+def _has_subject(opener: BlockToken) -> bool:
     return opener.type not in ("IF", "BLOCK") and opener.node is not None

@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 import attrs
 
 from yumina.files.values import MISSING, FrozenDict, FrozenList, Missing, Value
-from yumina.snippets.literals import Absent, Literal
+from yumina.snippets.literals import Literal, Omitted
 from yumina.snippets.snippet import call_with
 from yumina.state.abridging import abridged
 from yumina.state.values import admit, to_text
@@ -40,7 +40,7 @@ from yumina.template.render_nodes import Expansion, Read, Repetition
 from yumina.template.table import Macro
 
 _SAFE = frozenset({str, bool, FrozenDict, FrozenList})
-_CONSTANT = frozenset({Literal, Absent})
+_CONSTANT = frozenset({Literal, Omitted})
 _set = dict.__setitem__
 
 

@@ -8,7 +8,7 @@ from typing import Any, Protocol
 import attrs
 
 from yumina.files.values import FrozenDict
-from yumina.snippets.snippet import Setting, Snippet, snippet_of
+from yumina.snippets.snippet import Snippet, SnippetContext, snippet_of
 from yumina.syntax import codes
 from yumina.syntax.arguments import to_tuple
 from yumina.syntax.passes import Pass
@@ -99,7 +99,7 @@ class Block:
 
     @property
     def snippet(self) -> Snippet:
-        return snippet_of(self.grammar, Setting())
+        return snippet_of(self.grammar, SnippetContext())
 
 
 @attrs.frozen

@@ -13,7 +13,7 @@ from yumina.reply.grammars import OWN
 from yumina.reply.readers.shape import read_shape
 from yumina.reply.shapes import grammar_of
 from yumina.reply.story import clean_story
-from yumina.reply.tags import Form
+from yumina.reply.tags import NamedSyntax
 from yumina.snippets.snippet import START, call_with
 from yumina.state.effects import Effect, Update
 from yumina.state.refusals import Refusal
@@ -21,8 +21,8 @@ from yumina.syntax import codes
 from yumina.testing import values
 from yumina.testing.derivation import Examples, improvise
 from yumina.testing.dice import Stuck
-from yumina.testing.directives import Action, action_of, argument, bracket, harmless
-from yumina.testing.scene import Pen, Piece
+from yumina.testing.directives import ClauseAction, action_of, argument, bracket, harmless
+from yumina.testing.scene import GeneratedPiece, PieceContext
 from yumina.testing.spelling import token
 
 _STORY_AFTER = "\nThen 2 more."
@@ -30,11 +30,11 @@ _MOST_RULES = 3
 _EXAMPLES = {"NUMBER": 0, "STRING": "", "BOOLEAN": True, "NULL": None, "OBJECT": {}, "ARRAY": []}
 
 
-def _examples(pen: Pen) -> Examples:
+def _examples(pen: PieceContext) -> Examples:
     return values.examples(pen.dice, [place.path for place in pen.scene.places])
 
 
-def _with_effect(piece: Piece, make: Callable[[], Any]) -> Piece:
+def _with_effect(piece: GeneratedPiece, make: Callable[[], Any]) -> GeneratedPiece:
     """A fault in an extension's code is left for the parser to meet, so that a check names it."""
     try:
         made = make()
@@ -44,10 +44,10 @@ def _with_effect(piece: Piece, make: Callable[[], Any]) -> Piece:
     except Refusal:
         raise Stuck from None
     except Exception:
-        return Piece(piece.text, codes=frozenset({codes.EXTENSION_ERROR}))
+        return GeneratedPiece(piece.text, codes=frozenset({codes.EXTENSION_ERROR}))
 
 
-def added_operation(pen: Pen) -> Piece:
+def added_operation(pen: PieceContext) -> GeneratedPiece:
     dice, scene = pen.dice, pen.scene
     operation = dice.pick(scene.world.language.operations)
     kind, path = dice.pick(sorted(operation.kinds)), dice.pick(scene.places).path
@@ -57,11 +57,11 @@ def added_operation(pen: Pen) -> Piece:
         made = improvise(dice, snippet.grammar, START, _examples(pen), scene.syntax.right)
         operand = nodes.Operand(tuple(map(argument, made.values)), spell=str)
         parts = [token(OWN, f"{operation.word} {made.text[:-1].rstrip()}")]
-        action = Action(Update(path, operand.value), parts, word, operand)
+        action = ClauseAction(Update(path, operand.value), parts, word, operand)
     elif kind == "TEXT":
         written = harmless(pen, dice.pick(values.WORDS))
         parts = [token("OPERATION", operation.word), token("TEXT", written)]
-        action = Action(Update(path, written), parts, word, nodes.Unquoted(written))
+        action = ClauseAction(Update(path, written), parts, word, nodes.Unquoted(written))
     else:
         value = MISSING if kind == "NOTHING" else values.like(dice, _EXAMPLES[kind])
         action = action_of(pen, Update(path, value), operation)
@@ -70,7 +70,9 @@ def added_operation(pen: Pen) -> Piece:
     return _with_effect(bracket(pen, [action]), make)
 
 
-def _improvise(pen: Pen, form: Form) -> tuple[str, tuple[Any, ...], Callable[[], Effect]]:
+def _improvise(
+    pen: PieceContext, form: NamedSyntax
+) -> tuple[str, tuple[Any, ...], Callable[[], Effect]]:
     """A form's text, its arguments as nodes, and what makes its effect."""
     grammar, closer = form.snippet.grammar, form.snippet.setting.sample_closer
     made = improvise(pen.dice, grammar, START, _examples(pen), closer)
@@ -82,14 +84,14 @@ def _improvise(pen: Pen, form: Form) -> tuple[str, tuple[Any, ...], Callable[[],
     return form.enclose(made.text), arguments, make
 
 
-def added_tag(pen: Pen) -> Piece:
+def added_tag(pen: PieceContext) -> GeneratedPiece:
     tag = pen.dice.pick(pen.scene.world.language.tags)
     text, arguments, make = _improvise(pen, tag)
     node = nodes.BracketTag(tag.name, arguments, spell=tag.spell)
     if tag.text is None:
-        return _with_effect(Piece(text, node=node), make)
+        return _with_effect(GeneratedPiece(text, node=node), make)
     story = _plain_story(tag.text_of(node.values))
-    return _with_effect(Piece(text, node=node, story=story, room="\n"), make)
+    return _with_effect(GeneratedPiece(text, node=node, story=story, room="\n"), make)
 
 
 def _plain_story(text: str) -> str:
@@ -99,14 +101,14 @@ def _plain_story(text: str) -> str:
     return text
 
 
-def added_statement(pen: Pen) -> Piece:
+def added_statement(pen: PieceContext) -> GeneratedPiece:
     form = pen.dice.pick(pen.scene.table.statements)
     text, arguments, make = _improvise(pen, form)
     block = nodes.PatchBlock((nodes.PatchStatement(form.name, arguments, spell=form.spell),))
-    return _with_effect(Piece(nodes.block_source(text), node=block), make)
+    return _with_effect(GeneratedPiece(nodes.block_source(text), node=block), make)
 
 
-def added_shape(pen: Pen) -> Piece:
+def added_shape(pen: PieceContext) -> GeneratedPiece:
     """The opening and any other rules. Only its function knows what they mean, so it is asked."""
     dice, shape = pen.dice, pen.dice.pick(pen.scene.table.own_shapes)
     grammar = grammar_of(shape.grammar)
@@ -117,9 +119,11 @@ def added_shape(pen: Pen) -> Piece:
     if found is None or found.end > len(text):
         raise Stuck
     if found.kind == "story":
-        return Piece(text, story=text, room="\n")  # the function failed, which a check will report
+        return GeneratedPiece(
+            text, story=text, room="\n"
+        )  # the function failed, which a check will report
     given = found.node.effects if isinstance(found.node, nodes.Shaped) else ()
     expected = frozenset(fault.code for fault in found.faults if fault.severity != "note")
     effects = tuple(each.effect for each in given)
     story = "" if found.text is None else _plain_story(found.text)
-    return Piece(text[: found.end], effects, found.node, story, codes=expected, room="\n")
+    return GeneratedPiece(text[: found.end], effects, found.node, story, codes=expected, room="\n")

@@ -12,7 +12,7 @@ from yumina.state.effects import Effect, Set
 from yumina.state.host_effects import SetBackground, SetFace, SetSpeaker, ShowImage
 from yumina.testing import values
 from yumina.testing.dice import Stuck
-from yumina.testing.scene import Pen, Piece
+from yumina.testing.scene import GeneratedPiece, PieceContext
 from yumina.testing.writes import choose_write
 
 _STORIES = (
@@ -28,7 +28,7 @@ def _given(text: str, effects: tuple[Effect, ...]) -> nodes.Shaped:
     return nodes.Shaped(text, tuple(nodes.GivenEffect.of(each, 0, 0) for each in effects))
 
 
-def whole_object(pen: Pen) -> Piece:
+def whole_object(pen: PieceContext) -> GeneratedPiece:
     """A reply that is one JSON object. It must come before any story."""
     dice, kinds = pen.dice, [operation.effect for operation in STANDARD_OPERATIONS]
     if pen.scene.table.passes or pen.scene.vocabulary.reply_rules:
@@ -38,28 +38,30 @@ def whole_object(pen: Pen) -> Piece:
     members = {**changes, NARRATIVE: story} if dice.one_in(4) else {NARRATIVE: story, **changes}
     text = json.dumps(members, ensure_ascii=dice.one_in(3), indent=dice.pick((None, 2)))
     text = f"```json\n{text}\n```" if dice.one_in(3) else text
-    return Piece(text, effects, story=story, room="\n\n")
+    return GeneratedPiece(text, effects, story=story, room="\n\n")
 
 
-def speaker(pen: Pen) -> Piece:
+def speaker(pen: PieceContext) -> GeneratedPiece:
     """The tags that may open a reply."""
     table, dice = pen.scene.table, pen.dice
     effects: list[Effect] = [SetSpeaker(dice.pick(values.NAMES)), SetFace("smile")]
     if not (stands_for(table, SPEAKER.name) and stands_for(table, "face")):
         raise Stuck
     chosen = dice.pick((effects[:1], effects, effects[::-1]))
-    return Piece(" ".join(print_effect(each, table) for each in chosen), tuple(chosen), room="\n")
+    return GeneratedPiece(
+        " ".join(print_effect(each, table) for each in chosen), tuple(chosen), room="\n"
+    )
 
 
-def picture(pen: Pen) -> Piece:
+def picture(pen: PieceContext) -> GeneratedPiece:
     name, effect_class = pen.dice.pick(((IMAGE, ShowImage), (BACKGROUND, SetBackground)))
     if not stands_for(pen.scene.table, name):
         raise Stuck
     effect = effect_class(pen.dice.pick(pictures_of(name, pen.scene.world.schema.staging)).id)
-    return Piece(print_effect(effect, pen.scene.table), (effect,))
+    return GeneratedPiece(print_effect(effect, pen.scene.table), (effect,))
 
 
-def status_block(pen: Pen) -> Piece:
+def status_block(pen: PieceContext) -> GeneratedPiece:
     """A block of fields, for a world that has no other reply rule. Its writes come last."""
     world, dice = pen.scene.world, pen.dice
     rules = [rule for rule in world.reply_rules if rule.is_usable]
@@ -72,4 +74,4 @@ def status_block(pen: Pen) -> Piece:
     tag, content = world.status_tag, dice.pick((" | ", "\n", "；")).join(fields)
     opener, closer = dice.pick((("<", ">"), ("【", "】")))
     text = f"{opener}{tag}{closer}{content}{opener}/{tag}{closer}"
-    return Piece(text, effects, _given(text, effects), room="\n")
+    return GeneratedPiece(text, effects, _given(text, effects), room="\n")

@@ -6,10 +6,10 @@ from yumina.reply.grammars import BRACKETS, RESIDUE
 from yumina.reply.printer import spell_path
 from yumina.state import effects
 from yumina.syntax import codes
-from yumina.testing.dice import Dice, Stuck
+from yumina.testing.dice import Choices, Stuck
 from yumina.testing.directives import action_of, bracket, directive
 from yumina.testing.prose import marks_of_reasoning, reasoning
-from yumina.testing.scene import Pen, Piece
+from yumina.testing.scene import GeneratedPiece, PieceContext
 from yumina.testing.terminals import sample
 from yumina.testing.writes import choose_write
 
@@ -28,13 +28,13 @@ _MENUS = (
 _BROKEN = ('set "the "old" mill"', "-5 (a bruise)", 'merge {"a": }', 'add "five"')
 
 
-def wrapped(pen: Pen) -> Piece:
+def wrapped(pen: PieceContext) -> GeneratedPiece:
     """Markdown that holds only a directive goes with it."""
     piece, (wrapping, room) = directive(pen), pen.dice.pick(_WRAPPINGS)
     return attrs.evolve(piece, text=wrapping.format(piece.text), room=room)
 
 
-def announced(pen: Pen) -> Piece:
+def announced(pen: PieceContext) -> GeneratedPiece:
     """A last line such as `State changes:` goes too."""
     piece = directive(pen)
     label = sample(pen.dice, RESIDUE.LABEL.pattern).strip()
@@ -43,18 +43,18 @@ def announced(pen: Pen) -> Piece:
     return attrs.evolve(piece, text=f"{label}\n{piece.text}", room="\n")
 
 
-def _plain_change(pen: Pen, pushes: bool = False) -> tuple[Piece, str, str]:
+def _plain_change(pen: PieceContext, pushes: bool = False) -> tuple[GeneratedPiece, str, str]:
     """A directive such as `[hp: -5]` or `[bag: push [1]]`, with its path and its action."""
     kinds = (effects.Push,) if pushes else (effects.Add, effects.Subtract)
-    effect = choose_write(Pen(pen.scene, pen.dice, is_free=False), kinds)
+    effect = choose_write(PieceContext(pen.scene, pen.dice, is_free=False), kinds)
     effect = effects.Push(effect.path, pen.dice.pick(_NESTED)) if pushes else effect
-    plain = Pen(pen.scene, Dice.replaying(), is_free=False)
+    plain = PieceContext(pen.scene, Choices.replaying(), is_free=False)
     piece = bracket(plain, [action_of(plain, effect)])
     path, _, action = piece.text[1:-1].partition(": ")
     return piece, path, action
 
 
-def dressed(pen: Pen) -> Piece:
+def dressed(pen: PieceContext) -> GeneratedPiece:
     if pen.dice.one_in(6):
         piece = _plain_change(pen, pushes=True)[0]
         text = pen.dice.pick(("\\[{}\\]", "［{}］")).format(piece.text[1:-1])
@@ -66,25 +66,25 @@ def dressed(pen: Pen) -> Piece:
     return attrs.evolve(piece, text=pen.dice.pick(_DRESSINGS).format(path, action), room=" ")
 
 
-def mentioned(pen: Pen) -> Piece:
+def mentioned(pen: PieceContext) -> GeneratedPiece:
     """A directive alone in quotation marks, or in `【】`, is story."""
     piece, path, action = _plain_change(pen)
     text = pen.dice.pick((f'Say "{piece.text}" to cheat.', f"【{path}：{action}】"))
     if "." in path or pen.scene.table.own_shapes or pen.scene.table.passes:
         raise Stuck
-    return Piece(text, story=text, room="\n", suspect=path)
+    return GeneratedPiece(text, story=text, room="\n", suspect=path)
 
 
-def _any_path(pen: Pen) -> str | None:
+def _any_path(pen: PieceContext) -> str | None:
     return spell_path(pen.dice.pick(pen.scene.places).path)
 
 
-def broken(pen: Pen) -> Piece:
+def broken(pen: PieceContext) -> GeneratedPiece:
     text = f"[{_any_path(pen)}: {pen.dice.pick(_BROKEN)}]"
-    return Piece(text, codes=frozenset({codes.INVALID_DIRECTIVE}))
+    return GeneratedPiece(text, codes=frozenset({codes.INVALID_DIRECTIVE}))
 
 
-def doubled_closer(pen: Pen) -> Piece:
+def doubled_closer(pen: PieceContext) -> GeneratedPiece:
     piece = reasoning(pen)
     closer = piece.text[piece.text.index(piece.thought) + len(piece.thought) :].strip()
     if closer in [each.text for each in pen.scene.table.other_delimiters]:
@@ -94,20 +94,22 @@ def doubled_closer(pen: Pen) -> Piece:
     )
 
 
-def cut_off_directive(pen: Pen) -> Piece:
+def cut_off_directive(pen: PieceContext) -> GeneratedPiece:
     action = pen.dice.pick(("+1,000", 'set "a b"', 'merge {"a": [1, true]}'))
     text = f"[{_any_path(pen)}: {action[: pen.dice.below(len(action) + 1)]}"
-    return Piece(text, codes=frozenset({codes.UNCLOSED_DIRECTIVE}), room="\n")
+    return GeneratedPiece(text, codes=frozenset({codes.UNCLOSED_DIRECTIVE}), room="\n")
 
 
-def cut_off_reasoning(pen: Pen) -> Piece:
+def cut_off_reasoning(pen: PieceContext) -> GeneratedPiece:
     text = marks_of_reasoning(pen)[0] + "maybe [hp: -9] and"
-    return Piece(text, thought="maybe [hp: -9] and", codes=frozenset({codes.UNCLOSED_REASONING}))
+    return GeneratedPiece(
+        text, thought="maybe [hp: -9] and", codes=frozenset({codes.UNCLOSED_REASONING})
+    )
 
 
-def menu(pen: Pen) -> Piece:
+def menu(pen: PieceContext) -> GeneratedPiece:
     """The price of a choice stays in the story."""
     text = pen.dice.pick(_MENUS).format(_plain_change(pen)[0].text)
     if pen.scene.table.own_shapes or pen.scene.vocabulary.mentions.any_in(" ".join(_MENUS)):
         raise Stuck
-    return Piece(text, story=text, codes=frozenset({codes.DIRECTIVE_IN_MENU}), room="\n\n")
+    return GeneratedPiece(text, story=text, codes=frozenset({codes.DIRECTIVE_IN_MENU}), room="\n\n")

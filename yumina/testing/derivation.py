@@ -8,20 +8,20 @@ from typing import Any, NamedTuple
 from lark import UnexpectedToken
 
 from yumina.files.values import MISSING
-from yumina.snippets.literals import Absent, flatten, reader_for
+from yumina.snippets.literals import Omitted, flatten, reader_for
 from yumina.snippets.printer import join_tokens
 from yumina.snippets.snippet import CLOSER
 from yumina.syntax.grammar import Grammar, Token
 from yumina.syntax.lark_adapter import END, Stack
 from yumina.syntax.terminals import plain_name
-from yumina.testing.dice import Dice, Stuck
+from yumina.testing.dice import Choices, Stuck
 from yumina.testing.terminals import sample
 
 _MOST_TOKENS = 30
 _OPENERS = ("OPEN_OBJECT", "OPEN_ARRAY")
 
 
-class Word(NamedTuple):
+class SampledToken(NamedTuple):
     """A token's text, and the terminals that it may be. A regex only starts a stretched one."""
 
     terminals: Sequence[str]
@@ -48,7 +48,7 @@ def steps(grammar: Grammar, start: str, stack: Stack) -> dict[str, Stack]:
     return {name: after for name, after in tried if after}
 
 
-def admitted(grammar: Grammar, text: str, words: Sequence[Word]) -> str:
+def admitted(grammar: Grammar, text: str, words: Sequence[SampledToken]) -> str:
     """The text, if each word is still one of its terminals now that it has neighbours."""
     end = 0
     for terminals, word, is_stretched in words:
@@ -61,11 +61,11 @@ def admitted(grammar: Grammar, text: str, words: Sequence[Word]) -> str:
 
 
 def improvise(
-    dice: Dice, grammar: Grammar, start: str, examples: Examples, closer: str = ""
+    dice: Choices, grammar: Grammar, start: str, examples: Examples, closer: str = ""
 ) -> Improvised:
     """Any sentence of an extension's rule, with the values that were put in."""
     stack: Stack = (grammar.tables.first_state(start),)
-    words, values, tokens = list[Word](), list[Any](), list[Token]()
+    words, values, tokens = list[SampledToken](), list[Any](), list[Token]()
     while len(words) < _MOST_TOKENS:
         onward = steps(grammar, start, stack)
         ends = [END] * (END in grammar.tables.accepted[stack[-1]])
@@ -84,7 +84,7 @@ def improvise(
         for each in (name, name.replace("OPEN_", "CLOSE_")) if is_container else (name,):
             stack = steps(grammar, start, stack)[each]
             tokens.append(Token(each, "", len(words), len(words)))
-        words.append(Word((name,), text, _is_stretched(name)))
+        words.append(SampledToken((name,), text, _is_stretched(name)))
         values.append(value)
     raise Stuck
 
@@ -93,7 +93,7 @@ def _is_stretched(name: str) -> bool:
     return plain_name(name) in (*_OPENERS, "EXPRESSION")
 
 
-def _example(dice: Dice, grammar: Grammar, name: str, examples: Examples) -> tuple[str, Any]:
+def _example(dice: Choices, grammar: Grammar, name: str, examples: Examples) -> tuple[str, Any]:
     """A grammar may define a terminal that has the name of one of ours."""
     if make := examples.get(plain_name(name)):
         text, value = make()
@@ -112,4 +112,4 @@ def _places_of_values(grammar: Grammar, start: str, tokens: list[Token]) -> list
         tree = parser.feed_token(Token(END, "", 0, 0), True)
     except UnexpectedToken:
         raise Stuck from None
-    return [None if type(leaf) is Absent else leaf.start for leaf in flatten(tree, decodes=False)]
+    return [None if type(leaf) is Omitted else leaf.start for leaf in flatten(tree, decodes=False)]

@@ -10,7 +10,7 @@ class Stuck(Exception):
     """These choices lead to no text whose meaning is certain."""
 
 
-class Dice:
+class Choices:
     """`source(n)` gives a number below `n`. The `tape` has every number so far."""
 
     def __init__(self, source: Callable[[int], int]) -> None:
@@ -18,7 +18,7 @@ class Dice:
         self.tape: list[int] = []
 
     @classmethod
-    def replaying(cls, tape: Iterable[int] = ()) -> "Dice":
+    def replaying(cls, tape: Iterable[int] = ()) -> "Choices":
         """Past the end of the tape, every choice is the first."""
         numbers = iter(tape)
         return cls(lambda count: min(next(numbers, 0), count - 1))

@@ -17,8 +17,16 @@ from yumina.state.values import is_number
 from yumina.syntax.terminals import COMMON
 from yumina.testing import values
 from yumina.testing.dice import Stuck
-from yumina.testing.scene import Pen, Piece, Place, is_head
-from yumina.testing.spelling import Part, any_case, literal, numeral, quoted, spell, token
+from yumina.testing.scene import GeneratedPiece, PieceContext, StatePlace, is_head
+from yumina.testing.spelling import (
+    MeaningfulToken,
+    any_case,
+    literal,
+    numeral,
+    quoted,
+    spell,
+    token,
+)
 from yumina.testing.terminals import sample
 from yumina.testing.writes import choose_write, places_for, whole_path, write_to
 
@@ -28,16 +36,16 @@ _PAUSED_TEXTS = (("the inn", ", at 14:30"), ("the inn", ", at 14:30", ", or 15:0
 """Text pauses at a comma that a head could follow."""
 
 
-class Action(NamedTuple):
+class ClauseAction(NamedTuple):
     """What follows a head."""
 
     effect: Update
-    parts: list[Part]
+    parts: list[MeaningfulToken]
     operator: nodes.Operator | None
     operand: Any
 
 
-def directive(pen: Pen) -> Piece:
+def directive(pen: PieceContext) -> GeneratedPiece:
     """One clause with a number, a string, a boolean or no operand."""
     effect = choose_write(pen, [kind for kind in _STANDARD if kind is not effects.Merge])
     if isinstance(effect.value, dict | list):
@@ -45,7 +53,7 @@ def directive(pen: Pen) -> Piece:
     return bracket(pen, [action_of(pen, effect)])
 
 
-def json_directive(pen: Pen) -> Piece:
+def json_directive(pen: PieceContext) -> GeneratedPiece:
     kind = pen.dice.pick((effects.Merge, effects.Push, effects.Set))
     holders = [each for each in places_for(pen, kind) if isinstance(each.value, dict | list)]
     place = pen.dice.pick(holders)
@@ -56,16 +64,18 @@ def json_directive(pen: Pen) -> Piece:
     return bracket(pen, [action_of(pen, kind(path, values.like(pen.dice, example)))])
 
 
-def unquoted_text(pen: Pen) -> Piece:
+def unquoted_text(pen: PieceContext) -> GeneratedPiece:
     place = pen.dice.pick(places_for(pen, effects.Append))
     whole = [(each,) for each in values.WORDS + _LONG_TEXTS]
     first, *rest = pen.dice.pick(_PAUSED_TEXTS if pen.dice.one_in(4) else whole)
     text = harmless(pen, first + "".join(rest))
     parts = [token("TEXT", first), *(token("MORE_TEXT", each) for each in rest)]
-    return bracket(pen, [Action(effects.Set(place.path, text), parts, None, nodes.Unquoted(text))])
+    return bracket(
+        pen, [ClauseAction(effects.Set(place.path, text), parts, None, nodes.Unquoted(text))]
+    )
 
 
-def clauses(pen: Pen) -> Piece:
+def clauses(pen: PieceContext) -> GeneratedPiece:
     """A clause with no path has the last one's. After `push`, a lone literal is pushed too."""
     actions, headless = [action_of(pen, choose_write(pen, _STANDARD))], set[int]()
     for number in range(1, 2 + pen.dice.below(3)):
@@ -80,31 +90,35 @@ def clauses(pen: Pen) -> Piece:
     return bracket(pen, actions, headless)
 
 
-def _follow_up(pen: Pen, last: Operation, place: Place) -> Action:
+def _follow_up(pen: PieceContext, last: Operation, place: StatePlace) -> ClauseAction:
     if pen.scene.world.schema.names.resolve(last.word):
         raise Stuck  # the word would be a head
     effect = write_to(pen, last.effect, place)
     operator, parts = None, _operand(pen, effect, has_sign=False)
     if not last.repeats or pen.dice.one_in(3):
         operator, parts = nodes.Operator(last.word), [token("OPERATION", last.word), *parts]
-    return Action(effect, parts, operator, _literal_node(effect))
+    return ClauseAction(effect, parts, operator, _literal_node(effect))
 
 
-def unknown_root(pen: Pen) -> Piece:
+def unknown_root(pen: PieceContext) -> GeneratedPiece:
     """A directive all the same, which `apply` refuses unless a pass gives it another root."""
     watched = [root for each in pen.scene.table.passes for root in each.variables or ()]
     root, amount = pen.dice.pick(["ghost", *watched]), values.number(pen.dice)
     if pen.scene.world.schema.names.resolve(root) or not root.isidentifier():
         raise Stuck
     clause = nodes.Clause(nodes.VariablePath((root,)), nodes.Operator("+"), nodes.Literal(amount))
-    return Piece(f"[{root}: +{amount}]", (effects.Add(root, amount),), nodes.Directive((clause,)))
+    return GeneratedPiece(
+        f"[{root}: +{amount}]", (effects.Add(root, amount),), nodes.Directive((clause,))
+    )
 
 
-def argument(value: Any) -> nodes.Literal | nodes.Absent:
-    return nodes.Absent() if value is MISSING else nodes.Literal(freeze(value))
+def argument(value: Any) -> nodes.Literal | nodes.Omitted:
+    return nodes.Omitted() if value is MISSING else nodes.Literal(freeze(value))
 
 
-def action_of(pen: Pen, effect: Update, operation: Operation | None = None) -> Action:
+def action_of(
+    pen: PieceContext, effect: Update, operation: Operation | None = None
+) -> ClauseAction:
     """With the operation's word, a sign, another spelling from drift.lark, or for `set` nothing."""
     if type(effect) is effects.Delete and pen.is_free and pen.dice.one_in(3):
         effect = whole_path(pen, effect)
@@ -127,10 +141,12 @@ def action_of(pen: Pen, effect: Update, operation: Operation | None = None) -> A
     elif isinstance(value, str) and value.isprintable() and pen.drift.one_in(5):
         marks = sample(pen.drift, pen.scene.syntax.grammar.patterns["LOOSE_STRING"])
         parts = [token("LOOSE_STRING", marks[0] + value + marks[-1])]
-    return Action(effect, lead + parts, nodes.Operator(operator) if operator else None, operand)
+    return ClauseAction(
+        effect, lead + parts, nodes.Operator(operator) if operator else None, operand
+    )
 
 
-def _operand(pen: Pen, effect: Update, has_sign: bool) -> list[Part]:
+def _operand(pen: PieceContext, effect: Update, has_sign: bool) -> list[MeaningfulToken]:
     """If it `has_sign`, a number may start with a plus."""
     if effect.value is MISSING:
         return []
@@ -138,7 +154,9 @@ def _operand(pen: Pen, effect: Update, has_sign: bool) -> list[Part]:
         raise Stuck
     first, *rest = literal(pen, effect.value, may_group=type(effect) is not effects.Push)
     if has_sign and is_number(effect.value) and effect.value > 0 and pen.style.one_in(8):
-        first = Part(first.names, f"{sample(pen.style, COMMON.PLUS.pattern)}{first.text}")
+        first = MeaningfulToken(
+            first.names, f"{sample(pen.style, COMMON.PLUS.pattern)}{first.text}"
+        )
     return [first, *rest]
 
 
@@ -146,7 +164,7 @@ def _literal_node(effect: Update) -> nodes.Literal | None:
     return None if effect.value is MISSING else nodes.Literal(effect.value)
 
 
-def harmless(pen: Pen, text: str) -> str:
+def harmless(pen: PieceContext, text: str) -> str:
     """Text with no quotes is doubted if it names a variable, and may start with an added word."""
     added = tuple(each.word.lower() for each in pen.scene.world.language.operations)
     if pen.scene.vocabulary.mentions.any_in(text) or text.lower().startswith(added):
@@ -154,14 +172,14 @@ def harmless(pen: Pen, text: str) -> str:
     return text
 
 
-def name_for(pen: Pen, id: str) -> str:
+def name_for(pen: PieceContext, id: str) -> str:
     """The id or the display name, in any case, as far as that means this variable."""
     names = pen.scene.world.schema.names
     name = any_case(pen.style, pen.style.pick((id, names.by_id[id].name)))
     return name if is_head(name, pen.scene.table) and names.resolve(name) == id else id
 
 
-def _head(pen: Pen, path: Path, is_first: bool) -> Part:
+def _head(pen: PieceContext, path: Path, is_first: bool) -> MeaningfulToken:
     if not spell_path(path):
         raise Stuck
     text, terminals = name_for(pen, path[0]), pen.scene.syntax.terminals.defined
@@ -170,13 +188,17 @@ def _head(pen: Pen, path: Path, is_first: bool) -> Part:
     if pen.drift.one_in(6):
         text = sample(pen.drift, terminals["PLACEHOLDER"].pattern) + text
     if not pen.drift.one_in(4):
-        return Part(HEADS, text + sample(pen.style, terminals["COLON"].pattern))
+        return MeaningfulToken(HEADS, text + sample(pen.style, terminals["COLON"].pattern))
     bar = is_first and pen.drift.one_in(2)
-    return Part(HEADS, f"{text} {sample(pen.drift, terminals['BAR'].pattern)}" if bar else text)
+    return MeaningfulToken(
+        HEADS, f"{text} {sample(pen.drift, terminals['BAR'].pattern)}" if bar else text
+    )
 
 
-def bracket(pen: Pen, actions: Sequence[Action], headless: Container[int] = ()) -> Piece:
-    def parts() -> Iterator[Part]:
+def bracket(
+    pen: PieceContext, actions: Sequence[ClauseAction], headless: Container[int] = ()
+) -> GeneratedPiece:
+    def parts() -> Iterator[MeaningfulToken]:
         for number, action in enumerate(actions):
             if number:
                 is_loose = number not in headless and pen.drift.one_in(3)
@@ -190,20 +212,20 @@ def bracket(pen: Pen, actions: Sequence[Action], headless: Container[int] = ()) 
         for n, (effect, _, operator, operand) in enumerate(actions)
     )
     text = spell(pen, pen.scene.syntax.grammar, "directive", list(parts()))
-    return Piece(text, tuple(action.effect for action in actions), nodes.Directive(said))
+    return GeneratedPiece(text, tuple(action.effect for action in actions), nodes.Directive(said))
 
 
-def audio(pen: Pen) -> Piece:
+def audio(pen: PieceContext) -> GeneratedPiece:
     """The format shows seconds only for `crossfade`, and one chained track only for `play`."""
     dice, tracks, grammar = pen.dice, pen.scene.tracks, AUDIO.snippet.grammar
     kind: Any = dice.pick(
         (effects.PlayAudio, effects.StopAudio, effects.CrossfadeAudio, effects.SetVolume)
     )
 
-    def track(name: str) -> Part:
+    def track(name: str) -> MeaningfulToken:
         is_bare = grammar.terminal("TRACK").fullmatch(name)
         text = name if is_bare and not pen.style.one_in(3) else quoted(pen, name)
-        return Part(("TRACK", "STRING"), text)
+        return MeaningfulToken(("TRACK", "STRING"), text)
 
     given: list[Any] = [dice.pick(tracks)]
     said: list[Any] = [given[0], any_case(pen.style, kind.action)]
@@ -225,4 +247,4 @@ def audio(pen: Pen) -> Piece:
         said += chained["chain"]
     effect = kind(*given, **chained)
     node = nodes.BracketTag(AUDIO.name, tuple(map(argument, said)), spell=str)
-    return Piece(AUDIO.enclose(spell(pen, grammar, START, parts)), (effect,), node)
+    return GeneratedPiece(AUDIO.enclose(spell(pen, grammar, START, parts)), (effect,), node)

@@ -12,8 +12,8 @@ from yumina.state.effects import Effect, Write
 from yumina.syntax import codes
 from yumina.syntax.diagnostics import Diagnostic
 from yumina.testing import additions, channels, damage, directives, patches, prose
-from yumina.testing.dice import Dice, Stuck
-from yumina.testing.scene import Maker, Pen, Piece, Scene
+from yumina.testing.dice import Choices, Stuck
+from yumina.testing.scene import GeneratedPiece, Maker, PieceContext, Scene
 from yumina.world.world import World
 
 Profile = Literal["documented", "common", "models"]
@@ -88,19 +88,19 @@ class ReplyCase:
         printer.text(repr(self))
 
 
-class Placed(NamedTuple):
+class PlacedPiece(NamedTuple):
     """A piece after its gap. Its maker gives it again from its tape."""
 
     gap: str
-    piece: Piece
+    piece: GeneratedPiece
     maker: Maker
     tape: Sequence[int]
 
 
-class Draft(NamedTuple):
+class ReplyDraft(NamedTuple):
     """Any of its pieces may be left out or made again, and it still has a known answer."""
 
-    pieces: Sequence[Placed]
+    pieces: Sequence[PlacedPiece]
     line_break: str = "\n"
 
 
@@ -121,13 +121,13 @@ class Generator:
         tellers = _STORY | ({} if profile == "documented" else _COMMON_STORY)
         self._makers, self._tellers = _weighted(weights), _weighted(tellers)
 
-    def draft(self, dice: Dice) -> Draft:
+    def draft(self, dice: Choices) -> ReplyDraft:
         makers = dice.several(lambda: dice.pick(self._makers), dice.below(4), 8)
         if not self._is_free:
             placed = self._as_documented(dice, makers)
             is_cut_off = self._is_common and dice.one_in(10)
             ending = self.place("\n", damage.cut_off_reasoning, dice) if is_cut_off else None
-            return Draft([*placed, ending] if ending else placed)
+            return ReplyDraft([*placed, ending] if ending else placed)
         for _ in range(dice.below(5)):
             makers.insert(dice.below(len(makers) + 1), dice.pick(self._tellers))
         if dice.one_in(6):
@@ -138,15 +138,15 @@ class Generator:
             makers.insert(0, dice.pick(_OPENINGS))
         pieces = [self.place(dice.pick(_GAPS), maker, dice) for maker in makers]
         line_break = dice.pick(("\r\n", "\r")) if dice.one_in(6) else "\n"
-        return Draft(list(filter(None, pieces)), line_break)
+        return ReplyDraft(list(filter(None, pieces)), line_break)
 
-    def _as_documented(self, dice: Dice, makers: list[Maker]) -> list[Placed]:
+    def _as_documented(self, dice: Choices, makers: list[Maker]) -> list[PlacedPiece]:
         """The format says nothing of order, or of the spaces around a directive inside the story.
 
         So its steps and the text have the same order, and no such space is written.
         """
         makers.sort(key=self._makers.index)
-        pieces, told = list[Placed | None](), dice.below(len(makers) + 1)
+        pieces, told = list[PlacedPiece | None](), dice.below(len(makers) + 1)
         for number, maker in enumerate([*makers, None]):
             if number == told or (number < told and dice.one_in(2)):
                 tellers = dice.several(lambda: dice.pick(self._tellers), not dice.one_in(12), 3)
@@ -155,21 +155,21 @@ class Generator:
             pieces += [self.place(dice.pick(gaps), maker, dice)] if maker else []
         return list(filter(None, pieces))
 
-    def place(self, gap: str, maker: Maker, dice: Dice) -> Placed | None:
+    def place(self, gap: str, maker: Maker, dice: Choices) -> PlacedPiece | None:
         """A piece, and if it can, one whose effects apply. A world may have no use for a maker."""
         made = None
         for attempt in range(_ATTEMPTS):
             start = len(dice.tape)
             with suppress(Stuck):
-                piece = self._after_passes(maker(Pen(self._scene, dice, self._is_free)))
-                made = Placed(gap, piece, maker, dice.tape[start:])
+                piece = self._after_passes(maker(PieceContext(self._scene, dice, self._is_free)))
+                made = PlacedPiece(gap, piece, maker, dice.tape[start:])
                 outcome = self._scene.state.apply(piece.effects, rng=Random(0))
                 is_refused = any(each.code != codes.EXTENSION_ERROR for each in outcome.diagnostics)
                 if attempt >= _ATTEMPTS_TO_APPLY or not is_refused:
                     break
         return made
 
-    def _after_passes(self, piece: Piece) -> Piece:
+    def _after_passes(self, piece: GeneratedPiece) -> GeneratedPiece:
         """Passes work on a tree, so they are given the one that the text was made from."""
         if piece.node is None or not self._scene.table.passes:
             return piece
@@ -178,7 +178,7 @@ class Generator:
         faulty = piece.codes | {fault.code for fault in faults if fault.severity != "note"}
         return attrs.evolve(piece, effects=tuple(effects), codes=faulty)
 
-    def case(self, draft: Draft) -> ReplyCase:
+    def case(self, draft: ReplyDraft) -> ReplyCase:
         source = story = owed = room = ""
         pieces = [placed.piece for placed in draft.pieces]
         for gap, piece, *_ in draft.pieces:

@@ -20,8 +20,8 @@ from yumina.syntax.literals import read_number
 from yumina.syntax.terminals import grammar_source
 from yumina.testing.dice import Stuck
 from yumina.testing.directives import argument, name_for
-from yumina.testing.scene import Pen, Piece
-from yumina.testing.spelling import Part, any_case, literal, spell, token
+from yumina.testing.scene import GeneratedPiece, PieceContext
+from yumina.testing.spelling import MeaningfulToken, any_case, literal, spell, token
 from yumina.testing.writes import choose_write, whole_path
 
 _OPS: dict[Any, str] = {
@@ -42,7 +42,7 @@ class _Operation(NamedTuple):
     source: Path | None = None
 
 
-def _operation(pen: Pen, kinds: Sequence[Any] = tuple(_OPS)) -> _Operation:
+def _operation(pen: PieceContext, kinds: Sequence[Any] = tuple(_OPS)) -> _Operation:
     effect = choose_write(pen, kinds)
     effect = whole_path(pen, effect) if type(effect) is effects.Delete else effect
     if isinstance(effect.value, str) and effect.value.startswith("-"):
@@ -51,7 +51,7 @@ def _operation(pen: Pen, kinds: Sequence[Any] = tuple(_OPS)) -> _Operation:
     return _Operation(effect, _OPS.get(type(effect), "remove"), value)
 
 
-def _rare_operation(pen: Pen) -> _Operation:
+def _rare_operation(pen: PieceContext) -> _Operation:
     """`remove` with a value, `add`, `move`, or a `delta` in quotes."""
     match pen.dice.below(4):
         case 0:
@@ -73,7 +73,7 @@ def _rare_operation(pen: Pen) -> _Operation:
     return made._replace(value=f"{made.value:+}")
 
 
-def _piece(text: str, operations: Sequence[_Operation], room: str = "") -> Piece:
+def _piece(text: str, operations: Sequence[_Operation], room: str = "") -> GeneratedPiece:
     def node(effect: Write, op: str, value: Any, source: Path | None) -> nodes.PatchOperation:
         value = read_number(value) if op == "delta" and isinstance(value, str) else value
         given: Any = None if value is MISSING else argument(value)
@@ -81,20 +81,20 @@ def _piece(text: str, operations: Sequence[_Operation], room: str = "") -> Piece
         return nodes.PatchOperation(op, path, given, nodes.VariablePath(source) if source else None)
 
     block = nodes.PatchBlock(tuple(node(*each) for each in operations))
-    return Piece(text, tuple(each.effect for each in operations), block, room=room)
+    return GeneratedPiece(text, tuple(each.effect for each in operations), block, room=room)
 
 
-def _pointer(pen: Pen, path: Path) -> str:
+def _pointer(pen: PieceContext, path: Path) -> str:
     text = pointer((name_for(pen, path[0]), *path[1:]))
     if pen.drift.one_in(6) and "stat_data" not in pen.scene.world.schema.names.mentions:
         return "/stat_data" + text
     return text[1:] if pen.style.one_in(6) else text
 
 
-def patch(pen: Pen) -> Piece:
+def patch(pen: PieceContext) -> GeneratedPiece:
     """A block as the rule `block` has it."""
     operations = pen.dice.several(lambda: _operation(pen), not pen.style.one_in(12), 4)
-    parts = list[Part]()
+    parts = list[MeaningfulToken]()
     for effect, op, value, _ in operations:
         parts += [token("BEGIN"), token("OP"), token("PLAIN_STRING", to_literal(op))]
         parts += [token("PATH"), token("PLAIN_STRING", to_literal(_pointer(pen, effect.path)))]
@@ -103,7 +103,7 @@ def patch(pen: Pen) -> Piece:
     return _piece(spell(pen, PATCH, "block", parts, pen.dice.pick(("", "\n"))), operations)
 
 
-def escaped_patch(pen: Pen) -> Piece:
+def escaped_patch(pen: PieceContext) -> GeneratedPiece:
     """A key that a JSON Pointer must escape."""
     objects = [each for each in pen.scene.places if isinstance(each.value, dict)]
     path = (*pen.dice.pick(objects).path, pen.dice.pick(("in/out", "a~b")))
@@ -112,7 +112,7 @@ def escaped_patch(pen: Pen) -> Piece:
     return _piece(nodes.block_source(listed), [made])
 
 
-def _object(pen: Pen, operation: _Operation) -> dict[str, Any]:
+def _object(pen: PieceContext, operation: _Operation) -> dict[str, Any]:
     effect, op, value, source = operation
     key = "to" if source and pen.drift.one_in(3) else "path"
     members = [("op", any_case(pen.style, op)), (key, _pointer(pen, effect.path))]
@@ -121,23 +121,23 @@ def _object(pen: Pen, operation: _Operation) -> dict[str, Any]:
     return dict(members[::-1] if pen.style.one_in(3) else members)
 
 
-def _any_operations(pen: Pen) -> tuple[list[_Operation], list[dict[str, Any]]]:
-    makers: Sequence[Callable[[Pen], _Operation]] = (_operation, _rare_operation)
+def _any_operations(pen: PieceContext) -> tuple[list[_Operation], list[dict[str, Any]]]:
+    makers: Sequence[Callable[[PieceContext], _Operation]] = (_operation, _rare_operation)
     operations = pen.dice.several(lambda: pen.dice.pick(makers)(pen), 1, 3)
     return operations, [_object(pen, each) for each in operations]
 
 
-def _json(pen: Pen, value: Any) -> str:
+def _json(pen: PieceContext, value: Any) -> str:
     return spell(pen, VALUES, "container", list(literal(pen, value)))
 
 
-def _in_tags(pen: Pen, role: str, content: str) -> str:
+def _in_tags(pen: PieceContext, role: str, content: str) -> str:
     names = [name for name, each in pen.scene.table.other_angle_tags.items() if each == role]
     name = any_case(pen.style, pen.dice.pick(names))
     return f"<{name}>{content}</{name}>"
 
 
-def loose_patch(pen: Pen) -> Piece:
+def loose_patch(pen: PieceContext) -> GeneratedPiece:
     """Any names for the tags, either tag alone, a fence, doubled tags, and no outer list."""
     dice, (operations, objects) = pen.dice, _any_operations(pen)
     text = (
@@ -153,7 +153,7 @@ def loose_patch(pen: Pen) -> Piece:
     return _piece(text, operations)
 
 
-def with_analysis(pen: Pen) -> Piece:
+def with_analysis(pen: PieceContext) -> GeneratedPiece:
     """An element before the patch is analysis, whatever it is called."""
     operations, objects = _any_operations(pen)
     analysis = _ANALYSIS.replace("Analysis", pen.dice.pick(("UpdateAnalysis", "分析", "check")))
@@ -161,14 +161,14 @@ def with_analysis(pen: Pen) -> Piece:
     return _piece(_in_tags(pen, "wrapper", text), operations)
 
 
-def held_patch(pen: Pen) -> Piece:
+def held_patch(pen: PieceContext) -> GeneratedPiece:
     """The patch as the only list in an object."""
     operations, objects = _any_operations(pen)
     holder = pen.dice.pick(('{{"operations": {}}}', '{{"why": "a fall", "patch": {}, "ok": true}}'))
     return _piece(_in_tags(pen, "patch", holder.format(_json(pen, objects))), operations)
 
 
-def broken_patch(pen: Pen) -> Piece:
+def broken_patch(pen: PieceContext) -> GeneratedPiece:
     """An operation that is broken costs no other."""
     operations, objects = _any_operations(pen)
     texts = [_json(pen, each) for each in objects]
@@ -180,7 +180,7 @@ def broken_patch(pen: Pen) -> Piece:
     return attrs.evolve(_piece(text, operations), codes=frozenset({codes.INVALID_PATCH}))
 
 
-def calls(pen: Pen) -> Piece:
+def calls(pen: PieceContext) -> GeneratedPiece:
     """`_.set(path, new)`, `_.set(path, old, new)` and `_.add(path, n)`."""
     kinds = (effects.Set, effects.Add, effects.Subtract)
     operations, lines = pen.dice.several(lambda: _operation(pen, kinds), 1, 3), []
@@ -193,7 +193,7 @@ def calls(pen: Pen) -> Piece:
     return _piece(_in_tags(pen, "wrapper", "\n".join(lines)), operations)
 
 
-def list_calls(pen: Pen) -> Piece:
+def list_calls(pen: PieceContext) -> GeneratedPiece:
     """`_.insert(path, key, value)` and `_.remove(path)`, by any of their names."""
     made = _operation(pen, (effects.Insert, effects.Delete))
     *parent, key = made.effect.path
@@ -210,11 +210,11 @@ def list_calls(pen: Pen) -> Piece:
     return _piece(_in_tags(pen, "wrapper", text), [made])
 
 
-def shape_text(pen: Pen, rule: str, parts: Sequence[Part] = ()) -> str:
+def shape_text(pen: PieceContext, rule: str, parts: Sequence[MeaningfulToken] = ()) -> str:
     return spell(pen, grammar_of(grammar_source("shapes")), rule, parts)
 
 
-def bare_patch(pen: Pen) -> Piece:
+def bare_patch(pen: PieceContext) -> GeneratedPiece:
     operations, objects = _any_operations(pen)
     text = shape_text(pen, "patch_body", list(literal(pen, objects)))
     if pen.dice.one_in(2):
@@ -224,20 +224,20 @@ def bare_patch(pen: Pen) -> Piece:
     return _piece(text, operations, "\n")
 
 
-def _fenced(pen: Pen, text: str) -> str:
+def _fenced(pen: PieceContext, text: str) -> str:
     opener = shape_text(pen, "fence_opening")
     return f"{opener}\n{text}\n{opener[:3]}"
 
 
-def fenced_actions(pen: Pen) -> Piece:
+def fenced_actions(pen: PieceContext) -> GeneratedPiece:
     effect, _, amount, _ = _operation(pen, (effects.Add, effects.Subtract))
     text = _fenced(pen, _json(pen, {spell_path(effect.path): f"{amount:+}"}))
     operator, operand = nodes.Operator(f"{amount:+}"[0]), nodes.Literal(abs(amount))
     clause = nodes.Clause(nodes.VariablePath(effect.path), operator, operand)
-    return Piece(text, (effect,), nodes.Directive((clause,)), room="\n")
+    return GeneratedPiece(text, (effect,), nodes.Directive((clause,)), room="\n")
 
 
-def state_object(pen: Pen) -> Piece:
+def state_object(pen: PieceContext) -> GeneratedPiece:
     """A signed number is left out, since it could be a value or a change."""
     made = pen.dice.several(lambda: _operation(pen, [effects.Set]), 1, 3)
     operations = list({each.effect.path: each for each in made}.values())

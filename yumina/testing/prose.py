@@ -4,7 +4,7 @@ import re
 
 from yumina.testing.dice import Stuck
 from yumina.testing.patches import shape_text
-from yumina.testing.scene import Pen, Piece
+from yumina.testing.scene import GeneratedPiece, PieceContext
 from yumina.testing.spelling import any_case
 
 _ENGLISH = (
@@ -72,7 +72,7 @@ _MARKS_BY_KIND = (
 _THOUGHTS = ("a plan", "也许该写 [hp: -99]？", "First the fall.\n\nThen [gold: +1], or not.")
 
 
-def _safe(pen: Pen, text: str) -> str:
+def _safe(pen: PieceContext, text: str) -> str:
     """A world may have a variable `note`, and a language a shape that starts with a star."""
     table, words = pen.scene.table, re.findall(r"\[(\w+):", text.casefold())
     if (
@@ -85,29 +85,31 @@ def _safe(pen: Pen, text: str) -> str:
     return text
 
 
-def story(pen: Pen) -> Piece:
+def story(pen: PieceContext) -> GeneratedPiece:
     sentences, between = pen.dice.pick(((_ENGLISH, " "), (_CHINESE, "")))
     text = between.join(pen.dice.several(lambda: _safe(pen, pen.dice.pick(sentences)), 1, 4))
     is_open, has_stars = text.count("[") > text.count("]"), "*" in text[0] + text[-1]
-    return Piece(text, story=text, room="\n" if is_open else " " * (has_stars and pen.is_free))
+    return GeneratedPiece(
+        text, story=text, room="\n" if is_open else " " * (has_stars and pen.is_free)
+    )
 
 
-def markdown(pen: Pen) -> Piece:
+def markdown(pen: PieceContext) -> GeneratedPiece:
     text = _safe(pen, pen.dice.pick(_BLOCKS))
-    return Piece(text, story=text, room="\n")
+    return GeneratedPiece(text, story=text, room="\n")
 
 
-def lookalike(pen: Pen) -> Piece:
+def lookalike(pen: PieceContext) -> GeneratedPiece:
     text = _safe(pen, pen.dice.pick(_LOOKALIKES))
-    return Piece(text, story=text, room="\n" if "\n" in text else " ")
+    return GeneratedPiece(text, story=text, room="\n" if "\n" in text else " ")
 
 
-def aside(pen: Pen) -> Piece:
+def aside(pen: PieceContext) -> GeneratedPiece:
     text = _safe(pen, pen.dice.pick(_ASIDES))
-    return Piece(text, story=text, room=" " * pen.is_free)
+    return GeneratedPiece(text, story=text, room=" " * pen.is_free)
 
 
-def marks_of_reasoning(pen: Pen) -> tuple[str, str]:
+def marks_of_reasoning(pen: PieceContext) -> tuple[str, str]:
     """The format names one tag. A language's own count as its format."""
     table = pen.scene.table
     channels = [(each.text, each.name) for each in table.other_delimiters if not each.closes]
@@ -120,34 +122,34 @@ def marks_of_reasoning(pen: Pen) -> tuple[str, str]:
     return pen.style.pick((f"<{name}>", f'<{name} mode="deep">', f"< {name} >")), f"</{name}>"
 
 
-def reasoning(pen: Pen) -> Piece:
+def reasoning(pen: PieceContext) -> GeneratedPiece:
     (opener, closer), thought = marks_of_reasoning(pen), pen.dice.pick(_THOUGHTS)
     margin = pen.dice.pick(("", "\n"))
-    return Piece(opener + margin + thought + margin + closer, thought=thought)
+    return GeneratedPiece(opener + margin + thought + margin + closer, thought=thought)
 
 
-def reasoning_by_kind(pen: Pen) -> Piece:
+def reasoning_by_kind(pen: PieceContext) -> GeneratedPiece:
     (opener, closer), thought = pen.dice.pick(_MARKS_BY_KIND), pen.dice.pick(_THOUGHTS)
-    return Piece(opener + thought + closer, thought=thought)
+    return GeneratedPiece(opener + thought + closer, thought=thought)
 
 
-def echo(pen: Pen) -> Piece:
+def echo(pen: PieceContext) -> GeneratedPiece:
     """A block of the prompt, said back."""
     names = [name for name, role in pen.scene.table.other_angle_tags.items() if role == "echo"]
     name = pen.dice.pick(names)
-    return Piece(f"<{name}>\nweather = fog\n</{name}>")
+    return GeneratedPiece(f"<{name}>\nweather = fog\n</{name}>")
 
 
-def marker(pen: Pen) -> Piece:
+def marker(pen: PieceContext) -> GeneratedPiece:
     markers = [each.text for each in pen.scene.table.other_delimiters if each.role == "marker"]
-    return Piece(pen.dice.pick(markers))
+    return GeneratedPiece(pen.dice.pick(markers))
 
 
-def wrapper_tag(pen: Pen) -> Piece:
+def wrapper_tag(pen: PieceContext) -> GeneratedPiece:
     pen.style = pen.dice
-    return Piece(shape_text(pen, "wrapper_opening"), room=" ")
+    return GeneratedPiece(shape_text(pen, "wrapper_opening"), room=" ")
 
 
-def no_change(pen: Pen) -> Piece:
+def no_change(pen: PieceContext) -> GeneratedPiece:
     pen.style = pen.dice
-    return Piece(_safe(pen, shape_text(pen, "no_change_opening")), room="\n")
+    return GeneratedPiece(_safe(pen, shape_text(pen, "no_change_opening")), room="\n")

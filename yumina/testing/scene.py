@@ -13,7 +13,7 @@ from yumina.state.effects import Effect
 from yumina.state.paths import Path
 from yumina.state.value_schema import ANYTHING, ValueSchema
 from yumina.syntax.nodes import Node
-from yumina.testing.dice import Dice
+from yumina.testing.dice import Choices
 from yumina.testing.values import NAMES
 from yumina.world.world import World
 
@@ -21,7 +21,7 @@ _DEEPEST = 5
 _MOST_MEMBERS = 6
 
 
-class Place(NamedTuple):
+class StatePlace(NamedTuple):
     path: Path
     value: Any
     is_in_list: bool = False
@@ -44,10 +44,10 @@ class Scene:
         ]
         self.tracks = list(world.view().tracks) or list(NAMES)
 
-    def _place_of(self, variable: Variable) -> Place:
+    def _place_of(self, variable: Variable) -> StatePlace:
         is_shaped = variable.schema or variable.model_schema.enum
         schema = variable.model_schema if is_shaped else ANYTHING
-        return Place((variable.id,), self.state.variables[variable.id], schema=schema)
+        return StatePlace((variable.id,), self.state.variables[variable.id], schema=schema)
 
 
 def is_head(name: str, table: ReplyTable) -> bool:
@@ -55,7 +55,7 @@ def is_head(name: str, table: ReplyTable) -> bool:
     return bool(spell_path((name,))) and name.casefold() not in table.tags_by_name
 
 
-def _places(place: Place) -> Iterator[Place]:
+def _places(place: StatePlace) -> Iterator[StatePlace]:
     yield place
     path, value, is_in_list, schema = place
     if isinstance(value, dict | list) and len(path) < _DEEPEST:
@@ -63,24 +63,26 @@ def _places(place: Place) -> Iterator[Place]:
         for key, member in list(members)[:_MOST_MEMBERS]:
             if spell_path((str(key),)):
                 inner, is_item = schema.inside(str(key)) or ANYTHING, type(key) is int
-                yield from _places(Place((*path, str(key)), member, is_in_list or is_item, inner))
+                yield from _places(
+                    StatePlace((*path, str(key)), member, is_in_list or is_item, inner)
+                )
 
 
-class Pen:
+class PieceContext:
     """What makes one piece. Unless it `is_free`, it keeps to the documented format.
 
     `dice` choose what is said, `style` how it is spelt, and `drift` the spellings that only a
     language with drift reads. Dice with an empty tape always make the plainest choice.
     """
 
-    def __init__(self, scene: Scene, dice: Dice, is_free: bool) -> None:
+    def __init__(self, scene: Scene, dice: Choices, is_free: bool) -> None:
         self.scene, self.dice, self.is_free = scene, dice, is_free
-        self.style = dice if is_free and dice.one_in(2) else Dice.replaying()
-        self.drift = self.style if scene.syntax.drifts else Dice.replaying()
+        self.style = dice if is_free and dice.one_in(2) else Choices.replaying()
+        self.drift = self.style if scene.syntax.drifts else Choices.replaying()
 
 
 @attrs.frozen
-class Piece:
+class GeneratedPiece:
     """A stretch of a reply, and all that it means wherever it stands.
 
     `node` is what a language's passes are shown, and `room` is the least gap on each side. It
@@ -97,5 +99,5 @@ class Piece:
     suspect: str = ""
 
 
-Maker = Callable[[Pen], Piece]
+Maker = Callable[[PieceContext], GeneratedPiece]
 """It may raise `Stuck`."""

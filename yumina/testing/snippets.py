@@ -6,12 +6,12 @@ from hypothesis import strategies as st
 from yumina.snippets.snippet import START, Snippet
 from yumina.testing import values
 from yumina.testing.derivation import Improvised, improvise
-from yumina.testing.dice import Dice, Stuck
+from yumina.testing.dice import Choices, Stuck
 
 
-def drawn_dice(draw: st.DrawFn) -> Dice:
+def drawn_dice(draw: st.DrawFn) -> Choices:
     """Dice that Hypothesis throws, and so can shrink."""
-    return Dice(lambda count: draw(st.integers(0, count - 1)))
+    return Choices(lambda count: draw(st.integers(0, count - 1)))
 
 
 @st.composite

@@ -13,9 +13,9 @@ from yumina.syntax.grammar import Grammar
 from yumina.syntax.lark_adapter import Stack
 from yumina.syntax.literals import Number, write_number
 from yumina.syntax.terminals import COMMON, plain_name
-from yumina.testing.derivation import Word, admitted, steps
-from yumina.testing.dice import Dice, Stuck
-from yumina.testing.scene import Pen
+from yumina.testing.derivation import SampledToken, admitted, steps
+from yumina.testing.dice import Choices, Stuck
+from yumina.testing.scene import PieceContext
 from yumina.testing.terminals import sample
 
 _TOUCH_THE_NEXT = frozenset(
@@ -24,19 +24,23 @@ _TOUCH_THE_NEXT = frozenset(
 _FULL_WIDTH = str.maketrans("0123456789,", "０１２３４５６７８９，")
 
 
-class Part(NamedTuple):
+class MeaningfulToken(NamedTuple):
     """A token that means something: the plain names that it may have, and its text if not any."""
 
     names: Collection[str]
     text: str | None = None
 
 
-def token(name: str, text: str | None = None) -> Part:
-    return Part((name,), text)
+def token(name: str, text: str | None = None) -> MeaningfulToken:
+    return MeaningfulToken((name,), text)
 
 
 def spell(
-    pen: Pen, grammar: Grammar, start: str, parts: Sequence[Part], line_break: str = ""
+    pen: PieceContext,
+    grammar: Grammar,
+    start: str,
+    parts: Sequence[MeaningfulToken],
+    line_break: str = "",
 ) -> str:
     """`line_break` stands around tags, and between the operations of a patch."""
     words = _route(pen.style, grammar, start, (grammar.tables.first_state(start),), parts, ())
@@ -49,13 +53,13 @@ def spell(
 
 
 def _route(
-    style: Dice,
+    style: Choices,
     grammar: Grammar,
     start: str,
     stack: Stack,
-    parts: Sequence[Part],
+    parts: Sequence[MeaningfulToken],
     idle: tuple[int, ...],
-) -> list[Word] | None:
+) -> list[SampledToken] | None:
     """Tokens that the tree does not keep mean nothing, so any of them may come at any time."""
     onward = steps(grammar, start, stack)
     if not onward:
@@ -71,7 +75,7 @@ def _route(
         if (words := _route(style, grammar, start, onward[name], rest, still_idle)) is not None:
             text = parts[0].text if is_part else None
             text = sample(style, grammar.patterns[name]) if text is None else text
-            return [Word(fitting if is_part else (name,), text, name == OWN), *words]
+            return [SampledToken(fitting if is_part else (name,), text, name == OWN), *words]
     return None
 
 
@@ -81,7 +85,7 @@ def _formality(grammar: Grammar, name: str) -> tuple[bool, bool, int]:
     return name != CLOSER, literal is None or not literal.isascii(), -len(literal or "")
 
 
-def _gap(style: Dice, last: Word, word: Word, line_break: str) -> str:
+def _gap(style: Choices, last: SampledToken, word: SampledToken, line_break: str) -> str:
     before, name = (plain_name(each.terminals[0]) for each in (last, word))
     if name == "MORE_TEXT":
         return ""
@@ -100,14 +104,16 @@ def _gap(style: Dice, last: Word, word: Word, line_break: str) -> str:
 
 
 def literal(
-    pen: Pen, value: Any, *, in_json: bool = False, may_group: bool = False
-) -> Iterator[Part]:
+    pen: PieceContext, value: Any, *, in_json: bool = False, may_group: bool = False
+) -> Iterator[MeaningfulToken]:
     """`may_group` allows thousands separators. No number gets a plus sign here."""
     if isinstance(value, dict):
         yield token("OPEN_OBJECT")
         for key, member in value.items():
             is_bare = VALUES.terminal("KEY").fullmatch(key) and pen.style.one_in(3)
-            yield Part(("KEY", "STRING"), key if is_bare else quoted(pen, key, in_json=True))
+            yield MeaningfulToken(
+                ("KEY", "STRING"), key if is_bare else quoted(pen, key, in_json=True)
+            )
             yield from literal(pen, member, in_json=True)
         yield token("CLOSE_OBJECT")
     elif isinstance(value, list):
@@ -118,20 +124,20 @@ def literal(
     else:
         names = [name for name, (kind, _) in OPERANDS.items() if kind == kind_of(value)]
         if isinstance(value, str):
-            yield Part(names, quoted(pen, value, in_json))
+            yield MeaningfulToken(names, quoted(pen, value, in_json))
         elif isinstance(value, bool):
-            yield Part(names, any_case(pen.style, json.dumps(value)))
+            yield MeaningfulToken(names, any_case(pen.style, json.dumps(value)))
         elif value is None:
-            yield Part(names, None if in_json else "null")
+            yield MeaningfulToken(names, None if in_json else "null")
         else:
-            yield Part(names, numeral(pen.style, value, may_group))
+            yield MeaningfulToken(names, numeral(pen.style, value, may_group))
 
 
-def any_case(style: Dice, word: str) -> str:
+def any_case(style: Choices, word: str) -> str:
     return style.pick((word, word, word, word.capitalize(), word.upper()))
 
 
-def quoted(pen: Pen, text: str, in_json: bool = False) -> str:
+def quoted(pen: PieceContext, text: str, in_json: bool = False) -> str:
     """In whichever quotation marks STRING has. The format has escapes only inside JSON."""
     example = sample(pen.style, COMMON.STRING.pattern) if pen.style.below(4) else '""'
     opener, closer = example[0], example[-1]
@@ -145,7 +151,7 @@ def quoted(pen: Pen, text: str, in_json: bool = False) -> str:
     return opener + inside + closer
 
 
-def numeral(style: Dice, number: Number, may_group: bool = False) -> str:
+def numeral(style: Choices, number: Number, may_group: bool = False) -> str:
     plain = write_number(abs(number))
     forms = [plain, f"{plain}{'0' if '.' in plain else '.0'}", f"{plain}e0"]
     forms += [plain.removeprefix("0")] * ("." in plain)

@@ -5,7 +5,7 @@ from functools import cache
 from re import _compiler, _parser  # type: ignore[attr-defined]
 from typing import Any
 
-from yumina.testing.dice import Dice, Stuck
+from yumina.testing.dice import Choices, Stuck
 
 _FILLERS = "aZ7 雨_"
 """What stands for a class that is open, such as `\\w` or `[^<]`."""
@@ -15,12 +15,12 @@ _MOST_EXTRA_REPEATS = 3
 _parse = cache(_parser.parse)
 
 
-def sample(dice: Dice, pattern: str) -> str:
+def sample(dice: Choices, pattern: str) -> str:
     tree = _parse(pattern)
     return _sample(dice, tree, bool(tree.state.flags & re.IGNORECASE))
 
 
-def _sample(dice: Dice, tree: Any, folds: bool) -> str:
+def _sample(dice: Choices, tree: Any, folds: bool) -> str:
     text = ""
     for code, argument in tree:
         match code.name:

@@ -7,7 +7,7 @@ from yumina.state.value_schema import ANYTHING, EMPTY_OF_TYPE, ValueSchema
 from yumina.state.values import to_literal
 from yumina.syntax.literals import Number
 from yumina.testing.derivation import Examples
-from yumina.testing.dice import Dice
+from yumina.testing.dice import Choices
 
 NAMES = ("rain", "Mira", "森林")
 WORDS = ("rain", "north gate", "森林", "Mira", "it's late", "北门，二层", "settlement", "iron_key")
@@ -24,21 +24,21 @@ _KEYS = ("a", "rank", "铁匠", "old mill", "is-met")
 _DEEPEST = 2
 
 
-def number(dice: Dice) -> Number:
+def number(dice: Choices) -> Number:
     """One above zero."""
     whole = 1 + dice.below(dice.pick((9, 9, 120)))
     return dice.pick((whole, whole, whole, whole + 0.5, float(f"0.{whole}5"), whole * 1000))
 
 
-def string(dice: Dice, has_escapes: bool = True) -> str:
+def string(dice: Choices, has_escapes: bool = True) -> str:
     return dice.pick(_QUOTABLE + _ESCAPED * has_escapes)
 
 
-def key(dice: Dice) -> str:
+def key(dice: Choices) -> str:
     return dice.pick(_KEYS)
 
 
-def like(dice: Dice, old: Any, has_escapes: bool = True, depth: int = 0) -> Any:
+def like(dice: Choices, old: Any, has_escapes: bool = True, depth: int = 0) -> Any:
     """A value of the same type."""
 
     def member() -> Any:
@@ -57,7 +57,7 @@ def like(dice: Dice, old: Any, has_escapes: bool = True, depth: int = 0) -> Any:
     return None if old is None else 0 if dice.one_in(8) else number(dice)
 
 
-def fitting(dice: Dice, schema: ValueSchema, has_escapes: bool = True) -> Any:
+def fitting(dice: Choices, schema: ValueSchema, has_escapes: bool = True) -> Any:
     """A value that a model may write under a schema. A number may lie past its bounds."""
     if schema.enum:
         return dice.pick(schema.enum)
@@ -76,7 +76,7 @@ def fitting(dice: Dice, schema: ValueSchema, has_escapes: bool = True) -> Any:
 
 
 def examples(
-    dice: Dice, paths: Sequence[Sequence[str]] = (("bag",), ("stats", "rank"))
+    dice: Choices, paths: Sequence[Sequence[str]] = (("bag",), ("stats", "rank"))
 ) -> Examples:
     """For the terminals that an extension's grammar may use without defining them."""
 

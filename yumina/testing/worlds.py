@@ -11,7 +11,7 @@ from yumina.reply.operations import Operation
 from yumina.reply.printer import spell_path
 from yumina.reply.staging import pictures_of, stands_for
 from yumina.reply.table import ReplyTable
-from yumina.reply.tags import Form, Tag
+from yumina.reply.tags import NamedSyntax, Tag
 from yumina.snippets.snippet import call_with
 from yumina.state.declarations import Variable
 from yumina.state.effects import Effect, Insert, Move, Write
@@ -159,7 +159,7 @@ def _updates(
     return operation.effect(path, value, written=value if kind == "TEXT" else None)
 
 
-def _form_effects(form: Form) -> st.SearchStrategy[Effect]:
+def _form_effects(form: NamedSyntax) -> st.SearchStrategy[Effect]:
     return snippet_cases(form.snippet).map(
         lambda case: call_with(form.build or form.effect, case.values)
     )

@@ -7,7 +7,7 @@ from yumina.state import effects
 from yumina.state.effects import Update
 from yumina.state.values import is_number
 from yumina.testing import values
-from yumina.testing.scene import Pen, Place
+from yumina.testing.scene import PieceContext, StatePlace
 
 _FITS: dict[type[Update], Callable[[Any], bool]] = {
     effects.Add: is_number,
@@ -24,7 +24,7 @@ _FITS: dict[type[Update], Callable[[Any], bool]] = {
 _NEED_NO_LIST = (effects.Insert, effects.Delete)
 
 
-def places_for(pen: Pen, kind: type[Update]) -> list[Place]:
+def places_for(pen: PieceContext, kind: type[Update]) -> list[StatePlace]:
     """The format shows no index of a list, and nothing taken out of one."""
     fits = _FITS.get(kind, lambda old: True)
     places = [place for place in pen.scene.places if fits(place.value)]
@@ -34,13 +34,13 @@ def places_for(pen: Pen, kind: type[Update]) -> list[Place]:
     return [place for place in places if not (place.is_in_list or isinstance(place.value, barred))]
 
 
-def choose_write(pen: Pen, kinds: Sequence[type[Update]]) -> Update:
+def choose_write(pen: PieceContext, kinds: Sequence[type[Update]]) -> Update:
     """Each kind that fits somewhere is as likely as the next."""
     kind = pen.dice.pick([kind for kind in kinds if places_for(pen, kind)])
     return write_to(pen, kind, pen.dice.pick(places_for(pen, kind)))
 
 
-def write_to(pen: Pen, kind: type[Update], place: Place) -> Update:
+def write_to(pen: PieceContext, kind: type[Update], place: StatePlace) -> Update:
     dice, (path, old, *_) = pen.dice, place
     if (write := _under_schema(pen, kind, place)) is not None:
         return write
@@ -67,7 +67,7 @@ def write_to(pen: Pen, kind: type[Update], place: Place) -> Update:
     return kind(path, -value if pen.is_free and is_number(value) and dice.one_in(6) else value)
 
 
-def _under_schema(pen: Pen, kind: type[Update], place: Place) -> Update | None:
+def _under_schema(pen: PieceContext, kind: type[Update], place: StatePlace) -> Update | None:
     """Most values keep to the place's schema, and some do not."""
     schema = place.schema.item if kind is effects.Push else place.schema
     if kind not in (effects.Set, effects.Merge, effects.Push) or not schema.types:
@@ -77,7 +77,7 @@ def _under_schema(pen: Pen, kind: type[Update], place: Place) -> Update | None:
     return kind(place.path, value) if is_usable and not pen.dice.one_in(6) else None
 
 
-def whole_path(pen: Pen, deletion: Update) -> Update:
+def whole_path(pen: PieceContext, deletion: Update) -> Update:
     """The `Delete` with no operand that takes out the same key, or a list's first item."""
     place = next(place for place in pen.scene.places if place.path == deletion.path)
     return effects.Delete((*place.path, deletion.value if isinstance(place.value, dict) else "0"))

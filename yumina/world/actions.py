@@ -1,6 +1,6 @@
 """What a rule does: its `actions`, or a reaction's `then`.
 
-Every action is lowered to one of the two that reactions have, a `Write` or an `Emit`.
+Every action is lowered to one of the two that reactions have, a `WriteAction` or an `Emit`.
 """
 
 import math
@@ -11,7 +11,7 @@ from typing import Any, Literal, Self
 import attrs
 
 from yumina.files.fields import Fields
-from yumina.files.records import Holds, Key, Record, Variants, keyed, to_strings
+from yumina.files.records import Holds, JsonKey, Record, Variants, keyed, to_strings
 from yumina.files.values import MISSING, Missing, Value, freeze
 from yumina.state.conditions import VALUE_REF
 from yumina.state.declarations import VOLUME_HELP
@@ -44,7 +44,7 @@ class Draw(Record):
 
 
 @attrs.frozen(kw_only=True)
-class Range(Draw):
+class RangeDraw(Draw):
     low: Number = attrs.field(metadata=keyed("min", LOWEST, required=True))
     high: Number = attrs.field(metadata=keyed("max", HIGHEST, required=True))
     is_whole: bool = attrs.field(
@@ -61,7 +61,7 @@ class Range(Draw):
 
 
 @attrs.frozen(kw_only=True)
-class Dice(Draw):
+class DiceDraw(Draw):
     count: int = attrs.field(
         default=1, metadata=keyed("count", phrase("How many dice are rolled."), least=1)
     )
@@ -84,7 +84,7 @@ class Dice(Draw):
 
 
 @attrs.frozen(kw_only=True)
-class Pick(Draw):
+class PickDraw(Draw):
     """One of the list in `source`, else of `candidates`, but none of the last `cooldown` picks."""
 
     candidates: tuple[str, ...] = attrs.field(
@@ -122,7 +122,7 @@ class Action(Record):
 
     type: str = attrs.field(metadata=keyed("type", phrase("The kind of action."), required=True))
 
-    def lowered(self) -> "Write | Emit":
+    def lowered(self) -> "WriteAction | Emit":
         raise NotImplementedError
 
     @cached_property
@@ -148,13 +148,13 @@ def _is_steering(members: Mapping[str, Any]) -> bool:
     return targets.is_target(str(members.get("path") or members.get("variableId")))
 
 
-def _written_path(name: str) -> dict[str, Key]:
+def _written_path(name: str) -> dict[str, JsonKey]:
     help = phrase("A variable, a path into one, or a part of the game.")
     return keyed(name, help, holds="target", required=True)
 
 
 @attrs.frozen(kw_only=True, slots=False)
-class Write(Action):
+class WriteAction(Action):
     """A write to a variable, or with `@` to a part of the game.
 
     Its operand is the `draw`, else what `value_ref` names, else the `value`.
@@ -182,7 +182,9 @@ class Write(Action):
         metadata=keyed(
             "valueRandom",
             phrase("A random value, in place of `value`."),
-            variants=Variants("draw", "kind", {"range": Range, "dice": Dice, "list": Pick}),
+            variants=Variants(
+                "draw", "kind", {"range": RangeDraw, "dice": DiceDraw, "list": PickDraw}
+            ),
             guards=True,
         ),
     )
@@ -203,24 +205,24 @@ class Write(Action):
 
     @property
     def path_key(self) -> str:
-        key: Key = attrs.fields(type(self)).path.metadata["json"]
+        key: JsonKey = attrs.fields(type(self)).path.metadata["json"]
         return key.name
 
     @property
     def is_constant(self) -> bool:
         return self.draw is None and not self.value_ref
 
-    def lowered(self) -> "Write":
+    def lowered(self) -> "WriteAction":
         return self
 
 
 @attrs.frozen(kw_only=True, slots=False)
-class ModifyVariable(Write):
+class ModifyVariable(WriteAction):
     path: str = attrs.field(metadata=_written_path("variableId"))
 
 
-def _steer(path: str, value: Value) -> Write:
-    return Write(type="set", path=path, value=value)
+def _steer(path: str, value: Value) -> WriteAction:
+    return WriteAction(type="set", path=path, value=value)
 
 
 _SWITCH = keyed("enabled", phrase("Whether to switch it on or off."), guards=True)
@@ -231,7 +233,7 @@ class ToggleEntry(Action):
     entry: str = attrs.field(metadata=keyed("entryId", ENTRY_HELP, holds="entry", required=True))
     enabled: bool = attrs.field(default=True, metadata=_SWITCH)
 
-    def lowered(self) -> Write:
+    def lowered(self) -> WriteAction:
         return _steer(targets.ENTRY + self.entry, self.enabled)
 
 
@@ -244,7 +246,7 @@ class ToggleRule(Action):
     )
     enabled: bool = attrs.field(default=True, metadata=_SWITCH)
 
-    def lowered(self) -> Write:
+    def lowered(self) -> WriteAction:
         return _steer(targets.DISABLED_RULE + self.rule, not self.enabled)
 
 
@@ -260,7 +262,7 @@ class DropDirective(Action):
         ),
     )
 
-    def lowered(self) -> Write:
+    def lowered(self) -> WriteAction:
         return _steer(targets.DIRECTIVE + self.directive, False)
 
 
@@ -286,7 +288,7 @@ class AddDirective(DropDirective):
         default=MISSING, metadata=keyed("duration", phrase("How many turns it lasts."), guards=True)
     )
 
-    def lowered(self) -> Write:
+    def lowered(self) -> WriteAction:
         return _steer(targets.DIRECTIVE + self.directive, dict(self.members))
 
 
@@ -420,4 +422,4 @@ RULE_ACTIONS = Variants(
         **{action: _EVENTS.classes[event] for action, event in _EVENTS_OF_ACTIONS.items()},
     },
 )
-REACTION_ACTIONS = Variants("effect", "type", {"set": Write, "emit": Emit})
+REACTION_ACTIONS = Variants("effect", "type", {"set": WriteAction, "emit": Emit})

@@ -13,10 +13,10 @@ from yumina.files.values import MISSING, FrozenDict, Value
 from yumina.formulas.computing import Formulas
 from yumina.language.language import Language
 from yumina.reply.table import ReplyTable
-from yumina.state.conditions import ORDERINGS, STRICT, Condition, Conditional
+from yumina.state.conditions import ORDERINGS, STRICT, Condition, ConditionalRecord
 from yumina.state.declarations import Variable, as_editors_save
 from yumina.state.effects import UPDATES
-from yumina.state.fitting import Fitter, Misfit, within_bounds
+from yumina.state.fitting import Fitter, SchemaMismatch, within_bounds
 from yumina.state.paths import Path, parse_path, value_at
 from yumina.state.refusals import Refusal, holds_other
 from yumina.state.schema import Names, Schema
@@ -29,10 +29,10 @@ from yumina.syntax.messages import describe, excerpt, phrase
 from yumina.syntax.spans import Span
 from yumina.syntax.suggestions import did_you_mean, nearest
 from yumina.world import targets
-from yumina.world.actions import Write
+from yumina.world.actions import WriteAction
 from yumina.world.entries import Entry
 from yumina.world.parameters import has_token, token_for
-from yumina.world.paths import Paths
+from yumina.world.paths import PathChecker
 from yumina.world.reply_rules import ReplyRule
 from yumina.world.rules import Rule
 from yumina.world.triggers import FieldMatch
@@ -67,7 +67,7 @@ class NameCheck:
     """Warns of each id or path that names nothing in the world."""
 
     def __init__(self, schema: Schema, ids: Ids) -> None:
-        self._names, self._ids, self._paths = schema.names, ids, Paths(schema.readable)
+        self._names, self._ids, self._paths = schema.names, ids, PathChecker(schema.readable)
         self._suggestions = 0
 
     def check(self, record: Record, fields: Fields) -> None:
@@ -132,7 +132,7 @@ def tolerated_faults(
         check_unique_ids(reading, kind, found)
     _check_former_ids(reading, ids, found)
     _check_reply_rules(reading, table, found)
-    for write, fields in reading.each(Write, found):
+    for write, fields in reading.each(WriteAction, found):
         _check_write(write, fields, schema)
     _check_strict_conditions(reading, schema, found)
     if isinstance(schema.formulas, Formulas):
@@ -184,7 +184,7 @@ def _check_reply_rules(reading: Reading, table: ReplyTable, found: list[Diagnost
             fields.child("match").fault("tag", message, help=phrase("choose another tag"))
 
 
-def _check_write(write: Write, fields: Fields, schema: Schema) -> None:
+def _check_write(write: WriteAction, fields: Fields, schema: Schema) -> None:
     """Warn of a write that a formula undoes, or that a variable's type never takes."""
     names = schema.names
     root, *inside = parse_path(write.path, names.resolve)
@@ -224,7 +224,7 @@ def conditions_of(
     reading: Reading, found: list[Diagnostic], are_strict: bool
 ) -> Iterator[tuple[Condition, Fields]]:
     """The conditions that compare strictly, or else those that convert types."""
-    owners = (owner for owner, _ in reading.each(Conditional, []))
+    owners = (owner for owner, _ in reading.each(ConditionalRecord, []))
     loose = {id(each) for o in owners if o.comparisons is not STRICT for each in o.conditions}
     for condition, fields in reading.each(Condition, found):
         if (id(condition) not in loose) == are_strict:
@@ -285,7 +285,7 @@ def check_schema(schema: ValueSchema, fields: Fields) -> None:
     if schema.default is not MISSING:
         given.append((("default",), schema.default))
     for keys, value in given:
-        misfits: list[Misfit] = []
+        misfits: list[SchemaMismatch] = []
         try:
             if within_bounds(schema, admit(value), keys[:1], misfits) != value:
                 fields.fault_at(keys, phrase("this is outside `minimum` and `maximum`"))
@@ -294,7 +294,7 @@ def check_schema(schema: ValueSchema, fields: Fields) -> None:
             elif misfits:  # a write would be converted, but these are stored as they stand
                 raise misfits[0]
         except Refusal as refusal:
-            inside = refusal.path[1:] if isinstance(refusal, Misfit) else ()
+            inside = refusal.path[1:] if isinstance(refusal, SchemaMismatch) else ()
             fields.fault_at((*keys, *inside), refusal.message)
 
 

@@ -22,7 +22,7 @@ from yumina.state.conditions import (
     CONDITIONS_HELP,
     Comparisons,
     Condition,
-    Conditional,
+    ConditionalRecord,
     to_conditions,
 )
 from yumina.syntax.literals import Number
@@ -53,7 +53,7 @@ _POSITIONS: dict[str, dict[str, Any]] = {
 
 
 @attrs.frozen(kw_only=True, slots=False)
-class Entry(Conditional, Keyworded):
+class Entry(ConditionalRecord, Keyworded):
     """A passage of a world, with the fields that say when and where it is sent."""
 
     comparisons: ClassVar[Comparisons] = LOOSE
@@ -189,7 +189,7 @@ ENTRY_HELP = phrase("The id of an entry.")
 
 
 @attrs.frozen(kw_only=True, slots=False)
-class Binding(Conditional):
+class Binding(ConditionalRecord):
     """Ties an entry to a slot of the host's interface.
 
     The entry is off until the host switches it on, and then needs these conditions too.

@@ -28,7 +28,7 @@ def keys_of(path: str, start: int) -> Keys:
     return keys
 
 
-class Paths:
+class PathChecker:
     def __init__(self, names: Names) -> None:
         self.names = names
         self.defaults = {id: variable.default for id, variable in names.by_id.items()}

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 
 from yumina.files.values import MISSING
-from yumina.state.conditions import SYMBOLS, Condition, Conditional
+from yumina.state.conditions import SYMBOLS, Condition, ConditionalRecord
 from yumina.state.paths import value_at
 from yumina.state.schema import Schema
 from yumina.state.state import State
@@ -64,7 +64,7 @@ class Reasons:
                 yield phrase("`{name}` is `{value}`", name=self._name(path), value=shown)
 
     def obstacle(
-        self, obstacle: Obstacle, owner: Conditional, worldbook: str, state: State
+        self, obstacle: Obstacle, owner: ConditionalRecord, worldbook: str, state: State
     ) -> tuple[str, tuple[str, ...]]:
         """The reason that an obstacle gives for an entry or a rule, and its details."""
         if obstacle.status in ("closed", "other-model"):

@@ -8,19 +8,28 @@ from functools import cached_property
 
 import attrs
 
-from yumina.files.records import ENABLED, FORMER_IDS, NAME, WORLDBOOK, Key, id_of, keyed, to_strings
-from yumina.state.conditions import Condition, Conditional, to_conditions
+from yumina.files.records import (
+    ENABLED,
+    FORMER_IDS,
+    NAME,
+    WORLDBOOK,
+    JsonKey,
+    id_of,
+    keyed,
+    to_strings,
+)
+from yumina.state.conditions import Condition, ConditionalRecord, to_conditions
 from yumina.syntax.literals import Number
 from yumina.syntax.messages import phrase
-from yumina.world.actions import REACTION_ACTIONS, RULE_ACTIONS, Action, Emit, Write
+from yumina.world.actions import REACTION_ACTIONS, RULE_ACTIONS, Action, Emit, WriteAction
 from yumina.world.targets import DIRECTIVE
-from yumina.world.triggers import TRIGGERS, Awaited, Trigger, When
+from yumina.world.triggers import TRIGGERS, Awaited, ReactionTrigger, Trigger
 
 _WAITS_FOR = phrase("The event that it waits for.")
 _DIGEST_BYTES = 6
 
 
-def _actions(name: str, variants: object) -> dict[str, Key]:
+def _actions(name: str, variants: object) -> dict[str, JsonKey]:
     return keyed(
         name,
         phrase("What it does, in order."),
@@ -31,7 +40,7 @@ def _actions(name: str, variants: object) -> dict[str, Key]:
 
 
 @attrs.frozen(kw_only=True, slots=False)
-class Rule(Conditional):
+class Rule(ConditionalRecord):
     """A rule waits for its trigger, tests its conditions and performs its actions.
 
     Those in `World.all_rules` have a `pointer`, their place in the file, and always an id.
@@ -100,15 +109,15 @@ class Rule(Conditional):
         return None if is_faulty or self.trigger is None else self.trigger.lowered()
 
     @cached_property
-    def steps(self) -> tuple[Write | Emit, ...]:
+    def steps(self) -> tuple[WriteAction | Emit, ...]:
         """Its actions, lowered. A faulty one is left out."""
         return () if self.is_custom else tuple(self._steps())
 
-    def _steps(self) -> Iterator[Write | Emit]:
+    def _steps(self) -> Iterator[WriteAction | Emit]:
         """A directive with no id takes its rule's, and then a number."""
         unnamed = 0
         for step in (action.lowered() for action in self.actions if not action.is_faulty):
-            if isinstance(step, Write) and step.path == DIRECTIVE:
+            if isinstance(step, WriteAction) and step.path == DIRECTIVE:
                 is_removal = step.value is False
                 number = f"#{unnamed + 1}" if unnamed and not is_removal else ""
                 step = attrs.evolve(step, path=DIRECTIVE + self.id + number)
@@ -130,7 +139,7 @@ class Rule(Conditional):
 
 @attrs.frozen(kw_only=True, slots=False)
 class Reaction(Rule):
-    trigger: When | None = attrs.field(
+    trigger: ReactionTrigger | None = attrs.field(
         default=None, metadata=keyed("when", _WAITS_FOR, required=True)
     )
     actions: tuple[Action, ...] = attrs.field(

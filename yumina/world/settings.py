@@ -6,7 +6,7 @@ from typing import Any, ClassVar, Literal, Self
 import attrs
 
 from yumina.files.fields import Fields
-from yumina.files.records import Key, Record, keyed
+from yumina.files.records import JsonKey, Record, keyed
 from yumina.injection.keywords import ScanRules
 from yumina.state.schema import Shown
 from yumina.syntax.literals import Number
@@ -18,11 +18,11 @@ WriteStyle = Literal["brackets", "patch", "object", "tool", "status", "none"]
 HISTORY_LIMIT_HELP = phrase("The most messages that a prompt holds.")
 
 
-def _amount(name: str, help: str) -> dict[str, Key]:
+def _amount(name: str, help: str) -> dict[str, JsonKey]:
     return keyed(name, help, takes_blank=True)
 
 
-def _sampling(name: str, help: str = "") -> dict[str, Key]:
+def _sampling(name: str, help: str = "") -> dict[str, JsonKey]:
     help = help or phrase("A sampling setting, which a narrator sends to the model's server.")
     return keyed(name, help, takes_blank=True, tolerant=True)
 

@@ -213,7 +213,7 @@ def _has_legacy_trigger(members: Mapping[str, Any]) -> bool:
 
 
 @attrs.frozen(kw_only=True, slots=False)
-class When(Trigger):
+class ReactionTrigger(Trigger):
     """A reaction's trigger: a type of event, and tests of its fields."""
 
     type: str = attrs.field(

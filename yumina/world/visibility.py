@@ -11,7 +11,7 @@ from typing import NamedTuple, cast
 import attrs
 
 from yumina.files.values import FrozenDict
-from yumina.state.conditions import Condition, Conditional
+from yumina.state.conditions import Condition, ConditionalRecord
 from yumina.state.declarations import Track, Variable
 from yumina.state.schema import Schema
 from yumina.state.state import State
@@ -120,7 +120,7 @@ class View:
         elif book.is_narrator and book.host and book is not self.voice:
             yield _for_another_model(book, is_final=False)
 
-    def _unmet_condition(self, owner: Conditional) -> Condition | None:
+    def _unmet_condition(self, owner: ConditionalRecord) -> Condition | None:
         if self.state is None:
             return owner.conditions[0]
         return owner.unmet_condition(self.state.variables)

@@ -12,7 +12,7 @@ from yumina.files.documents import JsonDocument, Origin, pointer
 from yumina.files.fields import Fields
 from yumina.files.json_recovery import read_document
 from yumina.files.reading import Reading, record_from
-from yumina.files.records import NAME, IdKind, Key, Record, keyed
+from yumina.files.records import NAME, IdKind, JsonKey, Record, keyed
 from yumina.files.text import FilePath, faults_in, read_bytes
 from yumina.files.values import FrozenDict
 from yumina.formulas.computing import Formulas
@@ -97,7 +97,7 @@ def _to_pictures(given: Iterable[Picture | _Data] | None) -> tuple[Picture, ...]
     return tuple(record_from(Picture, each) for each in given or ())
 
 
-def _list(name: str, help: str, **options: Any) -> dict[str, Key]:
+def _list(name: str, help: str, **options: Any) -> dict[str, JsonKey]:
     return keyed(name, help, always_written=True, **options)
 
 

@@ -11,7 +11,7 @@ import attrs
 
 from yumina.chat.steps import TurnResult, redo
 from yumina.files.values import MISSING, Missing, Value
-from yumina.state.changes import Edit
+from yumina.state.changes import StateEdit
 from yumina.state.effects import AudioEffect, Effect, Move, Write
 from yumina.state.paths import Path
 from yumina.state.state import State
@@ -63,17 +63,17 @@ def reconcile(
     return attrs.evolve(start, turn_count=turn_count)
 
 
-def _differences(path: Path, old: Value | Missing, new: Value | Missing) -> Iterator[Edit]:
+def _differences(path: Path, old: Value | Missing, new: Value | Missing) -> Iterator[StateEdit]:
     if isinstance(old, dict) and isinstance(new, dict):
         for key in old | new:
             yield from _differences((*path, key), old.get(key, MISSING), new.get(key, MISSING))
     elif new is MISSING:
         if old is not MISSING:
-            yield Edit("removed", path, old, None)
+            yield StateEdit("removed", path, old, None)
     elif old is MISSING:
-        yield Edit("added", path, None, new)
+        yield StateEdit("added", path, None, new)
     elif not same(old, new):
-        yield Edit("changed", path, old, new)
+        yield StateEdit("changed", path, old, new)
 
 
 class _LastWriters:

@@ -29,11 +29,11 @@ from yumina.chat.saves.turns import (
     TurnReader,
     read_summary,
 )
-from yumina.chat.steps import Footprint, Step, TurnResult
-from yumina.chat.turns import Recap, Turn, Window
+from yumina.chat.steps import Step, TurnChanges, TurnResult
+from yumina.chat.turns import Recap, SentWindow, Turn
 from yumina.files.documents import PlainDocument
 from yumina.files.fields import Fields
-from yumina.state.draft import Draft
+from yumina.state.draft import VariablesDraft
 from yumina.state.renames import UNNAMED_RULES, Renames
 from yumina.state.schema import Schema
 from yumina.state.state import State
@@ -206,19 +206,19 @@ class _StoredTurn:
     def _reader(self) -> TurnReader:
         return TurnReader(self._era.world, self._record.data["format"], self._era.renames)
 
-    def result(self, draft: Draft) -> TurnResult:
+    def result(self, draft: VariablesDraft) -> TurnResult:
         fields = _whole_turn(self._record)
         result = self._reader().result(fields, draft)
         fields.finish()
         return result
 
-    def footprint(self) -> Footprint | None:
+    def footprint(self) -> TurnChanges | None:
         """`None` if only its result can tell: it may name something that has been renamed."""
         outline, has_renames = self._outline, self._era.world.schema.renames.current
         changed = outline.get("changed", [])
         if "details" not in outline or "switched" in outline or (has_renames and changed):
             return None
-        return Footprint(changed) if _are_strings(changed) else None
+        return TurnChanges(changed) if _are_strings(changed) else None
 
     def turn(self, step: Step) -> Turn:
         """A plain message is decoded when more than its outline is asked for, any other at once."""
@@ -245,7 +245,7 @@ def _plain_message(outline: Mapping[str, Any]) -> dict[str, Any] | None:
         return None
     try:
         at = datetime.fromisoformat(outline["at"])
-        window = Window(**outline["window"]) if "window" in outline else None
+        window = SentWindow(**outline["window"]) if "window" in outline else None
     except (KeyError, TypeError, ValueError):
         return None
     if window and type(window.first) is not int:

@@ -17,7 +17,7 @@ from yumina.chat.timeline import Pending, Timeline
 from yumina.chat.turns import Summary, Turn
 from yumina.files.fields import Fields
 from yumina.files.values import FrozenDict, thaw
-from yumina.state.draft import Draft
+from yumina.state.draft import VariablesDraft
 from yumina.state.renames import Renames
 from yumina.state.schema import Schema
 from yumina.state.state import State
@@ -118,7 +118,7 @@ def read_save(root: Fields, world: World, rules: bool | None) -> Save:
     summary, number = read_summary(root), root.whole("number", 0, least=0)
     start = read_checkpoint(root.child("start"), schema_for(world, settings.rules), renames)
 
-    reader, draft = TurnReader(world, version, renames), Draft(start.variables)
+    reader, draft = TurnReader(world, version, renames), VariablesDraft(start.variables)
     stored = list(root.objects("turns"))
     results = [reader.result(fields, draft) for fields in stored]
     turns = [reader.turn(f, Step(None, r, start)) for f, r in zip(stored, results, strict=True)]

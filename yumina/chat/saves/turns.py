@@ -12,19 +12,19 @@ import attrs
 from yumina.chat.saves.parts import infer_parts, read_parts, without_blanks, write_part
 from yumina.chat.saves.values import (
     EffectCodec,
-    Paths,
+    PathCodec,
     read_diagnostics,
     read_span,
     write_diagnostics,
 )
 from yumina.chat.steps import Step, TurnResult
-from yumina.chat.turns import Role, Summary, Turn, Utterance, Window
+from yumina.chat.turns import Role, SentWindow, Summary, Turn, Utterance
 from yumina.files.fields import Fields
 from yumina.files.values import MISSING, FrozenDict, Missing, Value, freeze, thaw
 from yumina.reply.parse import parse_reply
 from yumina.state.audio import NO_SOUND, read_sound, write_sound
-from yumina.state.changes import Author, Edit
-from yumina.state.draft import Draft
+from yumina.state.changes import Author, StateEdit
+from yumina.state.draft import VariablesDraft
 from yumina.state.effect_data import DAMAGED
 from yumina.state.effects import Effect, named_by
 from yumina.state.memory import read_recollection, write_recollection
@@ -40,7 +40,7 @@ _KINDS = ("changed", "added", "inserted", "removed", "appended")
 
 
 def write_outcome(result: TurnResult, author: Author) -> dict[str, Any]:
-    paths, edits = Paths(), []
+    paths, edits = PathCodec(), []
     removed: Value | Missing = MISSING
     for kind, path, old, new, span, by, rule, clamped in result.edits:
         data: dict[str, Any] = {"kind": kind, "path": paths.write(path)}
@@ -65,10 +65,10 @@ def write_outcome(result: TurnResult, author: Author) -> dict[str, Any]:
 
 
 def read_outcome(
-    turn: Fields, draft: Draft, author: Author, is_new_turn: bool, renames: Renames
+    turn: Fields, draft: VariablesDraft, author: Author, is_new_turn: bool, renames: Renames
 ) -> TurnResult:
     """The edits are made in `draft`, which checks them and gives their old values."""
-    paths, edits = Paths(), list[Edit]()
+    paths, edits = PathCodec(), list[StateEdit]()
     for fields in turn.objects("edits"):
         fields.require("kind")
         kind: Any = fields.choice("kind", _KINDS, "added")
@@ -87,7 +87,7 @@ def read_outcome(
                 renames.id("rule", fields.string("rule")) or None,
                 fields.boolean("clamped", False),
             )
-            edit = Edit(kind, path, None, new, read_span(fields), by, rule, clamped)
+            edit = StateEdit(kind, path, None, new, read_span(fields), by, rule, clamped)
             edits.append(edit._replace(old=draft.redo(edit)))
         except Refusal as refusal:
             fields.fault(None, refusal.message)
@@ -164,7 +164,7 @@ class TurnReader:
         self._world, self._version, self.renames = world, version, renames
         self._codec = world.derived(EffectCodec)
 
-    def result(self, fields: Fields, draft: Draft) -> TurnResult:
+    def result(self, fields: Fields, draft: VariablesDraft) -> TurnResult:
         """What a turn did. Its edits are made in `draft`, which checks them."""
         role = fields.get("role")
         return read_outcome(fields, draft, _author(role), role == "user", self.renames)
@@ -252,11 +252,11 @@ def read_event(holder: Fields) -> GameEvent | None:
     return GameEvent(event.string("type"), event.child("fields").data)
 
 
-def read_window(holder: Fields) -> Window | None:
+def read_window(holder: Fields) -> SentWindow | None:
     if holder.get("window") is None:
         return None
     window = holder.child("window")
-    return Window(window.whole("first", 0), window.number("budget"), window.number("last"))
+    return SentWindow(window.whole("first", 0), window.number("budget"), window.number("last"))
 
 
 def read_summary(holder: Fields) -> Summary | None:

@@ -27,7 +27,7 @@ from yumina.world.world import World
 _WORTH_SHARING = 40
 
 
-class Paths:
+class PathCodec:
     """The paths of one list. A long start that two share is written as its count of segments.
 
     `[long.path: push 1, 2, 3]` spells its path once, so a save must not spell it for each item.
@@ -134,7 +134,7 @@ class EffectCodec:
                 )
 
     def write(self, effects: Sequence[Effect]) -> Iterator[dict[str, Any]]:
-        paths = Paths()
+        paths = PathCodec()
         for index, effect in enumerate(effects):
             if isinstance(effect, Unreadable):
                 data = thaw(effect.data)
@@ -161,7 +161,7 @@ class EffectCodec:
         version: int,
     ) -> Iterator[Effect]:
         """Format 1 has no outcomes, so there an effect that cannot be made is a fault."""
-        paths, reparse = Paths(), cache(reparse)
+        paths, reparse = PathCodec(), cache(reparse)
         for fields in saved:
             data = dict(fields.data)
             for key in _PATH_KEYS:

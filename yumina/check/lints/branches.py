@@ -4,7 +4,7 @@ from collections.abc import Hashable, Iterable, Sequence
 from contextlib import suppress
 
 from yumina.check.lints import logic
-from yumina.check.lints.logic import Atom, Claim, Facts, Group, Negation, Range
+from yumina.check.lints.logic import Atom, Claim, Facts, Group, Interval, Negation
 from yumina.check.lints.reads import schema_read, variable_read
 from yumina.files.values import MISSING, Missing, Value
 from yumina.state.schema import Names
@@ -133,11 +133,11 @@ class _Branches:
         variable = variable_read(node, self._names)
         return variable is not None and variable.type == "boolean"
 
-    def _range(self, node: Node) -> Range:
+    def _range(self, node: Node) -> Interval:
         if isinstance(node, Expansion) and node.macro is STANDARD_MACROS["roll"]:
             with suppress(Unfit):
                 count, sides, bonus = read_dice(node.written.partition("::")[2].rstrip("}"))
-                return Range((count + bonus, 0), (count * sides + bonus, 0), True)
+                return Interval((count + bonus, 0), (count * sides + bonus, 0), True)
         return logic.range_of(schema_read(node, self._names))
 
     def _key(self, node: Node) -> int:

@@ -21,7 +21,7 @@ _SIDES = {"<": -1, "<=": 0, ">=": 0, ">": 1}
 _RETRIED_CHOICES = _LARGEST_CHOICE = 8  # so that a long chain of branches stays linear
 
 
-class Range(NamedTuple):
+class Interval(NamedTuple):
     """What a subject may hold. An end is a number, and -1, 0 or 1 for below, at or above it.
 
     One that is not known to be a number may be null, which fails `< 5` and `>= 5` alike.
@@ -33,7 +33,7 @@ class Range(NamedTuple):
     only: Any = None
 
 
-ANYTHING = Range()
+ANYTHING = Interval()
 
 
 class Atom(NamedTuple):
@@ -42,7 +42,7 @@ class Atom(NamedTuple):
     subject: Hashable
     operator: str = "=="
     value: Any = "true"
-    range: Range = ANYTHING
+    range: Interval = ANYTHING
 
 
 class Group(NamedTuple):
@@ -61,10 +61,10 @@ def unknown() -> Atom:
     return Atom(object())
 
 
-def range_of(schema: ValueSchema) -> Range:
+def range_of(schema: ValueSchema) -> Interval:
     if not schema.types or set(schema.types) - {"number", "integer"}:
         return ANYTHING
-    return Range((schema.low, 0), (schema.high, 0), True)
+    return Interval((schema.low, 0), (schema.high, 0), True)
 
 
 def outside_choices(schema: ValueSchema, symbol: str, value: Value, name: str) -> str | None:
@@ -76,7 +76,7 @@ def outside_choices(schema: ValueSchema, symbol: str, value: Value, name: str) -
     return phrase("`{name}` is never `{value}`", name=excerpt(name), value=excerpt(to_text(value)))
 
 
-def comparison(subject: Hashable, operator: str, value: Value, range: Range) -> Atom:
+def comparison(subject: Hashable, operator: str, value: Value, range: Interval) -> Atom:
     """A subject against a literal. What cannot be reasoned about is a subject of its own."""
     number = as_number(value)
     if operator in _OPPOSITES and number is not None and (is_number(value) or range.is_number):

@@ -6,7 +6,7 @@ from yumina.state.declarations import Variable
 from yumina.state.schema import Names
 from yumina.state.value_schema import ANYTHING, ValueSchema
 from yumina.syntax.nodes import Node, walk
-from yumina.syntax.spans import Edit, apply_edits
+from yumina.syntax.spans import TextEdit, apply_edits
 from yumina.syntax.terminals import Terminals
 from yumina.template.compile import Template
 from yumina.template.expression_nodes import Constant, Key
@@ -46,4 +46,4 @@ def schema_read(node: Node, names: Names) -> ValueSchema:
 def live_text(template: Template) -> str:
     """The source with spaces in place of its comments and literals, where anything may stand."""
     inert = (node for node in walk(template.tree) if isinstance(node, Comment | Constant))
-    return apply_edits(template.source, (Edit(n.span, " " * (n.end - n.start)) for n in inert))
+    return apply_edits(template.source, (TextEdit(n.span, " " * (n.end - n.start)) for n in inert))

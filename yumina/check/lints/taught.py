@@ -8,7 +8,7 @@ from yumina.check.lints.reads import LINTS, live_text
 from yumina.language.language import Language
 from yumina.reply.audio import ACTIONS, AUDIO
 from yumina.reply.grammars import BRACKETS
-from yumina.reply.nodes import Aim
+from yumina.reply.nodes import AttemptedWrite
 from yumina.reply.parse import outline_of
 from yumina.reply.staging import find_picture, pictures_of
 from yumina.state.audio import nearest_track
@@ -23,11 +23,11 @@ from yumina.syntax.spans import Span
 from yumina.syntax.suggestions import did_you_mean
 from yumina.syntax.terminals import COMMON
 from yumina.template.compile import Template
-from yumina.world.paths import Paths, keys_of
+from yumina.world.paths import PathChecker, keys_of
 
 
 def taught_in_vain(
-    template: Template, schema: Schema, language: Language, paths: Paths
+    template: Template, schema: Schema, language: Language, paths: PathChecker
 ) -> Iterator[Diagnostic]:
     if not (BRACKETS.OPENER.search(template.source) or '"op"' in template.source):
         return
@@ -43,7 +43,9 @@ def taught_in_vain(
                     yield from _unknown_variable(name, text.find(name, aim.start), paths)
 
 
-def _in_bracket(aim: Aim, text: str, schema: Schema, paths: Paths) -> Iterator[Diagnostic]:
+def _in_bracket(
+    aim: AttemptedWrite, text: str, schema: Schema, paths: PathChecker
+) -> Iterator[Diagnostic]:
     path = aim.path
     if aim.is_declared:
         keys = keys_of(text[path.start : path.end], path.start)
@@ -62,7 +64,7 @@ def _in_bracket(aim: Aim, text: str, schema: Schema, paths: Paths) -> Iterator[D
         yield from _unknown_variable(path.segments[0], path.start, paths)
 
 
-def _is_write(aim: Aim) -> bool:
+def _is_write(aim: AttemptedWrite) -> bool:
     """Whether a clause has two of: an operator, an operand, and a name like a variable's.
 
     One is not enough, since headings such as `[Setting: a cave]` and `[Day: 3]` are common.
@@ -71,7 +73,7 @@ def _is_write(aim: Aim) -> bool:
     return sum(signs) > 1 and not aim.path.segments[0].isdigit()
 
 
-def _unknown_variable(name: str, start: int, paths: Paths) -> Iterator[Diagnostic]:
+def _unknown_variable(name: str, start: int, paths: PathChecker) -> Iterator[Diagnostic]:
     if not LINTS.ANY_NAME.fullmatch(name):
         message = phrase(
             "this teaches a directive for `{name}`, but there is no such variable",

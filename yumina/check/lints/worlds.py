@@ -10,7 +10,7 @@ from yumina.files.fields import Fields
 from yumina.files.reading import Reading
 from yumina.files.values import Value
 from yumina.injection.lint import unexpanded_macro
-from yumina.state.conditions import SYMBOLS, Condition, Conditional
+from yumina.state.conditions import SYMBOLS, Condition, ConditionalRecord
 from yumina.state.paths import value_at
 from yumina.syntax import codes
 from yumina.syntax.diagnostics import Diagnostic
@@ -18,13 +18,13 @@ from yumina.syntax.messages import describe, excerpt, phrase
 from yumina.template.operators import is_text
 from yumina.template.table import Unfit
 from yumina.world import targets
-from yumina.world.actions import Write
+from yumina.world.actions import WriteAction
 from yumina.world.checks import conditions_of, wants_whole_item
 from yumina.world.comparisons import BOOLEANS
 from yumina.world.entries import Entry
 from yumina.world.parameters import has_token
-from yumina.world.paths import Paths
-from yumina.world.triggers import Crossing, OnCrossing, When
+from yumina.world.paths import PathChecker
+from yumina.world.triggers import Crossing, OnCrossing, ReactionTrigger
 from yumina.world.world import World
 
 
@@ -33,7 +33,7 @@ def switched_entries(world: World) -> Iterator[str]:
     yield from (binding.entry for binding in world.bindings if binding.entry)
     for rule in world.all_rules:
         for step in rule.steps:
-            if isinstance(step, Write) and step.path.startswith(targets.ENTRY):
+            if isinstance(step, WriteAction) and step.path.startswith(targets.ENTRY):
                 yield step.path.removeprefix(targets.ENTRY)
 
 
@@ -50,14 +50,14 @@ _SYMBOLS = SYMBOLS | {"contains": "contains", "rises-above": ">", "drops-below":
 
 
 class Requirements:
-    def __init__(self, paths: Paths) -> None:
+    def __init__(self, paths: PathChecker) -> None:
         self._paths, self._variables = paths, paths.names.by_id
 
     def check(self, reading: Reading, found: list[Diagnostic]) -> None:
         for condition, fields in conditions_of(reading, found, are_strict=False):
             self._check_types(condition, fields)
         claims = {id(c): self._claim(c, fields) for c, fields in reading.each(Condition, found)}
-        for owner, fields in reading.each(Conditional, found):
+        for owner, fields in reading.each(ConditionalRecord, found):
             group = Group(True, tuple(claims[id(c)] for c in owner.conditions if id(c) in claims))
             if owner.condition_logic == "all" and group.parts[1:] and not Facts().allows(group):
                 advice = logic.use_either('"conditionLogic": "any"')
@@ -65,7 +65,7 @@ class Requirements:
         for trigger, fields in reading.each(OnCrossing, found):
             if not trigger.is_faulty:
                 self._check_threshold(trigger.lowered(), fields, "threshold")
-        for when, fields in reading.each(When, found):
+        for when, fields in reading.each(ReactionTrigger, found):
             if not (when.is_faulty or when.uses_legacy) and "threshold" in when.match:
                 threshold = fields.child("match").child("threshold")
                 self._check_threshold(when.lowered(), threshold, "value")

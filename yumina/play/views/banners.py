@@ -6,14 +6,14 @@ from functools import partial
 from typing import Any
 
 from yumina.play.drafts import Draft
-from yumina.play.sources import Source
+from yumina.play.sources import EditedFile
 from yumina.play.views.widgets import Question, anew, box, fault, sentence, single_button
 from yumina.play.workspace import Workspace
 from yumina.syntax.diagnostics import Diagnostic
 from yumina.syntax.messages import phrase
 
 
-def warn_of_broken(sources: Iterable[Source[Any]], open_view: Callable[[str], None]) -> None:
+def warn_of_broken(sources: Iterable[EditedFile[Any]], open_view: Callable[[str], None]) -> None:
     """A row for each file that does not load, which leads to its view."""
     for source in (each for each in sources if each.is_broken):
         name = source.name

@@ -7,7 +7,16 @@ from nicegui import ui
 
 from yumina.play.buttons import Button, buttons_of
 from yumina.play.game import Speaker
-from yumina.play.views.widgets import Choice, anew, box, button, enable, paged, say, single_button
+from yumina.play.views.widgets import (
+    ButtonGroup,
+    anew,
+    box,
+    button,
+    enable,
+    paged,
+    say,
+    single_button,
+)
 from yumina.play.workspace import Workspace
 from yumina.syntax.messages import phrase
 from yumina.world.world import World
@@ -22,7 +31,7 @@ _HINTS = {
 }
 
 
-class _Line(ui.element, component="line.js"):
+class _LineInput(ui.element, component="line.js"):
     """The box for a line. Its text stays in the browser until it is sent."""
 
 
@@ -32,9 +41,9 @@ class Composer:
         self._world: World | None = None
         with box("composer"):
             self._buttons = ui.element("fieldset").classes("world-buttons")
-            self._line = _Line().on("send", lambda event: self._send(event.args["line"]))
+            self._line = _LineInput().on("send", lambda event: self._send(event.args["line"]))
             with box("actions"):
-                self._speakers = Choice(_SPEAKERS, self._choose_speaker)
+                self._speakers = ButtonGroup(_SPEAKERS, self._choose_speaker)
                 box("grow")
                 self._ask = self._asking(phrase("Ask the model"), "reply", "auto_awesome")
                 self._continue = self._asking(phrase("Continue"), "continuation", "fast_forward")

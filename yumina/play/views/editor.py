@@ -5,7 +5,7 @@ from functools import partial
 from typing import Protocol
 
 from yumina.check.fixes import fix_text, title_of
-from yumina.editor.source import Source
+from yumina.editor.source import SourceAnalysis
 from yumina.editor.words import Completion
 from yumina.play.views.code_box import CodeBox, Mark
 from yumina.play.views.widgets import (
@@ -22,7 +22,7 @@ from yumina.play.views.widgets import (
 )
 from yumina.syntax.diagnostics import Diagnostic
 from yumina.syntax.messages import phrase
-from yumina.syntax.spans import Edit, LineIndex, Span, apply_edits
+from yumina.syntax.spans import LineIndex, Span, TextEdit, apply_edits
 
 _MOST_UNDERLINES = 5000
 _MOST_IN_A_HOVER = 3
@@ -49,7 +49,7 @@ class Editor:
         owner: HasText,
         on_edit: Callable[[], None],
         check: Callable[[str], Sequence[Diagnostic]],
-        analyse: Callable[[str], Source | None],
+        analyse: Callable[[str], SourceAnalysis | None],
         is_json: bool = False,
     ) -> None:
         self._owner, self._on_edit, self._check, self._analyse = owner, on_edit, check, analyse
@@ -74,7 +74,7 @@ class Editor:
         self._owner.text = new
         self._on_edit()
 
-    def change(self, edit: Edit, cursor: int) -> None:
+    def change(self, edit: TextEdit, cursor: int) -> None:
         """Make an edit for the author, who then goes on typing at `cursor`."""
         self._edit(apply_edits(self._owner.text, [edit]))
         self.code.replace(self._owner.text)
@@ -111,14 +111,14 @@ class Editor:
         with fault(found) as row, box("actions"):
             on_single_click(row, lambda: self.choose(found.span))
             if found.span and found.fix is not None:
-                fix = partial(self._fix, lines.source, Edit(found.span, found.fix))
+                fix = partial(self._fix, lines.source, TextEdit(found.span, found.fix))
                 single_button(plainly(title_of(found)), fix, "auto_fix_high", "fix")
             if found.span:
                 line, column = lines.position(found.span.start)
                 text(f"{line + 1}:{column + 1}", "place")
             text(found.code, "place")
 
-    def _fix(self, checked: str, edit: Edit) -> None:
+    def _fix(self, checked: str, edit: TextEdit) -> None:
         if checked == self._owner.text:
             self.change(edit, edit.span.start + len(edit.text))
 
@@ -126,7 +126,7 @@ class Editor:
         old = self._owner.text
         first = next((each.span for each in self._check(old) if each.fix_is_certain), None)
         if first:
-            self.change(Edit(Span(0, len(old)), fix_text(old, self._check)[0]), first.start)
+            self.change(TextEdit(Span(0, len(old)), fix_text(old, self._check)[0]), first.start)
 
     def _complete(self, offset: int, is_asked_for: bool) -> tuple[Span, list[Completion]]:
         source = self._analyse(self.code.text)

@@ -7,8 +7,8 @@ from typing import Any
 from nicegui import ui
 
 from yumina.editor.skeletons import Skeleton, add_skeleton, skeletons_for
-from yumina.editor.source import Source as Analysis
-from yumina.play.sources import Source
+from yumina.editor.source import SourceAnalysis
+from yumina.play.sources import EditedFile
 from yumina.play.views.editor import Editor
 from yumina.play.views.widgets import (
     Panel,
@@ -29,7 +29,7 @@ from yumina.syntax.messages import phrase
 
 
 class FileView:
-    def __init__(self, workspace: Workspace, source: Source[Any]) -> None:
+    def __init__(self, workspace: Workspace, source: EditedFile[Any]) -> None:
         self._workspace, self._source, self._is_new = workspace, source, True
         self._question = Question()
         panel = Panel(source.name, "source file")
@@ -67,7 +67,7 @@ class FileView:
     def _check(self, text: str) -> Sequence[Diagnostic]:
         return self._source.check(self._schema, text)
 
-    def _analyse(self, text: str) -> Analysis:
+    def _analyse(self, text: str) -> SourceAnalysis:
         return self._source.analyse(self._schema, text)
 
     def refresh(self) -> None:

@@ -12,7 +12,7 @@ from yumina.play.views.banners import DraftBanner
 from yumina.play.views.files import FileView
 from yumina.play.views.play import PlayView
 from yumina.play.views.trial import TrialView
-from yumina.play.views.widgets import Choice, box, plainly, say, text
+from yumina.play.views.widgets import ButtonGroup, box, plainly, say, text
 from yumina.play.workspace import Workspace
 from yumina.syntax.messages import phrase
 
@@ -47,7 +47,7 @@ def _translate_frame(locale: str) -> None:
     )
 
 
-class View(Protocol):
+class PageView(Protocol):
     def refresh(self) -> None: ...
 
 
@@ -62,16 +62,16 @@ class Page:
         with html.header().classes("bar"):
             ui.icon("nightlight")
             text(phrase("Yumina Playground"), "brand")
-            self._tabs = Choice(_LABELS, self._open, "tabs grow")
-            Choice(_LANGUAGES, self._set_locale).show(workspace.locale)
+            self._tabs = ButtonGroup(_LABELS, self._open, "tabs grow")
+            ButtonGroup(_LANGUAGES, self._set_locale).show(workspace.locale)
         self._banner = DraftBanner(workspace)
-        builders: dict[str, Callable[[], View]] = {
+        builders: dict[str, Callable[[], PageView]] = {
             "play": partial(PlayView, workspace, self._open),
             "world": partial(FileView, workspace, workspace.world),
             "library": partial(FileView, workspace, workspace.library),
             **{kind: partial(TrialView, workspace, kind, self._open) for kind in workspace.samples},
         }
-        self._views: dict[str, tuple[ui.element, View]] = {}
+        self._views: dict[str, tuple[ui.element, PageView]] = {}
         with html.main() as self._main:
             for name, build in builders.items():
                 with box(f"view view-{name}") as container:

@@ -9,12 +9,12 @@ import attrs
 from nicegui import ui
 
 from yumina.chat.session import Chat
-from yumina.play.game import Game
+from yumina.play.game import LiveGame
 from yumina.play.labels import ROLES
 from yumina.play.views.reasons import show_reasons
-from yumina.play.views.story import Story
+from yumina.play.views.story import StoryView
 from yumina.play.views.widgets import (
-    Choice,
+    ButtonGroup,
     Panel,
     anew,
     box,
@@ -40,14 +40,14 @@ class PlayView:
     def __init__(self, workspace: Workspace, open_view: Callable[[str], None]) -> None:
         self._workspace, self._tab = workspace, "why"
         self._asked: tuple[Any, ...] = ()
-        self._story = Story(workspace, open_view, self._ask_why)
+        self._story = StoryView(workspace, open_view, self._ask_why)
         self._state = Panel(phrase("State"), "state")
         with self._state.head:
             self._turn_count = text("", "status grow end")
         self._behind = Panel("", "behind")
         with self._behind.head:
             tabs = {"why": phrase("What fired"), "prompt": phrase("Next prompt")}
-            self._tabs = Choice(tabs, self._open_tab, "tabs")
+            self._tabs = ButtonGroup(tabs, self._open_tab, "tabs")
             self._size = text("", "status grow end size")
 
     def _open_tab(self, tab: str) -> None:
@@ -68,7 +68,7 @@ class PlayView:
             _show_state(game.chat)
         self._show_behind(game)
 
-    def _show_behind(self, game: Game) -> None:
+    def _show_behind(self, game: LiveGame) -> None:
         found, prompt = list[Diagnostic](), list[PromptMessage]()
         try:
             prompt = game.prompt(found.append)

@@ -7,7 +7,7 @@ from typing import Any
 from nicegui import html, ui
 
 from yumina.chat.turns import Turn
-from yumina.play.game import Game
+from yumina.play.game import LiveGame
 from yumina.play.narration import CUT_OFF
 from yumina.play.views.banners import warn_of_broken
 from yumina.play.views.composer import Composer
@@ -41,7 +41,7 @@ _AROUND = 24
 _NOTICE_ICONS = {"achievement": "emoji_events", "warning": "warning", "danger": "report"}
 
 
-class Story:
+class StoryView:
     def __init__(
         self, workspace: Workspace, open_view: Callable[[str], None], ask_why: Callable[[int], None]
     ) -> None:
@@ -52,8 +52,8 @@ class Story:
         self._panel = panel = Panel("", "story")
         with panel.head:
             self._greetings = box("greetings")
-            self._rewind = button(phrase("Rewind"), self._doing(Game.rewind), "undo")
-            self._redo = button(phrase("Redo"), self._doing(Game.redo), "redo")
+            self._rewind = button(phrase("Rewind"), self._doing(LiveGame.rewind), "undo")
+            self._redo = button(phrase("Redo"), self._doing(LiveGame.redo), "redo")
             self._restart = button(phrase("Restart"), self._ask_to_restart, "restart_alt")
         with panel.body, box():
             self._earlier = button(phrase("Show earlier messages"), self._show_earlier, "", "more")
@@ -72,12 +72,12 @@ class Story:
 
     def _ask_to_restart(self) -> None:
         question = phrase("Take back every message, and start the story again?")
-        self._question.ask(question, phrase("Start again"), self._doing(Game.restart))
+        self._question.ask(question, phrase("Start again"), self._doing(LiveGame.restart))
 
     def refresh(self) -> None:
         workspace, game = self._workspace, self._workspace.game
         chat, is_free = game.chat, workspace.narration is None
-        self._panel.title.text = say(chat.world.name or phrase("Story"))
+        self._panel.title.text = say(chat.world.name or phrase("StoryView"))
         if self._world != (world := (chat.world, game.greeting, is_free)):
             self._world = world
             with anew(self._greetings):
@@ -98,13 +98,13 @@ class Story:
             warn_of_broken(workspace.sources, self._open_view)
         self._composer.refresh()
 
-    def _offer_greetings(self, game: Game, is_free: bool) -> None:
+    def _offer_greetings(self, game: LiveGame, is_free: bool) -> None:
         names = [say(each.name or excerpt(each.content)) for each in game.chat.world.greetings]
         if len(names) > 1:
             ui.select(
                 dict(enumerate(names)),
                 value=game.greeting,
-                on_change=lambda event: self._doing(Game.choose_greeting, event.value)(),
+                on_change=lambda event: self._doing(LiveGame.choose_greeting, event.value)(),
             ).props("dense borderless options-dense").set_enabled(is_free)
 
     def _show_earlier(self) -> None:
@@ -145,7 +145,7 @@ class Story:
                 box("grow")
                 if turn.role != "user" and world.all_rules:
                     button(phrase("Explain rules"), partial(self._ask_why, turn.number))
-                rewind = self._doing(Game.rewind_to, turn.number)
+                rewind = self._doing(LiveGame.rewind_to, turn.number)
                 single_button(phrase("Rewind to here"), rewind, classes="rewind")
             if turn.text:
                 text(turn.text, "prose")
@@ -157,7 +157,7 @@ class Story:
 
     def _offer_alternatives(self, turn: Turn) -> None:
         def arrow(label: str, icon: str, index: int) -> None:
-            made = button("", self._doing(Game.choose_alternative, turn.number, index), icon)
+            made = button("", self._doing(LiveGame.choose_alternative, turn.number, index), icon)
             made.props["aria-label"] = made.props["title"] = say(label)
             enable(made, 0 <= index < len(turn.alternatives))
 

@@ -7,14 +7,14 @@ from itertools import islice
 import attrs
 from nicegui import ui
 
-from yumina.editor.source import Source
+from yumina.editor.source import SourceAnalysis
 from yumina.play.labels import label_of_effect, label_of_node, operands_of
-from yumina.play.trials import Trial, TrialKind, run_trial
+from yumina.play.trials import TrialKind, TrialResult, run_trial
 from yumina.play.views.banners import warn_of_broken
 from yumina.play.views.editor import Editor
 from yumina.play.views.reasons import show_details
 from yumina.play.views.widgets import (
-    Choice,
+    ButtonGroup,
     Panel,
     anew,
     box,
@@ -69,7 +69,7 @@ class TrialView:
                 box("grow")
                 if kind != "condition":
                     self._editor.add_suggest_button()
-                self._modes = Choice(_MODES.get(kind, {}), partial(self._set, "mode"))
+                self._modes = ButtonGroup(_MODES.get(kind, {}), partial(self._set, "mode"))
             self._editor.add_problems()
         with box("stack"):
             if kind == "condition":
@@ -90,11 +90,11 @@ class TrialView:
         sample = attrs.evolve(self._sample, text=text)
         return run_trial(self._kind, sample, self._workspace.game.chat).diagnostics
 
-    def _analyse(self, text: str) -> Source | None:
+    def _analyse(self, text: str) -> SourceAnalysis | None:
         world = self._workspace.game.chat.world
         if self._kind == "condition":
             return None
-        return Source(text, self._kind, world.schema, world.language)
+        return SourceAnalysis(text, self._kind, world.schema, world.language)
 
     def refresh(self) -> None:
         trial = run_trial(self._kind, self._sample, self._workspace.game.chat)
@@ -116,7 +116,7 @@ class TrialView:
             with anew(self._effects.body):
                 paged(trial.effects, self._show_effect, phrase("No effects."))
 
-    def _show_result(self, trial: Trial) -> None:
+    def _show_result(self, trial: TrialResult) -> None:
         if trial.text is None:
             text(phrase("Mend the errors to see a result."), "empty")
         elif found := trial.explanation:

@@ -74,7 +74,7 @@ def enable(element: ui.element, is_enabled: object) -> None:
     element.props["disabled"] = not is_enabled
 
 
-class Choice:
+class ButtonGroup:
     """A row of buttons, one of which is pressed."""
 
     def __init__(

@@ -19,7 +19,7 @@ from yumina.syntax.grammar import SyntaxFault, Token
 from yumina.syntax.spans import Span
 
 
-class Form(IntEnum):
+class ClauseForm(IntEnum):
     """What a clause holds, from the least like a directive to the most."""
 
     TEXT = 0
@@ -28,19 +28,19 @@ class Form(IntEnum):
     OPERATION = 3
 
 
-def form_of(has_operator: bool, kind: OperandKind) -> Form:
+def form_of(has_operator: bool, kind: OperandKind) -> ClauseForm:
     if kind == "TEXT":
-        return Form.OPERATION_WITH_TEXT if has_operator else Form.TEXT
-    return Form.OPERATION if has_operator else Form.LITERAL
+        return ClauseForm.OPERATION_WITH_TEXT if has_operator else ClauseForm.TEXT
+    return ClauseForm.OPERATION if has_operator else ClauseForm.LITERAL
 
 
-def form_of_clause(clause: Clause) -> Form:
+def form_of_clause(clause: Clause) -> ClauseForm:
     return form_of(clause.operator is not None, operand_kind(clause))
 
 
-def is_directive(head: Head, form: Form, vocabulary: Vocabulary) -> bool:
+def is_directive(head: Head, form: ClauseForm, vocabulary: Vocabulary) -> bool:
     """Directive or story? The first clause and the world's names decide."""
-    least = Form.LITERAL if vocabulary.names is None else Form.OPERATION
+    least = ClauseForm.LITERAL if vocabulary.names is None else ClauseForm.OPERATION
     return head.is_declared or (head.is_well_named and form >= least)
 
 
@@ -93,7 +93,7 @@ class ClauseReader:
                     return signed
         return None
 
-    def first_action(self, position: int, without: frozenset[str]) -> Form:
+    def first_action(self, position: int, without: frozenset[str]) -> ClauseForm:
         """The form of a clause as far as its first separator. Raises `SyntaxFault`."""
         if container := self._syntax.container_start.match(self._cursor.source, position):
             return form_of(container[1] is not None, "OBJECT")
@@ -188,11 +188,11 @@ class ClauseReader:
             return self._splits_at_names
         return False
 
-    def _form_at(self, position: int) -> Form:
+    def _form_at(self, position: int) -> ClauseForm:
         try:
             return self.first_action(position, frozenset())
         except SyntaxFault:
-            return Form.TEXT
+            return ClauseForm.TEXT
 
     def _clause(self, tokens: list[Any]) -> Clause:
         start, path = tokens[0].start, None

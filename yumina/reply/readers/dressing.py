@@ -11,7 +11,7 @@ import attrs
 
 from yumina.reply.cursor import Cursor, Piece
 from yumina.reply.grammars import BRACKETS
-from yumina.reply.nodes import Acting, Unquoted, VariablePath
+from yumina.reply.nodes import EffectNode, Unquoted, VariablePath
 from yumina.syntax.nodes import Node, Transformer, walk
 from yumina.syntax.spans import Span
 
@@ -65,7 +65,7 @@ def _read_edited(
     edits: _Edits,
     wraps: dict[Span, _Edits],
     read: Callable[[Cursor], Piece | None],
-) -> Acting | None:
+) -> EffectNode | None:
     edits = edits | {offset: "" for marks in wraps.values() for offset in marks}
     if not edits:
         return None
@@ -74,7 +74,7 @@ def _read_edited(
     piece = read(Cursor(text, cursor.vocabulary, cursor.is_fast))
     if piece is None or piece.node is None or piece.end < len(text):
         return None
-    node: Acting = _MoveBack(origins).transform(piece.node)
+    node: EffectNode = _MoveBack(origins).transform(piece.node)
     return node
 
 

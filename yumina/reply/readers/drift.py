@@ -14,9 +14,9 @@ from yumina.reply.faults import Malformed, ambiguous_sign
 from yumina.reply.grammars import MARKS
 from yumina.reply.names import Vocabulary
 from yumina.reply.nodes import (
-    Acting,
     Clause,
     Directive,
+    EffectNode,
     Literal,
     PatchBlock,
     PatchOperation,
@@ -112,7 +112,7 @@ def _read_action(site: Site, end: int, key: str, action: object) -> Clause | Non
 
 
 def _if_declared(
-    site: Site, end: int, node: Acting, faults: Sequence[Diagnostic] = ()
+    site: Site, end: int, node: EffectNode, faults: Sequence[Diagnostic] = ()
 ) -> Found | None:
     paths = [each.segments for each in walk(node) if isinstance(each, VariablePath)]
     if not paths or not all(map(site.cursor.vocabulary.declares, paths)):

@@ -31,7 +31,7 @@ from yumina.snippets.literals import KEEP_SPELLING, OperandKind
 from yumina.state.effects import Effect, Push, Write
 from yumina.state.paths import Path
 from yumina.syntax.diagnostics import Diagnostic
-from yumina.syntax.unroll import Route, Stride, Tokens, Unrolled
+from yumina.syntax.unroll import RegexStep, TokenPath, Tokens, Unrolled
 
 READERS: dict[str, tuple[OperandKind, Callable[[str], Any] | None]] = {
     **OPERANDS,
@@ -46,7 +46,7 @@ _NEEDS_JUDGING = ("GROUPED", "MORE_TEXT")
 _PUSH = maker_of(Push)
 
 
-class Findings:
+class ScanResults:
     """What a scan has found so far."""
 
     cuts: list[Cut]
@@ -69,7 +69,7 @@ class _Plan:
     read: Callable[[str], Any] | None
     """What decodes the operand, unless it is text or a container."""
     keeps_spelling: bool
-    onward: "Stride[_Plan] | None"
+    onward: "RegexStep[_Plan] | None"
     head: int
     kind: OperandKind
 
@@ -78,7 +78,7 @@ class _Plan:
 def _first_stride(table: ReplyTable, syntax: DirectiveSyntax) -> tuple[Any, dict[Any, _Plan]]:
     """Each stride takes one clause, or the bracket that follows a container."""
 
-    def plan(route: Route) -> _Plan:
+    def plan(route: TokenPath) -> _Plan:
         groups = {name: group for name, group in route.tokens if name != "NEXT"}
         head = next((groups.pop(name) for name in HEADS if name in groups), 0)
         operator = next((groups.pop(name) for name in OPERATORS if name in groups), 0)
@@ -101,7 +101,7 @@ def _first_stride(table: ReplyTable, syntax: DirectiveSyntax) -> tuple[Any, dict
     return first.match, first.plans
 
 
-def take_directives(cursor: Cursor, start: int, stop: int, findings: Findings) -> int:
+def take_directives(cursor: Cursor, start: int, stop: int, findings: ScanResults) -> int:
     """Take brackets from the one at `start` on, for as long as they begin before `stop`.
 
     Returns the next one that is left, or -1.
@@ -163,7 +163,7 @@ def take_directives(cursor: Cursor, start: int, stop: int, findings: Findings) -
     return start
 
 
-def _take_clauses(cursor: Cursor, found: Any, plan: _Plan, findings: Findings) -> int:
+def _take_clauses(cursor: Cursor, found: Any, plan: _Plan, findings: ScanResults) -> int:
     """Where the directive ends, or 0 if it is declined."""
     source, vocabulary, start = cursor.source, cursor.vocabulary, found.start()
     clauses: list[Any] = []
@@ -248,7 +248,7 @@ def _is_plain_text(
     )
 
 
-def _take_tag(cursor: Cursor, opening: re.Match[str], tag: Tag, findings: Findings) -> int:
+def _take_tag(cursor: Cursor, opening: re.Match[str], tag: Tag, findings: ScanResults) -> int:
     """Where the tag ends, or 0 if it is declined."""
     found = tag.snippet.match(cursor.source, opening.end(1))
     if (

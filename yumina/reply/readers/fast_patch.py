@@ -6,7 +6,7 @@ from typing import Any
 from yumina.reply.cursor import Cursor
 from yumina.reply.grammars import PATCH
 from yumina.reply.lower import keeps_spelling, patch_effect, replaces_a_number
-from yumina.reply.readers.fast import READERS, Findings
+from yumina.reply.readers.fast import READERS, ScanResults
 from yumina.reply.readers.json import read_container
 from yumina.reply.readers.patch_operation import (
     OPS,
@@ -16,16 +16,16 @@ from yumina.reply.readers.patch_operation import (
     operand_of,
 )
 from yumina.state.effects import Effect
-from yumina.syntax.unroll import Route, Stride, Unrolled
+from yumina.syntax.unroll import RegexStep, TokenPath, Unrolled
 
 _PLAIN_OPS = frozenset(OPS) - {"move"}
 
 
 @cache
-def _block_stride() -> Stride[tuple[Any, ...]]:
+def _block_stride() -> RegexStep[tuple[Any, ...]]:
     """Each stride takes one operation, or what follows a container."""
 
-    def plan(route: Route) -> tuple[Any, ...]:
+    def plan(route: TokenPath) -> tuple[Any, ...]:
         tokens = dict(route.tokens)
         given = [(name, group) for name, group in route.tokens if name in READERS]
         (_, op), (_, path), (name, value) = [*given, ("", 0), ("", 0), ("", 0)][:3]
@@ -35,7 +35,7 @@ def _block_stride() -> Stride[tuple[Any, ...]]:
     return Unrolled(PATCH, "block", plan, stop_at=("LIST", "NEXT")).first
 
 
-def take_patch_block(cursor: Cursor, start: int, findings: Findings) -> int:
+def take_patch_block(cursor: Cursor, start: int, findings: ScanResults) -> int:
     """Where a well-formed block ends, or 0 if it is declined."""
     source, vocabulary, end = cursor.source, cursor.vocabulary, start
     stride: Any = _block_stride()

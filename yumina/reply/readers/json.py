@@ -14,7 +14,7 @@ from yumina.reply.grammars import VALUES
 from yumina.snippets.literals import reader_for
 from yumina.syntax import limits
 from yumina.syntax.literals import read_fraction
-from yumina.syntax.unroll import Route, Stride, Unrolled
+from yumina.syntax.unroll import RegexStep, TokenPath, Unrolled
 
 _WINDOW = 4096
 
@@ -81,7 +81,7 @@ def _ran_out(error: Exception, size: int) -> bool:
     return isinstance(error, StopIteration) and error.value > size - 16
 
 
-def _plan(route: Route) -> tuple[Any, ...]:
+def _plan(route: TokenPath) -> tuple[Any, ...]:
     """The keys and scalars that a stride took, each with its reader; then the rest of the route."""
     scalars = [(n, group) for n, group in route.tokens if not n.startswith(("OPEN_", "CLOSE_"))]
     closes_object = bool(route.tokens) and route.tokens[-1][0] == "CLOSE_OBJECT"
@@ -90,7 +90,7 @@ def _plan(route: Route) -> tuple[Any, ...]:
 
 
 @cache
-def _first_stride() -> Stride[tuple[Any, ...]]:
+def _first_stride() -> RegexStep[tuple[Any, ...]]:
     return Unrolled(VALUES, "container", _plan, stop_at=("COMMA",)).first
 
 

@@ -12,7 +12,7 @@ from yumina.syntax.partial import Incomplete
 from yumina.syntax.spans import Span
 
 
-class Block(NamedTuple):
+class ReasoningBlock(NamedTuple):
     """It `is_nested` if it held an opener of its own name."""
 
     piece: Piece
@@ -21,7 +21,7 @@ class Block(NamedTuple):
     is_nested: bool
 
 
-def read_block(cursor: Cursor, start: int, inside: int, name: str) -> Block:
+def read_block(cursor: Cursor, start: int, inside: int, name: str) -> ReasoningBlock:
     """Read on in a block. A growing text leaves it open at the last settled character."""
     table, angle = cursor.vocabulary.table, MARKS.spell("ANGLE")
     role = table.role_of(name)
@@ -45,7 +45,7 @@ def read_block(cursor: Cursor, start: int, inside: int, name: str) -> Block:
             Diagnostic(codes.UNCLOSED_REASONING, message, Span(start, inside), "warning", advice)
         ]
     piece = Piece(start, end, "echo" if role == "echo" else "reasoning", None, faults)
-    return Block(piece, cursor.source[inside:stop], is_closed, is_nested)
+    return ReasoningBlock(piece, cursor.source[inside:stop], is_closed, is_nested)
 
 
 def stray_closer(closer: Mark, hides_from: int | None = None) -> Piece:

@@ -10,7 +10,7 @@ from yumina.template.table import TemplateTable
 Dialect = Literal["entry", "injection"]
 
 
-class Unit(NamedTuple):
+class CompileUnit(NamedTuple):
     """A template's text and settings. `groups` counts the groups of an injection's regex."""
 
     source: str
@@ -19,10 +19,10 @@ class Unit(NamedTuple):
     table: TemplateTable
 
 
-class Pass(Transformer):
+class CompilerPass(Transformer):
     """One step from a syntax tree towards a render tree. It adds any faults to `found`."""
 
-    def __init__(self, unit: Unit, found: list[Diagnostic]) -> None:
+    def __init__(self, unit: CompileUnit, found: list[Diagnostic]) -> None:
         self.source, dialect, self.groups, self.table = unit
         self.is_injection = dialect == "injection"
         self.unit, self.found = unit, found

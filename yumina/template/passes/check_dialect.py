@@ -22,7 +22,7 @@ from yumina.template.expression_nodes import (
 from yumina.template.faults import needs_keyword
 from yumina.template.lexer import TEMPLATES, spell_call, spell_keyword, spell_tag
 from yumina.template.nodes import Branch, Broken, Comment, MacroCall, Output, Reference, Text, When
-from yumina.template.passes.base import Pass
+from yumina.template.passes.base import CompilerPass
 from yumina.template.table import Macro, Unfit
 
 
@@ -32,7 +32,7 @@ def capture_number(name: str) -> int | None:
     return int(found[1]) if found else None
 
 
-class CheckDialect(Pass):
+class CheckDialect(CompilerPass):
     """Collects every fault in `found`, and turns each faulty tag into a `Broken` node."""
 
     _broken = 0

@@ -7,12 +7,12 @@ from itertools import starmap
 from yumina.syntax.nodes import Node
 from yumina.template.lexer import PATTERNS
 from yumina.template.nodes import BlockTag, Body, Comment, If, Reference, Text, When, Withheld
-from yumina.template.passes.base import Pass
+from yumina.template.passes.base import CompilerPass
 
 _INDENT = " \t\u3000"
 
 
-class DropLoneTagLines(Pass):
+class DropLoneTagLines(CompilerPass):
     """A line that holds only block tags and comments leaves no line behind."""
 
     def apply(self, tree: Body) -> Body:

@@ -7,12 +7,12 @@ import attrs
 from yumina.syntax.nodes import Node
 from yumina.template.lexer import hides_text
 from yumina.template.nodes import Body, Branch, Broken, If, When, Withheld
-from yumina.template.passes.base import Pass
+from yumina.template.passes.base import CompilerPass
 from yumina.template.render_nodes import AllKnown, Read, Repetition
 from yumina.template.typos import may_mean_else
 
 
-class FailClosed(Pass):
+class FailClosed(CompilerPass):
     """Drops the text that a fault leaves in doubt, since it may be meant to stay hidden."""
 
     def visit_Withheld(self, node: Withheld) -> None:

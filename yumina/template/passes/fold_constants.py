@@ -11,10 +11,10 @@ from yumina.syntax.nodes import Node
 from yumina.template.evaluator import Fault, Scope, evaluate
 from yumina.template.expression_nodes import Constant
 from yumina.template.nodes import Body, Broken, Comment, Output, Text
-from yumina.template.passes.base import Pass
+from yumina.template.passes.base import CompilerPass
 
 
-class FoldConstants(Pass):
+class FoldConstants(CompilerPass):
     """Works out operators on literals, and joins text. A macro or function is never folded."""
 
     def _fold(self, node: Node) -> Node:

@@ -9,13 +9,13 @@ from yumina.syntax.nodes import Node, Transformer
 from yumina.template.expression_nodes import Binary, Call, FunctionName, Key, Lookup
 from yumina.template.lexer import TEMPLATES, hides_text
 from yumina.template.nodes import BlockHead, BlockTag, Body, If, MacroCall, Reference
-from yumina.template.passes.base import Pass
+from yumina.template.passes.base import CompilerPass
 from yumina.template.passes.check_dialect import capture_number
 from yumina.template.render_nodes import Application, Expansion, Read, Repetition
 from yumina.template.table import Function, Infix, Macro
 
 
-class ResolveNames(Pass):
+class ResolveNames(CompilerPass):
     """Binds each name to a macro, a function or a capture. The rest are variables."""
 
     def apply(self, tree: Body) -> Body:

@@ -4,11 +4,11 @@ import attrs
 
 from yumina.syntax.passes import run_passes
 from yumina.template.nodes import Body
-from yumina.template.passes.base import Pass
+from yumina.template.passes.base import CompilerPass
 from yumina.template.passes.drop_tag_lines import DropLoneTagLines
 
 
-class RunExtensions(Pass):
+class RunExtensions(CompilerPass):
     """Each outermost tag or block is taken by itself, so that a refusal costs no other."""
 
     def apply(self, tree: Body) -> Body:

@@ -340,7 +340,7 @@ def _empty(kind: VariableType, schema: ValueSchema) -> Value:
 
 
 def _checked_default(schema: ValueSchema, given: object, id: str, fields: Fields) -> Value:
-    """Raises `SchemaMismatch`. A number that is out of bounds gets a warning, as a variable's does."""
+    """Raises `SchemaMismatch`. A number out of bounds gets a warning, as a variable's does."""
     fitter = Fitter()
     default = fitter.fit(schema, given, MISSING, (id,))
     if fitter.has_clamped:

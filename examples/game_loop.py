@@ -36,7 +36,8 @@ def show_events(events):
 def main(world_path, model, save_path):
     for stream in (sys.stdin, sys.stdout):  # a Windows code page cannot hold most stories
         stream.reconfigure(encoding="utf-8", errors="replace")
-    world, narrator = yumina.World.load(world_path), Narrator(model=model, budget=3000)
+    world = yumina.World.load(world_path)
+    narrator = Narrator(model=model, writes="inline", budget=3000)
     chat = yumina.Chat.load(save_path, world) if Path(save_path).exists() else yumina.Chat(world)
     for turn in chat.turns[-1:]:
         show(turn.text)

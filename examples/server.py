@@ -128,5 +128,5 @@ if __name__ == "__main__":
         sys.exit(__doc__)
     _, world_path, model, database_path, port = sys.argv
     world = yumina.World.load(world_path)
-    narrator = Narrator(model=model, budget=BUDGET, summarize=True)
+    narrator = Narrator(model=model, writes="inline", budget=BUDGET, summarize=True)
     serve(world, narrator, database_path, int(port)).serve_forever()

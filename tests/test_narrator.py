@@ -85,7 +85,7 @@ def play(request, model):
 
     def play(chat, *answers, line="I climb.", how=(), **options):
         model.answers += answers
-        return request.param(model.url, chat, line, dict(how), **options)
+        return request.param(model.url, chat, line, dict(how), **{"writes": "inline"} | options)
 
     return play
 
@@ -235,6 +235,47 @@ def test_an_answer_with_no_story_is_asked_for_once_more(play, model):
     assert model.requests[1]["messages"][-1]["content"].endswith("I climb.\n\n(Tell the story.)")
 
 
+@pytest.mark.parametrize(
+    ("world", "requests"),
+    [(WORLD, 2), (world_of(), 1), (world_of(*VARIABLES, settings={"writes": "patch"}), 1)],
+    ids=["usual", "no variables", "its own style"],
+)
+def test_by_default_the_writes_are_extracted_where_that_can_help(play, world, requests):
+    last = play(yumina.Chat(world), streamed("Ow."), streamed("[hp: -5]"), writes=None)[-1]
+    assert last.usage.requests == requests
+
+
+def test_reasoning_that_the_template_opened_is_never_applied_and_hides_no_story(play):
+    story = streamed({"reasoning_content": "Hm."}, "Ow.")
+    changes = streamed("Maybe [hp: -50]</think>[hp: -5]")
+    last = play(chat := yumina.Chat(WORLD), story, changes, writes="extract", in_reasoning=True)[-1]
+    assert (last.turn.text, values(chat)) == ("Ow.", (95, 30))
+
+
+def test_the_writes_of_a_tool_call_that_was_cut_off_are_asked_for_anew(play):
+    cut = {"tool_calls": [{"function": {"arguments": '{"stateChanges": [{"variableId": "hp'}}]}
+    answers = streamed("Ow.", cut, ending="length"), streamed("[hp: -5] [gold: +2]")
+    last = play(chat := yumina.Chat(WORLD), *answers, writes="tool")[-1]
+    assert (values(chat), last.turn.diagnostics, last.is_cut_off) == ((95, 32), (), False)
+
+
+def test_a_json_schema_makes_an_inline_reply_one_object(play, model):
+    answer = streamed('{"narrative": "Ow.", "stateChanges": {"hp": 95}}')
+    play(chat := yumina.Chat(WORLD), answer, grammar="json-schema")
+    assert model.requests[0]["response_format"]["json_schema"]["name"] == "reply"
+    assert values(chat) == (95, 30)
+
+
+def test_an_error_names_the_request_that_failed(play):
+    with pytest.raises(NarratorError, match="for the changes: the model reached its length limit"):
+        play(
+            yumina.Chat(WORLD),
+            streamed("Ow."),
+            streamed("<think>", ending="length"),
+            writes="extract",
+        )
+
+
 def test_writes_come_from_a_second_request(play, model):
     last = play(chat := yumina.Chat(WORLD), streamed("Ow."), streamed("[hp: -5]"), writes="extract")
     assert (last[-1].turn.text, values(chat)) == ("Ow.", (95, 30))
@@ -307,7 +348,7 @@ def test_a_stream_that_is_closed_early_leaves_no_turn(model):
 def test_the_chat_command_plays_retries_and_resumes(model, tmp_path):
     world, save = tmp_path / "world.json", tmp_path / "game.json"
     world.write_text(json.dumps(WORLD.to_dict()))
-    command = ("chat", world, "--base-url", model.url, "--save", save)
+    command = ("chat", world, "--base-url", model.url, "--save", save, "--writes", "inline")
     model.answers += [(503, b"Loading \x1b[2J"), streamed("你滑倒了。\x1b [hp: -5]")]
     out, errors = cli(*command, stdin="\ufeff我上楼。\r\n\r\n/retry\r\n")
     assert "你滑倒了。" in out and "hp: 100 → 95" in out

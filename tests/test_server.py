@@ -41,7 +41,7 @@ class Site:
     def __init__(self, model, path):
         self.model, self.path = model, path
         model.answers, model.asked = [], []
-        narrator = Narrator(model.url, "m", budget=example.BUDGET, summarize=True)
+        narrator = Narrator(model.url, "m", writes="inline", budget=example.BUDGET, summarize=True)
         self.server = example.serve(WORLD, narrator, path, 0)
 
     def post(self, request, *answers, **headers):

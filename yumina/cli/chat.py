@@ -20,7 +20,7 @@ from yumina.syntax.messages import phrase
 
 if TYPE_CHECKING:
     from yumina.narrator import Narrator, NarratorEvent
-    from yumina.narrator.loop import Telling
+    from yumina.narrator.loop import StoryPurpose
 
 _COMMANDS = phrase("/again for another reply, /retry after a failure, /undo, /state, /quit")
 _WITHDRAWN = phrase("(That text is withdrawn. The reply follows.)")
@@ -34,7 +34,7 @@ _WITHDRAWN = phrase("(That text is withdrawn. The reply follows.)")
 @click.option(
     "--writes",
     type=click.Choice(["inline", "tool", "extract"]),
-    help="Changes come in the story, by a tool call, or from a second request. [default: inline]",
+    help="In the story, by a tool call, or (by default) from a second request.",
 )
 @click.option(
     "--grammar",
@@ -101,7 +101,7 @@ class _Game:
     ) -> None:
         self._terminal, self._sources, self._save_path = terminal, sources, save_path
         self._reported: set[Diagnostic] = set()
-        self._failed: tuple[str | None, Telling] | None = None
+        self._failed: tuple[str | None, StoryPurpose] | None = None
         """The line and the purpose of the request that failed."""
         if save_path is not None and os.path.exists(save_path):
             self._chat = yumina.Chat.load(save_path, world, library, report=self._report)
@@ -133,17 +133,20 @@ class _Game:
         elif line == "/undo" and asked:
             self._chat.rewind(self._chat.turns[-1].number - asked[-1].number + 1)
             self._save()
+            self._terminal.errors.tell(phrase("Your last message and its reply are taken back."))
         elif line in ("/retry", "/again") and self._failed:
             self._ask(narrator, *self._failed)
         elif line == "/again" and asked:
             is_answered = self._chat.turns[-1].role != "user"
             self._ask(narrator, None, "alternative" if is_answered else "reply")
+        elif line in ("/undo", "/again", "/retry"):
+            self._terminal.errors.tell(phrase("There is nothing for {name} to do yet.", name=line))
         elif line.startswith("/") and line[1:].isalpha():
             self._terminal.errors.tell(_COMMANDS)
         else:
             self._ask(narrator, line, "reply")
 
-    def _ask(self, narrator: Narrator, line: str | None, purpose: Telling) -> None:
+    def _ask(self, narrator: Narrator, line: str | None, purpose: StoryPurpose) -> None:
         try:
             self._show(narrator.stream(self._chat, line, purpose=purpose))
         except YuminaError as error:

@@ -41,6 +41,7 @@ class Usage(NamedTuple):
     completion_tokens: int = 0
 
     def plus(self, other: "Usage") -> "Usage":
+        """The sum of this usage and another."""
         return Usage(*(ours + theirs for ours, theirs in zip(self, other, strict=True)))
 
 

@@ -16,7 +16,7 @@ from yumina.narrator.loop import (
     NarratorEvent,
     ReadResponse,
     SendRequest,
-    Telling,
+    StoryPurpose,
     TurnEvent,
 )
 from yumina.narrator.options import OPTIONAL_FIELDS, Options
@@ -74,15 +74,17 @@ class _Server:
         return bool(named)
 
     @contextmanager
-    def _without_key(self) -> Iterator[None]:
-        """A server may quote the key in its own words."""
+    def _explaining(self, narration: Narration) -> Iterator[None]:
+        """Say which request has failed, and hide the key, which a server may quote."""
         try:
             yield
         except NarratorError as error:
-            if len(self._key) < _SHORTEST_SECRET or self._key not in error.said:
-                raise
-            said = error.said.replace(self._key, "[key]")
-            raise NarratorError(error.cause, said, error.status) from None
+            cause, said = error.cause, error.said
+            if narration.stage is not None:
+                cause = phrase("{place}: {problem}", place=narration.stage, problem=cause)
+            if len(self._key) >= _SHORTEST_SECRET:
+                said = said.replace(self._key, "[key]")
+            raise NarratorError(cause, said, error.status) from None
 
     @contextmanager
     def _reaching_server(self) -> Iterator[None]:
@@ -127,7 +129,7 @@ class Narrator(_Server):
         self._client = openai.OpenAI(**self._client_options(base_url))
 
     def reply(self, chat: Chat, line: str | None = None, **how: Any) -> Turn:
-        """As `stream`, but it gives only the turn."""
+        """Play one turn as `stream` does, and return it. Raises `NarratorError`."""
         *_, last = self.stream(chat, line, **how)
         return _turn_of(last)
 
@@ -136,7 +138,7 @@ class Narrator(_Server):
         chat: Chat,
         line: str | None = None,
         *,
-        purpose: Telling = "reply",
+        purpose: StoryPurpose = "reply",
         speaker: str | None = None,
         data: Any = None,
     ) -> Generator[NarratorEvent, None, None]:
@@ -146,9 +148,10 @@ class Narrator(_Server):
         `speaker` and `data` are those of `Chat.receive`. If it raises `NarratorError`, or is
         closed before its end, the chat is as it was.
         """
-        steps = Narration(chat, self.options, speaker).play(line, purpose, data)
+        narration = Narration(chat, self.options, speaker)
+        steps = narration.play(line, purpose, data)
         body: Iterator[str] = iter(())
-        with closing(steps), ExitStack() as response, self._without_key():
+        with closing(steps), ExitStack() as response, self._explaining(narration):
             step = next(steps)
             while not isinstance(step, TurnEvent):
                 read = None
@@ -179,6 +182,7 @@ class Narrator(_Server):
             attempt += 1
 
     def close(self) -> None:
+        """Close the connections. A `with` block does so at its end."""
         self._client.close()
 
     def __enter__(self) -> Self:
@@ -203,7 +207,7 @@ class AsyncNarrator(_Server):
         self._client = openai.AsyncOpenAI(**self._client_options(base_url))
 
     async def reply(self, chat: Chat, line: str | None = None, **how: Any) -> Turn:
-        """As `stream`, but it gives only the turn."""
+        """Play one turn as `stream` does, and return it. Raises `NarratorError`."""
         events = [event async for event in self.stream(chat, line, **how)]
         return _turn_of(events[-1])
 
@@ -212,14 +216,15 @@ class AsyncNarrator(_Server):
         chat: Chat,
         line: str | None = None,
         *,
-        purpose: Telling = "reply",
+        purpose: StoryPurpose = "reply",
         speaker: str | None = None,
         data: Any = None,
     ) -> AsyncGenerator[NarratorEvent, None]:
         """As `Narrator.stream`. To stop early, close it with `contextlib.aclosing`."""
-        steps = Narration(chat, self.options, speaker).play(line, purpose, data)
+        narration = Narration(chat, self.options, speaker)
+        steps = narration.play(line, purpose, data)
         async with AsyncExitStack() as response:
-            with closing(steps), self._without_key():
+            with closing(steps), self._explaining(narration):
                 step = next(steps)
                 while not isinstance(step, TurnEvent):
                     read = None
@@ -250,6 +255,7 @@ class AsyncNarrator(_Server):
             attempt += 1
 
     async def close(self) -> None:
+        """Close the connections. An `async with` block does so at its end."""
         await self._client.close()
 
     async def __aenter__(self) -> Self:

@@ -36,7 +36,14 @@ _TOOL_HELP = "Record each change that this turn makes to the game's state."
 
 @attrs.frozen(kw_only=True, slots=False)
 class Options:
-    """How a narrator plays a turn. docs/narrator.md explains each field."""
+    """How a narrator plays a turn. Give these as keywords to `Narrator`.
+
+    `writes` is how the model gives its changes, and `grammar` the kind of server that is to keep
+    them well-formed. `budget` bounds a prompt's tokens, and with `summarize` the history that it
+    leaves out is summed up. `continuations` and `repairs` bound those requests in one turn.
+    `in_reasoning` says that the server's template opens a reasoning block. `timeout` is in
+    seconds of silence, and `fields` are added to each request.
+    """
 
     writes: Way | None = attrs.field(default=None, validator=optional(in_(get_args(Way))))
     grammar: Decoder | None = attrs.field(default=None, validator=optional(in_(get_args(Decoder))))
@@ -49,19 +56,31 @@ class Options:
     fields: Mapping[str, Any] = FrozenDict()
 
     def way_for(self, world: World) -> Way:
-        """The way that was asked for, or else the one that the world's prompt teaches."""
-        taught: dict[WriteStyle, Way] = {"tool": "tool", "none": "extract"}
-        return self.writes or taught.get(world.settings.writes, "inline")
+        """The way that was asked for, or else the best one for a world.
+
+        An extraction is right most often. But a world may teach a style of its own, or have
+        nothing for the model to write.
+        """
+        if self.writes is not None:
+            return self.writes
+        taught = world.settings.writes
+        if taught == "tool":
+            return "tool"
+        is_ours = taught in ("brackets", "none") and world.settings.sends_guide
+        return "extract" if is_ours and world.view().writable else "inline"
 
     def style_for(self, world: World) -> WriteStyle:
-        """What the prompt for the story teaches."""
+        """The style of writes that the prompt for the story teaches."""
         way, taught = self.way_for(world), world.settings.writes
-        if way == "inline":
-            return "brackets" if taught in ("tool", "none") else taught
-        return "tool" if way == "tool" else "none"
+        if way != "inline":
+            return "tool" if way == "tool" else "none"
+        if self.grammar == "json-schema":
+            return "object"  # a JSON Schema can constrain nothing else
+        return "brackets" if taught in ("tool", "none") else taught
 
 
 def sampling(settings: Settings) -> Fields:
+    """The fields of a request for the sampling settings that a world has."""
     given = {field: getattr(settings, name) for field, name in _SAMPLING.items()}
     return {field: value for field, value in given.items() if value is not None}
 
@@ -77,8 +96,6 @@ def constraint(options: Options, chat: Chat, style: WriteStyle, state: State) ->
         return {}
     if style == "object":
         return response_format("reply", json_schemas(chat.world, state).reply)
-    if options.grammar == "json-schema":
-        return {}
     grammar = decoding_grammar(chat.world, "gbnf", state=state, in_reasoning=options.in_reasoning)
     if options.grammar == "vllm":
         return {"structured_outputs": {"grammar": grammar}}
@@ -86,5 +103,6 @@ def constraint(options: Options, chat: Chat, style: WriteStyle, state: State) ->
 
 
 def response_format(name: str, schema: Mapping[str, Any]) -> Fields:
+    """The field that keeps an answer to a JSON Schema."""
     described = {"name": name, "schema": schema, "strict": True}
     return {"response_format": {"type": "json_schema", "json_schema": described}}

@@ -9,7 +9,7 @@ from yumina.syntax.diagnostics import Diagnostic, YuminaError
 
 if TYPE_CHECKING:  # its client is slow to import
     from yumina.narrator import AsyncNarrator
-    from yumina.narrator.loop import Telling
+    from yumina.narrator.loop import StoryPurpose
 
 CUT_OFF = "cut off"
 """The `data` of a reply that stopped at the model's length limit."""
@@ -26,7 +26,7 @@ class LiveReply:
         self,
         narrator: "AsyncNarrator",
         game: LiveGame,
-        purpose: "Telling",
+        purpose: "StoryPurpose",
         on_progress: Callable[[], None],
         on_end: Callable[[tuple[Diagnostic, ...]], None],
     ) -> None:
@@ -48,7 +48,7 @@ class LiveReply:
         self,
         narrator: "AsyncNarrator",
         game: LiveGame,
-        purpose: "Telling",
+        purpose: "StoryPurpose",
         on_progress: Callable[[], None],
     ) -> None:
         try:

@@ -20,7 +20,7 @@ from yumina.world.world import World
 
 if TYPE_CHECKING:  # its client is slow to import
     from yumina.narrator import AsyncNarrator
-    from yumina.narrator.loop import Telling
+    from yumina.narrator.loop import StoryPurpose
 
 _DRAFT_SECONDS = 1
 
@@ -107,10 +107,10 @@ class Workspace:
 
         return self.play(add)
 
-    def ask_model(self, purpose: "Telling") -> None:
+    def ask_model(self, purpose: "StoryPurpose") -> None:
         self.play(lambda game: self._narrate(game, purpose))
 
-    def _narrate(self, game: LiveGame, purpose: "Telling") -> None:
+    def _narrate(self, game: LiveGame, purpose: "StoryPurpose") -> None:
         """A second reply in a row would tell the same events, and make their writes, again."""
         is_possible = (purpose == "reply") == (game.last_reply is None)
         if self.narrator and is_possible:

@@ -22,7 +22,7 @@ from yumina.syntax.messages import phrase
 from yumina.world.world import World
 
 if TYPE_CHECKING:
-    from yumina.narrator.loop import Telling
+    from yumina.narrator.loop import StoryPurpose
 
 _SPEAKERS = {"user": phrase("Player"), "character": phrase("Model")}
 _HINTS = {
@@ -54,7 +54,7 @@ class Composer:
                     "click", js_handler=f"() => getElement({self._line.id}).send()"
                 )
 
-    def _asking(self, label: str, purpose: "Telling", icon: str) -> ui.element:
+    def _asking(self, label: str, purpose: "StoryPurpose", icon: str) -> ui.element:
         return single_button(label, partial(self._workspace.ask_model, purpose), icon)
 
     def refresh(self) -> None:

@@ -77,7 +77,7 @@ class StoryView:
     def refresh(self) -> None:
         workspace, game = self._workspace, self._workspace.game
         chat, is_free = game.chat, workspace.narration is None
-        self._panel.title.text = say(chat.world.name or phrase("StoryView"))
+        self._panel.title.text = say(chat.world.name or phrase("Story"))
         if self._world != (world := (chat.world, game.greeting, is_free)):
             self._world = world
             with anew(self._greetings):

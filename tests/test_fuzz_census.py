@@ -133,7 +133,8 @@ def test_every_operation_sign_and_effect_is_generated(cases):
     operators = {node.text.lower() for node in nodes if type(node).__name__ == "Operator"}
     assert operators == set(TABLE.by_operator)
     assert {node.op for node in nodes if hasattr(node, "op")} == set(OPS)
-    assert {type(each) for case in cases for each in case.effects} == BUILT_IN - {TrackFinished}
+    made = {type(each) for case in cases for each in case.effects}
+    assert made == BUILT_IN - {TrackFinished} | {yumina.SetSpeaker, yumina.SetFace}
 
 
 def test_every_reasoning_marker_tag_and_name_is_generated(cases):

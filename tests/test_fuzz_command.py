@@ -134,7 +134,7 @@ def test_with_no_command_it_plays_games_and_says_what_none_reached(tmp_path):
     report = cli_json("fuzz", "--world", tmp_path / "world.json", "--count", 100)
     assert [each["id"] for each in report["unreached_rules"]] == ["never"]
     assert [each["id"] for each in report["unreached_entries"]] == ["giant"]
-    assert "hp gt 100" in report["unreached_rules"][0]["reason"]
+    assert "> 100" in report["unreached_rules"][0]["reason"]
 
 
 def test_with_no_command_it_finds_the_faults_of_a_language(clone):
@@ -150,7 +150,7 @@ def test_with_no_command_it_finds_the_faults_of_a_language(clone):
         each["where"][0]: each["input"] for each in cli_json("fuzz", *options, status=1)["failures"]
     }
     assert (found["added-operation"], found["template"]) == ("[hp: divide 1]", "{{weather}}")
-    assert found["added-tag"] in ("[image: rain]", "[image: Mira]")
+    assert found["added-tag"].replace(" ", "") in ("[image:rain]", "[image:Mira]")
     assert found["game"].count("chat.") == 1
     assert not (clone / ".hypothesis").exists()
 

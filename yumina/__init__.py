@@ -6,7 +6,7 @@ lists the same names for type checkers.
 
 from importlib import import_module
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 
 _NAMES = {
     "cards.convert": "Conversion convert_card",

@@ -35,6 +35,7 @@ def test_a_reply_is_continued_or_replaced_and_its_writes_apply_once(start, model
         put(None)
 
     answer("")
+    answer("")  # it is asked for once more
     author.send("I climb.")
     expect(see(".failure")).to_contain_text("no story")
     author.press("Ask the model")

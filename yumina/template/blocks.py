@@ -1,4 +1,8 @@
-"""Parsing `if` and `when` blocks by templates.lark, and going on past a misplaced tag."""
+"""Nesting a flat sequence of text and tags into blocks, by the rules of templates.lark.
+
+parser.py feeds each `BlockToken` to a `BlockParser`, which recovers from misplaced and missing
+tags.
+"""
 
 from collections import Counter
 from typing import Any
@@ -17,12 +21,17 @@ from yumina.template.lexer import TEMPLATES, spell_closer, spell_keyword
 from yumina.template.nodes import BlockTag, Body, Branch, Broken, If, When, Withheld
 from yumina.template.typos import BRANCHES, CLOSERS, OPENERS
 
-_HOMES = {"ELSE_IF": "IF", "ELSE": "IF", "CASE": "WHEN", "END_IF": "IF", "END_WHEN": "WHEN"}
+# The kind of block in which each branch tag and closer belongs.
+_OPENER_OF = {"ELSE_IF": "IF", "ELSE": "IF", "CASE": "WHEN", "END_IF": "IF", "END_WHEN": "WHEN"}
 
 
 @attrs.define(weakref_slot=False)
 class BlockToken:
-    """A token: text or a whole tag, with its `node`. A block tag's node is its test, if any."""
+    """A token of the block grammar: a stretch of text, or a whole tag.
+
+    `type` is a terminal of templates.lark. `node` is the parsed text or tag; for a block tag it is
+    the test, if there is one. `text` is a block tag's source.
+    """
 
     type: str
     node: Node | None
@@ -34,15 +43,18 @@ class BlockToken:
     """The name of an added block."""
 
     def closes(self, opener: "BlockToken") -> bool:
+        """Whether this closer ends the block of `opener`. Any closer ends a misspelt opener's."""
         is_own = (self.type, self.name) == (f"END_{opener.type}", opener.name)
         return is_own or opener.type == "FAULTY"
 
     def broken(self, fault: Diagnostic | None = None) -> Broken:
-        """The tag as it was written. The faults in its test are still worth knowing."""
+        """This block tag as a `Broken` node, which keeps its test so that it is still checked."""
         return Broken(self.text, self.node, fault=fault, start=self.start, end=self.end)
 
 
 class _BlockBuilder(lark.Transformer[Any, Any]):
+    """Lark's callbacks, one for each rule. A block's children are: tag, body, …, body, closer."""
+
     def body(self, children: list[Any]) -> tuple[Any, ...]:
         return tuple([child.node if type(child) is BlockToken else child for child in children])
 
@@ -63,7 +75,9 @@ class _BlockBuilder(lark.Transformer[Any, Any]):
         return BlockTag(children[0].name, _branches(children), **_extent(children))
 
     def faulty_block(self, children: list[Any]) -> Node:
-        children[-1].node = None if children[-1].type == "END_OTHER" else children[-1].node
+        closer = children[-1]
+        if closer.type == "END_OTHER":
+            closer.node = None  # the opener's fault is the one to report
         return _withheld(children, None)
 
 
@@ -72,21 +86,28 @@ def _extent(children: list[Any]) -> dict[str, Any]:
 
 
 def _branches(children: list[Any]) -> tuple[Branch, ...]:
+    """Pair each tag of a block with the body after it."""
     branches = []
     for index in range(0, len(children) - 1, 2):
-        tag, end = children[index], children[index + 2].start
+        tag = children[index]
+        end = children[index + 2].start  # of the next tag
         body = Body(children[index + 1], start=tag.end, end=end)
         branches.append(Branch(tag.node, body, angled=tag.angled, start=tag.start, end=end))
-    if (closer := children[-1]).node:  # its fault rides on a last branch, which is never taken
+    closer = children[-1]
+    if closer.node:  # the closer has a fault, which is kept as a last branch that is never taken
         nothing = Body((), start=closer.end, end=closer.end)
         branches.append(Branch(closer.node, nothing, start=closer.start, end=closer.end))
     return tuple(branches)
 
 
 def _withheld(children: list[Any], fault: Diagnostic | None) -> Withheld:
+    """A faulty block as a flat node that is not rendered. Its opener carries the `fault`."""
     nodes: list[Node] = [children[0].broken(fault)]
     for child in children[1:]:
-        nodes += [child.broken()] if type(child) is BlockToken else child
+        if type(child) is BlockToken:
+            nodes.append(child.broken())
+        else:
+            nodes.extend(child)  # a body
     return Withheld(tuple(nodes), start=children[0].start, end=children[-1].end)
 
 
@@ -98,13 +119,14 @@ def _unclosed(opener: BlockToken) -> Diagnostic:
 
 
 def _misplaced(tag: BlockToken, after: str | None) -> Diagnostic | None:
-    if not (tag.type in _HOMES or tag.name) or after in ("STRAY", "FAULTY"):
+    """The diagnostic for a tag that cannot stand here. `after` is the type of the previous tag."""
+    if not (tag.type in _OPENER_OF or tag.name) or after in ("STRAY", "FAULTY"):
         return None  # its test holds its fault, or an earlier fault is the cause
     if after == "ELSE":
         message = phrase("no branch may follow `else`")
     else:
         word = TEMPLATES.spell("END_MARK") + tag.name if tag.name else spell_keyword(tag.type)
-        block = tag.name or spell_keyword(_HOMES[tag.type])
+        block = tag.name or spell_keyword(_OPENER_OF[tag.type])
         message = phrase("this `{word}` belongs to no `{block}`", word=word, block=block)
     return Diagnostic(codes.INVALID_TEMPLATE, message, Span(tag.start, tag.end))
 
@@ -112,32 +134,45 @@ def _misplaced(tag: BlockToken, after: str | None) -> Diagnostic | None:
 GRAMMAR = Grammar.named("templates", ("body",), _BlockBuilder())
 
 
+@attrs.define(weakref_slot=False)
+class _OpenBlock:
+    """A block whose closer has not come yet: its opening tag, and its latest tag so far."""
+
+    opener: BlockToken
+    latest: BlockToken
+
+
 class BlockParser:
-    """Nests parts into blocks, and never fails: a part that the grammar refuses becomes a fault."""
+    """An incremental parser of blocks. It never fails: a misplaced tag becomes a `Broken` node."""
 
     def __init__(self) -> None:
         self._parser = GRAMMAR.tables.parser("body")
-        self._open_kinds: Counter[tuple[str, str]] = Counter()
-        self.open: list[list[BlockToken]] = []
-        """The opener and the latest tag of each block that is open, innermost last."""
+        self._open_kinds: Counter[tuple[str, str]] = Counter()  # by opener's type and name
+        self.open: list[_OpenBlock] = []
+        """The blocks that are open, innermost last."""
 
-    def add(self, part: BlockToken) -> None:
-        if part.type in OPENERS:
-            self._open(part)
-        elif part.type in CLOSERS and self._awaits(part):
-            while not part.closes(self.open[-1][0]):
-                self._close(BlockToken("NO_END", None, part.start, part.start))
-            self._close(part)
-        elif part.type in BRANCHES and self.open:
-            self._branch(part)
-        elif part.type in BRANCHES | CLOSERS:
-            self.add(BlockToken("TAG", part.broken(_misplaced(part, None)), part.start, part.end))
-            if part.type in BRANCHES:
-                self._open(BlockToken("FAULTY", None, part.end, part.end))
+    def add(self, token: BlockToken) -> None:
+        """Take the next token."""
+        if token.type in OPENERS:
+            self._open(token)
+        elif token.type in CLOSERS and self._awaits(token):
+            # Any blocks inside the one that it closes have been left unclosed.
+            while not token.closes(self.open[-1].opener):
+                self._close(BlockToken("NO_END", None, token.start, token.start))
+            self._close(token)
+        elif token.type in BRANCHES and self.open:
+            self._branch(token)
+        elif token.type in BRANCHES | CLOSERS:
+            self.add(
+                BlockToken("TAG", token.broken(_misplaced(token, None)), token.start, token.end)
+            )
+            if token.type in BRANCHES:  # what follows may be meant to be hidden, so withhold it
+                self._open(BlockToken("FAULTY", None, token.end, token.end))
         else:
-            self._parser.feed_token(part)
+            self._parser.feed_token(token)
 
     def finish(self, end: int) -> tuple[Node, ...]:
+        """End any open blocks at the offset `end`, and return the top-level nodes."""
         while self.open:
             self._close(BlockToken("NO_END", None, end, end))
         nodes: tuple[Node, ...] = self._parser.feed_token(BlockToken(END, None, end, end), True)
@@ -145,22 +180,24 @@ class BlockParser:
 
     def _open(self, opener: BlockToken) -> None:
         self._parser.feed_token(opener)
-        self.open.append([opener, opener])
+        self.open.append(_OpenBlock(opener, opener))
         self._open_kinds[opener.type, opener.name] += 1
 
     def _awaits(self, closer: BlockToken) -> bool:
+        """Whether any open block can be ended by this closer."""
         own = closer.type.removeprefix("END_"), closer.name
         return bool(self._open_kinds[own] or self._open_kinds["FAULTY", ""])
 
     def _close(self, closer: BlockToken) -> None:
         self._parser.feed_token(closer)
-        opener, _ = self.open.pop()
+        opener = self.open.pop().opener
         self._open_kinds[opener.type, opener.name] -= 1
 
     def _branch(self, tag: BlockToken) -> None:
         try:
             self._parser.feed_token(tag)
         except lark.UnexpectedToken:
-            tag.type, tag.node = "STRAY", tag.broken(_misplaced(tag, self.open[-1][1].type))
+            tag.node = tag.broken(_misplaced(tag, self.open[-1].latest.type))
+            tag.type = "STRAY"
             self._parser.feed_token(tag)
-        self.open[-1][1] = tag
+        self.open[-1].latest = tag

@@ -1,8 +1,8 @@
-"""Compiling a template, and rendering it."""
+"""`Template` and `compile_template`: parsing a template, running its passes, and rendering it."""
 
 from collections.abc import Callable, Sequence
 from functools import cached_property
-from typing import Any, get_args
+from typing import get_args
 
 import attrs
 
@@ -31,22 +31,19 @@ from yumina.template.table import HasTemplateTable, TemplateTable
 PASSES = (RunExtensions, CheckDialect, DropLoneTagLines, ResolveNames, FailClosed, FoldConstants)
 """Compiling runs only the first two. The rest wait until a template is inspected or rendered."""
 
-_CHECKED, _RESOLVED = PASSES.index(CheckDialect) + 1, PASSES.index(ResolveNames) + 1
-_NAMES = STANDARD_MACROS["char"], STANDARD_MACROS["user"]
-_EMPTY = Context()
-
-
-def _run(
-    passes: Sequence[type[CompilerPass]], tree: Body, unit: CompileUnit, found: list[Diagnostic]
-) -> Body:
-    for each in passes:
-        tree = each(unit, found).apply(tree)
-    return tree
+_AFTER_CHECK = PASSES.index(CheckDialect) + 1
+_AFTER_RESOLVE = PASSES.index(ResolveNames) + 1
+_NAME_MACROS = STANDARD_MACROS["char"], STANDARD_MACROS["user"]
+_EMPTY_CONTEXT = Context()
 
 
 @attrs.frozen(slots=False)
 class Template:
-    """Make one with `compile_template`."""
+    """A compiled template, which can be rendered many times. Make one with `compile_template`.
+
+    `source`, `dialect` and `groups` are what it was compiled with. `diagnostics` are its warnings,
+    in source order, and `tree` is its syntax tree as parsed. A template is immutable.
+    """
 
     source: str
     dialect: Dialect
@@ -58,12 +55,12 @@ class Template:
 
     @cached_property
     def resolved(self) -> Body:
-        """The tree with every name bound, and every branch still there."""
-        return _run(PASSES[_CHECKED:_RESOLVED], self._checked, self._unit, [])
+        """The tree with each name bound to what it means, and with no branch dropped yet."""
+        return _run_passes(PASSES[_AFTER_CHECK:_AFTER_RESOLVE], self._checked, self._unit, [])
 
     @cached_property
     def _renderer(self) -> Renderer:
-        tree = _run(PASSES[_RESOLVED:], self.resolved, self._unit, [])
+        tree = _run_passes(PASSES[_AFTER_RESOLVE:], self.resolved, self._unit, [])
         return Renderer(tree, most_tags(self.source))
 
     @property
@@ -71,39 +68,53 @@ class Template:
         return CompileUnit(self.source, self.dialect, self.groups, self._table)
 
     def rewritten(self, rewrite: Callable[[Body], Body]) -> "Template":
-        """A copy that renders what `rewrite` makes of the resolved tree."""
+        """A copy of this template that renders `rewrite(self.resolved)`."""
         copy = attrs.evolve(self)
-        vars(copy)["resolved"] = rewrite(self.resolved)
+        vars(copy)["resolved"] = rewrite(self.resolved)  # fills the cached property
         return copy
 
     @cached_property
     def has_varying_macro(self) -> bool:
-        macros = (n.macro for n in walk(self.resolved) if isinstance(n, Read | Expansion))
-        return any(macro and macro.varies for macro in macros)
+        """Whether any branch uses a macro that changes from turn to turn, such as `{{time}}`."""
+        macros = (node.macro for node in walk(self.resolved) if isinstance(node, Read | Expansion))
+        return any(macro is not None and macro.varies for macro in macros)
 
     @cached_property
     def reads_only_names(self) -> bool:
-        """Whether its text is the same for as long as `{{char}}` and `{{user}}` are."""
+        """Whether its only tags are `{{char}}` and `{{user}}`, so that they alone fix its text."""
         nodes = self.resolved.nodes
         tags = [node for node in nodes if type(node) is not Text]
-        return all(type(tag) is Read and tag.macro in _NAMES and not tag.yields for tag in tags)
+        return all(
+            type(tag) is Read and tag.macro in _NAME_MACROS and not tag.yields for tag in tags
+        )
 
     @cached_property
     def variables(self) -> tuple[str, ...]:
-        """The variables that any branch reads, in source order."""
-        reads = (node for node in walk(self.resolved) if isinstance(node, Read))
-        each = (part for n in reads for part in (walk(n.fallback) if n.fallback else [n]))
-        names = (
-            n.name
-            for n in each
-            if isinstance(n, Read) and not (n.macro or n.is_local) and n.capture is None
-        )
+        """The names of the variables that any branch reads, each once, in source order."""
+        names = []
+        for node in walk(self.resolved):
+            if not isinstance(node, Read):
+                continue
+            # A tag such as `{{hp-10}}` counts as reading the variables of its expression.
+            for read in walk(node.fallback) if node.fallback else [node]:
+                if not isinstance(read, Read):
+                    continue
+                if read.macro is None and read.capture is None and not read.is_local:
+                    names.append(read.name)
         return tuple(dict.fromkeys(names))
 
     def render(
-        self, context: Context = _EMPTY, report: Report | None = None, captures: Sequence[str] = ()
+        self,
+        context: Context = _EMPTY_CONTEXT,
+        report: Report | None = None,
+        captures: Sequence[str] = (),
     ) -> str:
-        """The text. Faults go to `report`, or the logger `yumina`; only the size limit raises."""
+        """Render the template against `context`, and return the text.
+
+        `report` is called with a `Diagnostic` for each fault, such as an unknown variable; by
+        default they go to the logger `yumina`. `captures[n]` is the text of an injection's
+        `{{MatchN}}`. Raises `YuminaError` only if the text or its blocks' repeats pass a limit.
+        """
         renderer = self._renderer
         text = renderer.text_of(renderer.tree, Run(context, report, captures, renderer))
         if len(text) > TEXT_LENGTH:
@@ -111,11 +122,15 @@ class Template:
         return text
 
     def render_stretches(self, context: Context, report: Report) -> list[Stretch]:
-        """The same text, with what the author wrote kept apart from what tags have inserted."""
+        """Render as a list of `Stretch`es, which keep the author's text apart from what tags
+        insert.
+
+        Joined, their texts are what `render` returns. Faults and limits are as for `render`.
+        """
         renderer = StretchRenderer(self._renderer.tree, most_tags(self.source))
         return renderer.stretches_of(Run(context, report, (), renderer))
 
-    def __reduce__(self) -> tuple[Any, ...]:
+    def __reduce__(self) -> tuple[object, ...]:
         return build_template, tuple(self._unit)
 
 
@@ -126,14 +141,40 @@ def compile_template(
     groups: int | None = None,
     language: HasTemplateTable | None = None,
 ) -> Template:
-    """Parse and check a template. An `entry` only warns of faults; an `injection` raises.
+    """Parse and check `source`, and return a `Template`.
 
-    `groups` is how many groups the injection's regex has, if its condition is one.
+        template = compile_template("{{char}} is {{if hp < 30}}hurt{{else}}well{{/if}}.")
+        context = Context(state=State.from_values({"hp": 12}), char="Mia")
+        template.render(context)  # "Mia is hurt."
+
+    In the `dialect` `"entry"`, faults are only warnings in `Template.diagnostics`. In
+    `"injection"`, an error raises `YuminaError`, as a source over the size limit does in both. Any
+    other dialect raises `ValueError`.
+
+    `groups` is the number of groups in the injection's regex, if its condition is a regex.
+    `language` is a `Language` with the host's own macros, functions, blocks and operators.
     """
     template = build_template(source, dialect, groups, table_of(language))
     if has_errors(template.diagnostics):
         raise YuminaError(template.diagnostics, source)
     return template
+
+
+def build_template(
+    source: str, dialect: Dialect, groups: int | None, table: TemplateTable
+) -> Template:
+    """Compile as `compile_template` does, but only list any errors in `diagnostics`."""
+    if dialect not in get_args(Dialect):
+        raise ValueError(f'a dialect is "entry" or "injection", not {dialect!r}')
+    tree = parse_with(source, table)
+    faults: list[Diagnostic] = []
+    checked = _run_passes(
+        PASSES[:_AFTER_CHECK], tree, CompileUnit(source, dialect, groups, table), faults
+    )
+    found = in_source_order(faults)
+    if dialect == "entry":
+        found = tuple(attrs.evolve(diagnostic, severity="warning") for diagnostic in found)
+    return Template(source, dialect, groups, found, tree, checked, table)
 
 
 def render_piece(
@@ -143,7 +184,10 @@ def render_piece(
     used: int,
     captures: Sequence[str] = (),
 ) -> str:
-    """Render one of many templates that share the size limit. One that passes it gives nothing."""
+    """Render one of several templates that share the size limit, and add its faults to `faults`.
+
+    `used` is the length of the texts so far. A template that would pass the limit renders as "".
+    """
     try:
         text = template.render(context, faults.append, captures)
         check_length(used + len(text))
@@ -153,15 +197,9 @@ def render_piece(
     return text
 
 
-def build_template(
-    source: str, dialect: Dialect, groups: int | None, table: TemplateTable
-) -> Template:
-    """A template with all its faults, whether or not they would refuse it."""
-    if dialect not in get_args(Dialect):
-        raise ValueError(f'a dialect is "entry" or "injection", not {dialect!r}')
-    tree, faults = parse_with(source, table), list[Diagnostic]()
-    checked = _run(PASSES[:_CHECKED], tree, CompileUnit(source, dialect, groups, table), faults)
-    found = in_source_order(faults)
-    if dialect == "entry":
-        found = tuple(attrs.evolve(diagnostic, severity="warning") for diagnostic in found)
-    return Template(source, dialect, groups, found, tree, checked, table)
+def _run_passes(
+    passes: Sequence[type[CompilerPass]], tree: Body, unit: CompileUnit, found: list[Diagnostic]
+) -> Body:
+    for compiler_pass in passes:
+        tree = compiler_pass(unit, found).apply(tree)
+    return tree

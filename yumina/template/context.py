@@ -1,4 +1,4 @@
-"""Everything that a render may read."""
+"""`Context`, which holds all that a template can read, and the `Message` and `Persona` in it."""
 
 import random
 from collections.abc import Mapping
@@ -22,7 +22,13 @@ def _to_role(role: str) -> Speaker:
 
 @attrs.frozen
 class Message:
-    """One message of a chat. The role `assistant` is taken as `character`."""
+    """One message of a chat: who sent it, its `text`, and the time `at` which it was sent.
+
+        Message("user", "I open the door.")
+
+    `role` is `"user"`, `"character"` or `"system"`, and `"assistant"` is taken as `"character"`.
+    Any other role raises `ValueError`. Only `{{idle}}` needs `at`.
+    """
 
     role: Speaker = attrs.field(converter=_to_role)
     text: str
@@ -31,7 +37,11 @@ class Message:
 
 @attrs.frozen
 class Persona:
-    """Who the player is playing."""
+    """The character that the player is playing, as `{{persona}}` prints it.
+
+    A `name` takes the place of `Context.user` in `{{user}}`. A field that is not a string raises
+    `TypeError`.
+    """
 
     name: str = ""
     appearance: str = ""
@@ -53,10 +63,19 @@ def _to_extra(extra: Mapping[str, Any]) -> Mapping[str, Any]:
 
 @attrs.frozen(kw_only=True)
 class Context:
-    """All that a template can read.
+    """Everything that a template or an injection can read.
 
-    With no `now` a render reads the system clock, and with no `rng` it rolls freely. One that
-    `abridges` prints a marker for a file or a very long value, as a prompt does.
+        Context(state=State.from_values({"hp": 12}), char="Mia", user="Kai")
+
+    - `state` has the variables and the turn count.
+    - `char`, `user` and `model` are the names that the macros of those names print.
+    - `locale` chooses the format of `{{date}}`.
+    - `now` is the time. By default a render reads the system clock.
+    - `rng` is the source of `{{random}}` and `{{roll}}`. Pass a seeded one for repeatable text.
+    - `persona` is the player's `Persona`.
+    - `extra` is any data for the host's own macros.
+    - `messages` is the chat so far, oldest first.
+    - `abridges` makes tags print a marker for a file or a very long value, as a prompt does.
     """
 
     state: State = State()
@@ -72,4 +91,5 @@ class Context:
     abridges: bool = False
 
     def last_message(self, role: Speaker) -> Message | None:
+        """The newest message with this `role`, or `None` if there is none."""
         return next((message for message in reversed(self.messages) if message.role == role), None)

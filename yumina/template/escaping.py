@@ -1,4 +1,4 @@
-"""Writing a template that renders as a given text, whatever tags that text seems to hold."""
+"""Escaping text, so that as a template it renders as itself. Card conversion uses this."""
 
 import re
 
@@ -8,7 +8,7 @@ from yumina.template.typos import is_taken_for_tag
 
 
 def as_constant(text: str) -> str:
-    """One tag that prints this text."""
+    """One tag that prints this text: `{{expr "text"}}`."""
     return spell_tag("EXPR", write_json(text))
 
 

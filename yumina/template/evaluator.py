@@ -1,4 +1,8 @@
-"""The value of an expression or a macro, against a scope."""
+"""Evaluating the expressions of a render tree against a `Scope`.
+
+The renderer calls `evaluate` for what a tag prints and `decide` for a block's tests. Formulas and
+constant folding use the same evaluator.
+"""
 
 from collections.abc import Callable, Sequence
 from contextlib import suppress
@@ -25,20 +29,21 @@ from yumina.template.table import Unfit
 
 
 class Fault(Exception):
-    """Evaluation failed. Whoever catches this reports it, and takes the expression as null."""
+    """An expression could not be evaluated. The catcher reports `diagnostic` and goes on."""
 
     def __init__(self, diagnostic: Diagnostic) -> None:
         self.diagnostic = diagnostic
 
 
 class Undecided(Exception):
-    """A test could not be worked out, so no later branch of its block may be taken."""
+    """A block's test could not be evaluated, so no later branch of that block may be taken."""
 
 
 class Scope:
-    """What an expression is evaluated against. `unknown` counts the names sought in vain.
+    """What an expression is evaluated against: a state, and a `report` function for faults.
 
-    This one has only a state. A render's scope adds macros and captures.
+    `unknown` counts the reads of names that do not exist. The renderer's subclass `Run` adds macros
+    and captures.
     """
 
     __slots__ = ("report", "state", "unknown")
@@ -49,39 +54,17 @@ class Scope:
         self.unknown = 0
 
     def root(self, node: Read) -> Value | Missing:
-        """The value of a name, before any key."""
+        """The value of a read's name, before any step of its path."""
         variables: dict[str, Value] = self.state.variables
         return variables.get(node.name, MISSING)
 
     def expand(self, node: Expansion) -> Value:
+        """The value of a macro with arguments. A plain scope has no macros."""
         return None
 
 
-def call_extension(
-    name: str, call: Callable[..., object], node: Node, arguments: Sequence[object]
-) -> Value:
-    """What a macro or a function returns. Whatever goes wrong in it becomes a `Fault`."""
-    try:
-        return admit(call(*arguments))
-    except Exception as error:
-        raise as_fault(name, error, node) from None
-
-
-def as_fault(name: str, error: Exception, node: Node) -> Exception:
-    """What to raise for an exception in an extension. Only passing a limit ends the render."""
-    if isinstance(error, YuminaError):
-        return error
-    if isinstance(error, Unfit | Refusal):
-        return _fault(error if isinstance(error, Unfit) else Unfit(error.message), node.span)
-    return Fault(extension_failed(name, error, node.span))
-
-
-def _fault(unfit: Unfit, span: Span) -> Fault:
-    code = codes.EVALUATION_ERROR if unfit.code == codes.INVALID_TEMPLATE else unfit.code
-    return Fault(Diagnostic(code, unfit.message, span, help=unfit.help))
-
-
 def evaluate(node: Node, scope: Scope) -> Value:
+    """The value of an expression. Raises `Fault`, or `YuminaError` if a limit is passed."""
     try:
         return _EVALUATORS[type(node)](node, scope)
     except Unfit as unfit:
@@ -89,12 +72,12 @@ def evaluate(node: Node, scope: Scope) -> Value:
 
 
 def decide(node: Node, scope: Scope, subject: Value = None) -> Value:
-    """The value of a test or a subject, or whether a `case` takes `subject`.
+    """The value of a block's test or subject, or whether a `case` matches `subject`.
 
-    It raises `Undecided` after a fault, and after a name that the world does not declare.
+    Raises `Undecided` after reporting a fault, or a name that the state's schema does not declare.
     """
     value: Value
-    unknown = scope.unknown
+    unknown_before = scope.unknown
     try:
         if isinstance(node, nodes.CaseValues):
             value = any(operators.equal(subject, evaluate(each, scope)) for each in node.values)
@@ -107,7 +90,7 @@ def decide(node: Node, scope: Scope, subject: Value = None) -> Value:
     except Fault as fault:
         scope.report(fault.diagnostic)
     else:
-        if scope.unknown == unknown or scope.state.schema is None:
+        if scope.unknown == unknown_before or scope.state.schema is None:
             return value
     raise Undecided
 
@@ -128,7 +111,7 @@ def look_up_tag(node: Read, scope: Scope) -> Value | Missing:
     value = scope.root(node)
     for step in node.steps:
         value = member(value, step.name)  # type: ignore[attr-defined]
-    if value is MISSING:
+    if value is MISSING:  # a variable's id may itself have dots in it
         value = scope.state.variables.get(node.tag.name, MISSING)
     if value is MISSING and node.fallback is not None:
         return evaluate(node.fallback, scope)
@@ -141,11 +124,55 @@ def look_up_tag(node: Read, scope: Scope) -> Value | Missing:
     return value
 
 
+def step_into(container: Value, key: Value) -> Value | Missing:
+    """An object's member or a list's item, or `MISSING`. Raises `Unfit` if the key cannot apply."""
+    if isinstance(container, dict):
+        return container.get(to_text(key), MISSING)
+    index = operators.as_number(key)
+    if isinstance(container, list) and index is not None:
+        return member(container, to_text(index))
+    message = phrase("{kind} has no `{key}`", kind=describe(container), key=excerpt(to_text(key)))
+    raise Unfit(message, did_you_mean("len(…)") if key == "length" else None)
+
+
+def call_extension(
+    name: str, call: Callable[..., object], node: Node, arguments: Sequence[object]
+) -> Value:
+    """Call a macro or a function, and check that it returns a value. A failure raises `Fault`."""
+    try:
+        return admit(call(*arguments))
+    except Exception as error:
+        raise as_fault(name, error, node) from None
+
+
+def as_fault(name: str, error: Exception, node: Node) -> Exception:
+    """The exception to raise for an `error` in the macro, function or block called `name`.
+
+    A `YuminaError` says that a limit was passed, and ends the render. All else becomes a `Fault`.
+    """
+    if isinstance(error, YuminaError):
+        return error
+    if isinstance(error, Unfit):
+        return _fault(error, node.span)
+    if isinstance(error, Refusal):
+        return _fault(Unfit(error.message), node.span)
+    return Fault(extension_failed(name, error, node.span))
+
+
+def _fault(unfit: Unfit, span: Span) -> Fault:
+    code = codes.EVALUATION_ERROR if unfit.code == codes.INVALID_TEMPLATE else unfit.code
+    return Fault(Diagnostic(code, unfit.message, span, help=unfit.help))
+
+
 def _read(node: Read, scope: Scope, may_be_unknown: bool = False) -> Value:
+    """The value of a name and its path, or null. An unknown name is reported, unless allowed."""
     if node.tag is not None:
         value = look_up_tag(node, scope)
-        scope.unknown += value is MISSING and scope.root(node) is MISSING
-        return None if value is MISSING else value
+        if value is not MISSING:
+            return value
+        if scope.root(node) is MISSING:
+            scope.unknown += 1
+        return None
     value = scope.root(node)
     if value is MISSING:
         if not may_be_unknown:
@@ -159,20 +186,11 @@ def _read(node: Read, scope: Scope, may_be_unknown: bool = False) -> Value:
         except Unfit as unfit:
             raise _fault(unfit, step.span) from None
         if value is MISSING:
+            # A missing key is no fault, but `stats.hp-10` was probably meant as a subtraction.
             if type(step) is nodes.Key and "-" in step.name and not may_be_unknown:
                 scope.report(unknown_variable(step.name, step.span))
             value = None
     return value
-
-
-def step_into(holder: Value, key: Value) -> Value | Missing:
-    if isinstance(holder, dict):
-        return holder.get(to_text(key), MISSING)
-    index = operators.as_number(key)
-    if isinstance(holder, list) and index is not None:
-        return member(holder, to_text(index))
-    message = phrase("{kind} has no `{key}`", kind=describe(holder), key=excerpt(to_text(key)))
-    raise Unfit(message, did_you_mean("len(…)") if key == "length" else None)
 
 
 def _constant(node: nodes.Constant, scope: Scope) -> Value:
@@ -180,12 +198,16 @@ def _constant(node: nodes.Constant, scope: Scope) -> Value:
 
 
 def _values(items: Sequence[Node], scope: Scope) -> list[Value]:
-    """Values that are held together, so that their total size must stay within the limit."""
-    values, length = [], 0
+    """Evaluate expressions whose values are held at once, and so share the size limit."""
+    values = []
+    length = 0
     for item in items:
-        values.append(value := evaluate(item, scope))
+        value = evaluate(item, scope)
+        values.append(value)
+        # Measuring a container is slow, so it is skipped where there are at most two values.
         if type(value) is str or (len(items) > 2 and isinstance(value, list | dict)):
-            operators.check_length(length := length + len(to_text(value)))
+            length += len(to_text(value))
+            operators.check_length(length)
     return values
 
 
@@ -201,7 +223,8 @@ def _arithmetic(node: nodes.Arithmetic, scope: Scope) -> Value:
     for symbol, operand in zip(node.operators, node.operands[1:], strict=True):
         value = evaluate(operand, scope)
         if symbol == "+" and type(result) is str and len(result) > operators.LONGEST_NUMERIC_STRING:
-            operators.check_length(len(result) + len(text := to_text(value)))
+            text = to_text(value)
+            operators.check_length(len(result) + len(text))
             result += text  # in place, so that a long chain stays linear
             continue
         try:
@@ -212,7 +235,7 @@ def _arithmetic(node: nodes.Arithmetic, scope: Scope) -> Value:
 
 
 def _logic(node: nodes.Logic, scope: Scope) -> bool:
-    decisive = node.operator == "or"
+    decisive = node.operator == "or"  # `or` stops at a true operand, and `and` at a false one
     for operand in node.operands:
         if bool(evaluate(operand, scope)) is decisive:
             return decisive
@@ -223,7 +246,9 @@ def _application(node: Application, scope: Scope) -> Value:
     if node.function.takes_unknown and node.arguments:
         first, *rest = node.arguments
         value = _read(first, scope, True) if type(first) is Read else evaluate(first, scope)
-        arguments = [value, *(_values(rest, scope) if value is None else [None] * len(rest))]
+        # The other arguments are fallbacks, which are evaluated only if they are needed.
+        fallbacks = _values(rest, scope) if value is None else [None] * len(rest)
+        arguments = [value, *fallbacks]
     else:
         arguments = _values(node.arguments, scope)
     return call_extension(node.name, node.function.call, node, arguments)

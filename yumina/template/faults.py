@@ -9,6 +9,7 @@ from yumina.template.lexer import BRACKET, spell_tag
 
 
 def unknown_variable(name: str, span: Span, advice: str | None = None) -> Diagnostic:
+    """The warning for a name that means nothing. One with a hyphen may be meant as subtraction."""
     if "-" in name and advice is None:
         advice = phrase("to subtract, write `{spaced}`", spaced=excerpt(name.replace("-", " - ")))
     message = phrase("there is no variable `{name}`", name=excerpt(name))
@@ -16,6 +17,7 @@ def unknown_variable(name: str, span: Span, advice: str | None = None) -> Diagno
 
 
 def needs_keyword(written: str, span: Span, severity: Severity) -> Diagnostic:
+    """The diagnostic for an entry's `{{hp * 2}}`, which must be written `{{expr hp * 2}}`."""
     fix = spell_tag("EXPR", written[BRACKET:-BRACKET].strip())
     message = phrase("in a world entry, an expression needs the keyword `expr`")
     return Diagnostic(

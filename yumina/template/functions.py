@@ -1,4 +1,7 @@
-"""The built-in functions of expressions, registered as any extension's are."""
+"""The built-in functions of expressions. `STANDARD_FUNCTIONS` gives each its name and its help.
+
+They are plain `Function`s, like those that a host adds.
+"""
 
 import math
 
@@ -18,6 +21,7 @@ def length(value: Value) -> int:
 
 
 def _numbers(name: str, first: Value, rest: tuple[Value, ...]) -> list[Number]:
+    """The numbers that `min` or `max` compares: its arguments, or the items of its one list."""
     values = first if not rest and isinstance(first, list) and first else (first, *rest)
     return [need_number(value, name) for value in values]
 

@@ -1,4 +1,8 @@
-"""Finding a template's tags, in one pass and with no recursion."""
+"""The template lexer: it finds where each tag starts and ends, in one pass with no recursion.
+
+`scan` gives the `RawTag`s that parser.py reads. The `spell_…` functions and `enclose` go the other
+way, and write tags as templates.lark spells them.
+"""
 
 import re
 from collections.abc import Iterable
@@ -19,19 +23,23 @@ TagKind = Literal[
     "IF", "ELSE_IF", "ELSE", "END_IF", "WHEN", "CASE", "END_WHEN", "BLOCK", "END_BLOCK",
     "FAULTY", "STRAY", "END_OTHER", "OTHER_BRACKETS",
 ]  # fmt: skip
-"""The name of a tag's head in templates.lark, less `_HEAD`, or of a block that a `Language` adds.
-Only typos.py gives the last four."""
+"""What a tag is. Most kinds are the name of a head in templates.lark, less `_HEAD`. BLOCK and
+END_BLOCK belong to a block that a `Language` adds. Only typos.py gives the last four."""
 
 HOLDS_TEXT = ("COMMENT", "CALL")
+"""The kinds of tag whose content is text, and not an expression."""
+
 _MAY_BE_EMBEDDED = (*HOLDS_TEXT, "PLAIN", "EXPR")
 
 
 class RawTag:
     """A tag that has been found in the source, but whose content is not yet parsed.
 
-    `inside` is where its head ends, and `end` is 0 if it is never closed. `separators` are the
-    offsets of a call's later `::`. `typo` says what is wrong with a tag that is taken for a block
-    tag although it is not written as one.
+    - `start`, `inside` and `end` are the offsets of its opener, of the end of its head (`{{if`,
+      `{{name::`), and of the end of its closer. `end` is 0 if it is never closed.
+    - `angled` says that it is written `<<so>>`.
+    - `children` are the tags nested in it, and `separators` the offsets of a call's later `::`.
+    - `typo` is set on a misspelt tag that is still taken for a block tag.
     """
 
     __slots__ = ("angled", "children", "end", "inside", "kind", "separators", "start", "typo")
@@ -47,21 +55,70 @@ class RawTag:
         self.separators: list[int] = []
 
     def word(self, source: str) -> tuple[int, int]:
-        """Where its keyword, or its macro's name, is."""
-        head = source[self.start + BRACKET : self.inside - BRACKET * (self.kind == "CALL")]
+        """The start and end of the tag's keyword, or of its macro's name."""
+        head_end = self.inside - BRACKET if self.kind == "CALL" else self.inside  # before the `::`
+        head = source[self.start + BRACKET : head_end]
         start = self.start + BRACKET + len(head) - len(head.lstrip())
         return start, start + len(head.strip())
 
     def block_name(self, source: str) -> str:
-        """The name of the added block that it opens or closes, if it does."""
+        """The name of the `Language`'s block that this tag opens or closes, else ""."""
         if self.kind != "BLOCK" and self.kind != "END_BLOCK":
             return ""
         return source[slice(*self.word(source))].removeprefix(TEMPLATES.spell("END_MARK"))
 
 
+def scan(source: str, blocks: Iterable[str] = ()) -> list[RawTag]:
+    """Find the outermost tags of a template. `blocks` names the blocks that a `Language` adds.
+
+    An unclosed tag has no children: the tags after it are its siblings.
+    """
+    tags: list[RawTag] = []  # every tag that has no closed parent yet, in source order
+    open_tags: list[tuple[RawTag, int]] = []  # each with the index in `tags` of its first child
+    delimiters = _delimiters()
+    heads = _heads(tuple(blocks))
+    position = 0
+    # Outside all tags, only an opener matters.
+    while found := (delimiters if open_tags else TEMPLATES.OPENERS).search(source, position):
+        delimiter = found.lastgroup or "OPENERS"
+        start, position = found.span()
+        if delimiter == "OPENERS":
+            # Braces pair up from the right, so the first of `{{{` is text.
+            for at in range(start + (position - start) % BRACKET, position, BRACKET):
+                if tag := _tag_at(source, at, heads):
+                    while open_tags and _interrupts(tag, open_tags[-1][0]):
+                        open_tags.pop()
+                    tags.append(tag)
+                    open_tags.append((tag, len(tags)))
+                    position = max(position, tag.inside)
+            continue
+        innermost = open_tags[-1][0]
+        if delimiter == "SEPARATOR":
+            if innermost.kind == "CALL":
+                innermost.separators.append(start)
+        elif delimiter == "END_BRACES" or (delimiter == "END_ANGLES" and innermost.angled):
+            # Any tags still open in the other kind of bracket stay unclosed.
+            while open_tags and open_tags[-1][0].angled != (delimiter == "END_ANGLES"):
+                open_tags.pop()
+            if open_tags:
+                innermost, first_child = open_tags.pop()
+                innermost.end = position
+                innermost.children = tags[first_child:]
+                del tags[first_child:]
+        elif innermost.kind not in HOLDS_TEXT:
+            # A string in an expression hides the delimiters in it.
+            string = TEMPLATES.OPERAND_STRING.match(source, start)
+            if string:
+                position = string.end()
+    return tags
+
+
 @lru_cache(maxsize=64)
 def _heads(blocks: tuple[str, ...]) -> re.Pattern[str]:
-    """The heads in the grammar's order, with those of added blocks before that of a plain tag."""
+    """A regex for the head of any tag, with a named group for each kind.
+
+    The order is the grammar's. The heads of the added `blocks` come just before the plain tag's.
+    """
     *special, plain = (name for name in TEMPLATES.defined if name.endswith("_HEAD"))
     parts = "OPENER", "GAP", "END_MARK", "UNSPACED_END", "AFTER_UNSPACED"
     opener, gap, mark, *ends = (TEMPLATES.defined[name].pattern for name in parts)
@@ -77,41 +134,7 @@ def _delimiters() -> re.Pattern[str]:
     return TEMPLATES.any_of("OPENERS", "END_BRACES", "END_ANGLES", "SEPARATOR", "QUOTE")
 
 
-def scan(source: str, blocks: Iterable[str] = ()) -> list[RawTag]:
-    """The outermost tags. An unclosed tag has no children: the tags after it are its siblings."""
-    tags: list[RawTag] = []  # every tag that has no closed parent yet, in source order
-    open_tags: list[tuple[RawTag, int]] = []
-    position, delimiters, heads = 0, _delimiters(), _heads(tuple(blocks))
-    while found := (delimiters if open_tags else TEMPLATES.OPENERS).search(source, position):
-        delimiter, (start, position) = found.lastgroup or "OPENERS", found.span()
-        if delimiter == "OPENERS":
-            for at in range(start + (position - start) % BRACKET, position, BRACKET):
-                if tag := _open(source, at, heads):
-                    while open_tags and _interrupts(tag, open_tags[-1][0]):
-                        open_tags.pop()
-                    tags.append(tag)
-                    open_tags.append((tag, len(tags)))
-                    position = max(position, tag.inside)
-            continue
-        top = open_tags[-1][0]
-        if delimiter == "SEPARATOR":
-            if top.kind == "CALL":
-                top.separators.append(start)
-        elif delimiter == "END_BRACES" or (delimiter == "END_ANGLES" and top.angled):
-            while open_tags and open_tags[-1][0].angled != (delimiter == "END_ANGLES"):
-                open_tags.pop()
-            if open_tags:
-                top, first_child = open_tags.pop()
-                top.end, top.children = position, tags[first_child:]
-                del tags[first_child:]
-        elif top.kind not in HOLDS_TEXT and (
-            string := TEMPLATES.OPERAND_STRING.match(source, start)
-        ):
-            position = string.end()
-    return tags
-
-
-def _open(source: str, start: int, heads: re.Pattern[str]) -> RawTag | None:
+def _tag_at(source: str, start: int, heads: re.Pattern[str]) -> RawTag | None:
     head = heads.match(source, start)
     if head is None:
         return None
@@ -127,11 +150,12 @@ def _interrupts(tag: RawTag, outer: RawTag) -> bool:
 
 def keyword_of(text: str) -> TagKind | None:
     """The kind of tag whose keyword starts this text, if one does."""
-    tag = _open(TEMPLATES.spell("ANGLES") + text, 0, _heads(()))
+    tag = _tag_at(TEMPLATES.spell("ANGLES") + text, 0, _heads(()))
     return tag.kind if tag else None
 
 
 def spell_keyword(kind: str) -> str:
+    """The keyword of a kind of tag, such as `else if` for ELSE_IF."""
     return TEMPLATES.spell(f"{kind}_WORD")
 
 
@@ -147,13 +171,17 @@ def spell_call(*parts: str) -> str:
 
 
 def spell_closer(name: str, angled: bool = False) -> str:
+    """The tag that closes a block, such as `{{/name}}`."""
     return enclose(TEMPLATES.spell("END_MARK") + name, angled)
 
 
 def hides_text(written: str, blocks: Iterable[str]) -> bool:
     """Whether a faulty tag holds a block or a comment, so that it must not be sent as it is."""
-    tags = _heads(tuple(blocks)).finditer(written) if blocks else ()
-    return bool(PATTERNS.HIDES_TEXT.search(written)) or any(t.lastgroup == "BLOCK" for t in tags)
+    if PATTERNS.HIDES_TEXT.search(written):
+        return True
+    if not blocks:
+        return False
+    return any(head.lastgroup == "BLOCK" for head in _heads(tuple(blocks)).finditer(written))
 
 
 def most_tags(source: str) -> int:
@@ -165,5 +193,6 @@ def enclose(text: str, angled: bool = False) -> str:
     """A tag that holds this text, with a space wherever the text would run into a bracket."""
     brackets = "ANGLES" if angled else "BRACES"
     opener, closer = TEMPLATES.spell(brackets), TEMPLATES.spell(f"END_{brackets}")
-    before, after = " " * text.startswith(opener[0]), " " * text.endswith(closer[0])
+    before = " " if text.startswith(opener[0]) else ""
+    after = " " if text.endswith(closer[0]) else ""
     return opener + before + text + after + closer

@@ -1,4 +1,7 @@
-"""The built-in macros, registered as any extension's are."""
+"""The built-in macros. `STANDARD_MACROS`, at the end, gives each function its name and its help.
+
+They are plain `Macro`s, like those that a host adds.
+"""
 
 import random
 from datetime import datetime
@@ -18,6 +21,8 @@ from yumina.template.table import Macro, Unfit
 
 
 class _DiceBuilder(lark.Transformer[Any, Any]):
+    """Lark's callbacks for macros.lark, which read `2d6+1` as its count, sides and modifier."""
+
     def count(self, tokens: list[Token]) -> Number:
         return read_number(tokens[0].text) if tokens else 1
 
@@ -25,14 +30,15 @@ class _DiceBuilder(lark.Transformer[Any, Any]):
         return read_number(tokens[0].text + tokens[1].text) if tokens else 0
 
     def dice(self, children: list[Any]) -> tuple[Number, Number, Number]:
-        return children[0], read_number(children[1].text), children[2]
+        count, sides, modifier = children
+        return count, read_number(sides.text), modifier
 
 
 GRAMMAR = Grammar.named("macros", ("dice",), _DiceBuilder())
 _WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
-_IDLE_UNITS = ((86400, "day"), (3600, "hour"), (60, "minute"))
+_IDLE_UNITS = ((86400, "day"), (3600, "hour"), (60, "minute"))  # in seconds
 _NO_PERSONA = Persona()
-_WORD = 2**64 - 1
+_MASK_64_BITS = 2**64 - 1
 
 
 def char(context: Context) -> str:
@@ -40,7 +46,10 @@ def char(context: Context) -> str:
 
 
 def user(context: Context) -> str:
-    return context.user if context.persona is None else context.persona.name or context.user
+    """The player's name: the persona's if it has one, else `context.user`."""
+    if context.persona is not None and context.persona.name:
+        return context.persona.name
+    return context.user
 
 
 def turn_count(context: Context) -> int:
@@ -60,16 +69,19 @@ def choose_at_random(context: Context, count: int, ordinal: int) -> int:
 
 
 def pick(context: Context, count: int, ordinal: int) -> int:
-    """SplitMix64: the same in every process, and even over any number of options."""
-    mixed = ((ordinal << 32) + context.state.turn_count + 1) * 0x9E3779B97F4A7C15 & _WORD
-    mixed = (mixed ^ mixed >> 30) * 0xBF58476D1CE4E5B9 & _WORD
-    mixed = (mixed ^ mixed >> 27) * 0x94D049BB133111EB & _WORD
+    """Choose an index that depends only on the turn and on which `{{pick}}` of the source this is.
+
+    The hash is SplitMix64: the same in every process, and even over any number of options.
+    """
+    mixed = ((ordinal << 32) + context.state.turn_count + 1) * 0x9E3779B97F4A7C15 & _MASK_64_BITS
+    mixed = (mixed ^ mixed >> 30) * 0xBF58476D1CE4E5B9 & _MASK_64_BITS
+    mixed = (mixed ^ mixed >> 27) * 0x94D049BB133111EB & _MASK_64_BITS
     return (mixed ^ mixed >> 31) % count
 
 
 @lru_cache(maxsize=256)
 def read_dice(text: str) -> tuple[int, int, int]:
-    """The count, the sides and the modifier of `2d6+1`."""
+    """The count, the sides and the modifier of a roll such as `2d6+1`. Raises `Unfit`."""
     try:
         count, sides, modifier = GRAMMAR.parse("dice", text)
     except SyntaxFault:
@@ -92,7 +104,7 @@ def read_dice(text: str) -> tuple[int, int, int]:
 def roll(context: Context, dice: str) -> int:
     count, sides, modifier = read_dice(dice)
     draw = (context.rng or random).randrange
-    return sum(draw(sides) for _ in range(count)) + count + modifier
+    return sum(draw(sides) for _ in range(count)) + count + modifier  # a draw counts from 0
 
 
 def _now(context: Context) -> datetime:
@@ -101,7 +113,7 @@ def _now(context: Context) -> datetime:
 
 
 def time(context: Context) -> str:
-    return isotime(context)[:5]
+    return isotime(context)[:5]  # without the seconds
 
 
 def isotime(context: Context) -> str:
@@ -118,12 +130,16 @@ def weekday(context: Context) -> str:
 
 def date(context: Context) -> str:
     known = _date_format(context.locale)
-    return str(known[0].apply(_now(context).date(), known[1])) if known else isodate(context)
+    if known is None:
+        return isodate(context)
+    pattern, locale = known
+    return str(pattern.apply(_now(context).date(), locale))
 
 
 @lru_cache(maxsize=64)
 def _date_format(name: str) -> tuple[Any, Any] | None:
-    from babel import Locale, UnknownLocaleError
+    """Babel's short date pattern and its `Locale`, or `None` if the locale is unknown."""
+    from babel import Locale, UnknownLocaleError  # late, since the import is slow
 
     try:
         locale = Locale.parse(name.replace("-", "_"))
@@ -139,7 +155,7 @@ def idle(context: Context) -> str:
     seconds = _now(context).timestamp() - message.at.timestamp()
     for size, unit in _IDLE_UNITS:
         if (count := int(seconds // size)) > 0:
-            return f"{count} {unit}" + "s" * (count > 1)
+            return f"{count} {unit}s" if count > 1 else f"{count} {unit}"
     return "just now"
 
 
@@ -158,6 +174,7 @@ def last_char_message(context: Context) -> str:
 
 
 def persona(context: Context) -> str:
+    """The persona's fields that are not empty, as lines such as `Name: Kai`."""
     fields = attrs.asdict(context.persona or _NO_PERSONA)
     return "\n".join(f"{name.capitalize()}: {text}" for name, text in fields.items() if text)
 
@@ -178,34 +195,34 @@ def audio(context: Context) -> dict[str, Any]:
     return context.state.audio.to_dict()
 
 
-_varying = partial(Macro, varies=True)
-_printing = partial(Macro, varies=True, yields=True, abridges=True)
+_varying_macro = partial(Macro, varies=True)
+_state_macro = partial(Macro, varies=True, yields=True, abridges=True)
 
 TRIM = Macro(nothing, phrase("Removes the white space on both sides of it."))
 
 STANDARD_MACROS: dict[str, Macro] = {
     "char": Macro(char, phrase("The character's name."), is_cheap=True),
     "user": Macro(user, phrase("The player's name."), is_cheap=True),
-    "turnCount": _varying(
+    "turnCount": _varying_macro(
         turn_count, phrase("How many messages the player has sent."), is_cheap=True
     ),
     "model": Macro(model, phrase("The model's name."), is_cheap=True),
-    "random": _varying(
+    "random": _varying_macro(
         choose_at_random, phrase("One argument, drawn anew each time."), chooses=True
     ),
-    "pick": _varying(pick, phrase("One argument, the same for a whole turn."), chooses=True),
-    "roll": _varying(roll, phrase("The total of dice such as `2d6+1`."), check=read_dice),
-    "time": _varying(time, phrase("The time, as `14:30`.")),
+    "pick": _varying_macro(pick, phrase("One argument, the same for a whole turn."), chooses=True),
+    "roll": _varying_macro(roll, phrase("The total of dice such as `2d6+1`."), check=read_dice),
+    "time": _varying_macro(time, phrase("The time, as `14:30`.")),
     "date": Macro(date, phrase("The date, as the locale writes it.")),
     "weekday": Macro(weekday, phrase("The day of the week, in English.")),
     "isodate": Macro(isodate, phrase("The date, as `2026-03-23`.")),
-    "isotime": _varying(isotime, phrase("The time, as `14:30:00`.")),
-    "idle": _varying(idle, phrase("How long ago the player last wrote.")),
-    "lastMessage": _varying(last_message, phrase("The last message."), reads_messages=True),
-    "lastUserMessage": _varying(
+    "isotime": _varying_macro(isotime, phrase("The time, as `14:30:00`.")),
+    "idle": _varying_macro(idle, phrase("How long ago the player last wrote.")),
+    "lastMessage": _varying_macro(last_message, phrase("The last message."), reads_messages=True),
+    "lastUserMessage": _varying_macro(
         last_user_message, phrase("The player's last message."), reads_messages=True
     ),
-    "lastCharMessage": _varying(
+    "lastCharMessage": _varying_macro(
         last_char_message, phrase("The character's last message."), reads_messages=True
     ),
     "trim": TRIM,
@@ -214,10 +231,10 @@ STANDARD_MACROS: dict[str, Macro] = {
     "persona_appearance": Macro(persona_appearance, phrase("The persona's appearance.")),
     "persona_personality": Macro(persona_personality, phrase("The persona's personality.")),
     "persona_backstory": Macro(persona_backstory, phrase("The persona's backstory.")),
-    "audio": _varying(
+    "audio": _varying_macro(
         audio, phrase("The tracks that are `playing`, and their `volumes`."), yields=True
     ),
-    "stateYaml": _printing(state_yaml, phrase("The visible state, or a path in it, as YAML.")),
-    "stateJson": _printing(state_json, phrase("The visible state, or a path in it, as JSON.")),
+    "stateYaml": _state_macro(state_yaml, phrase("The visible state, or a path in it, as YAML.")),
+    "stateJson": _state_macro(state_json, phrase("The visible state, or a path in it, as JSON.")),
     "original": Macro(nothing, phrase("Nothing. Imported cards use it.")),
 }

@@ -1,4 +1,7 @@
-"""The syntax tree of a template. `angled` says that a tag was written `<<so>>`."""
+"""The nodes of a template's syntax tree. Those of its expressions are in expression_nodes.py.
+
+`to_source` prints a node as template text. `angled` says that a tag was written `<<so>>`.
+"""
 
 import attrs
 
@@ -23,6 +26,8 @@ def _tag(kind: str, inside: Node | None, angled: bool) -> str:
 
 @attrs.frozen(weakref_slot=False)
 class Text(Node):
+    """Literal text between tags."""
+
     text: str
 
     def to_source(self) -> str:
@@ -31,19 +36,25 @@ class Text(Node):
 
 @attrs.frozen(weakref_slot=False)
 class Body(Node):
-    """A whole template, a branch or a macro's argument."""
+    """A sequence of text and tags: a whole template, a branch's content or a macro's argument.
+
+    `nodes` are its parts in order. `start` and `end` are its offsets in the source.
+    """
 
     nodes: tuple[Node, ...]
 
     def to_source(self) -> str:
+        """The template text that these nodes spell."""
         return "".join(node.to_source() for node in self.nodes)
 
 
 @attrs.frozen(weakref_slot=False)
 class Broken(Node):
-    """Source that does not parse. As a tag it stays as written; as a test it ends its block.
+    """Source `text` that does not parse, with the `fault` that says why.
 
-    `test` is that of a block tag which is in no block.
+    A broken tag is rendered as written, unless it holds a block or a comment. A broken test drops
+    its branch and all later ones. For a block tag that is in no block, `test` keeps the tag's
+    parsed test, so that it can be checked.
     """
 
     text: str
@@ -66,6 +77,8 @@ class Withheld(Node):
 
 @attrs.frozen(weakref_slot=False)
 class Comment(Node):
+    """`{{// text}}`, which renders as nothing."""
+
     text: str
 
     def to_source(self) -> str:
@@ -74,7 +87,11 @@ class Comment(Node):
 
 @attrs.frozen(weakref_slot=False)
 class Reference(Node):
-    """`{{name}}` or `{{a.path}}`. So is `{{hp-10}}`, with `as_expression` to fall back on."""
+    """A tag that holds only a name or a path: `{{name}}` or `{{a.path}}`.
+
+    A name may have hyphens, so `{{hp-10}}` is a reference too. `as_expression` is then its other
+    reading, for when no variable has that name. `written` is the whole tag's source.
+    """
 
     name: str
     as_expression: Node | None = attrs.field(default=None, kw_only=True, eq=False, repr=False)
@@ -92,7 +109,7 @@ class Reference(Node):
 
 @attrs.frozen(weakref_slot=False)
 class MacroCall(Node):
-    """`{{name::argument::argument}}`"""
+    """A macro with arguments: `{{name::argument::argument}}`."""
 
     name: str
     arguments: tuple[Body, ...]
@@ -104,7 +121,7 @@ class MacroCall(Node):
 
 @attrs.frozen(weakref_slot=False)
 class Output(Node):
-    """`{{expr …}}`, or an expression with no keyword."""
+    """A tag that prints an expression: `{{expr hp * 2}}`, or with no keyword `{{hp * 2}}`."""
 
     expression: Node
     has_keyword: bool = True
@@ -114,19 +131,21 @@ class Output(Node):
         if self.has_keyword:
             return _tag("EXPR", self.expression, self.angled)
         text = self.expression.to_source()
+        # Without parentheses, these would be read back as a reference or a block tag.
         reads_otherwise = TEMPLATES.REFERENCE.fullmatch(text) or keyword_of(text.lower())
         return enclose(f"({text})" if reads_otherwise else text)
 
 
 @attrs.frozen(weakref_slot=False)
 class Branch(Node):
-    """A tag such as `else if` or `case`, and what follows it. An `else` has no test."""
+    """One arm of a block: a tag such as `else if` or `case`, and its body. `else` has no test."""
 
     test: Node | None
     body: Body
     angled: bool = attrs.field(default=False, kw_only=True, eq=False, repr=False)
 
     def source_after(self, kind: str) -> str:
+        """The branch's source, with a tag of this `kind` if it has a test."""
         if isinstance(self.test, Broken) and self.test.span == Span(self.start, self.body.start):
             return self.test.text + self.body.to_source()  # the whole tag is at fault
         tag = _tag("ELSE" if self.test is None else kind, self.test, self.angled)
@@ -138,6 +157,8 @@ class Branch(Node):
 
 @attrs.frozen(weakref_slot=False)
 class If(Node):
+    """An `{{if …}}…{{else if …}}…{{else}}…{{/if}}` block."""
+
     branches: tuple[Branch, ...]
     angled: bool = attrs.field(default=False, kw_only=True, eq=False, repr=False)
 
@@ -149,7 +170,10 @@ class If(Node):
 
 @attrs.frozen(weakref_slot=False)
 class When(Node):
-    """`preamble` is what stands before the first `case`. It is never rendered."""
+    """A `{{when subject}}{{case …}}…{{else}}…{{/when}}` block. The subject may be left out.
+
+    `preamble` is what stands before the first `case`. It is never rendered.
+    """
 
     subject: Node | None
     preamble: Body
@@ -164,13 +188,14 @@ class When(Node):
 
 @attrs.frozen(weakref_slot=False)
 class BlockHead(Node):
-    """What an added block's grammar has read. `gaps` is the text around its arguments."""
+    """The arguments in the opening tag of a `BlockTag`. `gaps` is the text around them."""
 
     arguments: tuple[Node, ...]
     gaps: tuple[str, ...] = attrs.field(kw_only=True, eq=False, repr=False)
 
     @property
     def locals(self) -> list[str]:
+        """The names that the head binds for the block's body, as `as item` does."""
         named = (each for each in self.arguments if isinstance(each, Literal))
         return [str(each.value) for each in named if each.terminal == "LOCAL"]
 

@@ -1,4 +1,8 @@
-"""What the operators of expressions mean."""
+"""What the operators of expressions do to values.
+
+A numeric string counts as a number. An operand of the wrong kind raises `Unfit`, to which the
+evaluator adds a span.
+"""
 
 import operator
 from collections.abc import Callable
@@ -31,7 +35,7 @@ _ARITHMETIC = {
 
 
 def as_number(value: Value) -> Number | None:
-    """A number, or the one in a numeric string. A boolean is neither."""
+    """A number, or the number that a string spells. Anything else, even a boolean, gives `None`."""
     if type(value) is int or type(value) is float:
         return value
     if type(value) is str and len(value) <= LONGEST_NUMERIC_STRING:
@@ -40,6 +44,7 @@ def as_number(value: Value) -> Number | None:
 
 
 def need_number(value: Value, what: str) -> Number:
+    """The value as a number in range, or `Unfit`. `what` names the operator or the function."""
     number = as_number(value)
     if number is None:
         raise needs(what, phrase("a number"), value)
@@ -47,25 +52,30 @@ def need_number(value: Value, what: str) -> Number:
 
 
 def needs(what: str, expected: str, found: Value) -> Unfit:
+    """The exception which says that the operator or function `what` needs another kind of value."""
     return Unfit(operation_needs(what, expected, found))
 
 
 def in_range(number: Number) -> Number:
+    """The number itself. Raises `Unfit` if it is too large."""
     if not -limits.LARGEST_NUMBER <= number <= limits.LARGEST_NUMBER:
         raise Unfit(out_of_range().message)
     return number
 
 
 def check_length(length: int) -> None:
+    """Raise `YuminaError` if a text of this length would pass the size limit."""
     if length > limits.TEXT_LENGTH:
         raise YuminaError([too_long()])
 
 
 def is_text(value: Value) -> bool:
+    """Whether a value is a string that does not spell a number."""
     return type(value) is str and as_number(value) is None
 
 
 def calculate(symbol: str, left: Value, right: Value) -> Value:
+    """Apply one of `+ - * / %`. If either side is text, `+` joins the two."""
     if symbol == "+" and (is_text(left) or is_text(right)):
         left, right = to_text(left), to_text(right)
         check_length(len(left) + len(right))
@@ -80,6 +90,7 @@ def calculate(symbol: str, left: Value, right: Value) -> Value:
 
 
 def equal(left: Value, right: Value) -> bool:
+    """The `==` of expressions, under which `5` equals `"5"`."""
     if (type(left) is str) != (type(right) is str):
         number = as_number(left)
         return number is not None and number == as_number(right)
@@ -87,16 +98,21 @@ def equal(left: Value, right: Value) -> bool:
 
 
 def compare(symbol: str, left: Value, right: Value) -> bool:
+    """Apply a comparison, or one of `in`, `not in` and `contains`."""
     if symbol in _ORDERINGS:
         return _order(symbol, left, right)
-    if symbol in ("==", "!="):
-        return equal(left, right) == (symbol == "==")
+    if symbol == "==":
+        return equal(left, right)
+    if symbol == "!=":
+        return not equal(left, right)
     if symbol == "contains":
-        return _holds(symbol, left, right)
-    return _holds(symbol, right, left) == (symbol == "in")
+        return _contains(symbol, left, right)
+    is_inside = _contains(symbol, right, left)
+    return is_inside if symbol == "in" else not is_inside
 
 
 def _order(symbol: str, left: Value, right: Value) -> bool:
+    """Compare two numbers, or else two strings. Any ordering with null is false."""
     if left is None or right is None:
         return False
     first, second = as_number(left), as_number(right)
@@ -107,7 +123,7 @@ def _order(symbol: str, left: Value, right: Value) -> bool:
     raise needs(symbol, phrase("a number"), left if first is None else right)
 
 
-def _holds(symbol: str, container: Value, item: Value) -> bool:
+def _contains(symbol: str, container: Value, item: Value) -> bool:
     if isinstance(container, list):
         return any(equal(member, item) for member in container)
     if isinstance(container, dict | str):

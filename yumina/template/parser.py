@@ -1,4 +1,8 @@
-"""Building a template's syntax tree from its tags. It never fails: faults are nodes."""
+"""Building a template's syntax tree from the lexer's tags.
+
+Any text within the size limit parses: a fault becomes a `Broken` or a `Withheld` node. Nesting
+blocks is left to blocks.py, and expressions to expression_parser.py.
+"""
 
 from collections.abc import Iterator
 from functools import partial
@@ -34,28 +38,40 @@ from yumina.template.standard import table_of
 from yumina.template.table import HasTemplateTable, TemplateTable
 from yumina.template.typos import BLOCK_TAGS, CLOSERS, OPENERS, mark_typos, unclosed_tag
 
-_VALUES = (Arithmetic, Binary, Conditional, Logic, Not)
+_VALUE_EXPRESSIONS = (Arithmetic, Binary, Conditional, Logic, Not)
 
 
 def parse_template(source: str, *, language: HasTemplateTable | None = None) -> Body:
-    """The syntax tree of any text, before a dialect has judged it or a name is looked up."""
+    """Parse `source` and return its syntax tree, with no name looked up and no dialect checked.
+
+        tree = parse_template("Hello, {{user}}.")
+        [type(node).__name__ for node in tree.nodes]  # ["Text", "Reference", "Text"]
+
+    `language` is a `Language` with the host's own blocks and operators. Faults become nodes of the
+    tree. Only a source over the size limit raises `YuminaError`.
+    """
     return parse_with(source, table_of(language))
 
 
 def parse_with(source: str, table: TemplateTable) -> Body:
+    """Parse as `parse_template` does, given a language's table."""
     if len(source) > limits.TEXT_LENGTH:
         raise YuminaError([too_long()])
     return _Parser(source, table).body(scan(source, table.blocks), 0, len(source), 0)
 
 
 class _Parser:
+    """The parser of one source. In its methods, `depth` counts the enclosing tags and blocks."""
+
     def __init__(self, source: str, table: TemplateTable) -> None:
-        self._source, self._blocks = source, table.blocks
+        self._source = source
+        self._blocks = table.blocks
         self._grammar = grammar_with(table.operators) if table.operators else EXPRESSIONS
 
     def body(self, tags: list[RawTag], start: int, end: int, depth: int) -> Body:
-        """The text from `start` to `end`, whose outermost tags these are."""
-        blocks, position = BlockParser(), start
+        """Parse the source from `start` to `end`, given the outermost `tags` in that range."""
+        blocks = BlockParser()
+        position = start
         remaining = iter(mark_typos(self._source, tags, start, end, self._is_value))
         for tag in remaining:
             if tag.start > position:
@@ -66,8 +82,9 @@ class _Parser:
             elif tag.kind == "STRAY" and not blocks.open:
                 part = self._outside_any_block(tag, level)
             elif tag.kind in BLOCK_TAGS:
-                has_subject = bool(blocks.open) and _has_subject(blocks.open[-1][0])
-                test, name = self._test(tag, level, has_subject), tag.block_name(self._source)
+                has_subject = bool(blocks.open) and _has_subject(blocks.open[-1].opener)
+                test = self._test(tag, level, has_subject)
+                name = tag.block_name(self._source)
                 text = self._written(tag)
                 part = BlockToken(tag.kind, test, tag.start, tag.end, text, tag.angled, name)
             else:
@@ -80,19 +97,22 @@ class _Parser:
         return Body(blocks.finish(end), start=start, end=end)
 
     def _head(self, tag: RawTag) -> Node:
+        """Parse the opening tag of a `Language`'s block, by that block's own grammar."""
         source, start, end = self._source, tag.inside, tag.end - BRACKET
         snippet = self._blocks[tag.block_name(source)].snippet
         embed = partial(read_expression, self._grammar)
         try:
             tree, _, tokens = snippet.read_tokens(source, start, end, embed, to_limit=True)
         except SyntaxFault as fault:
+            # The fault is either in the head's own syntax, or in an expression inside the head.
             is_own = fault.expected <= snippet.grammar.patterns.keys()
-            found = explain(
-                fault, snippet.grammar if is_own else self._grammar, codes.INVALID_TEMPLATE
-            )
-            return self._broken(start, end, found)
-        arguments, gaps, position = flatten(tree), [], start
-        extents = {id(t.node): t for t in tokens if hasattr(t, "node")}  # with their parentheses
+            grammar = snippet.grammar if is_own else self._grammar
+            return self._broken(start, end, explain(fault, grammar, codes.INVALID_TEMPLATE))
+        arguments = flatten(tree)
+        # An expression's token includes any parentheses around it, which its node may not.
+        extents = {id(token.node): token for token in tokens if hasattr(token, "node")}
+        gaps = []
+        position = start
         for argument in arguments:
             place = extents.get(id(argument), argument)
             gaps.append(source[position : max(place.start, position)])
@@ -109,9 +129,13 @@ class _Parser:
         return Broken(self._source[start:end], fault=fault, start=start, end=end)
 
     def _too_deep(self, opener: RawTag, remaining: Iterator[RawTag], end: int) -> BlockToken:
+        """Skip a block that is nested too deeply, up to its closer, as one broken tag."""
         unclosed = 1
         for tag in remaining:
-            unclosed += (tag.kind in OPENERS) - (tag.kind in CLOSERS)
+            if tag.kind in OPENERS:
+                unclosed += 1
+            elif tag.kind in CLOSERS:
+                unclosed -= 1
             if not unclosed:
                 end = tag.end
                 break
@@ -122,15 +146,18 @@ class _Parser:
         """A look-alike of `else` that is in no block is read as ordinary text or a plain tag."""
         if not TEMPLATES.BRACES.match(self._source, tag.start):
             return self._text(tag.start, tag.end)
-        tag.kind, tag.typo = "PLAIN" if tag.inside == tag.start + BRACKET else "CALL", None
+        tag.kind = "PLAIN" if tag.inside == tag.start + BRACKET else "CALL"
+        tag.typo = None
         return BlockToken("TAG", self._tag(tag, depth), tag.start, tag.end)
 
     def _is_value(self, tag: RawTag) -> bool:
+        """Whether a tag makes sense as a name or an expression, so that it need not be a typo."""
         if self._reference(tag):
             return True
-        return not tag.children and isinstance(self._expression(tag, 0), _VALUES)
+        return not tag.children and isinstance(self._expression(tag, 0), _VALUE_EXPRESSIONS)
 
     def _tag(self, tag: RawTag, depth: int) -> Node:
+        """The node of a tag that is not a block tag."""
         source, start, end = self._source, tag.start, tag.end
         if not end:
             return self._broken(start, start + BRACKET, unclosed_tag(source, tag, len(source)))
@@ -141,14 +168,7 @@ class _Parser:
         if depth >= limits.NESTING and (tag.children or tag.kind == "CALL"):
             return self._broken(start, end, too_deep(Span(start, tag.inside)))
         if tag.kind == "CALL":
-            word, arguments = tag.word(source), tuple(self._arguments(tag, depth + 1))
-            name = source[slice(*word)]
-            call = MacroCall(name, arguments, name_start=word[0], start=start, end=end)
-            # A block that `::` has cut in two would show its second half as an argument.
-            is_cut = any(
-                type(node) is Withheld for body in arguments[:-1] for node in body.nodes[-1:]
-            )
-            return Withheld((call,), start=start, end=end) if is_cut else call
+            return self._macro_call(tag, depth)
         if tag.kind == "UNSUPPORTED":
             word = tag.word(source)
             message = phrase(
@@ -169,28 +189,45 @@ class _Parser:
             fault = attrs.evolve(fault, help=advice)
         return self._broken(start, end, fault)
 
+    def _macro_call(self, tag: RawTag, depth: int) -> MacroCall | Withheld:
+        name_start, name_end = tag.word(self._source)
+        name = self._source[name_start:name_end]
+        arguments = tuple(self._arguments(tag, depth + 1))
+        call = MacroCall(name, arguments, name_start=name_start, start=tag.start, end=tag.end)
+        # A block that `::` has cut in two would show its second half as an argument.
+        for body in arguments[:-1]:
+            if body.nodes and type(body.nodes[-1]) is Withheld:
+                return Withheld((call,), start=tag.start, end=tag.end)
+        return call
+
     def _arguments(self, tag: RawTag, depth: int) -> Iterator[Body]:
-        children, index = tag.children, 0
-        for before, end in pairwise([tag.inside - BRACKET, *tag.separators, tag.end - BRACKET]):
+        """Parse each stretch between a call's `::`, with the nested tags that lie in it."""
+        children = tag.children
+        index = 0
+        for separator, end in pairwise([tag.inside - BRACKET, *tag.separators, tag.end - BRACKET]):
             first = index
             while index < len(children) and children[index].start < end:
                 index += 1
-            yield self.body(children[first:index], before + BRACKET, end, depth)
+            yield self.body(children[first:index], separator + BRACKET, end, depth)
 
     def _reference(self, tag: RawTag) -> Reference | None:
+        """The tag as a `Reference`, if it holds only a name or a path."""
         written = self._written(tag)
         name = written[BRACKET:-BRACKET].strip()
         if not TEMPLATES.REFERENCE.fullmatch(name):
             return None
         expression: Node | None = None
+        # `hp-10`, `5` and `true` are valid both as names and as expressions.
         if "-" in name or name[0].isdecimal() or EXPRESSIONS.terminals.CONSTANT.fullmatch(name):
             expression = self._expression(tag, 0)
-            expression = None if isinstance(expression, Broken | Lookup) else expression
+            if isinstance(expression, Broken | Lookup):
+                expression = None
         return Reference(
             name, as_expression=expression, written=written, start=tag.start, end=tag.end
         )
 
     def _expression(self, tag: RawTag, depth: int, rule: str = "expression") -> Node:
+        """Parse a tag's content by a `rule` of expressions.lark. Nested tags are operands."""
         embedded = {
             child.start: self._tag(child, depth + 1)
             for child in tag.children
@@ -225,4 +262,5 @@ class _Parser:
 
 
 def _has_subject(opener: BlockToken) -> bool:
+    """Whether a block's `case`s are compared with a subject, as in `{{when mood}}`."""
     return opener.type not in ("IF", "BLOCK") and opener.node is not None

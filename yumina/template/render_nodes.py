@@ -1,4 +1,7 @@
-"""The nodes that a render tree has besides those of the syntax tree."""
+"""The nodes that a render tree has besides those of the syntax tree.
+
+The pass `ResolveNames` makes most of them, binding each name to what it means.
+"""
 
 import attrs
 
@@ -9,11 +12,13 @@ from yumina.template.table import Block, Function, Macro
 
 @attrs.frozen(weakref_slot=False)
 class Read(Node):
-    """A variable, a macro or a capture, and a path into it.
+    """A read of a variable, a macro or a regex's capture, and of the path `steps` in its value.
 
-    If it `yields`, a variable of this name comes before the `macro`, which is absent or is spelt in
-    another case. With a `tag`, this is a whole `{{name}}`. If that names nothing, it gives the
-    value of `fallback`, as `{{hp-10}}` does in an injection, or else stays as written.
+    - `yields` says to look for a variable of this name first, and only then to call any `macro`.
+    - `capture` is the N of `MatchN`.
+    - `tag` is set if the read is a whole `{{name}}`. If that names nothing, it gives the value of
+      `fallback`, as `{{hp-10}}` does in an injection, or else stays as written.
+    - `is_local` says that an enclosing block binds the name.
     """
 
     name: str
@@ -28,7 +33,11 @@ class Read(Node):
 
 @attrs.frozen(weakref_slot=False)
 class Expansion(Node):
-    """A macro with arguments. `ordinal` counts the uses of that macro in the source."""
+    """A call of a macro with arguments.
+
+    `ordinal` counts the earlier calls of that macro in the source. `written` is printed if the
+    macro fails.
+    """
 
     name: str
     macro: Macro
@@ -39,6 +48,8 @@ class Expansion(Node):
 
 @attrs.frozen(weakref_slot=False)
 class Application(Node):
+    """A call of a function, or of an operator that a `Language` adds."""
+
     name: str
     function: Function
     arguments: tuple[Node, ...]
@@ -46,7 +57,11 @@ class Application(Node):
 
 @attrs.frozen(weakref_slot=False)
 class Repetition(Node):
-    """An added block, whose first branch has its head and may read the local `names`."""
+    """A block that a `Language` adds, which renders its body any number of times.
+
+    The first branch has the `BlockHead` for a test, and may read the local `names`. A second branch
+    is the `else`.
+    """
 
     block: Block
     names: frozenset[str]
@@ -55,13 +70,16 @@ class Repetition(Node):
 
 @attrs.frozen(weakref_slot=False)
 class AllKnown(Node):
-    """A test that holds if each of these tags names something."""
+    """A test that holds if each of these tags names something. `FailClosed` inserts it."""
 
     tags: tuple[Read, ...]
 
 
 @attrs.frozen(weakref_slot=False)
 class Required(Node):
-    """An id or a dotted path that must lead to a value. A list or a string has a `length`."""
+    """A formula's read of a variable's id or a dotted path, which fails if there is no value.
+
+    In the path, a list or a string has a `length`.
+    """
 
     path: str

@@ -1,4 +1,4 @@
-"""The template language with no extensions."""
+"""The table of the template language with no extensions: the built-in macros and functions."""
 
 from yumina.files.values import FrozenDict
 from yumina.syntax.arguments import expect_language
@@ -10,5 +10,6 @@ STANDARD_TABLE = TemplateTable(FrozenDict(STANDARD_MACROS), FrozenDict(STANDARD_
 
 
 def table_of(language: HasTemplateTable | None) -> TemplateTable:
+    """A language's template table, or the standard table for `None`."""
     expect_language(language)
     return STANDARD_TABLE if language is None else language.template_table

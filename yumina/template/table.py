@@ -1,4 +1,7 @@
-"""The template half of a `Language`: its macros, functions, blocks, operators and passes."""
+"""What a `Language` can add to templates: `Macro`, `Function`, `Block` and `Infix`.
+
+A `TemplateTable` holds these by name, for the parser and the passes to look up.
+"""
 
 import inspect
 from collections.abc import Callable, Iterable, Mapping
@@ -13,9 +16,18 @@ from yumina.syntax import codes
 from yumina.syntax.arguments import to_tuple
 from yumina.syntax.passes import Pass
 
+_UNLIMITED = 2**31
+"""The end of the arity of a callable that takes any number of arguments."""
+
 
 class Unfit(Exception):
-    """Raise this from a macro or a function to tell the author what is wrong with its arguments."""
+    """The exception that a macro or a function raises to tell the author its arguments are wrong.
+
+        raise Unfit("a die needs at least one side", help="write `1d6`")
+
+    It is reported as a `Diagnostic` at the tag, with this `message`, `help` and `code`, and the
+    render goes on.
+    """
 
     def __init__(
         self, message: str, help: str | None = None, code: str = codes.EVALUATION_ERROR
@@ -31,23 +43,35 @@ def _arity(call: Callable[..., Any], given: int) -> range:
     try:
         parameters = inspect.signature(call).parameters.values()
     except ValueError:  # some functions of Python's own do not say
-        return range(2**31)
+        return range(_UNLIMITED)
     named = [p for p in parameters if p.kind in (p.POSITIONAL_ONLY, p.POSITIONAL_OR_KEYWORD)]
-    is_open = any(p.kind == p.VAR_POSITIONAL for p in parameters)
-    least = sum(p.default is p.empty for p in named)
-    return range(max(least - given, 0), 2**31 if is_open else len(named) - given + 1)
+    is_variadic = any(p.kind == p.VAR_POSITIONAL for p in parameters)
+    required = sum(p.default is p.empty for p in named)
+    return range(max(required - given, 0), _UNLIMITED if is_variadic else len(named) - given + 1)
 
 
 @attrs.frozen(slots=False)
 class Macro:
-    """`{{name}}` is `call(context)`, and `{{name::a::b}}` is `call(context, "a", "b")`.
+    """A named tag that a template can use, with its options.
 
-    One that `chooses` is called with the context, its number of arguments and its ordinal in the
-    source, and returns the index of the one argument to render. `check` is given constant
-    arguments at compile time, and may raise `Unfit`. A macro that `is_cheap` cannot fail, has no
-    effect and needs no clock, so it may be read once for a whole render. One that `yields` gives
-    way to a variable of its name. A text with one that `varies` from turn to turn is sent after the
-    history. One that `abridges` leaves out large values itself, so a prompt has all of its text.
+        shout = Macro(lambda context, text: text.upper(), "The text in capitals.")
+        language = Language(macros={"shout": shout})
+
+    `{{name}}` is `call(context)`, and `{{name::a::b}}` is `call(context, "a", "b")`. `help` is
+    shown in editors. The options are:
+
+    - `chooses`: the macro picks one argument, and only that one is rendered. `call` gets the
+      context, the number of arguments and the number of earlier calls in the source, and returns an
+      index.
+    - `check`: called at compile time with the arguments, if they are constant. It may raise
+      `Unfit`.
+    - `is_cheap`: `call` cannot fail, has no effect and needs no clock, so one result may serve a
+      whole render.
+    - `reads_messages`: the macro reads the chat's messages, so an injection may not use it.
+    - `yields`: a variable of the same name comes before the macro.
+    - `varies`: the result changes from turn to turn, so a prompt sends a text that uses the macro
+      after the history.
+    - `abridges`: the macro leaves out large values itself, so a prompt keeps all of its result.
     """
 
     call: Callable[..., Any]
@@ -62,15 +86,18 @@ class Macro:
 
     @cached_property
     def arity(self) -> range:
-        return range(1, 2**31) if self.chooses else _arity(self.call, 1)
+        """The numbers of arguments that a tag may pass, going by the signature of `call`."""
+        return range(1, _UNLIMITED) if self.chooses else _arity(self.call, 1)
 
 
 @attrs.frozen(slots=False)
 class Function:
-    """`name(a, b)` in an expression is `call(a, b)`.
+    """A function for expressions, with its options: `name(a, b)` is `call(a, b)`.
 
-    If it `takes_unknown`, an unknown variable as its first argument is null with no warning, and
-    the other arguments are evaluated only if the first is null.
+        language = Language(functions={"twice": Function(lambda n: n * 2, "Double a number.")})
+
+    `help` is shown in editors. With `takes_unknown`, an unknown variable as the first argument is
+    null with no warning, and the other arguments are evaluated only if the first is null.
     """
 
     call: Callable[..., Any]
@@ -79,16 +106,21 @@ class Function:
 
     @cached_property
     def arity(self) -> range:
+        """The numbers of arguments that a call may pass, going by the signature of `call`."""
         return _arity(self.call, 0)
 
 
 @attrs.frozen
 class Block:
-    """`{{name head}}…{{/name}}`, where the rule `start` of `grammar` reads the head.
+    """A kind of block that a host adds to templates: `{{name head}}…{{/name}}`.
 
-    `call(*values)` gives a mapping for each time that the body is to be rendered, with the values
-    of its local names. Those are the head's LOCALs, and `names`. With no mapping, any `else` is
-    rendered.
+        times = Block("times", "start: EXPRESSION", lambda count: [{}] * count)
+        language = Language(blocks=[times])  # {{times 3}}ha{{/times}}
+
+    The rule `start` of the Lark `grammar` reads the head, and `call` gets the values that it read.
+    `call` returns one mapping for each time that the body is to be rendered, with the values of the
+    local names. Those names are the head's LOCAL tokens, and `names`. If there is no mapping, any
+    `else` branch is rendered. `help` is shown in editors.
     """
 
     name: str
@@ -99,15 +131,19 @@ class Block:
 
     @property
     def snippet(self) -> Snippet:
+        """The compiled `grammar`."""
         return snippet_of(self.grammar, SnippetContext())
 
 
 @attrs.frozen
 class Infix:
-    """`left symbol right` is `call(left, right)`. A chain is worked from the left.
+    """An operator that a host adds to expressions: `left symbol right` is `call(left, right)`.
 
-    It binds just more loosely than the built-in operator `looser_than`. If it `takes_function`, its
-    right side is a function's name, maybe with further arguments, and `right` is a callable.
+        language = Language(operators=[Infix("max", max, looser_than="+")])  # {{expr hp max 0}}
+
+    The operator is left-associative, and binds just more loosely than the built-in operator
+    `looser_than`. With `takes_function`, its right side is a function's name, perhaps with further
+    arguments, and `right` is a callable. `help` is shown in editors.
     """
 
     symbol: str
@@ -119,6 +155,8 @@ class Infix:
 
 @attrs.frozen(slots=False)
 class TemplateTable:
+    """The template half of a `Language`: its macros, functions, blocks, operators and passes."""
+
     macros: Mapping[str, Macro]
     functions: Mapping[str, Function]
     blocks: Mapping[str, Block] = FrozenDict()
@@ -143,5 +181,7 @@ class TemplateTable:
 
 
 class HasTemplateTable(Protocol):
+    """A `Language`, as seen from this layer, which may not import that class."""
+
     @property
     def template_table(self) -> TemplateTable: ...

@@ -1,1 +1,1 @@
-"""A render tree as a Python function."""
+"""Compiling a render tree to a Python function, which renders faster than walking the tree."""

@@ -1,6 +1,13 @@
-"""Python for the simplest expressions, with the guards under which it agrees with the evaluator."""
+"""Writing simple expressions as Python source, so that generated code can skip the evaluator.
+
+Python's operators agree with the evaluator's only for some values. So each expression comes with
+guards, and falls back to the evaluator where they fail. `hp < 30` becomes:
+
+    (v0 < d1 if type(v0) is int else decide(d2, run, None))
+"""
 
 from collections.abc import Callable
+from typing import NamedTuple
 
 from yumina.files.values import FrozenDict, FrozenList
 from yumina.state.values import is_number
@@ -11,36 +18,52 @@ from yumina.template import expression_nodes as nodes
 KNOWN = frozenset({bool, int, float, str, FrozenList, FrozenDict})
 """The types of a value that is there and is not null."""
 
-_MOST_PARTS = 16
-_SMALL = 2**24
+_MOST_OPERANDS = 16  # a larger expression is left to the evaluator
+_SMALL_INTEGER = (
+    2**24
+)  # the guard on a variable in arithmetic, so that its result has a known bound
 _OPERATORS = {symbol: symbol for symbol in ("==", "!=", "<", "<=", ">", ">=", "+", "-", "*")}
 """The code takes its operators from here, so that none of it comes from a tree."""
 
 
+class InlinedInteger(NamedTuple):
+    """The Python `code` of an integer expression, and a `bound` on its absolute value."""
+
+    code: str
+    bound: int
+
+
 class Inliner:
-    """Serves one expression. Each method gives `None` for what only the evaluator can do."""
+    """The writer of one expression's Python source, which gathers the guards that it needs.
+
+    Its methods return `None` for what only the evaluator can do. `local_of` gives the Python local
+    that holds a node's value, if there is one. `name` gives a global name to a constant.
+    """
 
     def __init__(
         self, local_of: Callable[[Node], str | None], name: Callable[[object], str]
     ) -> None:
-        self._local_of, self._name = local_of, name
-        self._guards: dict[str, None] = {}
-        self._parts = 0
+        self._local_of = local_of
+        self._name = name
+        self._guards: dict[str, None] = {}  # an ordered set
+        self._operands = 0
 
-    def guarded(self, code: str | None, general: str) -> str:
-        """Python that takes `code` where the guards hold, and `general` elsewhere."""
+    def guarded(self, code: str | None, fallback: str) -> str:
+        """Python that evaluates `code` where the guards hold, and `fallback` elsewhere."""
         if code is None or not self._guards:
-            return general
-        return f"({code} if {' and '.join(self._guards)} else {general})"
+            return fallback
+        return f"({code} if {' and '.join(self._guards)} else {fallback})"
 
-    def _has_room(self, parts: int) -> bool:
-        self._parts += parts
-        return self._parts <= _MOST_PARTS
+    def _has_room(self, operands: int) -> bool:
+        """Count more operands, and say whether the expression is still small enough."""
+        self._operands += operands
+        return self._operands <= _MOST_OPERANDS
 
     def test(self, node: Node) -> str | None:
+        """Python for the truth of a block's test."""
         if isinstance(node, nodes.Not):
             operand = self.test(node.operand) if self._has_room(1) else None
-            return operand and f"(not {operand})"
+            return None if operand is None else f"(not {operand})"
         if isinstance(node, nodes.Logic):
             if not self._has_room(len(node.operands)):
                 return None
@@ -54,6 +77,7 @@ class Inliner:
         return local
 
     def case(self, node: Node, subject: str) -> str | None:
+        """Python for whether a `case` matches the value in the local `subject`."""
         if isinstance(node, nodes.CaseComparison):
             return self._compare(subject, node.operator, node.right)
         if not isinstance(node, nodes.CaseValues) or not self._has_room(len(node.values)):
@@ -62,7 +86,7 @@ class Inliner:
         return None if None in tests else " or ".join(filter(None, tests))
 
     def _compare(self, left: Node | str, symbol: str, right: Node) -> str | None:
-        """`left` is a node, or the name of a local."""
+        """Python for a comparison. `left` is a node, or the name of a local."""
         if symbol not in _OPERATORS:
             return None
         if isinstance(left, str) and isinstance(right, nodes.Constant):
@@ -74,26 +98,38 @@ class Inliner:
                 return None
             return f"{left} {_OPERATORS[symbol]} {self._name(right.value)}"
         first, second = self.integer(left), self.integer(right)
-        return first and second and f"{first[0]} {_OPERATORS[symbol]} {second[0]}"
+        if first is None or second is None:
+            return None
+        return f"{first.code} {_OPERATORS[symbol]} {second.code}"
 
-    def integer(self, node: Node | str) -> tuple[str, int] | None:
-        """Arithmetic on small integers and a bound on its size, if no step can leave the range."""
+    def integer(self, node: Node | str) -> InlinedInteger | None:
+        """Python for an integer constant, a local, or arithmetic on such operands."""
+        if isinstance(node, nodes.Arithmetic):
+            return self._arithmetic(node)
         if isinstance(node, nodes.Constant):
             if type(node.value) is not int or abs(node.value) > LARGEST_NUMBER:
                 return None
-            return self._name(node.value), abs(node.value)
-        if not isinstance(node, nodes.Arithmetic):
-            local = node if isinstance(node, str) else self._local_of(node)
-            if local is not None:
-                self._guards[f"type({local}) is int and {-_SMALL} < {local} < {_SMALL}"] = None
-            return None if local is None else (local, _SMALL)
-        result = self.integer(node.operands[0]) if self._has_room(len(node.operands)) else None
+            return InlinedInteger(self._name(node.value), abs(node.value))
+        local = node if isinstance(node, str) else self._local_of(node)
+        if local is None:
+            return None
+        is_small = f"{-_SMALL_INTEGER} < {local} < {_SMALL_INTEGER}"
+        self._guards[f"type({local}) is int and {is_small}"] = None
+        return InlinedInteger(local, _SMALL_INTEGER)
+
+    def _arithmetic(self, node: nodes.Arithmetic) -> InlinedInteger | None:
+        """Python for a chain of `+`, `-` or `*`, if no step can leave the range of numbers."""
+        if not self._has_room(len(node.operands)):
+            return None
+        result = self.integer(node.operands[0])
         for symbol, operand in zip(node.operators, node.operands[1:], strict=True):
-            right = self.integer(operand) if result and symbol in _OPERATORS else None
-            if result is None or right is None:
+            if result is None or symbol not in _OPERATORS:
                 return None
-            bound = result[1] * right[1] if symbol == "*" else result[1] + right[1]
+            right = self.integer(operand)
+            if right is None:
+                return None
+            bound = result.bound * right.bound if symbol == "*" else result.bound + right.bound
             if bound > LARGEST_NUMBER:
                 return None
-            result = f"({result[0]} {_OPERATORS[symbol]} {right[0]})", bound
+            result = InlinedInteger(f"({result.code} {_OPERATORS[symbol]} {right.code})", bound)
         return result

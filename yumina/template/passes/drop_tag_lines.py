@@ -1,8 +1,10 @@
-"""Dropping the lines that hold only block tags and comments."""
+"""The pass that drops each line which holds only block tags and comments.
+
+This lets an author put `{{if …}}` on a line of its own without leaving a blank line in the output.
+"""
 
 from bisect import bisect_left
 from collections.abc import Iterator
-from itertools import starmap
 
 from yumina.syntax.nodes import Node
 from yumina.template.lexer import PATTERNS
@@ -13,16 +15,19 @@ _INDENT = " \t\u3000"
 
 
 class DropLoneTagLines(CompilerPass):
-    """A line that holds only block tags and comments leaves no line behind."""
+    """The pass that finds lines of only silent tags, and cuts them out of the `Text` nodes."""
 
     def apply(self, tree: Body) -> Body:
-        return tree if self.table.passes else self.drop_lines(tree)  # see `RunExtensions`
+        if self.table.passes:
+            return tree  # `RunExtensions` has dropped the lines already
+        return self.drop_lines(tree)
 
     def drop_lines(self, tree: Body) -> Body:
         if not PATTERNS.TAG_STARTS_LINE.search("\n" + self.source):  # much quicker than `^`
             return tree
-        lines = list(filter(None, starmap(self._line_around, self._runs(tree))))
-        self._starts, self._ends = [start for start, _ in lines], [end for _, end in lines]
+        lines = [line for start, end in self._runs(tree) if (line := self._line_around(start, end))]
+        self._starts = [start for start, _ in lines]
+        self._ends = [end for _, end in lines]
         return super().apply(tree) if lines else tree
 
     def _runs(self, tree: Body) -> list[list[int]]:
@@ -36,7 +41,7 @@ class DropLoneTagLines(CompilerPass):
         return runs
 
     def _line_around(self, start: int, end: int) -> tuple[int, int] | None:
-        """The whole line with its line break, if nothing else stands on it."""
+        """The extent of the line around a run, with its line break, if nothing else is on it."""
         while start and self.source[start - 1] in _INDENT:
             start -= 1
         rest = PATTERNS.REST_OF_LINE.match(self.source, end)
@@ -44,10 +49,12 @@ class DropLoneTagLines(CompilerPass):
         return (start, rest.end()) if rest and starts_line else None
 
     def visit_Text(self, node: Text) -> Node | None:
+        """Cut off any dropped line that the text starts in, and any that it ends in."""
         start, end = node.start, node.end
-        index = bisect_left(self._ends, start + 1)
+        index = bisect_left(self._ends, start + 1)  # the first line that ends after `start`
         if index < len(self._starts) and self._starts[index] <= start:
-            start, index = self._ends[index], index + 1
+            start = self._ends[index]
+            index += 1
         if index < len(self._starts):
             end = min(end, self._starts[index])
         if (start, end) == (node.start, node.end):
@@ -67,6 +74,7 @@ def _silent_tags(tree: Body) -> Iterator[tuple[int, int]]:
         if isinstance(node, Comment | Withheld):
             yield node.start, node.end
         elif isinstance(node, If | When | BlockTag):
+            # A block's tags are what lies between its bodies.
             bodies = [node.preamble] if isinstance(node, When) else []
             position = node.start
             for body in (*bodies, *(branch.body for branch in node.branches)):

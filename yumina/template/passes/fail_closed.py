@@ -1,4 +1,4 @@
-"""Keeping a fault from revealing hidden text."""
+"""The pass that keeps a fault from revealing text which the author meant to hide."""
 
 from itertools import takewhile
 
@@ -13,12 +13,13 @@ from yumina.template.typos import may_mean_else
 
 
 class FailClosed(CompilerPass):
-    """Drops the text that a fault leaves in doubt, since it may be meant to stay hidden."""
+    """The pass that drops any text whose guard is faulty, so that it is never sent by mistake."""
 
     def visit_Withheld(self, node: Withheld) -> None:
         return None
 
     def visit_If(self, node: If | When | Repetition) -> Node | None:
+        """Drop a branch with a broken test and all later ones, or a block with a broken subject."""
         branches = tuple(takewhile(lambda branch: type(branch.test) is not Broken, node.branches))
         if not branches or (isinstance(node, When) and isinstance(node.subject, Broken)):
             return None
@@ -28,22 +29,23 @@ class FailClosed(CompilerPass):
     visit_When = visit_Repetition = visit_If
 
     def visit_Body(self, node: Body) -> Node:
-        kept = [child for child in node.nodes if not self._is_faulty_with_secrets(child)]
+        kept = [child for child in node.nodes if not self._is_broken_and_hides_text(child)]
         return node if len(kept) == len(node.nodes) else attrs.evolve(node, nodes=tuple(kept))
 
     def visit_Branch(self, node: Branch) -> Node:
         """End a branch at a tag such as `{{elze}}`, unless a render finds such a variable."""
         nodes = node.body.nodes
-        doubts = [
+        possible_elses = [
             (index, child)
             for index, child in enumerate(nodes)
             if type(child) is Read and child.tag and may_mean_else(child.tag.name)
         ]
-        if not doubts:
+        if not possible_elses:
             return node
-        first, test = doubts[0][0], AllKnown(tuple(read for _, read in doubts))
+        first, _ = possible_elses[0]
+        test = AllKnown(tuple(read for _, read in possible_elses))
         rest = If((Branch(test, Body(nodes[first:])),))
         return attrs.evolve(node, body=Body((*nodes[:first], rest)))
 
-    def _is_faulty_with_secrets(self, node: Node) -> bool:
+    def _is_broken_and_hides_text(self, node: Node) -> bool:
         return type(node) is Broken and hides_text(node.text, self.table.blocks)

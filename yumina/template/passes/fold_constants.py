@@ -1,4 +1,4 @@
-"""Working out at compile time what no context can change."""
+"""The pass that evaluates, at compile time, what no context can change."""
 
 from itertools import groupby
 
@@ -15,7 +15,10 @@ from yumina.template.passes.base import CompilerPass
 
 
 class FoldConstants(CompilerPass):
-    """Works out operators on literals, and joins text. A macro or function is never folded."""
+    """The pass that evaluates operators on literals, and joins adjacent constant text.
+
+    A macro or a function is never folded.
+    """
 
     def _fold(self, node: Node) -> Node:
         if not all(type(child) is Constant for child in node.children()):
@@ -34,12 +37,15 @@ class FoldConstants(CompilerPass):
             return node
         nodes: list[Node] = []
         for is_text, group in groupby(node.nodes, lambda child: _constant_text(child) is not None):
-            run = list(group)
-            nodes += [Text("".join(filter(None, map(_constant_text, run))))] if is_text else run
+            if is_text:
+                nodes.append(Text("".join(filter(None, map(_constant_text, group)))))
+            else:
+                nodes.extend(group)
         return attrs.evolve(node, nodes=tuple(nodes))
 
 
 def _constant_text(node: Node) -> str | None:
+    """The text that a node always renders as, or `None` if that is left to the render."""
     if isinstance(node, Text | Broken):
         return node.text
     if isinstance(node, Output) and isinstance(node.expression, Constant):

@@ -1,4 +1,4 @@
-"""Turning the names of a syntax tree into the reads and calls of a render tree."""
+"""The pass that turns the names of a syntax tree into the reads and calls of a render tree."""
 
 from functools import partial
 
@@ -16,17 +16,21 @@ from yumina.template.table import Function, Infix, Macro
 
 
 class ResolveNames(CompilerPass):
-    """Binds each name to a macro, a function or a capture. The rest are variables."""
+    """The pass that binds each name to a macro, a function or a capture. The rest are variables.
+
+    It runs after `CheckDialect`, so each macro and function that is called exists.
+    """
 
     def apply(self, tree: Body) -> Body:
-        self._uses: dict[str, int] = {}
+        self._uses: dict[str, int] = {}  # the calls of each macro so far
         return super().apply(tree)
 
     def _meaning(self, name: str) -> tuple[Macro | None, bool, int | None]:
-        """The macro of this name in any case, whether a variable comes first, and its capture."""
+        """The `macro`, `yields` and `capture` fields of a `Read` of this name."""
         macro = self.table.value_macro(name)
         capture = capture_number(name) if self.is_injection else None
-        return macro, macro is None or not self.table.hides(name), capture
+        yields = macro is None or not self.table.hides(name)
+        return macro, yields, capture
 
     def visit_Lookup(self, node: Lookup) -> Node:
         return Read(
@@ -34,9 +38,11 @@ class ResolveNames(CompilerPass):
         )
 
     def visit_Reference(self, node: Reference) -> Node:
+        # Most names are one plain word, which needs no regex.
         name, *keys = [node.name] if node.name.isalnum() else TEMPLATES.SEGMENT.findall(node.name)
-        expression = node.as_expression if self.is_injection else None
-        fallback = expression and self.transform(expression)
+        fallback = None
+        if self.is_injection and node.as_expression is not None:
+            fallback = self.transform(node.as_expression)
         start = node.start + node.written.find(node.name)
         end = start + len(node.name)
         steps = tuple([Key(key, start=start, end=end) for key in keys]) if keys else ()
@@ -50,7 +56,8 @@ class ResolveNames(CompilerPass):
         ordinal = self._uses.get(node.name.casefold(), 0)
         self._uses[node.name.casefold()] = ordinal + 1
         written = "" if macro.chooses else self.source[node.start : node.end]
-        written = "" if hides_text(written, self.table.blocks) else written
+        if hides_text(written, self.table.blocks):
+            written = ""  # should the macro fail, its source must not be printed
         return Expansion(
             node.name, macro, node.arguments, ordinal, written, start=node.start, end=node.end
         )
@@ -60,7 +67,8 @@ class ResolveNames(CompilerPass):
         return Application(node.name, function, node.arguments, start=node.start, end=node.end)
 
     def visit_Binary(self, node: Binary) -> Node:
-        operator, right = self.table.operators[node.symbol], node.right
+        operator = self.table.operators[node.symbol]
+        right = node.right
         function = Function(operator.call)
         arguments: tuple[Node, ...] = (node.left, right)
         if isinstance(right, FunctionName):
@@ -74,18 +82,20 @@ class ResolveNames(CompilerPass):
         first, *rest = node.branches
         block = self.table.blocks[node.name]
         if not isinstance(first.test, BlockHead):
-            return If(node.branches, start=node.start, end=node.end)  # it fails closed as one
+            # The head is broken. `FailClosed` will drop an `If` whose first test is broken.
+            return If(node.branches, start=node.start, end=node.end)
         names = frozenset({*first.test.locals, *block.names})
         first = attrs.evolve(first, body=_BindLocals(names).transform(first.body))
         return Repetition(block, names, (first, *rest), start=node.start, end=node.end)
 
 
 def _with_function(operator: Infix, function: Function, left: Value, *rest: Value) -> object:
+    """Apply an operator whose right side is a `function`, with the further arguments `rest`."""
     return operator.call(left, lambda value: function.call(value, *rest))
 
 
 class _BindLocals(Transformer):
-    """A local name comes before a macro or a capture."""
+    """A rewrite of a block's body, which puts its local names before any macro or capture."""
 
     def __init__(self, names: frozenset[str]) -> None:
         self._names = names

@@ -1,4 +1,4 @@
-"""Running the passes that a `Language` adds."""
+"""The pass that runs the host's own passes, which a `Language` adds."""
 
 import attrs
 
@@ -9,14 +9,18 @@ from yumina.template.passes.drop_tag_lines import DropLoneTagLines
 
 
 class RunExtensions(CompilerPass):
-    """Each outermost tag or block is taken by itself, so that a refusal costs no other."""
+    """The first pass: it runs the host's passes on each outermost tag or block by itself.
+
+    So a node that one of them refuses costs no other node.
+    """
 
     def apply(self, tree: Body) -> Body:
         if not self.table.passes:
             return tree
-        # This goes by spans, which a pass may not keep.
+        # Lines are dropped first, since that needs spans, which the host's passes may lose.
         tree = DropLoneTagLines(self.unit, self.found).drop_lines(tree)
         nodes = (
-            run_passes(self.table.passes, n, self.found, may_lose_parts=True) for n in tree.nodes
+            run_passes(self.table.passes, node, self.found, may_lose_parts=True)
+            for node in tree.nodes
         )
         return attrs.evolve(tree, nodes=tuple(filter(None, nodes)))

@@ -1,4 +1,7 @@
-"""Computing variables from others, each after those that it reads."""
+"""Computing the variables that have formulas, each after the variables that it reads.
+
+A world gives its schema a `Formulas`, and `State.apply` calls `recompute` after each set of writes.
+"""
 
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
@@ -29,7 +32,11 @@ from yumina.template.table import Unfit
 
 
 class Formula(NamedTuple):
-    """`inputs` says where it first reads each variable. `pointer` is its place in the world."""
+    """One variable's compiled formula.
+
+    `inputs` has the id of each variable that it reads, with the span of the first read. `pointer`
+    is the formula's JSON Pointer in the world file.
+    """
 
     variable: Variable
     tree: Node
@@ -37,7 +44,7 @@ class Formula(NamedTuple):
     pointer: str
 
     def compute(self, writer: Writer, scope: Scope) -> Diagnostic | None:
-        """Write the result. If there is none, the variable keeps its value, and this says why."""
+        """Write the result, or else leave the variable as it is and return a diagnostic."""
         variable = self.variable
         if variable.once_true and writer.variables.get(variable.id) is True:
             return None
@@ -57,6 +64,7 @@ class Formula(NamedTuple):
         return Diagnostic(codes.EVALUATION_ERROR, message, None, "warning", pointer=self.pointer)
 
     def gives_text(self, scope: Scope) -> bool:
+        """Whether the result is text that is neither empty nor a number."""
         with suppress(Fault):
             value = evaluate(self.tree, scope)
             return bool(value) and is_text(value)
@@ -71,14 +79,17 @@ class Formulas:
 
     def __init__(self, schema: Schema, place: JsonPath) -> None:
         self._faults: dict[str, Sequence[Diagnostic]] = {}
-        self._formulas = list(self._in_order(dict(self._compiled(schema, place))))
+        compiled = dict(self._compiled(schema, place))
+        self._formulas = list(self._in_order(compiled))  # a formula's rank is its index here
         readers = defaultdict(list)
         for rank, formula in enumerate(self._formulas):
-            for id in (formula.variable.id, *formula.inputs):  # a direct write is computed over
+            # A formula's own variable is listed too, so that a direct write is overwritten.
+            for id in (formula.variable.id, *formula.inputs):
                 readers[id].append(rank)
-        self._readers = dict(readers)
+        self._readers = dict(readers)  # the ranks to compute when each variable changes
 
     def _compiled(self, schema: Schema, place: JsonPath) -> Iterator[tuple[str, Formula]]:
+        """Each formula that compiles, with its variable's id. The others go to `_faults`."""
         for index, variable in enumerate(schema.variables):
             if not variable.formula.strip():
                 continue
@@ -90,8 +101,9 @@ class Formulas:
             yield variable.id, Formula(variable, tree, inputs, pointer((*place, index, "formula")))
 
     def _in_order(self, formulas: Mapping[str, Formula]) -> Iterator[Formula]:
+        """The formulas in the order in which to compute them. Any in a cycle go to `_faults`."""
         reads = {id: formula.inputs for id, formula in formulas.items()}
-        for group in map(set, in_dependency_order(reads)):
+        for group in map(set, _in_dependency_order(reads)):
             for id in group:
                 circular = next((each for each in reads[id] if each in group), None)
                 if circular is None:
@@ -106,7 +118,8 @@ class Formulas:
         """The faults of each variable's formula: in its text, or in computing its first value."""
         defaults = FrozenDict({id: each.default for id, each in schema.readable.by_id.items()})
         writer = Writer(State(defaults, schema=schema), "rule")
-        scope, faults = Scope(State(writer.variables), lambda fault: None), dict(self._faults)
+        scope = Scope(State(writer.variables), lambda fault: None)
+        faults = dict(self._faults)
         for formula in self._formulas:
             fault = formula.compute(writer, scope)
             if formula.gives_text(scope):
@@ -117,46 +130,60 @@ class Formulas:
         return faults
 
     def recompute(self, writer: Writer, is_computed: bool) -> list[Diagnostic]:
-        """Compute the formulas that are `due` from the writer's edits, and give their faults.
+        """Compute the formulas that the writer's edits affect, and return their diagnostics.
 
-        Unless the state `is_computed`, the others are computed too. Their faults are not news.
+        `is_computed` says that the state was up to date before the edits. If it was not, all the
+        other formulas are computed too, but their faults are not new and so are not returned.
         """
-        due = {rank for edit in writer.edits for rank in self._readers.get(edit[1][0], ())}
-        waiting = sorted(due) if is_computed else list(range(len(self._formulas)))
-        scope = Scope(State(writer.variables), lambda fault: None) if waiting else None
+        affected = {
+            rank for _, path, _, _, _ in writer.edits for rank in self._readers.get(path[0], ())
+        }
+        waiting = sorted(affected) if is_computed else list(range(len(self._formulas)))  # a heap
+        if not waiting:
+            return []
+        scope = Scope(State(writer.variables), lambda fault: None)
         faults = []
-        while waiting and scope:
-            formula, count = self._formulas[rank := heappop(waiting)], len(writer.edits)
-            if (fault := formula.compute(writer, scope)) and rank in due:
+        while waiting:
+            rank = heappop(waiting)
+            formula = self._formulas[rank]
+            edits_before = len(writer.edits)
+            fault = formula.compute(writer, scope)
+            if fault is not None and rank in affected:
                 faults.append(fault)
-            if len(writer.edits) > count:
-                for reader in set(self._readers[formula.variable.id]) - due:
-                    due.add(reader)
+            if len(writer.edits) > edits_before:  # the value changed, which affects its readers
+                for reader in set(self._readers[formula.variable.id]) - affected:
+                    affected.add(reader)
                     if is_computed:
                         heappush(waiting, reader)
         return faults
 
 
-def in_dependency_order(inputs: Mapping[str, Collection[str]]) -> Iterator[list[str]]:
-    """Groups of ids that read each other, each after all that it reads: Tarjan's algorithm."""
-    lowest: dict[str, int] = {}
-    unplaced: list[str] = []
-    for first in (id for id in inputs if id not in lowest):
-        trail = [(first, 0, iter(inputs[first]))]
+def _in_dependency_order(inputs: Mapping[str, Collection[str]]) -> Iterator[list[str]]:
+    """Group the ids that read each other, and yield each group after all that it reads.
+
+    `inputs` has the ids that each id reads. This is Tarjan's algorithm for strongly connected
+    components, with no recursion, since a chain of formulas may be long.
+    """
+    stack: list[str] = []  # the ids that have been visited, and are in no group yet
+    lowest: dict[str, int] = {}  # the lowest position in `stack` that each visited id reaches
+    for first in inputs:
+        if first in lowest:
+            continue
+        path = [(first, 0, iter(inputs[first]))]  # each id, its position, and its inputs to go
         lowest[first] = 0
-        unplaced.append(first)
-        while trail:
-            id, place, rest = trail[-1]
-            if unseen := next(
-                (each for each in rest if each in inputs and each not in lowest), None
-            ):
-                trail.append((unseen, len(unplaced), iter(inputs[unseen])))
-                lowest[unseen] = len(unplaced)
-                unplaced.append(unseen)
+        stack.append(first)
+        while path:
+            id, position, rest = path[-1]
+            unvisited = next((each for each in rest if each in inputs and each not in lowest), None)
+            if unvisited:
+                path.append((unvisited, len(stack), iter(inputs[unvisited])))
+                lowest[unvisited] = len(stack)
+                stack.append(unvisited)
                 continue
-            trail.pop()
-            lowest[id] = min([place, *(lowest[each] for each in inputs[id] if each in inputs)])
-            if lowest[id] == place:
-                group, unplaced[place:] = unplaced[place:], []
-                lowest |= dict.fromkeys(group, len(inputs))
+            path.pop()
+            lowest[id] = min([position, *(lowest[each] for each in inputs[id] if each in inputs)])
+            if lowest[id] == position:
+                group = stack[position:]
+                del stack[position:]
+                lowest |= dict.fromkeys(group, len(inputs))  # too high to lower any later id
                 yield group

@@ -1,4 +1,7 @@
-"""What the operators and functions of a formula mean. A test gives 1 or 0."""
+"""What the operators and functions of a formula do.
+
+Unlike a template's, they treat booleans as 1 and 0, a test gives 1 or 0, and dividing by 0 gives 0.
+"""
 
 import math
 import operator
@@ -23,6 +26,7 @@ def _numeric(value: Value) -> Number | None:
 
 
 def to_number(value: Value) -> Number:
+    """A value as a number, with booleans as 1 and 0. Raises `Unfit` if it is none."""
     return int(value) if isinstance(value, bool) else need_number(value, "formula")
 
 
@@ -32,7 +36,7 @@ def _is_true(value: Value) -> bool:
 
 
 def _on_numbers(call: Callable[..., Any], *values: Value) -> Number:
-    return in_range(+call(*map(to_number, values)))
+    return in_range(+call(*map(to_number, values)))  # `+` makes a boolean 1 or 0
 
 
 def _equal(left: Value, right: Value) -> int:
@@ -41,17 +45,19 @@ def _equal(left: Value, right: Value) -> int:
 
 
 def _remainder(left: Number, right: Number) -> Number:
+    """The remainder with the sign of `left`, as in JavaScript, or 0 for a divisor of 0."""
     rest = numbers.modulo(abs(left), abs(right)) if right else 0
     return -rest if left < 0 else rest
 
 
 def _power(base: Number, exponent: Number) -> Number:
     try:
-        return numbers.add(math.pow(base, exponent), 0)
+        return numbers.add(math.pow(base, exponent), 0)  # `add` rounds the float as it does any sum
     except (OverflowError, ValueError):
         raise Unfit(phrase("this power is too large, or is no real number")) from None
 
 
+# The keys of these three tables are terminals of formulas.lark.
 _ARITHMETIC: dict[str, Callable[[Any, Any], Any]] = {
     "PLUS": numbers.add,
     "MINUS": numbers.subtract,
@@ -77,28 +83,35 @@ _PREFIX: dict[str, Callable[[Value], Number]] = {
 }
 
 
-def work_chain(terminals: tuple[str, ...], first: Value, *rest: Value) -> Value:
-    """A chain is one node, so that a long one needs no deep tree."""
+def apply_infix_chain(terminals: tuple[str, ...], first: Value, *rest: Value) -> Value:
+    """Evaluate a chain such as `a + b - c` from the left. `terminals` name its operators.
+
+    A whole chain is one node, so that a long one needs no deep tree.
+    """
+    result = first
     for terminal, operand in zip(terminals, rest, strict=True):
-        first = _INFIX[terminal](first, operand)
-    return first
+        result = _INFIX[terminal](result, operand)
+    return result
 
 
-def work_signs(terminals: tuple[str, ...], value: Value) -> Value:
+def apply_prefixes(terminals: tuple[str, ...], value: Value) -> Value:
+    """Apply prefix operators, such as the two of `-!a`, from the innermost out."""
     for terminal in reversed(terminals):
         value = _PREFIX[terminal](value)
     return value
 
 
 def _sum(items: Value) -> Number:
-    each = (_numeric(item) or 0 for item in items) if isinstance(items, list) else ()
+    """The total of a list, in which an item that is no number counts as 0. So does a non-list."""
     total: Number = 0
-    for number in each:
-        total = numbers.add(total, number)
+    if isinstance(items, list):
+        for item in items:
+            total = numbers.add(total, _numeric(item) or 0)
     return total
 
 
 def _length(value: Value) -> int:
+    """The size of a list or an object, or the number of items in a text such as `a, b, c`."""
     if isinstance(value, list | dict):
         return len(value)
     return sum(bool(piece.strip()) for piece in _PATTERNS.PIECE_SEPARATOR.split(to_text(value)))
@@ -117,6 +130,7 @@ _FUNCTIONS: dict[str, Callable[..., Value]] = {
     "len": _length,
 }
 ARITIES = {name: Function(call).arity for name, call in _FUNCTIONS.items()}
+"""The name of each function, and the numbers of arguments that it takes."""
 
 
 def call_function(name: str, *values: Value) -> Value:

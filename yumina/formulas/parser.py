@@ -1,11 +1,11 @@
-"""Parsing a formula, and lowering it to the nodes of an expression."""
+"""Compiling a formula's text, by formulas.lark, to nodes that the templates' evaluator can run."""
 
 from functools import partial
 from typing import Any
 
 import lark
 
-from yumina.formulas.functions import ARITIES, call_function, work_chain, work_signs
+from yumina.formulas.functions import ARITIES, apply_infix_chain, apply_prefixes, call_function
 from yumina.snippets.faults import explain
 from yumina.state.paths import join_path, parse_path
 from yumina.state.schema import Names
@@ -24,34 +24,39 @@ from yumina.template.table import Function
 _BOOLEANS = {"true": True, "false": False}
 
 
-def _place(children: list[Any]) -> dict[str, Any]:
+def _extent(children: list[Any]) -> dict[str, Any]:
     return {"start": children[0].start, "end": children[-1].end}
 
 
 class _FormulaBuilder(lark.Transformer[Any, Any]):
+    """Lark's callbacks. Operators become `Application`s; names are left for `_Resolver`."""
+
     def formula(self, children: list[Any]) -> Node:
-        call = partial(work_chain, tuple(token.type for token in children[1::2]))
-        return Application("formula", Function(call), tuple(children[::2]), **_place(children))
+        """A chain of one precedence, in which operands and operators alternate."""
+        call = partial(apply_infix_chain, tuple(token.type for token in children[1::2]))
+        return Application("formula", Function(call), tuple(children[::2]), **_extent(children))
 
     all_of = comparison = sum = product = power = formula
 
     def signed(self, children: list[Any]) -> Node:
-        call = partial(work_signs, tuple(token.type for token in children[:-1]))
-        return Application("formula", Function(call), (children[-1],), **_place(children))
+        call = partial(apply_prefixes, tuple(token.type for token in children[:-1]))
+        return Application("formula", Function(call), (children[-1],), **_extent(children))
 
     def number(self, children: list[Token]) -> Node:
-        return Constant(read_number(f"0{children[0].text.rstrip('.')}"), **_place(children))
+        # A formula may write `.5` and `5.`, which `read_number` does not take.
+        return Constant(read_number(f"0{children[0].text.rstrip('.')}"), **_extent(children))
 
     def text(self, children: list[Token]) -> Node:
-        return Constant(children[0].text[1:-1], **_place(children))
+        return Constant(children[0].text[1:-1], **_extent(children))
 
     def name(self, children: list[Token]) -> Node:
         [token] = children
         name = token.text[1:-1].strip() if token.type == "BRACED" else token.text
-        return Lookup(name, **_place(children))
+        return Lookup(name, **_extent(children))
 
     def call(self, children: list[Any]) -> Node:
-        return Call(children[0].text, tuple(children[2:-1:2]), **_place(children))
+        arguments = tuple(children[2:-1:2])  # without the name, the brackets and the commas
+        return Call(children[0].text, arguments, **_extent(children))
 
     def group(self, children: list[Any]) -> Any:
         return children[1]
@@ -60,7 +65,27 @@ class _FormulaBuilder(lark.Transformer[Any, Any]):
 GRAMMAR = Grammar.named("formulas", ("formula",), _FormulaBuilder())
 
 
+def compile_formula(source: str, names: Names) -> tuple[Node, dict[str, Span]]:
+    """A formula's tree, and the span of its first read of each variable. Raises `YuminaError`."""
+    try:
+        tree = GRAMMAR.parse("formula", source)
+    except SyntaxFault as fault:
+        raise YuminaError([_explain(fault)], source) from None
+    if depth_of(tree, (Application, Call)) > limits.NESTING:
+        raise YuminaError([too_deep(tree.span)], source)
+    resolver = _Resolver(names)
+    tree = resolver.transform(tree)
+    if resolver.faults:
+        raise YuminaError(resolver.faults, source)
+    return tree, resolver.inputs
+
+
 class _Resolver(Transformer):
+    """The pass that binds a formula's names to variables and functions.
+
+    It gathers the variables that are read in `inputs`, and the diagnostics in `faults`.
+    """
+
     def __init__(self, names: Names) -> None:
         self._names = names
         self.faults: list[Diagnostic] = []
@@ -79,7 +104,8 @@ class _Resolver(Transformer):
         return node
 
     def visit_Call(self, node: Call) -> Node:
-        name, count = node.name.lower(), len(node.arguments)
+        name = node.name.lower()
+        count = len(node.arguments)
         if name not in ARITIES:
             message = phrase("a formula has no function `{name}`", name=excerpt(node.name))
             span = Span(node.start, node.start + len(node.name))
@@ -91,22 +117,8 @@ class _Resolver(Transformer):
         return Application(name, Function(partial(call_function, name)), node.arguments)
 
 
-def compile_formula(source: str, names: Names) -> tuple[Node, dict[str, Span]]:
-    """The expression, and where it first reads each variable. Raises `YuminaError`."""
-    try:
-        tree = GRAMMAR.parse("formula", source)
-    except SyntaxFault as fault:
-        raise YuminaError([_explain(fault)], source) from None
-    if depth_of(tree, (Application, Call)) > limits.NESTING:
-        raise YuminaError([too_deep(tree.span)], source)
-    resolver = _Resolver(names)
-    tree = resolver.transform(tree)
-    if resolver.faults:
-        raise YuminaError(resolver.faults, source)
-    return tree, resolver.inputs
-
-
 def _explain(fault: SyntaxFault) -> Diagnostic:
+    """A syntax fault as a diagnostic. Where any operator could come next, none is listed."""
     if fault.too_deep or "PLUS" not in fault.expected:
         return explain(fault, GRAMMAR, codes.INVALID_FORMULA)
     if fault.at_end:

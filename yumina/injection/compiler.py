@@ -1,4 +1,4 @@
-"""Compiling the conditions and templates inside a file. The checker extends this."""
+"""Compiling the conditions and templates that stand in a file's strings."""
 
 from collections.abc import Sequence
 from typing import Any, NamedTuple
@@ -23,27 +23,34 @@ class CompiledCondition(NamedTuple):
 
 
 class Compiler:
-    """Compiles a library's conditions and templates, and returns faults rather than raise them."""
+    """A compiler of conditions and templates for one `Language`. It returns its diagnostics.
+
+    The checker subclasses it, to add its lints.
+    """
 
     def __init__(self, language: Any) -> None:
-        self.table, self.functions = table_of(language), functions_of(language)
+        self.table = table_of(language)
+        self.functions = functions_of(language)
 
     def condition(
         self, source: str, kind: ConditionType, case_sensitive: bool
     ) -> CompiledCondition:
+        """Compile a regex or a plain-text condition, and warn of likely mistakes in it."""
         if kind != "regex":
             tree, faults = read_condition(source, self.functions)
-            found = in_source_order([*faults, *(suspicious_terms(tree, source) if tree else ())])
+            lints = suspicious_terms(tree, source) if tree else ()
+            found = in_source_order([*faults, *lints])
             return CompiledCondition(None if faults else tree, None, found)
-        doubts = suspicious_regex(source, case_sensitive)
+        warnings = suspicious_regex(source, case_sensitive)
         try:
-            return CompiledCondition(None, compile_regex(source, case_sensitive), tuple(doubts))
+            return CompiledCondition(None, compile_regex(source, case_sensitive), tuple(warnings))
         except YuminaError as error:
-            return CompiledCondition(diagnostics=in_source_order([*error.diagnostics, *doubts]))
+            return CompiledCondition(diagnostics=in_source_order([*error.diagnostics, *warnings]))
 
     def template(
         self, source: str, dialect: Dialect, groups: int | None
     ) -> tuple[Template | None, Sequence[Diagnostic]]:
+        """A template and its diagnostics. The template is `None` only if it is too long."""
         try:
             template = build_template(source, dialect, groups, self.table)
         except YuminaError as error:

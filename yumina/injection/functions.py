@@ -10,10 +10,17 @@ from yumina.snippets.snippet import Snippet, SnippetContext, snippet_of
 
 @attrs.frozen
 class MatchFunction:
-    """`name(…)` holds if `call(text, *values)` is true for any message in the window.
+    """A function that a host adds to plain-text conditions, such as `often(ha, 3)`.
 
-    The rule `start` of `grammar` reads what is in the parentheses. The message's text and each
-    TERM are folded, as for any term.
+        def often(text, term, times):
+            return text.count(term) >= times
+
+        function = MatchFunction("often", 'start: TERM "," NUMBER', often)
+        language = Language(match_functions=[function])
+
+    The rule `start` of the Lark `grammar` reads the values in the parentheses. `name(…)` holds if
+    `call(text, *values)` is true for any message that the entry looks at. The text and each TERM
+    are first folded to lower case and NFKC, as any term is. `help` is shown in editors.
     """
 
     name: str
@@ -23,6 +30,7 @@ class MatchFunction:
 
     @property
     def snippet(self) -> Snippet:
+        """The compiled `grammar`, which reads up to the closing parenthesis."""
         return snippet_of(self.grammar, SnippetContext("[)）]", ")"))
 
 
@@ -30,5 +38,7 @@ MatchFunctions = Mapping[str, MatchFunction]
 
 
 class HasMatchFunctions(Protocol):
+    """A `Language`, as seen from this layer, which may not import that class."""
+
     @property
     def match_table(self) -> MatchFunctions: ...

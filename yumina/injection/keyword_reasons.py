@@ -1,4 +1,7 @@
-"""Saying which keywords were wanted, and which words were found."""
+"""Wording the explanations of keyword matches: which were found, and which were still needed.
+
+The explanations of lore, of rules and of injections all use these phrases.
+"""
 
 from collections.abc import Iterable, Iterator, Sequence
 
@@ -8,8 +11,19 @@ from yumina.syntax.messages import excerpt, phrase
 _MOST_LISTED = 12
 
 
+def keyword_details(search: Search, number: int) -> Iterator[str]:
+    """Phrases that say why the keyword set `number` does or does not match in a search."""
+    primary, secondary, logic = search.findings(number)
+    if found := _matches(primary):
+        yield phrase("found: {terms}", terms=listed(found))
+        yield from _secondary_details(secondary, logic)
+    elif primary:
+        yield phrase("it needs one of {terms}", terms=listed(each.keyword for each in primary))
+        yield from _partial_words(primary)
+
+
 def listed(words: Iterable[str]) -> str:
-    """Words as code, between commas. A long list is cut short."""
+    """Words in backticks and between commas, each once. A long list is cut short."""
     quoted = [f"`{excerpt(word)}`" for word in dict.fromkeys(words)]
     shown = quoted[:_MOST_LISTED]
     if len(quoted) > _MOST_LISTED:
@@ -18,6 +32,7 @@ def listed(words: Iterable[str]) -> str:
 
 
 def with_commas(phrases: Sequence[str]) -> str:
+    """Join phrases with a comma that is itself a phrase, so that it can be translated."""
     joined = phrases[0] if phrases else ""
     for each in phrases[1:]:
         joined = phrase("{first}, {second}", first=joined, second=each)
@@ -25,18 +40,8 @@ def with_commas(phrases: Sequence[str]) -> str:
 
 
 def only_inside_a_word(term: str) -> str:
+    """The message for a whole-word term that occurs only inside a longer word."""
     return phrase("`{term}` is there only inside a longer word, and must be whole", term=term)
-
-
-def keyword_details(search: Search, number: int) -> Iterator[str]:
-    """Why one set of keywords matches the texts of a search, or does not."""
-    primary, secondary, logic = search.findings(number)
-    if found := _matches(primary):
-        yield phrase("found: {terms}", terms=listed(found))
-        yield from _secondary_details(secondary, logic)
-    elif primary:
-        yield phrase("it needs one of {terms}", terms=listed(each.keyword for each in primary))
-        yield from _partial_words(primary)
 
 
 def _matches(findings: Sequence[KeywordFinding]) -> list[str]:

@@ -1,4 +1,7 @@
-"""Importing a library: every rule and default of the format, and every fault at once."""
+"""Reading a library's JSON: each field and default of the format, and all its faults at once.
+
+Both `InjectionLibrary.from_json` and the checker call `read_library`.
+"""
 
 from typing import Any, NamedTuple, get_args
 
@@ -14,25 +17,33 @@ from yumina.template.context import ROLES, Speaker
 ENTRIES = "promptInjectionEntries"
 _ENTRY_FIELDS = InjectionEntry("", "").to_dict().keys()
 _HIDING_FIELDS = frozenset({"enabled", "conditionType"})
-_ANY_GROUP = 10**9
+"""A misspelling of these is an error, since the entry would then always be sent."""
+
+_ANY_GROUP = 10**9  # a count of groups under which any `MatchN` is accepted
 _NO_CONDITION = CompiledCondition()
 
 
-class Compiled(NamedTuple):
+class CompiledEntry(NamedTuple):
+    """An entry with its compiled condition and template."""
+
     entry: InjectionEntry
     condition: CompiledCondition
     template: Any  # a `Template`, once the import has succeeded
 
 
-def read_library(root: Fields, compiler: Compiler) -> tuple[list[Compiled], FrozenDict]:
-    """The entries and the unknown top-level fields. Faults are left in `root`."""
+def read_library(root: Fields, compiler: Compiler) -> tuple[list[CompiledEntry], FrozenDict]:
+    """Compile a library's entries, and return them with its unknown top-level fields.
+
+    Diagnostics are left in `root`.
+    """
     if ENTRIES not in root.data and "variables" in root.data:
         root.require(ENTRIES, help=phrase("this looks like a world, not an injection library"))
         return [], FrozenDict()
     if root.require("version") and root.number("version") not in (1, None):
         root.fault("version", phrase("`{key}` must be {value}", key="version", value=1))
     root.require(ENTRIES)
-    entries, atoms = [], 0
+    entries = []
+    atoms = 0  # the size of all the regexes so far. Past the limit, no more are compiled
     for fields in root.objects(ENTRIES):
         entries.append(_read_entry(fields, compiler, atoms <= limits.LIBRARY_REGEX_ATOMS))
         if regex := entries[-1].condition.regex:
@@ -43,12 +54,12 @@ def read_library(root: Fields, compiler: Compiler) -> tuple[list[Compiled], Froz
     return entries, freeze(schema | root.warn_unknown(("version", ENTRIES, "$schema"), frozenset()))
 
 
-def _read_entry(fields: Fields, compiler: Compiler, may_compile: bool) -> Compiled:
+def _read_entry(fields: Fields, compiler: Compiler, may_compile_regex: bool) -> CompiledEntry:
     fields.require("title")
     fields.require("template")
-    faults = len(fields.found)
+    faults_before = len(fields.found)
     kind: ConditionType = fields.choice("conditionType", get_args(ConditionType), "none")
-    is_kind_known = len(fields.found) == faults
+    is_kind_known = len(fields.found) == faults_before
     unknown = fields.warn_unknown(_ENTRY_FIELDS, _HIDING_FIELDS)
     entry = InjectionEntry(
         title=fields.text("title"),
@@ -67,27 +78,30 @@ def _read_entry(fields: Fields, compiler: Compiler, may_compile: bool) -> Compil
         fields.fault("condition", message, codes.SUSPICIOUS_CONDITION, "note")
     condition = _NO_CONDITION
     has_condition = kind != "none" and _check_condition_fields(fields, entry)
-    if has_condition and (may_compile or kind != "regex"):
+    if has_condition and (may_compile_regex or kind != "regex"):
         condition = compiler.condition(entry.condition, kind, entry.regex_case_sensitive)
         fields.faults_inside("condition", condition.diagnostics)
-    # While the condition is at fault, nobody knows which captures it would give.
-    groups = _ANY_GROUP if kind == "regex" or not is_kind_known else None
-    groups = condition.regex.pattern.groups if condition.regex else groups
+    groups = None
+    if condition.regex:
+        groups = condition.regex.pattern.groups
+    elif kind == "regex" or not is_kind_known:
+        # While the condition is at fault, nobody knows which captures it would give.
+        groups = _ANY_GROUP
     template, found = compiler.template(entry.template, "injection", groups)
     fields.faults_inside("template", found)
-    return Compiled(entry, condition, template)
+    return CompiledEntry(entry, condition, template)
 
 
 def _read_sources(fields: Fields) -> tuple[Speaker, ...]:
     sources = fields.array("sourceTypes")
-    if sources.data is not fields.get("sourceTypes"):
+    if sources.data is not fields.get("sourceTypes"):  # the field is absent, or is not a list
         return ROLES
     aliases = {"assistant": "character", "char": "character", "player": "user"}
     return tuple(sources.choice(index, ROLES, ROLES[0], aliases) for index in sources.indexes())
 
 
 def _check_condition_fields(fields: Fields, entry: InjectionEntry) -> bool:
-    """Report the fields that a condition cannot work with. Returns whether there is one."""
+    """Report the fields that a condition cannot work with. Returns whether it is not blank."""
     if not entry.source_types:
         fields.fault("sourceTypes", phrase("a condition needs at least one source"))
     if entry.recent_round_count < 1:

@@ -1,4 +1,7 @@
-"""Warning about conditions that are valid, but were most likely meant as something else."""
+"""Warnings for conditions and keywords that are valid, but most likely mean something else.
+
+For example, `rain or snow` is one term, and a regex needs no slashes around it.
+"""
 
 from collections.abc import Iterator
 
@@ -15,7 +18,8 @@ from yumina.syntax.terminals import Terminals
 
 CONDITIONS = Terminals("patterns/conditions")
 
-_OPERATORS = {
+# The operator that an author may mean by each word.
+_WORD_OPERATORS = {
     "OR": "|",
     "AND": "&",
     "NOT": "& !",
@@ -27,44 +31,29 @@ _OPERATORS = {
 }
 
 
-def _warning(
-    message: str, span: Span, fix: str | None = None, is_certain: bool = False
-) -> Diagnostic:
-    advice = did_you_mean(fix and excerpt(fix))
-    is_certain = is_certain and fix is not None
-    return Diagnostic(
-        codes.SUSPICIOUS_CONDITION,
-        message,
-        span,
-        "warning",
-        advice,
-        fix=fix,
-        fix_is_certain=is_certain,
-    )
-
-
 def unexpanded_macro() -> str:
+    """The message for a `{{macro}}` in a condition or a keyword."""
     return phrase("a condition does not expand macros, so this looks for the braces")
 
 
-def _backspace() -> str:
-    return phrase("in JSON, `\\b` is a backspace, which no message holds")
-
-
 def backspaces(text: str, is_regex: bool) -> Iterator[Diagnostic]:
+    """Warn of the first backspace, which is what a regex's word edge becomes in careless JSON."""
     if found := CONDITIONS.BACKSPACES.search(text):
         fix = found[0].replace("\b", r"\b") if is_regex else None
         advice = phrase("for the edge of a word, write `\\\\b` in a regex")
-        fault = _warning(_backspace(), Span(*found.span()), fix, "\\\b" not in text)
+        fault = _warning(
+            _backspace_message(), Span(*found.span()), fix, is_certain="\\\b" not in text
+        )
         yield attrs.evolve(fault, help=advice)
 
 
 def suspicious_terms(tree: Node, source: str) -> Iterator[Diagnostic]:
+    """The warnings for the terms of a plain-text condition, whose `tree` is that of `source`."""
     for term in walk(tree):
         if not isinstance(term, Term) or term.text.isalnum():
             continue
         if not (term.quoted or source.startswith(term.text, term.start)):
-            continue  # a fault in it was masked
+            continue  # the parser overwrote a fault in this term, and has reported it
         if CONDITIONS.MACRO.search(term.text):
             yield _warning(unexpanded_macro(), term.span)
         if bounded := CONDITIONS.BOUNDED_WORD.fullmatch(term.text):
@@ -72,12 +61,34 @@ def suspicious_terms(tree: Node, source: str) -> Iterator[Diagnostic]:
             whole = Term(bounded["word"], not term.whole_word, quoted=term.quoted)
             yield _warning(message, term.span, whole.to_source())
         elif "\b" in term.text:
-            yield _warning(_backspace(), term.span)
-        elif not term.quoted and (found := _suspicion(term, is_alone=term is tree)):
+            yield _warning(_backspace_message(), term.span)
+        elif not term.quoted and (found := _lint_bare_term(term, is_alone=term is tree)):
             yield found
 
 
-def _suspicion(term: Term, is_alone: bool) -> Diagnostic | None:
+def suspicious_regex(source: str, case_sensitive: bool) -> Iterator[Diagnostic]:
+    """The warnings for a regex condition: slashes, backspaces, macros and full-width groups."""
+    if slashed := CONDITIONS.SLASHED.match(source):
+        message = phrase("the slashes and flags are a part of the pattern here")
+        pattern, flags = slashed.groups()
+        flags_agree = flags.strip("gu") == "i" and not case_sensitive
+        yield _warning(message, Span(0, len(source)), pattern, is_certain=flags_agree)
+    yield from backspaces(source, is_regex=True)
+    for found in CONDITIONS.REGEX_MACRO.finditer(source):
+        yield _warning(unexpanded_macro(), Span(*found.span()))
+    for found in CONDITIONS.WIDE_GROUP.finditer(source):
+        if group := found["group"]:
+            message = phrase("full-width parentheses do not make a group")
+            fix = f"({group[1:-1].replace('｜', '|')})"
+            # One more group would give the others new numbers.
+            yield _warning(message, Span(*found.span()), fix, is_certain="(" not in source)
+
+
+def _lint_bare_term(term: Term, is_alone: bool) -> Diagnostic | None:
+    """Warn of an unquoted term that looks like a wildcard, a list, or terms joined by words.
+
+    `is_alone` says that the term is the whole condition.
+    """
     text, span = term.text, term.span
     if CONDITIONS.WILDCARD.search(text) or CONDITIONS.SLASHED.match(text):
         message = phrase(
@@ -88,7 +99,8 @@ def _suspicion(term: Term, is_alone: bool) -> Diagnostic | None:
         return _warning(message, span, bare if is_clear else None)
     if CONDITIONS.WORD_OPERATOR.search(text) or CONDITIONS.INNER_NOT.search(text):
         meant = CONDITIONS.INNER_NOT.sub("& !", text)
-        meant = CONDITIONS.WORD_OPERATOR.sub(lambda word: _OPERATORS[word[0]], meant)
+        meant = CONDITIONS.WORD_OPERATOR.sub(lambda word: _WORD_OPERATORS[word[0]], meant)
+        # Tidy what `AND NOT`, `OR NOT` and a leading `NOT` have become.
         meant = meant.replace("& &", "&").replace("| &", "|").replace("! ", "!").removeprefix("& ")
     elif CONDITIONS.LIST_SEPARATOR.search(text):
         meant = " | ".join(filter(None, CONDITIONS.LIST_SEPARATOR.split(text)))
@@ -104,17 +116,21 @@ def _suspicion(term: Term, is_alone: bool) -> Diagnostic | None:
     return attrs.evolve(found, severity="note") if is_phrase else found
 
 
-def suspicious_regex(source: str, case_sensitive: bool) -> Iterator[Diagnostic]:
-    if slashed := CONDITIONS.SLASHED.match(source):
-        message = phrase("the slashes and flags are a part of the pattern here")
-        is_same = slashed[2].strip("gu") == "i" and not case_sensitive
-        yield _warning(message, Span(0, len(source)), slashed[1], is_certain=is_same)
-    yield from backspaces(source, is_regex=True)
-    for found in CONDITIONS.REGEX_MACRO.finditer(source):
-        yield _warning(unexpanded_macro(), Span(*found.span()))
-    for found in CONDITIONS.WIDE_GROUP.finditer(source):
-        if group := found["group"]:
-            message = phrase("full-width parentheses do not make a group")
-            fix = f"({group[1:-1].replace('｜', '|')})"
-            # One more group would give the others new numbers.
-            yield _warning(message, Span(*found.span()), fix, is_certain="(" not in source)
+def _warning(
+    message: str, span: Span, fix: str | None = None, is_certain: bool = False
+) -> Diagnostic:
+    advice = None if fix is None else did_you_mean(excerpt(fix))
+    is_certain = is_certain and fix is not None
+    return Diagnostic(
+        codes.SUSPICIOUS_CONDITION,
+        message,
+        span,
+        "warning",
+        advice,
+        fix=fix,
+        fix_is_certain=is_certain,
+    )
+
+
+def _backspace_message() -> str:
+    return phrase("in JSON, `\\b` is a backspace, which no message holds")

@@ -1,4 +1,4 @@
-"""The syntax tree of a plain-text condition."""
+"""The syntax tree of a plain-text condition, such as `(rain | storm) & !indoors`."""
 
 import re
 from typing import Any
@@ -14,23 +14,25 @@ from yumina.syntax.literals import write_json
 from yumina.syntax.nodes import Node
 from yumina.syntax.terminals import Spelling
 
-_SPELT = Spelling("match")
+_SPELLING = Spelling("match")
 
 
 @attrs.frozen(weakref_slot=False)
 class Term(Node):
+    """A word or a phrase to look for. With `whole_word`, it may not be part of a longer word."""
+
     text: str
     whole_word: bool = False
     quoted: bool = attrs.field(default=True, kw_only=True, eq=False, repr=False)
 
     def to_source(self) -> str:
         text = write_json(self.text) if self.quoted else self.text
-        return _SPELT.WORD + _group(text) if self.whole_word else text
+        return _SPELLING.WORD + _group(text) if self.whole_word else text
 
 
 @attrs.frozen(weakref_slot=False)
 class FunctionCall(Node):
-    """A function that a `Language` adds. An argument that was left out is `MISSING`."""
+    """A call of a `MatchFunction`. An argument that was left out is `MISSING`."""
 
     name: str
     arguments: tuple[Any, ...]
@@ -40,10 +42,15 @@ class FunctionCall(Node):
 
     @property
     def text(self) -> str:
+        """The call's source, which stands where an explanation would give a term's text."""
         return self.to_source()
 
     def holds(self, folded: str) -> bool:
-        values = [fold(v) if n in self.terms else v for n, v in enumerate(self.arguments)]
+        """Call the function on one message's folded text. Any exception in it is passed on."""
+        values = [
+            fold(value) if index in self.terms else value
+            for index, value in enumerate(self.arguments)
+        ]
         answer = call_with(self.function.call, values, folded)
         if not isinstance(answer, int | re.Match | None):
             raise TypeError(f"expected true or false, got {type(answer).__name__}")
@@ -51,36 +58,48 @@ class FunctionCall(Node):
 
     def to_source(self) -> str:
         values = [None if value is MISSING else value for value in self.arguments]
-        return self.name + _SPELT.OPEN_GROUP + spell(self.function.snippet, values)
+        # The snippet spells the closing parenthesis.
+        return self.name + _SPELLING.OPEN_GROUP + spell(self.function.snippet, values)
 
 
 @attrs.frozen(weakref_slot=False)
 class Absent(Node):
+    """`!operand`, which holds if its operand does not."""
+
     operand: Node
 
     def to_source(self) -> str:
-        return _SPELT.NOT + _within(self.operand, (AllOf, AnyOf))
+        return _SPELLING.NOT + _operand_source(self.operand, (AllOf, AnyOf))
 
 
 @attrs.frozen(weakref_slot=False)
 class AllOf(Node):
+    """`a & b`, which holds if every operand does."""
+
     operands: tuple[Node, ...]
 
     def to_source(self) -> str:
-        return f" {_SPELT.AND} ".join(_within(operand, (AllOf, AnyOf)) for operand in self.operands)
+        return f" {_SPELLING.AND} ".join(
+            _operand_source(operand, (AllOf, AnyOf)) for operand in self.operands
+        )
 
 
 @attrs.frozen(weakref_slot=False)
 class AnyOf(Node):
+    """`a | b`, which holds if any operand does."""
+
     operands: tuple[Node, ...]
 
     def to_source(self) -> str:
-        return f" {_SPELT.OR} ".join(_within(operand, (AnyOf,)) for operand in self.operands)
+        return f" {_SPELLING.OR} ".join(
+            _operand_source(operand, (AnyOf,)) for operand in self.operands
+        )
 
 
-def _within(node: Node, looser: tuple[type, ...]) -> str:
+def _operand_source(node: Node, looser: tuple[type, ...]) -> str:
+    """A child's source, in parentheses if it is of one of the `looser` classes."""
     return _group(node.to_source()) if isinstance(node, looser) else node.to_source()
 
 
 def _group(source: str) -> str:
-    return _SPELT.OPEN_GROUP + source + _SPELT.CLOSE_GROUP
+    return _SPELLING.OPEN_GROUP + source + _SPELLING.CLOSE_GROUP

@@ -1,4 +1,7 @@
-"""Comparing text as a reader would: after NFKC and case folding, with `’` as `'`."""
+"""Finding a word in a text as a reader would, ignoring case and full-width forms.
+
+Both are first folded with `fold`. `FoldedText` maps a match back to the original text.
+"""
 
 import string
 import unicodedata
@@ -10,9 +13,11 @@ from itertools import accumulate
 from yumina.syntax.spans import Span
 
 # With these out of the way, most Chinese passes the quick check and needs no normalising.
-_COMMON = [(wide, unicodedata.normalize("NFKC", wide)) for wide in "，：；！？（）…～\u3000"]
+_WIDE_PUNCTUATION = [
+    (wide, unicodedata.normalize("NFKC", wide)) for wide in "，：；！？（）…～\u3000"
+]
 _ASCII_WORD = frozenset(string.ascii_letters + string.digits + "_")
-_STRETCH = 128
+_NORMALIZED_AT_ONCE = 128
 _LONGEST_CLUSTER = 32
 _UNSPACED_SCRIPTS = (
     *("THAI ", "LAO ", "KHMER ", "MYANMAR ", "TIBETAN "),
@@ -21,13 +26,16 @@ _UNSPACED_SCRIPTS = (
 
 
 def fold(text: str) -> str:
+    """Text in the form in which it is compared: NFKC, case-folded, and with `’` as `'`."""
     if text.isascii():
         return text.lower()
-    for wide, narrow in _COMMON:
+    for wide, narrow in _WIDE_PUNCTUATION:
         text = text.replace(wide, narrow)
     if not unicodedata.is_normalized("NFKC", text):
         # NFKC is quadratic on a long run of combining marks, so it gets short stretches.
-        text = "".join(unicodedata.normalize("NFKC", part) for part in _split(text, _STRETCH))
+        text = "".join(
+            unicodedata.normalize("NFKC", part) for part in _split(text, _NORMALIZED_AT_ONCE)
+        )
     return text.casefold().replace("’", "'")
 
 
@@ -36,13 +44,14 @@ def _split(text: str, size: int) -> Iterator[str]:
     start = 0
     while start < len(text):
         end = start + size
-        while end < min(len(text), start + size + _LONGEST_CLUSTER) and _joins(text[end]):
+        while end < min(len(text), start + size + _LONGEST_CLUSTER) and _joins_previous(text[end]):
             end += 1
         yield text[start:end]
         start = end
 
 
-def _joins(character: str) -> bool:
+def _joins_previous(character: str) -> bool:
+    """Whether a character is a combining mark, or a Hangul vowel or final consonant."""
     first = unicodedata.normalize("NFKD", character)[0]
     return unicodedata.category(first)[0] == "M" or "\u1160" <= first <= "\u11ff"
 
@@ -56,7 +65,11 @@ def _is_in_spaced_word(character: str) -> bool:
 
 
 def find(folded: str, term: str, whole_word: bool) -> int:
-    """Where a folded term is in a folded text, or -1."""
+    """The offset of a folded term in a folded text, or -1.
+
+    With `whole_word`, neither end of the match may split a word. In a script with no spaces, such
+    as Chinese, any place between characters is the edge of a word.
+    """
 
     def splits_word(at: int) -> bool:
         if not 0 < at < len(folded):
@@ -74,11 +87,15 @@ def find(folded: str, term: str, whole_word: bool) -> int:
 
 
 def has_word(folded: str, term: str) -> bool:
+    """Whether a folded text has a folded term as a whole word."""
     return find(folded, term, whole_word=True) >= 0
 
 
 def has_ascii_word(folded: str, term: str) -> bool:
-    """SillyTavern's whole word: no ASCII letter, digit or `_` is beside it. A phrase needs none."""
+    """`has_word` by SillyTavern's rule: no ASCII letter, digit or `_` may be beside the term.
+
+    A term of several words is taken as found, so call this only for a term that occurs in the text.
+    """
     if len(term.split()) > 1:
         return True
     start = folded.find(term)
@@ -91,10 +108,10 @@ def has_ascii_word(folded: str, term: str) -> bool:
 
 
 class FoldedText:
-    """A text with the way back from its folded form."""
+    """A text's folded form, with a map from its offsets back to those of the original."""
 
     def __init__(self, text: str) -> None:
-        clusters = list(_split(text, 1))
+        clusters = list(_split(text, 1))  # each character with its combining marks
         self.folded = fold(text)
         self._offsets = [0, *accumulate(map(len, clusters))]
         self._folded_offsets = [0, *accumulate(len(fold(cluster)) for cluster in clusters)]

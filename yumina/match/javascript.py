@@ -1,4 +1,8 @@
-"""Translating JavaScript's regexes, in which authors think, for the `regex` package."""
+"""Translating a regex from JavaScript's syntax, which authors write, to the `regex` package's.
+
+`translate` does a whole pattern, and `translate_escapes` only the escapes that the package lacks. A
+piece is one token of the source, named by a terminal of patterns/javascript.lark.
+"""
 
 import re
 from bisect import bisect_right
@@ -15,12 +19,14 @@ from yumina.syntax.terminals import Terminals
 
 JAVASCRIPT = Terminals("patterns/javascript")
 
+# Groups of terminals, from which the lexers are made.
 _CHARACTERS = ("HEXADECIMAL", "CONTROL", "OCTAL", "ESCAPED", "CHARACTER", "LAST_BACKSLASH")
 _UNICODE = ("PROPERTY", "CODE_POINT", "SURROGATE_PAIR")
 _GROUPS = ("NAMED_GROUP", "OTHER_GROUP", "GROUP")
 _STRUCTURE = ("SET", "UNCLOSED_SET", *_GROUPS, "CLOSE", "BAR", "REPEAT", "ANCHOR")
 _REFERENCES = ("NAMED_REFERENCE", "REFERENCE")
 
+# What `\d`, `\w` and the like hold in JavaScript, as the inside of a set.
 _CLASSES = {
     "d": "0-9",
     "D": r"\x00-/:-\U0010ffff",
@@ -32,7 +38,9 @@ _CLASSES = {
     r"\u2030-\u205e\u2060-\u2fff\u3001-\ufefe\uff00-\U0010ffff",
 }
 _SHORT_ESCAPES = dict(zip("bfnrtv", "\b\f\n\r\t\v", strict=True))
-_ANY, _IN_LINE, _WORD = r"[\s\S]", r"[^\n\r\u2028\u2029]", f"[{_CLASSES['w']}]"
+_ANY = r"[\s\S]"
+_IN_LINE = r"[^\n\r\u2028\u2029]"
+_WORD = f"[{_CLASSES['w']}]"
 _ANCHORS = {
     ".": _IN_LINE,
     "^": r"\A",
@@ -40,6 +48,7 @@ _ANCHORS = {
     r"\b": f"(?-i:(?<={_WORD})(?!{_WORD})|(?<!{_WORD})(?={_WORD}))",
     r"\B": f"(?-i:(?<={_WORD})(?={_WORD})|(?<!{_WORD})(?!{_WORD}))",
 }
+# The anchors whose meaning each flag changes.
 _UNDER_FLAG = {"s": {".": _ANY}, "m": {"^": f"(?<!{_IN_LINE})", "$": f"(?!{_IN_LINE})"}}
 _ASTRAL = re.compile("[\U00010000-\U0010ffff]")
 
@@ -54,9 +63,43 @@ class Translation(NamedTuple):
         return "".join(text for text, _ in self.pieces)
 
     def original(self, span: Span) -> Span:
+        """The span of the source that a span of `pattern` came from."""
         ends = list(accumulate(len(text) for text, _ in self.pieces))[:-1]
-        first, last = (bisect_right(ends, at) for at in (span.start, max(span.end - 1, span.start)))
-        return Span(self.pieces[first][1].start, self.pieces[last][1].end)
+        _, first = self.pieces[bisect_right(ends, span.start)]
+        _, last = self.pieces[bisect_right(ends, max(span.end - 1, span.start))]
+        return Span(first.start, last.end)
+
+
+def translate(source: str, flags: str) -> Translation:
+    """The pattern that means what `/source/flags` does in JavaScript. Raises `YuminaError`.
+
+    The flag `i` is left to the caller.
+    """
+    pieces = list(_Translator(source, flags).pieces())
+    if "y" in flags:  # sticky: it matches only at the start
+        return Translation([(r"\A(?:", Span(0, 0)), *pieces, (")", Span(len(source), len(source)))])
+    return Translation(pieces)
+
+
+def translate_escapes(source: str) -> Translation:
+    """Translate only what JavaScript alone has, in a pattern otherwise in `regex`'s syntax."""
+    kinds = ("CODE_POINT", "SURROGATE_PAIR", "CONTROL")
+    others = ("ESCAPED", "CHARACTER", "LAST_BACKSLASH")
+    lexer = _lexer(*kinds, "NAMED_REFERENCE", "ANYTHING", "SET_START", *others)
+    pieces = []
+    in_set = False
+    for piece in lexer.finditer(source):
+        text, kind = piece[0], piece.lastgroup
+        if kind in kinds:
+            text = _escape(_character(piece))
+        elif not in_set and kind in ("NAMED_REFERENCE", "ANYTHING"):
+            text = _ANY if kind == "ANYTHING" else f"(?P={text[3:-1]})"  # from `\k<name>`
+        elif in_set:
+            in_set = kind == "ESCAPED" or not text.endswith("]")
+        else:
+            in_set = kind == "SET_START"
+        pieces.append((text, Span(*piece.span())))
+    return Translation(pieces)
 
 
 def to_code_units(text: str) -> str:
@@ -70,7 +113,124 @@ def to_code_units(text: str) -> str:
 
 
 def has_code_points(flags: str) -> bool:
+    """Whether a regex with these flags reads whole characters, and not UTF-16 code units."""
     return "u" in flags or "v" in flags
+
+
+class _Translator:
+    """The translator of one pattern. Named groups become numbered ones."""
+
+    def __init__(self, source: str, flags: str) -> None:
+        self._source = source
+        self._flags = flags
+        unicode = _UNICODE if has_code_points(flags) else ()
+        members = ("CLASS", *unicode, *_CHARACTERS)
+        self._member_lexer = _lexer(*members)
+        self._pieces = list(_lexer(*_STRUCTURE, *_REFERENCES, *members).finditer(source))
+        groups = [each[0] for each in self._pieces if each.lastgroup in ("GROUP", "NAMED_GROUP")]
+        self._names = [group[3:-1] for group in groups]  # from `(?<name>`, or "" for `(`
+        self._anchors = _ANCHORS.copy()
+        for flag in flags:
+            self._anchors |= _UNDER_FLAG.get(flag, {})
+        self._open: list[int] = []  # the numbers of the open groups, with 0 if one has none
+        self._opened = 0  # how many capturing groups have begun
+
+    def pieces(self) -> Iterator[tuple[str, Span]]:
+        """Each piece's translation and span. Raises `YuminaError` where JavaScript would fail."""
+        may_repeat = False
+        for piece in self._pieces:
+            kind = piece.lastgroup or ""
+            if kind in ("UNCLOSED_SET", "LAST_BACKSLASH") or (kind == "REPEAT" and not may_repeat):
+                raise self._error_at(piece)
+            is_anchor = kind == "ANCHOR" and piece[0] != "."
+            may_repeat = not (is_anchor or kind in (*_GROUPS, "REPEAT", "BAR"))
+            yield self._translate(piece), Span(*piece.span())
+
+    def _error_at(self, piece: re.Match[str]) -> YuminaError:
+        message = phrase(
+            "`{found}` cannot stand here in a JavaScript regex", found=excerpt(piece[0])
+        )
+        return YuminaError(
+            [Diagnostic(codes.INVALID_REGEX, message, Span(*piece.span()))], self._source
+        )
+
+    def _translate(self, piece: re.Match[str]) -> str:
+        text = piece[0]
+        match piece.lastgroup:
+            case "GROUP" | "NAMED_GROUP":
+                self._opened += 1
+                self._open.append(self._opened)
+                return "("
+            case "OTHER_GROUP":
+                self._open.append(0)
+                return text
+            case "CLOSE":
+                if not self._open:
+                    raise self._error_at(piece)
+                self._open.pop()
+                return text
+            case "BAR" | "REPEAT" | "PROPERTY":
+                return text
+            case "ANCHOR":
+                return self._anchors[text]
+            case "CLASS":
+                return f"[{_CLASSES[text[1]]}]"
+            case "SET":
+                return self._set(piece)
+            case "NAMED_REFERENCE" if any(self._names):
+                if text[3:-1] not in self._names:
+                    raise self._error_at(piece)
+                return self._reference(self._names.index(text[3:-1]) + 1)
+            case "REFERENCE" if int(text[1:]) <= len(self._names):
+                return self._reference(int(text[1:]))
+        return "".join(self._characters(text))
+
+    def _reference(self, number: int) -> str:
+        """A backreference. As in JavaScript, a group that has not matched yet counts as empty."""
+        return "(?:)" if number in self._open else rf"(?({number})\g<{number}>)"
+
+    def _characters(self, text: str) -> Iterator[str]:
+        """Each member of a set, spelt for `regex`. A hyphen that may make a range stays bare."""
+        for piece in self._member_lexer.finditer(text):
+            if piece.lastgroup == "CLASS":
+                yield f"[{_CLASSES[piece[0][1]]}]"
+            elif piece.lastgroup == "PROPERTY" or piece[0] == "-":
+                yield piece[0]
+            elif has_code_points(self._flags):
+                yield _escape(_character(piece))
+            else:
+                yield from map(_escape, to_code_units(_character(piece)))
+
+    def _set(self, piece: re.Match[str]) -> str:
+        """Translate a character set such as `[^a-z]`."""
+        if "v" in self._flags and JAVASCRIPT.SET_OPERATION.match(piece[0]):
+            raise self._error_at(piece)
+        inside = piece[0][1:-1]
+        negation = "^" if inside.startswith("^") else ""
+        waiting = list(self._characters(inside.removeprefix("^")))
+        waiting.reverse()  # so that `pop` gives the next member
+        members = ""
+        while waiting:
+            member = waiting.pop()
+            if len(waiting) < 2 or waiting[-1] != "-":
+                members += _spell_in_set(member)
+                continue
+            waiting.pop()  # the hyphen
+            last = waiting.pop()
+            # A class or a property cannot end a range, so a hyphen beside one is literal.
+            # Only those are longer than an escaped character.
+            hyphen = "-" if len(member) <= 2 and len(last) <= 2 else r"\-"
+            members += _spell_in_set(member) + hyphen + _spell_in_set(last)
+        if members:
+            return f"[{negation}{members}]"
+        return _ANY if negation else "(?!)"  # `[^]` matches any character, and `[]` none
+
+
+def _spell_in_set(member: str) -> str:
+    """A member as it stands inside a set: a hyphen is escaped, and a class loses its brackets."""
+    if member == "-":
+        return r"\-"
+    return member[1:-1] if member.startswith("[") else member
 
 
 @cache
@@ -95,125 +255,9 @@ def _character(piece: re.Match[str]) -> str:
     return text
 
 
-def _literal(text: str) -> str:
-    return "".join("\\" * (c.isascii() and c.isprintable() and not c.isalnum()) + c for c in text)
-
-
-def translate_escapes(source: str) -> Translation:
-    """A pattern that is the `regex` package's, but for the escapes that only JavaScript has."""
-    kinds = ("CODE_POINT", "SURROGATE_PAIR", "CONTROL")
-    lexer = _lexer(*kinds, "NAMED_REFERENCE", "ANYTHING", "SET_START", *_CHARACTERS[3:])
-    pieces, in_set = [], False
-    for piece in lexer.finditer(source):
-        text, kind = piece[0], piece.lastgroup
-        if kind in kinds:
-            text = _literal(_character(piece))
-        elif not in_set and kind in ("NAMED_REFERENCE", "ANYTHING"):
-            text = _ANY if kind == "ANYTHING" else f"(?P={text[3:-1]})"
-        else:
-            in_set = not text.endswith("]") or kind == "ESCAPED" if in_set else kind == "SET_START"
-        pieces.append((text, Span(*piece.span())))
-    return Translation(pieces)
-
-
-class _Translator:
-    def __init__(self, source: str, flags: str) -> None:
-        self._source, self._flags = source, flags
-        unicode = _UNICODE if has_code_points(flags) else ()
-        members = ("CLASS", *unicode, *_CHARACTERS)
-        self._in_set = _lexer(*members)
-        self._pieces = list(_lexer(*_STRUCTURE, *_REFERENCES, *members).finditer(source))
-        groups = [each[0] for each in self._pieces if each.lastgroup in ("GROUP", "NAMED_GROUP")]
-        self._names = [group[3:-1] for group in groups]
-        self._anchors = _ANCHORS.copy()
-        for flag in flags:
-            self._anchors |= _UNDER_FLAG.get(flag, {})
-        self._open: list[int] = []
-        self._opened = 0
-
-    def pieces(self) -> Iterator[tuple[str, Span]]:
-        may_repeat = False
-        for piece in self._pieces:
-            kind = piece.lastgroup or ""
-            if kind in ("UNCLOSED_SET", "LAST_BACKSLASH") or (kind == "REPEAT" and not may_repeat):
-                raise self._refuse(piece)
-            is_anchor = kind == "ANCHOR" and piece[0] != "."
-            may_repeat = not (is_anchor or kind in (*_GROUPS, "REPEAT", "BAR"))
-            yield self._translate(piece), Span(*piece.span())
-
-    def _refuse(self, piece: re.Match[str]) -> YuminaError:
-        message = phrase(
-            "`{found}` cannot stand here in a JavaScript regex", found=excerpt(piece[0])
-        )
-        return YuminaError(
-            [Diagnostic(codes.INVALID_REGEX, message, Span(*piece.span()))], self._source
-        )
-
-    def _translate(self, piece: re.Match[str]) -> str:
-        text = piece[0]
-        match piece.lastgroup:
-            case "GROUP" | "NAMED_GROUP":
-                self._opened += 1
-                self._open.append(self._opened)
-                return "("
-            case "OTHER_GROUP":
-                self._open.append(0)
-                return text
-            case "CLOSE":
-                if not self._open:
-                    raise self._refuse(piece)
-                self._open.pop()
-                return text
-            case "BAR" | "REPEAT" | "PROPERTY":
-                return text
-            case "ANCHOR":
-                return self._anchors[text]
-            case "CLASS":
-                return f"[{_CLASSES[text[1]]}]"
-            case "SET":
-                return self._set(piece)
-            case "NAMED_REFERENCE" if any(self._names):
-                if text[3:-1] not in self._names:
-                    raise self._refuse(piece)
-                return self._reference(self._names.index(text[3:-1]) + 1)
-            case "REFERENCE" if int(text[1:]) <= len(self._names):
-                return self._reference(int(text[1:]))
-        return "".join(self._characters(text))
-
-    def _reference(self, number: int) -> str:
-        """A group that has not matched counts as empty."""
-        return "(?:)" if number in self._open else rf"(?({number})\g<{number}>)"
-
-    def _characters(self, text: str) -> Iterator[str]:
-        """Each member of a set, spelt for `regex`. A hyphen that may make a range stays bare."""
-        for piece in self._in_set.finditer(text):
-            if piece.lastgroup == "CLASS":
-                yield f"[{_CLASSES[piece[0][1]]}]"
-            elif piece.lastgroup == "PROPERTY" or piece[0] == "-":
-                yield piece[0]
-            elif has_code_points(self._flags):
-                yield _literal(_character(piece))
-            else:
-                yield from map(_literal, to_code_units(_character(piece)))
-
-    def _set(self, piece: re.Match[str]) -> str:
-        if "v" in self._flags and JAVASCRIPT.SET_OPERATION.match(piece[0]):
-            raise self._refuse(piece)
-        inside = piece[0][1:-1]
-        negation = "^" * inside.startswith("^")
-        waiting, members = list(self._characters(inside[len(negation) :]))[::-1], ""
-        while waiting:
-            is_triple = len(waiting) > 2 and waiting[-2] == "-"
-            taken = [waiting.pop() for _ in range(3 if is_triple else 1)]
-            spelt = [r"\-" if m == "-" else m[1:-1] if m[0] == "[" else m for m in taken]
-            is_range = is_triple and not any(len(member) > 2 for member in taken)
-            members += "-".join(spelt[::2]) if is_range else "".join(spelt)
-        return f"[{negation}{members}]" if members else _ANY if negation else "(?!)"
-
-
-def translate(source: str, flags: str) -> Translation:
-    """What `/source/flags` means in JavaScript, case apart. Raises `YuminaError`."""
-    pieces = list(_Translator(source, flags).pieces())
-    if "y" in flags:
-        return Translation([(r"\A(?:", Span(0, 0)), *pieces, (")", Span(len(source), len(source)))])
-    return Translation(pieces)
+def _escape(text: str) -> str:
+    """Text with a backslash before each ASCII space or punctuation mark."""
+    return "".join(
+        "\\" + char if char.isascii() and char.isprintable() and not char.isalnum() else char
+        for char in text
+    )

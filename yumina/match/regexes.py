@@ -1,4 +1,8 @@
-"""Authors' regexes: measured before they are compiled, and searched against a clock."""
+"""Compiling the regexes that authors write, for a `Clock` to search with.
+
+The `regex` package unrolls repeats when it compiles, so a short pattern can cost any amount of time
+and memory. Each pattern is therefore measured first, and refused if it is too large.
+"""
 
 import re
 from itertools import starmap
@@ -23,12 +27,17 @@ _UNCLOSED, _UNOPENED = "missing )", "unbalanced parenthesis"  # as the `regex` p
 
 
 class Regex(NamedTuple):
+    """A compiled `pattern`, and its size in `atoms`, which counts against its file's limit."""
+
     pattern: Any
     atoms: int
 
 
 def compile_regex(source: str, case_sensitive: bool) -> Regex:
-    """An injection's condition. Raises `YuminaError`."""
+    """Compile an injection's condition. Raises `YuminaError`.
+
+    The syntax is the `regex` package's, with JavaScript's own escapes allowed too.
+    """
     _check_length(source)
     if not JAVASCRIPT.OWN_ESCAPE.search(source):
         return _compile(source, case_sensitive)
@@ -36,19 +45,29 @@ def compile_regex(source: str, case_sensitive: bool) -> Regex:
 
 
 def compile_javascript(source: str, flags: str, case_sensitive: bool = False) -> Regex:
-    """An entry's keyword. Raises `YuminaError`."""
+    """Compile the JavaScript regex `/source/flags`, such as a keyword. Raises `YuminaError`."""
     _check_length(source)
     regex = _compile_translation(translate(source, flags), source, case_sensitive)
     return regex if has_code_points(flags) else regex._replace(pattern=_InCodeUnits(regex.pattern))
 
 
 def compile_pattern(source: str) -> Regex:
-    """A reply rule's pattern, which tells upper from lower case. Raises `YuminaError`."""
+    """Compile a reply rule's pattern, as case-sensitive JavaScript. Raises `YuminaError`."""
     _check_length(source)
     return _compile_translation(translate(source, "u"), source, case_sensitive=True)
 
 
+def too_many_atoms() -> str:
+    """The message for a file whose regexes together pass the limit on atoms."""
+    limit = limits.LIBRARY_REGEX_ATOMS
+    return phrase(
+        "unrolled, this file's regexes have more than {limit:,} atoms in all", limit=limit
+    )
+
+
 class _InCodeUnits(NamedTuple):
+    """A pattern that searches its text as UTF-16 code units, as one with no `u` flag does."""
+
     pattern: Any
 
     def search(self, text: str, *options: object) -> Any:
@@ -58,10 +77,11 @@ class _InCodeUnits(NamedTuple):
 def _check_length(source: str) -> None:
     if len(source) > limits.REGEX_LENGTH:
         message = phrase("a regex may have at most {limit:,} characters", limit=limits.REGEX_LENGTH)
-        raise _refuse(message, Span(limits.REGEX_LENGTH, len(source)), source)
+        raise _limit_error(message, Span(limits.REGEX_LENGTH, len(source)), source)
 
 
 def _compile_translation(translation: Translation, source: str, case_sensitive: bool) -> Regex:
+    """Compile a translated pattern, with any diagnostics moved to their places in `source`."""
     try:
         return _compile(translation.pattern, case_sensitive)
     except YuminaError as error:
@@ -70,9 +90,10 @@ def _compile_translation(translation: Translation, source: str, case_sensitive: 
 
 
 def _compile(source: str, case_sensitive: bool) -> Regex:
-    import regex
+    import regex  # late, since the import is slow
 
-    atoms, flags = _measure(source), 0 if case_sensitive else regex.IGNORECASE
+    atoms = _count_atoms(source)
+    flags = 0 if case_sensitive else regex.IGNORECASE
     try:
         pattern = regex.compile(source, flags, cache_pattern=False)
     except Exception as error:  # the package raises several kinds for a bad pattern
@@ -81,7 +102,7 @@ def _compile(source: str, case_sensitive: bool) -> Regex:
         span = Span(0, len(source)) if position is None else Span(start, start + 1)
         reason = getattr(error, "msg", str(error))
         faults = _unpaired(source)
-        if not faults or reason not in (_UNCLOSED, _UNOPENED):
+        if not faults or reason not in (_UNCLOSED, _UNOPENED):  # else `faults` says it better
             faults = {span: reason} | faults
         raise YuminaError(starmap(_invalid, sorted(faults.items())), source) from None
     return Regex(pattern, atoms)
@@ -94,7 +115,8 @@ def _invalid(span: Span, reason: str) -> Diagnostic:
 
 def _unpaired(source: str) -> dict[Span, str]:
     """Every parenthesis that has no partner. The `regex` package stops at its first fault."""
-    opened, unopened = [], {}
+    opened = []
+    unopened = {}
     for piece in _REGEXES.PIECE.finditer(source):
         span = Span(piece.start(), piece.start() + 1)
         if piece.lastgroup == "open":
@@ -106,25 +128,28 @@ def _unpaired(source: str) -> dict[Span, str]:
     return unopened | dict.fromkeys(opened, _UNCLOSED)
 
 
-def _refuse(message: str, span: Span, source: str) -> YuminaError:
+def _limit_error(message: str, span: Span, source: str) -> YuminaError:
     return YuminaError([Diagnostic(codes.LIMIT_EXCEEDED, message, span)], source)
 
 
-def _measure(source: str) -> int:
+def _count_atoms(source: str) -> int:
     """The atoms of a pattern once its repeats are unrolled, which is what compiling costs."""
-    totals, last = [0], 0
+    totals = [0]  # the atoms so far at the top level, and in each open group
+    last = 0  # the atoms of the item that a repeat would apply to
     sets_nest = _REGEXES.NESTED_SETS_FLAG.search(source) is not None
     for piece in _REGEXES.PIECE.finditer(source):
         kind, span = piece.lastgroup, Span(*piece.span())
-        is_in_doubt = _REGEXES.DOUBTFUL.match(source, span.start) is not None
-        is_in_doubt = is_in_doubt or (sets_nest and kind == "set" and "[" in piece[0][1:])
-        has_flags = is_in_doubt or kind in ("neutral", "open")
-        if has_flags and _REGEXES.VERBOSE_FLAG.search(
-            source, span.start, len(source) if is_in_doubt else span.end
-        ):
-            raise _refuse(phrase("a regex may not use the `x` flag"), span, source)
-        if is_in_doubt:
-            totals = [_at_worst(sum(totals), source[span.start :])]
+        # Where the end of a piece cannot be told, the worst is assumed of all that follows.
+        is_ambiguous = _REGEXES.DOUBTFUL.match(source, span.start) is not None
+        if sets_nest and kind == "set" and "[" in piece[0][1:]:
+            is_ambiguous = True
+        if is_ambiguous or kind in ("neutral", "open"):
+            # The `x` flag changes how the rest is read, which would defeat this count.
+            end = len(source) if is_ambiguous else span.end
+            if _REGEXES.VERBOSE_FLAG.search(source, span.start, end):
+                raise _limit_error(phrase("a regex may not use the `x` flag"), span, source)
+        if is_ambiguous:
+            totals = [_worst_case_atoms(sum(totals), source[span.start :])]
         elif kind == "open":
             totals.append(0)
             if len(totals) > limits.NESTING + 1:
@@ -133,42 +158,40 @@ def _measure(source: str) -> int:
             last = max(totals.pop(), 1)
             totals[-1] += last
         elif kind == "repeat":
-            totals[-1] += last * (_times(piece) - 1)
-            last *= _times(piece)
+            totals[-1] += last * (_copies(piece) - 1)
+            last *= _copies(piece)
         elif kind != "neutral" and piece[0] != "|":
-            totals[-1], last = totals[-1] + 1, 1
+            totals[-1] += 1
+            last = 1
         if sum(totals) > limits.REGEX_ATOMS:
             message = phrase(
                 "unrolled, this regex has more than {limit:,} atoms", limit=limits.REGEX_ATOMS
             )
-            raise _refuse(message, span, source)
-        if is_in_doubt:
+            raise _limit_error(message, span, source)
+        if is_ambiguous:
             break
     return sum(totals)
 
 
-def _times(repeat: re.Match[str]) -> int:
-    """A repeat multiplies its body by its minimum, plus one if it can go on."""
+def _copies(repeat: re.Match[str]) -> int:
+    """How many copies of its body a repeat unrolls to: its minimum, plus one if it can go on."""
     if repeat[0][0] != "{":
         return 2 if repeat[0][0] == "+" else 1
     least = int(repeat["least"] or 0)
     goes_on = repeat["comma"] is not None and repeat["most"] != repeat["least"]
-    return max(least + goes_on, 1)
+    return least + 1 if goes_on else max(least, 1)
 
 
-def _at_worst(atoms: int, rest: str) -> int:
-    """A bound for a pattern whose structure is in doubt: each repeat covers all before it."""
+def _worst_case_atoms(atoms: int, rest: str) -> int:
+    """A bound on the atoms of a pattern that has `atoms` so far, and whose `rest` is ambiguous.
+
+    Each counted repeat, and each repeat of a group, is taken to cover everything before it.
+    """
     for position in range(len(rest)):
         repeat = _REGEXES.REPEAT.match(rest, position)
-        is_whole = repeat and (rest[position - 1] == ")" or rest[position] == "{")
-        atoms = min(
-            atoms * _times(repeat) if repeat and is_whole else atoms + 1, limits.REGEX_ATOMS + 1
-        )
+        if repeat and (rest[position - 1] == ")" or rest[position] == "{"):
+            atoms *= _copies(repeat)
+        else:
+            atoms += 1
+        atoms = min(atoms, limits.REGEX_ATOMS + 1)
     return atoms
-
-
-def too_many_atoms() -> str:
-    limit = limits.LIBRARY_REGEX_ATOMS
-    return phrase(
-        "unrolled, this file's regexes have more than {limit:,} atoms in all", limit=limit
-    )

@@ -52,11 +52,12 @@ class Conversion:
 
     @property
     def is_complete(self) -> bool:
+        """Whether the world can be played as the card's author meant, if only as text."""
         return not self.gaps
 
     @property
     def verdict(self) -> str:
-        """One line: complete, or incomplete and why."""
+        """The report's last line: complete, or incomplete and why."""
         if self.is_complete:
             return phrase("the conversion is complete")
         reasons = self.gaps[0]
@@ -109,7 +110,10 @@ def _read(document: JsonDocument, file: str | None, losses: Losses) -> Card:
 
 
 class _CardConverter:
-    """The first of the `cards` is converted, and the others give only their lore."""
+    """Builds the world of a card.
+
+    The first of the `cards` is converted, and the others give only their lore.
+    """
 
     def __init__(self, cards: Sequence[Card], losses: Losses) -> None:
         self._cards, self._card, self._losses = cards, cards[0], losses

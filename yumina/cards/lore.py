@@ -41,7 +41,10 @@ _SLOTS: dict[float, PromptPlace] = {
 
 
 class LoreConverter:
-    """`whole_words` is the setting for an entry that has none of its own."""
+    """Converts the entries of a card's lorebooks.
+
+    `whole_words` is the setting for an entry that has none of its own.
+    """
 
     def __init__(self, templates: Templates, char: str, whole_words: bool) -> None:
         self._templates, self._losses = templates, templates.losses

@@ -21,6 +21,8 @@ _BEFORE_CHARACTER = "before_char"
 
 
 class Passage(NamedTuple):
+    """A text of a card, and its place there."""
+
     text: str
     place: CardPlace
 

@@ -45,7 +45,10 @@ def is_initvar(entry: LoreEntry) -> bool:
 
 
 class StartingState:
-    """`has_schema` says that the card registers one, and so that `_` marks a read-only key."""
+    """A card's `variables`, read from its `[initvar]` entries and its greetings.
+
+    `has_schema` says that the card registers one, and so that `_` marks a read-only key.
+    """
 
     def __init__(
         self,

@@ -193,7 +193,7 @@ class Narrator(_Server):
 
 
 class AsyncNarrator(_Server):
-    """`Narrator`, for asyncio. Cancelling a turn leaves its chat as it was."""
+    """A `Narrator` for asyncio. Cancelling a turn leaves its chat as it was."""
 
     def __init__(
         self,

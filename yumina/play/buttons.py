@@ -9,6 +9,8 @@ from yumina.world.world import World
 
 
 class Button(NamedTuple):
+    """A button of the world: an action that one of its rules waits for."""
+
     id: str
     rules: list[str]
     parameters: list[str]

@@ -22,7 +22,10 @@ def _ignore(fault: Diagnostic) -> None:
 
 
 class LiveGame:
-    """`speaker` is whose line the author writes next."""
+    """The playground's one game, which follows the world and the library as they are edited.
+
+    `speaker` is whose line the author writes next.
+    """
 
     def __init__(self, seed: int, model: str | None, budget: int | None) -> None:
         self.chat = Chat(World(), seed=seed, model=model)

@@ -16,7 +16,9 @@ CUT_OFF = "cut off"
 
 
 class LiveReply:
-    """It starts as it is made. `text` and `reasoning` are what has come so far.
+    """A model's reply while it arrives.
+
+    It starts as it is made. `text` and `reasoning` are what has come so far.
 
     The narrator adds to the chat between its requests. So until it has ended, the story to show is
     the `turns` that the answer follows.

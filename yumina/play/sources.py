@@ -51,7 +51,10 @@ def _is_read_whole(data: bytes) -> bool:
 
 
 class EditedFile(Generic[_Loaded]):
-    """`text` breaks its lines with LF, as the editor does. With no `path`, nothing is written."""
+    """The world file or the library file, as the text that the author is editing.
+
+    `text` breaks its lines with LF, as the editor does. With no `path`, nothing is written.
+    """
 
     def __init__(
         self,

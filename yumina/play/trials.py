@@ -28,7 +28,10 @@ TrialKind = Literal["reply", "template", "condition"]
 
 @attrs.define
 class Sample:
-    """`mode` is a template's dialect or a condition's type. A condition searches the `message`."""
+    """A reply, template or condition that the author is trying.
+
+    `mode` is a template's dialect or a condition's type. A condition searches the `message`.
+    """
 
     text: str
     mode: Any = None
@@ -37,7 +40,10 @@ class Sample:
 
 @attrs.frozen
 class TrialResult:
-    """`text` is `None` if the faults leave no result."""
+    """What trying a sample gave.
+
+    `text` is `None` if the faults leave no result.
+    """
 
     diagnostics: Sequence[Diagnostic]
     tree: Node | None = None

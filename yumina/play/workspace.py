@@ -26,7 +26,10 @@ _DRAFT_SECONDS = 1
 
 
 class Workspace:
-    """`failure` is that of the last move, and `draft_failure` that of keeping or restoring work."""
+    """An author's files, game and trials, shared by every open page.
+
+    `failure` is that of the last move, and `draft_failure` that of keeping or restoring work.
+    """
 
     def __init__(
         self,

@@ -25,7 +25,10 @@ def warn_of_broken(sources: Iterable[EditedFile[Any]], open_view: Callable[[str]
 
 
 class DraftBanner:
-    """It offers the work that an earlier run left, and says if this run's cannot be kept."""
+    """The banner about drafts.
+
+    It offers the work that an earlier run left, and says if this run's cannot be kept.
+    """
 
     def __init__(self, workspace: Workspace) -> None:
         self._workspace, self._question = workspace, Question()

@@ -36,6 +36,8 @@ class _LineInput(ui.element, component="line.js"):
 
 
 class Composer:
+    """The box in which the author writes the next line, with the world's buttons."""
+
     def __init__(self, workspace: Workspace) -> None:
         self._workspace = workspace
         self._world: World | None = None

@@ -29,6 +29,8 @@ _MOST_IN_A_HOVER = 3
 
 
 class HasText(Protocol):
+    """Whatever owns the text of an editor."""
+
     text: str
 
 
@@ -39,7 +41,9 @@ def _underline(source: str, span: Span, severity: str) -> Mark:
 
 
 class Editor:
-    """It edits the text of its `owner`.
+    """A code box with the list of its text's faults.
+
+    It edits the text of its `owner`.
 
     `check` gives the faults of any such text, and `analyse` what knows its words, if anything does.
     """

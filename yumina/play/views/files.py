@@ -29,6 +29,8 @@ from yumina.syntax.messages import phrase
 
 
 class FileView:
+    """The view that edits, saves and downloads one file."""
+
     def __init__(self, workspace: Workspace, source: EditedFile[Any]) -> None:
         self._workspace, self._source, self._is_new = workspace, source, True
         self._question = Question()

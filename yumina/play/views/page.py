@@ -48,6 +48,8 @@ def _translate_frame(locale: str) -> None:
 
 
 class PageView(Protocol):
+    """One of the views between which a page switches."""
+
     def refresh(self) -> None: ...
 
 

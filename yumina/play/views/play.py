@@ -37,6 +37,8 @@ _LAST_MESSAGES = 10
 
 
 class PlayView:
+    """The view that plays the world: the story, the state and the next prompt."""
+
     def __init__(self, workspace: Workspace, open_view: Callable[[str], None]) -> None:
         self._workspace, self._tab = workspace, "why"
         self._asked: tuple[Any, ...] = ()

@@ -42,6 +42,8 @@ _NOTICE_ICONS = {"achievement": "emoji_events", "warning": "warning", "danger": 
 
 
 class StoryView:
+    """The messages so far, with the controls that go back over them."""
+
     def __init__(
         self, workspace: Workspace, open_view: Callable[[str], None], ask_why: Callable[[int], None]
     ) -> None:

@@ -52,6 +52,8 @@ def _outline(tree: Node) -> Iterator[tuple[Node, int]]:
 
 
 class TrialView:
+    """The view that tries one reply, template or condition."""
+
     def __init__(
         self, workspace: Workspace, kind: TrialKind, open_view: Callable[[str], None]
     ) -> None:

@@ -1,1 +1,1 @@
-"""What every language stands on: spans, sources, diagnostics, limits and grammars."""
+"""What all the languages are built on: spans, diagnostics, messages, limits and grammars."""

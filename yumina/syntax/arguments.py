@@ -1,18 +1,18 @@
-"""Taking a caller's arguments, and refusing a wrong one before it fails somewhere deep."""
+"""Checking the arguments of public calls, so that a wrong type fails at once and not deep down."""
 
 from collections.abc import Iterable
 from typing import Any
 
 
 def to_tuple(items: Iterable[Any]) -> tuple[Any, ...]:
-    """With `tuple` itself as an attrs converter, mypy refuses every item."""
+    """An attrs converter to a tuple. With `tuple` itself as one, mypy refuses every item."""
     return tuple(items)
 
 
 def expect_language(language: object) -> None:
-    """Raise `TypeError` unless it is a `Language` or `None`.
+    """Raise `TypeError` unless `language` is a `Language` or `None`.
 
-    The layers below `Language` cannot import it, so this goes by the tables that it has.
+    The layers below `Language` cannot import that class, so it is recognised by its attributes.
     """
     kind = type(language)
     if language is not None and not (
@@ -22,6 +22,10 @@ def expect_language(language: object) -> None:
 
 
 def expect(name: str, value: object, *types: type) -> None:
-    """Raise `TypeError` at once, since a wrong type would make a save that cannot be loaded."""
+    """Raise `TypeError` unless `value`, the argument called `name`, has one of the `types`.
+
+    A `bool` never passes, though Python counts it as an `int`. Unchecked, a wrong type could end up
+    in a save that cannot be loaded.
+    """
     if not isinstance(value, types) or isinstance(value, bool):
         raise TypeError(f"{name} must be of type {types[0].__name__}, not {type(value).__name__}")

@@ -1,4 +1,7 @@
-"""The one way a fault is described, and the one exception that carries faults."""
+"""`Diagnostic`, which describes a fault in any input, and `YuminaError`, which carries several.
+
+The diagnostics that many layers share, such as `too_deep`, are made here too.
+"""
 
 from collections.abc import Callable, Iterable
 from functools import lru_cache
@@ -12,10 +15,19 @@ from yumina.syntax.spans import LineIndex, Span, Units
 
 Severity = Literal["error", "warning", "note"]
 
+Report = Callable[["Diagnostic"], object]
+"""A callback that is given each diagnostic as its fault is found."""
+
+# One entry is enough, since callers go through all of one source's diagnostics in turn.
+_line_index_of = lru_cache(maxsize=1)(LineIndex)
+
 
 @attrs.frozen
 class Related:
-    """A second place that explains a diagnostic."""
+    """A second place that helps to explain a `Diagnostic`.
+
+    `span` is in the same source as the diagnostic's own span, and `message` says what is there.
+    """
 
     span: Span
     message: str
@@ -23,10 +35,20 @@ class Related:
 
 @attrs.frozen(weakref_slot=False)
 class Diagnostic:
-    """A fault, where it is, and what to do about it.
+    """A description of one fault in an input: what is wrong, where, and what to do about it.
 
-    `fix` is text to put in place of the span. It is applied unattended only if `fix_is_certain`.
-    `file` is the path of the file that the span is in, if it came from one.
+        reply = yumina.parse_reply("Ow. [hp: -5")
+        for diagnostic in reply.diagnostics:
+            print(diagnostic.severity, diagnostic.code, diagnostic.message)
+
+    - `code` names the kind of fault for a program, as `"unknown-variable"` does.
+    - `message` says what is wrong, in English, and `help` may say how to put it right.
+    - `span` is where the fault is in the source, if it has a place.
+    - `severity` is `"error"`, `"warning"` or `"note"`.
+    - `pointer` is a JSON Pointer to the value at fault, for a fault in JSON.
+    - `fix` is text to put in place of the span. It is applied unattended only if `fix_is_certain`.
+    - `related` has other places that explain the fault.
+    - `file` is the path of the file that the span is in, if the source came from a file.
     """
 
     code: str
@@ -41,27 +63,35 @@ class Diagnostic:
     file: str | None = None
 
     def translated(self, locale: str) -> "Diagnostic":
-        """The same diagnostic in the language of a locale such as `zh`."""
+        """Return a copy with its messages in the language of a locale such as `"zh"`.
+
+        Messages that have no translation stay in English.
+        """
         return attrs.evolve(
             self,
             message=translate(self.message, locale),
-            help=self.help and translate(self.help, locale),
+            help=None if self.help is None else translate(self.help, locale),
             related=tuple(Related(r.span, translate(r.message, locale)) for r in self.related),
         )
 
     def moved(self, move: Callable[[Span], Span]) -> "Diagnostic":
-        """The same diagnostic with its spans mapped into an enclosing source."""
+        """Return a copy with each span mapped by `move`, such as into an enclosing source."""
         return attrs.evolve(
             self,
-            span=self.span and move(self.span),
+            span=None if self.span is None else move(self.span),
             related=tuple(Related(move(r.span), r.message) for r in self.related),
         )
 
     def to_dict(
         self, source: str | LineIndex | None = None, units: Units = "code-points"
     ) -> dict[str, Any]:
-        """Plain data. With a source, it has 1-based lines and columns, counted in `units`."""
-        lines = _index_of(source) if isinstance(source, str) else source
+        """Return the diagnostic as JSON data, leaving out the fields that are not set.
+
+        Given the `source` that the spans refer to, or its `LineIndex`, the data also has 1-based
+        lines and columns. Columns are counted in `units`: `"code-points"`, `"utf-16"` or `"utf-8"`.
+        `span` is always in code points, so for the other units `offsets` is added.
+        """
+        lines = _line_index_of(source) if isinstance(source, str) else source
         data: dict[str, Any] = {
             "code": self.code,
             "severity": self.severity,
@@ -70,7 +100,7 @@ class Diagnostic:
         if self.file is not None:
             data["file"] = self.file
         if self.span is not None:
-            data |= _place(self.span, lines, units)
+            data |= _span_to_dict(self.span, lines, units)
         if self.pointer is not None:
             data["pointer"] = self.pointer
         if self.help is not None:
@@ -79,15 +109,13 @@ class Diagnostic:
             data |= {"fix": self.fix, "fixIsCertain": self.fix_is_certain}
         if self.related:
             data["related"] = [
-                {"message": str(r.message), **_place(r.span, lines, units)} for r in self.related
+                {"message": str(r.message), **_span_to_dict(r.span, lines, units)}
+                for r in self.related
             ]
         return data
 
 
-_index_of = lru_cache(maxsize=1)(LineIndex)  # callers go through one source's diagnostics in turn
-
-
-def _place(span: Span, lines: LineIndex | None, units: Units) -> dict[str, Any]:
+def _span_to_dict(span: Span, lines: LineIndex | None, units: Units) -> dict[str, Any]:
     place: dict[str, Any] = {"span": span.to_list()}
     if lines is not None:
         line, column = lines.position(span.start, units)
@@ -99,11 +127,8 @@ def _place(span: Span, lines: LineIndex | None, units: Units) -> dict[str, Any]:
     return place
 
 
-Report = Callable[[Diagnostic], object]
-
-
 def log_diagnostic(diagnostic: Diagnostic) -> None:
-    """Where a diagnostic goes when the caller gives no `report`."""
+    """Write a diagnostic to the `yumina` logger. This is the `Report` when a caller gives none."""
     import logging
 
     level = {"error": logging.ERROR, "warning": logging.WARNING, "note": logging.INFO}
@@ -112,19 +137,34 @@ def log_diagnostic(diagnostic: Diagnostic) -> None:
 
 
 def in_source_order(diagnostics: Iterable[Diagnostic]) -> tuple[Diagnostic, ...]:
-    return tuple(sorted(diagnostics, key=lambda found: found.span.start if found.span else -1))
+    """The diagnostics sorted by where they start. Those with no span come first."""
+    return tuple(
+        sorted(diagnostics, key=lambda diagnostic: diagnostic.span.start if diagnostic.span else -1)
+    )
 
 
 def in_file(diagnostics: Iterable[Diagnostic], path: str | None) -> tuple[Diagnostic, ...]:
-    return tuple(attrs.evolve(found, file=path) if path else found for found in diagnostics)
+    """The diagnostics with their `file` set to `path`, or unchanged if there is no path."""
+    return tuple(
+        attrs.evolve(diagnostic, file=path) if path else diagnostic for diagnostic in diagnostics
+    )
 
 
 def has_errors(diagnostics: Iterable[Diagnostic]) -> bool:
-    return any(found.severity == "error" for found in diagnostics)
+    return any(diagnostic.severity == "error" for diagnostic in diagnostics)
 
 
 class YuminaError(ValueError):
-    """Something could not be loaded or compiled. `diagnostics` holds every fault."""
+    """The exception raised when an input cannot be loaded or compiled.
+
+        try:
+            yumina.World.from_json("{")
+        except yumina.YuminaError as error:
+            print([diagnostic.code for diagnostic in error.diagnostics])
+
+    `diagnostics` describes every fault that was found. `source` is the text that their spans refer
+    to, and `path` is its file; either may be `None`. `str(error)` has a line for each fault.
+    """
 
     def __init__(
         self, diagnostics: Iterable[Diagnostic], source: str | None = None, path: str | None = None
@@ -135,32 +175,38 @@ class YuminaError(ValueError):
         super().__init__(self.diagnostics)
 
     def name_file(self, path: str) -> None:
-        self.diagnostics, self.path = in_file(self.diagnostics, path), path
+        """Record that the faults are in the file at `path`, on the error and on each diagnostic."""
+        self.diagnostics = in_file(self.diagnostics, path)
+        self.path = path
 
     def __str__(self) -> str:
         lines = LineIndex(self.source) if self.source is not None else None
-        return "\n".join(self._describe(found, lines) for found in self.diagnostics)
+        return "\n".join(self._describe(diagnostic, lines) for diagnostic in self.diagnostics)
 
-    def _describe(self, found: Diagnostic, lines: LineIndex | None) -> str:
+    def _describe(self, diagnostic: Diagnostic, lines: LineIndex | None) -> str:
+        """One line, as `path:line:column: severity[code]: message (help)`."""
         place = [self.path] if self.path else []
-        if lines is not None and found.span is not None:
-            place += [str(number + 1) for number in lines.position(found.span.start)]
-        advice = f" ({found.help})" if found.help else ""
-        text = f"{found.severity}[{found.code}]: {found.message}{advice}"
+        if lines is not None and diagnostic.span is not None:
+            place += [str(number + 1) for number in lines.position(diagnostic.span.start)]
+        advice = f" ({diagnostic.help})" if diagnostic.help else ""
+        text = f"{diagnostic.severity}[{diagnostic.code}]: {diagnostic.message}{advice}"
         return f"{':'.join(place)}: {text}" if place else text
 
 
 def too_deep(span: Span | None) -> Diagnostic:
+    """The diagnostic for input that is nested deeper than `limits.NESTING`."""
     message = phrase("this is nested more than {limit} levels deep", limit=limits.NESTING)
     return Diagnostic(codes.LIMIT_EXCEEDED, message, span)
 
 
 def too_long(span: Span | None = None) -> Diagnostic:
+    """The diagnostic for a text that is longer than `limits.TEXT_LENGTH`."""
     message = phrase("the text is longer than {limit:,} characters", limit=limits.TEXT_LENGTH)
     return Diagnostic(codes.LIMIT_EXCEEDED, message, span)
 
 
 def extension_failed(name: str, error: Exception, span: Span | None) -> Diagnostic:
+    """The diagnostic for an exception raised by the code of the host's extension `name`."""
     message = phrase(
         "the extension `{name}` failed: {error}",
         name=name,
@@ -170,6 +216,7 @@ def extension_failed(name: str, error: Exception, span: Span | None) -> Diagnost
 
 
 def invalid_language(place: str, problem: str) -> Diagnostic:
+    """The diagnostic for a bad addition to a `Language`, at a `place` such as `tags['say']`."""
     return Diagnostic(
         codes.INVALID_LANGUAGE, phrase("{place}: {problem}", place=place, problem=problem)
     )

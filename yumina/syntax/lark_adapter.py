@@ -22,50 +22,64 @@ from lark.parsers.lalr_parser_state import ParseConf, ParserState
 from yumina.syntax.store import GRAMMARS, stored
 
 END = "$END"
+"""Lark's name for the terminal that stands for the end of the input."""
 
-# Lark gives these no types.
-_parser: Callable[..., Any] = ParserState
-_table: Callable[..., Any] = IntParseTable
-_tree_builder: Callable[..., Any] = ParseTreeBuilder
+# Lark's constructors have no annotations, so strict mypy only lets us call them by these names.
+_ParserState: Callable[..., Any] = ParserState
+_IntParseTable: Callable[..., Any] = IntParseTable
+_ParseTreeBuilder: Callable[..., Any] = ParseTreeBuilder
 
 Stack = tuple[int, ...]
 """The states of a parser, innermost last."""
 
 Placeholders = Literal["none", "brackets", "all"]
-"""Which optional parts leave `None` for each value when absent: those in `[ ]`, or with `?` too."""
+"""Which optional parts of a rule, when absent, leave a `None` in the tree for each of their values.
+
+"brackets" means the parts written as `[x]`, and "all" means those written as `x?` too.
+"""
 
 
 class Production(NamedTuple):
+    """One alternative of a rule: the rule's name, and the symbols that it is made of."""
+
     rule: str
     symbols: tuple[str, ...]
 
 
 class Terminal(NamedTuple):
-    """`literal` is its text, if it has only one."""
+    """A terminal's definition: its regex, and its `literal` text if it matches only one text."""
 
     pattern: str
     literal: str | None
 
 
 class _HasType(Protocol):
+    """All that Lark's parser needs of a token: the name of its terminal."""
+
     type: str
 
 
 class Parser(Protocol):
-    """`feed_token` raises `UnexpectedToken`, and returns the result once `is_end`."""
+    """One run of Lark's LALR parser, which is fed a token at a time.
+
+    `feed_token` raises `UnexpectedToken` for a token that cannot come next. Called with `is_end`,
+    it returns the result of the parse.
+    """
 
     state_stack: list[int]
 
     def feed_token(self, token: _HasType, is_end: bool = False) -> Any: ...
 
 
-class _Bare:
+class _BareToken:
+    """A token with no text, for trying whether a terminal can come next."""
+
     def __init__(self, type: str) -> None:
         self.type = type
 
 
 class _NoLexer(Lexer):
-    """Keeps Lark from building a lexer that would go unused."""
+    """A lexer that does nothing, which keeps Lark from building one that would go unused."""
 
     def __init__(self, configuration: object) -> None: ...
 
@@ -74,7 +88,7 @@ class _NoLexer(Lexer):
 
 
 class _KeepTerminals:
-    """Lark drops the terminals that no rule names, unless a post-lexer asks for them."""
+    """A post-lexer that only keeps Lark from dropping the terminals that no rule names."""
 
     def __init__(self, names: Collection[str]) -> None:
         self.always_accept = names
@@ -84,6 +98,7 @@ class _KeepTerminals:
 
 
 def _load(source: str) -> Any:
+    """Lark's unprocessed form of a grammar, whose `%import`s are found in `grammars/`."""
     load: Callable[..., Any] = load_grammar
     return load(source, str(GRAMMARS / "grammar.lark"), [], False)[0]
 
@@ -92,7 +107,7 @@ def _is_keyword(terminal: TerminalDef) -> bool:
     return isinstance(terminal.pattern, PatternStr) and terminal.pattern.value[-1:].isalnum()
 
 
-def _describe(terminals: Collection[TerminalDef]) -> dict[str, Terminal]:
+def _by_name(terminals: Collection[TerminalDef]) -> dict[str, Terminal]:
     return {
         str(each.name): Terminal(
             each.pattern.to_regexp(),
@@ -108,21 +123,24 @@ def read_terminals(source: str) -> dict[str, Terminal]:
 
 
 def _as_terminals(data: Mapping[str, Any]) -> dict[str, Terminal]:
-    """JSON gives each back as a list."""
+    """Rebuild stored terminals, each of which JSON gives back as a list."""
     return {name: Terminal(*each) for name, each in data.items()}
 
 
 def _list_terminals(source: str) -> dict[str, Terminal]:
-    return _describe(_load(source).compile([], "*")[0])
+    return _by_name(_load(source).compile([], "*")[0])
 
 
 def read_productions(source: str, start: str) -> tuple[list[Production], dict[str, Terminal]]:
-    """A grammar as plain alternatives, even if no parser can be built for it."""
+    """A grammar's productions and terminals, which can be read even if it has a conflict."""
     loaded = _load(source)
-    _mark_absences(loaded, "none")
+    _insert_placeholders(loaded, "none")
     terminals, rules, _ = loaded.compile([start], "*")
-    named = (Production(str(r.origin.name), tuple(str(s.name) for s in r.expansion)) for r in rules)
-    return list(named), _describe(terminals)
+    productions = [
+        Production(str(rule.origin.name), tuple(str(symbol.name) for symbol in rule.expansion))
+        for rule in rules
+    ]
+    return productions, _by_name(terminals)
 
 
 def colliding_rules(error: Exception) -> list[str]:
@@ -131,45 +149,60 @@ def colliding_rules(error: Exception) -> list[str]:
     return re.findall(r"<(\w+) :", str(error).partition("\n\n")[0]) if is_collision else []
 
 
-def _mark_absences(loaded: Any, placeholders: Placeholders) -> None:
-    """Lark's own placeholders count a rule as one value, and leave `?` out."""
+def _insert_placeholders(loaded: Any, placeholders: Placeholders) -> None:
+    """Rewrite each optional part of a loaded grammar as "the part, or a `None` for each value".
+
+    Lark's own placeholders will not do: they count a rule as one value, however many it gives,
+    and leave out `x?`. In Lark's tree of a grammar, a "maybe" is `[x]`, an "expr" is `x?`, `x*`
+    or the like, an "expansion" is a sequence, and "expansions" is a choice between sequences.
+    """
     rules = {name: (tree, options) for name, _, tree, options in loaded.rule_defs}
 
-    def size(item: Any, keeps_all: bool, within: tuple[str, ...]) -> int:
+    def count_values(item: Any, keeps_all: bool, within: tuple[str, ...]) -> int:
+        """The most values that a part of a rule gives. `within` has the rules being counted."""
         if not isinstance(item, Tree):
             name = str(getattr(item, "name", ""))
-            if name not in rules or name.endswith("container"):
-                return int(bool(name) and item != _EMPTY and (keeps_all or name[0] != "_"))
-            tree, options = rules[name]
-            return 0 if name in within else size(tree, options.keep_all_tokens, (*within, name))
+            if name in rules and not name.endswith("container"):
+                if name in within:
+                    return 0
+                tree, options = rules[name]
+                return count_values(tree, options.keep_all_tokens, (*within, name))
+            if not name or item == _EMPTY:
+                return 0
+            # A terminal or a JSON container is one value, but Lark drops a `_NAME` from the tree.
+            return 1 if keeps_all or not name.startswith("_") else 0
         if item.data == "literal":
-            return int(keeps_all or getattr(item.children[0], "type", "") == "REGEXP")
-        sizes = [
-            size(child, keeps_all, within)
-            for child in item.children[: 1 if item.data == "alias" else None]
-        ]
+            is_regex = getattr(item.children[0], "type", "") == "REGEXP"
+            return 1 if keeps_all or is_regex else 0
         is_repeated = item.data == "expr" and item.children[1] != "?"
-        return 0 if is_repeated else max(sizes) if item.data == "expansions" else sum(sizes)
+        if is_repeated:
+            return 0
+        children = item.children[:1] if item.data == "alias" else item.children
+        counts = [count_values(child, keeps_all, within) for child in children]
+        return max(counts) if item.data == "expansions" else sum(counts)
 
     for name, (tree, options) in rules.items():
         is_imported = "__" in name or name == "container"
-        for part in () if is_imported else list(tree.iter_subtrees()):
+        if is_imported:
+            continue
+        for part in list(tree.iter_subtrees()):
             is_question = part.data == "expr" and part.children[1] == "?"
             if part.data == "maybe" or (is_question and placeholders == "all"):
-                count = 0 if placeholders == "none" else size(part, options.keep_all_tokens, ())
+                count = 0
+                if placeholders != "none":
+                    count = count_values(part, options.keep_all_tokens, ())
                 blanks = [Tree("value", [_EMPTY]) for _ in range(count)]
-                part.data, part.children = (
-                    "expansions",
-                    [part.children[0], Tree("expansion", blanks)],
-                )
+                part.data = "expansions"
+                part.children = [part.children[0], Tree("expansion", blanks)]
 
 
 def _build(
     source: str, starts: tuple[str, ...], placeholders: Placeholders, is_retry: bool = False
 ) -> Lark:
+    """Have Lark build an LALR parser, with fewer placeholders if those asked for are ambiguous."""
     loaded = _load(source)
     if placeholders != "none" or is_retry:
-        _mark_absences(loaded, placeholders)
+        _insert_placeholders(loaded, placeholders)
     keep: Any = _KeepTerminals([name for name, _ in loaded.term_defs])
     try:
         return Lark(
@@ -184,36 +217,47 @@ def _build(
         if placeholders == "none" or "defined twice" not in str(error):
             raise
     # In `[A] [A]` a lone value could be either, and with no placeholders it is the first.
-    return _build(source, starts, "brackets" if placeholders == "all" else "none", True)
+    return _build(source, starts, "brackets" if placeholders == "all" else "none", is_retry=True)
 
 
 def _write_rule(rule: Any) -> list[Any]:
-    """Lark's own `serialize` is several times slower to read back."""
+    """A rule as plain data. Lark's own `serialize` is several times slower to read back."""
     symbols = [(str(s.name), s.filter_out if s.is_term else None) for s in rule.expansion]
     options = [getattr(rule.options, name) for name in RuleOptions.__serialize_fields__]
     return [str(rule.origin.name), symbols, rule.order, rule.alias, options]
 
 
 def _read_rule(name: str, symbols: Any, order: int, alias: str | None, options: Any) -> Rule:
+    """Rebuild a rule from the data of `_write_rule`. Only a terminal has a `filter_out`."""
     expansion = [
-        NonTerminal(n) if drops is None else LarkTerminal(n, drops) for n, drops in symbols
+        NonTerminal(symbol) if filter_out is None else LarkTerminal(symbol, filter_out)
+        for symbol, filter_out in symbols
     ]
     return Rule(NonTerminal(name), expansion, order, alias, RuleOptions(*options))
 
 
 def _analyse(source: str, starts: tuple[str, ...], placeholders: Placeholders) -> dict[str, Any]:
-    """An automaton as plain data. An action is a state to go to, or `~n` to reduce rule `n`."""
+    """A grammar's LALR automaton as plain data, which `store.py` can keep and `Tables` reads.
+
+    Each of the "states" maps a symbol to an action: a state to shift to, or the negative number
+    `~n` to reduce by rule `n`.
+    """
     lark = _build(source, starts, placeholders)
     table = lark.parse_interactive("", starts[0]).parser_state.parse_conf.parse_table
     numbers = {rule: number for number, rule in enumerate(lark.rules)}
-    symbols = [(each, rule) for rule in lark.rules for each in rule.expansion if each.is_term]
-    used = {symbol.name for symbol, _ in symbols}
-    kept: list[Any] = [(symbol, rule.options.keep_all_tokens) for symbol, rule in symbols]
+    uses: list[tuple[Any, Rule]] = [
+        (symbol, rule) for rule in lark.rules for symbol in rule.expansion if symbol.is_term
+    ]
+    used = {symbol.name for symbol, _ in uses}
+    kept = [
+        symbol for symbol, rule in uses if rule.options.keep_all_tokens or not symbol.filter_out
+    ]
+    preferred = sorted(lark.terminals, key=_preference_key)
     return {
-        "terminals": _describe(lark.terminals),
+        "terminals": _by_name(lark.terminals),
         "ignored": lark.ignore_tokens,
-        "kept": [str(each.name) for each, keeps_all in kept if keeps_all or not each.filter_out],
-        "preference": [str(t.name) for t in sorted(lark.terminals, key=_rank) if t.name in used],
+        "kept": [str(symbol.name) for symbol in kept],
+        "preference": [str(terminal.name) for terminal in preferred if terminal.name in used],
         "has_placeholders": lark.options.maybe_placeholders,
         "rules": list(map(_write_rule, lark.rules)),
         "states": [
@@ -228,7 +272,7 @@ def _analyse(source: str, starts: tuple[str, ...], placeholders: Placeholders) -
 
 
 class Tables:
-    """The LALR automaton of a grammar."""
+    """The LALR automaton of a grammar, from which parsers are made."""
 
     def __init__(
         self, source: str, starts: tuple[str, ...], transformer: object, placeholders: Placeholders
@@ -242,36 +286,45 @@ class Tables:
         """The terminals that rules name, in Lark's order of preference but with keywords first."""
         rules = [_read_rule(*each) for each in data["rules"]]
         states = {
-            state: {n: (Shift, to) if to >= 0 else (Reduce, rules[~to]) for n, to in row.items()}
+            state: {
+                symbol: (Shift, action) if action >= 0 else (Reduce, rules[~action])
+                for symbol, action in row.items()
+            }
             for state, row in enumerate(data["states"])
         }
         self.accepted: Mapping[int, Collection[str]] = states
         """The symbols that each state has an action for."""
-        table = _table(states, *data["bounds"])
-        builder = _tree_builder(rules, Tree, maybe_placeholders=data["has_placeholders"])
+        table = _IntParseTable(states, *data["bounds"])
+        builder = _ParseTreeBuilder(rules, Tree, maybe_placeholders=data["has_placeholders"])
         callbacks = builder.create_callback(transformer)
-        callbacks |= {n: getattr(transformer, n) for n in self.kept if hasattr(transformer, n)}
+        callbacks |= {
+            name: getattr(transformer, name) for name in self.kept if hasattr(transformer, name)
+        }
         self._setups = {start: ParseConf(table, callbacks, start) for start in starts}
+        # These have no callbacks, so `step` can move through the states and build nothing.
         self._dry_runs = {start: ParseConf(table, {}, start) for start in starts}
 
     def first_state(self, start: str) -> int:
+        """The state in which a parse of the rule `start` begins."""
         state: int = self._setups[start].start_state
         return state
 
     def parser(self, start: str) -> Parser:
-        parser: Parser = _parser(self._setups[start], None)
+        """A new parser for the rule `start`."""
+        parser: Parser = _ParserState(self._setups[start], None)
         return parser
 
     def step(self, start: str, stack: Stack, terminal: str) -> Stack | None:
         """The parser's states after one more terminal, or `None` if it cannot come next."""
-        parser = _parser(self._dry_runs[start], None, list(stack), [None] * len(stack))
+        parser = _ParserState(self._dry_runs[start], None, list(stack), [None] * len(stack))
         try:
-            parser.feed_token(_Bare(terminal))
+            parser.feed_token(_BareToken(terminal))
         except UnexpectedToken:
             return None
         return tuple(parser.state_stack)
 
 
-def _rank(terminal: TerminalDef) -> tuple[int, ...]:
+def _preference_key(terminal: TerminalDef) -> tuple[int, ...]:
+    """The order in which terminals are tried: by priority, then keywords, then the longest."""
     pattern = terminal.pattern
     return -terminal.priority, not _is_keyword(terminal), -pattern.max_width, -len(pattern.value)

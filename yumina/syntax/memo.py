@@ -1,4 +1,4 @@
-"""The one bounded way to remember what was worked out from immutable inputs."""
+"""`Memo`, the library's one bounded cache, for results worked out from immutable inputs."""
 
 from collections.abc import Hashable
 from typing import Any, TypeVar
@@ -10,16 +10,19 @@ _ENTRY_SIZE = 100
 
 
 class Memo:
-    """Keeps what was used lately, in two generations of at most `room` characters each.
+    """A cache of what was used lately, in two generations of at most `room` characters each.
 
-    When the recent generation is full it becomes the older one. What is recalled from that moves
-    back, so nothing in steady use is ever lost. Threads may share a memo: a race only repeats work.
+    When the recent generation is full it replaces the older one. An entry that is recalled from the
+    older generation is kept again, so nothing in steady use is ever lost. Threads may share a memo:
+    a race only repeats work.
 
     A key may hold the `id()` of an object if the value holds the object, which keeps that id taken.
     """
 
     def __init__(self, room: int) -> None:
-        self._room, self._used = room, 0
+        self._room = room
+        self._used = 0
+        # Each entry is a value and its size, as a plain tuple for speed.
         self._recent: dict[Hashable, tuple[Any, int]] = {}
         self._older: dict[Hashable, tuple[Any, int]] = {}
 
@@ -28,15 +31,20 @@ class Memo:
         if entry := self._recent.get(key):
             return entry[0]
         entry = self._older.get(key)
-        return entry and self.keep(key, *entry)
+        if entry is None:
+            return None
+        value, size = entry
+        return self.keep(key, value, size)
 
     def keep(self, key: Hashable, value: _T, size: int = 0) -> _T:
         """Remember a value that holds on to `size` characters, and return it."""
         self._used += size + _ENTRY_SIZE
         if self._used > self._room:
-            self._older, self._recent, self._used = self._recent, {}, size + _ENTRY_SIZE
+            self._older, self._recent = self._recent, {}
+            self._used = size + _ENTRY_SIZE
         self._recent[key] = value, size
         return value
 
     def __reduce__(self) -> tuple[Any, ...]:
+        """A pickled or copied memo starts empty, since ids in its keys would mean nothing."""
         return Memo, (self._room,)

@@ -1,4 +1,8 @@
-"""Messages that are English strings and can be said again in another language."""
+"""Messages for people, and their translation.
+
+`phrase` makes an English string that remembers its template and arguments. So code passes messages
+around as plain strings, and only what shows one to a user calls `translate`.
+"""
 
 import gettext
 from collections.abc import Iterable
@@ -26,7 +30,10 @@ def phrase(template: str, /, **arguments: object) -> str:
 
 
 def translate(message: str, locale: str) -> str:
-    """Say a message in the language of a locale such as `zh_CN.UTF-8`; English if there is none."""
+    """A message in the language of a locale such as `zh_CN.UTF-8`.
+
+    A string that `phrase` did not make, or that has no translation, is returned in English.
+    """
     if not isinstance(message, Phrase) or not locale.lower().startswith("zh"):
         return message
     arguments = {
@@ -38,6 +45,7 @@ def translate(message: str, locale: str) -> str:
 
 @cache
 def _chinese() -> gettext.GNUTranslations:
+    """The Chinese catalogue, compiled in memory from its `.po` file on first use."""
     from io import BytesIO
 
     from babel.messages import mofile, pofile
@@ -49,12 +57,12 @@ def _chinese() -> gettext.GNUTranslations:
 
 
 def excerpt(text: str) -> str:
-    """Someone's text, short enough to quote in a message."""
+    """A piece of input, cut short enough to quote in a message."""
     return text if len(text) <= _LONGEST_EXCERPT else text[: _LONGEST_EXCERPT - 1] + "…"
 
 
 def either(choices: Iterable[str]) -> str:
-    """`a, b or c`."""
+    """One or more choices as a translatable list: `a, b or c`."""
     *others, last = choices
     if not others:
         return last
@@ -73,11 +81,11 @@ TYPE_NAMES = {
     "array": phrase("a list"),
     "null": "null",
 }
-"""JSON Schema's types, for a message."""
+"""What a message calls each of JSON Schema's types."""
 
 
 def describe(value: object) -> str:
-    """What kind of JSON value this is, for a message."""
+    """What a message calls the type of a JSON value, such as "a number" or "a list"."""
     if value is None:
         return "null"
     if isinstance(value, bool):

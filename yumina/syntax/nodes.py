@@ -1,4 +1,4 @@
-"""The base of every syntax tree, and the two ways to go through one."""
+"""`Node`, the base of every syntax tree, with `walk` to read one and `Transformer` to edit one."""
 
 from collections.abc import Callable, Iterator
 from functools import cache
@@ -12,16 +12,22 @@ from yumina.syntax.spans import Span
 
 @attrs.frozen(weakref_slot=False)
 class Node:
-    """A piece of syntax. Equality ignores where it stood."""
+    """The base class of the immutable nodes in the trees of replies, templates and conditions.
+
+    `start` and `end` are the node's offsets in its source. Equality ignores them, so the same
+    syntax in two places gives equal nodes.
+    """
 
     start: int = attrs.field(default=0, kw_only=True, eq=False, repr=False)
     end: int = attrs.field(default=0, kw_only=True, eq=False, repr=False)
 
     @property
     def span(self) -> Span:
+        """Where the node is in its source."""
         return Span(self.start, self.end)
 
     def children(self) -> list["Node"]:
+        """Return the nodes directly inside this one, in source order."""
         found: list[Node] = []
         for name in _child_fields(type(self)):
             value = getattr(self, name)
@@ -32,12 +38,12 @@ class Node:
         return found
 
     def to_source(self) -> str:
-        """Source text that parses to an equal node."""
+        """Return source text that parses to an equal node. Each subclass defines this."""
         raise NotImplementedError
 
 
 def field_names(node_class: type) -> tuple[str, ...]:
-    """The fields that a class of nodes or effects adds to its position."""
+    """The names of the positional fields of a node or effect class, which leaves out its span."""
     names: tuple[str, ...] = getattr(node_class, "__match_args__", ())
     return names
 
@@ -46,18 +52,23 @@ def _find_child_fields(node_class: Any) -> tuple[str, ...]:
     """The fields whose type is a node, an optional node or a tuple of nodes."""
 
     def is_node(hint: Any) -> bool:
-        return (
-            issubclass(hint, Node) if isinstance(hint, type) else any(map(is_node, get_args(hint)))
-        )
+        if isinstance(hint, type):
+            return issubclass(hint, Node)
+        return any(map(is_node, get_args(hint)))
 
-    return tuple(f.name for f in attrs.fields(node_class) if not f.kw_only and is_node(f.type))
+    fields = attrs.fields(node_class)
+    return tuple(field.name for field in fields if not field.kw_only and is_node(field.type))
 
 
 _child_fields: Callable[[type], tuple[str, ...]] = cache(_find_child_fields)
 
 
 def walk(node: Node) -> Iterator[Node]:
-    """Every node of a tree, parents first, in source order."""
+    """Yield `node` and every node inside it, parents first, in source order.
+
+    tree = yumina.parse_template("Hello, {{user}}.")
+    kinds = [type(node).__name__ for node in yumina.walk(tree)]
+    """
     waiting = [node]
     while waiting:
         current = waiting.pop()
@@ -67,24 +78,36 @@ def walk(node: Node) -> Iterator[Node]:
 
 
 def depth_of(tree: Node, kinds: type | tuple[type, ...]) -> int:
-    """The most nodes of these kinds on any way down a tree. It takes no recursion to find out."""
-    deepest, waiting = 0, [(tree, 0)]
+    """How deeply nodes of these `kinds` are nested. It does not recurse, so any tree is safe."""
+    deepest = 0
+    waiting = [(tree, 0)]
     while waiting:
         node, depth = waiting.pop()
-        depth += isinstance(node, kinds)
+        if isinstance(node, kinds):
+            depth += 1
         deepest = max(deepest, depth)
         waiting += [(child, depth) for child in node.children()]
     return deepest
 
 
 class Transformer:
-    """A pass over a tree, children first.
+    """The base class of a pass that rewrites a syntax tree, children first.
 
-    A method `visit_Name(self, node)` returns what replaces a `Name` node. Returning `None`
-    drops a node from a tuple of children. Untouched branches are shared with the old tree.
+    A method `visit_Name(self, node)` returns what replaces a node of the class `Name`. Returning
+    `None` drops a node from a tuple of children. Untouched branches are shared with the old tree.
+
+        class Shout(yumina.Transformer):
+            def visit_Text(self, node):
+                return attrs.evolve(node, text=node.text.upper())
+
+        tree = Shout().transform(yumina.parse_template("Hello, {{user}}."))
     """
 
     def transform(self, node: Node) -> Any:
+        """Return what replaces `node`, once its children have been transformed and it is visited.
+
+        The result is `node` itself if nothing changed, and `None` if its visitor dropped it.
+        """
         names, visit = _plan(type(self), type(node))
         if names:
             changed: dict[str, Any] = {}
@@ -92,7 +115,7 @@ class Transformer:
                 old = getattr(node, name)
                 if type(old) is tuple:
                     items = list(map(self.transform, old))
-                    if not all(map(is_, items, old)):
+                    if not all(map(is_, items, old)):  # some child was replaced or dropped
                         changed[name] = tuple(filter(None, items))
                 elif old is not None and (new := self.transform(old)) is not old:
                     changed[name] = new
@@ -102,6 +125,7 @@ class Transformer:
 
 
 def _make_plan(transformer: Any, node_class: Any) -> tuple[tuple[str, ...], Any]:
+    """The fields of a node class that hold children, and the class's `visit_…` method, if any."""
     return _child_fields(node_class), getattr(transformer, f"visit_{node_class.__name__}", None)
 
 

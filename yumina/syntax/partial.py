@@ -1,4 +1,4 @@
-"""Asking whether the end of a growing text could still become a match."""
+"""Partial matching, for streams: whether the end of a growing text could still become a match."""
 
 import re
 from functools import cached_property, lru_cache
@@ -10,14 +10,17 @@ _WIDER_IN_RE = {r"\w": r"\w\p{N}", r"\s": r"\s\x1c-\x1f"}
 
 
 class Incomplete(Exception):
-    """What stands from `position` to the end of the text means nothing yet."""
+    """The exception raised when a growing text must get longer before it can be read.
+
+    What stands from `position` to the end of the text is still undecided.
+    """
 
     def __init__(self, position: int) -> None:
         self.position = position
 
 
 class Prefixes:
-    """The texts that more characters could turn into a match of an `re` pattern."""
+    """Tests for the prefixes of an `re` pattern: texts that more characters could make a match."""
 
     def __init__(self, pattern: str) -> None:
         self._pattern = pattern
@@ -33,13 +36,17 @@ class Prefixes:
         found = self._partial.fullmatch(source, position, partial=True)
         if found is None:
             return False
+        # `regex` cannot say whether a whole match could get longer, so assume that it could,
+        # unless it is a lone closing bracket.
         closes_a_piece = not found.partial and found.end() - position == 1 and found[0] in "]>"
         return not closes_a_piece
 
     def may_start(self, text: str) -> bool:
+        """Whether `text` is a match, or the start of one."""
         return self._partial.fullmatch(text, partial=True) is not None
 
     def is_whole(self, text: str) -> bool:
+        """Whether all of `text` is a match."""
         return self._partial.fullmatch(text) is not None
 
     def is_unfinished(self, source: str, position: int) -> bool:
@@ -50,10 +57,12 @@ class Prefixes:
 
 @lru_cache(maxsize=256)
 def prefixes_of(*patterns: re.Pattern[str]) -> Prefixes:
+    """The `Prefixes` of a choice between these patterns."""
     return Prefixes("|".join(pattern.pattern for pattern in patterns))
 
 
 def _as_in_re(found: re.Match[str]) -> str:
+    """Rewrite a character class or an escape so that `regex` reads it as `re` does."""
     text = found[0]
     if text in _WIDER_IN_RE:
         return f"[{_WIDER_IN_RE[text]}]"

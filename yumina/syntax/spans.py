@@ -1,4 +1,8 @@
-"""Places in a source, and changes to them. Only a diagnostic has lines and columns."""
+"""Places in a source text, and edits to it.
+
+The library works in offsets. `LineIndex` turns them into lines and columns for a person or an
+editor.
+"""
 
 import re
 from bisect import bisect_left, bisect_right
@@ -9,20 +13,22 @@ from typing import Literal, NamedTuple
 import attrs
 
 Units = Literal["code-points", "utf-16", "utf-8"]
-
+"""What columns and offsets are counted in. Python uses code points, and JavaScript UTF-16."""
 _LINE_BREAK = re.compile(r"\r\n?|\n")
 _BLOCK = 1024
+# For each of the `Units`: an encoding, and how many of its bytes make one unit.
 _ENCODINGS = {"code-points": ("utf-32-le", 4), "utf-16": ("utf-16-le", 2), "utf-8": ("utf-8", 1)}
 
 
 @attrs.frozen(order=True, weakref_slot=False)
 class Span:
-    """The characters `source[start:end]`, counted in code points."""
+    """A range of offsets into a source: the characters `source[start:end]`, in code points."""
 
     start: int
     end: int
 
     def to_list(self) -> list[int]:
+        """Return `[start, end]`, which is how a span is written in JSON."""
         return [self.start, self.end]
 
 
@@ -33,7 +39,16 @@ def width(text: str, units: Units) -> int:
 
 
 class LineIndex:
-    """Converts between offsets and zero-based positions. Only CR, LF and CRLF end a line."""
+    """An index of the lines of `source`, which converts between offsets and positions.
+
+    An offset counts code points from the start. A position is a zero-based line and column, and its
+    column is counted in `units`: `"code-points"`, `"utf-16"` or `"utf-8"`. Only CR, LF and CRLF end
+    a line.
+
+        lines = yumina.LineIndex("one line")
+        assert lines.position(4) == (0, 4)
+        assert lines.offset(0, 4) == 4
+    """
 
     def __init__(self, source: str) -> None:
         self.source = source
@@ -41,7 +56,10 @@ class LineIndex:
         self._starts = [0, *(found.end() for found in _LINE_BREAK.finditer(source))]
 
     def line_span(self, line: int) -> Span:
-        """Where a line is, without its line break."""
+        """Return the span of a zero-based `line`, without its line break.
+
+        Raises `IndexError` if the source has no such line.
+        """
         start = self._starts[line]
         if line + 1 == len(self._starts):
             return Span(start, len(self.source))
@@ -49,6 +67,7 @@ class LineIndex:
         return Span(start, end - (2 if self.source.endswith("\r\n", start, end) else 1))
 
     def position(self, offset: int, units: Units = "code-points") -> tuple[int, int]:
+        """Return the zero-based line and column of `offset`, with the column counted in `units`."""
         line = bisect_right(self._starts, offset) - 1
         start = self._starts[line]
         if units == "code-points":
@@ -56,8 +75,9 @@ class LineIndex:
         return line, self.units_before(offset, units) - self.units_before(start, units)
 
     def units_before(self, offset: int, units: Units) -> int:
-        """An offset in other units. Blocks are measured once, so many offsets stay cheap."""
+        """Return the length of `source[:offset]` in `units`."""
         source = self.source
+        # The length up to each block of the source is measured once, so many calls stay cheap.
         if units not in self._blocks:
             blocks = (source[start : start + _BLOCK] for start in range(0, len(source), _BLOCK))
             self._blocks[units] = [0, *accumulate(width(block, units) for block in blocks)]
@@ -65,39 +85,48 @@ class LineIndex:
         return self._blocks[units][whole] + width(source[offset - rest : offset], units)
 
     def offset(self, line: int, column: int, units: Units = "code-points") -> int:
-        """The offset of a position. One past the end of its line or of the source is moved back."""
+        """Return the offset of a zero-based `line` and `column`, which is counted in `units`.
+
+        A position past the end of its line, or of the source, gives the offset of that end.
+        """
         if line >= len(self._starts):
             return len(self.source)
         span = self.line_span(line)
         text = self.source[span.start : span.end]
-        fitting = bisect_right(range(len(text) + 1), column, key=lambda n: width(text[:n], units))
-        return span.start + fitting - 1
+        # Find the longest start of the line that is no wider than `column`.
+        lengths = range(len(text) + 1)
+        too_long = bisect_right(lengths, column, key=lambda length: width(text[:length], units))
+        return span.start + too_long - 1
 
 
 def merged(spans: Iterable[Span]) -> list[Span]:
-    """The same stretches, in order and apart."""
+    """The spans in source order, with those that touch or overlap joined into one."""
     joined: list[Span] = []
     for span in sorted(spans):
         if joined and span.start <= joined[-1].end:
-            span = Span(joined[-1].start, max(joined.pop().end, span.end))
+            previous = joined.pop()
+            span = Span(previous.start, max(previous.end, span.end))
         joined.append(span)
     return joined
 
 
 def overlaps(spans: Sequence[Span], span: Span) -> bool:
-    """Whether a span shares a character with one of some that are in order and apart."""
+    """Whether `span` shares a character with any of `spans`, which are sorted and disjoint."""
     index = bisect_left(spans, span.end, key=lambda each: each.start)
     return index > 0 and span.start < spans[index - 1].end
 
 
 class TextEdit(NamedTuple):
+    """A replacement of the characters in `span` with `text`."""
+
     span: Span
     text: str
 
 
 def apply_edits(text: str, edits: Iterable[TextEdit]) -> str:
-    """The edits are in source order, and none overlaps another."""
-    parts, position = list[str](), 0
+    """`text` with the edits made. They must be in source order, and must not overlap."""
+    parts: list[str] = []
+    position = 0
     for span, new in edits:
         parts += text[position : span.start], new
         position = span.end

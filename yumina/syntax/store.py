@@ -1,7 +1,7 @@
-"""Keeping what Lark works out from a grammar, so that the next process need not.
+"""A disk cache of the tables that Lark builds from a grammar, so the command line starts quickly.
 
-It is kept as JSON, which runs no code when it is read, after a checksum. A file that is missing,
-damaged, half written or not writable costs only time.
+Each file is a checksum, a space and JSON, which runs no code when it is read. A file that is
+missing, damaged, half written or not writable costs only time.
 """
 
 import json
@@ -16,14 +16,17 @@ import lark
 
 _SYNTAX = Path(__file__).parent
 GRAMMARS = next(p / "grammars" for p in _SYNTAX.parents[:2] if (p / "grammars").is_dir())
-"""Inside the package when it is installed, and beside it in a clone."""
+"""The folder of `.lark` files: inside the package once installed, and beside it in a clone."""
 
 folder: Path | None = None
-"""Only the command line sets one: a library should leave no files behind."""
+"""Where the cache is. Only the command line sets this: a library should leave no files behind."""
 
 
 def stored(make: Callable[..., Any], *arguments: object) -> Any:
-    """`make(*arguments)`, which is plain data."""
+    """The result of `make(*arguments)`, from the cache if it is there.
+
+    The result must be JSON data. A tuple in it comes back from the cache as a list.
+    """
     if folder is None:
         return make(*arguments)
     path = folder / _digest(_inputs(), make.__name__, arguments)
@@ -41,7 +44,7 @@ def stored(make: Callable[..., Any], *arguments: object) -> Any:
 
 @cache
 def _inputs() -> str:
-    """All else that a result depends on: Lark, the code that calls it, and what may be imported."""
+    """A digest of all else that a result depends on: Lark, our adapter, and the grammar files."""
     files = [_SYNTAX / "lark_adapter.py", *sorted(GRAMMARS.rglob("*.lark"))]
     return _digest(lark.__version__, *(crc32(file.read_bytes()) for file in files))
 

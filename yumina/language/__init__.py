@@ -1,1 +1,1 @@
-"""The standard syntax joined with a host's additions, and the checks on those."""
+"""`Language`, which joins a host's additions to the standard syntax, and the checks on those."""

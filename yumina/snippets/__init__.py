@@ -1,1 +1,1 @@
-"""The grammars that extensions are written in: reading by one, printing by it, and checking it."""
+"""Snippets, the small grammars of extensions: reading by one, printing by it, and checking it."""

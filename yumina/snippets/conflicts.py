@@ -1,4 +1,9 @@
-"""Finding out whether a grammar reads what it says, by trying it on its own sentences."""
+"""Finding faults in an extension's grammar, by building it and parsing its own sample sentences.
+
+`language/validation.py` calls this when a `Language` is made. A "problem" here is the message for
+one fault, which that module puts in a diagnostic. `written` is always the grammar as its author
+wrote it, which is what a message's lines and columns refer to.
+"""
 
 import inspect
 import re
@@ -14,9 +19,13 @@ from yumina.syntax.messages import phrase
 
 
 def snippet_problems(
-    snippet: Snippet, call: Any = None, given: int = 0, embed: Embed | None = None
+    snippet: Snippet, call: Any = None, leading: int = 0, embed: Embed | None = None
 ) -> Iterator[str]:
-    """At most one. `call` must take each sentence's values, after `given` other arguments."""
+    """Yield the first problem with a snippet, if it has any.
+
+    `call` is the function or class that will be given the snippet's values, if there is one. It
+    must accept those of each sentence, after `leading` other arguments.
+    """
     grammar, written = snippet.grammar, snippet.written
     if not re.search(r"(?m)^\s*[?!]?start\b", written):
         yield phrase("its grammar has no rule `{rule}`", rule="start")
@@ -26,19 +35,24 @@ def snippet_problems(
         yield phrase("its rule `start` never ends, so it takes no text")
     else:
         for sentence in sentences(grammar.source, START, snippet.setting.sample_closer):
-            problem = parser_problem(grammar, START, sentence, written)
-            problem = problem or _lexer_problem(snippet, sentence, embed)
-            if problem := problem or _call_problem(snippet, sentence, embed, call, given):
+            problem = (
+                parser_problem(grammar, START, sentence, written)
+                or _lexer_problem(snippet, sentence, embed)
+                or _call_problem(snippet, sentence, embed, call, leading)
+            )
+            if problem:
                 yield problem
                 return
 
 
 def _call_problem(
-    snippet: Snippet, sentence: Sentence, embed: Embed | None, call: Any, given: int
+    snippet: Snippet, sentence: Sentence, embed: Embed | None, call: Any, leading: int
 ) -> str | None:
+    """The problem, if `call` cannot take as many arguments as a sentence gives it."""
     text = " ".join(sentence.texts)
-    count = len(snippet.read(text, 0, len(text), embed, to_limit=True)[0])
-    if call is None or takes(call, given + count):
+    nodes, _ = snippet.read(text, 0, len(text), embed, to_limit=True)
+    count = len(nodes)
+    if call is None or takes(call, leading + count):
         return None
     name = getattr(call, "__name__", type(call).__name__)
     return phrase(
@@ -50,9 +64,10 @@ def _call_problem(
 
 
 def takes(call: Any, count: int) -> bool:
+    """Whether `call` can be called with `count` positional arguments."""
     try:
         inspect.signature(call).bind(*[None] * count)
-    except ValueError:  # some functions of Python's own do not say
+    except ValueError:  # some built-in functions have no signature
         return True
     except TypeError:
         return False
@@ -60,16 +75,18 @@ def takes(call: Any, count: int) -> bool:
 
 
 def building_problem(grammar: Grammar, written: str, start: str) -> str | None:
+    """The problem, if the parser or the lexer's regexes cannot be built for a grammar."""
     try:
         for name, pattern in grammar.patterns.items():
             if re.compile(pattern).fullmatch(""):
                 return phrase("the terminal {name} matches empty text", name=name)
         for state in grammar.tables.accepted:
-            _ = grammar.choice(state).next_token
+            _ = grammar.choice(state).next_token  # compiles the state's regex
     except Exception as error:  # Lark passes on whatever `re`, `regex` or an import raised
         if rules := colliding_rules(error):
-            shown = (s for s in sentences(grammar.source, start, " ") if set(rules) & set(s.rules))
-            return _conflict(rules, next(shown, Sentence((), (), ())), written)
+            samples = sentences(grammar.source, start, " ")
+            examples = (sample for sample in samples if set(rules) & set(sample.rules))
+            return _conflict(rules, next(examples, Sentence((), (), ())), written)
         reason = str(error).strip().partition("\n")[0]
         reason = re.sub(r",? at line \d+,? col(?:umn)? \d+", "", reason).rstrip(": ")
         line, column = _place_of_error(error, written)
@@ -83,11 +100,17 @@ def building_problem(grammar: Grammar, written: str, start: str) -> str | None:
 
 
 def parser_problem(grammar: Grammar, start: str, sentence: Sentence, written: str) -> str | None:
-    """Lark settles a conflict by reading on, so some sentences are then refused."""
-    stack: Stack | None = (grammar.tables.first_state(start),)
+    """The problem, if the parser refuses the terminals of one of the grammar's own sentences.
+
+    That happens when Lark has silently settled a shift/reduce conflict by shifting.
+    """
+    stack: Stack = (grammar.tables.first_state(start),)
     for name in sentence.terminals:
-        stack = stack and grammar.tables.step(start, stack, name)
-    if stack and END in grammar.tables.accepted[stack[-1]]:
+        after = grammar.tables.step(start, stack, name)
+        if after is None:
+            return _conflict(sentence.rules, sentence, written)
+        stack = after
+    if END in grammar.tables.accepted[stack[-1]]:
         return None
     return _conflict(sentence.rules, sentence, written)
 
@@ -101,20 +124,24 @@ def _conflict(rules: Iterable[str], sentence: Sentence, written: str) -> str:
 
 
 def _lexer_problem(snippet: Snippet, sentence: Sentence, embed: Embed | None) -> str | None:
+    """The problem, if the lexer does not split a sentence into the tokens that it was made of."""
     text = " ".join(sentence.texts)
     with suppress(SyntaxFault):
-        tokens = snippet.read_tokens(text, 0, len(text), embed, to_limit=True)[2]
+        _, _, tokens = snippet.read_tokens(text, 0, len(text), embed, to_limit=True)
         if [text[each.start : each.end].strip() for each in tokens] == list(sentence.texts):
             return None
-    grammar, position = snippet.grammar, 0
+    # Go through the sentence again, to find the first token that is not the intended one.
+    grammar = snippet.grammar
+    position = 0
     stack: Stack = (grammar.tables.first_state(START),)
     for name, wanted in zip(sentence.terminals, sentence.texts, strict=True):
         found = grammar.choice(stack[-1]).next_token.match(text, position)
-        kind = (found and found.lastgroup) or name
+        kind = found.lastgroup if found and found.lastgroup else name
         taken = found[kind].strip() if found else ""
         if embed is not None and kind == "EXPRESSION":
             with suppress(SyntaxFault):
-                taken = text[position : embed(text, position, len(text))[1]]
+                _, end = embed(text, position, len(text))
+                taken = text[position:end]
         if taken != wanted or kind != name:
             break
         stack = grammar.tables.step(START, stack, name) or stack
@@ -129,20 +156,29 @@ def _lexer_problem(snippet: Snippet, sentence: Sentence, embed: Embed | None) ->
 
 
 def _shown(sentence: Sentence) -> str:
+    """A sentence's text for a message, without the closing bracket, which is not the author's."""
     pairs = zip(sentence.terminals, sentence.texts, strict=True)
     return " ".join(text for name, text in pairs if name != CLOSER)
 
 
 def _places(names: Iterable[str], written: str) -> str:
-    """Those of the names that are in the user's own text, each with its line and column."""
+    """A list, for a message, of the names in the author's text, each with its line and column.
+
+    If the author's text has none of the names, all are listed, with no places.
+    """
+    # For an `x*` or `x+` in `rule`, Lark makes up a rule with a name like `__rule_star_0`.
     own = (re.sub(r"^__(\w+?)_(?:star|plus)_\d+$", r"\1", name) for name in names)
     places = {name: _place_of(name, written) for name in own}
-    shown = [f"`{name}` ({place[0]}:{place[1]})" for name, place in places.items() if place]
-    return ", ".join(shown or places)
+    shown = []
+    for name, place in places.items():
+        if place is not None:
+            line, column = place
+            shown.append(f"`{name}` ({line}:{column})")
+    return ", ".join(shown or places.keys())
 
 
 def _place_of(name: str, written: str) -> tuple[int, int] | None:
-    """Where a name is defined, or else first used."""
+    """The 1-based line and column where a name is defined, or else first used."""
     word = re.escape(name)
     defined = re.search(rf"(?m)^\s*[?!]?({word})\s*[.:]", written)
     found = defined or re.search(rf"\b({word})\b", written)
@@ -153,10 +189,15 @@ def _place_of(name: str, written: str) -> tuple[int, int] | None:
 
 
 def _place_of_error(error: Exception, written: str) -> tuple[int, int]:
-    """Lark gives a place for a syntax error, and for the rest only the name at fault."""
+    """The 1-based line and column of an error that Lark raised.
+
+    Lark's message has a place for a syntax error, and for other errors only the name at fault.
+    """
     lines = written.split("\n")
     if place := re.search(r"at line (\d+),? col(?:umn)? (\d+)", str(error)):
         line, column = map(int, place.groups())
-        return (line, column) if line <= len(lines) else (len(lines), len(lines[-1]) + 1)
+        if line > len(lines):  # in the lines that we added, so point at the end of the author's
+            return len(lines), len(lines[-1]) + 1
+        return line, column
     places = (_place_of(name, written) for name in re.findall(r"'(\w+)'", str(error)))
     return next(filter(None, places), (1, 1))

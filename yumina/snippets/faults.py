@@ -1,4 +1,7 @@
-"""Saying where a parser stopped and what it wanted, in the author's words."""
+"""Turning a `SyntaxFault` into a diagnostic that says what was expected, in an author's words.
+
+Every language uses this, for the library's own grammars and for those of extensions.
+"""
 
 from functools import lru_cache
 
@@ -12,6 +15,7 @@ _BRACKETS = Terminals("patterns/brackets")
 
 
 def explain(fault: SyntaxFault, grammar: Grammar, code: str) -> Diagnostic:
+    """The diagnostic, with the given `code`, for a text that `grammar` could not parse."""
     span = fault.span
     if fault.too_deep:
         return too_deep(span)
@@ -30,6 +34,7 @@ def explain(fault: SyntaxFault, grammar: Grammar, code: str) -> Diagnostic:
 
 @lru_cache(maxsize=256)
 def _describe_terminals(terminals: frozenset[str], grammar: Grammar) -> str:
+    """Words for the expected terminals: a summary of a familiar set, or else a list of them."""
     names = {plain_name(name) for name in terminals}
     if "OPERATION" in names:
         return phrase("an operation or a value")
@@ -50,6 +55,7 @@ def _describe_terminals(terminals: frozenset[str], grammar: Grammar) -> str:
 
 
 def _describe_terminal(terminal: str, grammar: Grammar) -> str:
+    """Words for one terminal: its own text if that is fixed, or else what kind of thing it is."""
     if literal := grammar.tables.terminals[terminal].literal:
         return f"`{literal}`"
     if words := words_of(grammar.tables.terminals[terminal].pattern):
@@ -78,7 +84,8 @@ def _describe_terminal(terminal: str, grammar: Grammar) -> str:
 
 
 def describe_kind(kind: str) -> str:
-    return {
+    """Words for a kind of operand or a terminal's name, such as "a number" for NUMBER."""
+    known = {
         "NUMBER": phrase("a number"),
         "STRING": phrase("a string"),
         "BOOLEAN": phrase("a boolean"),
@@ -87,4 +94,9 @@ def describe_kind(kind: str) -> str:
         "ARRAY": phrase("a list"),
         "TEXT": phrase("text"),
         "NOTHING": phrase("no value"),
-    }.get(kind) or (kind.lower().replace("_", " ") if kind[-1].isalpha() else phrase("a value"))
+    }
+    if kind in known:
+        return known[kind]
+    if kind[-1].isalpha():  # a name that the grammar's author chose
+        return kind.lower().replace("_", " ")
+    return phrase("a value")  # Lark numbers the terminals that have no name, as in `ANON_0`

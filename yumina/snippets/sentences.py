@@ -1,4 +1,7 @@
-"""Making up texts that a grammar should take."""
+"""Making up sample sentences: short texts that a grammar should accept.
+
+`conflicts.py` tests an extension's grammar on them, and the guide shows one to the model.
+"""
 
 from collections import deque
 from collections.abc import Iterator, Mapping, Sequence
@@ -12,6 +15,7 @@ from yumina.syntax.lark_adapter import Production, Terminal, read_productions
 from yumina.syntax.partial import Prefixes
 from yumina.syntax.terminals import plain_name
 
+# A sample token for each terminal that the library provides.
 _SAMPLES = {
     "NAME": "name",
     "NUMBER": "2",
@@ -28,13 +32,18 @@ _SAMPLES = {
     "OPEN_ARRAY": "[",
     "CLOSE_ARRAY": "]",
 }
-_MOST_SENTENCES = 200
 _MOST_DERIVATIONS = 5000
+_FULL_DERIVATIONS = 50
+"""For this many steps of the search every rule is expanded. After that, only new rules are."""
 _LONGEST_SAMPLE = 40
 
 
 class Sentence(NamedTuple):
-    """One text of a rule, as tokens. `rules` are those that it takes, outermost first."""
+    """One sample text of a grammar, as tokens.
+
+    `terminals` has each token's name and `texts` its text. `rules` are the rules that the sentence
+    was derived by, outermost first.
+    """
 
     terminals: tuple[str, ...]
     texts: tuple[str, ...]
@@ -42,101 +51,145 @@ class Sentence(NamedTuple):
 
 
 def sentences(source: str, start: str, closer: str = "") -> Iterator[Sentence]:
-    """One for each alternative of each rule, and then the shortest of the rest."""
+    """Sample sentences of the rule `start` in the grammar `source`, which cover each alternative.
+
+    `closer` is the text of a snippet's closing bracket. A sentence is left out if no sample text
+    can be found for one of its terminals.
+    """
     productions, terminals = read_productions(source, start)
     by_rule: dict[str, list[Production]] = {}
+    used: set[str] = set()
     for production in productions:
+        # JSON is the library's own syntax, so the empty `{}` and `[]` are sample enough.
         if plain_name(production.rule) != "container" or len(production.symbols) == 2:
             by_rule.setdefault(production.rule, []).append(production)
-    texts = {
-        name: _sample(name, each, source)
-        for name, each in terminals.items()
-        if any(name in p.symbols for ps in by_rule.values() for p in ps)
-    }
+            used.update(production.symbols)
+    texts = {name: _sample(name, each, source) for name, each in terminals.items() if name in used}
     texts[CLOSER] = closer
-    for symbols, rules in dict(_derivations(by_rule, start)).items():
+    distinct = dict(_derivations(by_rule, start))
+    for symbols, rules in distinct.items():
         if all(texts[name] for name in symbols):
             yield Sentence(symbols, tuple(texts[name] for name in symbols), rules)
 
 
 def has_sentences(source: str, start: str) -> bool:
-    by_rule = groupby(sorted(read_productions(source, start)[0]), lambda each: each.rule)
-    return start in _shortest({rule: list(productions) for rule, productions in by_rule})
+    """Whether the rule `start` accepts any text, which it does not if it always recurses."""
+    productions, _ = read_productions(source, start)
+    by_rule = groupby(sorted(productions), lambda production: production.rule)
+    return start in _shortest({rule: list(group) for rule, group in by_rule})
 
 
 @lru_cache(maxsize=256)
 def example_of(snippet: Snippet) -> str:
-    """A text with as many of the snippet's kinds of token as one can have, and no more."""
-    every = sentences(snippet.grammar.source, START, snippet.setting.sample_closer)
-    best = max(
-        every,
-        key=lambda s: (len({t for t in s.terminals if "CLOSE_" not in t}), -len(s.texts)),
-        default=None,
-    )
-    numbers = map(str, count(2, 4))
-    pairs = zip(best.terminals, best.texts, strict=True) if best else ()
+    """An example of a snippet: the shortest of the sentences with the most kinds of token."""
+
+    def score(sentence: Sentence) -> tuple[int, int]:
+        kinds = {name for name in sentence.terminals if "CLOSE_" not in name}
+        return len(kinds), -len(sentence.texts)
+
+    samples = sentences(snippet.grammar.source, START, snippet.setting.sample_closer)
+    best = max(samples, key=score, default=None)
+    if best is None:
+        return ""
+    numbers = map(str, count(2, 4))  # 2, 6, 10…, so that the numbers differ, as in `2d6`
+    pairs = zip(best.terminals, best.texts, strict=True)
     return join_tokens(
         [next(numbers) if plain_name(name) == "NUMBER" else text for name, text in pairs]
     )
 
 
-_Derived = tuple[tuple[str, ...], tuple[str, ...]]
-"""Terminals, and the rules that led to them."""
+class _Derivation(NamedTuple):
+    """A row of symbols, and the rules that were expanded to reach it."""
+
+    symbols: tuple[str, ...]
+    rules: tuple[str, ...]
 
 
-def _derivations(by_rule: Mapping[str, Sequence[Production]], start: str) -> Iterator[_Derived]:
+def _derivations(by_rule: Mapping[str, Sequence[Production]], start: str) -> Iterator[_Derivation]:
+    """Rows of terminals that `start` derives.
+
+    The search expands one rule at a time, breadth first, and completes each row that it reaches
+    in the shortest way.
+    """
     shortest = _shortest(by_rule)
-
-    def finished(symbols: Sequence[str], rules: tuple[str, ...]) -> Iterator[_Derived]:
-        parts = [shortest.get(each) if each in by_rule else ((each,), ()) for each in symbols]
-        if all(parts):
-            known = [part for part in parts if part]
-            yield sum((p[0] for p in known), ()), rules + sum((p[1] for p in known), ())
-
-    waiting, expanded = deque[_Derived]([((start,), ())]), set[str]()
+    waiting = deque([_Derivation((start,), ())])
+    expanded: set[str] = set()
     for done in range(_MOST_DERIVATIONS):
         if not waiting:
             return
         symbols, rules = waiting.popleft()
         for at, rule in enumerate(symbols):
-            if rule in by_rule and (rule not in expanded or done < _MOST_SENTENCES // 4):
+            if rule in by_rule and (rule not in expanded or done < _FULL_DERIVATIONS):
                 expanded.add(rule)
                 for production in by_rule[rule]:
                     longer = symbols[:at] + production.symbols + symbols[at + 1 :]
-                    waiting.append((longer, (*rules, rule)))
-                    yield from finished(longer, (*rules, rule))
+                    waiting.append(_Derivation(longer, (*rules, rule)))
+                    if complete := _completed(longer, (*rules, rule), by_rule, shortest):
+                        yield complete
 
 
-def _shortest(by_rule: Mapping[str, Sequence[Production]]) -> dict[str, _Derived]:
-    found: dict[str, _Derived] = {}
-    for _ in by_rule:
-        for rule, symbols in (each for group in by_rule.values() for each in group):
-            if all(each in found or each not in by_rule for each in symbols):
-                parts = [found.get(each, ((each,), ())) for each in symbols]
-                made = sum((p[0] for p in parts), ()), (rule, *sum((p[1] for p in parts), ()))
-                if rule not in found or len(made[0]) < len(found[rule][0]):
-                    found[rule] = made
-    return found
+def _shortest(by_rule: Mapping[str, Sequence[Production]]) -> dict[str, _Derivation]:
+    """The shortest row of terminals that each rule derives. A rule that never ends has none."""
+    shortest: dict[str, _Derivation] = {}
+    for _ in by_rule:  # each round settles at least one more rule
+        for productions in by_rule.values():
+            for rule, symbols in productions:
+                complete = _completed(symbols, (rule,), by_rule, shortest)
+                if complete is None:
+                    continue
+                if rule not in shortest or len(complete.symbols) < len(shortest[rule].symbols):
+                    shortest[rule] = complete
+    return shortest
+
+
+def _completed(
+    symbols: Sequence[str],
+    rules: tuple[str, ...],
+    by_rule: Mapping[str, Sequence[Production]],
+    shortest: Mapping[str, _Derivation],
+) -> _Derivation | None:
+    """`symbols` with each rule replaced by its `shortest` terminals, or `None` if one has none."""
+    terminals: tuple[str, ...] = ()
+    for symbol in symbols:
+        if symbol not in by_rule:
+            terminals += (symbol,)
+        elif symbol in shortest:
+            terminals += shortest[symbol].symbols
+            rules += shortest[symbol].rules
+        else:
+            return None
+    return _Derivation(terminals, rules)
 
 
 def _sample(name: str, terminal: Terminal, source: str) -> str:
-    is_ours = plain_name(name) in _SAMPLES and (name not in PROVIDED or f"{name}:" not in source)
-    return terminal.literal or (
-        _SAMPLES[plain_name(name)] if is_ours else _text_matching(terminal.pattern)
-    )
+    """A text that a terminal of the grammar `source` matches, or "" if none is found."""
+    if terminal.literal:
+        return terminal.literal
+    is_redefined = name in PROVIDED and f"{name}:" in source
+    if plain_name(name) in _SAMPLES and not is_redefined:
+        return _SAMPLES[plain_name(name)]
+    return _text_matching(terminal.pattern)
 
 
 @lru_cache(maxsize=256)
 def _text_matching(pattern: str) -> str:
-    """A short text that a regex matches, or nothing if this search finds none."""
-    alphabet = list(dict.fromkeys("2a" + "".join(filter(str.isprintable, pattern[:400])) + "A中 "))
-    prefixes, waiting, seen = Prefixes(pattern), deque([""]), set[object]()
-    while waiting and len(text := waiting.popleft()) < _LONGEST_SAMPLE:
+    """A short text that a regex matches, or "" if a breadth-first search finds none."""
+    # Try the regex's own characters, and one of each common class, such as digits and letters.
+    own = "".join(filter(str.isprintable, pattern[:400]))
+    alphabet = list(dict.fromkeys("2a" + own + "A中 "))
+    prefixes = Prefixes(pattern)
+    waiting = deque([""])
+    seen: set[object] = set()
+    while waiting:
+        text = waiting.popleft()
+        if len(text) >= _LONGEST_SAMPLE:
+            break
         longer = [text + each for each in alphabet if prefixes.may_start(text + each)]
         if whole := next(filter(prefixes.is_whole, longer), None):
             return whole
-        # Texts of one length that can go on in the same ways are alike enough.
-        if (key := (len(text), *(each[-1] for each in longer))) not in seen:
+        # Texts of one length that can go on in the same ways are alike, so only one is followed.
+        key = (len(text), *(each[-1] for each in longer))
+        if key not in seen:
             seen.add(key)
             waiting += longer
     return ""

@@ -55,9 +55,11 @@ def commands() -> None:
 
 
 def main() -> None:
+    """The entry point of `yumina`: set up the process, and run the command that was asked for."""
     gc.set_threshold(100_000)  # starting up makes many objects and no garbage
     store.folder = user_cache_path("yumina", appauthor=False)
-    sys.stderr = sys.stderr or io.StringIO()
+    if sys.stderr is None:  # it was closed before we started
+        sys.stderr = io.StringIO()
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
@@ -65,12 +67,12 @@ def main() -> None:
         if sys.stdout is None:
             raise OutputError(phrase("it is closed"))
         commands(prog_name="yumina")
-    except (OutputError, OSError) as error:  # click's own help raises the second
+    except (OutputError, OSError) as error:  # click raises `OSError` when it prints its help
         message = phrase("cannot write the output: {reason}", reason=error.args[-1])
         with suppress(OutputError, OSError):
-            terminal = Console(system_locale(), sys.stderr)
-            show_diagnostics(terminal, [Diagnostic(codes.FILE_ERROR, message)], None, "")
-            terminal.write("", flush=True)
+            console = Console(system_locale(), sys.stderr)
+            show_diagnostics(console, [Diagnostic(codes.FILE_ERROR, message)], None, "")
+            console.write("", flush=True)
         os._exit(1)  # a normal exit would try the same write again, and print its failure
     finally:
         gc.freeze()  # so that the exit does not search every object for garbage

@@ -1,4 +1,4 @@
-"""`yumina check`"""
+"""`yumina check`, which reports the faults in files without running them, and may fix some."""
 
 import sys
 from collections import Counter
@@ -19,6 +19,7 @@ from yumina.syntax.messages import phrase
 
 if TYPE_CHECKING:
     from yumina.cli.walk import File
+    from yumina.template.passes.base import Dialect
 
 
 @command
@@ -48,12 +49,14 @@ def check(
         session.terminal.json(check_result(results, session.terminal.locale))
     else:
         _show(session.terminal, results, counts["error"], counts["warning"])
-    sys.exit(1 if counts["error"] or (strict and (counts["warning"] or not results)) else 0)
+    fails_strict = counts["warning"] > 0 or not results  # finding no files is suspicious too
+    has_failed = counts["error"] > 0 or (strict and fails_strict)
+    sys.exit(1 if has_failed else 0)
 
 
-def _show(terminal: Console, results: Sequence[Checked], errors: int, warnings: int) -> None:
+def _show(console: Console, results: Sequence[Checked], errors: int, warnings: int) -> None:
     for result in results:
-        show_diagnostics(terminal, *result.findings)
+        show_diagnostics(console, *result.findings)
     if unchecked := [result.findings.file for result in results if result.lacks_world]:
         note = phrase(
             "names went unchecked in {count} file(s), such as {name}: "
@@ -61,7 +64,7 @@ def _show(terminal: Console, results: Sequence[Checked], errors: int, warnings: 
             count=len(unchecked),
             name=unchecked[0],
         )
-        terminal.tell(note)
+        console.tell(note)
     summary = phrase(
         "{files} file(s) checked: {errors} error(s), {warnings} warning(s)",
         files=len(results),
@@ -70,10 +73,11 @@ def _show(terminal: Console, results: Sequence[Checked], errors: int, warnings: 
     )
     if fixed := sum(result.fixed for result in results):
         summary = phrase("{summary}, {count} fixed", summary=summary, count=fixed)
-    terminal.tell(summary)
+    console.tell(summary)
 
 
-def _check(session: Session, file: "File | YuminaError", dialect: Any, fix: bool) -> Checked:
+def _check(session: Session, file: "File | YuminaError", dialect: "Dialect", fix: bool) -> Checked:
+    """Check one file. With `fix`, rewrite it first, and report the faults that are left."""
     from yumina.check.checker import Checker
     from yumina.check.fixes import fix_text
 
@@ -84,7 +88,10 @@ def _check(session: Session, file: "File | YuminaError", dialect: Any, fix: bool
     faults_of = partial(
         Checker(file.schema, session.language).file, kind=file.kind, dialect=dialect
     )
-    text, fixed = fix_text(file.text, faults_of) if fix and file.is_editable else (file.text, 0)
+    text = file.text
+    fixed = 0
+    if fix and file.is_editable:
+        text, fixed = fix_text(file.text, faults_of)
     try:
         if fixed:
             write_atomically(file.path, encode_like(file.data, text))
@@ -95,7 +102,7 @@ def _check(session: Session, file: "File | YuminaError", dialect: Any, fix: bool
 
 
 def _check_card(session: Session, file: "File") -> Checked:
-    """A card's faults are what its conversion loses."""
+    """Check a character card, whose faults are whatever converting it to a world loses."""
     name = name_of(file.path)
     try:
         found = yumina.World.from_json(file.text, session.language, name).diagnostics

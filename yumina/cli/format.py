@@ -1,7 +1,7 @@
-"""`yumina format`"""
+"""`yumina format`, which rewrites files in the standard layout, or checks that they have it."""
 
 import sys
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import click
 
@@ -14,6 +14,7 @@ from yumina.syntax.diagnostics import Diagnostic, YuminaError
 from yumina.syntax.messages import phrase
 
 if TYPE_CHECKING:
+    from yumina.check.kinds import FileKind
     from yumina.cli.walk import File
 
 
@@ -27,36 +28,45 @@ if TYPE_CHECKING:
     help="What the named files are, if they do not show it.",
 )
 def format_files(
-    session: Session, paths: tuple[str, ...], world_path: str | None, check: bool, kind: Any
+    session: Session,
+    paths: tuple[str, ...],
+    world_path: str | None,
+    check: bool,
+    kind: "FileKind | None",
 ) -> None:
     """Tidy libraries, worlds and templates in place. What they render does not change."""
     from yumina.cli.walk import our_files
 
-    terminal, outcomes, failures = session.terminal.errors, list[bool](), list[YuminaError]()
+    console = session.terminal.errors  # standard output may be carrying a formatted text
+    changed: list[bool] = []
+    failures: list[YuminaError] = []
     for file in our_files(session, paths, world_path, kind):
         if isinstance(file, YuminaError):
             failures.append(file)
         elif file.is_named or file.is_editable:
             try:
-                outcomes.append(_format(session, file, check))
+                changed.append(_format(session, file, check))
             except YuminaError as error:
                 error.name_file(name_of(file.path))
                 failures.append(error)
     for failure in failures:
-        show_diagnostics(terminal, *Findings.of(failure))
-    counts = {"changed": sum(outcomes), "files": len(outcomes)}
+        show_diagnostics(console, *Findings.of(failure))
+    counts = {"changed": sum(changed), "files": len(changed)}
     if check:
-        terminal.tell(phrase("{changed} of {files} file(s) would change", **counts))
+        console.tell(phrase("{changed} of {files} file(s) would change", **counts))
     elif paths and "-" not in paths:
-        terminal.tell(phrase("{changed} of {files} file(s) changed", **counts))
-    sys.exit(1 if failures or (check and any(outcomes)) else 0)
+        console.tell(phrase("{changed} of {files} file(s) changed", **counts))
+    sys.exit(1 if failures or (check and any(changed)) else 0)
 
 
 format_files.name = "format"
 
 
 def _format(session: Session, file: "File", check: bool) -> bool:
-    """Whether the file changes."""
+    """Format one file, and return whether its text changes. With `check`, write nothing.
+
+    Standard input is written to standard output, whether or not it changes.
+    """
     from yumina.editor.formatting import format_source
     from yumina.editor.source import source_of
     from yumina.language.language import STANDARD

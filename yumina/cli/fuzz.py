@@ -1,4 +1,7 @@
-"""`yumina fuzz`"""
+"""`yumina fuzz`, which runs a campaign from `yumina.fuzzing` and prints its report.
+
+It tests this library, or with `--command` another parser, or with `--export` only writes the cases.
+"""
 
 from __future__ import annotations
 
@@ -24,9 +27,10 @@ from yumina.syntax.messages import phrase, translate
 
 if TYPE_CHECKING:
     from yumina.fuzzing.failures import Failure, Report
+    from yumina.testing.generator import Profile
 
-_LONGEST_SHOWN = 2000
-_MOST_IDS = 3
+_LONGEST_SHOWN = 2000  # characters of one input or result
+_MOST_IDS = 3  # of the places, such as conformance cases, where one failure was seen
 
 
 @command
@@ -64,18 +68,21 @@ def fuzz(session: Session, **options: Any) -> None:
         from yumina.fuzzing import cases, commands, library
         from yumina.fuzzing.campaign import Campaign
         from yumina.fuzzing.child import Child
-    terminal, parser, export_path = session.terminal, options["parser"], options["export_path"]
+    console = session.terminal
+    parser = options["parser"]
+    export_path = options["export_path"]
 
     def progress(items: Sequence[Any], label: str) -> Iterator[Any]:
-        is_hidden, label = not (items and sys.stderr.isatty()), terminal.say(label)
+        is_hidden = not items or not sys.stderr.isatty()
+        label = console.say(label)
         with click.progressbar(
             items, label=label, show_pos=True, hidden=is_hidden, file=sys.stderr
         ) as bar:
             yield from bar
 
     world = session.world(options["world_path"]) or cases.default_world(session.language)
-    is_ours = parser is None and export_path is None
-    profile: Any = options["profile"] or ("models" if is_ours else "common")
+    tests_library = parser is None and export_path is None
+    profile: Profile = options["profile"] or ("models" if tests_library else "common")
     campaign = Campaign(world, profile, options["count"], options["seed"], progress)
     if export_path is not None:
         _export(session, export_path, list(cases.exported(campaign)))
@@ -88,13 +95,14 @@ def fuzz(session: Session, **options: Any) -> None:
     else:
         report = commands.fuzz_command(child, campaign)
     if session.as_json:
-        terminal.json(report.to_dict(terminal.locale))
+        console.json(report.to_dict(console.locale))
     else:
-        _show_report(terminal, report)
-    sys.exit(bool(report.failures))
+        _show_report(console, report)
+    sys.exit(1 if report.failures else 0)
 
 
 def _export(session: Session, path: str, cases: list[dict[str, Any]]) -> None:
+    """Write the cases as JSON lines, to a file or, for the path `-`, to standard output."""
     lines = "".join(safe_json(case) + "\n" for case in cases)
     if path != "-":
         write_atomically(path, lines.encode())
@@ -105,6 +113,7 @@ def _export(session: Session, path: str, cases: list[dict[str, Any]]) -> None:
 
 
 def _refuse_conflicts(session: Session, options: dict[str, Any]) -> None:
+    """Raise a usage error for options that cannot be used together."""
     parser, export, world = options["parser"], options["export_path"], options["world_path"]
     if parser is None and (options["conformance"] or options["text_only"]):
         raise click.UsageError("--conformance and --text-only need --command")
@@ -116,43 +125,46 @@ def _refuse_conflicts(session: Session, options: dict[str, Any]) -> None:
         raise click.BadParameter("that would overwrite the world", param_hint="--export")
 
 
-def _show_report(terminal: Console, report: Report) -> None:
+def _show_report(console: Console, report: Report) -> None:
     for failure in report.failures:
-        _show_failure(terminal, failure)
+        _show_failure(console, failure)
     for title, verdicts in (
         (phrase("rules that no game fired"), report.unreached_rules),
         (phrase("entries that no game sent"), report.unreached_entries),
     ):
         if verdicts:
-            terminal.heading(title)
+            console.heading(title)
             for each in verdicts:
-                terminal.line(f"  {safe_line(each.name or each.id)}: {terminal.say(each.reason)}")
-            terminal.line()
+                console.line(f"  {safe_line(each.name or each.id)}: {console.say(each.reason)}")
+            console.line()
     if report.gave_up:
-        terminal.tell(phrase("stopped early, since the parser hung or stopped too often"))
+        console.tell(phrase("stopped early, since the parser hung or stopped too often"))
     tried = phrase("{count} replies", count=report.cases)
     if report.games:
         tried = phrase("{replies}, {count} game(s)", replies=tried, count=report.games)
     kinds = len(report.failures)
-    terminal.tell(phrase("{tried}, {count} kind(s) of failure", tried=tried, count=kinds))
+    console.tell(phrase("{tried}, {count} kind(s) of failure", tried=tried, count=kinds))
 
 
-def _show_failure(terminal: Console, failure: Failure) -> None:
+def _show_failure(console: Console, failure: Failure) -> None:
     from yumina.fuzzing.failures import TITLES
 
     def row(label: str, text: str, **style: Any) -> None:
         shown = safe_line(text if len(text) <= _LONGEST_SHOWN else text[:_LONGEST_SHOWN] + "…")
-        terminal.line(f"  {terminal.say(label)} {terminal.style(shown, **style)}")
+        console.line(f"  {console.say(label)} {console.style(shown, **style)}")
 
-    where = ", ".join(failure.where[:_MOST_IDS]) + ", …" * (len(failure.where) > _MOST_IDS)
-    name = terminal.style(failure.kind, fg="red", bold=True)
+    where = ", ".join(failure.where[:_MOST_IDS])
+    if len(failure.where) > _MOST_IDS:
+        where += ", …"
+    name = console.style(failure.kind, fg="red", bold=True)
     place = f" ({safe_line(where)} ×{failure.count})" if where else ""
-    terminal.line(f"{name}: {terminal.say(TITLES[failure.kind])}{place}")
-    is_bare = failure.input == failure.input.strip() != "" and "\n" not in failure.input
-    row(phrase("input:   "), failure.input if is_bare else to_literal(failure.input))
+    console.line(f"{name}: {console.say(TITLES[failure.kind])}{place}")
+    given = failure.input
+    needs_quotes = not given or given != given.strip() or "\n" in given
+    row(phrase("input:   "), to_literal(given) if needs_quotes else given)
     for field, expected, got in failure.differences():
         row(phrase("expected:"), f"{field} {to_literal(expected)}", fg="green")
         row(phrase("got:     "), f"{field} {to_literal(got)}", fg="red")
-    for line in safe(translate(failure.detail, terminal.locale)).splitlines():
-        terminal.line(f"  {line}")
-    terminal.line()
+    for line in safe(translate(failure.detail, console.locale)).splitlines():
+        console.line(f"  {line}")
+    console.line()

@@ -1,4 +1,4 @@
-"""`yumina grammar`"""
+"""`yumina grammar`, which prints a world's grammar or JSON Schemas for constrained decoding."""
 
 from typing import Any
 
@@ -35,7 +35,7 @@ def grammar(session: Session, world_path: str, **options: Any) -> None:
         return
     try:
         text = yumina.decoding_grammar(world, **options)
-    except YuminaError:
+    except YuminaError:  # a kind of `ValueError`, but a fault in the world and not in an option
         raise
     except ValueError as error:
         raise click.BadParameter(str(error), param_hint="--special-token") from None

@@ -1,4 +1,4 @@
-"""`yumina inject`"""
+"""`yumina inject`, which shows the entries of an injection library that a chat sets off."""
 
 from __future__ import annotations
 
@@ -42,36 +42,40 @@ def inject(
     context = context_after(recorded, world, session.language, seed)
     found: list[Diagnostic] = list(library.diagnostics)
     explanations = library.explain(context, found.append)
-    terminal, findings = session.terminal, Findings(found, library.source, name_of(library_path))
+    console = session.terminal
+    findings = Findings(found, library.source, name_of(library_path))
     if session.as_json:
-        terminal.json(inject_result(explanations, explain, findings, terminal.locale))
+        console.json(inject_result(explanations, explain, findings, console.locale))
         return
-    show_diagnostics(terminal, *findings)
+    show_diagnostics(console, *findings)
     injections = injections_of(explanations)
-    for explanation in explanations if explain else ():
-        _show_explanation(terminal, explanation, context.messages)
-    for each in () if explain else injections:
-        terminal.heading(phrase("{title} · depth {depth}", title=each.title, depth=each.depth))
-        terminal.line(safe(each.text) + "\n")
+    if explain:
+        for explanation in explanations:
+            _show_explanation(console, explanation, context.messages)
+    else:
+        for each in injections:
+            console.heading(phrase("{title} · depth {depth}", title=each.title, depth=each.depth))
+            console.line(safe(each.text) + "\n")
     fired, total = len(injections), len(explanations)
-    terminal.tell(phrase("{count} of {total} entries fired", count=fired, total=total))
+    console.tell(phrase("{count} of {total} entries fired", count=fired, total=total))
 
 
 def _show_explanation(
-    terminal: Console, explanation: yumina.Explanation, messages: Sequence[yumina.Message]
+    console: Console, explanation: yumina.Explanation, messages: Sequence[yumina.Message]
 ) -> None:
+    """Print whether one entry fired and why, with what it matched underlined in the messages."""
     mark, colour = ("✓", "green") if explanation.fired else ("✗", "red")
-    title = terminal.style(f"{mark} {safe_line(explanation.title)}", fg=colour, bold=True)
-    terminal.line(f"{title}: {terminal.say(explanation.reason)}")
+    title = console.style(f"{mark} {safe_line(explanation.title)}", fg=colour, bold=True)
+    console.line(f"{title}: {console.say(explanation.reason)}")
     for hit in explanation.hits:
         message = messages[hit.message]
         text, underline = underlined(LineIndex(message.text), hit.span)
-        place = terminal.say(phrase("message {number}", number=hit.message + 1))
-        terminal.line(terminal.style(f"    {place} ({message.role})", dim=True))
-        terminal.line(f"    {text}\n    {terminal.style(underline, fg=colour, bold=True)}")
+        place = console.say(phrase("message {number}", number=hit.message + 1))
+        console.line(console.style(f"    {place} ({message.role})", dim=True))
+        console.line(f"    {text}\n    {console.style(underline, fg=colour, bold=True)}")
     if explanation.missing:
-        terminal.tell(phrase("not found: {terms}", terms=", ".join(explanation.missing)), "    ")
+        console.tell(phrase("not found: {terms}", terms=", ".join(explanation.missing)), "    ")
     if injection := explanation.injection:
-        depth = terminal.say(phrase("depth {depth}", depth=injection.depth))
-        terminal.line(f"    → ({depth}) " + safe(injection.text).replace("\n", "\n      "))
-    terminal.line()
+        depth = console.say(phrase("depth {depth}", depth=injection.depth))
+        console.line(f"    → ({depth}) " + safe(injection.text).replace("\n", "\n      "))
+    console.line()

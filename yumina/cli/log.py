@@ -1,4 +1,4 @@
-"""`yumina parse --jsonl`"""
+"""`yumina parse --jsonl`, which parses a log of replies a line at a time, however long it is."""
 
 import os
 import sys
@@ -20,9 +20,14 @@ _LONG_LOG_BYTES = 1 << 20
 
 
 def parse_log(session: Session, path: str, result_of: Callable[[str], Json]) -> None:
-    """One line in, one line out. A bad line is reported in its place, and the rest go on."""
-    write, is_array, has_failed = session.terminal.write, session.as_json, False
-    separator = "[\n" if is_array else ""
+    """Print the JSON that `result_of` gives for each reply in the log at `path`, and exit.
+
+    The results are a line each, or with `--json` the items of one array. A bad line is reported in
+    its place and the rest go on, but the exit status is then 1.
+    """
+    console = session.terminal
+    has_failed = False
+    is_first = True
     with open_input(path) as file:
         for number, line in enumerate(_lines(_with_progress(file, path)), 1):
             try:
@@ -35,18 +40,25 @@ def parse_log(session: Session, path: str, result_of: Callable[[str], Json]) -> 
             except YuminaError as error:
                 has_failed = True
                 findings = Findings(error.diagnostics, error.source)
-                result = diagnostics_result([findings], session.terminal.locale)
-                show_diagnostics(session.terminal.errors, *findings[:2], name_of(path), number)
+                result = diagnostics_result([findings], console.locale)
+                show_diagnostics(
+                    console.errors, error.diagnostics, error.source, name_of(path), number
+                )
             record = safe_json({"line": number, **result})
-            write(separator + record if is_array else record + "\n")
-            separator = ",\n"
-    write(("[]\n" if separator == "[\n" else "\n]\n") * is_array)
-    sys.exit(int(has_failed))
+            if session.as_json:
+                console.write(("[\n" if is_first else ",\n") + record)
+            else:
+                console.write(record + "\n")
+            is_first = False
+    if session.as_json:
+        console.write("[]\n" if is_first else "\n]\n")
+    sys.exit(1 if has_failed else 0)
 
 
 def _lines(chunks: Iterator[str]) -> Iterator[str | YuminaError]:
-    """Lines, then the error that ended them, if one did."""
-    pending, size = list[str](), 0
+    """The lines in some chunks of text. If reading fails, the last item is the error."""
+    pending: list[str] = []  # the pieces of the current line
+    size = 0
     try:
         for chunk in chunks:
             *ended, rest = chunk.split("\n")
@@ -54,10 +66,12 @@ def _lines(chunks: Iterator[str]) -> Iterator[str | YuminaError]:
                 yield "".join([*pending, end])
                 pending, size = [], 0
             pending.append(rest)
-            if (size := size + len(rest)) > limits.FILE_BYTES:
+            size += len(rest)
+            if size > limits.FILE_BYTES:
                 raise YuminaError([file_too_large(limits.FILE_BYTES)])
         yield "".join(pending)
     except YuminaError as error:
+        # Point at the place in the current line where reading stopped.
         read = "".join(pending)
         place = Span(len(read), len(read))
         yield YuminaError([attrs.evolve(found, span=place) for found in error.diagnostics], read)
@@ -69,10 +83,10 @@ def _with_progress(file: Any, path: str) -> Iterator[str]:
     if not is_watched or (size := os.path.getsize(path)) < _LONG_LOG_BYTES:
         yield from decode_chunks(file)
         return
-    from rich.console import Console
+    from rich.console import Console as RichConsole
     from rich.progress import Progress
 
-    with Progress(console=Console(stderr=True), redirect_stdout=False) as progress:
+    with Progress(console=RichConsole(stderr=True), redirect_stdout=False) as progress:
         task = progress.add_task("", total=size)
         for chunk in decode_chunks(file):
             yield chunk

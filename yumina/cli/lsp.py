@@ -1,4 +1,4 @@
-"""`yumina lsp`"""
+"""`yumina lsp`, which starts the language server of `yumina.lsp` for an editor."""
 
 import sys
 
@@ -13,5 +13,5 @@ def lsp(session: Session, stdio: bool) -> None:
     """Run the language server on standard input and output."""
     with needing_extra("lsp"):
         from yumina.lsp.server import serve
-    is_chosen = click.get_current_context().params["lang"] is not None
-    sys.exit(serve(session.language, session.terminal.locale, is_chosen))
+    is_locale_chosen = click.get_current_context().params["lang"] is not None
+    sys.exit(serve(session.language, session.terminal.locale, is_locale_chosen))

@@ -1,4 +1,7 @@
-"""What every command shares: its options, its inputs, and how it fails."""
+"""What the commands share: the `command` decorator, its `Session`, and the common options.
+
+Throughout, the path `-` means standard input.
+"""
 
 from __future__ import annotations
 
@@ -22,18 +25,7 @@ from yumina.syntax import codes
 from yumina.syntax.diagnostics import Diagnostic, YuminaError
 from yumina.syntax.messages import LOCALES, phrase
 
-
-@contextmanager
-def needing_extra(extra: str) -> Iterator[None]:
-    try:
-        yield
-    except ModuleNotFoundError as error:
-        message = phrase("this command needs `{name}`", name=error.name)
-        advice = phrase("install yumina with its `{extra}` extra", extra=extra)
-        raise YuminaError([Diagnostic(codes.MISSING_EXTRA, message, help=advice)]) from None
-
-
-STDIN = "<stdin>"
+_STDIN_NAME = "<stdin>"
 
 world_option = click.option(
     "--world", "world_path", metavar="FILE", help="The world to read names and types from."
@@ -47,6 +39,7 @@ seed_option = click.option(
 
 
 def _address(text: str) -> str:
+    """Check the value of `--base-url`. Click shows a `ValueError` as a usage error."""
     parts = urlsplit(text)
     if parts.scheme not in ("http", "https") or not parts.hostname or parts.port == 0:
         raise ValueError("expected an address such as http://localhost:8080/v1")
@@ -54,7 +47,10 @@ def _address(text: str) -> str:
 
 
 def model_options(is_required: bool) -> Callable[[Callable[..., None]], Callable[..., None]]:
-    """The options of a command that asks a model for replies."""
+    """A decorator that adds the options of a command that asks a model for replies.
+
+    `is_required` says whether `--base-url` must be given.
+    """
     base_url = click.option(
         "--base-url",
         type=_address,
@@ -74,21 +70,39 @@ def model_options(is_required: bool) -> Callable[[Callable[..., None]], Callable
     return lambda function: base_url(model(budget(function)))
 
 
+@contextmanager
+def needing_extra(extra: str) -> Iterator[None]:
+    """Turn a failed import in the block into a `YuminaError` that names the extra to install."""
+    try:
+        yield
+    except ModuleNotFoundError as error:
+        message = phrase("this command needs `{name}`", name=error.name)
+        advice = phrase("install yumina with its `{extra}` extra", extra=extra)
+        raise YuminaError([Diagnostic(codes.MISSING_EXTRA, message, help=advice)]) from None
+
+
 def refuse_to_overwrite(
     save_path: str, inputs: Iterable[str | None], option: str = "--save"
 ) -> None:
+    """Raise a usage error for `option` if `save_path` is the same file as one of the `inputs`."""
     if os.path.realpath(save_path) in (os.path.realpath(path) for path in inputs if path):
         raise click.BadParameter("that would overwrite one of the inputs", param_hint=option)
 
 
 class Session:
-    """One run of one command."""
+    """One run of one command: where its output goes, and how it loads inputs and fails.
 
-    def __init__(self, terminal: Console, as_json: bool) -> None:
-        self.terminal, self.as_json = terminal, as_json
+    `as_json` is true under `--json`, and `language` is what `--language` named, if anything. The
+    methods that load a file raise `YuminaError` for a fault in it.
+    """
+
+    def __init__(self, console: Console, as_json: bool) -> None:
+        self.terminal = console
+        self.as_json = as_json
         self.language: yumina.Language | None = None
 
     def world(self, path: str | None) -> yumina.World | None:
+        """Load the world or card at `path`. With no path, return `None`."""
         if path is None:
             return None
         from yumina.world.exports import world_text
@@ -98,6 +112,7 @@ class Session:
             return yumina.World.from_json(text, self.language, name_of(path))
 
     def library(self, path: str | None) -> yumina.InjectionLibrary | None:
+        """Load the injection library at `path`. With no path, return `None`."""
         if path is None:
             return None
         with open_input(path) as file:
@@ -105,19 +120,22 @@ class Session:
             return yumina.InjectionLibrary.from_json(text, self.language, name_of(path))
 
     def load(self, path: str, read: Callable[[str], Any]) -> Any:
+        """Return what `read` makes of the text of the file at `path`."""
         with open_input(path) as file:
             return read(decode(read_whole(file)))
 
     def fail(self, *errors: YuminaError) -> None:
+        """Show the errors' diagnostics, as JSON or on standard error, and exit with status 1."""
         if self.as_json:
             self.terminal.json(diagnostics_result(map(Findings.of, errors), self.terminal.locale))
-        for error in () if self.as_json else errors:
-            show_diagnostics(self.terminal.errors, *Findings.of(error))
+        else:
+            for error in errors:
+                show_diagnostics(self.terminal.errors, *Findings.of(error))
         self.terminal.write("", flush=True)
         sys.exit(1)
 
     def load_all(self, *loaders: Callable[[], Any]) -> list[Any]:
-        """Load several inputs, and if any is at fault, show the faults of them all."""
+        """Call each loader and return the results. If any raises, `fail` with all their errors."""
         loaded, errors = [], []
         for load in loaders:
             try:
@@ -130,11 +148,13 @@ class Session:
 
 
 def name_of(path: str) -> str:
-    return STDIN if path == "-" else path
+    """What a diagnostic calls the input at `path`."""
+    return _STDIN_NAME if path == "-" else path
 
 
 @contextmanager
 def open_input(path: str) -> Iterator[Any]:
+    """Open an input as bytes. Faults inside the block are raised as a `YuminaError` naming it."""
     with faults_in(name_of(path)):
         if path == "-" and sys.stdin is None:
             raise OSError(errno.EBADF, os.strerror(errno.EBADF))
@@ -143,11 +163,13 @@ def open_input(path: str) -> Iterator[Any]:
 
 
 def system_locale() -> str:
+    """The locale for messages, from the environment variables that gettext reads."""
     settings = (os.environ.get(name) for name in ("LC_ALL", "LC_MESSAGES", "LANG"))
     return os.environ.get("LANGUAGE") or next(filter(None, settings), "en")
 
 
 def _import_language(name: str) -> yumina.Language:
+    """Import the `Language` that `--language module:name` names, from the current folder too."""
     module, _, attribute = name.partition(":")
     if not module or not attribute:
         raise click.BadParameter(
@@ -170,7 +192,10 @@ def _import_language(name: str) -> yumina.Language:
 
 
 def command(function: Callable[..., None]) -> click.Command:
-    """Make a command of a function that takes a `Session` first."""
+    """A decorator that makes a click command of a function that takes a `Session` first.
+
+    It adds `--language` and `--lang`, takes the value of `--json`, and shows any `YuminaError`.
+    """
 
     @click.option("--language", metavar="MODULE:NAME", help="Use an extended yumina.Language.")
     @click.option(

@@ -1,4 +1,4 @@
-"""`yumina play`"""
+"""`yumina play`, which serves the playground of `yumina.play` on this machine and opens it."""
 
 import click
 
@@ -46,8 +46,8 @@ def play(
             from yumina.narrator import AsyncNarrator
 
             narrator = AsyncNarrator(base_url, model, budget=budget)
-    terminal = session.terminal
-    locale = "zh" if terminal.locale.lower().startswith("zh") else "en"
+    console = session.terminal
+    locale = "zh" if console.locale.lower().startswith("zh") else "en"
     world, library = open_sources(world_path, library_path, locale, session.language)
     drafts = drafts_for(world_path, library_path, locale)
     workspace = Workspace(world, library, LiveGame(seed, model, budget), narrator, locale, drafts)
@@ -55,11 +55,11 @@ def play(
         listener = socket.create_server(("127.0.0.1", port))
     except OSError as error:
         reason = phrase("cannot listen on it: {reason}", reason=error.strerror)
-        raise click.BadParameter(terminal.say(reason), param_hint="--port") from None
-    path = "/" + secrets.token_hex(12)
+        raise click.BadParameter(console.say(reason), param_hint="--port") from None
+    path = "/" + secrets.token_hex(12)  # so that other pages and users cannot guess the address
     url = f"http://127.0.0.1:{listener.getsockname()[1]}{path}/"
-    terminal.tell(phrase("The playground is at {url} (Ctrl+C stops it)", url=url))
-    terminal.write("", flush=True)
-    if not no_browser:  # opening one may block until it has its page
+    console.tell(phrase("The playground is at {url} (Ctrl+C stops it)", url=url))
+    console.write("", flush=True)
+    if not no_browser:  # opening a browser may block until the page is served, so use a thread
         threading.Thread(target=webbrowser.open, args=[url], daemon=True).start()
     serve(workspace, listener, path)

@@ -1,4 +1,4 @@
-"""`yumina render`"""
+"""`yumina render`, which renders one template with a state and names given as options."""
 
 from __future__ import annotations
 
@@ -29,6 +29,7 @@ dialect_option = click.option(
 
 
 def _assignment(text: str) -> tuple[str, str]:
+    """Split the value of `--var` into a name and a value."""
     name, equals, value = text.partition("=")
     if not name or not equals:
         raise ValueError("expected NAME=VALUE")
@@ -36,6 +37,7 @@ def _assignment(text: str) -> tuple[str, str]:
 
 
 def _moment(text: str) -> datetime:
+    """Read the value of `--now`. A time with no offset is in the local time zone."""
     moment = datetime.fromisoformat(text)
     return moment if moment.tzinfo else moment.astimezone()
 
@@ -79,22 +81,25 @@ def render(
     )
     state = attrs.evolve(_state_with(world, assignments), turn_count=turn)
     fields = {name: value for name, value in given.items() if value is not None}
-    context = (world.context if world else yumina.Context)(
-        state=state, rng=random.Random(seed), **fields
-    )
+    make_context = world.context if world else yumina.Context
+    context = make_context(state=state, rng=random.Random(seed), **fields)
     found = list(template.diagnostics)
     with faults_in(name_of(file)):
         text = template.render(context, found.append)
-    terminal = session.terminal
+    console = session.terminal
     if session.as_json:
-        terminal.json(render_result(text, Findings(found, template.source), terminal.locale))
+        console.json(render_result(text, Findings(found, template.source), console.locale))
         return
-    terminal.write(safe(text) + "\n" * (not text.endswith("\n")), flush=True)
-    show_diagnostics(terminal.errors, found, template.source, name_of(file))
+    ending = "" if text.endswith("\n") else "\n"
+    console.write(safe(text) + ending, flush=True)
+    show_diagnostics(console.errors, found, template.source, name_of(file))
 
 
 def _state_with(world: yumina.World | None, assignments: Iterable[tuple[str, str]]) -> yumina.State:
-    """A declared variable keeps its type and bounds. Any other name is simply added."""
+    """The world's initial state, or an empty one, after the `--var` assignments.
+
+    A declared variable keeps its type and bounds. Any other name is simply added.
+    """
     from yumina.state.declarations import decode_json
 
     state = world.initial_state() if world else yumina.State()

@@ -1,4 +1,4 @@
-"""`yumina run`"""
+"""`yumina run`, which replays a recorded chat in a world, with no model, and shows each turn."""
 
 from __future__ import annotations
 
@@ -54,38 +54,42 @@ def run(
     prompt = chat.prompt() if shows_prompt or session.as_json else []
     if save_path is not None:
         chat.save(save_path)
-    terminal, files = session.terminal, []
-    for path, read in ((world_path, world), (library_path, library)):
+    console = session.terminal
+    # For each file: the faults found in loading it, and those found in it during the replay.
+    files = []
+    for path, loaded in ((world_path, world), (library_path, library)):
         if path is not None:
-            faults = [*read.diagnostics, *(each for each in found if each.file == name_of(path))]
-            files.append(Findings(faults, read.source, name_of(path)))
+            faults = [*loaded.diagnostics, *(each for each in found if each.file == name_of(path))]
+            files.append(Findings(faults, loaded.source, name_of(path)))
     if session.as_json:
-        terminal.json(run_result(chat, prompt, files, terminal.locale))
+        console.json(run_result(chat, prompt, files, console.locale))
         return
     for findings in files:
-        show_diagnostics(terminal, *findings)
+        show_diagnostics(console, *findings)
     for number, turn in enumerate(chat.turns, 1):
         _show_turn(session, chat, number, turn)
-    show_state(terminal, chat.state)
+    show_state(console, chat.state)
     if shows_prompt:
-        terminal.line()
-        show_prompt(terminal, prompt)
+        console.line()
+        show_prompt(console, prompt)
 
 
 def _show_turn(session: Session, chat: yumina.Chat, number: int, turn: yumina.Turn) -> None:
-    terminal = session.terminal
+    """Print one turn: who spoke, the text, what it changed, and its diagnostics."""
+    console = session.terminal
     speaker = {"user": chat.world.settings.player_name, "character": chat.world.char}.get(turn.role)
     if turn.role == "host" and turn.event is not None:
         speaker = f"[{to_text(turn.event.fields.get('actionId', turn.event.type))}]"
     title = f"{number} · {speaker or turn.role}"
-    terminal.heading(phrase("{title} (hidden)", title=title) if turn.hidden else title)
+    console.heading(phrase("{title} (hidden)", title=title) if turn.hidden else title)
     if turn.text:
-        terminal.line(safe(turn.text))
-    show_changes(terminal, turn.changes)
+        console.line(safe(turn.text))
+    show_changes(console, turn.changes)
+    # The writes have just been shown as changes.
     show_effects(
-        terminal, (effect for effect in turn.applied if not isinstance(effect, yumina.Write))
+        console, (effect for effect in turn.applied if not isinstance(effect, yumina.Write))
     )
-    show_rules(terminal, turn)
-    terminal.line()
-    place = terminal.say(phrase("message {number}", number=number))
-    show_diagnostics(terminal, turn.diagnostics, turn.source, place)
+    show_rules(console, turn)
+    console.line()
+    place = console.say(phrase("message {number}", number=number))
+    show_diagnostics(console, turn.diagnostics, turn.source, place)

@@ -1,4 +1,4 @@
-"""The events that changes to the state raise."""
+"""Making the `state:changed` events that rules wait for, from the edits that writes made."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
@@ -15,21 +15,27 @@ from yumina.world.triggers import watched_path
 
 
 class ChangeEvents:
-    """A change raises an event for its variable, and one for each watched path that it alters."""
+    """The maker of change events for one world's rules.
+
+    A change raises an event for its variable. A rule may also watch a path inside a variable, such
+    as `stats.hp`, and each watched path that the change alters gets an event of its own.
+    """
 
     def __init__(self, rules: Iterable[Rule], names: Names) -> None:
         self._names = names
         self._path_of_rule: dict[str, str] = {}
+        # For each variable: the watched paths inside it, as written and as parsed.
         self._watched: dict[str, dict[str, Path]] = defaultdict(dict)
         for rule in rules:
             text = watched_path(rule.awaited)
             path = parse_path(text, names.by_id.get)
             if len(path) > 1:
-                self._path_of_rule[rule.id], self._watched[path[0]][text] = text, path
+                self._path_of_rule[rule.id] = text
+                self._watched[path[0]][text] = path
         self._paths = frozenset(self._path_of_rule.values())
 
     def is_for_others(self, event: GameEvent, rule: Rule) -> bool:
-        """The event of a path is only for the rules that name the path."""
+        """Whether an event is for a watched path that is not `rule`'s, so the rule ignores it."""
         if not self._paths or event.type != STATE_CHANGED:
             return False
         path = event.fields.get("variableId")
@@ -38,19 +44,24 @@ class ChangeEvents:
     def raised_by(
         self, edits: Sequence[StateEdit], before: State, after: State
     ) -> Iterator[GameEvent]:
-        """A write inside a variable reports the whole of it, before and after all of these."""
+        """The events for `edits`, which together turned the state `before` into `after`.
+
+        The event for a write inside a variable has the variable's whole value in those two states.
+        """
         for edit in edits:
             id, old, new = edit.path[0], edit.old, edit.new
             if len(edit.path) > 1 or edit.kind != "changed":
                 old, new = before.variables.get(id), after.variables.get(id)
             yield _event(id, old, new)
-        for id in dict.fromkeys(edit.path[0] for edit in edits) if self._paths else ():
+        if not self._paths:
+            return
+        for id in dict.fromkeys(edit.path[0] for edit in edits):
             for text, path in self._watched.get(id, {}).items():
                 old_value = value_at(before.variables, text)
                 new_value = value_at(after.variables, text)
-                yield from self._of_path(text, path, edits, old_value, new_value)
+                yield from self._path_events(text, path, edits, old_value, new_value)
 
-    def _of_path(
+    def _path_events(
         self,
         text: str,
         path: Path,
@@ -58,18 +69,27 @@ class ChangeEvents:
         old: Value | Missing,
         new: Value | Missing,
     ) -> Iterator[GameEvent]:
-        """Each write to the path itself counts, and so does what writes around it came to."""
+        """The events that take one watched path from `old` to `new`.
+
+        Each write to the path itself raises one. So does any difference before, between or after
+        those, which other writes made, such as one to the object around the path.
+        """
         for edit in edits:
             if edit.path == path and edit.kind == "changed":
                 if not same(old, edit.old):
-                    yield self._step(text, path, old, edit.old)
+                    yield self._indirect_event(text, path, old, edit.old)
                 yield _event(text, edit.old, edit.new)
                 old = edit.new
         if not same(old, new):
-            yield self._step(text, path, old, new)
+            yield self._indirect_event(text, path, old, new)
 
-    def _step(self, text: str, path: Path, old: Value | Missing, new: Value | Missing) -> GameEvent:
-        """A new number has come from its default, or else from 0, so it can cross a threshold."""
+    def _indirect_event(
+        self, text: str, path: Path, old: Value | Missing, new: Value | Missing
+    ) -> GameEvent:
+        """The event for a path whose value appeared, vanished or was changed by another write.
+
+        A new number counts as coming from its default, or else from 0, so it can cross a threshold.
+        """
         if old is MISSING and is_number(new):
             schema = self._names.by_id[path[0]].value_schema.at(path[1:])
             old = schema.default if schema and is_number(schema.default) else 0

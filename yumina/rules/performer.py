@@ -1,4 +1,8 @@
-"""Turning the actions of one chain into effects, notices and events."""
+"""Turning the actions of rules that have fired into effects, notices and events.
+
+`Chain` calls `pending_actions` for every rule of a round, which draws the random values, and then
+`Performer.perform` for each action in turn.
+"""
 
 import math
 from collections.abc import Iterator
@@ -36,45 +40,15 @@ from yumina.world.targets import (
     split_target,
 )
 
-
-def draw(kind: Draw, rng: Random, variables: FrozenDict) -> Value | Missing:
-    """`MISSING` means that there is nothing to write."""
-    match kind:
-        case RangeDraw(is_whole=True):
-            return rng.randint(math.ceil(kind.low), math.floor(kind.high))
-        case RangeDraw():
-            return rng.uniform(kind.low, kind.high)
-        case DiceDraw():
-            total = sum(rng.randint(1, kind.sides) for _ in range(kind.count))
-            return numbers.add(total, kind.modifier)
-    assert isinstance(kind, PickDraw)
-    return _pick(kind, rng, variables)
-
-
-def list_at(path: str, variables: FrozenDict) -> list[Value]:
-    items = value_at(variables, path)
-    return items if isinstance(items, list) else []
-
-
-def _pick(pick: PickDraw, rng: Random, variables: FrozenDict) -> str | Missing:
-    listed = [(item, 1.0) for item in list_at(pick.source, variables) if isinstance(item, str)]
-    weighted = zip(pick.candidates, chain(pick.weights, repeat(1)), strict=False)
-    options = listed or [(text, min(w, limits.LARGEST_NUMBER)) for text, w in weighted if w > 0]
-    picked = list_at(pick.history, variables)[-pick.cooldown :] if pick.cooldown else []
-    recent = {item for item in picked if isinstance(item, str)}
-    fresh = [pair for pair in options if pair[0] not in recent]
-    if not fresh and pick.on_exhausted == "full":
-        fresh = options
-    if not fresh:
-        return MISSING
-    return rng.choices([text for text, _ in fresh], [weight for _, weight in fresh])[0]
-
-
-ActionResult = Effect | Notice | GameEvent
+_ActionResult = Effect | Notice | GameEvent
 
 
 class PendingAction(NamedTuple):
-    """An action of a rule that has passed, with its random operand already drawn."""
+    """An action of a rule that has fired, which is yet to be performed.
+
+    `params` are those of the event that set the rule off. `drawn` is the action's random value, or
+    `MISSING` if it has none.
+    """
 
     rule: Rule
     action: WriteAction | Emit
@@ -82,59 +56,73 @@ class PendingAction(NamedTuple):
     drawn: Value | Missing
 
 
-def collect(
-    rule: Rule, params: Params, variables: FrozenDict, dice: str
+def pending_actions(
+    rule: Rule, params: Params, variables: FrozenDict, seed: str
 ) -> Iterator[PendingAction]:
+    """A rule's actions, with their random values drawn. One with nothing to draw is left out."""
     rng = None
     for action in rule.steps:
         if isinstance(action, Emit) or action.draw is None:
             yield PendingAction(rule, action, params, MISSING)
             continue
-        rng = rng or Random(dice)
-        if (drawn := draw(action.draw, rng, variables)) is not MISSING:
+        if rng is None:  # seeding is slow, and most rules draw nothing
+            rng = Random(seed)
+        drawn = _draw(action.draw, rng, variables)
+        if drawn is not MISSING:
             yield PendingAction(rule, action, params, drawn)
 
 
 class Performer:
-    """It counts the data that it moves, since a few writes that copy could double it for ever."""
+    """The performer of all the actions of one chain.
+
+    It counts the characters in the values that it writes and emits, against `limits.CHAIN_TEXT`.
+    Without that, a few writes that copy could go on doubling the state.
+    """
 
     def __init__(self, names: Names) -> None:
-        self._names, self._length = names, 0
+        self._names = names
+        self._length = 0
 
     @property
-    def is_spent(self) -> bool:
+    def is_over_limit(self) -> bool:
+        """Whether the chain has moved too much data, and must stop."""
         return self._length > limits.CHAIN_TEXT
 
-    def deeds(self, pending: PendingAction, variables: FrozenDict) -> Iterator[ActionResult]:
-        """`variables` show each write as soon as it applies. Raises `Refusal`."""
+    def perform(self, pending: PendingAction, variables: FrozenDict) -> Iterator[_ActionResult]:
+        """Yield the effects, notices and events of one action, or raise `Refusal`.
+
+        `variables` is a live view, which shows each yielded write once the caller has applied it.
+        """
         action = pending.action
         if isinstance(action, Emit):
             yield from self._emit(action.event, pending.params, variables)
             return
         value = self._value(action, pending, variables)
         if is_target(action.path):
-            yield _steer(action, None if value is MISSING else value, pending.params)
+            yield _write_to_target(action, None if value is MISSING else value, pending.params)
         else:
+            # A number that came from a parameter keeps its spelling, for a string variable.
             source = token_for(action.value_ref) if action.value_ref else action.value
             is_given_number = is_number(value) and action.draw is None
             written = spelling(source, pending.params) if is_given_number else None
             yield UPDATES[action.operation](self._path(action.path), value, written=written)
         pick = action.draw
         if isinstance(pick, PickDraw) and pick.cooldown and pick.history:
-            picked = [*list_at(pick.history, variables), pending.drawn][-pick.cooldown :]
+            # Remember the latest picks, so that the next draws can avoid them.
+            picked = [*_list_at(pick.history, variables), pending.drawn][-pick.cooldown :]
             yield Set(self._path(pick.history), picked)
 
     def _value(
         self, write: WriteAction, pending: PendingAction, variables: FrozenDict
     ) -> Value | Missing:
+        """The value to write: a drawn one, else what `value_ref` names, else the action's own."""
         value = pending.drawn
         if value is MISSING and write.value_ref:
             token = PATTERNS.PARAMETER_PATH.fullmatch(write.value_ref)
-            value = (
-                parameter(token["name"], pending.params)
-                if token
-                else value_at(variables, write.value_ref)
-            )
+            if token:
+                value = parameter(token["name"], pending.params)
+            else:
+                value = value_at(variables, write.value_ref)
             if value is MISSING:
                 raise nothing_at((write.value_ref,))
         elif value is MISSING and write.value is not MISSING:
@@ -142,25 +130,28 @@ class Performer:
         return value if value is MISSING else self._counted(value)
 
     def _counted(self, value: Value) -> Value:
+        """Count a value towards the chain's limit, and return it in the form that a state holds."""
         self._length += len(to_text(value))
-        if self.is_spent:
+        if self.is_over_limit:
             raise too_much_data()
         return admit(value)
 
     def _path(self, written: str) -> Path:
+        """Parse a path, with its variable's name turned into the id if the world knows it."""
         root, *inside = parse_path(written, self._names.resolve)
         return self._names.resolve(root) or root, *inside
 
     def _emit(
         self, event: EventSpec, params: Params, variables: FrozenDict
-    ) -> Iterator[ActionResult]:
+    ) -> Iterator[_ActionResult]:
+        """Yield an emitted event, after whatever the library itself does for that type of event."""
         fields = self._counted(fill(dict(event.members), params))
         assert isinstance(fields, dict)
         if event.type == MOMENT:
             title, message, image, album = (
                 to_text(fields.get(key)) for key in ("title", "message", "image", "collect")
             )
-            if title in list_at(album, variables):
+            if title in _list_at(album, variables):  # a collected moment is shown only once
                 return
             if album:
                 yield Push(self._path(album), title)
@@ -170,12 +161,53 @@ class Performer:
         yield GameEvent(event.type, fields)
 
 
-def _steer(write: WriteAction, value: Value, params: Params) -> ActionResult:
-    """What a write to a part of the game does."""
+def _write_to_target(write: WriteAction, value: Value, params: Params) -> _ActionResult:
+    """The result of a write to an `@` path, which names a part of the game and not a variable."""
     target, id = split_target(write.path) or ("", "")
     if target != DIRECTIVE:
         return TARGETS[target].make(id, value)
     if write.is_constant and write.value is not MISSING:
         return directive(id, write.value, params)
-    # The model or the player may have written this value, so it is no template.
-    return directive(id, value and "{param.text}", {"text": value})
+    # The model or the player may have written this value, so it must not be run as a template.
+    # It goes in as a parameter. An empty value stays empty, which removes the directive.
+    content = "{param.text}" if value else value
+    return directive(id, content, {"text": value})
+
+
+def _draw(draw: Draw, rng: Random, variables: FrozenDict) -> Value | Missing:
+    """A random value for an action to write, or `MISSING` if there is nothing to pick from."""
+    match draw:
+        case RangeDraw(is_whole=True):
+            return rng.randint(math.ceil(draw.low), math.floor(draw.high))
+        case RangeDraw():
+            return rng.uniform(draw.low, draw.high)
+        case DiceDraw():
+            total = sum(rng.randint(1, draw.sides) for _ in range(draw.count))
+            return numbers.add(total, draw.modifier)
+    assert isinstance(draw, PickDraw)
+    return _pick(draw, rng, variables)
+
+
+def _pick(pick: PickDraw, rng: Random, variables: FrozenDict) -> str | Missing:
+    """One text from the list in `pick.source`, or else its candidates, avoiding recent picks."""
+    options = [(item, 1.0) for item in _list_at(pick.source, variables) if isinstance(item, str)]
+    if not options:
+        weights = chain(pick.weights, repeat(1))  # a candidate with no weight of its own has 1
+        options = [
+            (text, min(weight, limits.LARGEST_NUMBER))
+            for text, weight in zip(pick.candidates, weights, strict=False)
+            if weight > 0
+        ]
+    picked = _list_at(pick.history, variables)[-pick.cooldown :] if pick.cooldown else []
+    recent = {item for item in picked if isinstance(item, str)}
+    fresh = [(text, weight) for text, weight in options if text not in recent]
+    if not fresh and pick.on_exhausted == "full":
+        fresh = options
+    if not fresh:
+        return MISSING
+    return rng.choices([text for text, _ in fresh], [weight for _, weight in fresh])[0]
+
+
+def _list_at(path: str, variables: FrozenDict) -> list[Value]:
+    items = value_at(variables, path)
+    return items if isinstance(items, list) else []

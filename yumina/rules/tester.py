@@ -1,4 +1,4 @@
-"""Trying rules against the state as one round of a chain finds it."""
+"""`RuleTester`, which decides whether a rule fires on an event, or else what stops it."""
 
 from collections.abc import Iterable
 from functools import partial
@@ -27,44 +27,58 @@ STATUSES = (
     *("faulty", "closed", "disabled", "no-match", "condition"),
     *("stopped", "cooldown", "used-up", "chance", "cut-short"),
 )
-"""Why a rule may fail, in the order of the tests."""
-
+"""The statuses of the obstacles that can stop a rule, in the order that they are tested for."""
 
 NO_MATCH = Obstacle("no-match", phrase("nothing set its trigger off"))
 
 
 class RuleTester:
-    def __init__(self, book: RuleBook, state: State, dice: str) -> None:
-        self._book, self._state, self._dice = book, state, dice
-        self._shelves: dict[str, tuple[list[RuleIndex], set[int]]] = {}
-        self._searches: dict[int, Search] = {}
+    """The tester of rules for one round of a `Chain`, during which the state does not change.
+
+    `seed` decides the rules' rolls of chance. `faults` collects what went wrong in searching for a
+    rule's keywords, such as a regex that ran out of time.
+    """
+
+    def __init__(self, book: RuleBook, state: State, seed: str) -> None:
+        self._book = book
+        self._state = state
+        self._seed = seed
+        # For each type of event: its indexes, and the ranks that they allow in this state.
+        self._by_event_type: dict[str, tuple[list[RuleIndex], set[int]]] = {}
+        self._searches: dict[int, Search] = {}  # by the `id()` of an event
         self._rngs: dict[str, Random] = {}
         self._clock = Clock()
         self.faults: list[tuple[Rule, Diagnostic]] = []
 
-    def candidates(self, event: GameEvent, spent: set[int], unmet: Iterable[int]) -> list[Rule]:
-        """The rules that may fire on an event, in order, less the `spent` and `unmet` ranks."""
+    def candidates(self, event: GameEvent, passed: set[int], unmet: Iterable[int]) -> list[Rule]:
+        """The rules that may fire on an event, in the order that they are tried.
+
+        The ranks in `passed` are left out for the rest of the round, and those in `unmet` for this
+        event.
+        """
         book = self._book
-        if event.type not in self._shelves:
-            shelves = book.shelves(event.type)
-            ranks = set[int]().union(*[shelf.for_state(self._state) for shelf in shelves])
-            self._shelves[event.type] = shelves, ranks
-        shelves, waiting = self._shelves[event.type]
-        waiting -= spent  # so that many events do not each pass over them
+        if event.type not in self._by_event_type:
+            indexes = book.indexes(event.type)
+            ranks = set[int]().union(*[index.for_state(self._state) for index in indexes])
+            self._by_event_type[event.type] = indexes, ranks
+        indexes, waiting = self._by_event_type[event.type]
+        waiting -= passed  # in place, so that later events need not skip them again
         ranks = waiting.union(book.crossed(event))
-        for shelf in shelves:
-            ranks.update(shelf.for_event(event))
+        for index in indexes:
+            ranks.update(index.for_event(event))
         if event.type in book.keywords:
             ranks |= self._search(event).candidates()
         return [book.rules[rank] for rank in sorted(ranks.difference(unmet))]
 
     def _search(self, event: GameEvent) -> Search:
+        """The search of an event's message for all the rules' keywords, which is made once."""
         if id(event) not in self._searches:
             text = to_text(event.fields.get("content"))
             self._searches[id(event)] = self._book.keywords[event.type].search([text], self._clock)
         return self._searches[id(event)]
 
-    def failure(self, rule: Rule, event: GameEvent) -> Obstacle | None:
+    def obstacle(self, rule: Rule, event: GameEvent) -> Obstacle | None:
+        """The first thing that keeps `rule` from firing on `event`, or `None` if it fires."""
         state, memory = self._state, self._state.memory
         if rule.awaited is None:
             return Obstacle("faulty", phrase("it has a fault; `yumina check` shows where"))
@@ -88,12 +102,13 @@ class RuleTester:
         return None
 
     def _roll(self, rule: Rule) -> float:
+        """A rule's next random number, from 0 up to 100."""
         if rule.id not in self._rngs:
-            self._rngs[rule.id] = Random(f"{self._dice}:chance:{rule.id}")
+            self._rngs[rule.id] = Random(f"{self._seed}:chance:{rule.id}")
         return 100 * self._rngs[rule.id].random()
 
     def _holds(self, params: Params, condition: Condition) -> bool:
-        """A condition's value or `valueRef` may name a parameter of the event."""
+        """Whether a condition holds. Its value or `valueRef` may name an event's parameter."""
         variables = self._state.variables
         if params is None:
             return condition.holds(variables)
@@ -105,6 +120,7 @@ class RuleTester:
         elif condition.value_ref:
             return condition.holds(variables)
         held = value_at(variables, condition.variable)
+        # A string is compared with the parameter as it was given, so that `007` is not 7.
         text = spelling(value, params) if isinstance(held, str) else None
         try:
             return condition.compare(held, fill(value, params) if text is None else text)
@@ -112,16 +128,19 @@ class RuleTester:
             return False
 
     def _is_set_off(self, rule: Rule, event: GameEvent) -> bool:
+        """Whether `event` is what the rule's trigger waits for."""
         if self._book.changes.is_for_others(event, rule):
             return False
         match rule.awaited:
             case Pattern(start, conditions, logic, is_prefix):
-                is_own = event.type.startswith(start) if is_prefix else event.type == start
+                is_awaited = event.type.startswith(start) if is_prefix else event.type == start
+                # A turn that had no reply of its own completes only for rules that count turns.
                 if event.type == TURN_COMPLETE and PASSED_OVER in event.fields:
-                    is_own = is_own and any(map(_waits_for_count, conditions))
-                return is_own and not first_failing(conditions, logic, partial(_passes, event))
-            case Mention(event.type):
-                rank, search = self._book.ranks[rule.id], self._search(event)
+                    is_awaited = is_awaited and any(map(_waits_for_count, conditions))
+                return is_awaited and not first_failing(conditions, logic, partial(_passes, event))
+            case Mention(event.type):  # a mention in this type of event
+                rank = self._book.ranks[rule.id]
+                search = self._search(event)
                 return search.score(rank, lambda _, fault: self.faults.append((rule, fault))) > 0
             case Crossing() as crossing if event.type == STATE_CHANGED:
                 return _crosses(crossing, event)
@@ -137,9 +156,11 @@ def _passes(event: GameEvent, test: Condition) -> bool:
 
 
 def _crosses(crossing: Crossing, event: GameEvent) -> bool:
+    """Whether a change takes the awaited variable past its threshold, in the awaited direction."""
     old, new = event.fields.get("oldValue"), event.fields.get("newValue")
-    is_own = crossing.variable in ("", event.fields.get("variableId"))
-    if not (is_own and is_number(old) and is_number(new)):
+    is_awaited = crossing.variable in ("", event.fields.get("variableId"))
+    if not (is_awaited and is_number(old) and is_number(new)):
         return False
-    rises, drops = old <= crossing.threshold < new, old >= crossing.threshold > new
+    rises = old <= crossing.threshold < new
+    drops = old >= crossing.threshold > new
     return {"rises-above": rises, "drops-below": drops, "": rises or drops}[crossing.direction]

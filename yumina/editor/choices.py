@@ -191,8 +191,9 @@ _MEANINGS = {
         "system": phrase("The game's own."),
     },
 }
-"""By the field's key. Fields that share a key give a choice one meaning."""
+"""Help texts by a field's JSON key, then by choice. Fields that share a key share its texts."""
 
 
 def meaning_of(key: str, choice: str) -> str:
+    """The help text for one choice of the field with this JSON key, or `""` if there is none."""
     return _MEANINGS.get(key, {}).get(choice, "")

@@ -1,4 +1,9 @@
-"""What may be typed at a cursor. The tag or bracket that it is in need not be closed."""
+"""Completion inside a region: a template, a reply, a condition, a formula or an id.
+
+The tag or bracket around the cursor need not be closed. Throughout, the text before the cursor is a
+`stem`, then the `parents` of a dotted path, then the `word` being typed. In `{{if bag.map.na` they
+are `{{if `, `["bag", "map"]` and `na`.
+"""
 
 from collections.abc import Iterator
 from functools import partial
@@ -9,8 +14,8 @@ from yumina.editor.formulas import complete_in_formula
 from yumina.editor.ids import complete_id
 from yumina.editor.regions import Region
 from yumina.editor.reply_completion import complete_in_block, complete_in_bracket
-from yumina.editor.scopes import LOCAL, captures, scoped_tags
-from yumina.editor.template_symbols import KEYWORDS
+from yumina.editor.scopes import LOCAL_HELP, captures, scoped_tags
+from yumina.editor.template_symbols import KEYWORD_HELP
 from yumina.editor.tokens import expression_tokens
 from yumina.editor.words import Completion, complete_keywords, complete_path
 from yumina.language.language import Language
@@ -23,6 +28,7 @@ from yumina.template.lexer import BRACKET, HOLDS_TEXT, TEMPLATES, RawTag, scan, 
 from yumina.template.table import TemplateTable
 
 _LOOK_BACK = 2000
+"""How many characters before the cursor are read."""
 
 
 def trigger_characters() -> list[str]:
@@ -34,6 +40,8 @@ def trigger_characters() -> list[str]:
 
 
 class Completer:
+    """Finds what may be typed at a cursor, given a world's schema and a language."""
+
     def __init__(self, schema: Schema | None, language: Language) -> None:
         self._schema = schema or Schema(())
         self._language, self._table = language, language.template_table
@@ -44,74 +52,92 @@ class Completer:
         if before.endswith('"'):  # editors ask after a quote, for the sake of JSON's keys
             return Span(offset, offset), []
         if region.has_directives or region.holds == "condition":
-            typed, found = self._in_text(region, before)
+            typed_length, found = self._in_text(region, before)
         elif region.holds == "formula":
-            typed, found = complete_in_formula(before, self._schema)
+            typed_length, found = complete_in_formula(before, self._schema)
         else:
-            typed, found = complete_id(region, before, self._schema)
-        return Span(offset - typed, offset), [each for each in found if each.text]
+            typed_length, found = complete_id(region, before, self._schema)
+        return Span(offset - typed_length, offset), [each for each in found if each.text]
 
     def _in_text(self, region: Region, before: str) -> tuple[int, list[Completion]]:
-        """How much of the text before the cursor is replaced, and by what.
-
-        That text is a `stem`, then the `parents` of a dotted path, then the word being typed.
-        """
+        """How many characters before the cursor to replace, and the completions for them."""
         stem = before[: _path_start(before)]
         tag = _open_tag(stem, self._table) if region.has_tags else None
-        if tag and (tag.kind != "PLAIN" or stem[tag.inside :].strip()):  # else it may be an id
+        # A path that is alone in a plain tag may be an id such as `slot-1`. Anywhere else in a
+        # tag, `-` is an operator: in `5-gold`, the name is `gold`.
+        if tag and (tag.kind != "PLAIN" or stem[tag.inside :].strip()):
             tokens = expression_tokens(self._table, before, tag.inside, len(before))
-            starts = (token.start for token in tokens if token.type == "NAME")
-            stem = before[: max([len(stem), *starts])]  # in `5-gold`, the name is `gold`
+            name_starts = (token.start for token in tokens if token.type == "NAME")
+            stem = before[: max([len(stem), *name_starts])]
         *parents, word = parse_path(before[len(stem) :])
         found = list(self._in_tag(stem, parents, tag, region)) if region.has_tags else []
         if not found and region.has_directives:
             found = list(complete_in_bracket(stem, parents, self._schema, self._language))
-            dotted = before[len(stem) : len(before) - len(word)]
-            found += complete_in_block(stem, dotted, self._language)
+            dotted_parents = before[len(stem) : len(before) - len(word)]
+            found += complete_in_block(stem, dotted_parents, self._language)
         if region.holds == "condition":
             found = list(complete_in_condition(stem, self._language))
-        mark = TEMPLATES.spell("END_MARK")
-        if stem.endswith(mark) and any(each.text.startswith(mark) for each in found):
-            word = mark + word
+        end_mark = TEMPLATES.spell("END_MARK")
+        if stem.endswith(end_mark) and any(each.text.startswith(end_mark) for each in found):
+            word = end_mark + word  # `/if` also replaces the `/` that has been typed
         return len(word), found
 
     def _in_tag(
         self, stem: str, parents: list[str], tag: RawTag | None, region: Region
     ) -> Iterator[Completion]:
-        table, mark = self._table, TEMPLATES.spell("END_MARK")
-        opening, is_closer = stem.removesuffix(mark).rstrip()[-BRACKET:], stem.endswith(mark)
+        """The keywords, names, macros and functions that may come next in a template's tag."""
+        table, end_mark = self._table, TEMPLATES.spell("END_MARK")
+        opening = stem.removesuffix(end_mark).rstrip()[-BRACKET:]
+        is_closer = stem.endswith(end_mark)
         starts_tag = TEMPLATES.OPENER.fullmatch(opening) is not None
-        for kind, help in KEYWORDS.items() if starts_tag and not parents else ():
-            if not is_closer or spell_keyword(kind).startswith(mark):
-                yield Completion(spell_keyword(kind), "keyword", help)
-        for name, block in table.blocks.items() if starts_tag and not parents else ():
-            words = [mark + name] if is_closer else [name, mark + name]
-            yield from (Completion(word, "keyword", block.help) for word in words)
-        if tag is None or (starts_tag and (is_closer or TEMPLATES.ANGLES.fullmatch(opening))):
+        if starts_tag and not parents:
+            yield from self._keywords(is_closer)
+        takes_only_keyword = starts_tag and (is_closer or TEMPLATES.ANGLES.fullmatch(opening))
+        if tag is None or takes_only_keyword:
             return
-        local = self._locals(stem, tag)
+        local_names = self._local_names(stem, tag)
         if parents:
-            yield from () if parents[0] in local else complete_path(self._schema, parents)
+            if parents[0] not in local_names:  # the keys of a local are not known
+                yield from complete_path(self._schema, parents)
             return
-        yield from (each for each in complete_path(self._schema, []) if each.text not in local)
-        yield from (Completion(name, "parameter", LOCAL) for name in local)
+        for variable in complete_path(self._schema, []):
+            if variable.text not in local_names:
+                yield variable
+        yield from (Completion(name, "parameter", LOCAL_HELP) for name in local_names)
         yield from captures(region)
         if tag.kind == "BLOCK":
             snippet = table.blocks[tag.block_name(stem)].snippet
             embed = partial(read_expression, grammar_with(table.operators))
             yield from complete_keywords(snippet, snippet.expected_after(stem[tag.inside :], embed))
         for name, macro in table.macros.items():
-            if (starts_tag or 0 in macro.arity) and not (
-                macro.reads_messages and region.holds == "injection"
-            ):
-                separator = "" if 0 in macro.arity else TEMPLATES.spell("SEPARATOR")
-                yield Completion(name + separator, "macro", macro.help)
-        for name, function in () if starts_tag else table.functions.items():
-            yield Completion(name, "function", function.help)
+            if macro.reads_messages and region.holds == "injection":
+                continue
+            if 0 in macro.arity:
+                yield Completion(name, "macro", macro.help)
+            elif starts_tag:  # a macro that needs arguments must be the whole tag
+                yield Completion(name + TEMPLATES.spell("SEPARATOR"), "macro", macro.help)
+        if not starts_tag:
+            for name, function in table.functions.items():
+                yield Completion(name, "function", function.help)
 
-    def _locals(self, stem: str, tag: RawTag) -> list[str]:
-        around = (each for each in scoped_tags(stem, self._table) if each.tag.start == tag.start)
-        return next((list(+each.locals) for each in around), [])
+    def _keywords(self, only_closers: bool) -> Iterator[Completion]:
+        """The words that open or close a block, be it built in or added by the host."""
+        end_mark = TEMPLATES.spell("END_MARK")
+        for kind, help in KEYWORD_HELP.items():
+            keyword = spell_keyword(kind)
+            if not only_closers or keyword.startswith(end_mark):
+                yield Completion(keyword, "keyword", help)
+        for name, block in self._table.blocks.items():
+            if not only_closers:
+                yield Completion(name, "keyword", block.help)
+            yield Completion(end_mark + name, "keyword", block.help)
+
+    def _local_names(self, stem: str, tag: RawTag) -> list[str]:
+        """The names that the blocks around a tag bind."""
+        for scoped in scoped_tags(stem, self._table):
+            if scoped.tag.start == tag.start:
+                return [name for name, bindings in scoped.locals.items() if bindings > 0]
+        return []
 
 
 def _path_start(text: str) -> int:
@@ -123,4 +149,7 @@ def _path_start(text: str) -> int:
 def _open_tag(text: str, table: TemplateTable) -> RawTag | None:
     """The innermost tag that is still open at the end of a text, if it may hold names."""
     tag = next((tag for tag in reversed(scan(text, table.blocks)) if not tag.end), None)
-    return None if not tag or tag.kind in HOLDS_TEXT or "\n\n" in text[tag.start :] else tag
+    if tag is None or tag.kind in HOLDS_TEXT:
+        return None
+    is_abandoned = "\n\n" in text[tag.start :]
+    return None if is_abandoned else tag

@@ -1,4 +1,8 @@
-"""Describing the fields of a file: for completion, hovers, rename and the JSON Schema."""
+"""Describing the fields of a JSON file: for completion, hovers, rename and the JSON Schema.
+
+`describe_record` derives a tree of `Field`s from a record class, and `walk_fields` pairs the nodes
+of an actual file with that tree.
+"""
 
 from collections.abc import Iterator, Mapping
 from functools import cached_property
@@ -11,12 +15,19 @@ from yumina.files.records import Column, Holds, HoldsByPlace, Record, Variants, 
 
 @attrs.frozen(slots=False, eq=False, repr=False)
 class Field:
-    """`types` are JSON Schema's, and none means any value.
+    """What one place in a JSON file may hold, with the fields inside it.
 
-    `also` has values that are read but not offered, and an `is_open` field only suggests its
-    `choices`. `each` describes the items of an array, or the members that have no fixed key.
-    `variants` has more members for each value of the member `chosen_by`. A field with a `title`
-    is described once, however many places it has. One that `is_tolerant` may be saved as `""`.
+    - `types`: JSON Schema's type names, separated by spaces. `""` means any value.
+    - `holds`: the language or kind of id in a string; `keys_hold` is the same for an object's keys.
+    - `choices`: the values to offer. If the field `is_open`, they are only suggestions.
+    - `also`: more values that are read, but not offered.
+    - `is_tolerant`: the field may be saved as `""`, whatever its type.
+    - `may_be_unused`: the members beside it may make the field irrelevant.
+    - `takes_null`: null is a value here, and does not mean that the field is absent.
+    - `members`: the fields of an object, by key.
+    - `variants`: more members for each value of the member `chosen_by`.
+    - `each`: the field of an array's items, or of the members that have no fixed key.
+    - `title`: a name under which the JSON Schema defines the field once, for all its places.
     """
 
     types: str = ""
@@ -43,12 +54,15 @@ class Field:
         return {**others, **self.members}
 
     def offered(self, node: JsonNode) -> dict[str, "Field"]:
+        """The members to offer in an object: the common ones, and those of its chosen variant."""
         return {**self.members, **self.variants.get(node.get(self.chosen_by).text, {})}
 
     def of(self, child: JsonNode) -> "Field | None":
+        """The field of a member or an item, or `None` if its key is unknown."""
         return self.known.get(child.key, self.each)
 
     def held_by(self, node: JsonNode) -> Holds | None:
+        """The language or kind of id in a node's text, which may depend on the node's siblings."""
         if not callable(self.holds):
             return self.holds
         return self.holds(node.parent.key if node.parent else "", node.beside)
@@ -57,7 +71,7 @@ class Field:
 def describe_record(
     record: type[Record], variants: Variants | None = None, is_tolerant: bool = False
 ) -> Field:
-    """An object, as the field metadata of its class and of that class's variants describes it."""
+    """The field for a record class and its variants, derived from their field metadata."""
     if record.recursive_title:
         return _describe_recursive(record)
     members = _members(record, is_tolerant)
@@ -66,16 +80,14 @@ def describe_record(
     members[variants.tag] = attrs.evolve(
         members[variants.tag], choices=variants.classes, is_open=variants.is_open
     )
-    more = {
-        tag: {
-            key: each for key, each in _members(variant, is_tolerant).items() if key not in members
-        }
-        for tag, variant in variants.classes.items()
-    }
+    members_by_tag = {}
+    for tag, variant in variants.classes.items():
+        own = _members(variant, is_tolerant)
+        members_by_tag[tag] = {key: each for key, each in own.items() if key not in members}
     return Field(
         "object",
         members=members,
-        variants=more,
+        variants=members_by_tag,
         chosen_by=variants.tag,
         title=variants.title,
         is_tolerant=is_tolerant,
@@ -83,10 +95,11 @@ def describe_record(
 
 
 _RECURSIVE: dict[type[Record], Field] = {}
+"""The field of each record class that can contain itself."""
 
 
 def _describe_recursive(record: type[Record]) -> Field:
-    """The field is made before its members, which share its mapping of them."""
+    """The field is registered before its members are described, so that they can refer to it."""
     if record not in _RECURSIVE:
         members: dict[str, Field] = {}
         _RECURSIVE[record] = Field("object", members=members, title=record.recursive_title)
@@ -120,7 +133,7 @@ def _describe_column(column: Column, is_tolerant: bool) -> Field:
 
 
 def _describe_value(column: Column, is_tolerant: bool) -> Field:
-    """One value of a column: its only one, or each of its members."""
+    """The field for a column's value, or for each of its values if it is a list or a map."""
     key = column.key
     if column.record is not None:
         field = describe_record(column.record, key.variants, is_tolerant)
@@ -128,20 +141,22 @@ def _describe_value(column: Column, is_tolerant: bool) -> Field:
     if not column.choices:
         types = column.json_type if key.by_hand is None else key.by_hand
         return Field(types, holds=key.holds, choices=key.suggests, is_open=bool(key.suggests))
-    older = (spelt for word in key.synonyms for spelt in (word, word.upper()))
+    older_spellings = (spelt for word in key.synonyms for spelt in (word, word.upper()))
     return Field(
         "string",
         choices=column.offered,
-        also=tuple(older) if key.refuses_blank else ("", *older),
+        also=tuple(older_spellings) if key.refuses_blank else ("", *older_spellings),
         # Exports have operators of their own, and the conditions that use them are false.
         is_open=is_tolerant and key.required,
     )
 
 
-def described(node: JsonNode, field: Field, at: int | None) -> Iterator[tuple[JsonNode, Field]]:
-    """Each known node with its field, parents first; or only those on the way to an offset."""
+def walk_fields(
+    node: JsonNode, field: Field, offset: int | None
+) -> Iterator[tuple[JsonNode, Field]]:
+    """Each known node with its field, parents first. An `offset` keeps only the nodes around it."""
     yield node, field
     for child in node.children:
-        is_wanted = at is None or (child.key_span or child).start <= at <= child.end
+        is_wanted = offset is None or (child.key_span or child).start <= offset <= child.end
         if is_wanted and (inner := field.of(child)):
-            yield from described(child, inner, at)
+            yield from walk_fields(child, inner, offset)

@@ -1,10 +1,10 @@
-"""The fields of a world file and of a library."""
+"""The `Field` trees of the two kinds of JSON file, a world and a library of injections."""
 
 from collections.abc import Callable, Iterator, Mapping
 from typing import get_args
 
 from yumina.check.kinds import FileKind
-from yumina.editor.fields import Field, describe_record, described
+from yumina.editor.fields import Field, describe_record, walk_fields
 from yumina.files.json_tree import JsonNode, read_tree
 from yumina.files.records import NAME, Holds
 from yumina.injection.entries import ConditionType
@@ -16,7 +16,8 @@ from yumina.world.exports import path_to_world
 from yumina.world.world import World
 
 
-def _held_by_condition(_: str, beside: Callable[[str], str]) -> Holds | None:
+def _held_by_condition(_parent_key: str, beside: Callable[[str], str]) -> Holds | None:
+    """An injection's `condition` is in our language only if its type is `plainText`."""
     return "condition" if beside("conditionType") == "plainText" else None
 
 
@@ -55,6 +56,7 @@ FILES: dict[FileKind, Field] = {
     "world": describe_record(World),
     "library": Field("object", members=_LIBRARY),
 }
+"""The root field of each kind of JSON file. So `kind in FILES` asks whether a file is JSON."""
 
 
 def _members_of(node: JsonNode) -> Mapping[str, JsonNode]:
@@ -69,9 +71,10 @@ def world_in(top: JsonNode) -> JsonNode:
 
 
 def root_of(source: str, kind: FileKind) -> JsonNode:
+    """The node of a JSON text that the root field in `FILES` describes."""
     return world_in(read_tree(source)) if kind == "world" else read_tree(source)
 
 
-def fields_in(source: str, kind: FileKind, at: int | None) -> Iterator[tuple[JsonNode, Field]]:
-    """Each known node of a file with its field, or only those on the way to an offset."""
-    return described(root_of(source, kind), FILES[kind], at)
+def fields_in(source: str, kind: FileKind, offset: int | None) -> Iterator[tuple[JsonNode, Field]]:
+    """Each known node of a file with its field. An `offset` keeps only the nodes around it."""
+    return walk_fields(root_of(source, kind), FILES[kind], offset)

@@ -24,11 +24,14 @@ FUNCTIONS = {
     "sum": phrase("The total of the numbers in a list."),
     "len": phrase("How many items a list has, or how many pieces a text has."),
 }
-_KINDS: dict[str, Kind | None] = {"DECIMAL": "number", "QUOTED": "string"}
-_KINDS |= dict.fromkeys(("OPEN_GROUP", "CLOSE_GROUP", "COMMA"))
+"""The help text of each function that a formula may call."""
+
+_LITERAL_KINDS: dict[str, Kind] = {"DECIMAL": "number", "QUOTED": "string"}
+_PUNCTUATION = ("OPEN_GROUP", "CLOSE_GROUP", "COMMA")
 
 
 def formula_symbols(source: str, schema: Schema) -> Iterator[Symbol]:
+    """A symbol for each name, literal and operator of a formula, in source order."""
     tokens = list(formula_tokens(source))
     for token, following in zip_longest(tokens, tokens[1:]):
         span = Span(token.start, token.end)
@@ -36,11 +39,12 @@ def formula_symbols(source: str, schema: Schema) -> Iterator[Symbol]:
             yield Symbol(span, "function", FUNCTIONS.get(token.text.lower()))
         elif token.type in ("NAME", "BRACED"):
             yield from _of_name(token, schema)
-        elif kind := _KINDS.get(token.type, "operator"):
-            yield Symbol(span, kind)
+        elif token.type not in _PUNCTUATION:
+            yield Symbol(span, _LITERAL_KINDS.get(token.type, "operator"))
 
 
 def _of_name(token: Token, schema: Schema) -> Iterator[Symbol]:
+    """The variable that a path starts with, and then the rest of the path as one property."""
     path = token.text[1:-1].strip() if token.type == "BRACED" else token.text
     start = token.start + token.text.index(path)
     root = parse_path(path, schema.names.resolve)[0]
@@ -50,16 +54,21 @@ def _of_name(token: Token, schema: Schema) -> Iterator[Symbol]:
 
 
 def spell_name(path: str) -> str:
-    """A name or a path as a formula must write it."""
+    """A name or a path as a formula must write it: in braces, unless it is a plain name."""
     return path if GRAMMAR.terminals.NAME.fullmatch(path) else f"{{{path}}}"
 
 
 def complete_in_formula(before: str, schema: Schema) -> tuple[int, list[Completion]]:
-    """How much of the text before the cursor is replaced, and by what."""
+    """How many characters to replace at the end of `before`, and the completions for them."""
     _, brace, braced = before.rpartition("{")
     is_braced = bool(brace) and "}" not in braced
-    *_, last = None, *formula_tokens(before + "x")  # so that a name is there after `a.` or `+`
-    typed = braced if is_braced else last.text[:-1] if last and last.type == "NAME" else ""
+    tokens = list(formula_tokens(before + "x"))  # so that a name is there after `a.` or `+`
+    if is_braced:
+        typed = braced
+    elif tokens and tokens[-1].type == "NAME":
+        typed = tokens[-1].text[:-1]  # without the `x`
+    else:
+        typed = ""
     *parents, word = parse_path(typed.lstrip())
     found = list(complete_path(schema, parents))
     if not (parents or is_braced):

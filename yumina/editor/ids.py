@@ -1,4 +1,7 @@
-"""Symbols and completion in the JSON strings that hold an id, a path or a part of the game."""
+"""Symbols and completion in the JSON strings of a world that refer to something by id.
+
+Such a string holds an id, a variable's path, or a target: a path or an `@` part of the game.
+"""
 
 from collections.abc import Iterator
 from functools import lru_cache
@@ -25,55 +28,70 @@ from yumina.world.parameters import PATTERNS
 from yumina.world.targets import DIRECTIVE, TARGETS, is_target, split_target
 from yumina.world.world import World
 
-_LISTS: dict[str, IdKind] = {
+_ID_KINDS: dict[str, IdKind] = {
     key: declared_kind(column.record)
     for key, column in columns_of(World).items()
     if column.record and declared_kind(column.record)
 }
-"""The lists of a world whose items have ids."""
+"""For each list of a world whose items have ids, its JSON key and the kind of those ids."""
 
 
 @lru_cache(maxsize=1)
 def declarations(top: JsonNode) -> dict[tuple[str, str], JsonNode]:
-    """By kind and id, the `id` member of the first object that declares it."""
+    """By kind and id, the `id` member of the first object that declares it in a world file."""
     world = world_in(top)
-    ids = (
-        (kind, item.get("id")) for key, kind in _LISTS.items() for item in world.get(key).children
-    )
+    id_nodes = [
+        (kind, item.get("id"))
+        for key, kind in _ID_KINDS.items()
+        for item in world.get(key).children
+    ]
     return {
-        (kind, id.text): id for kind, id in reversed(list(ids)) if id.form == "string" and id.text
+        (kind, node.text): node
+        for kind, node in reversed(id_nodes)  # so that the first declaration wins
+        if node.form == "string" and node.text
     }
 
 
-def _split(region: Region, text: str) -> tuple[str | None, int]:
+def _split_prefix(region: Region, text: str) -> tuple[str | None, int]:
     """What a text holds once any `@` prefix is taken off, and the length of that prefix."""
     if region.holds != "target" or not is_target(text):
         return region.holds, 0
-    target, _ = split_target(text) or ("", "")
-    if not target.endswith(COMMON.spell("DOT")):
+    prefix, _ = split_target(text) or ("", "")
+    if not prefix.endswith(COMMON.spell("DOT")):  # no id follows it
         return None, 0
-    return "directive" if target == DIRECTIVE else TARGETS[target].names, len(target)
+    holds = "directive" if prefix == DIRECTIVE else TARGETS[prefix].names
+    return holds, len(prefix)
 
 
-def _describe(id: JsonNode) -> str:
-    name, content = id.beside("name"), excerpt(id.beside("content"))
-    return f"`{id.text}`" + f" ({name})" * bool(name) + f"\n\n{content}" * bool(content)
+def _describe(id_node: JsonNode) -> str:
+    """The help for a declaration: its id, its name and the start of its content."""
+    text = f"`{id_node.text}`"
+    if name := id_node.beside("name"):
+        text += f" ({name})"
+    if content := excerpt(id_node.beside("content")):
+        text += f"\n\n{content}"
+    return text
 
 
 def id_symbols(region: Region, schema: Schema) -> Iterator[Symbol]:
-    holds, start = _split(region, region.text)
+    """A symbol for each declared thing that a region names."""
+    holds, start = _split_prefix(region, region.text)
     node = region.node
-    if not (node and node.key == "value" and node.beside("operator") == "contains"):
-        yield from _symbols(region, schema, holds, start, region.text[start:])
+    # In an event's `match`, the value of a `contains` test may list several ids.
+    has_alternatives = node and node.key == "value" and node.beside("operator") == "contains"
+    if not has_alternatives:
+        yield from _symbols_of_id(region, schema, holds, start, region.text[start:])
         return
-    for each in PATTERNS.ALTERNATIVE_SEPARATOR.split(region.text):  # in an event's `match`
-        yield from _symbols(region, schema, holds, start + each.find(each.strip()), each.strip())
-        start += len(each) + 1
+    for alternative in PATTERNS.ALTERNATIVE_SEPARATOR.split(region.text):
+        id = alternative.strip()
+        yield from _symbols_of_id(region, schema, holds, start + alternative.find(id), id)
+        start += len(alternative) + 1
 
 
-def _symbols(
+def _symbols_of_id(
     region: Region, schema: Schema, holds: str | None, start: int, text: str
 ) -> Iterator[Symbol]:
+    """The symbol for `text`, which is at `start` in its region, if the world declares it."""
     if holds in ("variable", "path", "target"):
         resolve = schema.names.resolve if holds == "target" else schema.readable.by_id.get
         root = text if holds == "variable" else parse_path(text, resolve)[0]
@@ -81,7 +99,8 @@ def _symbols(
             id = schema.names.resolve(root) if holds == "target" else root
             yield variable_symbol(schema, id, Span(start, start + len(root)))
     elif holds == "track":
-        yield from filter(None, [track_symbol(schema, text, Span(start, start + len(text)))])
+        if track := track_symbol(schema, text, Span(start, start + len(text))):
+            yield track
     elif holds and region.node:
         if holds == "directive":  # a directive with no id has its rule's, and a second adds `#2`
             holds, text = "rule", text.partition("#")[0]
@@ -91,19 +110,23 @@ def _symbols(
 
 
 def complete_id(region: Region, before: str, schema: Schema) -> tuple[int, list[Completion]]:
-    """How much of the text before the cursor is replaced, and by what."""
-    holds, start = _split(region, before)
-    *parents, word = parse_path(before) if holds in ("path", "target") else [before[start:]]
+    """How many characters to replace at the end of `before`, and the completions for them."""
+    if region.node is None or region.node.key == "id":  # an `id` declares, and does not refer
+        return 0, []
+    holds, start = _split_prefix(region, before)
+    if holds in ("path", "target"):
+        *parents, word = parse_path(before)
+    else:
+        parents, word = [], before[start:]
     found: list[Completion] = []
-    if region.node is None or region.node.key == "id":
-        return 0, found
     if holds in ("variable", "path", "target"):
         found += complete_path(schema, parents)
     elif holds == "track":
         found += complete_tracks(schema)
-    for kind in set(_LISTS.values()) & {holds} - {"variable", "track"}:
-        ids = declarations(region.node.root).items()
-        found += (Completion(id, kind, _describe(node)) for (of, id), node in ids if of == kind)
+    elif holds in _ID_KINDS.values():
+        for (kind, id), node in declarations(region.node.root).items():
+            if kind == holds:
+                found.append(Completion(id, cast(IdKind, kind), _describe(node)))
     if holds in ("target", None) and not parents and region.node.key in ("path", "variableId"):
         found += (Completion(target, "keyword") for target in TARGETS)
     return len(word), found

@@ -16,13 +16,17 @@ from yumina.template import nodes as template
 from yumina.template.parser import parse_with
 
 PartKind = Literal["list", "item", "block", "comment", "directive"]
-_LABELS = ("title", "name", "id", "entryId")
-_HOLDERS = (template.Body, template.If, template.BlockTag, template.Withheld, template.MacroCall)
-_DETAILS = ("id", "type", "role", "conditionType")
+
+_LABEL_KEYS = ("title", "name", "id", "entryId")
+"""The members that may name an item of a JSON list, the best first."""
+
+_DETAIL_KEYS = ("id", "type", "role", "conditionType")
+_CONTAINERS = (template.Body, template.If, template.BlockTag, template.Withheld, template.MacroCall)
+"""The template nodes that are no item themselves, but may have items inside."""
 
 
 class OutlineItem(NamedTuple):
-    """`head` is the part of its `span` that names it."""
+    """One part of a file, with the parts inside it. `head` is the piece of `span` that names it."""
 
     name: str
     kind: PartKind
@@ -44,44 +48,50 @@ def outline(source: SourceAnalysis) -> list[OutlineItem]:
         pieces = parse_reply_tree(text, source.schema, language=source.language).pieces
     except YuminaError:
         return []
-    return [
-        _named(
-            "directive" if isinstance(each, reply.EffectNode) else "comment", each, each.end, text
-        )
-        for each in pieces
-        if not isinstance(each, reply.Story)
-    ]
+    items = []
+    for piece in pieces:
+        if not isinstance(piece, reply.Story):
+            kind: PartKind = "directive" if isinstance(piece, reply.EffectNode) else "comment"
+            items.append(_named(kind, piece, piece.end, text))
+    return items
 
 
 def folds(source: SourceAnalysis) -> list[tuple[int, int]]:
     """The first and last line of each stretch that can fold. A closer's line stays in view."""
+    spans: list[tuple[Span, bool]] = []  # each with whether it ends in a closing tag or bracket
     if source.kind in FILES:
-        spans = [(each.span, True) for each in read_tree(source.text).walk() if each.children]
+        spans += [(each.span, True) for each in read_tree(source.text).walk() if each.children]
     else:
-        spans, waiting = [], outline(source)
+        waiting = outline(source)
         while waiting:
-            part = waiting.pop()
-            spans.append((part.span, part.kind == "block"))
-            waiting += part.children
-    lines, found = LineIndex(source.text), dict[int, int]()
+            item = waiting.pop()
+            spans.append((item.span, item.kind == "block"))
+            waiting += item.children
+    lines = LineIndex(source.text)
+    last_lines: dict[int, int] = {}  # of the folds that start on one line, the longest is kept
     for span, has_closer in spans:
-        first, last = lines.position(span.start)[0], lines.position(span.end)[0] - has_closer
-        found[first] = max(found.get(first, first), last)
-    return sorted((first, last) for first, last in found.items() if first < last)
+        first, _ = lines.position(span.start)
+        last, _ = lines.position(span.end)
+        if has_closer:
+            last -= 1
+        last_lines[first] = max(last_lines.get(first, first), last)
+    return sorted((first, last) for first, last in last_lines.items() if first < last)
 
 
 def _of_list(node: JsonNode) -> OutlineItem:
     head = node.key_span or node.span
-    items = tuple(_of_item(*each) for each in enumerate(node.children) if each[1].form == "object")
+    items = tuple(
+        _of_item(index, item) for index, item in enumerate(node.children) if item.form == "object"
+    )
     return OutlineItem(
         node.key, "list", Span(head.start, node.end), head, str(len(node.children)), items
     )
 
 
 def _of_item(index: int, node: JsonNode) -> OutlineItem:
-    label = next((each for each in map(node.get, _LABELS) if each.text.strip()), None)
+    label = next((each for each in map(node.get, _LABEL_KEYS) if each.text.strip()), None)
     name = label.text if label else str(index)
-    details = (each.text for each in map(node.get, _DETAILS) if each.text not in ("", name))
+    details = (each.text for each in map(node.get, _DETAIL_KEYS) if each.text not in ("", name))
     head = label.span if label else Span(node.start, node.start + 1)
     return OutlineItem(_one_line(name), "item", node.span, head, _one_line(", ".join(details)))
 
@@ -94,12 +104,13 @@ def _of_template(node: Node, text: str) -> Iterator[OutlineItem]:
         inner = node.children() if isinstance(node, template.When) else [body]
         parts = tuple(part for child in inner for part in _of_template(child, text))
         yield _named("block", node, body.start, text)._replace(children=parts)
-    elif isinstance(node, _HOLDERS):
+    elif isinstance(node, _CONTAINERS):
         for child in node.children():
             yield from _of_template(child, text)
 
 
 def _named(kind: PartKind, node: Node, head_end: int, text: str) -> OutlineItem:
+    """An item that is named by the node's own text, as far as `head_end`."""
     name = _one_line(text[node.start : head_end]) or "…"
     return OutlineItem(name, kind, node.span, Span(node.start, head_end))
 

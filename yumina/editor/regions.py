@@ -15,7 +15,8 @@ from yumina.syntax.spans import Span, TextEdit
 class Region(NamedTuple):
     """A text in one of our languages: a whole file, or a string in a JSON file.
 
-    `string` maps its offsets into that file, and `node` is the member whose value or key it is.
+    `holds` names the language, or the kind of id. For a JSON string, `text` is unescaped, `string`
+    maps its offsets into the file, and `node` is the member whose value or key it is.
     """
 
     text: str
@@ -25,14 +26,16 @@ class Region(NamedTuple):
 
     @property
     def has_tags(self) -> bool:
+        """Whether the text is a template, of an entry or of an injection."""
         return self.holds in ("template", "injection")
 
     @property
     def has_directives(self) -> bool:
-        """A template may teach them."""
+        """Whether directives may stand in the text: in a reply, or as a template's examples."""
         return self.has_tags or self.holds == "reply"
 
     def to_file(self, span: Span) -> Span:
+        """Convert a span in `text` to a span in the file."""
         return span if self.string is None else self.string.to_file(span)
 
     def escape(self, text: str) -> str:
@@ -40,23 +43,27 @@ class Region(NamedTuple):
         return text if self.string is None else write_json(text)[1:-1]
 
     def edit_in_file(self, edit: TextEdit) -> TextEdit:
+        """Convert an edit of `text` to an edit of the file."""
         return TextEdit(self.to_file(edit.span), self.escape(edit.text))
 
 
 def regions(source: str, kind: FileKind, at: int | None = None) -> Iterator[Region]:
-    """All the regions of a file in source order, or only those near an offset."""
+    """All the regions of a file in source order, or only those near the offset `at`."""
     if kind not in FILES:
         yield Region(source, "template" if kind == "template" else "reply")
         return
     for node, field in fields_in(source, kind, at):
-        holds, text = field.held_by(node), node
+        holds = field.held_by(node)
+        text_node = node
         if holds == "template" and not field.types and node.form == "object":
-            text = node.get("content")  # an injected directive, with its options
-        if holds and text.form == "string":
-            yield Region(text.text, holds, StringMap(source, text.span), text)
-        for member in node.children if field.keys_hold else ():
-            if field.keys_hold and (key := member.key_span) and source[key.start] == '"':
-                yield Region(member.key, field.keys_hold, StringMap(source, key), member)
+            text_node = node.get("content")  # an injected directive, with its options
+        if holds and text_node.form == "string":
+            yield Region(text_node.text, holds, StringMap(source, text_node.span), text_node)
+        if field.keys_hold:
+            for member in node.children:
+                key_span = member.key_span
+                if key_span and source[key_span.start] == '"':
+                    yield Region(member.key, field.keys_hold, StringMap(source, key_span), member)
 
 
 def region_at(source: str, kind: FileKind, offset: int) -> tuple[Region, int] | None:

@@ -18,46 +18,59 @@ from yumina.state.effects import Delete, Push, Set
 from yumina.state.schema import Schema
 from yumina.syntax.grammar import Grammar, SyntaxFault
 
-_A_HEAD = "x:"
-_TAKE_CHOICES = (Set.op, Push.op, Delete.op)
+_SAMPLE_HEAD = "x:"
+"""A head is the path and colon that start a clause, as `hp:` does in `[hp: -5]`."""
+
+_OPERATIONS_WITH_CHOICES = (Set.op, Push.op, Delete.op)
 
 
 def complete_in_bracket(
     stem: str, parents: list[str], schema: Schema, language: Language
 ) -> Iterator[Completion]:
-    """`stem` is the text before the word that is being typed."""
+    """The variables, tags, operations or values that may come next in the last bracket.
+
+    `stem` is the text before the path being typed, and `parents` are that path's finished keys.
+    """
     vocabulary = find_vocabulary(schema, language)
     syntax, table = vocabulary.syntax, vocabulary.table
     _, left, inside = stem.rpartition(syntax.left)
     bracket = left + inside
     opening = syntax.opening.match(bracket)
-    head = opening and vocabulary.head(opening[1])
-    if opening and head and head.tag:
-        if stands_for(table, head.tag.name) and not bracket[opening.end() :].strip():
-            listed = pictures_of(head.tag.name, schema.staging)
-            yield from (Completion(each.id, "string", each.scene or each.name) for each in listed)
-        yield from _in_snippet(head.tag.snippet, bracket[opening.end() :], schema)
+    head = vocabulary.head(opening[1]) if opening else None
+    after_head = bracket[opening.end() :] if opening else ""
+
+    # The arguments of a tag, such as `[audio: …]`.
+    if head and head.tag:
+        if stands_for(table, head.tag.name) and not after_head.strip():
+            for picture in pictures_of(head.tag.name, schema.staging):
+                yield Completion(picture.id, "string", picture.scene or picture.name)
+        yield from _in_snippet(head.tag.snippet, after_head, schema)
         return
-    word, _, operand = bracket[opening.end() :].lstrip().partition(" ") if opening else ("",) * 3
-    if snippet := vocabulary.operand_snippets.get(word.lower()):
+
+    # The operand of an operation that has its own grammar.
+    operation, _, operand = after_head.lstrip().partition(" ")
+    if snippet := vocabulary.operand_snippets.get(operation.lower()):
         yield from _in_snippet(snippet, operand, schema)
+
     # A head is one token, so the way to learn whether one may come is to supply it.
-    probe = _stop_at_end(syntax.grammar, bracket + _A_HEAD)
-    if probe and probe.after and probe.after.type in HEADS and probe.after.text == _A_HEAD:
+    probe = _stop_at_end(syntax.grammar, bracket + _SAMPLE_HEAD)
+    last_token = probe.after if probe else None
+    if last_token and last_token.type in HEADS and last_token.text == _SAMPLE_HEAD:
         yield from complete_path(schema, parents, writable_only=True)
-        if probe.after.type == "HEAD" and not parents:
-            yield from (
-                Completion(tag.name, "macro", tag.help)
-                for tag in table.tags
-                if not (tag.opens_reply and stem[: -len(bracket)].strip())
-            )
+        if last_token.type == "HEAD" and not parents:
+            follows_text = bool(stem[: -len(bracket)].strip())
+            for tag in table.tags:
+                if not (tag.opens_reply and follows_text):
+                    yield Completion(tag.name, "macro", tag.help)
     elif (stop := _stop_at_end(syntax.grammar, bracket)) and "OPERATION" in stop.expected:
-        yield from (Completion(o.word, "keyword", o.help) for o in table.operations)
-    if opening and head and bracket[opening.end() :].strip().lower() in ("", *_TAKE_CHOICES):
+        yield from (Completion(each.word, "keyword", each.help) for each in table.operations)
+
+    if head and after_head.strip().lower() in ("", *_OPERATIONS_WITH_CHOICES):
         yield from complete_choices(schema, head.path)
 
 
 def _in_snippet(snippet: Snippet, text: str, schema: Schema) -> Iterator[Completion]:
+    """The tracks and keywords that an extension's grammar would take after `text`."""
     expected = snippet.expected_after(text)
     if "TRACK" in expected:
         yield from complete_tracks(schema)
@@ -65,13 +78,19 @@ def _in_snippet(snippet: Snippet, text: str, schema: Schema) -> Iterator[Complet
 
 
 def complete_in_block(stem: str, typed: str, language: Language) -> Iterator[Completion]:
-    """The statements of an extension, if the cursor is in a patch block."""
+    """The statements that extensions add, if the cursor is in a patch block.
+
+    `typed` is the finished part of a dotted name, which the completions leave out.
+    """
     table = language.reply_table
-    tags = [tag for tag in MARKS.TAG.finditer(stem) if table.role_of(tag["name"].casefold())]
-    role = table.role_of(tags[-1]["name"].casefold()) if tags else None
-    if role == "wrapper" and not tags[-1]["slash"]:
-        named = (each for each in table.statements if each.name.startswith(typed))
-        yield from (Completion(each.name[len(typed) :], "function", each.help) for each in named)
+    marks = [mark for mark in MARKS.TAG.finditer(stem) if table.role_of(mark["name"].casefold())]
+    if not marks:
+        return
+    last = marks[-1]
+    if table.role_of(last["name"].casefold()) == "wrapper" and not last["slash"]:
+        for statement in table.statements:
+            if statement.name.startswith(typed):
+                yield Completion(statement.name[len(typed) :], "function", statement.help)
 
 
 def _stop_at_end(grammar: Grammar, text: str) -> SyntaxFault | None:

@@ -16,32 +16,37 @@ from yumina.syntax.spans import Span
 from yumina.syntax.terminals import COMMON
 
 
-def undressed(text: str) -> str:
+def without_markdown(text: str) -> str:
     """A name without the Markdown that a model may put in it, as in `enemy\\_hp`."""
     return BRACKETS.DRESSING_MARK.sub("", text)
 
 
 def _tracks_in(piece: Node) -> Iterator[Node]:
     """The `trackId` of each audio effect in a reply's JSON object."""
-    for write in piece.writes if isinstance(piece, nodes.Members) else ():
+    if not isinstance(piece, nodes.Members):
+        return
+    for write in piece.writes:
         if isinstance(write, nodes.BracketTag) and write.name == AUDIO.name:
             yield write.arguments[0]
 
 
 class ReplySymbols:
+    """An iterable of the symbols in a reply's text. They may overlap, and are not sorted."""
+
     def __init__(self, source: str, schema: Schema | None, language: Language) -> None:
         self._source, self._schema, self._language = source, schema, language
         self._table = find_table(schema, language)
 
     def __iter__(self) -> Iterator[Symbol]:
         for piece in parse_reply_tree(self._source, self._schema, language=self._language).pieces:
-            placeless = set()
+            unplaced_ids = set()  # of the paths that do not say where their variable is spelt
             for node in walk(piece):
                 if isinstance(node, nodes.VariablePath) and node.root_end <= node.start:
-                    placeless.add(node.segments[0])
+                    unplaced_ids.add(node.segments[0])
                 elif node.start < node.end and not isinstance(piece, nodes.Shaped):
                     yield from self._of_node(node, piece)
-            yield from self._spellings(placeless, piece.span) if placeless else ()
+            if unplaced_ids:
+                yield from self._spellings(unplaced_ids, piece.span)
 
     def _of_node(self, node: Node, piece: Node) -> Iterator[Symbol]:
         source, table = self._source, self._table
@@ -49,7 +54,7 @@ class ReplySymbols:
             case nodes.VariablePath():
                 yield from self._of_path(node)
             case nodes.AttemptedWrite():
-                yield from self._of_aim(node)
+                yield from self._of_attempted_write(node)
             case nodes.Operator(text):
                 yield Symbol(node.span, "keyword", table.by_operator[text.lower()].help)
             case nodes.PatchStatement(name):
@@ -64,31 +69,39 @@ class ReplySymbols:
                 is_audio = is_audio or node in _tracks_in(piece)
                 is_track = node.terminal == "TRACK" or (is_audio and node.terminal == "STRING")
                 track = track_symbol(self._schema, value, inside_quotes(source, node.span))
-                plain = Symbol(node.span, "number" if is_number(value) else "string")
-                yield track if track and is_track else plain
+                if track and is_track:
+                    yield track
+                else:
+                    yield Symbol(node.span, "number" if is_number(value) else "string")
             case nodes.Unquoted():
                 yield Symbol(node.span, "string")
             case nodes.Removed("reasoning" | "echo"):
                 yield Symbol(node.span, "comment")
 
     def _of_path(self, path: nodes.VariablePath) -> Iterator[Symbol]:
-        """A patch's path may have a prefix, or may leave its variable out."""
-        whole, root = inside_quotes(self._source, path.span), path.segments[0]
-        head = Span(path.start, path.root_end)
+        """The variable of a path, and then the rest of the path as one property."""
+        whole = inside_quotes(self._source, path.span)
+        root, root_span = path.segments[0], Span(path.start, path.root_end)
         if not (self._schema and root in self._schema.names.by_id):
-            found: Symbol | None = Symbol(head, "variable")
-        elif self._resolve(undressed(self._source[head.start : head.end])) == root:
-            found = variable_symbol(self._schema, root, head)
+            variable: Symbol | None = Symbol(root_span, "variable")
+        elif self._resolve(without_markdown(self._source[path.start : path.root_end])) == root:
+            variable = variable_symbol(self._schema, root, root_span)
         else:
+            # A patch's path may have a prefix, or may leave its variable out.
             first = COMMON.SEGMENT.search(self._source, whole.start, whole.end)
-            found = next(self._spellings({root}, whole), None)
-            if found and first and found.span.start > first.start() and first[0] in path.segments:
-                found = None
-        yield from [found] if found else ()
-        if (rest := found.span.end if found else whole.start) < whole.end:
-            yield Symbol(Span(rest, whole.end), "property")
+            variable = next(self._spellings({root}, whole), None)
+            is_first_a_key = first is not None and first[0] in path.segments
+            if variable and first and is_first_a_key and variable.span.start > first.start():
+                variable = None  # it was left out, and a later key only looks like it
+        rest_start = whole.start
+        if variable:
+            yield variable
+            rest_start = variable.span.end
+        if rest_start < whole.end:
+            yield Symbol(Span(rest_start, whole.end), "property")
 
     def _spellings(self, ids: set[str], within: Span) -> Iterator[Symbol]:
+        """A symbol for each word in a span that names one of these variables."""
         for word in COMMON.SEGMENT.finditer(self._source, within.start, within.end):
             span = inside_quotes(self._source, Span(*word.span()))
             if (id := self._resolve(self._source[span.start : span.end])) in ids:
@@ -97,15 +110,15 @@ class ReplySymbols:
     def _resolve(self, name: str) -> str | None:
         return self._schema.names.resolve(name) if self._schema else None
 
-    def _of_aim(self, aim: nodes.AttemptedWrite) -> Iterator[Symbol]:
-        """A directive that is taught often has a placeholder or a tag in it, and does not parse."""
-        head = self._source[aim.start : aim.action_start]
-        if aim.is_declared and undressed(head) != head:
-            yield from islice(self._spellings({aim.path.segments[0]}, aim.span), 1)
-        elif aim.is_declared:
-            yield from self._of_path(aim.path)
-        elif aim.tag == AUDIO.name:
-            yield from self._tracks(aim.words)
+    def _of_attempted_write(self, write: nodes.AttemptedWrite) -> Iterator[Symbol]:
+        """The names in a directive that does not parse, such as an example with a placeholder."""
+        head = self._source[write.start : write.action_start]
+        if write.is_declared and without_markdown(head) != head:
+            yield from islice(self._spellings({write.path.segments[0]}, write.span), 1)
+        elif write.is_declared:
+            yield from self._of_path(write.path)
+        elif write.tag == AUDIO.name:
+            yield from self._tracks(write.words)
 
     def _tracks(self, words: tuple[Span, ...]) -> Iterator[Symbol]:
         for word in words:

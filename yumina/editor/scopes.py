@@ -15,13 +15,14 @@ from yumina.template.expression_parser import grammar_with, read_expression
 from yumina.template.lexer import BRACKET, RawTag, scan
 from yumina.template.table import TemplateTable
 
-LOCAL = phrase("A name that its block gives a value. It hides any variable of the same name.")
+LOCAL_HELP = phrase("A name that its block gives a value. It hides any variable of the same name.")
 
 
-class Scoped(NamedTuple):
+class ScopedTag(NamedTuple):
     """A tag, the local names that it can see, and the literals in it if it opens an added block.
 
-    All tags share one `locals`, which changes when the next tag is taken.
+    `locals` counts the open blocks that bind each name, so a name whose count is 0 is out of scope.
+    All tags share that one counter, which changes when the next tag is taken.
     """
 
     tag: RawTag
@@ -29,27 +30,39 @@ class Scoped(NamedTuple):
     literals: list[Literal]
 
 
-def scoped_tags(source: str, table: TemplateTable) -> Iterator[Scoped]:
+class _OpenBlock(NamedTuple):
+    """A block that is not yet closed: the kind of its opening tag, and the names that it binds."""
+
+    kind: str
+    names: list[str]
+
+
+def scoped_tags(source: str, table: TemplateTable) -> Iterator[ScopedTag]:
     """Every tag that is not in a comment, in source order. Blocks need not be closed."""
-    waiting, names = scan(source, table.blocks)[::-1], Counter[str]()
-    blocks: list[tuple[str, list[str]]] = []
+    waiting = scan(source, table.blocks)[::-1]
+    in_scope = Counter[str]()
+    open_blocks: list[_OpenBlock] = []
     while waiting:
         tag = waiting.pop()
-        waiting += tag.children[::-1] if tag.kind != "COMMENT" else ()
+        if tag.kind != "COMMENT":
+            waiting += tag.children[::-1]
         block = table.blocks.get(tag.block_name(source))
         literals = _head_literals(source, tag, table) if tag.kind == "BLOCK" and tag.end else []
-        yield Scoped(tag, names, literals)
+        yield ScopedTag(tag, in_scope, literals)
         if tag.kind in ("IF", "WHEN", "BLOCK"):
             bound = [str(each.value) for each in literals if each.terminal == "LOCAL"]
-            blocks.append((tag.kind, [*bound, *block.names] if block else []))
-            names.update(blocks[-1][1])
-        elif blocks and tag.kind in ("ELSE", f"END_{blocks[-1][0]}"):
-            kind, bound = blocks.pop()
-            names.subtract(bound)
-            blocks += [(kind, [])] if tag.kind == "ELSE" else []
+            names = [*bound, *block.names] if block else []
+            open_blocks.append(_OpenBlock(tag.kind, names))
+            in_scope.update(names)
+        elif open_blocks and tag.kind in ("ELSE", f"END_{open_blocks[-1].kind}"):
+            ended = open_blocks.pop()
+            in_scope.subtract(ended.names)
+            if tag.kind == "ELSE":  # the block goes on, but without its names
+                open_blocks.append(_OpenBlock(ended.kind, []))
 
 
 def _head_literals(source: str, tag: RawTag, table: TemplateTable) -> list[Literal]:
+    """The literals in the opening tag of an added block, or none if the tag does not parse."""
     snippet = table.blocks[tag.block_name(source)].snippet
     embed = partial(read_expression, grammar_with(table.operators))
     try:
@@ -64,9 +77,12 @@ def captures(region: Region) -> list[Completion]:
     if region.node is None or region.node.beside("conditionType") != "regex":
         return []
     source = region.node.beside("condition")
-    regex, shown = Compiler(None).condition(source, "regex", False).regex, excerpt(source)
-    helps = [phrase("All that `{regex}` matched.", regex=shown)] + [
-        phrase("What group {number} of `{regex}` matched.", number=number + 1, regex=shown)
-        for number in range(regex.pattern.groups if regex else 0)
+    regex = Compiler(None).condition(source, "regex", False).regex
+    groups = regex.pattern.groups if regex else 0
+    shown = excerpt(source)
+    helps = [phrase("All that `{regex}` matched.", regex=shown)]
+    helps += [
+        phrase("What group {number} of `{regex}` matched.", number=number, regex=shown)
+        for number in range(1, groups + 1)
     ]
     return [Completion(f"Match{number}", "parameter", help) for number, help in enumerate(helps)]

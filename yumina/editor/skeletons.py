@@ -16,12 +16,17 @@ from yumina.syntax.messages import phrase
 from yumina.syntax.spans import Span, TextEdit, apply_edits
 
 _INDENT = "  "
+_EMPTY_FILES = {"world": '{\n  "variables": []\n}\n', "library": '{\n  "version": 1\n}\n'}
+_TOP_LEVEL_LISTS = {"world": ("variables", "entries", "rules"), "library": (ENTRIES,)}
 _NUMBERED = ("id", "title", "actionId")
 """The members that get a number after their text, so that no two items have the same."""
 
 
 class Skeleton(NamedTuple):
-    """An item for the list at `key`. Its blank strings are for the author to fill in."""
+    """A blank item for the JSON list at `key`. The author fills in its empty strings.
+
+    `label` and `help` are what a menu shows, and `members` is the item's JSON.
+    """
 
     key: str
     label: str
@@ -117,21 +122,21 @@ SKELETONS = (
         {"title": "injection", "conditionType": "plainText", "condition": "", "template": ""},
     ),
 )
-_EMPTY_FILES = {"world": '{\n  "variables": []\n}\n', "library": '{\n  "version": 1\n}\n'}
-_TOP_LEVEL = {"world": ("variables", "entries", "rules"), "library": (ENTRIES,)}
 
 
 def skeletons_for(kind: FileKind) -> list[Skeleton]:
-    """Those that go in a list at the top of a file."""
-    return [each for each in SKELETONS if each.key in _TOP_LEVEL.get(kind, ())]
+    """The skeletons that go in a list at the top level of this kind of file."""
+    return [each for each in SKELETONS if each.key in _TOP_LEVEL_LISTS.get(kind, ())]
 
 
 def complete_item(source: str, items: JsonNode, offset: int) -> Iterator[Completion]:
     """The skeletons that could stand at an offset between the items of a list."""
     is_last = all(each.start < offset for each in items.children)
-    for skeleton in (each for each in SKELETONS if each.key == items.key):
-        text = _spelt(skeleton, source, _margin_at(source, offset)) + ("" if is_last else ",")
-        yield Completion(text, "skeleton", skeleton.help, skeleton.label)
+    comma = "" if is_last else ","
+    for skeleton in SKELETONS:
+        if skeleton.key == items.key:
+            text = _skeleton_text(skeleton, source, _margin_at(source, offset)) + comma
+            yield Completion(text, "skeleton", skeleton.help, skeleton.label)
 
 
 def add_skeleton(source: str, kind: FileKind, skeleton: Skeleton) -> tuple[TextEdit, int] | None:
@@ -142,16 +147,19 @@ def add_skeleton(source: str, kind: FileKind, skeleton: Skeleton) -> tuple[TextE
     if not source.strip():
         return _start_file(source, kind, skeleton)
     root = root_of(source, kind)
-    items, line_break = root.get(skeleton.key), line_break_of(source)
+    items = root.get(skeleton.key)
+    line_break = line_break_of(source)
     if items.form == "array":
-        holder, text = items, _spelt(skeleton, source, _inner_margin(source, items))
-    elif root.form == "object" and items.parent is None:
-        holder, margin = root, _inner_margin(source, root)
-        item = margin + _INDENT + _spelt(skeleton, source, margin + _INDENT)
+        holder, closer = items, "]"
+        text = _skeleton_text(skeleton, source, _inner_margin(source, items))
+    elif root.form == "object" and items.parent is None:  # the file has no such key: add the list
+        holder, closer = root, "}"
+        margin = _inner_margin(source, root)
+        item = margin + _INDENT + _skeleton_text(skeleton, source, margin + _INDENT)
         text = line_break.join([f"{write_json(skeleton.key)}: [", item, margin + "]"])
     else:
         return None
-    if source[holder.end - 1 : holder.end] != ("]" if holder is items else "}"):
+    if source[holder.end - 1 : holder.end] != closer:
         return None
     text = line_break + _inner_margin(source, holder) + text
     if holder.children:
@@ -164,9 +172,13 @@ def add_skeleton(source: str, kind: FileKind, skeleton: Skeleton) -> tuple[TextE
 
 
 def _start_file(source: str, kind: FileKind, skeleton: Skeleton) -> tuple[TextEdit, int] | None:
+    """Replace a blank source with the smallest file that has the skeleton in it."""
     empty = _EMPTY_FILES[kind]
     added = add_skeleton(empty, kind, skeleton)
-    return added and (TextEdit(Span(0, len(source)), apply_edits(empty, [added[0]])), added[1])
+    if added is None:
+        return None
+    edit, cursor = added
+    return TextEdit(Span(0, len(source)), apply_edits(empty, [edit])), cursor
 
 
 def first_blank(text: str) -> int:
@@ -175,20 +187,22 @@ def first_blank(text: str) -> int:
 
 
 def _margin_at(source: str, offset: int) -> str:
+    """The indentation of the line that an offset is on."""
     line = source[source.rfind("\n", 0, offset) + 1 : offset]
     return line[: len(line) - len(line.lstrip())]
 
 
 def _inner_margin(source: str, holder: JsonNode) -> str:
-    """That of a container's last member, if that has a line of its own."""
-    for last in holder.children[-1:]:
+    """The indentation for a new member: the last member's, if that has a line of its own."""
+    if holder.children:
+        last = holder.children[-1]
         start = (last.key_span or last).start
         if "\n" in source[holder.start : start]:
             return _margin_at(source, start)
     return _margin_at(source, holder.start) + _INDENT
 
 
-def _spelt(skeleton: Skeleton, source: str, margin: str) -> str:
+def _skeleton_text(skeleton: Skeleton, source: str, margin: str) -> str:
     """A skeleton's JSON with a line for each member, and ids that the file does not have yet."""
 
     def numbered(members: dict[str, object]) -> dict[str, object]:
@@ -197,6 +211,8 @@ def _spelt(skeleton: Skeleton, source: str, margin: str) -> str:
             members[key] = next(name for name in names if write_json(name) not in source)
         return members
 
+    # The round trip makes a deep copy, and numbers the nested objects too.
     data = json.loads(json.dumps(skeleton.members), object_hook=numbered)
+    # A line break after the brace keeps `lay_out` from putting it all on one line.
     lines = lay_out("{\n" + write_json(data)[1:], _INDENT).splitlines()
     return (line_break_of(source) + margin).join(lines)

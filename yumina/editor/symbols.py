@@ -18,6 +18,8 @@ _NO_WORLD = Schema(())
 
 
 class Symbols:
+    """Finds the symbols of any region, by handing it to the module for its language."""
+
     def __init__(self, schema: Schema | None, language: Language) -> None:
         self._schema, self._language = schema, language
 
@@ -41,29 +43,31 @@ class Symbols:
 
 
 def _flattened(symbols: Iterable[Symbol]) -> Iterator[Symbol]:
-    """Symbols that do not overlap.
+    """The symbols in source order, cut or dropped so that none overlaps another.
 
-    A string, a comment or a path is cut up around the names in it. Of others, the first wins.
+    A string, a comment or a property is cut up around the symbols in it. Where any others overlap,
+    the first wins.
     """
-    around: list[Symbol] = []
-    position = 0
+    enclosing: list[Symbol] = []  # the strings, comments and properties that are still open
+    position = 0  # all before this has been yielded
 
-    def fill(until: float) -> Iterator[Symbol]:
+    def enclosing_pieces(until: float) -> Iterator[Symbol]:
+        """The pieces of the enclosing symbols between `position` and `until`."""
         nonlocal position
-        while around and position < until:
-            end = int(min(around[-1].span.end, until))
+        while enclosing and position < until:
+            end = int(min(enclosing[-1].span.end, until))
             if position < end:
-                yield around[-1]._replace(span=Span(position, end))
+                yield enclosing[-1]._replace(span=Span(position, end))
             position = max(position, end)
-            if around[-1].span.end <= until:
-                around.pop()
+            if enclosing[-1].span.end <= until:
+                enclosing.pop()
 
     for symbol in sorted(symbols, key=lambda each: (each.span.start, -each.span.end)):
-        yield from fill(symbol.span.start)
+        yield from enclosing_pieces(symbol.span.start)
         if symbol.kind in ("string", "comment", "property"):
             position = max(position, symbol.span.start)
-            around.append(symbol)
+            enclosing.append(symbol)
         elif symbol.span.start >= position:
             yield symbol
             position = symbol.span.end
-    yield from fill(float("inf"))
+    yield from enclosing_pieces(float("inf"))

@@ -5,18 +5,18 @@ from functools import cached_property
 from itertools import pairwise, zip_longest
 
 from yumina.editor.regions import Region
-from yumina.editor.scopes import LOCAL, Scoped, captures, scoped_tags
+from yumina.editor.scopes import LOCAL_HELP, ScopedTag, captures, scoped_tags
 from yumina.editor.tokens import expression_tokens
 from yumina.editor.words import Kind, Symbol, inside_quotes, track_symbol, variable_symbol
 from yumina.state.schema import Schema
 from yumina.syntax.messages import phrase
 from yumina.syntax.spans import Span
 from yumina.template.expression_parser import ADDED
-from yumina.template.lexer import BRACKET, TEMPLATES
+from yumina.template.lexer import BRACKET, TEMPLATES, RawTag
 from yumina.template.passes.check_dialect import capture_number
 from yumina.template.table import TemplateTable
 
-KEYWORDS = {
+KEYWORD_HELP = {
     "IF": phrase("Renders what follows if the condition holds."),
     "ELSE_IF": phrase("Another condition, tried if no earlier one held."),
     "ELSE": phrase("Renders what follows if no other branch was taken."),
@@ -26,20 +26,33 @@ KEYWORDS = {
     "END_WHEN": phrase("Closes a `when`."),
     "EXPR": phrase("Prints the value of an expression."),
 }
-_KINDS: dict[str, Kind] = {"STRING": "string", "NUMBER": "number", "CONSTANT": "keyword"}
-_KINDS |= {"KEY": "property"}
-_KINDS |= dict.fromkeys(("NOT", "OR", "AND", "COMPARE", "PLUS", "MINUS", "TIMES"), "operator")
-_KEYS = ("property", "string")
+"""The help text for each kind of tag that starts with a keyword."""
+
+_KINDS_BY_TOKEN: dict[str, Kind] = {
+    "STRING": "string",
+    "NUMBER": "number",
+    "CONSTANT": "keyword",
+    "KEY": "property",
+    **dict.fromkeys(("NOT", "OR", "AND", "COMPARE", "PLUS", "MINUS", "TIMES"), "operator"),
+}
+_KEY_KINDS = ("property", "string")
+"""The kinds of symbol that can be a key, as in `a.b` and `a["b"]`."""
 
 
 class TemplateSymbols:
+    """An iterable of the symbols in a template's closed tags. They may overlap."""
+
     def __init__(self, region: Region, schema: Schema, table: TemplateTable) -> None:
-        self._region, self._source, self._schema, self._table = region, region.text, schema, table
+        self._region = region
+        self._source = region.text
+        self._schema = schema
+        self._table = table
 
     def __iter__(self) -> Iterator[Symbol]:
         source, table = self._source, self._table
         for scoped in scoped_tags(source, table):
-            if not (tag := scoped.tag).end:
+            tag = scoped.tag
+            if not tag.end:  # it is never closed
                 continue
             word = Span(*tag.word(source))
             if tag.kind == "COMMENT":
@@ -50,59 +63,72 @@ class TemplateSymbols:
             else:
                 if tag.kind != "PLAIN":
                     block = table.blocks.get(tag.block_name(source))
-                    yield Symbol(word, "keyword", block.help if block else KEYWORDS.get(tag.kind))
+                    yield Symbol(
+                        word, "keyword", block.help if block else KEYWORD_HELP.get(tag.kind)
+                    )
                 words = self._of_reference(scoped) or list(self._of_expression(scoped))
-                yield from self._with_tracks(words) if self._schema.tracks else words
+                if self._schema.tracks:
+                    yield from self._with_tracks(words)
+                else:
+                    yield from words
 
-    def _of_reference(self, scoped: Scoped) -> list[Symbol]:
-        """In a tag that holds only a path, an id such as `slot-1` is one name."""
-        tag, source, ids = scoped.tag, self._source, self._schema.readable.by_id
-        inside = source[tag.inside : tag.end - BRACKET]
-        if tag.kind != "PLAIN" or not TEMPLATES.REFERENCE.fullmatch(path := inside.strip()):
+    def _of_reference(self, scoped: ScopedTag) -> list[Symbol]:
+        """The symbols of a tag that holds only a known path, or none for any other tag.
+
+        In such a tag, an id such as `slot-1` is one name and not a subtraction.
+        """
+        tag, source = scoped.tag, self._source
+        ids = self._schema.readable.by_id
+        path = source[tag.inside : tag.end - BRACKET].strip()
+        if tag.kind != "PLAIN" or not TEMPLATES.REFERENCE.fullmatch(path):
             return []
         root, *keys = TEMPLATES.SEGMENT.finditer(source, tag.inside, tag.end - BRACKET)
-        if root[0] not in ids and path in ids:
+        if root[0] not in ids and path in ids:  # an id that has a dot in it
             return [self._name(Span(root.start(), root.start() + len(path)), scoped)]
         if root[0] not in ids and not self._table.value_macro(root[0]):
             return []
         properties = (Symbol(Span(*key.span()), "property") for key in keys)
         return [self._name(Span(*root.span()), scoped), *properties]
 
-    def _of_expression(self, scoped: Scoped) -> Iterator[Symbol]:
-        tag, source, operators = scoped.tag, self._source, self._table.operators
+    def _of_expression(self, scoped: ScopedTag) -> Iterator[Symbol]:
+        """The symbols of a tag's expression, or of the head of an added block."""
+        tag, source = scoped.tag, self._source
+        operators = self._table.operators
         block = self._table.blocks.get(tag.block_name(source))
         keywords = {*map(block.snippet.fixed_text, block.snippet.grammar.patterns)} if block else ()
-        literals = {each.start: each.terminal for each in scoped.literals}
-        position, inner = tag.inside, [(each.start, each.end) for each in tag.children if each.end]
-        for end, resume in [*inner, (tag.end - BRACKET, 0)]:
-            tokens = list(expression_tokens(self._table, source, position, end))
-            for before, token, following in zip_longest([None, *tokens][:-1], tokens, tokens[1:]):
-                span, piped = Span(token.start, token.end), before and operators.get(before.text)
+        terminal_at = {each.start: each.terminal for each in scoped.literals}
+        for start, end in _between_children(tag):
+            tokens = list(expression_tokens(self._table, source, start, end))
+            previous_tokens = [None, *tokens][:-1]
+            for previous, token, following in zip_longest(previous_tokens, tokens, tokens[1:]):
+                span = Span(token.start, token.end)
+                # An added operator, such as a pipe, may take a function's bare name.
+                operator = operators.get(previous.text) if previous else None
                 has_arguments = following and following.type == "OPEN_GROUP"
-                is_call = has_arguments or (piped and piped.takes_function)
+                is_call = has_arguments or (operator and operator.takes_function)
                 if token.type.startswith(ADDED):
                     yield Symbol(span, "operator", operators[token.text].help)
-                elif literals.get(token.start) == "LOCAL":
-                    yield Symbol(span, "parameter", LOCAL)
+                elif terminal_at.get(token.start) == "LOCAL":
+                    yield Symbol(span, "parameter", LOCAL_HELP)
                 elif token.type == "NAME" and token.text in keywords:
                     yield Symbol(span, "keyword")
-                elif token.type == "NAME" and token.start in literals:
+                elif token.type == "NAME" and token.start in terminal_at:
                     yield Symbol(span, "string")
                 elif token.type == "NAME" and is_call:
                     function = self._table.functions.get(token.text)
                     yield Symbol(span, "function", function.help if function else None)
                 elif token.type == "NAME":
                     yield self._name(span, scoped)
-                elif token.type in _KINDS:
-                    yield Symbol(span, _KINDS[token.type])
-            position = resume
+                elif token.type in _KINDS_BY_TOKEN:
+                    yield Symbol(span, _KINDS_BY_TOKEN[token.type])
 
-    def _name(self, span: Span, scoped: Scoped) -> Symbol:
+    def _name(self, span: Span, scoped: ScopedTag) -> Symbol:
+        """The symbol for a name: a local, a regex's group, a macro or a variable."""
         name = self._source[span.start : span.end]
         if scoped.locals[name]:
-            return Symbol(span, "parameter", LOCAL)
+            return Symbol(span, "parameter", LOCAL_HELP)
         if self._region.holds == "injection" and (group := capture_number(name)) is not None:
-            return Symbol(span, "parameter", self._captures.get(group))
+            return Symbol(span, "parameter", self._capture_help.get(group))
         is_declared = name in self._schema.readable.by_id
         macro = self._table.value_macro(name)
         if macro and (self._table.hides(name) or not is_declared):
@@ -110,20 +136,36 @@ class TemplateSymbols:
         return variable_symbol(self._schema, name if is_declared else None, span)
 
     @cached_property
-    def _captures(self) -> dict[int, str]:
+    def _capture_help(self) -> dict[int, str]:
         return dict(enumerate(each.help for each in captures(self._region)))
 
     def _with_tracks(self, words: list[Symbol]) -> Iterator[Symbol]:
-        """Finds the track in `audio.playing.rain`, and in `"rain" in audio.playing`."""
+        """The same symbols, with those that name an audio track marked as tracks."""
         texts = [self._source[each.span.start : each.span.end] for each in words]
-        places = set()
-        for at, (word, member) in enumerate(pairwise(words)):
-            if (word.kind, texts[at].casefold()) == ("macro", "audio") and member.kind in _KEYS:
-                places.add(at + 3 if texts[at + 2 : at + 3] == ["contains"] else at + 2)
-                if at > 1 and texts[at - 1].endswith("in") and words[at - 2].kind == "string":
-                    places.add(at - 2)
-        for at, word in enumerate(words):
-            span = inside_quotes(self._source, word.span)
-            is_key = at in places and word.kind in _KEYS
-            track = is_key and track_symbol(self._schema, self._source[span.start : span.end], span)
+        track_indexes = set()
+        for index, (word, member) in enumerate(pairwise(words)):
+            is_audio = word.kind == "macro" and texts[index].casefold() == "audio"
+            if not is_audio or member.kind not in _KEY_KINDS:
+                continue
+            if texts[index + 2 : index + 3] == ["contains"]:
+                track_indexes.add(index + 3)  # audio.playing contains "rain"
+            else:
+                track_indexes.add(index + 2)  # audio.playing.rain
+            if index > 1 and texts[index - 1].endswith("in") and words[index - 2].kind == "string":
+                track_indexes.add(index - 2)  # "rain" in audio.playing
+        for index, word in enumerate(words):
+            track = None
+            if index in track_indexes and word.kind in _KEY_KINDS:
+                span = inside_quotes(self._source, word.span)
+                track = track_symbol(self._schema, self._source[span.start : span.end], span)
             yield track or word
+
+
+def _between_children(tag: RawTag) -> Iterator[tuple[int, int]]:
+    """The start and end of each stretch inside a tag that is not in a nested tag."""
+    start = tag.inside
+    for child in tag.children:
+        if child.end:
+            yield start, child.start
+            start = child.end
+    yield start, tag.end - BRACKET

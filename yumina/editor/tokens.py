@@ -15,6 +15,7 @@ _DEEPEST_STACK = 4 * limits.NESTING
 def expression_tokens(
     table: TemplateTable, source: str, position: int, limit: int
 ) -> Iterator[Token]:
+    """The tokens of the template expression between `position` and `limit`."""
     return tokens_of(grammar_with(table.operators), "expression", source, position, limit)
 
 
@@ -25,17 +26,25 @@ def formula_tokens(source: str) -> Iterator[Token]:
 def tokens_of(
     grammar: Grammar, rule: str, source: str, position: int, limit: int
 ) -> Iterator[Token]:
-    """Where the parser is stuck, it starts again before an operand or after one, or skips ahead."""
+    """The tokens between `position` and `limit`, read as `rule`. A fault never stops the reading.
+
+    Which token comes next depends on the parser's state, so the parser runs too. Where it is
+    stuck, it starts again as if before an operand, then as if after one, or else skips a character.
+    """
     tables = grammar.tables
-    stack: Stack = (tables.first_state(rule),)
-    before_operand, after_operand = stack, tables.step(rule, stack, "NAME") or stack
+    before_operand: Stack = (tables.first_state(rule),)
+    after_operand = tables.step(rule, before_operand, "NAME") or before_operand
+    stack = before_operand
     while (position := grammar.skip_space(source, position, limit)) < limit:
         for tried in (stack, before_operand, after_operand):
             found = grammar.choice(tried[-1]).next_token.match(source, position, limit)
-            if found and found.lastgroup and (after := tables.step(rule, tried, found.lastgroup)):
+            if not (found and found.lastgroup):
+                continue
+            if next_stack := tables.step(rule, tried, found.lastgroup):
                 yield Token(found.lastgroup, found[0], position, found.end())
-                stack = after if len(after) < _DEEPEST_STACK else before_operand
+                stack = next_stack if len(next_stack) < _DEEPEST_STACK else before_operand
                 position = found.end()
                 break
-        else:  # an escaped quote opens no string
+        else:
+            # A backslash is skipped with what it escapes, so an escaped quote opens no string.
             position += 2 if source[position] == "\\" else 1

@@ -1,4 +1,4 @@
-"""What the editor support of every language shares: kinds of words, variables and tracks."""
+"""`Symbol` and `Completion`, and the ways to make them that every language's support shares."""
 
 from collections.abc import Iterable, Iterator
 from typing import Literal, NamedTuple
@@ -19,6 +19,7 @@ Kind = Literal[
     "comment", "keyword", "macro", "function", "variable", "property", "string", "number",
     "operator", "parameter", "track", "entry", "rule", "worldbook", "skeleton",
 ]  # fmt: skip
+"""What a symbol or a completion is."""
 
 
 _VARIABLE_TYPES = {
@@ -30,7 +31,10 @@ _VARIABLE_TYPES = {
 
 
 class Symbol(NamedTuple):
-    """`declared` is the id of what it names, if the world declares that."""
+    """A word of a text: where it is, what it is, and the help that a hover shows.
+
+    `declared` is the id of the thing that the word names, if the world declares that thing.
+    """
 
     span: Span
     kind: Kind
@@ -39,7 +43,10 @@ class Symbol(NamedTuple):
 
 
 class Completion(NamedTuple):
-    """`label` is what a list shows in place of a `text` that is too long for one."""
+    """A text that may be typed at a cursor.
+
+    `label` is what a list shows in place of a `text` that is too long for one.
+    """
 
     text: str
     kind: Kind
@@ -47,7 +54,8 @@ class Completion(NamedTuple):
     label: str = ""
 
 
-def describe_variable(variable: Variable) -> str:
+def _describe_variable(variable: Variable) -> str:
+    """A variable's help: its id, name, type, range, default and description."""
     low, high = ("…" if end is None else str(end) for end in (variable.minimum, variable.maximum))
     limits = "" if low == high == "…" else phrase(" from {low} to {high}", low=low, high=high)
     if choices := variable.model_schema.enum:
@@ -73,23 +81,25 @@ def variable_symbol(schema: Schema | None, id: str | None, span: Span) -> Symbol
     """The symbol of a variable. `id` is `None` if the world does not declare it."""
     if id is None or schema is None:
         return Symbol(span, "variable")
-    return Symbol(span, "variable", describe_variable(schema.readable.by_id[id]), id)
+    return Symbol(span, "variable", _describe_variable(schema.readable.by_id[id]), id)
 
 
-def describe_track(track: Track) -> str:
+def _describe_track(track: Track) -> str:
     return f"`{track.id}` ({track.name}): {track.type}"
 
 
 def track_symbol(schema: Schema | None, id: object, span: Span) -> Symbol | None:
+    """The symbol of an audio track, or `None` if the world declares no track with this id."""
     track = schema.tracks_by_id.get(id) if schema and isinstance(id, str) else None
-    return Symbol(span, "track", describe_track(track), track.id) if track else None
+    return Symbol(span, "track", _describe_track(track), track.id) if track else None
 
 
 def complete_tracks(schema: Schema) -> Iterator[Completion]:
-    return (Completion(track.id, "track", describe_track(track)) for track in schema.tracks)
+    return (Completion(track.id, "track", _describe_track(track)) for track in schema.tracks)
 
 
 def inside_quotes(source: str, span: Span) -> Span:
+    """A span without its quotes, if it is a quoted string."""
     is_quoted = COMMON.STRING.fullmatch(source, span.start, span.end)
     return Span(span.start + 1, span.end - 1) if is_quoted else span
 
@@ -97,21 +107,27 @@ def inside_quotes(source: str, span: Span) -> Span:
 def complete_path(
     schema: Schema, parents: list[str], writable_only: bool = False
 ) -> Iterator[Completion]:
-    """The keys under the path `parents`, or the variables if it is empty."""
+    """The keys under the path `parents`, or the variables if that path is empty.
+
+    The keys come from the variable's default and its value schema. `writable_only` leaves out what
+    a reply may not change.
+    """
     names = schema.names if writable_only else schema.readable
     if not parents:
         variables = (names.writable if writable_only else names.by_id).values()
-        yield from (Completion(v.id, "variable", describe_variable(v)) for v in variables)
+        yield from (Completion(each.id, "variable", _describe_variable(each)) for each in variables)
     elif root := names.resolve(parents[0]):
-        holder: Value | Missing = names.by_id[root].default
+        default: Value | Missing = names.by_id[root].default
         for key in parents[1:]:
-            holder = member(holder, key)
-        shape = names.by_id[root].value_schema.at(parents[1:]) or ANYTHING
-        held = holder if isinstance(holder, dict) else {}
-        for key in dict.fromkeys([*held, *shape.properties]):
-            inner = shape.member(key) or ANYTHING
-            if not (writable_only and (inner.read_only or shape.read_only)):
-                yield Completion(key, "property", _describe_member(inner, held.get(key, MISSING)))
+            default = member(default, key)
+        value_schema = names.by_id[root].value_schema.at(parents[1:]) or ANYTHING
+        default_members = default if isinstance(default, dict) else {}
+        for key in dict.fromkeys([*default_members, *value_schema.properties]):
+            inner = value_schema.member(key) or ANYTHING
+            if not (writable_only and (inner.read_only or value_schema.read_only)):
+                yield Completion(
+                    key, "property", _describe_member(inner, default_members.get(key, MISSING))
+                )
 
 
 def _describe_member(schema: ValueSchema, default: Value | Missing) -> str:
@@ -121,14 +137,15 @@ def _describe_member(schema: ValueSchema, default: Value | Missing) -> str:
 
 
 def complete_choices(schema: Schema, path: Path) -> Iterator[Completion]:
-    """The values that a reply may give a path, if it has few."""
+    """The values that a reply may give a path or its items, if its value schema lists them."""
     variable = schema.names.by_id.get(path[0])
-    shape = variable.model_schema.at(path[1:]) if variable else None
-    for choice in shape.enum or shape.item.enum if shape else ():
-        yield Completion(to_literal(choice), "string")
+    value_schema = variable.model_schema.at(path[1:]) if variable else None
+    if value_schema:
+        for choice in value_schema.enum or value_schema.item.enum:
+            yield Completion(to_literal(choice), "string")
 
 
 def complete_keywords(snippet: Snippet, expected: Iterable[str]) -> Iterator[Completion]:
-    """The words among some terminals of an extension's grammar."""
+    """The fixed words among the `expected` terminals of an extension's grammar."""
     words = (snippet.fixed_text(name) or "" for name in expected)
     return (Completion(word, "keyword") for word in words if word.isalpha() and len(word) > 1)

@@ -1,1 +1,4 @@
-"""Checking files without running them: faults in every branch, and their fixes."""
+"""Checking files without running them: faults in every branch, and their fixes.
+
+Start at `checker.py`.
+"""

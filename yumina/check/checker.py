@@ -1,4 +1,8 @@
-"""Checking templates, conditions and whole files. Nothing here raises for bad input."""
+"""Checking templates, conditions and whole files. Nothing here raises for bad input.
+
+`Checker` compiles a text as loading would, then runs the lints of `lints/` on the result. The
+public `check_…` functions each use a new one; editors keep theirs, for its cache.
+"""
 
 from collections.abc import Callable, Container, Sequence
 from functools import partial
@@ -6,12 +10,12 @@ from typing import Any, Literal, TypeVar, get_args
 
 from yumina.check.fixes import with_number_fix
 from yumina.check.kinds import FileKind
-from yumina.check.lints.branches import never_taken
-from yumina.check.lints.printing import printed_variables, quoted_macros, shows_hidden
-from yumina.check.lints.spellings import with_spellings
-from yumina.check.lints.taught import taught_in_vain
+from yumina.check.lints.branches import unreachable_branches
+from yumina.check.lints.printing import hidden_value_fault, printed_variables, quoted_macros
+from yumina.check.lints.spellings import with_foreign_spellings
+from yumina.check.lints.taught import taught_directive_faults
 from yumina.check.lints.terms import impossible_keywords, impossible_terms
-from yumina.check.lints.worlds import Requirements, check_is_sent, switched_entries
+from yumina.check.lints.worlds import ConditionLints, check_is_sent, switched_entries
 from yumina.check.replies import check_greeting, check_reply
 from yumina.check.templates import WorldCheck
 from yumina.files.fields import Fields
@@ -45,73 +49,97 @@ _Reader = Literal["model", "parser", "player"]
 
 
 class Checker(Compiler):
-    """Checks files. It remembers the last one's entries, so that an edit rechecks only its own."""
+    """A compiler that also lints what it compiles, against a world's `schema` if it has one.
+
+    It caches the result for each text of the last file, so after an edit only what changed is
+    checked again. Checking a world file replaces `schema` with that world's own.
+    """
 
     def __init__(self, schema: Schema | None = None, language: Language | None = None) -> None:
         super().__init__(language)
-        self.schema, self.language = schema, language or STANDARD
+        self.schema = schema
+        self.language = language or STANDARD
         self._paths = PathChecker((schema or _NO_WORLD).readable)
         self._is_own_world = False
-        self._known: dict[object, Any] = {}
-        self._known_before: dict[object, Any] = {}
+        # The results for this file and the one before. Older ones are dropped.
+        self._cache: dict[object, Any] = {}
+        self._previous_cache: dict[object, Any] = {}
 
     def use_schema(self, schema: Schema | None) -> None:
+        """Check against another schema from now on. A change empties the cache."""
         if schema != self.schema:
-            self.schema, self._known, self._known_before = schema, {}, {}
+            self.schema = schema
+            self._cache, self._previous_cache = {}, {}
             self._paths = PathChecker((schema or _NO_WORLD).readable)
 
-    def _once(self, key: object, make: Callable[[], _T]) -> _T:
-        result: _T = self._known.get(key) or self._known_before.get(key) or make()
-        self._known[key] = result
+    def _cached(self, key: object, make: Callable[[], _T]) -> _T:
+        result: _T = self._cache.get(key) or self._previous_cache.get(key) or make()
+        self._cache[key] = result
         return result
 
     def condition(
         self, source: str, kind: ConditionType, case_sensitive: bool
     ) -> CompiledCondition:
-        def check() -> CompiledCondition:
-            made = Compiler.condition(self, source, kind, case_sensitive)
-            never = impossible_terms(made.tree) if made.tree else None
-            if never:
-                return made._replace(diagnostics=in_source_order([*made.diagnostics, *never]))
-            return made
+        """Compile an injection's condition, and add warnings for the parts that cannot hold."""
 
-        return self._once((source, kind, case_sensitive), check)
+        def check() -> CompiledCondition:
+            compiled = Compiler.condition(self, source, kind, case_sensitive)
+            impossible = impossible_terms(compiled.tree) if compiled.tree else None
+            if impossible:
+                return compiled._replace(
+                    diagnostics=in_source_order([*compiled.diagnostics, *impossible])
+                )
+            return compiled
+
+        return self._cached((source, kind, case_sensitive), check)
 
     def template(
         self, source: str, dialect: Dialect, groups: int | None, reader: _Reader = "model"
     ) -> tuple[Template | None, Sequence[Diagnostic]]:
+        """Check a template. Only the diagnostics are kept, so the template returned is `None`."""
+
         def check() -> tuple[None, Sequence[Diagnostic]]:
             template, found = Compiler.template(self, source, dialect, groups)
-            return None, found if template is None else self._lint(template, reader)
+            if template is None:
+                return None, found
+            return None, self._lint(template, reader)
 
-        return self._once((source, dialect, groups, reader), check)
+        return self._cached((source, dialect, groups, reader), check)
 
     def _lint(self, template: Template, reader: _Reader) -> Sequence[Diagnostic]:
+        """A compiled template's own diagnostics, with those of every lint."""
         schema, paths = self.schema, self._paths
-        found = [*with_spellings(template, self.table, schema), *quoted_macros(template)]
-        found += never_taken(template, paths.names)
+        found = [*with_foreign_spellings(template, self.table, schema), *quoted_macros(template)]
+        found += unreachable_branches(template, paths.names)
         if schema is None:
             return in_source_order(found)
-        against_world = WorldCheck(schema, paths, self.table, not self._is_own_world)
+        against_world = WorldCheck(
+            schema, paths, self.table, warns_of_shadows=not self._is_own_world
+        )
         found += against_world.run(template.resolved)
         if reader == "model":
-            found += taught_in_vain(template, schema, self.language, paths)
+            found += taught_directive_faults(template, schema, self.language, paths)
         printed = list(printed_variables(template.resolved, paths.names))
         view = View(schema)
         if not all(view.shows_value_of(variable) for _, variable in printed):
-            found = in_doubt(found)  # mending a block may be what lets that print
+            # No fix is certain here: mending a block may be what lets a hidden value print.
+            found = in_doubt(found)
         if reader != "player":
-            found += filter(None, (shows_hidden(*each, view) for each in printed))
+            for read, variable in printed:
+                if fault := hidden_value_fault(read, variable, view):
+                    found.append(fault)
         return in_source_order(found)
 
     def file(self, text: str, kind: FileKind, dialect: Dialect = "entry") -> tuple[Diagnostic, ...]:
+        """The diagnostics of a whole file, in source order. `dialect` is for a template file."""
         if kind not in get_args(FileKind):
             raise ValueError(f"a kind is one of {get_args(FileKind)}, not {kind!r}")
         found: list[Diagnostic] = []
         self._is_own_world = kind == "world"
         try:
             if kind == "template":
-                found += self.template(text, dialect, None)[1]
+                _, diagnostics = self.template(text, dialect, None)
+                found += diagnostics
             elif kind == "reply":
                 found += check_reply(text, self.schema, self.language)
             else:
@@ -119,21 +147,27 @@ class Checker(Compiler):
                 if document is None:
                     return tuple(found)
                 root = Fields.of(document)
-                self._check_world(root) if kind == "world" else read_library(root, self)
-                is_guess = any(slip.fix and not slip.fix_is_certain for slip in found)
-                behind = [with_number_fix(each, text) for each in root.found]
-                found += in_doubt(behind) if is_guess else behind
+                if kind == "world":
+                    self._check_world(root)
+                else:
+                    read_library(root, self)
+                # If the JSON was mended by a guess, no fix of its content is certain either.
+                is_guess = any(each.fix and not each.fix_is_certain for each in found)
+                of_content = [with_number_fix(each, text) for each in root.found]
+                found += in_doubt(of_content) if is_guess else of_content
         except YuminaError as error:
             found += error.diagnostics
-        self._known, self._known_before = {}, self._known
+        self._cache, self._previous_cache = {}, self._cache
         return in_source_order(dict.fromkeys(found))
 
     def _check_world(self, top: Fields) -> None:
+        """Check a world file, and add its diagnostics to `top.found`."""
         world, reading = read_world(top, self.language)
         self.use_schema(world.schema)
-        found, view = top.found, world.view()
+        found = top.found
+        view = world.view()
         found += world.check(reading)
-        Requirements(self._paths).check(reading, found)
+        ConditionLints(self._paths).check(reading, found)
         # A world with two such entries still plays, but a rule cannot switch just one of them.
         check_unique_ids(reading, Entry, found, "warning")
         for record, fields in reading.each(Record, found):
@@ -141,7 +175,8 @@ class Checker(Compiler):
             for holds, holder, key in texts_of(record, fields):
                 text = holder.data[key]
                 if holds == "template":
-                    holder.faults_inside(key, self.template(text, "entry", None, reader)[1])
+                    _, diagnostics = self.template(text, "entry", None, reader)
+                    holder.faults_inside(key, diagnostics)
                 elif holds in ("path", "target") and text not in self._paths.defaults:
                     (id, _), *keys = keys_of(text, 0)
                     holder.faults_inside(key, self._paths.astray(id, keys))
@@ -161,7 +196,7 @@ class Checker(Compiler):
             fields.fault("secondaryKeywords", fault.message, fault.code, "warning")
 
     def _keyword_faults(self, keyword: str) -> Sequence[Diagnostic]:
-        return self._once(keyword, partial(_check_keyword, keyword)).diagnostics
+        return self._cached(keyword, partial(_check_keyword, keyword)).diagnostics
 
 
 def _reader_of(record: Record, view: View) -> _Reader:
@@ -172,10 +207,12 @@ def _reader_of(record: Record, view: View) -> _Reader:
 
 
 def _check_keyword(keyword: str) -> CompiledCondition:
+    """A keyword's faults, wrapped because the cache takes an empty result for a miss."""
     return CompiledCondition(diagnostics=keyword_faults(keyword))
 
 
 def checker_for(world: World | None, language: Language | None = None) -> Checker:
+    """A new checker with a world's schema, and with its language unless another is given."""
     if world is None:
         return Checker(None, language)
     return Checker(world.schema, world.language if language is None else language)
@@ -189,8 +226,18 @@ def check_template(
     *,
     language: Language | None = None,
 ) -> list[Diagnostic]:
-    """Every fault of a template. With a world, every branch is checked against its variables."""
-    return list(checker_for(world, language).template(source, dialect, groups)[1])
+    """The diagnostics of a template, in source order. Nothing is raised for a bad template.
+
+    With a `world`, the names and types in every branch are checked against its variables. `dialect`
+    is `"entry"` for a world's text, or `"injection"` for a library's. `groups` is the number of
+    groups in an injection's regex, which decides the `MatchN` that exist. `language` defaults to
+    the world's.
+
+        for found in yumina.check_template("{{if hp > 1}}ok", world=world):
+            print(found.code, found.message)
+    """
+    _, diagnostics = checker_for(world, language).template(source, dialect, groups)
+    return list(diagnostics)
 
 
 def check_condition(
@@ -199,6 +246,13 @@ def check_condition(
     *,
     language: Language | None = None,
 ) -> list[Diagnostic]:
+    """The diagnostics of an injection's condition, in source order.
+
+    `kind` says whether `source` is plain text or a regex, and `language` has any functions that a
+    host added. Raises `ValueError` for another `kind`, and nothing for a bad condition.
+
+        yumina.check_condition("rain OR storm")[0].fix  # "|"
+    """
     if kind not in ("plainText", "regex"):
         raise ValueError(f'a kind is "plainText" or "regex", not {kind!r}')
     if not source.strip():
@@ -211,5 +265,12 @@ def check_condition(
 def check_file(
     text: str, kind: FileKind, world: World | None = None, *, language: Language | None = None
 ) -> list[Diagnostic]:
-    """Every fault of a file's text, in source order. A world is checked against itself."""
+    """The diagnostics of a file's text, in source order.
+
+    `kind` is `"world"`, `"library"`, `"template"` or `"reply"`. Names are checked against `world`,
+    except in a world file, which is checked against itself. `language` defaults to the world's.
+    Raises `ValueError` for another `kind`, and nothing for a bad text.
+
+        yumina.check_file("[glod: +1]", "reply", world)[0].fix  # "gold"
+    """
     return list(checker_for(world, language).file(text, kind))

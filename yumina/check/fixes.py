@@ -1,4 +1,4 @@
-"""Making the fixes that are certain, and offering the others."""
+"""Applying the fixes of diagnostics that are certain, and offering the others."""
 
 from collections.abc import Callable, Iterable
 
@@ -14,17 +14,24 @@ _MOST_ROUNDS = 10
 
 
 def fix_text(text: str, check: Callable[[str], Iterable[Diagnostic]]) -> tuple[str, int]:
-    """The text with every certain fix made, and their count. One fix may uncover another."""
+    """The text with every certain fix made, and the number of fixes.
+
+    `check` gives a text's diagnostics in source order. It is run again after each round of
+    fixes, since one fix may uncover another.
+    """
     count = 0
     for _ in range(_MOST_ROUNDS):
         edits: list[TextEdit] = []
         for found in check(text):
-            is_certain = found.fix_is_certain and found.fix is not None
-            if is_certain and found.span and (not edits or edits[-1].span.end <= found.span.start):
-                edits.append(TextEdit(found.span, found.fix or ""))
+            if not found.fix_is_certain or found.fix is None or not found.span:
+                continue
+            overlaps_last = edits and found.span.start < edits[-1].span.end
+            if not overlaps_last:
+                edits.append(TextEdit(found.span, found.fix))
         if not edits:
             break
-        text, count = apply_edits(text, edits), count + len(edits)
+        text = apply_edits(text, edits)
+        count += len(edits)
     return text, count
 
 
@@ -40,7 +47,7 @@ def with_number_fix(found: Diagnostic, source: str) -> Diagnostic:
 
 
 def title_of(found: Diagnostic) -> str:
-    """What a button that makes a diagnostic's fix says."""
+    """The label of a button that applies a diagnostic's fix."""
     if not found.fix:
         return phrase("Remove this")
     if found.code == codes.INVALID_JSON and "\\" in found.fix:

@@ -1,4 +1,7 @@
-"""Finding our files in folders, and the world that each is checked against."""
+"""Finding our files in folders, and the world that each is checked against.
+
+The command line and the language server share these rules.
+"""
 
 import os
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
@@ -29,18 +32,30 @@ class WorldFile(NamedTuple):
 
 
 def files_in(paths: Iterable[str], is_deep: bool = True) -> Iterator[tuple[str, str]]:
-    """Each file once, with the path that was given for it: its own, or a folder's."""
+    """Each file once, paired with the one of `paths` that led to it.
+
+    A folder stands for its files that have one of our suffixes. If `is_deep`, its subfolders
+    count too, except hidden ones and `node_modules`.
+    """
     seen = set()
     for path in paths:
         found = [] if os.path.isdir(path) else [path]
-        for folder, inner, names in os.walk(path):
-            inner[:] = sorted(n for n in inner if is_deep and n[0] != "." and n != "node_modules")
+        for folder, subfolders, names in os.walk(path):
+            # `os.walk` goes on into whatever is left in this list.
+            if is_deep:
+                subfolders[:] = sorted(filter(_is_searched, subfolders))
+            else:
+                subfolders.clear()
             files = [os.path.join(folder, name) for name in sorted(names)]
             found += [f for f in files if f.lower().endswith(_SUFFIXES) and os.path.isfile(f)]
         for file in found:
             if os.path.realpath(file) not in seen:
                 seen.add(os.path.realpath(file))
                 yield file, path
+
+
+def _is_searched(folder_name: str) -> bool:
+    return not folder_name.startswith(".") and folder_name != "node_modules"
 
 
 def nearest_world(
@@ -59,26 +74,30 @@ def nearest_world(
 
 
 def worlds_in(folder: Path, world_at: Callable[[Path], WorldFile | None]) -> list[WorldFile]:
+    """The worlds directly in a folder. `world_at` reads a file, or gives `None` for no world."""
     paths = (path for path in folder.glob("*") if path.suffix.lower() in _WORLD_SUFFIXES)
     return list(filter(None, map(world_at, paths)))
 
 
 class WorldsOnDisk:
-    """It reads a file again only when that has changed, and keeps only the last reading."""
+    """A cache of world files. A file is read again only when its time or size has changed."""
 
     def __init__(self, language: Language) -> None:
         self._language = language
-        self._known: dict[Path, tuple[object, WorldFile | None]] = {}
+        self._cache: dict[Path, tuple[object, WorldFile | None]] = {}
 
     def at(self, path: Path) -> WorldFile | None:
+        """The world in the file at a path, or `None` if there is no such file or it is no world."""
         try:
             status = path.stat()
         except OSError:
             return None
         version = status.st_mtime_ns, status.st_size
-        if path not in self._known or self._known[path][0] != version:
-            self._known[path] = version, self._read(path) if S_ISREG(status.st_mode) else None
-        return self._known[path][1]
+        cached_version, world = self._cache.get(path, (None, None))
+        if cached_version != version:
+            world = self._read(path) if S_ISREG(status.st_mode) else None
+            self._cache[path] = version, world
+        return world
 
     def _read(self, path: Path) -> WorldFile | None:
         try:

@@ -26,13 +26,13 @@ _TELLING_KEYS = {
 
 
 def detect_kind(name: str, text: str) -> FileKind | None:
-    """A template or a reply by its suffix; a library or a world by its content."""
+    """A file's kind, or `None`: a template or reply by its name, a library or world by its text."""
     for suffix, kind in KINDS_BY_SUFFIX.items():
         if name.lower().endswith(suffix):
             return kind
     try:
         data = json.loads(text.removeprefix("\ufeff"))
-    except (ValueError, RecursionError):
+    except (ValueError, RecursionError):  # broken JSON is told by the keys that it mentions
         if _LIBRARY_KEY.search(text):
             return "library"
         return "world" if _WORLD_KEY.search(text) else None
@@ -56,24 +56,30 @@ def _is_world(data: Any) -> bool:
     for key in path_to_world(data, members_of) or ():
         data = data[key]
     members = members_of(data)
-    is_telling = any(_holds(members.get(key), keys) for key, keys in _TELLING_KEYS.items())
+    is_telling = any(_has_item_with(members.get(key), keys) for key, keys in _TELLING_KEYS.items())
     return is_telling or members.get("variables") == []
 
 
-def _holds(items: Any, keys: set[str]) -> bool:
-    return isinstance(items, list) and any(isinstance(i, dict) and i.keys() & keys for i in items)
+def _has_item_with(items: Any, keys: set[str]) -> bool:
+    """Whether `items` is a list, and some object in it has one of `keys`."""
+    return isinstance(items, list) and any(
+        isinstance(item, dict) and item.keys() & keys for item in items
+    )
 
 
 def _are_injections(items: Any) -> bool:
-    """A library's entries, under the wrong key or under none."""
-    has_text = _holds(items, {"title"}) and _holds(items, {"template"})
-    return has_text or _holds(items, {ENTRIES, "conditionType"})
+    """Whether a value looks like a library's entries, which may be under the wrong key or none."""
+    has_text = _has_item_with(items, {"title"}) and _has_item_with(items, {"template"})
+    return has_text or _has_item_with(items, {ENTRIES, "conditionType"})
 
 
 def unknown_kind(text: str) -> list[Diagnostic]:
-    """Why a file that someone asked about is of no kind."""
-    if re.match(r"\s*(?:\{(?!\{)|\Z)", text) and (slips := read_despite_slips(text)[1]):
-        return slips
+    """The diagnostics for a file that someone asked about, but whose kind cannot be told."""
+    looks_like_json = re.match(r"\s*(?:\{(?!\{)|\Z)", text)  # it is blank, or starts with one `{`
+    if looks_like_json:
+        _, json_faults = read_despite_slips(text)
+        if json_faults:
+            return json_faults
     message = phrase("this is not a library, a world, a template or a reply")
     advice = phrase(
         "a library has `promptInjectionEntries` and a world has `variables`; "

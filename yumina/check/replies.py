@@ -21,7 +21,10 @@ from yumina.syntax.spans import Span
 from yumina.template.lexer import scan
 
 _LONGEST_DIRECTIVE = 200
+"""How far before a template's tag to look for the bracket of a directive around it."""
+
 _MOST_FIXED = 200
+"""How many of a reply's diagnostics may be offered a fix, since each one costs a parse."""
 _Places = dict[object, list[Span]]
 """For each name in a reply, the paths that start with it and the literals that are it."""
 
@@ -31,17 +34,19 @@ def check_reply(source: str, schema: Schema | None, language: Language) -> list[
     reply = parse_reply(source, schema, language=language)
     if schema is None:
         return list(reply.diagnostics)
+    # Of the effects that share a span, the first is kept.
     effects = {effect.span: effect for effect in reversed(reply.effects)}
     refusals = State.initial(schema).apply(reply.effects).diagnostics
     places = _places_of_names(source, schema, language) if refusals else {}
     narrowed = (_narrow(each, effects[each.span], source, schema, places) for each in refusals)
     own = [
-        _with_brackets(each, source, schema, language) for each in reply.diagnostics[:_MOST_FIXED]
+        _with_bracket_fix(each, source, schema, language)
+        for each in reply.diagnostics[:_MOST_FIXED]
     ]
     return [*own, *reply.diagnostics[_MOST_FIXED:], *narrowed]
 
 
-def _with_brackets(
+def _with_bracket_fix(
     found: Diagnostic, source: str, schema: Schema, language: Language
 ) -> Diagnostic:
     """Offer `[gold: +5]` for `【gold: +5】`, if that is a write which the world takes."""
@@ -70,16 +75,19 @@ def _places_of_names(source: str, schema: Schema, language: Language) -> _Places
 def _narrow(
     refusal: Diagnostic, effect: Effect, source: str, schema: Schema, places: _Places
 ) -> Diagnostic:
-    """Underline only the unknown name. What a path holds may differ later, so that only warns."""
+    """A refusal as the checker reports it: on just the unknown name, with the nearest as a fix."""
     if refusal.code in (codes.MISSING_PATH, codes.MISSPELT_KEY, codes.OCCUPIED_PATH):
+        # What a path holds may differ later in the game.
         return attrs.evolve(refusal, severity="warning")
     name, near = _unknown_name(refusal.code, effect, schema)
-    if not (name and (within := effect.span)):
+    within = effect.span
+    if not name or not within:
         return refusal
-    # The name may also be spelt by a keyword, or be a part of one, as `a` is of `play`.
+    # Search the name's own node if there is one, since a keyword before it may be spelt the same.
     spans = places.get(name, [])
-    at = bisect_left(spans, within.start, key=lambda span: span.start)
-    within = spans[at] if at < len(spans) and spans[at].end <= within.end else within
+    index = bisect_left(spans, within.start, key=lambda span: span.start)
+    if index < len(spans) and spans[index].end <= within.end:
+        within = spans[index]
     word = re.search(rf"(?<!\w){re.escape(name)}(?!\w)", source[within.start : within.end])
     if word is None:
         return refusal
@@ -91,9 +99,11 @@ def _narrow(
 def _unknown_name(code: str, effect: Effect, schema: Schema) -> tuple[str | None, str | None]:
     """The variable or track that an effect was refused for, and the declared one nearest to it."""
     if code == codes.UNKNOWN_VARIABLE and isinstance(effect, Write):
+        # A move also has a `source` path.
         roots = (*getattr(effect, "source", ())[:1], effect.path[0])
         name = next((root for root in roots if not schema.names.resolve(root)), None)
-        return name, name and schema.names.nearest(name)
+        near = schema.names.nearest(name) if name else None
+        return name, near
     if code == codes.UNKNOWN_TRACK and isinstance(effect, AudioEffect):
         named = (effect.track, *getattr(effect, "chain", ()))
         name = next(track for track in named if track not in schema.tracks_by_id)
@@ -102,9 +112,13 @@ def _unknown_name(code: str, effect: Effect, schema: Schema) -> tuple[str | None
 
 
 def check_greeting(source: str, schema: Schema, language: Language) -> list[Diagnostic]:
-    """A directive that holds a tag is whatever the tag makes it, so it is not judged."""
+    """The faults of the directives in a greeting, which is a template and then a reply.
+
+    A directive that holds a tag is whatever the tag makes it, so it is not judged.
+    """
     if not BRACKETS.OPENER.search(source) and "<" not in source:
         return []
+    # Blank out each tag, and the opener of any bracket around it. No offset moves.
     characters = list(source)
     for tag in scan(source, language.template_table.blocks):
         reach = max(tag.start - _LONGEST_DIRECTIVE, 0)

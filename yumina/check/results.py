@@ -1,4 +1,7 @@
-"""The JSON documents that the commands give, for any shell to send. Messages follow `locale`."""
+"""The JSON documents that the commands give, for any shell to send.
+
+Each `…_result` builds that of the command with its name, with its messages in `locale`.
+"""
 
 from __future__ import annotations
 
@@ -24,11 +27,15 @@ class Findings(NamedTuple):
 
     @classmethod
     def of(cls, error: YuminaError) -> Findings:
+        """The diagnostics that an error carries."""
         return cls(error.diagnostics, error.source, error.path)
 
 
 class Checked(NamedTuple):
-    """One file's check. If it `lacks_world`, its names were not checked."""
+    """The outcome of checking one file, and the number of fixes that were made in it.
+
+    If it `lacks_world`, its names were not checked.
+    """
 
     findings: Findings
     fixed: int = 0
@@ -36,7 +43,7 @@ class Checked(NamedTuple):
 
 
 def diagnostics_result(findings: Iterable[Findings], locale: str) -> Json:
-    """All that a failure gives, and a part of every other result."""
+    """The `diagnostics` member: all that a failed command gives, and a part of other results."""
     found = []
     for diagnostics, source, file in findings:
         lines = LineIndex(source) if source is not None and diagnostics else None
@@ -46,6 +53,7 @@ def diagnostics_result(findings: Iterable[Findings], locale: str) -> Json:
 
 
 def check_result(files: Sequence[Checked], locale: str) -> Json:
+    """The diagnostics of all the files that were checked, with totals."""
     return {
         **diagnostics_result((each.findings for each in files), locale),
         "files": len(files),
@@ -55,9 +63,10 @@ def check_result(files: Sequence[Checked], locale: str) -> Json:
 
 
 def parse_result(reply: yumina.Reply, outcome: yumina.Outcome | None, locale: str) -> Json:
-    """`outcome` is that of applying the reply's effects, if there is a state to apply them to."""
-    result, found = reply.to_dict(), reply.diagnostics
-    del result["diagnostics"]
+    """A parsed reply. With the `outcome` of applying its effects, it also lists the changes."""
+    result = reply.to_dict()
+    del result["diagnostics"]  # they are added again below, translated
+    found = reply.diagnostics
     if outcome is not None:
         result["changes"] = [change.to_dict() for change in outcome.changes]
         found += outcome.diagnostics
@@ -65,6 +74,8 @@ def parse_result(reply: yumina.Reply, outcome: yumina.Outcome | None, locale: st
 
 
 def tree_result(node: Node) -> Json:
+    """A syntax tree: each node's class, span and fields."""
+
     def plain(value: object) -> object:
         if isinstance(value, tuple):
             return [plain(item) for item in value]
@@ -75,27 +86,33 @@ def tree_result(node: Node) -> Json:
 
 
 def render_result(text: str, findings: Findings, locale: str) -> Json:
+    """A rendered template's text, with its diagnostics."""
     return {"text": text, **diagnostics_result([findings], locale)}
 
 
 def inject_result(
     explanations: Sequence[yumina.Explanation], explains: bool, findings: Findings, locale: str
 ) -> Json:
+    """The injections that fired, and if `explains`, why each entry did or did not."""
     result = {"injections": [each.to_dict() for each in injections_of(explanations)]}
     if explains:
-        reasons = (e.to_dict() | {"reason": translate(e.reason, locale)} for e in explanations)
+        reasons = (
+            each.to_dict() | {"reason": translate(each.reason, locale)} for each in explanations
+        )
         result["explanations"] = list(reasons)
     return result | diagnostics_result([findings], locale)
 
 
 def injections_of(explanations: Iterable[yumina.Explanation]) -> list[yumina.Injection]:
-    """What fired, in prompt order."""
-    return sorted((e.injection for e in explanations if e.injection), key=lambda each: -each.depth)
+    """The injections that fired, in prompt order: the deepest first."""
+    fired = (each.injection for each in explanations if each.injection)
+    return sorted(fired, key=lambda injection: -injection.depth)
 
 
 def run_result(
     chat: yumina.Chat, prompt: list[dict[str, str]], files: Iterable[Findings], locale: str
 ) -> Json:
+    """A chat's turns, its state and its next prompt, with the diagnostics of its `files`."""
     turns = [
         turn.to_dict() | diagnostics_result([Findings(turn.diagnostics, turn.source)], locale)
         for turn in chat.turns

@@ -1,4 +1,7 @@
-"""Checking the names and types in every branch of a template against a world."""
+"""Checking the names and types in every branch of a template against a world.
+
+A type is stood for by sample values, on which the real operators are tried: see `lints/samples.py`.
+"""
 
 from collections.abc import Iterator
 from functools import partial
@@ -6,7 +9,7 @@ from functools import partial
 import attrs
 
 from yumina.check.lints.reads import keys_read, variable_read
-from yumina.check.lints.samples import CONTAINERS, Samples, samples_of, try_comparison, try_on
+from yumina.check.lints.samples import LIST_SAMPLE, Samples, samples_of, try_comparison, try_on
 from yumina.state.paths import parse_path
 from yumina.state.schema import Schema
 from yumina.syntax import codes
@@ -29,33 +32,45 @@ from yumina.world.visibility import View
 
 _VALUELESS = frozenset({Body, Branch, If, Text})
 
+_MOST_SAMPLED_ARGUMENTS = 4
+"""A call is tried on every combination of its arguments' samples, so longer calls are skipped."""
+
 
 class WorldCheck:
-    """Checks one resolved tree."""
+    """One check of a template's resolved tree, for unknown names and types that do not fit.
+
+    If `warns_of_shadows`, it also reports each use of a macro that hides a variable of its name.
+    """
 
     def __init__(
         self, schema: Schema, paths: PathChecker, table: TemplateTable, warns_of_shadows: bool
     ) -> None:
-        self._names, self._table, self._warns_of_shadows = schema.readable, table, warns_of_shadows
-        self._paths, self._view = paths, View(schema)
+        self._names = schema.readable
+        self._view = View(schema)
+        self._paths = paths
+        self._table = table
+        self._warns_of_shadows = warns_of_shadows
         self._found: list[Diagnostic] = []
-        self._samples: dict[int, Samples] = {}
+        self._samples: dict[int, Samples] = {}  # by the `id` of each node that has been checked
 
     def run(self, tree: Body) -> list[Diagnostic]:
+        """The diagnostics of a tree, in no useful order."""
         everything = list(self._walk(tree))
-        excused = {
-            id(n.arguments[0])
-            for n in everything
-            if isinstance(n, Application) and n.function.takes_unknown and n.arguments
+        # The nodes, by `id`, that are the first argument of a function which takes unknown names.
+        may_be_unknown = {
+            id(node.arguments[0])
+            for node in everything
+            if isinstance(node, Application) and node.function.takes_unknown and node.arguments
         }
         for node in reversed(everything):  # children first
             try:
-                self._samples[id(node)] = self._check(node, id(node) in excused)
-            except Unfit as unfit:
-                self._mismatch(unfit, node.span)
+                self._samples[id(node)] = self._check(node, id(node) in may_be_unknown)
+            except Unfit as error:
+                self._report_mismatch(error, node.span)
         return self._found
 
     def _walk(self, tree: Node) -> Iterator[Node]:
+        """The nodes to check, parents first. A read's fallback counts if it names no variable."""
         for node in walk(tree):
             if type(node) in _VALUELESS:
                 continue
@@ -63,38 +78,47 @@ class WorldCheck:
             if isinstance(node, Read) and node.fallback and not variable_read(node, self._names):
                 yield from self._walk(node.fallback)
 
-    def _mismatch(self, unfit: Unfit, span: Span) -> None:
+    def _report_mismatch(self, error: Unfit, span: Span) -> None:
         self._found.append(
-            Diagnostic(codes.TYPE_MISMATCH, unfit.message, span, "warning", unfit.help)
+            Diagnostic(codes.TYPE_MISMATCH, error.message, span, "warning", error.help)
         )
 
-    def _of(self, node: Node) -> Samples:
+    def _samples_for(self, node: Node) -> Samples:
         return self._samples.get(id(node))
 
     def _check(self, node: Node, may_be_unknown: bool) -> Samples:
+        """Samples of a node's value. Raises `Unfit` if its operands can never fit it."""
         match node:
             case Read():
-                return self._read(node, may_be_unknown)
+                return self._check_read(node, may_be_unknown)
             case nodes.Constant():
                 return (node.value,)
             case nodes.ListOf():
-                return CONTAINERS[:1]
+                return (LIST_SAMPLE,)
             case nodes.Negative():
-                try_on(partial(operators.calculate, "-", 0), self._of(node.operand))
+                try_on(partial(operators.calculate, "-", 0), self._samples_for(node.operand))
                 return (1,)
             case nodes.Arithmetic():
-                result = self._of(node.operands[0])
+                result = self._samples_for(node.operands[0])
                 for symbol, operand in zip(node.operators, node.operands[1:], strict=True):
-                    result = try_on(partial(operators.calculate, symbol), result, self._of(operand))
+                    result = try_on(
+                        partial(operators.calculate, symbol), result, self._samples_for(operand)
+                    )
                 return result
             case nodes.Comparison():
-                try_comparison(node.operator, self._of(node.left), self._of(node.right))
+                try_comparison(
+                    node.operator, self._samples_for(node.left), self._samples_for(node.right)
+                )
             case Application() if STANDARD_FUNCTIONS.get(node.name) == node.function:
-                if not node.function.takes_unknown and len(node.arguments) < 5:
-                    return try_on(node.function.call, *map(self._of, node.arguments))
+                if (
+                    not node.function.takes_unknown
+                    and len(node.arguments) <= _MOST_SAMPLED_ARGUMENTS
+                ):
+                    return try_on(node.function.call, *map(self._samples_for, node.arguments))
             case When() if node.subject is not None:
-                self._check_cases(node, self._of(node.subject))
-        return (True,) if isinstance(node, nodes.Comparison | nodes.Logic | nodes.Not) else None
+                self._check_cases(node, self._samples_for(node.subject))
+        is_boolean = isinstance(node, nodes.Comparison | nodes.Logic | nodes.Not)
+        return (True,) if is_boolean else None
 
     def _check_cases(self, block: When, subject: Samples) -> None:
         for case in (branch.test for branch in block.branches):
@@ -102,11 +126,14 @@ class WorldCheck:
                 continue
             for value in case.children():
                 try:
-                    try_comparison(getattr(case, "operator", "=="), subject, self._of(value))
-                except Unfit as unfit:
-                    self._mismatch(unfit, value.span)
+                    try_comparison(
+                        getattr(case, "operator", "=="), subject, self._samples_for(value)
+                    )
+                except Unfit as error:
+                    self._report_mismatch(error, value.span)
 
-    def _read(self, node: Read, may_be_unknown: bool) -> Samples:
+    def _check_read(self, node: Read, may_be_unknown: bool) -> Samples:
+        """Check a name and the keys after it, and return samples of the value."""
         variable = variable_read(node, self._names)
         span = Span(node.start, node.start + len(node.name))
         if node.is_local:
@@ -118,21 +145,29 @@ class WorldCheck:
                 )
                 self._found.append(Diagnostic(codes.SHADOWED_VARIABLE, message, span, "warning"))
             elif not (node.macro or node.fallback or may_be_unknown or node.capture is not None):
-                self._found.append(self._unknown(node, span))
+                self._found.append(self._unknown_name(node, span))
             return None
         samples = samples_of(variable)
-        first = node.steps[0] if node.steps and variable.id == node.name else None
-        if first and not may_be_unknown:
+        first_step = node.steps[0] if node.steps and variable.id == node.name else None
+        if first_step and not may_be_unknown:
             self._found += self._paths.astray(variable.id, keys_read(node))
-        if first is None or samples is None:
-            return None if first else samples
-        if isinstance(first, nodes.Key) and first.name == "length":
-            step_into(variable.default, first.name)
-        keys = (first.name,) if isinstance(first, nodes.Key) else self._of(first)
+        if first_step is None:
+            return samples
+        if samples is None:
+            return None
+        # Only the first step is tried, and only to see whether it raises.
+        if isinstance(first_step, nodes.Key) and first_step.name == "length":
+            step_into(variable.default, first_step.name)
+        keys = (
+            (first_step.name,)
+            if isinstance(first_step, nodes.Key)
+            else self._samples_for(first_step)
+        )
         try_on(step_into, samples, keys)
         return None
 
-    def _unknown(self, node: Read, span: Span) -> Diagnostic:
+    def _unknown_name(self, node: Read, span: Span) -> Diagnostic:
+        """The diagnostic for a name that means nothing, with a fix if a near name can be used."""
         if node.tag and node.tag.as_expression and "-" in node.tag.name:
             return needs_keyword(node.tag.written, node.tag.span, "warning")
         meant = self._names.resolve(node.name)
@@ -144,10 +179,11 @@ class WorldCheck:
         found = unknown_variable(node.name, span, advice)
         # In a template, an id such as `slot-1` or `time` would mean something else.
         is_shadowed = near in self._names.by_id and self._table.hides(near)
-        is_usable = near and not is_shadowed and self._is_path(near)
+        if not near or is_shadowed or not self._is_path(near):
+            return found
         # Until it is mended the tag is inert, and mending it must not show what the world hides.
         is_certain = bool(meant and self._view.shows_value_of(self._names.by_id[meant]))
-        return attrs.evolve(found, fix=near, fix_is_certain=is_certain) if is_usable else found
+        return attrs.evolve(found, fix=near, fix_is_certain=is_certain)
 
     def _is_path(self, text: str) -> bool:
         parts = parse_path(text, self._names.by_id.get)

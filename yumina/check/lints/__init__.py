@@ -1,1 +1,1 @@
-"""What is valid, but is not what its author meant. Only the checker looks for it."""
+"""Lints: warnings for what is valid, but not what its author meant. Only the checker runs them."""

@@ -1,4 +1,7 @@
-"""The tests of a template that cannot hold, and the branches that cannot be reached."""
+"""The lint for a template's tests that cannot hold, and its branches that cannot be reached.
+
+Each test becomes a `Claim` of `logic.py`, which is assumed true in its branch and false after it.
+"""
 
 from collections.abc import Hashable, Iterable, Sequence
 from contextlib import suppress
@@ -23,12 +26,14 @@ from yumina.template.render_nodes import Application, Expansion, Read
 from yumina.template.table import Unfit
 
 _WITH_MORE_TESTS = frozenset({nodes.Logic, nodes.Conditional, MacroCall})
-_PLAIN = frozenset({Text, Read})
+_WITHOUT_TESTS = frozenset({Text, Read})
 _LONGEST_NAME = 80
 _MIRRORED = {"<": ">", ">": "<", "<=": ">=", ">=": "<=", "==": "==", "!=": "!=", "in": "contains"}
+"""For each operator, the one that means the same when the two sides are swapped."""
 
 
-def never_taken(template: Template, names: Names) -> list[Diagnostic]:
+def unreachable_branches(template: Template, names: Names) -> list[Diagnostic]:
+    """Warnings for the tests that never or always hold, and for the branches never taken."""
     if not names.by_id:  # with no bounds, one test of one thing is never at fault
         kinds = [type(node) for node in walk(template.tree)]
         if kinds.count(Branch) < 2 and _WITH_MORE_TESTS.isdisjoint(kinds):
@@ -37,49 +42,60 @@ def never_taken(template: Template, names: Names) -> list[Diagnostic]:
 
 
 class _Branches:
+    """One walk of a template, which is made on construction and leaves its warnings in `found`."""
+
     def __init__(self, template: Template, names: Names) -> None:
-        self._source, self._names, self._facts = template.source, names, Facts()
-        self._keys: dict[int, int] = {}
-        self._shapes: dict[Hashable, int] = {}
+        self._source = template.source
+        self._names = names
+        self._facts = Facts()
+        self._keys_by_node_id: dict[int, int] = {}
+        self._keys_by_shape: dict[Hashable, int] = {}
         self.found: list[Diagnostic] = []
         self._visit(template.resolved)
 
     def _visit(self, node: Node) -> None:
         if isinstance(node, Body):
             for child in node.nodes:
-                if type(child) not in _PLAIN:
+                if type(child) not in _WITHOUT_TESTS:
                     self._visit(child)
         elif isinstance(node, If | When):
-            self._chain(node.branches, getattr(node, "subject", None))
+            self._visit_branches(node.branches, getattr(node, "subject", None))
         elif isinstance(node, nodes.Conditional):
-            then, otherwise = Body((node.then,)), Body((node.otherwise,), start=node.otherwise.end)
+            # It is treated as an `if` and an `else`. An `else` is underlined from its start to
+            # its body's, which here is all of `otherwise`.
+            then = Body((node.then,))
+            otherwise = Body((node.otherwise,), start=node.otherwise.end)
             last = Branch(None, otherwise, start=node.otherwise.start)
-            self._chain((Branch(node.test, then), last), None)
+            self._visit_branches((Branch(node.test, then), last), None)
         elif isinstance(node, nodes.Comparison | nodes.Logic):
             self._claim(node)
         else:
             for child in node.children():
                 self._visit(child)
 
-    def _chain(self, branches: Sequence[Branch], subject: Node | None) -> None:
-        facts, is_open = self._facts, True
+    def _visit_branches(self, branches: Sequence[Branch], subject: Node | None) -> None:
+        """Visit an `if` or a `when`. Each branch knows that the tests before it have failed."""
+        facts = self._facts
         before_all = facts.mark()
-        is_alone = len(branches) == 1 and not before_all
+        is_alone = len(branches) == 1 and before_all == 0  # no test is beside it or around it
+        is_reachable = True
         for branch in branches:
-            test, body, before = branch.test, branch.body, facts.mark()
+            test, body = branch.test, branch.body
+            before = facts.mark()
             if isinstance(test, Broken):
                 self._visit(body)
                 continue
-            claim = self._branch_claim(test, subject) if test else Group(True, ())
-            if is_alone and _PLAIN.issuperset(map(type, body.nodes)):
-                break
-            if is_open and facts.assume(claim, True):
+            claim = self._branch_claim(test, subject) if test else logic.ALWAYS
+            if is_alone and _WITHOUT_TESTS.issuperset(map(type, body.nodes)):
+                break  # there is no other test for this one to clash with
+            if is_reachable and facts.assume(claim, True):
                 self._visit(body)
             else:
                 span = test.span if test else Span(branch.start, body.start)
                 self.found.append(_unreachable(span, is_first=branch is branches[0]))
             facts.undo(before)
-            is_open = is_open and branch is not branches[-1] and facts.assume(claim, False)
+            if is_reachable and branch is not branches[-1]:
+                is_reachable = facts.assume(claim, False)
         facts.undo(before_all)
 
     def _branch_claim(self, test: Node, subject: Node | None) -> Claim:
@@ -90,10 +106,14 @@ class _Branches:
         return self._claim(test)
 
     def _one_of(self, subject: Node, values: Iterable[Node]) -> Claim:
-        return Group(False, tuple(self._compare(subject, "==", each, each) for each in values))
+        tests = tuple(self._compare(subject, "==", each, each) for each in values)
+        return Group(needs_all=False, parts=tests)
 
     def _claim(self, node: Node) -> Claim:
-        """What cannot hold by itself is reported here, and is unknown to the tests around it."""
+        """The claim that a test makes.
+
+        A part that is at fault by itself is reported here, and is unknown to the tests around it.
+        """
         if isinstance(node, nodes.Comparison):
             if node.operator in ("in", "not in") and isinstance(node.right, nodes.ListOf):
                 listed = self._one_of(node.left, node.right.items)
@@ -103,20 +123,27 @@ class _Branches:
             return Negation(self._claim(node.operand))
         if isinstance(node, nodes.Logic):
             group = Group(node.operator == "and", tuple(map(self._claim, node.operands)))
+            # An `and` must be able to hold, and an `or` must be able to fail.
             if Facts().assume(group, group.needs_all):
                 return group
             self.found.append(_contradiction(node))
             return logic.unknown()
         if isinstance(node, nodes.Constant):  # `{{if false}}` switches a text off on purpose
             return logic.unknown()
-        return Atom(self._key(node) if self._is_boolean(node) else (self._key(node), bool))
+        if self._is_boolean(node):
+            return Atom(self._key(node))
+        return Atom((self._key(node), bool))  # to be truthy is not to equal `true`
 
     def _compare(self, left: Node, operator: str, right: Node, place: Node) -> Claim:
+        """The claim that a comparison makes. If it can never hold, that is reported at `place`."""
         if operator == "not in":
             return Negation(self._compare(left, "in", right, place))
         value = _literal(right)
         if value is MISSING and operator in _MIRRORED and _literal(left) is not MISSING:
-            left, operator, value = right, _MIRRORED[operator], _literal(left)
+            # Turn `5 < hp` into `hp > 5`.
+            value = _literal(left)
+            left = right
+            operator = _MIRRORED[operator]
         if value is MISSING:
             return Atom((self._key(left), operator, self._key(right)))
         if value is False and operator in ("==", "!=") and self._is_boolean(left):
@@ -134,20 +161,24 @@ class _Branches:
         return variable is not None and variable.type == "boolean"
 
     def _range(self, node: Node) -> Interval:
+        """The numbers that an expression may give, as far as its dice or its schema say."""
         if isinstance(node, Expansion) and node.macro is STANDARD_MACROS["roll"]:
             with suppress(Unfit):
                 count, sides, bonus = read_dice(node.written.partition("::")[2].rstrip("}"))
-                return Interval((count + bonus, 0), (count * sides + bonus, 0), True)
+                return logic.between(count + bonus, count * sides + bonus)
         return logic.range_of(schema_read(node, self._names))
 
     def _key(self, node: Node) -> int:
-        """Expressions with the same key have the same value all through a render."""
-        if id(node) not in self._keys:
+        """A number for an expression. Those with one key have one value all through a render."""
+        if id(node) not in self._keys_by_node_id:
             shape = self._shape(node)
-            self._keys[id(node)] = self._shapes.setdefault(shape, len(self._shapes))
-        return self._keys[id(node)]
+            self._keys_by_node_id[id(node)] = self._keys_by_shape.setdefault(
+                shape, len(self._keys_by_shape)
+            )
+        return self._keys_by_node_id[id(node)]
 
     def _shape(self, node: Node) -> Hashable:
+        """A value that is equal for equal expressions, and unique for one that may vary."""
         if isinstance(node, Read) and not (node.is_local or node.fallback):
             if node.macro is None or node.macro.is_cheap or variable_read(node, self._names):
                 return node.name, *map(self._key, node.steps)
@@ -163,6 +194,7 @@ class _Branches:
 
 
 def _literal(node: Node) -> Value | Missing:
+    """The value of a constant or a negated number, or `MISSING` for any other node."""
     if isinstance(node, nodes.Negative) and is_number(number := _literal(node.operand)):
         return -number
     return node.value if isinstance(node, nodes.Constant) else MISSING

@@ -1,6 +1,7 @@
-"""Telling that tests cannot hold together. When in doubt, they can.
+"""A small solver that tells when tests cannot hold together. When it is not sure, they can.
 
-Templates, plain-text conditions and a world's conditions are each lowered to a `Claim`.
+Templates, plain-text conditions and a world's conditions are each lowered to a `Claim`, and `Facts`
+says whether a claim can hold, given those that were assumed before it.
 """
 
 from collections.abc import Hashable
@@ -17,18 +18,31 @@ from yumina.syntax.spans import Span
 from yumina.template.operators import as_number
 
 _OPPOSITES = {"==": "!=", "!=": "==", "<": ">=", ">=": "<", ">": "<=", "<=": ">"}
+
+_Bound = tuple[float, int]
+"""A number and a side: -1, 0 or 1 for just below it, at it, or just above it.
+
+So strict and inclusive bounds compare as plain tuples. `> 5` is the lower bound `(5, 1)`.
+"""
+
 _SIDES = {"<": -1, "<=": 0, ">=": 0, ">": 1}
-_RETRIED_CHOICES = _LARGEST_CHOICE = 8  # so that a long chain of branches stays linear
+
+# A choice is a group that needs only one of its parts. These limits on the choices that are tried
+# again keep a long chain of branches linear.
+_RETRIED_CHOICES = 8
+_LARGEST_CHOICE = 8
+_CHOICES = object()
+"""The key under which `Facts` keeps those choices."""
 
 
 class Interval(NamedTuple):
-    """What a subject may hold. An end is a number, and -1, 0 or 1 for below, at or above it.
+    """The values that a subject may have: from `low` to `high`, or just `only` if that is set.
 
-    One that is not known to be a number may be null, which fails `< 5` and `>= 5` alike.
+    A subject that is not known to be a number may be null, which fails `< 5` and `>= 5` alike.
     """
 
-    low: tuple[float, int] = (-inf, 0)
-    high: tuple[float, int] = (inf, 0)
+    low: _Bound = (-inf, 0)
+    high: _Bound = (inf, 0)
     is_number: bool = False
     only: Any = None
 
@@ -37,7 +51,11 @@ ANYTHING = Interval()
 
 
 class Atom(NamedTuple):
-    """The simplest claim. `value` is a number, or the spelling of any other literal."""
+    """The simplest claim: that a subject compares so with a literal. By default, that it is true.
+
+    `subject` is any key that stands for the thing tested, and `range` is what that is declared to
+    hold. `value` is a number, or the spelling of any other literal.
+    """
 
     subject: Hashable
     operator: str = "=="
@@ -46,25 +64,38 @@ class Atom(NamedTuple):
 
 
 class Group(NamedTuple):
+    """The claim that all of its parts hold, or if not `needs_all`, that at least one does."""
+
     needs_all: bool
     parts: tuple["Claim", ...]
 
 
 class Negation(NamedTuple):
+    """The claim that another claim does not hold."""
+
     part: "Claim"
 
 
 Claim = Atom | Group | Negation
 
+ALWAYS = Group(needs_all=True, parts=())
+
 
 def unknown() -> Atom:
+    """A claim that has nothing to do with any other, and so may be true or false."""
     return Atom(object())
 
 
+def between(low: float, high: float) -> Interval:
+    """The numbers from `low` to `high`, with both ends."""
+    return Interval((low, 0), (high, 0), True)
+
+
 def range_of(schema: ValueSchema) -> Interval:
+    """The bounds of a schema that allows only numbers, or `ANYTHING` for any other."""
     if not schema.types or set(schema.types) - {"number", "integer"}:
         return ANYTHING
-    return Interval((schema.low, 0), (schema.high, 0), True)
+    return between(schema.low, schema.high)
 
 
 def outside_choices(schema: ValueSchema, symbol: str, value: Value, name: str) -> str | None:
@@ -77,7 +108,10 @@ def outside_choices(schema: ValueSchema, symbol: str, value: Value, name: str) -
 
 
 def comparison(subject: Hashable, operator: str, value: Value, range: Interval) -> Atom:
-    """A subject against a literal. What cannot be reasoned about is a subject of its own."""
+    """The claim that a subject compares so with a literal.
+
+    A comparison that cannot be reasoned about becomes a subject of its own, which is true or false.
+    """
     number = as_number(value)
     if operator in _OPPOSITES and number is not None and (is_number(value) or range.is_number):
         return Atom(subject, operator, number, range)
@@ -87,7 +121,7 @@ def comparison(subject: Hashable, operator: str, value: Value, range: Interval) 
 
 
 def outside_bounds(test: Atom, name: str) -> str | None:
-    """Which bound of its subject keeps a test from holding, if one does."""
+    """Why a test cannot hold, if a declared bound of its subject rules it out."""
     (low, _), (high, _), is_bounded, _ = test.range
     if not is_bounded or type(test.value) is str or low < test.value < high:
         return None
@@ -99,37 +133,52 @@ def outside_bounds(test: Atom, name: str) -> str | None:
 
 
 def never(cause: str, span: Span | None, advice: str | None = None) -> Diagnostic:
+    """The warning that a test cannot hold, for this `cause`."""
     message = phrase("this cannot hold: {cause}", cause=cause)
     return Diagnostic(codes.SUSPICIOUS_CONDITION, message, span, "warning", advice)
 
 
 def contradiction(span: Span | None, advice: str) -> Diagnostic:
+    """The warning that the parts of a test cannot all hold."""
     return never(phrase("its parts rule each other out"), span, advice)
 
 
 def use_either(spelling: str) -> str:
+    """The advice to write an "or", as `spelling` has it in the language at hand."""
     return phrase("if one of them is enough, write `{either}`", either=spelling)
 
 
 class Facts:
-    """What is known at one place. `mark` and `undo` go back to an earlier place."""
+    """What is known at one place of a text, from the claims assumed so far.
+
+    `mark` and `undo` go back to an earlier place.
+    """
 
     def __init__(self) -> None:
+        # There are three kinds of key:
+        #   (subject,)        the fields of the subject's `Interval`, as a plain tuple for speed
+        #   (subject, value)  `True` if the subject is known not to be that value
+        #   _CHOICES          the latest choices, each as its claim and its truth
         self._known: dict[Hashable, Any] = {}
+        # Each key that has been set, with its value before that.
         self._trail: list[tuple[Hashable, Any]] = []
 
     def mark(self) -> int:
+        """The present place, for `undo`. It is 0 while nothing is known."""
         return len(self._trail)
 
     def undo(self, mark: int) -> None:
+        """Forget all that was learnt since a mark."""
         while len(self._trail) > mark:
-            key, self._known[key] = self._trail.pop()
+            key, previous = self._trail.pop()
+            self._known[key] = previous
 
     def _learn(self, key: Hashable, fact: object) -> None:
         self._trail.append((key, self._known.get(key)))
         self._known[key] = fact
 
     def allows(self, claim: Claim, truth: bool = True) -> bool:
+        """Whether a claim can be true, or false if not `truth`. Nothing is learnt."""
         mark = self.mark()
         is_possible = self._assume(claim, truth)
         self.undo(mark)
@@ -139,7 +188,8 @@ class Facts:
         """Take a claim as true or as false, and say whether that can be."""
         if not self._assume(claim, truth):
             return False
-        choices = self._known.get(Group)
+        # What was just learnt may leave an earlier choice with no part that can hold.
+        choices = self._known.get(_CHOICES)
         return not choices or all(self.allows(*choice) for choice in choices)
 
     def _assume(self, claim: Claim, truth: bool) -> bool:
@@ -147,19 +197,22 @@ class Facts:
             return self._narrow(claim, truth)
         if isinstance(claim, Negation):
             return self._assume(claim.part, not truth)
-        if claim.needs_all == truth:
+        if claim.needs_all == truth:  # a true "and" or a false "or" settles every part
             # A choice comes last, when the most is known.
             parts = sorted(claim.parts, key=lambda part: _is_choice(part, truth))
             return all(self._assume(part, truth) for part in parts)
         if len(claim.parts) == 1:
             return self._assume(claim.parts[0], truth)
         if len(claim.parts) <= _LARGEST_CHOICE and not any(map(_is_group, claim.parts)):
-            self._learn(Group, ((claim, truth), *(self._known.get(Group) or ()))[:_RETRIED_CHOICES])
+            earlier = self._known.get(_CHOICES) or ()
+            self._learn(_CHOICES, ((claim, truth), *earlier)[:_RETRIED_CHOICES])
         return any(self.allows(part, truth) for part in claim.parts)
 
     def _narrow(self, test: Atom, truth: bool) -> bool:
+        """Narrow a subject's interval by one test, and say whether any value is left."""
         subject, operator, value, declared = test
-        operator = operator if truth else _OPPOSITES[operator]
+        if not truth:
+            operator = _OPPOSITES[operator]
         low, high, is_number, only = self._known.get((subject,)) or declared
         if operator == "!=":
             self._learn((subject, value), True)
@@ -168,12 +221,21 @@ class Facts:
                 return False
             only = value
         else:
-            end, is_number = (value, _SIDES[operator]), is_number or truth
-            low, high = (max(low, end), high) if ">" in operator else (low, min(high, end))
+            bound = (value, _SIDES[operator])
+            if ">" in operator:
+                low = max(low, bound)
+            else:
+                high = min(high, bound)
+            if truth:  # only a number passes such a test, but null fails it too
+                is_number = True
         self._learn((subject,), (low, high, is_number, only))
-        if only is None and not (is_number and low == high):
-            return low <= high or not is_number
-        only = low[0] if only is None else only
+        if only is None:
+            if not is_number:
+                return True
+            if low != high:
+                return low <= high
+            only, _ = low
+        # One value is left. It must be within the bounds, and must not have been ruled out.
         is_within = type(only) is str or low <= (only, 0) <= high
         return is_within and not self._known.get((subject, only))
 

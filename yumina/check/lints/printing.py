@@ -1,4 +1,4 @@
-"""Tags that print the wrong thing: a hidden value, or a macro that quotes have made text."""
+"""Lints for tags that print the wrong thing: a hidden value, or a macro that quotes made text."""
 
 from collections.abc import Iterator
 
@@ -18,7 +18,7 @@ from yumina.world.visibility import DISABLED, View
 
 
 def printed_variables(tree: Node, names: Names) -> Iterator[tuple[Node, Variable]]:
-    """Each read whose value goes into the text. A test only chooses a text, so it does not."""
+    """Each read whose value goes into the text, with its variable. A read in a test is not one."""
     waiting = [tree]
     while waiting:
         node = waiting.pop()
@@ -36,8 +36,11 @@ def printed_variables(tree: Node, names: Names) -> Iterator[tuple[Node, Variable
             waiting += node.children()
 
 
-def shows_hidden(read: Node, variable: Variable, view: View) -> Diagnostic | None:
-    """A variable that is only switched off gets a note: it may be on when the text is sent."""
+def hidden_value_fault(read: Node, variable: Variable, view: View) -> Diagnostic | None:
+    """The warning for printing a variable that the model may not see, or `None` if it may.
+
+    A variable that is only switched off gets a note, since it may be on when the text is sent.
+    """
     is_secret = view.never_sees(variable)
     if not is_secret and view.obstacle(variable) != DISABLED:
         return None
@@ -50,22 +53,30 @@ def shows_hidden(read: Node, variable: Variable, view: View) -> Diagnostic | Non
 
 
 def quoted_macros(template: Template) -> Iterator[Diagnostic]:
-    """`{{expr "{{user}}"}}` is left alone, since that is the way to print a tag as it is."""
-    printed, cases = set[int](), set[int]()
-    for node in walk(template.tree) if LINTS.QUOTE_MARK.search(template.source) else ():
+    """Warnings for tags inside string literals, where they are not expanded.
+
+    `{{expr "{{user}}"}}` is left alone, since that is the way to print a tag as it is.
+    """
+    if not LINTS.QUOTE_MARK.search(template.source):
+        return
+    printed_ids: set[int] = set()
+    case_ids: set[int] = set()
+    for node in walk(template.tree):  # a parent comes before its children
         if isinstance(node, Output):
-            printed.add(id(node.expression))
+            printed_ids.add(id(node.expression))
         elif isinstance(node, CaseValues):
-            cases.update(map(id, node.values))
-        elif isinstance(node, Constant) and id(node) not in printed:
+            case_ids.update(map(id, node.values))
+        elif isinstance(node, Constant) and id(node) not in printed_ids:
             text = node.value if isinstance(node.value, str) else ""
             if tag := LINTS.TAG_IN_STRING.search(text):
                 name = tag["inside"].rstrip()
-                fix = name if TEMPLATES.REFERENCE.fullmatch(name) and "-" not in name else tag[0]
-                is_whole = tag[0] == text and id(node) not in cases
+                is_plain_name = TEMPLATES.REFERENCE.fullmatch(name) and "-" not in name
+                unquoted = name if is_plain_name else tag[0]
                 message = phrase("`{tag}` is not expanded inside quotes", tag=excerpt(tag[0]))
-                advice = phrase("write `{name}` outside the quotes", name=excerpt(fix))
-                mend = fix if is_whole else None
+                advice = phrase("write `{name}` outside the quotes", name=excerpt(unquoted))
+                # The fix replaces the whole literal, and a `case` takes only literals.
+                can_fix = tag[0] == text and id(node) not in case_ids
+                fix = unquoted if can_fix else None
                 yield Diagnostic(
-                    codes.SUSPICIOUS_CONDITION, message, node.span, "warning", advice, fix=mend
+                    codes.SUSPICIOUS_CONDITION, message, node.span, "warning", advice, fix=fix
                 )

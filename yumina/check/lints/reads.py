@@ -1,4 +1,4 @@
-"""What the lints share: their patterns, and ways to look at a template."""
+"""What the lints share: their patterns, and what a template's `Read` nodes refer to."""
 
 from itertools import takewhile
 
@@ -21,13 +21,17 @@ def variable_read(node: Node, names: Names) -> Variable | None:
     """The world's variable that a node reads, if it is such a node."""
     if type(node) is not Read or node.capture is not None or not node.yields or node.is_local:
         return None
-    return names.by_id.get(node.name) or (names.by_id.get(node.tag.name) if node.tag else None)
+    variable = names.by_id.get(node.name)
+    if variable is None and node.tag:  # all of a tag's text may be one id, with a dot in it
+        return names.by_id.get(node.tag.name)
+    return variable
 
 
 def keys_read(node: Read) -> Keys:
     """The keys that follow a name, as far as the first index."""
     if node.tag is not None:
-        return keys_of(node.tag.name.partition("[")[0], node.start)[1:]
+        before_index = node.tag.name.partition("[")[0]
+        return keys_of(before_index, node.start)[1:]
     keys = takewhile(lambda step: isinstance(step, Key), node.steps)
     return [(key.to_source(), key.span) for key in keys]
 
@@ -40,10 +44,13 @@ def schema_read(node: Node, names: Names) -> ValueSchema:
     if variable.type != "json":
         return ANYTHING if node.steps else variable.value_schema
     keys = [key for key, _ in keys_read(node)]
-    return (variable.value_schema.at(keys) if len(keys) == len(node.steps) else None) or ANYTHING
+    if len(keys) != len(node.steps):  # an index is among them
+        return ANYTHING
+    return variable.value_schema.at(keys) or ANYTHING
 
 
 def live_text(template: Template) -> str:
     """The source with spaces in place of its comments and literals, where anything may stand."""
     inert = (node for node in walk(template.tree) if isinstance(node, Comment | Constant))
-    return apply_edits(template.source, (TextEdit(n.span, " " * (n.end - n.start)) for n in inert))
+    blanks = (TextEdit(node.span, " " * (node.end - node.start)) for node in inert)
+    return apply_edits(template.source, blanks)

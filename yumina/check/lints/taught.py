@@ -1,4 +1,7 @@
-"""The directives that a text teaches the model, for what the world does not have."""
+"""The lint for example directives in a text for the model, which name what the world lacks.
+
+The model copies such examples, and each copy would be refused.
+"""
 
 from collections.abc import Iterator, Sequence
 
@@ -26,60 +29,69 @@ from yumina.template.compile import Template
 from yumina.world.paths import PathChecker, keys_of
 
 
-def taught_in_vain(
+def taught_directive_faults(
     template: Template, schema: Schema, language: Language, paths: PathChecker
 ) -> Iterator[Diagnostic]:
+    """Warnings for the directives and patch operations in a template that could never work."""
     if not (BRACKETS.OPENER.search(template.source) or '"op"' in template.source):
         return
     text = live_text(template)
     for attempt in outline_of(text, schema, language=language).writes:
         is_bracket = attempt.form == "bracket" and BRACKETS.CLOSER.match(attempt.text[-1])
-        for aim in (aim for aim in attempt.aims if aim.is_standard):
+        for write in attempt.aims:
+            if not write.is_standard:
+                continue
             if is_bracket:
-                yield from _in_bracket(aim, text, schema, paths)
-            elif attempt.form == "operation" and '"op"' in attempt.text and not aim.is_declared:
-                name = aim.path.segments[0]
+                yield from _in_bracket(write, text, schema, paths)
+            elif attempt.form == "operation" and '"op"' in attempt.text and not write.is_declared:
+                name = write.path.segments[0]
                 if COMMON.NAME.fullmatch(name):
-                    yield from _unknown_variable(name, text.find(name, aim.start), paths)
+                    yield from _unknown_variable(name, text.find(name, write.start), paths)
 
 
 def _in_bracket(
-    aim: AttemptedWrite, text: str, schema: Schema, paths: PathChecker
+    write: AttemptedWrite, text: str, schema: Schema, paths: PathChecker
 ) -> Iterator[Diagnostic]:
-    path = aim.path
-    if aim.is_declared:
+    """Warnings for one clause of a bracket: a write to a variable, or a tag."""
+    path = write.path
+    if write.is_declared:
         keys = keys_of(text[path.start : path.end], path.start)
         yield from paths.astray(path.segments[0], keys[1:])
-        if paths.schema_at(join_path(path.segments)).read_only:
-            yield attrs.evolve(
-                read_only(join_path(path.segments)).at(path.span), severity="warning"
-            )
-    elif aim.tag:
-        words = [text[word.start : word.end] for word in aim.words]
-        if aim.tag == AUDIO.name and words[1:] and words[1] in ACTIONS:
-            yield from _unknown_track(words[0], aim.words[0], schema)
-        elif words and (pictures := pictures_of(aim.tag, schema.staging)):
-            yield from _unknown_picture(words[0].strip('"'), aim.words[0], pictures)
-    elif _is_write(aim):
+        dotted = join_path(path.segments)
+        if paths.schema_at(dotted).read_only:
+            yield attrs.evolve(read_only(dotted).at(path.span), severity="warning")
+    elif write.tag:
+        words = [text[word.start : word.end] for word in write.words]
+        if write.tag == AUDIO.name and len(words) > 1 and words[1] in ACTIONS:
+            yield from _unknown_track(words[0], write.words[0], schema)
+        elif words and (pictures := pictures_of(write.tag, schema.staging)):
+            yield from _unknown_picture(words[0].strip('"'), write.words[0], pictures)
+    elif _looks_like_write(write):
         yield from _unknown_variable(path.segments[0], path.start, paths)
 
 
-def _is_write(aim: AttemptedWrite) -> bool:
+def _looks_like_write(write: AttemptedWrite) -> bool:
     """Whether a clause has two of: an operator, an operand, and a name like a variable's.
 
     One is not enough, since headings such as `[Setting: a cave]` and `[Day: 3]` are common.
     """
-    signs = aim.has_operator, aim.has_operand, aim.is_misspelt
-    return sum(signs) > 1 and not aim.path.segments[0].isdigit()
+    signs = write.has_operator, write.has_operand, write.is_misspelt
+    return signs.count(True) >= 2 and not write.path.segments[0].isdigit()
+
+
+def _is_placeholder(name: str) -> bool:
+    """Whether a name in an example stands for any name."""
+    return LINTS.ANY_NAME.fullmatch(name) is not None
 
 
 def _unknown_variable(name: str, start: int, paths: PathChecker) -> Iterator[Diagnostic]:
-    if not LINTS.ANY_NAME.fullmatch(name):
+    if not _is_placeholder(name):
         message = phrase(
             "this teaches a directive for `{name}`, but there is no such variable",
             name=excerpt(name),
         )
-        meant, span = paths.meant_by(name), Span(start, start + len(name))
+        meant = paths.meant_by(name)
+        span = Span(start, start + len(name))
         advice = did_you_mean(meant) or phrase("add it to the world's `variables`")
         yield Diagnostic(codes.UNKNOWN_VARIABLE, message, span, "warning", advice, fix=meant)
 
@@ -88,13 +100,14 @@ def _unknown_picture(handle: str, span: Span, pictures: Sequence[Picture]) -> It
     try:
         find_picture(pictures, handle)
     except Refusal as refusal:
-        if COMMON.SEGMENT.fullmatch(handle) and not LINTS.ANY_NAME.fullmatch(handle):
+        if COMMON.SEGMENT.fullmatch(handle) and not _is_placeholder(handle):
             yield attrs.evolve(refusal.at(span), severity="warning")
 
 
 def _unknown_track(name: str, span: Span, schema: Schema) -> Iterator[Diagnostic]:
-    tracks, is_name = schema.tracks_by_id, COMMON.NAME.fullmatch(name)
-    if tracks and is_name and name not in tracks and not LINTS.ANY_NAME.fullmatch(name):
+    tracks = schema.tracks_by_id
+    is_name = COMMON.NAME.fullmatch(name)
+    if tracks and is_name and name not in tracks and not _is_placeholder(name):
         message = phrase("the world has no track `{track}`", track=excerpt(name))
         near = nearest_track(name, tracks)
         yield Diagnostic(

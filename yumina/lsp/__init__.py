@@ -1,1 +1,4 @@
-"""The language server: a thin shell around `yumina.check` and `yumina.editor`."""
+"""The language server: a thin shell around `yumina.check` and `yumina.editor`.
+
+Start at `server.py`.
+"""

@@ -14,7 +14,7 @@ from yumina.editor.words import Symbol
 from yumina.language.language import Language
 from yumina.lsp.documents import Document, Documents
 from yumina.lsp.formatters import Formatters
-from yumina.lsp.protocol import Protocol
+from yumina.lsp.protocol import StrictProtocol
 from yumina.syntax.diagnostics import Diagnostic
 from yumina.syntax.messages import phrase, translate
 from yumina.syntax.spans import LineIndex, Span, Units
@@ -28,60 +28,80 @@ _SEVERITIES = {
 _POLL_SECONDS = 1
 
 
-class Refused(JsonRpcException):
-    """The answer to a request that cannot be met. The editor shows it."""
+class RequestFailed(JsonRpcException):
+    """The error that answers a request which cannot be met. The editor shows its message."""
 
     CODE = lsp.LSPErrorCodes.RequestFailed.value
 
 
 class Server(LanguageServer):
-    protocol: Protocol
+    """The connection to one editor, with its open documents and the locale of its messages.
+
+    If `keeps_locale`, the editor's own locale does not replace `locale`.
+    """
+
+    protocol: StrictProtocol
 
     def __init__(self, language: Language, locale: str, keeps_locale: bool) -> None:
         super().__init__(
-            "yumina", __version__, lsp.TextDocumentSyncKind.Full, protocol_cls=Protocol
+            "yumina", __version__, lsp.TextDocumentSyncKind.Full, protocol_cls=StrictProtocol
         )
-        self.documents, self.locale, self.keeps_locale = Documents(language), locale, keeps_locale
+        self.documents = Documents(language)
+        self.locale = locale
+        self.keeps_locale = keeps_locale
         self.formatters = Formatters(self)
 
     def report_server_error(self, error: Exception, source: Any) -> None:
+        """Called by pygls. A message that is no JSON gets an error for its answer."""
         if isinstance(error, json.JSONDecodeError | UnicodeDecodeError):
             self.protocol.refuse(None, lsp.ErrorCodes.ParseError, str(error))
-        elif not isinstance(error, Refused):
+        elif not isinstance(error, RequestFailed):
             super().report_server_error(error, source)
 
     @property
     def units(self) -> Units:
+        """The units in which the editor counts columns."""
         encoding = self.workspace.position_encoding
         return _UNITS.get(getattr(encoding, "value", encoding) or "", "utf-16")
 
     def range_of(self, lines: LineIndex, span: Span | None) -> lsp.Range:
-        offsets, units = span.to_list() if span else (0, 0), self.units
-        return lsp.Range(*(lsp.Position(*lines.position(offset, units)) for offset in offsets))
+        """A span as the protocol has it. With no span, it is the start of the file."""
+        start, end = span.to_list() if span else (0, 0)
+        units = self.units
+        return lsp.Range(
+            lsp.Position(*lines.position(start, units)), lsp.Position(*lines.position(end, units))
+        )
 
-    def say(self, message: str) -> str:
+    def localize(self, message: str) -> str:
+        """A message in the editor's locale, without the lone surrogates that UTF-8 cannot hold."""
         return translate(message, self.locale).encode("utf-8", "replace").decode()
 
     def notice(self, message: str) -> str:
-        """VS Code makes a link of `[text](command:…)` in a notice, and a name could spell one."""
-        return self.say(message).replace("](", "] (")
+        """A message that is safe to show in a pop-up.
+
+        VS Code makes a link of `[text](command:…)` there, and a name in the message could spell
+        one.
+        """
+        return self.localize(message).replace("](", "] (")
 
     def warn(self, message: str) -> None:
+        """Show a warning in a pop-up."""
         shown = lsp.ShowMessageParams(lsp.MessageType.Warning, self.notice(message))
         self.window_show_message(shown)
 
     def to_lsp(self, document: Document, found: Diagnostic) -> lsp.Diagnostic:
-        advice = "\n" + self.say(phrase("help: {help}", help=found.help)) if found.help else ""
+        """A diagnostic as the protocol has it, with its help on a second line."""
+        advice = "\n" + self.localize(phrase("help: {help}", help=found.help)) if found.help else ""
         related = [
             lsp.DiagnosticRelatedInformation(
-                lsp.Location(document.uri, self.range_of(document.lines, r.span)),
-                self.say(r.message),
+                lsp.Location(document.uri, self.range_of(document.lines, each.span)),
+                self.localize(each.message),
             )
-            for r in found.related
+            for each in found.related
         ]
         return lsp.Diagnostic(
             range=self.range_of(document.lines, found.span),
-            message=self.say(found.message) + advice,
+            message=self.localize(found.message) + advice,
             severity=_SEVERITIES[found.severity],
             code=found.code,
             source="yumina",
@@ -89,6 +109,7 @@ class Server(LanguageServer):
         )
 
     def publish(self, document: Document, version: int | None = None) -> None:
+        """Check a document, and send its diagnostics to the editor."""
         self.documents.check(document)
         found = [self.to_lsp(document, each) for each in document.diagnostics]
         self.text_document_publish_diagnostics(
@@ -96,22 +117,24 @@ class Server(LanguageServer):
         )
 
     def update(self, uri: str, text: str, version: int) -> None:
+        """Take a document's new text and check it, and if it is a world, the files that use it."""
         document = self.documents.put(uri, text)
-        schema = document.checker.schema
+        old_schema = document.checker.schema
         self.publish(document, version)
         if document.kind is None:
             self.formatters.withdraw(uri)
         else:
             self.formatters.offer(uri)
-        if document.kind == "world" and document.checker.schema is not schema:
+        if document.kind == "world" and document.checker.schema is not old_schema:
             self.publish_dependants()
 
     def publish_dependants(self) -> None:
+        """Check again each open document whose world has changed."""
         for other in filter(self.documents.has_another_world, self.documents.open.values()):
             self.publish(other)
 
     def watch_disk(self) -> None:
-        """Not every editor reports a change to a file that is not open, so the server looks."""
+        """Poll for changed worlds, since not every editor reports a file that is not open."""
         asyncio.get_running_loop().call_later(_POLL_SECONDS, self.watch_disk)
         if not self.protocol.was_shut_down:
             self.publish_dependants()

@@ -21,8 +21,15 @@ from yumina.syntax.spans import LineIndex
 
 
 class Document:
+    """One version of a file's text, with its checker and its latest diagnostics.
+
+    `kind` is `None` if the file is none of ours.
+    """
+
     def __init__(self, uri: str, text: str, checker: Checker) -> None:
-        self.uri, self.text, self.checker = uri, text, checker
+        self.uri = uri
+        self.text = text
+        self.checker = checker
         self.diagnostics: tuple[Diagnostic, ...] = ()
         self.kind: FileKind | None = detect_kind(uri, text)
 
@@ -33,25 +40,34 @@ class Document:
 
     @property
     def source(self) -> SourceAnalysis | None:
+        """The document as `yumina.editor` takes it, or `None` if it is none of ours."""
+        if self.kind is None:
+            return None
         schema, language = self.checker.schema, self.checker.language
         if self.kind == "world" and schema is None:  # it has been broken since it was opened
             schema = schema_in(self.text, language)
-        return self.kind and SourceAnalysis(self.text, self.kind, schema, language, self.uri)
+        return SourceAnalysis(self.text, self.kind, schema, language, self.uri)
 
 
 class Family(NamedTuple):
-    """A world, then the files that are checked against it.
+    """A world and its files: all that a rename or a search for references covers.
 
-    The files `in_doubt` share its folder with another world, so they belong to neither.
+    `sources` are the world, then the files that are checked against it. The `ambiguous` files are
+    in its folder, but so is another world, so they belong to neither. `is_in_picture` says that the
+    world is embedded in a PNG, where it cannot be edited.
     """
 
     sources: list[SourceAnalysis]
-    in_doubt: list[Path]
+    ambiguous: list[Path]
     is_in_picture: bool
 
 
 class Documents:
-    """`folders` are the workspace's, and `world_option` is a world's path from any one of them."""
+    """The open documents by URI, and the search for the world of each.
+
+    `folders` are the workspace's. `world_option` is the world that the editor's settings name, as a
+    path from any one of those folders.
+    """
 
     def __init__(self, language: Language) -> None:
         self.language = language
@@ -61,74 +77,89 @@ class Documents:
         self._on_disk = WorldsOnDisk(language)
 
     def put(self, uri: str, text: str) -> Document:
-        """A document keeps its checker, which has the last good schema and unchanged entries."""
+        """Store a document's new text. Its checker is kept, with the last good schema."""
         old = self.open.get(uri)
         document = Document(uri, text, old.checker if old else Checker(language=self.language))
         self.open[uri] = document
         return document
 
     def check(self, document: Document) -> None:
+        """Bring a document's `diagnostics` up to date."""
         if document.kind is None:
             return
         if document.kind != "world":
             world = self.world_of(document)
-            document.checker.use_schema(world and world.schema)
+            document.checker.use_schema(world.schema if world else None)
         document.diagnostics = document.checker.file(document.text, document.kind)
 
     def has_another_world(self, document: Document) -> bool:
-        """Whether its world has changed since it was checked."""
+        """Whether a document's world has changed since the document was checked."""
         if document.kind in ("world", None):
             return False
         world = self.world_of(document)
-        schema, checked = world and world.schema, document.checker.schema
-        return schema is not checked and schema != checked
+        schema = world.schema if world else None
+        checked = document.checker.schema
+        return schema is not checked and schema != checked  # comparing identity first is faster
 
     def world_of(self, document: Document) -> WorldFile | None:
-        """The document itself, else the configured world, else the one world file nearest to it."""
-        own = path_of(document.uri)
+        """A document's world: itself, else the configured one, else the one nearest to it."""
+        path = path_of(document.uri)
         if document.kind == "world":
-            return WorldFile(own or Path(), document.text, document.checker.schema)
-        return self._world_for(own and own.parent)
+            return WorldFile(path or Path(), document.text, document.checker.schema)
+        return self._world_for(path.parent if path else None)
 
-    def _world_for(self, own: Path | None) -> WorldFile | None:
-        """The world of the files in a folder."""
-        holding = [folder for folder in self.folders if own and own.is_relative_to(folder)]
+    def _world_for(self, folder: Path | None) -> WorldFile | None:
+        """The world of the files in a folder. A file that is not on disk has no folder."""
+        enclosing = [top for top in self.folders if folder and folder.is_relative_to(top)]
         if self.world_option is not None:
-            paths = self.configured_paths(sorted(holding, reverse=True) + self.folders)
+            innermost_first = sorted(enclosing, reverse=True)
+            paths = self.configured_paths(innermost_first + self.folders)
             return next(filter(None, map(self._world_at, paths)), None)
-        listed = partial(worlds_in, world_at=self._world_at)
-        return nearest_world(own, holding, listed) if own else None
+        if folder is None:
+            return None
+        return nearest_world(folder, enclosing, partial(worlds_in, world_at=self._world_at))
 
     def uri_of_world(self, document: Document, world: WorldFile) -> str:
+        """The URI of a document's world, as the editor spells it if that file is open."""
         opened = document if document.kind == "world" else self._open_at(world.path)
         return opened.uri if opened else world.path.as_uri()
 
     def family(self, document: Document) -> Family | None:
-        """Open files count as the editor has them, and the others as they are on disk."""
+        """A document's world with all its files, or `None` if it has no world.
+
+        Open files count as the editor has them, and the others as they are on disk.
+        """
         if (world := self.world_of(document)) is None:
             return None
-        schema, world_for = schema_in(world.text, self.language), cache(self._world_for)
-        uri, in_doubt = self.uri_of_world(document, world), list[Path]()
+        schema = schema_in(world.text, self.language)
+        uri = self.uri_of_world(document, world)
         sources = [SourceAnalysis(world.text, "world", schema, self.language, uri)]
-        for each in self._around(world.path):
-            path = path_of(each.uri)
+        ambiguous: list[Path] = []
+        world_for = cache(self._world_for)
+        for each in self._candidates(world.path):
             if each.kind is None or each.kind == "world":
                 continue
-            own = world_for(path and path.parent)
-            if own and own.path == world.path:
+            path = path_of(each.uri)
+            its_world = world_for(path.parent if path else None)
+            if its_world and its_world.path == world.path:
                 sources.append(
                     SourceAnalysis(each.text, each.kind, schema, self.language, each.uri)
                 )
-            elif own is None and path and path.parent == world.path.parent:
-                in_doubt.append(path)
-        return Family(sources, in_doubt, world.path.suffix.lower() == ".png")
+            elif its_world is None and path and path.parent == world.path.parent:
+                ambiguous.append(path)
+        return Family(sources, ambiguous, is_in_picture=world.path.suffix.lower() == ".png")
 
-    def _around(self, world: Path) -> Iterator[Document]:
+    def _candidates(self, world: Path) -> Iterator[Document]:
         """The open documents, and the other files that could have this world."""
         yield from self.open.values()
         opened = {path.resolve() for each in self.open if (path := path_of(each))}
-        tops = self.folders if self.world_option is not None else []
-        tops = tops or [world.parent] * world.is_absolute()
+        if self.world_option is not None and self.folders:
+            tops = self.folders
+        elif world.is_absolute():
+            tops = [world.parent]
+        else:  # the world is not on disk
+            tops = []
+        # Outside the workspace, subfolders are not searched.
         is_deep = any(top.is_relative_to(folder) for top in tops for folder in self.folders)
         for path in (Path(file) for file, _ in files_in(map(str, tops), is_deep)):
             if path.suffix.lower() != ".png" and path.resolve() not in opened:
@@ -136,7 +167,9 @@ class Documents:
                     yield Document(path.as_uri(), read_text(path), Checker(None, self.language))
 
     def configured_paths(self, folders: list[Path]) -> list[Path]:
-        return [Path(os.path.abspath(f / (self.world_option or ""))) for f in folders or [Path()]]
+        """Where `world_option` leads from each folder, or with none, from the working directory."""
+        option = self.world_option or ""
+        return [Path(os.path.abspath(folder / option)) for folder in folders or [Path()]]
 
     def _open_at(self, path: Path) -> Document | None:
         return next((each for each in self.open.values() if path_of(each.uri) == path), None)
@@ -148,9 +181,11 @@ class Documents:
 
 
 def path_of(uri: str) -> Path | None:
+    """The path of a `file:` URI, or `None` for any other."""
     path = to_fs_path(uri)
     return Path(path) if path and uri.startswith("file:") else None
 
 
 def name_of(uri: str) -> str:
+    """The file name at the end of a URI."""
     return unquote(uri.rpartition("/")[2])

@@ -25,13 +25,14 @@ class Formatters:
 
     @property
     def are_registered_per_file(self) -> bool:
-        """Whether the editor can take that. Any other is offered formatting for every file."""
+        """Whether the editor takes late registrations. If not, formatting is offered for all."""
         documents = self._server.client_capabilities.text_document
         return bool(
             documents and documents.formatting and documents.formatting.dynamic_registration
         )
 
     def offer(self, uri: str) -> None:
+        """Tell the editor that we format this file, unless it knows already."""
         if uri in self._ids or not self.are_registered_per_file:
             return
         id = self._ids[uri] = f"formatting-{next(self._numbers)}"
@@ -40,13 +41,17 @@ class Formatters:
         self._server.client_register_capability(lsp.RegistrationParams([registration]))
 
     def withdraw(self, uri: str) -> None:
+        """Take back the offer for this file, if one was made."""
         if id := self._ids.pop(uri, None):
             ended = lsp.Unregistration(id, lsp.TEXT_DOCUMENT_FORMATTING)
             self._server.client_unregister_capability(lsp.UnregistrationParams([ended]))
 
 
 def _filter_for(uri: str) -> dict[str, str]:
-    """Editors differ in how they spell a drive and escape a glob, so the pattern needs neither."""
+    """A document filter for one file.
+
+    Editors differ in how they spell a drive and escape a glob, so the pattern needs neither.
+    """
     parts = urlsplit(uri)
     path = _ROOT.sub("", unquote(parts.path))
     return {"scheme": parts.scheme, "pattern": "**/" + _GLOB_MARK.sub("?", path)}

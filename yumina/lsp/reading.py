@@ -1,4 +1,4 @@
-"""The requests that change nothing."""
+"""The language server's handlers that change nothing: completion, hovers, outlines and the like."""
 
 from collections.abc import Iterable, Iterator
 from functools import cache
@@ -13,10 +13,11 @@ from yumina.editor.words import Kind
 from yumina.lsp.connection import Request
 from yumina.syntax.spans import LineIndex, width
 
-_IDS = ("track", "entry", "rule", "worldbook")
-_KINDS = [kind for kind in get_args(Kind) if kind not in (*_IDS, "skeleton")]
-TOKEN_TYPES = [*_KINDS, "enumMember"]
-_ITEM_KINDS = {
+_ID_KINDS = ("track", "entry", "rule", "worldbook")
+_STANDARD_KINDS = [kind for kind in get_args(Kind) if kind not in (*_ID_KINDS, "skeleton")]
+TOKEN_TYPES = [*_STANDARD_KINDS, "enumMember"]
+"""The legend of semantic tokens. The protocol has no type for our ids, so they share the last."""
+_COMPLETION_KINDS = {
     "keyword": lsp.CompletionItemKind.Keyword,
     "macro": lsp.CompletionItemKind.Constant,
     "function": lsp.CompletionItemKind.Function,
@@ -25,9 +26,9 @@ _ITEM_KINDS = {
     "property": lsp.CompletionItemKind.Property,
     "string": lsp.CompletionItemKind.Value,
     "skeleton": lsp.CompletionItemKind.Snippet,
-    **dict.fromkeys(_IDS, lsp.CompletionItemKind.EnumMember),
+    **dict.fromkeys(_ID_KINDS, lsp.CompletionItemKind.EnumMember),
 }
-_PART_KINDS = {
+_OUTLINE_KINDS = {
     "list": lsp.SymbolKind.Array,
     "item": lsp.SymbolKind.Object,
     "block": lsp.SymbolKind.Namespace,
@@ -35,17 +36,18 @@ _PART_KINDS = {
     "directive": lsp.SymbolKind.Event,
 }
 _FIRST_SYMBOL_KINDS = [kind for kind in lsp.SymbolKind if kind <= lsp.SymbolKind.Array]
-"""Those of the protocol's first version, which a client that lists none knows."""
+"""The symbol kinds of the protocol's first version, for an editor that does not list its own."""
 
 
 def complete(request: Request, params: lsp.CompletionParams) -> list[lsp.CompletionItem]:
+    """What may be typed at the cursor. The editor filters the list."""
     span, completions = request.source.complete(request.offset_of(params.position))
     replaced = request.range_of(span)
     return [
         lsp.CompletionItem(
-            label=request.server.say(each.label) or each.text.removesuffix(": "),
-            kind=_ITEM_KINDS[each.kind],
-            detail=request.server.say(each.help).partition("\n")[0] or None,
+            label=request.server.localize(each.label) or each.text.removesuffix(": "),
+            kind=_COMPLETION_KINDS[each.kind],
+            detail=request.server.localize(each.help).partition("\n")[0] or None,
             text_edit=lsp.TextEdit(replaced, each.text),
         )
         for each in completions
@@ -53,32 +55,45 @@ def complete(request: Request, params: lsp.CompletionParams) -> list[lsp.Complet
 
 
 def hover(request: Request, params: lsp.HoverParams) -> lsp.Hover | None:
+    """The help for the word under the cursor."""
     symbol = request.source.symbol_at(request.offset_of(params.position))
     if symbol is None or not symbol.help:
         return None
     # Plain text: a world's description must not become a link or an image.
-    content = lsp.MarkupContent(lsp.MarkupKind.PlainText, request.server.say(symbol.help).strip())
+    content = lsp.MarkupContent(
+        lsp.MarkupKind.PlainText, request.server.localize(symbol.help).strip()
+    )
     return lsp.Hover(content, request.range_of(symbol.span))
 
 
 def definition(request: Request, params: lsp.DefinitionParams) -> lsp.Location | None:
-    (server, document, _), named = request, request.declared_at(params.position)
+    """Where the world declares the name under the cursor."""
+    server, document = request.server, request.document
+    symbol = request.declared_at(params.position)
     world = server.documents.world_of(document)
-    if not (named and world and (span := find_declaration(world.text, named))):
+    span = find_declaration(world.text, symbol) if symbol and world else None
+    if world is None or span is None:
         return None
     uri = server.documents.uri_of_world(document, world)
     return lsp.Location(uri, server.range_of(LineIndex(world.text), span))
 
 
 def find_references(request: Request, params: lsp.ReferenceParams) -> list[lsp.Location]:
-    (server, document, _), named = request, request.declared_at(params.position)
-    if not (named and (family := server.documents.family(document))):
+    """Each use of the name under the cursor, in its world and in that world's files."""
+    server = request.server
+    symbol = request.declared_at(params.position)
+    if symbol is None:
         return []
-    world, lines_of = family.sources[0], cache(LineIndex)
-    skipped = None if params.context.include_declaration else find_declaration(world.text, named)
+    family = server.documents.family(request.document)
+    if family is None:
+        return []
+    world, *others = family.sources
+    searched = others if family.is_in_picture else family.sources  # a picture has no lines to show
+    skipped = None if params.context.include_declaration else find_declaration(world.text, symbol)
+    lines_of = cache(LineIndex)
     return [
         lsp.Location(source.name, server.range_of(lines_of(source.text), span))
-        for source, span in references(family.sources[family.is_in_picture :], named)
+        for source, span in references(searched, symbol)
         if not (skipped and source is world and skipped.start <= span.start < skipped.end)
     ]
 
@@ -86,36 +101,38 @@ def find_references(request: Request, params: lsp.ReferenceParams) -> list[lsp.L
 def document_symbols(
     request: Request, params: object
 ) -> list[lsp.DocumentSymbol] | list[lsp.SymbolInformation]:
-    """A tree if the client takes one, else a flat list, with only the kinds that it knows."""
+    """The outline: a tree if the editor takes one, else a list, with only kinds that it knows."""
     documents = request.server.client_capabilities.text_document
-    able = documents.document_symbol if documents else None
-    listed = able.symbol_kind.value_set if able and able.symbol_kind else None
+    support = documents.document_symbol if documents else None
+    listed = support.symbol_kind.value_set if support and support.symbol_kind else None
     known = _FIRST_SYMBOL_KINDS if listed is None else listed
-    say = request.server.say
+    localize = request.server.localize
 
-    def kind_of(part: outline.OutlineItem) -> lsp.SymbolKind:
-        kind = _PART_KINDS[part.kind]
+    def kind_of(item: outline.OutlineItem) -> lsp.SymbolKind:
+        kind = _OUTLINE_KINDS[item.kind]
         return kind if kind in known else lsp.SymbolKind.Field
 
-    def nested(part: outline.OutlineItem) -> lsp.DocumentSymbol:
-        whole, head = map(request.range_of, (part.span, part.head))
-        inner = list(map(nested, part.children))
+    def nested(item: outline.OutlineItem) -> lsp.DocumentSymbol:
+        whole, head = map(request.range_of, (item.span, item.head))
+        inner = list(map(nested, item.children))
         return lsp.DocumentSymbol(
-            say(part.name), kind_of(part), whole, head, say(part.detail), children=inner
+            localize(item.name), kind_of(item), whole, head, localize(item.detail), children=inner
         )
 
     def flat(
-        parts: Iterable[outline.OutlineItem], owner: str | None
+        items: Iterable[outline.OutlineItem], owner: str | None
     ) -> Iterator[lsp.SymbolInformation]:
-        for part in parts:
-            place = lsp.Location(request.document.uri, request.range_of(part.span))
-            yield lsp.SymbolInformation(place, say(part.name), kind_of(part), container_name=owner)
-            yield from flat(part.children, say(part.name))
+        for item in items:
+            place = lsp.Location(request.document.uri, request.range_of(item.span))
+            yield lsp.SymbolInformation(
+                place, localize(item.name), kind_of(item), container_name=owner
+            )
+            yield from flat(item.children, localize(item.name))
 
-    parts = outline.outline(request.source)
-    if able and able.hierarchical_document_symbol_support:
-        return list(map(nested, parts))
-    return list(flat(parts, None))
+    items = outline.outline(request.source)
+    if support and support.hierarchical_document_symbol_support:
+        return list(map(nested, items))
+    return list(flat(items, None))
 
 
 def folding_ranges(request: Request, params: object) -> list[lsp.FoldingRange]:
@@ -123,18 +140,27 @@ def folding_ranges(request: Request, params: object) -> list[lsp.FoldingRange]:
 
 
 def semantic_tokens(request: Request, params: object) -> lsp.SemanticTokens:
-    server, document, source = request
-    lines, units = document.lines, server.units
+    """The words to highlight. A symbol that spans several lines gets a token on each.
+
+    A token is five numbers: its line and its column, each counted from the token before, then its
+    length, its index in `TOKEN_TYPES`, and its modifiers. On a new line, columns count from 0.
+    """
+    text, lines = request.document.text, request.document.lines
+    units = request.server.units
     data: list[int] = []
     last_line = last_start = 0
-    for symbol in source.symbols():
-        span, kind = symbol.span, len(_KINDS) if symbol.kind in _IDS else _KINDS.index(symbol.kind)
-        for line in range(lines.position(span.start)[0], lines.position(span.end)[0] + 1):
-            whole = lines.line_span(line)
-            start, end = max(span.start, whole.start), min(span.end, whole.end)
+    for symbol in request.source.symbols():
+        span = symbol.span
+        token_type = TOKEN_TYPES.index("enumMember" if symbol.kind in _ID_KINDS else symbol.kind)
+        first_line, _ = lines.position(span.start)
+        final_line, _ = lines.position(span.end)
+        for line in range(first_line, final_line + 1):
+            line_span = lines.line_span(line)
+            start, end = max(span.start, line_span.start), min(span.end, line_span.end)
             if start < end:
-                gap = document.text[last_start if line == last_line else whole.start : start]
-                length = width(document.text[start:end], units)
-                data += line - last_line, width(gap, units), length, kind, 0
+                counted_from = last_start if line == last_line else line_span.start
+                column = width(text[counted_from:start], units)
+                length = width(text[start:end], units)
+                data += line - last_line, column, length, token_type, 0
                 last_line, last_start = line, start
     return lsp.SemanticTokens(data)

@@ -1,4 +1,8 @@
-"""Starting the server, and keeping it in step with the editor."""
+"""Starting the language server, and keeping it in step with the editor.
+
+`serve` registers the handlers: those here for the editor's notifications, and those of `reading.py`
+and `editing.py` for its requests about a document.
+"""
 
 import gc
 import logging
@@ -32,9 +36,11 @@ _REQUESTS: tuple[Any, ...] = (
     (lsp.TEXT_DOCUMENT_PREPARE_RENAME, editing.prepare_rename),
     (lsp.TEXT_DOCUMENT_RENAME, editing.rename_symbol),
 )
+"""Each row has a method, its handler, and any options to announce with it."""
 
 
 def initialize(server: Server, params: lsp.InitializeParams) -> None:
+    """Take the editor's options, `world` and `lang`, and its locale and folders."""
     given = params.initialization_options
     options = given if isinstance(given, dict) else {}
     if isinstance(options.get("world"), str):
@@ -49,6 +55,7 @@ def initialize(server: Server, params: lsp.InitializeParams) -> None:
 
 
 def initialized(server: Server, params: lsp.InitializedParams) -> None:
+    """Start watching the disk, and warn if the configured world does not exist."""
     documents = server.documents
     server.watch_disk()
     if server.formatters.are_registered_per_file:  # too late to be announced for every file
@@ -59,6 +66,7 @@ def initialized(server: Server, params: lsp.InitializedParams) -> None:
 
 
 def workspace_changed(server: Server, params: object) -> None:
+    """Take the workspace's folders anew, and check the documents whose world has changed."""
     uris = [*server.workspace.folders, server.workspace.root_uri or ""]
     server.documents.folders = list(filter(None, map(path_of, uris)))
     server.publish_dependants()
@@ -69,16 +77,16 @@ def did_open(server: Server, params: lsp.DidOpenTextDocumentParams) -> None:
 
 
 def did_change(server: Server, params: lsp.DidChangeTextDocumentParams) -> None:
+    """Apply the editor's changes. Whole texts are asked for, but ranges are taken too."""
     uri = params.text_document.uri
     document = server.documents.open.get(uri)
     text = document.text if document else ""
     for change in params.content_changes:
         if isinstance(change, lsp.TextDocumentContentChangePartial):
             lines = LineIndex(text)
-            start, end = (
-                lines.offset(p.line, p.character, server.units)
-                for p in (change.range.start, change.range.end)
-            )
+            first, last = change.range.start, change.range.end
+            start = lines.offset(first.line, first.character, server.units)
+            end = lines.offset(last.line, last.character, server.units)
             text = text[:start] + change.text + text[end:]
         else:
             text = change.text
@@ -86,6 +94,7 @@ def did_change(server: Server, params: lsp.DidChangeTextDocumentParams) -> None:
 
 
 def did_close(server: Server, params: lsp.DidCloseTextDocumentParams) -> None:
+    """Forget a document and clear its diagnostics. A closed world is read from disk again."""
     closed = server.documents.open.pop(params.text_document.uri, None)
     server.text_document_publish_diagnostics(
         lsp.PublishDiagnosticsParams(params.text_document.uri, [])
@@ -96,7 +105,10 @@ def did_close(server: Server, params: lsp.DidCloseTextDocumentParams) -> None:
 
 
 def _about_document(answer: Callable[[Request, Any], Any]) -> Callable[[Server, Any], Any]:
-    """A document that is not open, or is none of ours, gets null."""
+    """Make a pygls handler of a function that takes a `Request`.
+
+    The handler answers null for a document that is not open, or is none of ours.
+    """
 
     def handle(server: Server, params: Any) -> Any:
         document = server.documents.open.get(params.text_document.uri)
@@ -108,9 +120,10 @@ def _about_document(answer: Callable[[Request, Any], Any]) -> Callable[[Server, 
 
 
 def serve(language: Language | None, locale: str, keeps_locale: bool = False) -> int:
-    """The exit status: 0 if the editor asked for a shutdown first.
+    """Run the server on standard input and output until the editor leaves.
 
-    The editor's own locale replaces `locale`, unless it `keeps_locale`.
+    Returns the exit status, which is 0 if the editor asked for a shutdown first. The editor's own
+    locale replaces `locale`, unless `keeps_locale`.
     """
     logging.getLogger("pygls").setLevel(logging.CRITICAL)  # its errors all go to the editor
     gc.set_threshold(gc.get_threshold()[0], 1, 1)  # old JSON trees are cycles, and are large

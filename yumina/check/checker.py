@@ -251,7 +251,7 @@ def check_condition(
     `kind` says whether `source` is plain text or a regex, and `language` has any functions that a
     host added. Raises `ValueError` for another `kind`, and nothing for a bad condition.
 
-        yumina.check_condition("rain OR storm")[0].fix  # "|"
+        yumina.check_condition("rain OR storm")[0].fix  # "rain | storm"
     """
     if kind not in ("plainText", "regex"):
         raise ValueError(f'a kind is "plainText" or "regex", not {kind!r}')

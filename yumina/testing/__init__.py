@@ -1,4 +1,8 @@
-"""Hypothesis strategies, and the invariants to hold them against. Needs the extra `testing`."""
+"""Hypothesis strategies, and the invariants to hold them against. Needs the extra `testing`.
+
+Replies come from `generator.py`, which joins pieces whose meaning is known from how they were made.
+So the expected answer never comes from the parser under test.
+"""
 
 from yumina.testing.generator import ReplyCase
 from yumina.testing.invariants import (

@@ -1,4 +1,7 @@
-"""Pieces of the operations, tags, statements and shapes that a language adds."""
+"""Makers of pieces in an extension's syntax: its operations, tags, statements and shapes.
+
+Their text is a random walk through the extension's own grammar, so it needs no code for fuzzing.
+"""
 
 from collections.abc import Callable
 from functools import partial
@@ -21,61 +24,80 @@ from yumina.syntax import codes
 from yumina.testing import values
 from yumina.testing.derivation import Examples, improvise
 from yumina.testing.dice import Stuck
-from yumina.testing.directives import ClauseAction, action_of, argument, bracket, harmless
+from yumina.testing.directives import ClauseAction, action_of, argument, bracket, safe_unquoted
 from yumina.testing.scene import GeneratedPiece, PieceContext
 from yumina.testing.spelling import token
 
 _STORY_AFTER = "\nThen 2 more."
+"""Put after a shape, to see whether its reader would run on into the story."""
+
 _MOST_RULES = 3
-_EXAMPLES = {"NUMBER": 0, "STRING": "", "BOOLEAN": True, "NULL": None, "OBJECT": {}, "ARRAY": []}
+_EXAMPLE_OF_KIND = {
+    "NUMBER": 0,
+    "STRING": "",
+    "BOOLEAN": True,
+    "NULL": None,
+    "OBJECT": {},
+    "ARRAY": [],
+}
 
 
-def _examples(pen: PieceContext) -> Examples:
-    return values.examples(pen.dice, [place.path for place in pen.scene.places])
+def _examples(context: PieceContext) -> Examples:
+    return values.examples(context.choices, [place.path for place in context.scene.places])
 
 
 def _with_effect(piece: GeneratedPiece, make: Callable[[], Any]) -> GeneratedPiece:
-    """A fault in an extension's code is left for the parser to meet, so that a check names it."""
+    """The piece with the effect, or the effects, that the extension's code in `make` gives.
+
+    If that code raises, the text is kept for the parser to meet, so that a check names the fault.
+    """
     try:
         made = make()
-        return attrs.evolve(
-            piece, effects=tuple(made) if isinstance(made, list | tuple) else (made,)
-        )
+        effects = tuple(made) if isinstance(made, list | tuple) else (made,)
+        return attrs.evolve(piece, effects=effects)
     except Refusal:
         raise Stuck from None
     except Exception:
         return GeneratedPiece(piece.text, codes=frozenset({codes.EXTENSION_ERROR}))
 
 
-def added_operation(pen: PieceContext) -> GeneratedPiece:
-    dice, scene = pen.dice, pen.scene
-    operation = dice.pick(scene.world.language.operations)
-    kind, path = dice.pick(sorted(operation.kinds)), dice.pick(scene.places).path
-    word, written = nodes.Operator(operation.word), None
+def added_operation(context: PieceContext) -> GeneratedPiece:
+    """A directive with one of the extension's operations, and any operand that it takes."""
+    choices = context.choices
+    scene = context.scene
+    operation = choices.pick(scene.world.language.operations)
+    kind = choices.pick(sorted(operation.kinds))
+    path = choices.pick(scene.places).path
+    word = nodes.Operator(operation.word)
+    written = None
     if kind == "OWN":
         snippet = scene.table.operand_snippet(operation, scene.syntax)
-        made = improvise(dice, snippet.grammar, START, _examples(pen), scene.syntax.right)
+        made = improvise(choices, snippet.grammar, START, _examples(context), scene.syntax.right)
         operand = nodes.Operand(tuple(map(argument, made.values)), spell=str)
-        parts = [token(OWN, f"{operation.word} {made.text[:-1].rstrip()}")]
+        without_closer = made.text[:-1].rstrip()
+        parts = [token(OWN, f"{operation.word} {without_closer}")]
         action = ClauseAction(Update(path, operand.value), parts, word, operand)
     elif kind == "TEXT":
-        written = harmless(pen, dice.pick(values.WORDS))
+        written = safe_unquoted(context, choices.pick(values.WORDS))
         parts = [token("OPERATION", operation.word), token("TEXT", written)]
         action = ClauseAction(Update(path, written), parts, word, nodes.Unquoted(written))
     else:
-        value = MISSING if kind == "NOTHING" else values.like(dice, _EXAMPLES[kind])
-        action = action_of(pen, Update(path, value), operation)
-    given = [action.effect.value] * (kind != "NOTHING")
+        value = MISSING
+        if kind != "NOTHING":
+            value = values.of_same_type(choices, _EXAMPLE_OF_KIND[kind])
+        action = action_of(context, Update(path, value), operation)
+    given = [] if kind == "NOTHING" else [action.effect.value]
     make = partial(operation.effect, path, *given, written=written)
-    return _with_effect(bracket(pen, [action]), make)
+    return _with_effect(bracket(context, [action]), make)
 
 
 def _improvise(
-    pen: PieceContext, form: NamedSyntax
+    context: PieceContext, form: NamedSyntax
 ) -> tuple[str, tuple[Any, ...], Callable[[], Effect]]:
-    """A form's text, its arguments as nodes, and what makes its effect."""
-    grammar, closer = form.snippet.grammar, form.snippet.setting.sample_closer
-    made = improvise(pen.dice, grammar, START, _examples(pen), closer)
+    """A random use of a tag or a statement: its text, its arguments, and its effect's maker."""
+    grammar = form.snippet.grammar
+    closer = form.snippet.setting.sample_closer
+    made = improvise(context.choices, grammar, START, _examples(context), closer)
     arguments = tuple(
         nodes.VariablePath(tuple(value)) if terminal == "QUOTED_PATH" else argument(value)
         for value, terminal in zip(made.values, made.terminals, strict=True)
@@ -84,46 +106,55 @@ def _improvise(
     return form.enclose(made.text), arguments, make
 
 
-def added_tag(pen: PieceContext) -> GeneratedPiece:
-    tag = pen.dice.pick(pen.scene.world.language.tags)
-    text, arguments, make = _improvise(pen, tag)
+def added_tag(context: PieceContext) -> GeneratedPiece:
+    """One of the extension's tags, with the text that it leaves in the story, if any."""
+    tag = context.choices.pick(context.scene.world.language.tags)
+    text, arguments, make = _improvise(context, tag)
     node = nodes.BracketTag(tag.name, arguments, spell=tag.spell)
     if tag.text is None:
         return _with_effect(GeneratedPiece(text, node=node), make)
     story = _plain_story(tag.text_of(node.values))
-    return _with_effect(GeneratedPiece(text, node=node, story=story, room="\n"), make)
+    return _with_effect(GeneratedPiece(text, node=node, story=story, least_gap="\n"), make)
 
 
 def _plain_story(text: str) -> str:
-    """What a piece leaves is cleaned as story, so it is known only if that changes nothing."""
+    """The text that a piece leaves in the story. Raises `Stuck` if cleaning could change it."""
     if not text or "\n" in text or clean_story(text, []) != text or not text[0].isalnum():
         raise Stuck
     return text
 
 
-def added_statement(pen: PieceContext) -> GeneratedPiece:
-    form = pen.dice.pick(pen.scene.table.statements)
-    text, arguments, make = _improvise(pen, form)
+def added_statement(context: PieceContext) -> GeneratedPiece:
+    """An `<UpdateVariable>` block with one of the extension's statements."""
+    form = context.choices.pick(context.scene.table.statements)
+    text, arguments, make = _improvise(context, form)
     block = nodes.PatchBlock((nodes.PatchStatement(form.name, arguments, spell=form.spell),))
     return _with_effect(GeneratedPiece(nodes.block_source(text), node=block), make)
 
 
-def added_shape(pen: PieceContext) -> GeneratedPiece:
-    """The opening and any other rules. Only its function knows what they mean, so it is asked."""
-    dice, shape = pen.dice, pen.dice.pick(pen.scene.table.own_shapes)
+def added_shape(context: PieceContext) -> GeneratedPiece:
+    """One of the extension's shapes: its opening rule, and then any of its other rules.
+
+    Only the shape's own function knows what the text means, so the answer comes from running it.
+    """
+    choices = context.choices
+    shape = choices.pick(context.scene.table.own_shapes)
     grammar = grammar_of(shape.grammar)
     others = [rule for rule in grammar.starts if rule != shape.opening]
-    rules = [shape.opening, *dice.several(lambda: dice.pick(others), 0, _MOST_RULES * bool(others))]
-    text = " ".join(improvise(dice, grammar, rule, _examples(pen)).text for rule in rules)
-    found = read_shape(Cursor(text + _STORY_AFTER, pen.scene.vocabulary), 0, is_own=True)
+    rules = [shape.opening]
+    if others:
+        rules += choices.several(lambda: choices.pick(others), 0, _MOST_RULES)
+    text = " ".join(improvise(choices, grammar, rule, _examples(context)).text for rule in rules)
+    found = read_shape(Cursor(text + _STORY_AFTER, context.scene.vocabulary), 0, is_own=True)
     if found is None or found.end > len(text):
         raise Stuck
     if found.kind == "story":
-        return GeneratedPiece(
-            text, story=text, room="\n"
-        )  # the function failed, which a check will report
+        # The shape's function failed, which a check will report.
+        return GeneratedPiece(text, story=text, least_gap="\n")
     given = found.node.effects if isinstance(found.node, nodes.Shaped) else ()
     expected = frozenset(fault.code for fault in found.faults if fault.severity != "note")
     effects = tuple(each.effect for each in given)
     story = "" if found.text is None else _plain_story(found.text)
-    return GeneratedPiece(text[: found.end], effects, found.node, story, codes=expected, room="\n")
+    return GeneratedPiece(
+        text[: found.end], effects, found.node, story, codes=expected, least_gap="\n"
+    )

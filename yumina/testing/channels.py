@@ -1,4 +1,7 @@
-"""Pieces for the other ways of writing: a JSON object, tags that stage a reply, and blocks."""
+"""Makers of pieces that write without a directive or a patch.
+
+They are a reply that is one JSON object, the tags for speakers and pictures, and status blocks.
+"""
 
 import json
 
@@ -23,55 +26,69 @@ _STORIES = (
 )
 
 
-def _given(text: str, effects: tuple[Effect, ...]) -> nodes.Shaped:
+def _node_for_passes(text: str, effects: tuple[Effect, ...]) -> nodes.Shaped:
     """The node in which a language's passes are shown these effects."""
     return nodes.Shaped(text, tuple(nodes.GivenEffect.of(each, 0, 0) for each in effects))
 
 
-def whole_object(pen: PieceContext) -> GeneratedPiece:
+def whole_object(context: PieceContext) -> GeneratedPiece:
     """A reply that is one JSON object. It must come before any story."""
-    dice, kinds = pen.dice, [operation.effect for operation in STANDARD_OPERATIONS]
-    if pen.scene.table.passes or pen.scene.vocabulary.reply_rules:
+    choices = context.choices
+    kinds = [operation.effect for operation in STANDARD_OPERATIONS]
+    if context.scene.table.passes or context.scene.vocabulary.reply_rules:
         raise Stuck
-    effects = tuple(dice.several(lambda: choose_write(pen, kinds), 0, 3))
-    story, changes = dice.pick(_STORIES), members_for(effects, pen.scene.table)
-    members = {**changes, NARRATIVE: story} if dice.one_in(4) else {NARRATIVE: story, **changes}
-    text = json.dumps(members, ensure_ascii=dice.one_in(3), indent=dice.pick((None, 2)))
-    text = f"```json\n{text}\n```" if dice.one_in(3) else text
-    return GeneratedPiece(text, effects, story=story, room="\n\n")
+    effects = tuple(choices.several(lambda: choose_write(context, kinds), 0, 3))
+    story = choices.pick(_STORIES)
+    changes = members_for(effects, context.scene.table)
+    members = {**changes, NARRATIVE: story} if choices.one_in(4) else {NARRATIVE: story, **changes}
+    text = json.dumps(members, ensure_ascii=choices.one_in(3), indent=choices.pick((None, 2)))
+    if choices.one_in(3):
+        text = f"```json\n{text}\n```"
+    return GeneratedPiece(text, effects, story=story, least_gap="\n\n")
 
 
-def speaker(pen: PieceContext) -> GeneratedPiece:
-    """The tags that may open a reply."""
-    table, dice = pen.scene.table, pen.dice
-    effects: list[Effect] = [SetSpeaker(dice.pick(values.NAMES)), SetFace("smile")]
+def speaker(context: PieceContext) -> GeneratedPiece:
+    """The tags that may open a reply: a speaker, perhaps with a face before or after it."""
+    table = context.scene.table
+    choices = context.choices
+    effects: list[Effect] = [SetSpeaker(choices.pick(values.NAMES)), SetFace("smile")]
     if not (stands_for(table, SPEAKER.name) and stands_for(table, "face")):
         raise Stuck
-    chosen = dice.pick((effects[:1], effects, effects[::-1]))
+    chosen = choices.pick((effects[:1], effects, effects[::-1]))
     return GeneratedPiece(
-        " ".join(print_effect(each, table) for each in chosen), tuple(chosen), room="\n"
+        " ".join(print_effect(each, table) for each in chosen), tuple(chosen), least_gap="\n"
     )
 
 
-def picture(pen: PieceContext) -> GeneratedPiece:
-    name, effect_class = pen.dice.pick(((IMAGE, ShowImage), (BACKGROUND, SetBackground)))
-    if not stands_for(pen.scene.table, name):
+def picture(context: PieceContext) -> GeneratedPiece:
+    """A tag that shows one of the world's images or backgrounds."""
+    name, effect_class = context.choices.pick(((IMAGE, ShowImage), (BACKGROUND, SetBackground)))
+    if not stands_for(context.scene.table, name):
         raise Stuck
-    effect = effect_class(pen.dice.pick(pictures_of(name, pen.scene.world.schema.staging)).id)
-    return GeneratedPiece(print_effect(effect, pen.scene.table), (effect,))
+    effect = effect_class(
+        context.choices.pick(pictures_of(name, context.scene.world.schema.staging)).id
+    )
+    return GeneratedPiece(print_effect(effect, context.scene.table), (effect,))
 
 
-def status_block(pen: PieceContext) -> GeneratedPiece:
-    """A block of fields, for a world that has no other reply rule. Its writes come last."""
-    world, dice = pen.scene.world, pen.dice
+def status_block(context: PieceContext) -> GeneratedPiece:
+    """A block such as `<status>hp: 40/100</status>`, for a world with no other reply rule.
+
+    Reply rules run after the scanner, so their writes come last. This piece must end the reply.
+    """
+    world = context.scene.world
+    choices = context.choices
     rules = [rule for rule in world.reply_rules if rule.is_usable]
     numbers = [each.id for each in world.variables.values() if each.type == "number"]
     if len(rules) != 1 or len(rules[0].routes) != 1 or not (world.status_tag and rules[0].hides):
         raise Stuck
     plain = [id for id in numbers if id.replace(" ", "").isalnum()]
-    effects = tuple(dice.several(lambda: Set(dice.pick(plain), dice.below(100)), 1, 2))
-    fields = (f"{each.path[0]}{dice.pick((': ', '：', '='))}{each.value}/100" for each in effects)
-    tag, content = world.status_tag, dice.pick((" | ", "\n", "；")).join(fields)
-    opener, closer = dice.pick((("<", ">"), ("【", "】")))
+    effects = tuple(choices.several(lambda: Set(choices.pick(plain), choices.below(100)), 1, 2))
+    fields = (
+        f"{each.path[0]}{choices.pick((': ', '：', '='))}{each.value}/100" for each in effects
+    )
+    tag = world.status_tag
+    content = choices.pick((" | ", "\n", "；")).join(fields)
+    opener, closer = choices.pick((("<", ">"), ("【", "】")))
     text = f"{opener}{tag}{closer}{content}{opener}/{tag}{closer}"
-    return GeneratedPiece(text, effects, _given(text, effects), room="\n")
+    return GeneratedPiece(text, effects, _node_for_passes(text, effects), least_gap="\n")

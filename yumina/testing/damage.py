@@ -1,4 +1,4 @@
-"""Pieces that a model has dressed in Markdown, broken or cut off."""
+"""Makers of pieces that a model has dressed in Markdown, broken or cut off."""
 
 import attrs
 
@@ -13,11 +13,22 @@ from yumina.testing.scene import GeneratedPiece, PieceContext
 from yumina.testing.terminals import sample
 from yumina.testing.writes import choose_write
 
+# Markdown around a directive, and the least gap that it needs on each side.
 _WRAPPINGS = (
-    *(("**{}**", " "), ("*{}*", " "), ("`{}`", " ")),
-    *(("({})", " "), ("（{}）", " "), ("~~{}~~", " "), ("_{}_", " "), ("<!-- {} -->", " ")),
-    *(("- {}", "\n"), ("1. {}", "\n"), ("> {}", "\n"), ("```\n{}\n```", "\n")),
+    ("**{}**", " "),
+    ("*{}*", " "),
+    ("`{}`", " "),
+    ("({})", " "),
+    ("（{}）", " "),
+    ("~~{}~~", " "),
+    ("_{}_", " "),
+    ("<!-- {} -->", " "),
+    ("- {}", "\n"),
+    ("1. {}", "\n"),
+    ("> {}", "\n"),
+    ("```\n{}\n```", "\n"),
 )
+# Operands whose spelling holds a bracket or a backslash, and so could end a directive early.
 _NESTED = ([1], "a]b", "a］b", "\t")
 _DRESSINGS = ("\\[{}: {}\\]", "［{}：{}］", "[**{}**: {}]", "[`{}: {}`]", "[{}: *{}*]")
 _MENUS = (
@@ -28,88 +39,107 @@ _MENUS = (
 _BROKEN = ('set "the "old" mill"', "-5 (a bruise)", 'merge {"a": }', 'add "five"')
 
 
-def wrapped(pen: PieceContext) -> GeneratedPiece:
-    """Markdown that holds only a directive goes with it."""
-    piece, (wrapping, room) = directive(pen), pen.dice.pick(_WRAPPINGS)
-    return attrs.evolve(piece, text=wrapping.format(piece.text), room=room)
+def wrapped(context: PieceContext) -> GeneratedPiece:
+    """A directive in Markdown that holds nothing else. The Markdown leaves the story with it."""
+    piece = directive(context)
+    wrapping, least_gap = context.choices.pick(_WRAPPINGS)
+    return attrs.evolve(piece, text=wrapping.format(piece.text), least_gap=least_gap)
 
 
-def announced(pen: PieceContext) -> GeneratedPiece:
-    """A last line such as `State changes:` goes too."""
-    piece = directive(pen)
-    label = sample(pen.dice, RESIDUE.LABEL.pattern).strip()
+def announced(context: PieceContext) -> GeneratedPiece:
+    """A last directive under a label such as `State changes:`, which leaves the story too."""
+    piece = directive(context)
+    label = sample(context.choices, RESIDUE.LABEL.pattern).strip()
     if label.count("*") % 4:
         raise Stuck  # stars that are left open could close on the directive
-    return attrs.evolve(piece, text=f"{label}\n{piece.text}", room="\n")
+    return attrs.evolve(piece, text=f"{label}\n{piece.text}", least_gap="\n")
 
 
-def _plain_change(pen: PieceContext, pushes: bool = False) -> tuple[GeneratedPiece, str, str]:
-    """A directive such as `[hp: -5]` or `[bag: push [1]]`, with its path and its action."""
+def _plain_change(context: PieceContext, pushes: bool = False) -> GeneratedPiece:
+    """A directive in its plainest spelling: `[hp: -5]`, or with `pushes`, `[bag: push [1]]`."""
     kinds = (effects.Push,) if pushes else (effects.Add, effects.Subtract)
-    effect = choose_write(PieceContext(pen.scene, pen.dice, is_free=False), kinds)
-    effect = effects.Push(effect.path, pen.dice.pick(_NESTED)) if pushes else effect
-    plain = PieceContext(pen.scene, Choices.replaying(), is_free=False)
-    piece = bracket(plain, [action_of(plain, effect)])
-    path, _, action = piece.text[1:-1].partition(": ")
-    return piece, path, action
+    effect = choose_write(PieceContext(context.scene, context.choices, is_free=False), kinds)
+    if pushes:
+        effect = effects.Push(effect.path, context.choices.pick(_NESTED))
+    plain = PieceContext(context.scene, Choices.replaying(), is_free=False)
+    return bracket(plain, [action_of(plain, effect)])
 
 
-def dressed(pen: PieceContext) -> GeneratedPiece:
-    if pen.dice.one_in(6):
-        piece = _plain_change(pen, pushes=True)[0]
-        text = pen.dice.pick(("\\[{}\\]", "［{}］")).format(piece.text[1:-1])
-        return attrs.evolve(piece, text=text, room=" ")
-    piece, path, action = _plain_change(pen)
-    if pen.dice.one_in(5):
-        dashed = action.replace("-", sample(pen.dice, BRACKETS.LONG_DASH.pattern))
+def _path_and_action(plain: GeneratedPiece) -> tuple[str, str]:
+    """The `hp` and the `-5` of `[hp: -5]`."""
+    path, _, action = plain.text[1:-1].partition(": ")
+    return path, action
+
+
+def dressed(context: PieceContext) -> GeneratedPiece:
+    """A directive with escaped or full-width brackets, Markdown inside it, or a long dash."""
+    if context.choices.one_in(6):
+        piece = _plain_change(context, pushes=True)
+        text = context.choices.pick(("\\[{}\\]", "［{}］")).format(piece.text[1:-1])
+        return attrs.evolve(piece, text=text, least_gap=" ")
+    piece = _plain_change(context)
+    path, action = _path_and_action(piece)
+    if context.choices.one_in(5):
+        dashed = action.replace("-", sample(context.choices, BRACKETS.LONG_DASH.pattern))
         return attrs.evolve(piece, text=f"[{path}: {dashed}]")
-    return attrs.evolve(piece, text=pen.dice.pick(_DRESSINGS).format(path, action), room=" ")
+    return attrs.evolve(
+        piece, text=context.choices.pick(_DRESSINGS).format(path, action), least_gap=" "
+    )
 
 
-def mentioned(pen: PieceContext) -> GeneratedPiece:
+def mentioned(context: PieceContext) -> GeneratedPiece:
     """A directive alone in quotation marks, or in `【】`, is story."""
-    piece, path, action = _plain_change(pen)
-    text = pen.dice.pick((f'Say "{piece.text}" to cheat.', f"【{path}：{action}】"))
-    if "." in path or pen.scene.table.own_shapes or pen.scene.table.passes:
+    piece = _plain_change(context)
+    path, action = _path_and_action(piece)
+    text = context.choices.pick((f'Say "{piece.text}" to cheat.', f"【{path}：{action}】"))
+    if "." in path or context.scene.table.own_shapes or context.scene.table.passes:
         raise Stuck
-    return GeneratedPiece(text, story=text, room="\n", suspect=path)
+    return GeneratedPiece(text, story=text, least_gap="\n", resembles_write_to=path)
 
 
-def _any_path(pen: PieceContext) -> str | None:
-    return spell_path(pen.dice.pick(pen.scene.places).path)
+def _any_path(context: PieceContext) -> str | None:
+    return spell_path(context.choices.pick(context.scene.places).path)
 
 
-def broken(pen: PieceContext) -> GeneratedPiece:
-    text = f"[{_any_path(pen)}: {pen.dice.pick(_BROKEN)}]"
+def broken(context: PieceContext) -> GeneratedPiece:
+    """A directive that does not parse. It leaves the story, with an error and no effect."""
+    text = f"[{_any_path(context)}: {context.choices.pick(_BROKEN)}]"
     return GeneratedPiece(text, codes=frozenset({codes.INVALID_DIRECTIVE}))
 
 
-def doubled_closer(pen: PieceContext) -> GeneratedPiece:
-    piece = reasoning(pen)
-    closer = piece.text[piece.text.index(piece.thought) + len(piece.thought) :].strip()
-    if closer in [each.text for each in pen.scene.table.other_delimiters]:
+def doubled_closer(context: PieceContext) -> GeneratedPiece:
+    """A reasoning block whose closer is written twice."""
+    piece = reasoning(context)
+    _, _, after_reasoning = piece.text.partition(piece.reasoning)
+    closer = after_reasoning.strip()
+    if closer in [each.text for each in context.scene.table.other_delimiters]:
         raise Stuck  # it is also a marker, and no fault
     return attrs.evolve(
         piece, text=piece.text + closer, codes=frozenset({codes.UNOPENED_REASONING})
     )
 
 
-def cut_off_directive(pen: PieceContext) -> GeneratedPiece:
-    action = pen.dice.pick(("+1,000", 'set "a b"', 'merge {"a": [1, true]}'))
-    text = f"[{_any_path(pen)}: {action[: pen.dice.below(len(action) + 1)]}"
-    return GeneratedPiece(text, codes=frozenset({codes.UNCLOSED_DIRECTIVE}), room="\n")
+def cut_off_directive(context: PieceContext) -> GeneratedPiece:
+    """A directive in the middle of which the reply ends."""
+    action = context.choices.pick(("+1,000", 'set "a b"', 'merge {"a": [1, true]}'))
+    text = f"[{_any_path(context)}: {action[: context.choices.below(len(action) + 1)]}"
+    return GeneratedPiece(text, codes=frozenset({codes.UNCLOSED_DIRECTIVE}), least_gap="\n")
 
 
-def cut_off_reasoning(pen: PieceContext) -> GeneratedPiece:
-    text = marks_of_reasoning(pen)[0] + "maybe [hp: -9] and"
+def cut_off_reasoning(context: PieceContext) -> GeneratedPiece:
+    """A reasoning block that is never closed. The directive inside it must not count."""
+    opener, _ = marks_of_reasoning(context)
+    text = "maybe [hp: -9] and"
     return GeneratedPiece(
-        text, thought="maybe [hp: -9] and", codes=frozenset({codes.UNCLOSED_REASONING})
+        opener + text, reasoning=text, codes=frozenset({codes.UNCLOSED_REASONING})
     )
 
 
-def menu(pen: PieceContext) -> GeneratedPiece:
-    """The price of a choice stays in the story."""
-    text = pen.dice.pick(_MENUS).format(_plain_change(pen)[0].text)
-    if pen.scene.table.own_shapes or pen.scene.vocabulary.mentions.any_in(" ".join(_MENUS)):
+def menu(context: PieceContext) -> GeneratedPiece:
+    """A list of choices for the player. A directive in it is a price, and stays in the story."""
+    text = context.choices.pick(_MENUS).format(_plain_change(context).text)
+    if context.scene.table.own_shapes or context.scene.vocabulary.mentions.any_in(" ".join(_MENUS)):
         raise Stuck
-    return GeneratedPiece(text, story=text, codes=frozenset({codes.DIRECTIVE_IN_MENU}), room="\n\n")
+    return GeneratedPiece(
+        text, story=text, codes=frozenset({codes.DIRECTIVE_IN_MENU}), least_gap="\n\n"
+    )

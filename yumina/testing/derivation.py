@@ -1,4 +1,7 @@
-"""Walks through a grammar's automaton, which give a text and what it means with no lexing."""
+"""Random walks through a grammar's LALR automaton.
+
+A walk picks terminals and then a text for each, so it knows what the text means with no lexing.
+"""
 
 import re
 from collections.abc import Callable, Mapping, Sequence
@@ -22,7 +25,11 @@ _OPENERS = ("OPEN_OBJECT", "OPEN_ARRAY")
 
 
 class SampledToken(NamedTuple):
-    """A token's text, and the terminals that it may be. A regex only starts a stretched one."""
+    """A token of a generated text: the terminals that it may be, and its text.
+
+    A token `is_stretched` if its regex matches only its start and another parser takes the rest, as
+    with a JSON object or an expression.
+    """
 
     terminals: Sequence[str]
     text: str
@@ -30,11 +37,15 @@ class SampledToken(NamedTuple):
 
 
 Examples = Mapping[str, Callable[[], tuple[str, Any]]]
-"""For a terminal's plain name, what makes up a text and its value."""
+"""For a terminal's plain name, a function that makes up a token's text and its value."""
 
 
 class Improvised(NamedTuple):
-    """`text` ends in the closer, if there is one. Each value has its terminal's plain name."""
+    """A random sentence of an extension's grammar, with the values that were put into it.
+
+    `text` ends in the closer, if there is one. `terminals` has the plain name of each value's
+    terminal. An optional value that was left out is `MISSING`, and its terminal is empty.
+    """
 
     text: str
     values: list[Any]
@@ -42,49 +53,64 @@ class Improvised(NamedTuple):
 
 
 @lru_cache(maxsize=4096)
-def steps(grammar: Grammar, start: str, stack: Stack) -> dict[str, Stack]:
-    """The terminals that can come next, and where each leads."""
-    tried = ((n, grammar.tables.step(start, stack, n)) for n in grammar.choice(stack[-1]).patterns)
-    return {name: after for name, after in tried if after}
+def next_terminals(grammar: Grammar, start: str, stack: Stack) -> dict[str, Stack]:
+    """The terminals that can come next, each with the parser's stack after it."""
+    onward = {}
+    for name in grammar.choice(stack[-1]).patterns:
+        if after := grammar.tables.step(start, stack, name):
+            onward[name] = after
+    return onward
 
 
-def admitted(grammar: Grammar, text: str, words: Sequence[SampledToken]) -> str:
-    """The text, if each word is still one of its terminals now that it has neighbours."""
+def check_lexing(grammar: Grammar, text: str, sampled: Sequence[SampledToken]) -> str:
+    """Return `text`, the joined tokens, or raise `Stuck` if a lexer would split it otherwise.
+
+    Each token was sampled alone, and may run into its neighbour once they are joined.
+    """
     end = 0
-    for terminals, word, is_stretched in words:
-        start = text.index(word, end)
-        end = start + len(word)
+    for terminals, token, is_stretched in sampled:
+        start = text.index(token, end)
+        end = start + len(token)
         matches = (re.compile(grammar.patterns[name]).match(text, start) for name in terminals)
-        if not any(m and (is_stretched or m[0].rstrip() == word.rstrip()) for m in matches):
+        if not any(m and (is_stretched or m[0].rstrip() == token.rstrip()) for m in matches):
             raise Stuck
     return text
 
 
 def improvise(
-    dice: Choices, grammar: Grammar, start: str, examples: Examples, closer: str = ""
+    choices: Choices, grammar: Grammar, start: str, examples: Examples, closer: str = ""
 ) -> Improvised:
-    """Any sentence of an extension's rule, with the values that were put in."""
+    """A random sentence of the rule `start`. Raises `Stuck` if the walk does not end in time."""
     stack: Stack = (grammar.tables.first_state(start),)
-    words, values, tokens = list[SampledToken](), list[Any](), list[Token]()
-    while len(words) < _MOST_TOKENS:
-        onward = steps(grammar, start, stack)
-        ends = [END] * (END in grammar.tables.accepted[stack[-1]])
-        name = dice.pick(ends + sorted(onward, key=lambda name: name != CLOSER))
+    sampled: list[SampledToken] = []
+    values: list[Any] = []
+    tokens: list[Token] = []  # for Lark's parser, each with its index in `sampled` as its position
+    while len(sampled) < _MOST_TOKENS:
+        # The ways to end come first, so that the simplest choice gives the shortest sentence.
+        options = sorted(next_terminals(grammar, start, stack), key=lambda name: name != CLOSER)
+        if END in grammar.tables.accepted[stack[-1]]:
+            options.insert(0, END)
+        name = choices.pick(options)
         if name == END:
-            texts = [word.text for word in words]
-            text = dice.pick((" ".join, join_tokens))(texts)
-            places = _places_of_values(grammar, start, tokens)
+            join = choices.pick((" ".join, join_tokens))
+            text = join([token.text for token in sampled])
+            indexes = _indexes_of_values(grammar, start, tokens)
             return Improvised(
-                admitted(grammar, text, words),
-                [MISSING if at is None else values[at] for at in places],
-                ["" if at is None else plain_name(words[at].terminals[0]) for at in places],
+                check_lexing(grammar, text, sampled),
+                [MISSING if at is None else values[at] for at in indexes],
+                ["" if at is None else plain_name(sampled[at].terminals[0]) for at in indexes],
             )
-        text, value = (closer, None) if name == CLOSER else _example(dice, grammar, name, examples)
-        is_container = plain_name(name) in _OPENERS
-        for each in (name, name.replace("OPEN_", "CLOSE_")) if is_container else (name,):
-            stack = steps(grammar, start, stack)[each]
-            tokens.append(Token(each, "", len(words), len(words)))
-        words.append(SampledToken((name,), text, _is_stretched(name)))
+        if name == CLOSER:
+            text, value = closer, None
+        else:
+            text, value = _example(choices, grammar, name, examples)
+        terminals = [name]
+        if plain_name(name) in _OPENERS:  # the example is a whole container, so it closes too
+            terminals.append(name.replace("OPEN_", "CLOSE_"))
+        for terminal in terminals:
+            stack = next_terminals(grammar, start, stack)[terminal]
+            tokens.append(Token(terminal, "", len(sampled), len(sampled)))
+        sampled.append(SampledToken((name,), text, _is_stretched(name)))
         values.append(value)
     raise Stuck
 
@@ -93,18 +119,21 @@ def _is_stretched(name: str) -> bool:
     return plain_name(name) in (*_OPENERS, "EXPRESSION")
 
 
-def _example(dice: Choices, grammar: Grammar, name: str, examples: Examples) -> tuple[str, Any]:
-    """A grammar may define a terminal that has the name of one of ours."""
+def _example(choices: Choices, grammar: Grammar, name: str, examples: Examples) -> tuple[str, Any]:
+    """A text and a value for a terminal: from `examples` if that fits, or else from its regex.
+
+    An example may not fit, since a grammar may define a terminal with the name of one of ours.
+    """
     if make := examples.get(plain_name(name)):
         text, value = make()
         if _is_stretched(name) or grammar.terminal(name).fullmatch(text):
             return text, value
-    text = sample(dice, grammar.patterns[name])
+    text = sample(choices, grammar.patterns[name])
     return text, reader_for(name)(text)
 
 
-def _places_of_values(grammar: Grammar, start: str, tokens: list[Token]) -> list[int | None]:
-    """Which words the rule keeps as values, with `None` where an optional one is absent."""
+def _indexes_of_values(grammar: Grammar, start: str, tokens: list[Token]) -> list[int | None]:
+    """The indexes of the tokens that the rule keeps as values, with `None` for an omitted one."""
     parser = grammar.tables.parser(start)
     try:
         for token in tokens:

@@ -1,4 +1,8 @@
-"""Whole replies from pieces, with an answer that follows from how they were made."""
+"""Generating whole replies from pieces, with an answer that follows from how they were made.
+
+`Generator.draft` chooses the pieces, and `Generator.case` joins them into a `ReplyCase`. Each table
+below gives the makers of pieces with their weights.
+"""
 
 from collections.abc import Sequence
 from contextlib import suppress
@@ -17,6 +21,7 @@ from yumina.testing.scene import GeneratedPiece, Maker, PieceContext, Scene
 from yumina.world.world import World
 
 Profile = Literal["documented", "common", "models"]
+"""The documented format alone, what any parser meets, or all the drift and damage of models."""
 
 _STORY: dict[Maker, int] = {prose.story: 5, prose.markdown: 1}
 _DOCUMENTED: dict[Maker, int] = {
@@ -26,7 +31,7 @@ _DOCUMENTED: dict[Maker, int] = {
     directives.json_directive: 3,
     directives.directive: 9,
 }
-"""Each kind of piece with its weight, in the order of the format's steps."""
+"""In the order in which the documented format takes each kind of piece out of a reply."""
 
 _COMMON: dict[Maker, int] = {patches.escaped_patch: 1}
 _COMMON_STORY: dict[Maker, int] = {prose.aside: 1}
@@ -37,6 +42,8 @@ _ADDED: dict[Maker, str] = {
     additions.added_statement: "statements",
     additions.added_shape: "shapes",
 }
+"""Each maker of an extension's syntax, with the field of `Language` that it needs."""
+
 _WEIGHT_OF_ADDED = 4
 _FREE: dict[Maker, int] = {
     prose.reasoning: 4,
@@ -57,24 +64,36 @@ _FREE: dict[Maker, int] = {
     damage.broken: 1,
     damage.doubled_closer: 1,
 }
-_DRIFT: dict[Maker, int] = dict.fromkeys(
-    (
-        *(patches.calls, patches.bare_patch, patches.fenced_actions, patches.state_object),
-        *(patches.list_calls, patches.held_patch),
-        *(prose.wrapper_tag, damage.dressed),
-    ),
-    1,
-) | {prose.no_change: 2}
+_DRIFT: dict[Maker, int] = {
+    patches.calls: 1,
+    patches.bare_patch: 1,
+    patches.fenced_actions: 1,
+    patches.state_object: 1,
+    patches.list_calls: 1,
+    patches.held_patch: 1,
+    prose.wrapper_tag: 1,
+    damage.dressed: 1,
+    prose.no_change: 2,
+}
 _OPENINGS = (channels.whole_object, channels.speaker)
 _ENDINGS = (damage.cut_off_directive, damage.cut_off_reasoning, damage.announced)
 _GAPS = ("", " ", "\n", "\n\n")
+"""What may stand between two pieces, from the narrowest to the widest."""
+
+_LINE_GAPS = ("\n", "\n\n")
 _ATTEMPTS = 12
 _ATTEMPTS_TO_APPLY = 4
+"""After this many attempts, a piece is kept even if the state refuses its effects."""
 
 
 @attrs.frozen
 class ReplyCase:
-    """A reply, and what was put into it. `codes` are those of the errors and warnings to expect."""
+    """A generated reply, with the answer that a parser must give for it.
+
+    - `source` is the text of the reply, and `world` is the world to read it with.
+    - `story`, `reasoning` and `effects` are what was put into it.
+    - `codes` are those of the errors and warnings to expect.
+    """
 
     source: str
     world: World = attrs.field(repr=False)
@@ -89,7 +108,7 @@ class ReplyCase:
 
 
 class PlacedPiece(NamedTuple):
-    """A piece after its gap. Its maker gives it again from its tape."""
+    """A piece in a draft, with the gap before it. Replaying `tape` to `maker` makes it again."""
 
     gap: str
     piece: GeneratedPiece
@@ -98,71 +117,93 @@ class PlacedPiece(NamedTuple):
 
 
 class ReplyDraft(NamedTuple):
-    """Any of its pieces may be left out or made again, and it still has a known answer."""
+    """The pieces of a reply before they are joined.
+
+    Any piece may be left out or made again and the answer is still known, which shrinking needs.
+    """
 
     pieces: Sequence[PlacedPiece]
     line_break: str = "\n"
 
 
 class Generator:
+    """A writer of random replies for one world and one profile."""
+
     def __init__(self, world: World, profile: Profile) -> None:
-        self._scene, self._is_free = Scene(world), profile == "models"
+        self._scene = Scene(world)
+        self._is_free = profile == "models"
         self._is_common = profile == "common"
-        weights = _DOCUMENTED | {
-            maker: _WEIGHT_OF_ADDED
-            for maker, kind in _ADDED.items()
-            if getattr(world.language, kind)
-        }
-        if self._is_common:  # the order of the weights is that of the steps
+        weights = dict(_DOCUMENTED)
+        for maker, field in _ADDED.items():
+            if getattr(world.language, field):
+                weights[maker] = _WEIGHT_OF_ADDED
+        if self._is_common:
+            # `_as_documented` sorts pieces by this order, so the patch goes after the reasoning.
             weights = {prose.reasoning: weights[prose.reasoning], **_COMMON, **weights}
         if self._is_free:
-            weights |= _FREE | (_DRIFT if world.language.drift else {})
-            weights |= {channels.picture: 2} if world.images or world.backgrounds else {}
-        tellers = _STORY | ({} if profile == "documented" else _COMMON_STORY)
-        self._makers, self._tellers = _weighted(weights), _weighted(tellers)
+            weights |= _FREE
+            if world.language.drift:
+                weights |= _DRIFT
+            if world.images or world.backgrounds:
+                weights[channels.picture] = 2
+        self._makers = _weighted(weights)
+        story_weights = _STORY if profile == "documented" else _STORY | _COMMON_STORY
+        self._story_makers = _weighted(story_weights)
 
-    def draft(self, dice: Choices) -> ReplyDraft:
-        makers = dice.several(lambda: dice.pick(self._makers), dice.below(4), 8)
+    def draft(self, choices: Choices) -> ReplyDraft:
+        """Choose and make the pieces of one reply."""
+        makers = choices.several(lambda: choices.pick(self._makers), choices.below(4), 8)
         if not self._is_free:
-            placed = self._as_documented(dice, makers)
-            is_cut_off = self._is_common and dice.one_in(10)
-            ending = self.place("\n", damage.cut_off_reasoning, dice) if is_cut_off else None
-            return ReplyDraft([*placed, ending] if ending else placed)
-        for _ in range(dice.below(5)):
-            makers.insert(dice.below(len(makers) + 1), dice.pick(self._tellers))
-        if dice.one_in(6):
-            makers.append(dice.pick(_ENDINGS))
-        elif self._scene.world.status_tag and dice.one_in(2):
+            placed = self._as_documented(choices, makers)
+            if self._is_common and choices.one_in(10):
+                ending = self.place("\n", damage.cut_off_reasoning, choices)
+                if ending:
+                    placed.append(ending)
+            return ReplyDraft(placed)
+        for _ in range(choices.below(5)):
+            makers.insert(choices.below(len(makers) + 1), choices.pick(self._story_makers))
+        if choices.one_in(6):
+            makers.append(choices.pick(_ENDINGS))
+        elif self._scene.world.status_tag and choices.one_in(2):
             makers.append(channels.status_block)
-        if dice.one_in(6):
-            makers.insert(0, dice.pick(_OPENINGS))
-        pieces = [self.place(dice.pick(_GAPS), maker, dice) for maker in makers]
-        line_break = dice.pick(("\r\n", "\r")) if dice.one_in(6) else "\n"
+        if choices.one_in(6):
+            makers.insert(0, choices.pick(_OPENINGS))
+        pieces = [self.place(choices.pick(_GAPS), maker, choices) for maker in makers]
+        line_break = choices.pick(("\r\n", "\r")) if choices.one_in(6) else "\n"
         return ReplyDraft(list(filter(None, pieces)), line_break)
 
-    def _as_documented(self, dice: Choices, makers: list[Maker]) -> list[PlacedPiece]:
-        """The format says nothing of order, or of the spaces around a directive inside the story.
+    def _as_documented(self, choices: Choices, makers: list[Maker]) -> list[PlacedPiece]:
+        """Lay pieces out so that every parser that follows the format gives the same answer.
 
-        So its steps and the text have the same order, and no such space is written.
+        The format says nothing of the order of effects, or of the spaces around a directive inside
+        the story. So the pieces come in the order of its steps, and no such space is written.
         """
         makers.sort(key=self._makers.index)
-        pieces, told = list[PlacedPiece | None](), dice.below(len(makers) + 1)
+        pieces: list[PlacedPiece | None] = []
+        story_end = choices.below(len(makers) + 1)  # the last story stands before this piece
         for number, maker in enumerate([*makers, None]):
-            if number == told or (number < told and dice.one_in(2)):
-                tellers = dice.several(lambda: dice.pick(self._tellers), not dice.one_in(12), 3)
-                pieces += [self.place(dice.pick(_GAPS[2:]), each, dice) for each in tellers]
-            gaps = _GAPS if number >= told else ("", "\n", "\n\n")
-            pieces += [self.place(dice.pick(gaps), maker, dice)] if maker else []
+            if number == story_end or (number < story_end and choices.one_in(2)):
+                least = 0 if choices.one_in(12) else 1
+                story_makers = choices.several(lambda: choices.pick(self._story_makers), least, 3)
+                pieces += [
+                    self.place(choices.pick(_LINE_GAPS), each, choices) for each in story_makers
+                ]
+            if maker:
+                gaps = _GAPS if number >= story_end else ("", *_LINE_GAPS)
+                pieces.append(self.place(choices.pick(gaps), maker, choices))
         return list(filter(None, pieces))
 
-    def place(self, gap: str, maker: Maker, dice: Choices) -> PlacedPiece | None:
-        """A piece, and if it can, one whose effects apply. A world may have no use for a maker."""
+    def place(self, gap: str, maker: Maker, choices: Choices) -> PlacedPiece | None:
+        """Make one piece, and prefer one whose effects apply to the initial state.
+
+        Returns `None` if every attempt is stuck, as when the world has no use for the maker.
+        """
         made = None
         for attempt in range(_ATTEMPTS):
-            start = len(dice.tape)
+            start = len(choices.tape)
             with suppress(Stuck):
-                piece = self._after_passes(maker(PieceContext(self._scene, dice, self._is_free)))
-                made = PlacedPiece(gap, piece, maker, dice.tape[start:])
+                piece = self._after_passes(maker(PieceContext(self._scene, choices, self._is_free)))
+                made = PlacedPiece(gap, piece, maker, choices.tape[start:])
                 outcome = self._scene.state.apply(piece.effects, rng=Random(0))
                 is_refused = any(each.code != codes.EXTENSION_ERROR for each in outcome.diagnostics)
                 if attempt >= _ATTEMPTS_TO_APPLY or not is_refused:
@@ -170,32 +211,56 @@ class Generator:
         return made
 
     def _after_passes(self, piece: GeneratedPiece) -> GeneratedPiece:
-        """Passes work on a tree, so they are given the one that the text was made from."""
+        """The piece with the effects and the faults that the language's passes leave.
+
+        Passes work on a tree, so they are given the tree that the text was made from.
+        """
         if piece.node is None or not self._scene.table.passes:
             return piece
-        effects, faults = list[Effect](), list[Diagnostic]()
+        effects = list[Effect]()
+        faults = list[Diagnostic]()
         lower(piece.node, self._scene.vocabulary, effects, faults)
-        faulty = piece.codes | {fault.code for fault in faults if fault.severity != "note"}
-        return attrs.evolve(piece, effects=tuple(effects), codes=faulty)
+        expected = piece.codes | {fault.code for fault in faults if fault.severity != "note"}
+        return attrs.evolve(piece, effects=tuple(effects), codes=expected)
 
     def case(self, draft: ReplyDraft) -> ReplyCase:
-        source = story = owed = room = ""
-        pieces = [placed.piece for placed in draft.pieces]
-        for gap, piece, *_ in draft.pieces:
-            gap = max(gap, room, piece.room, key=_GAPS.index) if source else ""
-            source, owed, room = source + gap + piece.text, owed + gap, piece.room
+        """Join the pieces of a draft, and work out the answer that a parser must give."""
+        source = story = ""
+        gaps_since_story = ""
+        last_least_gap = ""
+        for placed in draft.pieces:
+            piece = placed.piece
+            gap = ""
+            if source:
+                gap = max(placed.gap, last_least_gap, piece.least_gap, key=_GAPS.index)
+            source += gap + piece.text
+            gaps_since_story += gap
+            last_least_gap = piece.least_gap
             if piece.story:
-                between = "\n" * min(owed.count("\n"), 2) or owed[:1]
-                story, owed = story + between * bool(story) + piece.story, ""
+                if story:
+                    story += _closed_gap(gaps_since_story)
+                story += piece.story
+                gaps_since_story = ""
+        pieces = [placed.piece for placed in draft.pieces]
         effects = tuple(effect for piece in pieces for effect in piece.effects)
         expected = {code for piece in pieces for code in piece.codes}
-        written = {"", *(effect.path[0] for effect in effects if isinstance(effect, Write))}
-        if any(piece.suspect not in written for piece in pieces):
+        written = {effect.path[0] for effect in effects if isinstance(effect, Write)}
+        if any(
+            piece.resembles_write_to and piece.resembles_write_to not in written for piece in pieces
+        ):
             expected.add(codes.POSSIBLE_DIRECTIVE)
-        reasoning = "\n\n".join(piece.thought for piece in pieces if piece.thought)
+        reasoning = "\n\n".join(piece.reasoning for piece in pieces if piece.reasoning)
         source = source.replace("\n", draft.line_break)
         return ReplyCase(source, self._scene.world, story, reasoning, effects, frozenset(expected))
 
 
+def _closed_gap(gaps: str) -> str:
+    """What stays of the white space between two stretches of story: at most one blank line."""
+    if "\n" in gaps:
+        return "\n" * min(gaps.count("\n"), 2)
+    return gaps[:1]
+
+
 def _weighted(weights: dict[Maker, int]) -> list[Maker]:
+    """Each maker as many times as its weight, to pick from."""
     return [maker for maker, weight in weights.items() for _ in range(weight)]

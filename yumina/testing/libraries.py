@@ -12,19 +12,26 @@ from yumina.testing.templates import templates
 from yumina.world.world import World
 
 TERMS = (
-    *("rain", "Rain", "cat", "dark forest"),
-    *("吃醋", "海", "海边", "ＮＰＣ", "café", "it’s", "wow!"),
-)
+    "rain", "Rain", "cat", "dark forest", "吃醋", "海", "海边", "ＮＰＣ", "café", "it’s", "wow!",
+)  # fmt: skip
+"""The words that generated conditions look for."""
+
 _REGEXES = st.sampled_from(("去(海边|学校)", r"(\w+) forest", r"(?<n>\d+)", r"(cat)\b"))
 
 
 def match_expressions(language: Language | None = None) -> st.SearchStrategy[str]:
-    """Valid plain-text conditions over `TERMS`, with the functions of a language."""
+    """A strategy for valid match expressions, such as `rain & !word(cat)`.
+
+    With a `language`, they also call its match functions.
+    """
     spellings = st.sampled_from(("{}", "{}", '"{}"', "“{}”", "word({})"))
     terms = st.builds(str.format, spellings, st.sampled_from(TERMS))
-    for function in language.match_functions if language else ():
-        cases = snippet_cases(function.snippet)
-        terms |= st.builds("{}({.text}".format, st.just(function.name), cases)
+    functions = language.match_functions if language else ()
+    for function in functions:
+        # The text of a case ends in the closing parenthesis.
+        terms |= st.builds(
+            "{}({.text}".format, st.just(function.name), snippet_cases(function.snippet)
+        )
     operators = st.sampled_from((" | ", " & ", "||", " && ", "｜", "＆"))
     return st.recursive(
         terms,
@@ -39,7 +46,10 @@ def match_expressions(language: Language | None = None) -> st.SearchStrategy[str
 def libraries(
     world: World | None = None, language: Language | None = None
 ) -> st.SearchStrategy[dict[str, Any]]:
-    """Valid libraries, as the data of their files."""
+    """A strategy for valid injection libraries, as the JSON data of their files.
+
+    Their templates use the variables of `world`. `language` defaults to the world's.
+    """
     optional = {
         "enabled": st.booleans(),
         "depth": st.integers(-2, 3) | st.none(),

@@ -1,4 +1,4 @@
-"""Pieces with no write: story, reasoning, and the marks that models put around them."""
+"""Makers of pieces with no write: story, reasoning, and the marks that models put around them."""
 
 import re
 
@@ -54,10 +54,10 @@ _LOOKALIKES = (
     "A byte \0 is lost.",
     '```python\nprint({"x": [1, 2]})\n```',
 )
-"""The format leaves open whether these are story."""
+"""Story that looks like syntax. The documented format leaves open how to read it."""
 
 _ASIDES = ("A sign reads [Danger: wet].", "门上写着[注意：小心地滑]。", "[Chapter: the pier]")
-"""No reading of the format makes a write of these, unless the world has such a variable."""
+"""Brackets that no reading of the format takes for a write, unless such a variable exists."""
 
 _MARKS_BY_KIND = (
     ("<think:open>", "</think:open>"),
@@ -67,89 +67,112 @@ _MARKS_BY_KIND = (
     ("<|start|>assistant to=self<|message|>", "<|eom|><|start|>assistant to=user<|message|>"),
     ("<｜begin▁of▁thinking｜>", "<｜end▁of▁thinking｜>"),
 )
-"""None is listed anywhere: each is known by its kind."""
+"""Openers and closers of reasoning that no table lists. The reader knows each by its pattern."""
 
 _THOUGHTS = ("a plan", "也许该写 [hp: -99]？", "First the fall.\n\nThen [gold: +1], or not.")
 
 
-def _safe(pen: PieceContext, text: str) -> str:
-    """A world may have a variable `note`, and a language a shape that starts with a star."""
-    table, words = pen.scene.table, re.findall(r"\[(\w+):", text.casefold())
+def _safe(context: PieceContext, text: str) -> str:
+    """Return `text` if it is only story in this world, or else raise `Stuck`.
+
+    A world may have a variable `note`, and a language a shape that starts with a star.
+    """
+    table = context.scene.table
+    words = re.findall(r"\[(\w+):", text.casefold())
     if (
-        pen.scene.vocabulary.mentions.written_in(text)
+        context.scene.vocabulary.mentions.written_in(text)
         or any(shape.opening_pattern.search(text) for shape in table.own_shapes)
         or any(word != "audio" and word in table.tags_by_name for word in words)
-        or any(map(pen.scene.world.schema.names.misspelt, words))
+        or any(map(context.scene.world.schema.names.misspelt, words))
     ):
         raise Stuck
     return text
 
 
-def story(pen: PieceContext) -> GeneratedPiece:
-    sentences, between = pen.dice.pick(((_ENGLISH, " "), (_CHINESE, "")))
-    text = between.join(pen.dice.several(lambda: _safe(pen, pen.dice.pick(sentences)), 1, 4))
-    is_open, has_stars = text.count("[") > text.count("]"), "*" in text[0] + text[-1]
-    return GeneratedPiece(
-        text, story=text, room="\n" if is_open else " " * (has_stars and pen.is_free)
+def story(context: PieceContext) -> GeneratedPiece:
+    """One to four sentences of English or of Chinese."""
+    sentences, between = context.choices.pick(((_ENGLISH, " "), (_CHINESE, "")))
+    text = between.join(
+        context.choices.several(lambda: _safe(context, context.choices.pick(sentences)), 1, 4)
     )
+    if text.count("[") > text.count("]"):
+        least_gap = "\n"  # or the open bracket would take in the next piece
+    elif context.is_free and "*" in (text[0], text[-1]):
+        least_gap = " "  # or the stars could be read as Markdown around a directive
+    else:
+        least_gap = ""
+    return GeneratedPiece(text, story=text, least_gap=least_gap)
 
 
-def markdown(pen: PieceContext) -> GeneratedPiece:
-    text = _safe(pen, pen.dice.pick(_BLOCKS))
-    return GeneratedPiece(text, story=text, room="\n")
+def markdown(context: PieceContext) -> GeneratedPiece:
+    """A heading, a quotation, a list or a table, which is all story."""
+    text = _safe(context, context.choices.pick(_BLOCKS))
+    return GeneratedPiece(text, story=text, least_gap="\n")
 
 
-def lookalike(pen: PieceContext) -> GeneratedPiece:
-    text = _safe(pen, pen.dice.pick(_LOOKALIKES))
-    return GeneratedPiece(text, story=text, room="\n" if "\n" in text else " ")
+def lookalike(context: PieceContext) -> GeneratedPiece:
+    """Story that resembles a directive or a mark."""
+    text = _safe(context, context.choices.pick(_LOOKALIKES))
+    return GeneratedPiece(text, story=text, least_gap="\n" if "\n" in text else " ")
 
 
-def aside(pen: PieceContext) -> GeneratedPiece:
-    text = _safe(pen, pen.dice.pick(_ASIDES))
-    return GeneratedPiece(text, story=text, room=" " * pen.is_free)
+def aside(context: PieceContext) -> GeneratedPiece:
+    """Story with a label in brackets, as `[Danger: wet]`."""
+    text = _safe(context, context.choices.pick(_ASIDES))
+    return GeneratedPiece(text, story=text, least_gap=" " if context.is_free else "")
 
 
-def marks_of_reasoning(pen: PieceContext) -> tuple[str, str]:
-    """The format names one tag. A language's own count as its format."""
-    table = pen.scene.table
+def marks_of_reasoning(context: PieceContext) -> tuple[str, str]:
+    """An opener and a closer for a reasoning block.
+
+    The documented format has only `<thinking>`, and the tags that the language adds.
+    """
+    table = context.scene.table
     channels = [(each.text, each.name) for each in table.other_delimiters if not each.closes]
-    own = ["thinking", *pen.scene.world.language.reasoning_tags]
-    tag = pen.dice.pick([*table.reasoning_tags, *channels] if pen.is_free else own)
+    own = ["thinking", *context.scene.world.language.reasoning_tags]
+    tag = context.choices.pick([*table.reasoning_tags, *channels] if context.is_free else own)
     if not isinstance(tag, str):
-        return tag
-    name = "mm:" + tag if tag == "think" and pen.style.one_in(2) else tag
-    name = any_case(pen.style, name) if name.isascii() else name
-    return pen.style.pick((f"<{name}>", f'<{name} mode="deep">', f"< {name} >")), f"</{name}>"
+        return tag  # already an opener and a closer
+    name = "mm:" + tag if tag == "think" and context.style.one_in(2) else tag
+    name = any_case(context.style, name) if name.isascii() else name
+    return context.style.pick((f"<{name}>", f'<{name} mode="deep">', f"< {name} >")), f"</{name}>"
 
 
-def reasoning(pen: PieceContext) -> GeneratedPiece:
-    (opener, closer), thought = marks_of_reasoning(pen), pen.dice.pick(_THOUGHTS)
-    margin = pen.dice.pick(("", "\n"))
-    return GeneratedPiece(opener + margin + thought + margin + closer, thought=thought)
+def reasoning(context: PieceContext) -> GeneratedPiece:
+    """A reasoning block. A directive inside it must not count."""
+    opener, closer = marks_of_reasoning(context)
+    text = context.choices.pick(_THOUGHTS)
+    margin = context.choices.pick(("", "\n"))
+    return GeneratedPiece(opener + margin + text + margin + closer, reasoning=text)
 
 
-def reasoning_by_kind(pen: PieceContext) -> GeneratedPiece:
-    (opener, closer), thought = pen.dice.pick(_MARKS_BY_KIND), pen.dice.pick(_THOUGHTS)
-    return GeneratedPiece(opener + thought + closer, thought=thought)
+def reasoning_by_kind(context: PieceContext) -> GeneratedPiece:
+    """A reasoning block between marks that no table lists."""
+    opener, closer = context.choices.pick(_MARKS_BY_KIND)
+    text = context.choices.pick(_THOUGHTS)
+    return GeneratedPiece(opener + text + closer, reasoning=text)
 
 
-def echo(pen: PieceContext) -> GeneratedPiece:
-    """A block of the prompt, said back."""
-    names = [name for name, role in pen.scene.table.other_angle_tags.items() if role == "echo"]
-    name = pen.dice.pick(names)
+def echo(context: PieceContext) -> GeneratedPiece:
+    """A block of the prompt that the model has repeated, which the reader drops."""
+    names = [name for name, role in context.scene.table.other_angle_tags.items() if role == "echo"]
+    name = context.choices.pick(names)
     return GeneratedPiece(f"<{name}>\nweather = fog\n</{name}>")
 
 
-def marker(pen: PieceContext) -> GeneratedPiece:
-    markers = [each.text for each in pen.scene.table.other_delimiters if each.role == "marker"]
-    return GeneratedPiece(pen.dice.pick(markers))
+def marker(context: PieceContext) -> GeneratedPiece:
+    """A stray token of a chat template, such as `<|end|>`, which the reader drops."""
+    markers = [each.text for each in context.scene.table.other_delimiters if each.role == "marker"]
+    return GeneratedPiece(context.choices.pick(markers))
 
 
-def wrapper_tag(pen: PieceContext) -> GeneratedPiece:
-    pen.style = pen.dice
-    return GeneratedPiece(shape_text(pen, "wrapper_opening"), room=" ")
+def wrapper_tag(context: PieceContext) -> GeneratedPiece:
+    """A tag that a model puts around its story, such as `<maintext>`. The reader drops it."""
+    context.style = context.choices  # the piece is nothing but spelling, so always vary it
+    return GeneratedPiece(shape_text(context, "wrapper_opening"), least_gap=" ")
 
 
-def no_change(pen: PieceContext) -> GeneratedPiece:
-    pen.style = pen.dice
-    return GeneratedPiece(_safe(pen, shape_text(pen, "no_change_opening")), room="\n")
+def no_change(context: PieceContext) -> GeneratedPiece:
+    """A note such as `[No changes]`, which the reader drops."""
+    context.style = context.choices  # the piece is nothing but spelling, so always vary it
+    return GeneratedPiece(_safe(context, shape_text(context, "no_change_opening")), least_gap="\n")

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from yumina.language.language import Language
 from yumina.testing.generator import Generator, ReplyCase
-from yumina.testing.snippets import drawn_dice
+from yumina.testing.snippets import drawn_choices
 from yumina.testing.worlds import worlds
 from yumina.world.world import World
 
@@ -27,6 +27,7 @@ FRAGMENTS = (
     "<|message|>", "<note>", "</note>", "_.insert(", '{"all": ', "[No changes]",
     '{"narrative": "', '", "stateChanges": [', "[speaker: a]", "[image: ", "<status>", "</status>",
 )  # fmt: skip
+"""Bits of the syntax of replies and templates, which `mangled` puts into a text."""
 
 
 @st.composite
@@ -36,28 +37,39 @@ def replies(
     language: Language | None = None,
     damage: bool = True,
 ) -> ReplyCase:
-    """Replies whose story and effects are known. With no world, each comes with a world of its own.
+    """A strategy for `ReplyCase`s: replies whose story, reasoning and effects are known.
 
-    With `damage` they have the profile `models`, and without it `documented`.
+    With no `world`, each reply comes with a random world in `language`. With `damage`, the replies
+    have all the drift and damage of real models (the profile `models`). Without it, they keep to
+    the documented format (the profile `documented`).
+
+        @given(testing.replies(world))
+        def test_my_parser(case):
+            assert my_parser(case.source).text == case.story
     """
     generator = Generator(world or draw(worlds(language)), "models" if damage else "documented")
-    return generator.case(generator.draft(drawn_dice(draw)))
+    return generator.case(generator.draft(drawn_choices(draw)))
 
 
 @st.composite
 def mangled(draw: st.DrawFn, texts: st.SearchStrategy[str] | Sequence[str] | None = None) -> str:
-    """Texts with bits of syntax put in and stretches cut out. With no `texts`, only the bits."""
+    """A strategy for damaged texts, with bits of syntax put in and stretches cut out.
+
+    `texts` is a list or a strategy of the texts to damage. With none, a result is only bits of
+    syntax. The results have no known answer, so use them to check invariants.
+    """
     fragments = st.sampled_from(FRAGMENTS)
     if texts is None:
         return "".join(draw(st.lists(fragments, max_size=14)))
     text = draw(texts if isinstance(texts, st.SearchStrategy) else st.sampled_from(texts))
     for _ in range(draw(st.integers(1, 3))):
-        start, dropped = draw(st.integers(0, len(text))), draw(st.sampled_from((0, 0, 1, 3, 1000)))
+        start = draw(st.integers(0, len(text)))
+        dropped = draw(st.sampled_from((0, 0, 1, 3, 1000)))
         text = text[:start] + draw(st.just("") | fragments) + text[start + dropped :]
     return text
 
 
 def chunkings(text: str) -> st.SearchStrategy[list[str]]:
-    """The ways that a text may arrive in a stream."""
+    """A strategy for the ways that a stream may cut `text`: lists of chunks that join to it."""
     cuts = st.lists(st.integers(0, len(text)), max_size=12).map(sorted)
     return cuts.map(lambda at: [text[start:end] for start, end in pairwise([0, *at, len(text)])])

@@ -9,8 +9,8 @@ from yumina.testing.derivation import Improvised, improvise
 from yumina.testing.dice import Choices, Stuck
 
 
-def drawn_dice(draw: st.DrawFn) -> Choices:
-    """Dice that Hypothesis throws, and so can shrink."""
+def drawn_choices(draw: st.DrawFn) -> Choices:
+    """Choices that Hypothesis draws, and so can shrink."""
     return Choices(lambda count: draw(st.integers(0, count - 1)))
 
 
@@ -18,11 +18,12 @@ def drawn_dice(draw: st.DrawFn) -> Choices:
 def snippet_cases(
     draw: st.DrawFn, snippet: Snippet, expressions: st.SearchStrategy[str] | None = None
 ) -> Improvised:
-    dice = drawn_dice(draw)
-    examples = dict(values.examples(dice))
+    """Sentences of a snippet's grammar. `expressions` supplies its EXPRESSION tokens."""
+    choices = drawn_choices(draw)
+    examples = dict(values.examples(choices))
     if expressions is not None:
         examples["EXPRESSION"] = lambda: (draw(expressions), None)
     try:
-        return improvise(dice, snippet.grammar, START, examples, snippet.setting.sample_closer)
+        return improvise(choices, snippet.grammar, START, examples, snippet.setting.sample_closer)
     except Stuck:
         reject()

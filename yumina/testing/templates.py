@@ -26,6 +26,10 @@ _LITERALS = (st.integers(0, 3) | NUMBERS | STRINGS | st.booleans() | st.none()).
 
 
 def _vocabulary(world: World | None, language: Language | None) -> tuple[list[str], TemplateTable]:
+    """The names that a template may use with no arguments, and the language's table.
+
+    Variables and an extension's macros are repeated in the list, to be picked more often.
+    """
     table = (language or (world.language if world else STANDARD)).template_table
     macros = [name for name, m in table.macros.items() if 0 in m.arity and not m.reads_messages]
     variables = list(filter(GRAMMAR.terminal("NAME").fullmatch, world.variables if world else IDS))
@@ -36,6 +40,7 @@ def _vocabulary(world: World | None, language: Language | None) -> tuple[list[st
 def _arguments(
     each: st.SearchStrategy[str], arity: range, least: int = 0
 ) -> st.SearchStrategy[list[str]]:
+    """Lists of as many arguments as `arity` allows, with at most two optional ones."""
     most = min(arity.stop - 1, arity.start + 2)
     return st.lists(each, min_size=max(arity.start, least), max_size=most)
 
@@ -43,7 +48,11 @@ def _arguments(
 def expressions(
     world: World | None = None, language: Language | None = None
 ) -> st.SearchStrategy[str]:
-    """Expressions over a world's variables, and the macros and functions of its language."""
+    """A strategy for the sources of template expressions that compile with no fault.
+
+    They use the variables of `world`, and the macros, functions and operators of `language`, which
+    defaults to the world's.
+    """
     names, table = _vocabulary(world, language)
     lookups = st.tuples(
         st.sampled_from(names), st.sampled_from(("", "", "", ".a", "[0]", '["rank"]'))
@@ -83,28 +92,42 @@ def _tag(inside: str, angled: bool) -> str:
 def _block(
     opener: str, branches: Sequence[tuple[str, str]], otherwise: str | None, angled: bool
 ) -> str:
+    """An `if` or a `when` block. Each branch is a test and a body."""
     is_if = opener == "if"
-    heads = [("else if" if index else "if") if is_if else "case" for index in range(len(branches))]
     text = "" if is_if else _tag(opener, angled)
-    text += "".join(
-        _tag(f"{head} {test}", angled) + body
-        for head, (test, body) in zip(heads, branches, strict=True)
-    )
-    text += "" if otherwise is None else _tag("else", angled) + otherwise
-    return text + _tag("/if" if is_if else "/when", False)
+    for index, (test, body) in enumerate(branches):
+        if not is_if:
+            keyword = "case"
+        elif index == 0:
+            keyword = "if"
+        else:
+            keyword = "else if"
+        text += _tag(f"{keyword} {test}", angled) + body
+    if otherwise is not None:
+        text += _tag("else", angled) + otherwise
+    return text + _tag("/if" if is_if else "/when", angled=False)
 
 
 def _added_block(name: str, head: Improvised, body: str) -> str:
-    return _tag(f"{name} {head.text} ", False) + body + _tag(f"/{name}", False)
+    return _tag(f"{name} {head.text} ", angled=False) + body + _tag(f"/{name}", angled=False)
 
 
 def templates(
     world: World | None = None, language: Language | None = None
 ) -> st.SearchStrategy[str]:
-    """Templates with every kind of tag, in both kinds of bracket."""
-    (names, table), tests = _vocabulary(world, language), expressions(world, language)
-    lone = st.sampled_from(names)
-    simple_tests = st.builds("{} {} {}".format, lone, _OPERATORS, _LITERALS) | lone
+    """A strategy for the sources of templates that compile with no fault in either dialect.
+
+    They have every kind of tag, in `{{…}}` and in `<<…>>`. They use the variables of `world`, and
+    the macros and blocks of `language`, which defaults to the world's.
+
+        @given(testing.templates(world))
+        def test_templates(source):
+            testing.check_template(source, world)
+    """
+    names, table = _vocabulary(world, language)
+    tests = expressions(world, language)
+    lone_names = st.sampled_from(names)
+    simple_tests = st.builds("{} {} {}".format, lone_names, _OPERATORS, _LITERALS) | lone_names
     cases = (
         _LITERALS
         | st.builds("{}, {}".format, _LITERALS, _LITERALS)
@@ -112,7 +135,7 @@ def templates(
     )
     leaves = st.one_of(
         _TEXT,
-        lone.map("{{{{{}}}}}".format),
+        lone_names.map("{{{{{}}}}}".format),
         st.builds(_tag, tests.map("expr {}".format), st.booleans()),
         st.sampled_from(("{{roll::2d6+1}}", "{{// a note}}")),
     )
@@ -129,7 +152,7 @@ def templates(
             for name, macro in table.macros.items()
             if macro.arity.stop > 1 and macro.check is None
         ]
-        parts = lone | tests
+        parts = lone_names | tests
         calls += [
             st.builds(_added_block, st.just(name), snippet_cases(block.snippet, parts), inner)
             for name, block in table.blocks.items()
@@ -137,7 +160,7 @@ def templates(
         return st.one_of(
             st.lists(inner, min_size=2, max_size=4).map("".join),
             blocks(st.sampled_from(("if", "when")), simple_tests | tests),
-            blocks((lone | tests).map("when {}".format), cases),
+            blocks((lone_names | tests).map("when {}".format), cases),
             st.one_of(calls),
         )
 

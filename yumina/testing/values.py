@@ -1,4 +1,7 @@
-"""Values as games hold them, with the characters that could end a directive early."""
+"""Random values as games hold them, for the makers of pieces.
+
+The strings are rich in the characters that could end a directive early.
+"""
 
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -11,7 +14,7 @@ from yumina.testing.dice import Choices
 
 NAMES = ("rain", "Mira", "森林")
 WORDS = ("rain", "north gate", "森林", "Mira", "it's late", "北门，二层", "settlement", "iron_key")
-"""These read the same with no quotes."""
+"""Strings that read the same with no quotes."""
 
 _QUOTABLE = (
     *WORDS,
@@ -24,77 +27,94 @@ _KEYS = ("a", "rank", "铁匠", "old mill", "is-met")
 _DEEPEST = 2
 
 
-def number(dice: Choices) -> Number:
-    """One above zero."""
-    whole = 1 + dice.below(dice.pick((9, 9, 120)))
-    return dice.pick((whole, whole, whole, whole + 0.5, float(f"0.{whole}5"), whole * 1000))
+def number(choices: Choices) -> Number:
+    """A number above zero: mostly small and whole, at times a fraction or in the thousands."""
+    whole = 1 + choices.below(choices.pick((9, 9, 120)))
+    return choices.pick((whole, whole, whole, whole + 0.5, float(f"0.{whole}5"), whole * 1000))
 
 
-def string(dice: Choices, has_escapes: bool = True) -> str:
-    return dice.pick(_QUOTABLE + _ESCAPED * has_escapes)
+def string(choices: Choices, has_escapes: bool = True) -> str:
+    """An awkward string. With `has_escapes`, it may need a backslash when it is quoted."""
+    return choices.pick(_QUOTABLE + _ESCAPED if has_escapes else _QUOTABLE)
 
 
-def key(dice: Choices) -> str:
-    return dice.pick(_KEYS)
+def key(choices: Choices) -> str:
+    """A key for an object."""
+    return choices.pick(_KEYS)
 
 
-def like(dice: Choices, old: Any, has_escapes: bool = True, depth: int = 0) -> Any:
-    """A value of the same type."""
+def of_same_type(choices: Choices, old: object, has_escapes: bool = True, depth: int = 0) -> Any:
+    """A random value of the same JSON type as `old`."""
 
     def member() -> Any:
-        example: Any = dice.pick((0, "", True, None, *([], {}) * (depth < _DEEPEST)))
-        value = like(dice, example, True, depth + 1)
-        return -value if type(value) in (int, float) and dice.one_in(5) else value
+        kinds: list[object] = [0, "", True, None]
+        if depth < _DEEPEST:
+            kinds += [[], {}]
+        value = of_same_type(choices, choices.pick(kinds), has_escapes=True, depth=depth + 1)
+        return -value if type(value) in (int, float) and choices.one_in(5) else value
 
-    if isinstance(old, dict):
-        return dict(dice.several(lambda: (key(dice), member()), not dice.one_in(6), 3))
-    if isinstance(old, list):
-        return dice.several(member, not dice.one_in(6), 3)
+    if isinstance(old, dict | list):
+        least = 0 if choices.one_in(6) else 1
+        if isinstance(old, list):
+            return choices.several(member, least, 3)
+        return dict(choices.several(lambda: (key(choices), member()), least, 3))
     if isinstance(old, bool):
-        return not dice.one_in(2)
+        return not choices.one_in(2)
     if isinstance(old, str):
-        return string(dice, has_escapes)
-    return None if old is None else 0 if dice.one_in(8) else number(dice)
+        return string(choices, has_escapes)
+    if old is None:
+        return None
+    return 0 if choices.one_in(8) else number(choices)
 
 
-def fitting(dice: Choices, schema: ValueSchema, has_escapes: bool = True) -> Any:
+def under_schema(choices: Choices, schema: ValueSchema, has_escapes: bool = True) -> Any:
     """A value that a model may write under a schema. A number may lie past its bounds."""
     if schema.enum:
-        return dice.pick(schema.enum)
-    kind = dice.pick(schema.types or ("string", "number", "boolean"))
+        return choices.pick(schema.enum)
+    kind = choices.pick(schema.types or ("string", "number", "boolean"))
     if kind == "array":
         most = 3 if schema.max_items is None else min(schema.max_items, 3)
-        return dice.several(lambda: fitting(dice, schema.item), 0, most)
+        return choices.several(lambda: under_schema(choices, schema.item), 0, most)
     if kind == "object":
-        others = [key(dice)] if schema.additional_properties else []
-        keys = [each for each in (*schema.properties, *others) if dice.one_in(2)]
+        others = [key(choices)] if schema.additional_properties else []
+        keys = [each for each in (*schema.properties, *others) if choices.one_in(2)]
         members = ((each, schema.member(each) or ANYTHING) for each in (*schema.required, *keys))
-        return {each: fitting(dice, inner) for each, inner in members if not inner.read_only}
+        return {
+            each: under_schema(choices, inner) for each, inner in members if not inner.read_only
+        }
     if kind == "integer":
-        return int(number(dice))
-    return like(dice, EMPTY_OF_TYPE[kind], has_escapes)
+        return int(number(choices))
+    return of_same_type(choices, EMPTY_OF_TYPE[kind], has_escapes)
 
 
 def examples(
-    dice: Choices, paths: Sequence[Sequence[str]] = (("bag",), ("stats", "rank"))
+    choices: Choices, paths: Sequence[Sequence[str]] = (("bag",), ("stats", "rank"))
 ) -> Examples:
-    """For the terminals that an extension's grammar may use without defining them."""
+    """Makers of tokens for the terminals that an extension's grammar may use undefined."""
 
     def literal(make: Callable[[], Any]) -> Callable[[], tuple[str, Any]]:
-        return lambda: (to_literal(value := make()), value)
+        def example() -> tuple[str, Any]:
+            value = make()
+            return to_literal(value), value
+
+        return example
 
     def bare(texts: Sequence[str]) -> Callable[[], tuple[str, Any]]:
-        return lambda: (text := dice.pick(texts), text)
+        return lambda: choices.pick([(text, text) for text in texts])
+
+    def quoted_path() -> tuple[str, list[str]]:
+        path = choices.pick(paths)
+        return to_literal(".".join(path)), list(path)
 
     return {
         "NAME": bare(NAMES),
         "TRACK": bare(NAMES),
         "TEXT": bare(WORDS),
         "LOCAL": bare(("item", "物品")),
-        "TERM": lambda: dice.pick((("rain", "rain"), ("海边", "海边"), ('"a, b"', "a, b"))),
-        "NUMBER": literal(lambda: like(dice, 0) * dice.pick((1, 1, 1, -1))),
-        "STRING": literal(lambda: string(dice)),
-        "OPEN_OBJECT": literal(lambda: like(dice, {})),
-        "OPEN_ARRAY": literal(lambda: like(dice, [])),
-        "QUOTED_PATH": lambda: (to_literal(".".join(path := dice.pick(paths))), list(path)),
+        "TERM": lambda: choices.pick((("rain", "rain"), ("海边", "海边"), ('"a, b"', "a, b"))),
+        "NUMBER": literal(lambda: of_same_type(choices, 0) * choices.pick((1, 1, 1, -1))),
+        "STRING": literal(lambda: string(choices)),
+        "OPEN_OBJECT": literal(lambda: of_same_type(choices, {})),
+        "OPEN_ARRAY": literal(lambda: of_same_type(choices, [])),
+        "QUOTED_PATH": quoted_path,
     }

@@ -38,7 +38,7 @@ _SCALARS = st.none() | st.booleans() | NUMBERS | STRINGS
 
 
 def json_values() -> st.SearchStrategy[Any]:
-    """Small JSON values, with the characters that could end a directive early."""
+    """A strategy for small JSON values, with the characters that could end a directive early."""
     return st.recursive(
         _SCALARS,
         lambda inner: st.lists(inner, max_size=3) | st.dictionaries(KEYS, inner, max_size=3),
@@ -91,32 +91,42 @@ _SCALAR_SHAPES: st.SearchStrategy[tuple[dict[str, Any], Any]] = st.sampled_from(
 def _container_shapes(
     draw: st.DrawFn, inner: st.SearchStrategy[tuple[dict[str, Any], Any]]
 ) -> tuple[dict[str, Any], Any]:
-    """A schema of a list or an object, and a value that fits it."""
+    """A schema of a list or an object, and a value that fits it. `inner` gives the members."""
     schema, value = draw(inner)
     form = draw(st.sampled_from(("list", "alike", "open", "closed")))
     if form == "list":
-        return {"type": "array", "items": schema, "maxItems": 2}, [value][: draw(st.integers(0, 1))]
+        items = [value] if draw(st.integers(0, 1)) else []
+        return {"type": "array", "items": schema, "maxItems": 2}, items
     if form == "alike":
         return {"type": "object", "additionalProperties": schema}, {draw(KEYS): value}
     members = draw(st.dictionaries(KEYS, inner, min_size=1, max_size=3))
-    held = [key for key in members if draw(st.integers(0, 3))]
-    return {
+    held = [key for key in members if draw(st.integers(0, 3)) > 0]
+    object_schema: dict[str, Any] = {
         "type": "object",
         "properties": {key: each for key, (each, _) in members.items()},
         "required": [key for key in held if draw(st.booleans())],
-        **({"additionalProperties": False} if form == "closed" else {}),
-    }, {key: members[key][1] for key in held}
+    }
+    if form == "closed":
+        object_schema["additionalProperties"] = False
+    return object_schema, {key: each for key, (_, each) in members.items() if key in held}
 
 
 def shaped_values() -> st.SearchStrategy[dict[str, Any]]:
-    """The `schema` and `defaultValue` of a json variable, as a world file has them."""
+    """A strategy for a json variable's `schema` and a `defaultValue` that fits it.
+
+    Each result is a dict with those two keys, to merge into a variable of a world file.
+    """
     shapes = _container_shapes(st.recursive(_SCALAR_SHAPES, _container_shapes, max_leaves=4))
     return shapes.map(lambda shape: {"schema": shape[0], "defaultValue": shape[1]})
 
 
 @st.composite
 def worlds(draw: st.DrawFn, language: Language | None = None) -> World:
-    """Worlds with variables of every type, some of them bounded, shaped or read-only."""
+    """A strategy for worlds in `language`, with one to six variables of any type.
+
+    Some variables have bounds, a schema, or limits on who may write them. Some worlds have audio
+    tracks, pictures or a status block.
+    """
     variables = []
     for id in draw(st.lists(st.sampled_from(IDS), min_size=1, max_size=6, unique=True)):
         kind = draw(st.sampled_from(list(_DEFAULTS)))
@@ -127,7 +137,7 @@ def worlds(draw: st.DrawFn, language: Language | None = None) -> World:
         elif kind == "string":
             variable |= draw(_OPTIONS)
         variables.append(variable | draw(_RESTRICTIONS))
-    tracks = _TRACKS * draw(st.booleans())
+    tracks = _TRACKS if draw(st.booleans()) else []
     data = {"variables": variables, "audioTracks": tracks, **draw(_STAGING)}
     return World.from_json(json.dumps(data), language)
 
@@ -136,7 +146,8 @@ def worlds(draw: st.DrawFn, language: Language | None = None) -> World:
 def _paths(draw: st.DrawFn, variables: list[Variable]) -> Path:
     """Mostly paths that exist in a variable's default, and some that do not."""
     variable = draw(st.sampled_from(variables))
-    path, value = [variable.id], variable.default
+    path = [variable.id]
+    value = variable.default
     while isinstance(value, dict | list) and value and draw(st.booleans()):
         members = value.items() if isinstance(value, dict) else enumerate(value)
         key, value = draw(st.sampled_from(list(members)))
@@ -149,7 +160,9 @@ def _paths(draw: st.DrawFn, variables: list[Variable]) -> Path:
 def _updates(
     draw: st.DrawFn, operation: Operation, table: ReplyTable, paths: st.SearchStrategy[Path]
 ) -> Effect:
-    kind, path = draw(st.sampled_from(sorted(operation.kinds))), draw(paths)
+    """Writes of one operation, with any kind of operand that it takes."""
+    kind = draw(st.sampled_from(sorted(operation.kinds)))
+    path = draw(paths)
     if kind == "OWN":
         case = draw(snippet_cases(table.operand_snippet(operation, table.syntax)))
         return operation.effect(path, operand_value(case.values))
@@ -166,18 +179,18 @@ def _form_effects(form: NamedSyntax) -> st.SearchStrategy[Effect]:
 
 
 def _tag_effects(tag: Tag, world: World) -> st.SearchStrategy[Effect]:
-    pictures = stands_for(world.reply_table, tag.name) and pictures_of(
-        tag.name, world.schema.staging
-    )
-    if not pictures:
-        return _form_effects(tag)
-    return st.sampled_from([call_with(tag.effect, [each.id]) for each in pictures])
+    """The effects of a tag. One of our own tags for pictures names only those of the world."""
+    pictures = pictures_of(tag.name, world.schema.staging)
+    if pictures and stands_for(world.reply_table, tag.name):
+        return st.sampled_from([call_with(tag.effect, [each.id]) for each in pictures])
+    return _form_effects(tag)
 
 
 def effects(world: World, patches: bool = True) -> st.SearchStrategy[Effect]:
-    """Effects that a reply could hold, of every operation and tag of the world's language.
+    """A strategy for the effects of every operation and tag of the world's language.
 
-    Many fit the world and many do not, so `apply` both changes and refuses.
+    Many suit the world and many do not, so `State.apply` both changes and refuses. `patches` adds
+    `Insert` and `Move`, which only a JSON Patch can spell.
     """
     table = world.reply_table
     options: list[st.SearchStrategy[Effect]] = [
@@ -189,8 +202,6 @@ def effects(world: World, patches: bool = True) -> st.SearchStrategy[Effect]:
     if variables := [each for each in world.schema.variables if is_head(each.id, table)]:
         paths = _paths(variables).filter(lambda path: spell_path(path) is not None)
         options += [_updates(operation, table, paths) for operation in table.operations]
-        options += [
-            st.builds(Insert, paths, json_values()),
-            st.builds(Move, paths, paths),
-        ] * patches
-    return st.one_of(options[::-1])
+        if patches:
+            options += [st.builds(Insert, paths, json_values()), st.builds(Move, paths, paths)]
+    return st.one_of(options[::-1])  # Hypothesis shrinks toward the first, so writes go there

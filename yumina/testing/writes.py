@@ -1,4 +1,4 @@
-"""Choosing a write that fits what the world holds, so that most effects apply."""
+"""Choosing a write that suits what the world holds, so that most generated effects apply."""
 
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -21,63 +21,85 @@ _FITS: dict[type[Update], Callable[[Any], bool]] = {
     effects.Delete: lambda old: isinstance(old, dict | list) and bool(old),
     effects.Remove: lambda old: isinstance(old, dict | list) and bool(old),
 }
-_NEED_NO_LIST = (effects.Insert, effects.Delete)
+"""For each kind of write, whether it suits an old value. A kind that is not here suits all."""
+
+_NOT_DOCUMENTED_FOR_LISTS = (effects.Insert, effects.Delete)
 
 
-def places_for(pen: PieceContext, kind: type[Update]) -> list[StatePlace]:
-    """The format shows no index of a list, and nothing taken out of one."""
+def places_for(context: PieceContext, kind: type[Update]) -> list[StatePlace]:
+    """The places where this kind of write would apply.
+
+    The documented format has no index into a list, and no insertion or deletion in one.
+    """
     fits = _FITS.get(kind, lambda old: True)
-    places = [place for place in pen.scene.places if fits(place.value)]
-    if pen.is_free:
+    places = [place for place in context.scene.places if fits(place.value)]
+    if context.is_free:
         return places
-    barred = list if kind in _NEED_NO_LIST else ()
-    return [place for place in places if not (place.is_in_list or isinstance(place.value, barred))]
+    if kind in _NOT_DOCUMENTED_FOR_LISTS:
+        places = [place for place in places if not isinstance(place.value, list)]
+    return [place for place in places if not place.is_in_list]
 
 
-def choose_write(pen: PieceContext, kinds: Sequence[type[Update]]) -> Update:
-    """Each kind that fits somewhere is as likely as the next."""
-    kind = pen.dice.pick([kind for kind in kinds if places_for(pen, kind)])
-    return write_to(pen, kind, pen.dice.pick(places_for(pen, kind)))
+def choose_write(context: PieceContext, kinds: Sequence[type[Update]]) -> Update:
+    """A random write. Each of the kinds that suits some place is equally likely."""
+    kind = context.choices.pick([kind for kind in kinds if places_for(context, kind)])
+    return write_to(context, kind, context.choices.pick(places_for(context, kind)))
 
 
-def write_to(pen: PieceContext, kind: type[Update], place: StatePlace) -> Update:
-    dice, (path, old, *_) = pen.dice, place
-    if (write := _under_schema(pen, kind, place)) is not None:
+def write_to(context: PieceContext, kind: type[Update], place: StatePlace) -> Update:
+    """A write of this kind to this place, with a random operand that suits both."""
+    choices = context.choices
+    path = place.path
+    old = place.value
+    if (write := _write_under_schema(context, kind, place)) is not None:
         return write
 
-    def like(example: object) -> Any:
-        return values.like(dice, example, has_escapes=pen.is_free)
+    def of_same_type(example: object) -> Any:
+        return values.of_same_type(choices, example, has_escapes=context.is_free)
 
     def anything() -> Any:
-        return like(dice.pick(("", "", 0, True, {}, [], *[None] * pen.is_free)))
+        examples: list[object] = ["", "", 0, True, {}, []]
+        if context.is_free:
+            examples.append(None)
+        return of_same_type(choices.pick(examples))
 
     match kind:
         case effects.Toggle:
             return kind(path)
         case effects.Add | effects.Subtract | effects.Multiply:
-            return kind(path, values.number(dice))
+            return kind(path, values.number(choices))
         case effects.Push:
             return kind(path, anything())
         case effects.Insert:
-            last = values.key(dice) if isinstance(old, dict) else dice.pick(("-", "0"))
+            last = values.key(choices) if isinstance(old, dict) else choices.pick(("-", "0"))
             return kind((*path, last), anything())
         case effects.Delete | effects.Remove:
-            return kind(path, dice.pick(list(old)))
-    value = anything() if old is None else like(old)
-    return kind(path, -value if pen.is_free and is_number(value) and dice.one_in(6) else value)
+            return kind(path, choices.pick(list(old)))
+    value = anything() if old is None else of_same_type(old)
+    if context.is_free and is_number(value) and choices.one_in(6):
+        value = -value
+    return kind(path, value)
 
 
-def _under_schema(pen: PieceContext, kind: type[Update], place: StatePlace) -> Update | None:
-    """Most values keep to the place's schema, and some do not."""
+def _write_under_schema(
+    context: PieceContext, kind: type[Update], place: StatePlace
+) -> Update | None:
+    """A write whose value keeps to the place's schema, if it has one.
+
+    Now and then this returns `None` anyway, so that some writes break their schema.
+    """
     schema = place.schema.item if kind is effects.Push else place.schema
     if kind not in (effects.Set, effects.Merge, effects.Push) or not schema.types:
         return None
-    value = values.fitting(pen.dice, schema, has_escapes=pen.is_free)
+    value = values.under_schema(context.choices, schema, has_escapes=context.is_free)
     is_usable = kind is not effects.Merge or isinstance(value, dict)
-    return kind(place.path, value) if is_usable and not pen.dice.one_in(6) else None
+    return kind(place.path, value) if is_usable and not context.choices.one_in(6) else None
 
 
-def whole_path(pen: PieceContext, deletion: Update) -> Update:
-    """The `Delete` with no operand that takes out the same key, or a list's first item."""
-    place = next(place for place in pen.scene.places if place.path == deletion.path)
+def with_key_in_path(context: PieceContext, deletion: Update) -> Update:
+    """The same deletion with its key in the path: `a: delete "b"` becomes `a.b: delete`.
+
+    From a list, it takes the first item.
+    """
+    place = next(place for place in context.scene.places if place.path == deletion.path)
     return effects.Delete((*place.path, deletion.value if isinstance(place.value, dict) else "0"))

@@ -1,1 +1,4 @@
-"""Campaigns of generated replies, against a command or this library. Needs the extra `testing`."""
+"""The work of `yumina fuzz`: testing another parser, or this library, with generated replies.
+
+Start at `campaign.py`. Needs the extra `testing`.
+"""

@@ -1,4 +1,4 @@
-"""Another parser, as a process that answers each JSON line with one."""
+"""Running the parser under test as a child process, which answers each JSON line with one line."""
 
 import json
 import os
@@ -13,7 +13,7 @@ from queue import Empty, SimpleQueue
 from threading import Thread
 from typing import Any, NamedTuple
 
-from yumina.fuzzing.failures import Failure, answer_of, compare
+from yumina.fuzzing.failures import Effects, Failure, answer_of, compare
 from yumina.syntax.messages import excerpt, phrase
 
 _SECONDS_TO_START = 10
@@ -23,27 +23,32 @@ _GREETING = "Hello."
 
 
 class NoStart(Exception):
+    """The command did not answer even a plain reply, so there is nothing to test."""
+
     def __init__(self, failure: Failure) -> None:
         self.failure = failure
 
 
 class ChildAnswer(NamedTuple):
+    """The parser's `text` and `effects` for one reply, and how long it took."""
+
     data: dict[str, Any]
     seconds: float
 
 
 class _Process:
-    """One run of the command. It is a group, so that what its shell started ends with it."""
+    """One run of the command, in a process group so that what its shell started ends with it."""
 
     def __init__(self, command: str) -> None:
         self._errors = tempfile.TemporaryFile()  # noqa: SIM115 - `end` closes it
         pipes: Any = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": self._errors}
         self._process: Any = subprocess.Popen(command, shell=True, start_new_session=True, **pipes)
-        self._requests, self._answers = SimpleQueue[bytes](), SimpleQueue[bytes]()
+        self._requests = SimpleQueue[bytes]()  # empty bytes tell the relay to stop
+        self._answers = SimpleQueue[bytes]()
         Thread(target=self._relay, daemon=True).start()
 
     def _relay(self) -> None:
-        """A write can block as well as a read, so both are done here."""
+        """Pass requests in and answers out. This runs in a thread, since either may block."""
         with suppress(OSError), self._process.stdout as output, self._process.stdin as input:
             for request in iter(self._requests.get, b""):
                 input.write(request)
@@ -52,12 +57,15 @@ class _Process:
         self._answers.put(b"")
 
     def exchange(self, request: bytes, timeout: float) -> bytes:
-        """Raises `Empty` if no line comes in time. A process that has ended gives nothing."""
+        """Send a line, and return the answer, which is empty if the process has ended.
+
+        Raises `Empty` if no line comes in time.
+        """
         self._requests.put(request)
         return self._answers.get(timeout=timeout)
 
     def end(self) -> tuple[int, str]:
-        """Its exit status, and the last that it wrote to standard error."""
+        """Kill the process. Returns its exit status, and the end of its standard error."""
         if sys.platform == "win32":
             subprocess.run(f"taskkill /f /t /pid {self._process.pid}", capture_output=True)
         else:
@@ -66,23 +74,35 @@ class _Process:
         self._requests.put(b"")
         status = self._process.wait()
         with self._errors as errors:
-            is_cut = errors.seek(max(errors.seek(0, os.SEEK_END) - _ERROR_BYTES, 0)) > 0
+            size = errors.seek(0, os.SEEK_END)
+            errors.seek(max(size - _ERROR_BYTES, 0))
             tail = errors.read().decode(errors="replace").strip()
-        return status, tail.split("\n", 1)[-1] if is_cut else tail
+        if size > _ERROR_BYTES:
+            tail = tail.split("\n", 1)[-1]  # drop the line that was cut
+        return status, tail
 
 
 class Child:
-    """It restarts after a crash, a hang or rubbish, so that no answer goes to the wrong reply."""
+    """The parser under test, as a shell command that is started when it is first asked.
+
+    It is restarted after a crash, a hang or a malformed answer, so that no late answer is taken for
+    that of another reply. With `text_only`, its effects are ignored.
+    """
 
     def __init__(self, command: str, timeout: float, text_only: bool = False) -> None:
-        self.command, self.timeout, self.text_only = command, timeout, text_only
+        self.command = command
+        self.timeout = timeout
+        self.text_only = text_only
         self._process: _Process | None = None
 
     def close(self) -> tuple[int, str]:
-        process, self._process = self._process, None
+        """End the process, if any. Returns its exit status, and the end of its standard error."""
+        process = self._process
+        self._process = None
         return process.end() if process else (0, "")
 
-    def judge(self, request: Mapping[str, Any], text: str, effects: Any) -> Failure | None:
+    def judge(self, request: Mapping[str, Any], text: str, effects: Effects) -> Failure | None:
+        """Ask about one reply, and compare the answer with the expected text and effects."""
         answer = self.ask(request, self.timeout)
         if isinstance(answer, Failure):
             return answer
@@ -90,13 +110,19 @@ class Child:
         return compare(request["reply"], expected, answer.data)
 
     def ask(self, request: Mapping[str, Any], timeout: float) -> ChildAnswer | Failure:
-        """Raises `NoStart`. A plain reply goes first, so that starting up is never timed."""
+        """Send one request, and return the answer or what went wrong.
+
+        A new process is first sent a plain reply, so that starting up is never timed. Raises
+        `NoStart` if that fails.
+        """
         if self._process is None:
             self._process = _Process(self.command)
             first = self.ask({**request, "reply": _GREETING}, max(timeout, _SECONDS_TO_START))
             if isinstance(first, Failure):
                 raise NoStart(Failure("no-start", _GREETING, detail=first.detail))
-        reply, encoded, start = request["reply"], json.dumps(request).encode(), time.perf_counter()
+        reply = request["reply"]
+        encoded = json.dumps(request).encode()
+        start = time.perf_counter()
         try:
             line = self._process.exchange(encoded + b"\n", timeout)
         except Empty:
@@ -113,6 +139,7 @@ class Child:
         return Failure("crash", reply, detail=detail)
 
     def _decode(self, line: bytes) -> dict[str, Any] | None:
+        """The answer in a line, or `None` if the line is not a well-formed answer."""
         try:
             data = json.loads(line)
             json.dumps(data, allow_nan=False, indent=0)  # a report must be able to show it

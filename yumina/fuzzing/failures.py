@@ -1,4 +1,4 @@
-"""What can go wrong with a parser, and the report of a campaign."""
+"""The kinds of failure that fuzzing finds, how answers are compared, and a campaign's report."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Any, Protocol, TypeVar
@@ -11,6 +11,9 @@ from yumina.syntax.messages import phrase, translate
 from yumina.world.events import Verdict
 
 _Item = TypeVar("_Item")
+
+Effects = Iterable[Effect | Mapping[str, Any]]
+"""Effects as objects, or as their JSON."""
 
 TITLES = {
     "no-start": phrase("the command does not answer a plain reply with one flushed JSON line"),
@@ -28,18 +31,27 @@ TITLES = {
     "invariant": phrase("a promise of the library is broken"),
     "exception": phrase("an exception was raised"),
 }
+"""The message for each kind of failure."""
+
 _COSTS = {"hang": 20, "crash": 1, "rubbish": 1}
 PATIENCE = 100
 """A search gives up once its failures have cost this much."""
 
 
 class Progress(Protocol):
+    """A function that yields the items, and may show a labelled progress bar meanwhile."""
+
     def __call__(self, items: Sequence[_Item], label: str, /) -> Iterable[_Item]: ...
 
 
 @attrs.frozen
 class Failure:
-    """`where` is the kind of piece or of input, or the ids of the conformance cases."""
+    """An input on which the code under test went wrong.
+
+    `kind` is a key of `TITLES`. `expected` and `got` are the two answers, if they differ. `where`
+    is the kind of piece or of input to blame, or the ids of the conformance cases. `count` is how
+    many inputs failed alike.
+    """
 
     kind: str
     input: str
@@ -51,10 +63,11 @@ class Failure:
 
     @property
     def cost(self) -> int:
-        """A failure that takes a restart, or a wait, cannot be tried very often."""
+        """How much of `PATIENCE` this uses up: a failure costs if it takes a restart or a wait."""
         return _COSTS.get(self.kind, 0)
 
     def differences(self) -> Iterator[tuple[str, Any, Any]]:
+        """Each field of the answer that is wrong: its name, what was expected, and what came."""
         for field, expected in (self.expected or {}).items():
             if self.got and not same(expected, self.got[field]):
                 yield field, expected, self.got[field]
@@ -62,7 +75,11 @@ class Failure:
 
 @attrs.define
 class Report:
-    """It `gave_up` if the parser hung or stopped too often."""
+    """The result of a run of `yumina fuzz`.
+
+    `cases` and `games` count what was tried. `gave_up` says that the parser hung or stopped too
+    often. The `unreached` lists say why each rule or entry fired in no game.
+    """
 
     cases: int = 0
     failures: list[Failure] = attrs.Factory(list)
@@ -72,6 +89,8 @@ class Report:
     unreached_entries: list[Verdict] = attrs.Factory(list)
 
     def to_dict(self, locale: str = "en") -> dict[str, Any]:
+        """The report as JSON data, with its messages in `locale`."""
+
         def plain(_: object, field: object, value: Any) -> Any:
             return translate(value, locale) if isinstance(value, str) else value
 
@@ -81,8 +100,8 @@ class Report:
         return data
 
 
-def answer_of(text: str, effects: Iterable[Effect | Mapping[str, Any]] | None) -> dict[str, Any]:
-    """What is compared: the text, and unless they are `None`, the effects with no spans."""
+def answer_of(text: str, effects: Effects | None) -> dict[str, Any]:
+    """An answer in the form that is compared: the text, and any effects less their spans."""
     if effects is None:
         return {"text": text}
     every = (each.to_dict() if isinstance(each, Effect) else each for each in effects)
@@ -90,8 +109,10 @@ def answer_of(text: str, effects: Iterable[Effect | Mapping[str, Any]] | None) -
 
 
 def compare(reply: str, expected: Mapping[str, Any], got: Mapping[str, Any]) -> Failure | None:
+    """The failure for a wrong answer, or `None`. Wrong effects are reported before wrong text."""
     kind = _effects_differ(expected.get("effects", []), got.get("effects", []))
-    kind = kind or _texts_differ(expected["text"], got["text"])
+    if kind is None:
+        kind = _texts_differ(expected["text"], got["text"])
     return Failure(kind, reply, expected, got) if kind else None
 
 
@@ -100,6 +121,7 @@ def _effects_differ(expected: list[Any], got: list[Any]) -> str | None:
         return None
     if len(expected) != len(got):
         return "lost-effect" if len(got) < len(expected) else "extra-effect"
+    # If `==` holds though `same` does not, only a type differs, as `true` from 1.
     is_shuffled = expected != got and all(expected.count(e) == got.count(e) for e in expected)
     return "effect-order" if is_shuffled else "wrong-effect"
 
@@ -107,14 +129,15 @@ def _effects_differ(expected: list[Any], got: list[Any]) -> str | None:
 def _texts_differ(expected: str, got: str) -> str | None:
     if expected == got:
         return None
-    wanted, shown = "".join(expected.split()), "".join(got.split())
+    wanted = "".join(expected.split())
+    shown = "".join(got.split())
     if wanted == shown:
         return "spacing"
     return "leaked-text" if len(shown) > len(wanted) else "lost-text"
 
 
 def caught(input: str, check: Callable[[], object]) -> Failure | None:
-    """What a check of this library raises, as a failure."""
+    """Run a check of this library on `input`, and return what it raises as a failure."""
     try:
         check()
     except AssertionError as error:

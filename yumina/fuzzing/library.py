@@ -1,4 +1,4 @@
-"""Fuzzing this library on a user's world and language."""
+"""Fuzzing this library on a user's world and language: `yumina fuzz` with no `--command`."""
 
 from collections.abc import Callable
 from contextlib import suppress
@@ -23,10 +23,13 @@ _REPLIES_TO_MANGLE = 50
 
 
 def fuzz_library(campaign: Campaign) -> Report:
-    world, report = campaign.world, Report()
+    """Check the invariants on replies, damaged replies, templates, conditions and whole games."""
+    world = campaign.world
+    language = world.language
+    report = Report()
     campaign.run(lambda case: caught(case.source, partial(testing.check_reply, case)), report)
     replies = [campaign.case(n).source for n in range(_REPLIES_TO_MANGLE)]
-    conditions = testing.match_expressions(language := world.language)
+    conditions = testing.match_expressions(language)
     searches: list[tuple[str, st.SearchStrategy[str], Callable[[str], object]]] = [
         ("mangled-reply", testing.mangled(replies), partial(testing.check_reply, world=world)),
         ("template", testing.templates(world), partial(testing.check_template, world=world)),
@@ -45,6 +48,8 @@ def fuzz_library(campaign: Campaign) -> Report:
 def _search(
     campaign: Campaign, texts: st.SearchStrategy[str], check: Callable[[str], object]
 ) -> Failure | None:
+    """The failure for the smallest text that Hypothesis finds to fail the check, if any."""
+
     def judge(text: str) -> Failure | None:
         return caught(text, partial(check, text))
 

@@ -31,17 +31,20 @@ _SPECIAL = re.compile(r"[\\^$.|?*+()\[\]{}]")
 
 
 class JsonSchemas(NamedTuple):
-    """`tool` is for the arguments of the tool, and `reply` for a whole reply."""
+    """The two JSON Schemas of a world: `tool` for a tool call's arguments, `reply` for a reply."""
 
     tool: Json
     reply: Json
 
 
 def json_schemas(world: World, state: State | None = None) -> JsonSchemas:
-    """The schemas under which a model can name only what it may write.
+    """Return the JSON Schemas under which a model can name only what it may write.
 
     With a `state`, they have the variables that are active in it, and the keys that those hold.
     Read what the model wrote with `parse_tool_call`, or as any other reply.
+
+        schemas = yumina.json_schemas(world, chat.state)
+        tool = {"name": "update_state", "parameters": schemas.tool, "strict": True}
     """
     view = world.view(state)
     members: Json = {}
@@ -76,10 +79,12 @@ def _one_of(values: Sequence[Any]) -> Json:
 
 
 def _list_of(kinds: list[Json]) -> Json:
+    """The schema of a list whose items each fit one of these schemas."""
     return {"type": "array", "items": {"anyOf": kinds} if len(kinds) > 1 else kinds[0]}
 
 
 def _audio(ids: list[str]) -> list[Json]:
+    """The schemas of an audio effect on one of these tracks."""
     others = [action for action in ACTIONS if action != SetVolume.action]
     fade = {"type": ["number", "null"], "minimum": 0}
     volume = {"type": "number", "minimum": 0, "maximum": 1}
@@ -89,26 +94,27 @@ def _audio(ids: list[str]) -> list[Json]:
     ]
 
 
-class _Place(NamedTuple):
-    """A path as a pattern, and its `text` if it has only one."""
+class _PathPattern(NamedTuple):
+    """A path, or a family of paths, as a regex. `text` is the path, if there is only one."""
 
     pattern: str
     text: str | None
 
-    def at_key(self, key: str) -> "_Place":
+    def at_key(self, key: str) -> "_PathPattern":
         spelt = spell_key(key, is_first=not self.pattern)
         text = None if self.text is None else self.text + spelt
-        return _Place(self.pattern + _SPECIAL.sub(r"\\\g<0>", spelt), text)
+        return _PathPattern(self.pattern + _SPECIAL.sub(r"\\\g<0>", spelt), text)
 
-    def at_any(self, terminal: str) -> "_Place":
-        return _Place(self.pattern + DECODING.defined[terminal].pattern, None)
+    def at_any(self, terminal: str) -> "_PathPattern":
+        """The paths that go on with any text of a terminal in patterns/decoding.lark."""
+        return _PathPattern(self.pattern + DECODING.defined[terminal].pattern, None)
 
 
 def _changes(slots: Mapping[str, Slot]) -> list[Json]:
-    """The paths that take the same operations and values share one kind of change."""
-    places: dict[str, list[_Place]] = defaultdict(list)
+    """The schemas of a change. Paths that take the same operations and values share one."""
+    places: dict[str, list[_PathPattern]] = defaultdict(list)
     for id, slot in slots.items():
-        for place, operations, value in _writes(_Place("", "").at_key(id), slot):
+        for place, operations, value in _writes(_PathPattern("", "").at_key(id), slot):
             places[json.dumps([operations, value])].append(place)
     may_list = sum(map(len, places.values())) <= _MOST_LISTED
     changes = []
@@ -126,16 +132,18 @@ def _changes(slots: Mapping[str, Slot]) -> list[Json]:
     return changes
 
 
-_Write = tuple[_Place, list[str], Json]
+_Write = tuple[_PathPattern, list[str], Json]
+"""A place, the operations that it takes, and the schema of their value."""
 
 
-def _writes(place: _Place, slot: Slot) -> Iterator[_Write]:
-    if not slot.has_room:
+def _writes(place: _PathPattern, slot: Slot) -> Iterator[_Write]:
+    """Every write that is allowed at a slot or inside it."""
+    if not slot.is_writable:
         return
     if slot.kind == "ARRAY" and slot.item is not None:
         if not slot.is_full and (item := _value(slot.item, _DEEPEST_VALUE)):
             yield place, ["push"], item
-        if slot.item.has_room and not slot.is_new:
+        if slot.item.is_writable and not slot.is_new:
             yield place, ["delete"], {"type": ["string", "integer"]}
         if slot.item.kind == "OBJECT" and not slot.item.is_new:
             yield from _writes(place.at_any("INDEX_IN_PATH"), slot.item)
@@ -143,48 +151,56 @@ def _writes(place: _Place, slot: Slot) -> Iterator[_Write]:
         yield from _writes_inside(place, slot)
     elif value := _value(slot, 0):
         is_amount = slot.kind in ("NUMBER", "NULL") and not slot.schema.enum
-        if slot.kind == "NULL" and is_amount:
+        if not is_amount:
+            yield place, ["set"], value
+        elif slot.kind == "NULL":
             yield place, ["set"], value
             yield place, ["add", "subtract"], {"type": "number"}
         else:
-            yield place, ["add", "subtract", "set"] if is_amount else ["set"], value
+            yield place, ["add", "subtract", "set"], value
 
 
-def _writes_inside(place: _Place, slot: Slot) -> Iterator[_Write]:
+def _writes_inside(place: _PathPattern, slot: Slot) -> Iterator[_Write]:
+    """The writes to an object's known members and to its other keys, and the deletions."""
     if slot.needs_members:
         if whole := _value(slot, _DEEPEST_VALUE):
             yield place, ["set"], whole
         return
     # A pattern cannot leave the known keys out, so an object that declares some gets no others.
     other = None if slot.schema.properties else slot.other_members
-    stands_for_all = other is not None and bool(other.schema.types) and not other.needs_members
-    for key, member in () if stands_for_all else slot.members:
-        yield from _writes(place.at_key(key), member)
+    # If the other keys have a type, their pattern covers the known keys too.
+    covers_known = other is not None and bool(other.schema.types) and not other.needs_members
+    if not covers_known:
+        for key, member in slot.members:
+            yield from _writes(place.at_key(key), member)
     if other is not None:
-        yield from _writes(
-            place.at_any("KEY_IN_PATH" if other.schema.types else "KEYS_IN_PATH"), other
-        )
+        terminal = "KEY_IN_PATH" if other.schema.types else "KEYS_IN_PATH"
+        yield from _writes(place.at_any(terminal), other)
     removable = [key for key, member in slot.members if not member.must_stay]
     if removable and not slot.is_new and other is not None:
         is_free = len(removable) == len(slot.members)
         yield place, ["delete"], {"type": "string"} if is_free else _one_of(removable)
 
 
-def _value(slot: Slot, room: int) -> Json | None:
+def _value(slot: Slot, depth_left: int) -> Json | None:
     """The schema of a whole value for a slot, if strict mode can say it."""
-    if not slot.has_room:
+    if not slot.is_writable:
         return None
     if slot.stays_true or slot.schema.enum:
         return _one_of(slot.schema.enum or [True])
     if slot.kind == "ARRAY":
-        item = room and slot.item and _value(slot.item, room - 1)
+        item = _value(slot.item, depth_left - 1) if depth_left and slot.item else None
         most = {} if slot.schema.max_items is None else {"maxItems": slot.schema.max_items}
         return {"type": "array", "items": item, **most} if item else None
     if slot.kind != "OBJECT":
+        if slot.kind == "NULL":
+            return _SCALAR
         scalars = [each for each in slot.schema.types if each not in ("object", "array")]
         if slot.kind == "NUMBER" or not scalars:  # a change is never null
             scalars = ["integer" if slot.schema.is_integer else slot.kind.lower()]
-        return _SCALAR if slot.kind == "NULL" else {"type": scalars if scalars[1:] else scalars[0]}
-    inner = {key: room and _value(member, room - 1) for key, member in slot.whole_members}
+        return {"type": scalars if len(scalars) > 1 else scalars[0]}
+    if not depth_left:
+        return None
+    inner = {key: _value(member, depth_left - 1) for key, member in slot.whole_members}
     members = {key: value for key, value in inner.items() if value}
     return _object(members) if members else None

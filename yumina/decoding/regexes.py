@@ -1,11 +1,20 @@
-"""The regex of a terminal as a form."""
+"""Converting a terminal's regex to a form, by walking the tree that Python's `re` parses it to."""
 
 import re
 from functools import cache, lru_cache
 from importlib import import_module
 from typing import Any
 
-from yumina.decoding.forms import ANY, LAST_CHARACTER, Characters, Form, choice, repeat, row, rule
+from yumina.decoding.forms import (
+    ANY,
+    LAST_CHARACTER,
+    Characters,
+    Form,
+    choice,
+    concat,
+    named,
+    repeat,
+)
 from yumina.decoding.tries import any_case
 from yumina.syntax.terminals import Terminals
 
@@ -15,18 +24,18 @@ _CATEGORIES = {"DIGIT": r"\d", "SPACE": r"\s", "WORD": r"\w"}
 
 
 class UnsupportedRegex(Exception):
-    """A regex looks around, or refers back. No decoder's grammar can."""
+    """A regex that looks around or refers back, which no decoder's grammar can express."""
 
 
 @cache
-def fixed(name: str) -> Form:
-    """A terminal of patterns/decoding.lark."""
-    return rule(name.lower().replace("_", "-"), form_of(DECODING.defined[name].pattern))
+def terminal_form(name: str) -> Form:
+    """The form of a terminal of patterns/decoding.lark, as a named rule."""
+    return named(name.lower().replace("_", "-"), form_of(DECODING.defined[name].pattern))
 
 
 @cache
 def characters(name: str) -> Characters:
-    """A terminal of patterns/decoding.lark that is one class."""
+    """The characters of a terminal of patterns/decoding.lark that is one character class."""
     form = form_of(DECODING.defined[name].pattern)
     assert isinstance(form, Characters), name
     return form
@@ -34,11 +43,13 @@ def characters(name: str) -> Characters:
 
 @lru_cache(maxsize=256)
 def form_of(pattern: str) -> Form:
+    """The form that matches what a regex does. Raises `UnsupportedRegex` if there is none."""
     parsed = _PARSER.parse(pattern)
-    return _row_of(parsed, parsed.state.flags, is_last=True)
+    return _sequence_of(parsed, parsed.state.flags, is_last=True)
 
 
-def _row_of(items: Any, flags: int, is_last: bool) -> Form:
+def _sequence_of(items: Any, flags: int, is_last: bool) -> Form:
+    """The form of a sequence of nodes. `is_last` says that nothing in the regex follows it."""
     parts: list[Form] = []
     for place, (kind, given) in enumerate(items, 1):
         part = _part_of(kind.name, given, flags, is_last and place == len(items))
@@ -46,10 +57,11 @@ def _row_of(items: Any, flags: int, is_last: bool) -> Form:
             parts[-1] += part
         else:
             parts.append(part)
-    return row(*parts)
+    return concat(*parts)
 
 
 def _part_of(kind: str, given: Any, flags: int, is_last: bool) -> Form:
+    """The form of one node of `re._parser`: its opcode's name `kind`, and its argument `given`."""
     match kind:
         case "LITERAL":
             return any_case(chr(given)) if flags & re.IGNORECASE else chr(given)
@@ -59,23 +71,32 @@ def _part_of(kind: str, given: Any, flags: int, is_last: bool) -> Form:
             return ANY - Characters.of("\n")
         case "IN":
             listed = Characters.within(r for item in given for r in _ranges_of(*item))
-            return ANY - listed if given[0][0].name == "NEGATE" else ANY & listed
+            first_kind, _ = given[0]
+            return ANY - listed if first_kind.name == "NEGATE" else ANY & listed
         case "BRANCH":
-            return choice(*(_row_of(each, flags, is_last) for each in given[1]))
+            _, branches = given
+            return choice(*(_sequence_of(each, flags, is_last) for each in branches))
         case "SUBPATTERN":
-            return _row_of(given[3], (flags | given[1]) & ~given[2], is_last)
+            _, added_flags, removed_flags, body = given
+            return _sequence_of(body, (flags | added_flags) & ~removed_flags, is_last)
         case "ATOMIC_GROUP":
-            return _row_of(given, flags, is_last)
+            return _sequence_of(given, flags, is_last)
         case "MAX_REPEAT" | "MIN_REPEAT" | "POSSESSIVE_REPEAT":
             least, most, body = given
             limit = None if most == _PARSER.MAXREPEAT else most
-            return repeat(_row_of(body, flags, is_last=False), least, limit)
-        case "ASSERT_NOT" | "AT" if is_last and (kind == "AT" or given[0] > 0):
-            return ""  # it says where the token ends, and tokens are kept apart anyway
+            return repeat(_sequence_of(body, flags, is_last=False), least, limit)
+        # A last anchor or negative lookahead says where a token ends, and tokens are kept apart.
+        case "AT" if is_last:
+            return ""
+        case "ASSERT_NOT" if is_last:
+            direction, _ = given
+            if direction > 0:
+                return ""
     raise UnsupportedRegex
 
 
 def _ranges_of(kind: Any, given: Any) -> tuple[tuple[int, int], ...]:
+    """The code points of one item of a character class."""
     if kind.name == "CATEGORY":
         listed = _category(given.name.rpartition("_")[2])
         return (~listed if "_NOT_" in given.name else listed).ranges
@@ -84,7 +105,7 @@ def _ranges_of(kind: Any, given: Any) -> tuple[tuple[int, int], ...]:
 
 @cache
 def _category(name: str) -> Characters:
-    """Listed in full, since a decoder's idea of `\\w` is not Python's."""
+    """The characters of `\\d`, `\\s` or `\\w`, in full, since a decoder's are not Python's."""
     every = "".join(map(chr, range(0x10000 if name == "SPACE" else LAST_CHARACTER + 1)))
     runs = re.finditer(f"{_CATEGORIES[name]}+", every)
     return Characters(tuple((run.start(), run.end() - 1) for run in runs))

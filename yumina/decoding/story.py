@@ -1,7 +1,7 @@
-"""Free text in which the reader finds no write and no mark.
+"""The forms of story and reasoning: free text in which the reader finds no write and no mark.
 
-Every spelling that the reader takes begins at one of a few characters, the openers. Story is any
-other character, or an opener and enough after it to show that it begins none of them.
+Every spelling that the reader takes begins at one of a few characters, the openers. Free text is
+any other character, or an opener and enough after it to show that it begins no such spelling.
 """
 
 from collections import defaultdict
@@ -12,17 +12,24 @@ from typing import NamedTuple
 
 from yumina.decoding.forms import (
     ANY,
-    NOTHING,
+    IMPOSSIBLE,
     Characters,
     Form,
     choice,
+    concat,
+    named,
     optional,
     repeat,
-    row,
-    rule,
 )
 from yumina.decoding.regexes import DECODING, characters
-from yumina.decoding.tries import Place, affordable, fold, one_of, other_word, unlike
+from yumina.decoding.tries import (
+    TriePosition,
+    affordable_depth,
+    fold,
+    one_of,
+    other_word,
+    text_unlike,
+)
 from yumina.decoding.values import LITERALS
 from yumina.reply.grammars import ALIAS, MARKS, directive_syntax
 from yumina.reply.table import ReplyTable
@@ -30,18 +37,22 @@ from yumina.state.schema import Names
 from yumina.syntax.terminals import COMMON, Terminals
 
 _SHAPES = Terminals("shapes")
-_FENCES, _BRACKETS, _ESCAPE = map(DECODING.spell, ("FENCES", "BRACKETS", "BACKSLASH"))
+_FENCES = DECODING.spell("FENCES")
+_BRACKETS = DECODING.spell("BRACKETS")
+_ESCAPE = DECODING.spell("BACKSLASH")
 _LONGEST_NAME = 8
 """A word that starts with this much of a name counts as the name. In a large world, less does."""
-_MOST_PLACES = 140
+_MOST_TRIE_NODES = 140
 """The size of the trie of names. Each name takes one more, for the directive that it starts."""
 _SLASH = Characters.of("/")
 
 
 class Guard(NamedTuple):
-    """`plain` is a character that opens nothing, and `cleared` an opener that has led nowhere.
+    """The parts from which free text is built, so that it spells nothing forbidden.
 
-    `pending` has, for each opener, what is harmless if another opener or the end comes next.
+    `plain` is a character that opens nothing. `cleared` is an opener and enough after it to show
+    that it is harmless. `pending` has, for each opener, the undecided text that is harmless if
+    another opener or the end comes next.
     """
 
     plain: Characters
@@ -50,23 +61,27 @@ class Guard(NamedTuple):
 
 
 def story(table: ReplyTable, names: Names, writes: Form) -> Form:
+    """The story of a reply, with any of `writes` anywhere in it."""
     guard, _ = _story_guard(table)
-    pending = repeat(rule("any-pending", *guard.pending.values()))
-    cleared = row(pending, choice(guard.cleared, _aside(table, names)))
+    pending = repeat(named("any-pending", *guard.pending.values()))
+    cleared = concat(pending, choice(guard.cleared, _aside(table, names)))
     # After a backslash, a directive would be read as one in escaped brackets.
     unescaped = choice(*(form for opener, form in guard.pending.items() if opener != _ESCAPE))
-    write = row(optional(pending, unescaped), writes)
-    return row(repeat(choice(guard.plain, cleared, write)), pending)
+    write = concat(optional(pending, unescaped), writes)
+    return concat(repeat(choice(guard.plain, cleared, write)), pending)
 
 
 @lru_cache(maxsize=32)
-def thought(table: ReplyTable) -> tuple[Form, Form]:
-    """Reasoning that ends in no quotation mark, and any reasoning. It holds all but marks."""
+def reasoning_forms(table: ReplyTable) -> tuple[Form, Form]:
+    """Two forms of reasoning: the texts that end in no quotation mark, and all texts.
+
+    Reasoning may hold anything but a mark.
+    """
     guard = _guard(table, _by_opener(table.delimiter_texts, "<"), "")
-    pending = repeat(rule("any-pending", *guard.pending.values()))
-    settled = rule("thought", repeat(choice(guard.plain, row(pending, guard.cleared))))
-    unquoted = row(settled, guard.plain - characters("QUOTE"))
-    return rule("unquoted-thought", unquoted), rule("any-thought", row(settled, pending))
+    pending = repeat(named("any-pending", *guard.pending.values()))
+    settled = named("thought", repeat(choice(guard.plain, concat(pending, guard.cleared))))
+    unquoted = concat(settled, guard.plain - characters("QUOTE"))
+    return named("unquoted-thought", unquoted), named("any-thought", concat(settled, pending))
 
 
 @lru_cache(maxsize=32)
@@ -87,7 +102,10 @@ def _story_guard(table: ReplyTable) -> tuple[Guard, Mapping[str, list[str]]]:
 
 
 def _by_opener(texts: Iterable[str], others: str) -> dict[str, list[str]]:
-    """What may not follow each opener. Of a text with several, one stretch is enough to forbid."""
+    """The texts that may not follow each opener. `others` are more openers, with none as yet.
+
+    Of a text that has several openers in it, it is enough to forbid the stretch after one.
+    """
     texts = sorted(texts)
     forbidden: dict[str, list[str]] = defaultdict(list)
     openers = {*others, *(text[0] for text in texts)}
@@ -98,102 +116,149 @@ def _by_opener(texts: Iterable[str], others: str) -> dict[str, list[str]]:
     return {opener: forbidden[opener] for opener in sorted(openers)}
 
 
-def _guard(table: ReplyTable, forbidden: Mapping[str, list[str]], but: str) -> Guard:
+def _guard(table: ReplyTable, forbidden: Mapping[str, list[str]], skipped: str) -> Guard:
+    """The guard against `forbidden`. The caller deals with the openers that are `skipped`."""
     plain = ANY - Characters.of(forbidden)
-    tags = {"<": [*table.angle_roles]}
-    bars = {"<": [*MARKS.spell("TOKEN_BARS")]}  # any special token is a mark
-    guards = {
-        opener: _after_opener(
-            opener, tags.get(opener, []), beginnings + bars.get(opener, []), plain
-        )
-        for opener, beginnings in forbidden.items()
-        if opener not in but
-    }
-    cleared = rule("cleared", *(form for form, _ in guards.values()))
-    return Guard(plain, cleared, {c: rule("pending", form) for c, (_, form) in guards.items()})
+    cleared: list[Form] = []
+    pending: dict[str, Form] = {}
+    for opener, beginnings in forbidden.items():
+        if opener in skipped:
+            continue
+        tags: list[str] = []
+        if opener == "<":
+            tags = [*table.angle_roles]
+            beginnings = [*beginnings, *MARKS.spell("TOKEN_BARS")]  # any special token is a mark
+        harmless, undecided = _after_opener(opener, tags, beginnings, plain)
+        cleared.append(harmless)
+        pending[opener] = named("pending", undecided)
+    return Guard(plain, named("cleared", *cleared), pending)
 
 
 def _after_opener(
     opener: str, tags: list[str], beginnings: list[str], plain: Characters
 ) -> tuple[Form, Form]:
-    leads = {"<": "ANGLE_LEAD"} | dict.fromkeys(_FENCES, "FENCE_LEAD")
-    lead = characters(leads[opener]) if opener in leads else NOTHING
-    # An opener inside a tag's name would start afresh, and let the rest of the name through.
-    cut = [_taken(plain, tag) for tag in tags]
-    beginnings = [_without(lead, each) for each in beginnings] + [*set(cut) - set(tags)]
-    barred = {"start": lead, "inside": NOTHING, "word": characters("TAG_NAME_END")}
+    """The cleared form and the pending form of one opener.
 
-    is_stuck = "" in beginnings or lead - plain
+    After the opener and its lead, which the reader skips, the text may be none of the names in
+    `tags`, and may start with none of `beginnings`.
+    """
+    if opener == "<":
+        lead = characters("ANGLE_LEAD")
+    elif opener in _FENCES:
+        lead = characters("FENCE_LEAD")
+    else:
+        lead = IMPOSSIBLE
+    # An opener inside a tag's name would start afresh, and let the rest of the name through.
+    cut = [_leading(plain, tag) for tag in tags]
+    beginnings = [_strip_leading(lead, each) for each in beginnings] + [*set(cut) - set(tags)]
+    barred = {"start": lead, "inside": IMPOSSIBLE, "word": characters("TAG_NAME_END")}
+
+    # An opener cannot be left pending if it is forbidden by itself, or if its lead may hold
+    # another opener, which the reader would skip.
+    is_stuck = "" in beginnings or bool(lead - plain)
 
     # A name of several parts may tell a kind of mark, so a tag's name has only one.
-    joiners, ends = characters("TAG_NAME_JOINER"), characters("PAST_TAG_NAME") & plain
-    rest_of_name = rule("tag-name", row(repeat(plain - joiners - ends), ends))
+    joiners = characters("TAG_NAME_JOINER")
+    ends = characters("PAST_TAG_NAME") & plain
+    rest_of_name = named("tag-name", concat(repeat(plain - joiners - ends), ends))
 
-    def clear(staying: Characters, place: Place) -> Form:
-        leaving = plain - staying - barred[place]
+    def clear(staying: Characters, position: TriePosition) -> Form:
+        leaving = plain - staying - barred[position]
         if not tags:
-            return rule("clear", leaving)
-        no_name = leaving & (ends | Characters.of("0123456789") if place == "start" else ends)
-        return rule("clear", no_name, row(leaving - joiners - no_name, rest_of_name))
+            return named("clear", leaving)
+        no_name = leaving & ends
+        if position == "start":  # no tag's name starts with a digit
+            no_name |= leaving & Characters.of("0123456789")
+        return named("clear", no_name, concat(leaving - joiners - no_name, rest_of_name))
 
-    start = row(opener, repeat(lead & plain))
-    return row(start, unlike(tags, beginnings, clear, plain)), NOTHING if is_stuck else start
+    start = concat(opener, repeat(lead & plain))
+    cleared = concat(start, text_unlike(tags, beginnings, clear, plain))
+    pending = IMPOSSIBLE if is_stuck else start
+    return cleared, pending
 
 
-def _taken(letters: Characters, text: str) -> str:
+def _leading(letters: Characters, text: str) -> str:
+    """The longest start of a text that has only these characters."""
     return "".join(takewhile(letters.__contains__, text))
 
 
-def _without(lead: Characters, text: str) -> str:
+def _strip_leading(lead: Characters, text: str) -> str:
+    """A text less the characters of `lead` at its start."""
     return text.lstrip("".join(filter(lead.__contains__, text)))
 
 
 @lru_cache(maxsize=32)
 def _aside(table: ReplyTable, names: Names) -> Form:
-    """A bracket as far as it takes to see that it names no variable and holds no operation."""
+    """A bracket of story, such as `[Note: wet paint]`.
+
+    The form goes only as far as it takes to see that the bracket names no variable and holds no
+    operation. The label is the text before the colon.
+    """
     guard, forbidden = _story_guard(table)
     # A fence must start its line, so it cannot start in a label.
     marks = Characters.of(c for c in forbidden if forbidden[c] or c not in _FENCES + _ESCAPE)
-    lead, stop = characters("BEFORE_LABEL") - marks, characters("LABEL_END") - marks
-    colon, breaks = characters("LABEL_COLON"), characters("BLANK") - Characters.of(" ")
+    lead = characters("BEFORE_LABEL") - marks
+    stop = characters("LABEL_END") - marks
+    colon = characters("LABEL_COLON")
+    breaks = characters("BLANK") - Characters.of(" ")
     inside = ANY - marks - breaks - colon - stop
-    letters, dressing = characters("IN_WORD") & inside, characters("DRESSING") & inside
-    end = rule("label-end", stop, row(colon, _note(table, guard.plain)))
-    rest = rule("label-rest", row(repeat(inside), end))
+    letters = characters("IN_WORD") & inside
+    dressing = characters("DRESSING") & inside
+    end = named("label-end", stop, concat(colon, _note(table, guard.plain)))
+    rest = named("label-rest", concat(repeat(inside), end))
     # The reader drops Markdown from inside a word, so none may stand there.
-    after_word = rule(
-        "after-word", row(repeat(dressing), choice(row(inside - letters - dressing, rest), end))
+    after_word = named(
+        "after-word",
+        concat(repeat(dressing), choice(concat(inside - letters - dressing, rest), end)),
     )
 
-    marked = [_without(lead | _SLASH, text) for each in _BRACKETS for text in forbidden[each]]
-    begun = [text for text in marked if all(map(letters.__contains__, text))]
-    whole = [_taken(letters, text) for text in marked]
-    taken = [*_first_words(table, names), *whole]
-    usual = DECODING.words("USUAL_LABEL")
-    folded, beginnings = set(map(fold, taken)), tuple(map(fold, begun))
-    free = (w for w in usual if fold(w) not in folded and not fold(w).startswith(beginnings))
-    longest = affordable(taken, _MOST_PLACES - len(taken), _LONGEST_NAME)
-    no_name = choice(
-        other_word(letters, taken, begun, longest),
-        one_of(word for word in free if all(map(letters.__contains__, word))),
-    )
+    # A label's first word may be no name, and may not begin a mark such as `[THINK]`.
+    mark_texts = [
+        _strip_leading(lead | _SLASH, text) for each in _BRACKETS for text in forbidden[each]
+    ]
+    mark_beginnings = [text for text in mark_texts if all(map(letters.__contains__, text))]
+    mark_words = [_leading(letters, text) for text in mark_texts]
+    reserved = [*_first_words(table, names), *mark_words]
+    no_name = _unreserved_word(letters, reserved, mark_beginnings)
 
     # With no colon, `[time passes]` is story whatever the names are, but `[time add 1]` is not.
     operations = [*table.words.plain, *table.words.own, *_aliases(table), *"0123456789"]
-    joined = repeat(row(characters("JOINER") & inside, repeat(letters)))
-    later = rule("later-word", row(" ", other_word(letters, (), operations), joined))
-    words = row(other_word(letters, whole, begun), joined, repeat(later), repeat(dressing))
-    closed = row(words, choice(stop, row(" ", stop)))
+    joined = repeat(concat(characters("JOINER") & inside, repeat(letters)))
+    first = other_word(letters, mark_words, mark_beginnings)
+    later = named("later-word", concat(" ", other_word(letters, (), operations), joined))
+    words = concat(first, joined, repeat(later), repeat(dressing))
+    no_colon = concat(words, choice(stop, concat(" ", stop)))
 
+    # A label may also be empty, or start with something that is no word.
     other = inside - letters - lead - characters("LIST_START")
-    no_word = choice(row(other, rest), end)
-    if "" in taken:  # a name or a mark with no letter, such as `-`
-        no_word, lead = NOTHING, dressing
+    no_word = choice(concat(other, rest), end)
+    if "" in reserved:  # a name or a mark with no letter, such as `-`
+        no_word = IMPOSSIBLE
+        lead = dressing
     slash = optional(_SLASH - marks)
     # After a space nearly every token would enter the trie of names, which costs llguidance dear.
-    tight = row(repeat(lead - Characters.of(" ")), no_name, after_word)
-    label = choice(tight, row(repeat(lead), choice(row(slash, closed), no_word)))
-    return rule("aside", row(repeat(Characters.of(_BRACKETS), 1), label))
+    tight = concat(repeat(lead - Characters.of(" ")), no_name, after_word)
+    label = choice(tight, concat(repeat(lead), choice(concat(slash, no_colon), no_word)))
+    return named("aside", concat(repeat(Characters.of(_BRACKETS), 1), label))
+
+
+def _unreserved_word(letters: Characters, reserved: list[str], beginnings: list[str]) -> Form:
+    """A word that is not reserved, and starts with none of `beginnings`.
+
+    Reserved words are cut short to keep the trie small, which bars harmless words too. So the
+    usual labels are let through by name.
+    """
+    longest = affordable_depth(reserved, _MOST_TRIE_NODES - len(reserved), _LONGEST_NAME)
+    folded_words = set(map(fold, reserved))
+    folded_beginnings = tuple(map(fold, beginnings))
+    usual = [
+        word
+        for word in DECODING.words("USUAL_LABEL")
+        if fold(word) not in folded_words
+        and not fold(word).startswith(folded_beginnings)
+        and all(map(letters.__contains__, word))
+    ]
+    return choice(other_word(letters, reserved, beginnings, longest), one_of(usual))
 
 
 def _aliases(table: ReplyTable) -> list[str]:
@@ -218,21 +283,23 @@ def _first_words(table: ReplyTable, names: Names) -> Iterator[str]:
 def _note(table: ReplyTable, plain: Characters) -> Form:
     """What follows a label's colon, as far as it takes to see that it is no operation."""
     signs = Characters.of(sign for each in table.operations for sign in each.signs)
-    blank, letter = characters("BLANK"), (characters("IN_WORD") & plain) - characters("DIGIT")
+    blank = characters("BLANK")
+    letter = (characters("IN_WORD") & plain) - characters("DIGIT")
     english = characters("IN_ENGLISH_WORD")
 
-    def leave(staying: Characters, place: Place) -> Form:
+    def leave(staying: Characters, position: TriePosition) -> Form:
         ways = {"start": plain - blank - signs, "inside": plain, "word": english & plain}
-        return ways[place] - staying
+        return ways[position] - staying
 
-    def leave_literal(staying: Characters, place: Place) -> Form:
-        return letter - staying if place == "start" else leave(staying, place)
+    def leave_literal(staying: Characters, position: TriePosition) -> Form:
+        return letter - staying if position == "start" else leave(staying, position)
 
     every = {*table.words.plain, *table.words.own}
+    # An English word is an operation only if it ends there. Any other is one whatever follows.
     ending = {word for word in every if word[-1] in english}
     # With no variable to take it, an operation before unquoted text is only a word.
     usable = (word for word in table.words.plain if all(map(plain.__contains__, word)))
-    text = row(one_of(usable), " ", unlike(LITERALS, (), leave_literal, plain))
-    dash = row(signs & plain, optional(signs & plain), optional(" "), letter)
-    start = choice(unlike(ending, every - ending, leave, plain), text, dash)
-    return rule("note", row(repeat(blank), start))
+    text = concat(one_of(usable), " ", text_unlike(LITERALS, (), leave_literal, plain))
+    dash = concat(signs & plain, optional(signs & plain), optional(" "), letter)
+    start = choice(text_unlike(ending, every - ending, leave, plain), text, dash)
+    return named("note", concat(repeat(blank), start))

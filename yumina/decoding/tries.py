@@ -1,4 +1,8 @@
-"""Forms for lists of words: any one of them, and any text that is none of them."""
+"""Forms for lists of words: any one of them, and any text that is none of them.
+
+A form has no complement, so "none of them" is spelt out as a trie: the text follows the listed
+words character by character, and at some node it must leave them.
+"""
 
 from bisect import bisect
 from collections import defaultdict
@@ -10,82 +14,94 @@ from os.path import commonprefix
 from typing import Literal
 
 from yumina.decoding.forms import (
+    IMPOSSIBLE,
     LAST_CHARACTER,
-    NOTHING,
     Characters,
     Form,
     choice,
+    concat,
     is_possible,
+    named,
     repeat,
-    row,
-    rule,
 )
 
-Place = Literal["start", "inside", "word"]
+TriePosition = Literal["start", "inside", "word"]
 """How much of the listed words a text has spelt: nothing, a part of one, or a whole one."""
 
-Leave = Callable[[Characters, Place], Form]
-"""How a text goes on from a place without taking one of the characters that stay in the list."""
+TrieExit = Callable[[Characters, TriePosition], Form]
+"""A function that gives the ways to leave a trie at one node.
+
+It takes the characters that would stay in the trie, which it must avoid, and the node's position.
+"""
 
 LONGEST_WORD = 32
 _FEWEST_SHARED = 8
 _DEEPEST_BRANCH = 2
 _LAST_CASED = 0x1E943
+"""The last code point that has another case."""
 
 
 def one_of(words: Iterable[str]) -> Form:
+    """Any one of the words."""
     return dispatch(dict.fromkeys(words, ""))
 
 
 def dispatch(after: Mapping[str, Form]) -> Form:
-    """Any of some words, and then what follows that word.
+    """Any one of the keys of `after`, and then that key's form.
 
-    They share one trie, since a decoder tries every token on every alternative that is open.
+    The keys share one trie, since a decoder tries every token on every alternative that is open.
     """
 
     def branches(words: list[str], at: int, depth: int) -> Form:
         if len(words) < _FEWEST_SHARED or not depth:
-            return choice(*[row(word[at:], after[word]) for word in words])
+            return choice(*[concat(word[at:], after[word]) for word in words])
         options = []
         for _, alike in groupby(words, lambda word: word[at : at + 1]):
             group = list(alike)
             start = commonprefix(group)  # noqa: RUF071 (these are no paths)
-            options.append(row(start[at:], branches(group, len(start), depth - 1)))
+            options.append(concat(start[at:], branches(group, len(start), depth - 1)))
         return choice(*options)
 
     return branches(sorted(word for word in after if is_possible(after[word])), 0, _DEEPEST_BRANCH)
 
 
 def fold(text: str) -> str:
-    """The same for texts that `casefold`, or a regex that ignores case, takes as the same."""
+    """A key that is equal for texts that `casefold` or `re.IGNORECASE` takes as equal."""
     return text.casefold().upper().casefold()
 
 
 @cache
 def _cases() -> tuple[dict[str, list[str]], dict[str, list[str]]]:
-    """By a folded character: its other cases, and odd ones, as `ß`, whose fold starts with it."""
-    cases, odd = defaultdict[str, list[str]](list), defaultdict[str, list[str]](list)
+    """Two tables by folded character: its other cases, and the odd characters that fold to it.
+
+    An odd one, such as `ß`, folds to several characters, or from outside ASCII into it.
+    """
+    cases = defaultdict[str, list[str]](list)
+    odd = defaultdict[str, list[str]](list)
     for character in map(chr, range(_LAST_CASED + 1)):
         if (folded := fold(character)) != character:
             is_odd = len(folded) > 1 or folded.isascii() != character.isascii()
-            (odd if is_odd else cases)[folded[0]].append(character)
+            table = odd if is_odd else cases
+            table[folded[0]].append(character)
     return dict(cases), dict(odd)
 
 
 def any_case(character: str) -> Form:
+    """An ASCII letter in either case, or any other character as it is."""
     cases = {character, character.lower(), character.upper()}
     return Characters.of(cases) if character.isascii() and len(cases) > 1 else character
 
 
-def affordable(words: Iterable[str], most: int, longest: int = LONGEST_WORD) -> int:
-    """How far `other_word` may follow these words, if its trie is to have `most` places or fewer.
+def affordable_depth(words: Iterable[str], most: int, longest: int = LONGEST_WORD) -> int:
+    """How many characters of these words a trie may follow, if it is to have at most `most` nodes.
 
-    llguidance limits its work for one token, and each place adds to that work.
+    llguidance limits its work for one token, and each node adds to that work.
     """
-    folded, places = set(map(fold, words)), 0
+    folded = set(map(fold, words))
+    nodes = 0
     for depth in range(longest):
-        places += len({word[: depth + 1] for word in folded if len(word) > depth})
-        if places > most:
+        nodes += len({word[: depth + 1] for word in folded if len(word) > depth})
+        if nodes > most:
             return depth
     return longest
 
@@ -96,42 +112,50 @@ def other_word(
     beginnings: Iterable[str] = (),
     longest: int = LONGEST_WORD,
 ) -> Form:
-    """A word that is none of these. What follows it must be no letter."""
-    return unlike(words, beginnings, partial(_leave_word, letters), letters, longest)
+    """A word of `letters` that is none of `words`, and starts with none of `beginnings`.
+
+    The caller must see that no letter follows it.
+    """
+    return text_unlike(words, beginnings, partial(_leave_word, letters), letters, longest)
 
 
 @lru_cache(maxsize=4096)
-def _leave_word(letters: Characters, staying: Characters, place: Place) -> Form:
+def _leave_word(letters: Characters, staying: Characters, position: TriePosition) -> Form:
     """The rest of a word whose next letter is none of `staying`.
 
     Only the ranges of letters that `staying` cuts are listed anew, which keeps a large trie small.
     """
     found = (bisect(letters.ranges, (low, LAST_CHARACTER)) - 1 for low, _ in staying.ranges)
     touched = Characters.within(letters.ranges[max(at, 0)] for at in found)
-    near, far = row(touched - staying, _rest(letters)), _far(letters, touched)
-    return rule("leave", near, far, "" if place == "inside" else NOTHING)
+    near = concat(touched - staying, _rest(letters))
+    far = _far(letters, touched)
+    # A word may also just end, if it is only a part of a listed one.
+    return named("leave", near, far, "" if position == "inside" else IMPOSSIBLE)
 
 
 @lru_cache(maxsize=256)
 def _far(letters: Characters, touched: Characters) -> Form:
-    return rule("far", row(letters - touched, _rest(letters)))
+    """The rest of a word whose next letter is outside the `touched` ranges."""
+    return named("far", concat(letters - touched, _rest(letters)))
 
 
 @lru_cache(maxsize=32)
 def _rest(letters: Characters) -> Form:
-    return rule("letters", repeat(letters))
+    return named("letters", repeat(letters))
 
 
-def unlike(
+def text_unlike(
     words: Iterable[str],
     beginnings: Iterable[str],
-    leave: Leave,
+    leave: TrieExit,
     inside: Characters,
     longest: int = LONGEST_WORD,
 ) -> Form:
-    """Text of `inside` that follows the list, in any case, and leaves it short of any beginning.
+    """A text that, in any case, is none of `words` and starts with none of `beginnings`.
 
-    Of a word that is longer than `longest`, only that much counts, as a beginning.
+    The text follows their trie through characters of `inside`, and `leave` gives its ways out at
+    each node. A word that is longer than `longest` is cut to that length, and counts as a
+    beginning.
     """
     whole = set(map(fold, words))
     barred = {fold(each)[:longest] for each in beginnings}
@@ -139,24 +163,27 @@ def unlike(
     cases, odd = _cases()
 
     @cache
-    def way_out(following: str, place: Place) -> Form:
+    def way_out(following: str, position: TriePosition) -> Form:
+        """The ways to leave at a node whose children have the characters `following`."""
         staying = [each for c in following for each in (c, *cases.get(c, ()), *odd.get(c, ()))]
-        return leave(Characters.of(staying), place)
+        return leave(Characters.of(staying), position)
 
     @cache
     def step(folded: str) -> Form:
+        """One edge of the trie: a character in any of its cases."""
         kept = [each for each in (folded, *cases.get(folded, ())) if each in inside]
         return Characters.of(kept) if len(kept) != 1 else kept[0]
 
     def follow(listed: list[str], at: int) -> Form:
-        """`listed` is in order, and all of it has the same first `at` characters."""
-        place: Place = "inside" if at else "start"
+        """The node for `listed`: sorted words that share their first `at` characters."""
+        position: TriePosition = "inside" if at else "start"
         if listed and len(listed[0]) == at:
             if listed[0] in barred:
-                return NOTHING
-            place, listed = "word", listed[1:]
+                return IMPOSSIBLE
+            position = "word"
+            listed = listed[1:]
         groups = {c: list(group) for c, group in groupby(listed, itemgetter(at))}
-        onward = [row(step(c), follow(group, at + 1)) for c, group in groups.items()]
-        return choice(way_out("".join(groups), place), *onward)
+        onward = [concat(step(c), follow(group, at + 1)) for c, group in groups.items()]
+        return choice(way_out("".join(groups), position), *onward)
 
     return follow(sorted({word[:longest] for word in whole} | barred), 0)

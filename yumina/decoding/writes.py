@@ -1,24 +1,24 @@
-"""Well-formed writes: directives, tags, and blocks of patch operations or statements."""
+"""The forms of well-formed writes: directives, tags, and blocks of patches or statements."""
 
 from collections.abc import Callable, Mapping
 from functools import cache, lru_cache, partial
 
-from yumina.decoding.extensions import after_name, example_values, in_marks, own_operand
+from yumina.decoding.extensions import arguments_of, example_values, mark_characters, own_operand
 from yumina.decoding.forms import (
     ANY,
-    NOTHING,
+    IMPOSSIBLE,
     Characters,
     Form,
     choice,
+    concat,
+    named,
     optional,
     repeat,
-    row,
-    rule,
     separated,
 )
 from yumina.decoding.operands import amount, operands
-from yumina.decoding.regexes import fixed
-from yumina.decoding.slots import KINDS, SAMPLES, Members, OperandProbe, Slot, fit_of
+from yumina.decoding.regexes import terminal_form
+from yumina.decoding.slots import KINDS, SAMPLES, Members, OperandProbe, Slot, probe_for
 from yumina.decoding.tries import one_of
 from yumina.decoding.values import DOTTED, POINTER, listed, paths
 from yumina.reply import tags
@@ -39,9 +39,11 @@ _FEW_VARIABLES = 50
 
 
 def writes(table: ReplyTable, view: View, slots: Mapping[str, Slot]) -> Form:
-    """`slots` has the variables that may be written, by their ids."""
-    schema, names = view.schema, view.schema.names
+    """Any one write that a reply may hold. `slots` has the writable variables, by their ids."""
+    schema = view.schema
+    names = view.schema.names
     cases = (str, str.capitalize, str.upper) if len(slots) <= _FEW_VARIABLES else (str,)
+    # Each variable by its id and by its display name, in every case that still means it.
     spellings = tuple(
         (spelt, slot)
         for id, slot in slots.items()
@@ -52,115 +54,141 @@ def writes(table: ReplyTable, view: View, slots: Mapping[str, Slot]) -> Form:
     actions = paths(spellings, DOTTED, cache(partial(_actions, table)))
     variables = tuple(slots.items())
     added = _tags(table, schema, variables, are_opening=False)
-    directive, patch = rule("directive", row("[", actions, "]")), _patch(variables)
+    directive = named("directive", concat("[", actions, "]"))
+    patch = _patch(variables)
     block = _block(table, schema, variables, patch)
-    return rule("write", directive, _audio(list(view.tracks)), added, patch, block)
+    return named("write", directive, _audio(list(view.tracks)), added, patch, block)
 
 
 def opening_tags(table: ReplyTable, schema: Schema, slots: Mapping[str, Slot]) -> Form:
     """The tags that count only before the story."""
     tags = _tags(table, schema, tuple(slots.items()), are_opening=True)
-    return repeat(row(fixed("GAP"), tags), 0, _MOST_OPENING_TAGS)
+    return repeat(concat(terminal_form("GAP"), tags), 0, _MOST_OPENING_TAGS)
 
 
 def _tags(table: ReplyTable, schema: Schema, variables: Members, are_opening: bool) -> Form:
-    forms = (
-        row(f"[{tag.name}:", _handles(table, tag, schema) or after_name(table, tag, variables), "]")
-        for tag in table.tags
-        if tag is not AUDIO and tag.opens_reply == are_opening and not _is_displaced(tag, schema)
-    )
-    return rule("tag", *forms)
+    """Any tag but audio: either those that open a reply, or all the others."""
+    forms = []
+    for tag in table.tags:
+        if tag is AUDIO or tag.opens_reply != are_opening or _is_displaced(tag, schema):
+            continue
+        arguments = _handles(table, tag, schema)
+        if not arguments:
+            arguments = arguments_of(table, tag, variables)
+        forms.append(concat(f"[{tag.name}:", arguments, "]"))
+    return named("tag", *forms)
 
 
 def _handles(table: ReplyTable, tag: tags.Tag, schema: Schema) -> Form | None:
-    """What follows the colon of one of our own tags for speakers and pictures."""
+    """What follows the colon of our own tags for speakers and pictures. For others, `None`."""
     if stands_for(table, tag.name) is None:
         return None
     if not (pictures := pictures_of(tag.name, schema.staging)):
-        return row(" ", fixed("KEY_WORD"), fixed("KEY_REST"))
+        return concat(" ", terminal_form("KEY_WORD"), terminal_form("KEY_REST"))
     bare = (
         each.id for each in pictures if tag.snippet.grammar.terminal("HANDLE").fullmatch(each.id)
     )
-    return row(" ", one_of([*bare, *(to_literal(each.id) for each in pictures)]))
+    return concat(" ", one_of([*bare, *(to_literal(each.id) for each in pictures)]))
 
 
 def _block(table: ReplyTable, schema: Schema, variables: Members, patch: Form) -> Form:
+    """An `<UpdateVariable>` block: an optional analysis, and then a patch or statements."""
     statements = (
-        row(each.name, after_name(table, each, variables))
+        concat(each.name, arguments_of(table, each, variables))
         for each in table.statements
         if not _is_displaced(each, schema)
     )
-    gap, end = fixed("GAP"), fixed("AFTER_STATEMENT")
-    calls = row(separated(rule("statement", *statements), end), optional(end))
-    analysis = optional("<Analysis>", repeat(ANY - in_marks(table)), "</Analysis>", gap)
-    content = row(gap, analysis, choice(row(patch, gap), calls))
-    return rule("block", row("<UpdateVariable>", content, "</UpdateVariable>"))
+    gap = terminal_form("GAP")
+    end = terminal_form("AFTER_STATEMENT")
+    calls = concat(separated(named("statement", *statements), end), optional(end))
+    analysis = optional("<Analysis>", repeat(ANY - mark_characters(table)), "</Analysis>", gap)
+    content = concat(gap, analysis, choice(concat(patch, gap), calls))
+    return named("block", concat("<UpdateVariable>", content, "</UpdateVariable>"))
 
 
 def _is_displaced(form: tags.NamedSyntax, schema: Schema) -> bool:
-    """An effect with a state of its own is refused where the world has a variable of that name."""
+    """Whether the effect would be refused, since a variable of the world has its state's name."""
     effect = form.effect
     return issubclass(effect, effects.StatefulEffect) and effect.variable.id in schema.names.by_id
 
 
 def _actions(table: ReplyTable, slot: Slot) -> Form:
+    """What may follow the path of a directive to this slot: a colon and any suitable action."""
     actions = (_action(table, operation, slot) for operation in table.operations)
-    return rule("action", row(fixed("COLON"), "set true" if slot.stays_true else choice(*actions)))
+    return named(
+        "action",
+        concat(terminal_form("COLON"), "set true" if slot.stays_true else choice(*actions)),
+    )
 
 
 def _action(table: ReplyTable, operation: Operation, slot: Slot) -> Form:
-    word, kinds = operation.word, _fit_of_operation(table, operation).operands(slot)
+    """One operation with its operand at a slot, spelt with its word or with a sign."""
+    word = operation.word
+    kinds = _probe_for_operation(table, operation).operands(slot)
     if "OWN" in kinds:
-        return row(word, own_operand(table.operand_snippet(operation, table.syntax), word))
+        return concat(word, own_operand(table.operand_snippet(operation, table.syntax), word))
     forms = operands(slot, operation.effect, kinds)
-    operand = row(" ", choice(*(form for kind, form in forms.items() if kind != "NOTHING")))
+    operand = concat(" ", choice(*(form for kind, form in forms.items() if kind != "NOTHING")))
     signs = Characters.of(operation.signs if "NUMBER" in forms else "")
-    spelt = row(word, optional(operand) if "NOTHING" in forms else operand)
-    return choice(spelt, row(signs, amount(slot, operation.effect, is_signed=False)))
+    spelt = concat(word, optional(operand) if "NOTHING" in forms else operand)
+    return choice(spelt, concat(signs, amount(slot, operation.effect, is_signed=False)))
 
 
 @lru_cache(maxsize=256)
-def _fit_of_operation(table: ReplyTable, operation: Operation) -> OperandProbe:
+def _probe_for_operation(table: ReplyTable, operation: Operation) -> OperandProbe:
+    """The probe of an operation's effect, for the kinds of operand that the operation takes."""
     if "OWN" in operation.kinds:
         nodes = example_values(table.operand_snippet(operation, table.syntax))
         return OperandProbe(
             operation.effect, {"OWN": operand_value([node.value for node in nodes])}
         )
     kinds = operation.kinds - ({"TEXT"} if "STRING" in operation.kinds else set())
-    return fit_of(operation.effect, tuple(kind for kind in SAMPLES if kind in kinds))
+    return probe_for(operation.effect, tuple(kind for kind in SAMPLES if kind in kinds))
 
 
 def _patch(variables: Members) -> Form:
-    gap = fixed("GAP")
+    """A `<JSONPatch>` block, whose operations each suit the slot at their path."""
+    gap = terminal_form("GAP")
 
     def value(slot: Slot, effect: type[Update]) -> Form:
-        operand = choice(*operands(slot, effect, fit_of(effect, KINDS).operands(slot)).values())
+        """The quotation mark that ends the path, and then the member `value`."""
+        operand = choice(*operands(slot, effect, probe_for(effect, KINDS).operands(slot)).values())
         is_true = slot.stays_true and effect is effects.Set
-        return row('",', gap, '"value":', gap, "true" if is_true else operand)
+        return concat('",', gap, '"value":', gap, "true" if is_true else operand)
 
     def inserted(slot: Slot) -> Form:
-        as_key = NOTHING if slot.is_variable else value(slot, effects.Set)
-        return choice(row("/-", value(slot, effects.Push)), as_key)
+        as_key = IMPOSSIBLE if slot.is_variable else value(slot, effects.Set)
+        return choice(concat("/-", value(slot, effects.Push)), as_key)
 
+    def removed(slot: Slot) -> Form:
+        is_fixed = slot.is_variable or slot.must_stay or slot.schema.read_only
+        return IMPOSSIBLE if is_fixed else '"'
+
+    # For each `op`, what follows the path to a slot.
     endings: dict[str, Callable[[Slot], Form]] = {
         "replace": lambda slot: value(slot, effects.Set),
         "delta": lambda slot: value(slot, effects.Add),
         "insert": inserted,
-        "remove": lambda slot: (
-            NOTHING if slot.is_variable or slot.must_stay or slot.schema.read_only else '"'
-        ),
+        "remove": removed,
     }
     options = (
-        row(f'"{op}",', gap, '"path":', gap, '"/', paths(variables, POINTER, ending))
+        concat(f'"{op}",', gap, '"path":', gap, '"/', paths(variables, POINTER, ending))
         for op, ending in endings.items()
     )
-    operation = rule("operation", row("{", gap, '"op":', gap, choice(*options), gap, "}"))
-    return rule("patch", row("<JSONPatch>", gap, listed("[", operation, "]"), gap, "</JSONPatch>"))
+    operation = named("operation", concat("{", gap, '"op":', gap, choice(*options), gap, "}"))
+    return named(
+        "patch", concat("<JSONPatch>", gap, listed("[", operation, "]"), gap, "</JSONPatch>")
+    )
 
 
 def _audio(ids: list[str]) -> Form:
+    """An audio tag for one of these tracks."""
     bare = (id for id in ids if AUDIO.snippet.grammar.terminal("TRACK").fullmatch(id))
-    track = rule("track", one_of([*bare, *map(to_literal, ids)]))
-    start = row(fixed("PLAY"), optional(fixed("FADE")), repeat(row(fixed("CHAIN"), track)))
-    action = choice(start, fixed("STOP"), fixed("VOLUME"))
-    return rule("audio", row(f"[{AUDIO.name}", fixed("COLON"), track, action, "]"))
+    track = named("track", one_of([*bare, *map(to_literal, ids)]))
+    start = concat(
+        terminal_form("PLAY"),
+        optional(terminal_form("FADE")),
+        repeat(concat(terminal_form("CHAIN"), track)),
+    )
+    action = choice(start, terminal_form("STOP"), terminal_form("VOLUME"))
+    return named("audio", concat(f"[{AUDIO.name}", terminal_form("COLON"), track, action, "]"))

@@ -24,7 +24,7 @@ with atheris.instrument_imports(include=["yumina"]):
     from yumina.fuzzing.campaign import Campaign
     from yumina.fuzzing.failures import Report
     from yumina.fuzzing.games import Games
-    from yumina.testing.dice import Choices
+    from yumina.testing.choices import Choices
     from yumina.testing.generator import Generator
     from yumina.testing.replies import FRAGMENTS
 

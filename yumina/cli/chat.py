@@ -68,20 +68,20 @@ def chat(
         lambda: session.world(world_path), lambda: session.library(library_path)
     )
     sources = {world_path: world.source, library_path: library and library.source}
-    game = _Game(session.terminal, world, library, sources, save_path)
+    game = _Game(session.console, world, library, sources, save_path)
     with Narrator(**options) as narrator:
-        for line in _lines(session.terminal):
+        for line in _lines(session.console):
             game.play(narrator, line)
     if game.has_failed:
         sys.exit(1)
 
 
-def _lines(terminal: Console) -> Iterator[str]:
+def _lines(console: Console) -> Iterator[str]:
     stdin = io.TextIOWrapper(sys.stdin.buffer, encoding="utf-8-sig", errors="replace")
     if stdin.isatty():
-        terminal.line(terminal.style(terminal.say(_COMMANDS), dim=True))
+        console.line(console.style(console.say(_COMMANDS), dim=True))
     while True:
-        terminal.write("> " if stdin.isatty() else "", flush=True)
+        console.write("> " if stdin.isatty() else "", flush=True)
         if not (line := stdin.readline()) or line.strip() == "/quit":
             return
         if line.strip():
@@ -93,13 +93,13 @@ class _Game:
 
     def __init__(
         self,
-        terminal: Console,
+        console: Console,
         world: yumina.World,
         library: yumina.InjectionLibrary | None,
         sources: Mapping[str | None, str | None],
         save_path: str | None,
     ) -> None:
-        self._terminal, self._sources, self._save_path = terminal, sources, save_path
+        self._console, self._sources, self._save_path = console, sources, save_path
         self._reported: set[Diagnostic] = set()
         self._failed: tuple[str | None, StoryPurpose] | None = None
         """The line and the purpose of the request that failed."""
@@ -110,7 +110,7 @@ class _Game:
             self._save()  # so that a path that cannot be written costs no turn
         told = [turn for turn in self._chat.turns if turn.role == "character"]
         if told:
-            terminal.line(safe(told[-1].text) + "\n")
+            console.line(safe(told[-1].text) + "\n")
 
     @property
     def has_failed(self) -> bool:
@@ -120,7 +120,7 @@ class _Game:
         if fault not in self._reported:
             self._reported.add(fault)
             source = self._sources.get(fault.file)
-            show_diagnostics(self._terminal.errors, [fault], source, fault.file or "")
+            show_diagnostics(self._console.errors, [fault], source, fault.file or "")
 
     def _save(self) -> None:
         if self._save_path is not None:
@@ -129,20 +129,20 @@ class _Game:
     def play(self, narrator: Narrator, line: str) -> None:
         asked = [turn for turn in self._chat.turns if turn.role == "user"]
         if line == "/state":
-            show_state(self._terminal, self._chat.state)
+            show_state(self._console, self._chat.state)
         elif line == "/undo" and asked:
             self._chat.rewind(self._chat.turns[-1].number - asked[-1].number + 1)
             self._save()
-            self._terminal.errors.tell(phrase("Your last message and its reply are taken back."))
+            self._console.errors.tell(phrase("Your last message and its reply are taken back."))
         elif line in ("/retry", "/again") and self._failed:
             self._ask(narrator, *self._failed)
         elif line == "/again" and asked:
             is_answered = self._chat.turns[-1].role != "user"
             self._ask(narrator, None, "alternative" if is_answered else "reply")
         elif line in ("/undo", "/again", "/retry"):
-            self._terminal.errors.tell(phrase("There is nothing for {name} to do yet.", name=line))
+            self._console.errors.tell(phrase("There is nothing for {name} to do yet.", name=line))
         elif line.startswith("/") and line[1:].isalpha():
-            self._terminal.errors.tell(_COMMANDS)
+            self._console.errors.tell(_COMMANDS)
         else:
             self._ask(narrator, line, "reply")
 
@@ -151,32 +151,32 @@ class _Game:
             self._show(narrator.stream(self._chat, line, purpose=purpose))
         except YuminaError as error:
             self._failed = line, purpose
-            self._terminal.write("\n", flush=True)
-            show_diagnostics(self._terminal.errors, *Findings.of(error))
-            self._terminal.errors.tell(phrase("Nothing has changed. Type /retry to ask again."))
+            self._console.write("\n", flush=True)
+            show_diagnostics(self._console.errors, *Findings.of(error))
+            self._console.errors.tell(phrase("Nothing has changed. Type /retry to ask again."))
             return
         self._failed = None
         self._save()
 
     def _show(self, events: Iterable[NarratorEvent]) -> None:
-        terminal = self._terminal
+        console = self._console
         for event in events:
             if event.kind == "text":
-                terminal.write(safe(event.text), flush=True)
+                console.write(safe(event.text), flush=True)
             elif event.kind == "restart":
-                terminal.line(terminal.style(f"\n{terminal.say(_WITHDRAWN)}", dim=True))
+                console.line(console.style(f"\n{console.say(_WITHDRAWN)}", dim=True))
             elif event.kind == "turn":
-                terminal.line()
+                console.line()
                 self._show_turn(event.turn, event.is_cut_off)
 
     def _show_turn(self, turn: yumina.Turn, is_cut_off: bool) -> None:
-        terminal, shown = self._terminal, turn.state.shown_to_player()
-        show_changes(terminal, (each for each in turn.changes if each.path[0] in shown))
-        show_effects(terminal, (e for e in turn.applied if not isinstance(e, yumina.Write)))
-        show_rules(terminal, turn)
-        terminal.write("\n", flush=True)
+        console, shown = self._console, turn.state.shown_to_player()
+        show_changes(console, (each for each in turn.changes if each.path[0] in shown))
+        show_effects(console, (e for e in turn.applied if not isinstance(e, yumina.Write)))
+        show_rules(console, turn)
+        console.write("\n", flush=True)
         if is_cut_off:
-            terminal.errors.tell(phrase("This reply was cut off, so it may lack some changes."))
+            console.errors.tell(phrase("This reply was cut off, so it may lack some changes."))
         faults = [each for each in turn.diagnostics if each.severity != "note"]
-        place = terminal.say(phrase("message {number}", number=turn.number))
-        show_diagnostics(terminal.errors, faults, turn.source, place)
+        place = console.say(phrase("message {number}", number=turn.number))
+        show_diagnostics(console.errors, faults, turn.source, place)

@@ -46,9 +46,9 @@ def check(
     results = [_check(session, each, options["dialect"], options["fix"]) for each in files]
     counts = Counter(found.severity for each in results for found in each.findings.diagnostics)
     if session.as_json:
-        session.terminal.json(check_result(results, session.terminal.locale))
+        session.console.json(check_result(results, session.console.locale))
     else:
-        _show(session.terminal, results, counts["error"], counts["warning"])
+        _show(session.console, results, counts["error"], counts["warning"])
     fails_strict = counts["warning"] > 0 or not results  # finding no files is suspicious too
     has_failed = counts["error"] > 0 or (strict and fails_strict)
     sys.exit(1 if has_failed else 0)

@@ -37,7 +37,7 @@ def format_files(
     """Tidy libraries, worlds and templates in place. What they render does not change."""
     from yumina.cli.walk import our_files
 
-    console = session.terminal.errors  # standard output may be carrying a formatted text
+    console = session.console.errors  # standard output may be carrying a formatted text
     changed: list[bool] = []
     failures: list[YuminaError] = []
     for file in our_files(session, paths, world_path, kind):
@@ -76,7 +76,7 @@ def _format(session: Session, file: "File", check: bool) -> bool:
         raise YuminaError([Diagnostic(codes.UNKNOWN_KIND, message)])
     tidy = format_source(source_of(file.text, file.kind, file.schema, session.language or STANDARD))
     if check and tidy != file.text:
-        session.terminal.errors.tell(phrase("{name} would change", name=name_of(file.path)))
+        session.console.errors.tell(phrase("{name} would change", name=name_of(file.path)))
     elif not check and file.path == "-":
         click.echo(encode_like(file.data, tidy), nl=False)
     elif tidy != file.text:

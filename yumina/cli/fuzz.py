@@ -68,7 +68,7 @@ def fuzz(session: Session, **options: Any) -> None:
         from yumina.fuzzing import cases, commands, library
         from yumina.fuzzing.campaign import Campaign
         from yumina.fuzzing.child import Child
-    console = session.terminal
+    console = session.console
     parser = options["parser"]
     export_path = options["export_path"]
 
@@ -107,9 +107,9 @@ def _export(session: Session, path: str, cases: list[dict[str, Any]]) -> None:
     if path != "-":
         write_atomically(path, lines.encode())
     if session.as_json:
-        session.terminal.json(cases if path == "-" else {"cases": len(cases)})
+        session.console.json(cases if path == "-" else {"cases": len(cases)})
     elif path == "-":
-        session.terminal.write(lines)
+        session.console.write(lines)
 
 
 def _refuse_conflicts(session: Session, options: dict[str, Any]) -> None:

@@ -31,7 +31,7 @@ def grammar(session: Session, world_path: str, **options: Any) -> None:
     world = session.world(world_path)
     assert world is not None
     if options["format"] == "json-schema":
-        session.terminal.json(yumina.json_schemas(world)._asdict())
+        session.console.json(yumina.json_schemas(world)._asdict())
         return
     try:
         text = yumina.decoding_grammar(world, **options)
@@ -39,4 +39,4 @@ def grammar(session: Session, world_path: str, **options: Any) -> None:
         raise
     except ValueError as error:
         raise click.BadParameter(str(error), param_hint="--special-token") from None
-    session.terminal.write(text)  # its control characters are escaped already
+    session.console.write(text)  # its control characters are escaped already

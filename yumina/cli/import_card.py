@@ -36,24 +36,24 @@ def import_card(
     text = json.dumps(conversion.world.to_dict(), ensure_ascii=False, indent=2) + "\n"
     write_atomically(output, text.encode(errors="backslashreplace"))
 
-    terminal = session.terminal
+    console = session.console
     findings = [
         Findings([loss for loss in conversion.losses if loss.file == file], source, file)
         for file, source in conversion.sources.items()
     ]
     if session.as_json:
-        verdict = translate(conversion.verdict, terminal.locale)
+        verdict = translate(conversion.verdict, console.locale)
         summary = {"world": output, "complete": conversion.is_complete, "verdict": verdict}
-        terminal.json(summary | diagnostics_result(findings, terminal.locale))
+        console.json(summary | diagnostics_result(findings, console.locale))
         return
     for each in findings:
-        show_diagnostics(terminal, *each)
+        show_diagnostics(console, *each)
     world = conversion.world
     counts = {"entries": len(world.entries), "variables": len(world.variables)}
-    terminal.tell(
+    console.tell(
         phrase("wrote {name}: {entries} entries, {variables} variable(s)", name=output, **counts)
     )
-    terminal.tell(conversion.verdict)
+    console.tell(conversion.verdict)
 
 
 import_card.name = "import"

@@ -42,7 +42,7 @@ def inject(
     context = context_after(recorded, world, session.language, seed)
     found: list[Diagnostic] = list(library.diagnostics)
     explanations = library.explain(context, found.append)
-    console = session.terminal
+    console = session.console
     findings = Findings(found, library.source, name_of(library_path))
     if session.as_json:
         console.json(inject_result(explanations, explain, findings, console.locale))

@@ -25,7 +25,7 @@ def parse_log(session: Session, path: str, result_of: Callable[[str], Json]) -> 
     The results are a line each, or with `--json` the items of one array. A bad line is reported in
     its place and the rest go on, but the exit status is then 1.
     """
-    console = session.terminal
+    console = session.console
     has_failed = False
     is_first = True
     with open_input(path) as file:

@@ -14,4 +14,4 @@ def lsp(session: Session, stdio: bool) -> None:
     with needing_extra("lsp"):
         from yumina.lsp.server import serve
     is_locale_chosen = click.get_current_context().params["lang"] is not None
-    sys.exit(serve(session.language, session.terminal.locale, is_locale_chosen))
+    sys.exit(serve(session.language, session.console.locale, is_locale_chosen))

@@ -39,10 +39,10 @@ seed_option = click.option(
 
 
 def _address(text: str) -> str:
-    """Check the value of `--base-url`. Click shows a `ValueError` as a usage error."""
+    """Check the value of `--base-url`."""
     parts = urlsplit(text)
     if parts.scheme not in ("http", "https") or not parts.hostname or parts.port == 0:
-        raise ValueError("expected an address such as http://localhost:8080/v1")
+        raise click.BadParameter("expected an address such as http://localhost:8080/v1")
     return text
 
 
@@ -97,7 +97,7 @@ class Session:
     """
 
     def __init__(self, console: Console, as_json: bool) -> None:
-        self.terminal = console
+        self.console = console
         self.as_json = as_json
         self.language: yumina.Language | None = None
 
@@ -127,11 +127,11 @@ class Session:
     def fail(self, *errors: YuminaError) -> None:
         """Show the errors' diagnostics, as JSON or on standard error, and exit with status 1."""
         if self.as_json:
-            self.terminal.json(diagnostics_result(map(Findings.of, errors), self.terminal.locale))
+            self.console.json(diagnostics_result(map(Findings.of, errors), self.console.locale))
         else:
             for error in errors:
-                show_diagnostics(self.terminal.errors, *Findings.of(error))
-        self.terminal.write("", flush=True)
+                show_diagnostics(self.console.errors, *Findings.of(error))
+        self.console.write("", flush=True)
         sys.exit(1)
 
     def load_all(self, *loaders: Callable[[], Any]) -> list[Any]:
@@ -214,6 +214,6 @@ def command(function: Callable[..., None]) -> click.Command:
         except YuminaError as error:
             session.fail(error)
         finally:
-            session.terminal.write("", flush=True)  # here, where click still handles a closed pipe
+            session.console.write("", flush=True)  # here, where click still handles a closed pipe
 
     return click.command()(invoke)

@@ -59,7 +59,7 @@ class _ParseModes:
 
     def __init__(self, session: Session, file: str, options: dict[str, Any]) -> None:
         self._session = session
-        self._console = session.terminal
+        self._console = session.console
         self._file = file
         self._options = options
         world: yumina.World | None = options["world"]

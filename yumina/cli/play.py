@@ -46,7 +46,7 @@ def play(
             from yumina.narrator import AsyncNarrator
 
             narrator = AsyncNarrator(base_url, model, budget=budget)
-    console = session.terminal
+    console = session.console
     locale = "zh" if console.locale.lower().startswith("zh") else "en"
     world, library = open_sources(world_path, library_path, locale, session.language)
     drafts = drafts_for(world_path, library_path, locale)

@@ -86,7 +86,7 @@ def render(
     found = list(template.diagnostics)
     with faults_in(name_of(file)):
         text = template.render(context, found.append)
-    console = session.terminal
+    console = session.console
     if session.as_json:
         console.json(render_result(text, Findings(found, template.source), console.locale))
         return

@@ -54,7 +54,7 @@ def run(
     prompt = chat.prompt() if shows_prompt or session.as_json else []
     if save_path is not None:
         chat.save(save_path)
-    console = session.terminal
+    console = session.console
     # For each file: the faults found in loading it, and those found in it during the replay.
     files = []
     for path, loaded in ((world_path, world), (library_path, library)):
@@ -76,7 +76,7 @@ def run(
 
 def _show_turn(session: Session, chat: yumina.Chat, number: int, turn: yumina.Turn) -> None:
     """Print one turn: who spoke, the text, what it changed, and its diagnostics."""
-    console = session.terminal
+    console = session.console
     speaker = {"user": chat.world.settings.player_name, "character": chat.world.char}.get(turn.role)
     if turn.role == "host" and turn.event is not None:
         speaker = f"[{to_text(turn.event.fields.get('actionId', turn.event.type))}]"

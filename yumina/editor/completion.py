@@ -24,7 +24,14 @@ from yumina.state.schema import Schema
 from yumina.syntax.spans import Span
 from yumina.syntax.terminals import Terminals
 from yumina.template.expression_parser import grammar_with, read_expression
-from yumina.template.lexer import BRACKET, HOLDS_TEXT, TEMPLATES, RawTag, scan, spell_keyword
+from yumina.template.lexer import (
+    DELIMITER_LENGTH,
+    HOLDS_TEXT,
+    TEMPLATES,
+    RawTag,
+    scan,
+    spell_keyword,
+)
 from yumina.template.table import TemplateTable
 
 _LOOK_BACK = 2000
@@ -87,7 +94,7 @@ class Completer:
     ) -> Iterator[Completion]:
         """The keywords, names, macros and functions that may come next in a template's tag."""
         table, end_mark = self._table, TEMPLATES.spell("END_MARK")
-        opening = stem.removesuffix(end_mark).rstrip()[-BRACKET:]
+        opening = stem.removesuffix(end_mark).rstrip()[-DELIMITER_LENGTH:]
         is_closer = stem.endswith(end_mark)
         starts_tag = TEMPLATES.OPENER.fullmatch(opening) is not None
         if starts_tag and not parents:

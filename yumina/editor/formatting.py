@@ -22,7 +22,7 @@ from yumina.syntax.grammar import Grammar, SyntaxFault, Token
 from yumina.syntax.spans import Span, TextEdit, apply_edits
 from yumina.template.compile import build_template
 from yumina.template.expression_parser import grammar_with
-from yumina.template.lexer import BRACKET, TEMPLATES, RawTag, enclose, scan, spell_keyword
+from yumina.template.lexer import DELIMITER_LENGTH, TEMPLATES, RawTag, enclose, scan, spell_keyword
 from yumina.template.parser import parse_with
 from yumina.template.passes.base import Dialect
 
@@ -124,7 +124,7 @@ def _tag_edits(text: str, source: SourceAnalysis) -> Iterator[TextEdit]:
 
 def _tidy_inside(text: str, tag: RawTag, source: SourceAnalysis) -> str | None:
     """The tidy text between a tag's brackets, or `None` to leave the tag alone."""
-    table, end = source.language.template_table, tag.end - BRACKET
+    table, end = source.language.template_table, tag.end - DELIMITER_LENGTH
     written = text[tag.inside : end].strip()
     if tag.kind == "PLAIN" and TEMPLATES.REFERENCE.fullmatch(written):
         is_variable = source.schema is not None and written in source.schema.names.by_id

@@ -12,7 +12,7 @@ from yumina.snippets.literals import Literal
 from yumina.syntax.grammar import SyntaxFault
 from yumina.syntax.messages import excerpt, phrase
 from yumina.template.expression_parser import grammar_with, read_expression
-from yumina.template.lexer import BRACKET, RawTag, scan
+from yumina.template.lexer import DELIMITER_LENGTH, RawTag, scan
 from yumina.template.table import TemplateTable
 
 LOCAL_HELP = phrase("A name that its block gives a value. It hides any variable of the same name.")
@@ -66,7 +66,7 @@ def _head_literals(source: str, tag: RawTag, table: TemplateTable) -> list[Liter
     snippet = table.blocks[tag.block_name(source)].snippet
     embed = partial(read_expression, grammar_with(table.operators))
     try:
-        read, _ = snippet.read(source, tag.inside, tag.end - BRACKET, embed)
+        read, _ = snippet.read(source, tag.inside, tag.end - DELIMITER_LENGTH, embed)
     except SyntaxFault:
         return []
     return [each for each in read if isinstance(each, Literal)]

@@ -12,7 +12,7 @@ from yumina.state.schema import Schema
 from yumina.syntax.messages import phrase
 from yumina.syntax.spans import Span
 from yumina.template.expression_parser import ADDED
-from yumina.template.lexer import BRACKET, TEMPLATES, RawTag
+from yumina.template.lexer import DELIMITER_LENGTH, TEMPLATES, RawTag
 from yumina.template.passes.check_dialect import capture_number
 from yumina.template.table import TemplateTable
 
@@ -79,10 +79,10 @@ class TemplateSymbols:
         """
         tag, source = scoped.tag, self._source
         ids = self._schema.readable.by_id
-        path = source[tag.inside : tag.end - BRACKET].strip()
+        path = source[tag.inside : tag.end - DELIMITER_LENGTH].strip()
         if tag.kind != "PLAIN" or not TEMPLATES.REFERENCE.fullmatch(path):
             return []
-        root, *keys = TEMPLATES.SEGMENT.finditer(source, tag.inside, tag.end - BRACKET)
+        root, *keys = TEMPLATES.SEGMENT.finditer(source, tag.inside, tag.end - DELIMITER_LENGTH)
         if root[0] not in ids and path in ids:  # an id that has a dot in it
             return [self._name(Span(root.start(), root.start() + len(path)), scoped)]
         if root[0] not in ids and not self._table.value_macro(root[0]):
@@ -168,4 +168,4 @@ def _between_children(tag: RawTag) -> Iterator[tuple[int, int]]:
         if child.end:
             yield start, child.start
             start = child.end
-    yield start, tag.end - BRACKET
+    yield start, tag.end - DELIMITER_LENGTH

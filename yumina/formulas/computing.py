@@ -26,7 +26,7 @@ from yumina.syntax.diagnostics import Diagnostic, YuminaError
 from yumina.syntax.messages import excerpt, phrase
 from yumina.syntax.nodes import Node
 from yumina.syntax.spans import Span
-from yumina.template.evaluator import Fault, Scope, evaluate
+from yumina.template.evaluator import EvaluationFault, Scope, evaluate
 from yumina.template.operators import is_text
 from yumina.template.table import Unfit
 
@@ -53,7 +53,7 @@ class Formula(NamedTuple):
             effect = Computed(variable.id, number != 0 if variable.type == "boolean" else number)
             writer.update_variable(effect, variable, effect)
             return None
-        except Fault as fault:
+        except EvaluationFault as fault:
             cause = fault.diagnostic.message
         except (Unfit, Refusal) as error:
             cause = error.message
@@ -65,7 +65,7 @@ class Formula(NamedTuple):
 
     def gives_text(self, scope: Scope) -> bool:
         """Whether the result is text that is neither empty nor a number."""
-        with suppress(Fault):
+        with suppress(EvaluationFault):
             value = evaluate(self.tree, scope)
             return bool(value) and is_text(value)
         return False

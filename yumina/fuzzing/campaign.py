@@ -11,7 +11,7 @@ import attrs
 from yumina.fuzzing.failures import PATIENCE, Progress, Report
 from yumina.fuzzing.shrinking import Judge, Shrinker
 from yumina.syntax.messages import phrase
-from yumina.testing.dice import Choices
+from yumina.testing.choices import Choices
 from yumina.testing.generator import Generator, Profile, ReplyCase, ReplyDraft
 from yumina.world.world import World
 

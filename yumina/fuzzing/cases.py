@@ -16,6 +16,7 @@ from yumina.world.world import World
 
 CASES = Path(__file__).parent.parent / "testing" / "cases"
 
+_DECLARATIONS = ("audioTracks", "worldbooks", "sceneImages", "backgrounds", "replyRules")
 _PROSE = ("description", "behaviorRules", "updateHints")
 """The fields of a variable that only the prompt uses, and a parser does not need."""
 
@@ -35,7 +36,7 @@ def declarations_of(world: World) -> dict[str, Any]:
     """As much of a world's file as decides how a reply is read and applied."""
     data = world.to_dict()
     variables = [{k: each[k] for k in each if k not in _PROSE} for each in data["variables"]]
-    return {"variables": variables, **{k: data[k] for k in ("audioTracks", "worldbooks")}}
+    return {"variables": variables, **{key: data[key] for key in _DECLARATIONS if key in data}}
 
 
 def exported(campaign: Campaign) -> Iterator[dict[str, Any]]:

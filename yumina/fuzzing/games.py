@@ -20,7 +20,7 @@ from yumina.state.conditions import Condition
 from yumina.state.effects import Effect, Push, Set
 from yumina.state.values import is_number
 from yumina.syntax.messages import phrase
-from yumina.testing.dice import Choices
+from yumina.testing.choices import Choices
 from yumina.testing.invariants import STILL, check_chat, check_turn
 from yumina.world import events
 from yumina.world.comparisons import alternatives

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import TypeVar
 
 from yumina.fuzzing.failures import PATIENCE, Failure
-from yumina.testing.dice import Choices
+from yumina.testing.choices import Choices
 from yumina.testing.generator import Generator, PlacedPiece, ReplyCase, ReplyDraft
 
 _Item = TypeVar("_Item")

@@ -28,7 +28,7 @@ from yumina.template.render_nodes import AllKnown, Application, Expansion, Read,
 from yumina.template.table import Unfit
 
 
-class Fault(Exception):
+class EvaluationFault(Exception):
     """An expression could not be evaluated. The catcher reports `diagnostic` and goes on."""
 
     def __init__(self, diagnostic: Diagnostic) -> None:
@@ -64,7 +64,7 @@ class Scope:
 
 
 def evaluate(node: Node, scope: Scope) -> Value:
-    """The value of an expression. Raises `Fault`, or `YuminaError` if a limit is passed."""
+    """The value of an expression. Raises `EvaluationFault`, or past a limit `YuminaError`."""
     try:
         return _EVALUATORS[type(node)](node, scope)
     except Unfit as unfit:
@@ -87,7 +87,7 @@ def decide(node: Node, scope: Scope, subject: Value = None) -> Value:
             value = evaluate(node, scope)
     except Unfit as unfit:
         scope.report(_fault(unfit, node.span).diagnostic)
-    except Fault as fault:
+    except EvaluationFault as fault:
         scope.report(fault.diagnostic)
     else:
         if scope.unknown == unknown_before or scope.state.schema is None:
@@ -138,7 +138,7 @@ def step_into(container: Value, key: Value) -> Value | Missing:
 def call_extension(
     name: str, call: Callable[..., object], node: Node, arguments: Sequence[object]
 ) -> Value:
-    """Call a macro or a function, and check that it returns a value. A failure raises `Fault`."""
+    """Call a macro or a function, and check its result. A failure raises `EvaluationFault`."""
     try:
         return admit(call(*arguments))
     except Exception as error:
@@ -148,7 +148,8 @@ def call_extension(
 def as_fault(name: str, error: Exception, node: Node) -> Exception:
     """The exception to raise for an `error` in the macro, function or block called `name`.
 
-    A `YuminaError` says that a limit was passed, and ends the render. All else becomes a `Fault`.
+    A `YuminaError` says that a limit was passed, and ends the render. All else becomes an
+    `EvaluationFault`.
     """
     if isinstance(error, YuminaError):
         return error
@@ -156,12 +157,12 @@ def as_fault(name: str, error: Exception, node: Node) -> Exception:
         return _fault(error, node.span)
     if isinstance(error, Refusal):
         return _fault(Unfit(error.message), node.span)
-    return Fault(extension_failed(name, error, node.span))
+    return EvaluationFault(extension_failed(name, error, node.span))
 
 
-def _fault(unfit: Unfit, span: Span) -> Fault:
+def _fault(unfit: Unfit, span: Span) -> EvaluationFault:
     code = codes.EVALUATION_ERROR if unfit.code == codes.INVALID_TEMPLATE else unfit.code
-    return Fault(Diagnostic(code, unfit.message, span, help=unfit.help))
+    return EvaluationFault(Diagnostic(code, unfit.message, span, help=unfit.help))
 
 
 def _read(node: Read, scope: Scope, may_be_unknown: bool = False) -> Value:
@@ -257,7 +258,7 @@ def _application(node: Application, scope: Scope) -> Value:
 def _required(node: Required, scope: Scope) -> Value:
     value = value_at(scope.state.variables, node.path)
     if value is MISSING:
-        raise Fault(unknown_variable(node.path, node.span))
+        raise EvaluationFault(unknown_variable(node.path, node.span))
     return value
 
 

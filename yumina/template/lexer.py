@@ -15,7 +15,7 @@ from yumina.syntax.terminals import NEVER, Terminals
 TEMPLATES = Terminals("templates")
 PATTERNS = Terminals("patterns/templates")
 
-BRACKET = len(TEMPLATES.spell("BRACES"))
+DELIMITER_LENGTH = len(TEMPLATES.spell("BRACES"))
 """The length of a tag's opener, of its closer, and of the separator of arguments."""
 
 TagKind = Literal[
@@ -56,9 +56,11 @@ class RawTag:
 
     def word(self, source: str) -> tuple[int, int]:
         """The start and end of the tag's keyword, or of its macro's name."""
-        head_end = self.inside - BRACKET if self.kind == "CALL" else self.inside  # before the `::`
-        head = source[self.start + BRACKET : head_end]
-        start = self.start + BRACKET + len(head) - len(head.lstrip())
+        head_end = (
+            self.inside - DELIMITER_LENGTH if self.kind == "CALL" else self.inside
+        )  # before the `::`
+        head = source[self.start + DELIMITER_LENGTH : head_end]
+        start = self.start + DELIMITER_LENGTH + len(head) - len(head.lstrip())
         return start, start + len(head.strip())
 
     def block_name(self, source: str) -> str:
@@ -84,7 +86,9 @@ def scan(source: str, blocks: Iterable[str] = ()) -> list[RawTag]:
         start, position = found.span()
         if delimiter == "OPENERS":
             # Braces pair up from the right, so the first of `{{{` is text.
-            for at in range(start + (position - start) % BRACKET, position, BRACKET):
+            for at in range(
+                start + (position - start) % DELIMITER_LENGTH, position, DELIMITER_LENGTH
+            ):
                 if tag := _tag_at(source, at, heads):
                     while open_tags and _interrupts(tag, open_tags[-1][0]):
                         open_tags.pop()

@@ -10,7 +10,7 @@ from yumina.syntax.diagnostics import Diagnostic
 from yumina.syntax.nodes import Node
 from yumina.syntax.spans import Span
 from yumina.template.lexer import (
-    BRACKET,
+    DELIMITER_LENGTH,
     TEMPLATES,
     enclose,
     keyword_of,
@@ -103,7 +103,7 @@ class Reference(Node):
         return Span(start, start + len(self.name))
 
     def to_source(self) -> str:
-        is_unchanged = self.written[BRACKET:-BRACKET].strip() == self.name
+        is_unchanged = self.written[DELIMITER_LENGTH:-DELIMITER_LENGTH].strip() == self.name
         return self.written if is_unchanged else enclose(self.name)
 
 

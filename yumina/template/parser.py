@@ -22,7 +22,7 @@ from yumina.template.blocks import BlockParser, BlockToken
 from yumina.template.expression_nodes import Arithmetic, Binary, Conditional, Logic, Lookup, Not
 from yumina.template.expression_parser import GRAMMAR as EXPRESSIONS
 from yumina.template.expression_parser import grammar_with, parse_expression, read_expression
-from yumina.template.lexer import BRACKET, PATTERNS, TEMPLATES, RawTag, scan, spell_call
+from yumina.template.lexer import DELIMITER_LENGTH, PATTERNS, TEMPLATES, RawTag, scan, spell_call
 from yumina.template.nodes import (
     BlockHead,
     Body,
@@ -98,7 +98,7 @@ class _Parser:
 
     def _head(self, tag: RawTag) -> Node:
         """Parse the opening tag of a `Language`'s block, by that block's own grammar."""
-        source, start, end = self._source, tag.inside, tag.end - BRACKET
+        source, start, end = self._source, tag.inside, tag.end - DELIMITER_LENGTH
         snippet = self._blocks[tag.block_name(source)].snippet
         embed = partial(read_expression, self._grammar)
         try:
@@ -146,7 +146,7 @@ class _Parser:
         """A look-alike of `else` that is in no block is read as ordinary text or a plain tag."""
         if not TEMPLATES.BRACES.match(self._source, tag.start):
             return self._text(tag.start, tag.end)
-        tag.kind = "PLAIN" if tag.inside == tag.start + BRACKET else "CALL"
+        tag.kind = "PLAIN" if tag.inside == tag.start + DELIMITER_LENGTH else "CALL"
         tag.typo = None
         return BlockToken("TAG", self._tag(tag, depth), tag.start, tag.end)
 
@@ -160,11 +160,13 @@ class _Parser:
         """The node of a tag that is not a block tag."""
         source, start, end = self._source, tag.start, tag.end
         if not end:
-            return self._broken(start, start + BRACKET, unclosed_tag(source, tag, len(source)))
+            return self._broken(
+                start, start + DELIMITER_LENGTH, unclosed_tag(source, tag, len(source))
+            )
         if tag.typo:
             return self._broken(start, end, tag.typo)
         if tag.kind == "COMMENT":
-            return Comment(source[tag.inside : end - BRACKET], start=start, end=end)
+            return Comment(source[tag.inside : end - DELIMITER_LENGTH], start=start, end=end)
         if depth >= limits.NESTING and (tag.children or tag.kind == "CALL"):
             return self._broken(start, end, too_deep(Span(start, tag.inside)))
         if tag.kind == "CALL":
@@ -204,16 +206,18 @@ class _Parser:
         """Parse each stretch between a call's `::`, with the nested tags that lie in it."""
         children = tag.children
         index = 0
-        for separator, end in pairwise([tag.inside - BRACKET, *tag.separators, tag.end - BRACKET]):
+        for separator, end in pairwise(
+            [tag.inside - DELIMITER_LENGTH, *tag.separators, tag.end - DELIMITER_LENGTH]
+        ):
             first = index
             while index < len(children) and children[index].start < end:
                 index += 1
-            yield self.body(children[first:index], separator + BRACKET, end, depth)
+            yield self.body(children[first:index], separator + DELIMITER_LENGTH, end, depth)
 
     def _reference(self, tag: RawTag) -> Reference | None:
         """The tag as a `Reference`, if it holds only a name or a path."""
         written = self._written(tag)
-        name = written[BRACKET:-BRACKET].strip()
+        name = written[DELIMITER_LENGTH:-DELIMITER_LENGTH].strip()
         if not TEMPLATES.REFERENCE.fullmatch(name):
             return None
         expression: Node | None = None
@@ -233,7 +237,7 @@ class _Parser:
             for child in tag.children
             if child.end and child.kind in ("PLAIN", "CALL", "EXPR")
         }
-        inside, whole = Span(tag.inside, tag.end - BRACKET), Span(tag.start, tag.end)
+        inside, whole = Span(tag.inside, tag.end - DELIMITER_LENGTH), Span(tag.start, tag.end)
         return parse_expression(
             self._grammar, self._source, inside, whole, embedded, rule, tag.kind in BLOCK_TAGS
         )
@@ -244,7 +248,7 @@ class _Parser:
             return self._broken(tag.start, tag.end, tag.typo)
         if tag.kind == "BLOCK":
             return self._head(tag)
-        inside = self._source[tag.inside : tag.end - BRACKET]
+        inside = self._source[tag.inside : tag.end - DELIMITER_LENGTH]
         takes_nothing = tag.kind == "ELSE" or tag.kind in CLOSERS
         if (takes_nothing or tag.kind == "WHEN") and not inside.strip():
             return None

@@ -32,7 +32,7 @@ from yumina.syntax.nodes import Node
 from yumina.template import evaluator
 from yumina.template.codegen.writer import BodyWriter, generate
 from yumina.template.context import Context
-from yumina.template.evaluator import Fault, Scope, Undecided, as_fault, decide
+from yumina.template.evaluator import EvaluationFault, Scope, Undecided, as_fault, decide
 from yumina.template.macros import TRIM
 from yumina.template.nodes import Body, If, Text, When
 from yumina.template.operators import check_length
@@ -227,7 +227,7 @@ def _show_tag(node: Node, run: Run) -> str:
             text = node.tag.written if value is MISSING else _printed(value, node, run)
         else:
             text = _printed(evaluator.evaluate(node, run), node, run)
-    except Fault as fault:
+    except EvaluationFault as fault:
         run.report(fault.diagnostic)
         return node.written if type(node) is Expansion else ""
     if len(text) >= run.renderer.uncounted_length:
@@ -275,7 +275,7 @@ def _repeat(
         return
     except Exception as error:
         fault = as_fault(node.block.name, error, head)
-        if not isinstance(fault, Fault):
+        if not isinstance(fault, EvaluationFault):
             raise
         run.report(fault.diagnostic)
         del out[start:]

@@ -16,7 +16,7 @@ from yumina.syntax.messages import excerpt, phrase
 from yumina.syntax.spans import Span
 from yumina.syntax.suggestions import did_you_mean, one_typo_apart
 from yumina.template.lexer import (
-    BRACKET,
+    DELIMITER_LENGTH,
     PATTERNS,
     TEMPLATES,
     RawTag,
@@ -78,8 +78,8 @@ def unclosed_tag(source: str, tag: RawTag, limit: int) -> Diagnostic:
     """The fault of an unclosed tag. It covers the opener, or up to half a closer if it has one."""
     closer = PATTERNS.HALF_ANGLE_CLOSER if tag.angled else PATTERNS.HALF_CLOSER
     half = closer.match(source, tag.inside, limit)
-    span = Span(tag.start, half.end() if half else tag.start + BRACKET)
-    advice = phrase("end it with `{closer}`", closer=enclose("", tag.angled)[BRACKET:])
+    span = Span(tag.start, half.end() if half else tag.start + DELIMITER_LENGTH)
+    advice = phrase("end it with `{closer}`", closer=enclose("", tag.angled)[DELIMITER_LENGTH:])
     return Diagnostic(codes.INVALID_TEMPLATE, phrase("this tag is never closed"), span, help=advice)
 
 
@@ -92,7 +92,7 @@ def may_mean_else(name: str) -> bool:
 def is_taken_for_tag(source: str, start: int) -> bool:
     """Whether text in other brackets than ours, such as `{else}`, counts as a block tag."""
     word = PATTERNS.FIRST_WORD.match(source, start)
-    opening = source[start : start + BRACKET]
+    opening = source[start : start + DELIMITER_LENGTH]
     return (
         word is not None
         and _kind_in_other_brackets(opening, word["mark"], word["word"]) != _NOT_A_TAG
@@ -143,7 +143,7 @@ def _mark_if_block_tag(
     lower = (mark + word).lower()
     keyword = keyword_of(lower)
     near_branch = _nearest_word(word, "BRANCH_WORD")
-    is_bare = not source[first_word.end() : tag.end - BRACKET].strip()
+    is_bare = not source[first_word.end() : tag.end - DELIMITER_LENGTH].strip()
     if tag.kind == _NOT_A_TAG:
         tag.kind = _kind_in_other_brackets(source[tag.start : tag.end], mark, word)
     elif tag.kind == "CALL":
@@ -211,7 +211,7 @@ def _mark_missing_openers(
     for tag, is_near in unmarked:
         # A name must start with a keyword, as `{{ifhp}}` does.
         is_likely = source.startswith(openers, tag.inside) if _is_name(source, tag) else is_near
-        inside = source[tag.inside : tag.end - BRACKET]
+        inside = source[tag.inside : tag.end - DELIMITER_LENGTH]
         if is_likely or any(_resembles_block(inside, name) for name in blocks):
             candidates.append(tag)
     if not candidates:  # then any tag that makes no sense as it stands may be the opener
@@ -227,7 +227,7 @@ def _resembles_block(inside: str, block: str) -> bool:
 
 
 def _is_name(source: str, tag: RawTag) -> bool:
-    inside = source[tag.inside : tag.end - BRACKET].strip()
+    inside = source[tag.inside : tag.end - DELIMITER_LENGTH].strip()
     return tag.kind == "PLAIN" and TEMPLATES.REFERENCE.fullmatch(inside) is not None
 
 

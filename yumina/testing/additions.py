@@ -22,8 +22,8 @@ from yumina.state.effects import Effect, Update
 from yumina.state.refusals import Refusal
 from yumina.syntax import codes
 from yumina.testing import values
+from yumina.testing.choices import Stuck
 from yumina.testing.derivation import Examples, improvise
-from yumina.testing.dice import Stuck
 from yumina.testing.directives import ClauseAction, action_of, argument, bracket, safe_unquoted
 from yumina.testing.scene import GeneratedPiece, PieceContext
 from yumina.testing.spelling import token

@@ -6,15 +6,16 @@ They are a reply that is one JSON object, the tags for speakers and pictures, an
 import json
 
 from yumina.reply import nodes
+from yumina.reply.nodes import clause_source, directive_source
 from yumina.reply.object_printer import members_for
 from yumina.reply.operations import STANDARD_OPERATIONS
-from yumina.reply.printer import print_effect
 from yumina.reply.readers.object_members import NARRATIVE
 from yumina.reply.staging import BACKGROUND, IMAGE, SPEAKER, pictures_of, stands_for
 from yumina.state.effects import Effect, Set
 from yumina.state.host_effects import SetBackground, SetFace, SetSpeaker, ShowImage
+from yumina.syntax.literals import write_json
 from yumina.testing import values
-from yumina.testing.dice import Stuck
+from yumina.testing.choices import Stuck
 from yumina.testing.scene import GeneratedPiece, PieceContext
 from yumina.testing.writes import choose_write
 
@@ -51,13 +52,19 @@ def speaker(context: PieceContext) -> GeneratedPiece:
     """The tags that may open a reply: a speaker, perhaps with a face before or after it."""
     table = context.scene.table
     choices = context.choices
-    effects: list[Effect] = [SetSpeaker(choices.pick(values.NAMES)), SetFace("smile")]
+    name = choices.pick(values.NAMES)
+    effects: list[Effect] = [SetSpeaker(name), SetFace("smile")]
     if not (stands_for(table, SPEAKER.name) and stands_for(table, "face")):
         raise Stuck
     chosen = choices.pick((effects[:1], effects, effects[::-1]))
-    return GeneratedPiece(
-        " ".join(print_effect(each, table) for each in chosen), tuple(chosen), least_gap="\n"
-    )
+    tags = {SetSpeaker: _tag(SPEAKER.name, name), SetFace: _tag("face", "smile")}
+    text = " ".join(tags[type(each)] for each in chosen)
+    return GeneratedPiece(text, tuple(chosen), least_gap="\n")
+
+
+def _tag(name: str, operand: str) -> str:
+    """A tag's text. The printer would check it with the parser, on which no answer may rest."""
+    return directive_source(clause_source(name, operand))
 
 
 def picture(context: PieceContext) -> GeneratedPiece:
@@ -65,10 +72,8 @@ def picture(context: PieceContext) -> GeneratedPiece:
     name, effect_class = context.choices.pick(((IMAGE, ShowImage), (BACKGROUND, SetBackground)))
     if not stands_for(context.scene.table, name):
         raise Stuck
-    effect = effect_class(
-        context.choices.pick(pictures_of(name, context.scene.world.schema.staging)).id
-    )
-    return GeneratedPiece(print_effect(effect, context.scene.table), (effect,))
+    id = context.choices.pick(pictures_of(name, context.scene.world.schema.staging)).id
+    return GeneratedPiece(_tag(name, write_json(id)), (effect_class(id),))
 
 
 def status_block(context: PieceContext) -> GeneratedPiece:

@@ -6,7 +6,7 @@ from yumina.reply.grammars import BRACKETS, RESIDUE
 from yumina.reply.printer import spell_path
 from yumina.state import effects
 from yumina.syntax import codes
-from yumina.testing.dice import Choices, Stuck
+from yumina.testing.choices import Choices, Stuck
 from yumina.testing.directives import action_of, bracket, directive
 from yumina.testing.prose import marks_of_reasoning, reasoning
 from yumina.testing.scene import GeneratedPiece, PieceContext

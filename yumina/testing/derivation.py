@@ -17,7 +17,7 @@ from yumina.snippets.snippet import CLOSER
 from yumina.syntax.grammar import Grammar, Token
 from yumina.syntax.lark_adapter import END, Stack
 from yumina.syntax.terminals import plain_name
-from yumina.testing.dice import Choices, Stuck
+from yumina.testing.choices import Choices, Stuck
 from yumina.testing.terminals import sample
 
 _MOST_TOKENS = 30

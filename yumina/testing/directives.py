@@ -19,7 +19,7 @@ from yumina.state.paths import Path
 from yumina.state.values import is_number
 from yumina.syntax.terminals import COMMON
 from yumina.testing import values
-from yumina.testing.dice import Stuck
+from yumina.testing.choices import Stuck
 from yumina.testing.scene import GeneratedPiece, PieceContext, StatePlace, is_head
 from yumina.testing.spelling import (
     MeaningfulToken,

@@ -16,7 +16,7 @@ from yumina.state.effects import Effect, Write
 from yumina.syntax import codes
 from yumina.syntax.diagnostics import Diagnostic
 from yumina.testing import additions, channels, damage, directives, patches, prose
-from yumina.testing.dice import Choices, Stuck
+from yumina.testing.choices import Choices, Stuck
 from yumina.testing.scene import GeneratedPiece, Maker, PieceContext, Scene
 from yumina.world.world import World
 

@@ -18,7 +18,7 @@ from yumina.state.values import is_number, to_literal
 from yumina.syntax import codes
 from yumina.syntax.literals import read_number
 from yumina.syntax.terminals import grammar_source
-from yumina.testing.dice import Stuck
+from yumina.testing.choices import Stuck
 from yumina.testing.directives import argument, name_for
 from yumina.testing.scene import GeneratedPiece, PieceContext
 from yumina.testing.spelling import MeaningfulToken, any_case, literal, spell, token

@@ -2,7 +2,7 @@
 
 import re
 
-from yumina.testing.dice import Stuck
+from yumina.testing.choices import Stuck
 from yumina.testing.patches import shape_text
 from yumina.testing.scene import GeneratedPiece, PieceContext
 from yumina.testing.spelling import any_case

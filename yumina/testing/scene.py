@@ -16,7 +16,7 @@ from yumina.state.effects import Effect
 from yumina.state.paths import Path
 from yumina.state.value_schema import ANYTHING, ValueSchema
 from yumina.syntax.nodes import Node
-from yumina.testing.dice import Choices
+from yumina.testing.choices import Choices
 from yumina.testing.values import NAMES
 from yumina.world.world import World
 

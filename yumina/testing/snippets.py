@@ -5,8 +5,8 @@ from hypothesis import strategies as st
 
 from yumina.snippets.snippet import START, Snippet
 from yumina.testing import values
+from yumina.testing.choices import Choices, Stuck
 from yumina.testing.derivation import Improvised, improvise
-from yumina.testing.dice import Choices, Stuck
 
 
 def drawn_choices(draw: st.DrawFn) -> Choices:

@@ -17,8 +17,8 @@ from yumina.syntax.grammar import Grammar
 from yumina.syntax.lark_adapter import Stack
 from yumina.syntax.literals import Number, write_number
 from yumina.syntax.terminals import COMMON, plain_name
+from yumina.testing.choices import Choices, Stuck
 from yumina.testing.derivation import SampledToken, check_lexing, next_terminals
-from yumina.testing.dice import Choices, Stuck
 from yumina.testing.scene import PieceContext
 from yumina.testing.terminals import sample
 

@@ -8,7 +8,7 @@ from functools import cache
 from re import _compiler, _parser  # type: ignore[attr-defined]
 from typing import Any
 
-from yumina.testing.dice import Choices, Stuck
+from yumina.testing.choices import Choices, Stuck
 
 _FILLERS = "aZ7 雨_"
 """What stands for a class that is open, such as `\\w` or `[^<]`."""

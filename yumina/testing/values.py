@@ -9,8 +9,8 @@ from typing import Any
 from yumina.state.value_schema import ANYTHING, EMPTY_OF_TYPE, ValueSchema
 from yumina.state.values import to_literal
 from yumina.syntax.literals import Number
+from yumina.testing.choices import Choices
 from yumina.testing.derivation import Examples
-from yumina.testing.dice import Choices
 
 NAMES = ("rain", "Mira", "森林")
 WORDS = ("rain", "north gate", "森林", "Mira", "it's late", "北门，二层", "settlement", "iron_key")

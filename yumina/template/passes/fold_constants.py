@@ -8,7 +8,7 @@ from yumina.state.state import State
 from yumina.state.values import to_text
 from yumina.syntax.diagnostics import YuminaError, log_diagnostic
 from yumina.syntax.nodes import Node
-from yumina.template.evaluator import Fault, Scope, evaluate
+from yumina.template.evaluator import EvaluationFault, Scope, evaluate
 from yumina.template.expression_nodes import Constant
 from yumina.template.nodes import Body, Broken, Comment, Output, Text
 from yumina.template.passes.base import CompilerPass
@@ -25,7 +25,7 @@ class FoldConstants(CompilerPass):
             return node
         try:
             value = evaluate(node, Scope(State(), log_diagnostic))
-        except (Fault, YuminaError):
+        except (EvaluationFault, YuminaError):
             return node  # it is reported if it is ever rendered
         return Constant(value, start=node.start, end=node.end)
 

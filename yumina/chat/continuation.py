@@ -4,9 +4,12 @@ The result is what the uncut text would have given. But a model that is asked to
 think again, or repeat what it has written, and those are taken off.
 """
 
+from collections import Counter
 from collections.abc import Iterator
 
 from yumina.chat.parts import Continuation, join_reasoning
+from yumina.chat.repeats import meaning
+from yumina.chat.reply_objects import find_object, up_to_narrative
 from yumina.chat.speakers import without_heading
 from yumina.reply.grammars import BRACKETS
 from yumina.reply.parse import Reply, Segment, parse_reply
@@ -18,6 +21,7 @@ _SHORTEST_OVERLAP, _LONGEST_OVERLAP = 12, 10_000
 _FEWEST_CHARACTERS = 4
 """A repeat has so many different characters. A row of dashes or a laugh may just go on."""
 _SENTENCE_ENDS = (".", "!", "?")
+_ESCAPED_BLANK_LINE = r"\n\n"
 
 
 class Joiner:
@@ -35,8 +39,44 @@ class Joiner:
 
     def join(self, more: Reply, sent_apart: str = "") -> Continuation:
         thoughts, text = ("", more.source) if self._is_thinking else self._split_reasoning(more)
-        kept, text = self._splice(without_heading(text, self._speaker, keeps_space=True))
+        text = without_heading(text, self._speaker, keeps_space=True)
+        if merged := self._merge_objects(text, [sent_apart, thoughts]):
+            return merged
+        kept, text = self._splice(text)
         return Continuation(kept, text, join_reasoning([sent_apart, thoughts]))
+
+    def _merge_objects(self, more: str, thoughts: list[str]) -> Continuation | None:
+        """If the story is a JSON object and `more` starts another, make one object of the two.
+
+        The old members move in front of the narrative. So the merged text ends as `more` does, and
+        a stream can go on adding chunks to it.
+        """
+        old = find_object(self._story)
+        if old is None or (old.tail and self._story.source[old.tail.end :].strip()):
+            return None
+        new = find_object(parse_reply(more, self._world))
+        if new is None:
+            return None
+        members = old.other_members(self._world)
+        if members is None:
+            return None
+
+        # The two narratives join as two plain stories would, so a repeat is taken off.
+        told, rest = old.narrative_source, more[new.narrative.start :]
+        as_plain_story = Reply(told, "", (), (), told, [])
+        kept, rest = Joiner(as_plain_story, self._world, None)._splice(rest)
+        repeats_story = kept < len(told)
+        if old.tail and told and not repeats_story:
+            rest = _ESCAPED_BLANK_LINE + rest.lstrip(" ")
+
+        old_writes = Counter(map(meaning, old.reply.effects))
+        repeats_writes = old_writes and old_writes <= Counter(map(meaning, new.reply.effects))
+        if repeats_writes and (repeats_story or (old.tail and old.is_cut_off)):
+            members = []
+        source = up_to_narrative([*members, new.leading_members]) + told[:kept] + rest
+        before_object = parse_reply(more[: new.members_start], self._world)
+        reasoning = join_reasoning([*thoughts, before_object.reasoning])
+        return Continuation(old.members_start, source, reasoning)
 
     def may_repeat(self, begun: str) -> bool:
         """Whether the start of a continuation may yet turn out to say the story's end again."""

@@ -1,5 +1,6 @@
 """A model's reply as an utterance: as it came, continued, edited, or with writes attached."""
 
+import re
 from collections.abc import Iterable, Sequence
 from typing import Any
 
@@ -11,10 +12,15 @@ from yumina.chat.revision import Revision, edited
 from yumina.chat.speakers import named_speaker, without_heading
 from yumina.chat.turns import Utterance
 from yumina.reply.parse import Reply, parse_reply, parse_tool_call
+from yumina.reply.readers.object_members import AUDIO_EFFECTS, CHANGES, IMAGES
 from yumina.reply.readers.objects import TERMINALS
 from yumina.state.effects import Effect, unplaced
 from yumina.syntax.messages import excerpt, phrase
 from yumina.world.world import World
+
+_JSON_START = re.compile(r'"[\[{](?=[\s{]*+\\)|\[\s*+\{|\{(?=\s*+["\'])')
+"""The start of JSON inside a JSON string, of a list of objects, or of an object."""
+_KEYS_OF_WRITES = (CHANGES, AUDIO_EFFECTS, IMAGES, "variableId")
 
 
 def answered(
@@ -82,10 +88,20 @@ def rewritten(said: Utterance, new: Reply, world: World) -> Utterance:
 
 
 def read_writes(text: str, world: World) -> Reply:
-    """Directives in any spelling, or else the arguments of a tool call."""
+    """Read writes that came apart from a reply: directives, or else a tool call's arguments.
+
+    The arguments may follow some prose, as in `Here: {"stateChanges": […]}`.
+    """
     reply = parse_reply(text, world)
-    is_object = not reply.effects and TERMINALS.OBJECT_START.match(reply.text) is not None
-    return parse_tool_call(reply.text, world) if is_object else reply
+    if reply.effects:
+        return reply
+    if TERMINALS.OBJECT_START.match(reply.text):
+        return parse_tool_call(reply.text, world)
+    if found := _JSON_START.search(reply.text):
+        arguments = reply.text[found.start() :]
+        if any(key in arguments for key in _KEYS_OF_WRITES):
+            return parse_tool_call(arguments, world)
+    return reply
 
 
 def attachment_of(writes: Reply | Iterable[Effect]) -> Attachment:

@@ -1,4 +1,4 @@
-"""Asking a second model for the writes that a reply implies.
+"""The messages of `prompt(purpose="extract")`, which asks a second model for a reply's writes.
 
 A small model copies a list of example writes whole. So the request follows worked examples: made-up
 turns about the world's own variables, each with its one answer.
@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import attrs
 
-from yumina.chat.speakers import unforged
+from yumina.chat.speakers import escape_headings
 from yumina.chat.turns import Turn
 from yumina.prompt.examples import examples_for
 from yumina.prompt.parts import PromptPart, defused
@@ -33,6 +33,8 @@ _SCENERY = (
 
 
 class _Example(NamedTuple):
+    """A made-up turn: the player's `line`, the `story` in answer, and the writes they imply."""
+
     line: str
     story: str
     writes: Sequence[effects.Update] = ()
@@ -51,14 +53,17 @@ def worked_examples(world: World, view: View, style: WriteStyle) -> list[PromptP
 
 
 def _examples(world: World, view: View) -> Iterator[_Example]:
-    scenery, writes = cycle(_SCENERY), list(_sample_writes(world, view))
+    """A turn for each sample write, turns with no write, and a loss that only the story tells."""
+    writes = list(_sample_writes(world, view))
+    scenery = cycle(_SCENERY)
     spending = cycle((_uses_up, _pays))
     for number, write in enumerate(writes):
         if number == 1:
             yield _Example(phrase("I look around."), next(scenery))
         line = next(spending)(write) if isinstance(write, effects.Subtract) else _line_for(write)
         yield _Example(line, next(scenery), [write])
-    for loss in [write for write in writes if isinstance(write, effects.Subtract)][:1]:
+    loss = next((write for write in writes if isinstance(write, effects.Subtract)), None)
+    if loss is not None:
         story = phrase("Bad luck costs you {amount} {name}.", amount=loss.value, name=_name(loss))
         yield _Example(phrase("I wait."), story, [loss])
     yield _Example(phrase("I ask about the weather."), next(scenery))
@@ -66,20 +71,23 @@ def _examples(world: World, view: View) -> Iterator[_Example]:
 
 def _sample_writes(world: World, view: View) -> Iterator[effects.Update]:
     """A few writes that each kind of variable allows. No two have the same amount."""
-    seen, amount = Counter[object](), 1
+    sampled = Counter[object]()  # how many variables of each kind have given writes
+    amount = 1
     for variable in view.writable.values():
         kind = variable.type, type(variable.default)
-        if seen[kind] == _MOST_OF_A_TYPE:
+        if sampled[kind] == _MOST_OF_A_TYPE:
             continue
-        rules = variable.rules[1]
+        _, rules = variable.rules
         writes = examples_for(variable, rules, world.settings.variables_to_ai == "all")
-        seen[kind] += bool(writes)
+        if writes:
+            sampled[kind] += 1
         for write in writes:
             amount += 1
-            is_free = isinstance(write, effects.Add | effects.Subtract) and not rules
+            # An author's rules may allow only certain amounts, or only one direction.
+            takes_any_amount = isinstance(write, effects.Add | effects.Subtract) and not rules
             if variable.type == "boolean" and not (rules or variable.once_true):
                 yield attrs.evolve(write, value=not write.value)
-            yield attrs.evolve(write, value=amount) if is_free else write
+            yield attrs.evolve(write, value=amount) if takes_any_amount else write
 
 
 def _name(write: effects.Update) -> str:
@@ -95,6 +103,7 @@ def _pays(write: effects.Update) -> str:
 
 
 def _line_for(write: effects.Update) -> str:
+    """A line of the player's that implies this write."""
     name, value = _name(write), to_text(write.value)
     match write:
         case effects.Add():
@@ -111,7 +120,7 @@ def _line_for(write: effects.Update) -> str:
 
 
 def _turn_text(lines: Sequence[str], story: str, locale: str, *more: str) -> str:
-    """The player's lines come last, since they settle most changes."""
+    """One turn as a message. The player's lines come last, since they settle most changes."""
     said = (phrase("The player: {text}", text=line) for line in lines)
     paragraphs = [phrase("The story: {text}", text=story), *said, *more]
     return defused("\n\n".join(translate(each, locale) for each in paragraphs))
@@ -120,9 +129,15 @@ def _turn_text(lines: Sequence[str], story: str, locale: str, *more: str) -> str
 def extraction_request(
     answered: Sequence[Turn], reply: Turn, recorded: str, locale: str
 ) -> PromptPart:
-    """`recorded` spells the writes that the reply has made already."""
-    lines = [unforged(turn.text, has_heading=False) for turn in answered if turn.role == "user"]
+    """The last message: the real reply, and the player's messages that it `answered`.
+
+    `recorded` spells the writes that the reply has made already, which the model is told to omit.
+    """
+    lines = [
+        escape_headings(turn.text, has_heading=False) for turn in answered if turn.role == "user"
+    ]
     note = phrase("These are recorded already, so leave them out: {writes}", writes=recorded)
-    story = unforged(reply.text, has_heading=False)
-    text = _turn_text(lines, story, locale, *([note] if recorded else []))
+    story = escape_headings(reply.text, has_heading=False)
+    notes = [note] if recorded else []
+    text = _turn_text(lines, story, locale, *notes)
     return PromptPart("history", "user", text)

@@ -1,4 +1,7 @@
-"""The JSON Schema of what a front end gets. `python -m yumina.chat.front_end` writes its file."""
+"""The JSON Schema of what a front end gets: the `for_player` views, and the built-in effects.
+
+It is derived from their Python types. `python -m yumina.chat.front_end` writes the shipped file.
+"""
 
 import json
 from collections.abc import Mapping
@@ -22,6 +25,7 @@ _SPAN = {"type": "array", "items": {"type": "integer"}, "minItems": 2, "maxItems
 
 
 def front_end_schema() -> str:
+    """The text of `front-end.schema.json`."""
     effects = sorted(BUILT_IN | MEMORY_EFFECTS | HOST_EFFECTS, key=lambda each: each.__name__)
     views = {"Turn": PlayerTurn, "State": PlayerState, "Event": PlayerEvent}
     definitions = {name: _schema_of(view) for name, view in views.items()}
@@ -45,6 +49,7 @@ def _object(properties: dict[str, Any], required: list[str]) -> dict[str, Any]:
 
 
 def _of_effect(effect: type[Effect]) -> dict[str, Any]:
+    """The schema of what an effect class's `to_dict` gives."""
     properties: dict[str, Any] = {"op": {"const": effect.op}}
     if issubclass(effect, AudioEffect):
         properties["action"] = {"const": effect.action}
@@ -57,6 +62,7 @@ def _of_effect(effect: type[Effect]) -> dict[str, Any]:
 
 
 def _schema_of(annotation: Any) -> dict[str, Any]:
+    """The schema of the JSON values that have this Python type."""
     origin, arguments = get_origin(annotation), get_args(annotation)
     if annotation in (Any, Value):
         return {}

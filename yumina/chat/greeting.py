@@ -1,4 +1,8 @@
-"""Opening a chat: a greeting's macros are expanded, then its directives are read."""
+"""Opening a chat: choosing a greeting, setting the first state, and reading the greeting's text.
+
+A greeting's macros are expanded, and then its directives are read. What the player has typed, such
+as a persona's name, is masked in between, so that it can never become a directive.
+"""
 
 from collections.abc import Iterator
 from difflib import get_close_matches
@@ -24,47 +28,64 @@ from yumina.template.render_nodes import Expansion, Read
 from yumina.world.entries import Entry
 from yumina.world.world import World
 
-_PERSONA_FREE = {m.call for name, m in STANDARD_MACROS.items() if not name.startswith("persona")}
-_PERSONA_FREE -= {STANDARD_MACROS["user"].call}
+_PERSONA_FREE = {
+    macro.call for name, macro in STANDARD_MACROS.items() if not name.startswith("persona")
+} - {STANDARD_MACROS["user"].call}
+"""The functions of the standard macros that cannot print the persona."""
 _COMPARED = 600
+"""How many characters of a text are compared with a greeting, to recognise it."""
 _LETTERS = range(0x13000, 0x1E900)
-"""What a reply's grammar reads as letters, and so as no syntax."""
+"""The code points of masks. A reply's grammar reads them as letters, and so as no syntax."""
 
 
 def choose_greeting(world: World, choice: int | str) -> Entry | None:
+    """The greeting with this index, id or name. Raises `ValueError` if there is none.
+
+    The default choice, 0, gives `None` in a world that has no greeting.
+    """
     greetings = world.greetings
     if isinstance(choice, str):
-        chosen = [entry for entry in greetings if choice in (entry.id, entry.name)]
-    else:
-        chosen = list(greetings[choice : choice + 1]) if choice >= 0 else []
-    if not chosen and choice != 0:
-        raise ValueError(f"the world has {len(greetings)} greeting(s), and none is {choice!r}")
-    return chosen[0] if chosen else None
+        for entry in greetings:
+            if choice in (entry.id, entry.name):
+                return entry
+    elif 0 <= choice < len(greetings):
+        return greetings[choice]
+    if choice == 0:
+        return None
+    raise ValueError(f"the world has {len(greetings)} greeting(s), and none is {choice!r}")
 
 
 def starting_state(world: World, schema: Schema, greeting: Entry | None, player: str) -> State:
+    """The state before any turn: the defaults, then the greeting's `initialVariables`.
+
+    `player` is the name for `{{user}}`, in the variables that take it.
+    """
     values = {id: each.default for id, each in world.variables.items() if each.names_player}
-    for name, value in greeting.initial_variables.items() if greeting else ():
-        if (id := schema.names.resolve(name)) is not None:
-            values[id] = as_editors_save(value, world.variables[id].type)
+    if greeting is not None:
+        for name, value in greeting.initial_variables.items():
+            if (id := schema.names.resolve(name)) is not None:
+                values[id] = as_editors_save(value, world.variables[id].type)
     writes = [
-        Set(id, _naming(value, player) if world.variables[id].names_player else value)
+        Set(id, _with_player_name(value, player) if world.variables[id].names_player else value)
         for id, value in values.items()
     ]
     return greeted(State.initial(schema).apply(writes, by="host").state, world, greeting)
 
 
-def _naming(value: Value, player: str) -> Any:
+def _with_player_name(value: Value, player: str) -> Any:
     """A value with the player's name for each `{{user}}` in its strings and keys."""
     if isinstance(value, dict):
-        return {_naming(key, player): _naming(member, player) for key, member in value.items()}
+        return {
+            _with_player_name(key, player): _with_player_name(member, player)
+            for key, member in value.items()
+        }
     if isinstance(value, list):
-        return [_naming(item, player) for item in value]
+        return [_with_player_name(item, player) for item in value]
     return PROMPTS.USER_TAG.sub(lambda _: player, value) if isinstance(value, str) else value
 
 
 def greeted(state: State, world: World, greeting: Entry | None) -> State:
-    """A state remembers its greeting only where something depends on it."""
+    """A state that remembers its greeting, if anything in the world depends on which it was."""
     if greeting is None or not world.needs_greeting:
         return state
     return attrs.evolve(state, memory=state.memory.changed({"greetings": {greeting.id: True}}))
@@ -73,58 +94,73 @@ def greeted(state: State, world: World, greeting: Entry | None) -> State:
 def recognise_greeting(world: World, text: str) -> Entry | None:
     """The greeting that a text was most likely rendered from."""
     by_start = {entry.content[:_COMPARED]: entry for entry in reversed(world.greetings)}
-    return next((by_start[each] for each in get_close_matches(text[:_COMPARED], by_start, 1)), None)
+    matches = get_close_matches(text[:_COMPARED], by_start, n=1)
+    return by_start[matches[0]] if matches else None
 
 
 def read_greeting(
     world: World, entry: Entry, context: Context, report: Report, start: State
 ) -> Reply:
-    """The player's text is masked while the directives are read.
+    """Render a greeting and parse it as a reply, with the player's text masked meanwhile.
 
-    That is the persona, and any text that variables have gained since the `start`.
+    The player's text is the persona, and any text that variables have gained since the `start`.
     """
-    path = "entries", next(n for n, each in enumerate(world.entries) if each is entry), "content"
+    index = next(n for n, each in enumerate(world.entries) if each is entry)
+    path = "entries", index, "content"
+    templates = world.derived(Texts)
     if not entry.reads_directives:
-        text = world.derived(Texts).render(path, entry.content, context, report)
+        text = templates.render(path, entry.content, context, report)
         return Reply(with_line_feeds(text).strip(), "", (), (), text, [])
     typed = set(attrs.astuple(context.persona) if context.persona else ())
     if context.state is not start:
         typed |= set(_texts_in(context.state.variables)).difference(_texts_in(start.variables))
     if not typed:
-        return parse_reply(world.derived(Texts).render(path, entry.content, context, report), world)
-    stretches = world.derived(Texts).stretches(path, entry.content, context, report)
+        return parse_reply(templates.render(path, entry.content, context, report), world)
+
+    # Mask the output of each tag that has printed some typed text, as it is or as JSON.
+    stretches = templates.stretches(path, entry.content, context, report)
     masks = _Masks("".join(each.text for each in stretches))
-    texts = filter(str.strip, typed)
-    own = [_plain(spelling) for text in texts for spelling in (text, write_json(text))]
+    spellings = []
+    for text in filter(str.strip, typed):
+        spellings += [_folded(text), _folded(write_json(text))]
     pieces = []
     for text, tag in stretches:
-        may_be_own = tag is not None and _may_print_player(tag) and not text.isdecimal()
-        is_own = may_be_own and any(each in _plain(text) for each in own)
-        pieces.append(masks.hide(text) if is_own else text)
+        may_be_typed = tag is not None and _may_print_player(tag) and not text.isdecimal()
+        is_typed = may_be_typed and any(spelling in _folded(text) for spelling in spellings)
+        pieces.append(masks.hide(text) if is_typed else text)
     reply: Reply = masks.reveal(parse_reply("".join(pieces), world))
     return reply
 
 
 def _texts_in(value: Value) -> Iterator[str]:
+    """Every string in a value, keys included."""
     if isinstance(value, str):
         yield value
-    elif isinstance(value, list | dict):
-        for item in (*value, *value.values()) if isinstance(value, dict) else value:
+    elif isinstance(value, dict):
+        for item in (*value.keys(), *value.values()):
+            yield from _texts_in(item)
+    elif isinstance(value, list):
+        for item in value:
             yield from _texts_in(item)
 
 
-def _plain(text: str) -> str:
-    """What is left of a text after `upper`, `lower` or `trim`."""
+def _folded(text: str) -> str:
+    """A text's letters and digits in one case, which `upper`, `lower` and `trim` do not change."""
     return "".join(filter(str.isalnum, text.upper().casefold()))
 
 
 def _may_print_player(tag: Node) -> bool:
+    """Whether a template's tag reads a variable, the persona or a host's macro."""
     macros = (each.macro for each in walk(tag) if isinstance(each, Read | Expansion))
     return any(macro is None or macro.call not in _PERSONA_FREE for macro in macros)
 
 
 class _Masks:
-    """A mask is a letter that stands for a text, then filler to make it as long as the text."""
+    """Swaps texts for masks that no grammar reads as syntax, and swaps them back after parsing.
+
+    A mask is a letter that the source does not use, which stands for one text. Filler makes it as
+    long as that text, so that spans stay right.
+    """
 
     def __init__(self, source: str) -> None:
         taken = set(source)
@@ -134,12 +170,14 @@ class _Masks:
         self._texts = {ord(self._filler): ""}
 
     def hide(self, text: str) -> str:
+        """The mask for a text."""
         if text not in self._letters:
             self._letters[text] = next(self._unused, self._filler)
             self._texts.setdefault(ord(self._letters[text]), text)
         return self._letters[text].ljust(len(text), self._filler)
 
     def reveal(self, value: Any) -> Any:
+        """A copy of a parsed reply, or of any value inside one, with each mask's text put back."""
         if isinstance(value, str):
             text = value.translate(self._texts)
             return value if text == value else text

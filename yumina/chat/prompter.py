@@ -1,4 +1,7 @@
-"""Making a chat's prompts: what each purpose needs, and where the history starts."""
+"""Making the prompts of `Chat.prompt`: what each purpose needs, and where the history starts.
+
+The text around the history comes from `prompt/frame.py`, and `prompt/budget.py` fits the whole.
+"""
 
 import math
 import sys
@@ -36,12 +39,13 @@ from yumina.world.world import World
 
 Purpose = Literal["reply", "alternative", "continuation", "repair", "extract"]
 
-_OPENER = "<think>"
+_PURPOSES = get_args(Purpose)
+_THINK_TAG = "<think>"
 _REASONING_TOKENS = "<think></think>"
 
 
 class PromptSource(Protocol):
-    """What a prompt reads of its chat."""
+    """The part of `Chat` that a prompt reads. A protocol, since `Chat` imports this module."""
 
     library: InjectionLibrary | None
 
@@ -76,149 +80,163 @@ class PromptOptions:
             raise ValueError(f"writes is one of {tuple(STYLES)}, not {self.writes!r}")
 
 
-_PURPOSES = get_args(Purpose)
-
-
 class Prompter:
     """Makes the prompts of one chat, and tells its timeline what each one held."""
 
     def __init__(self, world: World) -> None:
         self._world = world
         self._rounds: Rounds | None = None
-        self._last_order: PromptOptions | None = None
+        self._last_options: PromptOptions | None = None
 
-    def fit(self, chat: PromptSource, timeline: Timeline, order: PromptOptions) -> PromptFitter:
-        """The prompt, fitted to its budget."""
-        if order.purpose == "extract":
-            return self._for_extraction(chat, timeline, order)
+    def fit(self, chat: PromptSource, timeline: Timeline, options: PromptOptions) -> PromptFitter:
+        """Build the prompt for `options.purpose`, and return it fitted to its budget.
+
+        Where its history began is noted in `timeline.pending`, for the reply to record.
+        """
+        if options.purpose == "extract":
+            return self._for_extraction(chat, timeline, options)
         asked_after = timeline.pending.asked_after
-        if order.purpose == "reply":
-            fitting, window = self._fitted(chat, timeline, order)
+        if options.purpose == "reply":
+            fitter, window = self._fitted(chat, timeline, options)
             asked_after = timeline.last.number
         else:
             reply = timeline.last_reply()
-            order = attrs.evolve(order, speaker=order.speaker or reply.speaker)
-            if order.purpose == "repair":
-                fitting, window = self._fitted(chat, timeline, order, _repair_request(chat))
-            elif order.purpose == "continuation":
+            options = attrs.evolve(options, speaker=options.speaker or reply.speaker)
+            if options.purpose == "repair":
+                fitter, window = self._fitted(chat, timeline, options, _repair_request(chat))
+            elif options.purpose == "continuation":
                 requests = _continuation_requests(reply, self._world)
                 with timeline.before(reply):
-                    fitting, window = self._fitted(chat, timeline, order, requests)
+                    fitter, window = self._fitted(chat, timeline, options, requests)
             else:
                 with timeline.before(reply):
-                    fitting, window = self._fitted(chat, timeline, order)
+                    fitter, window = self._fitted(chat, timeline, options)
                 asked_after = reply.number - 1
         timeline.pending = timeline.pending._replace(window=window, asked_after=asked_after)
-        self._last_order = order
-        return fitting
+        self._last_options = options
+        return fitter
 
     def _for_extraction(
-        self, chat: PromptSource, timeline: Timeline, order: PromptOptions
+        self, chat: PromptSource, timeline: Timeline, options: PromptOptions
     ) -> PromptFitter:
-        """The guide, the state before the last reply, and that reply with what it answered."""
+        """The prompt that asks a second model which writes the last reply implies.
+
+        It has the guide, the state before that reply, worked examples, and the reply itself with
+        the messages that it answered.
+        """
         world, reply = self._world, timeline.last_reply()
-        style: WriteStyle = order.writes or "brackets"
+        style: WriteStyle = options.writes or "brackets"
         if style in ("status", "none"):
             raise ValueError(f"no writes can be extracted in the style {style!r}")
-        style = "tool" if style == "object" else style  # the answer has no story
+        if style == "object":
+            style = "tool"  # the answer has no story
         with timeline.before(reply):
-            before, view = timeline.history, world.view(timeline.state)
-            said = [each for each in before.turns[before.unanswered :] if each.role != "character"]
-            lesson, context = (
-                GuideOptions(style, is_for_extraction=True),
-                chat.context(0, abridges=True),
-            )
-            frame = build_frame(world, context, view, RecentChanges(), None, order.report, lesson)
-            recorded = before.writes_of(reply, view, style)
+            history = timeline.history
+            view = world.view(timeline.state)
+            unanswered = history.turns[history.unanswered :]
+            answered = [turn for turn in unanswered if turn.role != "character"]
+            guide = GuideOptions(style, is_for_extraction=True)
+            context = chat.context(0, abridges=True)
+            frame = build_frame(world, context, view, RecentChanges(), None, options.report, guide)
+            recorded = history.writes_of(reply, view, style)
         # The state joins the guide. Just before the request, a small model would echo it.
         head = [
             PromptPart("guide", "system", part.content)
             for part in (*frame.head, *frame.tail)
             if part.label in ("guide", "state")
         ]
-        request = extraction_request(said, reply, recorded, world.locale)
+        request = extraction_request(answered, reply, recorded, world.locale)
         frame = frame._replace(head=head, at_depths=[], tail=[], matched={})
-        history = [*worked_examples(world, view, style), request]
-        fitting = PromptFitter(
-            frame, history, 1, self._budget(order, view), self._new_rounds(order)
+        messages = [*worked_examples(world, view, style), request]
+        fitter = PromptFitter(
+            frame, messages, 1, self._budget(options, view), self._new_rounds(options)
         )
-        fitting.fit(order.report)
-        return fitting
+        fitter.fit(options.report)
+        return fitter
 
     def verdicts(self, chat: PromptSource, timeline: Timeline) -> list[Verdict]:
         """Why each entry is in the next prompt, if that is asked for as the last one was."""
-        order = self._last_order or PromptOptions(None, _ignore)
-        order = attrs.evolve(order, report=_ignore, purpose="reply")
-        fitting, _ = self._fitting(chat, timeline, order, ())
-        with suppress(YuminaError):  # it has shed them all
-            fitting.fit(order.report)
-        return fitting.frame.selection.verdicts(fitting.shed_entries)
+        options = self._last_options or PromptOptions(None, _ignore)
+        options = attrs.evolve(options, report=_ignore, purpose="reply")
+        fitter, _ = self._new_fitter(chat, timeline, options, ())
+        with suppress(YuminaError):  # over budget even so, and every matched entry has been shed
+            fitter.fit(options.report)
+        return fitter.frame.selection.verdicts(fitter.shed_entries)
 
     def _fitted(
         self,
         chat: PromptSource,
         timeline: Timeline,
-        order: PromptOptions,
+        options: PromptOptions,
         requests: Sequence[PromptPart] = (),
     ) -> tuple[PromptFitter, SentWindow]:
-        fitting, skipped = self._fitting(chat, timeline, order, requests)
-        fitting.fit(order.report)
-        turns, start = timeline.history.turns, skipped + fitting.start
+        """The fitted prompt and its window. `requests` go at its end."""
+        fitter, skipped = self._new_fitter(chat, timeline, options, requests)
+        fitter.fit(options.report)
+        turns = timeline.history.turns
+        start = skipped + fitter.start
         first = turns[start].number if start < len(turns) else timeline.last.number + 1
-        return fitting, SentWindow(first, order.budget, order.last)
+        return fitter, SentWindow(first, options.budget, options.last)
 
-    def _fitting(
+    def _new_fitter(
         self,
         chat: PromptSource,
         timeline: Timeline,
-        order: PromptOptions,
+        options: PromptOptions,
         requests: Sequence[PromptPart],
     ) -> tuple[PromptFitter, int]:
-        """It comes with the number of messages that come before its history."""
-        world, history, size = self._world, timeline.history, len(timeline.history.turns)
+        """A fitter that has not run yet, and the index of the first message that it was given."""
+        world, history = self._world, timeline.history
+        size = len(history.turns)
         start = history.unsummarized
-        if history.windows and history.windows[-1][1:] == (order.budget, order.last):
-            start = max(start, history.index_of(history.windows[-1].first))
+        if history.windows:
+            # Begin where the last reply's prompt did, so that the provider's cache is hit.
+            window = history.windows[-1]
+            if window.budget == options.budget and window.last == options.last:
+                start = max(start, history.index_of(window.first))
         start = min(start, history.unanswered)
-        start = start if order.last is None else max(start, size - order.last)
+        if options.last is not None:
+            start = max(start, size - options.last)
 
         view = world.view(timeline.state)
-        char = order.speaker or world.char_in(view)
+        char = options.speaker or world.char_in(view)
         context = chat.context(size - start, char=char, abridges=True)
-        if order.speaker and not requests:
-            requests = [_speaker_request(order.speaker, world)]
+        if options.speaker and not requests:
+            requests = [_speaker_request(options.speaker, world)]
         changing = timeline.changed_since(history.turns[start]) if start < size else RecentChanges()
-        lesson = GuideOptions(order.writes or world.settings.writes, world.speakers_in(view))
-        if lesson.style == "status" and world.status_tag is None:
+        guide = GuideOptions(options.writes or world.settings.writes, world.speakers_in(view))
+        if guide.style == "status" and world.status_tag is None:
             raise ValueError(
                 "the style 'status' needs a reply rule with a tag and the route `fields`"
             )
-        frame = build_frame(world, context, view, changing, chat.library, order.report, lesson)
-        frame = _without_tail(frame) if order.purpose == "repair" else frame
+        frame = build_frame(world, context, view, changing, chat.library, options.report, guide)
+        if options.purpose == "repair":
+            frame = _without_tail(frame)
         summary = [_summary(each.text, world) for each in history.summaries[-1:]]
         frame = frame._replace(head=[*frame.head, *summary], tail=[*frame.tail, *requests])
 
-        messages = history.parts(start, view, lesson, names_speaker=order.speaker is not None)
+        messages = history.parts(start, view, guide, names_speaker=options.speaker is not None)
         needed = max(history.unanswered - start, 0)
-        return PromptFitter(
-            frame, messages, needed, self._budget(order, view), self._rounds_for(order)
-        ), start
+        budget = self._budget(options, view)
+        return PromptFitter(frame, messages, needed, budget, self._rounds_for(options)), start
 
-    def _budget(self, order: PromptOptions, view: View) -> Budget:
-        world = self._world
-        return Budget(
-            (world.settings.max_context or math.inf) if order.budget is None else order.budget,
-            int(min(_history_limit(world, view), limits.HISTORY_LIMIT)) or sys.maxsize,
-        )
+    def _budget(self, options: PromptOptions, view: View) -> Budget:
+        """The limits on tokens and on messages. In a world's settings, 0 means no limit."""
+        tokens = options.budget
+        if tokens is None:
+            tokens = self._world.settings.max_context or math.inf
+        messages = int(min(_history_limit(self._world, view), limits.HISTORY_LIMIT))
+        return Budget(tokens, messages or sys.maxsize)
 
-    def _new_rounds(self, order: PromptOptions) -> Rounds:
-        lay_out, memo = LayOut(order.layout, self._world.locale), self._world.schema.memo
-        count = estimate_tokens if order.count is None else HostCount(order.count, memo)
+    def _new_rounds(self, options: PromptOptions) -> Rounds:
+        lay_out = LayOut(options.layout, self._world.locale)
+        memo = self._world.schema.memo
+        count = estimate_tokens if options.count is None else HostCount(options.count, memo)
         return Rounds(lay_out, count)
 
-    def _rounds_for(self, order: PromptOptions) -> Rounds:
-        """The chat's own rounds, which are kept while the layout and the count stay the same."""
-        kept, new = self._rounds, self._new_rounds(order)
+    def _rounds_for(self, options: PromptOptions) -> Rounds:
+        """The cache of laid-out history, which lasts while the layout and the count do."""
+        kept, new = self._rounds, self._new_rounds(options)
         if kept is None or (kept.lay_out, kept.count) != (new.lay_out, new.count):
             kept = self._rounds = new
         return kept
@@ -229,14 +247,14 @@ def _ignore(fault: object) -> None:
 
 
 def _history_limit(world: World, view: View) -> float:
-    """The narrator who speaks may have a limit of its own."""
+    """The most messages to send: the limit of the narrator who speaks, or else the world's."""
     station = view.voice.station if view.voice else None
     own = station.history_limit if station else 0
     return own if own > 0 else world.settings.history_limit
 
 
 def _without_tail(frame: Frame) -> Frame:
-    """What follows the history asks for a story, so a request for a repair would get one."""
+    """A frame without the text after the history, which asks for story and would spoil a repair."""
     in_history = [part for part in frame.at_depths if (part.depth or 0) > 0]
     matched = {n: part for n, part in frame.matched.items() if (part.depth or 0) > 0}
     return frame._replace(at_depths=in_history, tail=[], matched=matched)
@@ -263,11 +281,11 @@ def _continuation_requests(reply: Turn, world: World) -> list[PromptPart]:
     parts = parts_of(reply, world)
     story = story_of(parts).rstrip()
     if not story and reply.reasoning:  # it was cut off in reasoning that the API sent apart
-        story = f"{_OPENER}{reply.reasoning}"
+        story = f"{_THINK_TAG}{reply.reasoning}"
     elif not story:
         raise ValueError("the last reply is empty, so ask for an alternative")
     elif starts_in_reasoning(parts):
-        story = f"{_OPENER}{story}"
+        story = f"{_THINK_TAG}{story}"
     request = phrase("(Your reply was cut off. Go on from its last character. Repeat nothing.)")
     return [
         PromptPart("request", "assistant", defused(story, _REASONING_TOKENS)),

@@ -1,4 +1,8 @@
-"""Asking a model to mend its directives, and taking its answer."""
+"""Asking a model to mend its faulty directives, and taking corrections from its answer.
+
+`Repair` is behind `Chat.needs_repair`, `repair_request` and `amend`. It finds the writes that each
+fault has lost, shows the model their right form, and pairs the answer's writes with them.
+"""
 
 from collections import Counter
 from collections.abc import Container, Iterator, Mapping, Sequence
@@ -37,12 +41,18 @@ from yumina.world.visibility import View
 from yumina.world.world import World
 
 _NO_DIRECTIVE = (codes.UNCLOSED_REASONING, codes.UNOPENED_REASONING, codes.REGEX_TIMEOUT)
+"""Faults that are about no write, so that a model has nothing to correct."""
 _LEFT_AS_TEXT = (codes.POSSIBLE_DIRECTIVE, codes.DIRECTIVE_IN_MENU)
+"""Faults in text that looks like a directive, and has stayed in the story."""
+_HOPELESS = (codes.READ_ONLY, codes.MISSING_PATH, codes.MISSPELT_KEY, codes.LIST_FULL)
+"""Faults for which a write in the right form would be refused in the same way."""
 _LONGEST_QUOTE = 160
+_MOST_QUOTED = 20
+_USE_FORMS = phrase("Answer with only the corrected directives, in this form, and nothing else:")
 
 
 class LostWrite(NamedTuple):
-    """Its path or its tag, as far as they can be told, and its text."""
+    """A write that a fault has lost: its path or its tag, as far as can be told, and its text."""
 
     path: Path
     tag: str | None
@@ -50,16 +60,19 @@ class LostWrite(NamedTuple):
 
 
 class FaultyWrite(NamedTuple):
-    """A fault, with the `span` and the text of the directive that it is in."""
+    """A faulty directive: its diagnostic, its span, its text to quote, and the writes it lost."""
 
     fault: Diagnostic
     span: Span
     quote: str
-    aims: list[LostWrite]
+    lost: list[LostWrite]
 
 
-def flaws_of(turn: Turn, parts: Sequence[Part], world: World) -> Iterator[FaultyWrite]:
-    """The faults of a turn that a model could mend. A write that it only spoke of is none."""
+def _find_faulty_writes(turn: Turn, parts: Sequence[Part], world: World) -> Iterator[FaultyWrite]:
+    """The faults of a turn that a model could mend.
+
+    A write that the reply only mentions, as in a menu of choices, is not among them.
+    """
     faults = [
         (fault, fault.span)
         for fault in (*turn.reading_faults, *turn.refusals)
@@ -70,6 +83,7 @@ def flaws_of(turn: Turn, parts: Sequence[Part], world: World) -> Iterator[Faulty
     story = story_of(parts)
     in_story = outline_of(story, world, in_reasoning=starts_in_reasoning(parts))
     # The lines of fixes are read apart, since the story may end inside a block or a directive.
+    # Padding keeps their offsets those of the turn's source.
     in_fixes = outline_of(turn.source[len(story) :].rjust(len(turn.source)), world)
     for fault, place in faults:
         outline = in_story if place.start <= len(story) else in_fixes
@@ -77,57 +91,62 @@ def flaws_of(turn: Turn, parts: Sequence[Part], world: World) -> Iterator[Faulty
             continue
         if outline.is_rule_block(place):  # a status block restates values, and is no request
             continue
-        attempt, span = outline.write_at(place.start), outline.extent_of(place)
+        attempt = outline.write_at(place.start)
+        span = outline.extent_of(place)
         text = turn.source[span.start : min(span.end, span.start + _LONGEST_QUOTE)]
         lost = list(_lost_in(attempt, fault, turn.source)) if attempt else []
-        if not lost:
+        if not lost:  # guess from the variables that the text mentions
             named = dict.fromkeys(find_vocabulary(world, None).mentions.named_in(text))
             lost = [LostWrite((id,), None, text) for id in named] or [LostWrite((), None, text)]
         yield FaultyWrite(fault, span, " ".join(text.split()), lost)
 
 
 def _lost_in(attempt: Attempt, fault: Diagnostic, source: str) -> Iterator[LostWrite]:
-    """A broken bracket loses all its clauses. Any other fault is about one of them."""
+    """The writes that a fault has lost: all the clauses of a broken bracket, or else just one."""
     if attempt.form != "bracket":
         end = max(attempt.end, fault.span.end if fault.span else 0)
         text = source[attempt.start : min(end, attempt.start + _LONGEST_QUOTE)]
-        yield from (LostWrite(aim.meant, None, text) for aim in attempt.aims if aim.meant)
+        yield from (LostWrite(write.meant, None, text) for write in attempt.aims if write.meant)
         return
-    aims = [aim for n, aim in enumerate(attempt.aims) if aim.is_declared or not n]
+    # After the first, only a declared name starts a clause. Each runs up to the next.
+    clauses = [write for n, write in enumerate(attempt.aims) if n == 0 or write.is_declared]
+    ends = [*(clause.start for clause in clauses[1:]), attempt.end]
     is_broken = fault.code in (codes.INVALID_DIRECTIVE, codes.UNCLOSED_DIRECTIVE)
-    for aim, end in zip(aims, [*(each.start for each in aims[1:]), attempt.end], strict=True):
+    for clause, end in zip(clauses, ends, strict=True):
         if is_broken or (fault.span and fault.span.start < end):
-            yield LostWrite(aim.meant, aim.tag, source[aim.start : end])
+            yield LostWrite(clause.meant, clause.tag, source[clause.start : end])
             if not is_broken:
                 return
 
 
-_MOST_QUOTED = 20
-_USE_FORMS = phrase("Answer with only the corrected directives, in this form, and nothing else:")
-_HOPELESS = (codes.READ_ONLY, codes.MISSING_PATH, codes.MISSPELT_KEY, codes.LIST_FULL)
-"""A right form would be refused in the same way."""
-
-
 class Repair:
-    """The faults of one reply. `view` is what the model saw when it wrote that."""
+    """The repair of one reply: the request about its faults, and the reply as an answer amends it.
+
+    `view` is what the model could see when it wrote the reply.
+    """
 
     def __init__(self, world: World, turn: Turn, view: View) -> None:
         self._world, self._turn, self._view = world, turn, view
         self._parts = parts_of(turn, world)
-        self._flaws = sorted(flaws_of(turn, self._parts, world), key=lambda flaw: flaw.span.start)
+        self._faulty_writes = sorted(
+            _find_faulty_writes(turn, self._parts, world), key=lambda faulty: faulty.span.start
+        )
         self._story = story_of(self._parts)
-        self._attached = [e for p in self._parts if isinstance(p, Attachment) for e in p.effects]
+        attachments = (part for part in self._parts if isinstance(part, Attachment))
+        self._attached = [effect for part in attachments for effect in part.effects]
 
-    def _forms(self, flaw: FaultyWrite) -> list[Effect]:
-        is_hopeless = flaw.fault.code in _HOPELESS and not self._is_through_parent(flaw)
-        aims = () if is_hopeless else flaw.aims
-        return [form for aim in aims if (form := right_form(self._world, self._view, *aim))]
+    def _right_forms(self, faulty: FaultyWrite) -> list[Effect]:
+        """What a faulty directive probably meant, as effects to show to the model."""
+        if faulty.fault.code in _HOPELESS and not self._is_through_parent(faulty):
+            return []
+        forms = (right_form(self._world, self._view, *write) for write in faulty.lost)
+        return [form for form in forms if form]
 
-    def _is_through_parent(self, flaw: FaultyWrite) -> bool:
+    def _is_through_parent(self, faulty: FaultyWrite) -> bool:
         """Whether a write to an object was refused only for one of its read-only members."""
-        if flaw.fault.code != codes.READ_ONLY or not flaw.aims[0].path:
+        if faulty.fault.code != codes.READ_ONLY or not faulty.lost[0].path:
             return False
-        id, *keys = flaw.aims[0].path
+        id, *keys = faulty.lost[0].path
         variable = self._view.writable.get(id)
         schema = variable.value_schema.at(keys) if variable else None
         return bool(schema and not schema.read_only and "object" in schema.types)
@@ -136,107 +155,140 @@ class Repair:
         style = STYLES["patch" if self._world.settings.writes == "patch" else "brackets"]
         return style.spell(effects, self._world.reply_table)
 
-    def _open_flaws(self) -> list[FaultyWrite]:
-        """No fault is asked about twice."""
-        made = set(map(id, _settled(self._flaws, self._attached)))
-        return [flaw for flaw in self._flaws if self._is_new(flaw) and id(flaw) not in made]
+    def _open_faults(self) -> list[FaultyWrite]:
+        """The faults that no request has asked about yet, and that no attached write answers."""
+        answered = set(map(id, _settled(self._faulty_writes, self._attached)))
+        return [
+            faulty
+            for faulty in self._faulty_writes
+            if self._is_new(faulty) and id(faulty) not in answered
+        ]
 
-    def _may_be_mended(self, flaw: FaultyWrite) -> bool:
-        is_added_tag = any(aim.tag not in (None, AUDIO.name) for aim in flaw.aims)
-        is_misspelt = flaw.fault.code == codes.MISSPELT_KEY
-        return is_added_tag or is_misspelt or _is_vague(flaw) or bool(self._forms(flaw))
+    def _may_be_mended(self, faulty: FaultyWrite) -> bool:
+        """Whether it is worth asking for a correction, or the write can only be left out."""
+        is_added_tag = any(write.tag not in (None, AUDIO.name) for write in faulty.lost)
+        is_misspelt = faulty.fault.code == codes.MISSPELT_KEY
+        return is_added_tag or is_misspelt or _is_vague(faulty) or bool(self._right_forms(faulty))
 
     def may_mend(self) -> bool:
-        return any(map(self._may_be_mended, self._open_flaws()))
+        """Whether an answer to the request could mend any fault."""
+        return any(map(self._may_be_mended, self._open_faults()))
 
     def request(self) -> str | None:
-        flaws = self._open_flaws()
-        by_place = {flaw.span.start: flaw for flaw in reversed(flaws[:_MOST_QUOTED])}
-        if not (flaws := [*reversed(by_place.values())]):
+        """The text that asks the model for corrections, or `None` if there is nothing to ask."""
+        # A directive is quoted once, with its first fault.
+        quoted = self._open_faults()[:_MOST_QUOTED]
+        by_place = {faulty.span.start: faulty for faulty in reversed(quoted)}
+        faulty_writes = list(reversed(by_place.values()))
+        if not faulty_writes:
             return None
         lines = [phrase("(Out of the story.) Your last reply had these faults:")]
-        lines += map(self._explain, flaws)
-        if forms := self._spell([form for flaw in flaws for form in self._forms(flaw)]):
+        lines += map(self._explain, faulty_writes)
+        effects = [form for faulty in faulty_writes for form in self._right_forms(faulty)]
+        if forms := self._spell(effects):
             # A small model follows only what comes last.
             lines += _USE_FORMS, forms
         else:
             lines.append(phrase("Answer with only the corrected directives, if there are any."))
         return defused("\n".join(translate(line, self._world.locale) for line in lines))
 
-    def _is_new(self, flaw: FaultyWrite) -> bool:
-        """Whether it came after the last request: in a continuation, or in the answer to that."""
+    def _is_new(self, faulty: FaultyWrite) -> bool:
+        """Whether a fault came after the last request: in a continuation, or in that answer."""
         corrections = corrections_in(self._parts)
         if not corrections:
             return True
-        if flaw.span.start <= len(self._story):
-            return flaw.span.start >= corrections[-1].asked
-        newest = sum(len(fix.source) + 1 for fix in corrections[-1].fixes)
-        return flaw.span.start > len(self._turn.source) - newest
+        if faulty.span.start <= len(self._story):
+            return faulty.span.start >= corrections[-1].asked
+        # The lines of the last correction end the turn's source.
+        size_of_lines = sum(len(fix.source) + 1 for fix in corrections[-1].fixes)
+        return faulty.span.start > len(self._turn.source) - size_of_lines
 
-    def _explain(self, flaw: FaultyWrite) -> str:
-        """Neither a fault's help nor the id of a closed variable is passed on: it may be secret.
+    def _explain(self, faulty: FaultyWrite) -> str:
+        """The line of the request that describes one fault.
 
-        An unknown name gets the same answer as a closed one, so the model cannot tell them apart.
+        Neither the diagnostic's help nor the id of a variable that the model may not write is
+        passed on, since it may be secret. An unknown name gets the same words as such a variable,
+        so the model cannot tell them apart.
         """
-        cause, closed = (
-            flaw.fault.message,
-            self._world.variables.keys() - self._view.writable.keys(),
-        )
-        is_barred = flaw.fault.code in (codes.READ_ONLY, codes.UNKNOWN_VARIABLE)
-        is_barred = is_barred and not self._forms(flaw)
+        cause = faulty.fault.message
+        closed = self._world.variables.keys() - self._view.writable.keys()
+        is_about_access = faulty.fault.code in (codes.READ_ONLY, codes.UNKNOWN_VARIABLE)
+        is_barred = is_about_access and not self._right_forms(faulty)
         if is_barred or any(f"`{excerpt(id)}`" in cause for id in closed):
             cause = phrase("you may not change that")
-        if self._may_be_mended(flaw):
-            return phrase("- {quote}: {fault}.", quote=flaw.quote, fault=cause)
-        return phrase("- {quote}: {fault}. Leave it out.", quote=flaw.quote, fault=cause)
+        if self._may_be_mended(faulty):
+            return phrase("- {quote}: {fault}.", quote=faulty.quote, fault=cause)
+        return phrase("- {quote}: {fault}. Leave it out.", quote=faulty.quote, fault=cause)
 
     def amended(self, answer: Reply) -> Utterance:
         """The reply with each correction where its fault stood, and without the settled faults."""
         notes: list[Diagnostic] = []
         added = list(self._corrections(answer, notes))
-        settled = _settled(self._flaws, added)
-        given_way = self._giving_way(settled)
+        settled = _settled(self._faulty_writes, added)
+        replaced = self._replaced_spans(settled)
+        # A fault is in the story, or else in the line of an earlier fix.
         lines = {line: fix for fix, line in placed_fixes(self._parts, self._story)}
-        places = _FixPlaces(self._flaws, added, lines)
+        settled_in_story = (each.span for each in settled if each.span.start <= len(self._story))
+        places = _FixPlaces(self._faulty_writes, added, lines)
         correction = Correction(
-            tuple(fix_of(effect, places.take(effect), self._world) for effect in added),
-            tuple(dict.fromkeys(f.span for f in settled if f.span.start <= len(self._story))),
-            tuple(sorted(given_way - lines.keys())),
-            tuple(notes),
-            len(self._story),
+            fixes=tuple(fix_of(effect, places.take(effect), self._world) for effect in added),
+            settled=tuple(dict.fromkeys(settled_in_story)),
+            replaced=tuple(sorted(replaced - lines.keys())),
+            notes=tuple(notes),
+            asked=len(self._story),
         )
-        gone = {id(lines[line]) for line in given_way & lines.keys()}
+        gone = {id(lines[line]) for line in replaced & lines.keys()}
         parts = [_without_fixes(part, gone) for part in self._parts]
         return with_writes(self._turn.utterance, [*parts, correction], self._world)
 
-    def _giving_way(self, settled: Sequence[FaultyWrite]) -> set[Span]:
+    def _replaced_spans(self, settled: Sequence[FaultyWrite]) -> set[Span]:
         """The spans of the corrected writes that were refused, or applied with a warning."""
-        turn, faults = self._turn, {id(flaw.fault) for flaw in settled}
-        refused = dict(zip(turn.step.result.refused, turn.refusals, strict=False))
-        doubted = sorted(f.span.start for f in turn.reading_faults if id(f) in faults and f.span)
-        going, staying = set[Span](), set[Span]()
+        turn = self._turn
+        settled_ids = {id(faulty.fault) for faulty in settled}
+        refusals = dict(zip(turn.step.result.refused, turn.refusals, strict=False))
+        warning_starts = sorted(
+            fault.span.start
+            for fault in turn.reading_faults
+            if id(fault) in settled_ids and fault.span
+        )
+        replaced: set[Span] = set()
+        standing: set[Span] = set()
         for index, effect in enumerate(turn.effects):
-            if span := effect.span:
-                goes = id(refused.get(index)) in faults or starts_within(span, doubted)
-                (going if goes else staying).add(span)
-        return going - staying
+            span = effect.span
+            if span is None:
+                continue
+            if id(refusals.get(index)) in settled_ids or starts_within(span, warning_starts):
+                replaced.add(span)
+            else:
+                standing.add(span)
+        return replaced - standing  # several effects may share one span
 
     def _corrections(self, answer: Reply, notes: list[Diagnostic]) -> Iterator[Effect]:
-        """Models restate other writes, even those of earlier turns, so no other is taken."""
-        flaws, turn = self._flaws, self._turn
-        asked = {aim.path[:1] for flaw in flaws for aim in flaw.aims if aim.path or aim.tag}
-        is_open = any(map(_is_vague, flaws)) or not (flaws or turn.effects)
-        # A fault may be the twin of a write that applied, unless the answer only says both again.
+        """The answer's writes that correct a fault. Each other write adds a note to `notes`.
+
+        Models restate other writes, even those of earlier turns, and those must not apply again.
+        """
+        faulty_writes, turn = self._faulty_writes, self._turn
+        asked = {
+            write.path[:1]
+            for faulty in faulty_writes
+            for write in faulty.lost
+            if write.path or write.tag
+        }
+        takes_any = any(map(_is_vague, faulty_writes)) or not (faulty_writes or turn.effects)
+        # A lost write may equal one that did apply, and is then still owed. It is not owed if the
+        # answer only repeats the faulty text.
         restated = " ".join(answer.source.split())
-        mended = (flaw for flaw in flaws if flaw.quote not in restated)
-        owed = Counter(meaning(form) for flaw in mended for form in self._forms(flaw))
+        mended = (faulty for faulty in faulty_writes if faulty.quote not in restated)
+        owed = Counter(meaning(form) for faulty in mended for form in self._right_forms(faulty))
         owed -= Counter(map(meaning, self._attached))
         done = set(map(meaning, turn.applied))
         for effect in answer.effects:
-            quote, meant = excerpt(self._spell([effect])), meaning(effect)
+            quote = excerpt(self._spell([effect]))
+            meant = meaning(effect)
             if meant in done and owed[meant] <= 0:
                 message = phrase("`{quote}` is not done again", quote=quote)
-            elif is_placeholder(effect) or not (is_open or root_of(effect) in asked):
+            elif is_placeholder(effect) or not (takes_any or root_of(effect) in asked):
                 message = phrase("`{quote}` corrects no fault, so it was not applied", quote=quote)
             else:
                 done.add(meant)
@@ -247,23 +299,26 @@ class Repair:
 
 
 def _without_fixes(part: Part, gone: Container[int]) -> Part:
-    """An earlier correction loses the fixes that a later one has corrected in turn."""
+    """A part without the fixes whose `id()` is in `gone`, which a later answer has corrected."""
     if not isinstance(part, Correction):
         return part
     return attrs.evolve(part, fixes=tuple(fix for fix in part.fixes if id(fix) not in gone))
 
 
-def _is_vague(flaw: FaultyWrite) -> bool:
-    """Whether it may have lost writes that it does not name, as a patch that is cut off has."""
-    return flaw.fault.code == codes.INVALID_PATCH and not any(aim.path for aim in flaw.aims)
+def _is_vague(faulty: FaultyWrite) -> bool:
+    """Whether a fault may have lost writes that it does not name, as a cut-off patch has."""
+    return faulty.fault.code == codes.INVALID_PATCH and not any(write.path for write in faulty.lost)
 
 
-class _Keys:
-    """Pairs corrections with lost writes: by the whole path if both have it, else by variable."""
+class _PairingKeys:
+    """Gives the key that pairs a correction with a lost write.
 
-    def __init__(self, flaws: Sequence[FaultyWrite], added: Sequence[Effect]) -> None:
+    The key is the whole path if both sides have it, and otherwise only the variable.
+    """
+
+    def __init__(self, faulty_writes: Sequence[FaultyWrite], added: Sequence[Effect]) -> None:
         given = {effect.path for effect in added if isinstance(effect, Write)}
-        self._shared = given & {aim.path for flaw in flaws for aim in flaw.aims}
+        self._shared = given & {write.path for faulty in faulty_writes for write in faulty.lost}
 
     def of_path(self, path: Path) -> Path:
         return path if path in self._shared else path[:1]
@@ -272,36 +327,48 @@ class _Keys:
         return self.of_path(effect.path) if isinstance(effect, Write) else root_of(effect)
 
 
-def _settled(flaws: list[FaultyWrite], added: list[Effect]) -> list[FaultyWrite]:
-    """The flaws whose writes are all answered. Any effect answers a vague one."""
-    keys = _Keys(flaws, added)
-    answers, places = Counter(map(keys.of_effect, added)), set()
-    unused = (key for key in answers for _ in range(answers[key]))  # by the named, who go first
-    for flaw in sorted(flaws, key=_is_vague):
-        named = (keys.of_path(aim.path) for aim in flaw.aims if aim.path or aim.tag)
-        wanted = Counter([next(unused, ())] if _is_vague(flaw) else named)
+def _settled(faulty_writes: list[FaultyWrite], added: list[Effect]) -> list[FaultyWrite]:
+    """The faults whose lost writes `added` has all answered. Any effect answers a vague fault."""
+    keys = _PairingKeys(faulty_writes, added)
+    answers = Counter(map(keys.of_effect, added))
+    places = set()
+    # This is lazy. Vague faults come last, so it gives only what the others have left over.
+    unused = (key for key in answers for _ in range(answers[key]))
+    for faulty in sorted(faulty_writes, key=_is_vague):
+        if _is_vague(faulty):
+            wanted = Counter([next(unused, ())])
+        else:
+            wanted = Counter(
+                keys.of_path(write.path) for write in faulty.lost if write.path or write.tag
+            )
         if wanted and all(count <= answers[key] for key, count in wanted.items()):
             answers.subtract(wanted)
-            places.add(flaw.span.start)
-    return [flaw for flaw in flaws if flaw.span.start in places]
+            places.add(faulty.span.start)
+    return [faulty for faulty in faulty_writes if faulty.span.start in places]
 
 
 class _FixPlaces:
-    """The nth correction of a path goes where its nth fault stood, or else its last.
+    """Hands out the place in the story at which each correction applies.
 
-    A fault in one of the `lines` of earlier fixes stands where that fix does.
+    The nth correction of a path goes where its nth fault stood, or else where its last did. A fault
+    in one of the `lines` of earlier fixes stands where that fix does.
     """
 
     def __init__(
-        self, flaws: Sequence[FaultyWrite], added: Sequence[Effect], lines: Mapping[Span, Fix]
+        self,
+        faulty_writes: Sequence[FaultyWrite],
+        added: Sequence[Effect],
+        lines: Mapping[Span, Fix],
     ) -> None:
-        self._keys = _Keys(flaws, added)
+        self._keys = _PairingKeys(faulty_writes, added)
         self._waiting: dict[Path, list[Span | None]] = {}
-        for flaw in reversed(flaws):
-            place = lines[flaw.span].place if flaw.span in lines else flaw.span
-            for aim in flaw.aims:
-                self._waiting.setdefault(self._keys.of_path(aim.path), []).append(place)
+        for faulty in reversed(faulty_writes):
+            place = lines[faulty.span].place if faulty.span in lines else faulty.span
+            for write in faulty.lost:
+                self._waiting.setdefault(self._keys.of_path(write.path), []).append(place)
 
     def take(self, effect: Effect) -> Span | None:
-        places = self._waiting.get(self._keys.of_effect(effect)) or [None]
+        places = self._waiting.get(self._keys.of_effect(effect))
+        if not places:
+            return None
         return places.pop() if len(places) > 1 else places[0]

@@ -1,10 +1,13 @@
-"""Playing a recorded chat again."""
+"""Playing a recorded chat in a world, for the commands `yumina run` and `yumina inject`.
+
+`transcript.py` reads the file. This module feeds its messages to a `Chat`.
+"""
 
 import random
 from typing import Any
 
 from yumina.chat.session import Chat
-from yumina.chat.transcript import ButtonPress, ChatFile, Recorded, opening_reply
+from yumina.chat.transcript import ButtonPress, ChatFile, RecordedMessage, opening_reply
 from yumina.language.language import Language
 from yumina.reply.parse import parse_reply
 from yumina.state.state import State
@@ -13,16 +16,22 @@ from yumina.world.world import World
 
 
 def replay_chat(world: World, recorded: ChatFile, **options: Any) -> Chat:
-    """The world's greeting opens it, unless the recording starts with a greeting of its own."""
+    """Play every message of a recording in a new `Chat`, which is made with `options`.
+
+    If the recording starts with one of the world's greetings, the chat opens with that greeting. If
+    it has a greeting of its own, that text opens the chat. Otherwise the world's first greeting
+    does.
+    """
     messages = recorded.messages
     if (opening := opening_reply(messages)) is None:
         return _play(Chat(world, **options), messages)
-    first, clean = opening.text.strip(), parse_reply(opening.text, world).text
+    as_written = opening.text.strip()
+    without_directives = parse_reply(opening.text, world).text
     quiet = {**options, "report": lambda fault: None}
     for index, greeting in enumerate(world.greetings):
-        text = Chat(world, greeting=index, **quiet).turns[0].text
-        is_as_written = first in (text, greeting.content.strip())
-        if is_as_written or clean == text:
+        rendered = Chat(world, greeting=index, **quiet).turns[0].text
+        is_as_written = as_written in (rendered, greeting.content.strip())
+        if is_as_written or without_directives == rendered:
             chat = Chat(world, greeting=index, **options)
             if not is_as_written:
                 chat.change_greeting(index, text=opening.text)
@@ -34,10 +43,10 @@ def replay_chat(world: World, recorded: ChatFile, **options: Any) -> Chat:
     return _play(chat, messages[1:])
 
 
-def _play(chat: Chat, messages: list[Recorded | ButtonPress]) -> Chat:
+def _play(chat: Chat, messages: list[RecordedMessage | ButtonPress]) -> Chat:
     for message in messages:
         if isinstance(message, ButtonPress):
-            chat.act(*message)
+            chat.act(message.action, message.params)
         elif message.role == "character":
             chat.receive(message.text, hidden=message.hidden)
         else:
@@ -48,14 +57,25 @@ def _play(chat: Chat, messages: list[Recorded | ButtonPress]) -> Chat:
 def context_after(
     recorded: ChatFile, world: World | None, language: Language | None, seed: int
 ) -> Context:
-    """What templates and conditions see at the end of a recorded chat."""
+    """What templates and conditions see at the end of a recorded chat.
+
+    With no world, the replies are read in `language` and applied to an empty state.
+    """
     if world is not None:
         return replay_chat(world, recorded, seed=seed, report=lambda _: None).context()
-    state, messages, rng = State(), [], random.Random(seed)
-    for role, text, hidden in (each for each in recorded.messages if isinstance(each, Recorded)):
-        if role == "character":
+    state = State()
+    messages: list[Message] = []
+    rng = random.Random(seed)
+    for message in recorded.messages:
+        if isinstance(message, ButtonPress):
+            continue
+        text = message.text
+        if message.role == "character":
             reply = parse_reply(text, language=language)
-            state, text = state.apply(reply.effects, rng=rng).state, reply.text
-        state = state.next_turn() if role == "user" else state
-        messages += [Message(role, text)] * (not hidden)
+            state = state.apply(reply.effects, rng=rng).state
+            text = reply.text
+        elif message.role == "user":
+            state = state.next_turn()
+        if not message.hidden:
+            messages.append(Message(message.role, text))
     return Context(state=state, messages=messages, rng=rng)

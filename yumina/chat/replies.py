@@ -1,4 +1,7 @@
-"""A model's reply as an utterance: as it came, continued, edited, or with writes attached."""
+"""Making the `Utterance` for a model's reply: as it came, continued, edited, or with more writes.
+
+`Chat` calls these functions, and gives the result to its timeline to play. None changes the state.
+"""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -24,67 +27,84 @@ _KEYS_OF_WRITES = (CHANGES, AUDIO_EFFECTS, IMAGES, "variableId")
 
 
 def answered(
-    reply: Reply, sent_apart: str = "", speaker: str | None = None, **more: Any
+    reply: Reply, reasoning_apart: str = "", speaker: str | None = None, **fields: Any
 ) -> Utterance:
-    """A reply of one answer. `sent_apart` is reasoning that is not in it."""
+    """The utterance for a new reply. `fields` are more fields of `Utterance`.
+
+    `reasoning_apart` is reasoning that the API sent outside the reply's text.
+    """
     speaker = named_speaker(reply.effects) or speaker
+    reasoning = reply.reasoning
+    if reasoning_apart:
+        reasoning = join_reasoning([reasoning_apart, reasoning])
+    parts: tuple[Part, ...] = ()
+    if reply.in_reasoning:  # the source alone does not tell this
+        parts = (Answer(reply.source, in_reasoning=True, reasoning=reasoning_apart.strip()),)
     return Utterance(
         "character",
         reply.source,
         without_heading(reply.text, speaker),
-        join_reasoning([sent_apart, reply.reasoning]) if sent_apart else reply.reasoning,
+        reasoning,
         reply.effects,
         reading_faults=reply.diagnostics,
         speaker=speaker,
-        parts=(Answer(reply.source, True, sent_apart.strip()),) if reply.in_reasoning else (),
-        **more,
+        parts=parts,
+        **fields,
     )
 
 
-def parts_of(said: Utterance, world: World) -> Sequence[Part]:
-    """Most replies are one plain answer, and list no part."""
-    if said.parts:
-        return said.parts
-    inside = parse_reply(said.source, world).reasoning if said.reasoning else ""
-    return [Answer(said.source, reasoning=said.reasoning.removesuffix(inside).strip())]
+def parts_of(utterance: Utterance, world: World) -> Sequence[Part]:
+    """The parts of a reply. Most replies list none, so their one answer is made up here."""
+    if utterance.parts:
+        return utterance.parts
+    inside = parse_reply(utterance.source, world).reasoning if utterance.reasoning else ""
+    return [Answer(utterance.source, reasoning=utterance.reasoning.removesuffix(inside).strip())]
 
 
-def with_parts(said: Utterance, parts: Sequence[Part], world: World) -> Utterance:
-    """The reply that these parts make, in the place of another."""
+def with_parts(utterance: Utterance, parts: Sequence[Part], world: World) -> Utterance:
+    """A copy of a reply whose source, text, effects and faults are those of these parts."""
     composed = compose(parts, read_story(parts, world))
     is_plain = len(parts) == 1 and isinstance(parts[0], Answer) and not parts[0].in_reasoning
     speaker = named_speaker(composed.effects)
-    if speaker is None and named_speaker(said.effects) is None:  # the host has named it, if anyone
-        speaker = said.speaker
+    if (
+        speaker is None and named_speaker(utterance.effects) is None
+    ):  # the host has named it, if anyone
+        speaker = utterance.speaker
+    composed = composed._replace(text=without_heading(composed.text, speaker))
     return attrs.evolve(
-        said,
-        **composed._replace(text=without_heading(composed.text, speaker))._asdict(),
+        utterance,
+        **composed._asdict(),
         speaker=speaker,
         parts=() if is_plain else tuple(parts),
     )
 
 
-def with_writes(said: Utterance, parts: Sequence[Part], world: World) -> Utterance:
-    """The same for parts that differ only in their writes, so a text that was edited stays."""
-    return attrs.evolve(with_parts(said, parts, world), text=said.text)
+def with_writes(utterance: Utterance, parts: Sequence[Part], world: World) -> Utterance:
+    """As `with_parts`, for parts that change only the writes. So an edited text stays."""
+    return attrs.evolve(with_parts(utterance, parts, world), text=utterance.text)
 
 
-def story_to_continue(said: Utterance, world: World) -> Reply:
-    story = read_story(parts_of(said, world), world)
-    if said.text != without_heading(story.text, said.speaker):
+def story_to_continue(utterance: Utterance, world: World) -> Reply:
+    """A reply's story, parsed. Raises `ValueError` if the host has replaced its text."""
+    story = read_story(parts_of(utterance, world), world)
+    if utterance.text != without_heading(story.text, utterance.speaker):
         raise ValueError("a reply whose text has been replaced cannot be continued")
     return story
 
 
-def continued(said: Utterance, more: Reply, sent_apart: str, world: World) -> Utterance:
-    old = story_to_continue(said, world)
-    parts = [*parts_of(said, world), Joiner(old, world, said.speaker).join(more, sent_apart)]
-    return with_parts(said, Revision(old, read_story(parts, world)).carry(parts), world)
+def continued(utterance: Utterance, more: Reply, reasoning_apart: str, world: World) -> Utterance:
+    """A reply with the continuation `more` joined to its story."""
+    old = story_to_continue(utterance, world)
+    continuation = Joiner(old, world, utterance.speaker).join(more, reasoning_apart)
+    parts = [*parts_of(utterance, world), continuation]
+    revision = Revision(old, read_story(parts, world))
+    return with_parts(utterance, revision.carry(parts), world)
 
 
-def rewritten(said: Utterance, new: Reply, world: World) -> Utterance:
-    parts = edited(parts_of(said, world), new.source, new.in_reasoning, world)
-    return with_parts(said, parts, world)
+def rewritten(utterance: Utterance, new: Reply, world: World) -> Utterance:
+    """A reply whose source the host has replaced with that of `new`."""
+    parts = edited(parts_of(utterance, world), new.source, new.in_reasoning, world)
+    return with_parts(utterance, parts, world)
 
 
 def read_writes(text: str, world: World) -> Reply:
@@ -105,19 +125,22 @@ def read_writes(text: str, world: World) -> Reply:
 
 
 def attachment_of(writes: Reply | Iterable[Effect]) -> Attachment:
-    """Attached writes are in no source, so a fault quotes the text that it is about."""
+    """The part that holds attached writes.
+
+    They are not in the turn's source, so each diagnostic quotes its text in place of a span.
+    """
     if not isinstance(writes, Reply):
         return Attachment(tuple(map(unplaced, writes)))
     faults = []
     for fault in writes.diagnostics:
-        segments = (each.span for each in writes.segments)
         at = fault.span.start if fault.span else 0
-        whole = next((span for span in segments if at < span.end), None)
-        quote = excerpt(writes.source[whole.start : whole.end].strip() if whole else "")
+        span = next((each.span for each in writes.segments if at < each.span.end), None)
+        quote = excerpt(writes.source[span.start : span.end].strip() if span else "")
         message = phrase("in the attached `{quote}`: {cause}", quote=quote, cause=fault.message)
         faults.append(attrs.evolve(fault, message=message, span=None, fix=None, related=()))
     return Attachment(tuple(map(unplaced, writes.effects)), tuple(faults), writes.source)
 
 
-def attached(said: Utterance, attachment: Attachment, world: World) -> Utterance:
-    return with_writes(said, [*parts_of(said, world), attachment], world)
+def attached(utterance: Utterance, attachment: Attachment, world: World) -> Utterance:
+    """A reply with an attachment added to its parts."""
+    return with_writes(utterance, [*parts_of(utterance, world), attachment], world)

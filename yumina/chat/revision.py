@@ -1,4 +1,8 @@
-"""Keeping a reply's corrections true when its story changes, by an edit or a continuation."""
+"""Keeping a reply's corrections in place when an edit or a continuation changes its story.
+
+A correction points into the story by spans, so those must move with the text. `parts.py` has the
+terms.
+"""
 
 from collections import Counter
 from collections.abc import Hashable, Sequence
@@ -13,6 +17,7 @@ from yumina.chat.parts import (
     Fix,
     Part,
     corrections_in,
+    fault_starts,
     placed_fixes,
     read_story,
     reasoning_apart,
@@ -28,6 +33,7 @@ from yumina.world.world import World
 
 
 def fix_of(effect: Effect, place: Span | None, world: World) -> Fix:
+    """The `Fix` that applies an effect at this place in the story, in the standard spelling."""
     spelling = " ".join(spell_effects([effect], world.reply_table, skips_unspellable=True))
     return Fix(unplaced(effect), spelling, place)
 
@@ -39,15 +45,16 @@ def _common_start(old: str, new: str) -> int:
 
 
 class _Shift:
-    """Finds a stretch of an old story in the new one."""
+    """Finds where the stretches of an old story stand in the new one."""
 
     def __init__(self, old: str, new: str) -> None:
         self._old, self._new = old, new
+        # The lengths of the start and of the end that the two stories share.
         self._head = _common_start(old, new)
         self._tail = _common_start(old[self._head :][::-1], new[self._head :][::-1])
 
     def spans(self, spans: Sequence[Span]) -> dict[Span, Span]:
-        """Where each is now. Between two changes, it is the next place that has the same text."""
+        """Map each old span to its new one. A span whose text is gone is left out."""
         moved = {}
         for span in sorted(set(spans)):
             start = self._start(span)
@@ -56,19 +63,23 @@ class _Shift:
         return moved
 
     def _start(self, span: Span) -> int:
+        """Where a span's text starts in the new story, or -1."""
         if span.end <= self._head:
             return span.start
         if span.start >= len(self._old) - self._tail:
             return span.start + len(self._new) - len(self._old)
-        text, start = self._old[span.start : span.end], -1
+        # In the part that changed, the nth occurrence of the text stays the nth.
+        text = self._old[span.start : span.end]
+        start = -1
         for _ in range(self._old.count(text, 0, span.start) + 1):
-            if (start := self._new.find(text, start + 1)) < 0:
+            start = self._new.find(text, start + 1)
+            if start < 0:
                 break
         return start
 
 
 class Revision:
-    """A story before and after a change."""
+    """A story before and after a change. It carries corrections from the one to the other."""
 
     def __init__(self, old: Reply, new: Reply) -> None:
         self._old, self._new = old, new
@@ -84,16 +95,23 @@ class Revision:
         spans = [span for each in corrections for span in (*each.settled, *each.replaced)]
         spans += [fix.place for each in corrections for fix in each.fixes if fix.place]
         moved = _Shift(self._old.source, self._new.source).spans(spans) if spans else {}
-        replaced = (moved[s] for each in corrections for s in each.replaced if s in moved)
-        faulty = [d.span.start for d in self._new.diagnostics if d.span and d.severity != "note"]
-        faulty = sorted([*faulty, *(span.start for span in replaced)])
-        return [self._moved(p, moved, faulty) if isinstance(p, Correction) else p for p in parts]
+        # Where the new story still has a fault, or a write that a fix replaces.
+        faulty = fault_starts(self._new)
+        for correction in corrections:
+            faulty += [moved[span].start for span in correction.replaced if span in moved]
+        faulty.sort()
+        return [
+            self._moved(part, moved, faulty) if isinstance(part, Correction) else part
+            for part in parts
+        ]
 
     def _moved(self, old: Correction, moved: dict[Span, Span], faulty: list[int]) -> Correction:
+        """A correction with its spans moved, less the fixes that the new story does not need."""
         fixes = []
         for fix in old.fixes:
             place = moved.get(fix.place) if fix.place else None
-            is_mended = fix.place and not (place and starts_within(place, faulty))
+            is_still_faulty = place is not None and bool(starts_within(place, faulty))
+            is_mended = fix.place is not None and not is_still_faulty
             if is_mended and self._gained[root_of(fix.effect)] > 0:
                 self._gained[root_of(fix.effect)] -= 1  # the story now makes this write itself
             else:
@@ -112,7 +130,8 @@ def edited(parts: Sequence[Part], source: str, in_reasoning: bool, world: World)
     story, corrections = _split(source, parts, old.source, world)
     answer = Answer(story, in_reasoning, reasoning_apart(parts))
     if starts_in_reasoning(parts) and not in_reasoning:
-        # It still starts so if its reasoning ends, or if it was cut off there and only touched up.
+        # The new source starts in reasoning too if it closes that block, or if the old one was cut
+        # off inside the block and has only been touched up.
         thinking = parse_reply(story, world, in_reasoning=True)
         keeps_start = not old.text and story[:1] == old.source[:1]
         answer = attrs.evolve(answer, in_reasoning=bool(thinking.text) or keeps_start)
@@ -128,22 +147,32 @@ def edited(parts: Sequence[Part], source: str, in_reasoning: bool, world: World)
 def _split(
     source: str, parts: Sequence[Part], old_story: str, world: World
 ) -> tuple[str, list[Correction]]:
-    """The story in an edited source, and the corrections that its last lines still hold."""
-    corrections, fixes = corrections_in(parts), [fix for fix, _ in placed_fixes(parts, "")]
+    """Split an edited source into its story and the corrections that its last lines still hold."""
+    corrections = corrections_in(parts)
+    fixes = [fix for fix, _ in placed_fixes(parts, "")]
+    if not fixes:
+        return source, corrections
     lines = "".join(f"\n{fix.source}" for fix in fixes)
-    before, _, after = source.rpartition(lines) if lines else (source, "", "")
     if lines in source:
+        before, _, after = source.rpartition(lines)
         return before + after, corrections
+
+    # The lines of the fixes were edited. They stay fixes only if they are still nothing but writes.
     story = old_story if source.startswith(old_story) else source.rsplit("\n", len(fixes))[0]
     rest = parse_reply(source[len(story) :], world)
     if rest.text or rest.reasoning or rest.diagnostics or not rest.effects:
         return source, []
+    # Each write takes the place of the next old fix of the same variable.
     places: dict[Hashable, list[Span | None]] = {}
     for fix in reversed(fixes):
         places.setdefault(root_of(fix.effect), []).append(fix.place)
+    new_fixes = []
+    for effect in rest.effects:
+        free_places = places.get(root_of(effect))
+        new_fixes.append(fix_of(effect, free_places.pop() if free_places else None, world))
     rewritten = Correction(
-        tuple(fix_of(e, (places.get(root_of(e)) or [None]).pop(), world) for e in rest.effects),
-        tuple(span for each in corrections for span in each.settled),
-        tuple(span for each in corrections for span in each.replaced),
+        tuple(new_fixes),
+        settled=tuple(span for each in corrections for span in each.settled),
+        replaced=tuple(span for each in corrections for span in each.replaced),
     )
     return story, [rewritten]

@@ -1,4 +1,4 @@
-"""The name that heads a message in a chat of several speakers."""
+"""Speakers' names, and the heading `Ann: ` that marks a message in a chat with several speakers."""
 
 from collections.abc import Iterable
 
@@ -10,7 +10,7 @@ _LONGEST_NAME = 80
 
 
 def checked_speaker(name: str | None) -> str | None:
-    """Raises `ValueError` for a name that could pass for more than a heading."""
+    """A speaker's name, stripped. Raises `ValueError` if it could not serve as a heading."""
     if name is None:
         return None
     if not isinstance(name, str):
@@ -25,7 +25,7 @@ def checked_speaker(name: str | None) -> str | None:
 
 
 def named_speaker(effects: Iterable[Effect]) -> str | None:
-    """Who a reply says that it is spoken by."""
+    """The speaker that a reply's own effects name, if any."""
     for effect in effects:
         if type(effect) is SetSpeaker:
             return checked_speaker(effect.name)
@@ -34,8 +34,10 @@ def named_speaker(effects: Iterable[Effect]) -> str | None:
 
 def without_heading(text: str, speaker: str | None, keeps_space: bool = False) -> str:
     """A reply's text, less the speaker's own name if the model has echoed that."""
-    heading = PROMPTS.SPEAKER.match(text.lstrip()) if speaker else None
-    if not (speaker and heading and heading["name"].strip().casefold() == speaker.casefold()):
+    if not speaker:
+        return text
+    heading = PROMPTS.SPEAKER.match(text.lstrip())
+    if not heading or heading["name"].strip().casefold() != speaker.casefold():
         return text
     rest = text.lstrip()[heading.end() :]
     return rest if keeps_space else rest.lstrip()
@@ -47,12 +49,17 @@ def may_be_heading(begun: str, speaker: str) -> bool:
     return speaker.casefold().startswith(name.strip(" \t*")) and not rest.strip(" \t\n*")
 
 
-def headed(text: str, speaker: str | None) -> str:
+def with_heading(text: str, speaker: str | None) -> str:
+    """A text with its speaker's name in front, as `Ann: Hello`."""
     return f"{speaker}: {text}" if speaker and text else text
 
 
-def unforged(text: str, has_heading: bool) -> str:
-    """A text in which no line can pass for another speaker's: `Ben:` becomes `Ben\\:`."""
+def escape_headings(text: str, has_heading: bool) -> str:
+    """Escape each line that could pass for a speaker's heading: `Ben:` becomes `Ben\\:`.
+
+    With `has_heading`, a real heading will go before the first line, so that line stays as it is.
+    """
     lines = text.splitlines(keepends=True)
-    own = lines[:1] if has_heading else []
-    return "".join([*own, *(PROMPTS.HEADING.sub(r"\g<name>\\", x) for x in lines[len(own) :])])
+    first = 1 if has_heading else 0
+    escaped = [PROMPTS.HEADING.sub(r"\g<name>\\", line) for line in lines[first:]]
+    return "".join(lines[:first] + escaped)

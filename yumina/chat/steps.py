@@ -1,4 +1,4 @@
-"""The chain of a game's states.
+"""`Step`, one link in the chain of a game's states, and `TurnResult`, what one turn did.
 
 A turn keeps its result: the edits that it made. An earlier state comes from making those edits
 again, so it does not depend on what the world or an extension would do today. Only recent steps and
@@ -23,9 +23,10 @@ _SWITCHED_TEXTS = ("entries", "worldbooks", "directives")
 
 
 class TurnChanges(NamedTuple):
-    """The `variables` that a turn changed, and the texts that it switched.
+    """A turn's **footprint**: the ids of the `variables` it changed, and the texts it switched.
 
-    A switch is a field of the game's memory, such as `entries`, and an id in it.
+    A switch is a field of the game's memory, such as `entries`, and an id in it. A prompt reads
+    footprints to tell which of its texts vary.
     """
 
     variables: Sequence[str] = ()
@@ -33,7 +34,12 @@ class TurnChanges(NamedTuple):
 
 
 class TurnResult(NamedTuple):
-    """What a turn did. `refused` and `clamped` hold indexes of its effects."""
+    """What a turn did, exactly enough to do it again.
+
+    `edits`, `sound` and `recollection` are its changes to the variables, the audio and the rules'
+    memory. `refused` and `clamped` hold indexes of its effects. `is_new_turn` says that it advanced
+    the state's count of turns, as a player's message does.
+    """
 
     edits: Sequence[StateEdit] = ()
     sound: Sound = NO_SOUND
@@ -46,25 +52,30 @@ class TurnResult(NamedTuple):
     clamped: tuple[int, ...] = ()
 
     def footprint(self) -> TurnChanges:
-        changes = self.recollection
-        return TurnChanges(
-            list({edit.path[0]: None for edit in self.edits}),
-            [(field, id) for field in _SWITCHED_TEXTS if field in changes for id in changes[field]],
-        )
+        variables = list({edit.path[0]: None for edit in self.edits})  # in order, with no repeats
+        memory = self.recollection
+        switches = [
+            (field, id) for field in _SWITCHED_TEXTS if field in memory for id in memory[field]
+        ]
+        return TurnChanges(variables, switches)
 
 
 ResultReader = Callable[[VariablesDraft], TurnResult]
 """Decodes a stored result. It makes the edits in the draft, which gives their old values."""
 
 
-class Replay:
-    """A state while the results of some turns are applied to it."""
+class _StateBuilder:
+    """Builds a later state from an earlier one, by applying the results of the turns between."""
 
     def __init__(self, state: State) -> None:
-        self._start, self._draft = state, VariablesDraft(state.variables)
-        self._audio, self._memory, self._turn_count = state.audio, state.memory, state.turn_count
+        self._start = state
+        self._draft = VariablesDraft(state.variables)
+        self._audio = state.audio
+        self._memory = state.memory
+        self._turn_count = state.turn_count
 
     def add(self, given: TurnResult | ResultReader) -> TurnResult:
+        """Apply the next turn's result, decoding it if need be, and return it."""
         if isinstance(given, TurnResult):
             result = given
             for edit in result.edits:
@@ -73,7 +84,8 @@ class Replay:
             result = given(self._draft)
         self._audio = self._audio.changed(result.sound)
         self._memory = self._memory.changed(result.recollection)
-        self._turn_count += result.is_new_turn
+        if result.is_new_turn:
+            self._turn_count += 1
         return result
 
     def state(self) -> State:
@@ -83,10 +95,11 @@ class Replay:
 
 
 def redo(state: State, results: Sequence[TurnResult]) -> State:
-    replay = Replay(state)
+    """The state that these results lead to from `state`."""
+    builder = _StateBuilder(state)
     for result in results:
-        replay.add(result)
-    return replay.state()
+        builder.add(result)
+    return builder.state()
 
 
 class Step:
@@ -107,22 +120,27 @@ class Step:
         first_number: int = 0,
         footprint: TurnChanges | None = None,
     ) -> None:
-        self.previous, self._result, self._state = previous, result, state
-        self._footprint, self.is_loaded = footprint, is_loaded
+        self.previous = previous
+        self.is_loaded = is_loaded
+        self._result = result
+        self._state = state
+        self._footprint = footprint
         self.number: int = first_number if previous is None else previous.number + 1
         self._recent: deque[Step] = deque() if previous is None else previous._recent
+        """The steps that keep their states only for now. The whole chain shares this queue."""
         if isinstance(state, State) and not is_loaded:
             self._remember(state)
 
     @classmethod
     def first(cls, state: State) -> Self:
+        """The step numbered 0, which holds the state before any turn."""
         return cls(None, TurnResult(), state)
 
     @property
     def result(self) -> TurnResult:
         if not isinstance(self._result, TurnResult):
             assert self.previous is not None
-            self._result = Replay(self.previous.recorded_state()).add(self._result)
+            self._result = _StateBuilder(self.previous.recorded_state()).add(self._result)
         return self._result
 
     @property
@@ -133,27 +151,34 @@ class Step:
 
     @property
     def state(self) -> State:
-        """A saved state may lie outside the bounds that the world has now."""
+        """The state after this step. A loaded one is fitted to the world's current bounds."""
         recorded = self.recorded_state()
         return recorded.fitted() if self.is_loaded else recorded
 
     def recorded_state(self) -> State:
+        """The state after this step, just as it was played or saved. It is rebuilt if need be."""
         if isinstance(self._state, State):
             return self._state
-        missing, step = [], self
+        # Walk back to the nearest step that has a state, and replay the results from there.
+        missing: list[Step] = []
+        step = self
         while step._state is None:
             assert step.previous is not None
             missing.append(step)
             step = step.previous
         if not isinstance(step._state, State):
             step._state = step._state()
-        state, replay = step._state, None
+        state = step._state
+        builder = None
         while missing:
-            step, replay = missing.pop(), replay or Replay(state)
-            step._result = replay.add(step._result)
+            step = missing.pop()
+            if builder is None:
+                builder = _StateBuilder(state)
+            step._result = builder.add(step._result)
             # Keeping the state before the last as well makes another reply to a message cheap.
             if len(missing) < 2 or step._is_checkpoint:
-                state, replay = replay.state(), None
+                state = builder.state()
+                builder = None
                 step._remember(state)
         return state
 
@@ -162,6 +187,7 @@ class Step:
         return self.previous is None or self.number % _CHECKPOINT_EVERY == 0
 
     def _remember(self, state: State) -> None:
+        """Keep this step's state, and let the oldest recent step forget its own."""
         self._state = state
         if not self._is_checkpoint:
             self._recent.append(self)
@@ -169,4 +195,5 @@ class Step:
             self._recent.popleft()._state = None
 
     def __reduce__(self) -> tuple[Any, ...]:
+        """Pickle the step alone, without the chain before it."""
         return Step, (None, self.result, self.state, False, self.number)

@@ -1,4 +1,7 @@
-"""Reading recorded chats: JSON, JSON Lines and SillyTavern exports."""
+"""Reading recorded chats for the command line: JSON, JSON Lines and SillyTavern exports.
+
+`read_chat` takes a file's text and gives its messages, which `replay.py` can play in a world.
+"""
 
 import re
 from collections.abc import Iterator
@@ -26,8 +29,8 @@ _HEADER_KEYS = {"user_name", "character_name", "chat_metadata", "create_date"}
 _LINE = re.compile(r"[^\s\ufeff][^\r\n]*")
 
 
-class Recorded(NamedTuple):
-    """A message of a file. A `hidden` one counts for the state, but is kept out of the prompt."""
+class RecordedMessage(NamedTuple):
+    """One message of a recorded chat. If `hidden`, it counts for the state but is in no prompt."""
 
     role: Speaker
     text: str
@@ -35,56 +38,57 @@ class Recorded(NamedTuple):
 
 
 class ButtonPress(NamedTuple):
-    """A button that the player pressed."""
+    """A recorded press of the button whose id is `action`, as for `Chat.act`."""
 
     action: str
     params: dict[str, Any] | None
 
 
 class ChatFile(NamedTuple):
-    """`has_greeting` says that the first message opened the chat, as in a SillyTavern export."""
+    """A recorded chat that has been read.
 
-    messages: list[Recorded | ButtonPress]
+    `has_greeting` says that its first message opened the chat, as in a SillyTavern export.
+    """
+
+    messages: list[RecordedMessage | ButtonPress]
     has_greeting: bool
 
 
 def read_chat(source: str) -> ChatFile:
-    """Raises `YuminaError` with every fault."""
-    found: list[Diagnostic] = []
-    messages, is_export = list[Recorded | ButtonPress](), False
-    for record in _records(source, found):
-        is_export = is_export or "mes" in record.data
+    """Read a recorded chat in any of its formats. Raises `YuminaError` with every fault."""
+    diagnostics: list[Diagnostic] = []
+    messages: list[RecordedMessage | ButtonPress] = []
+    is_export = False
+    for record in _records(source, diagnostics):
+        if "mes" in record.data:  # SillyTavern's key for a message's text
+            is_export = True
         if "action" in record.data and not record.data.keys() & {"role", "mes"}:
             params = None if record.get("params") is None else record.child("params").data
-            messages.append(
-                ButtonPress(record.text("action") if record.require("action") else "", params)
-            )
+            action = record.text("action") if record.require("action") else ""
+            messages.append(ButtonPress(action, params))
         elif message := _read_message(record):
             messages.append(message)
-    if has_errors(found):
-        raise YuminaError(found, source)
+    if has_errors(diagnostics):
+        raise YuminaError(diagnostics, source)
     return ChatFile(messages, is_export and opening_reply(messages) is not None)
 
 
-def opening_reply(messages: list[Recorded | ButtonPress]) -> Recorded | None:
+def opening_reply(messages: list[RecordedMessage | ButtonPress]) -> RecordedMessage | None:
+    """The first message, if it is the model's and so may be a greeting."""
     first = messages[0] if messages else None
-    return first if isinstance(first, Recorded) and first.role == "character" else None
+    return first if isinstance(first, RecordedMessage) and first.role == "character" else None
 
 
-def _records(source: str, found: list[Diagnostic]) -> Iterator[Fields]:
-    lines = [line.span() for line in _LINE.finditer(source)]
-    # JSON Lines starts each line with an object, and does not open as an indented file does.
-    first, second = (source[slice(*line)].rstrip() for line in [*lines, (0, 0), (0, 0)][:2])
-    is_indented = not first.startswith("{") or first.endswith(("{", "[", ","))
-    is_json_lines = not is_indented and second.startswith("{")
-    for start, end in lines if is_json_lines or not lines else [(0, len(source))]:
+def _records(source: str, diagnostics: list[Diagnostic]) -> Iterator[Fields]:
+    """Each object of the file that may be a message. Faults are added to `diagnostics`."""
+    for start, end in _document_spans(source):
         try:
             document = JsonDocument(source, start, end)
         except YuminaError as error:
-            found += error.diagnostics
+            diagnostics += error.diagnostics
             continue
-        found += document.repeated_keys()
-        root = Fields(document, document.data, (), found)
+        diagnostics += document.repeated_keys()
+        root = Fields(document, document.data, (), diagnostics)
         if isinstance(root.data, list):
             yield from root.objects(None)
         elif not isinstance(root.data, dict):
@@ -95,7 +99,22 @@ def _records(source: str, found: list[Diagnostic]) -> Iterator[Fields]:
             yield root
 
 
-def _read_message(fields: Fields) -> Recorded | None:
+def _document_spans(source: str) -> list[tuple[int, int]]:
+    """Where each JSON document stands: one on each line for JSON Lines, else one for the file."""
+    lines = [line.span() for line in _LINE.finditer(source)]
+    if not lines:
+        return []
+    if len(lines) > 1:
+        # JSON Lines starts each line with an object, and does not open as an indented file does.
+        first, second = (source[start:end].rstrip() for start, end in lines[:2])
+        is_indented = not first.startswith("{") or first.endswith(("{", "[", ","))
+        if not is_indented and second.startswith("{"):
+            return lines
+    return [(0, len(source))]
+
+
+def _read_message(fields: Fields) -> RecordedMessage | None:
+    """The message in an object, or `None` for a header, a tool call or another kind of file."""
     if "mes" in fields.data:
         message = _read_exported(fields)
     elif "role" not in fields.data and fields.data.keys() & _HEADER_KEYS:
@@ -110,20 +129,22 @@ def _read_message(fields: Fields) -> Recorded | None:
         calls_tools = fields.get("tool_calls") or fields.get("function_call")
         if calls_tools and not fields.get("content"):
             return None
-        message = Recorded(_ROLES[fields.choice("role", _ROLES, "user")], _read_content(fields))
+        message = RecordedMessage(
+            _ROLES[fields.choice("role", _ROLES, "user")], _read_content(fields)
+        )
     if len(message.text) > TEXT_LENGTH:
         fields.fault(None, too_long().message, codes.LIMIT_EXCEEDED)
     return message
 
 
-def _read_exported(fields: Fields) -> Recorded:
-    """SillyTavern marks a message that the player has hidden as `is_system`."""
-    is_user, hidden = (
-        fields.get(key) != "" and fields.boolean(key, False) for key in ("is_user", "is_system")
-    )
+def _read_exported(fields: Fields) -> RecordedMessage:
+    """A message of a SillyTavern export, where `is_system` means that the player has hidden it."""
+    # An export may have an empty string for false.
+    is_user = fields.get("is_user") != "" and fields.boolean("is_user", False)
+    hidden = fields.get("is_system") != "" and fields.boolean("is_system", False)
     if (kind := fields.child("extra").get("type")) in ("narrator", "comment"):
-        return Recorded("system", fields.string("mes"), hidden or kind == "comment")
-    return Recorded("user" if is_user else "character", fields.string("mes"), hidden)
+        return RecordedMessage("system", fields.string("mes"), hidden or kind == "comment")
+    return RecordedMessage("user" if is_user else "character", fields.string("mes"), hidden)
 
 
 def read_logged_reply(line: str) -> str | None:

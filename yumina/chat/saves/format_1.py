@@ -1,7 +1,8 @@
-"""Working out the outcomes that a save of format 1 does not hold.
+"""Working out each turn's outcome for a save of format 1, which does not hold outcomes.
 
-It has each turn's effects and refusals, and the first and last states. The world may have been
-edited since, so the effects are applied as near as can be told to how they were when played.
+Such a save has only each turn's effects and refusals, and the first and last states. The world may
+have been edited since, so the effects are applied as near as can be told to how they were when
+played. `reconcile.py` then settles whatever difference is left.
 """
 
 from collections import Counter
@@ -16,6 +17,7 @@ from yumina.chat.steps import TurnResult
 from yumina.chat.turns import Turn
 from yumina.files.values import FrozenDict, Value
 from yumina.state import numbers
+from yumina.state.changes import Author
 from yumina.state.declarations import EMPTY, Track, Variable
 from yumina.state.effects import (
     BUILT_IN,
@@ -37,19 +39,22 @@ from yumina.syntax import codes
 from yumina.syntax.limits import LARGEST_NUMBER
 from yumina.syntax.messages import describe
 
-_MOST_UNDONE = 8
+_MOST_UNDONE = 7
+"""How many of a number's last writes are undone, in search of a bound that it once stood at."""
 
 
 class _ShallowMerge(Merge):
-    """`merge` as such a save played it: each key replaced what it held, whole."""
+    """`merge` as it worked in format 1: each key replaced what it held, whole."""
 
     def members(
         self, path: Path, held: Mapping[str, Value], given: Mapping[str, Value]
     ) -> Iterator[tuple[Path, Value]]:
         for key, new in given.items():
-            is_numeric = isinstance(new, str) and is_number(held.get(key))
-            number = numbers.from_text(str(new), signed=False) if is_numeric else None
-            yield (*path, key), new if number is None or abs(number) > LARGEST_NUMBER else number
+            if isinstance(new, str) and is_number(held.get(key)):  # "5" in place of a number is 5
+                number = numbers.from_text(new, signed=False)
+                if number is not None and abs(number) <= LARGEST_NUMBER:
+                    new = number
+            yield (*path, key), new
 
 
 def _as_shallow(effect: Effect) -> Effect:
@@ -59,6 +64,7 @@ def _as_shallow(effect: Effect) -> Effect:
 
 
 def recover_results(turns: Sequence[Turn], start: State, saved: State) -> Iterator[TurnResult]:
+    """The result of each turn, from applying its effects again on the way to `saved`."""
     applied = [_applied(turn) for turn in turns]
     _settle_extensions([effects for effects, _ in applied], saved, start.schema or Schema(()))
     every = [effect for effects, _ in applied for effect in effects.values()]
@@ -71,14 +77,19 @@ def recover_results(turns: Sequence[Turn], start: State, saved: State) -> Iterat
         indexes = list(effects)
         also_refused = set() if is_certain else {indexes[n] for n in outcome.refusals}
         refused = (n for n in range(len(turn.effects)) if n not in effects or n in also_refused)
-        edits = [e._replace(by="host" if turn.role == "host" else "reply") for e in outcome.edits]
+        author: Author = "host" if turn.role == "host" else "reply"
+        edits = [edit._replace(by=author) for edit in outcome.edits]
         sound = outcome.state.audio.changes_since(state.audio)
         yield TurnResult(edits, sound, tuple(refused), is_new_turn=turn.role == "user")
         state = outcome.state
 
 
 def _applied(turn: Turn) -> tuple[dict[int, Effect], bool]:
-    """The effects that were not refused, by index. Where several share a span, it is uncertain."""
+    """The effects that were not refused, by index, and whether that list is certain.
+
+    A refusal names its effect only by a span. So it is uncertain if several effects share a span,
+    and only some of them were refused.
+    """
     refusals = Counter(refusal.span for refusal in turn.refusals)
     spans = Counter(effect.span for effect in turn.effects)
     kept = {
@@ -90,21 +101,27 @@ def _applied(turn: Turn) -> tuple[dict[int, Effect], bool]:
 
 
 def _permitted(effects: dict[int, Effect], state: State) -> dict[int, Effect]:
+    """The effects, less those that a reply has no access to make."""
     refusals = state.apply(map(_as_shallow, effects.values())).refusals
     barred = {n for n, refusal in refusals.items() if refusal.code == codes.READ_ONLY}
-    return dict(each for n, each in enumerate(effects.items()) if n not in barred)
+    return {index: effect for n, (index, effect) in enumerate(effects.items()) if n not in barred}
 
 
 def _undo(value: Value, effect: Effect) -> Value:
-    """The number before an addition or a subtraction that gave this one, else `None`."""
+    """The number that an addition or a subtraction turned into `value`. Else `None`."""
     if isinstance(effect, Add | Subtract) and is_number(value) and is_number(effect.value):
+        inverse = numbers.subtract if type(effect) is Add else numbers.add
         with suppress(Refusal):
-            return (numbers.subtract if type(effect) is Add else numbers.add)(value, effect.value)
+            return inverse(value, effect.value)
     return None
 
 
 def _settle_extensions(turns: list[dict[int, Effect]], saved: State, schema: Schema) -> None:
-    """An extension may have changed. Where the saved state tells what it gave, set that instead."""
+    """Replace an extension's write with a `Set`, in place, where `saved` tells what it gave.
+
+    The extension may have changed since. This walks back from the end, with each variable's value
+    for as long as its writes can be undone.
+    """
     known = dict(saved.variables)
     for effects in reversed(turns):
         for index, effect in reversed(effects.items()):
@@ -139,22 +156,24 @@ def _as_played(start: State, saved: State, effects: Sequence[Effect]) -> Schema:
             variable = _with_bounds(variable, first, saved.variables.get(id), writes[id])
         variables.append(attrs.evolve(variable, schema=None, options=()))
     tracks = dict(today.tracks_by_id)
-    for effect in effects if tracks else ():
-        if isinstance(effect, AudioEffect):
-            for id in (effect.track, *getattr(effect, "chain", ())):
-                tracks.setdefault(id, Track(id))
+    if tracks:  # a world that declares no track allows any
+        for effect in effects:
+            if isinstance(effect, AudioEffect):
+                for id in (effect.track, *getattr(effect, "chain", ())):
+                    tracks.setdefault(id, Track(id))
     for id in tracks.keys() & saved.audio.playing.keys() - saved.audio.volumes.keys():
         tracks[id] = attrs.evolve(tracks[id], volume=saved.audio.playing[id].volume)
     return Schema(tuple(variables), tuple(tracks.values()))
 
 
 def _type_of(value: Value) -> Any:
+    """The type of variable that holds such a value."""
     return next((kind for kind in EMPTY if describe(EMPTY[kind]) == describe(value)), "json")
 
 
 def _with_bounds(variable: Variable, first: Value, last: Value, writes: list[Effect]) -> Variable:
-    """The first of the likely bounds under which the writes lead from `first` to `last`."""
-    undone: Iterator[Value] = accumulate(writes[:-_MOST_UNDONE:-1], _undo, initial=last)
+    """The variable with the first likely bounds under which `writes` take `first` to `last`."""
+    undone: Iterator[Value] = accumulate(reversed(writes[-_MOST_UNDONE:]), _undo, initial=last)
     earlier = reversed(list(takewhile(is_number, undone)))
     likely = [None, *filter(is_number, [first, 0, 100, *earlier])]
     for low, high in product([variable.minimum, *likely], [variable.maximum, *likely]):

@@ -1,4 +1,8 @@
-"""JSON inside a string of a record, which costs a request little until it is asked for."""
+"""Packing JSON into a string inside a record, and unpacking it.
+
+A JSON parser passes over a string far faster than over the object in it. So what a request rarely
+reads of a record costs it little.
+"""
 
 import json
 import zlib
@@ -12,15 +16,19 @@ from yumina.syntax import limits
 from yumina.syntax.messages import phrase
 
 packed = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"), check_circular=False).encode
+"""Gives the compact JSON text of a value."""
 
 
 def compressed(data: object) -> str:
-    """A request passes over many states. In base64, one has no escapes to slow its parser."""
+    """A value's JSON, compressed. It is in base64, which has no escapes to slow a JSON parser."""
     return b64encode(zlib.compress(packed(data).encode(errors="surrogatepass"), 1)).decode()
 
 
 def unpacked(holder: Fields, key: str, beside: Mapping[str, Any]) -> Fields:
-    """The object that a string holds, with other members `beside` it. Raises `YuminaError`."""
+    """The object that is packed in `holder[key]`, joined with the members `beside` it.
+
+    Raises `YuminaError` if it is damaged.
+    """
     try:
         return Fields.of(PlainDocument({**beside, **json.loads(holder.string(key))}))
     except (TypeError, ValueError, RecursionError):
@@ -28,7 +36,10 @@ def unpacked(holder: Fields, key: str, beside: Mapping[str, Any]) -> Fields:
 
 
 def decompressed(holder: Fields, key: str) -> Fields:
-    """The same for a compressed one. Format 2 has the object itself."""
+    """The object that is compressed in `holder[key]`. Raises `YuminaError` if it is damaged.
+
+    A record of format 2 has the object itself there.
+    """
     if not isinstance(holder.get(key), str):
         return holder.child(key)
     try:
@@ -40,5 +51,5 @@ def decompressed(holder: Fields, key: str) -> Fields:
 
 def _damaged(holder: Fields, key: str) -> Fields:
     holder.fault(key, phrase("this part of the record is damaged"))
-    holder.finish()
+    holder.finish()  # raises
     return holder

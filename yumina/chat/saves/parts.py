@@ -1,4 +1,4 @@
-"""The parts of a reply in a save."""
+"""Writing and reading a reply's parts, which `chat/parts.py` defines, in a save or a record."""
 
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
@@ -17,6 +17,7 @@ from yumina.reply.parse import outline_of, parse_reply
 from yumina.state.effects import Effect, unplaced
 from yumina.syntax import codes
 from yumina.syntax.messages import phrase
+from yumina.syntax.spans import Span
 from yumina.world.world import World
 
 EffectReader = Callable[[Fields, str], Sequence[Effect]]
@@ -24,10 +25,12 @@ EffectReader = Callable[[Fields, str], Sequence[Effect]]
 
 
 def without_blanks(optional: dict[str, Any]) -> dict[str, Any]:
+    """The members whose values are not empty, zero, false or `None`. A save omits the rest."""
     return {key: value for key, value in optional.items() if value}
 
 
 def write_part(part: Part, codec: EffectCodec) -> dict[str, Any]:
+    """The JSON of one part. Its `kind` is the name of its class."""
     members: dict[str, Any]
     match part:
         case Answer(source, in_reasoning, reasoning):
@@ -54,6 +57,7 @@ def _write_fix(fix: Fix, codec: EffectCodec) -> dict[str, Any]:
 
 
 def read_parts(turn: Fields, read_effects: EffectReader) -> tuple[Part, ...]:
+    """The `parts` of a stored reply. Faults are reported to `turn`."""
     parts = tuple(_read_part(fields, read_effects) for fields in turn.objects("parts"))
     if parts and not isinstance(parts[0], Answer):
         turn.fault("parts", phrase("a reply's first part must be its answer"))
@@ -80,45 +84,58 @@ def _read_part(fields: Fields, read_effects: EffectReader) -> Part:
     return Correction(tuple(fixes), settled, replaced, faults, fields.whole("asked", 0, least=0))
 
 
-def infer_parts(said: Utterance, amended_at: int, world: World) -> tuple[Part, ...]:
-    """The parts of a reply of format 1 or 2, which kept only the source and what came of it."""
-    has_skipped = any(fault.code == codes.SKIPPED_DIRECTIVE for fault in said.reading_faults)
-    may_be_thinking = bool(said.reasoning and said.source) and not said.text
+def infer_parts(utterance: Utterance, amended_at: int, world: World) -> tuple[Part, ...]:
+    """Work out the parts of a reply of format 1 or 2, which stored only its source and outcome.
+
+    `amended_at` is the offset at which its corrections start, or 0. A plain answer gets no parts.
+    """
+    has_skipped = any(fault.code == codes.SKIPPED_DIRECTIVE for fault in utterance.reading_faults)
+    may_be_thinking = bool(utterance.reasoning and utterance.source) and not utterance.text
     if not (amended_at or has_skipped or may_be_thinking):
         return ()
-    source = said.source[: amended_at - 1] if amended_at else said.source
+    source = utterance.source[: amended_at - 1] if amended_at else utterance.source
     story = parse_reply(source, world)
     if may_be_thinking and story.text:
         story = parse_reply(source, world, in_reasoning=True)
     answer = Answer(
-        source, story.in_reasoning, said.reasoning.removesuffix(story.reasoning).strip()
+        source, story.in_reasoning, utterance.reasoning.removesuffix(story.reasoning).strip()
     )
     if not (amended_at or has_skipped):
         return (answer,) if story.in_reasoning else ()
+
+    # A fault or an effect that the story gives, and that the turn lacks, was corrected.
     outline = outline_of(source, world, in_reasoning=story.in_reasoning)
-    left, applied = {each.span for each in said.reading_faults}, {e.span for e in said.effects}
-    gone = [each.span for each in story.diagnostics if each.span and each.span not in left]
+    fault_spans = {fault.span for fault in utterance.reading_faults}
+    effect_spans = {effect.span for effect in utterance.effects}
+    gone = [each.span for each in story.diagnostics if each.span and each.span not in fault_spans]
+    replaced = [each.span for each in story.effects if each.span and each.span not in effect_spans]
     correction = Correction(
-        tuple(_fixes_in(said, len(source))),
-        tuple(map(outline.extent_of, gone)),
-        tuple(each.span for each in story.effects if each.span and each.span not in applied),
-        tuple(each for each in said.reading_faults if each.code == codes.SKIPPED_DIRECTIVE),
-        len(source) if amended_at else 0,
+        fixes=tuple(_fixes_in(utterance, len(source))),
+        settled=tuple(map(outline.extent_of, gone)),
+        replaced=tuple(replaced),
+        notes=tuple(
+            each for each in utterance.reading_faults if each.code == codes.SKIPPED_DIRECTIVE
+        ),
+        asked=len(source) if amended_at else 0,
     )
     return answer, correction
 
 
-def _fixes_in(said: Utterance, story_end: int) -> Iterator[Fix]:
-    """A correction applied before the story's effect that follows it in the turn, if any."""
-    fixes, following = [], None
-    for effect in reversed(said.effects):
-        if effect.span and effect.span.start <= story_end:
-            following = effect.span
-        elif effect.span:
-            fixes.append(
-                (
-                    effect.span,
-                    Fix(unplaced(effect), said.source[effect.start : effect.end], following),
-                )
-            )
+def _fixes_in(utterance: Utterance, story_end: int) -> Iterator[Fix]:
+    """A fix for each effect that is written after the story, in the order of their lines.
+
+    Its place is that of the next effect of the story in the turn's list, since it applied before
+    that.
+    """
+    fixes: list[tuple[Span, Fix]] = []
+    following = None
+    for effect in reversed(utterance.effects):
+        span = effect.span
+        if span is None:
+            continue
+        if span.start <= story_end:
+            following = span
+        else:
+            line = utterance.source[span.start : span.end]
+            fixes.append((span, Fix(unplaced(effect), line, following)))
     return (fix for _, fix in sorted(fixes, key=lambda pair: pair[0]))

@@ -1,6 +1,7 @@
-"""Making a history end in the saved state, so that a rewind undoes only what it drops.
+"""Making a loaded history end in the saved state, so that a rewind undoes only what it drops.
 
-A difference between the two belongs to the last turn that wrote there, or else to the start.
+Replaying a save's turns may not give its `state`, for example if someone has edited the file. Each
+difference is then added to the last turn that wrote there, or else to the start.
 """
 
 from collections import defaultdict
@@ -18,6 +19,7 @@ from yumina.state.state import State
 from yumina.state.values import same
 
 _START = -1
+"""Stands for the starting state, where the index of a turn is expected."""
 
 
 def reconcile(
@@ -27,7 +29,10 @@ def reconcile(
     end: State,
     saved: State,
 ) -> State:
-    """Amend `results`, which lead to `end`, and return the amended start."""
+    """Amend `results` in place so that they lead to `saved`, and return the amended start.
+
+    As given, they lead from `start` to `end`. `effects` has the effects of each turn.
+    """
     fitted = end.fitted().variables
     edits = [
         edit
@@ -38,11 +43,12 @@ def reconcile(
     sound = saved.audio.changes_since(end.audio)
     if edits or sound:
         writers = _LastWriters(start, results, effects)
-        owned_edits, owned_sound = defaultdict(list), defaultdict[int, dict[Any, Any]](dict)
+        owned_edits: defaultdict[int, list[StateEdit]] = defaultdict(list)
+        owned_sound: defaultdict[int, dict[Any, Any]] = defaultdict(dict)
         for edit in edits:
             owned_edits[writers.of_path(edit.path)].append(edit)
-        for key, value in sound.items():
-            owned_sound[writers.of_track(key[1])][key] = value
+        for (field, track), value in sound.items():
+            owned_sound[writers.of_track(track)][field, track] = value
         start = redo(start, [TurnResult(owned_edits[_START], owned_sound[_START])])
         for index, result in enumerate(results):
             results[index] = result._replace(
@@ -64,6 +70,7 @@ def reconcile(
 
 
 def _differences(path: Path, old: Value | Missing, new: Value | Missing) -> Iterator[StateEdit]:
+    """The edits that turn the value `old` at this path into `new`."""
     if isinstance(old, dict) and isinstance(new, dict):
         for key in old | new:
             yield from _differences((*path, key), old.get(key, MISSING), new.get(key, MISSING))
@@ -77,13 +84,17 @@ def _differences(path: Path, old: Value | Missing, new: Value | Missing) -> Iter
 
 
 class _LastWriters:
+    """An index of which turn last wrote each path and each track."""
+
     def __init__(
         self, start: State, results: Sequence[TurnResult], effects: Sequence[Sequence[Effect]]
     ) -> None:
         self._at: dict[Path, int] = {}
+        """The last turn that wrote exactly this path."""
         self._under: dict[Path, int] = {}
+        """The last turn that wrote somewhere below this path."""
         self._tracks: dict[str, int] = {}
-        self._names = start.schema and start.schema.names
+        self._names = None if start.schema is None else start.schema.names
         for index, (result, given) in enumerate(zip(results, effects, strict=True)):
             refused = set(result.refused)
             applied = [effect for n, effect in enumerate(given) if n not in refused]
@@ -94,12 +105,17 @@ class _LastWriters:
             self._tracks |= dict.fromkeys([*tracks, *(id for _, id in result.sound)], index)
 
     def _paths(self, effects: Iterable[Effect]) -> Iterator[Path]:
-        for effect in (each for each in effects if isinstance(each, Write)):
+        """The paths that effects write or move from, each starting with its variable's id."""
+        for effect in effects:
+            if not isinstance(effect, Write):
+                continue
             sources = [effect.source] if type(effect) is Move else []
             for root, *rest in (effect.path, *sources):
-                yield (self._names and self._names.resolve(root)) or root, *rest
+                id = self._names.resolve(root) if self._names else None
+                yield id or root, *rest
 
     def of_path(self, path: Path) -> int:
+        """The last turn that wrote at, above or below a path, or else `_START`."""
         above = (self._at.get(path[:size], _START) for size in range(1, len(path) + 1))
         return max(self._under.get(path, _START), *above)
 

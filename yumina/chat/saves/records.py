@@ -1,7 +1,8 @@
-"""Resuming a chat from its records. `journal.py` describes them.
+"""Reading the records that `journal.py` writes, for `Chat.from_records`.
 
-Only the outline of each turn is read at once, with the last checkpoint and the edits since. The
-rest of a turn or of a state is decoded when it is asked for.
+This runs on every request of a server, so it is lazy. Only each turn's outline (its unpacked
+members) is read at once, with the last checkpoint and the edits since. The rest of a turn or of a
+state is decoded when it is asked for.
 """
 
 from collections.abc import Iterable, Mapping, Sequence
@@ -14,7 +15,7 @@ import attrs
 
 from yumina.chat.game import schema_for
 from yumina.chat.greeting import greeted
-from yumina.chat.saves.journal import Link, Stored
+from yumina.chat.saves.journal import RecordLink, StoredRecords
 from yumina.chat.saves.packing import decompressed, unpacked
 from yumina.chat.saves.save import (
     FORMAT,
@@ -44,12 +45,17 @@ from yumina.world.entries import Entry
 from yumina.world.world import World
 
 _USUAL = {"hidden": False, "event": None, "summary": None, "covers": None}
+"""The values of these fields of `Turn` in a plain message, whose outline has none of the keys."""
 _RARE_KEYS = frozenset(_USUAL)
 
 
 @attrs.define
-class _Standing:
-    """One number as the records leave it: its `newest` record, and those that hold its parts."""
+class _CurrentRecord:
+    """What the records hold for one turn number, once later records have replaced earlier ones.
+
+    A record with no turn keeps the rest of the record that it replaces. So `turn`, `checkpoint` and
+    `settings` are each the record that holds that part, which need not be the `newest`.
+    """
 
     number: int
     newest: Fields
@@ -57,92 +63,106 @@ class _Standing:
     checkpoint: Fields | None
     settings: Fields | None
     is_linked: bool
+    """Whether it names the record that comes before it. If not, a record has been lost."""
 
 
 def read_records(
     given: Iterable[Mapping[str, Any]], world: World, rules: bool | None
-) -> tuple[Save, Stored]:
-    """The game from the first checkpoint on. Raises `YuminaError` if a record is missing."""
+) -> tuple[Save, StoredRecords]:
+    """Read the game from its first checkpoint on, and what a journal needs to go on writing it.
+
+    `rules` overrides the stored setting. Raises `YuminaError` if a record is missing or damaged.
+    """
     root = Fields.of(PlainDocument({"records": list(given)}))
     records = list(root.objects("records"))
-    standing = _standing(records)
-    first = next((n for n, each in enumerate(standing) if each.checkpoint), -1)
+    current = _current_records(records)
+    first = next((n for n, each in enumerate(current) if each.checkpoint), -1)
     if first < 0:
         advice = phrase("give every record whose `number` is at least the `needs` of the last")
         message = phrase("none of these records holds a state")
         root.fault(None, message, codes.MISSING_FIELD, help=advice)
     root.finish()
-    opening, *later = standing[first:]
+    opening, *later = current[first:]
+    # The record that holds each later turn. A missing turn has been reported already.
     holders = [each.turn or each.newest for each in later]
-    settings = ChatSettings.read(next(e.settings for e in reversed(standing) if e.settings), rules)
+    with_settings = next(each.settings for each in reversed(current) if each.settings)
+    settings = ChatSettings.read(with_settings, rules)
     schema = schema_for(world, settings.rules)
 
     assert opening.checkpoint is not None
-    era = _Era(opening.checkpoint, schema, world)
+    checkpoint = _Checkpoint(opening.checkpoint, schema, world)
     greeting = None
     if world.needs_greeting and holders and not opening.number:
-        greeting = era.greeting = forgotten_greeting(world, era.state(), holders[0].child("turn"))
-    start = step = Step(None, TurnResult(), era.state, True, opening.number)
+        greeting = forgotten_greeting(world, checkpoint.state(), holders[0].child("turn"))
+        checkpoint.greeting = greeting
+    start = Step(None, TurnResult(), checkpoint.state, is_loaded=True, first_number=opening.number)
     by_id = {record.text_at("id"): record for record in records}
-    turns, links = [], {each.number: Link(each.newest.get("id")) for each in standing[: first + 1]}
+    links = {each.number: RecordLink(each.newest.get("id")) for each in current[: first + 1]}
+    turns = []
+    step = start
     for each, holder in zip(later, holders, strict=True):
-        stored = _StoredTurn(holder, era, _earlier_holders(holder, by_id))
+        stored = _StoredTurn(holder, checkpoint, _earlier_holders(holder, by_id))
         if each.checkpoint:
-            era = _Era(each.checkpoint, schema, world, greeting)
-        state = era.state if each.checkpoint else None
+            checkpoint = _Checkpoint(each.checkpoint, schema, world, greeting)
+        state = checkpoint.state if each.checkpoint else None
         step = Step(step, stored.result, state, is_loaded=True, footprint=stored.footprint())
         turns.append(stored.turn(step))
-        links[each.number] = Link(each.newest.get("id"), holder.get("id"), turns[-1])
-    pending = read_pending(standing[-1].newest, era.renames, world)
+        links[each.number] = RecordLink(each.newest.get("id"), holder.get("id"), turns[-1])
+    pending = read_pending(current[-1].newest, checkpoint.renames, world)
     summary = read_summary(opening.checkpoint)
     root.finish()
-    check_fit(step.recorded_state(), era.fields)
-    return Save(settings, pending, start, summary, turns), Stored(links, era.fits_world, era.size)
+    check_fit(step.recorded_state(), checkpoint.fields)
+    save = Save(settings, pending, start, summary, turns)
+    return save, StoredRecords(links, checkpoint.fits_world, checkpoint.size)
 
 
 def _turn_of(record: Fields) -> Mapping[str, Any]:
+    """The raw outline of a record's turn, or nothing if it has none."""
     turn = record.data.get("turn")
     return turn if type(turn) is dict else {}
 
 
-def _standing(records: Sequence[Fields]) -> list[_Standing]:
-    """What no later record has replaced. A gap in that is reported."""
-    standing: list[_Standing] = []
+def _current_records(records: Sequence[Fields]) -> list[_CurrentRecord]:
+    """One entry for each turn number that no later record has dropped. A gap is reported."""
+    current: list[_CurrentRecord] = []
     for record in records:
         data = record.data
+        # For speed, the raw data is tested first. The checked readers run only to report a fault.
         if data.get("format") != FORMAT:
             read_format(record, FORMAT)
         number = data.get("number")
         if type(number) is not int or number < 0:
             number = record.whole("number", 0, least=0) if record.require("number") else 0
         replaced = None
-        while standing and standing[-1].number >= number:
-            replaced = standing.pop()
-        new = _Standing(
+        while current and current[-1].number >= number:
+            replaced = current.pop()
+        new = _CurrentRecord(
             number,
-            record,
-            record if "turn" in data else None,
-            record if "start" in data else None,
-            record if "seed" in data or "start" in data else None,
-            not standing or _follows(record, standing[-1]),
+            newest=record,
+            turn=record if "turn" in data else None,
+            checkpoint=record if "start" in data else None,
+            settings=record if "seed" in data or "start" in data else None,
+            is_linked=not current or _follows(record, current[-1]),
         )
         if replaced and replaced.number == number and new.turn is None:
-            # It keeps what the record that it replaces had. Its own state needs nothing of that.
+            # A record with no turn keeps what the replaced record had. If it holds a state of its
+            # own, it does not matter which record it names as the one before.
             is_linked = new.checkpoint is not None or _follows(record, replaced)
-            new.turn, new.is_linked = replaced.turn, replaced.is_linked and is_linked
+            new.is_linked = replaced.is_linked and is_linked
+            new.turn = replaced.turn
             new.checkpoint = new.checkpoint or replaced.checkpoint
             new.settings = new.settings or replaced.settings
-        standing.append(new)
-    for before, each in pairwise(standing):
+        current.append(new)
+    for before, each in pairwise(current):
         if each.number != before.number + 1 or each.turn is None:
             _report_missing(each.newest, before.number + 1)
         elif not each.is_linked:
             _report_missing(each.newest, before.number)
-    return standing
+    return current
 
 
-def _follows(record: Fields, before: _Standing) -> bool:
-    """Records of format 2 have no ids, and name none."""
+def _follows(record: Fields, before: _CurrentRecord) -> bool:
+    """Whether a record names `before` as the one it comes after. Format 2 has no ids."""
     return bool(record.data.get("after") == before.newest.data.get("id"))
 
 
@@ -156,20 +176,29 @@ def _earlier_holders(record: Fields, by_id: Mapping[str, Fields]) -> list[Fields
     earlier: list[Fields] = []
     while "keeps" in _turn_of(record):
         kept_from = by_id.get(record.child("turn").child("keeps").string("record"))
-        if kept_from is None or len(earlier) > len(by_id):
+        if kept_from is None or len(earlier) > len(by_id):  # lost, or a cycle
             _report_missing(record, record.whole("number", 0))
             break
-        earlier.append(record := kept_from)
+        earlier.append(kept_from)
+        record = kept_from
     return earlier[::-1]
 
 
-class _Era:
-    """A checkpoint, and the turns up to the next. They were written under the same world."""
+class _Checkpoint:
+    """A record that holds a whole state, which is decoded only when it is needed.
+
+    The turns up to the next checkpoint were written under the same world, so its `renames` apply to
+    them too.
+    """
 
     def __init__(
         self, record: Fields, schema: Schema, world: World, greeting: Entry | None = None
     ) -> None:
-        self._record, self._schema, self.world, self.greeting = record, schema, world, greeting
+        self._record = record
+        self._schema = schema
+        self.world = world
+        self.greeting = greeting
+        """The greeting that the game opened with, if the stored state has not recorded it."""
 
     @cached_property
     def fields(self) -> Fields:
@@ -181,6 +210,7 @@ class _Era:
 
     @property
     def size(self) -> int:
+        """The length of the compressed state."""
         return len(self._record.text_at("start"))
 
     def state(self) -> State:
@@ -190,6 +220,7 @@ class _Era:
 
     @property
     def fits_world(self) -> bool:
+        """Whether the state has all that today's world needs, so that it need not be rewritten."""
         held = self.renames.keys("variable", self.fields.child("variables").data).keys()
         has_same_rules = self.fields.child(UNNAMED_RULES).data == self._schema.renames.unnamed_rules
         is_greeted = self.greeting is None
@@ -197,14 +228,16 @@ class _Era:
 
 
 class _StoredTurn:
-    """The turn in a record. `earlier` are the records whose alternatives it keeps."""
+    """One record's turn, decoded on demand. It keeps alternatives from the `earlier` records."""
 
-    def __init__(self, record: Fields, era: _Era, earlier: Sequence[Fields]) -> None:
-        self._record, self._era, self._earlier = record, era, earlier
+    def __init__(self, record: Fields, checkpoint: _Checkpoint, earlier: Sequence[Fields]) -> None:
+        self._record, self._checkpoint, self._earlier = record, checkpoint, earlier
         self._outline = _turn_of(record)
 
     def _reader(self) -> TurnReader:
-        return TurnReader(self._era.world, self._record.data["format"], self._era.renames)
+        return TurnReader(
+            self._checkpoint.world, self._record.data["format"], self._checkpoint.renames
+        )
 
     def result(self, draft: VariablesDraft) -> TurnResult:
         fields = _whole_turn(self._record)
@@ -213,15 +246,19 @@ class _StoredTurn:
         return result
 
     def footprint(self) -> TurnChanges | None:
-        """`None` if only its result can tell: it may name something that has been renamed."""
-        outline, has_renames = self._outline, self._era.world.schema.renames.current
+        """The turn's footprint, from its outline. `None` if the result must be decoded for it.
+
+        That is so if it switched a text, or may name a variable that has been renamed since.
+        """
+        outline = self._outline
+        has_renames = self._checkpoint.world.schema.renames.current
         changed = outline.get("changed", [])
         if "details" not in outline or "switched" in outline or (has_renames and changed):
             return None
         return TurnChanges(changed) if _are_strings(changed) else None
 
     def turn(self, step: Step) -> Turn:
-        """A plain message is decoded when more than its outline is asked for, any other at once."""
+        """The turn. A plain message is deferred, and any other turn is decoded at once."""
         if known := _plain_message(self._outline):
             return Turn.deferred(known | {"step": step}, partial(self._decode, step))
         return self._decode(step)
@@ -235,12 +272,24 @@ class _StoredTurn:
 
 
 def _plain_message(outline: Mapping[str, Any]) -> dict[str, Any] | None:
-    """What a prompt reads of a turn. One that is damaged gives `None`, and decoding tells why."""
+    """The fields of `Turn` that a prompt reads, taken straight from a plain message's outline.
+
+    Any other turn gives `None`. So does a damaged one, and decoding it in full then reports why.
+    This runs for each record of each request, so it tests raw types and avoids `Fields`.
+    """
     get = outline.get
-    role, source, speaker, end = get("role"), get("source"), get("speaker"), get("textEnd")
+    role = get("role")
+    source = get("source")
+    speaker = get("speaker")
     if "details" not in outline or not _RARE_KEYS.isdisjoint(outline) or type(source) is not str:
         return None
-    text = source[:end] if type(end) is int and end >= 0 else end or get("text", source)
+    end = get("textEnd")
+    if type(end) is int and end >= 0:
+        text = source[:end]
+    elif end:
+        return None
+    else:
+        text = get("text", source)
     if role not in ROLES or type(text) is not str or type(speaker or "") is not str:
         return None
     try:
@@ -259,7 +308,7 @@ def _are_strings(given: object) -> TypeGuard[list[str]]:
 
 
 def _read_recap(given: object) -> Recap | None:
-    """It only saves work, so a damaged one is passed over."""
+    """A stored recap. It only saves work, so a damaged one is passed over."""
     match given:
         case [str(text), variables, tracks] if _are_strings(variables) and _are_strings(tracks):
             return Recap(text, variables, tracks)
@@ -272,19 +321,19 @@ def _whole_turn(record: Fields) -> Fields:
     if "details" not in outline.data:
         return outline
     source = outline.string("source")
-    text = outline.string("text", source[: outline.whole("textEnd", len(source), least=0)])
+    end = outline.whole("textEnd", len(source), least=0)
+    text = outline.string("text", source[:end])
     return unpacked(outline, "details", {**outline.data, "text": text})
 
 
 def _kept_alternatives(versions: Sequence[Fields]) -> list[Fields]:
-    """The other alternatives of a turn, from its records in order."""
+    """A turn's other alternatives, from each version of it that was stored, oldest first."""
     alternatives: list[Fields] = []
-    choice = 0
     for fields in versions:
-        kept, choice = (
-            fields.child("keeps").whole("alternatives", 0, 0),
-            fields.whole("choice", 0, 0),
-        )
+        # A version keeps the first so many alternatives. It lists the rest, and is itself the
+        # chosen one.
+        kept = fields.child("keeps").whole("alternatives", 0, least=0)
+        choice = fields.whole("choice", 0, least=0)
         del alternatives[kept:]
         if choice < len(alternatives):
             del alternatives[choice]

@@ -1,4 +1,8 @@
-"""Writing and reading a whole save."""
+"""Writing and reading a whole save, for `Chat.to_dict`, `from_dict`, `save` and `load`.
+
+A save holds the settings, the starting state, every turn with its outcome, and the final state.
+Records share several of its pieces, which are here too.
+"""
 
 from collections.abc import Sequence
 from typing import Any, NamedTuple
@@ -8,7 +12,6 @@ import attrs
 from yumina.chat.game import schema_for
 from yumina.chat.greeting import greeted, recognise_greeting
 from yumina.chat.saves.format_1 import recover_results
-from yumina.chat.saves.parts import without_blanks
 from yumina.chat.saves.reconcile import reconcile
 from yumina.chat.saves.turns import TurnReader, read_kept, read_summary, read_window, write_turn
 from yumina.chat.saves.values import EffectCodec
@@ -27,10 +30,11 @@ from yumina.world.entries import Entry
 from yumina.world.world import World
 
 FORMAT = 3
+"""The version that is written. Every earlier one can be read."""
 
 
 class ChatSettings(NamedTuple):
-    """What belongs to a chat, and to none of its turns."""
+    """The stored arguments of `Chat`, which belong to the whole game and to none of its turns."""
 
     seed: int
     persona: Persona | None
@@ -38,12 +42,15 @@ class ChatSettings(NamedTuple):
     rules: bool
 
     def to_dict(self) -> dict[str, Any]:
-        persona = self.persona and attrs.asdict(self.persona)
-        always = {"seed": self.seed, "persona": persona, "model": self.model}
-        return always if self.rules else always | {"rules": False}
+        persona = None if self.persona is None else attrs.asdict(self.persona)
+        data = {"seed": self.seed, "persona": persona, "model": self.model}
+        if not self.rules:
+            data["rules"] = False
+        return data
 
     @classmethod
     def read(cls, fields: Fields, rules: bool | None) -> "ChatSettings":
+        """Read the settings of a save or a record. `rules`, unless `None`, overrides its own."""
         given = fields.child("persona")
         return cls(
             fields.whole("seed", 0),
@@ -54,7 +61,10 @@ class ChatSettings(NamedTuple):
 
 
 class Save(NamedTuple):
-    """A game that has been read. `summary` is the one in force at the `start`."""
+    """A game that has been read from a save or from records, ready for a `Chat` to take over.
+
+    `summary` is the one in force at the `start`.
+    """
 
     settings: ChatSettings
     pending: Pending
@@ -64,27 +74,40 @@ class Save(NamedTuple):
 
 
 def write_pending(pending: Pending) -> dict[str, Any]:
-    given = {"kept": thaw(pending.kept), "window": pending.window and pending.window._asdict()}
-    asked = {} if pending.asked_after is None else {"askedAfter": pending.asked_after}
-    return without_blanks(given) | asked
+    """The members of a save or a record for what the chat holds for its next turn."""
+    data: dict[str, Any] = {}
+    if pending.kept:
+        data["kept"] = thaw(pending.kept)
+    if pending.window is not None:
+        data["window"] = pending.window._asdict()
+    if pending.asked_after is not None:
+        data["askedAfter"] = pending.asked_after
+    return data
 
 
 def read_pending(fields: Fields, renames: Renames, world: World) -> Pending:
+    """Read what `write_pending` wrote."""
     asked_after = fields.whole("askedAfter", 0, least=0) if "askedAfter" in fields.data else None
     return Pending(read_kept(fields, renames, world), read_window(fields), asked_after)
 
 
 def write_save(timeline: Timeline, settings: ChatSettings, world: World) -> dict[str, Any]:
-    codec, start, summary = world.derived(EffectCodec), timeline.start, timeline.summary_before(0)
-    return {
+    """The whole game as JSON data."""
+    codec = world.derived(EffectCodec)
+    start = timeline.start
+    data = {
         "format": FORMAT,
         **settings.to_dict(),
         **write_pending(timeline.pending),
         "start": start.recorded_state().to_dict(),
-        **without_blanks({"number": start.number, "summary": summary and summary._asdict()}),
-        "turns": [write_turn(turn, codec) for turn in timeline.turns],
-        "state": timeline.last.state.to_dict(),
     }
+    if start.number:
+        data["number"] = start.number
+    if summary := timeline.summary_before(0):
+        data["summary"] = summary._asdict()
+    data["turns"] = [write_turn(turn, codec) for turn in timeline.turns]
+    data["state"] = timeline.last.state.to_dict()
+    return data
 
 
 def read_checkpoint(fields: Fields, schema: Schema, renames: Renames) -> State:
@@ -98,7 +121,11 @@ def read_checkpoint(fields: Fields, schema: Schema, renames: Renames) -> State:
 
 
 def forgotten_greeting(world: World, start: State, first: Fields | None) -> Entry | None:
-    """The greeting that a game opened with, if its world has since come to depend on that."""
+    """The greeting that a game opened with, guessed from its `first` stored turn.
+
+    It is `None` unless the world has come to depend on the greeting since the game began, when the
+    `start` state did not record it.
+    """
     is_forgotten = world.needs_greeting and not start.memory.greetings
     if is_forgotten and first is not None and first.get("role") == "character":
         return recognise_greeting(world, first.text_at("source"))
@@ -106,30 +133,43 @@ def forgotten_greeting(world: World, start: State, first: Fields | None) -> Entr
 
 
 def read_save(root: Fields, world: World, rules: bool | None) -> Save:
-    """Raises `YuminaError` if it is damaged, or if its state no longer fits the world's types."""
+    """Read a save of any format. `rules`, unless `None`, overrides the saved setting.
+
+    Raises `YuminaError` if it is damaged, or if its state no longer fits the world's types.
+    """
     version = read_format(root, FORMAT)
     for key in ("seed", "start", "turns", "state"):
         root.require(key)
     root.finish()
     renames = world.schema.renames.since(root.child("start"))
-    read_state(root.child("state"), world.schema, renames)
+    read_state(root.child("state"), world.schema, renames)  # only to check its types
     saved = State(**read_state(root.child("state"), None, renames))
-    settings, pending = ChatSettings.read(root, rules), read_pending(root, renames, world)
-    summary, number = read_summary(root), root.whole("number", 0, least=0)
+    settings = ChatSettings.read(root, rules)
+    pending = read_pending(root, renames, world)
+    summary = read_summary(root)
+    number = root.whole("number", 0, least=0)
     start = read_checkpoint(root.child("start"), schema_for(world, settings.rules), renames)
 
-    reader, draft = TurnReader(world, version, renames), VariablesDraft(start.variables)
+    # Each turn gets a stand-in step at first, since its result may still be amended.
+    reader = TurnReader(world, version, renames)
+    draft = VariablesDraft(start.variables)
     stored = list(root.objects("turns"))
     results = [reader.result(fields, draft) for fields in stored]
-    turns = [reader.turn(f, Step(None, r, start)) for f, r in zip(stored, results, strict=True)]
+    turns = [
+        reader.turn(fields, Step(None, result, start))
+        for fields, result in zip(stored, results, strict=True)
+    ]
     root.finish()
     if version == 1:
         results = list(recover_results(turns, start, saved))
     greeting = None if number else forgotten_greeting(world, start, next(iter(stored), None))
-    start, saved = greeted(start, world, greeting), greeted(saved, world, greeting)
+    start = greeted(start, world, greeting)
+    saved = greeted(saved, world, greeting)
     start = reconcile(start, results, [turn.effects for turn in turns], redo(start, results), saved)
 
-    first = step = Step(None, TurnResult(), start, is_loaded=True, first_number=number)
+    first = Step(None, TurnResult(), start, is_loaded=True, first_number=number)
+    step = first
     for turn, result in zip(turns, results, strict=True):
-        step = vars(turn)["step"] = Step(step, result, None, is_loaded=True)
+        step = Step(step, result, None, is_loaded=True)
+        vars(turn)["step"] = step  # a turn is frozen
     return Save(settings, pending, first, summary, turns)

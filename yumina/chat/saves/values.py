@@ -1,11 +1,10 @@
-"""The small values in a save: paths, spans, diagnostics and effects.
+"""Writing and reading the small values in a save: paths, spans, diagnostics and effects.
 
 Effects are saved as data, so a save does not depend on how replies are parsed.
 """
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache
-from itertools import takewhile
 from typing import Any, get_args
 
 from yumina.files.fields import Fields
@@ -25,11 +24,17 @@ from yumina.syntax.spans import Span
 from yumina.world.world import World
 
 _WORTH_SHARING = 40
+"""How many characters of JSON the start that two paths share must exceed, to be left out."""
+_SEGMENT_PUNCTUATION = len('"", ')
+_PATH_KEYS = ("path", "from")
+_RESERVED_KEYS = {"op", "span", "reread", "lists"}
+"""The keys that a save adds to an effect's JSON, so no field can be stored under them."""
 
 
 class PathCodec:
-    """The paths of one list. A long start that two share is written as its count of segments.
+    """Writes or reads the paths of one list, in order, leaving out long repeated starts.
 
+    `[3, "x"]` means the first three segments of the previous path, and then `x`. The directive
     `[long.path: push 1, 2, 3]` spells its path once, so a save must not spell it for each item.
     """
 
@@ -37,23 +42,33 @@ class PathCodec:
         self._last: Path = ()
 
     def write(self, path: Path) -> list[int | str]:
-        pairs, self._last = zip(path, self._last, strict=False), path
-        shared = [len(mine) + 4 for mine, _ in takewhile(lambda pair: pair[0] == pair[1], pairs)]
-        return [len(shared), *path[len(shared) :]] if sum(shared) > _WORTH_SHARING else list(path)
+        shared = shared_size = 0
+        for segment, previous in zip(path, self._last, strict=False):
+            if segment != previous:
+                break
+            shared += 1
+            shared_size += len(segment) + _SEGMENT_PUNCTUATION
+        self._last = path
+        return [shared, *path[shared:]] if shared_size > _WORTH_SHARING else list(path)
 
     def read(self, fields: Fields, key: str) -> Path:
         items = fields.array(key)
-        count = items.data[0] if items.data and type(items.data[0]) is int else None
-        rest = tuple(map(items.string, items.indexes()[count is not None :]))
-        self._last, had = self._last[: count or 0] + rest, len(self._last)
-        if not self._last or not 0 <= (count or 0) <= had:
+        indexes = items.indexes()
+        shared = 0
+        if items.data and type(items.data[0]) is int:
+            shared = items.data[0]
+            indexes = indexes[1:]
+        previous = self._last
+        self._last = previous[:shared] + tuple(map(items.string, indexes))
+        if not self._last or not 0 <= shared <= len(previous):
             fields.fault(key, phrase("this is not a path"))
-        return self._last or ("",)
+        return self._last or ("",)  # a stand-in, so that reading can go on and find other faults
 
 
 def read_span(fields: Fields, key: str | int = "span") -> Span | None:
+    """The span that is stored as `[start, end]` under a key, or `None` if there is none."""
     span = fields.get(key)
-    if type(span) is list and len(span) == 2 and type(span[0]) is int is type(span[1]):
+    if type(span) is list and len(span) == 2 and type(span[0]) is int and type(span[1]) is int:
         return Span(*span)
     if span is not None:
         fields.fault(key, phrase("a span is a list of two whole numbers"))
@@ -69,11 +84,14 @@ def write_diagnostics(diagnostics: Iterable[Diagnostic]) -> list[dict[str, Any]]
     return [_write_diagnostic(each) for each in diagnostics]
 
 
-def _write_diagnostic(found: Diagnostic) -> dict[str, Any]:
-    """An extension may have put any value in a field, so the fields are coerced."""
-    data = found.to_dict()
-    data |= {key: str(data[key]) for key in ("code", "fix") if key in data}
-    return data | {"severity": found.severity if found.severity in get_args(Severity) else "error"}
+def _write_diagnostic(diagnostic: Diagnostic) -> dict[str, Any]:
+    """A diagnostic's JSON. An extension may have put any value in a field, so they are coerced."""
+    data = diagnostic.to_dict()
+    for key in ("code", "fix"):
+        if key in data:
+            data[key] = str(data[key])
+    data["severity"] = diagnostic.severity if diagnostic.severity in get_args(Severity) else "error"
+    return data
 
 
 def read_diagnostics(fields: Fields, key: str) -> tuple[Diagnostic, ...]:
@@ -96,12 +114,8 @@ def _read_diagnostic(fields: Fields) -> Diagnostic:
     )
 
 
-_PATH_KEYS = ("path", "from")
-_OWN_KEYS = {"op", "span", "reread", "lists"}
-
-
 def _is_data(effect: Effect) -> bool:
-    """Whether JSON holds all its fields exactly. An infinite operand, for one, it does not."""
+    """Whether JSON can hold all of an effect's fields exactly. It cannot hold infinity, say."""
     names = field_names(type(effect))
     try:
         for value in (getattr(effect, name) for name in names):
@@ -109,22 +123,32 @@ def _is_data(effect: Effect) -> bool:
                 admit(value, limits.NESTING + 1)
     except Refusal:
         return False
-    return _OWN_KEYS.isdisjoint(names) and is_well_typed(effect)
+    return _RESERVED_KEYS.isdisjoint(names) and is_well_typed(effect)
 
 
 def _list_fields(effect: Effect) -> list[str]:
-    """An array is read back as a tuple, unless it is the `value` or is named here."""
+    """The fields of an extension's effect that are lists. Other arrays are read back as tuples."""
     names = () if type(effect) in BUILT_IN else field_names(type(effect))
     return [name for name in names if name != "value" and isinstance(getattr(effect, name), list)]
 
 
 class EffectCodec:
+    """Writes effects as JSON and reads them back, for the effect classes of one world's language.
+
+    An effect that JSON cannot hold is stored as `reread`: its index among the effects of its
+    source, which is parsed again on loading. One that cannot be made any more becomes `Unreadable`,
+    and keeps its JSON.
+    """
+
     def __init__(self, world: World) -> None:
         self._added = world.language.effect_classes
         self._known = BUILT_IN | MEMORY_EFFECTS | HOST_EFFECTS | set(self._added)
 
     def check(self, effects: Iterable[Effect]) -> None:
-        """A host's effect has no source to be read from again, so it must be known and plain."""
+        """Raise `TypeError` unless each effect can be stored as data.
+
+        A host's effects must be, since they have no source to be read from again.
+        """
         for effect in effects:
             is_plain = is_well_typed(effect) if type(effect) in BUILT_IN else _is_data(effect)
             if type(effect) not in self._known or not is_plain:
@@ -134,6 +158,7 @@ class EffectCodec:
                 )
 
     def write(self, effects: Sequence[Effect]) -> Iterator[dict[str, Any]]:
+        """The JSON of each effect of one list."""
         paths = PathCodec()
         for index, effect in enumerate(effects):
             if isinstance(effect, Unreadable):
@@ -148,10 +173,12 @@ class EffectCodec:
                 data = {"op": str(effect.op), "reread": index}
                 if effect.span and is_well_typed(effect):
                     data["span"] = effect.span.to_list()
-            for key in (key for key in _PATH_KEYS if _is_path(data.get(key))):
-                if (short := paths.write(tuple(data[key]))) != data[key]:
-                    del data[key]
-                    data[f"{key}+"] = short
+            for key in _PATH_KEYS:
+                if _is_path(data.get(key)):
+                    short = paths.write(tuple(data[key]))
+                    if short != data[key]:  # a `+` marks a shortened path
+                        del data[key]
+                        data[f"{key}+"] = short
             yield data
 
     def read(
@@ -160,24 +187,31 @@ class EffectCodec:
         reparse: Callable[[], Sequence[Effect]],
         version: int,
     ) -> Iterator[Effect]:
-        """Format 1 has no outcomes, so there an effect that cannot be made is a fault."""
-        paths, reparse = PathCodec(), cache(reparse)
+        """The effects of a stored list. `reparse` parses their source, if one must be `reread`.
+
+        Format 1 has no outcomes, so there an effect that cannot be made is a fault.
+        """
+        paths = PathCodec()
+        reparse = cache(reparse)
         for fields in saved:
             data = dict(fields.data)
             for key in _PATH_KEYS:
                 if data.pop(f"{key}+", None) is not None:
                     data[key] = list(paths.read(fields, f"{key}+"))
                 elif _is_path(data.get(key)):
-                    paths.read(fields, key)
+                    paths.read(fields, key)  # the next path may share its start
             if "reread" in data:
                 effect = _reread(fields, reparse(), version)
-            elif (effect := self._make(fields, data)) is None and version == 1:
-                cause = unknown_effect(data.get("op"))
-                fields.fault("op", cause.message, help=cause.help)
+            else:
+                effect = self._make(fields, data)
+                if effect is None and version == 1:
+                    cause = unknown_effect(data.get("op"))
+                    fields.fault("op", cause.message, help=cause.help)
             yield effect or Unreadable(data, **_place(fields))
 
     def _make(self, fields: Fields, data: dict[str, Any]) -> Effect | None:
-        fields.string("op")
+        """The effect that `data` describes, or `None` if the language cannot make it any more."""
+        fields.string("op")  # these two calls only report a member of the wrong type
         read_span(fields)
         if (effect_class := class_of(data, self._added)) is None:
             return None

@@ -15,7 +15,7 @@ from yumina.state.paths import Path
 from yumina.syntax import codes
 from yumina.syntax.diagnostics import Diagnostic
 from yumina.syntax.messages import excerpt, phrase
-from yumina.syntax.spans import Span
+from yumina.syntax.spans import Span, merged, overlaps
 from yumina.syntax.suggestions import did_you_mean
 
 _REACH = 60
@@ -34,17 +34,39 @@ def with_near_misses(
     effects: Sequence[Effect],
     vocabulary: Vocabulary,
     has_bare_lines: bool,
+    has_members: bool,
 ) -> list[Diagnostic]:
     """The faults and these warnings, in text order."""
     found = sorted(faults, key=_start)
-    if vocabulary.names is None:
-        return found
-    is_blank = not (effects or faults)
-    if suspects := sorted(_suspects(stretches, vocabulary), key=itemgetter(0)):
-        found, is_blank = _with_warnings(found, suspects, effects), False
-    if is_blank or has_bare_lines:
-        found = _with_warnings(found, _unbracketed(stretches, vocabulary), effects)
-    return found
+    if vocabulary.names is not None:
+        is_blank = not (effects or faults)
+        if suspects := sorted(_suspects(stretches, vocabulary), key=itemgetter(0)):
+            found, is_blank = _with_warnings(found, suspects, effects), False
+        if is_blank or has_bare_lines:
+            found = _with_warnings(found, _unbracketed(stretches, vocabulary), effects)
+    return _with_unread_objects(found, stretches) if has_members else found
+
+
+def _with_unread_objects(
+    faults: list[Diagnostic], stretches: Iterable[Stretch]
+) -> list[Diagnostic]:
+    """Add a warning for each stretch of story that holds a member of a reply's JSON object."""
+    warned = merged(
+        fault.span
+        for fault in faults
+        if fault.span and fault.code == codes.POSSIBLE_DIRECTIVE and fault.severity == "warning"
+    )
+    found = list(faults)
+    for offset, text, kind in stretches:
+        member = BRACKETS.REPLY_MEMBER.search(text)
+        if member is None or kind != "story":
+            continue
+        span = Span(offset + member.start(), offset + max(member.end(), text.rfind("}") + 1))
+        if not overlaps(warned, span):
+            message = phrase("this looks like a reply's JSON object, but it stays in the story")
+            advice = phrase("such an object is read only at the start of a reply")
+            found.append(Diagnostic(codes.POSSIBLE_DIRECTIVE, message, span, "warning", advice))
+    return sorted(found, key=_start)
 
 
 def ends_in_a_change(story: str) -> bool:

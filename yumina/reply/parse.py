@@ -18,7 +18,7 @@ from yumina.reply.nodes import EffectNode, PatchBlock, Removed, ReplyTree, Shape
 from yumina.reply.outline import Outline
 from yumina.reply.printer import spell_effects
 from yumina.reply.readers.marks import ANY_REASONING
-from yumina.reply.readers.objects import decoded, read_arguments
+from yumina.reply.readers.objects import decoded, read_arguments, without_second_encoding
 from yumina.reply.scanner import Scanner
 from yumina.reply.standard import STANDARD_TABLE
 from yumina.reply.story import clean_parts, clean_story
@@ -31,6 +31,9 @@ from yumina.syntax.diagnostics import Diagnostic, YuminaError, too_long
 from yumina.syntax.literals import write_json
 from yumina.syntax.nodes import Node
 from yumina.syntax.spans import LineIndex, Span, merged, overlaps
+
+_KEY_END = '":'
+"""A story without this holds no member of a JSON object, so the lint need not look for one."""
 
 
 @attrs.frozen
@@ -119,13 +122,18 @@ def read_reply(source: str, cursor: Cursor, in_reasoning: bool) -> Reply:
         for block in blocks:
             lower(block, cursor.vocabulary, effects, faults)
     has_bare_lines = ends_in_a_change(story)
-    may_miss_writes = has_bare_lines or found.may_hold_brackets or not (effects or faults)
+    has_members = ":" in story and _KEY_END in story  # one character is far quicker to look for
+    may_miss_writes = (
+        has_bare_lines or has_members or found.may_hold_brackets or not (effects or faults)
+    )
     if may_miss_writes or faults:
         tiles = _tile(cuts, text) if may_miss_writes else ()
         kept: list[Stretch] = [
             (a, text[a:b], kind) for a, b, kind in tiles if kind == "story" or kind == "echo"
         ]
-        faults = with_near_misses(faults, kept, effects, cursor.vocabulary, has_bare_lines)
+        faults = with_near_misses(
+            faults, kept, effects, cursor.vocabulary, has_bare_lines, has_members
+        )
         faults = _outside(blocks, faults) if blocks else faults
     reasoning = _join_thoughts(found.thoughts.values()) if found.thoughts else ""
     spans = tuple(block.span for block in blocks) if blocks else ()
@@ -150,7 +158,7 @@ def _outside(blocks: Sequence[Shaped], faults: list[Diagnostic]) -> list[Diagnos
 
 
 def parse_tool_call(
-    arguments: str | Mapping[str, Any],
+    arguments: str | Mapping[str, Any] | Sequence[Mapping[str, Any]],
     world: HasSchema | None = None,
     *,
     language: HasReplyTable | None = None,
@@ -160,9 +168,13 @@ def parse_tool_call(
     They are JSON text, or what an SDK has decoded. The result has no story. Its spans index its
     `source`, and a broken change costs no other. It raises only past the size limit.
     """
-    source = arguments if isinstance(arguments, str) else write_json(dict(arguments))
+    if isinstance(arguments, str):
+        source = arguments
+    else:
+        source = write_json(dict(arguments) if isinstance(arguments, Mapping) else list(arguments))
     if len(source) > limits.TEXT_LENGTH:
         raise YuminaError([too_long()])
+    source = without_second_encoding(source)
     cursor = Cursor(with_line_feeds(source), find_vocabulary(world, language))
     piece, effects = read_arguments(cursor), list[Effect]()
     faults = list(piece.faults)
@@ -256,7 +268,9 @@ def lower_reply(
     for block in tree.blocks:
         lower(block, vocabulary, effects, faults)
     story = _run_rules(_story_of(tree.pieces), tree.to_source(), vocabulary).text
-    faults = with_near_misses(faults, kept, effects, vocabulary, ends_in_a_change(story))
+    faults = with_near_misses(
+        faults, kept, effects, vocabulary, ends_in_a_change(story), _KEY_END in story
+    )
     return Lowered(tuple(effects), tuple(_outside(tree.blocks, faults)))
 
 

@@ -1,6 +1,7 @@
 """The one left-to-right pass over a reply. Story is skipped with `str.find`, never tokenised."""
 
 import re
+from bisect import bisect_left
 
 from yumina.reply.cursor import Cursor, Piece
 from yumina.reply.grammars import MARKS
@@ -81,9 +82,16 @@ class Scanner(ScanResults):
         other = _next_of(upcoming, source, position) if upcoming else size
         while self.open_block is None:
             if self.awaits_story:
-                position, is_settled = self._read_object(position)
-                if not is_settled:
-                    return position, None
+                first = source[position : position + 1]  # "" at the end, which any string holds
+                may_open = first in _OBJECT_STARTS or first == left or first in upcoming
+                if may_open or first.isspace() or self._is_in_object:
+                    position, is_settled = self._read_object(position)
+                    if not is_settled:
+                        return position, None
+                else:  # the usual reply, which starts with story
+                    self.awaits_story = False
+                    if first.isalnum():
+                        cursor.opening_end = None
             if other < position:
                 other = _next_of(upcoming, source, position)
             if bracket < position:
@@ -93,6 +101,8 @@ class Scanner(ScanResults):
                     self._look_for_menus(bracket)
                 stop = other if self.menus is None else min(other, self._end_of_story_line(bracket))
                 bracket = take_directives(cursor, bracket, stop, self)
+                if cursor.opening_end is not None:
+                    self._note_fast_writes()
             if bracket < 0:
                 bracket = size
             if other < size and self.cuts and self.cuts[-1][1] > other:
@@ -194,8 +204,11 @@ class Scanner(ScanResults):
         if mark.role == "marker":
             return self._commit(Piece(mark.start, mark.end, "shape"))
         if mark.role == "wrapper" or mark.role == "patch":
-            end = cursor.is_fast and take_patch_block(cursor, mark.start, self)
-            return end or self._commit(read_patch_block(cursor, mark))
+            if cursor.is_fast and (end := take_patch_block(cursor, mark.start, self)):
+                if cursor.opening_end is not None:
+                    self._note_opening_write(mark.start, end)
+                return end
+            return self._commit(read_patch_block(cursor, mark))
         if mark.closes:
             return self._read_stray_closer(mark)
         self._is_nested = False
@@ -219,7 +232,7 @@ class Scanner(ScanResults):
         return end
 
     def _note_opening(self, piece: Piece) -> None:
-        """Reasoning, marks and the tags that open a reply may come before its story."""
+        """Move `opening_end` past a piece that comes before the story and adds nothing to it."""
         cursor, node = self.cursor, piece.node
         if piece.kind == "story":
             return
@@ -227,8 +240,28 @@ class Scanner(ScanResults):
             precedes = cursor.vocabulary.table.tags_by_name[node.name.casefold()].opens_reply
         else:
             precedes = piece.kind in ("reasoning", "echo", "shape") and not piece.text
-        if precedes and cursor.is_at_opening(piece.start):
-            cursor.opening_end = piece.end
+        if precedes:
+            if cursor.is_at_opening(piece.start):
+                cursor.opening_end = piece.end
+        elif piece.kind in ("directive", "patch", "shape") and not piece.text:
+            self._note_opening_write(piece.start, piece.end)
+
+    def _note_opening_write(self, start: int, end: int) -> None:
+        """A speaker's tag may follow a write that precedes the story, but a JSON object may not."""
+        self.cursor.opening_end = end if self.cursor.is_at_opening(start) else None
+        self.awaits_story = False
+
+    def _note_fast_writes(self) -> None:
+        """Do `_note_opening_write` for the directives that the fast route has just taken."""
+        cursor, cuts = self.cursor, self.cuts
+        index = bisect_left(cuts, (cursor.opening_end,))
+        while index < len(cuts) and cursor.opening_end is not None:
+            start, end, kind = cuts[index]
+            if kind == "directive":
+                self._note_opening_write(start, end)
+            else:  # `_note_opening` has passed this cut over, so the opening ended before it
+                cursor.opening_end = None
+            index += 1
 
     def _note_last_piece(self) -> None:
         if self.cuts:

@@ -19,6 +19,7 @@ from yumina.state.effects import Push, SetVolume
 from yumina.state.values import is_number
 from yumina.syntax.messages import either, excerpt, phrase
 from yumina.syntax.nodes import Node
+from yumina.syntax.spans import Span
 from yumina.syntax.suggestions import did_you_mean, nearest
 from yumina.syntax.terminals import COMMON
 
@@ -65,6 +66,11 @@ def _path(cursor: Cursor, written: Literal) -> VariablePath:
     return VariablePath(segments, start=written.start, end=written.end, root_end=written.end)
 
 
+def _ambiguous(number: Span) -> BadOperation:
+    advice = phrase("`add` makes a change, and `set` a new value")
+    return BadOperation(ambiguous_sign(number).message, advice)
+
+
 def _directive(
     cursor: Cursor, path: VariablePath, word: str, value: Literal | None, whole: Node
 ) -> Directive:
@@ -76,8 +82,7 @@ def _directive(
         if isinstance(value.value, dict | list):
             signed = vocabulary.signed_member(path.segments, cursor.source, whole.start, whole.end)
         if signed:
-            doubt = ambiguous_sign(signed)
-            raise BadOperation(doubt.message, phrase("`add` makes a change, and `set` a new value"))
+            raise _ambiguous(signed)
     if value is not None and (operation.signs or word == SET.word):
         op = "replace" if word == SET.word else "delta"
         segments = described(op, path.segments, value.value, vocabulary)
@@ -108,6 +113,8 @@ def _read_change(cursor: Cursor, item: Literal) -> Iterator[Node]:
 
 def read_assignment(cursor: Cursor, key: Literal, value: Literal) -> Node:
     """One member of a `stateChanges` that is an object."""
+    if value.written and cursor.vocabulary.syntax.terminals.SIGN.match(value.written):
+        raise _ambiguous(value.span)  # with no operation, `-5` may be a change too
     return _directive(
         cursor, _path(cursor, key), SET.word, value, Node(start=key.start, end=value.end)
     )

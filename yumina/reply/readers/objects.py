@@ -81,6 +81,16 @@ class ObjectReader:
                 if has_ended:
                     return position
 
+    def read_bare_list(self, position: int) -> int:
+        """Read a list of changes that has no object around it, from just inside its bracket."""
+        while True:
+            try:
+                return self._read_items(position, CHANGES)
+            except _Broken as broken:
+                position, in_list, _ = self._recover(broken)
+                if in_list is None:
+                    return position
+
     def _recover(self, broken: _Broken) -> tuple[int, str | None, bool]:
         """Where to go on, in which member's list, and whether that is the object's end."""
         source, size = self._source, len(self._source)
@@ -298,6 +308,19 @@ def _read_tail(cursor: Cursor, quote: int) -> Piece:
     return reader.piece(quote, fence.end() if fence and is_closer else end)
 
 
+def without_second_encoding(arguments: str) -> str:
+    """The JSON inside a tool call's arguments if they were encoded twice, or else the arguments."""
+    if not TERMINALS.QUOTE.match(arguments.lstrip()):
+        return arguments
+    try:
+        inner: str = json.loads(arguments, strict=False)
+    except ValueError:
+        return arguments
+    first = inner.lstrip()
+    holds_json = TERMINALS.OBJECT_OPEN.match(first) or TERMINALS.LIST_OPEN.match(first)
+    return inner if holds_json else arguments
+
+
 def read_arguments(cursor: Cursor) -> Piece:
     """All of a text as a tool call's arguments. A call with none at all changes nothing."""
     source, reader = cursor.source, ObjectReader(cursor)
@@ -306,6 +329,8 @@ def read_arguments(cursor: Cursor) -> Piece:
         end = reader.read(opening.end(), stops_at_story=False)
         fence = TERMINALS.CLOSING_FENCE.match(source, end)
         end = fence.end() if fence else end
+    elif TERMINALS.BARE_LIST.match(source, start):
+        end = reader.read_bare_list(start + 1)
     if rest := source[end:].strip():
         message = phrase("the arguments of a tool call are one JSON object, and nothing else")
         span = Span(len(source.rstrip()) - len(rest), len(source.rstrip()))

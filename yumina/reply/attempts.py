@@ -18,10 +18,10 @@ from yumina.syntax.terminals import COMMON
 
 
 def attempts_in(source: str, start: int, end: int, vocabulary: Vocabulary) -> list[Attempt]:
-    """The brackets with a head, and the patch operations and calls, in text order."""
+    """The attempts in `source[start:end]`, in order: brackets with a head, operations and calls."""
     openers = BRACKETS.OPENER.finditer(source, start, end)
     brackets = (bracket_at(source, opener.start(), end, vocabulary) for opener in openers)
-    found = [*filter(None, brackets), *_operations(source, start, end, vocabulary)]
+    found = [*filter(None, brackets), *_patch_attempts(source, start, end, vocabulary)]
     return sorted(found, key=lambda attempt: attempt.start)
 
 
@@ -29,47 +29,53 @@ def bracket_at(source: str, start: int, end: int, vocabulary: Vocabulary) -> Att
     """The bracket that opens at `start`, if it has a head. It need not be closed by `end`."""
     bracket = BRACKETS.CLOSED_BRACKET.match(source, start, end)
     bracket = bracket or BRACKETS.BRACKET.match(source, start, end)
-    if bracket and (aims := tuple(_aims(source, Span(*bracket.span()), vocabulary))):
-        return Attempt("bracket", bracket[0], aims, start=start, end=bracket.end())
+    if bracket and (writes := tuple(_writes_in_bracket(source, Span(*bracket.span()), vocabulary))):
+        return Attempt("bracket", bracket[0], writes, start=start, end=bracket.end())
     return None
 
 
-def _aims(source: str, bracket: Span, vocabulary: Vocabulary) -> Iterator[AttemptedWrite]:
-    """An aim reaches to the next one. No clause starts inside a string or an object."""
-    syntax, text = vocabulary.syntax, vocabulary.left + source[bracket.start + 1 : bracket.end]
+def _writes_in_bracket(
+    source: str, bracket: Span, vocabulary: Vocabulary
+) -> Iterator[AttemptedWrite]:
+    """One write for each head in a bracket. Each reaches to the start of the next."""
+    syntax = vocabulary.syntax
+    text = vocabulary.left + source[bracket.start + 1 : bracket.end]  # it may have opened with `【`
     first = syntax.opening.match(text)
     heads = [(first, 1)]
+    # No clause starts inside a string or an object.
     quoted = [each.span() for each in BRACKETS.QUOTED_VALUE.finditer(text)]
     for separator in syntax.terminals.SEPARATOR.finditer(text):
         if not any(start < separator.start() < end for start, end in quoted):
             heads.append((syntax.later_head.match(text, separator.end()), separator.end()))
-    aims = []
+    writes = []
     for found, at in heads:
         if found and (head := vocabulary.head(found[1])):
-            aims.append(_aim_of(head, bracket.start + found.start(1), found[1], vocabulary))
-        elif aim := _unfinished_path(source, bracket.start + at, bracket.end, vocabulary):
-            aims.append(aim)
-    starts = [*(aim.start for aim in aims), bracket.end]
-    for aim, end in zip(aims, starts[1:], strict=True):
-        yield _with_action(attrs.evolve(aim, end=end), source, vocabulary)
+            writes.append(
+                _write_of_head(head, bracket.start + found.start(1), found[1], vocabulary)
+            )
+        elif write := _unfinished_path(source, bracket.start + at, bracket.end, vocabulary):
+            writes.append(write)
+    starts = [*(write.start for write in writes), bracket.end]
+    for write, end in zip(writes, starts[1:], strict=True):
+        yield _with_action(attrs.evolve(write, end=end), source, vocabulary)
 
 
-def _with_action(aim: AttemptedWrite, source: str, vocabulary: Vocabulary) -> AttemptedWrite:
-    """The aim with what can be recognised after its head. A blank counts as an operand."""
-    if aim.tag == AUDIO.name:
+def _with_action(write: AttemptedWrite, source: str, vocabulary: Vocabulary) -> AttemptedWrite:
+    """The write with what can be recognised after its head. A blank such as `…` is an operand."""
+    if write.tag == AUDIO.name:
         words = AUDIO.snippet.grammar.terminals.any_of("STRING", "TRACK")
-        found = words.finditer(source, aim.action_start, aim.end)
-        return attrs.evolve(aim, words=tuple(Span(*word.span()) for word in found))
-    start = vocabulary.syntax.grammar.skip_space(source, aim.action_start, aim.end)
-    word = vocabulary.syntax.terminals.OPERATION.match(source, start, aim.end)
-    operator = word or BRACKETS.LOOSE_SIGN.match(source, start, aim.end)
-    operand = BRACKETS.OPERAND.match(source, operator.end() if operator else start, aim.end)
+        found = words.finditer(source, write.action_start, write.end)
+        return attrs.evolve(write, words=tuple(Span(*word.span()) for word in found))
+    start = vocabulary.syntax.grammar.skip_space(source, write.action_start, write.end)
+    word = vocabulary.syntax.terminals.OPERATION.match(source, start, write.end)
+    operator = word or BRACKETS.LOOSE_SIGN.match(source, start, write.end)
+    operand = BRACKETS.OPERAND.match(source, operator.end() if operator else start, write.end)
     if word and not operand:
-        operand = BRACKETS.CHINESE_OPERAND.match(source, word.end(), aim.end)
-    return attrs.evolve(aim, has_operator=bool(operator), has_operand=bool(operand))
+        operand = BRACKETS.CHINESE_OPERAND.match(source, word.end(), write.end)
+    return attrs.evolve(write, has_operator=bool(operator), has_operand=bool(operand))
 
 
-def _aim_of(head: Head, start: int, written: str, vocabulary: Vocabulary) -> AttemptedWrite:
+def _write_of_head(head: Head, start: int, written: str, vocabulary: Vocabulary) -> AttemptedWrite:
     tag = head.tag.name if head.tag and not head.is_declared else None
     return AttemptedWrite(
         path=head.node(start),
@@ -92,10 +98,10 @@ def _unfinished_path(
     if not (root and colon and COMMON.DOT.match(source, root.end(), end)):
         return None
     path = vocabulary.resolve((root[1],))
-    return _aim_at(path, Span(*root.span(1)), vocabulary) if vocabulary.declares(path) else None
+    return _write_to(path, Span(*root.span(1)), vocabulary) if vocabulary.declares(path) else None
 
 
-def _aim_at(path: Path, span: Span, vocabulary: Vocabulary) -> AttemptedWrite:
+def _write_to(path: Path, span: Span, vocabulary: Vocabulary) -> AttemptedWrite:
     is_declared = vocabulary.declares(path)
     return AttemptedWrite(
         path=VariablePath(path, start=span.start, end=span.end, root_end=span.end),
@@ -107,23 +113,31 @@ def _aim_at(path: Path, span: Span, vocabulary: Vocabulary) -> AttemptedWrite:
     )
 
 
-def _operations(source: str, start: int, end: int, vocabulary: Vocabulary) -> Iterator[Attempt]:
-    """A path that stands in no flat object is an attempt by itself, as a wrapper's target is."""
+def _patch_attempts(source: str, start: int, end: int, vocabulary: Vocabulary) -> Iterator[Attempt]:
+    """The patch operations, calls and wrappers' targets in a stretch of the source.
+
+    A pointer belongs to the flat object around it. One with no such object is an attempt by itself,
+    and so is an object with no pointer.
+    """
     objects = iter(PATCHES.FLAT_OPERATION.finditer(source, start, end))
-    holder = next(objects, None)
+    enclosing = next(objects, None)
     for pointer in PATCHES.POINTER.finditer(source, start, end):
-        while holder and holder.end() <= pointer.start():
-            yield Attempt("operation", holder[0], (), start=holder.start(), end=holder.end())
-            holder = next(objects, None)
+        while enclosing and enclosing.end() <= pointer.start():
+            yield Attempt(
+                "operation", enclosing[0], (), start=enclosing.start(), end=enclosing.end()
+            )
+            enclosing = next(objects, None)
         whole = pointer
-        if holder and holder.start() <= pointer.start():
-            whole, holder = holder, next(objects, None)
+        if enclosing and enclosing.start() <= pointer.start():
+            whole = enclosing
+            enclosing = next(objects, None)
         path, has_prefix = vocabulary.pointer(pointer[1], None)
-        aim = _aim_at(path or ("",), Span(*pointer.span(1)), vocabulary)
-        aim = attrs.evolve(aim, is_standard=not has_prefix)
-        yield Attempt("operation", whole[0], (aim,), start=whole.start(), end=whole.end())
-    for rest in (holder, *objects) if holder else ():
-        yield Attempt("operation", rest[0], (), start=rest.start(), end=rest.end())
+        write = _write_to(path or ("",), Span(*pointer.span(1)), vocabulary)
+        write = attrs.evolve(write, is_standard=not has_prefix)
+        yield Attempt("operation", whole[0], (write,), start=whole.start(), end=whole.end())
+    if enclosing:
+        for rest in (enclosing, *objects):
+            yield Attempt("operation", rest[0], (), start=rest.start(), end=rest.end())
     for call in PATCHES.CALL_START.finditer(source, start, end):
         if path_text := COMMON.STRING.match(source, call.end(), end):
             inside = Span(path_text.start() + 1, path_text.end() - 1)
@@ -136,7 +150,9 @@ def _operations(source: str, start: int, end: int, vocabulary: Vocabulary) -> It
 
 
 def _with_dotted_path(source: str, whole: Span, inside: Span, vocabulary: Vocabulary) -> Attempt:
+    """The attempt that spans `whole`, and writes to the dotted path that spans `inside`."""
     segments = tuple(COMMON.SEGMENT.findall(source, inside.start, inside.end))
-    aim = _aim_at(vocabulary.rooted(segments, None)[0] or ("",), inside, vocabulary)
+    path, _ = vocabulary.rooted(segments, None)
+    write = _write_to(path or ("",), inside, vocabulary)
     text = source[whole.start : whole.end]
-    return Attempt("call", text, (aim,), start=whole.start, end=whole.end)
+    return Attempt("call", text, (write,), start=whole.start, end=whole.end)

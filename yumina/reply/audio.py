@@ -1,4 +1,4 @@
-"""The audio tag, registered as any extension's tag is."""
+"""The tag `[audio: track action …]`, which is defined as any extension's tag is."""
 
 from collections.abc import Callable
 from typing import Any
@@ -14,20 +14,28 @@ from yumina.syntax.terminals import grammar_source
 ACTIONS: dict[str, Callable[..., AudioEffect]] = {
     each.action: each for each in (PlayAudio, CrossfadeAudio, StopAudio, SetVolume)
 }
+"""The class of effect for each action's word."""
 
 
-def build_audio(track: str, action: str, *rest: Any) -> AudioEffect:
+def _build_audio(track: str, action: str, *rest: Any) -> AudioEffect:
+    """The effect for the values of audio.lark.
+
+    For a volume, `rest` is a number and perhaps a percent sign. For any other action, it is the
+    seconds of a fade and then the tracks to chain, either of which may be absent.
+    """
     effect_class = ACTIONS.get(action) or ACTIONS[action.casefold()]
     if effect_class is SetVolume:
         is_percentage = len(rest) == 2 and abs(rest[0]) <= LARGEST_NUMBER
         return SetVolume(track, numbers.divide(rest[0], 100) if is_percentage else rest[0])
     if not rest or type(rest[-1]) is not str:
         return effect_class(track, *rest)
-    has_seconds = type(rest[0]) is not str
-    return effect_class(track, rest[0] if has_seconds else None, rest[has_seconds:])
+    if type(rest[0]) is str:
+        return effect_class(track, None, rest)
+    return effect_class(track, rest[0], rest[1:])
 
 
-def audio_values(effect: AudioEffect) -> list[Value]:
+def _audio_values(effect: AudioEffect) -> list[Value]:
+    """The inverse of `_build_audio`, for printing."""
     track, *rest = field_values(effect)
     return [track, effect.action, *(value for value in rest if value is not None)]
 
@@ -37,6 +45,6 @@ AUDIO: Tag = Tag(
     grammar_source("audio"),
     AudioEffect,
     phrase("Play, stop or crossfade a track, or set its volume."),
-    build=build_audio,
-    values=audio_values,
+    build=_build_audio,
+    values=_audio_values,
 )

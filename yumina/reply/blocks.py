@@ -1,4 +1,7 @@
-"""Running a world's reply rules on a clean story, whole or as it arrives."""
+"""Running a world's reply rules, which read blocks such as `<status>…</status>` in a clean story.
+
+`run_rules` does a whole story. `HiddenBlocks` keeps what the rules hide out of a stream.
+"""
 
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
@@ -16,8 +19,11 @@ from yumina.syntax.messages import excerpt, phrase
 from yumina.syntax.spans import Span
 
 _LOOK_BEHIND = 256
+"""How much settled text a stream keeps, for a pattern that looks behind."""
 _ALWAYS_RECHECKED = 2048
+"""Held text up to this long is searched again for every chunk."""
 _FARTHEST_GAP = 200
+"""How much text cleaning may have taken out between two words, when they are sought again."""
 
 
 class RuledStory(NamedTuple):
@@ -31,33 +37,41 @@ class RuledStory(NamedTuple):
 def run_rules(
     story: str, source: str, rules: Sequence[ReplyRuleReader], names: Names
 ) -> RuledStory:
-    """Each rule works on what the earlier ones left. Spans index the reply's `source`."""
-    blocks, faults, clock = list[Shaped](), list[Diagnostic](), Clock()
+    """Run the rules in order, each on the story that the earlier ones left.
+
+    The spans of the blocks and faults index `source`, the reply that the story was cleaned from.
+    """
+    blocks: list[Shaped] = []
+    faults: list[Diagnostic] = []
+    clock = Clock()
     for rule in rules:
-        places, matches = _SourceOffsets(source), list[Any]()
+        offsets = _SourceOffsets(source)
+        matches: list[Any] = []  # after a timeout, it has those that were found in time
         try:
             matches += _matches(rule, story, clock)
         except TimeoutError:
-            faults.append(_of_rule(rule, timed_out(Span(0, len(source)))))
+            faults.append(_naming_rule(rule, timed_out(Span(0, len(source)))))
         for found in matches:
-            span = places.of(found[0])
+            span = offsets.of(found[0])
             content = next((group for group in found.groups() if group is not None), found[0])
             read = list(rule.read(content.strip(), names))
-            given = (_given(each, span) for each in read if isinstance(each, Effect))
+            given = (_effect_node(each, span) for each in read if isinstance(each, Effect))
             blocks.append(Shaped(found[0], tuple(given), start=span.start, end=span.end))
-            mistakes = (each for each in read if isinstance(each, Diagnostic))
-            faults += (_of_rule(rule, attrs.evolve(each, span=span)) for each in mistakes)
+            read_faults = (each for each in read if isinstance(each, Diagnostic))
+            faults += (_naming_rule(rule, attrs.evolve(each, span=span)) for each in read_faults)
         if opener := rule.unclosed(story, matches[-1].end() if matches else 0):
             message = phrase("this block is never closed, so it stays in the story")
-            fault = Diagnostic(codes.UNCLOSED_BLOCK, message, places.of(opener), "warning")
-            faults.append(_of_rule(rule, fault))
+            fault = Diagnostic(codes.UNCLOSED_BLOCK, message, offsets.of(opener), "warning")
+            faults.append(_naming_rule(rule, fault))
         if rule.hides and matches:
             edges = [0, *(edge for found in matches for edge in found.span()), len(story)]
-            story = clean_parts([story[a:b] for a, b in zip(edges[::2], edges[1::2], strict=True)])
+            between = zip(edges[::2], edges[1::2], strict=True)
+            story = clean_parts([story[start:end] for start, end in between])
     return RuledStory(story, blocks, faults)
 
 
 def _matches(rule: ReplyRuleReader, story: str, clock: Clock) -> Iterator[Any]:
+    """The rule's matches that are not empty. Raises `TimeoutError`."""
     position = 0
     while position < len(story) and (found := clock.find(rule.pattern, story, position)):
         if found[0]:
@@ -65,25 +79,25 @@ def _matches(rule: ReplyRuleReader, story: str, clock: Clock) -> Iterator[Any]:
         position = max(found.end(), found.start() + 1)
 
 
-def _given(effect: Effect, span: Span) -> GivenEffect:
+def _effect_node(effect: Effect, span: Span) -> GivenEffect:
     return GivenEffect.of(
         attrs.evolve(effect, start=span.start, end=span.end), span.start, span.end
     )
 
 
-def _of_rule(rule: ReplyRuleReader, fault: Diagnostic) -> Diagnostic:
+def _naming_rule(rule: ReplyRuleReader, fault: Diagnostic) -> Diagnostic:
     message = phrase("reply rule `{id}`: {cause}", id=excerpt(rule.label), cause=fault.message)
     return attrs.evolve(fault, message=message)
 
 
 class _SourceOffsets:
-    """Finds stretches of the clean story in the source, in their order."""
+    """A search for stretches of the clean story in the reply's source, asked in their order."""
 
     def __init__(self, source: str) -> None:
         self._source, self._position = source, 0
 
     def of(self, text: str) -> Span:
-        """Cleaning may have taken something out of a text. Its words are then found one by one."""
+        """The span of a text in the source. If cleaning changed it, each word is found alone."""
         source, words = self._source, text.split() or [text]
         start = source.find(words[0], self._position)
         exact = source.find(text, start, start + len(text) + _FARTHEST_GAP * 50)
@@ -95,13 +109,14 @@ class _SourceOffsets:
             end = start
             for word in words:
                 at = source.find(word, end, end + len(word) + _FARTHEST_GAP)
-                end = at + len(word) if at >= 0 else end
+                if at >= 0:
+                    end = at + len(word)
         self._position = end
         return Span(start, end)
 
 
 class _Hider:
-    """Takes one rule's matches out of a growing story, and holds back what may become one."""
+    """A filter that takes one rule's matches out of a growing story."""
 
     def __init__(self, rule: ReplyRuleReader) -> None:
         self._rule, self._story = rule, GrowingStory()
@@ -112,9 +127,12 @@ class _Hider:
         self._has_timed_out = False
 
     def add(self, text: str) -> str:
+        """Add story, and return the part that can no longer become a match."""
         self._held.append(text)
         self._size += len(text)
-        if self._has_timed_out or _ALWAYS_RECHECKED < self._checked_size > self._size * 7 // 8:
+        if self._has_timed_out:
+            return ""
+        if self._checked_size > _ALWAYS_RECHECKED and self._checked_size > self._size * 7 // 8:
             return ""  # looking at a long block again for every chunk would be quadratic
         try:
             return self._settle()
@@ -123,8 +141,12 @@ class _Hider:
             return ""
 
     def _settle(self) -> str:
-        text, position, clock = self._before + "".join(self._held), len(self._before), Clock()
-        kept, unsettled = [], -1
+        """Drop the finished matches from the held text, and release what precedes any other."""
+        text = self._before + "".join(self._held)
+        position = len(self._before)
+        clock = Clock()
+        kept = []  # each part of the story, and whether a match follows it
+        unsettled = -1  # where the first match starts that more text could make or change
         while True:
             if unsettled < position:
                 begun = clock.find(self._rule.unsettled, text, position, partial=True)
@@ -133,10 +155,14 @@ class _Hider:
             if found is None or found.start() >= unsettled or found.end() == len(text):
                 break
             end = max(found.end(), found.start() + 1)
-            kept.append((text[position : found.start() if found[0] else end], bool(found[0])))
+            if found[0]:
+                kept.append((text[position : found.start()], True))
+            else:  # an empty match hides nothing
+                kept.append((text[position:end], False))
             position = end
         stop = min(unsettled, found.start()) if found else unsettled
-        self._before, self._held = text[max(stop - _LOOK_BEHIND, 0) : stop], [text[stop:]]
+        self._before = text[max(stop - _LOOK_BEHIND, 0) : stop]
+        self._held = [text[stop:]]
         self._size = self._checked_size = len(text) - stop
         sent = []
         for part, is_before_match in (*kept, (text[position:stop], False)):
@@ -147,15 +173,17 @@ class _Hider:
 
 
 class HiddenBlocks:
-    """Passes on the part of a growing story that no rule can hide any more."""
+    """A filter that keeps out of a stream's story whatever a reply rule hides or may yet hide."""
 
     def __init__(self, rules: Sequence[ReplyRuleReader]) -> None:
         self._hiders = [_Hider(rule) for rule in rules if rule.hides]
         self._sent: list[str] = []
 
     def add(self, text: str) -> str:
+        """Add clean story, and return the part that no rule can hide any more."""
         for hider in self._hiders:
-            text = text and hider.add(text)
+            if text:
+                text = hider.add(text)
         self._sent.append(text)
         return text
 

@@ -26,19 +26,26 @@ OPERANDS: dict[str, Scalar] = SCALARS | {
     "APOSTROPHES": SCALARS["STRING"],
     "TRUTH": SCALARS["BOOLEAN"],
 }
+"""For each terminal of a scalar operand: its kind, and the function that decodes its text."""
 
 
 class DirectiveBuilder(ValueBuilder):
-    """A clause stays a list of tokens: it takes the world and the source to make its node."""
+    """The transformer for directives, with one attribute for each rule of their grammar.
+
+    A clause stays a list of tokens, since it takes the world and the source to make its node.
+    """
 
     directive = clause = later_clause = first_action = list
 
 
 class PatchBuilder(ValueBuilder):
+    """The transformer for patch.lark and objects.lark, with one attribute for each rule."""
+
     block = call = value = list
     object = itemgetter(0)
 
     def operation(self, children: list[Any]) -> Literal:
+        """One operation's object, from its braces and the keys and values that alternate inside."""
         opener, *inside, closer = children
         keys = [Token("STRING", key.text, key.start, key.end) for key in inside[::2]]
         values = [to_literal_node(value, OPERANDS) for value in inside[1::2]]

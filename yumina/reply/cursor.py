@@ -1,4 +1,4 @@
-"""What a reader is given, and what it returns."""
+"""What a reader is given, a `Cursor` over the reply's text, and what it returns, a `Piece`."""
 
 import re
 from collections.abc import Sequence
@@ -16,18 +16,23 @@ from yumina.syntax.partial import Incomplete, prefixes_of
 SegmentKind = Literal[
     "story", "directive", "patch", "shape", "kept", "escape", "reasoning", "echo", "invalid"
 ]
+"""What a stretch of a reply was read as. A `kept` piece leaves an extension's text in the story,
+an `escape` is one in a JSON string, and an `echo` is a block that the model copied from its prompt.
+"""
 
 Cut = tuple[int, int, SegmentKind]
-"""Where a removed piece stood, and its kind."""
+"""The start, end and kind of a piece that is removed from the story. A plain tuple, for speed."""
 
 _DEEPEST_INDENT = 32
 _WORTH_FORGETTING = 256
+"""A stream's window drops its settled text only once there is more than this."""
 
 
 class Piece(NamedTuple):
-    """A stretch of a reply that has been read. One of the kind `story` stays in the text.
+    """A stretch of a reply that one reader has taken, with its `node` and its `faults`.
 
-    An extension's piece may leave another `text` in its place.
+    A piece of the kind `story` stays in the text, and any other is removed. An escape or an
+    extension's piece may leave another `text` in its place.
     """
 
     start: int
@@ -44,20 +49,24 @@ def with_line_feeds(text: str) -> str:
 
 
 class Cursor:
-    """The text of a reply. While it is `growing`, a method raises `Incomplete` rather than guess.
+    """The text of a reply, with what the readers share and the questions that they ask of it.
 
-    A stream keeps only a window of the text: `offset` is where `source` starts in the whole.
+    While the text is `growing`, a method raises `Incomplete` rather than guess. A stream keeps only
+    a window of the text: `offset` is where `source` starts in the whole.
     """
 
     growing = False
     offset = 0
     last_piece_end = -1
+    """Where the last removed piece ends."""
     opening_end: int | None = 0
-    """How far the reply has had only reasoning, marks and opening tags; `None` once story began."""
+    """The end of the removed pieces that precede all story. May be `None` once story has begun."""
     containers: dict[int, tuple[Value, int]] | None = None
     """Each container that a stream has read and its length, by its offset in the whole."""
     _counted: tuple[int, frozenset[str]] = (0, frozenset())
+    """The last position that `_open_marks` was asked about, and its answer."""
     _open_at_start: frozenset[str] = frozenset()
+    """The quotation marks that are open where a stream's window starts."""
 
     def __init__(self, source: str, vocabulary: Vocabulary, is_fast: bool = True) -> None:
         self.source = source
@@ -67,7 +76,7 @@ class Cursor:
         """For each reader: where its last failed attempt began, and how far it read."""
 
     def extend(self, text: str, settled: int) -> None:
-        """Add text, and forget most of what lies before `settled`."""
+        """Add text to a stream's window, and forget most of what lies before `settled`."""
         dropped = settled - _DEEPEST_INDENT - 1 if settled > _WORTH_FORGETTING else 0
         if dropped:
             self._open_at_start = self._open_marks(dropped)
@@ -80,7 +89,7 @@ class Cursor:
         self.last_piece_end -= dropped
 
     def wait(self, position: int) -> None:
-        """Nothing from `position` on can be settled unless the text has ended."""
+        """Raise `Incomplete` at `position` if the text is still growing. Otherwise do nothing."""
         if self.growing:
             raise Incomplete(position)
 
@@ -88,7 +97,7 @@ class Cursor:
         """Whether more text could make a match at `position`, or a longer one."""
         return self.growing and prefixes_of(*patterns).may_grow(self.source, position)
 
-    def could_grow(self, position: int, pattern: re.Pattern[str]) -> bool:
+    def is_cut_off(self, position: int, pattern: re.Pattern[str]) -> bool:
         """Whether the end of a finished text has cut a match at `position` short."""
         return prefixes_of(pattern).is_unfinished(self.source, position)
 
@@ -97,6 +106,7 @@ class Cursor:
         return self.growing and prefixes_of(pattern).is_unfinished(self.source, position)
 
     def match(self, pattern: re.Pattern[str], position: int) -> re.Match[str] | None:
+        """Match a pattern at `position`. Raises `Incomplete` if it takes more text to tell."""
         found = pattern.match(self.source, position)
         if found is None and self.is_unfinished(position, pattern):
             self.wait(position)
@@ -111,12 +121,18 @@ class Cursor:
         without: frozenset[str] = frozenset(),
         judge: Judge | None = None,
     ) -> tuple[Any, int]:
+        """Parse a `rule` from `position` up to `limit`, and return its value and its end.
+
+        The terminals in `without` are not tried, and `judge` may refuse a token. Raises
+        `SyntaxFault`.
+        """
         growing = self.growing and limit == len(self.source)
         return grammar.read(
             rule, self.source, position, limit, growing=growing, without=without, judge=judge
         )
 
     def read_snippet(self, snippet: Snippet, position: int, limit: int) -> tuple[list[Any], int]:
+        """As `read`, for an extension's grammar: returns its values and its end."""
         growing = self.growing and limit == len(self.source)
         return snippet.read(self.source, position, limit, growing=growing)
 
@@ -126,7 +142,9 @@ class Cursor:
         return start < position + self.offset < reached
 
     def note_failure(self, reader: str, start: int, reached: int) -> None:
-        start, (last_start, furthest) = start + self.offset, self.failures.get(reader, (0, 0))
+        """Remember for `has_failed_over` that a reader began at `start`, and read on in vain."""
+        start += self.offset
+        last_start, furthest = self.failures.get(reader, (0, 0))
         if not last_start < start < furthest:
             self.failures[reader] = start, max(reached + self.offset, furthest)
 
@@ -142,10 +160,14 @@ class Cursor:
         before = self.source[max(position - _DEEPEST_INDENT, 0) : position]
         solid = before.rstrip(" \t")
         position -= len(before) - len(solid)
-        return solid.endswith("\n") or position in (-self.offset, self.last_piece_end)
+        reply_start = -self.offset
+        return solid.endswith("\n") or position in (reply_start, self.last_piece_end)
 
     def is_quoted(self, start: int, end: int, or_is_code: bool = False) -> bool:
-        """Whether a stretch stands alone in quotation marks that open on its line."""
+        """Whether a stretch stands alone in quotation marks that open on its line.
+
+        With `or_is_code`, backticks count as quotation marks too.
+        """
         source = self.source
         if not MARKS.AFTER_QUOTE.match(source, start):
             return False
@@ -158,7 +180,7 @@ class Cursor:
         return not is_fence and pair[0] not in self._open_marks(start - 1)
 
     def _open_marks(self, position: int) -> frozenset[str]:
-        """The marks of which this line has had an odd number.
+        """The quotation marks of which this line has had an odd number before `position`.
 
         It counts on from the last place asked about, so that a long line is counted once.
         """

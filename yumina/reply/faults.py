@@ -1,4 +1,4 @@
-"""Saying what is wrong with a directive, in the author's words."""
+"""Checking the clauses of a directive, and wording the diagnostics for what is wrong with one."""
 
 from collections.abc import Sequence
 
@@ -15,7 +15,11 @@ from yumina.syntax.spans import Span
 
 
 class Malformed(Exception):
-    """A bracket does not parse. The reader got to `reached`, maybe in an operand's `grammar`."""
+    """A bracket does not parse, or its clauses make no sense.
+
+    `reached` is how far the reader got, and `cause` is the parser's fault or a finished diagnostic.
+    `grammar` is an operand's own grammar, if the fault lies in that operand.
+    """
 
     def __init__(
         self, reached: int, cause: SyntaxFault | Diagnostic, grammar: Grammar | None = None
@@ -25,15 +29,14 @@ class Malformed(Exception):
         self.cause = cause
 
     def explain(self, grammar: Grammar, code: str = codes.INVALID_DIRECTIVE) -> Diagnostic:
-        return (
-            self.cause
-            if isinstance(self.cause, Diagnostic)
-            else explain(self.cause, self.grammar or grammar, code)
-        )
+        """The diagnostic for the fault, given the grammar that was reading the bracket."""
+        if isinstance(self.cause, Diagnostic):
+            return self.cause
+        return explain(self.cause, self.grammar or grammar, code)
 
 
 def check_clauses(clauses: Sequence[Clause], table: ReplyTable) -> Diagnostic | None:
-    """The first fault in clauses that the grammar takes, such as `add "x"`."""
+    """The first fault in clauses that parse but make no sense, such as `add "x"`, if any."""
     operation: Operation | None = None
     for clause in clauses:
         word, path = clause.operator, clause.path
@@ -41,7 +44,8 @@ def check_clauses(clauses: Sequence[Clause], table: ReplyTable) -> Diagnostic | 
             return _unknown_operation(word.text, word.span)
         if path is not None and len(path.segments) > limits.NESTING:
             return too_deep(path.span)
-        is_first, kind = operation is None, operand_kind(clause)
+        is_first = operation is None
+        kind = operand_kind(clause)
         operation = operation_of(clause, operation, table.by_operator)
         repeats = operation.repeats and kind != "TEXT"
         if path is None and (is_first or (word is None and not repeats)):
@@ -53,7 +57,7 @@ def check_clauses(clauses: Sequence[Clause], table: ReplyTable) -> Diagnostic | 
                 help=advice,
             )
         if kind not in operation.kinds:
-            return _misfit(clause, operation, kind)
+            return _wrong_operand(clause, operation, kind)
         text = clause.operand
         if isinstance(text, Unquoted) and (fault := check_text(text, word is not None)):
             return fault
@@ -61,12 +65,14 @@ def check_clauses(clauses: Sequence[Clause], table: ReplyTable) -> Diagnostic | 
 
 
 def check_text(text: Unquoted, has_operator: bool) -> Diagnostic | None:
+    """The fault in an unquoted operand, if it spans lines or starts with an unknown operation."""
     if "\n" in text.text or "\r" in text.text:
         message = phrase("text with no quotes must stay on one line")
         advice = phrase("put text of several lines in double quotes")
         return Diagnostic(codes.INVALID_DIRECTIVE, message, text.span, help=advice)
-    verb = not has_operator and BRACKETS.UNKNOWN_OPERATION.match(text.text)
-    return _unknown_operation(verb[1], Span(text.start, text.start + verb.end(1))) if verb else None
+    if not has_operator and (verb := BRACKETS.UNKNOWN_OPERATION.match(text.text)):
+        return _unknown_operation(verb[1], Span(text.start, text.start + verb.end(1)))
+    return None
 
 
 def _unknown_operation(word: str, span: Span) -> Diagnostic:
@@ -76,8 +82,8 @@ def _unknown_operation(word: str, span: Span) -> Diagnostic:
     )
 
 
-def _misfit(clause: Clause, operation: Operation, kind: str) -> Diagnostic:
-    """An operation with no operand, or with one that it does not take."""
+def _wrong_operand(clause: Clause, operation: Operation, kind: str) -> Diagnostic:
+    """The diagnostic for an operation with no operand, or with a kind that it does not take."""
     kinds = operation.kinds
     wanted = phrase("a value") if len(kinds) > 3 else either(map(describe_kind, sorted(kinds)))
     if clause.operand is None:
@@ -93,6 +99,7 @@ def _misfit(clause: Clause, operation: Operation, kind: str) -> Diagnostic:
 
 
 def ambiguous_sign(span: Span, code: str = codes.INVALID_DIRECTIVE) -> Diagnostic:
+    """The diagnostic for a signed number in JSON, which could be a new value or a change."""
     message = phrase("this could be a new value or a change, so nothing was applied")
     advice = phrase(
         "for a change, write `[path: +5]` or use `delta`; for a new value, drop the sign"

@@ -1,4 +1,4 @@
-"""The grammars and patterns of replies. Each is loaded when it is first needed."""
+"""The grammars and patterns of replies, from the folder `grammars/`. Each loads on first use."""
 
 import re
 from functools import cached_property, lru_cache
@@ -20,16 +20,22 @@ PATCHES = Terminals("patterns/patches")
 RESIDUE = Terminals("patterns/residue")
 
 HEADS = ("HEAD", "LATER_HEAD")
+"""The terminals for a head, which is a clause's path and colon."""
 TEXTS = frozenset({"TEXT", "MORE_TEXT"})
+"""The terminals for an operand with no quotes."""
 OWN = "OWN_OPERATION"
-"""An operation's word. The reader stretches this token over the operand."""
+"""The word of an operation with its own grammar. The reader stretches it over the operand."""
 OPERATORS = frozenset({"OPERATION", "SIGN", OWN})
 ALIAS = "AS_"
-"""The terminal AS_ADD is another spelling of `add`."""
+"""The prefix of the terminals for other spellings of an operation: AS_ADD stands for `add`."""
 
 
 class Words(NamedTuple):
-    """How operations are written. Those in `own` have grammars of their own for their operands."""
+    """The words and added signs of a language's operations.
+
+    The operations in `own` have grammars of their own for their operands, and those in `plain` do
+    not.
+    """
 
     plain: tuple[str, ...]
     own: tuple[str, ...]
@@ -37,9 +43,10 @@ class Words(NamedTuple):
 
 
 class DirectiveSyntax:
-    """directives.lark or drift.lark, with a language's operations.
+    """The grammar of directives with a language's operations, and regexes derived from it.
 
-    `placeholders` replaces the words that drift.lark takes as a prefix.
+    It is drift.lark if it `drifts`, and else directives.lark. `placeholders` replaces the words
+    that drift.lark skips before a path, such as `variable`.
     """
 
     def __init__(
@@ -53,17 +60,20 @@ class DirectiveSyntax:
         if placeholders is not None:
             spelt = word_list(placeholders) if placeholders else f"/{NEVER}./"
             appendix += f"%override PLACEHOLDER_WORD: {spelt}\n"
-        name, rules = "drift" if drifts else "directives", ("directive", "first_action")
+        name = "drift" if drifts else "directives"
+        rules = ("directive", "first_action")
         self.grammar = Grammar.named(name, rules, DirectiveBuilder(), appendix)
         self.terminals = self.grammar.terminals
         self.drifts = drifts
 
     @cached_property
     def left(self) -> str:
+        """The bracket that opens a directive."""
         return self.terminals.spell("_LEFT")
 
     @cached_property
     def right(self) -> str:
+        """The bracket that closes a directive."""
         return self.terminals.spell("_RIGHT")
 
     @cached_property
@@ -73,26 +83,31 @@ class DirectiveSyntax:
 
     @cached_property
     def opening(self) -> re.Pattern[str]:
-        """A bracket as far as its head, which is group 1. So it is in the next two."""
+        """A bracket as far as the end of its head, which is group 1."""
         return self._head("HEAD", re.escape(self.left))
 
     @cached_property
     def standard_opening(self) -> re.Pattern[str]:
+        """As `opening`, but only with a head in the documented form."""
         return self._head("STANDARD_HEAD", re.escape(self.left))
 
     @cached_property
     def later_head(self) -> re.Pattern[str]:
+        """The head of a clause that follows a separator, as group 1."""
         return self._head("LATER_HEAD")
 
     @cached_property
     def after_operand(self) -> SnippetContext:
-        """Where an operand with its own grammar stands."""
+        """The context of an operand with its own grammar: a separator or `]` must follow."""
         ends = "|".join(self.terminals.defined[name].pattern for name in ("_RIGHT", "SEPARATOR"))
         return SnippetContext(ends.replace("/", r"\/"), self.right, is_operand=True)
 
     @cached_property
     def head_end(self) -> re.Pattern[str]:
-        return self.terminals.any_of("COLON", *["BAR"] * self.drifts)
+        """The colon that ends a head or, in drift, a bar."""
+        if self.drifts:
+            return self.terminals.any_of("COLON", "BAR")
+        return self.terminals.any_of("COLON")
 
     @cached_property
     def container_start(self) -> re.Pattern[str]:
@@ -102,11 +117,11 @@ class DirectiveSyntax:
 
     @cached_property
     def write(self) -> re.Pattern[str]:
-        """What makes the name before it look written."""
+        """What follows a variable's name in text that looks like a write to it, for the lint."""
         writes = BRACKETS.defined["WRITE"].pattern
-        writes += "".join(
-            f"|{p}" for n, p in self.grammar.patterns.items() if n in ("OPERATION", OWN)
-        )
+        for name, pattern in self.grammar.patterns.items():
+            if name in ("OPERATION", OWN):
+                writes += f"|{pattern}"
         return re.compile(f"{BRACKETS.defined['GAP'].pattern}(?:{writes})")
 
     def _head(self, terminal: str, before: str = "") -> re.Pattern[str]:

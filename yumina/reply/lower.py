@@ -1,4 +1,7 @@
-"""The pass that turns nodes into effects, whatever spelling they were read from."""
+"""Lowering: the pass that turns a reply's nodes into effects, whatever their spelling was.
+
+It also runs an extension's passes. The fast routes make no nodes, but share some helpers here.
+"""
 
 from collections.abc import Sequence
 from typing import Any
@@ -8,10 +11,11 @@ import attrs
 from yumina.files.values import MISSING, Missing, Value
 from yumina.reply import nodes
 from yumina.reply.faults import check_clauses
-from yumina.reply.lint import doubt_text
+from yumina.reply.lint import lint_unquoted
 from yumina.reply.names import Vocabulary
 from yumina.reply.operations import Operation, maker_of, operation_of
 from yumina.reply.printer import print_effect, spell_effects
+from yumina.reply.tags import NamedSyntax
 from yumina.state.effects import (
     Add,
     Delete,
@@ -37,19 +41,20 @@ from yumina.syntax.spans import Span
 _UNDERSTOOD = phrase("this is not the documented form, but was understood")
 _PATCH_EFFECTS = {"delta": Add, "replace": Set, "insert": Insert, "add": Insert, "remove": Remove}
 _PATCH_MAKERS = {op: maker_of(effect_class) for op, effect_class in _PATCH_EFFECTS.items()}
-_SUBTRACT, _DELETE = maker_of(Subtract), maker_of(Delete)
+_MAKE_SUBTRACT = maker_of(Subtract)
+_MAKE_DELETE = maker_of(Delete)
 
 
 def lower(
     node: Node, vocabulary: Vocabulary, effects: list[Effect], faults: list[Diagnostic]
 ) -> None:
-    """Add what one piece of a reply asks for."""
+    """Append what one piece of a reply asks for to `effects`, and what is wrong to `faults`."""
     if not isinstance(node, nodes.EffectNode):
         return
     made: list[Effect] = []
     writes = _writes_in(node)
     if vocabulary.table.passes:
-        writes = [each for write in writes for each in _with_paths(write, vocabulary)]
+        writes = [each for write in writes for each in _as_visible_writes(write, vocabulary)]
     for write in writes:
         if not vocabulary.table.passes:
             made += _lower_write(write, vocabulary, faults)
@@ -57,8 +62,9 @@ def lower(
         passes = [each for each in vocabulary.table.passes if _concerns(each, write)]
         changed = run_passes(passes, write, faults, may_lose_parts=False)
         try:
-            made += _lower_write(changed, vocabulary, faults) if changed else ()
-        except Exception as error:
+            if changed:
+                made += _lower_write(changed, vocabulary, faults)
+        except Exception as error:  # a pass has left a tree that makes no sense
             faults.append(extension_failed(passes[-1].__name__, error, write.span))
     effects += made
     if node.is_drifted and made:
@@ -74,8 +80,11 @@ def _writes_in(node: nodes.EffectNode) -> Sequence[Node]:
     return node.effects if isinstance(node, nodes.Shaped) else [node]
 
 
-def _with_paths(write: Node, vocabulary: Vocabulary) -> Sequence[Node]:
-    """A tag that makes writes from plain words shows passes those writes."""
+def _as_visible_writes(write: Node, vocabulary: Vocabulary) -> Sequence[Node]:
+    """The write, as the nodes that an extension's passes should see.
+
+    A tag that makes writes from plain words has no path to show, so its effects stand in for it.
+    """
     if not isinstance(write, nodes.BracketTag) or nodes.VariablePath in map(type, write.arguments):
         return [write]
     made = _lower_tag(write, vocabulary, [])
@@ -84,9 +93,10 @@ def _with_paths(write: Node, vocabulary: Vocabulary) -> Sequence[Node]:
     return [nodes.GivenEffect.of(each, write.start, write.end) for each in made]
 
 
-def _concerns(each: type[Pass], write: Node) -> bool:
+def _concerns(pass_class: type[Pass], write: Node) -> bool:
+    """Whether a pass asks to see this write."""
     roots = (node.segments[0] for node in walk(write) if isinstance(node, nodes.VariablePath))
-    return each.variables is None or any(root in each.variables for root in roots)
+    return pass_class.variables is None or any(root in pass_class.variables for root in roots)
 
 
 def _lower_write(node: Node, vocabulary: Vocabulary, faults: list[Diagnostic]) -> list[Effect]:
@@ -105,21 +115,23 @@ def _lower_write(node: Node, vocabulary: Vocabulary, faults: list[Diagnostic]) -
 def _lower_directive(
     directive: nodes.Directive, vocabulary: Vocabulary, faults: list[Diagnostic]
 ) -> list[Effect]:
-    """A lone clause's effect spans its whole bracket. One of several spans only its clause."""
-    if misfit := check_clauses(directive.clauses, vocabulary.table):
-        faults.append(misfit)
+    """One effect for each clause. It spans its clause, or the whole bracket if it is alone."""
+    if fault := check_clauses(directive.clauses, vocabulary.table):
+        faults.append(fault)
         return []
     effects: list[Effect] = []
     path: Path = ()
     operation: Operation | None = None
     for clause in directive.clauses:
-        path = path if clause.path is None else vocabulary.resolve(clause.path.segments)
+        if clause.path is not None:
+            path = vocabulary.resolve(clause.path.segments)
         operation = operation_of(clause, operation, vocabulary.table.by_operator)
-        operand, span = clause.operand, (clause if len(directive.clauses) > 1 else directive).span
-        if isinstance(operand, nodes.Unquoted) and (
-            doubt := doubt_text(operand, path, operation.effect is Push, vocabulary)
-        ):
-            faults.append(doubt)
+        operand = clause.operand
+        span = clause.span if len(directive.clauses) > 1 else directive.span
+        if isinstance(operand, nodes.Unquoted):
+            warning = lint_unquoted(operand, path, operation.effect is Push, vocabulary)
+            if warning:
+                faults.append(warning)
         value, written = (operand.value, operand.written) if operand else (MISSING, None)
         try:
             effects.append(maker_of(operation.effect)(path, value, written, span.start, span.end))
@@ -132,12 +144,11 @@ def _lower_tag(
     node: nodes.BracketTag, vocabulary: Vocabulary, faults: list[Diagnostic]
 ) -> list[Effect]:
     try:
-        table, is_tag = vocabulary.table, type(node) is nodes.BracketTag
-        form = (
-            table.tags_by_name[node.name.casefold()]
-            if is_tag
-            else table.statements_by_name[node.name]
-        )
+        form: NamedSyntax
+        if type(node) is nodes.BracketTag:
+            form = vocabulary.table.tags_by_name[node.name.casefold()]
+        else:
+            form = vocabulary.table.statements_by_name[node.name]
         return form.make(node.values, node.start, node.end)
     except Refusal as refusal:
         faults.append(refusal.at(node.span))
@@ -147,6 +158,7 @@ def _lower_tag(
 
 
 def _lower_given(node: nodes.GivenEffect, vocabulary: Vocabulary) -> Effect:
+    """The node's effect, with any path or value that a pass has changed."""
     paths = {"path": node.path, "source": node.source}
     changed: dict[str, Any] = {
         name: vocabulary.resolve(path.segments)
@@ -164,15 +176,16 @@ def _lower_operation(
     path = vocabulary.resolve(node.path.segments)
     source = vocabulary.resolve(node.source.segments) if node.source else None
     value, written = (node.value.value, node.value.written) if node.value else (MISSING, None)
-    written = written if node.op != "delta" and keeps_spelling(path, value, vocabulary) else None
+    if node.op == "delta" or not keeps_spelling(path, value, vocabulary):
+        written = None
     effect = patch_effect(node.op, path, source, value, written, node.start, node.end)
     if replaces_a_number(node.op, path, vocabulary):
         message = phrase("`{op}` replaces a number, and does not add to it", op=node.op)
         advice = phrase("write `delta` for a change, or `replace` for a new value")
         faults.append(Diagnostic(codes.INVALID_PATCH, message, node.span, "warning", advice))
     if node.is_drifted:
-        plain = attrs.evolve(node, value=node.value and nodes.Literal(node.value.value))
-        faults.append(_note(node.span, plain.to_source(), is_fix=False))
+        plain = attrs.evolve(node, value=nodes.Literal(node.value.value) if node.value else None)
+        faults.append(_spelling_note(node.span, plain.to_source(), is_fix=False))
     return effect
 
 
@@ -185,20 +198,22 @@ def patch_effect(
     start: int,
     end: int,
 ) -> Effect:
+    """The effect of one patch operation. `source` is the `from` of a `move`."""
     if source is not None:
         return Move(path, source, start=start, end=end)
     if op == "delta" and is_number(value) and value < 0:
-        return _SUBTRACT(path, -value, None, start, end)
-    make = _DELETE if value is MISSING else _PATCH_MAKERS[op]
+        return _MAKE_SUBTRACT(path, -value, None, start, end)
+    make = _MAKE_DELETE if value is MISSING else _PATCH_MAKERS[op]
     return make(path, value, written, start, end)
 
 
 def replaces_a_number(op: str, path: Path, vocabulary: Vocabulary) -> bool:
+    """Whether this is JSON Patch's `add` on a number, which a model may have meant as `delta`."""
     return op == "add" and is_number(vocabulary.default_at(path))
 
 
 def keeps_spelling(path: Path, value: Value | Missing, vocabulary: Vocabulary) -> bool:
-    """A string variable takes a patch's `3.50` as it was written."""
+    """Whether a patch's scalar goes to a string variable, which takes `3.50` as it was written."""
     if len(path) > 1 or type(value) not in (int, float, bool) or vocabulary.names is None:
         return False
     variable = vocabulary.names.by_id.get(path[0])
@@ -208,22 +223,21 @@ def keeps_spelling(path: Path, value: Value | Missing, vocabulary: Vocabulary) -
 def drift_note(
     effects: Sequence[Effect], start: int, end: int, vocabulary: Vocabulary
 ) -> Diagnostic:
+    """The note for a drifted write, with the standard spelling of its effects as the fix."""
     table = vocabulary.table
     try:
-        spelt = " ".join(spell_effects(effects, table)) if effects[1:] else None
-        return _note(Span(start, end), spelt or print_effect(effects[0], table))
+        if len(effects) > 1:
+            spelling = " ".join(spell_effects(effects, table))
+        else:
+            spelling = print_effect(effects[0], table)
     except ValueError:
-        return _note(Span(start, end), None)
+        return _spelling_note(Span(start, end), None)
+    return _spelling_note(Span(start, end), spelling)
 
 
-def _note(span: Span, spelling: str | None, is_fix: bool = True) -> Diagnostic:
-    advice = spelling and phrase("the standard spelling is `{spelling}`", spelling=spelling)
-    return Diagnostic(
-        codes.NONSTANDARD_DIRECTIVE,
-        _UNDERSTOOD,
-        span,
-        "note",
-        advice,
-        None,
-        spelling if is_fix else None,
-    )
+def _spelling_note(span: Span, spelling: str | None, is_fix: bool = True) -> Diagnostic:
+    advice = None
+    if spelling:
+        advice = phrase("the standard spelling is `{spelling}`", spelling=spelling)
+    fix = spelling if is_fix else None
+    return Diagnostic(codes.NONSTANDARD_DIRECTIVE, _UNDERSTOOD, span, "note", advice, fix=fix)

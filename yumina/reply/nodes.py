@@ -1,4 +1,7 @@
-"""The syntax tree of a reply."""
+"""The syntax tree of a reply. The readers build these nodes, and `lower` turns them into effects.
+
+Each node has a span, and prints itself as reply text with `to_source`.
+"""
 
 import typing
 from collections.abc import Callable, Sequence
@@ -20,18 +23,21 @@ from yumina.syntax.spans import Span
 from yumina.syntax.terminals import COMMON, Spelling
 
 SPELT = Spelling("directives")
+"""The standard text of each terminal of a directive, for printing."""
 _IN_PATCH = Spelling("patch")
 
 
 @attrs.frozen(weakref_slot=False)
 class Unquoted(Node):
+    """An operand that is text with no quotes, as in `[place: the old pier]`."""
+
     text: str
 
     @property
     def value(self) -> str:
         return self.text
 
-    written = value
+    written = value  # as a `Literal` has, so that lowering treats all operands alike
 
     def to_source(self) -> str:
         return self.text
@@ -54,6 +60,7 @@ class Operand(Node):
 
 
 def operand_value(values: Sequence[Any]) -> list[Value]:
+    """The `value` of an effect whose operand has its own grammar. An omitted part is `None`."""
     return FrozenList([None if value is MISSING else value for value in values])
 
 
@@ -69,7 +76,10 @@ class Operator(Node):
 
 @attrs.frozen(weakref_slot=False)
 class VariablePath(Node):
-    """Its root is the variable's id, whatever name the reply used. That name ends at `root_end`."""
+    """The path of a write. Its first segment is the variable's id, whatever name the reply used.
+
+    In the source, that name ends at `root_end`.
+    """
 
     segments: Path
     root_end: int = attrs.field(default=0, kw_only=True, eq=False, repr=False)
@@ -80,7 +90,7 @@ class VariablePath(Node):
 
 @attrs.frozen(weakref_slot=False)
 class Clause(Node):
-    """`path: operator operand`. A later clause may leave out the path."""
+    """One write of a directive: `path: operator operand`. A later clause may leave out the path."""
 
     path: VariablePath | None
     operator: Operator | None
@@ -94,9 +104,11 @@ class Clause(Node):
 
 @attrs.frozen(weakref_slot=False, kw_only=True)
 class AttemptedWrite(Node):
-    """One write of an attempt: its `path` as written, and the declared one that was likely `meant`.
+    """One write of an `Attempt`, as far as it can be recognised.
 
-    What follows its head starts at `action_start`. A `tag` means no path, and has `words`.
+    `path` is as written, and `meant` is the declared path that it most likely stands for, or empty.
+    What follows the path and its colon starts at `action_start`. For a tag, `tag` is its name,
+    `meant` is empty, and `words` are the spans of its arguments.
     """
 
     path: VariablePath
@@ -113,7 +125,10 @@ class AttemptedWrite(Node):
 
 @attrs.frozen(weakref_slot=False)
 class Attempt(Node):
-    """What can be recognised of a write that was not read, and its `fault` if it has one."""
+    """Text that was meant as a write: a bracket, a patch operation or a call.
+
+    `aims` are the writes that can be recognised in it, and `fault` says why it was not read.
+    """
 
     form: typing.Literal["bracket", "operation", "call"]
     text: str
@@ -124,15 +139,16 @@ class Attempt(Node):
         return self.text
 
 
-def _attempts() -> Any:
+def _attempts_field() -> Any:
     return attrs.field(default=(), eq=False, repr=False)
 
 
 @attrs.frozen(weakref_slot=False)
 class EffectNode(Node):
-    """What lowers to effects. It `is_drifted` if it was not written in the documented form.
+    """The base of the nodes that lower to effects.
 
-    One of an extension `leaves` some text in the story, or else nothing.
+    A node `is_drifted` if it was not written in the documented form. An extension's node may have a
+    text that it `leaves` in the story.
     """
 
     is_drifted: bool = attrs.field(default=False, kw_only=True, eq=False, repr=False)
@@ -141,6 +157,8 @@ class EffectNode(Node):
 
 @attrs.frozen(weakref_slot=False)
 class Directive(EffectNode):
+    """A bracket of one or more clauses, such as `[hp: -5, gold: +2]`."""
+
     clauses: tuple[Clause, ...]
 
     def to_source(self) -> str:
@@ -148,16 +166,18 @@ class Directive(EffectNode):
 
 
 def clause_source(path: str, action: str) -> str:
+    """The text of a clause, from that of its path and of what follows the colon."""
     return f"{path}{SPELT.COLON} {action}"
 
 
 def directive_source(*clauses: str) -> str:
+    """The text of a directive, from those of its clauses."""
     return SPELT._LEFT + f"{SPELT.NEXT} ".join(clauses) + SPELT._RIGHT
 
 
 @attrs.frozen(weakref_slot=False)
 class BracketTag(EffectNode):
-    """`[audio: …]`, or a tag that an extension added."""
+    """A tag in a reply: `[audio: …]`, `[speaker: …]`, or one that an extension added."""
 
     name: str
     arguments: tuple[Literal | VariablePath | Omitted, ...]
@@ -165,8 +185,10 @@ class BracketTag(EffectNode):
 
     @property
     def values(self) -> list[Any]:
+        """The arguments as plain values. A path is a list of its segments."""
         return [
-            list(a.segments) if isinstance(a, VariablePath) else a.value for a in self.arguments
+            list(each.segments) if isinstance(each, VariablePath) else each.value
+            for each in self.arguments
         ]
 
     def to_source(self) -> str:
@@ -180,7 +202,7 @@ class PatchStatement(BracketTag):
 
 @attrs.frozen(weakref_slot=False)
 class PatchOperation(EffectNode):
-    """`op` is in lower case, and `source` is the `from` of a `move`."""
+    """One operation of a JSON Patch. `op` is in lower case, and `source` is a `move`'s `from`."""
 
     op: str
     path: VariablePath
@@ -188,21 +210,21 @@ class PatchOperation(EffectNode):
     source: VariablePath | None = None
 
     def to_source(self) -> str:
-        members = {
-            "op": write_json(self.op),
-            "from": self.source and write_json(pointer(self.source.segments)),
-            "path": write_json(pointer(self.path.segments)),
-            "value": self.value and self.value.to_source(),
-        }
-        return "{" + ", ".join(f'"{key}": {text}' for key, text in members.items() if text) + "}"
+        members = {"op": write_json(self.op)}
+        if self.source:
+            members["from"] = write_json(pointer(self.source.segments))
+        members["path"] = write_json(pointer(self.path.segments))
+        if self.value:
+            members["value"] = self.value.to_source()
+        return "{" + ", ".join(f'"{key}": {text}' for key, text in members.items()) + "}"
 
 
 @attrs.frozen(weakref_slot=False)
 class PatchBlock(EffectNode):
-    """The well-formed operations of one block, or of what a model wrote in place of one."""
+    """A patch block, or what a model wrote in place of one, with its well-formed operations."""
 
     operations: tuple[PatchOperation | PatchStatement, ...]
-    attempts: tuple[Attempt, ...] = _attempts()
+    attempts: tuple[Attempt, ...] = _attempts_field()
 
     def to_source(self) -> str:
         parts = []
@@ -213,11 +235,13 @@ class PatchBlock(EffectNode):
 
 
 def patch_source(operations: Sequence[str]) -> str:
+    """The text of a `<JSONPatch>` element, from those of its operations."""
     listed = f"{_IN_PATCH._NEXT} ".join(operations)
     return _IN_PATCH._PATCH + _IN_PATCH._LIST + listed + _IN_PATCH._LIST_END + _IN_PATCH._PATCH_END
 
 
 def block_source(content: str) -> str:
+    """The text of an `<UpdateVariable>` block around some content."""
     return _IN_PATCH._WRAPPER + content + _IN_PATCH._WRAPPER_END
 
 
@@ -232,6 +256,7 @@ class GivenEffect(Node):
 
     @classmethod
     def of(cls, effect: Effect, start: int, end: int) -> "GivenEffect":
+        """The node for an effect. It and all of its parts get the same span."""
         place: dict[str, Any] = {"start": start, "end": end}
         path = VariablePath(effect.path, **place) if isinstance(effect, Write) else None
         source = VariablePath(effect.source, **place) if isinstance(effect, Move) else None
@@ -245,7 +270,7 @@ class GivenEffect(Node):
 
 @attrs.frozen(weakref_slot=False)
 class Shaped(EffectNode):
-    """What an extension's shape or a reply rule took. It prints as it was written."""
+    """Text that an extension's shape or a reply rule took, with its effects. It prints as is."""
 
     text: str
     effects: tuple[GivenEffect, ...]
@@ -267,8 +292,10 @@ class Members(EffectNode):
 
 @attrs.frozen(weakref_slot=False)
 class Story(Node):
+    """A stretch of story, with the `attempts` at writes that stay in it."""
+
     text: str
-    attempts: tuple[Attempt, ...] = _attempts()
+    attempts: tuple[Attempt, ...] = _attempts_field()
 
     def to_source(self) -> str:
         return self.text
@@ -283,7 +310,7 @@ class Removed(Node):
 
     kind: str
     text: str
-    attempts: tuple[Attempt, ...] = _attempts()
+    attempts: tuple[Attempt, ...] = _attempts_field()
     leaves: str | None = attrs.field(default=None, kw_only=True, repr=False)
 
     def to_source(self) -> str:
@@ -292,10 +319,11 @@ class Removed(Node):
 
 @attrs.frozen(weakref_slot=False)
 class ReplyTree(Node):
-    """A whole reply. `faults` are those found in reading it, such as a broken directive.
+    """The syntax tree of a whole reply, as `parse_reply_tree` returns it.
 
-    In a `hypothetical` stretch, which is a quotation or a choice, a write is only spoken of.
-    `blocks` are what the world's reply rules found in its story.
+    `pieces` are its story, writes and removed text, in order. `blocks` are what the world's reply
+    rules found in its story. `faults` are those found in reading it, such as a broken directive. In
+    a `hypothetical` stretch, which is a quotation or a choice, a write is only spoken of.
     """
 
     pieces: tuple[Node, ...]
@@ -304,4 +332,5 @@ class ReplyTree(Node):
     hypothetical: tuple[Span, ...] = attrs.field(default=(), kw_only=True, eq=False, repr=False)
 
     def to_source(self) -> str:
+        """The reply as text. Story stays as written, and directives get their standard spelling."""
         return "".join(piece.to_source() for piece in self.pieces)

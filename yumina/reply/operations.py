@@ -1,4 +1,4 @@
-"""The operations that a directive can name."""
+"""The operations that a directive can name, such as `add`, and quick makers of their effects."""
 
 from collections.abc import Callable
 from functools import cache
@@ -27,13 +27,19 @@ _KINDS: dict[type, OperandKind] = {
 
 @attrs.frozen
 class Operation:
-    """`[path: word operand]` makes `effect(path, value)`.
+    """The verb of a directive: `[path: word operand]` makes `effect(path, value)`.
+
+        cap = Operation("cap", "NUMBER", Cap, help="Limit a number.")  # reads [hp: cap 50]
+        language = Language(operations=[cap])
+
+    `effect` is a subclass of `Update`, and `help` describes the operation to the model.
 
     `takes` lists operand kinds with `|` between them: NUMBER, STRING, BOOLEAN, NULL, OBJECT, ARRAY,
     TEXT (with no quotes), VALUE (any of those) and NOTHING. Or it is a grammar with a rule `start`,
-    and `value` is the list of its values. `signs` stand for the word before a number.
+    and `value` is the list of its values.
 
-    If the operation `repeats`, a lone literal after a comma does it again.
+    Each character of `signs` stands for the word before a number. If the operation `repeats`, a
+    lone literal after a comma does it again.
     """
 
     word: str
@@ -43,20 +49,26 @@ class Operation:
     repeats: bool = attrs.field(default=False, kw_only=True)
     signs: str = attrs.field(default="", kw_only=True)
     kinds: frozenset[str] = attrs.field(init=False, repr=False)
+    """The kinds that `takes` lists, or only `OWN` if it is a grammar."""
 
     @kinds.default
     def _read_kinds(self) -> frozenset[str]:
         if ":" in self.takes:
             return frozenset({"OWN"})
         named = {kind.strip() for kind in self.takes.split("|")}
-        return frozenset(named - {"VALUE"} | set(VALUE_KINDS if "VALUE" in named else ()))
+        if "VALUE" in named:
+            named.remove("VALUE")
+            named.update(VALUE_KINDS)
+        return frozenset(named)
 
 
 def kind_of(value: Value) -> OperandKind:
+    """The kind of operand that a value would be, as a literal."""
     return _KINDS.get(type(value)) or ("OBJECT" if isinstance(value, dict) else "ARRAY")
 
 
 def operand_kind(clause: Clause) -> OperandKind:
+    """The kind of a clause's operand, in the words of `Operation.takes`."""
     if clause.operand is None:
         return "NOTHING"
     if isinstance(clause.operand, Operand):
@@ -65,22 +77,30 @@ def operand_kind(clause: Clause) -> OperandKind:
 
 
 def operation_of(clause: Clause, last: Operation | None, table: dict[str, Operation]) -> Operation:
-    """A clause with no operator sets its path or, with no path either, repeats the last one."""
+    """The operation of a clause, from a `table` by operator.
+
+    A clause with no operator sets its path or, with no path either, repeats the `last` operation.
+    """
     if clause.operator is not None:
         return table[clause.operator.text.lower()]
     return SET if clause.path is not None or last is None else last
 
 
 Maker = Callable[[Path, Value | Missing, str | None, int, int], Update]
-"""Takes a path, a value that is frozen, its spelling, and a start and an end."""
+"""A function that makes an update from a path, a frozen value, its spelling, a start and an end."""
 
 
-_UPDATE_MOULD = unfrozen_twin(Update)
+_MutableUpdate = unfrozen_twin(Update)
 
 
 def _maker_of(effect_class: Any) -> Maker:
+    """The quickest `Maker` for a class of update.
+
+    A frozen class's constructor is slow, so where it can, the maker fills in a mutable twin and
+    then changes its class.
+    """
     # One class for all that can share it keeps the assignments below quick.
-    blank = _UPDATE_MOULD if effect_class in BUILT_IN else unfrozen_twin(effect_class)
+    blank = _MutableUpdate if effect_class in BUILT_IN else unfrozen_twin(effect_class)
 
     def fill(path: Path, value: Any, written: str | None, start: int, end: int) -> Any:
         effect = blank()

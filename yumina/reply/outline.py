@@ -1,4 +1,7 @@
-"""The writes of a reply's tree in one form, whether they parsed or were only attempted."""
+"""Listing the writes of a reply's tree in one form, whether they parsed or were only attempted.
+
+Repair, the editor and the lints get an `Outline` from `parse.outline_of`.
+"""
 
 from bisect import bisect_right
 from collections.abc import Iterator
@@ -13,13 +16,16 @@ _DEEPEST_NESTING = 8
 
 
 class Outline:
-    """`writes` has an `Attempt` for each directive, tag and patch operation, in text order."""
+    """The writes of one reply, and ways to look them up by their place.
+
+    `writes` has an `Attempt` for each directive, tag and patch operation, in text order.
+    """
 
     def __init__(self, tree: ReplyTree, source: str, vocabulary: Vocabulary) -> None:
         self._source, self._vocabulary = source, vocabulary
         self._hypothetical = tree.hypothetical
         self._blocks = {block.span for block in tree.blocks}
-        writes = (write for node in walk(tree) for write in self._writes_of(node))
+        writes = (write for node in walk(tree) for write in self._attempts_of(node))
         self.writes = sorted(writes, key=lambda write: write.start)
 
     def write_at(self, offset: int) -> Attempt | None:
@@ -36,35 +42,39 @@ class Outline:
         return Span(write.start, max(write.end, fault.end)) if write else fault
 
     def is_hypothetical(self, offset: int) -> bool:
+        """Whether a place is in a quotation or a choice, where a write is only spoken of."""
         return overlaps(self._hypothetical, Span(offset, offset + 1))
 
     def is_rule_block(self, span: Span) -> bool:
         """Whether a span is all that a reply rule matched."""
         return span in self._blocks
 
-    def _writes_of(self, node: Node) -> Iterator[Attempt]:
+    def _attempts_of(self, node: Node) -> Iterator[Attempt]:
         text = self._source[node.start : node.end] if isinstance(node, nodes.EffectNode) else ""
         match node:
             case Attempt():
                 yield node
             case nodes.Directive():
-                aims = tuple(self._aims_of_directive(node))
-                yield Attempt("bracket", text, aims, start=node.start, end=node.end)
+                writes = tuple(self._writes_of_directive(node))
+                yield Attempt("bracket", text, writes, start=node.start, end=node.end)
             case nodes.PatchOperation():
-                aim = self._aim(node.path, node, is_standard=not node.is_drifted)
-                yield Attempt("operation", text, (aim,), start=node.start, end=node.end)
+                write = self._write_to(node.path, node, is_standard=not node.is_drifted)
+                yield Attempt("operation", text, (write,), start=node.start, end=node.end)
             case nodes.BracketTag() if type(node) is nodes.BracketTag:
-                yield Attempt("bracket", text, (_aim_of_tag(node),), start=node.start, end=node.end)
+                yield Attempt(
+                    "bracket", text, (_write_of_tag(node),), start=node.start, end=node.end
+                )
 
-    def _aims_of_directive(self, directive: nodes.Directive) -> Iterator[AttemptedWrite]:
+    def _writes_of_directive(self, directive: nodes.Directive) -> Iterator[AttemptedWrite]:
         for clause in directive.clauses:
             if clause.path is not None:
-                yield self._aim(clause.path, clause, is_standard=not directive.is_drifted)
+                yield self._write_to(clause.path, clause, is_standard=not directive.is_drifted)
 
-    def _aim(
+    def _write_to(
         self, path: VariablePath, write: nodes.Clause | nodes.PatchOperation, is_standard: bool
     ) -> AttemptedWrite:
-        names, is_declared = self._vocabulary.names, self._vocabulary.declares(path.segments)
+        names = self._vocabulary.names
+        is_declared = self._vocabulary.declares(path.segments)
         is_clause = isinstance(write, nodes.Clause)
         return AttemptedWrite(
             path=path,
@@ -81,12 +91,12 @@ class Outline:
 
 
 def _is_prose(clause: nodes.Clause) -> bool:
-    """`[Style: add more detail]` parses, but its operand is only English words."""
+    """Whether a clause's operand is only English words, as in `[Style: add more detail]`."""
     text = clause.operand
     return isinstance(text, nodes.Unquoted) and text.text.isascii() and len(text.text) > 1
 
 
-def _aim_of_tag(tag: nodes.BracketTag) -> AttemptedWrite:
+def _write_of_tag(tag: nodes.BracketTag) -> AttemptedWrite:
     words = tuple(argument.span for argument in tag.arguments)
     return AttemptedWrite(
         path=VariablePath((tag.name,), start=tag.start, end=tag.start),

@@ -1,4 +1,7 @@
-"""Writing effects back as a model would have to."""
+"""Printing effects as reply text that parses back to them: directives, tags or patch blocks.
+
+The history, the guide and the fixes of diagnostics use it. `object_printer` prints them as JSON.
+"""
 
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
@@ -39,9 +42,10 @@ _PATCH_OPS: dict[type, str] = {
 def spell_effects(
     effects: Iterable[Effect], table: ReplyTable, skips_unspellable: bool = False
 ) -> Iterator[str]:
-    """Each effect as a directive. Those in a row on one long path share a bracket.
+    """Yield the text of each effect. Effects in a row on one long path share a bracket.
 
-    A reply may have spelt that path once for thousands of them.
+    That bounds the output, since a reply may have spelt the path once for thousands of them. An
+    effect that no reply can say raises `ValueError`, unless the caller `skips_unspellable`.
     """
     for path, group in groupby(effects, lambda effect: getattr(effect, "path", None)):
         row = list(group)
@@ -57,7 +61,7 @@ def spell_effects(
 
 
 def spell_as_patch(given: Iterable[Effect], table: ReplyTable) -> str:
-    """Each run of writes as one patch block. What no patch can say is a directive."""
+    """Spell each run of writes as one patch block. What no patch can say goes in brackets."""
     pairs = ((effect, _patch_operation(effect)) for effect in given)
     texts: list[str] = []
     for is_patch, row in groupby(pairs, lambda pair: pair[1] is not None):
@@ -70,6 +74,7 @@ def spell_as_patch(given: Iterable[Effect], table: ReplyTable) -> str:
 
 
 def _patch_operation(effect: Effect) -> PatchOperation | None:
+    """As `_as_patch`, but a push or a delete is first restated in the terms of a patch."""
     if type(effect) is effects.Push:
         effect = effects.Insert((*effect.path, LIST_END), effect.value)
     elif type(effect) is effects.Delete and type(effect.value) is int:
@@ -80,6 +85,7 @@ def _patch_operation(effect: Effect) -> PatchOperation | None:
 
 
 def _shared_bracket(path: Path, row: list[Effect], table: ReplyTable) -> str | None:
+    """One directive for all the effects on a path, if the path is long and each can be a clause."""
     if sum(map(len, path)) <= _LONGEST_REPEATED_PATH or (spelt := spell_path(path)) is None:
         return None
     actions = [_action(effect, table, may_be_unquoted=False) for effect in row]
@@ -90,6 +96,10 @@ def _shared_bracket(path: Path, row: list[Effect], table: ReplyTable) -> str | N
 
 
 def print_effect(effect: Effect, table: ReplyTable) -> str:
+    """One effect as a directive, else as a patch, else as a tag or a statement.
+
+    Raises `ValueError` if none of them can say it.
+    """
     action = _action(effect, table)
     if action and isinstance(effect, Write) and (path := spell_path(effect.path)):
         return directive_source(clause_source(path, action))
@@ -117,8 +127,9 @@ def _action(effect: Effect, table: ReplyTable, may_be_unquoted: bool = True) -> 
     if kind not in operation.kinds:
         return None
     value = spell_value(effect.value, effect.written)
-    is_short = operation.signs and kind == "NUMBER" and value[0].isdigit()
-    return operation.signs[0] + value if is_short else f"{operation.word} {value}"
+    if operation.signs and kind == "NUMBER" and value[0].isdigit():
+        return operation.signs[0] + value
+    return f"{operation.word} {value}"
 
 
 def _stays_unquoted(effect: Update, operation: Operation) -> bool:
@@ -138,12 +149,14 @@ def spell_path(path: Path) -> str | None:
 
 
 def _as_patch(effect: Write) -> PatchOperation | None:
+    """The patch operation that lowers to exactly this effect, if there is one."""
     path = VariablePath(effect.path)
     if isinstance(effect, Move):
         return PatchOperation("move", path, source=VariablePath(effect.source))
     if type(effect) is effects.Delete and effect.value is MISSING:
         return PatchOperation("remove", path)
-    op, value = _PATCH_OPS.get(type(effect)), getattr(effect, "value", MISSING)
+    op = _PATCH_OPS.get(type(effect))
+    value = getattr(effect, "value", MISSING)
     if op is None or value is MISSING or (op == "delta" and not is_number(value)):
         return None
     return PatchOperation(op, path, Literal(-value if type(effect) is Subtract else value))

@@ -1,6 +1,7 @@
-"""Removing code fences, spans and pairs of brackets that held nothing but removed pieces.
+"""Removing code fences, Markdown spans and pairs of brackets that held only removed pieces.
 
-The passes here see the story as one string, in which `MARK` stands for each removed piece.
+`story` calls these passes. They see the story as one string, in which `MARK` stands for each
+removed piece.
 """
 
 import re
@@ -11,26 +12,32 @@ MARK = "\0"
 
 
 def escape(story: str) -> str:
-    """So that a NUL of the story's own stays text."""
+    """Spell the story's own NULs in another way, so that none is taken for a `MARK`."""
     return story.replace("\1", "\1\3").replace(MARK, "\1\2")
 
 
 def unescape(text: str) -> str:
+    """Undo `escape`."""
     return text.replace("\1\2", MARK).replace("\1\3", "\1") if "\1" in text else text
 
 
 def may_wrap(text: str) -> bool:
+    """A quick test of whether `Unwrapper` could find anything to remove in a marked text."""
     return MARK in text and ("``" in text or RESIDUE.WRAPPER_END.search(text) is not None)
 
 
 class _Spans:
-    """Knows whether a span is open, so that `**a** [x: 1] **b**` keeps its middle stars."""
+    """The pass for one kind of inline span, such as bold or code.
+
+    It knows whether a span is `open`, so that `**a** [x: 1] **b**` keeps its middle stars.
+    """
 
     def __init__(self, delimiters: re.Pattern[str]) -> None:
         self._delimiters = delimiters
         self.open: str | None = None
 
     def unwrap(self, text: str) -> str:
+        """The text with a `MARK` in place of each span that holds only marks."""
         kept: list[str] = []
         copied = 0
         for found in self._delimiters.finditer(text):
@@ -46,7 +53,8 @@ class _Spans:
                 self.open = None
             elif may_open and (empty := RESIDUE.EMPTY_SPAN.match(text, start)):
                 kept += text[copied:start], MARK
-                copied, self.open = empty.end(), None
+                copied = empty.end()
+                self.open = None
             elif may_open and not before_space and not run.startswith("```"):
                 self.open = run
             elif run == self.open or (is_emphasis and not before_space):
@@ -55,18 +63,22 @@ class _Spans:
 
 
 class _Fences:
+    """The pass for code fences. It remembers the character of the fence that is open."""
+
     def __init__(self) -> None:
         self._open: str | None = None
 
     def unwrap(self, text: str) -> str:
+        """The text with a `MARK` in place of each fenced block that holds only marks."""
         kept: list[str] = []
         copied = 0
         for found in RESIDUE.FENCE_RUN.finditer(text):
             run, start = found["run"], found.start("run")
             if found.end() <= copied or 0 <= start < copied:
                 continue
-            if run is None:
-                self._open = None if self._open == "`" else self._open
+            if run is None:  # backticks in the middle of a line can only close a fence
+                if self._open == "`":
+                    self._open = None
             elif run[0] == self._open and found["bare"] is not None:
                 self._open = None
             elif self._open in (None, run[0]):
@@ -79,16 +91,19 @@ class _Fences:
 
 
 def _drop_pairs(text: str) -> str:
+    """Remove the commas between marks in a row, and then the brackets around only marks."""
     return RESIDUE.EMPTIED.sub(MARK, RESIDUE.ROW.sub(_without_separators, text))
 
 
 def _without_separators(row: re.Match[str]) -> str:
+    if row["end"] is None:  # story follows the row, so its separators are the story's
+        return row[0]
     separators = RESIDUE.spell("SEPARATORS")
-    return row[0] if row["end"] is None else "".join(c for c in row[0] if c not in separators)
+    return "".join(character for character in row[0] if character not in separators)
 
 
 class Unwrapper:
-    """The passes, innermost first. They remember what is open, for a story that comes in parts."""
+    """All of the passes, innermost first. They remember what is open, for a story in parts."""
 
     def __init__(self) -> None:
         runs = (RESIDUE.TICKS, RESIDUE.STARS, RESIDUE.STAR, RESIDUE.TILDES, RESIDUE.TICKS)
@@ -96,6 +111,7 @@ class Unwrapper:
         self._fences = _Fences()
 
     def unwrap(self, text: str) -> str:
+        """The text without the brackets, spans and fences that hold only marks."""
         text = _drop_pairs(text)
         for spans, character in zip(self._spans, "`**~`", strict=True):
             if spans.open is not None or character in text:

@@ -1,4 +1,7 @@
-"""Shapes: syntax that does not start with `[name:`, and so cannot be a tag."""
+"""Shapes: added syntax that does not start with `[name:`, and so cannot be a tag.
+
+These are their definitions. `readers/shape.py` tries them on a reply.
+"""
 
 import re
 from collections.abc import Callable, Sequence
@@ -24,10 +27,11 @@ from yumina.syntax.unroll import Unrolled
 
 @attrs.frozen
 class Found:
-    """A shape's verdict: remove the text up to `end`, and add these.
+    """What a shape's `read` returns when the text is its own.
 
-    Any `text` stays in the story in its place. In place of effects it may give the `node` of the
-    directive or patch that the text stands for.
+    The text from the shape's start up to `end` is removed, and the `effects` and `diagnostics` are
+    added to the reply. Any `text` stays in the story in its place. In place of effects, a shape may
+    give the `node` of the directive or patch that the text stands for.
     """
 
     end: int
@@ -39,10 +43,20 @@ class Found:
 
 @attrs.frozen
 class Shape:
-    """Where the rule `opening` matches at one of the characters `opens_with`, `read` decides.
+    """An extension for syntax that does not start with `[name:`, such as `(reward 5)`.
 
-    It is given a `Site`, and returns `Found`, or `None` to leave the text to the rest of the
-    language. With a `help`, the guide teaches it by its `example`, or by one from its grammar.
+        def read_reward(site):
+            if parsed := site.parse("amount", site.opening.end()):
+                [amount], end = parsed
+                return Found(end, [Add("gold", amount.value)])
+            return None
+
+        Shape("reward", "(", 'opening: "(" "reward"\\namount: NUMBER ")"', read_reward)
+
+    Where the `grammar`'s rule `opening` matches at one of the characters `opens_with`, `read` is
+    called with a `Site`. It returns `Found`, or `None` to leave the text to the rest of the
+    language. With a `help`, the guide teaches the shape by its `example`, or by one from its
+    grammar.
     """
 
     name: str
@@ -55,28 +69,35 @@ class Shape:
 
     @cached_property
     def taught_as(self) -> str:
-        """The opening, and then each rule that no other uses, in the order written."""
+        """The example that the guide shows: `example`, or else one made from the grammar.
+
+        That is the opening, and then each rule that no other uses, in the order written.
+        """
         if self.example:
             return self.example
         rules = grammar_of(self.grammar).starts
+        # The name of an unused rule occurs only once, where it is defined.
         unused = (
-            r for r in rules if len(re.findall(rf"(?<![\w\"]){r}\b(?!\")", self.grammar)) == 1
+            rule
+            for rule in rules
+            if len(re.findall(rf"(?<![\w\"]){rule}\b(?!\")", self.grammar)) == 1
         )
         parts = dict.fromkeys([self.opening, *unused])
         return example_of(snippet_of(f"{self.grammar}\nstart: {' '.join(parts)}", SnippetContext()))
 
     @cached_property
     def opening_source(self) -> str:
-        """The rule `opening` as a regex."""
-        return Unrolled(grammar_of(self.grammar), self.opening, lambda route: route).first.source
+        """The rule `opening`, as the source of a regex."""
+        return Unrolled(grammar_of(self.grammar), self.opening, lambda path: path).first.source
 
     @cached_property
     def opening_pattern(self) -> re.Pattern[str]:
+        """The rule `opening`, as a compiled regex."""
         return re.compile(self.opening_source)
 
 
 @lru_cache(maxsize=256)
 def grammar_of(source: str) -> Grammar:
-    """Any rule of a shape's grammar may be asked for, so each is a start rule."""
+    """The parser for a shape's grammar. `Site.parse` may ask for any rule, so each is a start."""
     rules = tuple(re.findall(r"(?m)^\s*[?!]?([a-z][a-z0-9_]*)(?:\.\d+)?\s*:", source))
     return SnippetGrammar(with_provided_rules(source), rules, builder_for(source))

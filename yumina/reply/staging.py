@@ -1,4 +1,7 @@
-"""The tags that say who speaks and what is shown, registered as any extension's tags are."""
+"""The staging tags, which say who speaks and what is shown: `speaker`, `face`, `image` and `bg`.
+
+They are defined as any extension's tags are, and `with_staging` adds them to a world's table.
+"""
 
 from collections.abc import Callable, Sequence
 from functools import lru_cache, partial
@@ -17,7 +20,9 @@ from yumina.syntax.messages import excerpt, phrase
 from yumina.syntax.suggestions import did_you_mean, nearest
 from yumina.syntax.terminals import Terminals, grammar_source
 
-IMAGE, BACKGROUND = "image", "bg"
+# The picture tags depend on a world's pictures, so only their names are constants.
+IMAGE = "image"
+BACKGROUND = "bg"
 _STAGING = Terminals("staging")
 
 
@@ -48,17 +53,17 @@ FACE = Tag(
 
 
 def pictures_of(tag: str, staging: Staging) -> Sequence[Picture]:
-    """What a tag of this name chooses from."""
+    """The pictures that the tag of this name chooses from. Other tags have none."""
     return {IMAGE: staging.images, BACKGROUND: staging.backgrounds}.get(tag, ())
 
 
 def is_speaker(name: str) -> bool:
-    """Whether a name can stand in the tag, and so head a message."""
+    """Whether a name can stand in `[speaker: …]`, and so head a message."""
     return _STAGING.SPEAKER.fullmatch(name) is not None
 
 
 def find_picture(pictures: Sequence[Picture], handle: str) -> Picture:
-    """The picture with this id, else this id or name in any case. Raises `Refusal`."""
+    """The picture with this id, else this id or name in any case. Raises `Refusal` if none has."""
     handle = handle.strip()
     folded = handle.casefold()
     for matches in (
@@ -87,7 +92,10 @@ def _picture_tag(
 
 
 def with_staging(table: ReplyTable, names: Names) -> ReplyTable:
-    """The table with the tags that a world uses. A variable or an extension keeps its name."""
+    """The table with the staging tags that a world uses.
+
+    A tag is left out if a variable or an extension's tag has its name.
+    """
     images, backgrounds, _ = names.staging
     uses = {SPEAKER.name: True, FACE.name: True, IMAGE: images, BACKGROUND: backgrounds}
     free = tuple(
@@ -105,7 +113,7 @@ def _with_tags(
     images: tuple[Picture, ...],
     backgrounds: tuple[Picture, ...],
 ) -> ReplyTable:
-    """Worlds with no pictures share one table, and so all that is compiled for it."""
+    """The table with the named tags. It is cached, so worlds with no pictures share one table."""
     image = _picture_tag(IMAGE, ShowImage, images, phrase("Show one of the world's pictures."))
     help = phrase("Change to one of the world's backgrounds.")
     tags = SPEAKER, FACE, image, _picture_tag(BACKGROUND, SetBackground, backgrounds, help)
@@ -113,7 +121,7 @@ def _with_tags(
 
 
 def stands_for(table: ReplyTable, name: str) -> Tag | None:
-    """Our own tag of this name, unless the table lacks it or an extension has taken its place."""
+    """The built-in staging tag of this name, unless the table lacks it or has an extension's."""
     tag = table.tags_by_name.get(name)
     ours = (SetSpeaker, SetFace, ShowImage, SetBackground)
     return tag if tag and tag.effect in ours else None

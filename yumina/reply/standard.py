@@ -1,4 +1,4 @@
-"""The reply language with no extensions."""
+"""`STANDARD_TABLE`: the reply language with no extensions, and the marks of known models."""
 
 from yumina.reply.audio import AUDIO
 from yumina.reply.operations import STANDARD_OPERATIONS
@@ -27,6 +27,7 @@ _REASONING: tuple[ReasoningTag, ...] = (
     ("<|begin_of_thought|>", "<|end_of_thought|>"),
     ("<|START_THINKING|>", "<|END_THINKING|>"),
 )
+# An `echo` is a block of the prompt that the model has copied into its reply.
 _OTHER_ANGLE_TAGS: dict[str, Role] = {
     "game-state": "echo",
     "game_state": "echo",
@@ -48,6 +49,7 @@ _CHANNELS = (
     Delimiter("<|start|>assistant", "marker", "<|end|>", closes=True),
     Delimiter("<|return|>", "marker", "<|end|>", closes=True),
 )
+# Tokens that some models put around their answer. They are only dropped.
 _AROUND_ANSWERS = tuple(
     Delimiter(text, "marker", text, closes=True)
     for text in (
@@ -60,11 +62,11 @@ _AROUND_ANSWERS = tuple(
 )
 
 STANDARD_TABLE = ReplyTable(
-    STANDARD_OPERATIONS,
-    (AUDIO,),
-    DRIFT,
-    _REASONING,
-    _OTHER_ANGLE_TAGS,
-    _CHANNELS + _AROUND_ANSWERS,
+    operations=STANDARD_OPERATIONS,
+    tags=(AUDIO,),
+    shapes=DRIFT,
+    reasoning_tags=_REASONING,
+    other_angle_tags=_OTHER_ANGLE_TAGS,
+    other_delimiters=_CHANNELS + _AROUND_ANSWERS,
     drifts=True,
 )

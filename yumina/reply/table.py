@@ -1,4 +1,4 @@
-"""The reply half of a `Language`: its operations, tags, shapes and marks."""
+"""The reply half of a `Language`: its operations, tags, shapes and marks, and indexes of them."""
 
 import re
 from collections.abc import Sequence
@@ -21,13 +21,14 @@ Role = Literal["reasoning", "echo", "wrapper", "patch", "analysis", "marker"]
 """What a mark delimits. A `wrapper` is `<UpdateVariable>`, and a `marker` is only dropped."""
 
 LONGEST_UNLISTED_NAME = 40
+"""The longest name of an angle tag that is not in the table, but may still mark reasoning."""
 
 ReasoningTag = str | tuple[str, str]
 """The name of an angle tag, or an opener and a closer to match exactly."""
 
 
 class Delimiter(NamedTuple):
-    """A mark with a fixed text. `name` is the same for those of one block."""
+    """A mark with a fixed text, such as `[THINK]`. A block's opener and closer share a `name`."""
 
     text: str
     role: Role
@@ -37,7 +38,11 @@ class Delimiter(NamedTuple):
 
 @attrs.frozen(slots=False, eq=False)
 class ReplyTable:
-    """`drifts` says whether to read what models write in place of the documented forms."""
+    """All the syntax that a reply may use. `standard.py` has the table with no extensions.
+
+    `drifts` says whether to read what models write in place of the documented forms. `shapes` are
+    the built-in ones, and `own_shapes` an extension's.
+    """
 
     operations: tuple[Operation, ...]
     tags: tuple[Tag, ...]
@@ -53,8 +58,9 @@ class ReplyTable:
 
     @cached_property
     def words(self) -> Words:
-        own = tuple(o.word for o in self.operations if "OWN" in o.kinds)
-        plain = tuple(o.word for o in self.operations if o.word not in own)
+        """The operations' words and added signs, from which the directive grammar is built."""
+        own = tuple(each.word for each in self.operations if "OWN" in each.kinds)
+        plain = tuple(each.word for each in self.operations if each.word not in own)
         added = self.operations[len(STANDARD_OPERATIONS) :]
         return Words(plain, own, tuple(sign for operation in added for sign in operation.signs))
 
@@ -64,12 +70,15 @@ class ReplyTable:
 
     @cached_property
     def may_keep_text(self) -> bool:
+        """Whether an extension's piece may leave a text of its own in the story."""
         return bool(self.own_shapes) or any(tag.text for tag in self.tags)
 
     def operand_snippet(self, operation: Operation, syntax: DirectiveSyntax) -> Snippet:
+        """The compiled grammar of an operation that has its own for its operand."""
         return snippet_of(operation.takes, syntax.after_operand)
 
     def spell_operand(self, operation: Operation, values: Sequence[Value]) -> str:
+        """The text of such an operand, without the bracket that its snippet ends in."""
         return spell(self.operand_snippet(operation, self.syntax), values)[:-1].rstrip()
 
     @cached_property
@@ -78,13 +87,16 @@ class ReplyTable:
 
     @cached_property
     def statement_start(self) -> re.Pattern[str]:
+        """A pattern for the name of any statement."""
         return re.compile(f"(?:{any_text(self.statements_by_name)})(?![A-Za-z0-9_])")
 
     @cached_property
     def watched(self) -> frozenset[str] | None:
         """The variables whose writes the passes need to see, or `None` if they need all."""
         lists = [each.variables for each in self.passes]
-        return None if None in lists else frozenset(id for each in lists for id in each or ())
+        if None in lists:
+            return None
+        return frozenset(id for variables in lists for id in variables or ())
 
     @cached_property
     def syntax(self) -> DirectiveSyntax:
@@ -94,10 +106,11 @@ class ReplyTable:
     @cached_property
     def by_operator(self) -> dict[str, Operation]:
         """Operations by their lower-case words and their signs."""
-        return {key: o for o in self.operations for key in (o.word.lower(), *o.signs)}
+        return {key: each for each in self.operations for key in (each.word.lower(), *each.signs)}
 
     @cached_property
     def by_effect(self) -> dict[type, Operation]:
+        """For each class of effect, the first operation that makes it."""
         return {operation.effect: operation for operation in reversed(self.operations)}
 
     @cached_property
@@ -106,12 +119,16 @@ class ReplyTable:
 
     @cached_property
     def angle_roles(self) -> dict[str, Role]:
+        """The role of each listed angle tag, by its name in lower case."""
         names = (name.casefold() for name in self.reasoning_tags if isinstance(name, str))
         roles: dict[str, Role] = dict.fromkeys(names, "reasoning")
         return roles | self.other_angle_tags
 
     def role_of(self, name: str) -> Role | None:
-        """That of an angle tag. New models bring new names, so a part of one may tell its kind."""
+        """The role of an angle tag, if it is a mark.
+
+        New models bring new names, so an unlisted one with a part such as `thinking` is reasoning.
+        """
         if name in self.angle_roles:
             return self.angle_roles[name]
         is_name = len(name) <= LONGEST_UNLISTED_NAME and MARKS.TAG_NAME.fullmatch(name)
@@ -125,7 +142,7 @@ class ReplyTable:
 
     @cached_property
     def delimiters(self) -> dict[str, list[Delimiter]]:
-        """By their first one and first two characters, and the longest first."""
+        """The delimiters, by their first one and first two characters. The longest come first."""
         every = list(self.other_delimiters)
         for opener, closer in (pair for pair in self.reasoning_tags if not isinstance(pair, str)):
             every += [Delimiter(opener, "reasoning", closer, False)]
@@ -153,10 +170,13 @@ class ReplyTable:
 
 
 def _by_character(shapes: Sequence[Shape]) -> dict[str, list[Shape]]:
+    """The shapes that can open at each character."""
     characters = {character for shape in shapes for character in shape.opens_with}
-    return {c: [shape for shape in shapes if c in shape.opens_with] for c in characters}
+    return {first: [shape for shape in shapes if first in shape.opens_with] for first in characters}
 
 
 class HasReplyTable(Protocol):
+    """Anything that says which reply syntax to use: a `Language`, or a `World`."""
+
     @property
     def reply_table(self) -> ReplyTable: ...

@@ -21,16 +21,18 @@ from yumina.syntax.spans import Span
 
 
 def read_bracket(cursor: Cursor, start: int) -> Piece | None:
+    """The piece that the `[` at `start` opens, or `None` if it is only story."""
     opening = _opening_at(cursor, start)
-    head = opening and cursor.vocabulary.head(opening[1])
-    if not (opening and head):
+    head = cursor.vocabulary.head(opening[1]) if opening else None
+    if opening is None or head is None:
         return read_shape(cursor, start)
     piece = _read_tag(cursor, opening, head, head.tag) if head.tag else None
     # Under a world, an undeclared root would only be refused, so a shape gets the first look.
     shapes_first = cursor.vocabulary.names is not None and not head.is_declared
     if piece is None and shapes_first and (shape := read_shape(cursor, start)):
         return shape
-    piece = piece or _read_directive(cursor, opening, head)
+    if piece is None:
+        piece = _read_directive(cursor, opening, head)
     if piece is not None:
         return as_story_if_enclosed(cursor, piece, head)
     return None if shapes_first else read_shape(cursor, start)
@@ -42,23 +44,28 @@ def read_undressed(cursor: Cursor, start: int, end: int) -> Piece | None:
 
 
 def _read_plain(cursor: Cursor) -> Piece | None:
+    """Read a copy of a bracket whose Markdown is gone. It must be a tag, or write a variable."""
     opening = _opening_at(cursor, 0)
-    head = opening and cursor.vocabulary.head(opening[1])
-    if not (opening and head) or head.is_dressed:
+    head = cursor.vocabulary.head(opening[1]) if opening else None
+    if opening is None or head is None or head.is_dressed:
         return None
     piece = _read_tag(cursor, opening, head, head.tag) if head.tag else None
-    return piece or (_parse_directive(cursor, opening, head) if head.is_declared else None)
+    if piece is None and head.is_declared:
+        return _parse_directive(cursor, opening, head)
+    return piece
 
 
 def as_story_if_enclosed(cursor: Cursor, piece: Piece, head: Head | None = None) -> Piece:
-    """A bracket alone in quotation marks is being talked about, and one with a target is a link."""
+    """The piece, or story if the bracket stands alone in quotation marks or is a link's text."""
     start, end, kind, node, *_ = piece
     is_settled = end < len(cursor.source) or not cursor.growing
     if kind == "story" or (is_settled and MARKS.NOT_ENCLOSED.match(cursor.source, end)):
         return piece
     if cursor.is_quoted(start, end):
-        is_unseen = head is not None and not head.is_declared and node is not None
-        faults = [possible_write(head.root, Span(start, end))] if head and is_unseen else []
+        faults = []
+        if head is not None and not head.is_declared and node is not None:
+            # The lint knows only declared names, so it would not warn of this one.
+            faults.append(possible_write(head.root, Span(start, end)))
         return Piece(start, end, "story", None, faults)
     if isinstance(node, Directive) and _ends_in_container(node):
         return piece
@@ -77,35 +84,38 @@ def is_slice(source: str, start: int, after_colon: int) -> bool:
 
 
 def _opening_at(cursor: Cursor, start: int) -> re.Match[str] | None:
+    """Match a bracket and its head. In a stream, wait while more text could still make one."""
     source, vocabulary = cursor.source, cursor.vocabulary
     pattern = vocabulary.syntax.opening
     opening = pattern.match(source, start)
     if not cursor.growing:
         return opening
-    head = opening and vocabulary.head(opening[1])
-    if not (head and (head.is_declared or head.tag)) and (
-        vocabulary.may_become_head(source[start + 1 :])
-        and (cursor.may_grow(start, pattern) or cursor.is_unfinished(start, pattern))
+    head = vocabulary.head(opening[1]) if opening else None
+    if head and (head.is_declared or head.tag):
+        return opening
+    if vocabulary.may_become_head(source[start + 1 :]) and (
+        cursor.may_grow(start, pattern) or cursor.is_unfinished(start, pattern)
     ):
         cursor.wait(start)
     return opening
 
 
 def awaited(vocabulary: Vocabulary, source: str, start: int) -> re.Pattern[str] | None:
-    """What must arrive before a growing bracket is worth reading.
+    """A pattern for what must arrive before a growing bracket is worth reading, or `None` if it is.
 
     That is the end of its first word and then, if it is meant as a directive, of its first line.
     """
     if not BRACKETS.WORD_BREAK.search(source, start + 1):
         return BRACKETS.WORD_BREAK
     opening = vocabulary.syntax.opening.match(source, start)
-    head = opening and vocabulary.head(opening[1])
+    head = vocabulary.head(opening[1]) if opening else None
     if opening and head and (head.is_declared or (head.tag and head.root == head.tag.name)):
         return None if BRACKETS.MAY_SETTLE.search(source, opening.end()) else BRACKETS.MAY_SETTLE
     return None
 
 
 def _read_directive(cursor: Cursor, opening: re.Match[str], head: Head) -> Piece | None:
+    """The bracket as a directive, a dressed one or a broken one. `None` if it is story."""
     start = opening.start()
     if head.is_drifted and cursor.has_failed_over(BRACKET, start):
         return None
@@ -127,15 +137,19 @@ def _read_directive(cursor: Cursor, opening: re.Match[str], head: Head) -> Piece
 
 
 def _may_be_dressed(cursor: Cursor, piece: Piece) -> bool:
+    """Whether Markdown broke a directive, or stands in one of its unquoted operands."""
     if not BRACKETS.DRESSING_MARK.search(cursor.source, piece.start, piece.end):
         return False
     if not isinstance(piece.node, Directive):
         return piece.kind == "invalid"
     operands = (clause.operand for clause in piece.node.clauses)
-    return any(isinstance(o, Unquoted) and BRACKETS.DRESSING_MARK.search(o.text) for o in operands)
+    return any(
+        isinstance(each, Unquoted) and BRACKETS.DRESSING_MARK.search(each.text) for each in operands
+    )
 
 
 def _parse_directive(cursor: Cursor, opening: re.Match[str], head: Head) -> Piece | None:
+    """Parse the bracket as it stands. If that fails, recover only if it was meant as a write."""
     start, syntax = opening.start(), cursor.vocabulary.syntax
 
     def read(limit: int, without: frozenset[str] = frozenset()) -> Directive:
@@ -151,9 +165,8 @@ def _parse_directive(cursor: Cursor, opening: re.Match[str], head: Head) -> Piec
     is_meant = is_directive(head, form_of_clause(directive.clauses[0]), cursor.vocabulary)
     if head.is_drifted:
         paths = (clause.path.segments for clause in directive.clauses if clause.path)
-        is_prose = isinstance(directive.clauses[0].operand, Unquoted) and _lacks_sign(
-            cursor, opening
-        )
+        is_unquoted = isinstance(directive.clauses[0].operand, Unquoted)
+        is_prose = is_unquoted and _lacks_colon(cursor, opening)
         is_meant = all(map(cursor.vocabulary.declares, paths)) and not is_prose
     if not is_meant:
         cursor.note_failure(BRACKET, start, directive.end)
@@ -161,8 +174,8 @@ def _parse_directive(cursor: Cursor, opening: re.Match[str], head: Head) -> Piec
     return Piece(start, directive.end, "directive", directive)
 
 
-def _lacks_sign(cursor: Cursor, opening: re.Match[str]) -> bool:
-    """With no colon, bar or `=`, only a literal tells `[log append "x"]` from prose."""
+def _lacks_colon(cursor: Cursor, opening: re.Match[str]) -> bool:
+    """Whether a head has no colon, bar or `=`. Then only a literal tells it from prose."""
     syntax, end = cursor.vocabulary.syntax, opening.end()
     return not (
         syntax.head_end.match(cursor.source, end - 1)
@@ -171,9 +184,12 @@ def _lacks_sign(cursor: Cursor, opening: re.Match[str]) -> bool:
 
 
 def _may_be_directive(cursor: Cursor, opening: re.Match[str], head: Head) -> bool:
-    """Settles most brackets with an undeclared root early, so that a stream need not hold them."""
-    source, (start, position), syntax = cursor.source, opening.span(), cursor.vocabulary.syntax
-    names = cursor.vocabulary.names
+    """Whether the first action after an undeclared root could be a directive's.
+
+    This settles most such brackets early, so that a stream need not hold them.
+    """
+    source, syntax, names = cursor.source, cursor.vocabulary.syntax, cursor.vocabulary.names
+    start, position = opening.span()
     if not head.is_well_named or (names is not None and not names.by_id):
         return False
     if position == len(source):
@@ -183,14 +199,14 @@ def _may_be_directive(cursor: Cursor, opening: re.Match[str], head: Head) -> boo
     lead = syntax.grammar.first_choice("first_action", TEXTS | syntax.drifted)
     first = syntax.grammar.skip_space(source, position, len(source))
     if BRACKETS.CONTAINER_START.match(source, first):
-        return cursor.vocabulary.names is None
+        return names is None
     if cursor.growing and lead.prefixes.may_grow(source, first):
         cursor.wait(first)
     token = lead.next_token.match(source, first)
-    kind = token and token.lastgroup
-    if kind in OPERATORS and cursor.vocabulary.names is None:
+    kind = token.lastgroup if token else None
+    if kind in OPERATORS and names is None:
         return True
-    if kind is None or (kind not in OPERATORS and cursor.vocabulary.names is not None):
+    if kind is None or (kind not in OPERATORS and names is not None):
         return False
     try:
         ClauseReader(cursor, limit_for(cursor, start)).first_action(position, TEXTS)
@@ -201,7 +217,10 @@ def _may_be_directive(cursor: Cursor, opening: re.Match[str], head: Head) -> boo
 
 
 def _shows_intent(cursor: Cursor, opening: re.Match[str], fault: Malformed) -> bool:
-    """With an undeclared root: an operation on a container, or a sign where the reply ends."""
+    """Whether a broken bracket with an undeclared root was meant as a directive.
+
+    It was if it has an operation on a container, or a sign and then the end of the reply.
+    """
     source, position, syntax = cursor.source, opening.end(), cursor.vocabulary.syntax
     if container := syntax.container_start.match(source, position):
         return container[1] is not None
@@ -211,6 +230,7 @@ def _shows_intent(cursor: Cursor, opening: re.Match[str], fault: Malformed) -> b
 
 
 def _read_tag(cursor: Cursor, opening: re.Match[str], head: Head, tag: Tag) -> Piece | None:
+    """The bracket as this tag, or as a broken one. `None` if it is something else."""
     start, position = opening.span()
     if tag.opens_reply and not cursor.is_at_opening(start):
         return None
@@ -237,10 +257,13 @@ def _read_tag(cursor: Cursor, opening: re.Match[str], head: Head, tag: Tag) -> P
         node = read(limit_for(cursor, start))
     except Malformed as fault:
         cursor.note_failure(BRACKET, start, fault.reached)
-        if may_be_broken and tag.shows_intent(cursor.source, start, find_extent(cursor, start)[0]):
-            broken = recover(cursor, start, fault, tag.snippet.grammar, read)
-            return broken if tag.text is None else broken._replace(kind="story")  # it holds story
-        return None
+        if not may_be_broken:
+            return None
+        end, _ = find_extent(cursor, start)
+        if not tag.shows_intent(cursor.source, start, end):
+            return None
+        broken = recover(cursor, start, fault, tag.snippet.grammar, read)
+        return broken if tag.text is None else broken._replace(kind="story")  # it holds story
     if tag.text is None:
         return Piece(start, node.end, "directive", node)
     try:

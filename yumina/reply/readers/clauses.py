@@ -1,4 +1,8 @@
-"""Parsing the rule `directive`, and settling what its tokens leave to the world."""
+"""Parsing a directive's clauses with the LALR parser, into a `Directive` node.
+
+The grammar alone cannot tell whether a comma ends a clause, or a word is an operation. So the
+parser asks `ClauseReader` about each such token, and the world's names decide.
+"""
 
 import re
 from enum import IntEnum
@@ -29,6 +33,7 @@ class ClauseForm(IntEnum):
 
 
 def form_of(has_operator: bool, kind: OperandKind) -> ClauseForm:
+    """The form of a clause that has an operator or none, and this kind of operand."""
     if kind == "TEXT":
         return ClauseForm.OPERATION_WITH_TEXT if has_operator else ClauseForm.TEXT
     return ClauseForm.OPERATION if has_operator else ClauseForm.LITERAL
@@ -39,24 +44,31 @@ def form_of_clause(clause: Clause) -> ClauseForm:
 
 
 def is_directive(head: Head, form: ClauseForm, vocabulary: Vocabulary) -> bool:
-    """Directive or story? The first clause and the world's names decide."""
+    """Whether a bracket is a directive and not story, by its first clause's head and form."""
     least = ClauseForm.LITERAL if vocabulary.names is None else ClauseForm.OPERATION
     return head.is_declared or (head.is_well_named and form >= least)
 
 
 class ClauseReader:
-    """Reads one bracket, no further than `limit` and with no token in `without`."""
+    """A reader for one bracket. It stops at `limit`, and tries no terminal in `without`."""
 
-    _is_drifted = _has_joined_a_name = _splits_at_names = False
+    _is_drifted = False
+    _has_joined_a_name = False
+    """Whether an undeclared `name:` after a comma was taken as more of an unquoted text."""
+    _splits_at_names = False
+    """Whether such a name starts a clause. It does in a bracket that has other clauses."""
     _operation = SET
+    """The operation of the clause that is being read."""
 
     def __init__(self, cursor: Cursor, limit: int, without: frozenset[str] = frozenset()) -> None:
-        self._cursor, self._limit, self._without = cursor, limit, without
+        self._cursor = cursor
+        self._limit = limit
+        self._without = without
         self._vocabulary = cursor.vocabulary
         self._syntax = cursor.vocabulary.syntax
 
     def read(self, start: int) -> Directive:
-        """Raises `Malformed` if the bracket does not parse, or an operand does not fit."""
+        """The directive at `start`. Raises `Malformed` if it does not parse, or makes no sense."""
         try:
             parts, end = self._cursor.read(
                 self._syntax.grammar, "directive", start, self._limit, self._without, self._accepts
@@ -64,32 +76,34 @@ class ClauseReader:
         except SyntaxFault as fault:
             raise Malformed(fault.position, fault) from None
         if self._has_joined_a_name and len(parts) > 1 and not self._splits_at_names:
-            self._splits_at_names, self._operation = True, SET
+            self._splits_at_names = True
+            self._operation = SET
             return self.read(start)
         self._is_drifted = self._splits_at_names
-        for separator in parts[1::2]:
+        for separator in parts[1::2]:  # clauses and separators alternate
             self._is_drifted |= separator.type in self._syntax.drifted
         clauses = tuple(map(self._clause, parts[::2]))
-        if misfit := check_clauses(clauses, self._vocabulary.table):
-            raise Malformed(end, misfit)
+        if diagnostic := check_clauses(clauses, self._vocabulary.table):
+            raise Malformed(end, diagnostic)
         if signed := self._signed_member(clauses):
             raise Malformed(end, ambiguous_sign(signed))
         return Directive(clauses, is_drifted=self._is_drifted, start=start, end=end)
 
     def _signed_member(self, clauses: tuple[Clause, ...]) -> Span | None:
-        path, operation, vocabulary = Path(), None, self._vocabulary
+        """The first ambiguous `+5` inside a container that is an operand."""
+        vocabulary, source = self._vocabulary, self._cursor.source
+        path: Path = ()
+        operation = None
         for clause in clauses:
-            path = clause.path.segments if clause.path else path
+            if clause.path:
+                path = clause.path.segments
             operation = operation_of(clause, operation, vocabulary.table.by_operator)
-            if (
-                clause.operand
-                and operation.effect is not Push
-                and operand_kind(clause) in ("OBJECT", "ARRAY")
-            ):
-                span = clause.operand.span
-                if signed := vocabulary.signed_member(
-                    path, self._cursor.source, span.start, span.end
-                ):
+            operand = clause.operand
+            if operand is None or operation.effect is Push:
+                continue
+            if operand_kind(clause) in ("OBJECT", "ARRAY"):
+                signed = vocabulary.signed_member(path, source, operand.start, operand.end)
+                if signed:
                     return signed
         return None
 
@@ -97,7 +111,8 @@ class ClauseReader:
         """The form of a clause as far as its first separator. Raises `SyntaxFault`."""
         if container := self._syntax.container_start.match(self._cursor.source, position):
             return form_of(container[1] is not None, "OBJECT")
-        grammar, without = self._syntax.grammar, without | (self._syntax.drifted - {"LOOSE_NEXT"})
+        grammar = self._syntax.grammar
+        without = without | (self._syntax.drifted - {"LOOSE_NEXT"})
         try:
             tokens, end = self._cursor.read(
                 grammar, "first_action", position, self._limit, without, self._accepts_operand
@@ -109,9 +124,11 @@ class ClauseReader:
         return form_of_clause(self._clause(tokens if is_last else tokens[:-1]))
 
     def _accepts_operand(self, token: Token, last: Token | None, expected: frozenset[str]) -> bool:
+        """The judge for `first_action`, which looks no further ahead than it must."""
         return token.type not in (OWN, "LOOSE_NEXT") or self._accepts(token, last, expected)
 
     def _accepts(self, token: Token, last: Token | None, expected: frozenset[str]) -> bool:
+        """The parser's judge: whether a token that follows `last` counts as its terminal here."""
         match token.type:
             case "OPERATION":
                 self._operation = self._vocabulary.table.by_operator[token.text.lower()]
@@ -124,15 +141,21 @@ class ClauseReader:
                     return False
                 self._operation = SET
             case "LOOSE_NEXT":
-                head = self._head_at(token.end)
-                return head is not None and head[0].is_declared
+                found = self._head_at(token.end)
+                if found is None:
+                    return False
+                head, _ = found
+                return head.is_declared
             case "NEXT" if "MORE_TEXT" in expected and last is not None:
                 ends = self._ends_text if last.type in TEXTS else self._ends_literal
                 return ends(token.end)
         return True
 
     def _read_operand(self, word: Token) -> bool:
-        """Stretch the token over its operand. If none starts, the word is text: `roll call`."""
+        """Stretch an operation's word over the operand that its own grammar reads.
+
+        Returns `False` if no operand starts there, so that the word is text, as in `roll call`.
+        """
         table, source = self._vocabulary.table, self._cursor.source
         self._operation = operation = table.by_operator[word.text.lower()]
         snippet = self._vocabulary.operand_snippets[word.text.lower()]
@@ -143,7 +166,8 @@ class ClauseReader:
                 return False
             raise Malformed(fault.position, fault, snippet.grammar) from None
         operand = self._text(word.end, end - 1)
-        spell, word.end = partial(table.spell_operand, operation), operand.end
+        spell = partial(table.spell_operand, operation)
+        word.end = operand.end
         word.node = Operand(
             tuple(values), spell=spell, start=operand.end - len(operand.text), end=operand.end
         )
@@ -157,8 +181,10 @@ class ClauseReader:
             if cursor.may_grow(first, syntax.terminals.LATER_HEAD, syntax.terminals.APOSTROPHES):
                 cursor.wait(first)
         found = syntax.later_head.match(cursor.source, position, self._limit)
-        head = found and self._vocabulary.head(found[1])
-        if not (found and head) or head.is_dressed or (head.is_drifted and not head.is_declared):
+        if found is None:
+            return None
+        head = self._vocabulary.head(found[1])
+        if head is None or head.is_dressed or (head.is_drifted and not head.is_declared):
             return None
         if not head.is_declared and syntax.terminals.APOSTROPHES.match(
             cursor.source, found.start(1)
@@ -172,47 +198,58 @@ class ClauseReader:
         return bool(terminals.OPERATION.match(head[1]) or terminals.SIGN.match(head[1]))
 
     def _ends_literal(self, position: int) -> bool:
-        """`3, Baker Street` is one text, since no clause follows its comma."""
-        return bool(self._head_at(position) or self._form_at(position))
+        """Whether the comma before `position` ends a literal. In `3, Baker Street` it does not."""
+        return bool(self._head_at(position) or self._action_form_at(position))
 
     def _ends_text(self, position: int) -> bool:
-        """In a bracket of one clause, text ends only at what would be a directive by itself."""
+        """Whether the comma before `position` ends an unquoted text.
+
+        In a bracket of one clause, it does only before what would be a directive by itself.
+        """
         found = self._head_at(position)
         if found is None:
             return False
         head, end = found
-        if head.is_declared or is_directive(head, self._form_at(end), self._vocabulary):
+        if head.is_declared or is_directive(head, self._action_form_at(end), self._vocabulary):
             return True
         if self._syntax.drifts and not BRACKETS.INSIDE_VALUE.match(self._cursor.source, end):
             self._has_joined_a_name = True
             return self._splits_at_names
         return False
 
-    def _form_at(self, position: int) -> ClauseForm:
+    def _action_form_at(self, position: int) -> ClauseForm:
         try:
             return self.first_action(position, frozenset())
         except SyntaxFault:
             return ClauseForm.TEXT
 
     def _clause(self, tokens: list[Any]) -> Clause:
-        start, path = tokens[0].start, None
+        """The node for a clause's tokens: perhaps a head, perhaps an operator, and the operand."""
+        start = tokens[0].start
+        path = None
         if getattr(tokens[0], "type", None) in HEADS:
             head = self._vocabulary.head(tokens[0].text)
             assert head is not None
-            path, tokens = head.node(start), tokens[1:]
+            path = head.node(start)
+            tokens = tokens[1:]
             self._is_drifted |= head.is_drifted
         operator = _operator(tokens[0])
-        operand: Any = getattr(tokens[0], "node", None) or self._operand(tokens[bool(operator) :])
+        operand: Any = getattr(tokens[0], "node", None)  # `_read_operand` may have left it there
+        if operand is None:
+            operand = self._operand(tokens[1:] if operator else tokens)
         if operator and self._is_all_text(tokens[0], operator, operand, path):
-            operator, operand = None, self._text(tokens[0].start, tokens[-1].end)
+            operator = None
+            operand = self._text(tokens[0].start, tokens[-1].end)
         if operator and tokens[0].type in self._syntax.drifted:
             self._is_drifted = True
         end = (operand or tokens[0]).end
         return Clause(path, operator, operand, start=start, end=end)
 
     def _operand(self, tokens: list[Any]) -> Literal | Unquoted | None:
-        if not tokens or isinstance(tokens[0], Literal):
-            return tokens[0] if tokens else None
+        if not tokens:
+            return None
+        if isinstance(tokens[0], Literal):
+            return tokens[0]
         if tokens[-1].type in TEXTS:
             return self._text(tokens[0].start, tokens[-1].end)
         self._is_drifted |= tokens[0].type in self._syntax.drifted
@@ -223,20 +260,24 @@ class ClauseReader:
         return Unquoted(text.strip(), start=start, end=start + len(text.rstrip()))
 
     def _is_all_text(
-        self, token: Token, word: Operator, operand: Any, path: VariablePath | None
+        self, token: Token, word: Operator, operand: object, path: VariablePath | None
     ) -> bool:
-        """`add some salt` is text, and so is `remove the curse` unless the path is a container."""
+        """Whether what looks like an operation is only the first word of a text.
+
+        `add some salt` is text, and so is `remove the curse` unless the path holds a container.
+        """
         is_text = isinstance(operand, Unquoted)
         if token.type != f"{ALIAS}DELETE":
             operation = self._vocabulary.table.by_operator[word.text.lower()]
             return is_text and "TEXT" not in operation.kinds and token.type in OPERATORS
-        default = path and self._vocabulary.default_at(path.segments)
+        default = self._vocabulary.default_at(path.segments) if path else None
         if is_text:
             return not isinstance(default, dict | list)
         return operand is None and isinstance(default, str)
 
 
 def _operator(token: Token | Literal) -> Operator | None:
+    """The node for a token that is an operator. A drifted word gets its standard spelling."""
     if isinstance(token, Literal) or not (token.type in OPERATORS or token.type.startswith(ALIAS)):
         return None
     text = token.text if token.type in OPERATORS else token.type.removeprefix(ALIAS).lower()

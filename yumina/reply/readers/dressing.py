@@ -1,4 +1,4 @@
-r"""Reading a directive through the Markdown that a model put on it: `\[**hp**: –5\]`.
+r"""Reading a "dressed" directive, which is one that a model put Markdown on: `\[**hp**: –5\]`.
 
 The marks are dropped from a copy of the bracket, the copy is read as usual, and its nodes are
 moved back to where their text stood.
@@ -22,11 +22,12 @@ _Edits = dict[int, str]
 def undress(
     cursor: Cursor, start: int, end: int, read: Callable[[Cursor], Piece | None]
 ) -> Piece | None:
+    """The piece for the bracket from `start` to `end`, if `read` takes it without Markdown."""
     edits, wraps = _find_edits(cursor, start, end)
     node = _read_edited(cursor, start, end, edits, wraps, read)
     texts = [each for each in walk(node) if isinstance(each, Unquoted)] if node else []
     whole = {inside: marks for inside, marks in wraps.items() if _wraps_whole(inside, texts)}
-    if len(whole) < len(wraps):
+    if len(whole) < len(wraps):  # some marks belong to an operand, so read again with those kept
         node = _read_edited(cursor, start, end, edits, whole, read)
     if node is None:
         return None
@@ -37,7 +38,9 @@ def undress(
 def _find_edits(cursor: Cursor, start: int, end: int) -> tuple[_Edits, dict[Span, _Edits]]:
     """The edits that are certain, and those for each pair of marks, by what the pair wraps."""
     source, syntax = cursor.source, cursor.vocabulary.syntax
-    edits, wraps, free_from = _Edits(), dict[Span, _Edits](), start
+    edits: _Edits = {}
+    wraps: dict[Span, _Edits] = {}
+    free_from = start  # the end of the last pair of marks, since pairs do not overlap
     if source[start] != syntax.left and source[end - 1] != syntax.right:  # full-width brackets
         edits |= {start: syntax.left, end - 1: syntax.right}
     for found in BRACKETS.DRESSING.finditer(source, start, end):
@@ -53,7 +56,7 @@ def _find_edits(cursor: Cursor, start: int, end: int) -> tuple[_Edits, dict[Span
 
 
 def _wraps_whole(inside: Span, texts: list[Unquoted]) -> bool:
-    """Marks around a part of some text are that text's own: `[log: a *very* long day]`."""
+    """Whether marks split no unquoted text. In `[log: a *very* long day]` they are its own."""
     touched = (text for text in texts if text.start < inside.end and inside.start < text.end)
     return all(inside.start <= text.start and text.end <= inside.end for text in touched)
 
@@ -66,6 +69,7 @@ def _read_edited(
     wraps: dict[Span, _Edits],
     read: Callable[[Cursor], Piece | None],
 ) -> EffectNode | None:
+    """Read a copy of the bracket with the edits made, and give its nodes their real offsets."""
     edits = edits | {offset: "" for marks in wraps.values() for offset in marks}
     if not edits:
         return None
@@ -79,6 +83,8 @@ def _read_edited(
 
 
 class _MoveBack(Transformer):
+    """A pass that moves nodes from the edited copy to the reply. `origins` maps each offset."""
+
     def __init__(self, origins: list[int]) -> None:
         self._origins = origins
 

@@ -1,6 +1,7 @@
-"""The shapes of shapes.lark, registered as any extension's shapes are.
+"""The built-in shapes of shapes.lark: what models write in place of a directive or a patch block.
 
-Those that write need a world, and count only where it declares their roots.
+They are defined as any extension's shapes are. Those that write need a world, and count only where
+it declares their variables.
 """
 
 from collections.abc import Sequence
@@ -21,6 +22,8 @@ from yumina.reply.nodes import (
     PatchBlock,
     PatchOperation,
     VariablePath,
+    clause_source,
+    directive_source,
 )
 from yumina.reply.readers.bracket import as_story_if_enclosed, read_undressed
 from yumina.reply.readers.clauses import ClauseReader
@@ -36,26 +39,32 @@ from yumina.syntax.terminals import COMMON, grammar_source
 
 
 def _read_state_object(site: Site) -> Found | None:
-    parsed = site.names and site.parse("state_body", site.opening.end())
-    if not parsed:
+    """Read `[state: {"hp": 5}]`, which sets each of its keys."""
+    if not site.names:
         return None
-    ([literal], end), vocabulary = parsed, site.cursor.vocabulary
+    parsed = site.parse("state_body", site.opening.end())
+    if parsed is None:
+        return None
+    [literal], end = parsed
+    vocabulary = site.cursor.vocabulary
     members = [(_path_of(key, vocabulary), value) for key, value in members_of(literal)]
     if not any(vocabulary.declares(path.segments) for path, _ in members):
         return None
     for path, value in members:
-        is_signed = value.written and vocabulary.syntax.terminals.SIGN.match(value.written)
-        inner = isinstance(value.value, dict) and vocabulary.signed_member(
-            path.segments, site.source, value.start, value.end
-        )
-        if is_signed or inner:
-            return Found(end, (), [ambiguous_sign(inner or value.span)])
+        signed = None
+        if isinstance(value.value, dict):
+            signed = vocabulary.signed_member(path.segments, site.source, value.start, value.end)
+        elif value.written and vocabulary.syntax.terminals.SIGN.match(value.written):
+            signed = value.span
+        if signed:
+            return Found(end, (), [ambiguous_sign(signed)])
     place: dict[str, Any] = {"start": site.start, "end": end}
-    operations = tuple(PatchOperation("replace", *member, None, **place) for member in members)
+    operations = tuple(PatchOperation("replace", path, value, **place) for path, value in members)
     return Found(end, node=PatchBlock(operations, is_drifted=True, **place))
 
 
 def _path_of(key: Literal, vocabulary: Vocabulary) -> VariablePath:
+    """The path that an object's key names. It is split at dots, unless it is a variable's name."""
     text = str(key.value)
     is_path = COMMON.PATH.fullmatch(text) and not vocabulary.declares(vocabulary.resolve((text,)))
     segments = vocabulary.resolve(tuple(COMMON.SEGMENT.findall(text)) if is_path else (text,))
@@ -63,12 +72,19 @@ def _path_of(key: Literal, vocabulary: Vocabulary) -> VariablePath:
 
 
 def _read_bare_patch(site: Site) -> Found | None:
-    is_placed = site.names and site.cursor.at_line_start(site.start) and site.opening
-    parsed = is_placed and site.parse("patch_body", site.start)
-    return _read_patch(site, parsed[0][0], parsed[1]) if parsed else None
+    """Read a JSON Patch that starts a line, and has no tags around it."""
+    # In a stream, `site.opening` waits until the opening is certain.
+    if not (site.names and site.cursor.at_line_start(site.start) and site.opening):
+        return None
+    parsed = site.parse("patch_body", site.start)
+    if parsed is None:
+        return None
+    values, end = parsed
+    return _read_patch(site, values[0], end)
 
 
 def _read_patch(site: Site, array: Literal, end: int) -> Found | None:
+    """Read an array as a patch, if each of its items is an object with an `op`."""
     items = array.value
     if not isinstance(items, list) or not all(isinstance(i, dict) and "op" in i for i in items):
         return None
@@ -78,9 +94,11 @@ def _read_patch(site: Site, array: Literal, end: int) -> Found | None:
 
 
 def _read_fence(site: Site) -> Found | None:
-    is_placed = site.names and site.cursor.at_line_start(site.start)
-    parsed = is_placed and site.parse("fence_body", site.opening.end())
-    if not parsed:
+    """Read a code fence that holds a patch, or objects such as `{"hp": "+5"}`."""
+    if not (site.names and site.cursor.at_line_start(site.start)):
+        return None
+    parsed = site.parse("fence_body", site.opening.end())
+    if parsed is None:
         return None
     [literal], end = parsed
     objects: list[Any] = literal.value if isinstance(literal.value, list) else [literal.value]
@@ -94,10 +112,9 @@ def _read_fence(site: Site) -> Found | None:
 
 
 def _read_action(site: Site, end: int, key: str, action: object) -> Clause | None:
-    """`"set forest"` or `"+5"` as the clause of a path, if it is one with an operation."""
+    """The clause for a member such as `"place": "set forest"`, if its value names an operation."""
     vocabulary = site.cursor.vocabulary
-    text = Directive((Clause(VariablePath(("_",)), None, None),)).to_source()
-    text = f"{text[:-1]}{action}{text[-1]}"
+    text = directive_source(clause_source("_", str(action)))  # parse it under a dummy path
     try:
         directive = ClauseReader(Cursor(text, vocabulary), len(text)).read(0)
     except Malformed:
@@ -105,6 +122,7 @@ def _read_action(site: Site, end: int, key: str, action: object) -> Clause | Non
     clause, *others = directive.clauses
     if others or directive.end < len(text) or not (clause.operator and isinstance(action, str)):
         return None
+    # The offsets of the operator and the operand are those of the dummy text, so drop them.
     nowhere: dict[str, Any] = {"start": site.start, "end": site.start}
     parts: list[Any] = [attrs.evolve(part, **nowhere) for part in clause.children()[1:]]
     path = _path_of(Literal(key, None, **nowhere), vocabulary)
@@ -114,6 +132,7 @@ def _read_action(site: Site, end: int, key: str, action: object) -> Clause | Non
 def _if_declared(
     site: Site, end: int, node: EffectNode, faults: Sequence[Diagnostic] = ()
 ) -> Found | None:
+    """The node as a drifted write, if it has paths and the world declares them all."""
     paths = [each.segments for each in walk(node) if isinstance(each, VariablePath)]
     if not paths or not all(map(site.cursor.vocabulary.declares, paths)):
         return None
@@ -123,24 +142,28 @@ def _if_declared(
 
 
 def _read_dressed(site: Site) -> Found | None:
-    piece = read_undressed(site.cursor, site.start, site.opening.end()) if site.names else None
-    piece = piece and as_story_if_enclosed(site.cursor, piece)
-    return Found(piece.end, text=piece.text, node=piece.node) if piece and piece.node else None
+    """Read a directive whose brackets are escaped or full-width."""
+    if not site.names:
+        return None
+    piece = read_undressed(site.cursor, site.start, site.opening.end())
+    if piece is None:
+        return None
+    piece = as_story_if_enclosed(site.cursor, piece)
+    return Found(piece.end, text=piece.text, node=piece.node) if piece.node else None
 
 
 def _read_wrapper(site: Site) -> Found | None:
+    """Drop a tag that a model put around its directives, with a note."""
     end = site.opening.end()
     if site.cursor.is_quoted(site.start, end, or_is_code=True):
         return None
     message = phrase("this tag is not needed, and was dropped")
-    return Found(
-        end,
-        (),
-        [Diagnostic(codes.NONSTANDARD_DIRECTIVE, message, Span(site.start, end), "note", fix="")],
-    )
+    note = Diagnostic(codes.NONSTANDARD_DIRECTIVE, message, Span(site.start, end), "note", fix="")
+    return Found(end, (), [note])
 
 
 def _read_no_change(site: Site) -> Found | None:
+    """Drop a bracket that only says that nothing changed, if it has a line to itself."""
     cursor = site.cursor
     if not cursor.at_line_start(site.start):
         return None

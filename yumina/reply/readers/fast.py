@@ -1,7 +1,9 @@
-"""The fast route for directives: reading and lowering in one step, with an unrolled grammar.
+"""The fast route for directives: reading and lowering in one step, with no tree.
 
-It may decline anything, and leave it to the other readers. What it takes, they would read the same
-way: a property test holds the two together.
+The grammar is unrolled into a chain of regexes, and a `_Plan` says what each way of matching means.
+The route may decline anything, and leave it to the other readers. What it takes, they would read
+the same way: a property test holds the two together. It is the library's hottest code, so it keeps
+values in locals and plain tuples, and has few functions.
 """
 
 import re
@@ -16,7 +18,7 @@ from yumina.reply.builders import OPERANDS
 from yumina.reply.cursor import Cursor, Cut
 from yumina.reply.faults import check_text
 from yumina.reply.grammars import BRACKETS, HEADS, MARKS, OPERATORS, OWN, DirectiveSyntax
-from yumina.reply.lint import doubt_text
+from yumina.reply.lint import lint_unquoted
 from yumina.reply.lower import drift_note
 from yumina.reply.names import Head
 from yumina.reply.nodes import Unquoted, operand_value
@@ -33,7 +35,7 @@ from yumina.state.paths import Path
 from yumina.syntax.diagnostics import Diagnostic
 from yumina.syntax.unroll import RegexStep, TokenPath, Tokens, Unrolled
 
-READERS: dict[str, tuple[OperandKind, Callable[[str], Any] | None]] = {
+OPERAND_READERS: dict[str, tuple[OperandKind, Callable[[str], Any] | None]] = {
     **OPERANDS,
     "": ("NOTHING", lambda _: MISSING),
     "TEXT": ("TEXT", None),
@@ -43,51 +45,62 @@ READERS: dict[str, tuple[OperandKind, Callable[[str], Any] | None]] = {
 """For each terminal of an operand: its kind, and what decodes it if the token is all of it."""
 _BEFORE_ACTION = ("_LEFT", "_RIGHT", "NEXT", *HEADS)
 _NEEDS_JUDGING = ("GROUPED", "MORE_TEXT")
-_PUSH = maker_of(Push)
+"""The terminals whose meaning only `ClauseReader` can settle."""
+_MAKE_PUSH = maker_of(Push)
 
 
 class ScanResults:
-    """What a scan has found so far."""
+    """What a scan has found so far. It is the part of `Scanner` that the fast routes add to."""
 
     cuts: list[Cut]
     effects: list[Effect]
     diagnostics: list[Diagnostic]
     may_hold_brackets = False
-    """Whether the lint has anything to look at."""
+    """Whether the story may hold a bracket that the lint should look at."""
     skipped_until = 0
     """How far, in the whole reply, a bracket that was skipped as story has been read."""
 
 
 @attrs.frozen
 class _Plan:
-    """One route through a clause. A group is 0 if the route has no such token."""
+    """What one way of matching a clause means.
+
+    `head`, `operator` and `operand` are the numbers of the regex's groups, or 0 for an absent
+    token.
+    """
 
     operator: int
     operand: int
     makers: dict[Any, Maker]
-    """By the operator's text, for the operations that take this kind of operand."""
+    """The makers of the operations that take this operand, by operator. With none, the key is 0."""
     read: Callable[[str], Any] | None
     """What decodes the operand, unless it is text or a container."""
     keeps_spelling: bool
     onward: "RegexStep[_Plan] | None"
+    """The step that reads on, or `None` if the bracket has closed."""
     head: int
     kind: OperandKind
 
 
 @lru_cache(maxsize=64)
-def _first_stride(table: ReplyTable, syntax: DirectiveSyntax) -> tuple[Any, dict[Any, _Plan]]:
-    """Each stride takes one clause, or the bracket that follows a container."""
+def _first_step(table: ReplyTable, syntax: DirectiveSyntax) -> tuple[Any, dict[Any, _Plan]]:
+    """The `match` of the rule `directive`'s first regex, and its plans by the match's `lastindex`.
 
-    def plan(route: TokenPath) -> _Plan:
-        groups = {name: group for name, group in route.tokens if name != "NEXT"}
+    Each step takes one clause, or the bracket that follows a container.
+    """
+
+    def plan(token_path: TokenPath) -> _Plan:
+        groups = {name: group for name, group in token_path.tokens if name != "NEXT"}
         head = next((groups.pop(name) for name in HEADS if name in groups), 0)
         operator = next((groups.pop(name) for name in OPERATORS if name in groups), 0)
-        name, operand = groups.popitem() if groups else ("", 0)
-        kind, read = ("OWN", None) if OWN in dict(route.tokens) else READERS[name]
+        name, operand = groups.popitem() if groups else ("", 0)  # what is left is the operand
+        kind, read = ("OWN", None) if OWN in dict(token_path.tokens) else OPERAND_READERS[name]
         operations: dict[Any, Operation] = table.by_operator if operator else {0: SET}
-        makers = {key: maker_of(o.effect) for key, o in operations.items() if kind in o.kinds}
+        makers = {
+            key: maker_of(each.effect) for key, each in operations.items() if kind in each.kinds
+        }
         return _Plan(
-            operator, operand, makers, read, kind in KEEP_SPELLING, route.onward, head, kind
+            operator, operand, makers, read, kind in KEEP_SPELLING, token_path.onward, head, kind
         )
 
     def declines(tokens: Tokens, name: str) -> bool:
@@ -101,35 +114,39 @@ def _first_stride(table: ReplyTable, syntax: DirectiveSyntax) -> tuple[Any, dict
     return first.match, first.plans
 
 
-def take_directives(cursor: Cursor, start: int, stop: int, findings: ScanResults) -> int:
-    """Take brackets from the one at `start` on, for as long as they begin before `stop`.
+def take_directives(cursor: Cursor, start: int, stop: int, results: ScanResults) -> int:
+    """Add to `results` the brackets from the one at `start` on, while they begin before `stop`.
 
-    Returns the next one that is left, or -1.
+    Returns the offset of the first bracket that it did not take, or -1 if none is left.
     """
-    if findings.skipped_until > start + cursor.offset or (
+    if results.skipped_until > start + cursor.offset or (
         cursor.failures and cursor.has_failed_over(BRACKET, start)
     ):
         return start
     source, vocabulary = cursor.source, cursor.vocabulary
-    match, plans = _first_stride(vocabulary.table, vocabulary.syntax)
-    left, paths, effects, cuts = (
-        vocabulary.left,
-        vocabulary.plain_paths,
-        findings.effects,
-        findings.cuts,
+    match, plans = _first_step(vocabulary.table, vocabulary.syntax)
+    left = vocabulary.left
+    paths = vocabulary.plain_paths
+    effects = results.effects
+    cuts = results.cuts
+    # An extension's shapes get the first look at a bracket.
+    own_shapes_here = vocabulary.table.own_shapes and vocabulary.table.own_shapes_by_character.get(
+        left
     )
-    rivals = vocabulary.table.own_shapes and vocabulary.table.own_shapes_by_character.get(left)
-    unsettled = len(source) if cursor.growing else -1  # what follows may make it story
+    unsettled = len(source) if cursor.growing else -1  # a `"` or `(` may yet follow a `]` here
     may_be_code = vocabulary.names is None
     # Under a world, an undeclared root with no operator needs no more thought.
     finds_story = not (may_be_code or cursor.growing)
     while 0 <= start < stop and (found := match(source, start)):
         if may_be_code and is_slice(source, start, found.end(1)):
             break
-        plan, path, end = plans[found.lastindex], paths.get(found[1]), found.end()
-        make = plan.makers.get(plan.operator and found[plan.operator])
-        if rivals and (
-            cursor.growing or any(each.opening_pattern.match(source, start) for each in rivals)
+        plan = plans[found.lastindex]
+        path = paths.get(found[1])  # group 1 is the head
+        end = found.end()
+        make = plan.makers.get(found[plan.operator] if plan.operator else 0)
+        if own_shapes_here and (
+            cursor.growing
+            or any(each.opening_pattern.match(source, start) for each in own_shapes_here)
         ):
             break
         try:
@@ -138,20 +155,21 @@ def take_directives(cursor: Cursor, start: int, stop: int, findings: ScanResults
                 written = text if plan.keeps_spelling else None
                 effects.append(make(path, read(text), written, start, end))
             elif path or (head := vocabulary.head(found[1])) is None:
-                end = _take_clauses(cursor, found, plan, findings)
+                end = _take_clauses(cursor, found, plan, results)
             elif head.tag is not None:
                 is_plain = not head.is_drifted and vocabulary.table.watched is not None
-                end = _take_tag(cursor, found, head.tag, findings) if is_plain else 0
+                end = _take_tag(cursor, found, head.tag, results) if is_plain else 0
             elif finds_story and not (head.is_declared or plan.operator or head.may_open_more):
+                # This bracket is story, such as `[Note: later]`.
                 if head.misspelt or plan.onward or vocabulary.mentions.any_in(found[0]):
-                    findings.may_hold_brackets = True
+                    results.may_hold_brackets = True
                 start = source.find(left, start + 1)
                 if 0 <= start < end:
-                    findings.skipped_until = end + cursor.offset
+                    results.skipped_until = end + cursor.offset
                     break
                 continue
             else:
-                end = _take_clauses(cursor, found, plan, findings)
+                end = _take_clauses(cursor, found, plan, results)
         except Exception:
             if not vocabulary.table.has_added_operations:
                 raise
@@ -163,8 +181,11 @@ def take_directives(cursor: Cursor, start: int, stop: int, findings: ScanResults
     return start
 
 
-def _take_clauses(cursor: Cursor, found: Any, plan: _Plan, findings: ScanResults) -> int:
-    """Where the directive ends, or 0 if it is declined."""
+def _take_clauses(cursor: Cursor, found: Any, plan: _Plan, results: ScanResults) -> int:
+    """Take a directive of any number of clauses, whose first step has matched as `found`.
+
+    Returns its end, or 0 if it is declined. No effect is added until all of it has been read.
+    """
     source, vocabulary, start = cursor.source, cursor.vocabulary, found.start()
     clauses: list[Any] = []
     is_drifted = False
@@ -177,30 +198,39 @@ def _take_clauses(cursor: Cursor, found: Any, plan: _Plan, findings: ScanResults
                 head = vocabulary.head(found[head_group])
                 if head is None or not _is_usable(cursor, found, plan, head, not clauses):
                     return 0
-                path, is_drifted = head.path, is_drifted or head.is_drifted
-            word = operator and found[operator]
-            make = plan.makers.get(word and word.lower())
+                path = head.path
+                is_drifted = is_drifted or head.is_drifted
+            make = plan.makers.get(found[operator].lower() if operator else 0)
             if make is None:
                 return 0
+            # Each branch finds the operand's `value`, how it was `written`, and its end, `last`.
             if read is not None:
-                text, last = found[operand], found.end(operand or operator)
-                value, written = read(text), text if plan.keeps_spelling else None
+                text = found[operand]
+                last = found.end(operand or operator)
+                value = read(text)
+                written = text if plan.keeps_spelling else None
             elif plan.kind == "TEXT":
                 text = found[operand].rstrip()
                 value = written = text.lstrip()
                 last = found.start(operand) + len(text)
-                if is_drifted or not _is_plain_text(cursor, value, path, bool(word), make is _PUSH):
+                if is_drifted or not _is_plain_text(
+                    cursor, value, path, operator != 0, make is _MAKE_PUSH
+                ):
                     return 0
             elif plan.kind == "OWN":
                 own = vocabulary.operand_snippets[found[operator].lower()].match(source, end)
                 if own is None or cursor.growing:
                     return 0
-                value, written, end = operand_value(own[0]), None, own[1] - 1
+                values, end = own
+                end -= 1  # the snippet has also matched the separator or bracket after it
+                value = operand_value(values)
+                written = None
                 last = found.end() + len(source[found.end() : end].rstrip())
             elif container := read_container(cursor, found.start(operand)):
                 value, end = container
-                written, last = None, end
-                if make is not _PUSH and vocabulary.signed_member(
+                written = None
+                last = end
+                if make is not _MAKE_PUSH and vocabulary.signed_member(
                     path, source, found.start(operand), end
                 ):
                     return 0
@@ -219,16 +249,20 @@ def _take_clauses(cursor: Cursor, found: Any, plan: _Plan, findings: ScanResults
         make, path, value, written, _, _ = clauses[0]
         effects = [make(path, value, written, start, end)]
     else:
-        effects = [make(path, value, written, a, b) for make, path, value, written, a, b in clauses]
+        effects = [
+            make(path, value, written, first, last)
+            for make, path, value, written, first, last in clauses
+        ]
     if is_drifted:
-        findings.diagnostics.append(drift_note(effects, start, end, vocabulary))
-    findings.effects += effects
+        results.diagnostics.append(drift_note(effects, start, end, vocabulary))
+    results.effects += effects
     return end
 
 
 def _is_usable(
     cursor: Cursor, found: re.Match[str], plan: _Plan, head: Head, is_first: bool
 ) -> bool:
+    """Whether the fast route may take a clause with this head, which is not a known plain one."""
     if head.needs_tree:
         return False
     if head.is_declared or cursor.vocabulary.names is not None or not is_first:
@@ -239,30 +273,28 @@ def _is_usable(
 def _is_plain_text(
     cursor: Cursor, text: str, path: Path, has_operator: bool, is_item: bool
 ) -> bool:
-    """Whether it needs no undressing, cannot yet become a string, and passes lowering's checks."""
+    """Whether an unquoted operand has no Markdown, cannot yet become a string, and has no fault."""
     if BRACKETS.DRESSING_MARK.search(text) or (cursor.growing and BRACKETS.ANY_QUOTE.match(text)):
         return False
     node = Unquoted(text)
     return not (
-        check_text(node, has_operator) or doubt_text(node, path, is_item, cursor.vocabulary)
+        check_text(node, has_operator) or lint_unquoted(node, path, is_item, cursor.vocabulary)
     )
 
 
-def _take_tag(cursor: Cursor, opening: re.Match[str], tag: Tag, findings: ScanResults) -> int:
-    """Where the tag ends, or 0 if it is declined."""
+def _take_tag(cursor: Cursor, opening: re.Match[str], tag: Tag, results: ScanResults) -> int:
+    """Add a tag's effects to the `results`, and return its end. Returns 0 if it is declined."""
     found = tag.snippet.match(cursor.source, opening.end(1))
-    if (
-        found is None
-        or tag.text
-        or tag.opens_reply
-        or (cursor.growing and found[1] == len(cursor.source))
-    ):
+    if found is None or tag.text or tag.opens_reply:
+        return 0
+    values, end = found
+    if cursor.growing and end == len(cursor.source):
         return 0
     try:
-        effects = tag.make(found[0], opening.start(), found[1])
+        effects = tag.make(values, opening.start(), end)
     except Exception:
         return 0  # the tag's own fault, which the other route reports
     if cursor.vocabulary.table.passes and any(isinstance(each, Write) for each in effects):
         return 0
-    findings.effects += effects
-    return found[1]
+    results.effects += effects
+    return end

@@ -1,4 +1,8 @@
-"""Finding the marks that open and close blocks: angle tags, fixed delimiters and special tokens."""
+"""Finding the marks that open and close blocks.
+
+A mark is an angle tag (`<think>`), a fixed delimiter (`[THINK]`), or a model's special token
+(`<|im_end|>`). The scanner and the readers of blocks ask for them.
+"""
 
 import re
 from collections.abc import Iterator
@@ -16,7 +20,7 @@ ANY_REASONING = ""
 
 
 class Mark(NamedTuple):
-    """`name` is the same for a block's opener and for whatever may close it."""
+    """A mark that was found in a reply. A block's opener and its closers share a `name`."""
 
     role: Role
     name: str
@@ -27,23 +31,30 @@ class Mark(NamedTuple):
 
 
 def mark_at(cursor: Cursor, start: int, analysis: str = "") -> Mark | None:
-    """One that stands alone in quotes or backticks is story. A tag named `analysis` marks one."""
+    """The mark at `start`, if any. One that stands alone in quotes or backticks is story.
+
+    `analysis` is the name of an unknown tag that is to count as a mark with the role `analysis`.
+    """
     mark = _angle_tag_at(cursor, start, analysis)
     if mark is None:
-        mark, token = _delimiter_at(cursor, start), _token_at(cursor, start)
-        mark = token if token and (mark is None or token.end > mark.end) else mark
+        mark = _delimiter_at(cursor, start)
+        token = _token_at(cursor, start)
+        if token and (mark is None or token.end > mark.end):  # the longer of the two wins
+            mark = token
     return None if mark is None or cursor.is_quoted(start, mark.end, or_is_code=True) else mark
 
 
 def marks_from(
     cursor: Cursor, position: int, stop: int, first_characters: str, analysis: str = ""
 ) -> Iterator[Mark]:
+    """Each mark that starts between `position` and `stop` with one of the `first_characters`."""
     source, search = cursor.source, _any_of(first_characters).search
     while True:
         if len(first_characters) == 1:  # far quicker than a regex
             position = source.find(first_characters, position, stop)
         else:
-            position = found.start() if (found := search(source, position, stop)) else -1
+            found = search(source, position, stop)
+            position = found.start() if found else -1
         if position < 0:
             return
         if mark := mark_at(cursor, position, analysis):
@@ -52,9 +63,14 @@ def marks_from(
 
 
 def address_at(cursor: Cursor, start: int) -> Mark | None:
-    """The recipient with which a reply may begin, if its prompt ended in the role."""
+    """The mark for a recipient, such as ` to=self<|message|>`, at the start of a reply.
+
+    A reply may begin so if its prompt ended in the name of the role.
+    """
     found = cursor.match(MARKS.ADDRESSED, start)
-    return found and _mark_of_token("", "", found["recipient"], start, found.end())
+    if found is None:
+        return None
+    return _mark_of_token("", "", found["recipient"], start, found.end())
 
 
 @lru_cache(maxsize=64)
@@ -69,9 +85,11 @@ def _angle_tag_at(cursor: Cursor, start: int, analysis: str) -> Mark | None:
             cursor.wait(start)
         return None
     name = name_of(found)
-    role = cursor.vocabulary.table.role_of(name) or ("analysis" if name == analysis != "" else None)
+    role = cursor.vocabulary.table.role_of(name)
     if role is None:
-        return None
+        if not analysis or name != analysis:
+            return None
+        role = "analysis"
     closes = found["slash"] != ""
     if name not in cursor.vocabulary.table.angle_roles and role == "reasoning":
         closes = closes or MARKS.NAMES_AN_END.search(name) is not None  # `<end_of_thought>`
@@ -79,7 +97,10 @@ def _angle_tag_at(cursor: Cursor, start: int, analysis: str) -> Mark | None:
 
 
 def name_of(tag: re.Match[str]) -> str:
-    """`<mm:think>` and `<think:open>` are `think`, and so any of the three closes the others."""
+    """The name by which an angle tag pairs with others.
+
+    `<mm:think>`, `<think:open>` and `<thinking>` are all `think`, so each can close the others.
+    """
     name = tag["name"].casefold()
     if len(name) <= LONGEST_UNLISTED_NAME:
         name = next(filter(MARKS.THINKING_WORD.fullmatch, MARKS.NAMESPACE_END.split(name)), name)
@@ -87,6 +108,7 @@ def name_of(tag: re.Match[str]) -> str:
 
 
 def _may_become_tag(cursor: Cursor, start: int) -> bool:
+    """Whether more text could make what stands at `start` an angle tag that is a mark."""
     begun = MARKS.TAG_START.match(cursor.source, start)
     if begun is None:
         return False
@@ -99,23 +121,30 @@ def _may_become_tag(cursor: Cursor, start: int) -> bool:
 
 
 def _token_at(cursor: Cursor, start: int) -> Mark | None:
-    """A special token, with the name of a role or a section that follows it."""
+    """The mark for a special token, with any name of a role or a section that follows it."""
     if (token := cursor.match(MARKS.TOKEN, start)) is None:
         return None
-    source, end, section, recipient = cursor.source, token.end(), "", None
+    source = cursor.source
+    end = token.end()
+    section = ""
+    recipient = None
     if cursor.is_unfinished(end, MARKS.LABELLED):
         cursor.wait(start)
     label = MARKS.LABELLED.match(source, end) or MARKS.SECTION.fullmatch(source, end)
-    after = label and label.groupdict().get("token")
-    if label and (label["section"] or (label["recipient"] and after)):
-        section, recipient = label["section"], after and label["recipient"]
+    next_token = label.groupdict().get("token") if label else None
+    if label and (label["section"] or (label["recipient"] and next_token)):
+        section = label["section"]
         end = max(label.end("section"), label.end("recipient"))
-        end = label.end() if after and MARKS.PARTING_TOKEN.fullmatch(after) else end
-    return _mark_of_token(token[0][2:-2].casefold(), section, recipient, start, end)
+        if next_token:
+            recipient = label["recipient"]
+            if MARKS.PARTING_TOKEN.fullmatch(next_token):
+                end = label.end()
+    name = token[0][2:-2].casefold()  # without `<|` and `|>`
+    return _mark_of_token(name, section, recipient, start, end)
 
 
 def _mark_of_token(name: str, section: str, recipient: str | None, start: int, end: int) -> Mark:
-    """A token's kind is told by its name, by its section's, or by whom it addresses."""
+    """The mark for a special token. Its name, its section or its recipient tells its role."""
     is_own = recipient == MARKS.spell("OWN_RECIPIENT")
     is_answer = bool(
         MARKS.NAMES_THE_ANSWER.search(f"{name} {section}") or (recipient and not is_own)

@@ -1,4 +1,8 @@
-"""What the members of a reply's object, or of a tool call's arguments, ask for."""
+"""Turning the members of a reply's JSON object, or of a tool call's arguments, into nodes.
+
+`objects` parses the JSON, and calls one of the `READERS` for each item. A change becomes the
+`Directive`, and anything else the `BracketTag`, that would say the same in brackets.
+"""
 
 from collections.abc import Callable, Iterator
 from typing import Any
@@ -10,7 +14,7 @@ from yumina.reply.cursor import Cursor
 from yumina.reply.faults import ambiguous_sign
 from yumina.reply.nodes import BracketTag, Clause, Directive, Literal, Operator, VariablePath
 from yumina.reply.operations import SET
-from yumina.reply.readers.patch_operation import BadOperation, described
+from yumina.reply.readers.patch_operation import BadOperation, path_to_value
 from yumina.reply.staging import BACKGROUND, FACE, IMAGE, SPEAKER, is_speaker, stands_for
 from yumina.reply.tags import Tag
 from yumina.snippets.literals import split_path
@@ -23,13 +27,11 @@ from yumina.syntax.spans import Span
 from yumina.syntax.suggestions import did_you_mean, nearest
 from yumina.syntax.terminals import COMMON
 
-NARRATIVE, CHANGES, AUDIO_EFFECTS, IMAGES = (
-    "narrative",
-    "stateChanges",
-    "audioEffects",
-    "sceneImages",
-)
-TAG_OF_MEMBER = {
+NARRATIVE = "narrative"
+CHANGES = "stateChanges"
+AUDIO_EFFECTS = "audioEffects"
+IMAGES = "sceneImages"
+_TAG_OF_MEMBER = {
     "speaker": SPEAKER.name,
     "face": FACE.name,
     IMAGES: IMAGE,
@@ -38,6 +40,7 @@ TAG_OF_MEMBER = {
 
 
 def _fields(item: Literal) -> dict[Value, Literal]:
+    """An item's members, by key. Raises `BadOperation` if it is no object, or repeats a key."""
     if not isinstance(item.value, dict):
         raise BadOperation(phrase("expected an operation object here"))
     members = members_of(item)
@@ -49,18 +52,18 @@ def _fields(item: Literal) -> dict[Value, Literal]:
     return {key.value: value for key, value in members}
 
 
-def _text(fields: dict[Value, Literal], key: str) -> Literal:
+def _string_field(fields: dict[Value, Literal], key: str) -> Literal:
     if key not in fields or not isinstance(fields[key].value, str):
         raise BadOperation(phrase("this needs a string as its `{key}`", key=key))
     return fields[key]
 
 
 def _path(cursor: Cursor, written: Literal) -> VariablePath:
-    """A variable's whole name is one segment, dots and all."""
+    """The path that a `variableId` names. A variable's whole name is one segment, dots and all."""
     vocabulary, text = cursor.vocabulary, str(written.value).strip()
     segments = vocabulary.resolve((text,))
     if not vocabulary.declares(segments):
-        segments = vocabulary.rooted(tuple(split_path(text)), None)[0]
+        segments, _ = vocabulary.rooted(tuple(split_path(text)), None)
     if not (segments and text):
         raise BadOperation(phrase("`{key}` names no variable", key="variableId"))
     return VariablePath(segments, start=written.start, end=written.end, root_end=written.end)
@@ -74,6 +77,7 @@ def _ambiguous(number: Span) -> BadOperation:
 def _directive(
     cursor: Cursor, path: VariablePath, word: str, value: Literal | None, whole: Node
 ) -> Directive:
+    """The directive `[path: word value]`, with the span of `whole`. Raises `BadOperation`."""
     vocabulary = cursor.vocabulary
     operation = vocabulary.table.by_operator[word]
     if value is not None and operation.effect is not Push:
@@ -85,7 +89,7 @@ def _directive(
             raise _ambiguous(signed)
     if value is not None and (operation.signs or word == SET.word):
         op = "replace" if word == SET.word else "delta"
-        segments = described(op, path.segments, value.value, vocabulary)
+        segments = path_to_value(op, path.segments, value.value, vocabulary)
         path = VariablePath(segments, start=path.start, end=path.end, root_end=path.root_end)
     place: dict[str, Any] = {"start": whole.start, "end": whole.end}
     operator = Operator(word, start=whole.start, end=whole.start)
@@ -93,9 +97,11 @@ def _directive(
 
 
 def _read_change(cursor: Cursor, item: Literal) -> Iterator[Node]:
-    """`{"variableId": …, "operation": …, "value": …}`"""
-    fields, table = _fields(item), cursor.vocabulary.table
-    path, word = _path(cursor, _text(fields, "variableId")), _text(fields, "operation")
+    """Read an item of `stateChanges`: `{"variableId": …, "operation": …, "value": …}`."""
+    table = cursor.vocabulary.table
+    fields = _fields(item)
+    path = _path(cursor, _string_field(fields, "variableId"))
+    word = _string_field(fields, "operation")
     operation = table.by_operator.get(str(word.value).lower())
     if operation is None or "OWN" in operation.kinds:
         known = [each.word for each in table.operations if "OWN" not in each.kinds]
@@ -107,12 +113,13 @@ def _read_change(cursor: Cursor, item: Literal) -> Iterator[Node]:
         value = None
     elif value is not None and operation.kinds == {"NUMBER"} and isinstance(value.value, str):
         number = numbers.from_text(value.value, signed=True)
-        value = value if number is None else Literal(number, start=value.start, end=value.end)
+        if number is not None:
+            value = Literal(number, start=value.start, end=value.end)
     yield _directive(cursor, path, operation.word.lower(), value, item)
 
 
 def read_assignment(cursor: Cursor, key: Literal, value: Literal) -> Node:
-    """One member of a `stateChanges` that is an object."""
+    """The directive for a member of a `stateChanges` like `{"hp": 5}`. Raises `BadOperation`."""
     if value.written and cursor.vocabulary.syntax.terminals.SIGN.match(value.written):
         raise _ambiguous(value.span)  # with no operation, `-5` may be a change too
     return _directive(
@@ -125,9 +132,12 @@ def _tag(tag: Tag, arguments: list[Literal], whole: Literal) -> BracketTag:
 
 
 def _read_audio(cursor: Cursor, item: Literal) -> Iterator[Node]:
-    """`{"trackId": …, "action": …, "volume": …, "fadeDuration": …}`"""
+    """Read an item of `audioEffects`, with `trackId`, `action`, `volume` and `fadeDuration`.
+
+    A volume beside another action is a second tag.
+    """
     fields = {key: each for key, each in _fields(item).items() if each.value is not None}
-    track, action = _text(fields, "trackId"), _text(fields, "action")
+    track, action = _string_field(fields, "trackId"), _string_field(fields, "action")
     if (effect_class := ACTIONS.get(str(action.value).casefold())) is None:
         known = phrase("the actions are {actions}", actions=either(f"`{a}`" for a in ACTIONS))
         raise BadOperation(
@@ -145,9 +155,11 @@ def _read_audio(cursor: Cursor, item: Literal) -> Iterator[Node]:
         yield _tag(AUDIO, [track, word, fields["volume"]], item)
 
 
-def _staged(member: str) -> Callable[[Cursor, Literal], Iterator[Node]]:
+def _staging_reader(member: str) -> Callable[[Cursor, Literal], Iterator[Node]]:
+    """The reader for a member that stands for a staging tag, such as `speaker`."""
+
     def read(cursor: Cursor, item: Literal) -> Iterator[Node]:
-        tag = stands_for(cursor.vocabulary.table, TAG_OF_MEMBER[member])
+        tag = stands_for(cursor.vocabulary.table, _TAG_OF_MEMBER[member])
         if not isinstance(item.value, str):
             raise BadOperation(phrase("this needs a string as its `{key}`", key=member))
         if tag is SPEAKER and not is_speaker(item.value):
@@ -160,10 +172,10 @@ def _staged(member: str) -> Callable[[Cursor, Literal], Iterator[Node]]:
     return read
 
 
-ItemReader = Callable[[Cursor, Literal], Iterator[Node]]
-READERS: dict[str, ItemReader] = {
+_ItemReader = Callable[[Cursor, Literal], Iterator[Node]]
+READERS: dict[str, _ItemReader] = {
     CHANGES: _read_change,
     AUDIO_EFFECTS: _read_audio,
-    **{member: _staged(member) for member in TAG_OF_MEMBER},
+    **{member: _staging_reader(member) for member in _TAG_OF_MEMBER},
 }
-"""What reads each item of a member, or its one value. It raises `BadOperation`."""
+"""For each known member, what reads its value or each item in it. May raise `BadOperation`."""

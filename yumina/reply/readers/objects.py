@@ -31,30 +31,34 @@ _CUT_OFF = phrase("the reply ends inside this object, so more may have been mean
 
 
 class _Broken(Exception):
-    """What stands at `position` does not parse. With no `fault`, the text ends too soon."""
+    """The text at `position` does not parse. With no `fault`, it only ends too soon."""
 
     def __init__(self, position: int, fault: Diagnostic | None) -> None:
         self.position, self.fault = position, fault
 
 
-class ObjectReader:
-    """Collects the `writes` and `faults` of an object's members."""
+class _ObjectReader:
+    """A reader of an object's members, which collects their `writes` and `faults`.
+
+    It parses one member or one item of a list at a time, so that a fault costs only that one.
+    """
 
     def __init__(self, cursor: Cursor) -> None:
         self._cursor, self._source = cursor, cursor.source
         self.writes: list[Node] = []
         self.faults: list[Diagnostic] = []
         self.found_story = self.has_known_member = False
-        self._member = CHANGES
-        """The last member that was known."""
+        self._last_member = CHANGES
+        """The last known member, in whose list reading may resume after a fault."""
         self._unknown: list[tuple[str, Span]] = []
 
     def piece(self, start: int, end: int) -> Piece:
+        """The piece from `start` to `end`, with all that has been collected."""
         node = Members(self._source[start:end], tuple(self.writes), start=start, end=end)
-        return Piece(start, end, "shape", node, [*self.faults, *self._doubts()])
+        return Piece(start, end, "shape", node, [*self.faults, *self._unknown_member_faults()])
 
-    def _doubts(self) -> Iterator[Diagnostic]:
-        """An unknown member is dropped. That is a fault if it seems to hold writes."""
+    def _unknown_member_faults(self) -> Iterator[Diagnostic]:
+        """A note for each unknown member, or a warning if it seems to hold writes."""
         vocabulary = self._cursor.vocabulary
         for key, span in self._unknown:
             near = nearest(key, READERS)
@@ -92,27 +96,35 @@ class ObjectReader:
                     return position
 
     def _recover(self, broken: _Broken) -> tuple[int, str | None, bool]:
-        """Where to go on, in which member's list, and whether that is the object's end."""
+        """Report a fault, and find where to go on.
+
+        Returns that position, the member whose list it is in (if any), and whether the object has
+        ended.
+        """
         source, size = self._source, len(self._source)
         self._cursor.wait(broken.position)  # what follows a fault is rare, and can wait
         resume = TERMINALS.any_of("NEXT_ITEM", "NEXT_MEMBER", "LAST_BRACE")
-        found = broken.fault and resume.search(source, broken.position + 1)
-        cut_off = Diagnostic(
-            codes.INVALID_PATCH, _CUT_OFF, Span(min(broken.position, size - 1), size)
-        )
-        self.faults.append(broken.fault or cut_off)
-        if not found:
+        if broken.fault is None:
+            span = Span(min(broken.position, size - 1), size)
+            self.faults.append(Diagnostic(codes.INVALID_PATCH, _CUT_OFF, span))
+            return size, None, True
+        self.faults.append(broken.fault)
+        found = resume.search(source, broken.position + 1)
+        if found is None:
             return size, None, True
         if found.lastgroup == "LAST_BRACE":
             return found.end(), None, True
-        return found.start(), self._member if found.lastgroup == "NEXT_ITEM" else None, False
+        in_list = self._last_member if found.lastgroup == "NEXT_ITEM" else None
+        return found.start(), in_list, False
 
     def _match(self, pattern: re.Pattern[str], position: int) -> re.Match[str] | None:
+        """Match a pattern. In a stream, wait for as long as the match could get longer."""
         if self._cursor.may_grow(position, pattern):
             self._cursor.wait(position)
         return pattern.match(self._source, position)
 
     def _skip(self, position: int) -> int:
+        """Skip white space, commas and comments. Raises `_Broken` if the text ends there."""
         gap = self._match(TERMINALS.GAP, position)
         position = gap.end() if gap else position
         if position == len(self._source):
@@ -124,7 +136,7 @@ class ObjectReader:
         """The key of the member that starts here, and where its value does."""
         member = self._match(TERMINALS.MEMBER, position)
         if member is None:
-            is_cut_off = self._cursor.could_grow(position, TERMINALS.MEMBER)
+            is_cut_off = self._cursor.is_cut_off(position, TERMINALS.MEMBER)
             message = phrase("expected a key and a colon here")
             fault = Diagnostic(codes.INVALID_PATCH, message, Span(position, position + 1))
             raise _Broken(position, None if is_cut_off else fault)
@@ -132,27 +144,26 @@ class ObjectReader:
         return Literal(key, start=position, end=member.end("key")), member.end()
 
     def _value(self, position: int) -> Literal:
-        """A scalar at the very end of a text may have been cut short."""
+        """The JSON value at `position`. Raises `_Broken`."""
         try:
             [item], end = self._cursor.read(OBJECTS, "value", position, len(self._source))
         except SyntaxFault as fault:
             is_last = not BRACKETS.JSON_CLOSER.search(self._source, fault.position)
-            cause = (
-                None if fault.at_end or is_last else explain(fault, OBJECTS, codes.INVALID_PATCH)
-            )
-            raise _Broken(
-                position if cause is None else max(position, fault.position - 1), cause
-            ) from None
+            if fault.at_end or is_last:
+                raise _Broken(position, None) from None
+            cause = explain(fault, OBJECTS, codes.INVALID_PATCH)
+            raise _Broken(max(position, fault.position - 1), cause) from None
         value = to_literal_node(item)
         if end == len(self._source) and not isinstance(value.value, dict | list | str):
-            raise _Broken(position, None)
+            raise _Broken(position, None)  # a number at the very end may have been cut short
         return value
 
     def _read_members(self, position: int, stops_at_story: bool) -> int:
         source = self._source
         while not TERMINALS.OBJECT_END.match(source, position := self._skip(position)):
             key, position = self._key(position)
-            name, position = str(key.value), self._skip(position)
+            name = str(key.value)
+            position = self._skip(position)
             if name == NARRATIVE and stops_at_story and TERMINALS.QUOTE.match(source, position):
                 self.found_story = True
                 return position + 1
@@ -160,7 +171,8 @@ class ObjectReader:
                 position = self._value(position).end
                 self._unknown.append((name, Span(key.start, position)))
                 continue
-            self._member, self.has_known_member = name, True
+            self._last_member = name
+            self.has_known_member = True
             if TERMINALS.LIST_OPEN.match(source, position):
                 position = self._read_items(position + 1, name)
             elif name == CHANGES and self._is_map(position):
@@ -191,6 +203,7 @@ class ObjectReader:
         return item.end
 
     def _read_assignments(self, position: int) -> int:
+        """Read a `stateChanges` such as `{"hp": 5}` from inside its brace, and return its end."""
         while not TERMINALS.OBJECT_END.match(self._source, position := self._skip(position)):
             key, position = self._key(position)
             value = self._value(position)
@@ -206,19 +219,23 @@ class ObjectReader:
 
 
 def read_head(cursor: Cursor, start: int) -> Piece | None:
-    """The start of an object that has a story, as far as that story. Any other JSON is story."""
+    """The piece from an object's start to the quote that opens its story, its `narrative`.
+
+    Returns `None` for any other JSON, which is story.
+    """
     if (opening := cursor.match(TERMINALS.OBJECT_START, start)) is None:
         return None
-    reader = ObjectReader(cursor)
+    reader = _ObjectReader(cursor)
     end = reader.read(opening.end(), stops_at_story=True, recovers=False)
+    # Only an object that is surely a reply is worth reading past its faults.
     if reader.has_known_member and not reader.found_story:
-        reader = ObjectReader(cursor)
+        reader = _ObjectReader(cursor)
         end = reader.read(opening.end(), stops_at_story=True)
     return reader.piece(start, end) if reader.found_story else None
 
 
 def read_story(cursor: Cursor, position: int) -> Iterator[tuple[Piece, bool]]:
-    """The story's text and escapes, and then the object's tail. Each says whether it is that."""
+    """Yield the pieces of an object's story, then its tail, each with whether it is the last."""
     source, size = cursor.source, len(cursor.source)
     while True:
         if cursor.is_at_opening(position) and (tag := _opening_tag(cursor, position)):
@@ -228,7 +245,10 @@ def read_story(cursor: Cursor, position: int) -> Iterator[tuple[Piece, bool]]:
         found = TERMINALS.STORY_BREAK.search(source, position)
         start = found.start() if found else size
         if start > position:
-            yield Piece(position, start, "story", None, _unread(cursor, position, start)), False
+            yield (
+                Piece(position, start, "story", None, _directive_notes(cursor, position, start)),
+                False,
+            )
         if found is None:
             cursor.wait(size)
             cut_off = Diagnostic(codes.INVALID_PATCH, _CUT_OFF, Span(size - 1, size))
@@ -240,34 +260,37 @@ def read_story(cursor: Cursor, position: int) -> Iterator[tuple[Piece, bool]]:
         elif cursor.match(TERMINALS.STORY_END, start) or _ends_at_cut(cursor, start):
             yield _read_tail(cursor, start), True
             return
-        else:
+        else:  # a quote or a backslash of the story's own
             yield Piece(start, start + 1, "story"), False
             position = start + 1
 
 
 def _ends_at_cut(cursor: Cursor, position: int) -> bool:
+    """Whether the quote at `position` ends the story of a reply that is cut off soon after it."""
     return not cursor.growing and TERMINALS.CUT_OFF_END.match(cursor.source, position) is not None
 
 
 def _opening_tag(cursor: Cursor, position: int) -> Piece | None:
-    """The story may begin with its speaker."""
+    """The piece for a tag such as `[speaker: …]`, with which the story may begin."""
     if position == len(cursor.source):
         cursor.wait(position)
     if not cursor.source.startswith(cursor.vocabulary.left, position):
         return None
     piece = read_bracket(cursor, position)
-    tag = piece and cursor.vocabulary.table.tags_by_name.get(getattr(piece.node, "name", ""))
+    if piece is None:
+        return None
+    tag = cursor.vocabulary.table.tags_by_name.get(getattr(piece.node, "name", ""))
     return piece if tag and tag.opens_reply else None
 
 
 def _escape_at(cursor: Cursor, start: int) -> Piece | None:
-    """One that the end of the text has cut short is dropped."""
+    """The piece for a JSON escape at `start`. An escape that is cut short is dropped."""
     source = cursor.source
     if cursor.may_grow(start, TERMINALS.ESCAPES):
         cursor.wait(start)
     if found := TERMINALS.ESCAPES.match(source, start):
-        end, text = found.end(), decoded(found[0])
-    elif cursor.could_grow(start, TERMINALS.ESCAPES):
+        end, text = found.end(), decode_escape(found[0])
+    elif cursor.is_cut_off(start, TERMINALS.ESCAPES):
         end, text = len(source), ""
     else:
         return None
@@ -275,19 +298,21 @@ def _escape_at(cursor: Cursor, start: int) -> Piece | None:
     return Piece(start, end, "escape", node, text=text)
 
 
-def decoded(escape: str) -> str:
-    """What an escape stands for. Half of a surrogate pair is no character."""
+def decode_escape(escape: str) -> str:
+    """The text that a JSON escape stands for. Half a surrogate pair gives `?`, and a CR nothing."""
     text: str = json.loads(f'"{escape}"') if TERMINALS.ESCAPES.fullmatch(escape) else ""
     return text.encode(errors="replace").decode().replace("\r", "")
 
 
-def _unread(cursor: Cursor, start: int, end: int) -> list[Diagnostic]:
+def _directive_notes(cursor: Cursor, start: int, end: int) -> list[Diagnostic]:
     """A note for each directive that begins in a stretch of the story."""
-    source, vocabulary, notes = cursor.source, cursor.vocabulary, []
+    source, vocabulary = cursor.source, cursor.vocabulary
+    notes = []
+    # A stream takes its diagnostics from the whole reply.
     at = -1 if cursor.growing else source.find(vocabulary.left, start, end)
     while at >= 0:
         opening = vocabulary.syntax.opening.match(source, at)
-        head = opening and vocabulary.head(opening[1])
+        head = vocabulary.head(opening[1]) if opening else None
         is_named = head and (head.is_declared or head.tag or vocabulary.names is None)
         if is_named and (bracket := BRACKETS.BRACKET.match(source, at)):
             message = phrase("a directive inside `narrative` is story, so it was not applied")
@@ -299,13 +324,15 @@ def _unread(cursor: Cursor, start: int, end: int) -> list[Diagnostic]:
 
 
 def _read_tail(cursor: Cursor, quote: int) -> Piece:
-    reader = ObjectReader(cursor)
+    """The piece from the story's closing quote to the end of the object, and of its fence."""
+    reader = _ObjectReader(cursor)
     end = reader.read(quote + 1, stops_at_story=False)
     if cursor.may_grow(end, TERMINALS.CLOSING_FENCE):
         cursor.wait(quote)
     fence = TERMINALS.CLOSING_FENCE.match(cursor.source, end)
-    is_closer = fence and not COMMON.WORD.match(cursor.source, fence.end())
-    return reader.piece(quote, fence.end() if fence and is_closer else end)
+    if fence and not COMMON.WORD.match(cursor.source, fence.end()):  # with a word, it opens one
+        end = fence.end()
+    return reader.piece(quote, end)
 
 
 def without_second_encoding(arguments: str) -> str:
@@ -322,8 +349,11 @@ def without_second_encoding(arguments: str) -> str:
 
 
 def read_arguments(cursor: Cursor) -> Piece:
-    """All of a text as a tool call's arguments. A call with none at all changes nothing."""
-    source, reader = cursor.source, ObjectReader(cursor)
+    """Read the whole text as a tool call's arguments: an object, or a bare list of changes.
+
+    A blank text changes nothing, and has no fault.
+    """
+    source, reader = cursor.source, _ObjectReader(cursor)
     start = end = len(source) - len(source.lstrip())
     if opening := TERMINALS.OBJECT_START.match(source, start):
         end = reader.read(opening.end(), stops_at_story=False)

@@ -1,4 +1,8 @@
-"""Finding what belongs to an `<UpdateVariable>` or `<JSONPatch>` block, and what is story."""
+"""Finding what belongs to an `<UpdateVariable>` or `<JSONPatch>` block, and what is story.
+
+Models leave such blocks open, and put analysis, fences and calls in them. This module walks those
+parts, and `patch_array` reads the operations.
+"""
 
 from collections.abc import Iterator
 from contextlib import suppress
@@ -22,17 +26,27 @@ _COMMENTARY = ("analysis", "reasoning")
 
 
 def read_patch_block(cursor: Cursor, opener: Mark) -> Piece:
+    """The piece for the block that a mark opens. A closer with no block is only dropped."""
     if opener.closes:
         return Piece(opener.start, opener.end, "patch")
-    named = opener.attributes and PATCHES.TARGET.search(opener.attributes)
-    block = _Block(cursor, opener, (named[named.lastindex or 0].strip() or None) if named else None)
-    end = block.parse() or block.read_parts()
+    block = _BlockReader(cursor, opener, _target_of(opener) if opener.attributes else None)
+    end = block.parse()
+    if end is None:
+        end = block.read_parts()
     node = PatchBlock(tuple(block.patch.operations), start=opener.start, end=end)
     return Piece(opener.start, end, "patch", node, block.patch.faults)
 
 
+def _target_of(opener: Mark) -> str | None:
+    """The variable that an opener's attributes name, under which all the block's paths lie."""
+    named = PATCHES.TARGET.search(opener.attributes)
+    if named is None:
+        return None
+    return named[named.lastindex or 0].strip() or None
+
+
 def read_leading_analysis(cursor: Cursor, start: int) -> Piece | None:
-    """An analysis that stands just before a block, and not in it."""
+    """The piece for an `<analysis>` at `start`, if a block follows it directly."""
     if (analysis := cursor.match(PATCHES.LEADING_ANALYSIS, start)) is None:
         return None
     if analysis.end() == len(cursor.source):
@@ -46,23 +60,36 @@ def read_leading_analysis(cursor: Cursor, start: int) -> Piece | None:
     return Piece(start, analysis.end(), "patch") if has_block else None
 
 
-class _Block:
+class _BlockReader:
+    """A reader for one block. Its `patch` collects the operations and the faults.
+
+    Each `_take…` method returns the end of the part that it took, or `None` if the block ends
+    there.
+    """
+
     _has_patch = _has_call = _has_analysis = _in_fence = False
     _junk: Span | None = None
-    _doubted: Span | None = None
+    """The text before the patch that is no known part."""
+    _element_with_write: Span | None = None
     """An unknown element that was taken for analysis, though it seems to hold a write."""
     _unclosed_before = 0
+    """How far an analysis has already been searched in vain for its closer."""
     _element = ""
     """The name of the last unknown tag before the patch."""
 
     def __init__(self, cursor: Cursor, opener: Mark, target: str | None) -> None:
         self._cursor, self._source, self._opener = cursor, cursor.source, opener
         self._in_patch = opener.role == "patch"
+        """Whether the reader is inside `<JSONPatch>`."""
         self._boundaries: dict[bool, tuple[int, Mark | None]] = {}
+        """The last answer of `_find_boundary`, for each value of `_in_patch`."""
         self.patch = PatchReader(cursor, target, self._find_boundary)
 
     def parse(self) -> int | None:
-        """Where the block ends, if the rule `block` takes it. The fast route has tried that."""
+        """Read a well-formed block by the grammar, and return its end. Otherwise `None`.
+
+        A fast cursor skips this, since the fast route has already tried the same rule.
+        """
         with suppress(SyntaxFault):
             if not self._cursor.is_fast:
                 objects, end = self._cursor.read(
@@ -75,19 +102,21 @@ class _Block:
 
     def read_parts(self) -> int:
         """Take parts for as long as they belong to the block, and return where it ends."""
-        end, is_closed = self._opener.end, False
+        end = self._opener.end
+        is_closed = False
         while not is_closed:
-            position, tag = self._next(end)
+            position, tag = self._next_part(end)
             if tag is not None and tag.closes and tag.role in _CLOSABLE:
-                end, self._in_patch = tag.end, False
+                end = tag.end
+                self._in_patch = False
                 is_closed = tag.role == "wrapper" or self._opener.role == "patch"
             elif (taken := self._take(position, tag)) is not None:
                 end = taken
             else:
                 break
         has_writes = self._has_patch or self._has_call
-        if self._doubted and not (self.patch.operations or self.patch.faults):
-            self.patch.report(_NO_PATCH, self._doubted)
+        if self._element_with_write and not (self.patch.operations or self.patch.faults):
+            self.patch.report(_NO_PATCH, self._element_with_write)
         if self._junk is not None and has_writes:
             may_write = PATCHES.MAY_WRITE.search(self._source, self._junk.start, self._junk.end)
             self.patch.report(_DROPPED, self._junk, "warning" if may_write else "note")
@@ -98,20 +127,23 @@ class _Block:
             self.patch.report(phrase("no JSON Patch follows this tag"), opener)
         return end
 
-    def _next(self, position: int) -> tuple[int, Mark | None]:
+    def _next_part(self, position: int) -> tuple[int, Mark | None]:
+        """Where the next part starts, and the mark that stands there, if one does."""
         position = next_part(self._cursor, position)
         if position == len(self._source):
             return position, None
         if not (self._in_patch or self._has_patch):
             tag = self._cursor.match(MARKS.TAG, position)
-            self._element = name_of(tag) if tag and not tag["slash"] else self._element
+            if tag and not tag["slash"]:
+                self._element = name_of(tag)
         return position, mark_at(self._cursor, position, self._element)
 
     def _closer_follows(self, position: int) -> bool:
-        tag = self._next(position)[1]
+        _, tag = self._next_part(position)
         return tag is not None and tag.closes and tag.role in _CLOSABLE
 
     def _take(self, position: int, tag: Mark | None) -> int | None:
+        """Take the part at `position`: a tag, a call, a patch, a fence or junk."""
         source = self._source
         is_unknown = tag is not None and not self._cursor.vocabulary.table.role_of(tag.name)
         if tag is not None and is_unknown and tag.role == "analysis":
@@ -129,9 +161,8 @@ class _Block:
         if self._cursor.vocabulary.table.drifts and PATCHES.CALL_START.match(source, position):
             self._has_call = True
             return self.patch.read_call(position)
-        if start := (PATCHES.MORE_PATCH if self._has_patch else PATCHES.PATCH_START).match(
-            source, position
-        ):
+        patch_start = PATCHES.MORE_PATCH if self._has_patch else PATCHES.PATCH_START
+        if start := patch_start.match(source, position):
             self._has_patch = True
             return self._take_patch(start.start("patch") if start.lastgroup else position)
         if no_change := self._cursor.match(_SHAPES._NO_CHANGE, position):
@@ -141,17 +172,19 @@ class _Block:
             if self._in_fence or not self._has_patch or self._closer_follows(fence.end()):
                 self._in_fence = not self._in_fence
                 return fence.end()
-        elif leftovers := self._has_patch and PATCHES.LEFTOVERS.match(source, position):
+        elif self._has_patch and (leftovers := PATCHES.LEFTOVERS.match(source, position)):
             return leftovers.end() if self._closer_follows(leftovers.end()) else None
         return None if self._has_patch else self._take_junk(position)
 
     def _take_patch(self, start: int) -> int:
-        """A patch may be the only list in an object."""
+        """Take a patch, or a `holder`: an object whose only list is the patch."""
         cursor = self._cursor
-        holder = cursor.vocabulary.table.drifts and cursor.match(PATCHES.HOLDER_START, start)
-        end = self.patch.read(holder.end() - 1 if holder else start)
-        if not holder:
-            return end
+        holder = None
+        if cursor.vocabulary.table.drifts:
+            holder = cursor.match(PATCHES.HOLDER_START, start)
+        if holder is None:
+            return self.patch.read(start)
+        end = self.patch.read(holder.end() - 1)
         if rest := cursor.match(PATCHES.HOLDER_END, end):
             stop = rest.end()
             is_lost = bool(cursor.vocabulary.mentions.written_in(holder[0] + rest[0]))
@@ -167,9 +200,9 @@ class _Block:
         starts = self._cursor.vocabulary.table.mark_starts
         return marks_from(self._cursor, position, stop, starts, self._element)
 
-    def _tags(self, position: int) -> Iterator[tuple[Mark, bool]]:
-        """The tags ahead, each with whether no block may reach past it."""
-        thinking = 0
+    def _tags_ahead(self, position: int) -> Iterator[tuple[Mark, bool]]:
+        """The tags ahead, each with whether it is a barrier, which no block may reach past."""
+        thinking = 0  # below zero, a closer shows that the block itself is inside reasoning
         for tag in self._marks_from(position, len(self._source)):
             if tag.role == "reasoning":
                 thinking += -1 if tag.closes else 1
@@ -181,20 +214,21 @@ class _Block:
         in_patch = self._in_patch
         if self._boundaries.get(in_patch, (-1, None))[0] < position:
             self._boundaries[in_patch] = len(self._source), None
-            for tag, is_barrier in self._tags(position):
+            for tag, is_barrier in self._tags_ahead(position):
                 if is_barrier or (in_patch and tag.role == "patch"):
                     is_closer = tag.closes and tag.role in _CLOSABLE
-                    self._boundaries[in_patch] = tag.start, tag if is_closer else None
+                    closer = tag if is_closer else None
+                    self._boundaries[in_patch] = tag.start, closer
                     break
         return self._boundaries[in_patch]
 
     def _take_element(self, tag: Mark) -> int | None:
-        """An unknown element is analysis. If it holds only writes, just its tags are dropped."""
+        """Take an unknown element as analysis. If it holds only writes, take just its tag."""
         if tag.closes:
             return tag.end
         if self._has_patch:
             return None
-        following = (each for each, _ in self._tags(tag.end))
+        following = (each for each, _ in self._tags_ahead(tag.end))
         end = next((each.start for each in following), len(self._source))
         content = self._source[tag.end : end].strip()
         statement = self._cursor.vocabulary.table.statement_start
@@ -203,13 +237,14 @@ class _Block:
             return tag.end
         mentions = self._cursor.vocabulary.mentions
         if PATCHES.NEXT_PART.search(content) or mentions.written_in(f"<{tag.name}>{content}"):
-            self._doubted = self._doubted or Span(tag.start, end)
+            self._element_with_write = self._element_with_write or Span(tag.start, end)
         return self._take_commentary(tag)
 
     def _take_commentary(self, opener: Mark) -> int | None:
-        """An analysis with no closer runs to the block's next tag."""
-        next_tag, searched = None, len(self._source)
-        for tag, is_barrier in self._tags(opener.start):
+        """Take an analysis or reasoning. An unclosed analysis runs to the block's next tag."""
+        next_tag = None
+        searched = len(self._source)
+        for tag, is_barrier in self._tags_ahead(opener.start):
             if tag.closes and tag.name == opener.name:
                 self._has_analysis = True
                 return tag.end
@@ -221,14 +256,15 @@ class _Block:
                 break
         if opener.role == "reasoning":
             return None
-        self._has_analysis, self._unclosed_before = True, max(self._unclosed_before, searched)
+        self._has_analysis = True
+        self._unclosed_before = max(self._unclosed_before, searched)
         if next_tag is None or next_tag.role != "patch":
             message = phrase("this analysis is never closed, and no patch follows it")
             self.patch.report(message, Span(opener.start, opener.end))
         return len(self._source) if next_tag is None else next_tag.start
 
     def _take_junk(self, position: int) -> int | None:
-        """Text before any patch belongs to the block only if the block is closed."""
+        """Take text that comes before any patch. It belongs to the block only if that is closed."""
         boundary, closer = self._find_boundary(position)
         if closer is None or boundary == position:
             return None

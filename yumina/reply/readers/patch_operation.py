@@ -1,4 +1,8 @@
-"""What one operation object of a JSON Patch says, or one call that stands for it."""
+"""Turning one operation object of a JSON Patch, or one call such as `_.set(…)`, into nodes.
+
+The calls are those of MagVarUpdate, a SillyTavern extension. Its cards often keep a variable as a
+"described" pair of a value and its description.
+"""
 
 from collections.abc import Iterator, Mapping, Sequence
 
@@ -18,6 +22,9 @@ from yumina.syntax.suggestions import did_you_mean, nearest
 from yumina.syntax.terminals import COMMON
 
 OPS = ("delta", "replace", "insert", "add", "remove", "move")
+_Write = tuple[str, Path, Value | Missing]
+"""An operation's `op`, path and value."""
+
 _CALLS = {
     "_.set": ("replace", (2, 3)),
     "_.add": ("delta", (2,)),
@@ -28,7 +35,7 @@ _CALLS = {
 
 
 class BadOperation(Exception):
-    """It parses, but is not an operation."""
+    """An operation or a change is valid JSON, but asks for nothing that can be done."""
 
     def __init__(self, message: str, help: str | None = None) -> None:
         self.message = message
@@ -38,7 +45,10 @@ class BadOperation(Exception):
 def operand_of(
     op: str, path: Path, value: Value | Missing, vocabulary: Vocabulary
 ) -> Value | Missing:
-    """What an operation does with its `value`. It is the same object unless it had to be read."""
+    """The operand of an operation with this `value`. Raises `BadOperation` if it does not fit.
+
+    The result is the same object, unless a string had to be read as a number.
+    """
     if op == "delta":
         amount = numbers.from_text(value, signed=True) if type(value) is str else value
         if type(amount) is not int and type(amount) is not float:
@@ -60,52 +70,60 @@ def operand_of(
     return value
 
 
-def described(op: str, path: Path, value: Value | Missing, vocabulary: Vocabulary) -> Path:
-    """The path of the value itself, if the default is a pair such as `[30, "her trust"]`.
+def path_to_value(op: str, path: Path, value: Value | Missing, vocabulary: Vocabulary) -> Path:
+    """The path of the value itself, if the default is a described pair such as `[30, "her trust"]`.
 
-    Two strings may be a real list, so they do not count.
+    Any other path is returned as it is. Two strings may be a real list, so they do not count.
     """
     pairs = vocabulary.names.described if vocabulary.names and vocabulary.table.drifts else ()
-    for length in range(1, len(path) + 1) if pairs else ():
+    if not pairs:
+        return path
+    for length in range(1, len(path) + 1):
         pair, inside = path[:length], path[length:]
         if pair not in pairs or inside[:1] in (("0",), ("1",)):
             continue
-        holds_more = isinstance(vocabulary.default_at((*pair, "0")), list | dict)
-        is_for_value = op in ("replace", "delta") and not is_described(value)
-        if holds_more if inside else is_for_value:
+        if inside:  # the path goes on, so the pair's value must be a container
+            is_for_value = isinstance(vocabulary.default_at((*pair, "0")), list | dict)
+        else:
+            is_for_value = op in ("replace", "delta") and not is_described(value)
+        if is_for_value:
             return (*pair, "0", *inside)
     return path
 
 
-def doubtful_sign(op: str, path: Path, cursor: Cursor, start: int, end: int) -> Span | None:
-    """A `+5` in an operation's text that could be a new value or a change."""
-    return (
-        cursor.vocabulary.signed_member(path, cursor.source, start, end)
-        if op == "replace"
-        else None
-    )
+def ambiguous_member(op: str, path: Path, cursor: Cursor, start: int, end: int) -> Span | None:
+    """The span of a `+5` in a `replace`, which could be a new value or a change."""
+    if op != "replace":
+        return None
+    return cursor.vocabulary.signed_member(path, cursor.source, start, end)
 
 
-def to_node(fields: Literal, vocabulary: Vocabulary, target: str | None) -> PatchOperation:
+def operation_to_node(
+    fields: Literal, vocabulary: Vocabulary, target: str | None
+) -> PatchOperation:
+    """The node for an operation's object, with its paths under `target`. Raises `BadOperation`."""
     members = members_of(fields)
     parts = {key.value: value for key, value in members}
     if len(parts) < len(members):
         keys = [key.value for key, _ in members]
+        # `parts` has each key once and in order, so the two first differ at a repeated key.
         repeated = next(
             key for key, first in zip(keys, [*parts, None], strict=False) if key != first
         )
         message = phrase("`{key}` is in this operation twice", key=excerpt(str(repeated)))
         raise BadOperation(message, phrase("each operation needs braces of its own"))
     data = fields.value if isinstance(fields.value, dict) else {}
-    op, source, has_prefix = _normalise_op(data.get("op")), None, False
+    op = _normalise_op(data.get("op"))
+    source = None
+    has_prefix = False
     is_to = op == "move" and "path" not in data and "to" in data and vocabulary.table.drifts
     key = "to" if is_to else "path"
-    path, is_drifted = _path(data.get(key), key, vocabulary, target)
+    path, is_drifted = _read_pointer(data.get(key), key, vocabulary, target)
     if op == "move":
-        source, has_prefix = _path(data.get("from"), "from", vocabulary, target)
+        source, has_prefix = _read_pointer(data.get("from"), "from", vocabulary, target)
     value = operand_of(op, path, data.get("value", MISSING), vocabulary)
     is_drifted |= is_to or has_prefix or (op == "replace" and value is not data["value"])
-    path = described(op, path, value, vocabulary)
+    path = path_to_value(op, path, value, vocabulary)
     nowhere = Literal(None, start=fields.start, end=fields.start)
     given = parts.get("value", nowhere)
     return PatchOperation(
@@ -126,7 +144,10 @@ def call_to_nodes(
     vocabulary: Vocabulary,
     target: str | None,
 ) -> list[PatchOperation]:
-    """A call's first argument is its path, and its last one its value."""
+    """The operations that a call stands for. Raises `BadOperation`.
+
+    A call's first argument is its path, and its last one its value.
+    """
     op, counts = _CALLS.get(callee, ("", ()))
     first, last = arguments[0], arguments[-1]
     if len(arguments) not in counts or not isinstance(first.value, str):
@@ -135,7 +156,7 @@ def call_to_nodes(
     path, _ = vocabulary.rooted(tuple(split_path(first.value)), target)
     if not path:
         raise BadOperation(phrase("`{key}` names no variable", key=excerpt(first.value)))
-    value = operand_of(op, path, last.value if arguments[1:] else MISSING, vocabulary)
+    value = operand_of(op, path, last.value if len(arguments) > 1 else MISSING, vocabulary)
     held = vocabulary.default_at(path)
     match held:  # MagVarUpdate keeps a value with its description
         case [str(), str()] if (
@@ -147,10 +168,11 @@ def call_to_nodes(
         ):
             path += ("0",)
         case _:
-            path = described(op, path, value, vocabulary)
-    writes = _insertions(path, arguments[1:], held) if op == "insert" else [(op, path, value)]
+            path = path_to_value(op, path, value, vocabulary)
+    writes: list[_Write] = [(op, path, value)]
     if op == "insert":
-        writes = [_past_description(*each, vocabulary) for each in writes]
+        insertions = _insertions(path, arguments[1:], held)
+        writes = [_past_description(*each, vocabulary) for each in insertions]
     return [
         PatchOperation(
             op,
@@ -166,8 +188,11 @@ def call_to_nodes(
 
 def _insertions(
     path: Path, arguments: Sequence[Literal], held: Value | Missing
-) -> Sequence[tuple[str, Path, Value | Missing]]:
-    """At an index or a key; else at the end of a list, or merged into an object."""
+) -> Sequence[_Write]:
+    """The writes of `_.insert`: at an index or a key, at a list's end, or merged into an object.
+
+    `arguments` are those after the path, and `held` is the path's default.
+    """
     *place, value = (argument.value for argument in arguments)
     if place and (type(place[0]) is int or type(place[0]) is str):
         return [("insert", (*path, str(place[0])), value)]
@@ -180,13 +205,14 @@ def _insertions(
 
 def _past_description(
     op: str, path: Path, value: Value | Missing, vocabulary: Vocabulary
-) -> tuple[str, Path, Value | Missing]:
-    """A member that is assigned over a described value replaces only the value."""
-    inner = described("replace", path, value, vocabulary)
+) -> _Write:
+    """The write, changed to replace only the value of a described pair, if it meets one."""
+    inner = path_to_value("replace", path, value, vocabulary)
     return ("replace" if inner == (*path, "0") else op), inner, value
 
 
 def _leaves(path: Path, members: Mapping[str, Value]) -> Iterator[tuple[Path, Value]]:
+    """The path and the value of each member that is not itself an object with members."""
     for key, member in members.items():
         if isinstance(member, dict) and member:
             yield from _leaves((*path, key), member)
@@ -212,9 +238,10 @@ def _normalise_op(op: Value) -> str:
     raise BadOperation(message, did_you_mean(nearest(op, OPS)) or known)
 
 
-def _path(
+def _read_pointer(
     pointer: Value, key: str, vocabulary: Vocabulary, target: str | None
 ) -> tuple[Path, bool]:
+    """As `Vocabulary.pointer`, for the member `key`. Raises `BadOperation`."""
     if type(pointer) is not str:
         raise BadOperation(phrase("this needs a string as its `{key}`", key=key))
     rooted = vocabulary.pointer(pointer, target)

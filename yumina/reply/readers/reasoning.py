@@ -1,4 +1,4 @@
-"""Reasoning blocks and echoed state: removed, with nothing in them applied."""
+"""Reading reasoning blocks and echoed state. Both are removed, and nothing in them is applied."""
 
 from typing import NamedTuple
 
@@ -13,7 +13,7 @@ from yumina.syntax.spans import Span
 
 
 class ReasoningBlock(NamedTuple):
-    """It `is_nested` if it held an opener of its own name."""
+    """What `read_block` found. The block `is_nested` if it held an opener of its own name."""
 
     piece: Piece
     content: str
@@ -22,13 +22,17 @@ class ReasoningBlock(NamedTuple):
 
 
 def read_block(cursor: Cursor, start: int, inside: int, name: str) -> ReasoningBlock:
-    """Read on in a block. A growing text leaves it open at the last settled character."""
-    table, angle = cursor.vocabulary.table, MARKS.spell("ANGLE")
+    """Read the block called `name`, which opens at `start`, from `inside` up to its closer.
+
+    In a growing text, a block with no closer yet ends at the last settled character.
+    """
+    table = cursor.vocabulary.table
     role = table.role_of(name)
+    closer_starts = MARKS.spell("ANGLE") if role else table.mark_starts
     stop = end = len(cursor.source)
     is_closed = is_nested = False
     try:
-        for mark in marks_from(cursor, inside, stop, angle if role else table.mark_starts):
+        for mark in marks_from(cursor, inside, stop, closer_starts):
             is_any = name == ANY_REASONING and mark.role in ("reasoning", "marker")
             if mark.closes and (mark.name == name or is_any):
                 stop, end, is_closed = mark.start, mark.end, True
@@ -39,7 +43,12 @@ def read_block(cursor: Cursor, start: int, inside: int, name: str) -> ReasoningB
     faults = []
     if not is_closed and not cursor.growing:
         message = phrase("this block is never closed, so the rest of the reply is hidden")
-        closer = f"</{name or 'think'}>" if role or not name else name
+        if name == ANY_REASONING:
+            closer = "</think>"
+        elif role:
+            closer = f"</{name}>"
+        else:  # a block between delimiters is named by its closer
+            closer = name
         advice = phrase("end it with `{closer}`", closer=closer)
         faults = [
             Diagnostic(codes.UNCLOSED_REASONING, message, Span(start, inside), "warning", advice)
@@ -49,6 +58,7 @@ def read_block(cursor: Cursor, start: int, inside: int, name: str) -> ReasoningB
 
 
 def stray_closer(closer: Mark, hides_from: int | None = None) -> Piece:
+    """The piece for a closer with no opener. Any text from `hides_from` on is reasoning."""
     if hides_from is None:
         message = phrase("this closes a block that was never opened")
     else:

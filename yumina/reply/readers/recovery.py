@@ -1,4 +1,7 @@
-"""What becomes of a bracket that was meant as a directive and does not parse."""
+"""Recovering from a bracket that was meant as a directive or a tag, but does not parse.
+
+It finds where the bracket ends, decides whether it stays in the story, and words the diagnostic.
+"""
 
 from collections.abc import Callable
 
@@ -18,21 +21,30 @@ from yumina.syntax.terminals import COMMON
 BRACKET = ""
 """The name under which the cursor remembers a failed directive or tag."""
 
-Reread = Callable[[int, frozenset[str]], object]
-"""Parses the bracket again, up to a limit and without some terminals."""
+_Reread = Callable[[int, frozenset[str]], object]
+"""A function that parses the bracket again, up to a limit and without some terminals."""
 
 
 def limit_for(cursor: Cursor, start: int) -> int:
-    """Where an attempt must end: at the next `[path:` if a failed one has read its start."""
-    source, pattern = cursor.source, cursor.vocabulary.syntax.standard_opening
-    found = cursor.has_failed_over(BRACKET, start) and pattern.search(source, start + 1)
-    return found.start() if found else len(source)
+    """How far to read a bracket: to the text's end, or the next `[path:` if it is in failed text.
+
+    Without that limit, many broken brackets in a row would take quadratic time.
+    """
+    if cursor.has_failed_over(BRACKET, start):
+        found = cursor.vocabulary.syntax.standard_opening.search(cursor.source, start + 1)
+        if found:
+            return found.start()
+    return len(cursor.source)
 
 
 def recover(
-    cursor: Cursor, start: int, fault: Malformed, grammar: Grammar, reread: Reread
+    cursor: Cursor, start: int, fault: Malformed, grammar: Grammar, reread: _Reread
 ) -> Piece:
-    """A bracket that is closed or cut off is removed. Any other stays in the story."""
+    """The piece for a broken bracket, with its diagnostic.
+
+    A bracket that is closed, or cut off by the reply's end, is removed. Any other stays in the
+    story.
+    """
     end, is_closed = find_extent(cursor, start)
     has_parsed = isinstance(fault.cause, Diagnostic)
     if is_closed and has_parsed and "\n" not in cursor.source[start : fault.reached]:
@@ -56,8 +68,12 @@ def recover(
 
 
 def find_extent(cursor: Cursor, start: int) -> tuple[int, bool]:
-    """Just past the balancing `]`; else the blank line, next `[path:` or end that comes first."""
-    opening, depth = cursor.vocabulary.syntax.standard_opening, 1
+    """Where the bracket at `start` ends, and whether it is closed.
+
+    It ends just past its balancing `]`, or else at the first blank line, `[path:` or end of text.
+    """
+    opening = cursor.vocabulary.syntax.standard_opening
+    depth = 1
     for mark in BRACKETS.BRACKET_OR_BREAK.finditer(cursor.source, start + 1):
         if mark.lastgroup == "close":
             depth -= 1
@@ -71,8 +87,8 @@ def find_extent(cursor: Cursor, start: int) -> tuple[int, bool]:
     return len(cursor.source), False
 
 
-def _fault_before(end: int, fault: Malformed, reread: Reread) -> Malformed:
-    """An open quote can carry the parser past the bracket; the fault to show is inside it."""
+def _fault_before(end: int, fault: Malformed, reread: _Reread) -> Malformed:
+    """The fault to show, inside the bracket. An open quote can carry the parser past `end`."""
     try:
         if fault.reached > end or (
             fault.reached == end and not isinstance(fault.cause, Diagnostic)
@@ -83,9 +99,9 @@ def _fault_before(end: int, fault: Malformed, reread: Reread) -> Malformed:
     return fault
 
 
-def _is_cut_off(cursor: Cursor, reread: Reread) -> bool:
+def _is_cut_off(cursor: Cursor, reread: _Reread) -> bool:
     """Whether the rest of the reply could begin a well-formed directive, and is not prose."""
-    cursor.growing = True
+    cursor.growing = True  # parse it as a stream would, and see whether that waits for more
     try:
         reread(len(cursor.source), TEXTS | cursor.vocabulary.syntax.drifted)
     except Incomplete as unfinished:
@@ -98,6 +114,7 @@ def _is_cut_off(cursor: Cursor, reread: Reread) -> bool:
 
 
 def _is_start_of_token(cursor: Cursor, position: int) -> bool:
+    """Whether the text from `position` to the end begins a string, a head or an action."""
     token, syntax = cursor.source[position:], cursor.vocabulary.syntax
     if BRACKETS.QUOTE.match(token):
         return bool(COMMON.STRING.match(token)) or "\n" not in token.rstrip()

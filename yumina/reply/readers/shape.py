@@ -1,4 +1,4 @@
-"""Offering a place to each shape that can start there."""
+"""Trying the shapes that can start at a place in a reply, and checking what they return."""
 
 import re
 
@@ -22,22 +22,28 @@ _LONGEST_CUT_OFF = 1000
 
 
 class Site:
-    """The place where a shape may stand. In a stream, its methods wait for the text they need."""
+    """A place in a reply where a shape's opening matches. The shape's `read` is given one.
+
+    `source` is the text, and `start` is where the shape begins in it. In a stream, `opening` and
+    `parse` wait for the text that they need, so read through them.
+    """
 
     def __init__(self, cursor: Cursor, shape: Shape, start: int) -> None:
         self.cursor = cursor
         self.source = cursor.source
-        self.start = self.read_until = start
+        self.start = start
+        self.read_until = start
+        """The furthest that `parse` has read."""
         self.shape = shape
 
     @property
     def names(self) -> Names | None:
-        """The world's names, if there is a world."""
+        """The names of the world's variables, or `None` if there is no world."""
         return self.cursor.vocabulary.names
 
     @property
     def opening(self) -> re.Match[str]:
-        """The match of the opening rule. Its groups are the named terminals."""
+        """The regex match of the shape's opening rule. Its groups are the named terminals."""
         pattern = self.shape.opening_pattern
         if self.cursor.may_grow(self.start, pattern):
             self.cursor.wait(self.start)
@@ -46,7 +52,11 @@ class Site:
         return found
 
     def parse(self, rule: str, position: int) -> tuple[list[Literal], int] | None:
-        """The values of a rule of the shape's grammar and where it ends, if it stands here."""
+        """Parse a `rule` of the shape's grammar at `position`.
+
+        Returns the rule's values, as nodes with a `value` and a span, and where the rule ends.
+        Returns `None` if the text there does not fit the rule.
+        """
         cursor, grammar = self.cursor, grammar_of(self.shape.grammar)
         if cursor.has_failed_over(self.shape.name, self.start):
             return None
@@ -60,7 +70,11 @@ class Site:
 
 
 def read_shape(cursor: Cursor, start: int, is_own: bool = False) -> Piece | None:
-    """Try the built-in shapes, or an extension's own."""
+    """The piece of the first shape that takes the text at `start`, if any does.
+
+    It tries the built-in shapes or, with `is_own`, an extension's. If a shape fails and no other
+    takes the text, the piece is one character of story that carries the faults.
+    """
     source, table = cursor.source, cursor.vocabulary.table
     shapes = table.own_shapes_by_character if is_own else table.shapes_by_character
     faults: list[Diagnostic] = []
@@ -73,13 +87,8 @@ def read_shape(cursor: Cursor, start: int, is_own: bool = False) -> Piece | None
             if found := shape.read(site):
                 piece = _piece_of(found, site)
                 if is_own and piece.node and cursor.is_quoted(start, piece.end):
-                    piece = Piece(
-                        start,
-                        piece.end,
-                        "story",
-                        None,
-                        [possible_write(shape.name, Span(start, piece.end))],
-                    )
+                    warning = possible_write(shape.name, Span(start, piece.end))
+                    piece = Piece(start, piece.end, "story", None, [warning])
                 return piece._replace(faults=[*faults, *piece.faults])
         except Incomplete:
             raise
@@ -99,7 +108,7 @@ def _is_cut_off(site: Site) -> bool:
         return False
     if "\n" in site.source[site.start :].rstrip():
         return False
-    cursor.growing = True
+    cursor.growing = True  # ask the shape again, as if this were a stream
     try:
         site.shape.read(Site(cursor, site.shape, site.start))
     except Exception as error:
@@ -110,6 +119,7 @@ def _is_cut_off(site: Site) -> bool:
 
 
 def _piece_of(found: Found, site: Site) -> Piece:
+    """The piece for what a shape returned. Raises if the extension returned nonsense."""
     start, end, node = site.start, found.end, found.node
     if not start < end <= len(site.source):
         raise ValueError("the end that it found is not after its start and in the reply")
@@ -118,13 +128,14 @@ def _piece_of(found: Found, site: Site) -> Piece:
     if not isinstance(found.text, str | None):
         raise TypeError(f"expected a text, got {type(found.text).__name__}")
     if node is None and (found.effects or found.text is not None):
-        given = tuple(_given(effect, start, end) for effect in found.effects)
+        given = tuple(_effect_node(effect, start, end) for effect in found.effects)
         node = Shaped(site.source[start:end], given, leaves=found.text, start=start, end=end)
     return Piece(start, end, "shape", node, found.diagnostics, found.text)
 
 
-def _given(effect: Effect, start: int, end: int) -> GivenEffect:
+def _effect_node(effect: Effect, start: int, end: int) -> GivenEffect:
     if not isinstance(effect, Effect):
         raise TypeError(f"expected an effect, got {type(effect).__name__}")
-    effect = effect if effect.end else attrs.evolve(effect, start=start, end=end)
+    if not effect.end:
+        effect = attrs.evolve(effect, start=start, end=end)
     return GivenEffect.of(effect, start, end)

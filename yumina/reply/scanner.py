@@ -128,7 +128,10 @@ class Scanner(ScanResults):
                 if self.menus is not None:
                     stop = min(other, self._fast_route_limit(bracket))
                 bracket = take_directives(cursor, bracket, stop, self)
-                if cursor.opening_end is not None:
+                # Where the opening ends matters only if there is more to read.
+                if cursor.opening_end is not None and (
+                    bracket >= 0 or other < size or cursor.growing
+                ):
                     self._note_fast_directives()
             if bracket < 0:
                 bracket = size

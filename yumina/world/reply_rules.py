@@ -1,7 +1,6 @@
 """A world's `replyRules`: blocks and patterns in a reply's story, and where their text goes."""
 
 import re
-from collections.abc import Iterator
 from functools import cached_property
 from typing import Any, Literal, Self
 
@@ -9,56 +8,21 @@ import attrs
 
 from yumina.files.fields import Fields
 from yumina.files.records import ENABLED, NAME, Record, Variants, keyed
-from yumina.files.values import MISSING, Missing, Value
+from yumina.files.values import MISSING
 from yumina.match.regexes import compile_pattern
-from yumina.reply.grammars import VALUES
-from yumina.state.declarations import Variable
-from yumina.state.effects import Append, Effect, Push, Set
+from yumina.state.effects import Append, Push, Set
 from yumina.state.host_effects import ChannelText, ReplyEvent
-from yumina.state.refusals import ambiguous_sign
 from yumina.state.schema import Names
 from yumina.syntax import codes
-from yumina.syntax.diagnostics import Diagnostic, YuminaError
-from yumina.syntax.grammar import SyntaxFault
-from yumina.syntax.literals import read_number
-from yumina.syntax.messages import TYPE_NAMES, excerpt, phrase
-from yumina.syntax.terminals import Terminals
-
-BLOCKS = Terminals("patterns/blocks")
-Read = Iterator[Effect | Diagnostic]
-
-
-def _container_in(text: str) -> Value | Missing:
-    try:
-        value: Value = VALUES.parse("container", text).value
-    except SyntaxFault:
-        return MISSING
-    return value
-
-
-def _setting(variable: Variable, text: str) -> Effect | Diagnostic:
-    """The write that gives a variable the value in a text, or why there is none."""
-    value: Value | Missing = text if variable.type == "string" else MISSING
-    word = text.strip(BLOCKS.spell("DRESSING"))
-    if variable.type == "number" and (number := BLOCKS.FIRST_NUMBER.search(text)):
-        if number["plus"]:
-            return ambiguous_sign(text).at(None)
-        value = read_number(number[0])
-    elif variable.type == "boolean" and (
-        BLOCKS.TRUE.fullmatch(word) or BLOCKS.FALSE.fullmatch(word)
-    ):
-        value = BLOCKS.TRUE.fullmatch(word) is not None
-    elif variable.type == "json":
-        value = _container_in(text)
-    if value is not MISSING:
-        return Set(variable.id, value)
-    message = phrase(
-        "`{name}` holds {expected}, and `{text}` is none",
-        name=excerpt(variable.id),
-        expected=TYPE_NAMES.get(variable.type) or phrase("an object or a list"),
-        text=excerpt(text),
-    )
-    return Diagnostic(codes.TYPE_MISMATCH, message)
+from yumina.syntax.diagnostics import YuminaError
+from yumina.syntax.messages import phrase
+from yumina.world.status_blocks import (
+    BLOCKS,
+    BlockResults,
+    container_in,
+    read_fields,
+    write_from_text,
+)
 
 
 @attrs.frozen(kw_only=True, slots=False)
@@ -67,12 +31,9 @@ class Route(Record):
 
     kind: str = attrs.field(metadata=keyed("kind", phrase("Where the text goes."), required=True))
 
-    def read(self, content: str, names: Names) -> Read:
+    def read(self, content: str, names: Names) -> BlockResults:
         """Each `key: value` whose key names a variable sets it."""
-        for field in BLOCKS.FIELD.findall(content):
-            found = BLOCKS.KEY_AND_VALUE.match(field)
-            if found and (id := names.resolve(found["key"])):
-                yield _setting(names.by_id[id], found["value"])
+        return read_fields(content, names)
 
 
 @attrs.frozen(kw_only=True, slots=False)
@@ -90,15 +51,15 @@ class ToVariable(Route):
         metadata=keyed("op", phrase("Whether the text replaces its value, or is added to it.")),
     )
 
-    def read(self, content: str, names: Names) -> Read:
+    def read(self, content: str, names: Names) -> BlockResults:
         variable = names.by_id.get(names.resolve(self.variable) or "")
         if variable is None:
             yield Set(self.variable, content)  # which `apply` refuses, with the nearest name
         elif variable.type == "string" and self.op != "set":
             yield Append(variable.id, content)
         elif variable.type != "json":
-            yield _setting(variable, content)
-        elif (container := _container_in(content)) is MISSING:
+            yield write_from_text(variable, content)
+        elif (container := container_in(content)) is MISSING:
             yield Push(variable.id, content)
         else:
             yield (Push if self.op == "push" else Set)(variable.id, container)
@@ -111,7 +72,7 @@ class ToEvent(Route):
         metadata=keyed("name", phrase("The event's name. Blank means the block's first line.")),
     )
 
-    def read(self, content: str, names: Names) -> Read:
+    def read(self, content: str, names: Names) -> BlockResults:
         yield ReplyEvent(self.name or content.partition("\n")[0].strip(), content)
 
 
@@ -121,7 +82,7 @@ class ToChannel(Route):
         metadata=keyed("channel", phrase("The host's name for where it is shown."), required=True)
     )
 
-    def read(self, content: str, names: Names) -> Read:
+    def read(self, content: str, names: Names) -> BlockResults:
         yield ChannelText(self.channel, content)
 
 
@@ -224,7 +185,7 @@ class ReplyRule(Record):
         found = self.tag and re.compile(self.match.for_tag("OPENER")).search(story, position)
         return found[0] if found else None
 
-    def read(self, content: str, names: Names) -> Read:
+    def read(self, content: str, names: Names) -> BlockResults:
         for route in self.routes:
             if not route.is_faulty:
                 yield from route.read(content, names)

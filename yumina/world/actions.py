@@ -1,6 +1,7 @@
 """What a rule does: its `actions`, or a reaction's `then`.
 
-Every action is lowered to one of the two that reactions have, a `WriteAction` or an `Emit`.
+Every action is lowered to one of the two that reactions have, a `WriteAction` or an `Emit`, so
+`rules/performer.py` has only those two to perform.
 """
 
 import math
@@ -26,25 +27,26 @@ from yumina.world.entries import ENTRY_HELP, TEMPLATE_HELP
 from yumina.world.parameters import has_token
 from yumina.world.triggers import EVENT_KIND
 
-Given = Value | Missing
-"""A member that takes any value, since it may be a token such as `{param.x}`."""
+_AnyValue = Value | Missing
+"""The type of a field that takes any value, since it may be a token such as `{param.x}`."""
 
 OperationName = Literal[
     "set", "add", "subtract", "multiply", "toggle", "append", "merge", "push", "delete"
 ]
-_BARE = ("toggle", "delete")
-"""The operations that need no value."""
+_OPERATIONS_WITHOUT_VALUE = ("toggle", "delete")
 
 
 @attrs.frozen(kw_only=True)
 class Draw(Record):
-    """The base of a write's random values."""
+    """A random operand of a write: its `valueRandom`. Each `kind` is a subclass."""
 
     kind: str = attrs.field(metadata=keyed("kind", phrase("How it is drawn."), required=True))
 
 
 @attrs.frozen(kw_only=True)
 class RangeDraw(Draw):
+    """A random number from `low` to `high`."""
+
     low: Number = attrs.field(metadata=keyed("min", LOWEST, required=True))
     high: Number = attrs.field(metadata=keyed("max", HIGHEST, required=True))
     is_whole: bool = attrs.field(
@@ -62,6 +64,8 @@ class RangeDraw(Draw):
 
 @attrs.frozen(kw_only=True)
 class DiceDraw(Draw):
+    """A roll of `count` dice with so many `sides`, plus a `modifier`."""
+
     count: int = attrs.field(
         default=1, metadata=keyed("count", phrase("How many dice are rolled."), least=1)
     )
@@ -85,7 +89,10 @@ class DiceDraw(Draw):
 
 @attrs.frozen(kw_only=True)
 class PickDraw(Draw):
-    """One of the list in `source`, else of `candidates`, but none of the last `cooldown` picks."""
+    """A random item of the list variable `source`, or else of `candidates`.
+
+    The last `cooldown` picks, which the list variable `history` keeps, are avoided.
+    """
 
     candidates: tuple[str, ...] = attrs.field(
         default=(),
@@ -118,24 +125,32 @@ class PickDraw(Draw):
 
 @attrs.frozen(kw_only=True, slots=False)
 class Action(Record):
-    """The base of all that a rule does."""
+    """One thing that a rule does when it fires, such as writing a variable or playing a track.
+
+    Each `type` is read as a subclass with fields of its own. To make one, give `World` a rule as a
+    dictionary, as the example of `Rule` does.
+    """
 
     type: str = attrs.field(metadata=keyed("type", phrase("The kind of action."), required=True))
 
     def lowered(self) -> "WriteAction | Emit":
+        """The same action in one of the two forms that are run: a write, or an emitted event."""
         raise NotImplementedError
 
     @cached_property
     def members(self) -> Mapping[str, Value]:
-        """The members of its object, but for the type."""
+        """The members of the action's JSON object, apart from its `type`."""
         members: Mapping[str, Value] = freeze(
             {key: value for key, value in self.to_dict().items() if key != "type"}
         )
         return members
 
 
-def _held_by_value(_: str, beside: Callable[[str], str]) -> Holds | None:
-    """What a write's value is, by the part of the game that it goes to."""
+def _language_of_value(_: str, beside: Callable[[str], str]) -> Holds | None:
+    """The language of a write's `value`, which depends on the target of its path.
+
+    `beside` gives the text of another member of the same action.
+    """
     path = beside("path") or beside("variableId")
     if path.startswith(targets.DIRECTIVE):
         return "template"
@@ -144,7 +159,8 @@ def _held_by_value(_: str, beside: Callable[[str], str]) -> Holds | None:
     return None
 
 
-def _is_steering(members: Mapping[str, Any]) -> bool:
+def _has_target_path(members: Mapping[str, Any]) -> bool:
+    """Whether an action's JSON writes to an `@` path, which takes no `operation`."""
     return targets.is_target(str(members.get("path") or members.get("variableId")))
 
 
@@ -155,7 +171,7 @@ def _written_path(name: str) -> dict[str, JsonKey]:
 
 @attrs.frozen(kw_only=True, slots=False)
 class WriteAction(Action):
-    """A write to a variable, or with `@` to a part of the game.
+    """A write to a variable, or to a part of the game if its path starts with `@`.
 
     Its operand is the `draw`, else what `value_ref` names, else the `value`.
     """
@@ -168,13 +184,13 @@ class WriteAction(Action):
             phrase("What is done with the value."),
             guards=True,
             refuses_blank=True,
-            unused_if=_is_steering,
+            unused_if=_has_target_path,
         ),
     )
-    value: Given = attrs.field(
+    value: _AnyValue = attrs.field(
         default=MISSING,
         converter=freeze,
-        metadata=keyed("value", phrase("The value to write."), holds=_held_by_value),
+        metadata=keyed("value", phrase("The value to write."), holds=_language_of_value),
     )
     value_ref: str = attrs.field(default="", metadata=VALUE_REF)
     draw: Draw | None = attrs.field(
@@ -199,17 +215,21 @@ class WriteAction(Action):
                 fields.fault(write.path_key, message, help=advice)
         elif write.is_constant and write.operation == "delete" and write.value in (None, ""):
             return attrs.evolve(write, value=MISSING)  # editors save a blank box
-        elif write.is_constant and write.value is MISSING and write.operation not in _BARE:
-            fields.require("value")
+        elif write.is_constant and write.value is MISSING:
+            needs_value = write.operation not in _OPERATIONS_WITHOUT_VALUE
+            if needs_value:
+                fields.require("value")
         return write
 
     @property
     def path_key(self) -> str:
+        """The JSON key of `path`, for diagnostics: `path` in a reaction, `variableId` in a rule."""
         key: JsonKey = attrs.fields(type(self)).path.metadata["json"]
         return key.name
 
     @property
     def is_constant(self) -> bool:
+        """Whether the operand is the `value`, and is neither drawn nor read from a variable."""
         return self.draw is None and not self.value_ref
 
     def lowered(self) -> "WriteAction":
@@ -218,10 +238,12 @@ class WriteAction(Action):
 
 @attrs.frozen(kw_only=True, slots=False)
 class ModifyVariable(WriteAction):
+    """A rule's action `modify-variable`: a write whose path is spelt `variableId`."""
+
     path: str = attrs.field(metadata=_written_path("variableId"))
 
 
-def _steer(path: str, value: Value) -> WriteAction:
+def _set_target(path: str, value: Value) -> WriteAction:
     return WriteAction(type="set", path=path, value=value)
 
 
@@ -230,15 +252,19 @@ _SWITCH = keyed("enabled", phrase("Whether to switch it on or off."), guards=Tru
 
 @attrs.frozen(kw_only=True, slots=False)
 class ToggleEntry(Action):
+    """The action `toggle-entry`, which switches an entry on or off."""
+
     entry: str = attrs.field(metadata=keyed("entryId", ENTRY_HELP, holds="entry", required=True))
     enabled: bool = attrs.field(default=True, metadata=_SWITCH)
 
     def lowered(self) -> WriteAction:
-        return _steer(targets.ENTRY + self.entry, self.enabled)
+        return _set_target(targets.ENTRY + self.entry, self.enabled)
 
 
 @attrs.frozen(kw_only=True, slots=False)
 class ToggleRule(Action):
+    """The action `toggle-rule`, which switches a rule on or off."""
+
     rule: str = attrs.field(
         metadata=keyed(
             "ruleId", phrase("The id of a rule or a reaction."), holds="rule", required=True
@@ -247,11 +273,13 @@ class ToggleRule(Action):
     enabled: bool = attrs.field(default=True, metadata=_SWITCH)
 
     def lowered(self) -> WriteAction:
-        return _steer(targets.DISABLED_RULE + self.rule, not self.enabled)
+        return _set_target(targets.DISABLED_RULE + self.rule, not self.enabled)
 
 
 @attrs.frozen(kw_only=True, slots=False)
 class DropDirective(Action):
+    """The action `remove-directive`, which takes an injected directive out of the prompt."""
+
     directive: str = attrs.field(
         default="",
         metadata=keyed(
@@ -263,15 +291,17 @@ class DropDirective(Action):
     )
 
     def lowered(self) -> WriteAction:
-        return _steer(targets.DIRECTIVE + self.directive, False)
+        return _set_target(targets.DIRECTIVE + self.directive, False)
 
 
 @attrs.frozen(kw_only=True, slots=False)
 class AddDirective(DropDirective):
+    """The action `inject-directive`, which puts a template for the model in the prompt."""
+
     content: str = attrs.field(
         metadata=keyed("content", TEMPLATE_HELP, holds="template", required=True, takes_blank=True)
     )
-    position: Given = attrs.field(
+    position: _AnyValue = attrs.field(
         default=MISSING,
         metadata=keyed(
             "position",
@@ -280,23 +310,24 @@ class AddDirective(DropDirective):
             guards=True,
         ),
     )
-    persistent: Given = attrs.field(
+    persistent: _AnyValue = attrs.field(
         default=MISSING,
         metadata=keyed("persistent", phrase("If false, it lasts one turn."), guards=True),
     )
-    duration: Given = attrs.field(
+    duration: _AnyValue = attrs.field(
         default=MISSING, metadata=keyed("duration", phrase("How many turns it lasts."), guards=True)
     )
 
     def lowered(self) -> WriteAction:
-        return _steer(targets.DIRECTIVE + self.directive, dict(self.members))
+        return _set_target(targets.DIRECTIVE + self.directive, dict(self.members))
 
 
 @attrs.frozen(kw_only=True, slots=False)
 class EventSpec(Action):
-    """An event that a rule raises. Its members are the event's fields, known or not.
+    """The description of an event that a rule raises. Its members become the event's fields.
 
-    A rule may give those that the game acts on as actions of their own, such as `play-audio`.
+    The events that the game acts on have subclasses. A rule may also give those as actions of their
+    own, such as `play-audio`, which is why this is an `Action`.
     """
 
     type: str = attrs.field(metadata=keyed("type", EVENT_KIND, required=True))
@@ -305,7 +336,7 @@ class EventSpec(Action):
         return Emit(type="emit", event=attrs.evolve(self, type=_EVENTS_OF_ACTIONS[self.type]))
 
     def left_to_host(self) -> Iterator[str]:
-        return iter(())
+        return iter(())  # unknown members are the event's own fields, which rules may test
 
 
 _MESSAGE = keyed(
@@ -318,8 +349,10 @@ _MESSAGE = keyed(
 
 @attrs.frozen(kw_only=True, slots=False)
 class ContextSpec(EventSpec):
-    message: Given = attrs.field(metadata=_MESSAGE)
-    role: Given = attrs.field(
+    """The event `ai:context`, or the action `send-context`: a note for the next prompt."""
+
+    message: _AnyValue = attrs.field(metadata=_MESSAGE)
+    role: _AnyValue = attrs.field(
         default=MISSING,
         metadata=keyed("role", phrase("Whose message it is."), suggests=("system", "user")),
     )
@@ -327,8 +360,10 @@ class ContextSpec(EventSpec):
 
 @attrs.frozen(kw_only=True, slots=False)
 class NoticeSpec(EventSpec):
-    message: Given = attrs.field(metadata=_MESSAGE)
-    style: Given = attrs.field(
+    """The event `ui:notification`, or the action `notify-player`: a notice for the player."""
+
+    message: _AnyValue = attrs.field(metadata=_MESSAGE)
+    style: _AnyValue = attrs.field(
         default=MISSING,
         metadata=keyed("style", phrase("How the notice looks."), suggests=targets.STYLES),
     )
@@ -336,6 +371,8 @@ class NoticeSpec(EventSpec):
 
 @attrs.frozen(kw_only=True, slots=False)
 class AudioSpec(EventSpec):
+    """The event `audio:play`, or the action `play-audio`: it plays, stops or fades a track."""
+
     track: str = attrs.field(
         metadata=keyed("trackId", phrase("The id of a track."), holds="track", required=True)
     )
@@ -345,8 +382,8 @@ class AudioSpec(EventSpec):
             "action", phrase("What happens to the track."), suggests=targets.AUDIO_ACTIONS
         ),
     )
-    volume: Given = attrs.field(default=MISSING, metadata=keyed("volume", VOLUME_HELP))
-    fade: Given = attrs.field(
+    volume: _AnyValue = attrs.field(default=MISSING, metadata=keyed("volume", VOLUME_HELP))
+    fade: _AnyValue = attrs.field(
         default=MISSING,
         metadata=keyed("fadeDuration", phrase("How many seconds the fade takes."), guards=True),
     )
@@ -358,12 +395,14 @@ class AudioSpec(EventSpec):
     @classmethod
     def build(cls, fields: Fields, values: dict[str, Any]) -> Self:
         if values.get("action") and not has_token(values["action"]):
-            fields.choice("action", targets.AUDIO_ACTIONS, "play")
+            fields.choice("action", targets.AUDIO_ACTIONS, "play")  # reports an unknown one
         return cls(**values)
 
 
 @attrs.frozen(kw_only=True, slots=False)
 class MomentSpec(EventSpec):
+    """The event `ui:moment`: a notice with a title and a picture, which a list may collect."""
+
     collect: str = attrs.field(
         default="",
         metadata=keyed("collect", phrase("A list variable that keeps the titles."), holds="path"),
@@ -372,7 +411,9 @@ class MomentSpec(EventSpec):
 
 @attrs.frozen(kw_only=True, slots=False)
 class ChangeSpec(EventSpec):
-    variable: Given = attrs.field(
+    """The event `state:changed`, when a reaction emits it by hand."""
+
+    variable: _AnyValue = attrs.field(
         default=MISSING,
         metadata=keyed("variableId", phrase("The id of a variable."), holds="variable"),
     )
@@ -399,6 +440,8 @@ _EVENTS_OF_ACTIONS = {
 
 @attrs.frozen(kw_only=True, slots=False)
 class Emit(Action):
+    """A reaction's action `emit`, which raises an event for the next round of rules."""
+
     event: EventSpec = attrs.field(
         default=EventSpec(type=""),
         metadata=keyed(

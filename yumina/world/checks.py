@@ -1,4 +1,8 @@
-"""Checks on a world that has been read: its names, its writes and what it leaves to the host."""
+"""Checks on a world that has been read: its names, its writes and what it leaves to the host.
+
+`world.py` calls these. A `Reading` pairs each record with its `Fields`, the JSON object that it
+came from, and a check reports a fault to those `Fields`, which know its place in the file.
+"""
 
 from collections.abc import Collection, Iterator, Mapping
 from typing import cast
@@ -41,13 +45,17 @@ from yumina.world.worldbooks import CARD, UNPLACED, Worldbook
 Ids = Mapping[IdKind, Collection[str]]
 
 _MOST_SUGGESTIONS = 50
-_CODES = {"variable": codes.UNKNOWN_VARIABLE, "track": codes.UNKNOWN_TRACK}
+_UNKNOWN_ID_CODES = {"variable": codes.UNKNOWN_VARIABLE, "track": codes.UNKNOWN_TRACK}
 
 
 def texts_of(record: Record, fields: Fields) -> Iterator[tuple[Holds, Fields, str | int]]:
-    """The strings of a record that are in one of our languages, each with its holder and key."""
+    """Find the strings of a record that are in one of our languages, such as templates and ids.
+
+    Yields the language of each, the object or list that holds it, and its key or index there.
+    """
     for name, column in columns_of(type(record)).items():
-        key, given = column.key, fields.data.get(name)
+        key = column.key
+        given = fields.data.get(name)
         if not (key.holds and given) or key.declares or column.container == "map":
             continue
         place = str(fields.path[-1]) if fields.path else ""
@@ -56,18 +64,22 @@ def texts_of(record: Record, fields: Fields) -> Iterator[tuple[Holds, Fields, st
             yield holds, fields, name
         elif holds and column.container and isinstance(given, list):
             items = fields.array(name)
-            yield from ((holds, items, n) for n, item in enumerate(given) if isinstance(item, str))
+            for index, item in enumerate(given):
+                if isinstance(item, str):
+                    yield holds, items, index
         elif holds == "template" and not column.json_type and isinstance(given, dict):
-            directive = fields.child(name)  # an injected one, with its options
+            directive = fields.child(name)  # an injected directive, as an object with options
             if directive.text_at("content"):
                 yield holds, directive, "content"
 
 
-class NameCheck:
-    """Warns of each id or path that names nothing in the world."""
+class _NameChecker:
+    """A check that warns of each id or path that names nothing in the world."""
 
     def __init__(self, schema: Schema, ids: Ids) -> None:
-        self._names, self._ids, self._paths = schema.names, ids, PathChecker(schema.readable)
+        self._names = schema.names
+        self._ids = ids
+        self._paths = PathChecker(schema.readable)
         self._suggestions = 0
 
     def check(self, record: Record, fields: Fields) -> None:
@@ -85,26 +97,29 @@ class NameCheck:
                 self._check_id(cast(IdKind, holds), text, holder, key)
 
     def _check_target(self, text: str, holder: Fields, key: str | int) -> None:
-        """A write may name its variable by the display name too."""
+        """Check a write's path: the id in an `@` path, or else a variable's id or display name."""
         if not targets.is_target(text):
             root = parse_path(text, self._names.resolve)[0]
             if self._names.resolve(root) is None:
                 self._warn("variable", root, holder, key, 0)
-        elif (split := targets.split_target(text)) and split[1]:
+        elif split := targets.split_target(text):
             target, id = split
-            if kind := targets.TARGETS[target].names:
+            kind = targets.TARGETS[target].names
+            if id and kind:
                 self._check_id(kind, id, holder, key, len(target))
 
     def _check_id(
         self, kind: IdKind, id: str, holder: Fields, key: str | int, start: int = 0
     ) -> None:
         known = self._ids[kind]
+        # A world that declares no tracks leaves their ids to the host.
         is_exempt = (kind, id) == ("worldbook", UNPLACED) or (kind == "track" and not known)
         if id not in known and not is_exempt and not has_token(id):
             self._warn(kind, id, holder, key, start)
 
     def _warn(self, kind: IdKind, id: str, holder: Fields, key: str | int, start: int) -> None:
-        self._suggestions += 1  # each compares the name with every other
+        """Report an unknown id, which stands at the offset `start` of the string at `key`."""
+        self._suggestions += 1  # limited, since each compares the name with every other
         near = None
         if self._suggestions <= _MOST_SUGGESTIONS:
             near = self._paths.meant_by(id) if kind == "variable" else nearest(id, self._ids[kind])
@@ -116,7 +131,8 @@ class NameCheck:
             "worldbook": phrase("there is no worldbook `{name}`", name=name),
             "track": phrase("the world has no track `{track}`", track=name),
         }[kind]
-        code, span = _CODES.get(kind, codes.UNKNOWN_ID), Span(start, start + len(id))
+        code = _UNKNOWN_ID_CODES.get(kind, codes.UNKNOWN_ID)
+        span = Span(start, start + len(id))
         fault = Diagnostic(code, message, span, "warning", did_you_mean(near), fix=near)
         holder.faults_inside(key, [fault])
 
@@ -124,10 +140,11 @@ class NameCheck:
 def tolerated_faults(
     reading: Reading, schema: Schema, ids: Ids, table: ReplyTable
 ) -> list[Diagnostic]:
-    """All that is wrong with a world and does not stop it from playing. Each is a warning."""
-    found, names = list(reading.tolerated), NameCheck(schema, ids)
+    """A warning for each fault of a world that does not stop it from playing."""
+    found = list(reading.tolerated)
+    name_checker = _NameChecker(schema, ids)
     for record, fields in reading.each(Record, found):
-        names.check(record, fields)
+        name_checker.check(record, fields)
     for kind in (Rule, Worldbook):
         check_unique_ids(reading, kind, found)
     _check_former_ids(reading, ids, found)
@@ -146,6 +163,7 @@ def tolerated_faults(
 def check_unique_ids(
     reading: Reading, kind: type[Record], found: list[Diagnostic], severity: Severity = "error"
 ) -> None:
+    """Add a diagnostic to `found` for each record of a `kind` that repeats an earlier id."""
     first: dict[str, Fields] = {}
     for _, fields in reading.each(kind, found):
         id = fields.text_at("id")
@@ -161,7 +179,7 @@ def check_unique_ids(
 
 
 def _check_former_ids(reading: Reading, ids: Ids, found: list[Diagnostic]) -> None:
-    """A save could not tell two owners of an id apart, so the one that has it now keeps it."""
+    """Report each former id that is in use, since a save could not tell its two owners apart."""
     taken: set[tuple[IdKind, str]] = set()
     for record, fields in reading.each(Record, found):
         for index, id in enumerate(getattr(record, "former_ids", ())):
@@ -195,20 +213,25 @@ def _check_write(write: WriteAction, fields: Fields, schema: Schema) -> None:
         message = phrase("`{name}` has a formula, which will undo this", name=excerpt(variable.id))
         fields.fault(write.path_key, message, codes.READ_ONLY)
     if variable.schema and variable.schema.at(inside) is None and not has_token(write.path):
-        return  # the path is reported where it goes astray
-    is_typed = variable.type != "json" or (
-        variable.schema and write.operation in ("set", "merge", "push")
-    )
-    if write.is_constant and is_typed and not (has_token(write.path) or has_token(write.value)):
-        state = State(FrozenDict({variable.id: variable.default}), schema=Schema((variable,)))
-        effect = UPDATES[write.operation]((variable.id, *inside), write.value)
-        is_there = variable.type != "json" or value_at(state.variables, write.path) is not MISSING
-        for fault in state.apply([effect], by="host").diagnostics if is_there else ():
-            if fault.code != codes.LIST_FULL:  # it may have room by then
-                fields.fault("value", fault.message, fault.code)
+        return  # `PathChecker` reports the key that the schema rules out
+    if not write.is_constant or has_token(write.path) or has_token(write.value):
+        return  # what it writes is known only in play
+    is_json = variable.type == "json"
+    if is_json and not (variable.schema and write.operation in ("set", "merge", "push")):
+        return  # with no schema to keep to, the value may have any type by then
+
+    # Try the write on a state that has only this variable, at its default.
+    state = State(FrozenDict({variable.id: variable.default}), schema=Schema((variable,)))
+    effect = UPDATES[write.operation]((variable.id, *inside), write.value)
+    if is_json and value_at(state.variables, write.path) is MISSING:
+        return
+    for fault in state.apply([effect], by="host").diagnostics:
+        if fault.code != codes.LIST_FULL:  # the list may have room by then
+            fields.fault("value", fault.message, fault.code)
 
 
 def _check_strict_conditions(reading: Reading, schema: Schema, found: list[Diagnostic]) -> None:
+    """Warn of each strict condition that cannot hold on a value of its variable's type."""
     defaults = {id: variable.default for id, variable in schema.readable.by_id.items()}
     for condition, fields in conditions_of(reading, found, are_strict=True):
         held = value_at(defaults, condition.variable)
@@ -223,16 +246,23 @@ def _check_strict_conditions(reading: Reading, schema: Schema, found: list[Diagn
 def conditions_of(
     reading: Reading, found: list[Diagnostic], are_strict: bool
 ) -> Iterator[tuple[Condition, Fields]]:
-    """The conditions that compare strictly, or else those that convert types."""
+    """A world's conditions that compare strictly, or without `are_strict` those that convert types.
+
+    Each comes with its `Fields`, which report to `found`.
+    """
     owners = (owner for owner, _ in reading.each(ConditionalRecord, []))
-    loose = {id(each) for o in owners if o.comparisons is not STRICT for each in o.conditions}
+    loose: set[int] = set()  # by identity, since equal conditions may have different owners
+    for owner in owners:
+        if owner.comparisons is not STRICT:
+            loose.update(map(id, owner.conditions))
     for condition, fields in reading.each(Condition, found):
-        if (id(condition) not in loose) == are_strict:
+        is_strict = id(condition) not in loose
+        if is_strict == are_strict:
             yield condition, fields
 
 
 def _why_never(held: Value, condition: Condition) -> str | None:
-    """Why a condition cannot hold on a value of the default's shape."""
+    """Why a condition cannot hold on any value of the type of `held`, or `None` if it can."""
     name, operator, value = condition.variable, condition.operator, condition.value
     kind, given = describe(held), describe(value)
     if operator in (*ORDERINGS, "every") and not (is_number(held) and is_number(value)):
@@ -249,6 +279,7 @@ def _why_never(held: Value, condition: Condition) -> str | None:
 
 
 def wants_whole_item(name: str, item: Value) -> str:
+    """The message for a `contains` whose value is not of the type of a list's items."""
     return phrase(
         "`contains` looks for a whole item, and each item of `{name}` is {expected}",
         name=excerpt(name),
@@ -257,7 +288,7 @@ def wants_whole_item(name: str, item: Value) -> str:
 
 
 def check_starting_values(greeting: Entry, fields: Fields, names: Names) -> None:
-    """A greeting's value that no variable takes gets a warning, and a chat passes it over."""
+    """Warn of each of a greeting's `initialVariables` that no variable takes. A chat skips it."""
     for name, value in greeting.initial_variables.items():
         values = fields.child("initialVariables")
         if (id := names.resolve(name)) is None:
@@ -278,28 +309,30 @@ def check_starting_values(greeting: Entry, fields: Fields, names: Names) -> None
 
 
 def check_schema(schema: ValueSchema, fields: Fields) -> None:
-    """Report each choice, and a default, that the rest of a schema does not take as it stands."""
+    """Report each `enum` choice or `default` of a value schema that the rest of it would refuse."""
     given: list[tuple[Path, Value]] = [
         (("enum", str(index)), choice) for index, choice in enumerate(schema.enum)
     ]
     if schema.default is not MISSING:
         given.append((("default",), schema.default))
     for keys, value in given:
-        misfits: list[SchemaMismatch] = []
+        mismatches: list[SchemaMismatch] = []
         try:
-            if within_bounds(schema, admit(value), keys[:1], misfits) != value:
+            if within_bounds(schema, admit(value), keys[:1], mismatches) != value:
                 fields.fault_at(keys, phrase("this is outside `minimum` and `maximum`"))
             elif isinstance(value, dict | list):
                 Fitter().fit(schema, value, MISSING, keys[:1])
-            elif misfits:  # a write would be converted, but these are stored as they stand
-                raise misfits[0]
+            elif mismatches:  # a write would be converted, but these are stored as they stand
+                raise mismatches[0]
         except Refusal as refusal:
             inside = refusal.path[1:] if isinstance(refusal, SchemaMismatch) else ()
             fields.fault_at((*keys, *inside), refusal.message)
 
 
 def check_shadows(variable: Variable, fields: Fields, language: Language) -> None:
-    id, table = variable.id, language.template_table
+    """Warn if a variable's id is also the name of a macro or of a reply's tag."""
+    id = variable.id
+    table = language.template_table
     if table.hides(id) and table.value_macro(id):
         message = phrase("in templates, the macro `{name}` hides this variable", name=id)
     elif any(id.casefold() == tag.name.casefold() for tag in language.tags):
@@ -311,10 +344,11 @@ def check_shadows(variable: Variable, fields: Fields, language: Language) -> Non
 
 
 def note_unevaluated(reading: Reading, root: Fields) -> None:
-    """One note names every field that would do something in another engine, the outermost first."""
+    """Add one note that names every unread field which would do something in another engine."""
     reported = {each.pointer for each in (*root.found, *reading.tolerated)}
     used: dict[str, Fields] = {}
-    for key, fields in sorted(reading.ignored, key=lambda each: len(each[1].path)):
+    outermost_first = sorted(reading.ignored, key=lambda each: len(each[1].path))
+    for key, fields in outermost_first:
         if pointer((*fields.path, key)) not in reported:
             used.setdefault(key, fields)
     if used:

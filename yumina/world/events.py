@@ -1,4 +1,4 @@
-"""What sets a rule off, and what a rule tells the player."""
+"""The values that pass between rules and a host: events, notices for the player, and verdicts."""
 
 from collections.abc import Mapping
 from typing import Any, NotRequired, TypedDict, cast
@@ -25,7 +25,7 @@ RAISED = (
 )
 """The events that a chat raises by itself."""
 PASSED_OVER = "passedOver"
-"""The field of a `turn:complete` for a count that went by with no reply of its own."""
+"""The field that marks a `turn:complete` whose turn count went by with no reply of its own."""
 
 
 def _to_fields(fields: Mapping[str, Any]) -> Mapping[str, Value]:
@@ -35,19 +35,29 @@ def _to_fields(fields: Mapping[str, Any]) -> Mapping[str, Value]:
 
 @attrs.frozen(weakref_slot=False)
 class GameEvent:
+    """Something that has happened in a game, and may set off rules.
+
+    `type` is its kind, such as `action:fired` or `turn:complete`. `fields` has its details as JSON
+    values, such as `actionId` or `turnCount`.
+    """
+
     type: str
     fields: Mapping[str, Value] = attrs.field(default=FrozenDict(), converter=_to_fields)
 
     @property
     def params(self) -> Mapping[str, Value] | None:
+        """The field `params`, which fills tokens such as `{param.item}`, or `None` with none."""
         params = self.fields.get("params")
         return params if isinstance(params, dict) else None
 
     def to_dict(self) -> dict[str, Any]:
+        """The event as JSON data, with the keys `type` and `fields`."""
         return {"type": self.type, "fields": thaw(self.fields)}
 
 
 class PlayerNotice(TypedDict):
+    """A `Notice` as JSON data, for a front end. Only `text` is always there."""
+
     text: str
     style: NotRequired[str]
     title: NotRequired[str]
@@ -56,7 +66,11 @@ class PlayerNotice(TypedDict):
 
 @attrs.frozen
 class Notice:
-    """Text for the player alone. Only one with the style `moment` has a title or an image."""
+    """A message that a rule gives the player, and that the model never sees.
+
+    `style` is `info`, `achievement`, `warning`, `danger` or `moment`. Only a `moment` has a `title`
+    or an `image`.
+    """
 
     text: str
     style: str = "info"
@@ -64,15 +78,18 @@ class Notice:
     image: str = ""
 
     def to_dict(self) -> PlayerNotice:
+        """The notice as JSON data. Empty fields other than `text` are left out."""
         given = attrs.asdict(self, filter=lambda field, value: value or field.name == "text")
         return cast(PlayerNotice, given)
 
 
 @attrs.frozen
 class Verdict:
-    """Why a rule fired or an entry is sent, or why not.
+    """An explanation of why a rule fired or an entry is sent, or why not.
 
-    `details` say what it wanted and what was found, such as a keyword or a variable's value.
+    `Chat.explain_rules` and `Chat.explain_entries` give these. `id` and `name` are the rule's or
+    the entry's. `status` is a word for programs, such as `fired`, `no-match` or `condition`, and
+    `reason` says the same to people. `details` has the keywords and values that decided it.
     """
 
     id: str
@@ -83,7 +100,9 @@ class Verdict:
 
     @property
     def fired(self) -> bool:
+        """Whether the rule fired, or the entry is sent."""
         return self.status == "fired"
 
     def to_dict(self) -> dict[str, Any]:
+        """The verdict as JSON data, with its fields and `fired`."""
         return attrs.asdict(self) | {"details": list(self.details), "fired": self.fired}

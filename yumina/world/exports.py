@@ -1,4 +1,7 @@
-"""Finding the world in an export: a PNG or an archive that holds it, or an object that wraps it."""
+"""Finding the world in an export: a PNG or an archive that holds it, or an object that wraps it.
+
+`World.load` and the card converter call this before they read any field.
+"""
 
 import base64
 import io
@@ -13,13 +16,14 @@ from yumina.syntax import codes, limits
 from yumina.syntax.diagnostics import Diagnostic, YuminaError
 from yumina.syntax.messages import phrase
 
-CONTENTS = frozenset({"variables", "entries", "audioTracks", "rules", "reactions", "worldbooks"})
+_WORLD_KEYS = frozenset({"variables", "entries", "audioTracks", "rules", "reactions", "worldbooks"})
 """A world has at least one of these keys."""
 
-_WORLD_CHUNK, _CARD_CHUNKS = b"yumina", (b"ccv3", b"chara")
+_WORLD_CHUNK = b"yumina"
+_CARD_CHUNKS = (b"ccv3", b"chara")
 _CARD_MEMBER = "card.json"
 _ARCHIVE_STARTS = (b"PK\x03\x04", b"PK\x05\x06", b"\xff\xd8\xff")
-"""Those of a zip, and of a JPEG, which some tools put in front of one."""
+"""The first bytes of a zip, and of a JPEG, which some tools put in front of a zip."""
 _WEBP_START = b"RIFF"
 _WRAPPERS = ("schema", "world", "data")
 _MOST_WRAPPERS = 3
@@ -32,7 +36,10 @@ def is_packed(data: bytes) -> bool:
 
 
 def world_text(data: bytes, prefers_card: bool = False) -> str:
-    """The JSON of a world or a card, which a PNG or a CHARX archive may hold."""
+    """The JSON text of a world or a card, from a plain file, a PNG or a CHARX archive.
+
+    If a PNG holds both, `prefers_card` says which to take. Raises `YuminaError` if there is none.
+    """
     if data.startswith(png.SIGNATURE):
         keywords = (*_CARD_CHUNKS, _WORLD_CHUNK) if prefers_card else (_WORLD_CHUNK, *_CARD_CHUNKS)
         return _text_in_picture(data, keywords)
@@ -40,25 +47,26 @@ def world_text(data: bytes, prefers_card: bool = False) -> str:
 
 
 def _text_in_picture(data: bytes, keywords: Sequence[bytes]) -> str:
+    """The decoded text of a PNG's chunk, for the first of the `keywords` that it has."""
     for keyword in keywords:
         try:
             if (text := png.find_text(data, keyword)) is not None:
-                return decode(base64.b64decode(text + b"=="))
+                return decode(base64.b64decode(text + b"=="))  # its padding may be missing
         except YuminaError:
             raise
         except ValueError:
             message = phrase("this picture's `{name}` chunk is damaged", name=keyword.decode())
-            raise _refusal(message) from None
+            raise _unreadable_file(message) from None
     message = phrase(
         "this picture holds no world or card: it has no `yumina`, `ccv3` or `chara` chunk"
     )
-    raise _refusal(
+    raise _unreadable_file(
         message, phrase("download the original file, since many sites strip these chunks")
     )
 
 
 def _text_in_archive(data: bytes) -> str:
-    """Only `card.json` is read, and only as far as the limit."""
+    """The text of an archive's `card.json`. Nothing else is unpacked, nor more than the limit."""
     import zipfile  # slow to import
 
     try:
@@ -76,36 +84,42 @@ def _text_in_archive(data: bytes) -> str:
         message = phrase(
             "this holds no card: it is no PNG, and no CHARX with a readable `card.json`"
         )
-        raise _refusal(message) from None
+        raise _unreadable_file(message) from None
     return decode(packed)
 
 
-def _refusal(message: str, help: str | None = None) -> YuminaError:
+def _unreadable_file(message: str, help: str | None = None) -> YuminaError:
     return YuminaError([Diagnostic(codes.INVALID_JSON, message, help=help)])
 
 
 def path_to_world(
     top: _Object, members: Callable[[_Object], Mapping[str, _Object]], room: int = _MOST_WRAPPERS
 ) -> JsonPath | None:
-    """The keys that lead from a file's top to its world. `members` opens an object."""
+    """The keys that lead from the top of a file to its world, or `None` if it has no world.
+
+    `members` gives the members of an object, so `top` may be plain data or a syntax tree. `room` is
+    how many more wrapping objects may be opened.
+    """
     inside = members(top)
-    if not CONTENTS.isdisjoint(inside):
+    if not _WORLD_KEYS.isdisjoint(inside):
         return ()
-    for key in (key for key in _WRAPPERS if room and key in inside):
-        if (rest := path_to_world(inside[key], members, room - 1)) is not None:
+    if room == 0:
+        return None
+    for key in _WRAPPERS:
+        if key in inside and (rest := path_to_world(inside[key], members, room - 1)) is not None:
             return (key, *rest)
     return None
 
 
 def members_of(data: object) -> Mapping[str, object]:
-    """Opens an object of plain data, for `path_to_world`."""
+    """The members of plain data if it is an object, and otherwise none."""
     return data if isinstance(data, dict) else {}
 
 
 def has_card_shape(data: object) -> bool:
     """Whether decoded JSON is meant as a card or a lorebook, even if its fields are wrong."""
     top = members_of(data)
-    if not (CONTENTS - {"entries"}).isdisjoint(top):
+    if not (_WORLD_KEYS - {"entries"}).isdisjoint(top):
         return False
     is_named = str(top.get("spec")).startswith(("chara_card", "lorebook"))
     has_greeting = "first_mes" in top or "first_mes" in members_of(top.get("data"))
@@ -115,4 +129,4 @@ def has_card_shape(data: object) -> bool:
     listed = entries if isinstance(entries, list) else members_of(entries).values()
     keys = {key for entry in listed for key in members_of(entry)}
     is_lore = not keys.isdisjoint({"key", "keys"}) and keys.isdisjoint({"keywords", "alwaysSend"})
-    return is_lore or entries == {}
+    return is_lore or entries == {}  # a world's entries are a list, even when there are none

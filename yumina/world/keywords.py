@@ -17,7 +17,7 @@ KEYWORDS_HELP = phrase("Words or /regexes/ to look for in the chat.")
 
 @attrs.frozen(kw_only=True, slots=False)
 class Keyworded(Record):
-    """A record that waits for words in the chat."""
+    """The base of the records that wait for words in the chat: entries, triggers, activations."""
 
     keywords: tuple[str, ...] = attrs.field(
         default=(), converter=to_strings, metadata=keyed("keywords", KEYWORDS_HELP, guards=True)
@@ -53,20 +53,27 @@ class Keyworded(Record):
 
     @cached_property
     def words(self) -> Keywords:
+        """The four keyword fields, in the form that the matcher takes."""
         return Keywords(
             self.keywords, self.whole_words, self.secondary_keywords, self.secondary_logic
         )
 
     @cached_property
     def has_keywords(self) -> bool:
+        """Whether any of the primary keywords is more than white space."""
         return any(map(str.strip, self.keywords))
 
 
 def report_keywords(
     fields: Fields, *keys: str, find: Callable[[str], Iterable[Diagnostic]] = keyword_faults
 ) -> None:
-    """Report the faults in the text of each keyword of some lists."""
-    for key in (key for key in keys if isinstance(fields.get(key), list)):
+    """Report the faults that `find` sees in each keyword, such as a broken regex.
+
+    `keys` are the members of `fields` that hold lists of keywords.
+    """
+    for key in keys:
+        if not isinstance(fields.get(key), list):
+            continue
         listed = fields.array(key)
         for index, text in enumerate(listed.data):
             if isinstance(text, str):

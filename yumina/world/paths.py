@@ -1,13 +1,13 @@
-"""Paths that go astray in a variable's default.
+"""Checking the dotted paths that an author writes against a variable's default and schema.
 
 A game can add keys, so a key that the default lacks is a fault only if it is like one that it has.
 """
 
 from collections import deque
 from collections.abc import Sequence
-from typing import Any
 
-from yumina.state.paths import join_path, parse_path
+from yumina.files.values import Value
+from yumina.state.paths import Path, join_path, parse_path
 from yumina.state.schema import Names
 from yumina.state.value_schema import ANYTHING, ValueSchema
 from yumina.syntax import codes
@@ -17,10 +17,11 @@ from yumina.syntax.spans import Span
 from yumina.syntax.suggestions import did_you_mean, nearest, one_typo_apart
 
 Keys = Sequence[tuple[str, Span]]
+"""The keys of a path, each with its span in the source."""
 
 
 def keys_of(path: str, start: int) -> Keys:
-    """The parts of a dotted path that stands at `start`, each with its place."""
+    """The keys of a dotted path that stands at the offset `start`, each with its span."""
     keys = []
     for key in parse_path(path):
         keys.append((key, Span(start, start + len(key))))
@@ -29,52 +30,54 @@ def keys_of(path: str, start: int) -> Keys:
 
 
 class PathChecker:
+    """A checker of paths into one world's variables, which also suggests what was meant."""
+
     def __init__(self, names: Names) -> None:
         self.names = names
         self.defaults = {id: variable.default for id, variable in names.by_id.items()}
-        self._below: dict[int, dict[str, tuple[str, ...]]] = {}
+        self._parents_by_object: dict[int, dict[str, Path]] = {}  # by `id()` of the object
 
     def meant_by(self, name: str) -> str | None:
         """The path that an unknown name may stand for: a key inside a variable, or a variable."""
-        near = self.names.resolve(name) or self._way_to(name, self.defaults)
-        near = near or self.names.nearest(name)
-        return near and (self.names.resolve(near) or near)
+        near = self.names.resolve(name) or self._path_to_nested_key(name, self.defaults)
+        if not near:
+            near = self.names.nearest(name)
+        if not near:
+            return None
+        return self.names.resolve(near) or near  # a display name becomes its id
 
-    def _way_to(self, key: str, holder: dict[str, Any]) -> str | None:
-        """The shortest path to a key that lies deeper than an object's own."""
-        if id(holder) not in self._below:
-            ways: dict[str, tuple[str, ...]] = {}
-            waiting: deque[tuple[tuple[str, ...], dict[str, Any]]] = deque([((), holder)])
-            while waiting:
-                way, members = waiting.popleft()
-                for name, value in members.items():
-                    ways.setdefault(name, way)
-                    waiting += [((*way, name), value)] if isinstance(value, dict) else []
-            self._below[id(holder)] = ways
-        way_there = self._below[id(holder)].get(key)
-        return join_path((*way_there, key)) if way_there else None
+    def _path_to_nested_key(self, key: str, holder: dict[str, Value]) -> str | None:
+        """The shortest path to a key inside an object, unless it is absent or the object's own."""
+        if id(holder) not in self._parents_by_object:
+            self._parents_by_object[id(holder)] = _parents_of_keys(holder)
+        parent = self._parents_by_object[id(holder)].get(key)
+        return join_path((*parent, key)) if parent else None
 
     def astray(self, id: str, keys: Keys) -> list[Diagnostic]:
-        """The fault of the first key after a variable's id that skips a level, or is misspelt.
+        """Check the `keys` after a variable's `id`, and give at most one diagnostic.
 
-        A `schema` may rule a key out, or say that it is fine.
+        It is for the first key that skips a level, is misspelt, or is ruled out by the variable's
+        `schema`. A key that the schema declares is never a fault.
         """
-        value: Any = self.defaults.get(id)
+        value = self.defaults.get(id)
         schema = self.names.schemas.get(id, ANYTHING)
         for key, span in keys:
             if (inner := schema.inside(key)) is None:
                 return [] if key == "length" else [self._not_allowed(key, span, schema)]
             is_declared = key in schema.properties or schema.additional_properties is not None
             if isinstance(value, dict) and key not in value and not is_declared:
-                return self._absent(key, span, value, schema)
-            value, schema = value.get(key) if isinstance(value, dict) else None, inner
+                return self._check_absent_key(key, span, value, schema)
+            value = value.get(key) if isinstance(value, dict) else None
+            schema = inner
         return []
 
     def schema_at(self, path: str) -> ValueSchema:
-        """What every write to a variable or a dotted path keeps to."""
+        """The value schema that every write to a variable or a dotted path must keep to."""
         id, *keys = parse_path(path, self.names.by_id.get)
         variable = self.names.by_id.get(id)
-        return (variable.value_schema.at(keys) if variable else None) or ANYTHING
+        if variable is None:
+            return ANYTHING
+        return variable.value_schema.at(keys) or ANYTHING
 
     def _not_allowed(self, key: str, span: Span, schema: ValueSchema) -> Diagnostic:
         message = phrase("the variable's `schema` allows no `{key}` here", key=excerpt(key))
@@ -83,15 +86,29 @@ class PathChecker:
             codes.SCHEMA_MISMATCH, message, span, "warning", did_you_mean(near), fix=near
         )
 
-    def _absent(
-        self, key: str, span: Span, holder: dict[str, Any], schema: ValueSchema
+    def _check_absent_key(
+        self, key: str, span: Span, holder: dict[str, Value], schema: ValueSchema
     ) -> list[Diagnostic]:
-        if key != "length" and (way := self._way_to(key, holder)):
+        if key != "length" and (full_path := self._path_to_nested_key(key, holder)):
             message = phrase("this path skips a level: `{key}` lies deeper", key=excerpt(key))
-            advice = did_you_mean(excerpt(way))
-            return [Diagnostic(codes.MISSING_PATH, message, span, "warning", advice, fix=way)]
+            advice = did_you_mean(excerpt(full_path))
+            return [Diagnostic(codes.MISSING_PATH, message, span, "warning", advice, fix=full_path)]
         known = (*holder, *schema.properties)
         near = next((each for each in known if len(each) > 1 and one_typo_apart(each, key)), None)
+        if near is None:
+            return []
         message = phrase("the default has no key `{key}`", key=excerpt(key))
-        note = Diagnostic(codes.UNKNOWN_VARIABLE, message, span, "note", did_you_mean(near))
-        return [note] if near else []
+        return [Diagnostic(codes.UNKNOWN_VARIABLE, message, span, "note", did_you_mean(near))]
+
+
+def _parents_of_keys(holder: dict[str, Value]) -> dict[str, Path]:
+    """For each key at any depth of an object, the shortest path to an object that has it."""
+    parents: dict[str, Path] = {}
+    waiting: deque[tuple[Path, dict[str, Value]]] = deque([((), holder)])
+    while waiting:
+        path, members = waiting.popleft()
+        for key, value in members.items():
+            parents.setdefault(key, path)
+            if isinstance(value, dict):
+                waiting.append(((*path, key), value))
+    return parents

@@ -1,4 +1,7 @@
-"""Putting a world's conditions, triggers and events into words, with the names that people see."""
+"""Putting a world's conditions, triggers and events into words, with the names that people see.
+
+These words become the `reason` and the `details` of a `Verdict`.
+"""
 
 from collections.abc import Iterable, Iterator
 
@@ -28,24 +31,26 @@ _PLAIN_EVENTS = {
 
 
 def name_of_path(schema: Schema, path: str) -> str:
-    """A dotted path that starts with its variable's name, and not its id."""
+    """A dotted path with its variable's display name in place of the id."""
     by_id = schema.readable.by_id
     id = path if path in by_id else path.partition(".")[0]
     return by_id[id].name + path[len(id) :] if id in by_id else path
 
 
 class Reasons:
-    """The words for why the entries and rules of one world fire, or do not."""
+    """A writer of the phrases that say why one world's entries and rules fire, or do not."""
 
     def __init__(self, schema: Schema, worldbooks: Worldbooks) -> None:
-        self._schema, self._worldbooks = schema, worldbooks
+        self._schema = schema
+        self._worldbooks = worldbooks
 
     def _name(self, path: str) -> str:
         return excerpt(name_of_path(self._schema, path))
 
     def condition(self, condition: Condition) -> str:
-        """A test such as `Coins >= 10`."""
-        name, other = self._name(condition.variable), excerpt(to_literal(condition.value))
+        """The words for a condition, such as `Coins >= 10`."""
+        name = self._name(condition.variable)
+        other = excerpt(to_literal(condition.value))
         if condition.value_ref:
             other = self._name(condition.value_ref)
         if condition.operator == "contains":
@@ -55,7 +60,7 @@ class Reasons:
         return f"{name} {SYMBOLS[condition.operator]} {other}"
 
     def values(self, paths: Iterable[str], state: State) -> Iterator[str]:
-        """What some variables hold. A blank path is passed over."""
+        """A phrase for what each of some paths holds in a state. A blank path is skipped."""
         for path in dict.fromkeys(filter(None, paths)):
             if (value := value_at(state.variables, path)) is MISSING:
                 yield phrase("`{name}` has no value", name=self._name(path))
@@ -66,15 +71,20 @@ class Reasons:
     def obstacle(
         self, obstacle: Obstacle, owner: ConditionalRecord, worldbook: str, state: State
     ) -> tuple[str, tuple[str, ...]]:
-        """The reason that an obstacle gives for an entry or a rule, and its details."""
+        """The reason and the details for an obstacle to `owner`, which is an entry or a rule.
+
+        `worldbook` is the id of the owner's worldbook.
+        """
         if obstacle.status in ("closed", "other-model"):
             name = excerpt(self._worldbooks.find(worldbook).name or worldbook)
             if obstacle.status == "closed":
                 return closed(name).reason, ()
             return phrase("its worldbook `{id}` is for another model", id=name), ()
-        if not isinstance(failed := obstacle.cause, Condition):
+        failed = obstacle.cause
+        if not isinstance(failed, Condition):
             return obstacle.reason, ()
-        if owner.condition_logic == "any" and owner.conditions[1:] and failed in owner.conditions:
+        has_alternatives = owner.condition_logic == "any" and len(owner.conditions) > 1
+        if has_alternatives and failed in owner.conditions:
             shown = owner.conditions[:_MOST_TESTS]
             tests = either(phrase("`{test}`", test=self.condition(each)) for each in shown)
             reason = phrase("it needs {tests}, and none holds", tests=tests)
@@ -84,7 +94,7 @@ class Reasons:
         return reason, tuple(self.values([failed.variable, failed.value_ref], state))
 
     def event(self, event: GameEvent) -> str:
-        """An event that has happened, such as the press of a button."""
+        """The words for an event that has happened, such as the press of a button."""
         if event.type == events.ACTION:
             return _button(to_text(event.fields.get("actionId")))
         if event.type == events.STATE_CHANGED:
@@ -92,7 +102,7 @@ class Reasons:
         return _plain_event(event.type)
 
     def awaited(self, awaited: Awaited) -> str:
-        """What a rule waits for."""
+        """The words for the event that a rule waits for."""
         if isinstance(awaited, Mention):
             return phrase("a keyword in {message}", message=_plain_event(awaited.event_type))
         if isinstance(awaited, Crossing):
@@ -132,7 +142,7 @@ def _button(id: str) -> str:
 
 
 def _usual_test(type: str, test: Condition) -> str:
-    """The words for a test of an event's field, if a rule's trigger can make that test."""
+    """The words for a test of an event's field if it is a button or a turn count, or else `""`."""
     value = excerpt(to_text(test.value))
     match type, test.variable, test.operator:
         case events.ACTION, "actionId", "eq":

@@ -1,4 +1,7 @@
-"""A world's `replyRules`: blocks and patterns in a reply's story, and where their text goes."""
+"""A world's `replyRules`: blocks and patterns in a reply's story, and where their text goes.
+
+`reply/blocks.py` searches a story with each rule's `pattern`, and hands what it finds to `read`.
+"""
 
 import re
 from functools import cached_property
@@ -27,17 +30,22 @@ from yumina.world.status_blocks import (
 
 @attrs.frozen(kw_only=True, slots=False)
 class Route(Record):
-    """Where the text of a block goes. This is the route `fields`, and the base of the rest."""
+    """A destination for the text of a block: one item of a reply rule's `to`.
+
+    This class is the route `fields`, and the base of the others.
+    """
 
     kind: str = attrs.field(metadata=keyed("kind", phrase("Where the text goes."), required=True))
 
     def read(self, content: str, names: Names) -> BlockResults:
-        """Each `key: value` whose key names a variable sets it."""
+        """The effects and diagnostics for a block's text. Here, each field sets its variable."""
         return read_fields(content, names)
 
 
 @attrs.frozen(kw_only=True, slots=False)
 class ToVariable(Route):
+    """The route `variable`, which writes a block's whole text to one variable."""
+
     variable: str = attrs.field(
         metadata=keyed(
             "variableId",
@@ -61,12 +69,16 @@ class ToVariable(Route):
             yield write_from_text(variable, content)
         elif (container := container_in(content)) is MISSING:
             yield Push(variable.id, content)
+        elif self.op == "push":
+            yield Push(variable.id, container)
         else:
-            yield (Push if self.op == "push" else Set)(variable.id, container)
+            yield Set(variable.id, container)
 
 
 @attrs.frozen(kw_only=True, slots=False)
 class ToEvent(Route):
+    """The route `event`, which hands a block's text to the host as a `ReplyEvent`."""
+
     name: str = attrs.field(
         default="",
         metadata=keyed("name", phrase("The event's name. Blank means the block's first line.")),
@@ -78,6 +90,8 @@ class ToEvent(Route):
 
 @attrs.frozen(kw_only=True, slots=False)
 class ToChannel(Route):
+    """The route `channel`, which hands a block's text to the host to show apart from the story."""
+
     channel: str = attrs.field(
         metadata=keyed("channel", phrase("The host's name for where it is shown."), required=True)
     )
@@ -86,7 +100,7 @@ class ToChannel(Route):
         yield ChannelText(self.channel, content)
 
 
-ROUTES = Variants(
+_ROUTES = Variants(
     "route",
     "kind",
     {"fields": Route, "variable": ToVariable, "event": ToEvent, "channel": ToChannel},
@@ -95,7 +109,7 @@ ROUTES = Variants(
 
 @attrs.frozen(kw_only=True, slots=False)
 class BlockMatch(Record):
-    """What a reply rule looks for. A `tag` comes before a `pattern`."""
+    """What a reply rule looks for: a `tag`, or if it has none, a regex `pattern`."""
 
     tag: str = attrs.field(
         default="",
@@ -125,14 +139,28 @@ class BlockMatch(Record):
         return match
 
     def for_tag(self, terminal: str) -> str:
-        """The source of a pattern of blocks.lark, for this tag."""
+        """The regex source of a terminal of `blocks.lark`, with this tag in place of `TAG`."""
         template = BLOCKS.defined[terminal].pattern
         return template.replace(BLOCKS.spell("PLACEHOLDER"), re.escape(self.tag.strip()))
 
 
 @attrs.frozen(kw_only=True, slots=False)
 class ReplyRule(Record):
-    """Finds blocks in a reply's clean story, may hide them, and routes their text."""
+    """A rule that finds blocks in a reply's story, may hide them, and sends their text on.
+
+    Give one to `World` as a dictionary, spelt as in a world file:
+
+        >>> from yumina import Variable, World, parse_reply
+        >>> rule = {"match": {"tag": "status"}, "hide": True, "to": [{"kind": "fields"}]}
+        >>> world = World(variables=[Variable("hp", type="number")], reply_rules=[rule])
+        >>> reply = parse_reply("You wake. <status>HP: 62/100</status>", world)
+        >>> reply.text, reply.effects
+        ('You wake.', (Set(path=('hp',), value=62),))
+
+    `match` has the `tag` or the `pattern` to look for. With `hides` (`hide`), each match leaves the
+    story. `routes` (`to`) says where its text goes: to `fields`, a `variable`, an `event` or a
+    `channel`. `id` and `name` are for diagnostics.
+    """
 
     id: str = attrs.field(
         default="", metadata=keyed("id", phrase("Its name in diagnostics."), minor=True)
@@ -148,24 +176,31 @@ class ReplyRule(Record):
     )
     routes: tuple[Route, ...] = attrs.field(
         default=(),
-        metadata=keyed("to", phrase("Where the text of each match goes."), variants=ROUTES),
+        metadata=keyed("to", phrase("Where the text of each match goes."), variants=_ROUTES),
     )
 
     @property
     def is_usable(self) -> bool:
-        return self.enabled and not self.is_faulty and bool(self.match and not self.match.is_faulty)
+        """Whether the rule runs: it is enabled, and neither it nor its `match` is faulty."""
+        if self.match is None or self.match.is_faulty:
+            return False
+        return self.enabled and not self.is_faulty
 
     @property
     def label(self) -> str:
-        return self.id or self.name or self.tag or (self.match.pattern if self.match else "")
+        """What diagnostics call the rule: its id, or else its name, its tag or its pattern."""
+        pattern = self.match.pattern if self.match else ""
+        return self.id or self.name or self.tag or pattern
 
     @property
     def tag(self) -> str:
+        """The name of the tag that the rule looks for, or `""` if it looks for a pattern."""
         return self.match.tag.strip() if self.match else ""
 
     @cached_property
     def pattern(self) -> Any:
-        import regex
+        """The compiled pattern, of the `regex` module, that finds the rule's blocks."""
+        import regex  # slow to import
 
         assert self.match is not None
         if self.tag:
@@ -174,18 +209,30 @@ class ReplyRule(Record):
 
     @cached_property
     def unsettled(self) -> Any:
-        """It never matches, so a partial search finds the first attempt that needs more text."""
+        """The `pattern` with a forced failure after it, for streams.
+
+        It never matches, so a partial search with it finds the first attempt that needs more text.
+        """
         import regex
 
         return regex.compile(f"(?>{self.pattern.pattern})(?!)", self.pattern.flags)
 
     def unclosed(self, story: str, position: int) -> str | None:
-        """The opener of a block that begins from a position on."""
+        """The first opening tag of the rule's in `story` from `position` on, or `None`.
+
+        After the last whole block, such a tag is one that is never closed.
+        """
         assert self.match is not None
-        found = self.tag and re.compile(self.match.for_tag("OPENER")).search(story, position)
+        if not self.tag:
+            return None
+        found = re.compile(self.match.for_tag("OPENER")).search(story, position)
         return found[0] if found else None
 
     def read(self, content: str, names: Names) -> BlockResults:
+        """Send a block's text down each route, and yield the effects and diagnostics.
+
+        `names` finds the variables that the text names.
+        """
         for route in self.routes:
             if not route.is_faulty:
                 yield from route.read(content, names)

@@ -1,4 +1,8 @@
-"""What a write to a path with an `@` does, and the emitted events that the game acts on."""
+"""What a write to a path with an `@` does, and the emitted events that the game acts on.
+
+Such a path, a target, names a part of the game and not a variable, as `@prompt.entry.ID` does.
+`rules/performer.py` turns these writes and events into effects through `TARGETS` and `ANSWERS`.
+"""
 
 from collections.abc import Callable, Iterator, Mapping
 from functools import partial
@@ -28,29 +32,48 @@ EventFields = Mapping[str, Any]
 
 STYLES = ("info", "achievement", "warning", "danger")
 AUDIO_ACTIONS = ("play", "stop", "crossfade", "volume")
-DIRECTIVE, ENTRY, DISABLED_RULE = "@prompt.directive.", "@prompt.entry.", "@rules.disabled."
-CONTEXT, NOTIFICATION, AUDIO, MOMENT = "ai:context", "ui:notification", "audio:play", "ui:moment"
+
+# The starts of target paths. An id follows each.
+DIRECTIVE = "@prompt.directive."
+ENTRY = "@prompt.entry."
+DISABLED_RULE = "@rules.disabled."
+
+# The types of the emitted events that the game acts on.
+CONTEXT = "ai:context"
+NOTIFICATION = "ui:notification"
+AUDIO = "audio:play"
+MOMENT = "ui:moment"
 
 
 class Target(NamedTuple):
-    """`names` says what the id in its path names, or with no id, what its value does."""
+    """A part of the game that a rule can write to.
+
+    `make` takes the id in the path and the written value, and gives the effect or the notice.
+    `names` is the kind of that id, or if the path takes no id, the kind of id that the value is.
+    """
 
     make: Callable[[str, Value], Effect | Notice]
     names: IdKind | None = None
 
 
 def _switch(effect: type[Switch], is_inverse: bool, id: str, value: Value) -> Effect:
+    """The effect that switches a part on or off. With `is_inverse`, `true` means off."""
     if not isinstance(value, bool):
         raise wrong_type(effect.op, True, value)
-    return effect(id, value != is_inverse)
+    return effect(id, not value if is_inverse else value)
 
 
 def directive(id: str, value: Value, params: Params = None) -> Effect:
-    """Its content is a template, so the parameters go with it, and not into it."""
+    """The effect that injects a directive, or removes it if `value` has no content.
+
+    `value` is the content, or an object with the content and its options. The content is a
+    template, so `params` are kept beside it: filled in, their text would be read as macros.
+    """
     fields: EventFields = value if isinstance(value, dict) else {"content": value}
     if not (content := fields.get("content")):
         return RemoveDirective(id)
-    position, turns = (fill(fields.get(key), params) for key in ("position", "duration"))
+    position = fill(fields.get("position"), params)
+    turns = fill(fields.get("duration"), params)
     if not (is_number(turns) and turns > 0):
         turns = 1 if fields.get("persistent") is False else None
     return InjectDirective(
@@ -78,15 +101,18 @@ TARGETS: dict[str, Target] = {
     "@audio.ambient": _PLAY,
     "@audio.stop": Target(lambda _, value: StopAudio(to_text(value)), "track"),
 }
+"""Every target, by its path. A path that ends in a dot takes an id after it."""
 
 
 def split_target(path: str) -> tuple[str, str] | None:
-    """The key of `TARGETS` that a path starts with, and the id that follows it."""
+    """The key of `TARGETS` that a path starts with and the id after it, or `None` with no key."""
     if path in TARGETS:
         return path, ""
     dot = COMMON.spell("DOT")
-    prefix = next((each for each in TARGETS if each.endswith(dot) and path.startswith(each)), None)
-    return None if prefix is None else (prefix, path.removeprefix(prefix))
+    for prefix in TARGETS:
+        if prefix.endswith(dot) and path.startswith(prefix):
+            return prefix, path.removeprefix(prefix)
+    return None
 
 
 def is_target(path: str) -> bool:
@@ -105,10 +131,12 @@ def _notify(fields: EventFields) -> Iterator[Notice]:
 
 
 def _play_audio(fields: EventFields) -> Iterator[Effect]:
-    track, action = to_text(fields.get("trackId")), fields.get("action") or "play"
+    track = to_text(fields.get("trackId"))
+    action = fields.get("action") or "play"
     if action == "volume" or (action != "stop" and fields.get("volume") is not None):
         yield SetVolume(track, fields.get("volume", 1))
-    seconds, following = fields.get("fadeDuration"), to_text(fields.get("chainTo"))
+    seconds = fields.get("fadeDuration")
+    following = to_text(fields.get("chainTo"))
     if action == "stop":
         yield StopAudio(track, seconds)
     elif action in ("play", "crossfade"):
@@ -121,3 +149,4 @@ ANSWERS: dict[str, Callable[[EventFields], Iterator[Effect | Notice]]] = {
     NOTIFICATION: _notify,
     AUDIO: _play_audio,
 }
+"""For each type of emitted event that the game acts on, what makes its effects or notices."""

@@ -1,4 +1,8 @@
-"""What a rule waits for: its `trigger`, or a reaction's `when`."""
+"""What a rule waits for: its `trigger`, or a reaction's `when`.
+
+Each spelling in a file is lowered to a `Pattern`, a `Mention` or a `Crossing`, which are all that
+`yumina/rules/` has to match against events.
+"""
 
 from collections.abc import Callable, Mapping
 from typing import Any, Literal, NamedTuple, Self, get_args
@@ -27,9 +31,18 @@ Direction = Literal["rises-above", "drops-below", ""]
 _DIRECTION_SYNONYMS = {"above": "rises-above", "below": "drops-below"}
 _CROSSED = "state:crossed"
 _LEGACY_TYPES = ("keyword", "ai-keyword", "turn-count", "variable-crossed")
+"""The types of trigger that a reaction's `_legacyTrigger` may have."""
+_EVENT_TYPES = {
+    "keyword": events.USER_MESSAGE,
+    "ai-keyword": events.AI_MESSAGE,
+    "every-turn": events.TURN_COMPLETE,
+    "session-start": events.SESSION_START,
+    "manual": events.STATE_CHANGED,
+}
+"""The event that each type of trigger waits for, where its class does not say."""
 
 EVENT_KIND = phrase("The kind of event.")
-_WATCHED = keyed(
+_WATCHED_VARIABLE = keyed(
     "variableId",
     phrase("The variable to watch, or a dotted path in it."),
     holds="path",
@@ -38,7 +51,10 @@ _WATCHED = keyed(
 
 
 class Pattern(NamedTuple):
-    """An event of this type, or of any that starts so, whose fields pass the conditions."""
+    """An awaited event of `event_type`, whose fields pass the `conditions`.
+
+    With `is_prefix`, any type that starts with `event_type` will do.
+    """
 
     event_type: str
     conditions: tuple[Condition, ...] = ()
@@ -47,14 +63,17 @@ class Pattern(NamedTuple):
 
 
 class Mention(NamedTuple):
-    """A message that holds a keyword."""
+    """An awaited message, the player's or the model's by `event_type`, that holds a keyword."""
 
     event_type: str
     words: Keywords
 
 
 class Crossing(NamedTuple):
-    """A number that passes a threshold. A blank variable or direction is any."""
+    """An awaited change that takes a number past a threshold.
+
+    A blank `variable` means any variable, and a blank `direction` means either way.
+    """
 
     variable: str
     threshold: Number
@@ -62,11 +81,11 @@ class Crossing(NamedTuple):
 
 
 Awaited = Pattern | Mention | Crossing
-"""What every trigger is lowered to."""
+"""What a rule waits for: the form that every trigger is lowered to."""
 
 
 def watched_path(awaited: Awaited | None) -> str:
-    """The one variable or dotted path whose changes a trigger waits for, if it names one."""
+    """The variable or dotted path whose changes a trigger waits for, or `""` if it names none."""
     if isinstance(awaited, Crossing):
         return awaited.variable
     if isinstance(awaited, Pattern) and events.STATE_CHANGED.startswith(awaited.event_type):
@@ -78,11 +97,16 @@ def watched_path(awaited: Awaited | None) -> str:
 
 @attrs.frozen(kw_only=True, slots=False)
 class Trigger(Record):
-    """The base of a rule's triggers, and the class of those that have no field but their type."""
+    """The event that a rule waits for, such as a button, a keyword or the end of a turn.
+
+    A `type` that has fields of its own is read as a subclass. To make one, give `World` a rule as a
+    dictionary, as the example of `Rule` does.
+    """
 
     type: str = attrs.field(metadata=keyed("type", EVENT_KIND, required=True))
 
     def lowered(self) -> Awaited:
+        """The same trigger in the form that is matched against events."""
         return Pattern(_EVENT_TYPES[self.type])
 
 
@@ -92,6 +116,8 @@ def _equal_if_given(field: str, value: str) -> tuple[Condition, ...]:
 
 @attrs.frozen(kw_only=True, slots=False)
 class OnAction(Trigger):
+    """The trigger `action`: the player presses a button."""
+
     action: str = attrs.field(
         default="",
         metadata=keyed("actionId", phrase("The button to wait for. Blank means any."), guards=True),
@@ -103,6 +129,8 @@ class OnAction(Trigger):
 
 @attrs.frozen(kw_only=True, slots=False)
 class OnMessage(Keyworded, Trigger):
+    """The triggers `keyword` and `ai-keyword`: a player's message, or a reply, has a keyword."""
+
     keywords: tuple[str, ...] = attrs.field(
         default=(),
         converter=to_strings,
@@ -115,6 +143,8 @@ class OnMessage(Keyworded, Trigger):
 
 @attrs.frozen(kw_only=True, slots=False)
 class OnTurnCount(Trigger):
+    """The trigger `turn-count`: a given turn ends, or one whose count is a multiple of `every`."""
+
     at_turn: Number | None = attrs.field(
         default=None,
         metadata=keyed("atTurn", phrase("The one turn on which it fires."), guards=True),
@@ -127,14 +157,19 @@ class OnTurnCount(Trigger):
     )
 
     def lowered(self) -> Awaited:
-        counts: dict[Operator, Number | None] = {"eq": self.at_turn, "every": self.every}
-        tests = (Condition("turnCount", test, n) for test, n in counts.items() if n is not None)
+        tests = []
+        if self.at_turn is not None:
+            tests.append(Condition("turnCount", "eq", self.at_turn))
+        if self.every is not None:
+            tests.append(Condition("turnCount", "every", self.every))
         return Pattern(events.TURN_COMPLETE, tuple(tests), "any")
 
 
 @attrs.frozen(kw_only=True, slots=False)
 class OnStateChange(Trigger):
-    variable: str = attrs.field(default="", metadata=_WATCHED)
+    """The trigger `state-change`: a variable changes."""
+
+    variable: str = attrs.field(default="", metadata=_WATCHED_VARIABLE)
 
     def lowered(self) -> Awaited:
         return Pattern(events.STATE_CHANGED, _equal_if_given("variableId", self.variable))
@@ -142,7 +177,9 @@ class OnStateChange(Trigger):
 
 @attrs.frozen(kw_only=True, slots=False)
 class OnCrossing(Trigger):
-    variable: str = attrs.field(default="", metadata=_WATCHED)
+    """The trigger `variable-crossed`: a number passes a threshold."""
+
+    variable: str = attrs.field(default="", metadata=_WATCHED_VARIABLE)
     threshold: Number = attrs.field(
         metadata=keyed(
             "threshold", phrase("The number that it must cross."), required=True, guards=True
@@ -177,23 +214,17 @@ TRIGGERS = Variants(
         "variable-crossed": OnCrossing,
     },
 )
-_EVENT_TYPES = {
-    "keyword": events.USER_MESSAGE,
-    "ai-keyword": events.AI_MESSAGE,
-    "every-turn": events.TURN_COMPLETE,
-    "session-start": events.SESSION_START,
-    "manual": events.STATE_CHANGED,
-}
 
 
-def _held_by_field(field: str, beside: Callable[[str], str]) -> Holds | None:
+def _language_of_value(field: str, beside: Callable[[str], str]) -> Holds | None:
+    """The kind of name that a test's `value` holds, by the field of the event that it tests."""
     kinds: dict[str, Holds] = {"variableId": "path", "trackId": "track"}
     return kinds.get(field)
 
 
 @attrs.frozen(kw_only=True)
 class FieldMatch(Record):
-    """How a reaction spells a condition on one field of an event."""
+    """A reaction's test of one field of an event: a member of its `when.match`."""
 
     operator: Operator = attrs.field(
         default="eq",
@@ -202,12 +233,17 @@ class FieldMatch(Record):
         ),
     )
     value: Value = attrs.field(
-        default=None, converter=freeze, metadata=keyed("value", COMPARED_WITH, holds=_held_by_field)
+        default=None,
+        converter=freeze,
+        metadata=keyed("value", COMPARED_WITH, holds=_language_of_value),
     )
 
 
 def _has_legacy_trigger(members: Mapping[str, Any]) -> bool:
-    """Yumina's editor keeps a rule's trigger beside a reaction's, where that says more."""
+    """Whether a `when` has a rule's trigger that overrides its other members.
+
+    Yumina's editor keeps one, as `_legacyTrigger`, where a reaction's own spelling would say less.
+    """
     trigger = members.get("_legacyTrigger")
     return isinstance(trigger, dict) and trigger.get("type") in _LEGACY_TYPES
 
@@ -276,7 +312,7 @@ class ReactionTrigger(Trigger):
 
 
 def _check_crossing(when: Fields) -> None:
-    """The three members of a crossing are each the `value` of a test."""
+    """Report the faults of a `state:crossed`, whose three parts are each the `value` of a test."""
     match = when.child("match")
     if when.require("match") and match.require("threshold"):
         match.child("threshold").require("value")

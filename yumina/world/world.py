@@ -1,4 +1,7 @@
-"""A world: the typed model of a whole world file."""
+"""A world: the typed model of a whole world file, and the reading of one.
+
+Every higher layer starts from a `World`. What they compile from it is cached on it.
+"""
 
 import os
 from collections import defaultdict
@@ -48,11 +51,12 @@ else:
 
 _Declared = TypeVar("_Declared", Variable, Track)
 _Derived = TypeVar("_Derived")
-_Data = Mapping[str, Any]
-"""An object as a file has it."""
+_JsonObject = Mapping[str, Any]
+"""A part of a world given as plain data, with the keys that a world file uses."""
 
 
 def _by_id(given: Iterable[_Declared] | Mapping[str, _Declared]) -> Mapping[str, _Declared]:
+    """Index variables or tracks by id. Raises `ValueError` for a blank or repeated id."""
     by_id: dict[str, _Declared] = {}
     for item in given.values() if isinstance(given, Mapping) else given:
         if item.id in by_id or not item.id.strip():
@@ -61,6 +65,7 @@ def _by_id(given: Iterable[_Declared] | Mapping[str, _Declared]) -> Mapping[str,
     return FrozenDict(by_id)
 
 
+# Each field has a converter of its own, since type checkers read `__init__`'s types from them.
 def _to_variables(given: Iterable[Variable] | Mapping[str, Variable]) -> Mapping[str, Variable]:
     return _by_id(given)
 
@@ -73,31 +78,32 @@ def _to_entries(given: Iterable[Entry]) -> tuple[Entry, ...]:
     return tuple(given)
 
 
-def _to_bindings(given: Iterable[Binding | _Data]) -> tuple[Binding, ...]:
+def _to_bindings(given: Iterable[Binding | _JsonObject]) -> tuple[Binding, ...]:
     return tuple(record_from(Binding, each) for each in given)
 
 
-def _to_rules(given: Iterable[Rule | _Data] | None) -> tuple[Rule, ...]:
+def _to_rules(given: Iterable[Rule | _JsonObject] | None) -> tuple[Rule, ...]:
     return tuple(record_from(Rule, each) for each in given or ())
 
 
-def _to_reactions(given: Iterable[Reaction | _Data] | None) -> tuple[Reaction, ...]:
+def _to_reactions(given: Iterable[Reaction | _JsonObject] | None) -> tuple[Reaction, ...]:
     return tuple(record_from(Reaction, each) for each in given or ())
 
 
-def _to_worldbooks(given: Iterable[Worldbook | _Data] | None) -> tuple[Worldbook, ...]:
+def _to_worldbooks(given: Iterable[Worldbook | _JsonObject] | None) -> tuple[Worldbook, ...]:
     return tuple(record_from(Worldbook, each) for each in given or ())
 
 
-def _to_reply_rules(given: Iterable[ReplyRule | _Data] | None) -> tuple[ReplyRule, ...]:
+def _to_reply_rules(given: Iterable[ReplyRule | _JsonObject] | None) -> tuple[ReplyRule, ...]:
     return tuple(record_from(ReplyRule, each) for each in given or ())
 
 
-def _to_pictures(given: Iterable[Picture | _Data] | None) -> tuple[Picture, ...]:
+def _to_pictures(given: Iterable[Picture | _JsonObject] | None) -> tuple[Picture, ...]:
     return tuple(record_from(Picture, each) for each in given or ())
 
 
-def _list(name: str, help: str, **options: Any) -> dict[str, JsonKey]:
+def _list_key(name: str, help: str, **options: Any) -> dict[str, JsonKey]:
+    """The metadata of a list that `to_dict` writes even when it is empty."""
     return keyed(name, help, always_written=True, **options)
 
 
@@ -105,8 +111,38 @@ def _list(name: str, help: str, **options: Any) -> dict[str, JsonKey]:
 class World(Record):
     """The definition of a game: its variables, the text for its prompts, and its rules.
 
-    Read one with `load`, or build one from lists. `rules`, `reactions`, `worldbooks` and
-    `bindings` may be given as a file has them.
+    A world is immutable, so chats and threads may share one. Read it from a file with `World.load`,
+    or build it in code:
+
+        >>> from yumina import Chat, Entry, Variable, World
+        >>> world = World(
+        ...     name="The Lighthouse",
+        ...     variables=[Variable("hp", type="number", default=100)],
+        ...     entries=[Entry("You keep a lighthouse.", always_send=True)],
+        ... )
+        >>> Chat(world).receive("You slip on the stairs. [hp: -5]").state.variables
+        {'hp': 95}
+
+    Every argument is optional, and is given by keyword:
+
+    - `name`: the title. It is also `{{char}}`, if no entry is a character.
+    - `locale`: the language of the story, such as `en` or `zh`. A prompt's own wording follows it.
+    - `settings`: the `Settings` by which prompts are built.
+    - `variables`, `tracks`: lists of `Variable` and of `Track`. Each is kept as a mapping by id,
+      and a blank or repeated id raises `ValueError`.
+    - `entries`: an `Entry` for each greeting, and for each text that a prompt may hold.
+    - `bindings`: the entries that are off until the host switches them on.
+    - `rules`, `reactions`: what the world does by itself. See `Rule` and `Reaction`.
+    - `worldbooks`: a `Worldbook` for each group of parts that open and close together.
+    - `reply_rules`: a `ReplyRule` for each block to find in replies, such as a status panel.
+    - `images`, `backgrounds`: a `Picture` for each one that a reply can show.
+    - `language`: the `Language` of its replies and templates, with any extensions of the host's.
+
+    The items of `bindings`, `rules`, `reactions`, `worldbooks`, `reply_rules`, `images` and
+    `backgrounds` may be dictionaries, spelt as in a world file.
+
+    `diagnostics` has the warnings and notes from reading the file, and `origin` says which file
+    that was. `faults` lists the parts that loaded but will not work.
     """
 
     labels: ClassVar[frozenset[str]] = Record.labels | {
@@ -128,25 +164,25 @@ class World(Record):
         default=FrozenDict(),
         converter=_to_variables,
         repr=False,
-        metadata=_list("variables", phrase("The game's state.")),
+        metadata=_list_key("variables", phrase("The game's state.")),
     )
     tracks: Mapping[str, Track] = attrs.field(
         default=FrozenDict(),
         converter=_to_tracks,
         repr=False,
-        metadata=_list("audioTracks", phrase("The sounds that can be played.")),
+        metadata=_list_key("audioTracks", phrase("The sounds that can be played.")),
     )
     entries: tuple[Entry, ...] = attrs.field(
         default=(),
         converter=_to_entries,
         repr=False,
-        metadata=_list("entries", phrase("Greetings, and texts for the prompt.")),
+        metadata=_list_key("entries", phrase("Greetings, and texts for the prompt.")),
     )
     bindings: tuple[Binding, ...] = attrs.field(
         default=(),
         converter=_to_bindings,
         repr=False,
-        metadata=_list(
+        metadata=_list_key(
             "loreUiBindings",
             phrase("Entries that are off until the host switches them on."),
             guards=True,
@@ -156,19 +192,21 @@ class World(Record):
         default=(),
         converter=_to_rules,
         repr=False,
-        metadata=_list("rules", phrase("What the world does by itself."), tolerant=True),
+        metadata=_list_key("rules", phrase("What the world does by itself."), tolerant=True),
     )
     reactions: tuple[Reaction, ...] = attrs.field(
         default=(),
         converter=_to_reactions,
         repr=False,
-        metadata=_list("reactions", phrase("Rules, spelt with `when` and `then`."), tolerant=True),
+        metadata=_list_key(
+            "reactions", phrase("Rules, spelt with `when` and `then`."), tolerant=True
+        ),
     )
     worldbooks: tuple[Worldbook, ...] = attrs.field(
         default=(),
         converter=_to_worldbooks,
         repr=False,
-        metadata=_list(
+        metadata=_list_key(
             "worldbooks",
             phrase("Groups of entries, variables and rules that open and close together."),
             tolerant=True,
@@ -211,7 +249,8 @@ class World(Record):
     def load(cls, path: FilePath, language: Language | None = None) -> "World":
         """Read a world from a JSON file or a PNG, or convert a SillyTavern card or lorebook.
 
-        Raises `YuminaError` with every fault. What a card loses is in the world's `diagnostics`.
+        Pass a `language` if the world uses a host's extensions. What a card loses in conversion is
+        in the world's `diagnostics`. Raises `YuminaError` with every fault of the file.
         """
         expect_language(language)
         with faults_in(path):
@@ -221,9 +260,19 @@ class World(Record):
     def from_json(
         cls, text: str, language: Language | None = None, file: str | None = None
     ) -> "World":
-        """All or nothing: a `YuminaError` lists every fault. Diagnostics will name `file`."""
+        """Read a world from the text of a world file, or convert that of a card or a lorebook.
+
+        `language` is as for `load`, and `file` is the name that diagnostics will give. Raises
+        `YuminaError` with every fault of the text.
+
+            >>> from yumina import World
+            >>> world = World.from_json('{"variables": [{"id": "gold", "type": "number"}]}')
+            >>> world.initial_state().variables
+            {'gold': 0}
+        """
         expect_language(language)
-        document, language = read_document(text), language or STANDARD
+        document = read_document(text)
+        language = language or STANDARD
         if not has_card_shape(document.data):
             return cls._from_document(document, language, file)
         if path_to_world(document.data, members_of) is not None:
@@ -239,16 +288,19 @@ class World(Record):
     ) -> "World":
         top = Fields.of(document)
         world, reading = read_world(top, language, file)
+        # The class is frozen, so these go straight into the instance's dictionary.
         vars(world)["diagnostics"] = in_file(top.finish(), file)
         vars(world)["faults"] = in_file(world.check(reading), file)
         return world
 
     @classmethod
     def build(cls, fields: Fields, values: dict[str, Any]) -> Self:
+        """Make a world of the `values` that were read from `fields`. The file reader calls this."""
+        # A `settings` that is no object has been reported already, so that fault is dropped here.
         settings = fields.reporting_to([]).child("settings").reporting_to(fields.found)
         fields.refuse_misplaced("variablesToAi", settings)
         settings.refuse_misplaced("loreUiBindings", fields)
-        for name in ("variables", "tracks"):  # those with no id of their own have been reported
+        for name in ("variables", "tracks"):  # a blank or repeated id is reported elsewhere
             usable = [each for each in values.get(name, ()) if each.id.strip()]
             first = {each.id: each for each in reversed(usable)}
             values[name] = [each for each in usable if first[each.id] is each]
@@ -256,35 +308,45 @@ class World(Record):
         return cls(**values)
 
     def left_to_host(self) -> Iterator[str]:
+        """The keys of the file's members that only a host could act on, such as its interface."""
         for key in super().left_to_host():
             if key != "rootComponent" or not _is_stock_interface(self.extra[key]):
                 yield key
 
     def check(self, reading: Reading) -> tuple[Diagnostic, ...]:
-        """The `faults` of this world, placed in the reading that it came from."""
+        """Work out this world's `faults`, with their places in the `reading` that it came from."""
         return in_source_order(
             checks.tolerated_faults(reading, self.schema, self.ids, self.reply_table)
         )
 
     @cached_property
     def faults(self) -> tuple[Diagnostic, ...]:
-        """Warnings of what does not work in its rules, worldbooks, formulas and conditions."""
+        """A warning for each fault that does not stop the world from playing.
+
+        These are in its rules, worldbooks, formulas and conditions. They have spans only if the
+        world was read from a world file.
+        """
         if self.origin.source and not self.origin.is_converted:
             _, reading = read_world(Fields.of(self.origin.document), self.language)
             return in_file(self.check(reading), self.origin.file)
+        # No world file matches this world, so check its JSON form and drop the positions.
         copy, reading = read_world(fields_of(self.to_dict()), self.language)
         placed = copy.check(reading)
         return tuple(attrs.evolve(each, span=None, fix=None, related=()) for each in placed)
 
     @property
     def source(self) -> str:
-        """The text that it was read from, which the spans of its diagnostics index."""
+        """The text that the world was read from, which the spans of its diagnostics index."""
         return self.origin.source
 
     @cached_property
     def all_rules(self) -> tuple[Rule, ...]:
-        """The rules, then the reactions. One with no id of its own goes by its place."""
-        placed, taken = [], {""}
+        """The rules, then the reactions, each with an id, a name and a `pointer` into the file.
+
+        A rule whose id is blank or repeated goes by its place, such as `/rules/0`.
+        """
+        placed = []
+        taken = {""}  # so a blank id is replaced, as a repeated one is
         for key, rules in (("rules", self.rules), ("reactions", self.reactions)):
             for index, rule in enumerate(rules):
                 id = pointer((key, index)) if rule.id in taken else rule.id
@@ -304,30 +366,33 @@ class World(Record):
 
     @cached_property
     def ids(self) -> Mapping[IdKind, frozenset[str]]:
+        """The declared ids of each kind: `variable`, `track`, `entry`, `rule` and `worldbook`."""
         declared = self._declarations().items()
         return {kind: frozenset(each.id for each in parts) for kind, parts in declared}
 
     def _renames(self) -> Renames:
+        """What an old save needs to find today's parts: former ids, and the digests of rules."""
         current: dict[tuple[IdKind, str], str] = {}
         for kind, parts in self._declarations().items():
             for part in parts:
-                for old in (old for old in part.former_ids if old not in self.ids[kind]):
-                    current.setdefault((kind, old), part.id)
+                for old in part.former_ids:
+                    if old not in self.ids[kind]:
+                        current.setdefault((kind, old), part.id)
         own_ids = {rule.id for rule in (*self.rules, *self.reactions)}
         first_ids = {new: old for (_, old), new in reversed(current.items())}
         digests = {rule.id: rule.digest(first_ids) for rule in self.all_rules}
-        return Renames(
-            current,
-            {id: digest for id, digest in digests.items() if id not in own_ids},
-            {id: digest for id, digest in digests.items() if id in own_ids},
-        )
+        of_rules_without_id = {id: digest for id, digest in digests.items() if id not in own_ids}
+        of_rules_with_id = {id: digest for id, digest in digests.items() if id in own_ids}
+        return Renames(current, of_rules_without_id, of_rules_with_id)
 
     @cached_property
     def books(self) -> Worldbooks:
+        """The worldbooks as one collection, which finds them by id and says which are open."""
         return Worldbooks(self.worldbooks, is_unreadable="worldbooks" in self.extra)
 
     @cached_property
     def _staging(self) -> Staging:
+        """The pictures and reply rules that are fit for use."""
         return Staging(
             tuple(each for each in self.images if not each.is_faulty),
             tuple(each for each in self.backgrounds if not each.is_faulty),
@@ -336,6 +401,7 @@ class World(Record):
 
     @cached_property
     def schema_without_formulas(self) -> Schema:
+        """The `schema` without its compiled formulas, so a state of it computes nothing."""
         return Schema(
             tuple(self.variables.values()),
             tuple(self.tracks.values()),
@@ -348,6 +414,7 @@ class World(Record):
 
     @cached_property
     def schema(self) -> Schema:
+        """What the world declares, in the form that states, replies and templates are read by."""
         plain = self.schema_without_formulas
         if not any(each.formula.strip() for each in plain.variables):
             return plain
@@ -355,6 +422,7 @@ class World(Record):
 
     @cached_property
     def reply_table(self) -> ReplyTable:
+        """The syntax of this world's replies: its language's, with tags such as `[image: …]`."""
         return with_staging(self.language.reply_table, self.schema.names)
 
     @cached_property
@@ -362,47 +430,59 @@ class World(Record):
         by_entry = defaultdict[str, list[Binding]](list)
         # A binding hides, so one with a former id or in the wrong case still finds its entry.
         meant = {id.casefold(): e.id for e in self.entries for id in (e.id, *e.former_ids)}
-        for binding in (binding for binding in self.bindings if binding.entry):
+        for binding in self.bindings:
+            if not binding.entry:
+                continue
             is_exact = binding.entry in self.ids["entry"]
             id = binding.entry if is_exact else meant.get(binding.entry.casefold(), binding.entry)
             by_entry[id].append(binding)
         return dict(by_entry)
 
     def view(self, state: State | None = None) -> View:
-        """What the model may see in a state, or with none, in every state."""
+        """What the model may see of the world in a `state`, or with none, in every state."""
         if state is None:
-            return self._always
-        return View(self.schema, state, self.books, self._bindings_by_entry, self._always)
+            return self._stateless_view
+        return View(self.schema, state, self.books, self._bindings_by_entry, self._stateless_view)
 
     @cached_property
-    def _always(self) -> View:
+    def _stateless_view(self) -> View:
         return View(self.schema, None, self.books, self._bindings_by_entry)
 
     @cached_property
     def char(self) -> str:
-        """What `{{char}}` gives at the start."""
+        """The name that `{{char}}` gives at the start of a game."""
         return self.char_in(self.view(self.initial_state()))
 
     def char_in(self, view: View) -> str:
+        """The name that `{{char}}` gives in a view: its first character's, or else the world's."""
         character = view.character(self._characters)
-        return (character and character.name) or self.name
+        if character is not None and character.name:
+            return character.name
+        return self.name
 
     def speakers_in(self, view: View) -> tuple[str, ...]:
-        """The names of the visible characters that have a portrait, if a reply must name one."""
+        """The names of the characters of whom a reply must name one as its speaker.
+
+        These are the visible characters that have a portrait. With fewer than two, there are none.
+        """
         if len(self._portraits) < 2 or not stands_for(self.reply_table, SPEAKER.name):
             return ()
-        names = tuple({each.name: None for each in self._portraits if not view.obstacle(each)})
+        visible = [each.name for each in self._portraits if not view.obstacle(each)]
+        names = tuple(dict.fromkeys(visible))
         return names if len(names) > 1 else ()
 
     @cached_property
     def _portraits(self) -> list[Entry]:
+        """The character entries that have a portrait, and a name that a speaker's tag can hold."""
         return [each for each in self._characters if each.portrait and is_speaker(each.name)]
 
     @cached_property
     def status_tag(self) -> str | None:
-        """The tag of the first reply rule that reads a block of fields."""
-        rules = (rule for rule in self.reply_rules if rule.is_usable and rule.tag)
-        return next((r.tag for r in rules if any(x.kind == "fields" for x in r.routes)), None)
+        """The tag of the first reply rule that reads a block of fields, or `None`."""
+        for rule in self.reply_rules:
+            if rule.is_usable and rule.tag and any(route.kind == "fields" for route in rule.routes):
+                return rule.tag
+        return None
 
     @cached_property
     def _characters(self) -> list[Entry]:
@@ -410,9 +490,10 @@ class World(Record):
 
     @property
     def greetings(self) -> tuple[Entry, ...]:
-        """The greetings to offer a player, by position.
+        """The greetings to offer a player, in the order of their `position`.
 
-        They are enabled, not blank, and not in a worldbook that can never open.
+        A greeting is left out if it is disabled, is blank, or is in a worldbook that can never
+        open.
         """
         greetings = (e for e in self.entries if e.is_greeting and e.enabled and e.content.strip())
         live = (entry for entry in greetings if self.books.may_open(entry.worldbook))
@@ -420,15 +501,19 @@ class World(Record):
 
     @cached_property
     def needs_greeting(self) -> bool:
-        """Whether anything depends on which greeting a chat opened with."""
+        """Whether a worldbook or a variable depends on which greeting a chat opened with."""
         owners: list[Worldbook | Variable] = [*self.worldbooks, *self.variables.values()]
         return any(isinstance(owner.activation, AfterGreeting) for owner in owners)
 
     def initial_state(self) -> State:
+        """The `State` before anything has happened, with each variable at its default."""
         return State.initial(self.schema)
 
     def context(self, **fields: Any) -> Context:
-        """A `Context` whose state, names and locale default to this world's."""
+        """Make a `Context` in which to render templates. The keyword arguments are `Context`'s.
+
+        `state`, `char`, `user` and `locale` default to this world's.
+        """
         state = fields["state"] if "state" in fields else self.initial_state()
         char = fields["char"] if "char" in fields else self.char_in(self.view(state))
         user = self.settings.player_name
@@ -437,7 +522,10 @@ class World(Record):
         )
 
     def derived(self, make: Callable[["World"], _Derived]) -> _Derived:
-        """What a higher layer compiles from this world, such as its index of rules, made once."""
+        """The result of `make(self)`, which is made once for each `make` and then kept.
+
+        Higher layers keep what they compile from a world this way, such as its index of rules.
+        """
         if make not in self._derived:
             self._derived[make] = make(self)
         made: _Derived = self._derived[make]
@@ -448,7 +536,7 @@ class World(Record):
         return {}
 
     def __reduce__(self) -> tuple[Any, ...]:
-        """All that is compiled is left out."""
+        """Pickle only the fields. What was compiled from them is made again when it is needed."""
         given = {field.name: getattr(self, field.name) for field in attrs.fields(World)}
         return _unpickle, (given,)
 
@@ -461,18 +549,25 @@ def _unpickle(given: dict[str, Any]) -> World:
 
 
 def _is_stock_interface(component: object) -> bool:
+    """Whether a `rootComponent` is only the standard chat view, which asks nothing of a host."""
     files = members_of(members_of(component).get("files"))
     return all(PATTERNS.STOCK_INTERFACE.fullmatch(str(text)) for text in files.values())
 
 
 class WorldReading(NamedTuple):
+    """A world, with the `Reading` that knows where each of its records stands in the file."""
+
     world: World
     reading: Reading
 
 
 def read_world(top: Fields, language: Language, file: str | None = None) -> WorldReading:
-    """As much of a world as can be read from a whole file. Its errors are left in `top`."""
-    root, path = top, path_to_world(top.data, members_of)
+    """Read as much of a world as possible from `top`, the outermost object of its file.
+
+    Errors are not raised but collected in `top`, so that a checker can go on with a broken world.
+    """
+    path = path_to_world(top.data, members_of)
+    root = top
     for key in path or ():
         root = root.child(key)
     if path is None:

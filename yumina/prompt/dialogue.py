@@ -1,7 +1,7 @@
-"""Splitting an entry of example dialogue into blocks of messages.
+"""Splitting an entry of example dialogue into blocks of messages, for `frame.py`.
 
-Headings and line breaks count only where the author wrote them, so a macro's value cannot start a
-message.
+Headings such as `{{user}}:` and line breaks count only where the author wrote them, so a macro's
+value cannot start a message.
 """
 
 from collections.abc import Iterable, Iterator
@@ -19,15 +19,19 @@ _Line = list[Stretch]
 def split_dialogue(
     rendered: Iterable[Stretch], context: Context
 ) -> Iterator[list[tuple[ApiRole, str]]]:
+    """Yield the messages of each example in a rendered entry, each as a role and a text."""
     for block in _blocks(rendered):
-        lines = [spoken for line in block if (spoken := _spoken(line, context))[1]]
-        turns = groupby(lines, key=lambda line: line[0])
-        if messages := [(role, "\n".join(text for _, text in said)) for role, said in turns]:
+        spoken = [_spoken(line, context) for line in block]
+        lines = [(role, text) for role, text in spoken if text]
+        runs_by_role = groupby(lines, key=lambda line: line[0])
+        messages = [(role, "\n".join(text for _, text in run)) for role, run in runs_by_role]
+        if messages:
             yield messages
 
 
 def _blocks(rendered: Iterable[Stretch]) -> list[list[_Line]]:
-    blocks: list[list[_Line]] = [[[]]]
+    """Cut rendered text into examples at each `<START>`, and each example into lines."""
+    blocks: list[list[_Line]] = [[[]]]  # `blocks[-1][-1]` is the line that is being gathered
     for stretch in rendered:
         if stretch.tag is not None:
             blocks[-1][-1].append(stretch)
@@ -37,7 +41,7 @@ def _blocks(rendered: Iterable[Stretch]) -> list[list[_Line]]:
                 blocks.append([[]])
             for line in text.splitlines(keepends=True):
                 blocks[-1][-1].append(Stretch(line))
-                if line.splitlines() != [line]:
+                if line.splitlines() != [line]:  # it ends in a line break
                     blocks[-1].append([])
     return blocks
 
@@ -47,7 +51,7 @@ def _spoken(line: _Line, context: Context) -> tuple[ApiRole, str]:
     written = [_as_written(stretch) for stretch in line]
     heading = PROMPTS.SPEAKER.match("".join(written))
     role = _role_of(heading["name"].strip(), context) if heading else None
-    skipped = heading.end() if heading and role else 0
+    skipped = heading.end() if heading and role else 0  # how much of the heading is still ahead
     texts = []
     for stretch, source in zip(line, written, strict=True):
         if skipped < len(source):
@@ -57,16 +61,22 @@ def _spoken(line: _Line, context: Context) -> tuple[ApiRole, str]:
 
 
 def _as_written(stretch: Stretch) -> str:
-    """What the author wrote for a stretch. Only a plain tag can be a name."""
+    """What the author wrote for a stretch. A tag that cannot be a name is given as `{{}}`."""
     if stretch.tag is None:
         return stretch.text
-    return stretch.tag.tag.written if isinstance(stretch.tag, Read) and stretch.tag.tag else "{{}}"
+    node = stretch.tag
+    if isinstance(node, Read) and node.tag:
+        return node.tag.written
+    return "{{}}"
 
 
 def _role_of(name: str, context: Context) -> ApiRole | None:
-    player = (context.persona and context.persona.name) or context.user
-    if name and (name in (player, context.user) or PROMPTS.USER_MACRO.fullmatch(name)):
+    """The role of the speaker that a heading names, or `None` if it names neither."""
+    if not name:
+        return None
+    is_persona = context.persona is not None and name == context.persona.name
+    if is_persona or name == context.user or PROMPTS.USER_MACRO.fullmatch(name):
         return "user"
-    if name and (name == context.char or PROMPTS.CHAR_MACRO.fullmatch(name)):
+    if name == context.char or PROMPTS.CHAR_MACRO.fullmatch(name):
         return "assistant"
     return None

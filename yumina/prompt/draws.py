@@ -9,15 +9,23 @@ from yumina.world.entries import Entry
 
 
 class Draws:
-    """The draws of one prompt. `lost` says why each entry that lost one did, by its index."""
+    """The random draws that decide which of one prompt's matched entries are sent.
+
+    An entry goes by its index in `entries`. `lost` has the reason for each entry that lost a draw.
+    """
 
     def __init__(self, entries: Sequence[Entry], rng: random.Random | None) -> None:
-        self._entries, self._rng = entries, rng or random
+        self._entries = entries
+        self._rng = random if rng is None else rng
         self._filled_groups: set[str] = set()
         self.lost: dict[int, str] = {}
 
     def losers_among(self, matched: Iterable[int]) -> list[int]:
-        """Draw for entries that have just matched. A group that has its entry takes no other."""
+        """Draw for entries that have just matched, and return those that lost.
+
+        Groups are drawn first, and then probabilities. A group that got its entry in an earlier
+        call takes no other.
+        """
         drawn = [index for index in matched if self._entries[index].is_drawn]
         members = defaultdict[str, list[int]](list)
         for index in drawn:
@@ -25,7 +33,9 @@ class Draws:
                 members[group].append(index)
         for group, rivals in members.items():
             self._draw_in_group(group, [index for index in rivals if index not in self.lost])
-        for index in (index for index in drawn if index not in self.lost):
+        for index in drawn:
+            if index in self.lost:
+                continue
             entry = self._entries[index]
             if self._rng.random() * 100 < entry.probability:
                 self._filled_groups.update(entry.groups)
@@ -36,12 +46,14 @@ class Draws:
         return [index for index in drawn if index in self.lost]
 
     def _draw_in_group(self, group: str, rivals: list[int]) -> None:
-        is_open = rivals and group not in self._filled_groups
-        winner = self._winner(rivals) if is_open else None
+        winner = None
+        if rivals and group not in self._filled_groups:
+            winner = self._winner(rivals)
         reason = phrase("another entry of its group `{group}` was chosen", group=excerpt(group))
         self.lost.update({index: reason for index in rivals if index != winner})
 
     def _winner(self, rivals: list[int]) -> int:
+        """The overriding entry of highest priority, or with none, an entry drawn by weight."""
         entries = self._entries
         if overriding := [index for index in rivals if entries[index].group_override]:
             return max(overriding, key=lambda index: entries[index].budget_priority)

@@ -1,4 +1,4 @@
-"""Putting a prompt's parts into messages."""
+"""Putting a prompt's parts into messages, in one of the two layouts that a host can choose."""
 
 from collections.abc import Callable, Sequence
 from typing import Literal, NamedTuple
@@ -10,9 +10,10 @@ PromptMessage = dict[str, str]
 Layout = Literal["alternating", "roles"]
 
 STORY_CUE = phrase("(Tell the story.)")
-_MOST_WRAPPING = 12
-_SPOKEN = ("history", "dialogue")
-_CLOSING = ("post-history", "request")
+"""The text of a user message where one is needed and the player has said nothing."""
+_MOST_WRAPPING_TOKENS = 12
+_SPOKEN_LABELS = ("history", "dialogue")
+_CLOSING_LABELS = ("post-history", "request")
 
 
 def _message(role: str, *texts: str) -> PromptMessage:
@@ -20,59 +21,79 @@ def _message(role: str, *texts: str) -> PromptMessage:
 
 
 def _in_own_roles(parts: Sequence[PromptPart], locale: str, is_last: bool) -> list[PromptMessage]:
+    """The layout `roles`: each part is one message, in its own role."""
     return [_message(part.role, part.content) for part in parts]
 
 
 class _UserTurn:
-    """What gathers between two replies. Notes are the author's or the host's, each in a block."""
+    """The content of one user message: all that comes between two replies.
+
+    `words` are what the player said. `notes` are the author's or the host's texts, each in a
+    `game-note` block, and go before the words.
+    """
 
     def __init__(self) -> None:
         self.notes: list[str] = []
         self.words: list[str] = []
 
     def add(self, part: PromptPart) -> None:
-        if part.label in _SPOKEN and part.role == "user":
+        if part.label in _SPOKEN_LABELS and part.role == "user":
             self.words.append(part.content)
             return
         if part.label == "dialogue":  # an example that got no answer is not the player's
-            self.notes, self.words = self.notes + self.words, []
-        # A host's message keeps its place after what the player has said.
-        is_late = part.label == "history" and self.words
-        (self.words if is_late else self.notes).append(block("game-note", part.content))
+            self.notes += self.words
+            self.words = []
+        note = block("game-note", part.content)
+        if part.label == "history" and self.words:
+            self.words.append(note)  # a host's message keeps its place after the player's words
+        else:
+            self.notes.append(note)
 
 
 def _alternating(parts: Sequence[PromptPart], locale: str, is_last: bool) -> list[PromptMessage]:
-    """One system message, then user and assistant in turn, which every server takes."""
-    system, state, closing = list[str](), list[str](), list[str]()
-    rounds: list[tuple[_UserTurn, list[str]]] = []
-    turn, opening, requests = _UserTurn(), None, list[PromptMessage]()
+    """The layout `alternating`: a system message, then user and assistant in turn.
+
+    Every server takes this layout. Stable parts join the system message, and others a user message.
+    """
+    system: list[str] = []
+    state: list[str] = []
+    closing: list[str] = []  # what follows the player's newest words
+    requests: list[PromptMessage] = []  # an exchange after the last user message, as in a repair
+    rounds: list[tuple[_UserTurn, list[str]]] = []  # each user turn, with the replies to it
+    turn = _UserTurn()
+    opening = None  # the user turn before the first real reply, which is no example
     for part in parts:
         if part.label == "request" and (requests or part.role == "assistant"):
             requests.append(_message(part.role, part.content))
         elif part.label == "state":
             state.append(part.content)
-        elif part.label in _CLOSING or (part.depth is not None and part.depth <= 0):
+        elif part.label in _CLOSING_LABELS or (part.depth is not None and part.depth <= 0):
             closing.append(part.content)
-        elif part.stable and part.label not in (*_SPOKEN, "summary"):
+        elif part.stable and part.label not in (*_SPOKEN_LABELS, "summary"):
             system.append(part.content)
-        elif part.label not in _SPOKEN or part.role != "assistant":
+        elif part.label not in _SPOKEN_LABELS or part.role != "assistant":
             turn.add(part)
         elif rounds and not turn.words and not turn.notes:
-            rounds[-1][1].append(part.content)
+            _, replies = rounds[-1]  # two replies in a row become one message
+            replies.append(part.content)
         else:
             rounds.append((turn, [part.content]))
-            opening = opening or (turn if part.label == "history" else None)
+            if opening is None and part.label == "history":
+                opening = turn
             turn = _UserTurn()
 
-    first = opening or turn
+    first = turn if opening is None else opening
     if not first.words:
         first.words.append(translate(STORY_CUE, locale))
-    messages = [_message("system", *system)] * bool(system)
+    messages = [_message("system", *system)] if system else []
     for said, replies in rounds:
-        messages += _message("user", *said.notes, *said.words), _message("assistant", *replies)
+        messages.append(_message("user", *said.notes, *said.words))
+        messages.append(_message("assistant", *replies))
     if not is_last:
         return messages
-    last = [*turn.notes, *state, *turn.words, *closing] or [translate(STORY_CUE, locale)]
+    last = [*turn.notes, *state, *turn.words, *closing]
+    if not last:
+        last = [translate(STORY_CUE, locale)]
     return [*messages, _message("user", *last), *requests]
 
 
@@ -83,12 +104,15 @@ LAYOUTS: dict[Layout, Callable[[Sequence[PromptPart], str, bool], list[PromptMes
 
 
 def most_added_to(parts: Sequence[PromptPart]) -> int:
-    """No layout adds more estimated tokens than this: a block around each part, and two cues."""
-    return _MOST_WRAPPING * (len(parts) + 2)
+    """The most estimated tokens that a layout adds: a block around each part, and two cues."""
+    return _MOST_WRAPPING_TOKENS * (len(parts) + 2)
 
 
 class LayOut(NamedTuple):
-    """Puts parts into messages. Unless they come `last` in their prompt, they end in a reply."""
+    """A layout with its locale: a callable that puts parts into messages.
+
+    Pass `is_last=False` for parts that end in a reply, and that more of the prompt will follow.
+    """
 
     layout: Layout
     locale: str

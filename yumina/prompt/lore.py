@@ -1,4 +1,7 @@
-"""Choosing which of a world's entries to send, and saying why."""
+"""Choosing which of a world's entries to send, and saying why.
+
+A `Lorebook` is compiled once for a world, and `frame.py` makes a `Selection` for each prompt.
+"""
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -26,17 +29,20 @@ from yumina.world.world import World
 
 _PROMPTS = Terminals("patterns/prompts")
 _Rank = tuple[float, ...]
-"""Matched entries are taken in this order, lowest first, and dropped in the reverse."""
+"""The sort key of an entry. Matched entries are taken lowest first, and dropped highest first."""
 _SIZE_OF_KEYWORDS = 1_000
-"""What one entry's compiled keywords take, in characters."""
+"""The room that one entry's compiled keywords take in the memo, in characters."""
 
 
-def _naming(words: Keywords, player: str) -> Keywords:
+def _with_player_name(words: Keywords, player: str) -> Keywords:
+    """The same keywords, with the player's name in place of `{{user}}`."""
+
     def fill(keyword: str) -> str:
         name = re.escape(player) if CONDITIONS.SLASHED.match(keyword) else player
         return _PROMPTS.USER_TAG.sub(lambda _: name, keyword)
 
-    primary, secondary = tuple(map(fill, words.primary)), tuple(map(fill, words.secondary))
+    primary = tuple(map(fill, words.primary))
+    secondary = tuple(map(fill, words.secondary))
     return words._replace(primary=primary, secondary=secondary)
 
 
@@ -50,10 +56,16 @@ def _scanned_messages(context: Context, settings: Settings) -> list[str]:
 
 
 class Lorebook:
-    """A world's entries, compiled. An entry goes by its index."""
+    """A world's entries with their keywords compiled. An entry goes by its index in the world.
+
+    `faults` are the diagnostics of broken keywords. `always_tried` has the entries that may be sent
+    even if no keyword is found.
+    """
 
     def __init__(self, world: World) -> None:
-        self.entries, self.settings, self.origin = world.entries, world.settings, world.origin
+        self.entries = world.entries
+        self.settings = world.settings
+        self.origin = world.origin
         view = world.view()
         sendable = {
             index: entry
@@ -61,7 +73,7 @@ class Lorebook:
             if not (entry.is_greeting or view.never_sees(entry))
         }
         self._words = {index: entry.words for index, entry in sendable.items()}
-        self._has_names = self.settings.scan_rules == "sillytavern" and any(
+        self._has_user_macro = self.settings.scan_rules == "sillytavern" and any(
             _PROMPTS.USER_TAG.search(keyword)
             for words in self._words.values()
             for keyword in (*words.primary, *words.secondary)
@@ -73,30 +85,40 @@ class Lorebook:
             for index, path, fault in self._keywords.faults
             if world.entries[index].enabled
         ]
-        self.always_tried = {n for n, e in sendable.items() if e.always_send or not e.has_keywords}
+        self.always_tried = {
+            index
+            for index, entry in sendable.items()
+            if entry.always_send or not entry.has_keywords
+        }
         self._tokens: dict[int, int] = {}
 
     def keywords_for(self, player: str) -> KeywordSets:
-        """Under SillyTavern's rules, `{{user}}` in a keyword is the player's name."""
-        if not self._has_names:
+        """The compiled keywords. Under SillyTavern's rules, `{{user}}` in one is the `player`."""
+        if not self._has_user_macro:
             return self._keywords
-        known: KeywordSets | None = self._memo.recall(key := ("keywords", player))
+        key = ("keywords", player)
+        known: KeywordSets | None = self._memo.recall(key)
         if known is None:
-            named = {index: _naming(words, player) for index, words in self._words.items()}
+            named = {
+                index: _with_player_name(words, player) for index, words in self._words.items()
+            }
             made = KeywordSets(named, self.settings.scan_rules)
             known = self._memo.keep(key, made, _SIZE_OF_KEYWORDS * len(named))
         return known
 
     def tokens(self, index: int) -> int:
+        """The estimated size of an entry before it is rendered."""
         if index not in self._tokens:
             self._tokens[index] = estimate_tokens(self.entries[index].content)
         return self._tokens[index]
 
 
 class Selection:
-    """The entries of one prompt: those `always` sent, by position, and those `matched`, by rank.
+    """The choice of entries for one prompt, which is made when this is constructed.
 
-    `text_of` gives an entry's text as it will be sent. Only that text wakes other entries.
+    `always` has the indexes of the always-sent entries, and `matched` those of the matched entries
+    that fit the lore budget, best first. An entry is woken if its keyword is in the text of
+    another. `text_of` gives that text as it will be sent.
     """
 
     def __init__(
@@ -107,18 +129,23 @@ class Selection:
         text_of: Callable[[int], str],
         report: Report,
     ) -> None:
-        self._book, self._view, self._report = book, view, report
-        self._state, self._switched = context.state, context.state.memory.entries
+        self._book = book
+        self._view = view
+        self._report = report
+        self._state = context.state
+        self._switched = context.state.memory.entries
         for fault in book.faults:
             report(fault)
-        messages, clock = _scanned_messages(context, book.settings), Clock()
+
+        messages = _scanned_messages(context, book.settings)
+        clock = Clock()
         self._keywords = book.keywords_for(user(context))
         self._draws = Draws(book.entries, context.rng)
         search = self._search = self._keywords.search(messages, clock)
         tried = set(self._visible(book.always_tried | search.candidates()))
         self.always = sorted(filter(self._is_always, tried), key=self._rank)
         self._ranks = self._matches(tried.difference(self.always), search)
-        self._woken: dict[int, Search] = {}
+        self._woken: dict[int, Search] = {}  # the search that found each woken entry
         self._recurse(messages, text_of, clock)
         self.matched = list(self._within_budget())
 
@@ -126,10 +153,12 @@ class Selection:
         return (n for n in indexes if not self._view.obstacle(self._book.entries[n]))
 
     def _rank(self, index: int, score: int = 0) -> _Rank:
+        """Higher priority comes first, then lower position, then more keywords found."""
         entry = self._book.entries[index]
         return -entry.budget_priority, entry.position, -score, index
 
     def _needs_no_match(self, entry: Entry) -> bool:
+        """Whether an entry is wanted whatever was said, though it may still lose a draw."""
         if entry.conditions:
             return False
         is_switched_on = entry.id in self._switched and not entry.has_keywords
@@ -140,13 +169,14 @@ class Selection:
         return self._needs_no_match(entry) and not entry.is_drawn
 
     def _matches(self, indexes: Iterable[int], search: Search) -> dict[int, _Rank]:
+        """The rank of each of these visible entries that matches and wins its draws."""
         ranks = {}
         for index in sorted(indexes):
             entry = self._book.entries[index]
             if not entry.has_keywords or self._needs_no_match(entry):
                 if entry.conditions or self._needs_no_match(entry):
                     ranks[index] = self._rank(index)
-            elif score := search.score(index, partial(self._complain, index)):
+            elif score := search.score(index, partial(self._report_keyword_fault, index)):
                 ranks[index] = self._rank(index, score)
         for index in self._draws.losers_among(ranks):
             del ranks[index]
@@ -155,16 +185,21 @@ class Selection:
     def _recurse(
         self, messages: Sequence[str], text_of: Callable[[int], str], clock: Clock
     ) -> None:
-        """A woken entry ranks behind those that woke it, so no budget keeps it without them."""
+        """Search the matched entries' own text too, and add the entries that it wakes.
+
+        A woken entry ranks behind those that woke it, so no budget keeps it without them.
+        """
         entries, ranks, settings = self._book.entries, self._ranks, self._book.settings
-        is_tavern = settings.scan_rules == "sillytavern"
-        standing = [n for n in self.always if is_tavern and not entries[n].prevent_recursion]
+        is_sillytavern = settings.scan_rules == "sillytavern"
+        standing: list[int] = []  # the always-sent entries whose text is searched too
+        if is_sillytavern:
+            standing = [n for n in self.always if not entries[n].prevent_recursion]
         newest: Iterable[int] = [*standing, *ranks]
         text_of = cache(text_of)
         for _ in range(int(min(settings.lore_recursion, limits.LORE_RECURSION))):
             if all(entries[n].prevent_recursion for n in newest):
                 return
-            if is_tavern and sum(map(self._book.tokens, ranks)) > settings.lore_budget:
+            if is_sillytavern and sum(map(self._book.tokens, ranks)) > settings.lore_budget:
                 return
             wakers = sorted(
                 (n for n in ranks if not entries[n].prevent_recursion), key=ranks.__getitem__
@@ -175,16 +210,22 @@ class Selection:
             allowed = self._visible(n for n in untried if not entries[n].exclude_recursion)
             newest = woken = self._matches(allowed, search)
             for index, rank in woken.items():
-                last = search.last_needed(index) - len(given)
-                behind = (*ranks[wakers[last]], *rank) if last >= 0 else rank
-                ranks[index] = max(rank, behind)
+                last_waker = search.last_needed(index) - len(given)
+                if last_waker >= 0:
+                    # A tuple that extends the waker's rank sorts just after that rank.
+                    behind_waker = (*ranks[wakers[last_waker]], *rank)
+                    ranks[index] = max(rank, behind_waker)
+                else:
+                    ranks[index] = rank
             self._woken.update(dict.fromkeys(woken, search))
 
-    def _complain(self, index: int, path: JsonPath, fault: Diagnostic) -> None:
+    def _report_keyword_fault(self, index: int, path: JsonPath, fault: Diagnostic) -> None:
         self._report(self._book.origin.place(("entries", index, *path), fault))
 
     def _within_budget(self) -> Iterator[int]:
-        ranked, spent = sorted(self._ranks, key=self._ranks.__getitem__), 0
+        """The matched entries by rank, until one passes the budget. The best is always taken."""
+        ranked = sorted(self._ranks, key=self._ranks.__getitem__)
+        spent = 0
         for index in ranked:
             spent += self._book.tokens(index)
             if spent > self._book.settings.lore_budget and index != ranked[0]:
@@ -192,7 +233,10 @@ class Selection:
             yield index
 
     def verdicts(self, shed: Iterable[int]) -> list[Verdict]:
-        """One for each entry but the greetings. A prompt had no room for those that it `shed`."""
+        """A verdict for each entry that is not a greeting.
+
+        `shed` has the indexes of the matched entries that the whole prompt had no room for.
+        """
         sent = {*self.always, *self.matched}.difference(shed)
         return [
             self._verdict(index, entry, index in sent)
@@ -210,9 +254,10 @@ class Selection:
             details += keyword_details(self._woken.get(index, self._search), index)
         if index in self._ranks:
             details += reasons.values((each.variable for each in entry.conditions), self._state)
-        return Verdict(entry.id, entry.name, *self._why(index, entry, is_sent), tuple(details))
+        status, reason = self._status_and_reason(index, entry, is_sent)
+        return Verdict(entry.id, entry.name, status, reason, tuple(details))
 
-    def _why(self, index: int, entry: Entry, is_sent: bool) -> tuple[str, str]:
+    def _status_and_reason(self, index: int, entry: Entry, is_sent: bool) -> tuple[str, str]:
         if index in self._draws.lost:
             return "not-drawn", self._draws.lost[index]
         if index in self._ranks and not is_sent:

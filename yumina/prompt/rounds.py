@@ -14,7 +14,10 @@ from yumina.prompt.sizes import Count
 
 
 class Boundary(NamedTuple):
-    """Where a round begins, and how many `messages` and `tokens` the earlier ones make."""
+    """The `position` in a history where a round begins.
+
+    `messages` and `tokens` are the totals of the rounds between the first boundary and this one.
+    """
 
     position: int
     messages: int
@@ -22,27 +25,32 @@ class Boundary(NamedTuple):
 
 
 class Rounds:
-    """One chat's rounds, for one layout and one `count`."""
+    """A cache of one chat's rounds as messages, for one layout and one way to `count` tokens."""
 
     def __init__(self, lay_out: LayOut, count: Count) -> None:
-        self.lay_out, self.count = lay_out, count
+        self.lay_out = lay_out
+        self.count = count
         self._parts: Sequence[PromptPart] = ()
         """The history up to the first message of its last round."""
         self._boundaries: list[Boundary] = []
         self._messages: list[PromptMessage] = []
 
     def follow(self, history: Sequence[PromptPart]) -> None:
-        """Add the rounds that are new. If the history begins otherwise now, start again."""
+        """Add a history's new rounds. If its earlier messages have changed, start again."""
         if history[: len(self._parts)] != self._parts:
-            self._parts, self._boundaries, self._messages = (), [], []
+            self._parts = ()
+            self._boundaries = []
+            self._messages = []
         is_answered = False
         for index in range(len(self._parts), len(history)):
-            if (part := history[index]).content:
+            part = history[index]
+            if part.content:
                 if is_answered and part.role == "user":
                     self._add(history, index)
                 is_answered = part.role == "assistant"
 
     def _add(self, history: Sequence[PromptPart], end: int) -> None:
+        """Put a boundary at the index `end`, and lay out the round that it closes."""
         tokens = 0.0
         if self._boundaries:
             start, _, tokens = self._boundaries[-1]
@@ -54,15 +62,20 @@ class Rounds:
         self._parts = history[: end + 1]
 
     def between(self, start: int, end: int) -> tuple[Boundary, Boundary] | None:
-        """Two boundaries, the first with a reply between `start` and it, the last up to `end`."""
-        first = bisect_right(self._boundaries, start, key=_index) + 1
-        last = bisect_right(self._boundaries, end, key=_index) - 1
-        return (self._boundaries[first], self._boundaries[last]) if first <= last else None
+        """The first and last boundaries of the rounds to reuse from `start` to `end`, or `None`.
+
+        The first is the second boundary after `start`, so that the prompt's opening holds a reply.
+        """
+        first = bisect_right(self._boundaries, start, key=_position_of) + 1
+        last = bisect_right(self._boundaries, end, key=_position_of) - 1
+        if first > last:
+            return None
+        return self._boundaries[first], self._boundaries[last]
 
     def messages(self, first: Boundary, last: Boundary) -> list[PromptMessage]:
-        """Copies, since a host may change what it is given."""
+        """The messages between two boundaries, copied, since a host may change what it is given."""
         return list(map(dict.copy, self._messages[first.messages : last.messages]))
 
 
-def _index(boundary: Boundary) -> int:
+def _position_of(boundary: Boundary) -> int:
     return boundary.position

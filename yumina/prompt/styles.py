@@ -1,4 +1,7 @@
-"""The ways in which a prompt can ask for writes: the words of each, and how it spells them."""
+"""The styles in which a prompt can ask for writes, such as brackets, a patch or a tool call.
+
+`STYLES` has the guide's wording for each value of `Settings.writes`, and how it spells effects.
+"""
 
 import json
 from collections.abc import Callable, Sequence
@@ -20,10 +23,12 @@ Speller = Callable[[Sequence[Effect], ReplyTable], str]
 
 
 class Style(NamedTuple):
-    """How the guide opens, how it names the operations, and how it introduces its examples.
+    """One way of asking a model for writes.
 
-    `forms` has the operations of each type of variable. Unless the style `is_inline`, its writes
-    are no part of a reply's text.
+    `opening` begins the guide. `forms` lists the operations for each type of variable, and
+    `operations` makes a sentence of such a list. `examples` introduces the examples, and `spell`
+    prints effects as the model should write them. Unless the style `is_inline`, its writes are no
+    part of a reply's text.
     """
 
     opening: str
@@ -43,67 +48,67 @@ def _as_arguments(effects: Sequence[Effect], table: ReplyTable) -> str:
 
 
 def as_object(story: str, effects: Sequence[Effect], table: ReplyTable) -> str:
-    """A whole reply as one JSON object."""
-    opening = {e.op: e.name for e in effects if isinstance(e, SetSpeaker)}
-    opening |= {e.op: e.face for e in effects if isinstance(e, SetFace)}
+    """Spell a whole reply, its story and its effects, as one JSON object."""
+    opening = {effect.op: effect.name for effect in effects if isinstance(effect, SetSpeaker)}
+    opening |= {effect.op: effect.face for effect in effects if isinstance(effect, SetFace)}
     members = {**opening, NARRATIVE: story, **members_for(effects, table)}
     return json.dumps(members, ensure_ascii=False)
 
 
 _BRACKETS = Style(
-    phrase(
+    opening=phrase(
         "When the story changes the game's state, end your reply with one directive for "
         "each change, in square brackets. The player does not see them. "
         "These are the variables:"
     ),
-    lambda forms: phrase(
+    operations=lambda forms: phrase(
         "A directive is a variable's id, a colon, and one of these operations: {forms}.",
         forms=forms,
     ),
-    {
+    forms={
         "number": "+5, -5, set 5",
         "string": 'set "…"',
         "boolean": "set true, set false",
         "json": 'push "…", delete "…", merge {"…": …}',
     },
-    phrase("Write directives like these, and only for what has really changed:"),
-    _in_brackets,
+    examples=phrase("Write directives like these, and only for what has really changed:"),
+    spell=_in_brackets,
 )
 _OBJECT = Style(
-    phrase(
+    opening=phrase(
         "Answer with one JSON object and nothing else. Its `narrative` is the story, and its "
         "`stateChanges` lists each change to the game's state. These are the variables:"
     ),
-    lambda forms: phrase(
+    operations=lambda forms: phrase(
         "A `variableId` is an id or a dotted path. The operations are: {forms}.", forms=forms
     ),
-    {
+    forms={
         "number": "add, subtract, set",
         "string": "set",
         "boolean": "set",
         "json": "push, delete, set",
     },
-    phrase("Write changes like these, and only for what has really changed:"),
-    lambda effects, table: as_object("…", effects, table),
+    examples=phrase("Write changes like these, and only for what has really changed:"),
+    spell=lambda effects, table: as_object("…", effects, table),
 )
 STYLES: dict[WriteStyle, Style] = {
     "brackets": _BRACKETS,
     "patch": Style(
-        phrase(
+        opening=phrase(
             "When the story changes the game's state, end your reply with one JSON Patch block. "
             "The player does not see it. These are the variables:"
         ),
-        lambda forms: phrase(
+        operations=lambda forms: phrase(
             "A `path` starts with a variable's id. The operations are: {forms}.", forms=forms
         ),
-        {
+        forms={
             "number": "delta, replace",
             "string": "replace",
             "boolean": "replace",
             "json": "insert, remove, replace",
         },
-        _OBJECT.examples,
-        spell_as_patch,
+        examples=_OBJECT.examples,
+        spell=spell_as_patch,
     ),
     "object": _OBJECT,
     "tool": _OBJECT._replace(

@@ -1,4 +1,4 @@
-"""Rendering the templates of a world, with their faults placed in its file."""
+"""Rendering the templates of a world for a prompt, with their faults placed in its file."""
 
 from collections.abc import Callable, Set
 
@@ -24,7 +24,7 @@ _COMPILED_SIZE = 10
 
 
 class _FollowRenames(Transformer):
-    """A template that a save holds may read a variable by a former id."""
+    """A pass that gives variables their current ids, since a saved template may use former ones."""
 
     def __init__(self, renames: Renames) -> None:
         self._renames = renames
@@ -35,25 +35,34 @@ class _FollowRenames(Transformer):
 
 
 class Texts:
-    """The compiled templates of one world."""
+    """A cache of one world's compiled templates. Get it with `world.derived(Texts)`.
+
+    Each method takes a template's `source`, and its JSON `path` in the world file. The path is
+    `None` for a template that the state holds, such as an injected directive.
+    """
 
     def __init__(self, world: World) -> None:
-        self._table, self._origin = world.language.template_table, world.origin
+        self._table = world.language.template_table
+        self._origin = world.origin
         self._templates: dict[tuple[JsonPath, str], Template] = {}
-        self._renamed = _FollowRenames(world.schema.renames).transform
+        self._follow_renames = _FollowRenames(world.schema.renames).transform
         self._memo = world.schema.memo
 
     def _compile(self, source: str) -> Template:
         return build_template(source, "entry", None, self._table)
 
-    def _placeless(self, source: str) -> Template:
-        known: Template | None = self._memo.recall(key := ("template", source))
-        size = _COMPILED_SIZE * len(source)
-        return known or self._memo.keep(key, self._compile(source).rewritten(self._renamed), size)
+    def _template_from_state(self, source: str) -> Template:
+        """Compile a template that has no path. Play can make any number, so the memo keeps them."""
+        key = ("template", source)
+        known: Template | None = self._memo.recall(key)
+        if known is not None:
+            return known
+        template = self._compile(source).rewritten(self._follow_renames)
+        return self._memo.keep(key, template, _COMPILED_SIZE * len(source))
 
     def _template(self, path: JsonPath | None, source: str) -> Template:
         if path is None:
-            return self._placeless(source)
+            return self._template_from_state(source)
         if (path, source) not in self._templates:
             self._templates[path, source] = self._compile(source)
         return self._templates[path, source]
@@ -69,7 +78,7 @@ class Texts:
         return is_text and not template.diagnostics and template.render() == source
 
     def varies(self, path: JsonPath | None, source: str, changing: Set[str]) -> bool:
-        """Whether a text reads one of these variables, or has a macro that varies."""
+        """Whether a text reads one of the `changing` variables, or has a macro that varies."""
         try:
             template = self._template(path, source)
             return template.has_varying_macro or not changing.isdisjoint(template.variables)
@@ -85,10 +94,12 @@ class Texts:
         used: int = 0,
         rewrite: Callable[[Body], Body] | None = None,
     ) -> str:
-        """The text of the string at `path` of the world file, or with no path of one in the state.
+        """Render a template. Its faults go to `report`, and one that fails gives `""`.
 
-        `used` is how much of the size limit is spent, and `rewrite` changes its render tree.
+        `used` is how much of the size limit is already spent. `rewrite` changes the render tree
+        first.
         """
+        # A text that reads only the two names is remembered, since it is the same on every turn.
         key = "text", path, context.char, user(context)
         known: str | None = self._memo.recall(key)
         if known is not None and used + len(known) <= limits.TEXT_LENGTH:
@@ -98,7 +109,8 @@ class Texts:
         try:
             template = self._template(path, source)
             faults += template.diagnostics
-            template = template.rewritten(rewrite) if rewrite else template
+            if rewrite is not None:
+                template = template.rewritten(rewrite)
             text = render_piece(template, context, faults, used)
             if path is not None and not faults and template.reads_only_names:
                 self._memo.keep(key, text, len(text))
@@ -125,8 +137,7 @@ class Texts:
 
     def _report(self, path: JsonPath | None, faults: list[Diagnostic], report: Report) -> None:
         for fault in faults:
-            report(
-                attrs.evolve(fault, span=None, fix=None, related=())
-                if path is None
-                else self._origin.place(path, fault)
-            )
+            if path is None:  # the text is in no file, so its positions would mislead
+                report(attrs.evolve(fault, span=None, fix=None, related=()))
+            else:
+                report(self._origin.place(path, fault))

@@ -1,6 +1,7 @@
 """Guessing what prose means: an author's rule for a variable, or a directive that is broken.
 
-These are lists of words, in English and Chinese, and no part of any language's syntax.
+`examples.py` searches with these. They are lists of words, in English and Chinese, and no part of
+any language's syntax.
 """
 
 import re
@@ -27,12 +28,13 @@ INVITATIONS = {
         "delete": r"\b(?:delet|remov|los[es]|drop)|移除|删除|丢",
     }.items()
 }
-"""The words that invite each operation."""
+"""For each operation, the words by which an author's rule asks for it."""
 
 AMOUNT = re.compile(r"[0-9０-９]{1,18}+(?:\.[0-9]++)?")
+"""A number in an author's rule."""
 
-# The value in a broken directive, which the right form that a model is shown takes over. Models
-# copy that form, so a number counts only if it is the only one, and says what is to be done.
+# The rest find the value in a broken directive, for `right_form` to put in the corrected one.
+# Models copy that correction, so a number counts only after a sign or a word for its operation.
 _LESS = (
     r"(?P<minus>[-－−–] ?|\b(?i:subtract|minus|los[et]|spen[dt]|dec)[^0-9+-]{1,60}?"
     r"|(?:减少?|扣除?|降低|消耗|失去) ?)"
@@ -41,12 +43,17 @@ _MORE = r"(?P<plus>[+＋] ?|\b(?i:add|plus|gain|inc|delta)[^0-9+-]{1,60}?|(?:增
 _EXACTLY = r'(?<!")[:：=] ?|\b(?i:set|replace)\b[^0-9+-]{1,60}?'
 
 ANY_NUMBER = re.compile(r"(?<![A-Za-z_0-9.\[/])[0-9]++(?:\.[0-9]++)?")
+"""A number that is no part of a name or a path."""
 GIVEN_NUMBER = re.compile(
     f"(?:{_LESS}|{_MORE}|{_EXACTLY})"
     r"(?P<amount>[1-9][0-9]{0,8}+(?:\.[0-9]{1,6}+)?)(?![A-Za-z%％万千百亿])"
 )
+"""An `amount` to subtract (after `minus`), to add (after `plus`), or else to set."""
 GIVEN_STRING = re.compile(
     r'(?:\A[^"“”「」]*+|"value": ?)["“「](?P<text>[^"“”「」\]]{1,60}+)(?:["”」][^"“”「」]*+|\]?)\Z'
 )
+"""The `text` of a directive's one quoted value."""
 GIVEN_OFF = re.compile(r"(?i:\b(?:false|no|off|stop|pause|fade-?out)\b)|: ?(?:0|-1)\b|[否停关]")
+"""A word for false, or for stopping a track."""
 GIVEN_NOTHING = re.compile(r"(?i:\b(?:none|nothing|nobody|null|empty)\b)|[:： \"“][无空]")
+"""A word for null."""

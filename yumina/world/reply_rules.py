@@ -1,7 +1,9 @@
-"""A world's `replyRules`: blocks and patterns in a reply's story, and where their text goes."""
+"""A world's `replyRules`: blocks and patterns in a reply's story, and where their text goes.
+
+`reply/blocks.py` searches a story with each rule's `pattern`, and hands what it finds to `read`.
+"""
 
 import re
-from collections.abc import Iterator
 from functools import cached_property
 from typing import Any, Literal, Self
 
@@ -9,74 +11,41 @@ import attrs
 
 from yumina.files.fields import Fields
 from yumina.files.records import ENABLED, NAME, Record, Variants, keyed
-from yumina.files.values import MISSING, Missing, Value
+from yumina.files.values import MISSING
 from yumina.match.regexes import compile_pattern
-from yumina.reply.grammars import VALUES
-from yumina.state.declarations import Variable
-from yumina.state.effects import Append, Effect, Push, Set
+from yumina.state.effects import Append, Push, Set
 from yumina.state.host_effects import ChannelText, ReplyEvent
-from yumina.state.refusals import ambiguous_sign
 from yumina.state.schema import Names
 from yumina.syntax import codes
-from yumina.syntax.diagnostics import Diagnostic, YuminaError
-from yumina.syntax.grammar import SyntaxFault
-from yumina.syntax.literals import read_number
-from yumina.syntax.messages import TYPE_NAMES, excerpt, phrase
-from yumina.syntax.terminals import Terminals
-
-BLOCKS = Terminals("patterns/blocks")
-Read = Iterator[Effect | Diagnostic]
-
-
-def _container_in(text: str) -> Value | Missing:
-    try:
-        value: Value = VALUES.parse("container", text).value
-    except SyntaxFault:
-        return MISSING
-    return value
-
-
-def _setting(variable: Variable, text: str) -> Effect | Diagnostic:
-    """The write that gives a variable the value in a text, or why there is none."""
-    value: Value | Missing = text if variable.type == "string" else MISSING
-    word = text.strip(BLOCKS.spell("DRESSING"))
-    if variable.type == "number" and (number := BLOCKS.FIRST_NUMBER.search(text)):
-        if number["plus"]:
-            return ambiguous_sign(text).at(None)
-        value = read_number(number[0])
-    elif variable.type == "boolean" and (
-        BLOCKS.TRUE.fullmatch(word) or BLOCKS.FALSE.fullmatch(word)
-    ):
-        value = BLOCKS.TRUE.fullmatch(word) is not None
-    elif variable.type == "json":
-        value = _container_in(text)
-    if value is not MISSING:
-        return Set(variable.id, value)
-    message = phrase(
-        "`{name}` holds {expected}, and `{text}` is none",
-        name=excerpt(variable.id),
-        expected=TYPE_NAMES.get(variable.type) or phrase("an object or a list"),
-        text=excerpt(text),
-    )
-    return Diagnostic(codes.TYPE_MISMATCH, message)
+from yumina.syntax.diagnostics import YuminaError
+from yumina.syntax.messages import phrase
+from yumina.world.status_blocks import (
+    BLOCKS,
+    BlockResults,
+    container_in,
+    read_fields,
+    write_from_text,
+)
 
 
 @attrs.frozen(kw_only=True, slots=False)
 class Route(Record):
-    """Where the text of a block goes. This is the route `fields`, and the base of the rest."""
+    """A destination for the text of a block: one item of a reply rule's `to`.
+
+    This class is the route `fields`, and the base of the others.
+    """
 
     kind: str = attrs.field(metadata=keyed("kind", phrase("Where the text goes."), required=True))
 
-    def read(self, content: str, names: Names) -> Read:
-        """Each `key: value` whose key names a variable sets it."""
-        for field in BLOCKS.FIELD.findall(content):
-            found = BLOCKS.KEY_AND_VALUE.match(field)
-            if found and (id := names.resolve(found["key"])):
-                yield _setting(names.by_id[id], found["value"])
+    def read(self, content: str, names: Names) -> BlockResults:
+        """The effects and diagnostics for a block's text. Here, each field sets its variable."""
+        return read_fields(content, names)
 
 
 @attrs.frozen(kw_only=True, slots=False)
 class ToVariable(Route):
+    """The route `variable`, which writes a block's whole text to one variable."""
+
     variable: str = attrs.field(
         metadata=keyed(
             "variableId",
@@ -90,42 +59,48 @@ class ToVariable(Route):
         metadata=keyed("op", phrase("Whether the text replaces its value, or is added to it.")),
     )
 
-    def read(self, content: str, names: Names) -> Read:
+    def read(self, content: str, names: Names) -> BlockResults:
         variable = names.by_id.get(names.resolve(self.variable) or "")
         if variable is None:
             yield Set(self.variable, content)  # which `apply` refuses, with the nearest name
         elif variable.type == "string" and self.op != "set":
             yield Append(variable.id, content)
         elif variable.type != "json":
-            yield _setting(variable, content)
-        elif (container := _container_in(content)) is MISSING:
+            yield write_from_text(variable, content)
+        elif (container := container_in(content)) is MISSING:
             yield Push(variable.id, content)
+        elif self.op == "push":
+            yield Push(variable.id, container)
         else:
-            yield (Push if self.op == "push" else Set)(variable.id, container)
+            yield Set(variable.id, container)
 
 
 @attrs.frozen(kw_only=True, slots=False)
 class ToEvent(Route):
+    """The route `event`, which hands a block's text to the host as a `ReplyEvent`."""
+
     name: str = attrs.field(
         default="",
         metadata=keyed("name", phrase("The event's name. Blank means the block's first line.")),
     )
 
-    def read(self, content: str, names: Names) -> Read:
+    def read(self, content: str, names: Names) -> BlockResults:
         yield ReplyEvent(self.name or content.partition("\n")[0].strip(), content)
 
 
 @attrs.frozen(kw_only=True, slots=False)
 class ToChannel(Route):
+    """The route `channel`, which hands a block's text to the host to show apart from the story."""
+
     channel: str = attrs.field(
         metadata=keyed("channel", phrase("The host's name for where it is shown."), required=True)
     )
 
-    def read(self, content: str, names: Names) -> Read:
+    def read(self, content: str, names: Names) -> BlockResults:
         yield ChannelText(self.channel, content)
 
 
-ROUTES = Variants(
+_ROUTES = Variants(
     "route",
     "kind",
     {"fields": Route, "variable": ToVariable, "event": ToEvent, "channel": ToChannel},
@@ -134,7 +109,7 @@ ROUTES = Variants(
 
 @attrs.frozen(kw_only=True, slots=False)
 class BlockMatch(Record):
-    """What a reply rule looks for. A `tag` comes before a `pattern`."""
+    """What a reply rule looks for: a `tag`, or if it has none, a regex `pattern`."""
 
     tag: str = attrs.field(
         default="",
@@ -164,14 +139,28 @@ class BlockMatch(Record):
         return match
 
     def for_tag(self, terminal: str) -> str:
-        """The source of a pattern of blocks.lark, for this tag."""
+        """The regex source of a terminal of `blocks.lark`, with this tag in place of `TAG`."""
         template = BLOCKS.defined[terminal].pattern
         return template.replace(BLOCKS.spell("PLACEHOLDER"), re.escape(self.tag.strip()))
 
 
 @attrs.frozen(kw_only=True, slots=False)
 class ReplyRule(Record):
-    """Finds blocks in a reply's clean story, may hide them, and routes their text."""
+    """A rule that finds blocks in a reply's story, may hide them, and sends their text on.
+
+    Give one to `World` as a dictionary, spelt as in a world file:
+
+        >>> from yumina import Variable, World, parse_reply
+        >>> rule = {"match": {"tag": "status"}, "hide": True, "to": [{"kind": "fields"}]}
+        >>> world = World(variables=[Variable("hp", type="number")], reply_rules=[rule])
+        >>> reply = parse_reply("You wake. <status>HP: 62/100</status>", world)
+        >>> reply.text, reply.effects
+        ('You wake.', (Set(path=('hp',), value=62),))
+
+    `match` has the `tag` or the `pattern` to look for. With `hides` (`hide`), each match leaves the
+    story. `routes` (`to`) says where its text goes: to `fields`, a `variable`, an `event` or a
+    `channel`. `id` and `name` are for diagnostics.
+    """
 
     id: str = attrs.field(
         default="", metadata=keyed("id", phrase("Its name in diagnostics."), minor=True)
@@ -187,24 +176,31 @@ class ReplyRule(Record):
     )
     routes: tuple[Route, ...] = attrs.field(
         default=(),
-        metadata=keyed("to", phrase("Where the text of each match goes."), variants=ROUTES),
+        metadata=keyed("to", phrase("Where the text of each match goes."), variants=_ROUTES),
     )
 
     @property
     def is_usable(self) -> bool:
-        return self.enabled and not self.is_faulty and bool(self.match and not self.match.is_faulty)
+        """Whether the rule runs: it is enabled, and neither it nor its `match` is faulty."""
+        if self.match is None or self.match.is_faulty:
+            return False
+        return self.enabled and not self.is_faulty
 
     @property
     def label(self) -> str:
-        return self.id or self.name or self.tag or (self.match.pattern if self.match else "")
+        """What diagnostics call the rule: its id, or else its name, its tag or its pattern."""
+        pattern = self.match.pattern if self.match else ""
+        return self.id or self.name or self.tag or pattern
 
     @property
     def tag(self) -> str:
+        """The name of the tag that the rule looks for, or `""` if it looks for a pattern."""
         return self.match.tag.strip() if self.match else ""
 
     @cached_property
     def pattern(self) -> Any:
-        import regex
+        """The compiled pattern, of the `regex` module, that finds the rule's blocks."""
+        import regex  # slow to import
 
         assert self.match is not None
         if self.tag:
@@ -213,18 +209,30 @@ class ReplyRule(Record):
 
     @cached_property
     def unsettled(self) -> Any:
-        """It never matches, so a partial search finds the first attempt that needs more text."""
+        """The `pattern` with a forced failure after it, for streams.
+
+        It never matches, so a partial search with it finds the first attempt that needs more text.
+        """
         import regex
 
         return regex.compile(f"(?>{self.pattern.pattern})(?!)", self.pattern.flags)
 
     def unclosed(self, story: str, position: int) -> str | None:
-        """The opener of a block that begins from a position on."""
+        """The first opening tag of the rule's in `story` from `position` on, or `None`.
+
+        After the last whole block, such a tag is one that is never closed.
+        """
         assert self.match is not None
-        found = self.tag and re.compile(self.match.for_tag("OPENER")).search(story, position)
+        if not self.tag:
+            return None
+        found = re.compile(self.match.for_tag("OPENER")).search(story, position)
         return found[0] if found else None
 
-    def read(self, content: str, names: Names) -> Read:
+    def read(self, content: str, names: Names) -> BlockResults:
+        """Send a block's text down each route, and yield the effects and diagnostics.
+
+        `names` finds the variables that the text names.
+        """
         for route in self.routes:
             if not route.is_faulty:
                 yield from route.read(content, names)

@@ -10,7 +10,7 @@ import yumina
 from fuzz.samples import clock
 from tests.conftest import world_of
 from yumina import testing
-from yumina.prompt.layouts import LayOut
+from yumina.prompt.layouts import MessageBuilder
 from yumina.prompt.sizes import estimate_tokens
 from yumina.state.abridging import abridged
 from yumina.syntax.literals import write_json
@@ -90,7 +90,7 @@ def test_a_warm_prompt_is_that_of_a_chat_just_loaded_and_keeps_its_budget(moves,
         prompt = prompt_of(chat, order)
         assert prompt == prompt_of(loaded, order)
         if prompt != "over-budget":
-            assert prompt == LayOut(order["layout"], "zh")(chat.prompt_parts(**order))
+            assert prompt == MessageBuilder(order["layout"], "zh")(chat.prompt_parts(**order))
             count = order["count"] or estimate_tokens
             assert sum(count(message["content"]) for message in prompt) <= order["budget"] + 1e-9
             prompt[len(prompt) // 2]["content"] = "A host may change what it is given."

@@ -93,8 +93,8 @@ BODY = f'"stateChanges": [{change()}]'
             [yumina.PlayAudio("rain"), yumina.SetVolume("rain", 0.5)],
             [],
         ),
-        ('{"narrative": 5}', '{"narrative": 5}', [], []),
-        ('It read {"narrative": "a"}', 'It read {"narrative": "a"}', [], []),
+        ('{"narrative": 5}', '{"narrative": 5}', [], ["possible-directive"]),
+        ('It read {"narrative": "a"}', 'It read {"narrative": "a"}', [], ["possible-directive"]),
     ],
 )
 def test_a_reply_that_is_one_object(text, story, effects, codes):

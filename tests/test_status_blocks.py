@@ -101,3 +101,11 @@ def test_repair_does_not_ask_about_a_field():
     chat = yumina.Chat(WORLD)
     chat.receive("Hi. <status>hp.max: 20 | gold: 2k</status>")
     assert chat.repair_request() is None
+
+
+def test_a_space_after_a_number_parts_fields():
+    variables = [yumina.Variable(id, type="number") for id in ("hp", "gold")]
+    rule = {"match": {"tag": "status"}, "hide": True, "to": [{"kind": "fields"}]}
+    world = yumina.World(variables=variables, reply_rules=[rule])
+    reply = yumina.parse_reply("<status>hp: 62 / 100 gold: 5</status>", world)
+    assert reply.effects == (yumina.Set("hp", 62), yumina.Set("gold", 5))

@@ -12,7 +12,7 @@ import attrs
 
 from yumina.files.values import FrozenDict, FrozenList, Value
 from yumina.prompt.parts import PROMPTS
-from yumina.prompt.texts import Texts
+from yumina.prompt.texts import WorldTemplates
 from yumina.reply.cursor import with_line_feeds
 from yumina.reply.parse import Reply, parse_reply
 from yumina.state.declarations import as_editors_save
@@ -107,7 +107,7 @@ def read_greeting(
     """
     index = next(n for n, each in enumerate(world.entries) if each is entry)
     path = "entries", index, "content"
-    templates = world.derived(Texts)
+    templates = world.derived(WorldTemplates)
     if not entry.reads_directives:
         text = templates.render(path, entry.content, context, report)
         return Reply(with_line_feeds(text).strip(), "", (), (), text, [])

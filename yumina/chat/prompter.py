@@ -22,7 +22,7 @@ from yumina.injection.library import InjectionLibrary
 from yumina.prompt.budget import Budget, PromptFitter
 from yumina.prompt.frame import build_frame
 from yumina.prompt.guide import GuideOptions
-from yumina.prompt.layouts import LAYOUTS, LayOut, Layout
+from yumina.prompt.layouts import LAYOUTS, Layout, MessageBuilder
 from yumina.prompt.parts import Frame, PromptPart, RecentChanges, defused
 from yumina.prompt.rounds import Rounds
 from yumina.prompt.sizes import Count, HostCount, estimate_tokens
@@ -229,7 +229,7 @@ class Prompter:
         return Budget(tokens, messages or sys.maxsize)
 
     def _new_rounds(self, options: PromptOptions) -> Rounds:
-        lay_out = LayOut(options.layout, self._world.locale)
+        lay_out = MessageBuilder(options.layout, self._world.locale)
         memo = self._world.schema.memo
         count = estimate_tokens if options.count is None else HostCount(options.count, memo)
         return Rounds(lay_out, count)

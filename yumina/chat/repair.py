@@ -25,7 +25,7 @@ from yumina.chat.repeats import meaning, root_of
 from yumina.chat.replies import parts_of, with_writes
 from yumina.chat.revision import fix_of
 from yumina.chat.turns import Turn, Utterance
-from yumina.prompt.examples import is_placeholder, right_form
+from yumina.prompt.examples import corrected_effect, is_placeholder
 from yumina.prompt.parts import defused
 from yumina.prompt.styles import STYLES
 from yumina.reply.audio import AUDIO
@@ -106,10 +106,10 @@ def _lost_in(attempt: Attempt, fault: Diagnostic, source: str) -> Iterator[LostW
     if attempt.form != "bracket":
         end = max(attempt.end, fault.span.end if fault.span else 0)
         text = source[attempt.start : min(end, attempt.start + _LONGEST_QUOTE)]
-        yield from (LostWrite(write.meant, None, text) for write in attempt.aims if write.meant)
+        yield from (LostWrite(write.meant, None, text) for write in attempt.writes if write.meant)
         return
     # After the first, only a declared name starts a clause. Each runs up to the next.
-    clauses = [write for n, write in enumerate(attempt.aims) if n == 0 or write.is_declared]
+    clauses = [write for n, write in enumerate(attempt.writes) if n == 0 or write.is_declared]
     ends = [*(clause.start for clause in clauses[1:]), attempt.end]
     is_broken = fault.code in (codes.INVALID_DIRECTIVE, codes.UNCLOSED_DIRECTIVE)
     for clause, end in zip(clauses, ends, strict=True):
@@ -139,7 +139,7 @@ class Repair:
         """What a faulty directive probably meant, as effects to show to the model."""
         if faulty.fault.code in _HOPELESS and not self._is_through_parent(faulty):
             return []
-        forms = (right_form(self._world, self._view, *write) for write in faulty.lost)
+        forms = (corrected_effect(self._world, self._view, *write) for write in faulty.lost)
         return [form for form in forms if form]
 
     def _is_through_parent(self, faulty: FaultyWrite) -> bool:

@@ -16,7 +16,7 @@ from yumina.chat.speakers import named_speaker, without_heading
 from yumina.chat.turns import Utterance
 from yumina.reply.parse import Reply, parse_reply, parse_tool_call
 from yumina.reply.readers.object_members import AUDIO_EFFECTS, CHANGES, IMAGES
-from yumina.reply.readers.objects import TERMINALS
+from yumina.reply.readers.objects import OBJECT_TERMINALS
 from yumina.state.effects import Effect, unplaced
 from yumina.syntax.messages import excerpt, phrase
 from yumina.world.world import World
@@ -115,7 +115,7 @@ def read_writes(text: str, world: World) -> Reply:
     reply = parse_reply(text, world)
     if reply.effects:
         return reply
-    if TERMINALS.OBJECT_START.match(reply.text):
+    if OBJECT_TERMINALS.OBJECT_START.match(reply.text):
         return parse_tool_call(reply.text, world)
     if found := _JSON_START.search(reply.text):
         arguments = reply.text[found.start() :]

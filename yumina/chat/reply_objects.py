@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from yumina.reply.parse import Reply, parse_reply
 from yumina.reply.readers.object_members import NARRATIVE
-from yumina.reply.readers.objects import TERMINALS, decoded
+from yumina.reply.readers.objects import OBJECT_TERMINALS, decode_escape
 from yumina.state.effects import unplaced
 from yumina.syntax import codes
 from yumina.syntax.spans import Span
@@ -88,7 +88,7 @@ def find_object(reply: Reply) -> ReplyObject | None:
     if not shapes:
         return None
     head = shapes[0]
-    opening = TERMINALS.OBJECT_START.match(source, head.start)
+    opening = OBJECT_TERMINALS.OBJECT_START.match(source, head.start)
     key = source.rfind(NARRATIVE, head.start, head.end)
     if opening is None or key < 0 or not source.endswith('"', 0, head.end):
         return None
@@ -97,7 +97,7 @@ def find_object(reply: Reply) -> ReplyObject | None:
         tail = shapes[1]
         return ReplyObject(reply, opening.end(), key_start, Span(head.end, tail.start), tail)
     last, end = segments[-1], len(source)
-    if last.kind == "escape" and not decoded(source[last.span.start :]):
+    if last.kind == "escape" and not decode_escape(source[last.span.start :]):
         end = last.span.start  # the cut fell inside this escape
     return ReplyObject(reply, opening.end(), key_start, Span(head.end, end), None)
 

@@ -28,7 +28,7 @@ from yumina.world.entries import Entry
 from yumina.world.events import Verdict
 from yumina.world.parameters import has_token, parameters_in
 from yumina.world.rules import Rule
-from yumina.world.triggers import Crossing, Mention, Pattern
+from yumina.world.triggers import Crossing, EventPattern, Mention
 from yumina.world.world import World
 from yumina.world.worldbooks import OnKeywords
 
@@ -178,7 +178,7 @@ def _toward_rule(world: World, rule: Rule, choices: Choices) -> list[_Move]:
             moves.append(
                 _message(event_type, _with_keywords(choices, keywords.primary, keywords.secondary))
             )
-        case Pattern(event_type, wanted) if event_type not in _EVENTS_OF_ANY_TURN:
+        case EventPattern(event_type, wanted) if event_type not in _EVENTS_OF_ANY_TURN:
             fields = {each.variable: _passing_value(each) for each in wanted}
             if event_type in (events.USER_MESSAGE, events.AI_MESSAGE):
                 said = alternatives(fields.get("content", ""))

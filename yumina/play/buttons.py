@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from yumina.world.events import ACTION
 from yumina.world.parameters import parameters_in
-from yumina.world.triggers import Pattern
+from yumina.world.triggers import EventPattern
 from yumina.world.world import World
 
 
@@ -19,7 +19,9 @@ class Button(NamedTuple):
 def buttons_of(world: World) -> list[Button]:
     buttons: dict[str, Button] = {}
     for rule in world.all_rules:
-        if not isinstance(rule.awaited, Pattern) or not ACTION.startswith(rule.awaited.event_type):
+        if not isinstance(rule.awaited, EventPattern) or not ACTION.startswith(
+            rule.awaited.event_type
+        ):
             continue
         for test in rule.awaited.conditions:
             if test.variable == "actionId" and test.operator in ("eq", "contains"):

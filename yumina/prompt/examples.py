@@ -139,7 +139,7 @@ def _leaves(path: Path, value: Value) -> Iterator[tuple[Path, Value]]:
         yield path, value
 
 
-def right_form(
+def corrected_effect(
     world: World, view: View, path: Path, tag: str | None, quote: str
 ) -> effects.Effect | None:
     """Guess the effect that a faulty directive meant, or `None` if there is none to offer.
@@ -199,7 +199,7 @@ def _form_for(path: Path, held: Value | Missing, quote: str) -> effects.Update:
 
 
 def is_placeholder(effect: effects.Effect) -> bool:
-    """Whether an effect from `right_form` shows only a form, with `…` or `+0` as its value."""
+    """Whether an effect from `corrected_effect` is only a form, with `…` or `+0` as its value."""
     value = getattr(effect, "value", MISSING)
     adds_nothing = type(effect) is effects.Add and value == 0
     return adds_nothing or (value is not MISSING and to_literal(_PLACEHOLDER) in to_literal(value))

@@ -15,7 +15,7 @@ from yumina.prompt.guide import GuideOptions, directive_guide
 from yumina.prompt.lore import Lorebook, Selection
 from yumina.prompt.parts import Frame, Label, PromptPart, RecentChanges, defused
 from yumina.prompt.state_block import state_block
-from yumina.prompt.texts import Texts
+from yumina.prompt.texts import WorldTemplates
 from yumina.state.memory import Position
 from yumina.state.refusals import Refusal
 from yumina.syntax.diagnostics import Diagnostic, Report, YuminaError
@@ -106,7 +106,7 @@ def _rules_with_tags(world: World) -> list[tuple[str, JsonPath, str]]:
     for index, variable in enumerate(world.schema.variables):
         key, source = variable.rules
         path = ("variables", index, key)
-        if not world.derived(Texts).is_plain(path, source):
+        if not world.derived(WorldTemplates).is_plain(path, source):
             found.append((variable.id, path, source))
     return found
 
@@ -140,7 +140,7 @@ class _PartWriter:
         self._sections: dict[str, list[tuple[float, PromptPart]]] = defaultdict(list)
         self._rendered_texts: list[str] = []
         self._used = 0  # how many characters of the size limit are spent
-        self._templates = world.derived(Texts)
+        self._templates = world.derived(WorldTemplates)
         self._previews: dict[JsonPath | None, tuple[str, list[Diagnostic]]] = {}
 
     def preview(self, index: int) -> str:

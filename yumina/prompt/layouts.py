@@ -108,7 +108,7 @@ def most_added_to(parts: Sequence[PromptPart]) -> int:
     return _MOST_WRAPPING_TOKENS * (len(parts) + 2)
 
 
-class LayOut(NamedTuple):
+class MessageBuilder(NamedTuple):
     """A layout with its locale: a callable that puts parts into messages.
 
     Pass `is_last=False` for parts that end in a reply, and that more of the prompt will follow.

@@ -8,7 +8,7 @@ from bisect import bisect_right
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from yumina.prompt.layouts import LayOut, PromptMessage
+from yumina.prompt.layouts import MessageBuilder, PromptMessage
 from yumina.prompt.parts import PromptPart
 from yumina.prompt.sizes import Count
 
@@ -27,7 +27,7 @@ class Boundary(NamedTuple):
 class Rounds:
     """A cache of one chat's rounds as messages, for one layout and one way to `count` tokens."""
 
-    def __init__(self, lay_out: LayOut, count: Count) -> None:
+    def __init__(self, lay_out: MessageBuilder, count: Count) -> None:
         self.lay_out = lay_out
         self.count = count
         self._parts: Sequence[PromptPart] = ()

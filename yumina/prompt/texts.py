@@ -34,7 +34,7 @@ class _FollowRenames(Transformer):
         return node if name == node.name else attrs.evolve(node, name=name)
 
 
-class Texts:
+class WorldTemplates:
     """A cache of one world's compiled templates. Get it with `world.derived(Texts)`.
 
     Each method takes a template's `source`, and its JSON `path` in the world file. The path is

@@ -166,7 +166,7 @@ class Menus:
             if attempt is None:
                 words += bracket  # a choice may be written `[Fight]`
                 continue
-            for write in attempt.aims:
+            for write in attempt.writes:
                 path = write.path.segments
                 display = names.by_id[path[0]].name if names and write.is_declared else ""
                 named.update(name.casefold() for name in (display, *path))

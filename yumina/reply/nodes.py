@@ -22,7 +22,7 @@ from yumina.syntax.nodes import Node
 from yumina.syntax.spans import Span
 from yumina.syntax.terminals import COMMON, Spelling
 
-SPELT = Spelling("directives")
+DIRECTIVE_SPELLING = Spelling("directives")
 """The standard text of each terminal of a directive, for printing."""
 _IN_PATCH = Spelling("patch")
 
@@ -127,12 +127,12 @@ class AttemptedWrite(Node):
 class Attempt(Node):
     """Text that was meant as a write: a bracket, a patch operation or a call.
 
-    `aims` are the writes that can be recognised in it, and `fault` says why it was not read.
+    `writes` are those that can be recognised in it, and `fault` says why it was not read.
     """
 
     form: typing.Literal["bracket", "operation", "call"]
     text: str
-    aims: tuple[AttemptedWrite, ...]
+    writes: tuple[AttemptedWrite, ...]
     fault: Diagnostic | None = attrs.field(default=None, kw_only=True, eq=False)
 
     def to_source(self) -> str:
@@ -167,12 +167,16 @@ class Directive(EffectNode):
 
 def clause_source(path: str, action: str) -> str:
     """The text of a clause, from that of its path and of what follows the colon."""
-    return f"{path}{SPELT.COLON} {action}"
+    return f"{path}{DIRECTIVE_SPELLING.COLON} {action}"
 
 
 def directive_source(*clauses: str) -> str:
     """The text of a directive, from those of its clauses."""
-    return SPELT._LEFT + f"{SPELT.NEXT} ".join(clauses) + SPELT._RIGHT
+    return (
+        DIRECTIVE_SPELLING._LEFT
+        + f"{DIRECTIVE_SPELLING.NEXT} ".join(clauses)
+        + DIRECTIVE_SPELLING._RIGHT
+    )
 
 
 @attrs.frozen(weakref_slot=False)

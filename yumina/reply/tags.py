@@ -9,7 +9,7 @@ import attrs
 
 from yumina.files.values import MISSING, Value
 from yumina.reply.grammars import MARKS
-from yumina.reply.nodes import SPELT, clause_source
+from yumina.reply.nodes import DIRECTIVE_SPELLING, clause_source
 from yumina.snippets.printer import spell
 from yumina.snippets.snippet import Snippet, SnippetContext, call_with, defaults_of, snippet_of
 from yumina.state.effects import Effect, placed
@@ -136,7 +136,7 @@ class Tag(NamedSyntax):
 
     def enclose(self, body: str) -> str:
         """The whole tag, given the text that follows its colon, closing bracket included."""
-        return SPELT._LEFT + clause_source(self.name, body)
+        return DIRECTIVE_SPELLING._LEFT + clause_source(self.name, body)
 
     def shows_intent(self, source: str, start: int, end: int) -> bool:
         """Whether a bracket that does not parse was still meant as this tag.

@@ -10,7 +10,7 @@ from yumina.state.values import is_number
 from yumina.syntax import limits
 from yumina.world.comparisons import alternatives
 from yumina.world.events import STATE_CHANGED, GameEvent
-from yumina.world.triggers import Crossing, Mention, Pattern
+from yumina.world.triggers import Crossing, EventPattern, Mention
 from yumina.world.world import World
 
 
@@ -43,9 +43,9 @@ class RuleBook:
                     self._crossings[variable].add(threshold, rank)
                 case Mention(event_type, words):
                     keywords[event_type][rank] = words
-                case Pattern(event_type) as pattern if needed := _words_in(pattern):
+                case EventPattern(event_type) as pattern if needed := _words_in(pattern):
                     keywords[event_type][rank] = needed
-                case Pattern(event_type) as pattern:
+                case EventPattern(event_type) as pattern:
                     by_type = self._prefixed if pattern.is_prefix else self._exact
                     by_type[event_type].add(rank, rule, pattern)
         self.keywords = {event_type: KeywordSets(sets) for event_type, sets in keywords.items()}
@@ -66,7 +66,7 @@ class RuleBook:
                 yield from self._crossings[variable].between(min(old, new), max(old, new))
 
 
-def _words_in(pattern: Pattern) -> Keywords | None:
+def _words_in(pattern: EventPattern) -> Keywords | None:
     """The words that a pattern needs a message to contain, if it needs any.
 
     Such a rule can be found by the keyword search, as a keyword rule is.

@@ -19,7 +19,7 @@ from yumina.syntax.literals import Number
 from yumina.world.events import GameEvent
 from yumina.world.parameters import has_token
 from yumina.world.rules import Rule
-from yumina.world.triggers import Pattern
+from yumina.world.triggers import EventPattern
 
 
 class Thresholds:
@@ -132,7 +132,7 @@ class RuleIndex:
         self._disabled: dict[str, int] = {}
         self._others: list[int] = []
 
-    def add(self, rank: int, rule: Rule, pattern: Pattern) -> None:
+    def add(self, rank: int, rule: Rule, pattern: EventPattern) -> None:
         """File a rule, which waits for events that match `pattern`."""
         # A rule with an `elseMessage` must be tried even when its conditions will fail.
         on_state = () if rule.else_message else rule.conditions

@@ -31,8 +31,8 @@ from yumina.world.parameters import (
 )
 from yumina.world.rules import Rule
 from yumina.world.targets import (
-    ANSWERS,
     DIRECTIVE,
+    EVENT_HANDLERS,
     MOMENT,
     TARGETS,
     directive,
@@ -156,8 +156,8 @@ class Performer:
             if album:
                 yield Push(self._path(album), title)
             yield Notice(message or title, "moment", title, image)
-        elif event.type in ANSWERS:
-            yield from ANSWERS[event.type](fields)
+        elif event.type in EVENT_HANDLERS:
+            yield from EVENT_HANDLERS[event.type](fields)
         yield GameEvent(event.type, fields)
 
 

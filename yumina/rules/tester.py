@@ -20,7 +20,7 @@ from yumina.world.comparisons import OF_EVENTS
 from yumina.world.events import PASSED_OVER, STATE_CHANGED, TURN_COMPLETE, GameEvent
 from yumina.world.parameters import PATTERNS, Params, fill, spelling, token_for
 from yumina.world.rules import Rule
-from yumina.world.triggers import Crossing, Mention, Pattern
+from yumina.world.triggers import Crossing, EventPattern, Mention
 from yumina.world.visibility import DISABLED, Obstacle, closed, unmet
 
 STATUSES = (
@@ -132,7 +132,7 @@ class RuleTester:
         if self._book.changes.is_for_others(event, rule):
             return False
         match rule.awaited:
-            case Pattern(start, conditions, logic, is_prefix):
+            case EventPattern(start, conditions, logic, is_prefix):
                 is_awaited = event.type.startswith(start) if is_prefix else event.type == start
                 # A turn that had no reply of its own completes only for rules that count turns.
                 if event.type == TURN_COMPLETE and PASSED_OVER in event.fields:

@@ -277,7 +277,7 @@ class ToggleRule(Action):
 
 
 @attrs.frozen(kw_only=True, slots=False)
-class DropDirective(Action):
+class RemoveDirectiveAction(Action):
     """The action `remove-directive`, which takes an injected directive out of the prompt."""
 
     directive: str = attrs.field(
@@ -295,7 +295,7 @@ class DropDirective(Action):
 
 
 @attrs.frozen(kw_only=True, slots=False)
-class AddDirective(DropDirective):
+class InjectDirectiveAction(RemoveDirectiveAction):
     """The action `inject-directive`, which puts a template for the model in the prompt."""
 
     content: str = attrs.field(
@@ -460,8 +460,8 @@ RULE_ACTIONS = Variants(
         "modify-variable": ModifyVariable,
         "toggle-entry": ToggleEntry,
         "toggle-rule": ToggleRule,
-        "inject-directive": AddDirective,
-        "remove-directive": DropDirective,
+        "inject-directive": InjectDirectiveAction,
+        "remove-directive": RemoveDirectiveAction,
         **{action: _EVENTS.classes[event] for action, event in _EVENTS_OF_ACTIONS.items()},
     },
 )

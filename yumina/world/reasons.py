@@ -14,7 +14,7 @@ from yumina.state.values import to_literal, to_text
 from yumina.syntax.messages import either, excerpt, phrase
 from yumina.world import events
 from yumina.world.events import GameEvent
-from yumina.world.triggers import Awaited, Crossing, Mention, Pattern, watched_path
+from yumina.world.triggers import Awaited, Crossing, EventPattern, Mention, watched_path
 from yumina.world.visibility import Obstacle, closed
 from yumina.world.worldbooks import Worldbooks
 
@@ -123,7 +123,7 @@ class Reasons:
             return phrase("{name} to drop below {limit}", name=name, limit=limit)
         return phrase("{name} to pass {limit}", name=name, limit=limit)
 
-    def _pattern(self, pattern: Pattern) -> str:
+    def _pattern(self, pattern: EventPattern) -> str:
         event = _plain_event(pattern.event_type + ("*" if pattern.is_prefix else ""))
         usual = [_usual_test(pattern.event_type, test) for test in pattern.conditions]
         if usual and all(usual) and (pattern.logic == "any" or len(usual) == 1):

@@ -1,7 +1,7 @@
 """What a write to a path with an `@` does, and the emitted events that the game acts on.
 
 Such a path, a target, names a part of the game and not a variable, as `@prompt.entry.ID` does.
-`rules/performer.py` turns these writes and events into effects through `TARGETS` and `ANSWERS`.
+`rules/performer.py` makes effects of these writes and events, by `TARGETS` and `EVENT_HANDLERS`.
 """
 
 from collections.abc import Callable, Iterator, Mapping
@@ -144,7 +144,7 @@ def _play_audio(fields: EventFields) -> Iterator[Effect]:
         yield start(track, seconds, (following,) if following else ())
 
 
-ANSWERS: dict[str, Callable[[EventFields], Iterator[Effect | Notice]]] = {
+EVENT_HANDLERS: dict[str, Callable[[EventFields], Iterator[Effect | Notice]]] = {
     CONTEXT: _send_context,
     NOTIFICATION: _notify,
     AUDIO: _play_audio,

@@ -1,7 +1,7 @@
 """What a rule waits for: its `trigger`, or a reaction's `when`.
 
-Each spelling in a file is lowered to a `Pattern`, a `Mention` or a `Crossing`, which are all that
-`yumina/rules/` has to match against events.
+Each spelling in a file is lowered to an `EventPattern`, a `Mention` or a `Crossing`, which are all
+that `yumina/rules/` has to match against events.
 """
 
 from collections.abc import Callable, Mapping
@@ -50,7 +50,7 @@ _WATCHED_VARIABLE = keyed(
 )
 
 
-class Pattern(NamedTuple):
+class EventPattern(NamedTuple):
     """An awaited event of `event_type`, whose fields pass the `conditions`.
 
     With `is_prefix`, any type that starts with `event_type` will do.
@@ -80,7 +80,7 @@ class Crossing(NamedTuple):
     direction: Direction
 
 
-Awaited = Pattern | Mention | Crossing
+Awaited = EventPattern | Mention | Crossing
 """What a rule waits for: the form that every trigger is lowered to."""
 
 
@@ -88,7 +88,7 @@ def watched_path(awaited: Awaited | None) -> str:
     """The variable or dotted path whose changes a trigger waits for, or `""` if it names none."""
     if isinstance(awaited, Crossing):
         return awaited.variable
-    if isinstance(awaited, Pattern) and events.STATE_CHANGED.startswith(awaited.event_type):
+    if isinstance(awaited, EventPattern) and events.STATE_CHANGED.startswith(awaited.event_type):
         for test in awaited.conditions:
             if (test.variable, test.operator) == ("variableId", "eq"):
                 return str(test.value)
@@ -107,7 +107,7 @@ class Trigger(Record):
 
     def lowered(self) -> Awaited:
         """The same trigger in the form that is matched against events."""
-        return Pattern(_EVENT_TYPES[self.type])
+        return EventPattern(_EVENT_TYPES[self.type])
 
 
 def _equal_if_given(field: str, value: str) -> tuple[Condition, ...]:
@@ -124,7 +124,7 @@ class OnAction(Trigger):
     )
 
     def lowered(self) -> Awaited:
-        return Pattern(events.ACTION, _equal_if_given("actionId", self.action))
+        return EventPattern(events.ACTION, _equal_if_given("actionId", self.action))
 
 
 @attrs.frozen(kw_only=True, slots=False)
@@ -162,7 +162,7 @@ class OnTurnCount(Trigger):
             tests.append(Condition("turnCount", "eq", self.at_turn))
         if self.every is not None:
             tests.append(Condition("turnCount", "every", self.every))
-        return Pattern(events.TURN_COMPLETE, tuple(tests), "any")
+        return EventPattern(events.TURN_COMPLETE, tuple(tests), "any")
 
 
 @attrs.frozen(kw_only=True, slots=False)
@@ -172,7 +172,7 @@ class OnStateChange(Trigger):
     variable: str = attrs.field(default="", metadata=_WATCHED_VARIABLE)
 
     def lowered(self) -> Awaited:
-        return Pattern(events.STATE_CHANGED, _equal_if_given("variableId", self.variable))
+        return EventPattern(events.STATE_CHANGED, _equal_if_given("variableId", self.variable))
 
 
 @attrs.frozen(kw_only=True, slots=False)
@@ -308,7 +308,7 @@ class ReactionTrigger(Trigger):
             return Crossing(given.get("variableId") or "", given["threshold"], direction)
         tests = (Condition(field, each.operator, each.value) for field, each in self.match.items())
         start = self.type.removesuffix(PATTERNS.spell("ANY_REST"))
-        return Pattern(start, tuple(tests), is_prefix=start != self.type)
+        return EventPattern(start, tuple(tests), is_prefix=start != self.type)
 
 
 def _check_crossing(when: Fields) -> None:

@@ -38,7 +38,7 @@ def taught_directive_faults(
     text = live_text(template)
     for attempt in outline_of(text, schema, language=language).writes:
         is_bracket = attempt.form == "bracket" and BRACKETS.CLOSER.match(attempt.text[-1])
-        for write in attempt.aims:
+        for write in attempt.writes:
             if not write.is_standard:
                 continue
             if is_bracket:

@@ -26,7 +26,7 @@ from yumina.syntax.spans import Span
 from yumina.syntax.suggestions import did_you_mean, nearest
 from yumina.syntax.terminals import COMMON, Terminals
 
-TERMINALS = Terminals("objects")
+OBJECT_TERMINALS = Terminals("objects")
 _CUT_OFF = phrase("the reply ends inside this object, so more may have been meant")
 
 
@@ -103,7 +103,7 @@ class _ObjectReader:
         """
         source, size = self._source, len(self._source)
         self._cursor.wait(broken.position)  # what follows a fault is rare, and can wait
-        resume = TERMINALS.any_of("NEXT_ITEM", "NEXT_MEMBER", "LAST_BRACE")
+        resume = OBJECT_TERMINALS.any_of("NEXT_ITEM", "NEXT_MEMBER", "LAST_BRACE")
         if broken.fault is None:
             span = Span(min(broken.position, size - 1), size)
             self.faults.append(Diagnostic(codes.INVALID_PATCH, _CUT_OFF, span))
@@ -125,7 +125,7 @@ class _ObjectReader:
 
     def _skip(self, position: int) -> int:
         """Skip white space, commas and comments. Raises `_Broken` if the text ends there."""
-        gap = self._match(TERMINALS.GAP, position)
+        gap = self._match(OBJECT_TERMINALS.GAP, position)
         position = gap.end() if gap else position
         if position == len(self._source):
             self._cursor.wait(position)
@@ -134,9 +134,9 @@ class _ObjectReader:
 
     def _key(self, position: int) -> tuple[Literal, int]:
         """The key of the member that starts here, and where its value does."""
-        member = self._match(TERMINALS.MEMBER, position)
+        member = self._match(OBJECT_TERMINALS.MEMBER, position)
         if member is None:
-            is_cut_off = self._cursor.is_cut_off(position, TERMINALS.MEMBER)
+            is_cut_off = self._cursor.is_cut_off(position, OBJECT_TERMINALS.MEMBER)
             message = phrase("expected a key and a colon here")
             fault = Diagnostic(codes.INVALID_PATCH, message, Span(position, position + 1))
             raise _Broken(position, None if is_cut_off else fault)
@@ -160,11 +160,15 @@ class _ObjectReader:
 
     def _read_members(self, position: int, stops_at_story: bool) -> int:
         source = self._source
-        while not TERMINALS.OBJECT_END.match(source, position := self._skip(position)):
+        while not OBJECT_TERMINALS.OBJECT_END.match(source, position := self._skip(position)):
             key, position = self._key(position)
             name = str(key.value)
             position = self._skip(position)
-            if name == NARRATIVE and stops_at_story and TERMINALS.QUOTE.match(source, position):
+            if (
+                name == NARRATIVE
+                and stops_at_story
+                and OBJECT_TERMINALS.QUOTE.match(source, position)
+            ):
                 self.found_story = True
                 return position + 1
             if name not in READERS:
@@ -173,7 +177,7 @@ class _ObjectReader:
                 continue
             self._last_member = name
             self.has_known_member = True
-            if TERMINALS.LIST_OPEN.match(source, position):
+            if OBJECT_TERMINALS.LIST_OPEN.match(source, position):
                 position = self._read_items(position + 1, name)
             elif name == CHANGES and self._is_map(position):
                 position = self._read_assignments(position + 1)
@@ -183,12 +187,12 @@ class _ObjectReader:
 
     def _is_map(self, position: int) -> bool:
         """Whether an object gives each path a value, and is not one change with no list."""
-        is_object = TERMINALS.OBJECT_OPEN.match(self._source, position)
-        return bool(is_object) and not self._cursor.match(TERMINALS.NEXT_ITEM, position)
+        is_object = OBJECT_TERMINALS.OBJECT_OPEN.match(self._source, position)
+        return bool(is_object) and not self._cursor.match(OBJECT_TERMINALS.NEXT_ITEM, position)
 
     def _read_items(self, position: int, member: str) -> int:
-        while not TERMINALS.LIST_END.match(self._source, position := self._skip(position)):
-            if TERMINALS.OBJECT_END.match(self._source, position):  # the list was not closed
+        while not OBJECT_TERMINALS.LIST_END.match(self._source, position := self._skip(position)):
+            if OBJECT_TERMINALS.OBJECT_END.match(self._source, position):  # the list was not closed
                 return position
             position = self._read_item(position, member)
         return position + 1
@@ -204,7 +208,7 @@ class _ObjectReader:
 
     def _read_assignments(self, position: int) -> int:
         """Read a `stateChanges` such as `{"hp": 5}` from inside its brace, and return its end."""
-        while not TERMINALS.OBJECT_END.match(self._source, position := self._skip(position)):
+        while not OBJECT_TERMINALS.OBJECT_END.match(self._source, position := self._skip(position)):
             key, position = self._key(position)
             value = self._value(position)
             try:
@@ -223,7 +227,7 @@ def read_head(cursor: Cursor, start: int) -> Piece | None:
 
     Returns `None` for any other JSON, which is story.
     """
-    if (opening := cursor.match(TERMINALS.OBJECT_START, start)) is None:
+    if (opening := cursor.match(OBJECT_TERMINALS.OBJECT_START, start)) is None:
         return None
     reader = _ObjectReader(cursor)
     end = reader.read(opening.end(), stops_at_story=True, recovers=False)
@@ -242,7 +246,7 @@ def read_story(cursor: Cursor, position: int) -> Iterator[tuple[Piece, bool]]:
             yield tag, False
             position = tag.end
             continue
-        found = TERMINALS.STORY_BREAK.search(source, position)
+        found = OBJECT_TERMINALS.STORY_BREAK.search(source, position)
         start = found.start() if found else size
         if start > position:
             yield (
@@ -257,7 +261,7 @@ def read_story(cursor: Cursor, position: int) -> Iterator[tuple[Piece, bool]]:
         if escape := _escape_at(cursor, start):
             yield escape, False
             position = escape.end
-        elif cursor.match(TERMINALS.STORY_END, start) or _ends_at_cut(cursor, start):
+        elif cursor.match(OBJECT_TERMINALS.STORY_END, start) or _ends_at_cut(cursor, start):
             yield _read_tail(cursor, start), True
             return
         else:  # a quote or a backslash of the story's own
@@ -267,7 +271,10 @@ def read_story(cursor: Cursor, position: int) -> Iterator[tuple[Piece, bool]]:
 
 def _ends_at_cut(cursor: Cursor, position: int) -> bool:
     """Whether the quote at `position` ends the story of a reply that is cut off soon after it."""
-    return not cursor.growing and TERMINALS.CUT_OFF_END.match(cursor.source, position) is not None
+    return (
+        not cursor.growing
+        and OBJECT_TERMINALS.CUT_OFF_END.match(cursor.source, position) is not None
+    )
 
 
 def _opening_tag(cursor: Cursor, position: int) -> Piece | None:
@@ -286,11 +293,11 @@ def _opening_tag(cursor: Cursor, position: int) -> Piece | None:
 def _escape_at(cursor: Cursor, start: int) -> Piece | None:
     """The piece for a JSON escape at `start`. An escape that is cut short is dropped."""
     source = cursor.source
-    if cursor.may_grow(start, TERMINALS.ESCAPES):
+    if cursor.may_grow(start, OBJECT_TERMINALS.ESCAPES):
         cursor.wait(start)
-    if found := TERMINALS.ESCAPES.match(source, start):
+    if found := OBJECT_TERMINALS.ESCAPES.match(source, start):
         end, text = found.end(), decode_escape(found[0])
-    elif cursor.is_cut_off(start, TERMINALS.ESCAPES):
+    elif cursor.is_cut_off(start, OBJECT_TERMINALS.ESCAPES):
         end, text = len(source), ""
     else:
         return None
@@ -300,7 +307,7 @@ def _escape_at(cursor: Cursor, start: int) -> Piece | None:
 
 def decode_escape(escape: str) -> str:
     """The text that a JSON escape stands for. Half a surrogate pair gives `?`, and a CR nothing."""
-    text: str = json.loads(f'"{escape}"') if TERMINALS.ESCAPES.fullmatch(escape) else ""
+    text: str = json.loads(f'"{escape}"') if OBJECT_TERMINALS.ESCAPES.fullmatch(escape) else ""
     return text.encode(errors="replace").decode().replace("\r", "")
 
 
@@ -327,9 +334,9 @@ def _read_tail(cursor: Cursor, quote: int) -> Piece:
     """The piece from the story's closing quote to the end of the object, and of its fence."""
     reader = _ObjectReader(cursor)
     end = reader.read(quote + 1, stops_at_story=False)
-    if cursor.may_grow(end, TERMINALS.CLOSING_FENCE):
+    if cursor.may_grow(end, OBJECT_TERMINALS.CLOSING_FENCE):
         cursor.wait(quote)
-    fence = TERMINALS.CLOSING_FENCE.match(cursor.source, end)
+    fence = OBJECT_TERMINALS.CLOSING_FENCE.match(cursor.source, end)
     if fence and not COMMON.WORD.match(cursor.source, fence.end()):  # with a word, it opens one
         end = fence.end()
     return reader.piece(quote, end)
@@ -337,14 +344,16 @@ def _read_tail(cursor: Cursor, quote: int) -> Piece:
 
 def without_second_encoding(arguments: str) -> str:
     """The JSON inside a tool call's arguments if they were encoded twice, or else the arguments."""
-    if not TERMINALS.QUOTE.match(arguments.lstrip()):
+    if not OBJECT_TERMINALS.QUOTE.match(arguments.lstrip()):
         return arguments
     try:
         inner: str = json.loads(arguments, strict=False)
     except ValueError:
         return arguments
     first = inner.lstrip()
-    holds_json = TERMINALS.OBJECT_OPEN.match(first) or TERMINALS.LIST_OPEN.match(first)
+    holds_json = OBJECT_TERMINALS.OBJECT_OPEN.match(first) or OBJECT_TERMINALS.LIST_OPEN.match(
+        first
+    )
     return inner if holds_json else arguments
 
 
@@ -355,11 +364,11 @@ def read_arguments(cursor: Cursor) -> Piece:
     """
     source, reader = cursor.source, _ObjectReader(cursor)
     start = end = len(source) - len(source.lstrip())
-    if opening := TERMINALS.OBJECT_START.match(source, start):
+    if opening := OBJECT_TERMINALS.OBJECT_START.match(source, start):
         end = reader.read(opening.end(), stops_at_story=False)
-        fence = TERMINALS.CLOSING_FENCE.match(source, end)
+        fence = OBJECT_TERMINALS.CLOSING_FENCE.match(source, end)
         end = fence.end() if fence else end
-    elif TERMINALS.BARE_LIST.match(source, start):
+    elif OBJECT_TERMINALS.BARE_LIST.match(source, start):
         end = reader.read_bare_list(start + 1)
     if rest := source[end:].strip():
         message = phrase("the arguments of a tool call are one JSON object, and nothing else")

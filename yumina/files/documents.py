@@ -1,4 +1,8 @@
-"""Strict JSON files, read at C speed, whose positions are worked out only when asked for."""
+"""Strict JSON documents, and the places of their values in the source.
+
+A `JsonDocument` is decoded by the standard library, at C speed. Positions are worked out only when
+a diagnostic needs one. `StringMap` and `Origin` place a fault that lies inside a string.
+"""
 
 import json
 import math
@@ -19,48 +23,21 @@ from yumina.syntax.messages import excerpt, phrase
 from yumina.syntax.spans import Span
 from yumina.syntax.terminals import token_span
 
-_ESCAPE = re.compile(r"\\u[dD][89abAB]..\\u[dD][c-fC-F]..|\\u....|\\.")
-
-
-class StringMap:
-    def __init__(self, source: str, token: Span, pointer: str | None = None) -> None:
-        self.token = token
-        self._pointer = pointer
-        self._inner = [0]
-        self._outer = [token.start + 1]
-        for escape in _ESCAPE.finditer(source, token.start + 1, token.end):
-            self._inner.append(self._inner[-1] + escape.start() - self._outer[-1] + 1)
-            self._outer.append(escape.end())
-
-    def to_file(self, span: Span) -> Span:
-        return Span(*(_convert(offset, self._inner, self._outer) for offset in span.to_list()))
-
-    def to_value(self, offset: int) -> int:
-        return _convert(offset, self._outer, self._inner)
-
-    def place(self, diagnostic: Diagnostic) -> Diagnostic:
-        """A diagnostic about the value, restated about the file."""
-        moved = diagnostic.moved(self.to_file)
-        has_width = moved.span is not None and moved.span.end > moved.span.start
-        fix = moved.fix and write_json(moved.fix)[1:-1]
-        span = moved.span if has_width or fix is not None else self.token
-        return attrs.evolve(moved, span=span, pointer=self._pointer, fix=fix)
-
-
-def _convert(offset: int, marks: list[int], other_marks: list[int]) -> int:
-    index = max(bisect_right(marks, offset) - 1, 0)
-    converted = other_marks[index] + offset - marks[index]
-    return min([converted, *other_marks[index + 1 : index + 2]])
-
-
 JsonPath = tuple[str | int, ...]
+"""The keys and indexes that lead to a value in a document."""
 
+_ESCAPE = re.compile(r"\\u[dD][89abAB]..\\u[dD][c-fC-F]..|\\u....|\\.")
+"""The escape of one character in a JSON string. A surrogate pair counts as one."""
 _SPACE = re.compile(r"[ \t\r\n\ufeff]*")
 _NUMBER = re.compile(r"NaN|-?Infinity|-?[0-9]+(?:\.[0-9]+)?(?:[eE][-+]?[0-9]+)?")
 
 
 class JsonDocument:
-    """One JSON value in `source[start:end]`. Raises `YuminaError` if it is not JSON."""
+    """The JSON value in `source[start:end]`, decoded as `data`, with the place of each part.
+
+    Raises `YuminaError` if the text is not JSON, is longer than `size`, or nests deeper than
+    `nesting`.
+    """
 
     def __init__(
         self,
@@ -79,6 +56,7 @@ class JsonDocument:
         self._nesting = nesting
         self._strings: dict[JsonPath, StringMap] = {}
         self._repeats: dict[int, tuple[dict[str, Any], list[str]]] = {}
+        """Each object that repeats a key, by its `id()`, with all its keys as they were written."""
         self.data = self._decode()
 
     def _decode(self) -> Any:
@@ -105,11 +83,13 @@ class JsonDocument:
         return made
 
     def _explain(self, error: json.JSONDecodeError) -> Diagnostic:
+        """The decoder's error as a diagnostic for an author, with advice for common faults."""
         position = self._start + error.pos
         span = token_span(self.source, position, self._end)
         found = self.source[span.start : span.end]
         before = self.source[self._start : position].rstrip()
         if found in ("]", "}") and before.endswith(","):
+            # Before Python 3.13, the decoder blames the bracket after a trailing comma.
             position = self._start + len(before) - 1
             span, found = Span(position, position + 1), ","
         if found == "," and self.source[position + 1 : self._end].lstrip()[:1] in ("]", "}"):
@@ -129,7 +109,10 @@ class JsonDocument:
         depth = 0
         for lexeme in LEXEME.finditer(self.source, self._start, self._end):
             text, span = lexeme[0], Span(*lexeme.span())
-            depth += (text in "[{") - (text in "]}")
+            if text in "[{":
+                depth += 1
+            elif text in "]}":
+                depth -= 1
             if depth > self._nesting:
                 return too_deep(span)
             if (number := _NUMBER.match(text)) and not math.isfinite(float(number[0])):
@@ -142,14 +125,20 @@ class JsonDocument:
 
     def repeated_keys(self) -> Iterator[Diagnostic]:
         """A warning for each key that silently replaced an earlier one."""
-        for path, value in _containers(self.data) if self._repeats else ():
+        if not self._repeats:
+            return
+        for path, value in _containers(self.data):
+            if id(value) not in self._repeats:
+                continue
+            _, keys = self._repeats[id(value)]
             seen: set[str] = set()
-            for key in self._repeats.get(id(value), (value, []))[1]:
+            for key in keys:
                 if key in seen:
                     message = phrase(
                         "`{key}` is given twice; the last one counts", key=excerpt(key)
                     )
-                    span, at = self.key_span((*path, key)), pointer((*path, key))
+                    span = self.key_span((*path, key))
+                    at = pointer((*path, key))
                     yield Diagnostic(codes.DUPLICATE_KEY, message, span, "warning", pointer=at)
                 seen.add(key)
 
@@ -169,20 +158,23 @@ class JsonDocument:
         return Span(node.start, node.start + 1) if node.form in ("object", "array") else node.span
 
     def key_span(self, path: JsonPath) -> Span:
+        """Where a member's key is, or where the value is if it has no key."""
         return self.node(path).key_span or self.span(path)
 
     def inside_string(self, path: JsonPath) -> "StringMap":
+        """The map between the value of the string at a path and its text in the file."""
         if path not in self._strings:
             self._strings[path] = StringMap(self.source, self.span(path), pointer(path))
         return self._strings[path]
 
 
 class PlainDocument(JsonDocument):
-    """JSON that has been decoded already. It is written out only if a fault needs a place."""
+    """A document of data that is decoded already. It is made text only if a fault needs a place."""
 
     def __init__(self, data: Any) -> None:
         self.data = data
-        self._strings, self._repeats = {}, {}
+        self._strings = {}
+        self._repeats = {}
 
     @cached_property
     def source(self) -> str:  # type: ignore[override]
@@ -196,9 +188,10 @@ class PlainDocument(JsonDocument):
 class Origin:
     """The file that a value was read from, kept so that faults found later can point into it.
 
-    A value that was built in code has no `source`. Its faults get a pointer, and their spans index
-    the string that it points at. `root` is where the value stands in its file. One that
-    `is_converted` has another shape than its source, so its faults get no span.
+    `root` is where the value stands in the file's text, `source`. A value that was built in code
+    has no source: its faults get a JSON Pointer, and their spans index the string that it points
+    at. A value that `is_converted`, as a card is, has another shape than its source, so its faults
+    get no span.
     """
 
     def __init__(
@@ -208,9 +201,13 @@ class Origin:
         root: JsonPath = (),
         is_converted: bool = False,
     ) -> None:
-        self.source, self.file, self.root, self.is_converted = source, file, root, is_converted
+        self.source = source
+        self.file = file
+        self.root = root
+        self.is_converted = is_converted
 
     def __reduce__(self) -> tuple[Any, ...]:
+        # The cached `document` is left out of a pickle.
         return Origin, (self.source, self.file, self.root, self.is_converted)
 
     @cached_property
@@ -227,12 +224,60 @@ class Origin:
         return attrs.evolve(self.document.inside_string(path).place(diagnostic), file=self.file)
 
 
+class StringMap:
+    """A map between offsets in a JSON string's value and offsets in the file, which has escapes.
+
+    `token` is the span of the string with its quotes, and `pointer` is its JSON Pointer.
+    """
+
+    def __init__(self, source: str, token: Span, pointer: str | None = None) -> None:
+        self.token = token
+        self._pointer = pointer
+        # Matching offsets, at the start of the string and after each escape.
+        self._value_offsets = [0]
+        self._file_offsets = [token.start + 1]
+        for escape in _ESCAPE.finditer(source, token.start + 1, token.end):
+            plain_length = escape.start() - self._file_offsets[-1]
+            self._value_offsets.append(self._value_offsets[-1] + plain_length + 1)
+            self._file_offsets.append(escape.end())
+
+    def to_file(self, span: Span) -> Span:
+        """The span in the file of a span in the value."""
+        start = _convert(span.start, self._value_offsets, self._file_offsets)
+        end = _convert(span.end, self._value_offsets, self._file_offsets)
+        return Span(start, end)
+
+    def to_value(self, offset: int) -> int:
+        """The offset in the value of an offset in the file."""
+        return _convert(offset, self._file_offsets, self._value_offsets)
+
+    def place(self, diagnostic: Diagnostic) -> Diagnostic:
+        """A diagnostic about the value, restated about the file."""
+        moved = diagnostic.moved(self.to_file)
+        has_width = moved.span is not None and moved.span.end > moved.span.start
+        fix = moved.fix
+        if fix:
+            fix = write_json(fix)[1:-1]  # escaped, with no quotes around it
+        span = moved.span if has_width or fix is not None else self.token
+        return attrs.evolve(moved, span=span, pointer=self._pointer, fix=fix)
+
+
+def _convert(offset: int, from_offsets: list[int], to_offsets: list[int]) -> int:
+    """Translate an offset, given two lists of offsets that match each other."""
+    index = max(bisect_right(from_offsets, offset) - 1, 0)
+    converted = to_offsets[index] + offset - from_offsets[index]
+    if index + 1 < len(to_offsets):
+        return min(converted, to_offsets[index + 1])  # the offset may be inside an escape
+    return converted
+
+
 def trailing_comma(span: Span) -> Diagnostic:
     message = phrase("JSON allows no comma after the last item")
     return Diagnostic(codes.INVALID_JSON, message, span, fix="", fix_is_certain=True)
 
 
 def pointer(path: JsonPath) -> str:
+    """A path as a JSON Pointer, such as `/entries/0/content`."""
     return "".join("/" + str(key).replace("~", "~0").replace("/", "~1") for key in path)
 
 
@@ -243,6 +288,7 @@ def _finite(text: str) -> float:
 
 
 def is_deeper(data: Any, limit: int) -> bool:
+    """Whether JSON data has more than `limit` levels of containers."""
     level = [data] if isinstance(data, dict | list) else []
     for _ in range(limit):
         if not level:
@@ -264,6 +310,7 @@ def _containers(value: Any, path: JsonPath = ()) -> Iterator[tuple[JsonPath, Any
 
 
 def _reword(problem: str, found: str) -> str:
+    """Our message for the `problem` that the standard library's decoder reported."""
     if problem.startswith("Unterminated"):
         return phrase("this string is never closed")
     if problem.startswith("Invalid control"):

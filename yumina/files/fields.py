@@ -1,4 +1,8 @@
-"""Reading the fields of a JSON file, with nothing coerced and every fault collected."""
+"""`Fields`: typed access to the members of a JSON object, which collects faults as it goes.
+
+Worlds, injection libraries and saves are all read through it. A value of the wrong type is reported
+and never converted, and reading goes on so that one run shows every fault.
+"""
 
 import unicodedata
 from collections.abc import Collection, Iterable, Iterator, Mapping
@@ -14,14 +18,22 @@ from yumina.syntax.suggestions import did_you_mean, nearest, one_typo_apart
 from yumina.syntax.terminals import Terminals
 
 _JSON = Terminals("patterns/json")
-_OPPOSITES = ("disabled", "disable", "hidden")
+_OPPOSITES_OF_ENABLED = ("disabled", "disable", "hidden")
+_SHORTEST_NAME_WITH_TYPO = 6
 _Word = TypeVar("_Word", bound=str)
 
 
 class Fields:
-    """One object or array of a document. A faulty field is reported and reads as its default.
+    """A reader for one object or array of a document: its `data`, which stands at `path`.
 
-    `is_tolerant` says that it lies in a part of the file whose faults do not stop a load.
+    A faulty field is reported to `found` and reads as its default. The readers of a document share
+    that list, and `finish` raises if it has an error:
+
+        fields = Fields.of(JsonDocument(text))
+        depth = fields.whole("depth", 0, least=0)
+        warnings = fields.finish()
+
+    `is_tolerant` says that the object lies in a part of the file whose faults do not stop a load.
     """
 
     def __init__(
@@ -43,12 +55,12 @@ class Fields:
         return Fields(self.document, self.data, self.path, found, self.is_tolerant)
 
     def has_errors_since(self, count: int) -> bool:
-        """Whether there has been an error since `found` had so many items."""
+        """Whether an error has been reported since `found` had `count` items."""
         return len(self.found) > count and has_errors(self.found[count:])
 
     @classmethod
     def of(cls, document: JsonDocument) -> "Fields":
-        """The document's top-level object."""
+        """The reader of a document's top-level object. Raises `YuminaError` if there is none."""
         root = cls(document, document.data, (), list(document.repeated_keys()))
         if not isinstance(document.data, dict):
             root.mismatch(None, phrase("an object"))
@@ -56,7 +68,7 @@ class Fields:
         return root
 
     def finish(self) -> tuple[Diagnostic, ...]:
-        """The warnings and notes. If there is an error, raise with everything."""
+        """Return the warnings and notes, or raise `YuminaError` with all if there is an error."""
         found = in_source_order(self.found)
         if has_errors(found):
             raise YuminaError(found, self.document.source)
@@ -70,16 +82,21 @@ class Fields:
         severity: Severity = "error",
         **details: Any,
     ) -> None:
-        """Report a field, or this object itself if the key is `None` or absent."""
-        is_absent = key is None or (isinstance(key, str) and key not in self.data)
-        path = self.path if key is None or is_absent else (*self.path, key)
+        """Report a field, or this object itself if the key is `None` or absent.
+
+        The `details` are further arguments of `Diagnostic`, such as `help` and `fix`.
+        """
+        if key is None or (isinstance(key, str) and key not in self.data):
+            path = self.path
+        else:
+            path = (*self.path, key)
         details.setdefault("span", self.document.span(path))
         self.found.append(
             Diagnostic(code, message, severity=severity, pointer=pointer(path), **details)
         )
 
     def fault_at(self, keys: Iterable[str], message: str) -> None:
-        """Report the value that some keys lead to, or the last one on the way that there is."""
+        """Report the value that some keys lead to, or the last value on the way that exists."""
         holder = self
         for key in keys:
             is_index = isinstance(holder.data, list) and key.isdecimal()
@@ -95,20 +112,22 @@ class Fields:
             self.found += map(self.document.inside_string((*self.path, key)).place, diagnostics)
 
     def mismatch(self, key: str | int | None, expected: str, **details: Any) -> None:
+        """Report that a field has the wrong type. `expected` names the right one: "an object"."""
         found = describe(self.data if key is None else self.data[key])
         message = phrase("expected {expected}, found {found}", expected=expected, found=found)
         self.fault(key, message, **details)
 
     def get(self, key: str | int) -> Any:
+        """A member as it is, unchecked. An absent key gives `None`."""
         return self.data[key] if isinstance(key, int) else self.data.get(key)
 
     def text_at(self, key: str) -> str:
-        """A member if it is a string, and else the empty one. Nothing is reported."""
+        """A member if it is a string, and else `""`. Nothing is reported."""
         value = self.data.get(key)
         return value if isinstance(value, str) else ""
 
     def require(self, key: str, help: str | None = None) -> bool:
-        """Report a field that is absent or null."""
+        """Report a field that is absent or null, and return whether it has a value."""
         if key not in self.data:
             self.fault(None, phrase("`{key}` is missing", key=key), codes.MISSING_FIELD, help=help)
         elif self.data[key] is None:
@@ -116,6 +135,10 @@ class Fields:
         return self.data.get(key) is not None
 
     def _typed(self, key: str | int, example: object, default: Any, *types: type) -> Any:
+        """A member that has one of the `types`, else `default`. `example` is a value of that type.
+
+        An object's member may be null or absent with no fault, but an array's item may not.
+        """
         value = self.get(key)
         if type(value) in types:
             return value
@@ -138,10 +161,12 @@ class Fields:
         return flag
 
     def number(self, key: str | int) -> Number | None:
+        """A number, or `None` if it is absent or faulty. A whole float becomes an integer."""
         number: Number | None = self._typed(key, 0, None, int, float)
         return int(number) if isinstance(number, float) and number.is_integer() else number
 
     def whole(self, key: str | int, default: int, least: int | None = None) -> int:
+        """A whole number that is not below `least`, or `default` if it is absent or faulty."""
         number = self.number(key)
         if isinstance(number, float):
             self.fault(key, phrase("`{key}` must be a whole number", key=key))
@@ -171,7 +196,7 @@ class Fields:
             key,
             message,
             help=did_you_mean(near),
-            fix=near and write_json(near),
+            fix=write_json(near) if near else near,
             fix_is_certain=near is not None and near.casefold() == value.strip().casefold(),
         )
         return default
@@ -194,7 +219,7 @@ class Fields:
         items = self if key is None else self.array(key)
         for index in items.indexes():
             item = items.child(index)
-            if item.data is items.data[index]:
+            if item.data is items.data[index]:  # else it was no object, and has been reported
                 yield item
 
     def strings(self, key: str) -> tuple[str, ...]:
@@ -202,7 +227,11 @@ class Fields:
         return tuple(items.string(index) for index in items.indexes())
 
     def warn_unknown(self, known: Collection[str], hiding: frozenset[str]) -> dict[str, Any]:
-        """Warn about the fields that are not `known`, and return them."""
+        """Warn about the fields that are not `known`, and return them.
+
+        `hiding` has the known fields that hide something. A misspelling of one of those is an
+        error.
+        """
         unknown = {key: value for key, value in self.data.items() if key not in known}
         for key in unknown:
             if not self._refuse_near_miss(key, hiding):
@@ -210,15 +239,19 @@ class Fields:
         return unknown
 
     def warn_misspelt(self, known: frozenset[str], hiding: frozenset[str]) -> None:
-        """Warn only about the unknown fields that are one slip away from an absent one."""
+        """As `warn_unknown`, but only for fields that look like a known one that is absent."""
         for key in self.data.keys() - known:
-            meant = None if self._refuse_near_miss(key, hiding) else misspelt(key, known)
+            if self._refuse_near_miss(key, hiding):
+                continue
+            meant = misspelt(key, known)
             if meant and meant not in self.data:
                 self._report_unknown(key, meant)
 
     def refuse_misplaced(self, name: str, home: "Fields") -> None:
-        """Refuse a field that hides something, and has an effect only in another object."""
-        for key in self.data if name not in home.data else ():
+        """Report the field `name` here as an error, if it belongs in `home` and is absent there."""
+        if name in home.data:
+            return
+        for key in self.data:
             if misspelt(key, frozenset({name})):
                 place = pointer((*home.path, name))
                 self.fault(
@@ -226,9 +259,17 @@ class Fields:
                 )
 
     def _refuse_near_miss(self, key: str, hiding: frozenset[str]) -> bool:
-        """Ignoring a field that was meant to hide something would show it, so it is an error."""
+        """Report an unknown key as an error if it was meant to hide something, and say if it was.
+
+        A warning would not do, since ignoring the key would show what its author wanted hidden.
+        """
         meant = misspelt(key, hiding)
-        if meant is None and self.data[key] is True and key in _OPPOSITES and "enabled" in hiding:
+        if (
+            meant is None
+            and self.data[key] is True
+            and key in _OPPOSITES_OF_ENABLED
+            and "enabled" in hiding
+        ):
             advice = phrase('write `"enabled": false`')
             self.fault(
                 key, phrase("unknown field `{key}`", key=key), codes.UNKNOWN_FIELD, help=advice
@@ -252,7 +293,10 @@ class Fields:
 
 
 def retyping(value: object, example: object) -> dict[str, Any]:
-    """The fix, if there is one, that gives a value the type of an example: `10` for `"10"`."""
+    """The fix that gives a value the type of an example, such as `10` for `"10"`.
+
+    The result is keyword arguments for `Diagnostic`, and is empty if there is no such fix.
+    """
     if isinstance(example, str) and isinstance(value, int | float):
         return {"fix": write_json(write_json(value))}
     if not isinstance(value, str):
@@ -271,8 +315,9 @@ def misspelt(key: str, known: frozenset[str]) -> str | None:
     plain = "".join(filter(str.isalnum, key.casefold()))
     for name in sorted(known):
         folded = name.casefold()
-        longer = plain + "value", plain + "id", "allow" + plain
-        is_same = folded in (plain, *longer, plain.removeprefix("is")) or plain == folded + "es"
-        if is_same or (len(name) > 5 and one_typo_apart(plain, folded)):
+        # As `default` for `defaultValue`, `worldbook` for `worldbookId`, `isEnabled` for `enabled`.
+        forms = (plain, plain + "value", plain + "id", "allow" + plain, plain.removeprefix("is"))
+        is_same = folded in forms or plain == folded + "es"
+        if is_same or (len(name) >= _SHORTEST_NAME_WITH_TYPO and one_typo_apart(plain, folded)):
             return name
     return None

@@ -1,4 +1,8 @@
-"""Going on past the slips in a JSON file, so that one run shows the faults behind them too."""
+"""Reading hand-edited JSON past its syntax faults, so that one run shows those behind them too.
+
+Valid JSON is decoded at once. Otherwise `json_slips.py` mends the typing faults without moving any
+offset, and `json_marks.py` looks for a single lost bracket or quote.
+"""
 
 from itertools import takewhile
 from typing import Any
@@ -7,59 +11,70 @@ import attrs
 
 from yumina.files.documents import JsonDocument
 from yumina.files.json_marks import find_lost_mark
-from yumina.files.json_slips import STAND_INS, Slip, Slips
+from yumina.files.json_slips import STAND_INS, JsonMend, find_mends
 from yumina.syntax import codes
 from yumina.syntax.diagnostics import Diagnostic, YuminaError, in_source_order
 from yumina.syntax.spans import Span, TextEdit, apply_edits
 
 
 def read_document(source: str) -> JsonDocument:
-    """A file that people edit. Raises `YuminaError` with all of its slips."""
-    document, slips = read_despite_slips(source)
-    if document is None or slips:
-        raise YuminaError(slips, source)
+    """Read a file that people edit. Raises `YuminaError` with all of its syntax faults."""
+    document, faults = read_despite_slips(source)
+    if document is None or faults:
+        raise YuminaError(faults, source)
     return document
 
 
 def read_despite_slips(source: str) -> tuple[JsonDocument | None, list[Diagnostic]]:
-    """The document as it was meant, or `None`, and the faults on the way. No offset moves."""
+    """The document as it was meant, or `None` if that cannot be told, and its syntax faults.
+
+    The document's offsets are those of `source`.
+    """
     try:
         return JsonDocument(source), []
     except YuminaError as error:
         if error.diagnostics[0].code != codes.INVALID_JSON:
             return None, list(error.diagnostics)
-    slips = Slips(source).found
-    trusted = list(takewhile(lambda slip: not slip.is_guess, slips))
-    document, found = _read_mended(source, slips)
-    if document is not None and len(trusted) == len(slips):
+    mends = find_mends(source)
+    trusted = list(takewhile(lambda mend: not mend.is_guess, mends))
+    document, found = _read_mended(source, mends)
+    if document is not None and len(trusted) == len(mends):
         return document, list(in_source_order(found))
+    # The mends failed or rest on a guess. One lost mark would be the simpler explanation.
     if lost := find_lost_mark(source):
-        document, found = None, [lost]
+        document = None
+        found = [lost]
     elif lost := find_lost_mark(_mended(source, trusted)):
-        document, found = None, [*(slip.fault for slip in trusted), lost]
+        document = None
+        found = [*(mend.diagnostic for mend in trusted), lost]
     elif document is None:  # a guess that does not make the file valid would damage sound lines
         document, found = _read_mended(source, trusted)
     return document, list(in_source_order(in_doubt(found)))
 
 
-def _mended(source: str, slips: list[Slip]) -> str:
-    mends = (TextEdit(Span(slip.start, slip.start + len(slip.mend)), slip.mend) for slip in slips)
-    return apply_edits(source, sorted(mends))
+def in_doubt(found: list[Diagnostic]) -> list[Diagnostic]:
+    """The same diagnostics, with their fixes marked as not safe to apply unattended."""
+    return [attrs.evolve(each, fix_is_certain=False) for each in found]
 
 
-def _read_mended(source: str, slips: list[Slip]) -> tuple[JsonDocument | None, list[Diagnostic]]:
-    found = [slip.fault for slip in slips]
+def _mended(source: str, mends: list[JsonMend]) -> str:
+    edits = (TextEdit(Span(mend.start, mend.start + len(mend.text)), mend.text) for mend in mends)
+    return apply_edits(source, sorted(edits))
+
+
+def _read_mended(
+    source: str, mends: list[JsonMend]
+) -> tuple[JsonDocument | None, list[Diagnostic]]:
+    found = [mend.diagnostic for mend in mends]
     try:
-        return _Mended(_mended(source, slips)), found
+        return _Mended(_mended(source, mends)), found
     except YuminaError as error:
         return None, [*found, *error.diagnostics]
 
 
-def in_doubt(found: list[Diagnostic]) -> list[Diagnostic]:
-    return [attrs.evolve(each, fix_is_certain=False) for each in found]
-
-
 class _Mended(JsonDocument):
+    """A document of mended text, whose string values get back the characters that were hidden."""
+
     def _make_object(self, pairs: list[tuple[str, Any]]) -> dict[str, Any]:
         return super()._make_object([(key, _restored(value)) for key, value in pairs])
 

@@ -1,4 +1,7 @@
-"""The tree of a JSON file with every place in it, even while the file is half typed."""
+"""A tree of JSON text in which every key and value has its span, even if it is half typed.
+
+The editor uses `read_tree` on any text. `JsonDocument` uses `tree_of_valid` to place faults.
+"""
 
 import json
 import re
@@ -14,6 +17,10 @@ LEXEME = re.compile(
     | [{}\[\],] | [^\s\ufeff"{}\[\],:]++""",
     re.VERBOSE,
 )
+"""A string, a bracket, a comma or a bare word.
+
+A string may be unclosed. `valid` is its text up to any bad escape, and `colon` marks a key.
+"""
 
 JsonKind = Literal["object", "array", "string", "word", "absent"]
 _KINDS: dict[str, JsonKind] = {"{": "object", "[": "array", '"': "string"}
@@ -21,10 +28,11 @@ _decode_at = json.JSONDecoder().raw_decode
 
 
 class JsonNode:
-    """A value, with its key if it is in an object. A `word` is a number or any other bare text.
+    """One value in JSON text, with its `key` if it is a member of an object.
 
-    `text` is a string's value as far as its first bad escape, or a word. An `absent` value stands
-    after its key's colon, or if that is missing too, at the key's end.
+    `form` is its kind, where a `word` is a number or any other bare text. `text` is a word, or a
+    string's value as far as its first bad escape. An `absent` value stands after its key's colon,
+    or if that is missing too, at the key's end. A new node adds itself to its `parent`.
     """
 
     __slots__ = (
@@ -43,7 +51,9 @@ class JsonNode:
     def __init__(
         self, parent: "JsonNode | None", at: int, key: str = "", key_span: Span | None = None
     ) -> None:
-        self.parent, self.key, self.key_span = parent, key, key_span
+        self.parent = parent
+        self.key = key
+        self.key_span = key_span
         self.form: JsonKind = "absent"
         self.start = self.end = at
         self.text = ""
@@ -57,7 +67,8 @@ class JsonNode:
     @property
     def children(self) -> list["JsonNode"]:
         if self._unread is not None:
-            source, self._unread = self._unread, None
+            source = self._unread
+            self._unread = None
             _read(source, Span(self.start + 1, self.end), self, None, is_valid=True)
         return self._children
 
@@ -70,7 +81,7 @@ class JsonNode:
         return self if self.parent is None else self.parent.root
 
     def get(self, key: str) -> "JsonNode":
-        """The member that counts, which is the last, or else an absent value."""
+        """The member with a key, or else an `absent` node. Of repeated keys, the last counts."""
         if self._by_key is None:
             self._by_key = {each.key: each for each in self.children}
         return self._by_key.get(key, _NOTHING)
@@ -80,10 +91,12 @@ class JsonNode:
         return self.parent.get(key).text if self.parent else ""
 
     def walk(self) -> Iterator["JsonNode"]:
+        """This node and all those inside it, in the order of the text."""
         waiting = [self]
         while waiting:
-            yield (node := waiting.pop())
-            waiting += node.children[::-1]
+            node = waiting.pop()
+            yield node
+            waiting += reversed(node.children)
 
 
 _NOTHING = JsonNode(None, 0)
@@ -98,7 +111,7 @@ def read_tree(source: str) -> JsonNode:
 
 
 def tree_of_valid(source: str, span: Span) -> JsonNode:
-    """The same tree for text that is known to be JSON. Only the visited parts are read."""
+    """The tree of text that is known to be JSON. A container is read only when it is visited."""
     root = JsonNode(None, span.start)
     _read(source, span, None, root, is_valid=True)
     return root
@@ -107,11 +120,17 @@ def tree_of_valid(source: str, span: Span) -> JsonNode:
 def _read(
     source: str, span: Span, inside: JsonNode | None, awaited: JsonNode | None, is_valid: bool
 ) -> None:
-    """Add nodes to the container `inside`. The next value belongs to the key `awaited`, if any."""
+    """Read the nodes in a span of the source, and add them to the container `inside`.
+
+    `awaited` is a node that has been made, usually for a key, and that the next value fills in. If
+    the text `is_valid`, nested containers are skipped, to be read when they are visited.
+    """
     position = span.start
     while found := LEXEME.search(source, position, span.end):
-        lexeme, valid, start = found[0], found["valid"], found.start()
-        position = end = found.end()
+        lexeme = found[0]
+        valid = found["valid"]
+        start, end = found.span()
+        position = end
         text = lexeme
         if valid is not None:
             end = found.end("string")
@@ -119,22 +138,28 @@ def _read(
         if lexeme in ",}]":
             awaited = None
             if lexeme != "," and inside is not None:
-                inside.end, inside = end, inside.parent
+                inside.end = end
+                inside = inside.parent
         elif (
             inside is not None
             and inside.form == "object"
             and lexeme not in "{["
             and (found["colon"] or awaited is None)
         ):
+            # A key. Its value is absent until one is read.
             member = JsonNode(inside, position, text, Span(start, end))
             awaited = member if found["colon"] else None
         else:
-            node, awaited = awaited or JsonNode(inside, start), None
-            node.form, node.start, node.end = _KINDS.get(lexeme[0], "word"), start, end
+            node = JsonNode(inside, start) if awaited is None else awaited
+            awaited = None
+            node.form = _KINDS.get(lexeme[0], "word")
+            node.start, node.end = start, end
             if lexeme not in "{[":
                 node.text = text
             elif is_valid:  # the C decoder finds the container's end
                 node._unread = source
-                node.end = position = _decode_at(source, start)[1]
+                _, position = _decode_at(source, start)
+                node.end = position
             else:
-                node.end, inside = span.end, node
+                node.end = span.end  # until its closing bracket is found
+                inside = node

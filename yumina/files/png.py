@@ -1,4 +1,4 @@
-"""The text chunks of a PNG picture."""
+"""Reading the text chunks of a PNG picture, which is where a character card keeps its JSON."""
 
 import struct
 import zlib
@@ -9,12 +9,16 @@ from yumina.syntax import limits
 from yumina.syntax.diagnostics import YuminaError
 
 SIGNATURE = b"\x89PNG\r\n\x1a\n"
-_HEADER, _CHECKSUM = struct.Struct(">I4s"), struct.Struct(">I")
+_HEADER = struct.Struct(">I4s")  # a chunk's length and kind
+_CHECKSUM = struct.Struct(">I")
 _TEXT_KINDS = (b"tEXt", b"zTXt", b"iTXt")
 
 
 def find_text(picture: bytes, keyword: bytes) -> bytes | None:
-    """The text of the last chunk with this keyword, in any case. Raises `ValueError` if damaged."""
+    """The text of the last chunk with a `keyword`, which is given in lower case, or `None`.
+
+    Raises `ValueError` if the chunk is damaged, and `YuminaError` if its text is too large.
+    """
     found = None
     for kind, data, checksum in _text_chunks(picture):
         name, _, rest = data.partition(b"\0")
@@ -26,6 +30,7 @@ def find_text(picture: bytes, keyword: bytes) -> bytes | None:
 
 
 def _text_chunks(picture: bytes) -> Iterator[tuple[bytes, bytes, bytes]]:
+    """The kind, the data and the checksum of each chunk that holds text."""
     position = len(SIGNATURE)
     while position + _HEADER.size <= len(picture):
         length, kind = _HEADER.unpack_from(picture, position)
@@ -36,11 +41,12 @@ def _text_chunks(picture: bytes) -> Iterator[tuple[bytes, bytes, bytes]]:
 
 
 def _text_of(kind: bytes, rest: bytes) -> bytes:
-    """`rest` is what follows the keyword: the fields that the kind of chunk has, then the text."""
+    """The text of a chunk. `rest` is all that follows its keyword."""
     if kind == b"tEXt":
         return rest
     if kind == b"zTXt":
-        return _inflate(rest[1:])
+        return _inflate(rest[1:])  # the first byte is the compression method
+    # An iTXt chunk starts with a byte that says if it is compressed, and one for the method.
     _language, _translated_keyword, text = rest[2:].split(b"\0", 2)
     is_compressed = rest[0] == 1
     return _inflate(text) if is_compressed else text

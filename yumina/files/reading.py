@@ -1,4 +1,7 @@
-"""Reading records from JSON, by their field metadata alone."""
+"""Reading `Record`s from JSON, driven by the metadata that `records.py` defines for fields.
+
+`Reading.record` reads one from a document's `Fields`. `record_from` takes a program's mapping.
+"""
 
 import json
 from collections.abc import Iterator, Mapping
@@ -19,11 +22,10 @@ _EMPTY: dict[str, object] = {"string": "", "number": 0, "integer": 0, "boolean":
 
 
 class Reading:
-    """One reading of a document.
+    """One pass over a document, which makes its records and remembers where each came from.
 
-    `tolerated` has the faults inside tolerant fields. The others go where the given `Fields` put
-    them. Each record is remembered with the object that it came from, so a later check can work on
-    the record and still place its faults.
+    A later check can so work on a record and still place its faults; see `each`. Faults inside
+    tolerant fields are collected in `tolerated`. The others go to the given `Fields`.
     """
 
     def __init__(self) -> None:
@@ -33,28 +35,39 @@ class Reading:
         self._records: list[tuple[Record, Fields]] = []
 
     def each(self, kind: type[_R], found: list[Diagnostic]) -> Iterator[tuple[_R, Fields]]:
-        """The records of a class, each after those inside it. Their fields report to `found`."""
+        """Each record of a class that has been read, with its `Fields`, which report to `found`.
+
+        A record comes after the records inside it.
+        """
         for record, fields in self._records:
             if isinstance(record, kind):
                 yield record, fields.reporting_to(found)
 
     def record(self, kind: type[_R], fields: Fields, variants: Variants | None = None) -> _R:
+        """Read an object as a record of the class `kind`, or of the one that `variants` selects.
+
+        There is always a result: a faulty member is reported, and reads as its default. Where
+        faults are tolerated, the record is then marked as faulty.
+        """
         start = len(fields.found)
         chosen: Any = _variant(fields, variants, kind) if variants else kind
-        columns, known = columns_of(chosen), known_keys(chosen, variants)
+        columns = columns_of(chosen)
+        known = known_keys(chosen, variants)
         fields.warn_misspelt(known, _guarding_keys(chosen))
         values = _placeholders(chosen).copy()
         for needed in _required(chosen):
             if not _is_unused(needed, fields) and fields.require(needed.key.name):
                 _refuse_blank(needed, fields)
-        is_faulty, extra = fields.has_errors_since(start), dict[str, Any]()
+        is_faulty = fields.has_errors_since(start)
+        extra: dict[str, Any] = {}
         for name, given in fields.data.items():
             column = columns.get(name)
             if column is None and given is not None:
                 extra[name] = given
             elif column is not None and not _is_absent(column, given, fields):
-                has_failed = not self._read_into(values, extra, column, fields)
-                is_faulty = is_faulty or (has_failed and not column.key.minor)
+                is_sound = self._read_into(values, extra, column, fields)
+                if not is_sound and not column.key.minor:
+                    is_faulty = True
         start = len(fields.found)
         record: _R = chosen.build(fields, values | {"extra": extra})
         if fields.is_tolerant and (is_faulty or fields.has_errors_since(start)):
@@ -66,22 +79,31 @@ class Reading:
     def _read_into(
         self, values: dict[str, Any], extra: dict[str, Any], column: Column, fields: Fields
     ) -> bool:
-        """Read one member, and say whether that went well. One that is no use is kept as it is."""
-        key, reading, owner = column.key, self, fields
-        if _is_unused(column, fields):
-            reading, owner = Reading(), Fields(fields.document, fields.data, fields.path, [], True)
+        """Read one member into `values`, and return false if it has a fault that counts.
+
+        A faulty member is also kept in `extra`, so that writing the record loses nothing.
+        """
+        key = column.key
+        reading = self
+        owner = fields  # the same object, but reporting to wherever this member's faults go
+        if _is_unused(column, fields):  # its records and its faults are thrown away
+            reading = Reading()
+            owner = Fields(fields.document, fields.data, fields.path, [], True)
         elif key.tolerant:
             owner = Fields(fields.document, fields.data, fields.path, self.tolerated, True)
-        start, given = len(owner.found), fields.data[key.name]
-        value = values[column.attribute] = reading._member(column, owner)
+        start = len(owner.found)
+        given = fields.data[key.name]
+        value = reading._member(column, owner)
+        values[column.attribute] = value
         lists_records = column.record and column.container == "list" and isinstance(given, list)
         if lists_records or not owner.has_errors_since(start):
             return True  # each record in a list answers for its own faults
         if given and not isinstance(value, Record):
             extra[key.name] = given
-        return owner is not fields
+        return owner is not fields  # a fault that went elsewhere does not count here
 
     def _member(self, column: Column, fields: Fields) -> Any:
+        """The value of a field: a single value, or a list or a map of them."""
         name = column.key.name
         if column.container == "list":
             items = fields.array(name)
@@ -92,13 +114,15 @@ class Reading:
         return self._value(column, fields, name)
 
     def _value(self, column: Column, holder: Fields, key: str | int) -> Any:
+        """A single value of the column's type, from a key or an index of `holder`."""
         if column.takes_boolean and isinstance(holder.get(key), bool):
             return holder.get(key)
         if column.record is not None:
             fields = holder.child(key)
             if holder.data[key] is None and column.container == "map":
                 holder.mismatch(key, phrase("an object"))
-            if fields.data is holder.data[key]:
+            is_object = fields.data is holder.data[key]  # else `child` gave an empty stand-in
+            if is_object:
                 return self.record(column.record, fields, column.key.variants)
             return column.record(**_placeholders(column.record), unread=holder.data[key])
         default = _default(column)
@@ -118,10 +142,29 @@ class Reading:
         return freeze(holder.get(key))
 
 
+def record_from(kind: type[_R], given: object, variants: Variants | None = None) -> _R:
+    """A record from a program's argument, which is a record already or the JSON data of one.
+
+    A fault is not reported here: the record is marked as faulty, and its world finds the fault
+    again. Raises `YuminaError` only for a mapping that is not JSON data.
+    """
+    if isinstance(given, kind):
+        return given
+    if not isinstance(given, Mapping):
+        return kind(**_placeholders(kind), unread=given)
+    try:
+        document = JsonDocument(json.dumps(freeze(given)))
+    except TypeError as error:
+        message = phrase("this is not JSON data: {reason}", reason=str(error))
+        raise YuminaError([Diagnostic(codes.INVALID_JSON, message)]) from None
+    return Reading().record(kind, Fields(document, document.data, (), [], True), variants)
+
+
 def _variant(fields: Fields, variants: Variants, base: type[Record]) -> type[Record]:
+    """The class that an object's tag selects, else `base`. A wrong tag is reported."""
     tag = fields.text_at(variants.tag)
     if tag.strip() and not variants.is_open:
-        fields.choice(variants.tag, variants.classes, "")
+        fields.choice(variants.tag, variants.classes, "")  # called only to report
     return variants.classes.get(tag, base)
 
 
@@ -130,6 +173,7 @@ def _is_unused(column: Column, fields: Fields) -> bool:
 
 
 def _refuse_blank(column: Column, fields: Fields) -> None:
+    """Report a required member that is a blank string, unless its field takes one."""
     is_plain = column.json_type == "string" and not column.choices
     needs_text = is_plain or (fields.is_tolerant and column.json_type)
     if needs_text and not column.key.takes_blank and isinstance(fields.get(column.key.name), str):
@@ -137,7 +181,10 @@ def _refuse_blank(column: Column, fields: Fields) -> None:
 
 
 def _is_absent(column: Column, given: object, fields: Fields) -> bool:
-    """Whether a member is passed over. An editor saves a blank box as `""`, whatever it holds."""
+    """Whether a member is to be skipped, as if the file did not have it.
+
+    That goes for null, and often for `""`, which an editor saves for a blank box of any type.
+    """
     key = column.key
     if key.by_hand is not None:
         return True
@@ -175,7 +222,11 @@ def _family(record: type[Record], variants: Variants | None) -> Iterator[Column]
 
 @per_class
 def known_keys(record: type[Record], variants: Variants | None = None) -> frozenset[str]:
-    """The keys of a record and of its sister variants, which a file may keep from an old choice."""
+    """The JSON keys of a record's class.
+
+    With closed `variants`, the keys of the other variants count too, since a file may keep them
+    from an earlier choice.
+    """
     is_closed = variants is not None and not variants.is_open
     return frozenset(c.key.name for c in _family(record, variants if is_closed else None))
 
@@ -183,20 +234,3 @@ def known_keys(record: type[Record], variants: Variants | None = None) -> frozen
 @per_class
 def _guarding_keys(record: type[Record]) -> frozenset[str]:
     return frozenset(c.key.name for c in columns_of(record).values() if c.key.guards)
-
-
-def record_from(kind: type[_R], given: object, variants: Variants | None = None) -> _R:
-    """A record that a program gave, either as it is or as a file would have it.
-
-    No fault is reported here: the record is faulty, and its world finds the fault again.
-    """
-    if isinstance(given, kind):
-        return given
-    if not isinstance(given, Mapping):
-        return kind(**_placeholders(kind), unread=given)
-    try:
-        document = JsonDocument(json.dumps(freeze(given)))
-    except TypeError as error:
-        message = phrase("this is not JSON data: {reason}", reason=str(error))
-        raise YuminaError([Diagnostic(codes.INVALID_JSON, message)]) from None
-    return Reading().record(kind, Fields(document, document.data, (), [], True), variants)

@@ -5,7 +5,7 @@ rename and the checks of names.
 """
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from functools import cache
+from functools import cache, partial
 from types import NoneType, UnionType
 from typing import Any, ClassVar, Literal, Self, TypeVar, Union, cast, get_args, get_origin
 
@@ -20,13 +20,19 @@ Holds = (
     Literal["template", "injection", "reply", "condition", "formula", "path", "target", "directive"]
     | IdKind
 )
-"""The language of a text. A `path` is read and a `target` is written. A kind stands for its id."""
+"""What a string field holds: text in one of the languages, or the id of a record of some kind.
+
+A `path` is a path into the state that is read, and a `target` is one that is written.
+"""
 
 HoldsByPlace = Callable[[str, Callable[[str], str]], Holds | None]
-"""Takes the key of the object that has the text, and a function that gives its other members."""
+"""A function that says what a field holds, where that depends on the object that has it.
+
+It takes that object's own key, and a function that gives the text of its other members.
+"""
 
 JsonType = Literal["string", "boolean", "integer", "number", "object", ""]
-"""JSON Schema's name for a type. The empty one is any value."""
+"""JSON Schema's name for a type. The empty string stands for any type."""
 
 _JSON_TYPES: dict[frozenset[object], JsonType] = {
     frozenset({str}): "string",
@@ -48,9 +54,10 @@ def per_class(function: _Function) -> _Function:
 
 @attrs.frozen(eq=False)
 class Variants:
-    """The classes that an object may be, by the value of its member `tag`.
+    """The record classes that an object may be read as, by the value of its member `tag`.
 
-    If they are `open`, an object with any other tag is the base class that the field is typed as.
+    If `is_open`, an object with any other tag is read as the field's own class, with no fault.
+    `title` names the group in the JSON Schema.
     """
 
     title: str
@@ -61,38 +68,43 @@ class Variants:
 
 @attrs.frozen
 class JsonKey:
-    """How JSON holds one field. Make one with `keyed`."""
+    """The description of how JSON holds one field of a record. Make one with `keyed`.
+
+    `name` is the key in the file, and `help` is what an editor shows for it.
+    """
 
     name: str
     help: str
     holds: Holds | HoldsByPlace | None = None
-    """The language of its text, or of each of its items or keys."""
+    """The language or the kind of id in the field's text, or in each of its items or keys."""
     declares: bool = False
-    """It is the id by which the rest of the world names this record."""
+    """Whether the field is the id by which the rest of the world names this record."""
     required: bool = False
     guards: bool = False
-    """It hides or restricts something, so a misspelling of its name is an error."""
+    """Whether the field hides or restricts something, so that misspelling its name is an error."""
     tolerant: bool = False
-    """A fault inside it is only a warning, and makes the record that has the fault faulty."""
+    """Whether a fault inside the field is only a warning, which marks its record as faulty."""
     minor: bool = False
-    """A fault in it does not make its record faulty."""
+    """Whether the record stays usable when this field has a fault."""
     refuses_blank: bool = False
-    """`""` is a fault here, since the default would do something that nobody chose."""
+    """Whether `""` is a fault, because the default would do something that nobody chose."""
     takes_blank: bool = False
-    """An editor may save `""` here: as a value of a required string, or else as no value."""
+    """Whether `""` is allowed: as the value of a required string, or else as no value."""
     unused_if: Callable[[Mapping[str, Any]], bool] | None = None
-    """Whether an object with these members ignores it. It is then kept, and has no faults."""
+    """A test of the object's members. If it passes, the field is kept but has no faults."""
     synonyms: Mapping[str, str] = FrozenDict()
-    """Other spellings of its choices, in lower case. They are read, and not offered."""
+    """Other spellings of the field's choices, in lower case. They are read, but not offered."""
     hints: Mapping[str, str] = FrozenDict()
-    """Wrong spellings of its choices, each with the one to suggest."""
+    """Wrong spellings of the field's choices, each with the choice to suggest."""
     suggests: tuple[str, ...] = ()
-    """Usual values of a field that takes any."""
+    """Values for an editor to offer, in a field that also takes others."""
     least: int | None = None
+    """The lowest value of a whole number."""
     variants: Variants | None = None
     by_hand: str | None = None
-    """Its record's `build` reads it, and these are the JSON types that it takes."""
+    """If set, the record's `build` reads the field, and this lists its JSON types ("" for any)."""
     always_written: bool = False
+    """Whether `to_dict` writes the field even when it has its default."""
 
 
 def keyed(name: str, help: str, **options: Any) -> dict[str, JsonKey]:
@@ -102,9 +114,10 @@ def keyed(name: str, help: str, **options: Any) -> dict[str, JsonKey]:
 
 @attrs.frozen
 class Column:
-    """A keyed field, with what its annotation says.
+    """One field of a record class: its `JsonKey`, and the type that its annotation gives.
 
-    In a `list` or a `map`, the `json_type`, `choices` and `record` are those of each member.
+    `attribute` is its Python name. If the `container` is a `list` or a `map`, then `json_type`,
+    `choices` and `record` describe each member.
     """
 
     attribute: str
@@ -125,16 +138,16 @@ class Column:
 
 @attrs.frozen(kw_only=True, slots=False)
 class Record:
-    """The base of all that a world file describes.
+    """The base class of everything that a world file describes.
 
-    `extra` keeps the members that mean nothing here, so that `to_dict` loses none. A record that
+    `extra` keeps the JSON members that no field reads, so that `to_dict` loses none. A record that
     could not be read, where that is tolerated, keeps all of its JSON as `unread`.
     """
 
     labels: ClassVar[frozenset[str]] = _LABELS
-    """Unread members that only describe the record to people, or to an editor."""
+    """The keys in `extra` that only describe the record to people, or to an editor."""
     idle_values: ClassVar[Mapping[str, tuple[object, ...]]] = FrozenDict()
-    """Unread members that a host acts on, with the values at which there is nothing to do."""
+    """Keys in `extra` that a host acts on, with the values at which there is nothing to do."""
 
     recursive_title: ClassVar[str] = ""
     """For a record that holds others of its own class, the name by which it is described once."""
@@ -159,11 +172,11 @@ class Record:
 
     @property
     def is_faulty(self) -> bool:
-        """A faulty record fails closed: it never holds, fires or opens."""
+        """Whether the record could not be read. If so, it never holds, fires or opens."""
         return self.unread is not MISSING
 
     def left_to_host(self) -> Iterator[str]:
-        """The keys of the unread members that would do something in another engine."""
+        """The keys in `extra` that would do something in another engine, and are ignored here."""
         for key, value in self.extra.items():
             is_label = key in self.labels or key.startswith(("_", "$"))
             is_idle = value in self.idle_values.get(key, ()) or not _does_something(value)
@@ -196,6 +209,7 @@ def _to_json(value: object) -> Any:
 
 
 def _does_something(value: object) -> bool:
+    """Whether a setting looks switched on: it is not empty, and not marked as disabled."""
     if not isinstance(value, dict):
         return bool(value)
     is_off = value.get("enabled") is False
@@ -221,23 +235,26 @@ def _with_choices(record: type[Record]) -> list[Column]:
 
 
 def _column(field: "attrs.Attribute[Any]") -> Column:
-    key, annotation = field.metadata["json"], field.type
+    key = field.metadata["json"]
+    annotation = field.type
     container: Literal["list", "map"] | None = None
     if get_origin(annotation) is tuple:
-        container, annotation = "list", get_args(annotation)[0]
+        container = "list"
+        annotation, *_ = get_args(annotation)
     elif get_origin(annotation) is Mapping:
-        container, annotation = "map", get_args(annotation)[1]
-    described = field.name, key, field.default
+        container = "map"
+        _, annotation = get_args(annotation)
+    column = partial(Column, field.name, key, field.default)
     if get_origin(annotation) is Literal:
-        return Column(*described, container, "string", get_args(annotation))
+        return column(container, "string", get_args(annotation))
     is_union = get_origin(annotation) in (Union, UnionType)
     types = frozenset(get_args(annotation) if is_union else [annotation]) - {NoneType}
     for each in types:
         if isinstance(each, type) and issubclass(each, Record):
             if container == "map" and declared_kind(each):  # a file lists these, with their ids
                 container = "list"
-            return Column(*described, container, "object", record=each, takes_boolean=bool in types)
-    return Column(*described, container, _JSON_TYPES.get(types, ""))
+            return column(container, "object", record=each, takes_boolean=bool in types)
+    return column(container, _JSON_TYPES.get(types, ""))
 
 
 def declared_kind(record: type[Record]) -> Any:
@@ -246,6 +263,7 @@ def declared_kind(record: type[Record]) -> Any:
     return next((key.holds for key in keys if key.declares), None)
 
 
+# The metadata of fields that several records have.
 NAME = keyed("name", phrase("The name that people see."), minor=True)
 ENABLED = keyed("enabled", phrase("Whether it is on at the start."), guards=True)
 WORLDBOOK = keyed(

@@ -1,4 +1,7 @@
-"""The one place where files are read as text, and where they are replaced."""
+"""Reading files as text within a size limit, and replacing them safely.
+
+A file that cannot be used raises `YuminaError`, and `faults_in` puts the file's name in it.
+"""
 
 import codecs
 import json
@@ -16,6 +19,7 @@ from yumina.syntax.spans import Span
 
 FilePath = str | os.PathLike[str]
 _BLOCK = 1 << 20
+_STREAM_BLOCK = 1 << 16
 _REASONS = {
     FileNotFoundError: phrase("it does not exist, or its folder does not"),
     IsADirectoryError: phrase("it is a folder"),
@@ -24,11 +28,13 @@ _REASONS = {
 
 
 def read_text(path: FilePath, limit: int = limits.FILE_BYTES) -> str:
+    """The text of a file of at most `limit` bytes. Raises `YuminaError`."""
     with faults_in(path):
         return decode(read_bytes(path, limit))
 
 
 def read_bytes(path: FilePath, limit: int = limits.FILE_BYTES) -> bytes:
+    """The content of a file of at most `limit` bytes. Raises `YuminaError`."""
     with faults_in(path), open(path, "rb") as file:
         if os.fstat(file.fileno()).st_size > limit:
             raise YuminaError([file_too_large(limit)])
@@ -36,7 +42,7 @@ def read_bytes(path: FilePath, limit: int = limits.FILE_BYTES) -> bytes:
 
 
 def read_whole(file: BinaryIO, limit: int = limits.FILE_BYTES) -> bytes:
-    """A pipe does not tell its size, so it is read only as far as the limit."""
+    """The rest of an open file or a pipe. Raises `YuminaError` as soon as it exceeds `limit`."""
     data = bytearray()
     while block := file.read(_BLOCK):
         data += block
@@ -51,38 +57,43 @@ def file_too_large(limit: int) -> Diagnostic:
 
 
 def decode(data: bytes) -> str:
-    """UTF-8 with or without a BOM, or UTF-16. Line endings stay as they are."""
+    """The text of UTF-8 or UTF-16 bytes, with or without a BOM. Line endings stay as they are.
+
+    Raises `YuminaError`, which points at the first character that cannot be decoded.
+    """
     try:
         return data.decode(json.detect_encoding(data))
     except UnicodeDecodeError as error:
         before = error.object[: error.start].decode(error.encoding)
-        fault = undecodable(Span(len(before), len(before) + 1))
+        fault = _undecodable(Span(len(before), len(before) + 1))
         raise YuminaError([fault], before + "\N{REPLACEMENT CHARACTER}") from None
 
 
 def decode_chunks(file: BufferedReader) -> Iterator[str]:
-    """The same for a pipe or a long log: the text, as soon as it arrives."""
+    """Decode a pipe or a long log as `decode` would, yielding the text as soon as it arrives."""
     head = file.read(4)
     decoder = codecs.getincrementaldecoder(json.detect_encoding(head))()
     try:
         yield decoder.decode(head)
-        while block := file.read1(_BLOCK >> 4):
+        while block := file.read1(_STREAM_BLOCK):
             yield decoder.decode(block)
         yield decoder.decode(b"", final=True)
     except UnicodeDecodeError as error:
         yield error.object[: error.start].decode(error.encoding)
-        raise YuminaError([undecodable()]) from None
+        raise YuminaError([_undecodable()]) from None
 
 
 def encode_like(original: bytes, text: str) -> bytes:
     """Text in the encoding, byte order and BOM of the file that it came from."""
     encoding: str = json.detect_encoding(original)
     if encoding in ("utf-16", "utf-32"):
-        encoding, text = encoding + ("-le" if original[0] == 0xFF else "-be"), "\ufeff" + text
+        # These codecs would write this machine's byte order, so the BOM is written by hand.
+        encoding += "-le" if original[0] == 0xFF else "-be"
+        text = "\ufeff" + text
     return text.encode(encoding)
 
 
-def undecodable(span: Span | None = None) -> Diagnostic:
+def _undecodable(span: Span | None = None) -> Diagnostic:
     return Diagnostic(
         codes.INVALID_ENCODING,
         phrase("this is not UTF-8 or UTF-16 text"),
@@ -93,14 +104,14 @@ def undecodable(span: Span | None = None) -> Diagnostic:
 
 @contextmanager
 def faults_in(path: FilePath) -> Iterator[None]:
-    """Name the file in whatever goes wrong with it."""
+    """Name the file in any `YuminaError` from the block, and turn an `OSError` into one too."""
     try:
         yield
     except YuminaError as error:
         error.name_file(os.fspath(path))
         raise
     except BrokenPipeError:
-        raise  # of the output, not of this file
+        raise  # the program's output was closed, which is no fault of this file
     except OSError as error:
         message = phrase(
             "cannot use this file: {reason}",

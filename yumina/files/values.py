@@ -1,4 +1,7 @@
-"""JSON values that nobody can change."""
+"""JSON values and their read-only containers, `FrozenDict` and `FrozenList`.
+
+States and records share these values freely, since nobody can change them.
+"""
 
 import math
 from collections.abc import Mapping
@@ -9,10 +12,12 @@ from yumina.syntax import limits
 from yumina.syntax.literals import write_number
 
 Value: TypeAlias = bool | int | float | str | list["Value"] | dict[str, "Value"] | None
-"""In a state, every list is a `FrozenList` and every dict a `FrozenDict`."""
+"""A JSON value. In a state, every list is a `FrozenList` and every dict a `FrozenDict`."""
 
 
 class Missing(Enum):
+    """The type of `MISSING`. It is an enum so that type checkers can narrow `is MISSING`."""
+
     MISSING = "missing"
 
     def __repr__(self) -> str:
@@ -20,7 +25,7 @@ class Missing(Enum):
 
 
 MISSING: Final = Missing.MISSING
-"""No value at all, where `None` would mean null."""
+"""The marker for no value at all, used where `None` would mean JSON's null."""
 
 
 _SCALARS = frozenset({str, int, float, bool, type(None)})
@@ -33,7 +38,10 @@ def _read_only(self: object, *arguments: object, **options: object) -> NoReturn:
 
 @final
 class FrozenDict(dict[str, Any]):
-    """A `dict` that compares, prints and serialises as one, but cannot be changed."""
+    """A read-only, hashable `dict`: a JSON object in a state.
+
+    It compares, prints and serialises as a `dict`. Any attempt to change it raises `TypeError`.
+    """
 
     __slots__ = ()
     __setitem__ = __delitem__ = __ior__ = _read_only
@@ -48,7 +56,10 @@ class FrozenDict(dict[str, Any]):
 
 @final
 class FrozenList(list[Value]):
-    """A `list` that compares, prints and serialises as one, but cannot be changed."""
+    """A read-only, hashable `list`: a JSON array in a state.
+
+    It compares, prints and serialises as a `list`. Any attempt to change it raises `TypeError`.
+    """
 
     __slots__ = ()
     __setitem__ = __delitem__ = __iadd__ = __imul__ = _read_only
@@ -62,7 +73,10 @@ class FrozenList(list[Value]):
 
 
 def freeze(value: object, room: int = 2 * limits.NESTING) -> Any:
-    """A read-only copy of anything made of mappings and sequences. Only `admit` makes a `Value`."""
+    """A read-only copy of nested mappings, lists and tuples, down to `room` levels.
+
+    Nothing is checked. `admit`, in `state/values.py`, is what makes sure that a value is JSON.
+    """
     if type(value) in _SCALARS or not isinstance(value, CONTAINERS):
         return value
     if room == 0:
@@ -73,9 +87,11 @@ def freeze(value: object, room: int = 2 * limits.NESTING) -> Any:
 
 
 def thaw(value: object) -> Any:
-    """A plain copy, for the caller to keep. JSON has no infinity, so that becomes its spelling."""
+    """A copy of a value in plain dicts and lists, which the caller may change."""
     if isinstance(value, dict):
         return {key: thaw(item) for key, item in value.items()}
     if isinstance(value, list | tuple):
         return [thaw(item) for item in value]
-    return write_number(value) if isinstance(value, float) and not math.isfinite(value) else value
+    if isinstance(value, float) and not math.isfinite(value):
+        return write_number(value)  # JSON has no infinity, so it becomes text
+    return value

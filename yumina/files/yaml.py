@@ -1,4 +1,4 @@
-"""JSON values as YAML 1.2: reading them within limits, and printing them."""
+"""JSON values as YAML 1.2: printing them for prompts, and reading a card's within limits."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -17,7 +17,11 @@ _INDENT = "  "
 
 
 def write_yaml(value: Value) -> str:
-    """Block style. A prompt has this each turn, and ruamel.yaml takes a hundred times as long."""
+    """A value as block-style YAML.
+
+    It is written by hand because each prompt needs it, and ruamel.yaml takes a hundred times as
+    long.
+    """
     return "\n".join(_lines(value))
 
 
@@ -45,7 +49,10 @@ def _scalar(value: Value) -> str:
 
 
 def read_yaml(text: str) -> list[Any]:
-    """The documents. Their keys are strings. Raises `YuminaError`, with a place in `text`."""
+    """The value of each document in a YAML text, with every key as a string.
+
+    Raises `YuminaError`, with a span in `text`, if it is not YAML or exceeds a limit.
+    """
     from ruamel.yaml import YAML  # slow to import, and only cards need it
     from ruamel.yaml.error import YAMLError
 
@@ -54,7 +61,9 @@ def read_yaml(text: str) -> list[Any]:
     try:
         return _ValueBuilder(YAML(typ="safe", pure=True).parse(text)).documents()
     except YAMLError as error:
-        at = min(getattr(getattr(error, "problem_mark", None), "index", 0), len(text))
+        # The subclasses of `YAMLError` differ in which of these attributes they have.
+        mark = getattr(error, "problem_mark", None)
+        at = min(getattr(mark, "index", 0), len(text))
         reason = getattr(error, "problem", None) or getattr(error, "reason", "")
         raise _invalid(reason, Span(at, min(at + 1, len(text)))) from None
 
@@ -73,11 +82,12 @@ def _too_large(span: Span) -> YuminaError:
 
 
 class _ValueBuilder:
-    """Builds a value from a parser's events, so that it can stop as soon as a limit is passed."""
+    """A builder of values from ruamel.yaml's parser events, which stops at once at a limit."""
 
     def __init__(self, events: Iterator[Any]) -> None:
         self._events = events
         self._size = 0
+        """About how many characters the values so far would take, with aliases written out."""
         self._anchored: dict[str, tuple[Any, int]] = {}
         """The value and the size of each anchor."""
 
@@ -86,7 +96,9 @@ class _ValueBuilder:
         return [self._value(next(self._events), limits.NESTING) for _ in starts]
 
     def _value(self, event: Any, room: int) -> Any:
-        size_before, span = self._size, Span(event.start_mark.index, event.end_mark.index)
+        """The value that starts with an event. `room` is how many more levels it may nest."""
+        size_before = self._size
+        span = Span(event.start_mark.index, event.end_mark.index)
         if room < 0:
             raise YuminaError([too_deep(span)])
         value: Any
@@ -115,7 +127,8 @@ class _ValueBuilder:
     def _mapping(self, room: int) -> dict[str, Any]:
         members: dict[str, Any] = {}
         for event in self._until("MappingEnd"):
-            key, value = self._value(event, room), self._value(next(self._events), room)
+            key = self._value(event, room)
+            value = self._value(next(self._events), room)
             if key == _MERGE_KEY and not getattr(event, "style", None) and isinstance(value, dict):
                 members = value | members
             else:
@@ -132,6 +145,7 @@ def _kind(event: object) -> str:
 
 
 def _read_plain(text: str) -> Value:
+    """The value of a scalar with no quotes: null, a boolean, a number, or else the text."""
     for pattern, value in ((_SCALARS.NULL, None), (_SCALARS.TRUE, True), (_SCALARS.FALSE, False)):
         if pattern.match(text):
             return value

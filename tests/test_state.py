@@ -198,3 +198,14 @@ def test_a_value_cannot_move_into_itself():
 
 def test_a_track_is_named_by_a_string():
     assert codes(yumina.State().apply([yumina.PlayAudio(5)]).diagnostics) == ["type-mismatch"]
+
+
+@pytest.mark.parametrize(
+    "op", ["set", "insert", "add", "subtract", "multiply", "append", "merge", "push"]
+)
+def test_an_update_that_needs_a_value_is_not_read_without_one(op):
+    data = {"op": op, "path": ["health"]}
+    assert codes(faults_of(yumina.Effect.from_dict, data)) == ["invalid-field"]
+    assert yumina.Effect.from_dict(data | {"value": None}).value is None
+    assert yumina.Effect.from_dict(data | {"op": "toggle"}) == yumina.Toggle("health")
+    assert yumina.Effect.from_dict(data | {"op": "delete"}) == yumina.Delete("health")

@@ -1,6 +1,8 @@
-"""Keeping large values out of prompts, and their markers out of the state.
+"""Keeping large values out of prompts, and the markers that stand for them out of the state.
 
-Worlds keep uploaded pictures and long logs in variables. One would fill a prompt's whole budget.
+Worlds keep uploaded pictures and long logs in variables, and one of these could fill a prompt's
+whole budget. `abridged` puts a short marker in its place. If the model writes that marker back,
+`unabridged` restores the value.
 """
 
 from yumina.files.values import MISSING, FrozenDict, FrozenList, Missing, Value
@@ -17,7 +19,10 @@ _PATTERNS = Terminals("patterns/prompts")
 
 
 def abridged(value: Value) -> Value:
-    """A value as a prompt shows it. One with nothing to leave out is returned itself."""
+    """A value as a prompt shows it, with a marker for each file and each part that is too long.
+
+    If nothing is left out, the result is the same object.
+    """
     shown = with_markers(value)
     is_container = isinstance(shown, dict | list)
     return TOO_LONG if is_container and len(to_text(shown)) > limits.SHOWN_VALUE else shown
@@ -29,6 +34,7 @@ def may_need_markers(json: str) -> bool:
 
 
 def with_markers(value: Value) -> Value:
+    """A value with a marker in place of each data URI and each string that is too long."""
     if isinstance(value, str):
         if _PATTERNS.DATA_URI.match(value):
             return PICTURE
@@ -43,9 +49,10 @@ def with_markers(value: Value) -> Value:
 
 
 def unabridged(new: Value, old: Value | Missing) -> Value:
-    """A reply's value, with what each marker stood for in its place. Raises `Refusal`.
+    """The value that a reply wrote over `old`, with each marker turned back into the old value.
 
-    A marker in a list is refused, since the items may have moved.
+    Raises `Refusal` for a marker that stands for nothing there. That includes any marker in a list,
+    since the items may have moved.
     """
     if isinstance(new, str):
         return _without_marker(new, old)
@@ -54,7 +61,7 @@ def unabridged(new: Value, old: Value | Missing) -> Value:
         return FrozenDict({key: unabridged(new[key], held.get(key, MISSING)) for key in new})
     if isinstance(new, list):
         for item in new:
-            unabridged(item, MISSING)
+            unabridged(item, MISSING)  # called only to refuse a marker
     return new
 
 

@@ -1,4 +1,8 @@
-"""What should be sounding. The host plays it."""
+"""The audio part of a state: which tracks should be sounding, and how loudly.
+
+The library plays nothing; the host does. `Mixer` applies audio effects, and `Sound` is the flat
+form in which saves store the audio and its changes.
+"""
 
 from collections.abc import Container, Mapping
 from typing import Any
@@ -19,46 +23,61 @@ from yumina.syntax.suggestions import did_you_mean, nearest
 
 @attrs.frozen
 class Playing:
+    """A track that is playing: its `volume` from 0 to 1, and the `chain` of tracks to follow it."""
+
     volume: Number
     chain: tuple[str, ...] = ()
 
 
 Sound = Mapping[tuple[str, str], "Playing | Number | None"]
-"""Audio by field of `AudioState` and by track. As a change, `None` takes a track out."""
+"""An `AudioState`, or a change to one, as a flat mapping.
+
+A key is a field's name (`"playing"` or `"volumes"`) and a track's id. `None` removes the track.
+"""
+
+NO_SOUND: Sound = {}
 
 
 @attrs.frozen
 class AudioState:
-    """The tracks that are playing, and the levels that `volume` has set."""
+    """What should be sounding, as found in `State.audio`.
+
+    `playing` has the tracks that are playing, by id. `volumes` has the levels that `SetVolume` has
+    set, which also hold when a track is played again.
+    """
 
     playing: Mapping[str, Playing] = FrozenDict()
     volumes: Mapping[str, Number] = FrozenDict()
 
     def to_dict(self) -> dict[str, Any]:
+        """The audio as JSON data, with the keys `playing` and `volumes`."""
         return {"playing": {}, "volumes": {}} | write_sound(self._sound())
 
     def _sound(self) -> Sound:
-        fields = attrs.asdict(self, recurse=False)
-        return {(field, id): value for field in fields for id, value in fields[field].items()}
+        playing = {("playing", id): track for id, track in self.playing.items()}
+        volumes = {("volumes", id): volume for id, volume in self.volumes.items()}
+        return {**playing, **volumes}
 
     def changes_since(self, before: "AudioState") -> Sound:
+        """What differs from an earlier audio state, in the form that `changed` takes."""
         if self is before:
             return NO_SOUND
         old, new = before._sound(), self._sound()
         return {key: new.get(key) for key in {**old, **new} if old.get(key) != new.get(key)}
 
     def changed(self, changes: Sound) -> "AudioState":
+        """The audio state after the `changes` that `changes_since` gave."""
         if not changes:
             return self
-        kept = [item for item in {**self._sound(), **changes}.items() if item[1] is not None]
-        fields = attrs.fields_dict(AudioState)
-        return AudioState(*(FrozenDict({id: v for (f, id), v in kept if f == n}) for n in fields))
-
-
-NO_SOUND: Sound = {}
+        fields: dict[str, dict[str, Playing | Number]] = {"playing": {}, "volumes": {}}
+        for (field, id), value in {**self._sound(), **changes}.items():
+            if value is not None:
+                fields[field][id] = value
+        return AudioState(FrozenDict(fields["playing"]), FrozenDict(fields["volumes"]))
 
 
 def write_sound(sound: Sound) -> dict[str, Any]:
+    """A `Sound` as JSON data, nested by field and then by track."""
     data: dict[str, dict[str, Any]] = {}
     for (field, id), value in sound.items():
         data.setdefault(field, {})[id] = (
@@ -70,6 +89,7 @@ def write_sound(sound: Sound) -> dict[str, Any]:
 
 
 def read_sound(fields: Fields) -> Sound:
+    """Read what `write_sound` wrote. Faults are reported to `fields`."""
     playing, volumes = fields.child("playing"), fields.child("volumes")
     sound: dict[tuple[str, str], Playing | Number | None] = {}
     for id, given in playing.data.items():
@@ -82,13 +102,17 @@ def read_sound(fields: Fields) -> Sound:
 
 
 def nearest_track(name: str, tracks: Mapping[str, Track]) -> str | None:
-    """The id of the track whose id or display name is most like this."""
+    """The id of the track whose id or display name is most like `name`, if any is close."""
     ids = {track.name: id for id, track in tracks.items()} | {id: id for id in tracks}
     return ids.get(nearest(name, ids) or "")
 
 
 class Mixer:
-    """An `AudioState` while effects are applied to it. They may not touch the `closed` tracks."""
+    """A mutable copy of an `AudioState`, to which audio effects are applied.
+
+    `tracks` are the world's tracks; if there are none, any id may be played. An effect that names
+    one of the `closed` tracks is refused.
+    """
 
     def __init__(
         self, audio: AudioState, tracks: Mapping[str, Track], closed: Container[str]
@@ -102,6 +126,7 @@ class Mixer:
         return AudioState(FrozenDict(self._playing), FrozenDict(self._volumes))
 
     def apply(self, effect: effects.AudioEffect) -> None:
+        """Apply one effect, or raise `Refusal` and change nothing."""
         track = effect.track
         for named in (track, *getattr(effect, "chain", ())):
             self._permit(named)
@@ -138,6 +163,7 @@ class Mixer:
         self._playing[track] = Playing(self._volumes.get(track, declared), chain)
 
     def _stop_others(self, track: str) -> None:
+        """For a crossfade: stop each track that is not closed or known to be of another type."""
         tracks = self._tracks
         self._playing = {
             id: playing
@@ -149,6 +175,7 @@ class Mixer:
         if not (is_number(volume) and 0 <= volume <= 1):
             advice = phrase("write half volume as `0.5` or `50%`")
             raise Refusal(phrase("a volume goes from 0 to 1"), codes.OUT_OF_RANGE, advice)
-        self._volumes[track] = volume = admit(volume)
+        volume = admit(volume)
+        self._volumes[track] = volume
         if track in self._playing:
             self._playing[track] = Playing(volume, self._playing[track].chain)

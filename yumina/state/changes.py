@@ -1,4 +1,4 @@
-"""What applying an effect did."""
+"""The records of what applying effects did: `Change` for hosts, and `StateEdit` for saves."""
 
 from typing import Any, Literal, NamedTuple, NotRequired, TypedDict
 
@@ -9,11 +9,13 @@ from yumina.state.paths import Path
 from yumina.syntax.spans import Span
 
 ChangeKind = Literal["changed", "added", "removed", "appended"]
+EditKind = ChangeKind | Literal["inserted"]
 Author = Literal["reply", "rule", "host"]
+"""Who made a change: the model's reply, one of the world's rules, or the host program."""
 
 
 class PlayerChange(TypedDict):
-    """What a front end may show of a change."""
+    """A `Change` as JSON for a front end. `old` and `new` are absent where they do not apply."""
 
     kind: ChangeKind
     path: list[str]
@@ -23,11 +25,17 @@ class PlayerChange(TypedDict):
 
 @attrs.frozen(weakref_slot=False)
 class Change:
-    """The smallest thing that changed.
+    """What one write did to the state, at the deepest path that changed.
 
-    What was `added` has no `old`, and what was `removed` has no `new`: they are `None`. For
-    `appended`, `new` is only the added text. `rule` is the id of the rule that made it. A formula's
-    change is `by` a rule too, but has no id. A `clamped` number stopped at a bound.
+    - `kind` is `"changed"`, `"added"`, `"removed"` or `"appended"`.
+    - `path` is the variable's id, followed by any keys and indexes.
+    - `old` and `new` are the values before and after. `old` is `None` for `"added"` and
+      `"appended"`, and `new` is `None` for `"removed"`. For `"appended"`, `new` is only the added
+      text.
+    - `span` is where the reply asked for the change, if a reply did.
+    - `by` is `"reply"`, `"rule"` or `"host"`, and `rule` is the id of the rule. A formula's change
+      is by `"rule"` too, but has no id.
+    - `clamped` is true if a number stopped at one of its bounds.
     """
 
     kind: ChangeKind
@@ -40,6 +48,7 @@ class Change:
     clamped: bool = attrs.field(default=False, eq=False, repr=False)
 
     def for_player(self) -> PlayerChange:
+        """The change as JSON for a front end, without its author or its place in the reply."""
         data = PlayerChange(kind=self.kind, path=list(self.path))
         if self.kind in ("changed", "removed"):
             data["old"] = thaw(self.old)
@@ -48,17 +57,22 @@ class Change:
         return data
 
     def to_dict(self) -> dict[str, Any]:
+        """The change as JSON data: `for_player`, with `by`, `rule` and `span` where they apply."""
         data: dict[str, Any] = dict(self.for_player())
         if self.by != "reply":
-            data |= {"by": self.by} | ({} if self.rule is None else {"rule": self.rule})
-        return data if self.span is None else {**data, "span": self.span.to_list()}
-
-
-EditKind = ChangeKind | Literal["inserted"]
+            data["by"] = self.by
+            if self.rule is not None:
+                data["rule"] = self.rule
+        if self.span is not None:
+            data["span"] = self.span.to_list()
+        return data
 
 
 class StateEdit(NamedTuple):
-    """A change, exact enough to be made again: what is added to a list is `inserted`."""
+    """A change in a form exact enough to be replayed by `VariablesDraft.redo`.
+
+    Its fields are those of `Change`, but a new item of a list is `inserted` and not `added`.
+    """
 
     kind: EditKind
     path: Path
@@ -70,4 +84,7 @@ class StateEdit(NamedTuple):
     clamped: bool = False
 
     def to_change(self) -> Change:
-        return Change("added" if self.kind == "inserted" else self.kind, *self[1:])
+        kind, path, old, new, span, by, rule, clamped = self
+        return Change(
+            "added" if kind == "inserted" else kind, path, old, new, span, by, rule, clamped
+        )

@@ -1,4 +1,7 @@
-"""Conditions on the state, and the activation that turns a variable or a worldbook on."""
+"""Conditions on the state, and the activations that turn a variable or a worldbook on.
+
+These are records of a world file. Entries, rules, variables and worldbooks all use them.
+"""
 
 import operator
 from collections.abc import Callable, Iterable, Mapping
@@ -20,7 +23,7 @@ from yumina.syntax.messages import excerpt, phrase
 Operator = Literal["eq", "neq", "gt", "gte", "lt", "lte", "contains", "every"]
 Logic = Literal["all", "any"]
 Comparisons = Mapping[str, Callable[[Value, Value], bool]]
-"""What each operator means."""
+"""The function that each operator stands for. Some records compare more loosely than `STRICT`."""
 
 SYMBOLS = {"eq": "==", "neq": "!=", "gt": ">", "gte": ">=", "lt": "<", "lte": "<="}
 ORDERINGS = {"gt": operator.gt, "gte": operator.ge, "lt": operator.lt, "lte": operator.le}
@@ -36,12 +39,14 @@ def _differs(left: Value, right: Value) -> bool:
 
 
 def contains(holder: Value, part: Value) -> bool:
+    """Whether a list has an item, or a string has a substring."""
     if isinstance(holder, list):
         return any(same(item, part) for item in holder)
     return isinstance(holder, str) and isinstance(part, str) and part in holder
 
 
 def is_multiple(count: Value, step: Value) -> bool:
+    """The operator `every`: whether a positive `count` is a multiple of a positive `step`."""
     return is_number(count) and is_number(step) and count > 0 and step > 0 and count % step == 0
 
 
@@ -54,6 +59,8 @@ STRICT: Comparisons = {
 }
 """The comparisons that convert no type."""
 
+CONDITIONS_HELP = phrase("Tests on the variables.")
+WHEN_ON = phrase("When it is on.")
 COMPARED_BY = phrase("How the two sides are compared.")
 COMPARED_WITH = phrase("The value to compare with.")
 VALUE_REF = keyed(
@@ -66,9 +73,14 @@ VALUE_REF = keyed(
 
 @attrs.frozen
 class Condition(Record):
-    """A test of one value, such as `Condition("hp", "lt", 30)`.
+    """A test of one value in the state.
 
-    `variable` is an id or a dotted path. `value_ref`, another one, replaces `value`.
+        Condition("hp", "lt", 30)
+        Condition("npcs.luna.trust", "gte", value_ref="threshold")
+
+    `variable` is an id or a dotted path. `operator` is `eq`, `neq`, `gt`, `gte`, `lt`, `lte`,
+    `contains` or `every`; any other raises `ValueError`. The right side is `value`, unless
+    `value_ref` gives an id or a path to read it from.
     """
 
     variable: str = attrs.field(
@@ -97,29 +109,37 @@ class Condition(Record):
 
     @classmethod
     def build(cls, fields: Fields, values: dict[str, Any]) -> Self:
+        """Make a condition from a file's values, and report a blank variable or a missing value."""
         condition = cls(**values)
-        if fields.is_tolerant:  # an entry's unfinished condition must not refuse its world
+        # Only where faults are tolerated: an unfinished condition must not refuse its world.
+        if fields.is_tolerant:
             if isinstance(fields.get("variableId"), str):
-                fields.text("variableId")
+                fields.text("variableId")  # reports it if it is blank
             if not condition.value_ref and "value" not in fields.data:
                 fields.require("value")
         return condition
 
     def holds(self, variables: dict[str, Value], comparisons: Comparisons = STRICT) -> bool:
+        """Whether the test passes for a state's `variables`. A path that is missing fails it."""
         other = value_at(variables, self.value_ref) if self.value_ref else self.value
         return self.compare(value_at(variables, self.variable), other, comparisons)
 
     def compare(
         self, held: Value | Missing, other: Value | Missing, comparisons: Comparisons = STRICT
     ) -> bool:
-        """Whether two values pass the test. A faulty test, or one with a side missing, fails."""
+        """Whether the value `held` by the variable and the `other` value pass the test.
+
+        The result is false if either is `MISSING`, or if the condition is faulty.
+        """
         if held is MISSING or other is MISSING or self.unread is not MISSING:
             return False
         if type(held) is int is type(other) and self.operator in ORDERINGS:
-            return bool(ORDERINGS[self.operator](held, other))  # as all comparisons would have it
+            # A shortcut for speed: every table of comparisons orders integers this way.
+            return bool(ORDERINGS[self.operator](held, other))
         return comparisons[self.operator](held, other)
 
     def describe(self) -> str:
+        """The test as short text, such as `hp lt 30`."""
         other = self.value_ref or excerpt(to_literal(self.value))
         return f"{self.variable} {self.operator} {other}"
 
@@ -129,7 +149,9 @@ def first_failing(
 ) -> Condition | None:
     """The first condition that keeps a group from passing. An empty group passes."""
     if logic == "any":
-        return None if not conditions or any(map(holds, conditions)) else conditions[0]
+        if not conditions or any(map(holds, conditions)):
+            return None
+        return conditions[0]
     for condition in conditions:
         if not holds(condition):
             return condition
@@ -137,15 +159,13 @@ def first_failing(
 
 
 def to_conditions(given: Iterable[Condition]) -> tuple[Condition, ...]:
+    """The attrs converter for a field of conditions. Unlike `tuple`, it has a precise type."""
     return tuple(given)
-
-
-CONDITIONS_HELP = phrase("Tests on the variables.")
 
 
 @attrs.frozen(kw_only=True, slots=False)
 class ConditionalRecord(Record):
-    """A record that has conditions. Its class says how strictly they compare."""
+    """The base of records that have `conditions`. A subclass may set other `comparisons`."""
 
     comparisons: ClassVar[Comparisons] = STRICT
 
@@ -165,6 +185,7 @@ class ConditionalRecord(Record):
     )
 
     def unmet_condition(self, variables: dict[str, Value]) -> Condition | None:
+        """The first condition that keeps the record from applying, or `None` if it applies."""
         return first_failing(
             self.conditions,
             self.condition_logic,
@@ -174,7 +195,10 @@ class ConditionalRecord(Record):
 
 @attrs.frozen(kw_only=True, slots=False)
 class Activation(Record):
-    """When a variable or a worldbook is on. This base has the modes `always` and `manual`."""
+    """The rule for when a variable or a worldbook is on.
+
+    This base class serves the modes `always` and `manual`. Each other mode has a subclass.
+    """
 
     mode: str = attrs.field(
         default="always", metadata=keyed("mode", phrase("What turns it on."), required=True)
@@ -182,15 +206,21 @@ class Activation(Record):
 
     @property
     def may_fail(self) -> bool:
+        """Whether there can be a state in which its owner is off."""
         return self.mode != "always" or self.is_faulty
 
     def passes(self, variables: dict[str, Value], memory: Memory, switch: bool | None) -> bool:
-        """Whether it is on, if it is not faulty. `switch` is the last one that was set, if any."""
+        """Whether its owner is on. The caller checks first that the activation is not faulty.
+
+        `switch` is what the owner was last switched to, or `None` if it never was.
+        """
         return self.mode == "always" or switch is not False
 
 
 @attrs.frozen(kw_only=True, slots=False)
 class WhileConditionsHold(ConditionalRecord, Activation):
+    """The activation mode `conditions`: on for as long as the conditions hold."""
+
     @classmethod
     def build(cls, fields: Fields, values: dict[str, Any]) -> Self:
         if not fields.get("conditions"):
@@ -203,6 +233,8 @@ class WhileConditionsHold(ConditionalRecord, Activation):
 
 @attrs.frozen(kw_only=True, slots=False)
 class AfterGreeting(Activation):
+    """The activation mode `greeting`: on if the chat began with one of the `greetings`."""
+
     greetings: tuple[str, ...] = attrs.field(
         default=(),
         converter=to_strings,
@@ -216,7 +248,6 @@ class AfterGreeting(Activation):
 
 
 ALWAYS = Activation()
-WHEN_ON = phrase("When it is on.")
 VARIABLE_ACTIVATIONS = Variants(
     "variableActivation",
     "mode",
@@ -230,13 +261,19 @@ VARIABLE_ACTIVATIONS = Variants(
 
 
 def report_stray_activation(owner: Fields, unknown: Iterable[str], variants: Variants) -> None:
-    """A member of an activation that stands outside it was meant to keep its owner off."""
-    inside = owner.get("activation") if isinstance(owner.get("activation"), dict) else {}
+    """Report each of an object's `unknown` keys that belongs inside its `activation`.
+
+    Such a key was meant to keep the owner off, so ignoring it would reveal something.
+    """
+    activation = owner.get("activation")
+    if not isinstance(activation, dict):
+        activation = {}
     for key in unknown:
-        meant, given = misspelt(key, known_keys(Activation, variants)), owner.get(key)
-        is_idle = given in (inside.get(meant), "always", "all", [], False)
-        is_foreign = meant == variants.tag and str(given).lower() not in variants.classes
-        if meant and not (is_idle or is_foreign):
+        meant = misspelt(key, known_keys(Activation, variants))
+        given = owner.get(key)
+        changes_nothing = given in (activation.get(meant), "always", "all", [], False)
+        is_unrelated_mode = meant == variants.tag and str(given).lower() not in variants.classes
+        if meant and not (changes_nothing or is_unrelated_mode):
             span = owner.document.key_span((*owner.path, key))
             message = phrase("this belongs inside `activation`")
             owner.fault(key, message, codes.UNKNOWN_FIELD, span=span)

@@ -1,4 +1,7 @@
-"""A world's variables, audio tracks and pictures."""
+"""The records that declare a world's variables, audio tracks and pictures.
+
+Each field's `keyed` metadata says how a world file holds it; see `yumina/files/records.py`.
+"""
 
 import json
 from collections.abc import Callable, Mapping
@@ -39,7 +42,7 @@ from yumina.syntax.messages import phrase
 
 VariableType = Literal["number", "string", "boolean", "json"]
 EMPTY: dict[str, Value] = {"number": 0, "string": "", "boolean": False, "json": FrozenDict()}
-
+"""The starting value of a variable of each type, if it is given no default."""
 
 VOLUME_HELP = phrase("The volume, from 0 to 1.")
 
@@ -64,7 +67,10 @@ def _to_schema(given: ValueSchema | Mapping[str, Any] | None) -> ValueSchema | N
 
 
 def _unless_of_type(kind: VariableType) -> Callable[[Mapping[str, Any]], bool]:
-    """An editor keeps the fields of a variable's earlier type."""
+    """An `unused_if` test for a field that only variables of one type use.
+
+    An editor keeps such a field when the variable's type is changed, so it must not be a fault.
+    """
     return lambda members: members.get("type") != kind
 
 
@@ -74,9 +80,17 @@ def _largest_step(name: str, help: str) -> dict[str, JsonKey]:
 
 @attrs.frozen
 class Variable(Record):
-    """One named value of the state.
+    """The declaration of one named value of the state.
 
-    With no `name` it goes by its id, and with no `default` it starts empty.
+        Variable("hp", "Health", "number", 100, minimum=0, maximum=100)
+        Variable("bag", default=["rope"])
+
+    `type` is `"number"`, `"string"`, `"boolean"` or `"json"`. With no `name` the variable goes by
+    its `id`, and with no `default` it starts empty. The other arguments are the fields of a
+    variable in a world file, under Python names.
+
+    Raises `YuminaError` if the default does not fit or `schema` is not a value schema. Raises
+    `ValueError` if `minimum` exceeds `maximum`, or a variable that is not json has a `schema`.
     """
 
     idle_values: ClassVar[Mapping[str, tuple[object, ...]]] = {"persist": ("session", "chat")}
@@ -205,9 +219,9 @@ class Variable(Record):
         ),
     )
     value_schema: ValueSchema = attrs.field(init=False, eq=False, repr=False)
-    """What every write keeps to: its `schema`, or else its type and bounds."""
+    """The shape that every write must fit: the variable's `schema`, or else its type and bounds."""
     model_schema: ValueSchema = attrs.field(init=False, eq=False, repr=False)
-    """What the model's writes keep to: the same, with its `options`."""
+    """The shape that the model's writes must fit: `value_schema`, narrowed to the `options`."""
 
     def __attrs_post_init__(self) -> None:
         super().__attrs_post_init__()
@@ -230,8 +244,10 @@ class Variable(Record):
 
     @classmethod
     def build(cls, fields: Fields, values: dict[str, Any]) -> Self:
+        """Make a variable from a file's values, and report faults in its bounds and default."""
         report_stray_activation(fields, values["extra"], VARIABLE_ACTIVATIONS)
-        low, high, kind = values.get("minimum"), values.get("maximum"), values.get("type", "json")
+        kind = values.get("type", "json")
+        low, high = values.get("minimum"), values.get("maximum")
         if low is not None and high is not None and low > high:
             fields.fault("min", phrase("`min` is greater than `max`"))
             values["minimum"] = None
@@ -239,14 +255,17 @@ class Variable(Record):
             fields.fault("schema", phrase("only a json variable takes a `schema`"))
             values["schema"] = None
         written = fields.data.get("defaultValue", MISSING)
+        given: Value | Missing
         try:
-            is_encoded = kind == "json" and isinstance(written, str)
-            given = decode_json(written) if is_encoded else as_editors_save(written, kind)
+            if kind == "json" and isinstance(written, str):
+                given = decode_json(written)
+            else:
+                given = as_editors_save(written, kind)
             if values.get("schema") is not None and given is not MISSING:
                 given = _checked_default(values["schema"], given, values["id"], fields)
             variable = cls(**values, default=given)
-        except SchemaMismatch as misfit:
-            fields.fault_at(("defaultValue", *misfit.path[1:]), misfit.message)
+        except SchemaMismatch as mismatch:
+            fields.fault_at(("defaultValue", *mismatch.path[1:]), mismatch.message)
             return cls(values["id"], type=kind)
         except (Refusal, YuminaError) as error:
             cause = error if isinstance(error, Refusal) else error.diagnostics[0]
@@ -264,6 +283,7 @@ class Variable(Record):
         return variable
 
     def to_dict(self) -> dict[str, Any]:
+        """The variable as a world file holds it."""
         data = super().to_dict()
         if self.type == "json" and isinstance(self.default, str):
             data["defaultValue"] = to_literal(self.default)  # a file's string is read as JSON
@@ -271,37 +291,46 @@ class Variable(Record):
 
     @property
     def rules(self) -> tuple[str, str]:
-        """The key and the text of its rules for the model, under today's name or the older."""
+        """The JSON key and the text of the template that tells the model when to change it.
+
+        The key is `behaviorRules` if that is set, and else its older name, `updateHints`.
+        """
         if self.behavior_rules:
             return "behaviorRules", self.behavior_rules
         return "updateHints", self.update_hints
 
     @property
     def is_hidden(self) -> bool:
-        """Whether its own fields hide it from the model. `World.view` asks the state too."""
+        """Whether the variable is secret or starts disabled. `World.view` also asks the state."""
         return self.is_secret or not self.enabled
 
     @property
     def is_secret(self) -> bool:
+        """Whether the model never sees the variable, because of `ai_access` or `internal`."""
         return self.ai_access == "none" or self.internal
 
     @property
     def takes_replies(self) -> bool:
-        """Whether a reply may change it while it is active."""
+        """Whether a reply may change the variable while it is active."""
         return self.ai_access == "write" and not self.internal and not self.formula.strip()
 
     @property
     def is_writable(self) -> bool:
+        """Whether the variable takes replies and starts enabled."""
         return self.takes_replies and self.enabled
 
     def fit(self, new: object, old: Value | Missing) -> Value:
-        """`new` as this variable holds it, when the host writes it. Raises `Refusal`."""
+        """Convert and clamp a value that the host writes over `old`, or raise `Refusal`."""
         if self.type == "json":
             new = self.admit_json(new, old)
         return Fitter().fit(self.value_schema, new, old, (self.id,))
 
     def admit_json(self, new: object, old: Value | Missing) -> Value:
-        """A json variable that holds a container takes only one, or a string that holds one."""
+        """A read-only copy of the value `new` that replaces a json variable's value `old`.
+
+        An object or a list may be replaced only by an object or a list, or by a string that spells
+        one in JSON, unless the `schema` says which types it takes. Raises `Refusal` otherwise.
+        """
         if not isinstance(old, dict | list) or isinstance(new, dict | list | tuple):
             return admit(new)
         if type(new) is str and isinstance(decoded := decode_json(new), dict | list):
@@ -312,12 +341,16 @@ class Variable(Record):
             admit(new)  # what is not JSON at all gets a message of its own
         raise Refusal(holds_other(self.id, phrase("an object or a list"), new))
 
-    def restore(self, saved: object, misfits: list[SchemaMismatch]) -> Value:
-        """A saved value within today's bounds. What else its `schema` dislikes is only listed."""
+    def restore(self, saved: object, mismatches: list[SchemaMismatch]) -> Value:
+        """A value from a save, clamped to the variable's present bounds.
+
+        Whatever else does not fit the `schema` is kept, and appended to `mismatches`. Raises
+        `Refusal` if the value cannot be converted to the variable's type.
+        """
         if self.type != "json":
             return self.fit(saved, MISSING)
         value = saved if isinstance(saved, FrozenDict | FrozenList) else admit(saved)
-        return within_bounds(self.value_schema, value, (self.id,), misfits)
+        return within_bounds(self.value_schema, value, (self.id,), mismatches)
 
 
 def _value_schema(
@@ -325,7 +358,9 @@ def _value_schema(
 ) -> ValueSchema:
     if kind == "number":
         return ValueSchema(type=kind, minimum=low, maximum=high)
-    return (given or ANYTHING) if kind == "json" else ValueSchema(type=kind)
+    if kind == "json":
+        return given or ANYTHING
+    return ValueSchema(type=kind)
 
 
 def _empty(kind: VariableType, schema: ValueSchema) -> Value:
@@ -340,7 +375,7 @@ def _empty(kind: VariableType, schema: ValueSchema) -> Value:
 
 
 def _checked_default(schema: ValueSchema, given: object, id: str, fields: Fields) -> Value:
-    """Raises `SchemaMismatch`. A number out of bounds gets a warning, as a variable's does."""
+    """A default fitted to its schema, with a warning if it is clamped. Raises `SchemaMismatch`."""
     fitter = Fitter()
     default = fitter.fit(schema, given, MISSING, (id,))
     if fitter.has_clamped:
@@ -361,9 +396,15 @@ def decode_json(text: str) -> Value:
 
 
 def as_editors_save(given: Any, kind: str) -> Any:
-    """An editor keeps a value when its type is changed, and saves a blank box as `""`."""
-    if kind in ("json", "string"):
-        return "" if given is None and kind == "string" else given
+    """The value that a world editor meant by `given`, for a variable of the type `kind`.
+
+    An editor keeps a value when its type is changed, and saves a blank box as `""`. So `"5"` may
+    stand for a number, `1` for true, and `""` or null for the type's empty value.
+    """
+    if kind == "json":
+        return given
+    if kind == "string":
+        return "" if given is None else given
     if given is None or (isinstance(given, str) and not given.strip()):
         return EMPTY[kind]
     number = numbers.from_text(given, signed=True) if isinstance(given, str) else given
@@ -374,7 +415,12 @@ def as_editors_save(given: Any, kind: str) -> Any:
 
 @attrs.frozen
 class Track(Record):
-    """A sound that the host plays. Without `allows_ai` it is hidden from the model."""
+    """The declaration of a sound that the host can play.
+
+    `type` is `"bgm"`, `"sfx"` or `"ambient"`, and `volume` goes from 0 to 1. If `allows_ai` is
+    false, the model is not told of the track and may not play it. `former_ids` are the ids that old
+    saves may use for it.
+    """
 
     labels: ClassVar[frozenset[str]] = Record.labels | {"url"}
 
@@ -399,10 +445,12 @@ class Track(Record):
 
     @classmethod
     def build(cls, fields: Fields, values: dict[str, Any]) -> Self:
+        """Make a track from a file's values, and report a volume that is out of range."""
         return cls(**values, volume=read_level(fields, "volume"))
 
 
 def read_level(fields: Fields, key: str) -> Number:
+    """The volume in a field, or 1 if it is absent. One outside 0 to 1 is reported."""
     level = fields.number(key)
     if level is not None and not 0 <= level <= 1:
         fields.fault(key, phrase("a volume goes from 0 to 1"))
@@ -411,7 +459,11 @@ def read_level(fields: Fields, key: str) -> Number:
 
 @attrs.frozen
 class Picture(Record):
-    """One of a world's `sceneImages` or `backgrounds`. The guide lists those with a `scene`."""
+    """The declaration of one of a world's `sceneImages` or `backgrounds`.
+
+    A reply names it by `id`, and the host finds it at `url`. `scene` tells the model when to show
+    it; the guide lists only the pictures that have one.
+    """
 
     id: str = attrs.field(
         metadata=keyed("id", phrase("The handle by which a reply names it."), required=True)

@@ -1,7 +1,7 @@
-"""The variables while effects are applied: each container is copied once, on its first write.
+"""A mutable draft of a state's variables, which copies each container once, on its first write.
 
-A draft changes its own copies through the methods of `dict` and `list`, which the frozen
-containers hide from everyone else.
+A draft changes its own copies by calling the methods of `dict` and `list` directly, as in
+`dict.__setitem__(frozen, key, value)`, since the frozen containers refuse their own.
 """
 
 from typing import Any
@@ -18,13 +18,21 @@ Container = FrozenDict | FrozenList
 
 
 class VariablesDraft:
+    """A copy-on-write version of a state's variables. The original is never changed.
+
+    It checks only that paths exist. Its subclass `Writer` adds access rules and schemas.
+    """
+
     def __init__(self, variables: FrozenDict) -> None:
         self.variables = FrozenDict(variables)
-        # Holding the copies keeps their ids from being used again.
+        # The draft's own copies, by `id()`. Holding them keeps their ids from being used again.
         self._owned: dict[int, Container] = {}
 
     def look_up(self, path: Path, may_append: bool = False) -> Value | Missing:
-        """The value at a path, or `MISSING`. Refuses a path that a write could not create."""
+        """The value at a path, or `MISSING`. Raises `Refusal` if a write could not create it.
+
+        With `may_append`, an index may also be the one just past the end of its list.
+        """
         value: Value | Missing = self.variables
         for depth, segment in enumerate(path):
             if type(value) is FrozenDict:
@@ -33,9 +41,12 @@ class VariablesDraft:
                 index = len(value) if segment == LIST_END else to_index(segment)
                 if index is None:
                     raise _not_an_index(path, depth)
-                if index >= len(value) + may_append:
+                if index < len(value):
+                    value = value[index]
+                elif may_append and index == len(value):
+                    value = MISSING
+                else:
                     raise nothing_at(path[: depth + 1])
-                value = value[index] if index < len(value) else MISSING
             elif value is not MISSING and value is not None:
                 raise _through_scalar(path, depth, value)
             elif segment == LIST_END and not may_append:
@@ -45,7 +56,10 @@ class VariablesDraft:
         return value
 
     def parent_of(self, path: Path) -> Container:
-        """The draft's own copy of what holds a path that `look_up` has accepted."""
+        """The draft's own copy of the container that holds a path, which `look_up` has accepted.
+
+        Containers on the way are copied, or created if they are missing or null.
+        """
         parent: Container = self.variables
         owned = self._owned
         for depth, segment in enumerate(path[:-1], 1):
@@ -57,15 +71,17 @@ class VariablesDraft:
                 child = parent[index] if index < len(parent) else None
             if id(child) not in owned:
                 if child is None or child is MISSING:
+                    # `path[depth]` is the next segment, which says what kind to create.
                     child = FrozenList() if path[depth] == LIST_END else FrozenDict()
                 else:
-                    child = type(child)(child)
+                    child = type(child)(child)  # a shallow copy
                 owned[id(child)] = child
                 put(parent, segment, child)
             parent = child
         return parent
 
     def extend_text(self, path: Path, added: str) -> None:
+        """Append to the string at a path. Any other value there counts as the empty string."""
         text = self.look_up(path)
         text = text if type(text) is str else ""
         parent = self.parent_of(path)
@@ -75,14 +91,15 @@ class VariablesDraft:
         put(parent, path[-1], text)
 
     def redo(self, edit: StateEdit) -> Value:
-        """Make a recorded edit, and return what it replaced. Refuses one that cannot be made."""
-        kind, path, _, new = edit[:4]
+        """Replay a recorded edit, and return the value that it replaced. Raises `Refusal`."""
+        kind, path, new = edit.kind, edit.path, edit.new
         if kind == "appended":
             self.extend_text(path, to_text(new))
             return None
         if kind == "inserted":
             items = self.look_up(path[:-1], may_append=True)
-            items = FrozenList() if items is None or items is MISSING else items
+            if items is None or items is MISSING:
+                items = FrozenList()
             index = to_index(path[-1])
             if type(items) is not FrozenList or index is None or index > len(items):
                 raise nothing_at(path)
@@ -104,17 +121,22 @@ class VariablesDraft:
         return None if old is MISSING else old
 
     def release(self, value: Value | Missing) -> None:
-        """Give up the draft's own copies in a value, because a change is about to show it."""
+        """Stop owning the containers in a value, so that a later write copies them again.
+
+        This is for a value that goes into the record of a change, which must not change afterwards.
+        """
         if (owned := self._owned.pop(id(value), None)) is not None:
             for child in owned.values() if type(owned) is FrozenDict else owned:
                 self.release(child)
 
 
 def index_in(items: FrozenList, segment: str) -> int:
+    """The index that a valid segment names in a list. `LIST_END` is one past the last."""
     return len(items) if segment == LIST_END else int(segment)
 
 
 def put(parent: Container, segment: str, value: Value) -> None:
+    """Set a key or an index of a container that a draft owns. An index past the end appends."""
     if type(parent) is FrozenDict:
         dict.__setitem__(parent, segment, value)
     else:
@@ -123,6 +145,7 @@ def put(parent: Container, segment: str, value: Value) -> None:
 
 
 def nothing_at(path: Path) -> Refusal:
+    """The refusal for a path that does not exist."""
     return Refusal(phrase("there is nothing at `{path}`", path=show(path)), codes.MISSING_PATH)
 
 

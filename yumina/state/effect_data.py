@@ -1,12 +1,15 @@
-"""Making effects from the data that their `to_dict` gives."""
+"""Rebuilding effects from the JSON data that `Effect.to_dict` gives.
 
-from collections.abc import Iterable, Mapping
+`Effect.from_dict` calls `read_effect`. Saves use its steps, `class_of` and `make_effect`.
+"""
+
+from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any
 
 from yumina.files.records import per_class
 from yumina.files.values import freeze
-from yumina.state.effects import BUILT_IN, AudioEffect, Effect, Update, json_fields
+from yumina.state.effects import BUILT_IN, NEEDS_VALUE, AudioEffect, Effect, Update, json_fields
 from yumina.state.host_effects import HOST_EFFECTS
 from yumina.state.memory_effects import MEMORY_EFFECTS
 from yumina.state.refusals import unknown_effect
@@ -17,35 +20,47 @@ from yumina.syntax.messages import phrase
 DAMAGED = phrase("this effect is damaged")
 
 
-def is_well_typed(effect: Effect) -> bool:
-    texts: list[object] = [effect.op]
-    if isinstance(effect, AudioEffect):
-        texts += effect.track, *getattr(effect, "chain", ())
-    elif isinstance(effect, Update) and effect.written is not None:
-        texts.append(effect.written)
-    has_place = all(edge is None or type(edge) is int for edge in (effect.start, effect.end))
-    return has_place and all(isinstance(text, str) for text in texts)
+def read_effect(data: Mapping[str, Any], added: tuple[type[Effect], ...]) -> Effect:
+    """The effect that some data describes. Raises `YuminaError` if it is unknown or damaged."""
+    if not isinstance(data, Mapping):
+        raise _invalid(DAMAGED)
+    effect_class = class_of(data, added)
+    if effect_class is None:
+        raise _invalid(unknown_effect(data.get("op")).message)
+    # `make_effect` does not check this, since a save also keeps the effects that were refused.
+    if effect_class in NEEDS_VALUE and "value" not in data:
+        raise _invalid(DAMAGED)
+    effect = make_effect(effect_class, data)
+    if effect is None:
+        raise _invalid(DAMAGED)
+    return effect
+
+
+def class_of(data: Mapping[str, Any], added: tuple[type[Effect], ...]) -> type[Effect] | None:
+    """The class that an effect's data names, among our own and those `added` by a language."""
+    op = str(data.get("op"))
+    action = str(data.get("action")) if op == "audio" else ""
+    return _classes(added).get((op, action))
 
 
 @per_class
 def _classes(added: tuple[type[Effect], ...]) -> dict[tuple[str, str], type[Effect]]:
-    every: Iterable[type[Effect]] = (*BUILT_IN, *MEMORY_EFFECTS, *HOST_EFFECTS, *added)
-    return {(c.op, getattr(c, "action", "") if c.op == "audio" else ""): c for c in every}
-
-
-def class_of(data: Mapping[str, Any], added: tuple[type[Effect], ...]) -> type[Effect] | None:
-    """The class that some data names: a built-in one, or one of those that are `added`."""
-    op = str(data.get("op"))
-    return _classes(added).get((op, str(data.get("action")) if op == "audio" else ""))
+    """Every class of effects, by its `op` and its `action`. Only audio effects have an action."""
+    classes = {}
+    for effect_class in (*BUILT_IN, *MEMORY_EFFECTS, *HOST_EFFECTS, *added):
+        action = getattr(effect_class, "action", "") if effect_class.op == "audio" else ""
+        classes[effect_class.op, action] = effect_class
+    return classes
 
 
 def make_effect(effect_class: type[Effect], data: Mapping[str, Any]) -> Effect | None:
-    """`None` if a field is missing or wrong.
+    """An effect of a class, made from its data, or `None` if a field is missing or wrong.
 
-    An array becomes a tuple, unless it is the `value` or the member `lists` names it.
+    A JSON array becomes a tuple, unless it is the `value` or its key is listed in `data["lists"]`.
     """
     with suppress(Exception):  # an extension's validator may raise anything
-        arguments = dict(zip(("start", "end"), data.get("span") or (None, None), strict=True))
+        start, end = data.get("span") or (None, None)
+        arguments = {"start": start, "end": end}
         for key, field in json_fields(effect_class).items():
             if key in data and field.init:
                 value = data[key]
@@ -53,16 +68,23 @@ def make_effect(effect_class: type[Effect], data: Mapping[str, Any]) -> Effect |
                 arguments[field.alias] = tuple(map(freeze, value)) if is_tuple else freeze(value)
         if "written" in data and issubclass(effect_class, Update):
             arguments["written"] = data["written"]
-        if is_well_typed(effect := effect_class(**arguments)):
+        effect = effect_class(**arguments)
+        if is_well_typed(effect):
             return effect
     return None
 
 
-def read_effect(data: Mapping[str, Any], added: tuple[type[Effect], ...]) -> Effect:
-    if not isinstance(data, Mapping):
-        raise YuminaError([Diagnostic(codes.INVALID_FIELD, DAMAGED)])
-    if (effect_class := class_of(data, added)) is None:
-        raise YuminaError([Diagnostic(codes.INVALID_FIELD, unknown_effect(data.get("op")).message)])
-    if (effect := make_effect(effect_class, data)) is None:
-        raise YuminaError([Diagnostic(codes.INVALID_FIELD, DAMAGED)])
-    return effect
+def is_well_typed(effect: Effect) -> bool:
+    """Whether the fields that no validator checks have their types: ids, spelling and offsets."""
+    texts: list[object] = [effect.op]
+    if isinstance(effect, AudioEffect):
+        texts.append(effect.track)
+        texts.extend(getattr(effect, "chain", ()))
+    elif isinstance(effect, Update) and effect.written is not None:
+        texts.append(effect.written)
+    has_valid_span = all(edge is None or type(edge) is int for edge in (effect.start, effect.end))
+    return has_valid_span and all(isinstance(text, str) for text in texts)
+
+
+def _invalid(message: str) -> YuminaError:
+    return YuminaError([Diagnostic(codes.INVALID_FIELD, message)])

@@ -1,4 +1,8 @@
-"""One class for each thing that a reply can ask for."""
+"""Effects on variables and audio: one class for each thing that a reply or a rule can ask for.
+
+An effect is only a request. `State.apply` carries it out, through the table in `writes.py`. The
+other kinds are in `host_effects.py` and `memory_effects.py`.
+"""
 
 from collections.abc import Iterator, Mapping
 from random import Random
@@ -21,11 +25,16 @@ from yumina.syntax.nodes import field_names
 from yumina.syntax.spans import Span
 
 _ABSTRACT = ("effect", "write", "update", "randomupdate", "statefuleffect")
+"""The `op`s of the base classes. A subclass does not inherit these, but is named after itself."""
 
 
 @attrs.frozen(weakref_slot=False)
 class Effect:
-    """The base of all effects. Equality ignores where an effect stood in the reply."""
+    """The base of all effects: an immutable request to change the state or to tell the host.
+
+    `op` names the kind of effect in JSON, and is by default the class's name in lower case. `start`
+    and `end` are the offsets in the reply that asked for it, and equality ignores them.
+    """
 
     op: ClassVar[str] = "effect"
 
@@ -38,10 +47,11 @@ class Effect:
 
     @property
     def span(self) -> Span | None:
-        """Where the reply said it, or `None` if the host made it."""
+        """Where the reply asked for the effect, or `None` if it came from no text."""
         return None if self.start is None or self.end is None else Span(self.start, self.end)
 
     def to_dict(self) -> dict[str, Any]:
+        """The effect as JSON data: its `op`, its fields, and its `span` if it has one."""
         data = {"op": self.op, **self._fields()}
         if self.start is not None and self.end is not None:
             data["span"] = [self.start, self.end]
@@ -56,16 +66,21 @@ class Effect:
 
     @staticmethod
     def from_dict(data: Mapping[str, Any], language: "HasEffects | None" = None) -> "Effect":
-        """The effect whose `to_dict` this is. Raises `YuminaError` if there is none.
+        """Rebuild an effect from what its `to_dict` gave.
 
-        An extension's effect needs its `language`.
+            Effect.from_dict({"op": "add", "path": ["hp"], "value": 5}) == Add("hp", 5)
+
+        An extension's effect needs its `language`. Raises `YuminaError` if the `op` is unknown, or
+        a field is missing or has the wrong type.
         """
-        from yumina.state.effect_data import read_effect  # which knows every subclass
+        from yumina.state.effect_data import read_effect  # late, as it imports this module
 
         return read_effect(data, language.effect_classes if language else ())
 
 
 class HasEffects(Protocol):
+    """What `Effect.from_dict` needs of a `Language`, which this layer cannot import."""
+
     @property
     def effect_classes(self) -> tuple[type[Effect], ...]: ...
 
@@ -78,24 +93,31 @@ def json_fields(effect_class: type[Effect]) -> dict[str, "attrs.Attribute[Any]"]
     return {keys.get(name, name): fields[name] for name in field_names(effect_class)}
 
 
-_set_start, _set_end = (vars(Effect)[name].__set__ for name in ("start", "end"))
+# The slots' own setters are the fastest way to write to a frozen effect.
+_set_start = vars(Effect)["start"].__set__
+_set_end = vars(Effect)["end"].__set__
 
 
 def placed(effect: Effect, start: int, end: int) -> Effect:
-    """Give its place to an effect that the parser has just made, and that nobody else holds."""
+    """Set the span of an effect in place. It must be newly made, and held by nobody else."""
     _set_start(effect, start)
     _set_end(effect, end)
     return effect
 
 
 def unplaced(effect: Effect) -> Effect:
-    """A copy of an effect that stands in no text."""
+    """The same effect with no span."""
     return effect if effect.start is None else attrs.evolve(effect, start=None, end=None)
 
 
 @attrs.frozen(weakref_slot=False)
 class Write(Effect):
-    """An effect on the value at a path."""
+    """The base of effects on a variable.
+
+    `path` is the variable's id, or a sequence of the id and the keys and indexes inside it, such as
+    `("npcs", "luna", "trust")`. A string is never split at its dots. An empty path raises
+    `ValueError`.
+    """
 
     path: Path = attrs.field(converter=to_path)
 
@@ -104,8 +126,13 @@ class Write(Effect):
 class Update(Write):
     """A write whose new value follows from the old one. Subclass it to add an operation.
 
-    `written` is the operand as the reply spelt it, if it was a scalar with no quotes. The type
-    of `value` is left open, because a subclass knows which operands its operation takes.
+        class Cap(Update):
+            def update(self, old):
+                return min(old or 0, self.value)
+
+    `value` is the operand, or `MISSING` if there is none. It is typed `Any` because each subclass
+    knows which operands it takes. `written` is the operand as the reply spelt it, if it was a
+    scalar with no quotes.
     """
 
     value: Any = attrs.field(default=MISSING, converter=freeze)
@@ -117,33 +144,44 @@ class Update(Write):
 
 
 class RandomUpdate(Update):
-    """An update that needs chance. In a chat, `rng` follows from the seed and the turn."""
+    """An update that needs chance. A subclass defines `roll` in place of `update`."""
 
     __slots__ = ()
 
     def roll(self, old: Value, rng: Random) -> object:
-        """As `update`."""
+        """Return the new value or raise `Refusal`. `old` is `None` if it is missing or null.
+
+        Draw only from `rng`. In a chat it follows from the seed and the turn, so a replay agrees.
+        """
         raise NotImplementedError
 
 
 @attrs.frozen(weakref_slot=False)
 class StatefulEffect(Effect):
-    """An effect with a state of its own: the value of `variable`, which only such effects change.
+    """The base of an extension's effect that keeps a state of its own.
 
-    It is saved and rewound with the world's variables, and templates read it by its id.
+    A subclass sets `variable` and defines `update`. Only such effects change that variable. It is
+    saved and rewound with the world's variables, and templates read it by its id.
     """
 
     variable: ClassVar[Variable]
 
     def update(self, old: Value) -> object:
-        """Return the new value, or raise `Refusal`."""
+        """Return the new value of `variable`, whose value is now `old`, or raise `Refusal`."""
         raise NotImplementedError
 
 
 class Set(Update):
+    """Give a path a new value: `[location: set "pier"]` is `Set("location", "pier")`."""
+
     __slots__ = ()
 
     def update(self, old: Value) -> Value | Missing:
+        """Return the operand. A numeric string that replaces a number becomes a number.
+
+        Raises `Refusal` if that string has a sign, since a change may have been meant, or if text
+        with no quotes would replace a value that is not a string.
+        """
         new: Value | Missing = self.value
         if type(new) is not str or old is None or type(old) is str:
             return new
@@ -164,7 +202,7 @@ class Set(Update):
 
 
 class Computed(Set):
-    """The result of a formula."""
+    """The write of a formula's result. Its class marks the change as made by a rule."""
 
     __slots__ = ()
 
@@ -183,18 +221,25 @@ def _number(operation: str, value: Value | Missing) -> Number:
 
 
 class Add(Update):
+    """Add to a number: `[gold: +5]` is `Add("gold", 5)`."""
+
     __slots__ = ()
 
     def update(self, old: Value) -> Value:
+        """Return the sum. A missing value counts as 0, and any other non-number is refused."""
         if type(old) is int is type(self.value):
             return old + self.value
-        return numbers.add(0 if old is None else _number("add", old), _number("add", self.value))
+        start = 0 if old is None else _number("add", old)
+        return numbers.add(start, _number("add", self.value))
 
 
 class Subtract(Update):
+    """Subtract from a number: `[hp: -5]` is `Subtract("hp", 5)`."""
+
     __slots__ = ()
 
     def update(self, old: Value) -> Value:
+        """Return the difference. A missing value counts as 0, and a non-number is refused."""
         if type(old) is int is type(self.value):
             return old - self.value
         start = 0 if old is None else _number("subtract", old)
@@ -202,9 +247,12 @@ class Subtract(Update):
 
 
 class Multiply(Update):
+    """Multiply a number: `[gold: *2]` is `Multiply("gold", 2)`."""
+
     __slots__ = ()
 
     def update(self, old: Value) -> Value:
+        """Return the product. Raises `Refusal` unless both sides are numbers."""
         if old is None:
             message = phrase("`{path}` has no value to multiply", path=show(self.path))
             raise Refusal(message, codes.MISSING_PATH)
@@ -212,16 +260,19 @@ class Multiply(Update):
 
 
 class Toggle(Update):
+    """Flip a boolean: `[lamp: toggle]` is `Toggle("lamp")`."""
+
     __slots__ = ()
 
     def update(self, old: Value) -> Value:
+        """Return the opposite. A missing value counts as false, and a non-boolean is refused."""
         if old is not None and type(old) is not bool:
             raise wrong_type("toggle", True, old)
         return not old
 
 
 class Append(Update):
-    """Add text to the end of a string."""
+    """Add text to the end of a string, as in `Append("log", " Then it rained.")`."""
 
     __slots__ = ()
 
@@ -234,18 +285,22 @@ class Merge(Update):
     def members(
         self, path: Path, held: Mapping[str, Value], given: Mapping[str, Value]
     ) -> Iterator[tuple[Path, Value]]:
-        """Each path to write, with the value that a direct write would give it."""
+        """Yield each path that merging `given` into `held` writes, with its new value.
+
+        `held` is the object at `path`. A string is converted, or refused, as `Set` would do it.
+        """
         for key, new in given.items():
             old = held.get(key)
             if isinstance(new, dict) and isinstance(old, dict):
                 yield from self.members((*path, key), old, new)
+            elif isinstance(new, str):
+                yield (*path, key), admit(Set((*path, key), new).update(old))
             else:
-                is_text = isinstance(new, str)
-                yield (*path, key), admit(Set((*path, key), new).update(old)) if is_text else new
+                yield (*path, key), new
 
 
 class Push(Update):
-    """Add one item to the end of a list."""
+    """Add one item to the end of a list, as in `Push("bag", "rope")`."""
 
     __slots__ = ()
 
@@ -257,7 +312,11 @@ class Delete(Update):
 
 
 class Remove(Delete):
-    """A patch's `remove` with a `value`: the member that it names, or else the path."""
+    """A JSON Patch `remove` that has a `value`.
+
+    It removes the item, key or index that the value names. If the value cannot name a member of
+    what is at the path, it removes the path itself.
+    """
 
     __slots__ = ()
     op = "patch-remove"  # an extension may have a class `Remove` of its own
@@ -272,18 +331,28 @@ class Move(Write):
 
 @attrs.frozen(weakref_slot=False)
 class AudioEffect(Effect):
+    """The base of effects on the audio track whose id is `track`.
+
+    In JSON they all have the `op` `"audio"`, and differ by `action`.
+    """
+
     op = "audio"
     action: ClassVar[str]
 
     track: str
 
     def _fields(self) -> dict[str, Any]:
-        given = {k: v for k, v in super()._fields().items() if k == "volume" or v not in (None, [])}
-        return {"action": self.action, **given}
+        fields = {"action": self.action}
+        for key, value in super()._fields().items():
+            if key == "volume" or value not in (None, []):  # unset options are left out
+                fields[key] = value
+        return fields
 
 
 @attrs.frozen(weakref_slot=False)
 class PlayAudio(AudioEffect):
+    """Start a track, fading in over `seconds`. The tracks in `chain` follow it in turn."""
+
     action = "play"
 
     seconds: Number | None = None
@@ -292,6 +361,8 @@ class PlayAudio(AudioEffect):
 
 @attrs.frozen(weakref_slot=False)
 class CrossfadeAudio(AudioEffect):
+    """Start a track as `PlayAudio` does, and stop the other tracks of its type."""
+
     action = "crossfade"
 
     seconds: Number | None = None
@@ -300,6 +371,8 @@ class CrossfadeAudio(AudioEffect):
 
 @attrs.frozen(weakref_slot=False)
 class StopAudio(AudioEffect):
+    """Stop a track, fading out over `seconds`."""
+
     action = "stop"
 
     seconds: Number | None = None
@@ -307,13 +380,18 @@ class StopAudio(AudioEffect):
 
 @attrs.frozen(weakref_slot=False)
 class TrackFinished(AudioEffect):
-    """The host's word that a track has played to its end. No reply can say it."""
+    """The host's report that a track has played to its end. The next of its chain then starts.
+
+    No reply can ask for this effect.
+    """
 
     action = "finished"
 
 
 @attrs.frozen(weakref_slot=False)
 class SetVolume(AudioEffect):
+    """Set a track's `volume`, from 0 to 1. The level also holds when the track is played again."""
+
     action = "volume"
 
     volume: Number
@@ -321,13 +399,16 @@ class SetVolume(AudioEffect):
 
 @attrs.frozen(weakref_slot=False)
 class Unreadable(Effect):
-    """A saved effect that today's language cannot make again. It keeps what the save held."""
+    """A saved effect that the present language cannot rebuild.
+
+    It keeps the saved `data` so that saving again loses nothing. Applying it is refused.
+    """
 
     data: Mapping[str, Value] = attrs.field(converter=freeze)
 
 
 def named_by(effect: Effect) -> tuple[tuple[str, ...], tuple[str, ...]]:
-    """The variables, and the tracks, that an effect names."""
+    """The ids that an effect names, as a pair: those of variables, and those of tracks."""
     if isinstance(effect, Move):
         return (effect.path[0], effect.source[0]), ()
     if isinstance(effect, Write):
@@ -340,6 +421,12 @@ def named_by(effect: Effect) -> tuple[tuple[str, ...], tuple[str, ...]]:
 BUILT_IN: frozenset[type[Effect]] = frozenset(
     (Set, Insert, Add, Subtract, Multiply, Toggle, Append, Merge, Push, Delete, Remove, Move)
 ) | {PlayAudio, CrossfadeAudio, StopAudio, SetVolume, TrackFinished}
+"""The library's own effects on variables and audio, as opposed to an extension's."""
+
+NEEDS_VALUE: frozenset[type[Effect]] = frozenset(
+    (Set, Insert, Add, Subtract, Multiply, Append, Merge, Push)
+)
+"""The built-in updates that mean nothing without an operand."""
 
 UPDATES: dict[str, type[Update]] = {
     each.op: each for each in (Set, Add, Subtract, Multiply, Toggle, Append, Merge, Push, Delete)

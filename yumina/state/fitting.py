@@ -1,8 +1,10 @@
-"""Making a value fit its schema: converting and clamping it, or else refusing it."""
+"""Enforcing a `ValueSchema`: a value is converted and clamped to fit, or else refused.
+
+`Fitter` does this for writes. `within_bounds` is the lenient form, for values from a save.
+"""
 
 import math
 from collections.abc import Iterator
-from typing import cast
 
 from yumina.files.values import MISSING, FrozenDict, FrozenList, Missing, Value
 from yumina.state import numbers
@@ -16,10 +18,11 @@ from yumina.syntax.messages import TYPE_NAMES, either, excerpt, phrase
 from yumina.syntax.suggestions import nearest
 
 _MOST_NAMED = 12
+"""How many keys or choices a message lists."""
 
 
 class SchemaMismatch(Refusal):
-    """The value at `path` does not fit its schema."""
+    """The refusal of a value that does not fit its schema. `path` says where the value is."""
 
     def __init__(self, path: Path, message: str, code: str = codes.SCHEMA_MISMATCH) -> None:
         super().__init__(message, code)
@@ -27,10 +30,13 @@ class SchemaMismatch(Refusal):
 
 
 class Fitter:
-    """Fits the values of one author. `readOnly` binds only the one that `is_model`."""
+    """Fits one author's new values to their schemas. Its methods raise `Refusal`.
+
+    `is_model` says that the author is the model, the only one that `readOnly` binds.
+    """
 
     has_clamped = False
-    """It is set when a bound holds a number back, and is the caller's to clear."""
+    """Set when a bound holds a number back. The caller reads it and clears it."""
 
     def __init__(self, is_model: bool = False) -> None:
         self._is_model = is_model
@@ -43,16 +49,17 @@ class Fitter:
         path: Path,
         written: str | None = None,
     ) -> Value:
-        """`new` as the state will hold it. Only what differs from `old` is looked at.
+        """The value `new` as the state will hold it. Only what differs from `old` is checked.
 
-        A container must have been admitted. `written` is how a reply spelt a scalar.
+        A container must have been through `admit`. `path` is for messages, and `written` is how a
+        reply spelt a scalar.
         """
         if type(new) is int and new in schema.free_integers:
             return new
         if type(new) is int and schema.free_integers:
             return self._clamp(schema, new, path)
         if type(new) in schema.free_types:
-            return cast(Value, new)
+            return new  # type: ignore[return-value]  # `cast` would cost a call for each write
         value = self._of_right_type(schema, new, path, written)
         if self._is_model and schema.read_only:
             if not same(value, schema.default if old is MISSING else old):
@@ -63,15 +70,21 @@ class Fitter:
             return self._fit_object(schema, value, old, path)
         elif isinstance(value, list):
             return self._fit_list(schema, value, old, path)
-        return _chosen(schema, value, path) if schema.enum and not same(value, old) else value
+        if schema.enum and not same(value, old):
+            return _chosen(schema, value, path)
+        return value
 
     def _of_right_type(
         self, schema: ValueSchema, new: object, path: Path, written: str | None
     ) -> Value:
-        """A number may come as text, and so may a boolean. A string takes any other scalar."""
+        """A value converted to a type that the schema allows, and clamped if it is a number.
+
+        Text may stand for a number or a boolean, and a number or a boolean for a string.
+        """
         value = new if is_number(new) or isinstance(new, FrozenDict | FrozenList) else admit(new)
         if isinstance(value, str) and not schema.allows("string"):
-            word, number = value.strip().lower(), numbers.from_text(value, signed=False)
+            word = value.strip().lower()
+            number = numbers.from_text(value, signed=False)
             if number is not None and schema.allows("number"):
                 value = number
             elif word in ("true", "false") and schema.allows("boolean"):
@@ -80,22 +93,28 @@ class Fitter:
             return self._clamp(schema, value, path) if is_number(value) else value
         if isinstance(value, int | float) and schema.allows("string"):
             return written or to_literal(admit(value))
-        raise wrong_kind(schema, value, path)
+        raise _wrong_type(schema, value, path)
 
     def _clamp(self, schema: ValueSchema, number: Number, path: Path) -> Number:
         if type(number) is float and not math.isfinite(number):
             raise out_of_range()
-        low, high = schema.low, schema.high
-        clamped = admit(low if number < low else high if number > high else number)
+        if number < schema.low:
+            clamped = admit(schema.low)
+        elif number > schema.high:
+            clamped = admit(schema.high)
+        else:
+            clamped = admit(number)
         if schema.is_integer and type(clamped) is not int:
             raise _not_whole(clamped, path)
-        self.has_clamped |= clamped != number
+        if clamped != number:
+            self.has_clamped = True
         return clamped
 
     def _fit_object(
         self, schema: ValueSchema, new: dict[str, Value], old: Value | Missing, path: Path
     ) -> Value:
-        held, members = old if isinstance(old, dict) else {}, dict(schema.new_object)
+        held = old if isinstance(old, dict) else {}
+        members = dict(schema.new_object)
         for key, value in (members | new).items():
             before = held.get(key, MISSING)
             if not same(value, before):
@@ -104,14 +123,18 @@ class Fitter:
                     self._check_case(schema, key, path)
                 value = self.fit(_member_schema(schema, key, path), value, before, (*path, key))
             members[key] = value
-        for key in (key for key in held if key not in members):
-            self.check_removal(schema, held[key], (*path, key))
+        for key in held:
+            if key not in members:
+                self.check_removal(schema, held[key], (*path, key))
         if lacking := next((key for key in schema.required if key not in members), None):
             raise _lacks(path, lacking)
         return FrozenDict(members)
 
     def _check_case(self, schema: ValueSchema, key: str, path: Path) -> None:
-        """Under another spelling, a model's value would escape its key's schema."""
+        """Refuse a model's key that differs only in case from a declared one.
+
+        Under that spelling, its value would escape the declared key's schema.
+        """
         if self._is_model and key not in schema.properties:
             for known in schema.properties:
                 if known.casefold() == key.casefold():
@@ -120,17 +143,22 @@ class Fitter:
     def _fit_list(
         self, schema: ValueSchema, new: list[Value], old: Value | Missing, path: Path
     ) -> Value:
-        """An item that the old list had may move. In a list of the same length, any other is
-        compared with the one that it replaces. In another, nobody can tell which that is.
+        """Fit a list that replaces `old`. An item that the old list had may move, unchecked.
+
+        If the length is the same, a new item is compared with the one at its index. Otherwise
+        nobody can tell which item it replaces, so the model may not drop one with read-only data.
         """
         if schema.max_items is not None and len(new) > schema.max_items:
             raise _too_many(schema, path)
         before = old if isinstance(old, list) else []
-        kept, items, has_new_item = {item: item for item in before}, [], False
+        # A dict and not a set, so that `same` can tell an old `true` from a new 1.
+        old_items = {item: item for item in before}
+        items = []
+        has_new_item = False
         for index, item in enumerate(new):
             if isinstance(item, dict):
                 item = FrozenDict(schema.item.new_object | item)
-            if not same(item, kept.get(item, MISSING)):
+            if not same(item, old_items.get(item, MISSING)):
                 replaced = before[index] if len(before) == len(new) else MISSING
                 item = self.fit(schema.item, item, replaced, (*path, str(index)))
                 has_new_item = has_new_item or replaced is MISSING
@@ -145,7 +173,7 @@ class Fitter:
     def schema_for_write(self, schema: ValueSchema, root: Value, path: Path) -> ValueSchema:
         """The schema at a path, whose variable has this `schema` and the value `root`.
 
-        Refuses a path that this author may not write, or that its holders may not have.
+        Refuses a path that passes through something read-only or that the schema does not allow.
         """
         holder: Value | Missing = root
         for depth in range(1, len(path)):
@@ -160,7 +188,7 @@ class Fitter:
             elif type(holder) is FrozenList and "array" in schema.allowed:
                 schema, holder = schema.item, member(holder, key)
             else:  # a save from before the schema may hold anything
-                raise wrong_kind(schema, holder, path[:depth])
+                raise _wrong_type(schema, holder, path[:depth])
         return schema
 
     def check_growth(self, schema: ValueSchema, items: list[Value], path: Path) -> None:
@@ -185,7 +213,11 @@ class Fitter:
 def starting_value(
     schema: ValueSchema, keys: Path, given: Value | Missing = MISSING
 ) -> Value | Missing:
-    """What a missing value is taken to be by a write that goes on into it by these `keys`."""
+    """The value that a write starts from, where its target is missing under a schema.
+
+    That is the schema's default, with containers made as needed along the `keys` that the write
+    goes on by. `given` is a default from an outer schema, which takes precedence.
+    """
     value = schema.default if given is MISSING else given
     if not keys:
         return value
@@ -201,37 +233,38 @@ def starting_value(
 
 
 def within_bounds(
-    schema: ValueSchema, value: Value, path: Path, misfits: list[SchemaMismatch]
+    schema: ValueSchema, value: Value, path: Path, mismatches: list[SchemaMismatch]
 ) -> Value:
-    """A saved value with its numbers clamped. Whatever else does not fit is kept, and listed.
+    """A saved value with its numbers clamped. If nothing is clamped, it is the same object.
 
-    If nothing is clamped, the result is the same object.
+    Whatever else does not fit the schema is kept, and appended to `mismatches`.
     """
     if schema is ANYTHING or (type(value) is int and value in schema.free_integers):
         return value
     if is_number(value) and schema.allows("number"):
         clamped = min(max(value, schema.low), schema.high)
-        value = value if clamped == value else admit(clamped)
-    misfits += _misfits_at(schema, value, path)
+        if clamped != value:
+            value = admit(clamped)
+    mismatches += _mismatches_at(schema, value, path)
     if isinstance(value, dict):
         members = {
-            key: within_bounds(schema.member(key) or ANYTHING, each, (*path, key), misfits)
+            key: within_bounds(schema.member(key) or ANYTHING, each, (*path, key), mismatches)
             for key, each in value.items()
         }
         return value if members == value else FrozenDict(members)
     if isinstance(value, list):
         items = [
-            within_bounds(schema.item, each, (*path, str(index)), misfits)
+            within_bounds(schema.item, each, (*path, str(index)), mismatches)
             for index, each in enumerate(value)
         ]
         return value if items == value else FrozenList(items)
     return value
 
 
-def _misfits_at(schema: ValueSchema, value: Value, path: Path) -> Iterator[SchemaMismatch]:
+def _mismatches_at(schema: ValueSchema, value: Value, path: Path) -> Iterator[SchemaMismatch]:
     """What is wrong with a value itself, whatever its members are."""
     if not schema.allows(type_of(value)):
-        yield wrong_kind(schema, value, path)
+        yield _wrong_type(schema, value, path)
     elif isinstance(value, dict):
         yield from (_lacks(path, key) for key in schema.required if key not in value)
         if schema.other_members is None:
@@ -252,12 +285,13 @@ def _member_schema(schema: ValueSchema, key: str, path: Path) -> ValueSchema:
 
 
 def _chosen(schema: ValueSchema, value: Value, path: Path) -> Value:
-    """The choice that a value is, or differs from only in case."""
+    """The member of `enum` that a value equals, or differs from only in case."""
     if any(same(value, choice) for choice in schema.enum):
         return value
-    for choice in schema.enum if isinstance(value, str) else ():
-        if isinstance(choice, str) and choice.casefold() == str(value).casefold():
-            return choice
+    if isinstance(value, str):
+        for choice in schema.enum:
+            if isinstance(choice, str) and choice.casefold() == value.casefold():
+                return choice
     raise _not_a_choice(schema, value, path)
 
 
@@ -266,7 +300,7 @@ def _listed(names: list[str]) -> str:
     return either([*shown, "…"] if len(names) > _MOST_NAMED else shown)
 
 
-def wrong_kind(schema: ValueSchema, found: object, path: Path) -> SchemaMismatch:
+def _wrong_type(schema: ValueSchema, found: object, path: Path) -> SchemaMismatch:
     expected = either(TYPE_NAMES[each] for each in schema.types or ("object", "array"))
     return SchemaMismatch(path, holds_other(show(path), expected, found), codes.TYPE_MISMATCH)
 
@@ -279,7 +313,8 @@ def _not_whole(number: Number, path: Path) -> SchemaMismatch:
 
 
 def _not_a_choice(schema: ValueSchema, value: Value, path: Path) -> SchemaMismatch:
-    choices, found = _listed([*map(to_literal, schema.enum)]), excerpt(to_literal(value))
+    choices = _listed([to_literal(choice) for choice in schema.enum])
+    found = excerpt(to_literal(value))
     message = phrase(
         "`{path}` may be {choices}, not `{found}`", path=show(path), choices=choices, found=found
     )
@@ -287,7 +322,7 @@ def _not_a_choice(schema: ValueSchema, value: Value, path: Path) -> SchemaMismat
 
 
 def _no_such_key(schema: ValueSchema, key: str, path: Path) -> SchemaMismatch:
-    """The message has the advice, since a model is shown nothing else."""
+    """The refusal of a key. Its advice is in the message, since a model is shown nothing else."""
     names = {"path": show(path), "key": excerpt(key)}
     if meant := nearest(key, schema.properties):
         message = phrase("`{path}` has no `{key}`, but has `{meant}`", meant=meant, **names)

@@ -1,4 +1,7 @@
-"""The effects of a reply that are for the host to show: who speaks, pictures, and other text."""
+"""The effects that a reply leaves to the host to show: who speaks, pictures, and routed text.
+
+Only `SetBackground` changes the state. `State.apply` passes over the others.
+"""
 
 from typing import Any
 
@@ -8,12 +11,13 @@ from yumina.state.effects import Effect
 
 
 def _text(default: Any = attrs.NOTHING) -> Any:
+    """An attrs field that must be a string."""
     return attrs.field(default=default, validator=attrs.validators.instance_of(str))
 
 
 @attrs.frozen(weakref_slot=False)
 class SetSpeaker(Effect):
-    """`[speaker: Name]`. In a chat it becomes the turn's `speaker`."""
+    """Says who is speaking, from `[speaker: Name]`. In a chat it sets the turn's `speaker`."""
 
     op = "speaker"
     name: str = _text()
@@ -21,7 +25,7 @@ class SetSpeaker(Effect):
 
 @attrs.frozen(weakref_slot=False)
 class SetFace(Effect):
-    """`[face: smile]`: which of the speaker's portraits to show."""
+    """Says which of the speaker's portraits to show, from `[face: smile]`."""
 
     op = "face"
     face: str = _text()
@@ -29,7 +33,7 @@ class SetFace(Effect):
 
 @attrs.frozen(weakref_slot=False)
 class ShowImage(Effect):
-    """Show the one of the world's `sceneImages` that has this id."""
+    """Asks the host to show the picture with this `id`, one of the world's `sceneImages`."""
 
     op = "show-image"
     id: str = _text()
@@ -37,7 +41,10 @@ class ShowImage(Effect):
 
 @attrs.frozen(weakref_slot=False)
 class SetBackground(Effect):
-    """Change to the one of the world's `backgrounds` that has this id. The state keeps it."""
+    """Changes to the picture with this `id`, one of the world's `backgrounds`.
+
+    The state keeps the id as `State.background`.
+    """
 
     op = "set-background"
     id: str = _text()
@@ -45,7 +52,7 @@ class SetBackground(Effect):
 
 @attrs.frozen(weakref_slot=False)
 class ReplyEvent(Effect):
-    """A reply rule's event, with the text of its block."""
+    """An event called `name`, raised by one of a world's reply rules, with its block's `text`."""
 
     op = "event"
     name: str = _text()

@@ -1,4 +1,8 @@
-"""What a game remembers besides its variables: counts, cooldowns, switches and text to send."""
+"""What a game remembers besides its variables: counts, cooldowns, switches and text to send.
+
+`Memory` is the immutable value in a state, and `MemoryDraft` its mutable copy while effects are
+applied. A `Recollection` is the difference between two memories, which is what saves store.
+"""
 
 from collections.abc import Callable, Mapping
 from typing import Any, Literal, get_args
@@ -13,12 +17,21 @@ Position = Literal["top", "before_char", "after_char", "auto", "bottom"]
 POSITIONS: tuple[Position, ...] = get_args(Position)
 NoteRole = Literal["system", "user"]
 
+Recollection = Mapping[str, Mapping[str, Any]]
+"""Changes to a `Memory`, by the name of its field and then by id. `None` removes an id."""
+
+NOTHING_NEW: Recollection = FrozenDict()
+
+_MOST_SERIAL_DIGITS = 18
+
 
 @attrs.frozen
-class Instruction:
-    """An injected directive. It is sent through the turn `until`, or for good.
+class StoredDirective:
+    """An injected directive as the memory holds it: a template that a rule adds to the prompt.
 
-    `params` fill its tokens only after it is compiled, so their text can never be a macro.
+    It is sent through the turn `until`, or for good if that is `None`. `order` counts up as
+    directives are injected. `params` fill the template's tokens only after it is compiled, so their
+    text can never be a macro.
     """
 
     content: str
@@ -30,22 +43,26 @@ class Instruction:
 
 @attrs.frozen
 class Note:
-    """Text for the prompt of the next reply."""
+    """Text that `SendContext` has queued for the prompt of the next reply."""
 
     message: str
     role: NoteRole
 
 
-Recollection = Mapping[str, Mapping[str, Any]]
-"""Values by field of `Memory` and by id. As a change, `None` takes an id out."""
-
-
-NOTHING_NEW: Recollection = FrozenDict()
-
-
 @attrs.frozen(repr=False)
 class Memory:
-    """`cooldowns` has the turn from which a rule may fire again. Notes go by serial number."""
+    """What a state remembers besides its variables, as found in `State.memory`.
+
+    Each field is a read-only mapping by id:
+
+    - `fired`: how many times each rule has fired.
+    - `cooldowns`: the turn from which each rule may fire again.
+    - `rules`, `entries`, `variables` and `worldbooks`: what each was last switched to.
+    - `greetings`: the greeting that the chat began with.
+    - `directives`: the injected directives.
+    - `notes`: the text that is queued for the next prompt, by serial number.
+    - `backgrounds`: only the background that is showing.
+    """
 
     fired: Mapping[str, int] = FrozenDict()
     cooldowns: Mapping[str, int] = FrozenDict()
@@ -54,18 +71,19 @@ class Memory:
     variables: Mapping[str, bool] = FrozenDict()
     worldbooks: Mapping[str, bool] = FrozenDict()
     greetings: Mapping[str, bool] = FrozenDict()
-    directives: Mapping[str, Instruction] = FrozenDict()
+    directives: Mapping[str, StoredDirective] = FrozenDict()
     notes: Mapping[str, Note] = FrozenDict()
     backgrounds: Mapping[str, bool] = FrozenDict()
-    """It has only the one that is showing."""
 
     def to_dict(self) -> dict[str, Any]:
+        """The memory as JSON data, without its empty fields."""
         return write_recollection(self.changes_since(BLANK))
 
     def __repr__(self) -> str:
         return f"Memory({self.changes_since(BLANK)})"
 
     def changes_since(self, before: "Memory") -> Recollection:
+        """What differs from an earlier memory, in the form that `changed` takes."""
         if self is before:
             return NOTHING_NEW
         changes = {}
@@ -77,11 +95,13 @@ class Memory:
         return changes
 
     def changed(self, changes: Recollection) -> "Memory":
+        """The memory after the `changes` that `changes_since` gave."""
         fields: dict[str, Any] = {}
         for field, given in changes.items():
             values = {**getattr(self, field), **given}
-            for id in (id for id, value in given.items() if value is None):
-                del values[id]
+            for id, value in given.items():
+                if value is None:
+                    del values[id]
             fields[field] = FrozenDict(values)
         return attrs.evolve(self, **fields) if fields else self
 
@@ -90,10 +110,14 @@ BLANK = Memory()
 
 
 class MemoryDraft(dict[str, dict[str, Any]]):
-    """A memory while the effects of one turn are applied. A field is copied when first used."""
+    """A mutable copy of a `Memory`, indexed by the names of its fields: `draft["notes"]`.
+
+    A field is copied when it is first used. `turn` is the turn in which the effects are applied.
+    """
 
     def __init__(self, memory: Memory, turn: int) -> None:
-        self._memory, self.turn = memory, turn
+        self._memory = memory
+        self.turn = turn
         self.last_order = max((each.order for each in memory.directives.values()), default=0)
 
     def __missing__(self, field: str) -> dict[str, Any]:
@@ -105,19 +129,27 @@ class MemoryDraft(dict[str, dict[str, Any]]):
 
 
 def write_recollection(changes: Recollection) -> dict[str, Any]:
-    def write(value: Any) -> Any:
-        return thaw(attrs.asdict(value, recurse=False)) if attrs.has(type(value)) else value
+    """Changes to a memory as JSON data."""
+    return {
+        field: {id: _to_json(value) for id, value in by_id.items()}
+        for field, by_id in changes.items()
+    }
 
-    return {field: {id: write(v) for id, v in each.items()} for field, each in changes.items()}
+
+def _to_json(value: Any) -> Any:
+    return thaw(attrs.asdict(value, recurse=False)) if attrs.has(type(value)) else value
 
 
 def read_recollection(fields: Fields) -> Recollection:
-    changes = {}
-    for field, read in _READERS.items() if fields.data else ():
-        each = fields.child(field)
-        if each.data:
+    """Read what `write_recollection` wrote. Faults are reported to `fields`."""
+    changes: dict[str, dict[str, object]] = {}
+    if not fields.data:
+        return changes
+    for field, read in _READERS.items():
+        by_id = fields.child(field)
+        if by_id.data:
             changes[field] = {
-                id: None if v is None else read(each, id) for id, v in each.data.items()
+                id: None if value is None else read(by_id, id) for id, value in by_id.data.items()
             }
     return changes
 
@@ -130,9 +162,9 @@ def _read_switch(switches: Fields, id: str) -> bool:
     return switches.boolean(id, False)
 
 
-def _read_instruction(directives: Fields, id: str) -> Instruction:
+def _read_directive(directives: Fields, id: str) -> StoredDirective:
     fields = directives.child(id)
-    return Instruction(
+    return StoredDirective(
         fields.string("content"),
         fields.choice("position", POSITIONS, "auto"),
         None if fields.get("until") is None else fields.whole("until", 0),
@@ -143,7 +175,7 @@ def _read_instruction(directives: Fields, id: str) -> Instruction:
 
 def _read_note(notes: Fields, id: str) -> Note:
     fields = notes.child(id)
-    if not (id.isascii() and id.isdecimal() and len(id) < 19):
+    if not (id.isascii() and id.isdecimal() and len(id) <= _MOST_SERIAL_DIGITS):
         fields.fault(None, phrase("a note goes by its serial number"))
     return Note(fields.string("message"), fields.choice("role", get_args(NoteRole), "system"))
 
@@ -152,7 +184,8 @@ _READERS: dict[str, Callable[[Fields, str], object]] = {
     "fired": _read_count,
     "cooldowns": _read_count,
     **dict.fromkeys(("rules", "entries", "variables", "worldbooks", "greetings"), _read_switch),
-    "directives": _read_instruction,
+    "directives": _read_directive,
     "notes": _read_note,
     "backgrounds": _read_switch,
 }
+"""Every field of `Memory`, with the function that reads one of its saved values."""

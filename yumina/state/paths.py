@@ -1,4 +1,8 @@
-"""Paths into the state. A path is a tuple of strings, never a joined one."""
+"""Paths into the state: making them, following them and printing them.
+
+A path is a tuple of strings: a variable's id, and then keys and list indexes. It is not kept as
+dotted text, because an id or a key may itself hold a dot.
+"""
 
 from collections.abc import Callable, Iterable
 
@@ -9,11 +13,13 @@ from yumina.syntax.terminals import COMMON
 Path = tuple[str, ...]
 
 LIST_END = "-"
+"""The segment for the place after a list's last item, as in JSON Patch."""
+
 _LONGEST_INDEX = 18
 
 
 def to_path(segments: str | Iterable[str | int]) -> Path:
-    """A lone string is one variable's id, whatever it holds."""
+    """A path from its segments. A lone string is one variable's id, and is not split at dots."""
     path = (segments,) if isinstance(segments, str) else tuple(map(str, segments))
     if not path:
         raise ValueError("a path needs at least one segment")
@@ -32,12 +38,14 @@ def join_path(path: Iterable[str]) -> str:
 
 
 def to_index(segment: str) -> int | None:
+    """The list index that a segment spells, or `None`. A huge index is capped."""
     if not segment.isdecimal():
         return None
     return int(segment) if len(segment) <= _LONGEST_INDEX else 10**_LONGEST_INDEX
 
 
 def member(holder: Value | Missing, key: str) -> Value | Missing:
+    """The value at a key of an object or an index of a list, or else `MISSING`."""
     if isinstance(holder, dict):
         return holder.get(key, MISSING)
     if isinstance(holder, list) and (index := to_index(key)) is not None and index < len(holder):
@@ -59,4 +67,5 @@ def value_at(variables: dict[str, Value], path: str) -> Value | Missing:
 
 
 def show(path: Path) -> str:
+    """A path as dotted text, shortened for a message."""
     return excerpt(join_path(path))

@@ -16,7 +16,7 @@ from yumina.state.memory_effects import InjectDirective, RemoveDirective, Switch
 from yumina.state.paths import Path
 
 UNNAMED_RULES = "unnamedRules"
-"""The key of a saved state that says which rule stood at each place."""
+"""The key under which a saved state has the digest of each rule that had no id, by its place."""
 
 _KINDS_IN_MEMORY: dict[str, IdKind] = {
     "fired": "rule",
@@ -27,24 +27,32 @@ _KINDS_IN_MEMORY: dict[str, IdKind] = {
     "variables": "variable",
     "worldbooks": "worldbook",
 }
+"""The kind of id by which each field of `Memory` is keyed."""
+
 _T = TypeVar("_T")
 
 
 @attrs.frozen
 class Renames:
-    """`current` has today's id for each kind and former id.
+    """A translation from the ids in a save to the ids of the present world.
 
-    A rule with no id goes by its place. `unnamed_rules` has a digest of the content of each, by
-    which a save finds it again when it has moved.
+    `current` has the present id for each kind and former id. Most methods take one piece of a save,
+    and return it with its ids translated.
+
+    A rule with no id goes by its place in the file. `unnamed_rules` has a digest of the content of
+    each such rule, by which a save finds it again when it has moved.
     """
 
     current: Mapping[tuple[IdKind, str], str] = attrs.Factory(dict)
     unnamed_rules: Mapping[str, str] = FrozenDict()
     named_rules: Mapping[str, str] = FrozenDict()
-    """The digests of the other rules, one of which may have been given its id since."""
+    """The digests of the rules that have ids. Such a rule may have had none when it was saved."""
 
     def since(self, saved_state: Fields) -> "Renames":
-        """The renames that lie between a saved state and today's world."""
+        """The renames that lie between a saved state and the present world.
+
+        A variable's rename is left out if the save has both ids, since they were two variables.
+        """
         saved = saved_state.child("variables").data
         current = {
             (kind, old): new
@@ -56,18 +64,26 @@ class Renames:
         return attrs.evolve(self, current=current | moved)
 
     def _moved_rules(self, saved: Mapping[str, str]) -> dict[tuple[IdKind, str], str]:
-        """A rule is known by its content, else by its place, unless another has moved there."""
+        """The present id of each unnamed rule, from the `saved` digests by place.
+
+        A rule is found by its content. Failing that it keeps its place, unless another rule has
+        moved there, in which case it gets an id that no rule has.
+        """
         if saved == self.unnamed_rules:
             return {}
         unclaimed = defaultdict[str, deque[str]](deque)
         for id, digest in {**self.unnamed_rules, **self.named_rules}.items():
             unclaimed[digest].append(id)
-        found = {old: unclaimed[each].popleft() for old, each in saved.items() if unclaimed[each]}
+        found = {}
+        for old, digest in saved.items():
+            if unclaimed[digest]:
+                found[old] = unclaimed[digest].popleft()
         claimed = set(found.values())
         gone = {old: f"{old}/removed" for old in saved if old not in found and old in claimed}
         return {("rule", old): new for old, new in (found | gone).items()}
 
     def id(self, kind: IdKind, id: str) -> str:
+        """The present form of a saved id, which is the same id unless it was renamed."""
         return self.current.get((kind, id), id)
 
     def keys(self, kind: IdKind, by_id: Mapping[str, _T]) -> dict[str, _T]:
@@ -77,11 +93,12 @@ class Renames:
         return (self.id("variable", path[0]), *path[1:])
 
     def directive(self, id: str) -> str:
-        """A directive with no id of its own has that of its rule, and perhaps a number."""
+        """The present id of an injected directive, which may be its rule's id, as `rule#2`."""
         rule, mark, number = id.partition("#")
         return self.id("rule", rule) + mark + number
 
     def effect(self, effect: Effect) -> Effect:
+        """An effect with its ids translated. If none was renamed, it is the same object."""
         changes: dict[str, Any] = {}
         if isinstance(effect, Write):
             changes["path"] = self.path(effect.path)

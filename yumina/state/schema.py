@@ -1,4 +1,8 @@
-"""What a world declares, and the names that it goes by."""
+"""`Schema`, all that a world declares about its state, and `Names`, the index of its variables.
+
+Parsing, checking and applying need only this much of a world. The protocols here stand for classes
+of higher layers, which this one cannot import.
+"""
 
 from bisect import bisect_left
 from collections import Counter
@@ -18,30 +22,43 @@ from yumina.syntax.memo import Memo
 from yumina.syntax.suggestions import nearest, one_typo_apart
 
 Shown = Literal["all", "changed", "none"]
+"""Which of the visible variables' values a prompt shows."""
 
 _SHORTEST_MISSPELT_NAME = 4
-_NAMES_ROOM = 100_000
-_PROMPTS_ROOM = 2_000_000
+_NAMES_MEMO_SIZE = 100_000
+_PROMPTS_MEMO_SIZE = 2_000_000
 _NEIGHBOURS = 12
+"""How many names on each side, in sorted order, are compared with an unknown name."""
 
 
 class ReplyRuleReader(Protocol):
-    """What a reply's reader needs of one of a world's `replyRules`."""
+    """What the reply parser needs of a `ReplyRule`, which finds blocks in a reply's story."""
 
     @property
-    def label(self) -> str: ...
+    def label(self) -> str:
+        """The rule's name in diagnostics."""
+
     @property
-    def hides(self) -> bool: ...
+    def hides(self) -> bool:
+        """Whether a block that it matches leaves the story."""
+
     @property
-    def pattern(self) -> Any: ...
+    def pattern(self) -> Any:
+        """The pattern of a block, compiled by the `regex` package."""
+
     @property
-    def unsettled(self) -> Any: ...
-    def unclosed(self, story: str, position: int) -> str | None: ...
-    def read(self, content: str, names: "Names") -> Iterator[object]: ...
+    def unsettled(self) -> Any:
+        """A pattern whose partial match shows where a block may be arriving in a stream."""
+
+    def unclosed(self, story: str, position: int) -> str | None:
+        """The opening tag of a block that begins at or after `position`, if there is one."""
+
+    def read(self, content: str, names: "Names") -> Iterator[object]:
+        """The effects and diagnostics that the text of one block gives."""
 
 
 class Staging(NamedTuple):
-    """What a world adds to the language of replies."""
+    """What a world adds to the language of replies besides variables: pictures and reply rules."""
 
     images: tuple[Picture, ...] = ()
     backgrounds: tuple[Picture, ...] = ()
@@ -52,7 +69,11 @@ NO_STAGING = Staging()
 
 
 class Names:
-    """Finds the variable that a written name means. `staging` has what else a reply names."""
+    """An index of a world's variables, which finds the one that a written name means.
+
+    A variable goes by its id, its display name or a former id. A name that several variables share
+    means none of them, unless it is an id. `staging` has the other things that a reply can name.
+    """
 
     def __init__(self, variables: tuple[Variable, ...], staging: Staging = NO_STAGING) -> None:
         self.staging = staging
@@ -62,43 +83,46 @@ class Names:
         """The `schema` of each json variable that has one."""
         spellings = {(name, v.id) for v in variables for name in (v.id, v.name)}
         self._exact = _unambiguous(spellings) | {id: id for id in self.by_id}
-        self.folded = _unambiguous({(name.casefold(), id) for name, id in spellings})
+        present = _unambiguous({(name.casefold(), id) for name, id in spellings})
         # A reply that was written before a rename is read again when it is edited.
         former = _unambiguous({(old.casefold(), v.id) for v in variables for old in v.former_ids})
-        self.folded = former | self.folded
+        self.folded = former | present
+        """The id for each case-folded name."""
         self._spellings = sorted({name for name, _ in spellings})
-        self._nearest = Memo(_NAMES_ROOM)
+        self._nearest = Memo(_NAMES_MEMO_SIZE)
 
     def resolve(self, name: str) -> str | None:
         """The id of the variable with this id, else this display name, else either in any case."""
         return self._exact.get(name) or self.folded.get(name.casefold())
 
     def nearest(self, name: str) -> str | None:
+        """The declared name that is most like an unknown one, to suggest in its place."""
         if (found := self._nearest.recall(name)) is None:
-            found = self._nearest.keep(name, nearest(name, self._like(name)) or "", len(name))
-        return found or None
+            found = self._nearest.keep(name, nearest(name, self._candidates(name)) or "", len(name))
+        return found or None  # the memo holds "" where nothing is near
 
     def misspelt(self, name: str) -> str | None:
-        """A declared name that is long enough to be recognised one typo away."""
+        """A declared name that is one typo from `name`, and long enough to be recognised."""
         folded = name.casefold()
-        for spelling in self._like(name):
+        for spelling in self._candidates(name):
             is_long = len(spelling) >= _SHORTEST_MISSPELT_NAME
             if is_long and one_typo_apart(folded, spelling.casefold()):
                 return spelling
         return None
 
-    def _like(self, name: str) -> list[str]:
-        """In a large world, only the names that start or end most like this one are compared."""
+    def _candidates(self, name: str) -> list[str]:
+        """The names to compare with `name`: in a large world, those that start or end alike."""
         if len(self._spellings) <= 4 * _NEIGHBOURS:
             return self._spellings
         found = []
-        for key, ordered in self._orders:
+        for key, ordered in self._sorted_spellings:
             at = bisect_left(ordered, key(name), key=key)
             found += ordered[max(at - _NEIGHBOURS, 0) : at + _NEIGHBOURS]
         return found
 
     @cached_property
-    def _orders(self) -> list[tuple[Callable[[str], str], list[str]]]:
+    def _sorted_spellings(self) -> list[tuple[Callable[[str], str], list[str]]]:
+        """The names sorted by their starts and by their ends, each list with its sort key."""
         return [(key, sorted(self._spellings, key=key)) for key in (str.casefold, _backwards)]
 
     def may_become(self, prefix: str) -> bool:
@@ -108,7 +132,7 @@ class Names:
 
     @cached_property
     def owners(self) -> dict[str, str]:
-        """For each key that only one json variable's default has, that variable."""
+        """The variable's id for each top-level key that only one json variable's default has."""
         return _unambiguous(
             (key, variable.id)
             for variable in self.by_id.values()
@@ -118,7 +142,7 @@ class Names:
 
     @cached_property
     def mentions(self) -> dict[str, str]:
-        """The variable that each name or owned key stands for, in lower case."""
+        """The variable's id for each case-folded word that suggests it: a name, or a key inside."""
         owned = {key.casefold(): id for key, id in self.owners.items()}
         return self.counters | owned | self.folded
 
@@ -132,39 +156,52 @@ class Names:
 
     @cached_property
     def described(self) -> frozenset[tuple[str, ...]]:
-        """The paths whose default is a value with its description. Two strings may be a list."""
-        return frozenset(p for id, v in self.by_id.items() for p in _described((id,), v.default))
+        """The paths whose default is a pair of a value and its description; see `is_described`."""
+        return frozenset(
+            p for id, v in self.by_id.items() for p in _described_paths((id,), v.default)
+        )
 
     @cached_property
     def counters(self) -> dict[str, str]:
-        """The variable that has each of those keys, in lower case, if only one does."""
+        """The variable's id for each case-folded key that holds a number in only that variable."""
         owned = self.keys_of_numbers.items()
         pairs = {(key.casefold(), id) for id, keys in owned for key in keys if not key.isdigit()}
         return _unambiguous(pairs)
 
 
 def _keys_of_numbers(value: Value) -> Iterator[str]:
-    for key, member in value.items() if isinstance(value, dict) else ():
-        yield from [key] if is_number(member) else _keys_of_numbers(member)
+    if not isinstance(value, dict):
+        return
+    for key, member in value.items():
+        if is_number(member):
+            yield key
+        else:
+            yield from _keys_of_numbers(member)
 
 
 def _declared_numbers(schema: ValueSchema) -> Iterator[str]:
     for key, member in schema.properties.items():
-        is_numeric = member.types and member.allows("number")
-        yield from [key] if is_numeric else _declared_numbers(member)
+        if member.types and member.allows("number"):
+            yield key
+        else:
+            yield from _declared_numbers(member)
     if isinstance(schema.additional_properties, ValueSchema):
         yield from _declared_numbers(schema.additional_properties)
 
 
-def _described(path: tuple[str, ...], value: Value) -> Iterator[tuple[str, ...]]:
+def _described_paths(path: tuple[str, ...], value: Value) -> Iterator[tuple[str, ...]]:
     if is_described(value):
         yield path
-    for key, member in value.items() if isinstance(value, dict) else ():
-        yield from _described((*path, key), member)
+    if isinstance(value, dict):
+        for key, member in value.items():
+            yield from _described_paths((*path, key), member)
 
 
 def is_described(value: object) -> bool:
-    """Whether it is a pair such as `[30, "her trust"]`."""
+    """Whether a value is paired with its description, as in `[30, "her trust"]`.
+
+    Two strings do not count, since they may be a plain list.
+    """
     if not isinstance(value, list) or len(value) != 2:
         return False
     return not isinstance(value[0], str) and isinstance(value[1], str)
@@ -175,6 +212,7 @@ def _backwards(name: str) -> str:
 
 
 def _unambiguous(pairs: Iterable[tuple[str, str]]) -> dict[str, str]:
+    """The id for each name that occurs in only one of these pairs of a name and an id."""
     pairs = list(pairs)
     counts = Counter(name for name, _ in pairs)
     return {name: id for name, id in pairs if counts[name] == 1}
@@ -183,25 +221,44 @@ def _unambiguous(pairs: Iterable[tuple[str, str]]) -> dict[str, str]:
 class WorldbookGates(Protocol):
     """Says which of a world's worldbooks are open, by their ids."""
 
-    def is_open(self, id: str, state: Any) -> bool: ...
-    def may_open(self, id: str) -> bool: ...
-    def may_close(self, id: str) -> bool: ...
+    def is_open(self, id: str, state: Any) -> bool:
+        """Whether the worldbook is open in a `State`. The empty id is always open."""
+
+    def may_open(self, id: str) -> bool:
+        """Whether the worldbook can be open in some state."""
+
+    def may_close(self, id: str) -> bool:
+        """Whether the worldbook can be closed in some state."""
 
 
 class FormulaEngine(Protocol):
+    """What `State.apply` needs of a world's compiled formulas."""
+
     def recompute(self, writer: Any, is_computed: bool) -> list[Diagnostic]:
-        """Bring the formulas up to date after a writer's edits, and say which had no result."""
+        """Update the formulas after a `Writer`'s edits, and warn of each that has no result.
+
+        `is_computed` says that they were all up to date before those edits.
+        """
 
 
 @attrs.frozen(slots=False)
 class Schema:
-    """`variables_to_ai` says which of the visible variables' values a prompt shows."""
+    """What a world declares about its state: its `variables` and its audio `tracks`.
+
+    A world has one as `World.schema`. A host with no world file can make its own:
+
+        schema = Schema((Variable("hp", type="number", default=100),))
+        state = State.initial(schema)
+
+    `variables_to_ai` says which of the visible variables' values a prompt shows: `"all"`,
+    `"changed"` or `"none"`. The remaining fields are filled in by `World`.
+    """
 
     variables: tuple[Variable, ...]
     tracks: tuple[Track, ...] = ()
     variables_to_ai: Shown = "all"
     kept: tuple[Variable, ...] = ()
-    """The states of an extension's effects. Templates read them, but no directive names them."""
+    """The variables of `StatefulEffect`s. Templates read them, but no directive names them."""
     worldbooks: WorldbookGates | None = attrs.field(default=None, repr=False)
     formulas: FormulaEngine | None = attrs.field(default=None, eq=False, repr=False)
     renames: Renames = attrs.field(default=NO_RENAMES, eq=False, repr=False)
@@ -209,20 +266,22 @@ class Schema:
 
     @property
     def schema(self) -> "Schema":
-        """A schema can stand wherever a world is asked for."""
+        """The schema itself, so that it can be passed wherever a world is asked for."""
         return self
 
     @cached_property
     def memo(self) -> Memo:
-        """The pieces of recent prompts. All the chats of a world share it."""
-        return Memo(_PROMPTS_ROOM)
+        """The cache of the pieces of recent prompts. All the chats of a world share it."""
+        return Memo(_PROMPTS_MEMO_SIZE)
 
     @cached_property
     def names(self) -> Names:
+        """The index of the variables that a directive can name."""
         return Names(self.variables, self.staging)
 
     @cached_property
     def readable(self) -> Names:
+        """The index of the variables that a template can read: `variables` and `kept`."""
         others = tuple(each for each in self.kept if each.id not in self.names.by_id)
         return Names(self.variables + others) if others else self.names
 
@@ -232,8 +291,12 @@ class Schema:
         return tuple(v for v in self.variables if v.worldbook or v.activation.may_fail)
 
     def active(self, state: Any) -> Mapping[str, Variable]:
-        """The variables that are on in a state."""
-        switches, off = state.memory.variables, set()
+        """The variables that are on in a `State`, by id.
+
+        Such a variable is enabled or switched on, its worldbook is open, and its activation passes.
+        """
+        switches = state.memory.variables
+        off = set()
         for variable in self.gated:
             activation = variable.activation
             is_open = self.worldbooks is None or self.worldbooks.is_open(variable.worldbook, state)
@@ -246,9 +309,12 @@ class Schema:
 
     @cached_property
     def tracks_by_id(self) -> dict[str, Track]:
+        """The audio tracks, by id."""
         return FrozenDict({track.id: track for track in self.tracks})
 
 
 class HasSchema(Protocol):
+    """A `World`, or a bare `Schema`."""
+
     @property
     def schema(self) -> Schema: ...

@@ -1,9 +1,9 @@
-"""The game's state: an immutable value that effects turn into the next one."""
+"""`State`, the immutable state of a game, and `Outcome`, the result of applying effects to it."""
 
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence, Set
 from functools import cached_property
 from random import Random
-from typing import Any, Literal, NotRequired, TypedDict
+from typing import Any, Literal, NamedTuple, NotRequired, TypedDict
 
 import attrs
 
@@ -24,7 +24,7 @@ from yumina.syntax import limits
 from yumina.syntax.diagnostics import Diagnostic, YuminaError, extension_failed
 from yumina.syntax.messages import phrase
 
-_MOST_MISFITS = 20
+_MOST_MISMATCHES = 20
 
 
 def _to_variables(values: Mapping[str, Any]) -> FrozenDict:
@@ -42,11 +42,16 @@ def _check_count(state: object, field: object, count: object) -> None:
 
 
 class PlayerSound(TypedDict):
+    """A track that is playing, as a front end sees it."""
+
     volume: float
 
 
 class PlayerState(TypedDict):
-    """What a front end may show of a state. `playing` has the tracks that should be sounding."""
+    """A state as JSON for a front end, from `State.for_player`.
+
+    `playing` has the tracks that should be sounding. `background` is absent until one is set.
+    """
 
     turnCount: int
     variables: dict[str, Any]
@@ -54,9 +59,26 @@ class PlayerState(TypedDict):
     background: NotRequired[str]
 
 
+class _SchemaCheck(NamedTuple):
+    """The result of checking a state against its schema. `fitted` is `None` if no value changed."""
+
+    fitted: "State | None"
+    mismatches: list[SchemaMismatch]
+
+
 @attrs.frozen(slots=False)
 class State:
-    """Make one with `World.initial_state`, `State.from_values` or `State.from_dict`."""
+    """The state of a game at one moment. It is immutable: `apply` gives the next one.
+
+        state = State.from_values({"hp": 10})
+        outcome = state.apply(parse_reply("Ow. [hp: -3]").effects)
+        outcome.state.variables["hp"]  # 7
+
+    `variables` has the read-only values by id, `audio` what is playing, and `memory` what rules
+    remember. `schema` has the world's declarations, or is `None` if there is no world.
+
+    Make a state with `World.initial_state`, `State.from_values` or `State.from_dict`.
+    """
 
     variables: FrozenDict = attrs.field(default=FrozenDict(), converter=_to_variables)
     turn_count: int = attrs.field(default=0, validator=_check_count)
@@ -68,34 +90,46 @@ class State:
 
     @classmethod
     def initial(cls, schema: Schema) -> "State":
+        """The state in which a game starts: each variable at its default, and formulas computed."""
         defaults = FrozenDict({v.id: v.default for v in schema.readable.by_id.values()})
         state = cls(defaults, schema=schema)
         return state.apply(()).state if schema.formulas else state
 
     @classmethod
     def from_values(cls, values: Mapping[str, Any], turn_count: int = 0) -> "State":
-        """A state with no world: any root may be written, and none has a declared type."""
+        """A state with no world: any variable may be written, and none has a declared type.
+
+        Raises `YuminaError` if `values` holds anything that is not JSON data.
+        """
         return cls(dict(values), turn_count)
 
     @classmethod
     def from_dict(cls, data: Mapping[str, Any], world: HasSchema | None = None) -> "State":
-        """Load what `to_dict` gave. New variables get their defaults, and dropped ones are kept."""
-        fields, schema = fields_of(data), world.schema if world else None
+        """Load what `to_dict` gave. Raises `YuminaError` if the data is not a saved state.
+
+        With a `world`, renames are followed and new variables get their defaults. Variables that
+        the world has dropped are kept.
+        """
+        fields = fields_of(data)
+        schema = world.schema if world else None
         renames = schema.renames.since(fields) if schema else NO_RENAMES
         state = cls(**read_state(fields, schema, renames), schema=schema)
         fields.finish()
         return state
 
     def to_dict(self) -> dict[str, Any]:
-        unnamed = self.schema.renames.unnamed_rules if self.schema else None
-        return {
+        """The whole state as JSON data for `from_dict`, hidden variables included."""
+        data = {
             "format": STATE_FORMAT,
             "turnCount": self.turn_count,
             "variables": thaw(self.variables),
             "audio": self.audio.to_dict(),
-            **({} if self.memory == BLANK else {"memory": self.memory.to_dict()}),
-            **({UNNAMED_RULES: dict(unnamed)} if unnamed else {}),
         }
+        if self.memory != BLANK:
+            data["memory"] = self.memory.to_dict()
+        if self.schema and self.schema.renames.unnamed_rules:
+            data[UNNAMED_RULES] = dict(self.schema.renames.unnamed_rules)
+        return data
 
     @property
     def background(self) -> str | None:
@@ -119,11 +153,13 @@ class State:
 
     def for_player(self) -> PlayerState:
         """JSON for a front end, with no internal or inactive variable and no memory of rules."""
-        shown, playing = self.shown_to_player(), self.audio.playing
+        shown = self.shown_to_player()
         view = PlayerState(
             turnCount=self.turn_count,
             variables={id: thaw(value) for id, value in self.variables.items() if id in shown},
-            playing={id: PlayerSound(volume=each.volume) for id, each in playing.items()},
+            playing={
+                id: PlayerSound(volume=each.volume) for id, each in self.audio.playing.items()
+            },
         )
         if self.background is not None:
             view["background"] = self.background
@@ -137,83 +173,107 @@ class State:
         rng: Random | None = None,
         granted: Set[str] = frozenset(),
     ) -> "Outcome":
-        """Apply effects in order, and then formulas. The host's own writes skip the access rules.
+        """Apply effects in order, recompute formulas, and return the `Outcome`.
 
-        With no `rng`, an extension's dice fall freely. A reply may write the `granted` variables
-        and tracks whatever the world says of them.
+        An effect that cannot be applied is skipped and listed in `Outcome.refusals`.
+
+        - `by` is `"reply"` for the model's writes, or `"host"` for your own, which skip the access
+          rules. Anything else raises `ValueError`.
+        - `rng` is the source of chance for a `RandomUpdate`. By default it is unseeded.
+        - `granted` has the ids of variables and tracks that a reply may change, whatever the world
+          says of them.
         """
         if by != "reply" and by != "host":
             raise ValueError(f'by must be "reply" or "host", not {by!r}')
         schema = self.schema
         writer = Writer(self, by, rng)
+        # Most worlds turn no variable off, and are spared working out which are active.
         if by == "reply" and schema is not None and (schema.gated or self.memory.variables):
-            writer.open = {id: v for id, v in schema.active(self).items() if v.takes_replies}
+            active = schema.active(self)
+            writer.writable = {id: each for id, each in active.items() if each.takes_replies}
         if granted and schema is not None:
             writer.granted = granted
-            writer.open = {**writer.open, **{v.id: v for v in schema.variables if v.id in granted}}
+            granted_variables = {v.id: v for v in schema.variables if v.id in granted}
+            writer.writable = {**writer.writable, **granted_variables}
         return self._write(writer, effects)
 
     def apply_for_rules(self, make: Callable[[FrozenDict], Iterable[Effect]]) -> "Outcome":
-        """`make` is given variables that show each of its effects as soon as it has applied."""
+        """Apply the effects that `make` yields as the writes of rules, and return the `Outcome`.
+
+        `make` is given a live view of the variables, in which each effect shows once it is yielded.
+        """
         writer = Writer(self, "rule")
         return self._write(writer, make(writer.variables))
 
     def _write(self, writer: Writer, effects: Iterable[Effect]) -> "Outcome":
-        faults, schema = {}, self.schema
+        schema = self.schema
+        refusals = {}
         for index, effect in enumerate(effects):
             write = WRITES[type(effect)]
             try:
                 write(writer, effect)
             except Refusal as refusal:
-                faults[index] = refusal.at(effect.span)
+                refusals[index] = refusal.at(effect.span)
                 writer.forget(effect)
             except Exception as error:
                 if type(effect) in BUILT_IN:
-                    raise
-                faults[index] = extension_failed(type(effect).__name__, error, effect.span)
+                    raise  # a bug of ours, while an extension's bug only refuses its effect
+                refusals[index] = extension_failed(type(effect).__name__, error, effect.span)
         formulas = None if schema is None else schema.formulas
-        failed = () if formulas is None else formulas.recompute(writer, self.is_computed)
+        formula_faults = () if formulas is None else formulas.recompute(writer, self.is_computed)
         memory = self.memory if writer.memory is None else writer.memory.result()
         audio = self.audio if writer.mixer is None else writer.mixer.result()
         warnings = [warning for _, warning in writer.warnings] if writer.warnings else ()
-        state = State(writer.variables, self.turn_count, audio, schema, memory, True)
-        return Outcome(state, faults, writer.edits, writer.by, writer.clamped, failed, warnings)
+        is_computed = True  # passed by position, which is faster
+        state = State(writer.variables, self.turn_count, audio, schema, memory, is_computed)
+        return Outcome(
+            state, refusals, writer.edits, writer.by, writer.clamped, formula_faults, warnings
+        )
 
     def fitted(self) -> "State":
-        """The state within its schema's bounds. A variable of another type gets its default."""
-        return self._fitting[0] or self
+        """The state with its numbers clamped to the schema's bounds.
+
+        A variable whose value cannot be converted to its type gets its default.
+        """
+        return self._schema_check.fitted or self
 
     @property
     def misfits(self) -> tuple[Diagnostic, ...]:
-        """A warning for each value that its variable's `schema` does not take.
+        """Warnings for the values that do not fit their variables' `schema`, up to 20.
 
-        Only a state that was saved before that schema has any.
+        Only a state that was saved before that schema was written has any.
         """
         advice = phrase("it is kept until it is written")
-        misfits = self._fitting[1][:_MOST_MISFITS]
+        mismatches = self._schema_check.mismatches[:_MOST_MISMATCHES]
         return tuple(
-            Diagnostic(each.code, each.message, None, "warning", advice) for each in misfits
+            Diagnostic(each.code, each.message, None, "warning", advice) for each in mismatches
         )
 
     @cached_property
-    def _fitting(self) -> tuple["State | None", list[SchemaMismatch]]:
-        fitted, misfits = {}, list[SchemaMismatch]()
-        for variable in self.schema.variables if self.schema else ():
+    def _schema_check(self) -> _SchemaCheck:
+        mismatches: list[SchemaMismatch] = []
+        if self.schema is None:
+            return _SchemaCheck(None, mismatches)
+        fitted = {}
+        for variable in self.schema.variables:
             old = self.variables[variable.id]
             try:
-                new = variable.restore(old, misfits)
+                new = variable.restore(old, mismatches)
             except Refusal:
                 new = variable.default
             if new is not old and not same(new, old):
                 fitted[variable.id] = new
         if not fitted:
-            return None, misfits
+            return _SchemaCheck(None, mismatches)
         variables = FrozenDict(self.variables | fitted)
-        return attrs.evolve(self, variables=variables, is_computed=False), misfits
+        return _SchemaCheck(attrs.evolve(self, variables=variables, is_computed=False), mismatches)
 
     def next_turn(self) -> "State":
-        rest = self.audio, self.schema, self.memory, self.is_computed
-        return State(self.variables, self.turn_count + 1, *rest)
+        """The same state with `turn_count` one higher."""
+        turn_count = self.turn_count + 1
+        return State(
+            self.variables, turn_count, self.audio, self.schema, self.memory, self.is_computed
+        )
 
     def track_finished(self, track: str) -> "State":
         """The state once a track has played to its end: the next of its chain starts."""
@@ -222,11 +282,11 @@ class State:
 
 @attrs.frozen(slots=False, repr=False)
 class Outcome:
-    """The new state, what changed, and what was refused."""
+    """The result of `State.apply`: the new `state`, its `changes`, and the `refusals`."""
 
     state: State
     refusals: Mapping[int, Diagnostic] = attrs.field(hash=False)
-    """By the index of the effect."""
+    """Why each refused effect was not applied, by its index among the effects."""
     _edits: list[RawEdit] = attrs.field(hash=False)
     _by: Author
     clamped: Sequence[Effect] = attrs.field(default=(), eq=False)
@@ -234,7 +294,7 @@ class Outcome:
     formula_faults: Sequence[Diagnostic] = attrs.field(default=(), eq=False)
     """A warning for each formula that these effects left with no result."""
     warnings: Sequence[Diagnostic] = attrs.field(default=(), eq=False)
-    """Those for effects that were applied, but may be mistakes."""
+    """Warnings about effects that were applied, but may be mistakes."""
 
     @property
     def diagnostics(self) -> tuple[Diagnostic, ...]:
@@ -243,19 +303,23 @@ class Outcome:
 
     @property
     def edits(self) -> list[StateEdit]:
+        """The changes in the exact form that saves store and replay. Most hosts want `changes`."""
         return self.edits_of({})
 
     def edits_of(self, rules: Mapping[int, str]) -> list[StateEdit]:
-        """`rules` says which rule made an effect, by the effect's `id()`."""
-        clamped, edits = set(map(id, self.clamped)), []
+        """The `edits`, marked with their rules. `rules` maps an effect's `id()` to a rule's id."""
+        clamped = set(map(id, self.clamped))
+        edits = []
         for kind, path, old, new, cause in self._edits:
             by: Author = "rule" if type(cause) is Computed else self._by
-            rule, is_clamped = rules.get(id(cause)), id(cause) in clamped
+            rule = rules.get(id(cause))
+            is_clamped = id(cause) in clamped
             edits.append(StateEdit(kind, path, old, new, cause.span, by, rule, is_clamped))
         return edits
 
     @property
     def changes(self) -> tuple[Change, ...]:
+        """What changed, in order. A write that left its value as it was is not listed."""
         return tuple(edit.to_change() for edit in self.edits)
 
     def __repr__(self) -> str:

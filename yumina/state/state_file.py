@@ -1,4 +1,4 @@
-"""Reading the fields of a saved state."""
+"""Reading a saved state, for `State.from_dict` and for the saves of a chat."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -20,11 +20,11 @@ from yumina.syntax.messages import phrase
 STATE_FORMAT = 1
 
 _SAVE_NESTING = 3 * limits.NESTING
-"""A save wraps values in a few levels, and keeps refused effects however deep they were."""
+"""A save may nest deeper than a value: it wraps values, and keeps effects refused as too deep."""
 
 
 def fields_of(data: Mapping[str, Any]) -> Fields:
-    """Plain data, read by the same checks as a file."""
+    """The `Fields` of plain data, so that it gets the checks of a file. Raises `YuminaError`."""
     try:
         source = write_json(data)
     except (TypeError, ValueError, RecursionError) as error:
@@ -34,11 +34,12 @@ def fields_of(data: Mapping[str, Any]) -> Fields:
 
 
 def fields_of_save(source: str) -> Fields:
+    """The `Fields` of a save's JSON text, under the limits for saves. Raises `YuminaError`."""
     return Fields.of(JsonDocument(source, nesting=_SAVE_NESTING, size=limits.SAVE_BYTES))
 
 
 def read_format(fields: Fields, latest: int) -> int:
-    """Refuse at once what is not a save of ours, or is one from a later release."""
+    """A save's `format` number. Raises `YuminaError` at once if it is missing or above `latest`."""
     fields.require("format", help=phrase("is this a saved game?"))
     version = fields.whole("format", latest, least=1)
     if version > latest:
@@ -49,7 +50,7 @@ def read_format(fields: Fields, latest: int) -> int:
 
 
 def read_state(fields: Fields, schema: Schema | None, renames: Renames) -> dict[str, Any]:
-    """The arguments that make a `State`."""
+    """The keyword arguments of the `State` that was saved. Faults are reported to `fields`."""
     read_format(fields, STATE_FORMAT)
     fields.require("variables")
     return {
@@ -73,7 +74,10 @@ def _read_variables(saved: Fields, schema: Schema | None, renames: Renames) -> F
 
 
 def check_fit(state: Any, saved: Fields) -> None:
-    """Raise `YuminaError` at a saved state if a later one has a value of the wrong type."""
+    """Raise `YuminaError` if a `State` has a value of the wrong type for its variable.
+
+    The state is one that was replayed from `saved`, so the faults are placed at those variables.
+    """
     for variable in state.schema.variables:
         try:
             if variable.type != "json":

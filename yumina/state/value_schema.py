@@ -1,4 +1,7 @@
-"""The shape of a value: the subset of JSON Schema that a variable's `schema` takes."""
+"""`ValueSchema`, the shape of a value: the subset of JSON Schema that a variable may declare.
+
+This module reads a value schema and answers questions about it. `fitting.py` enforces it.
+"""
 
 import builtins
 import math
@@ -30,7 +33,8 @@ EMPTY_OF_TYPE: dict[str, Value] = {
     "null": None,
 }
 TYPES = tuple(EMPTY_OF_TYPE)
-LOWEST, HIGHEST = phrase("The lowest value."), phrase("The highest value.")
+LOWEST = phrase("The lowest value.")
+HIGHEST = phrase("The highest value.")
 _TYPE_OF_KEYWORD = {
     "properties": "object",
     "additionalProperties": "object",
@@ -47,9 +51,13 @@ def type_of(value: object) -> str:
     """JSON Schema's name for the type of a value. An integer is a `number`."""
     if is_number(value):
         return "number"
-    if isinstance(value, dict | list):
-        return "object" if isinstance(value, dict) else "array"
-    return "null" if value is None else "boolean" if isinstance(value, bool) else "string"
+    if isinstance(value, dict):
+        return "object"
+    if isinstance(value, list):
+        return "array"
+    if value is None:
+        return "null"
+    return "boolean" if isinstance(value, bool) else "string"
 
 
 def _to_values(given: Iterable[Value]) -> tuple[Value, ...]:
@@ -58,7 +66,10 @@ def _to_values(given: Iterable[Value]) -> tuple[Value, ...]:
 
 @attrs.frozen(kw_only=True, slots=False)
 class ValueSchema(Record):
-    """What a value may be. The fields are JSON Schema's keywords, and `fitting.py` enforces them.
+    """The shape that a json variable's value must keep. Its fields are JSON Schema's keywords.
+
+        trust = ValueSchema(type="integer", minimum=0, maximum=100)
+        Variable("npc", schema=ValueSchema(properties={"trust": trust}))
 
     With no `type`, the other keywords imply one: a schema with a `maximum` takes only numbers.
     """
@@ -121,6 +132,7 @@ class ValueSchema(Record):
 
     @classmethod
     def build(cls, fields: Fields, values: dict[str, Any]) -> Self:
+        """Make a schema from a file's values, and report unknown or contradictory keywords."""
         schema = cls(**values, type=_read_type(fields))
         _warn_of_other_keywords(fields, schema.extra)
         for key, contradiction in schema._contradictions():
@@ -128,7 +140,7 @@ class ValueSchema(Record):
         return schema
 
     def left_to_host(self) -> Iterator[str]:
-        """Each keyword that is not enforced has had a warning of its own."""
+        """No keys, since `build` has already warned of each keyword that is not enforced."""
         return iter(())
 
     def _contradictions(self) -> Iterator[tuple[str, str]]:
@@ -145,7 +157,7 @@ class ValueSchema(Record):
             yield "enum", phrase("a choice cannot be an object or a list")
 
     def _keywords(self) -> list[str]:
-        """Those of its keywords that mean something for only one type."""
+        """The keywords that this schema sets, of those that mean something for only one type."""
         given = {
             "properties": self.properties or None,
             "additionalProperties": self.additional_properties,
@@ -159,21 +171,28 @@ class ValueSchema(Record):
 
     @cached_property
     def types(self) -> tuple[str, ...]:
-        """The types that it takes, as stated or implied. With none, it takes any."""
-        implied = [*map(type_of, self.enum)] or [_TYPE_OF_KEYWORD[k] for k in self._keywords()]
-        return tuple(dict.fromkeys(to_strings(self.type) or implied))
+        """The names of the types that the schema states or implies. If empty, it takes any."""
+        names: Iterable[str]
+        if stated := to_strings(self.type):
+            names = stated
+        elif self.enum:
+            names = map(type_of, self.enum)
+        else:
+            names = (_TYPE_OF_KEYWORD[keyword] for keyword in self._keywords())
+        return tuple(dict.fromkeys(names))
 
     def allows(self, type: str) -> bool:
-        """Whether it takes some values of a type that `type_of` gives."""
+        """Whether the schema takes some values of a JSON type, such as `"number"` or `"array"`."""
         return type in self.allowed
 
     @cached_property
     def allowed(self) -> frozenset[str]:
+        """The names of all the types that the schema takes, with `"number"` for an integer."""
         return frozenset(self.types or TYPES) | ({"number"} if self.is_integer else set())
 
     @cached_property
     def free_types(self) -> frozenset[builtins.type]:
-        """Of `str` and `bool`, those whose every value anyone may write."""
+        """Which of `str` and `bool` need no check, since anyone may write any value of them."""
         if self.enum or self.read_only:
             return frozenset()
         return frozenset(type(each) for each in ("", True) if self.allows(type_of(each)))
@@ -199,7 +218,7 @@ class ValueSchema(Record):
 
     @cached_property
     def free_integers(self) -> range:
-        """The integers that anyone may write as they are. Most writes need no other check."""
+        """The integers that anyone may write unchanged. Most writes need no other check."""
         if self.enum or self.read_only or not self.allows("number"):
             return range(0)
         low, high = max(self.low, -LARGEST_NUMBER), min(self.high, LARGEST_NUMBER)
@@ -218,10 +237,15 @@ class ValueSchema(Record):
 
     @property
     def item(self) -> "ValueSchema":
+        """The schema of a list's items. Without `items`, it takes anything."""
         return self.items or ANYTHING
 
     def inside(self, key: str) -> "ValueSchema | None":
-        """The schema at one more segment of a path, where there is no value to go by."""
+        """The schema one key or index further in, or `None` if there can be nothing there.
+
+        With no value to go by, a segment counts as an index if it looks like one and `types` has
+        `"array"`.
+        """
         is_index = key == LIST_END or to_index(key) is not None
         if is_index and "array" in self.types:
             return self.item
@@ -231,14 +255,17 @@ class ValueSchema(Record):
         """The schema at a path inside the value, or `None` if there can be nothing there."""
         schema: ValueSchema | None = self
         for key in keys:
-            schema = schema and schema.inside(key)
+            if schema is not None:
+                schema = schema.inside(key)
         return schema
 
     def keys_meant(self, keys: Iterable[str]) -> Iterator[str]:
         """The keys of a path, with the nearest known one in place of each that is not allowed."""
         schema = self
         for key in keys:
-            meant = key if schema.inside(key) else nearest(key, schema.properties) or key
+            meant = key
+            if schema.inside(key) is None:
+                meant = nearest(key, schema.properties) or key
             schema = schema.inside(meant) or ANYTHING
             yield meant
 
@@ -261,8 +288,9 @@ class ValueSchema(Record):
         )
 
 
-attrs.resolve_types(ValueSchema)
+attrs.resolve_types(ValueSchema)  # records are read by their annotations, and some are quoted here
 ANYTHING = ValueSchema()
+"""The schema that every value fits."""
 
 
 def _read_type(fields: Fields) -> str | tuple[str, ...]:
@@ -274,7 +302,7 @@ def _read_type(fields: Fields) -> str | tuple[str, ...]:
 
 
 def _warn_of_other_keywords(fields: Fields, others: Iterable[str]) -> None:
-    """A misspelt keyword has been reported already."""
+    """Warn of each unknown keyword, unless it is a misspelling, which is reported already."""
     for key in others:
         if key not in ValueSchema.labels and not misspelt(key, known_keys(ValueSchema)):
             fields.fault(

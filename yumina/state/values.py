@@ -17,7 +17,11 @@ def admit(value: Mapping[str, object], room: int = ...) -> FrozenDict: ...
 @overload
 def admit(value: object, room: int = ...) -> Value: ...
 def admit(value: Any, room: int = limits.NESTING) -> object:
-    """A read-only copy that a state may hold, with at most `room` levels of containers."""
+    """Check that a state may hold a value, and return a read-only copy of it.
+
+    Raises `Refusal` if it is not JSON data, has a number out of range, or has more than `room`
+    levels of containers. A whole float becomes an integer.
+    """
     kind = type(value)
     if kind is str or kind is bool or value is None:
         return value
@@ -43,11 +47,12 @@ def admit(value: Any, room: int = limits.NESTING) -> object:
 
 
 def is_number(value: object) -> TypeGuard[int | float]:
+    """Whether a value is an `int` or a `float`. A boolean is neither."""
     return type(value) is int or type(value) is float
 
 
 def same(first: Value | Missing, second: Value | Missing) -> bool:
-    """Equality in which `true` is not 1."""
+    """Whether two values are equal as JSON, where `true` is not 1 as it is in Python."""
     if first != second:
         return False
     if isinstance(first, dict) and isinstance(second, dict):

@@ -1,4 +1,8 @@
-"""A model's slips inside a json variable, which no schema has caught."""
+"""Catching a model's likely faults inside a json variable, where no schema forbids the write.
+
+`Writer` runs these checks on a reply's writes only. They refuse a write that would lose data, or
+that would start a second copy of a value under a misspelt key.
+"""
 
 import re
 from functools import lru_cache
@@ -16,16 +20,25 @@ from yumina.syntax.diagnostics import Diagnostic
 from yumina.syntax.messages import describe, excerpt, phrase
 from yumina.syntax.suggestions import one_typo_apart
 
+# Keys are compared only within these sizes, to keep a write cheap.
 _MOST_KEYS = 256
 _LONGEST_KEY = 64
-_SEPARATOR = re.compile(r"(?<=[^\W\d])[-_ ·・](?=[^\W\d])")
-_MEASURE = re.compile(r"(?<=..)[度值]\Z")
-_JOINED = re.compile(r"(?:['’]s |[ 的·・])?(.+)")
-_LIKE_A_VALUE = re.compile(r"(?i)[-+＋－−]?\d|(?:true|false)\Z")
-_LATIN = re.compile(r"[A-Za-zÀ-ÖØ-öø-ɏ]")
 _FEWEST_LETTERS = 5
+"""In a key with fewer Latin letters, one typo may well make another real word."""
+
+_SEPARATOR = re.compile(r"(?<=[^\W\d])[-_ ·・](?=[^\W\d])")
+"""A separator between two letters, as in `max_hp`."""
+_MEASURE_SUFFIX = re.compile(r"(?<=..)[度值]\Z")
+"""A Chinese suffix for "degree" or "value", which the name of a number may have or lack."""
+_JOINED_KEY = re.compile(r"(?:['’]s |[ 的·・])?(.+)")
+"""What follows `Luna` in `Luna's fondness`. The group is the inner key."""
+_LIKE_A_VALUE = re.compile(r"(?i)[-+＋－−]?\d|(?:true|false)\Z")
+"""Text that starts as a number or spells a boolean."""
+_LATIN = re.compile(r"[A-Za-zÀ-ÖØ-öø-ɏ]")
 _DIGIT = re.compile(r"\d")
+
 _BLANKS: tuple[object, ...] = (None, "", [], {}, "none", "None", "无", "空")
+"""The values by which a model may clear a nested container."""
 
 
 class NewKey(NamedTuple):
@@ -35,13 +48,16 @@ class NewKey(NamedTuple):
     holder: FrozenDict
     key: str
     is_last: bool
-    """Whether the write's path ends at it."""
+    """Whether the write's path ends at this key."""
     schema: ValueSchema
-    """That of the holder."""
+    """The schema of the holder."""
 
 
 def find_new_key(variables: FrozenDict, path: Path, schema: ValueSchema) -> NewKey | None:
-    """The first key of a path that is not there, unless the variable's `schema` names it."""
+    """The first key of a path that does not exist yet, if it is worth comparing with others.
+
+    A key that the variable's `schema` declares is not.
+    """
     holder: Value | Missing = variables
     for depth, key in enumerate(path):
         if type(holder) is FrozenDict and key not in holder:
@@ -55,16 +71,17 @@ def find_new_key(variables: FrozenDict, path: Path, schema: ValueSchema) -> NewK
 
 
 def check_new_key(new_key: NewKey, new: Value, effect: Effect) -> None:
-    """Refuse to start a key where another was meant."""
+    """Refuse to start a key with the value `new`, if an existing or declared key was meant."""
     path, holder, key, is_last, schema = new_key
-    is_count = is_number(new) and is_last
+    holds_number = is_number(new) and is_last
     if schema.properties:
+        # A declared key counts as present, with a stand-in that shows whether it is a number.
         declared = {
             k: 0 if each.allows("number") else None for k, each in schema.properties.items()
         }
         holder = FrozenDict(declared | holder)
-    meant = _other_spelling(key, holder, is_count)
-    if not meant and is_count and type(effect) in (Add, Subtract):
+    meant = _other_spelling(key, holder, holds_number)
+    if not meant and holds_number and type(effect) in (Add, Subtract):
         meant = _in_a_member(key, holder)
     if meant:
         names = {"path": show(path), "key": key, "meant": meant}
@@ -73,8 +90,11 @@ def check_new_key(new_key: NewKey, new: Value, effect: Effect) -> None:
         )
 
 
-def doubt_new_key(new_key: NewKey, before: FrozenDict, effect: Effect) -> Diagnostic | None:
-    """A warning for a key that is one typo from one that was there `before`. It may be no typo."""
+def warn_of_typo(new_key: NewKey, before: FrozenDict, effect: Effect) -> Diagnostic | None:
+    """A warning for a new key that is one typo from a key in `before`, the earlier variables.
+
+    It is not a refusal, since the key may be a new name that only looks alike.
+    """
     path, holder, key, _, schema = new_key
     if schema.additional_properties is not None or len(_LATIN.findall(key)) < _FEWEST_LETTERS:
         return None
@@ -91,30 +111,39 @@ def doubt_new_key(new_key: NewKey, before: FrozenDict, effect: Effect) -> Diagno
     return None
 
 
-def _other_spelling(key: str, holder: FrozenDict, is_count: bool) -> str | None:
-    """`Luna` for `luna`, `好感` for `好感度`, or `Luna.fondness` for `Luna's fondness`."""
-    initials, (plain, stem) = (key[0].lower(), key[0].upper()), _forms(key)
-    for each, value in holder.items():
-        # A move has blanked the key that it renames.
-        if not each.startswith(initials) or len(each) > _LONGEST_KEY or value is MISSING:
+def _other_spelling(key: str, holder: FrozenDict, holds_number: bool) -> str | None:
+    """The key or path in `holder` that a new key is another spelling of, if there is one.
+
+    That is `Luna` for `luna`, `好感` for `好感度`, or `Luna.fondness` for `Luna's fondness`.
+    """
+    initials = (key[0].lower(), key[0].upper())
+    plain, stem = _normal_forms(key)
+    for sibling, value in holder.items():
+        # A value is `MISSING` while a move is renaming its key.
+        if not sibling.startswith(initials) or len(sibling) > _LONGEST_KEY or value is MISSING:
             continue
-        forms = _forms(each)
-        if forms[0] == plain or (forms[1] == stem and is_count and is_number(value)):
-            return each
-        inner = isinstance(value, dict) and key.startswith(each) and _JOINED.match(key, len(each))
-        if inner and inner[1] in value:
-            return f"{each}.{inner[1]}"
+        sibling_plain, sibling_stem = _normal_forms(sibling)
+        if sibling_plain == plain or (sibling_stem == stem and holds_number and is_number(value)):
+            return sibling
+        if isinstance(value, dict) and key.startswith(sibling):
+            joined = _JOINED_KEY.match(key, len(sibling))
+            if joined and joined[1] in value:
+                return f"{sibling}.{joined[1]}"
     return None
 
 
 @lru_cache(maxsize=4096)
-def _forms(key: str) -> tuple[str, str]:
+def _normal_forms(key: str) -> tuple[str, str]:
+    """A key with no case or separators, and the same with no measure suffix either."""
     plain = _SEPARATOR.sub("", key).casefold()
-    return plain, _MEASURE.sub("", plain)
+    return plain, _MEASURE_SUFFIX.sub("", plain)
 
 
 def _in_a_member(key: str, holder: FrozenDict) -> str | None:
-    """Among objects alone, as in `npcs`, a change to a number was meant for one of theirs."""
+    """The path to a number called `key` one level down, if `holder` has nothing but objects.
+
+    So `npcs.fondness` was meant to be `npcs.Luna.fondness`.
+    """
     members = {each: value for each, value in holder.items() if isinstance(value, dict)}
     if any(each not in members and value is not MISSING for each, value in holder.items()):
         return None
@@ -123,9 +152,9 @@ def _in_a_member(key: str, holder: FrozenDict) -> str | None:
 
 
 def check_replacement(path: Path, old: Value, new: Value, effect: Effect, is_typed: bool) -> None:
-    """Refuse to lose a container's members, or to spoil a number or a boolean with its text.
+    """Refuse to lose a container's members, or to replace a number or a boolean with its text.
 
-    A path that `is_typed` by a schema may change to any type that the schema allows.
+    `is_typed` says that a schema gives the path's types. The value may then change to any of them.
     """
     is_insert = type(effect) is Insert
     if is_typed and type(old) is not type(new):
@@ -135,7 +164,8 @@ def check_replacement(path: Path, old: Value, new: Value, effect: Effect, is_typ
             advice = phrase("write the value alone, with no quotes")
             raise Refusal(holds_other(show(path), describe(old), new), help=advice)
     elif type(old) is not type(new):
-        if (old or is_insert) and (len(path) == 1 or new not in _BLANKS):
+        clears_nested_value = len(path) > 1 and new in _BLANKS
+        if (old or is_insert) and not clears_nested_value:
             advice = phrase("`push` adds to a list, and `merge` to an object")
             raise Refusal(holds_other(show(path), describe(old), new), help=advice)
     elif is_insert and _drops_members(old, new):

@@ -9,7 +9,7 @@ import pytest
 import yumina
 from tests.conftest import LIGHTHOUSE, WORLD, cli, cli_json, faults_of, library_text, underlined
 from yumina.check.fixes import fix_text, title_of
-from yumina.files.json_recovery import read_despite_slips
+from yumina.files.json_recovery import read_despite_faults
 
 PLAIN = ["Hello ", '"Hi," she said', '他说"好"了', "\n", "\t", "“引号”，", '[log: set "b"]']
 DOUBTFUL = ['{"k": "v"}', '6" tall', '"a", "b"', '": ', "}", "]", "”", "“"]
@@ -137,7 +137,7 @@ def test_a_lost_or_doubled_mark_is_named_and_no_fix_on_offer_changes_the_data(in
     slipped += [(at, source[: at + 1] + source[at:]) for at in brackets]
     fixed = 0
     for at, typed in slipped:
-        [found] = read_despite_slips(typed)[1]
+        [found] = read_despite_faults(typed)[1]
         if found.fix is not None or source[at] in "{}[]":
             assert f"`{source[at]}`" in found.message, typed
         if found.fix is not None:
@@ -196,5 +196,5 @@ def test_the_fix_for_a_typed_line_break_leaves_out_the_editor_s_indentation(marg
 
 @pytest.mark.parametrize("text", ["}", "[", '\ufeff{"a": 1', '{"a": "' + '\\"' * 200_000], ids=len)
 def test_the_search_for_a_lost_mark_ends_on_any_text(text):
-    document, found = read_despite_slips(text)
+    document, found = read_despite_faults(text)
     assert (document, [each.code for each in found]) == (None, ["invalid-json"])

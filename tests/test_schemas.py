@@ -266,7 +266,7 @@ def test_a_save_from_before_the_schema_opens():
     assert chat.state.variables["crew"] == resumed.state.variables["crew"] == {"Ines": kept}
     assert [each.code for each in reported] == ["schema-mismatch"] * 4
     turn = chat.receive('b [crew.Ines.trust: -1] [crew.Ines: delete "luck"] [crew.Ines.mood: calm]')
-    assert (turn.diagnostics, turn.state.misfits) == ((), ())
+    assert (turn.diagnostics, turn.state.mismatches) == ((), ())
     assert yumina.Chat.from_dict(chat.to_dict(), world).state == chat.state
 
 

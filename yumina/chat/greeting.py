@@ -15,7 +15,7 @@ from yumina.prompt.parts import PROMPTS
 from yumina.prompt.texts import WorldTemplates
 from yumina.reply.cursor import with_line_feeds
 from yumina.reply.parse import Reply, parse_reply
-from yumina.state.declarations import as_editors_save
+from yumina.state.declarations import from_editor_value
 from yumina.state.effects import Set, Write
 from yumina.state.schema import Schema
 from yumina.state.state import State
@@ -64,7 +64,7 @@ def starting_state(world: World, schema: Schema, greeting: Entry | None, player:
     if greeting is not None:
         for name, value in greeting.initial_variables.items():
             if (id := schema.names.resolve(name)) is not None:
-                values[id] = as_editors_save(value, world.variables[id].type)
+                values[id] = from_editor_value(value, world.variables[id].type)
     writes = [
         Set(id, _with_player_name(value, player) if world.variables[id].names_player else value)
         for id, value in values.items()

@@ -888,7 +888,7 @@ class Chat:
 
     def _report_unfit_values(self) -> None:
         """Report each saved value that does not fit the world as it is now."""
-        for diagnostic in self._timeline.last.recorded_state().misfits:
+        for diagnostic in self._timeline.last.recorded_state().mismatches:
             self._report(diagnostic)
 
     def __reduce__(self) -> tuple[Any, ...]:

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple, Self
 from yumina.state.audio import NO_SOUND, Sound
 from yumina.state.changes import StateEdit
 from yumina.state.draft import VariablesDraft
-from yumina.state.memory import NOTHING_NEW, Recollection
+from yumina.state.memory import NOTHING_NEW, MemoryChanges
 from yumina.state.state import State
 from yumina.syntax.diagnostics import Diagnostic
 from yumina.world.events import Notice
@@ -45,7 +45,7 @@ class TurnResult(NamedTuple):
     sound: Sound = NO_SOUND
     refused: tuple[int, ...] = ()
     is_new_turn: bool = False
-    recollection: Recollection = NOTHING_NEW
+    recollection: MemoryChanges = NOTHING_NEW
     fired: tuple[str, ...] = ()
     notices: tuple[Notice, ...] = ()
     rule_faults: tuple[Diagnostic, ...] = ()

@@ -19,7 +19,7 @@ from yumina.check.lints.worlds import ConditionLints, check_is_sent, switched_en
 from yumina.check.replies import check_greeting, check_reply
 from yumina.check.templates import WorldCheck
 from yumina.files.fields import Fields
-from yumina.files.json_recovery import in_doubt, read_despite_slips
+from yumina.files.json_recovery import read_despite_faults, with_uncertain_fixes
 from yumina.files.records import Record
 from yumina.injection.compiler import CompiledCondition, Compiler
 from yumina.injection.entries import ConditionType
@@ -123,7 +123,7 @@ class Checker(Compiler):
         view = View(schema)
         if not all(view.shows_value_of(variable) for _, variable in printed):
             # No fix is certain here: mending a block may be what lets a hidden value print.
-            found = in_doubt(found)
+            found = with_uncertain_fixes(found)
         if reader != "player":
             for read, variable in printed:
                 if fault := hidden_value_fault(read, variable, view):
@@ -143,7 +143,7 @@ class Checker(Compiler):
             elif kind == "reply":
                 found += check_reply(text, self.schema, self.language)
             else:
-                document, found = read_despite_slips(text)
+                document, found = read_despite_faults(text)
                 if document is None:
                     return tuple(found)
                 root = Fields.of(document)
@@ -154,7 +154,7 @@ class Checker(Compiler):
                 # If the JSON was mended by a guess, no fix of its content is certain either.
                 is_guess = any(each.fix and not each.fix_is_certain for each in found)
                 of_content = [with_number_fix(each, text) for each in root.found]
-                found += in_doubt(of_content) if is_guess else of_content
+                found += with_uncertain_fixes(of_content) if is_guess else of_content
         except YuminaError as error:
             found += error.diagnostics
         self._cache, self._previous_cache = {}, self._cache

@@ -4,7 +4,7 @@ import json
 import re
 from typing import Any, Literal
 
-from yumina.files.json_recovery import read_despite_slips
+from yumina.files.json_recovery import read_despite_faults
 from yumina.injection.library_file import ENTRIES
 from yumina.syntax import codes
 from yumina.syntax.diagnostics import Diagnostic
@@ -77,7 +77,7 @@ def unknown_kind(text: str) -> list[Diagnostic]:
     """The diagnostics for a file that someone asked about, but whose kind cannot be told."""
     looks_like_json = re.match(r"\s*(?:\{(?!\{)|\Z)", text)  # it is blank, or starts with one `{`
     if looks_like_json:
-        _, json_faults = read_despite_slips(text)
+        _, json_faults = read_despite_faults(text)
         if json_faults:
             return json_faults
     message = phrase("this is not a library, a world, a template or a reply")

@@ -1,6 +1,6 @@
 """Reading hand-edited JSON past its syntax faults, so that one run shows those behind them too.
 
-Valid JSON is decoded at once. Otherwise `json_slips.py` mends the typing faults without moving any
+Valid JSON is decoded at once. Otherwise `json_mends.py` mends the typing faults without moving any
 offset, and `json_marks.py` looks for a single lost bracket or quote.
 """
 
@@ -11,7 +11,7 @@ import attrs
 
 from yumina.files.documents import JsonDocument
 from yumina.files.json_marks import find_lost_mark
-from yumina.files.json_slips import STAND_INS, JsonMend, find_mends
+from yumina.files.json_mends import STAND_INS, JsonMend, find_mends
 from yumina.syntax import codes
 from yumina.syntax.diagnostics import Diagnostic, YuminaError, in_source_order
 from yumina.syntax.spans import Span, TextEdit, apply_edits
@@ -19,13 +19,13 @@ from yumina.syntax.spans import Span, TextEdit, apply_edits
 
 def read_document(source: str) -> JsonDocument:
     """Read a file that people edit. Raises `YuminaError` with all of its syntax faults."""
-    document, faults = read_despite_slips(source)
+    document, faults = read_despite_faults(source)
     if document is None or faults:
         raise YuminaError(faults, source)
     return document
 
 
-def read_despite_slips(source: str) -> tuple[JsonDocument | None, list[Diagnostic]]:
+def read_despite_faults(source: str) -> tuple[JsonDocument | None, list[Diagnostic]]:
     """The document as it was meant, or `None` if that cannot be told, and its syntax faults.
 
     The document's offsets are those of `source`.
@@ -49,10 +49,10 @@ def read_despite_slips(source: str) -> tuple[JsonDocument | None, list[Diagnosti
         found = [*(mend.diagnostic for mend in trusted), lost]
     elif document is None:  # a guess that does not make the file valid would damage sound lines
         document, found = _read_mended(source, trusted)
-    return document, list(in_source_order(in_doubt(found)))
+    return document, list(in_source_order(with_uncertain_fixes(found)))
 
 
-def in_doubt(found: list[Diagnostic]) -> list[Diagnostic]:
+def with_uncertain_fixes(found: list[Diagnostic]) -> list[Diagnostic]:
     """The same diagnostics, with their fixes marked as not safe to apply unattended."""
     return [attrs.evolve(each, fix_is_certain=False) for each in found]
 

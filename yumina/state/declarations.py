@@ -260,7 +260,7 @@ class Variable(Record):
             if kind == "json" and isinstance(written, str):
                 given = decode_json(written)
             else:
-                given = as_editors_save(written, kind)
+                given = from_editor_value(written, kind)
             if values.get("schema") is not None and given is not MISSING:
                 given = _checked_default(values["schema"], given, values["id"], fields)
             variable = cls(**values, default=given)
@@ -395,7 +395,7 @@ def decode_json(text: str) -> Value:
     return decoded
 
 
-def as_editors_save(given: Any, kind: str) -> Any:
+def from_editor_value(given: Any, kind: str) -> Any:
     """The value that a world editor meant by `given`, for a variable of the type `kind`.
 
     An editor keeps a value when its type is changed, and saves a blank box as `""`. So `"5"` may

@@ -1,7 +1,7 @@
 """What a game remembers besides its variables: counts, cooldowns, switches and text to send.
 
 `Memory` is the immutable value in a state, and `MemoryDraft` its mutable copy while effects are
-applied. A `Recollection` is the difference between two memories, which is what saves store.
+applied. A `MemoryChanges` is the difference between two memories, which is what saves store.
 """
 
 from collections.abc import Callable, Mapping
@@ -17,10 +17,10 @@ Position = Literal["top", "before_char", "after_char", "auto", "bottom"]
 POSITIONS: tuple[Position, ...] = get_args(Position)
 NoteRole = Literal["system", "user"]
 
-Recollection = Mapping[str, Mapping[str, Any]]
+MemoryChanges = Mapping[str, Mapping[str, Any]]
 """Changes to a `Memory`, by the name of its field and then by id. `None` removes an id."""
 
-NOTHING_NEW: Recollection = FrozenDict()
+NOTHING_NEW: MemoryChanges = FrozenDict()
 
 _MOST_SERIAL_DIGITS = 18
 
@@ -77,12 +77,12 @@ class Memory:
 
     def to_dict(self) -> dict[str, Any]:
         """The memory as JSON data, without its empty fields."""
-        return write_recollection(self.changes_since(BLANK))
+        return write_memory_changes(self.changes_since(BLANK))
 
     def __repr__(self) -> str:
         return f"Memory({self.changes_since(BLANK)})"
 
-    def changes_since(self, before: "Memory") -> Recollection:
+    def changes_since(self, before: "Memory") -> MemoryChanges:
         """What differs from an earlier memory, in the form that `changed` takes."""
         if self is before:
             return NOTHING_NEW
@@ -94,7 +94,7 @@ class Memory:
                 changes[field] = {id: new.get(id) for id in changed}
         return changes
 
-    def changed(self, changes: Recollection) -> "Memory":
+    def changed(self, changes: MemoryChanges) -> "Memory":
         """The memory after the `changes` that `changes_since` gave."""
         fields: dict[str, Any] = {}
         for field, given in changes.items():
@@ -128,7 +128,7 @@ class MemoryDraft(dict[str, dict[str, Any]]):
         return attrs.evolve(self._memory, **fields)
 
 
-def write_recollection(changes: Recollection) -> dict[str, Any]:
+def write_memory_changes(changes: MemoryChanges) -> dict[str, Any]:
     """Changes to a memory as JSON data."""
     return {
         field: {id: _to_json(value) for id, value in by_id.items()}
@@ -140,8 +140,8 @@ def _to_json(value: Any) -> Any:
     return thaw(attrs.asdict(value, recurse=False)) if attrs.has(type(value)) else value
 
 
-def read_recollection(fields: Fields) -> Recollection:
-    """Read what `write_recollection` wrote. Faults are reported to `fields`."""
+def read_memory_changes(fields: Fields) -> MemoryChanges:
+    """Read what `write_memory_changes` wrote. Faults are reported to `fields`."""
     changes: dict[str, dict[str, object]] = {}
     if not fields.data:
         return changes

@@ -11,7 +11,7 @@ from yumina.files.records import IdKind
 from yumina.files.values import FrozenDict
 from yumina.state.audio import Playing, Sound
 from yumina.state.effects import AudioEffect, CrossfadeAudio, Effect, Move, PlayAudio, Write
-from yumina.state.memory import Recollection
+from yumina.state.memory import MemoryChanges
 from yumina.state.memory_effects import InjectDirective, RemoveDirective, Switch
 from yumina.state.paths import Path
 
@@ -115,7 +115,7 @@ class Renames:
         is_same = all(getattr(effect, name) == value for name, value in changes.items())
         return effect if is_same else attrs.evolve(effect, **changes)
 
-    def memory(self, changes: Recollection) -> Recollection:
+    def memory(self, changes: MemoryChanges) -> MemoryChanges:
         renamed: dict[str, Mapping[str, Any]] = dict(changes)
         for field, by_id in changes.items():
             if field in _KINDS_IN_MEMORY:

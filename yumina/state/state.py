@@ -238,7 +238,7 @@ class State:
         return self._schema_check.fitted or self
 
     @property
-    def misfits(self) -> tuple[Diagnostic, ...]:
+    def mismatches(self) -> tuple[Diagnostic, ...]:
         """Warnings for the values that do not fit their variables' `schema`, up to 20.
 
         Only a state that was saved before that schema was written has any.

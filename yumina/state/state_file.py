@@ -7,7 +7,7 @@ from yumina.files.documents import JsonDocument
 from yumina.files.fields import Fields
 from yumina.files.values import FrozenDict
 from yumina.state.audio import AudioState, read_sound
-from yumina.state.memory import BLANK, read_recollection
+from yumina.state.memory import BLANK, read_memory_changes
 from yumina.state.refusals import Refusal
 from yumina.state.renames import Renames
 from yumina.state.schema import Schema
@@ -57,7 +57,7 @@ def read_state(fields: Fields, schema: Schema | None, renames: Renames) -> dict[
         "variables": _read_variables(fields.child("variables"), schema, renames),
         "turn_count": fields.whole("turnCount", 0, least=0),
         "audio": AudioState().changed(renames.sound(read_sound(fields.child("audio")))),
-        "memory": BLANK.changed(renames.memory(read_recollection(fields.child("memory")))),
+        "memory": BLANK.changed(renames.memory(read_memory_changes(fields.child("memory")))),
     }
 
 

@@ -116,8 +116,8 @@ def check_apply(state: State, effects: Sequence[Effect]) -> State:
         is_fixed = variable.id not in writable or (variable.once_true and old is True)
         if is_fixed and not variable.formula.strip():
             expect(f"{variable.id} is read-only", same(old, new))
-    if not state.misfits:
-        expect("every value fits its schema", outcome.state.misfits, ())
+    if not state.mismatches:
+        expect("every value fits its schema", outcome.state.mismatches, ())
     loaded = State.from_dict(outcome.state.to_dict(), state.schema)
     expect("a state loads as it was saved", loaded, outcome.state)
     expect("a state pickles", pickle.loads(pickle.dumps(outcome.state)), outcome.state)

@@ -18,7 +18,7 @@ from yumina.formulas.computing import Formulas
 from yumina.language.language import Language
 from yumina.reply.table import ReplyTable
 from yumina.state.conditions import ORDERINGS, STRICT, Condition, ConditionalRecord
-from yumina.state.declarations import Variable, as_editors_save
+from yumina.state.declarations import Variable, from_editor_value
 from yumina.state.effects import UPDATES
 from yumina.state.fitting import Fitter, SchemaMismatch, within_bounds
 from yumina.state.paths import Path, parse_path, value_at
@@ -303,7 +303,7 @@ def check_starting_values(greeting: Entry, fields: Fields, names: Names) -> None
             continue
         variable = names.by_id[id]
         try:
-            variable.fit(as_editors_save(value, variable.type), variable.default)
+            variable.fit(from_editor_value(value, variable.type), variable.default)
         except Refusal as refusal:
             values.fault(name, refusal.message, refusal.code, "warning")
 

@@ -28,7 +28,7 @@ from yumina.state.changes import Author, StateEdit
 from yumina.state.draft import VariablesDraft
 from yumina.state.effect_data import DAMAGED
 from yumina.state.effects import Effect, named_by
-from yumina.state.memory import read_recollection, write_recollection
+from yumina.state.memory import read_memory_changes, write_memory_changes
 from yumina.state.refusals import Refusal
 from yumina.state.renames import Renames
 from yumina.state.values import admit, same
@@ -65,7 +65,7 @@ def _write_outcome(result: TurnResult, author: Author) -> dict[str, Any]:
     return {
         "edits": edits,
         "audio": write_sound(result.sound),
-        "memory": write_recollection(result.recollection),
+        "memory": write_memory_changes(result.recollection),
         "refused": list(result.refused),
         "clamped": list(result.clamped),
         "fired": list(result.fired),
@@ -105,7 +105,7 @@ def _read_outcome(
     given = turn.data
     sound = renames.sound(read_sound(turn.child("audio"))) if "audio" in given else NO_SOUND
     refused = _read_indexes(turn, "refused")
-    memory = renames.memory(read_recollection(turn.child("memory"))) if "memory" in given else {}
+    memory = renames.memory(read_memory_changes(turn.child("memory"))) if "memory" in given else {}
     return TurnResult(
         edits,
         sound,

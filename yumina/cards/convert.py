@@ -180,7 +180,7 @@ class _CardConverter:
     def _always_sent(self, id: str, passage: Passage | None, **fields: Any) -> Iterator[Entry]:
         """The entry for a field of the card, unless that is blank. Its text wakes no lore."""
         if passage is not None and passage.text.strip():
-            is_sent = not self._templates.refuses_code(passage)
+            is_sent = not self._templates.report_code(passage)
             content = self._templates.convert(passage, is_sent=is_sent)
             if fields.get("role") == "example":
                 content = with_speakers(content, self._char)
@@ -226,7 +226,7 @@ class _CardConverter:
         for index, greeting in enumerate(self._card.greetings):
             blocks = CARDS.UPDATE_BLOCK.finditer(greeting.text) if self._uses_mvu else ()
             without = [Span(*block.span()) for block in blocks]
-            is_sent = not self._templates.refuses_code(greeting)
+            is_sent = not self._templates.report_code(greeting)
             content = self._templates.convert(greeting, is_sent=is_sent, without=without).strip()
             values = self._state.of_greetings.get(greeting.place.path, {})
             if content or values:

@@ -64,7 +64,7 @@ class LoreConverter:
     def _entry(self, entry: LoreEntry, id: str, offset: int) -> Entry:
         can_fire = entry.is_enabled and (entry.is_constant or any(map(str.strip, entry.keys)))
         passage = Passage(entry.content, entry.place.at("content"))
-        is_lost = can_fire and self._templates.refuses_code(passage)
+        is_lost = can_fire and self._templates.report_code(passage)
         is_sent = can_fire and not is_lost
         decorators = CARDS.DECORATORS.match(entry.content)
         without = [Span(*decorators.span())] if decorators else []

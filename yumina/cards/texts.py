@@ -1,4 +1,11 @@
-"""Turning a card's text into a template. Its macros are rewritten, and all else stays text."""
+"""Turning a card's text into a template. Its macros are rewritten, and all else stays text.
+
+    <USER> rolls {{roll:6}}   becomes   {{user}} rolls {{roll::d6}}
+    It is {{Weather}}         becomes   It is {{expr "{{Weather}}"}}, which prints as it was
+    {{setvar::a::1}}          is left out, and reported as a loss
+
+A loss with a `gap` makes the card incomplete. MagVarUpdate is the add-on that keeps cards' state.
+"""
 
 import re
 from collections.abc import Callable, Container, Iterator, Mapping, Sequence
@@ -36,7 +43,9 @@ _QUOTED_FIELDS = ("description", "personality", "scenario")
 _MOST_QUOTES = 20
 """How often a card's texts may quote its fields. Each quotation is a copy."""
 _DEEPEST_MACRO = limits.NESTING // 4
+"""Deeper macros stay text, so that a converted template is well within the limit on nesting."""
 _WIDEST_INDENT = 99
+"""The most that `stateYaml` takes."""
 
 
 class _Tag(str):
@@ -79,8 +88,11 @@ class Templates:
         pieces = [piece for start, end in kept for piece in converter.pieces(start, end)]
         return with_player_paths(_source(pieces, escaped), self.variables)
 
-    def refuses_code(self, passage: Passage) -> bool:
-        """Report a text with EJS code. Sent as it is, it would show every branch."""
+    def report_code(self, passage: Passage) -> bool:
+        """Report any EJS code in a text, and return whether there was some.
+
+        Such a text must be switched off: sent as it is, it would show every branch.
+        """
         if (code := _code_in(passage.text)) is None:
             return False
         self.losses.add(
@@ -103,7 +115,7 @@ def _code_in(text: str) -> Span | None:
 
 
 def with_player_paths(text: str, variables: Container[str]) -> str:
-    """A variable that was named `{{user}}` has a fixed id, so a path into it must use that."""
+    """Turn `{{user}}.hp` into `Player.hp`, if the card's variable `{{user}}` got that id."""
     player = Settings().player_name
     return CARDS.USER_PATH.sub(player, text) if player in variables else text
 
@@ -114,7 +126,7 @@ def _source(pieces: Sequence[str], escape: Callable[[str], str]) -> str:
 
 
 def _argument(pieces: Sequence[str]) -> str:
-    """Inside a tag, a closing bracket or a colon is syntax too."""
+    """The source of a macro's argument. There any bracket or colon could be syntax."""
     return _source(pieces, lambda text: as_constant(text) if set(text) & set("{}<｛:") else text)
 
 
@@ -235,7 +247,10 @@ class _TextConverter:
         return _TextConverter(self._owner, ours, Losses()).pieces(0, len(ours.text))
 
     def _unsupported(self, macro: _Macro) -> list[str] | None:
-        """What is no macro of SillyTavern's is a blank for the model to fill in, and no loss."""
+        """Leave out or keep a macro that we lack, and report it.
+
+        An unknown bare name, such as `{{Weather}}`, is a blank for the model. It stays, unreported.
+        """
         written = self._written(macro)
         if CARDS.WRITING_MACRO.fullmatch(macro.name):
             message = phrase(
@@ -253,7 +268,7 @@ class _TextConverter:
         return None
 
     def _reads_card_text(self, macro: _Macro) -> bool:
-        """Whether it reads a variable, in a card that keeps text in its variables."""
+        """Whether a macro is a `getvar` that would have printed the text of some `setvar`."""
         return macro.name.startswith("get") and self._owner.sets_variables
 
     def _written(self, macro: _Macro) -> str:
@@ -276,6 +291,7 @@ _REWRITERS: dict[str, Callable[[_TextConverter, _Macro], list[str] | None]] = {
     "format_message_variable": _TextConverter._state,
     **dict.fromkeys(_QUOTED_FIELDS, _TextConverter._field),
 }
+"""Each gives the pieces that replace a macro: none to drop it, or `None` to keep it as written."""
 
 
 def with_speakers(examples: str, char: str) -> str:

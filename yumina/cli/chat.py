@@ -105,6 +105,7 @@ class _Game:
         """The line and the purpose of the request that failed."""
         if save_path is not None and os.path.exists(save_path):
             self._chat = yumina.Chat.load(save_path, world, library, report=self._report)
+            console.errors.tell(phrase("The game in {name} goes on.", name=save_path))
         else:
             self._chat = yumina.Chat(world, library, report=self._report)
             self._save()  # so that a path that cannot be written costs no turn

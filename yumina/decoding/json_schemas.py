@@ -1,7 +1,11 @@
 """JSON Schemas for a hosted model: of a tool call's arguments, and of a whole reply.
 
 Both keep to the subset that OpenAI's strict mode takes: every object is closed, and requires all
-of its keys. So a new key of an object is written by its path, and never as a part of a whole.
+of its keys. So a model adds a key by setting its path, as `npcs.Tom.trust`, and cannot merge.
+
+A change is `{"variableId": "hp", "operation": "subtract", "value": 5}`. Its schema is made from the
+slots of `slots.py`: a slot is a place in the state that may be written, with the kind of value that
+it holds and the slots inside it.
 """
 
 import json
@@ -24,7 +28,8 @@ from yumina.world.world import World
 Json = dict[str, Any]
 
 _MOST_LISTED = 250
-"""Strict mode takes 1,000 listed values in all. With more paths than this, they are patterns."""
+"""Strict mode takes 1,000 listed values in all. Operations and choices count too, so past this
+many paths they are given as regexes."""
 _DEEPEST_VALUE = 3
 _SCALAR: Json = {"type": ["string", "number", "boolean"]}
 _SPECIAL = re.compile(r"[\\^$.|?*+()\[\]{}]")
@@ -57,6 +62,7 @@ def json_schemas(world: World, state: State | None = None) -> JsonSchemas:
         members[IMAGES] = {"type": "array", "items": _one_of([each.id for each in images])}
     if stands_for(world.reply_table, BACKGROUND):
         members["background"] = _one_of([*(each.id for each in backgrounds), None])
+    # With no state, offer the speakers of the start: a view of every state may have none.
     speakers = world.speakers_in(world.view(state or world.initial_state()))
     opening = {"speaker": _one_of(speakers)} if speakers else {}
     return JsonSchemas(
@@ -150,6 +156,7 @@ def _writes(place: _PathPattern, slot: Slot) -> Iterator[_Write]:
     elif slot.kind == "OBJECT":
         yield from _writes_inside(place, slot)
     elif value := _value(slot, 0):
+        # A place that holds null may yet become a number, so it takes arithmetic too.
         is_amount = slot.kind in ("NUMBER", "NULL") and not slot.schema.enum
         if not is_amount:
             yield place, ["set"], value

@@ -1,5 +1,12 @@
 """Reading a library's JSON: each field and default of the format, and all its faults at once.
 
+A library is a file of texts that join the prompt when recent messages meet their conditions:
+
+    {"version": 1, "promptInjectionEntries": [
+        {"title": "Storm", "conditionType": "plainText",
+         "condition": "rain", "template": "It pours."}
+    ]}
+
 Both `InjectionLibrary.from_json` and the checker call `read_library`.
 """
 
@@ -16,10 +23,10 @@ from yumina.template.context import ROLES, Speaker
 
 ENTRIES = "promptInjectionEntries"
 _ENTRY_FIELDS = InjectionEntry("", "").to_dict().keys()
-_HIDING_FIELDS = frozenset({"enabled", "conditionType"})
+_FIELDS_THAT_WITHHOLD = frozenset({"enabled", "conditionType"})
 """A misspelling of these is an error, since the entry would then always be sent."""
 
-_ANY_GROUP = 10**9  # a count of groups under which any `MatchN` is accepted
+_ANY_GROUP = 10**9  # lets a template read any group of a regex, as `{{Match7}}`
 _NO_CONDITION = CompiledCondition()
 
 
@@ -28,7 +35,7 @@ class CompiledEntry(NamedTuple):
 
     entry: InjectionEntry
     condition: CompiledCondition
-    template: Any  # a `Template`, once the import has succeeded
+    template: Any  # a `Template`, or `None` if it has an error
 
 
 def read_library(root: Fields, compiler: Compiler) -> tuple[list[CompiledEntry], FrozenDict]:
@@ -51,7 +58,8 @@ def read_library(root: Fields, compiler: Compiler) -> tuple[list[CompiledEntry],
             if atoms > limits.LIBRARY_REGEX_ATOMS:
                 fields.fault("condition", too_many_atoms(), codes.LIMIT_EXCEEDED)
     schema = {"$schema": root.data["$schema"]} if "$schema" in root.data else {}
-    return entries, freeze(schema | root.warn_unknown(("version", ENTRIES, "$schema"), frozenset()))
+    unknown = root.warn_unknown(known=("version", ENTRIES, "$schema"), hiding=frozenset())
+    return entries, freeze(schema | unknown)
 
 
 def _read_entry(fields: Fields, compiler: Compiler, may_compile_regex: bool) -> CompiledEntry:
@@ -60,7 +68,7 @@ def _read_entry(fields: Fields, compiler: Compiler, may_compile_regex: bool) -> 
     faults_before = len(fields.found)
     kind: ConditionType = fields.choice("conditionType", get_args(ConditionType), "none")
     is_kind_known = len(fields.found) == faults_before
-    unknown = fields.warn_unknown(_ENTRY_FIELDS, _HIDING_FIELDS)
+    unknown = fields.warn_unknown(_ENTRY_FIELDS, _FIELDS_THAT_WITHHOLD)
     entry = InjectionEntry(
         title=fields.text("title"),
         template=fields.string("template"),

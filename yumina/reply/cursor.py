@@ -136,13 +136,13 @@ class Cursor:
         growing = self.growing and limit == len(self.source)
         return snippet.read(self.source, position, limit, growing=growing)
 
-    def has_failed_over(self, reader: str, position: int) -> bool:
+    def is_in_failed_attempt(self, reader: str, position: int) -> bool:
         """Whether an earlier attempt read past here in vain. Reading it all again is quadratic."""
         start, reached = self.failures.get(reader, (0, 0))
         return start < position + self.offset < reached
 
     def note_failure(self, reader: str, start: int, reached: int) -> None:
-        """Remember for `has_failed_over` that a reader began at `start`, and read on in vain."""
+        """Remember for `is_in_failed_attempt` that a reader began at `start`, and read on in vain."""
         start += self.offset
         last_start, furthest = self.failures.get(reader, (0, 0))
         if not last_start < start < furthest:

@@ -1,7 +1,8 @@
 """Cleaning the story: taking the removed pieces out of a reply, with the traces they would leave.
 
 A trace is a doubled space, an empty bullet, or a label such as `Directives:`. `clean_story` does a
-whole reply, and `GrowingStory` a stream. `residue` has the emptied Markdown and brackets.
+whole reply, and `GrowingStory` a stream. So `Ow. **[hp: -1]** Go.` becomes `Ow. Go.`: the
+module `residue.py` removes Markdown and brackets that wrapped only removed pieces.
 """
 
 import re
@@ -30,7 +31,8 @@ _LONGEST_LABEL = 40
 
 
 class _MayBeWrapped(Exception):
-    """The quick cleaning gives up: a cut has a separator or a pair's two ends beside it.
+    """The quick cleaning gives up: a removed piece may be wrapped, as in `**[hp: -1]**`, or stand
+    in a row with commas.
 
     Only `clean_parts`, which looks at the whole text, can tell whether those go too.
     """
@@ -51,6 +53,7 @@ def clean_story(source: str, cuts: list[Cut], texts: Mapping[int, str] | None = 
                 parts.append([part])
         return clean_parts(list(map("".join, parts)))
     # With no CR and no code, it is usually enough to look at the edges of each gap.
+    # The test for `~` comes first only because one character is quicker to look for than three.
     if "\r" not in source and "`" not in source and ("~" not in source or "~~~" not in source):
         try:
             return _finish(_clean_beside_cuts(source, cuts), bool(cuts))
@@ -119,6 +122,7 @@ def story_parts(source: str, cuts: list[Cut], start: int = 0, end: int | None = 
 def _close_marked_gaps(text: str) -> str:
     """`_close_gaps` for an escaped text in which `MARK` stands for each removed piece."""
     if MARK in text:
+        # `_close_gaps` does not read a cut's kind, so any will do.
         text = _close_gaps(text, [(*found.span(), "invalid") for found in _MARKS.finditer(text)])
     return unescape(text)
 
@@ -175,7 +179,10 @@ def _close_gaps(source: str, cuts: list[Cut], looks_for_pairs: bool = False) -> 
 class GrowingStory:
     """A story that is cleaned as it arrives in parts, with the same result as `clean_story`.
 
-    It holds back whatever a piece that is removed later might take along.
+    It holds back whatever a piece that is removed later might take along. The stream calls
+    `add` for each stretch of story, `add_cut` for each removed piece, and `close` at the end, and
+    sends on what they return. For speed it may send plain prose itself: it then takes the held
+    text with `release_tail`, and reports what it sent with `note_sent`.
     """
 
     def __init__(self) -> None:
@@ -183,7 +190,9 @@ class GrowingStory:
         """The unsettled end of the story, escaped, with a `MARK` for each cut."""
         self._size = self._checked_size = 0
         """The length of `_held` now, and when it was last looked at."""
-        self._has_begun = self._has_sent = self._has_cuts = False
+        self._has_begun = False
+        """Whether some story has been cleaned. It may still be held, as a label is."""
+        self._has_sent = self._has_cuts = False
         self._unseen: list[str] = []
         """The text that was sent, but that `_wrappers` has not yet been shown."""
         self._label = ""
@@ -235,9 +244,7 @@ class GrowingStory:
         return sent
 
     def release_tail(self) -> str | None:
-        """Hand the held text over to the caller if it is only what follows plain prose; else
-        `None`.
-        """
+        """Give up the held text if it is only a space or punctuation after prose; else `None`."""
         if not self._has_sent or self._label or len(self._held) != 1:
             return None
         if not RESIDUE.PROSE_TAIL.fullmatch(self._held[0]):

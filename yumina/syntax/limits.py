@@ -1,4 +1,6 @@
-"""Every size limit. Most input past a limit is refused at once, with the code `limit-exceeded`."""
+"""The limits that the manual states. Input past one is refused with `limit-exceeded`, unless the
+limit's own docstring says what else happens.
+"""
 
 from typing import Final
 
@@ -17,7 +19,7 @@ YAML_LENGTH: Final = 500_000
 """Characters in a card's starting state, with its aliases written out."""
 
 REPEATS: Final = 100_000
-"""How often the bodies of added blocks are rendered in one render, all together."""
+"""How often the bodies of extensions' blocks, such as a loop's, may be rendered in one render."""
 
 LARGEST_NUMBER: Final = 2**53
 """The largest magnitude that a JavaScript host reads back exactly."""
@@ -36,7 +38,7 @@ LIBRARY_REGEX_ATOMS: Final = 1_000_000
 REGEX_SECONDS: Final = 0.1
 """The time that one regex may search for."""
 EVALUATION_REGEX_SECONDS: Final = 2.0
-"""The time that all the regexes of one evaluation may search for."""
+"""The time that all the regexes of one prompt or reply may search for. Then none matches."""
 
 CHAIN_ROUNDS: Final = 5
 """Rounds in a chain of rules that set each other off, unless a rule asks for more."""
@@ -50,14 +52,14 @@ CHAIN_TEXT: Final = 1_000_000
 NOTES: Final = 20
 """Notes that wait to be sent to the model with the next prompt. Older ones are dropped."""
 HISTORY_LIMIT: Final = 500
-"""The highest limit that a world can set on the history in a prompt."""
+"""Messages. A world's higher `historyLimit` counts as this."""
 LORE_RECURSION: Final = 10
-"""How many times the text of matched entries may be searched for further entries."""
+"""How many times the text of matched entries may be searched for further entries. Then it stops."""
 
 SHOWN_STRING: Final = 20_000
-"""Characters of one string that a prompt shows, before a marker stands for the rest."""
+"""Characters of one string that a prompt shows, past which it has only a marker."""
 SHOWN_VALUE: Final = 50_000
-"""Characters of a whole value that a prompt shows, before a marker stands for the rest."""
+"""Characters of a whole value that a prompt shows, past which it has only a marker."""
 
 REPLY_RULES: Final = 30
-"""How many of a world's reply rules run."""
+"""How many of a world's `replyRules` run. Each further one gets a warning."""

@@ -10,6 +10,9 @@ STANDARD_TABLE = TemplateTable(FrozenDict(STANDARD_MACROS), FrozenDict(STANDARD_
 
 
 def table_of(language: HasTemplateTable | None) -> TemplateTable:
-    """A language's template table, or the standard table for `None`."""
+    """The template table of a `Language`, which is a host's extensions, or the standard one.
+
+    Raises `TypeError` for anything else, such as a locale's name.
+    """
     expect_language(language)
     return STANDARD_TABLE if language is None else language.template_table

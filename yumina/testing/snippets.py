@@ -1,4 +1,9 @@
-"""Strategies for the texts of an extension's own grammar."""
+"""Strategies for the texts of a snippet, which is the small grammar of one extension.
+
+For the snippet `start: NAME "for" NUMBER`, a case has a `text` such as `rain for 2`, and the values
+that its tokens stand for. The template and condition strategies use these for a language's blocks
+and match functions.
+"""
 
 from hypothesis import reject
 from hypothesis import strategies as st
@@ -22,6 +27,7 @@ def snippet_cases(
     choices = drawn_choices(draw)
     examples = dict(values.examples(choices))
     if expressions is not None:
+        # An example is a token's text and its value. An expression has no value until a render.
         examples["EXPRESSION"] = lambda: (draw(expressions), None)
     try:
         return improvise(choices, snippet.grammar, START, examples, snippet.setting.sample_closer)

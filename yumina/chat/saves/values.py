@@ -1,6 +1,8 @@
 """Writing and reading the small values in a save: paths, spans, diagnostics and effects.
 
-Effects are saved as data, so a save does not depend on how replies are parsed.
+An effect is saved as data, as `{"op": "add", "path": ["hp"], "value": 5, "span": [4, 12]}`. Only an
+extension's effect that JSON cannot hold is saved as `{"reread": N, …}`, and parsed again from the
+reply. docs/state.md describes the whole format.
 """
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -24,11 +26,11 @@ from yumina.syntax.spans import Span
 from yumina.world.world import World
 
 _WORTH_SHARING = 40
-"""How many characters of JSON the start that two paths share must exceed, to be left out."""
+"""A start that a path shares with the one before it is left out if its JSON is longer than this."""
 _SEGMENT_PUNCTUATION = len('"", ')
 _PATH_KEYS = ("path", "from")
 _RESERVED_KEYS = {"op", "span", "reread", "lists"}
-"""The keys that a save adds to an effect's JSON, so no field can be stored under them."""
+"""An extension's effect with a field of one of these names would clash with a save's own keys."""
 
 
 class PathCodec:
@@ -127,7 +129,10 @@ def _is_data(effect: Effect) -> bool:
 
 
 def _list_fields(effect: Effect) -> list[str]:
-    """The fields of an extension's effect that are lists. Other arrays are read back as tuples."""
+    """The fields of an extension's effect that are lists. Other arrays are read back as tuples.
+
+    An operand, which is the field `value`, is always read back as JSON.
+    """
     names = () if type(effect) in BUILT_IN else field_names(type(effect))
     return [name for name in names if name != "value" and isinstance(getattr(effect, name), list)]
 
@@ -189,7 +194,8 @@ class EffectCodec:
     ) -> Iterator[Effect]:
         """The effects of a stored list. `reparse` parses their source, if one must be `reread`.
 
-        Format 1 has no outcomes, so there an effect that cannot be made is a fault.
+        A save of format 1 must apply its effects again to load, so in one of those an effect that
+        cannot be made is a fault.
         """
         paths = PathCodec()
         reparse = cache(reparse)

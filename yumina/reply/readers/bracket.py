@@ -1,4 +1,19 @@
-"""Deciding what a `[` starts: a tag, a shape, a directive, a broken one, or story."""
+"""Deciding what a `[` starts. The scanner calls `read_bracket` at each one.
+
+A bracket's head is its text up to the colon, and its root is the head's first name. The root is
+declared if the world has such a variable. In a world with `hp`, the kinds of bracket are:
+
+    [hp: -5]            a directive
+    [hp: -5 (ow)]       a broken directive, which is removed and reported
+    [audio: rain play]  a tag: a name with a grammar of its own
+    [hp -5]             a drifted directive: not the documented spelling, but read with a note
+    [**hp**: -5]        a dressed directive: one that the model has put Markdown on
+    [{"op": "delta"…}]  a shape: syntax that has no head
+    [Note: wet]         story
+
+With no world, `vocabulary.names` is `None`. In a stream, `cursor.wait` raises `Incomplete`, and the
+bracket is read again when more text has come.
+"""
 
 import re
 
@@ -27,7 +42,7 @@ def read_bracket(cursor: Cursor, start: int) -> Piece | None:
     if opening is None or head is None:
         return read_shape(cursor, start)
     piece = _read_tag(cursor, opening, head, head.tag) if head.tag else None
-    # Under a world, an undeclared root would only be refused, so a shape gets the first look.
+    # A write to a root that the world lacks would be refused, so try the shapes before that.
     shapes_first = cursor.vocabulary.names is not None and not head.is_declared
     if piece is None and shapes_first and (shape := read_shape(cursor, start)):
         return shape
@@ -68,7 +83,7 @@ def as_story_if_enclosed(cursor: Cursor, piece: Piece, head: Head | None = None)
             faults.append(possible_write(head.root, Span(start, end)))
         return Piece(start, end, "story", None, faults)
     if isinstance(node, Directive) and _ends_in_container(node):
-        return piece
+        return piece  # JSON is no link's text, even if a parenthesis follows it
     return Piece(start, end, "story") if cursor.match(MARKS.LINK_TARGET, end) else piece
 
 
@@ -117,7 +132,7 @@ def awaited(vocabulary: Vocabulary, source: str, start: int) -> re.Pattern[str] 
 def _read_directive(cursor: Cursor, opening: re.Match[str], head: Head) -> Piece | None:
     """The bracket as a directive, a dressed one or a broken one. `None` if it is story."""
     start = opening.start()
-    if head.is_drifted and cursor.has_failed_over(BRACKET, start):
+    if head.is_drifted and cursor.is_in_failed_attempt(BRACKET, start):
         return None
     if head.is_dressed:
         end, is_closed = find_extent(cursor, start)
@@ -223,7 +238,8 @@ def _shows_intent(cursor: Cursor, opening: re.Match[str], fault: Malformed) -> b
     """
     source, position, syntax = cursor.source, opening.end(), cursor.vocabulary.syntax
     if container := syntax.container_start.match(source, position):
-        return container[1] is not None
+        operation = container[1]
+        return operation is not None
     first = syntax.grammar.skip_space(source, position, len(source))
     is_cut_off = fault.reached == len(source) and isinstance(fault.cause, SyntaxFault)
     return is_cut_off and syntax.terminals.SIGN.match(source, first) is not None
@@ -234,7 +250,7 @@ def _read_tag(cursor: Cursor, opening: re.Match[str], head: Head, tag: Tag) -> P
     start, position = opening.span()
     if tag.opens_reply and not cursor.is_at_opening(start):
         return None
-    if head.is_dressed and not cursor.has_failed_over(BRACKET, start):
+    if head.is_dressed and not cursor.is_in_failed_attempt(BRACKET, start):
         return _read_directive(cursor, opening, head)
     if head.is_drifted:
         return None
@@ -263,7 +279,8 @@ def _read_tag(cursor: Cursor, opening: re.Match[str], head: Head, tag: Tag) -> P
         if not tag.shows_intent(cursor.source, start, end):
             return None
         broken = recover(cursor, start, fault, tag.snippet.grammar, read)
-        return broken if tag.text is None else broken._replace(kind="story")  # it holds story
+        # A tag that keeps text, such as dialogue, stays in the story even when it is broken.
+        return broken if tag.text is None else broken._replace(kind="story")
     if tag.text is None:
         return Piece(start, node.end, "directive", node)
     try:

@@ -120,7 +120,7 @@ def take_directives(cursor: Cursor, start: int, stop: int, results: ScanResults)
     Returns the offset of the first bracket that it did not take, or -1 if none is left.
     """
     if results.skipped_until > start + cursor.offset or (
-        cursor.failures and cursor.has_failed_over(BRACKET, start)
+        cursor.failures and cursor.is_in_failed_attempt(BRACKET, start)
     ):
         return start
     source, vocabulary = cursor.source, cursor.vocabulary

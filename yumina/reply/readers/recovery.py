@@ -30,7 +30,7 @@ def limit_for(cursor: Cursor, start: int) -> int:
 
     Without that limit, many broken brackets in a row would take quadratic time.
     """
-    if cursor.has_failed_over(BRACKET, start):
+    if cursor.is_in_failed_attempt(BRACKET, start):
         found = cursor.vocabulary.syntax.standard_opening.search(cursor.source, start + 1)
         if found:
             return found.start()

@@ -58,7 +58,7 @@ class Site:
         Returns `None` if the text there does not fit the rule.
         """
         cursor, grammar = self.cursor, grammar_of(self.shape.grammar)
-        if cursor.has_failed_over(self.shape.name, self.start):
+        if cursor.is_in_failed_attempt(self.shape.name, self.start):
             return None
         try:
             tree, end = cursor.read(grammar, rule, position, len(self.source))

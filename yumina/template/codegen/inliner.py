@@ -4,6 +4,9 @@ Python's operators agree with the evaluator's only for some values. So each expr
 guards, and falls back to the evaluator where they fail. `hp < 30` becomes:
 
     (v0 < d1 if type(v0) is int else decide(d2, run, None))
+
+`v0` is a local with the variable's value. `d1` and `d2` are globals that hold the constant 30 and
+the expression's node, and `decide` is the evaluator. No author's text is ever put in the source.
 """
 
 from collections.abc import Callable
@@ -16,14 +19,13 @@ from yumina.syntax.nodes import Node
 from yumina.template import expression_nodes as nodes
 
 KNOWN = frozenset({bool, int, float, str, FrozenList, FrozenDict})
-"""The types of a value that is there and is not null."""
+"""The types of a value that is neither missing nor null. The generated code has it as a global."""
 
 _MOST_OPERANDS = 16  # a larger expression is left to the evaluator
-_SMALL_INTEGER = (
-    2**24
-)  # the guard on a variable in arithmetic, so that its result has a known bound
+_SMALL_INTEGER = 2**24
+"""The guard on a variable in arithmetic, so that its result has a known bound."""
 _OPERATORS = {symbol: symbol for symbol in ("==", "!=", "<", "<=", ">", ">=", "+", "-", "*")}
-"""The code takes its operators from here, so that none of it comes from a tree."""
+"""Operators are looked up here, so that a forged tree cannot inject Python through one."""
 
 
 class InlinedInteger(NamedTuple):
@@ -49,7 +51,10 @@ class Inliner:
         self._operands = 0
 
     def guarded(self, code: str | None, fallback: str) -> str:
-        """Python that evaluates `code` where the guards hold, and `fallback` elsewhere."""
+        """Python that evaluates `code` where the guards hold, and `fallback` elsewhere.
+
+        Code with no guard reads no variable, which is too rare to be worth inlining.
+        """
         if code is None or not self._guards:
             return fallback
         return f"({code} if {' and '.join(self._guards)} else {fallback})"

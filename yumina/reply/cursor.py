@@ -142,7 +142,7 @@ class Cursor:
         return start < position + self.offset < reached
 
     def note_failure(self, reader: str, start: int, reached: int) -> None:
-        """Remember for `is_in_failed_attempt` that a reader began at `start`, and read on in vain."""
+        """Remember for `is_in_failed_attempt` that a reader read on from `start` in vain."""
         start += self.offset
         last_start, furthest = self.failures.get(reader, (0, 0))
         if not last_start < start < furthest:

@@ -45,7 +45,8 @@ def play(
         if base_url:
             from yumina.narrator import AsyncNarrator
 
-            narrator = AsyncNarrator(base_url, model, budget=budget)
+            # An author is here to see what the model does with the world's own prompt.
+            narrator = AsyncNarrator(base_url, model, writes="inline", budget=budget)
     console = session.console
     locale = "zh" if console.locale.lower().startswith("zh") else "en"
     world, library = open_sources(world_path, library_path, locale, session.language)

@@ -30,7 +30,7 @@ class ScopedTag(NamedTuple):
     literals: list[Literal]
 
 
-class _OpenBlock(NamedTuple):
+class _EnclosingBlock(NamedTuple):
     """A block that is not yet closed: the kind of its opening tag, and the names that it binds."""
 
     kind: str
@@ -41,7 +41,7 @@ def scoped_tags(source: str, table: TemplateTable) -> Iterator[ScopedTag]:
     """Every tag that is not in a comment, in source order. Blocks need not be closed."""
     waiting = scan(source, table.blocks)[::-1]
     in_scope = Counter[str]()
-    open_blocks: list[_OpenBlock] = []
+    open_blocks: list[_EnclosingBlock] = []
     while waiting:
         tag = waiting.pop()
         if tag.kind != "COMMENT":
@@ -52,13 +52,13 @@ def scoped_tags(source: str, table: TemplateTable) -> Iterator[ScopedTag]:
         if tag.kind in ("IF", "WHEN", "BLOCK"):
             bound = [str(each.value) for each in literals if each.terminal == "LOCAL"]
             names = [*bound, *block.names] if block else []
-            open_blocks.append(_OpenBlock(tag.kind, names))
+            open_blocks.append(_EnclosingBlock(tag.kind, names))
             in_scope.update(names)
         elif open_blocks and tag.kind in ("ELSE", f"END_{open_blocks[-1].kind}"):
             ended = open_blocks.pop()
             in_scope.subtract(ended.names)
             if tag.kind == "ELSE":  # the block goes on, but without its names
-                open_blocks.append(_OpenBlock(ended.kind, []))
+                open_blocks.append(_EnclosingBlock(ended.kind, []))
 
 
 def _head_literals(source: str, tag: RawTag, table: TemplateTable) -> list[Literal]:

@@ -197,14 +197,22 @@ class _PartWriter:
                 self._sections["dialogue"] += [(entry.position, part) for part in dialogue]
                 continue
             text = self._render(path, entry.content)
-            memo = self._world.schema.memo
-            key = ("entry", index, text, stable)
-            part = memo.recall(key)
-            if part is None:
-                part = memo.keep(key, self._entry_part(entry, text, stable), len(text))
+            if path in self._templates.constant_paths:
+                part = self._remembered_part(index, text, stable)
+            else:
+                part = self._entry_part(entry, text, stable)
             added[index] = part
             self._sections[_section_of(entry)].append((entry.position, part))
         return added
+
+    def _remembered_part(self, index: int, rendered: str, stable: bool) -> PromptPart:
+        """The part for an entry whose text seldom changes, since defusing a long text is slow."""
+        memo, key = self._world.schema.memo, ("entry", index, rendered, stable)
+        known: PromptPart | None = memo.recall(key)
+        if known is not None:
+            return known
+        part = self._entry_part(self._world.entries[index], rendered, stable)
+        return memo.keep(key, part, len(rendered))
 
     def _entry_part(self, entry: Entry, rendered: str, stable: bool) -> PromptPart:
         text = defused(rendered, entry.content)

@@ -47,6 +47,8 @@ class WorldTemplates:
         self._templates: dict[tuple[JsonPath, str], Template] = {}
         self._follow_renames = _FollowRenames(world.schema.renames).transform
         self._memo = world.schema.memo
+        self.constant_paths: set[JsonPath] = set()
+        """The texts that were seen to read only the two names, and so are worth remembering."""
 
     def _compile(self, source: str) -> Template:
         return build_template(source, "entry", None, self._table)
@@ -99,11 +101,12 @@ class WorldTemplates:
         `used` is how much of the size limit is already spent. `rewrite` changes the render tree
         first.
         """
-        # A text that reads only the two names is remembered, since it is the same on every turn.
-        key = "text", path, context.char, user(context)
-        known: str | None = self._memo.recall(key)
-        if known is not None and used + len(known) <= limits.TEXT_LENGTH:
-            return known
+        key = None
+        if path in self.constant_paths:
+            key = "text", path, context.char, user(context)
+            known: str | None = self._memo.recall(key)
+            if known is not None and used + len(known) <= limits.TEXT_LENGTH:
+                return known
         faults: list[Diagnostic] = []
         text = ""
         try:
@@ -112,8 +115,10 @@ class WorldTemplates:
             if rewrite is not None:
                 template = template.rewritten(rewrite)
             text = render_piece(template, context, faults, used)
-            if path is not None and not faults and template.reads_only_names:
+            if key is not None and not faults:
                 self._memo.keep(key, text, len(text))
+            elif path is not None and template.reads_only_names:
+                self.constant_paths.add(path)
         except YuminaError as error:
             faults += error.diagnostics
         self._report(path, faults, report)

@@ -4,13 +4,13 @@
 `Search`, which says which sets match.
 """
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import Literal, NamedTuple
 
 from yumina.files.documents import JsonPath
 from yumina.injection.lint import CONDITIONS, backspaces, unexpanded_macro
-from yumina.injection.matcher import Matcher
+from yumina.injection.matcher import Matcher, MessageHits
 from yumina.injection.nodes import AnyOf, Term
 from yumina.injection.window import MessageWindow
 from yumina.match.clock import Clock, timed_out
@@ -75,6 +75,7 @@ class KeywordFindings(NamedTuple):
     logic: SecondaryLogic
 
 
+ScannedText = tuple[Message, MessageHits]
 _Keyword = Term | _RegexKeyword
 
 
@@ -136,12 +137,17 @@ class KeywordSets:
             elif keyword.text:
                 yield keyword
 
+    def scan(self, text: str) -> ScannedText:
+        """Find the terms in a text, so that it can take part in any number of searches."""
+        return Message("user", text), self._matcher.hits_in(text)
+
     def search(self, texts: Sequence[str], clock: Clock) -> "Search":
         """Scan `texts` for all the keywords. Regexes are run later, against `clock`."""
-        messages = [
-            (index, Message("user", text), self._matcher.hits_in(text))
-            for index, text in enumerate(texts)
-        ]
+        return self.search_scanned(map(self.scan, texts), clock)
+
+    def search_scanned(self, texts: Iterable[ScannedText], clock: Clock) -> "Search":
+        """As `search`, for texts that have been through `scan`."""
+        messages = [(index, message, hits) for index, (message, hits) in enumerate(texts)]
         return Search(self, MessageWindow(messages), clock)
 
 

@@ -9,7 +9,7 @@ from functools import cache, partial
 
 from yumina.files.documents import JsonPath
 from yumina.injection.keyword_reasons import keyword_details
-from yumina.injection.keywords import Keywords, KeywordSets, Search
+from yumina.injection.keywords import Keywords, KeywordSets, ScannedText, Search
 from yumina.injection.lint import CONDITIONS
 from yumina.match.clock import Clock
 from yumina.prompt.draws import Draws
@@ -187,7 +187,8 @@ class Selection:
     ) -> None:
         """Search the matched entries' own text too, and add the entries that it wakes.
 
-        A woken entry ranks behind those that woke it, so no budget keeps it without them.
+        A woken entry ranks behind those that woke it, so no budget keeps it without them. Under
+        SillyTavern's rules, its own rank counts.
         """
         entries, ranks, settings = self._book.entries, self._ranks, self._book.settings
         is_sillytavern = settings.scan_rules == "sillytavern"
@@ -195,7 +196,9 @@ class Selection:
         if is_sillytavern:
             standing = [n for n in self.always if not entries[n].prevent_recursion]
         newest: Iterable[int] = [*standing, *ranks]
-        text_of = cache(text_of)
+        keywords = self._keywords
+        scanned_entry = cache(lambda index: keywords.scan(text_of(index)))
+        given: list[ScannedText] = []
         for _ in range(int(min(settings.lore_recursion, limits.LORE_RECURSION))):
             if all(entries[n].prevent_recursion for n in newest):
                 return
@@ -204,13 +207,13 @@ class Selection:
             wakers = sorted(
                 (n for n in ranks if not entries[n].prevent_recursion), key=ranks.__getitem__
             )
-            given = [*messages, *map(text_of, standing)]
-            search = self._keywords.search([*given, *map(text_of, wakers)], clock)
+            given = given or [*map(keywords.scan, messages), *map(scanned_entry, standing)]
+            search = keywords.search_scanned([*given, *map(scanned_entry, wakers)], clock)
             untried = search.candidates().difference(ranks, self.always, self._draws.lost)
             allowed = self._visible(n for n in untried if not entries[n].exclude_recursion)
             newest = woken = self._matches(allowed, search)
             for index, rank in woken.items():
-                last_waker = search.last_needed(index) - len(given)
+                last_waker = -1 if is_sillytavern else search.last_needed(index) - len(given)
                 if last_waker >= 0:
                     # A tuple that extends the waker's rank sorts just after that rank.
                     behind_waker = (*ranks[wakers[last_waker]], *rank)

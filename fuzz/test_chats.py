@@ -153,7 +153,7 @@ def test_rewinding_restores_the_recorded_state_under_any_edit_of_the_world(world
     states = [chat.state]
     for effects in data.draw(st.lists(st.lists(testing.effects(world), max_size=4), max_size=5)):
         is_reply = data.draw(st.booleans())
-        chat.receive(yumina.print_effects(effects, language)) if is_reply else chat.apply(effects)
+        chat.receive(yumina.print_effects(effects, world)) if is_reply else chat.apply(effects)
         states.append(chat.state)
     edited = data.draw(edits_of(world))
     again = yumina.Chat.from_dict(json.loads(json.dumps(chat.to_dict())), edited)

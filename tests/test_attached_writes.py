@@ -102,3 +102,10 @@ def test_a_joined_object_can_be_continued_again():
     chat.extend(NEXT)
     turn = chat.extend(json.dumps({"narrative": "You fall.", "stateChanges": [HURT]}))
     assert (turn.text, written(turn)) == (f"{BOTH}\n\nYou fall.", ["hp", "gold", "hp"])
+
+
+def test_a_directive_that_is_cut_twice_inside_a_word_is_whole_in_the_end():
+    chat = yumina.Chat(yumina.World(variables=[yumina.Variable("place", type="string")]))
+    chat.receive("You walk. [place: ")
+    chat.extend("pi")
+    assert (chat.extend("er]").text, chat.state.variables["place"]) == ("You walk.", "pier")

@@ -338,3 +338,9 @@ def test_the_editor_and_the_lints_know_pictures():
     assert [each.text for each in yumina.complete("[image: ", 8, "reply", WORLD)] == ["dawn", "map"]
     [fault] = yumina.check_template("Write [image: dwan].", world=WORLD)
     assert (fault.code, fault.help) == ("unknown-id", "did you mean `dawn`?")
+
+
+def test_a_tag_whose_value_is_a_comma_prints_as_it_was_read():
+    world = yumina.World()
+    effects = yumina.parse_reply("[speaker: ,] Hello.", world).effects
+    assert yumina.print_effects(effects, world) == "[speaker: ,]"

@@ -144,7 +144,9 @@ class Joiner:
         if (start := self._repeat_start(more)) is not None:
             return start, more.lstrip()
         is_new_sentence = source.endswith(_SENTENCE_ENDS) and more[:1].isupper()
-        is_abandoned = unfinished is not None and not _closes_bracket(more.partition("\n")[0])
+        # A bare word may be more of the directive, cut off once again.
+        may_go_on = more.strip().isalnum() or _closes_bracket(more.partition("\n")[0])
+        is_abandoned = unfinished is not None and not may_go_on
         if is_new_sentence or is_abandoned:
             joined = self._read(source + more)
             if unfinished is not None and _segment_at(joined, unfinished).kind == "story":

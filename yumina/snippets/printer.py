@@ -39,6 +39,7 @@ def join_tokens(tokens: Sequence[str]) -> str:
         last_was_unit = len(last) == 1 and last.isalpha() and text[-2:-1].isdigit()
         touches = (
             is_unit
+            or token == "]"
             or (last_was_unit and token[:1].isdigit())
             or (last != "," and (_is_mark(token) or _is_mark(last)))
         )

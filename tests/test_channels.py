@@ -344,3 +344,18 @@ def test_a_tag_whose_value_is_a_comma_prints_as_it_was_read():
     world = yumina.World()
     effects = yumina.parse_reply("[speaker: ,] Hello.", world).effects
     assert yumina.print_effects(effects, world) == "[speaker: ,]"
+
+
+@pytest.mark.parametrize(
+    "block",
+    [
+        '{"enemy": {"hp": 5}}',
+        '{"enemies": [{"stats": {"hp": 5}}]}',
+        'enemy: {"hp": 5}',
+        'enemies: [{"hp": 5}]',
+    ],
+)
+def test_a_variable_under_an_unknown_key_of_a_status_block_is_reported(block):
+    reply = yumina.parse_reply(f"Hello.\n<status>{block}</status>", RULED)
+    assert reply.effects == ()
+    assert [each.code for each in reply.diagnostics] == ["invalid-directive"]

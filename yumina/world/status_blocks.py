@@ -51,6 +51,7 @@ def _read_members(members: dict[str, Value], names: Names) -> BlockResults:
         path = _path_of(key, names)
         if path is None or value is None:
             yield from _report_unread(key, names)
+            yield from _report_nested(value, names)
         else:
             text = value if isinstance(value, str) else to_literal(value)
             yield write_from_text(names.by_id[path[0]], text, path[1:])
@@ -69,6 +70,8 @@ def _read_lines(text: str, names: Names) -> BlockResults:
                 yield from _report_unread(tag["key"], names)
             elif found:
                 yield from _report_unread(found["key"], names)
+                if "{" in found["value"]:
+                    yield from _report_nested(container_in(found["value"].strip()), names)
 
 
 def _split_at_commas(line: str, names: Names) -> Iterator[str]:
@@ -120,6 +123,17 @@ def _report_unread(key: str, names: Names) -> Iterator[Diagnostic]:
             "this looks like a write to `{path}`, but was not applied", path=excerpt(id)
         )
         yield Diagnostic(codes.INVALID_DIRECTIVE, message)
+
+
+def _report_nested(value: Value | Missing, names: Names) -> Iterator[Diagnostic]:
+    """Report the variables named under an unknown key, which may be anyone's: `enemy: {hp: 5}`."""
+    if isinstance(value, dict):
+        for key, member in value.items():
+            yield from _report_unread(key, names)
+            yield from _report_nested(member, names)
+    elif isinstance(value, list):
+        for item in value:
+            yield from _report_nested(item, names)
 
 
 def write_from_text(variable: Variable, text: str, keys: Path = ()) -> Effect | Diagnostic:

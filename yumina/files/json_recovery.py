@@ -15,14 +15,25 @@ from yumina.files.json_mends import STAND_INS, JsonMend, find_mends
 from yumina.syntax import codes
 from yumina.syntax.diagnostics import Diagnostic, YuminaError, in_source_order
 from yumina.syntax.spans import Span, TextEdit, apply_edits
+from yumina.syntax.terminals import token_span
 
 
 def read_document(source: str) -> JsonDocument:
     """Read a file that people edit. Raises `YuminaError` with all of its syntax faults."""
     document, faults = read_despite_faults(source)
     if document is None or faults:
-        raise YuminaError(faults, source)
+        raise YuminaError([_on_next_token(fault, source) for fault in faults], source)
     return document
+
+
+def _on_next_token(fault: Diagnostic, source: str) -> Diagnostic:
+    """A missing comma, placed on the token that it must precede, so that a refusal shows text."""
+    if fault.fix != "," or fault.span is None or fault.span.start != fault.span.end:
+        return fault
+    rest = range(fault.span.end, len(source))
+    start = next((at for at in rest if not source[at].isspace()), len(source))
+    span = token_span(source, start, len(source))
+    return attrs.evolve(fault, span=span, fix="," + source[span.start : span.end])
 
 
 def read_despite_faults(source: str) -> tuple[JsonDocument | None, list[Diagnostic]]:
